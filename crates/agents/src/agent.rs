@@ -1,0 +1,91 @@
+//! What shared code needs to know about an agent, as data.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::json::Fields;
+use crate::output::Reader;
+use crate::transcript::Part;
+
+pub struct Agent {
+    /// The name in sessions' names, in flags and in JSON.
+    pub name: &'static str,
+    /// The variable through which the agent tells its shell commands which session runs them.
+    pub session_variable: Option<&'static str>,
+    /// The folders that hold its transcripts, at any depth.
+    pub(crate) stores: fn(&Environment) -> Vec<PathBuf>,
+    /// The session id in a file's name, if the agent names files that way.
+    pub(crate) id_in_name: fn(&str) -> Option<&str>,
+    /// Whether this record, from anywhere in a file, is one of the agent's.
+    pub(crate) recognises: fn(&Fields<'_>) -> bool,
+    pub(crate) reader: fn() -> Box<dyn Reader>,
+    /// The files that make up the session in this one, oldest first.
+    pub(crate) parts: fn(&Path) -> Vec<Part>,
+    /// Given a transcript and the id of one of its subagents, that subagent's file.
+    pub(crate) subagent: fn(&Path, &str) -> Option<PathBuf>,
+    /// Titles that the agent keeps outside its transcripts, by session id.
+    pub titles: fn(&Environment) -> HashMap<String, String>,
+}
+
+impl Agent {
+    /// An agent with no store and one file per session. Descriptions state how they differ from it.
+    pub(crate) const fn plain(
+        name: &'static str,
+        recognises: fn(&Fields<'_>) -> bool,
+        reader: fn() -> Box<dyn Reader>,
+    ) -> Self {
+        Self {
+            name,
+            session_variable: None,
+            stores: |_| Vec::new(),
+            id_in_name: |_| None,
+            recognises,
+            reader,
+            parts: |path| vec![Part::whole(path)],
+            subagent: |_, _| None,
+            titles: |_| HashMap::new(),
+        }
+    }
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// The user's home folder and variables, read once by the binary.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    pub home: PathBuf,
+    pub variables: HashMap<OsString, OsString>,
+}
+
+impl Environment {
+    /// An empty variable counts as unset.
+    pub fn variable(&self, name: &str) -> Option<&OsString> {
+        self.variables.get(&OsString::from(name)).filter(|value| !value.is_empty())
+    }
+
+    /// The folder that a variable names.
+    pub fn folder(&self, variable: &str) -> Option<PathBuf> {
+        self.variable(variable).map(|value| self.expand(Path::new(value)))
+    }
+
+    /// The path with a leading `~` spelled out.
+    pub fn expand(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home.join(rest))
+    }
+}
+
+/// The UUID that the text ends with.
+pub(crate) fn uuid_at_end(text: &str) -> Option<&str> {
+    let tail = text.get(text.len().checked_sub(36)?..)?;
+    let fits = |(at, byte): (usize, u8)| match at {
+        8 | 13 | 18 | 23 => byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    };
+    tail.bytes().enumerate().all(fits).then_some(tail)
+}

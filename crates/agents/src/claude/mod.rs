@@ -1,0 +1,52 @@
+//! Claude Code. `docs/formats.md` describes its transcripts.
+
+mod prompts;
+mod queue;
+mod reader;
+mod tools;
+mod wire;
+
+use std::path::{Path, PathBuf};
+
+use crate::agent::uuid_at_end;
+use crate::json::Fields;
+use crate::{Agent, Environment};
+
+pub(crate) static AGENT: Agent = Agent {
+    session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    stores,
+    id_in_name,
+    subagent,
+    ..Agent::plain("claude", recognises, || Box::<reader::ClaudeReader>::default())
+};
+
+/// What a subagent's id starts with, in its file's name and in ours.
+const SUBAGENT_PREFIX: &str = "agent-";
+
+fn stores(environment: &Environment) -> Vec<PathBuf> {
+    let root =
+        environment.folder("CLAUDE_CONFIG_DIR").unwrap_or_else(|| environment.home.join(".claude"));
+    vec![root.join("projects")]
+}
+
+fn id_in_name(stem: &str) -> Option<&str> {
+    (uuid_at_end(stem) == Some(stem) || stem.starts_with(SUBAGENT_PREFIX)).then_some(stem)
+}
+
+fn recognises(record: &Fields<'_>) -> bool {
+    let is_message = matches!(record.text("type").as_deref(), Some("user" | "assistant"));
+    // Other agents have copied the idea of a parent's uuid, but give their messages `parts`.
+    let has_content =
+        record.get::<Fields<'_>>("message").is_some_and(|message| message.has("content"));
+    is_message && has_content && (record.has("uuid") || record.has("sessionId"))
+}
+
+fn subagent(transcript: &Path, id: &str) -> Option<PathBuf> {
+    let name = format!("{id}.jsonl");
+    // Version 2.0 kept them beside their parent, where a subagent's own subagents also are.
+    let places = [
+        transcript.with_extension("").join("subagents").join(&name),
+        transcript.with_file_name(&name),
+    ];
+    places.into_iter().find(|path| path.is_file())
+}

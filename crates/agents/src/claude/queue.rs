@@ -1,0 +1,76 @@
+//! Words typed while Claude Code works wait in a queue.
+//!
+//! Some versions record them only as they enter it, and others again when they are delivered.
+//! So each is emitted on entering, and counts as repeated if it turns up again.
+
+use std::collections::VecDeque;
+
+use segue_session::{Line, LineRange, Standing};
+
+use crate::output::Output;
+
+/// More than anyone types ahead, so that a file that never empties its queue cannot fill memory.
+const MAX_WAITING: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Queue {
+    /// `None` for an entry that no person typed.
+    waiting: VecDeque<Option<Entry>>,
+    /// Out of the queue, and perhaps about to be recorded again.
+    taken: Vec<Entry>,
+}
+
+struct Entry {
+    line: Line,
+    text: String,
+}
+
+impl Queue {
+    pub(super) fn push(&mut self, line: Line, typed: Option<&str>) {
+        if self.waiting.len() == MAX_WAITING {
+            self.waiting.pop_front();
+        }
+        self.waiting.push_back(typed.map(|text| Entry { line, text: text.to_owned() }));
+    }
+
+    /// Takes the entry with these words, or else the oldest.
+    pub(super) fn take(&mut self, typed: Option<&str>) {
+        let named = self.waiting.iter().position(|entry| entry.as_ref().map(|e| &*e.text) == typed);
+        let index = named.filter(|_| typed.is_some()).unwrap_or(0);
+        self.taken.extend(self.waiting.remove(index).flatten());
+    }
+
+    /// Notes that this text reached the model. Several entries may arrive as one message.
+    /// Returns whether any did.
+    pub(super) fn deliver(&mut self, text: &str, out: &mut Output<'_>) -> bool {
+        let before = self.taken.len() + self.waiting.len();
+        let mut is_undelivered = |entry: &Entry| {
+            let repeated = text.match_indices(&entry.text).any(|(at, found)| {
+                let (before, after) = (&text[..at], &text[at + found.len()..]);
+                (before.is_empty() || before.ends_with('\n'))
+                    && (after.is_empty() || after.starts_with('\n'))
+            });
+            if repeated {
+                out.reading.branch.mark(LineRange::one(entry.line), Standing::Repeated);
+            }
+            !repeated
+        };
+        self.taken.retain(&mut is_undelivered);
+        self.waiting.retain(|entry| entry.as_ref().is_none_or(&mut is_undelivered));
+        self.taken.len() + self.waiting.len() < before
+    }
+
+    /// Once the model has replied, what was taken before will not be recorded again.
+    pub(super) fn settle(&mut self) {
+        self.taken.clear();
+    }
+
+    /// A queue does not outlive its process. A prompt that was never in it shows that it is gone.
+    pub(super) fn clear(&mut self) {
+        self.waiting.clear();
+    }
+
+    pub(super) fn still_waiting(&self) -> Vec<Line> {
+        self.waiting.iter().flatten().map(|entry| entry.line).collect()
+    }
+}

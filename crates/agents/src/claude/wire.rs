@@ -1,0 +1,100 @@
+//! The fields of Claude Code's records that segue uses.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::json::{Content, Fields, Text};
+
+/// All record types in one struct: a tagged enum would make serde buffer every line.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(super) struct Record<'a> {
+    pub(super) r#type: Text<'a>,
+    pub(super) subtype: Option<Text<'a>>,
+    pub(super) uuid: Option<Text<'a>>,
+    pub(super) parent_uuid: Option<Text<'a>>,
+    pub(super) logical_parent_uuid: Option<Text<'a>>,
+    pub(super) timestamp: Option<Text<'a>>,
+    pub(super) cwd: Option<Text<'a>>,
+    pub(super) session_id: Option<Text<'a>>,
+    pub(super) agent_id: Option<Text<'a>>,
+    pub(super) git_branch: Option<Text<'a>>,
+    pub(super) entrypoint: Option<Text<'a>>,
+    pub(super) is_sidechain: Option<bool>,
+    pub(super) is_meta: Option<bool>,
+    pub(super) is_compact_summary: Option<bool>,
+    pub(super) is_api_error_message: Option<bool>,
+    pub(super) origin: Option<Origin<'a>>,
+    pub(super) prompt_source: Option<Text<'a>>,
+    pub(super) message: Option<Message<'a>>,
+    pub(super) attachment: Option<Fields<'a>>,
+    pub(super) operation: Option<Text<'a>>,
+    pub(super) content: Option<&'a RawValue>,
+    pub(super) error: Option<&'a RawValue>,
+    pub(super) tool_use_result: Option<&'a RawValue>,
+    pub(super) tool_denial_kind: Option<Text<'a>>,
+    pub(super) custom_title: Option<Text<'a>>,
+    pub(super) ai_title: Option<Text<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Origin<'a> {
+    pub(super) kind: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Message<'a> {
+    pub(super) model: Option<Text<'a>>,
+    pub(super) stop_reason: Option<Text<'a>>,
+    pub(super) content: Option<Content<'a, Block<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Block<'a> {
+    pub(super) r#type: Text<'a>,
+    pub(super) text: Option<Text<'a>>,
+    pub(super) id: Option<Text<'a>>,
+    pub(super) name: Option<Text<'a>>,
+    pub(super) input: Option<&'a RawValue>,
+    pub(super) tool_use_id: Option<Text<'a>>,
+    pub(super) content: Option<Content<'a>>,
+    pub(super) is_error: Option<bool>,
+}
+
+impl<'a> Message<'a> {
+    pub(super) fn take_blocks(&mut self) -> Vec<Block<'a>> {
+        match self.content.take().unwrap_or_default() {
+            Content::Parts(blocks) => blocks,
+            Content::Text(text) => {
+                vec![Block { r#type: Text("text".into()), text: Some(text), ..Block::default() }]
+            }
+        }
+    }
+}
+
+/// Types that carry nothing that segue uses. Any other that it does not read is reported as unfamiliar.
+pub(super) const BOOKKEEPING: [&str; 20] = [
+    "progress",
+    "summary",
+    "file-history-snapshot",
+    "file-history-delta",
+    "last-prompt",
+    "agent-name",
+    "call-started",
+    "declined-call",
+    "tools-used",
+    "mode",
+    "permission-mode",
+    "cost-state",
+    "atis-latch",
+    "api-request",
+    "api-request-shape",
+    "api-request-route",
+    "api-request-blob",
+    "pr-link",
+    "tag",
+    "agent-color",
+];

@@ -1,0 +1,65 @@
+//! Codex. `docs/formats.md` describes its rollouts.
+
+mod outcome;
+mod patch;
+mod prompts;
+mod reader;
+mod script;
+mod thread;
+mod tools;
+mod wire;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crate::agent::uuid_at_end;
+use crate::json::Fields;
+use crate::lines::{self, Record};
+use crate::{Agent, Environment};
+
+pub(crate) static AGENT: Agent = Agent {
+    session_variable: Some("CODEX_THREAD_ID"),
+    stores: |environment| STORES.iter().map(|store| root(environment).join(store)).collect(),
+    id_in_name,
+    parts: thread::parts,
+    subagent: thread::subagent,
+    titles,
+    ..Agent::plain("codex", recognises, || Box::<reader::CodexReader>::default())
+};
+
+const STORES: [&str; 2] = ["sessions", "archived_sessions"];
+
+fn root(environment: &Environment) -> PathBuf {
+    environment.folder("CODEX_HOME").unwrap_or_else(|| environment.home.join(".codex"))
+}
+
+/// The thread's id in `rollout-<time>-<thread>` or `rollout-<time>-<thread>_<segment>`.
+fn id_in_name(stem: &str) -> Option<&str> {
+    uuid_at_end(stem.strip_prefix("rollout-")?.split('_').next()?)
+}
+
+fn recognises(record: &Fields<'_>) -> bool {
+    match record.text("type").as_deref() {
+        Some("session_meta" | "response_item" | "event_msg" | "turn_context") => {
+            record.has("payload")
+        }
+        // The oldest rollouts have no envelope.
+        Some("message") => record.has("role") && record.get::<Vec<Fields<'_>>>("content").is_some(),
+        Some("function_call" | "function_call_output") => record.has("call_id"),
+        _ => record.has("record_type"),
+    }
+}
+
+fn titles(environment: &Environment) -> HashMap<String, String> {
+    let mut titles = HashMap::new();
+    let index = root(environment).join("session_index.jsonl");
+    let Ok(mut lines) = lines::open(&index, lines::SMALL_BUFFER) else { return titles };
+    while let Ok(Some(record)) = lines.next() {
+        if let Record::Text { text, .. } = record {
+            let entry = Fields::parse(&text);
+            let title = entry.text("id").zip(entry.text("thread_name"));
+            titles.extend(title.map(|(id, title)| (id.into_string(), title.into_string())));
+        }
+    }
+    titles
+}

@@ -1,0 +1,94 @@
+//! Reads how a call ended from its output, in each spelling that Codex has used.
+
+use std::borrow::Cow;
+
+use segue_session::{Outcome, text};
+use serde::Deserialize;
+
+use crate::json::Text;
+use crate::markup::number_after;
+
+pub(super) struct Report<'a> {
+    /// `None` if the output does not say.
+    pub(super) outcome: Option<Outcome>,
+    /// For a command that is still running, the number by which later calls poll it.
+    pub(super) process: Option<i32>,
+    /// The output without Codex's own preamble.
+    pub(super) text: Cow<'a, str>,
+}
+
+/// How the output of a call that never ran begins.
+const REFUSALS: [&str; 10] = [
+    "apply_patch verification failed",
+    "failed to parse function arguments",
+    "unsupported call",
+    "patch rejected",
+    "exec command rejected",
+    "execution error",
+    "exec_command failed",
+    "approval policy is",
+    "rejected",
+    "collab spawn failed",
+];
+
+/// How a preamble begins. It ends at the line `Output:`.
+const PREAMBLES: [&str; 5] = ["Chunk ID: ", "Exit code: ", "Wall time", "Script ", "Command: "];
+
+pub(super) fn read(output: &str) -> Report<'_> {
+    #[derive(Deserialize)]
+    struct Wrapped<'a> {
+        #[serde(borrow)]
+        output: Text<'a>,
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    struct Metadata {
+        exit_code: i32,
+    }
+
+    if output.starts_with("{\"")
+        && let Ok(Wrapped { output, metadata }) = serde_json::from_str(output)
+    {
+        return Report {
+            outcome: Some(Outcome::of_exit_code(metadata.exit_code)),
+            process: None,
+            text: output.0,
+        };
+    }
+    if PREAMBLES.iter().any(|start| output.starts_with(start))
+        && let Some(end) = memchr::memmem::find(output.as_bytes(), b"\nOutput:")
+    {
+        let (preamble, text) = (&output[..end], &output[end + "\nOutput:".len()..]);
+        let (mut outcome, mut process) = (None, None);
+        // The command itself may be in the preamble, so only the last few lines are Codex's for sure.
+        for line in preamble.lines().rev().take(4) {
+            let number =
+                |label: &str| line.starts_with(label).then(|| number_after(line, label)).flatten();
+            process = process.or(number("Process running with session ID "));
+            let code = number("Process exited with code ").or(number("Exit code: "));
+            outcome = outcome.or(code.map(of_exit_code)).or(match line {
+                "Script completed" => Some(Outcome::Succeeded),
+                "Script failed" => Some(Outcome::Failed(None)),
+                _ => (process.is_some() || line.starts_with("Script running"))
+                    .then_some(Outcome::Running),
+            });
+        }
+        return Report { outcome, process, text: text.strip_prefix('\n').unwrap_or(text).into() };
+    }
+    let opening = text::head(output, 200);
+    let outcome = if opening.starts_with("aborted") || opening.contains("\naborted by user") {
+        Some(Outcome::Interrupted)
+    } else if opening.starts_with("failed in sandbox") {
+        Some(Outcome::Failed(number_after(opening, "exit code: ")))
+    } else if opening.starts_with("command timed out") {
+        Some(Outcome::Failed(None))
+    } else {
+        REFUSALS.iter().any(|refusal| opening.starts_with(refusal)).then_some(Outcome::Refused)
+    };
+    Report { outcome, process: None, text: output.into() }
+}
+
+/// Codex gives -1 for a process that it killed.
+pub(super) fn of_exit_code(code: i32) -> Outcome {
+    if code == -1 { Outcome::Interrupted } else { Outcome::of_exit_code(code) }
+}

@@ -1,0 +1,53 @@
+//! Lists the files in one of Codex's patches, or in its report of having applied one.
+
+use segue_session::{Change, FileChange, paths};
+
+use crate::json::Fields;
+
+pub(super) const OPENING: &str = "*** Begin Patch";
+
+/// The files that a patch would change, if applied in `folder`.
+pub(super) fn files(patch: &str, folder: Option<&str>) -> Vec<FileChange> {
+    let mut files: Vec<FileChange> = Vec::new();
+    for start in memchr::memmem::find_iter(patch.as_bytes(), "\n*** ") {
+        let heading = patch[start + 5..].lines().next().and_then(|line| line.split_once(": "));
+        let (change, path) = match heading {
+            Some(("Add File" | "Update File", path)) => (Change::Written, path),
+            Some(("Delete File", path)) => (Change::Deleted, path),
+            Some(("Move to", path)) => {
+                files.last_mut().into_iter().for_each(|moved| moved.change = Change::Deleted);
+                (Change::Written, path)
+            }
+            _ => continue,
+        };
+        files.push(FileChange {
+            path: paths::join(folder.unwrap_or_default(), path.trim()),
+            change,
+        });
+    }
+    without_codex_files(files)
+}
+
+/// The files in a `FileChange` item's `changes`.
+pub(super) fn reported(changes: &Fields<'_>) -> Vec<FileChange> {
+    let mut files = Vec::new();
+    for (path, details) in &changes.0 {
+        let details = Fields::parse(details.get());
+        let moved_to = details.text("move_path");
+        let is_gone = moved_to.is_some() || details.text("type").as_deref() == Some("delete");
+        files.push(FileChange {
+            path: path.to_string(),
+            change: if is_gone { Change::Deleted } else { Change::Written },
+        });
+        files.extend(
+            moved_to.map(|path| FileChange { path: path.into_string(), change: Change::Written }),
+        );
+    }
+    without_codex_files(files)
+}
+
+/// Codex's memories are not part of the work.
+fn without_codex_files(mut files: Vec<FileChange>) -> Vec<FileChange> {
+    files.retain(|file| !file.path.replace('\\', "/").contains("/.codex/memories/"));
+    files
+}

@@ -1,0 +1,308 @@
+//! Turns Codex's records, in each of its layouts, into events.
+
+use segue_session::{Action, CallId, Kind, Line, LineRange, Notice, Outcome, Phase, Standing};
+use serde_json::value::RawValue;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::prompts;
+use super::tools::Tools;
+use super::wire::{BOOKKEEPING, Envelope, Payload};
+use crate::json::{self, Content, Fields, Text, TextPart};
+use crate::markup::{inner, opening_tag, typed_into_template};
+use crate::output::{Output, Reader, fill, parse_time, update};
+
+#[derive(Default)]
+pub(super) struct CodexReader {
+    tools: Tools,
+    /// The line of each live prompt, for a rollback to count back from.
+    prompts: Vec<Line>,
+    /// Which copy of the latest prompt was emitted, while the other may still come.
+    prompt_copy: Option<Copy>,
+    /// Likewise for the latest assistant message, with a hash of its text.
+    answer_copy: Option<(Copy, u64)>,
+    /// The model has done something since the turn began.
+    has_worked: bool,
+    /// This rollout records where turns end, so a prompt that comes before that was typed mid-turn.
+    in_turn: bool,
+    inherited: Inherited,
+}
+
+/// Messages are recorded twice: for the model, and for the screen.
+#[derive(Clone, Copy, PartialEq)]
+enum Copy {
+    ResponseItem,
+    Event,
+}
+
+/// How far the copy of its parent's history reaches in a subagent's file.
+#[derive(Clone, Copy, Default)]
+enum Inherited {
+    #[default]
+    Nothing,
+    UntilOrdinal(u64),
+    /// Older files give no ordinal. Ids are clocks, so its own turns are those younger than itself.
+    UntilOwnTurn,
+}
+
+impl Reader for CodexReader {
+    fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()> {
+        let envelope: Envelope<'_> = serde_json::from_str(json)?;
+        if out.part.until.is_some_and(|until| until == 0 || envelope.ordinal >= Some(until)) {
+            if !out.part.own {
+                out.part_is_over = true;
+                return Ok(());
+            }
+            out.reading.branch.mark(LineRange::one(out.line()), Standing::Rewound);
+        }
+        out.set_time(parse_time(envelope.timestamp.as_deref()));
+        let Some(payload) = envelope.payload else {
+            // The oldest layout: a bare header, then bare response items between `record_type` lines.
+            let bare: Payload<'_> = serde_json::from_str(json)?;
+            match envelope.r#type {
+                Some(_) => self.response_item(bare, out),
+                None => self.header(&bare, out),
+            }
+            return Ok(());
+        };
+        self.mark_inherited(envelope.ordinal, &payload, out);
+        match envelope.r#type.as_deref().unwrap_or_default() {
+            "response_item" => self.response_item(payload, out),
+            "event_msg" => self.event(payload, out),
+            "session_meta" => self.header(&payload, out),
+            "turn_context" => {
+                fill(&mut out.header().cwd, payload.cwd.as_deref());
+                update(&mut out.header().model, payload.model.as_deref());
+            }
+            "compacted" => {
+                let message = text_of(payload.message);
+                let preamble = message.starts_with("Another language model");
+                out.emit(
+                    Kind::Compaction,
+                    message.split_once('\n').filter(|_| preamble).map_or(&*message, |m| m.1),
+                );
+            }
+            other => skip(other, out),
+        }
+        Ok(())
+    }
+}
+
+impl CodexReader {
+    fn header(&mut self, meta: &Payload<'_>, out: &mut Output<'_>) {
+        if !out.part.own || meta.id.is_none() {
+            return;
+        }
+        let header = out.header();
+        if header.id.is_some() && header.id.as_deref() != meta.id.as_deref() {
+            // A second header opens a replay of the parent. The first is the identity.
+            if header.parent.is_some() && matches!(self.inherited, Inherited::Nothing) {
+                self.inherited = Inherited::UntilOwnTurn;
+            }
+            return;
+        }
+        if header.id.is_none() {
+            update(&mut header.cwd, meta.cwd.as_deref());
+        }
+        update(&mut header.id, meta.id.as_deref());
+        header.scripted =
+            meta.originator.as_deref().is_some_and(|by| by.contains("exec") || by.contains("sdk"));
+        header.parent = meta.parent();
+        out.set_git_branch(meta.git.as_ref().and_then(|git| git.text("branch")).as_deref());
+        self.inherited =
+            meta.subagent_history_start_ordinal.map_or(Inherited::Nothing, Inherited::UntilOrdinal);
+    }
+
+    fn mark_inherited(
+        &mut self,
+        ordinal: Option<u64>,
+        payload: &Payload<'_>,
+        out: &mut Output<'_>,
+    ) {
+        let is_own = match self.inherited {
+            Inherited::Nothing => return,
+            Inherited::UntilOrdinal(start) => ordinal >= Some(start),
+            Inherited::UntilOwnTurn => {
+                &*payload.r#type == "task_started"
+                    && payload.turn_id.as_deref() >= out.header().id.as_deref()
+            }
+        };
+        if is_own {
+            self.inherited = Inherited::Nothing;
+        } else {
+            out.reading.branch.mark(LineRange::one(out.line()), Standing::Inherited);
+        }
+    }
+
+    fn response_item(&mut self, item: Payload<'_>, out: &mut Output<'_>) {
+        match (&*item.r#type, item.role.as_deref()) {
+            ("message", Some("user")) => self.user_message(&item, out),
+            ("message", Some("assistant")) => {
+                self.answer(&content_of(item.content), &item, Copy::ResponseItem, out)
+            }
+            ("message", _) => {
+                let labels = item.internal_chat_message_metadata_passthrough.as_ref();
+                if labels.is_some_and(|labels| labels.to_text().contains("hooks.")) {
+                    out.notice(Notice::Context, content_of(item.content));
+                }
+            }
+            ("agent_message", _) => {
+                let is_brief =
+                    out.header().parent.is_some() && matches!(self.inherited, Inherited::Nothing);
+                out.notice(
+                    if is_brief { Notice::Request } else { Notice::Context },
+                    content_of(item.content),
+                );
+            }
+            ("function_call" | "custom_tool_call" | "local_shell_call", _) => {
+                self.worked();
+                self.tools.call(&item, out);
+            }
+            ("function_call_output" | "custom_tool_call_output", _) => self.tools.output(item, out),
+            ("web_search_call", _) => {
+                let id = CallId::at(out.line(), 0);
+                let query = Fields::parse(item.action.map_or("", RawValue::get)).to_text();
+                out.call(id, "web_search", Action::Other, query);
+                out.result(id, Outcome::Succeeded, "");
+            }
+            (other, _) => skip(other, out),
+        }
+    }
+
+    fn event(&mut self, event: Payload<'_>, out: &mut Output<'_>) {
+        match &*event.r#type {
+            "item_completed" => event.item.into_iter().for_each(|item| self.event(*item, out)),
+            "user_message" => {
+                if matches!(&*text_of(event.kind), "" | "plain") {
+                    self.prompt(&text_of(event.message), Copy::Event, out);
+                }
+            }
+            "UserMessage" => self.prompt(&content_of(event.content), Copy::Event, out),
+            "agent_message" => self.answer(&text_of(event.message), &event, Copy::Event, out),
+            "AgentMessage" => self.answer(&content_of(event.content), &event, Copy::Event, out),
+            "Plan" => out.emit(Kind::Plan(Vec::new()), event.text.unwrap_or_default().0),
+            "CommandExecution" | "exec_command_end" => self.tools.command_ended(&event, out),
+            "FileChange" | "patch_apply_end" => self.tools.patch_ended(&event, out),
+            "McpToolCall" => self.tools.service_ended(&event, out),
+            "SubAgentActivity" => {
+                if let Some(thread) = event.agent_thread_id {
+                    out.notice(Notice::Subagent(thread.into_string()), "");
+                }
+            }
+            "task_started" => (self.in_turn, self.has_worked) = (true, false),
+            "task_complete" => {
+                self.in_turn = false;
+                match event.error.and_then(json::parse::<Payload<'_>>) {
+                    Some(error) => failure(&error, out),
+                    // A `!` line is a task too, and its end finishes no request.
+                    None if self.has_worked => out.notice(Notice::TurnEnd, ""),
+                    None => {}
+                }
+            }
+            "error" => failure(&event, out),
+            "turn_aborted" => {
+                self.in_turn = false;
+                out.notice(Notice::Interrupt, "");
+            }
+            "thread_rolled_back" => {
+                let kept = self.prompts.len().saturating_sub(event.num_turns.unwrap_or(0));
+                if let Some(first) = self.prompts.drain(kept..).next() {
+                    out.reading
+                        .branch
+                        .mark(LineRange { first, last: out.line() }, Standing::Rewound);
+                }
+            }
+            "thread_name_updated" => update(&mut out.header().title, event.thread_name.as_deref()),
+            other => skip(other, out),
+        }
+    }
+
+    fn user_message(&mut self, item: &Payload<'_>, out: &mut Output<'_>) {
+        let labels = item.internal_chat_message_metadata_passthrough.as_ref();
+        let kinds: Vec<Text<'_>> =
+            labels.and_then(|labels| labels.get("content_item_kinds")).unwrap_or_default();
+        let parts = match item.content.and_then(json::parse::<Content<'_>>).unwrap_or_default() {
+            Content::Parts(parts) => parts,
+            Content::Text(text) => vec![TextPart { text: Some(text) }],
+        };
+        let mut typed = Vec::new();
+        for (index, text) in
+            parts.into_iter().enumerate().filter_map(|(index, part)| Some((index, part.text?)))
+        {
+            if !prompts::is_injected(&text, kinds.get(index).map(|kind| &**kind)) {
+                typed.push(text.0);
+                continue;
+            }
+            match opening_tag(&text) {
+                Some("environment_context") => fill(&mut out.header().cwd, inner(&text, "cwd")),
+                Some("turn_aborted") => out.notice(Notice::Interrupt, ""),
+                Some("image") => {}
+                _ if &*text == "</image>" => {}
+                _ => out.notice(Notice::Context, text.0),
+            }
+        }
+        if !typed.is_empty() {
+            self.prompt(&json::join(typed), Copy::ResponseItem, out);
+        }
+    }
+
+    fn prompt(&mut self, text: &str, copy: Copy, out: &mut Output<'_>) {
+        if self.prompt_copy.take().is_some_and(|emitted| emitted != copy) {
+            return;
+        }
+        self.prompt_copy = Some(copy);
+        self.prompts.push(out.line());
+        let text = prompts::unwrap(text);
+        let is_brief =
+            out.header().parent.is_some() && out.reading.branch.is_live(out.reading.last_line);
+        let kind = if self.in_turn && self.has_worked { Kind::MID_TURN } else { Kind::PROMPT };
+        match typed_into_template(text) {
+            _ if is_brief => out.notice(Notice::Request, text),
+            Some("") => out.notice(Notice::Request, text),
+            Some(typed) => {
+                out.notice(Notice::Context, text);
+                out.human(kind, typed);
+            }
+            None => out.human(kind, text),
+        }
+    }
+
+    fn answer(&mut self, text: &str, message: &Payload<'_>, copy: Copy, out: &mut Output<'_>) {
+        let hash = xxh3_64(text.trim().as_bytes());
+        let is_repeat =
+            self.answer_copy.take().is_some_and(|(emitted, seen)| emitted != copy && seen == hash);
+        if is_repeat || text.trim().is_empty() {
+            return;
+        }
+        self.worked();
+        self.answer_copy = Some((copy, hash));
+        let phase = match message.phase.as_deref() {
+            Some("final_answer") => Phase::Final,
+            Some(_) => Phase::Commentary,
+            None if self.in_turn => Phase::Commentary,
+            None => Phase::Unknown,
+        };
+        out.emit(Kind::Assistant(phase), text);
+    }
+
+    fn worked(&mut self) {
+        (self.has_worked, self.prompt_copy) = (true, None);
+    }
+}
+
+fn failure(error: &Payload<'_>, out: &mut Output<'_>) {
+    out.failure(error.codex_error_info.map_or("", RawValue::get), &text_of(error.message));
+}
+
+fn skip(record_type: &str, out: &mut Output<'_>) {
+    if !BOOKKEEPING.contains(&record_type) {
+        out.unfamiliar(record_type);
+    }
+}
+
+fn text_of(json: Option<&RawValue>) -> Text<'_> {
+    json.and_then(json::parse).unwrap_or_default()
+}
+
+fn content_of(json: Option<&RawValue>) -> std::borrow::Cow<'_, str> {
+    json.and_then(json::parse::<Content<'_>>).unwrap_or_default().into_text()
+}

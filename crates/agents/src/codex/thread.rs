@@ -1,0 +1,113 @@
+//! Finds the files of a thread.
+//!
+//! A rewind opens a new file, a segment, and a fork opens a new thread. Neither copies anything:
+//! the new file names its base and how much of it to keep.
+
+use std::path::{Path, PathBuf};
+
+use segue_session::Standing;
+
+use super::wire::Envelope;
+use super::{STORES, id_in_name};
+use crate::agent::uuid_at_end;
+use crate::discover::{files, segment_order};
+use crate::lines::{self, Record};
+use crate::transcript::{Part, stem};
+
+/// More rewinds and forks in a row than anyone makes. It also ends a chain that runs in a circle.
+const MAX_BASES: usize = 1000;
+
+struct Base {
+    id: String,
+    until: u64,
+    /// The file that names this base is a subagent's.
+    of_subagent: bool,
+}
+
+/// The kept parts of the threads that this one was forked from, then every segment of its own.
+pub(super) fn parts(path: &Path) -> Vec<Part> {
+    let Some(thread) = thread_of(path) else {
+        return with_bases(vec![Part::whole(path)], &neighbours_of_stray(path));
+    };
+    let rollouts = rollouts_near(path);
+    let mut segments: Vec<&Path> = vec![path];
+    segments.extend(
+        rollouts.iter().map(PathBuf::as_path).filter(|other| thread_of(other) == Some(thread)),
+    );
+    segments.sort_by_key(|segment| segment_order(segment));
+    segments.dedup_by_key(|segment| segment_order(segment));
+    with_bases(segments.into_iter().map(Part::whole).collect(), &rollouts)
+}
+
+pub(super) fn subagent(parent: &Path, id: &str) -> Option<PathBuf> {
+    rollouts_near(parent).into_iter().find(|path| thread_of(path) == Some(id))
+}
+
+/// Follows the chain of bases from the newest segment. A segment that it passes over was rewound whole.
+fn with_bases(mut parts: Vec<Part>, rollouts: &[PathBuf]) -> Vec<Part> {
+    let Some((newest, earlier)) = parts.split_last_mut() else { return parts };
+    earlier.iter_mut().for_each(|part| part.until = Some(0));
+    let (mut current, mut standing) = (newest.path.clone(), Standing::Live);
+    for _ in 0..MAX_BASES {
+        let Some(base) = base_of(&current) else { break };
+        if base.of_subagent {
+            standing = Standing::Inherited;
+        }
+        let is_base = |path: &Path| stem(path).and_then(uuid_at_end) == Some(&base.id);
+        if let Some(part) = parts.iter_mut().find(|part| is_base(&part.path)) {
+            if part.until != Some(0) {
+                break;
+            }
+            part.until = Some(base.until);
+            current.clone_from(&part.path);
+        } else {
+            // A base that is gone stays in the list, so that the reading reports it.
+            let found = rollouts.iter().find(|path| is_base(path)).cloned();
+            let id = uuid_at_end(&base.id).unwrap_or("unknown");
+            current =
+                found.unwrap_or_else(|| current.with_file_name(format!("rollout-…-{id}.jsonl")));
+            parts.insert(
+                0,
+                Part { path: current.clone(), own: false, until: Some(base.until), standing },
+            );
+        }
+    }
+    parts
+}
+
+fn base_of(path: &Path) -> Option<Base> {
+    let mut lines = lines::open(path, lines::SMALL_BUFFER).ok()?;
+    loop {
+        if let Record::Text { text, .. } = lines.next().ok()?? {
+            let header = serde_json::from_str::<Envelope<'_>>(&text).ok()?.payload?;
+            let of_subagent = header.parent().is_some();
+            let base = header.history_base?;
+            return Some(Base {
+                id: base.thread_id.into_string(),
+                until: base.end_ordinal_exclusive,
+                of_subagent,
+            });
+        }
+    }
+}
+
+fn thread_of(path: &Path) -> Option<&str> {
+    id_in_name(stem(path)?)
+}
+
+/// A file under another name has no segments, so its neighbours matter only if it has a base.
+fn neighbours_of_stray(path: &Path) -> Vec<PathBuf> {
+    base_of(path).map(|_| rollouts_near(path)).unwrap_or_default()
+}
+
+/// Every rollout in the store that holds this file or, outside a store, in its folder.
+fn rollouts_near(path: &Path) -> Vec<PathBuf> {
+    let is_store = |folder: &&Path| STORES.iter().any(|store| folder.ends_with(store));
+    match path.ancestors().skip(1).take(4).find(is_store).and_then(Path::parent) {
+        Some(root) => STORES.iter().flat_map(|store| files(&root.join(store))).flatten().collect(),
+        None => {
+            let entries = path.parent().and_then(|folder| folder.read_dir().ok());
+            entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+        }
+    }
+}

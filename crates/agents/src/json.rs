@@ -1,0 +1,190 @@
+//! JSON shapes that every agent's format has. They borrow from the line, and decode no more than is asked for.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+/// How deep [`Fields::to_text`] spells out nested arguments. Below that they stay JSON.
+const MAX_SPELLED_DEPTH: usize = 4;
+
+/// A JSON string. JavaScript cuts strings between the halves of a surrogate pair, and serde_json
+/// accepts those only as bytes, so that is how all are read.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Text<'a>(pub(crate) Cow<'a, str>);
+
+impl Deref for Text<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Text<'_> {
+    pub(crate) fn into_string(self) -> String {
+        self.0.into_owned()
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Content::<de::IgnoredAny>::deserialize(deserializer)? {
+            Content::Text(text) => Ok(text),
+            Content::Parts(_) => Err(de::Error::custom("expected a string")),
+        }
+    }
+}
+
+/// A message's content: a string, or a list of parts.
+#[derive(Debug)]
+pub(crate) enum Content<'a, P = TextPart<'a>> {
+    Text(Text<'a>),
+    Parts(Vec<P>),
+}
+
+/// A part of which only the text matters. Images have none.
+#[derive(Debug, serde::Deserialize)]
+pub(crate) struct TextPart<'a> {
+    #[serde(borrow)]
+    pub(crate) text: Option<Text<'a>>,
+}
+
+impl<'a> Content<'a> {
+    pub(crate) fn into_text(self) -> Cow<'a, str> {
+        match self {
+            Content::Text(text) => text.0,
+            Content::Parts(parts) => join(parts.into_iter().filter_map(|part| Some(part.text?.0))),
+        }
+    }
+}
+
+impl<P> Default for Content<'_, P> {
+    fn default() -> Self {
+        Content::Parts(Vec::new())
+    }
+}
+
+/// The texts, each on a new line.
+pub(crate) fn join<'a>(texts: impl IntoIterator<Item = Cow<'a, str>>) -> Cow<'a, str> {
+    let joined = texts.into_iter().reduce(|all, text| {
+        let gap = if all.ends_with('\n') { "" } else { "\n" };
+        Cow::Owned(all.into_owned() + gap + &text)
+    });
+    joined.unwrap_or_default()
+}
+
+impl<'de: 'a, 'a, P: Deserialize<'de>> Deserialize<'de> for Content<'a, P> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct ContentVisitor<'a, P>(PhantomData<Content<'a, P>>);
+
+        impl<'de: 'a, 'a, P: Deserialize<'de>> Visitor<'de> for ContentVisitor<'a, P> {
+            type Value = Content<'a, P>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string or a list")
+            }
+
+            fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
+                Ok(Content::Text(Text(decode(bytes))))
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+                Ok(Content::Text(Text(decode(bytes).into_owned().into())))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, parts: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(parts)).map(Content::Parts)
+            }
+        }
+
+        deserializer.deserialize_bytes(ContentVisitor(PhantomData))
+    }
+}
+
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// An object whose values are decoded when asked for, such as a tool's arguments. Models get
+/// those wrong, so a value of an unexpected type reads as absent.
+#[derive(Debug, Default)]
+pub(crate) struct Fields<'a>(pub(crate) Vec<(Text<'a>, &'a RawValue)>);
+
+impl<'a> Fields<'a> {
+    /// Anything but an object has no fields.
+    pub(crate) fn parse(json: &'a str) -> Self {
+        serde_json::from_str(json).unwrap_or_default()
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(key, _)| **key == *name)
+    }
+
+    pub(crate) fn get<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
+        self.0.iter().find(|(key, _)| **key == *name).and_then(|(_, value)| parse(value))
+    }
+
+    pub(crate) fn text(&self, name: &str) -> Option<Text<'a>> {
+        self.get(name)
+    }
+
+    /// A line `name: value` per field, with strings unescaped so that they can be read, searched and redacted.
+    pub(crate) fn to_text(&self) -> String {
+        let mut text = String::new();
+        for (name, value) in &self.0 {
+            spell(name, value, 0, &mut text);
+        }
+        text.pop();
+        text
+    }
+}
+
+fn spell(name: &str, value: &RawValue, depth: usize, text: &mut String) {
+    let json = value.get();
+    match json.as_bytes().first() {
+        Some(b'{') if depth < MAX_SPELLED_DEPTH => {
+            Fields::parse(json)
+                .0
+                .iter()
+                .for_each(|(name, value)| spell(name, value, depth + 1, text));
+        }
+        Some(b'[') if depth < MAX_SPELLED_DEPTH => {
+            let items: Vec<&RawValue> = parse(value).unwrap_or_default();
+            items.iter().for_each(|item| spell(name, item, depth + 1, text));
+        }
+        first => {
+            let string = (first == Some(&b'"')).then(|| parse::<Text<'_>>(value)).flatten();
+            text.extend([name, ": ", string.as_deref().unwrap_or(json), "\n"]);
+        }
+    }
+}
+
+pub(crate) fn parse<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Option<T> {
+    serde_json::from_str(value.get()).ok()
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Fields<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct FieldsVisitor;
+
+        impl<'de> Visitor<'de> for FieldsVisitor {
+            type Value = Fields<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose())
+                    .collect::<Result<_, _>>()
+                    .map(Fields)
+            }
+        }
+
+        deserializer.deserialize_map(FieldsVisitor)
+    }
+}

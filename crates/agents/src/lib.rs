@@ -1,0 +1,39 @@
+//! Finds coding agents' transcripts and reads them into events.
+//!
+//! Each agent has a folder here, holding its [`Agent`] description and its reader, and one line in
+//! [`AGENTS`]. Nothing outside that folder knows its format or branches on its name.
+//!
+//! [`discover()`] lists the [`Transcript`]s in the agents' stores, and [`Transcript::at`] tells one
+//! by its content. [`read()`] streams a transcript's events into a sink, and returns a [`Reading`]:
+//! what could be known only at the end, and what could not be read.
+//!
+//! This crate is a part of the `segue` binary and offers no API of its own.
+
+mod agent;
+mod claude;
+mod codex;
+mod discover;
+mod generic;
+mod json;
+mod lines;
+mod markup;
+mod output;
+mod pi;
+mod read;
+mod transcript;
+mod tree;
+
+pub use agent::{Agent, Environment};
+pub use discover::{Discovery, discover};
+pub use lines::MAX_LINE_BYTES;
+pub use output::{Reading, Sink, Surprises};
+pub use read::{read, read_head, read_header, read_tail};
+pub use transcript::{ReadError, Transcript};
+
+/// Every agent that segue can read.
+pub static AGENTS: [&Agent; 4] = [&claude::AGENT, &codex::AGENT, &pi::AGENT, &generic::AGENT];
+
+/// The agent with this name, in any letter case.
+pub fn agent(name: &str) -> Option<&'static Agent> {
+    AGENTS.into_iter().find(|agent| agent.name.eq_ignore_ascii_case(name))
+}

@@ -1,0 +1,230 @@
+//! What a reader is, and where it puts what it finds.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use jiff::Timestamp;
+use segue_session::{
+    Action, Actor, Branch, CallId, Event, Header, Kind, Line, Notice, Outcome, Step, StepStatus,
+    text,
+};
+
+use crate::markup;
+use crate::transcript::Part;
+
+/// How many unfamiliar record types are told apart. A file of noise has no end of them.
+const MAX_UNFAMILIAR_TYPES: usize = 32;
+
+/// Takes events in file order, and may stop the reading.
+pub type Sink<'s> = &'s mut dyn FnMut(Event<'_>) -> ControlFlow<()>;
+
+/// Turns one agent's records into events.
+pub(crate) trait Reader {
+    /// An error means that the line is not a record of this agent, and costs that line.
+    fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()>;
+
+    /// Adds what is known only after the last line, such as which turns were rewound.
+    fn finish(&self, _reading: &mut Reading) {}
+}
+
+/// Everything about a transcript but its events.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    pub header: Header,
+    pub branch: Branch,
+    pub surprises: Surprises,
+    pub last_line: Line,
+    /// After decompression.
+    pub bytes: u64,
+}
+
+/// What a transcript held that its reader did not expect.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Surprises {
+    /// Lines that were skipped or mended: torn, too long, NUL-filled, or not UTF-8 or JSON.
+    pub damaged_lines: usize,
+    pub first_damaged: Option<Line>,
+    /// Record types that the reader does not know, with their counts.
+    pub unfamiliar: BTreeMap<String, usize>,
+    /// Parts of the history that are missing altogether, each described in a phrase.
+    pub gaps: Vec<String>,
+}
+
+pub(crate) struct Output<'s> {
+    pub(crate) reading: Reading,
+    /// The file being read.
+    pub(crate) part: Part,
+    /// Whose work the current record is. It starts as [`Actor::Main`] on every line.
+    pub(crate) actor: Actor,
+    /// Set by a reader when the rest of this file belongs to another session.
+    pub(crate) part_is_over: bool,
+    pub(crate) stopped: bool,
+    time: Option<Timestamp>,
+    sink: Sink<'s>,
+}
+
+impl<'s> Output<'s> {
+    pub(crate) fn new(part: Part, sink: Sink<'s>) -> Self {
+        let (reading, actor) = (Reading::default(), Actor::Main);
+        Self { reading, part, actor, part_is_over: false, stopped: false, time: None, sink }
+    }
+
+    pub(crate) fn begin_line(&mut self) {
+        self.reading.last_line = self.reading.last_line.next();
+        (self.actor, self.time) = (Actor::Main, None);
+    }
+
+    pub(crate) fn line(&self) -> Line {
+        self.reading.last_line
+    }
+
+    pub(crate) fn header(&mut self) -> &mut Header {
+        &mut self.reading.header
+    }
+
+    pub(crate) fn time(&self) -> Option<Timestamp> {
+        self.time
+    }
+
+    /// Sets the time of the current record.
+    pub(crate) fn set_time(&mut self, time: Option<Timestamp>) {
+        self.time = time;
+        let header = &mut self.reading.header;
+        header.started = header.started.or(time);
+        header.updated = header.updated.max(time);
+    }
+
+    pub(crate) fn set_git_branch(&mut self, name: Option<&str>) {
+        let known = self.reading.header.git_branch.as_ref().map(|(known, _)| &**known);
+        if let Some(name) = name.filter(|name| !matches!(*name, "" | "HEAD") && known != Some(name))
+        {
+            self.reading.header.git_branch = Some((name.to_owned(), self.line()));
+        }
+    }
+
+    pub(crate) fn emit<'a>(&mut self, kind: Kind, text: impl Into<Cow<'a, str>>) {
+        let event = Event {
+            line: self.line(),
+            time: self.time,
+            actor: self.actor,
+            kind,
+            text: text.into(),
+        };
+        self.stopped = self.stopped || (self.sink)(event).is_break();
+    }
+
+    pub(crate) fn notice<'a>(&mut self, notice: Notice, text: impl Into<Cow<'a, str>>) {
+        self.emit(Kind::Notice(notice), text);
+    }
+
+    /// Emits what a person typed. A handoff that they pasted is not their words, and goes apart.
+    pub(crate) fn human(&mut self, kind: Kind, text: &str) {
+        let (typed, handoff) = markup::split_handoff(text);
+        if let Some(handoff) = handoff {
+            self.notice(Notice::Handoff, handoff);
+        }
+        if !typed.trim().is_empty() {
+            self.emit(kind, typed.trim());
+        }
+    }
+
+    /// Emits the error that stopped a turn, telling a limit from other errors by its wording.
+    pub(crate) fn failure(&mut self, code: &str, message: &str) {
+        let about = format!("{code} {}", text::head(message, 400)).to_lowercase().replace('_', " ");
+        let limits = [
+            "rate limit",
+            "usage limit",
+            "spend limit",
+            "limit reached",
+            "hit your",
+            "quota",
+            "429",
+            "credit balance",
+            "billing",
+            "too many requests",
+            "out of extra usage",
+        ];
+        let is_limit = limits.iter().any(|sign| about.contains(sign)) && !about.contains("context");
+        self.notice(if is_limit { Notice::Limit } else { Notice::Error }, message);
+    }
+
+    pub(crate) fn call<'a>(
+        &mut self,
+        id: CallId,
+        tool: &str,
+        action: Action,
+        text: impl Into<Cow<'a, str>>,
+    ) {
+        self.emit(Kind::Call { id, tool: tool.to_owned(), action }, text);
+    }
+
+    pub(crate) fn result<'a>(
+        &mut self,
+        id: CallId,
+        outcome: Outcome,
+        text: impl Into<Cow<'a, str>>,
+    ) {
+        self.emit(Kind::Result { id, outcome }, text);
+    }
+
+    /// Emits a shell line that the user ran, which is recorded together with its result.
+    pub(crate) fn user_command(&mut self, command: &str, outcome: Outcome, output: &str) {
+        let id = CallId::at(self.line(), 0);
+        self.actor = Actor::UserShell;
+        self.call(id, "shell", Action::Command { folder: None }, command);
+        self.result(id, outcome, output);
+    }
+
+    pub(crate) fn plan(&mut self, steps: Vec<Step>) {
+        let lines = steps.iter().map(|step| format!("{} {}", step.status.checkbox(), step.text));
+        let text = lines.collect::<Vec<_>>().join("\n");
+        self.emit(Kind::Plan(steps), text);
+    }
+
+    pub(crate) fn damaged(&mut self) {
+        let surprises = &mut self.reading.surprises;
+        surprises.damaged_lines += 1;
+        surprises.first_damaged.get_or_insert(self.reading.last_line);
+    }
+
+    pub(crate) fn unfamiliar(&mut self, record_type: &str) {
+        let counts = &mut self.reading.surprises.unfamiliar;
+        let name = text::head(record_type, 60);
+        let name = if counts.len() < MAX_UNFAMILIAR_TYPES || counts.contains_key(name) {
+            name
+        } else {
+            "…"
+        };
+        *counts.entry(name.to_owned()).or_default() += 1;
+    }
+}
+
+/// A step of a plan, from the words that agents use for its status.
+pub(crate) fn step(text: &str, status: &str) -> Step {
+    let status = match status.to_ascii_lowercase().as_str() {
+        "completed" | "done" => StepStatus::Completed,
+        "in_progress" | "in-progress" => StepStatus::InProgress,
+        _ => StepStatus::Pending,
+    };
+    Step { text: text.to_owned(), status }
+}
+
+/// Stores a header's value unless it is empty, without allocating when it has not changed.
+pub(crate) fn update(field: &mut Option<String>, value: Option<&str>) {
+    if value.is_some_and(|value| !value.is_empty()) && field.as_deref() != value {
+        *field = value.map(str::to_owned);
+    }
+}
+
+/// Stores a header's value unless it has one.
+pub(crate) fn fill(field: &mut Option<String>, value: Option<&str>) {
+    if field.is_none() {
+        update(field, value);
+    }
+}
+
+/// A record's RFC 3339 time. One that does not parse is no reason to lose the record.
+pub(crate) fn parse_time(text: Option<&str>) -> Option<Timestamp> {
+    text?.parse().ok()
+}

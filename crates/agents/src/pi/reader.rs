@@ -1,0 +1,190 @@
+//! Turns Pi's entries into events.
+
+use std::borrow::Cow;
+
+use segue_session::{Action, CallId, Change, FileChange, Kind, Notice, Outcome, Phase, text};
+
+use super::wire::{BOOKKEEPING, Block, Entry, Message};
+use crate::Reading;
+use crate::json::{self, Content, Fields};
+use crate::markup::{number_after, skip_elements, typed_into_template};
+use crate::output::{Output, Reader, fill, parse_time, update};
+use crate::tree::{Parent, Role, Tree};
+
+#[derive(Default)]
+pub(super) struct PiReader {
+    tree: Tree,
+}
+
+impl Reader for PiReader {
+    fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()> {
+        let entry: Entry<'_> = serde_json::from_str(json)?;
+        out.set_time(parse_time(entry.timestamp.as_deref()));
+        if &*entry.r#type == "session" {
+            fill(&mut out.header().id, entry.id.as_deref());
+            fill(&mut out.header().cwd, entry.cwd.as_deref());
+            return Ok(());
+        }
+        // Format 1 has no ids, and no branches. In later ones a branch can start at any entry.
+        let parent = entry.parent_id.as_deref().map_or(Parent::None, Parent::Id);
+        if entry
+            .id
+            .as_deref()
+            .is_some_and(|id| !self.tree.add(id, parent, out.line(), Role::Opening))
+        {
+            return Ok(());
+        }
+        match &*entry.r#type {
+            "message" => message(entry.message.unwrap_or_default(), out),
+            "compaction" => out.emit(Kind::Compaction, entry.summary.unwrap_or_default().0),
+            "branch_summary" => out.notice(Notice::Context, entry.summary.unwrap_or_default().0),
+            "custom_message" => {
+                out.notice(Notice::Context, entry.content.unwrap_or_default().into_text())
+            }
+            "session_info" => update(&mut out.header().title, entry.name.as_deref()),
+            other if BOOKKEEPING.contains(&other) => {}
+            other => out.unfamiliar(other),
+        }
+        Ok(())
+    }
+
+    fn finish(&self, reading: &mut Reading) {
+        self.tree.mark_rewound(reading);
+    }
+}
+
+fn message(mut message: Message<'_>, out: &mut Output<'_>) {
+    let (text, blocks) = match message.content.take().unwrap_or_default() {
+        Content::Text(text) => (text.0, Vec::new()),
+        Content::Parts(mut blocks) => {
+            (json::join(blocks.iter_mut().filter_map(|block| Some(block.text.take()?.0))), blocks)
+        }
+    };
+    match &*message.role {
+        "user" => user(&text, &message, out),
+        "assistant" => assistant(text, &blocks, &message, out),
+        "toolResult" => {
+            let id = CallId::of(message.tool_call_id.as_deref().unwrap_or_default());
+            out.result(id, outcome(&text, &message), &*text);
+            if message.tool_name.as_deref().is_some_and(is_question) {
+                out.notice(Notice::Choice, text);
+            }
+        }
+        "bashExecution" => {
+            let outcome = message.exit_code.map_or(Outcome::Interrupted, Outcome::of_exit_code);
+            out.user_command(
+                &message.command.unwrap_or_default(),
+                outcome,
+                &message.output.unwrap_or_default(),
+            );
+        }
+        "custom" | "hookMessage" => out.notice(Notice::Context, text),
+        other if BOOKKEEPING.contains(&other) => {}
+        other => out.unfamiliar(other),
+    }
+}
+
+fn user(text: &str, message: &Message<'_>, out: &mut Output<'_>) {
+    // A skill's body and attached files come before the typed words.
+    let typed = skip_elements(text, |name| matches!(name, "skill" | "file"));
+    let typed = typed_into_template(typed).unwrap_or(typed);
+    let made = message.timestamp.and_then(json::parse::<i64>);
+    let waited = out
+        .time()
+        .zip(made)
+        .is_some_and(|(stored, made)| stored.as_millisecond().saturating_sub(made) > 1000);
+    if typed.trim().is_empty() || looks_generated(typed, waited) {
+        return out.notice(Notice::Request, text);
+    }
+    if typed.len() < text.len() {
+        out.notice(Notice::Context, text);
+    }
+    out.human(Kind::PROMPT, typed);
+}
+
+/// Pi stores an extension's message and an expanded template exactly like a typed prompt, so only
+/// their form gives them away: a titled report sent while the agent worked, or a procedure with
+/// numbered, bold steps. A wrong guess loses nothing, since the text still counts as a request.
+fn looks_generated(text: &str, waited: bool) -> bool {
+    let is_bold_step =
+        |line: &&str| line.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(". **");
+    let is_report =
+        waited && text.starts_with("# ") && !text.starts_with(segue_session::HANDOFF_OPENING);
+    let steps_follow_opening = text.lines().take(4).any(|line| is_bold_step(&line));
+    is_report
+        || (text.len() > 1000
+            && steps_follow_opening
+            && text.lines().filter(is_bold_step).count() >= 3)
+}
+
+fn assistant(
+    text: Cow<'_, str>,
+    blocks: &[Block<'_>],
+    message: &Message<'_>,
+    out: &mut Output<'_>,
+) {
+    update(&mut out.header().model, message.model.as_deref());
+    let stop_reason = message.stop_reason.as_deref();
+    let phase = match stop_reason {
+        Some("stop") => Phase::Final,
+        Some(_) => Phase::Commentary,
+        None => Phase::Unknown,
+    };
+    if !text.trim().is_empty() {
+        out.emit(Kind::Assistant(phase), text);
+    }
+    match stop_reason {
+        // The calls in a reply that was cut off are never run.
+        Some("aborted") => out.notice(Notice::Interrupt, ""),
+        Some("error") => out.failure("", message.error_message.as_deref().unwrap_or_default()),
+        _ => blocks
+            .iter()
+            .filter(|block| &*block.r#type == "toolCall")
+            .for_each(|block| call(block, out)),
+    }
+    if phase == Phase::Final {
+        out.notice(Notice::TurnEnd, "");
+    }
+}
+
+fn call(block: &Block<'_>, out: &mut Output<'_>) {
+    let id = CallId::of(block.id.as_deref().unwrap_or_default());
+    let tool = block.name.as_deref().unwrap_or_default();
+    let arguments = Fields::parse(block.arguments.map_or("", |json| json.get()));
+    let action = match (tool, arguments.text("path")) {
+        ("bash" | "powershell", _) => {
+            return out.call(
+                id,
+                tool,
+                Action::Command { folder: None },
+                arguments.text("command").unwrap_or_default().0,
+            );
+        }
+        ("edit" | "write", Some(path)) => {
+            Action::Edit(vec![FileChange { path: path.into_string(), change: Change::Written }])
+        }
+        _ if is_question(tool) => Action::Question,
+        _ if tool.starts_with("mcp__") => Action::Service,
+        _ => Action::Other,
+    };
+    out.call(id, tool, action, arguments.to_text());
+}
+
+/// Pi has no such tool of its own; these are the names that extensions give theirs.
+fn is_question(tool: &str) -> bool {
+    tool.starts_with("ask_user") || matches!(tool, "question" | "questionnaire")
+}
+
+fn outcome(output: &str, message: &Message<'_>) -> Outcome {
+    let last_line = text::tail(output, 200).trim_end().lines().next_back().unwrap_or_default();
+    let is_shell = matches!(message.tool_name.as_deref(), Some("bash" | "powershell"));
+    match number_after(last_line, "Command exited with code ") {
+        Some(code) if is_shell => Outcome::of_exit_code(code),
+        _ if is_shell && last_line.ends_with("Command aborted") => Outcome::Interrupted,
+        _ if message.is_error != Some(true) => Outcome::Succeeded,
+        _ if output.starts_with("Skipped") || output.starts_with("Validation failed") => {
+            Outcome::Refused
+        }
+        _ => Outcome::Failed(None),
+    }
+}

@@ -1,0 +1,148 @@
+//! Feeds a transcript's lines to its reader: all of them, or those at one end.
+
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use segue_session::{Header, LineRange};
+
+use crate::discover::segment_order;
+use crate::json::Fields;
+use crate::lines::{self, LARGE_BUFFER, Lines, Record, SMALL_BUFFER};
+use crate::output::{Output, Reader};
+use crate::transcript::Part;
+use crate::{ReadError, Reading, Sink, Transcript};
+
+/// How far [`read_head`] goes before it gives up.
+const MAX_HEAD_BYTES: u64 = 1 << 20;
+
+/// Reads the whole transcript, or until the sink stops it.
+pub fn read(transcript: &Transcript, sink: Sink<'_>) -> Result<Reading, ReadError> {
+    let mut reader = (transcript.agent.reader)();
+    let mut out = Output::new(Part::whole(&transcript.path), sink);
+    for part in (transcript.agent.parts)(&transcript.path) {
+        let mut lines = match lines::open(&part.path, LARGE_BUFFER) {
+            Ok(lines) => lines,
+            Err(error) if part.path == transcript.path => {
+                return Err(ReadError::io(&part.path)(error));
+            }
+            Err(error) => {
+                let name = part.path.file_name().unwrap_or_default().display();
+                out.reading.surprises.gaps.push(format!("its earlier history in {name} ({error})"));
+                continue;
+            }
+        };
+        let first = out.line().next();
+        (out.part, out.part_is_over) = (part, false);
+        let fed = feed(&mut lines, &mut *reader, &mut out, |_, _| false);
+        out.reading.bytes += lines.bytes_read;
+        out.reading.branch.mark(LineRange { first, last: out.line() }, out.part.standing);
+        match fed {
+            Err(error) if lines.bytes_read == 0 => {
+                return Err(ReadError::io(&out.part.path)(error));
+            }
+            // A compressed file that was cut short still holds everything before the cut.
+            Err(error) => {
+                out.reading.surprises.gaps.push(format!("the rest after {} ({error})", out.line()))
+            }
+            Ok(()) => {}
+        }
+    }
+    reader.finish(&mut out.reading);
+    Ok(out.reading)
+}
+
+/// Reads just far enough to learn the session's id and folder.
+pub fn read_header(transcript: &Transcript) -> Result<Header, ReadError> {
+    read_start(transcript, &transcript.path, &mut |_| ControlFlow::Continue(()), |header| {
+        header.cwd.is_some()
+    })
+}
+
+/// Reads the start of the transcript's first file, until the sink stops it.
+pub fn read_head(transcript: &Transcript, sink: Sink<'_>) -> Result<Header, ReadError> {
+    // Finding a session's other files means walking its store, which only a later segment needs.
+    let parts = segment_order(&transcript.path).map(|_| (transcript.agent.parts)(&transcript.path));
+    let first = parts.into_iter().flatten().find(|part| part.own);
+    read_start(transcript, first.as_ref().map_or(&transcript.path, |part| &part.path), sink, |_| {
+        false
+    })
+}
+
+fn read_start(
+    transcript: &Transcript,
+    path: &Path,
+    sink: Sink<'_>,
+    enough: fn(&Header) -> bool,
+) -> Result<Header, ReadError> {
+    let mut out = Output::new(Part::whole(path), sink);
+    let done = |header: &Header, bytes| bytes > MAX_HEAD_BYTES || enough(header);
+    lines::open(path, SMALL_BUFFER)
+        .and_then(|mut lines| feed(&mut lines, &mut *(transcript.agent.reader)(), &mut out, done))
+        .map_err(ReadError::io(path))?;
+    Ok(out.reading.header)
+}
+
+/// Reads the lines in the last `bytes` of the transcript, and says whether those were all of it.
+///
+/// The events' lines count from where the reading began, and rewinds before that are not seen.
+pub fn read_tail(
+    transcript: &Transcript,
+    bytes: u64,
+    sink: Sink<'_>,
+) -> Result<(Reading, bool), ReadError> {
+    let path = &transcript.path;
+    let mut reader = (transcript.agent.reader)();
+    let mut out = Output::new(Part::whole(path), sink);
+    let mut read = || {
+        let mut file = File::open(path)?;
+        let start = file.metadata()?.len().saturating_sub(bytes);
+        // A compressed file can be read only from its start.
+        let whole = start == 0 || lines::is_compressed(path);
+        let mut lines = if whole {
+            lines::open(path, SMALL_BUFFER)?
+        } else {
+            file.seek(SeekFrom::Start(start))?;
+            let mut lines = Lines::new(file, SMALL_BUFFER);
+            lines.next()?;
+            lines
+        };
+        feed(&mut lines, &mut *reader, &mut out, |_, _| false).map(|()| whole)
+    };
+    let whole = read().map_err(ReadError::io(path))?;
+    reader.finish(&mut out.reading);
+    Ok((out.reading, whole))
+}
+
+fn feed(
+    lines: &mut Lines,
+    reader: &mut dyn Reader,
+    out: &mut Output<'_>,
+    done: impl Fn(&Header, u64) -> bool,
+) -> io::Result<()> {
+    while !out.stopped && !done(&out.reading.header, lines.bytes_read) {
+        let Some(record) = lines.next()? else { break };
+        out.begin_line();
+        match record {
+            Record::Blank => {}
+            Record::TooLong => out.damaged(),
+            Record::Text { text, mended } => match reader.record(&text, out) {
+                Ok(()) if mended => out.damaged(),
+                Ok(()) => {}
+                // Sound JSON in a shape that the reader does not expect is a sign of a new format.
+                Err(_) => {
+                    out.damaged();
+                    if let Some(record_type) = Fields::parse(&text).text("type") {
+                        out.unfamiliar(&record_type);
+                    }
+                }
+            },
+        }
+        if out.part_is_over {
+            out.reading.last_line = out.line().previous();
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! One agent's record of one session, and how to tell whose it is.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use segue_session::{SessionName, Standing};
+
+use crate::json::Fields;
+use crate::lines::{self, Record};
+use crate::{AGENTS, Agent, read_header};
+
+/// How many lines may pass before a file counts as no agent's.
+const MAX_LINES_TO_RECOGNISE: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct Transcript {
+    pub agent: &'static Agent,
+    pub name: SessionName,
+    /// The newest of its files.
+    pub path: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("cannot read {}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{} is empty", .0.display())]
+    Empty(PathBuf),
+    #[error("{} is not a transcript of any agent that segue reads", .0.display())]
+    Unknown(PathBuf),
+}
+
+impl ReadError {
+    pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { path: path.to_owned(), source }
+    }
+}
+
+impl Transcript {
+    /// The transcript in this file, whatever the file is called.
+    pub fn at(path: &Path) -> Result<Self, ReadError> {
+        let agent = recognise(path)?;
+        let own = (agent.parts)(path).into_iter().rfind(|part| part.own);
+        Self::of(agent, own.map_or_else(|| path.to_owned(), |part| part.path))
+    }
+
+    /// Agents resume a session by the id in its file's name, so that one comes before its records'.
+    pub(crate) fn of(agent: &'static Agent, path: PathBuf) -> Result<Self, ReadError> {
+        let stem = stem(&path).unwrap_or("session").to_owned();
+        let named = (agent.id_in_name)(&stem);
+        let mut transcript =
+            Self { agent, name: SessionName::new(agent.name, named.unwrap_or(&stem)), path };
+        if named.is_none()
+            && let Some(id) = read_header(&transcript)?.id.filter(|id| !id.is_empty())
+        {
+            transcript.name = SessionName::new(agent.name, &id);
+        }
+        Ok(transcript)
+    }
+
+    /// The transcript of a subagent that this session started.
+    pub fn subagent(&self, id: &str) -> Option<Self> {
+        // The id comes from the transcript, and must not lead out of the store.
+        let name = SessionName::new(self.agent.name, id);
+        let path = (self.agent.subagent)(&self.path, name.id())?;
+        Some(Self { agent: self.agent, name, path })
+    }
+}
+
+/// One file of a transcript.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Part {
+    pub(crate) path: PathBuf,
+    /// False for a file of the session that this one was forked from.
+    pub(crate) own: bool,
+    /// The first record, by the agent's own numbering, that the session went on without.
+    pub(crate) until: Option<u64>,
+    pub(crate) standing: Standing,
+}
+
+impl Part {
+    pub(crate) fn whole(path: &Path) -> Self {
+        Self { path: path.to_owned(), own: true, until: None, standing: Standing::Live }
+    }
+}
+
+/// The file's name without `.jsonl` or `.jsonl.zst`, if it has such an ending.
+pub(crate) fn stem(path: &Path) -> Option<&str> {
+    let name = path.file_name()?.to_str()?;
+    name.strip_suffix(".zst").unwrap_or(name).strip_suffix(".jsonl")
+}
+
+fn recognise(path: &Path) -> Result<&'static Agent, ReadError> {
+    let mut lines = lines::open(path, lines::SMALL_BUFFER).map_err(ReadError::io(path))?;
+    let mut seen = 0;
+    while seen < MAX_LINES_TO_RECOGNISE {
+        let Some(record) = lines.next().map_err(ReadError::io(path))? else { break };
+        seen += usize::from(!matches!(record, Record::Blank));
+        if let Record::Text { text, .. } = record
+            && let Ok(fields) = serde_json::from_str::<Fields<'_>>(&text)
+            && let Some(agent) = AGENTS.into_iter().find(|agent| (agent.recognises)(&fields))
+        {
+            return Ok(agent);
+        }
+    }
+    Err(if seen == 0 { ReadError::Empty(path.into()) } else { ReadError::Unknown(path.into()) })
+}

@@ -1,0 +1,95 @@
+use std::path::PathBuf;
+
+use segue_core::{DEFAULT_BUDGET, HandoffReply, HandoffRequest, Segue};
+
+use super::parse_budget;
+use crate::clipboard::{self, Copied};
+use crate::failure::Failure;
+use crate::terminal::{Terminal, size};
+
+/// Write a handoff that the next agent can act on
+///
+/// It quotes how the session stopped, the open requests, the user's rules, the plan, the checks and
+/// what must not be done twice, each with the line behind it, and compares the changed files with git.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A session's name or any unique prefix of its id, `AGENT:last`, or a transcript's path
+    ///
+    /// `last` is this project's latest session other than the caller's own. One from this worktree
+    /// comes first, and a person's before a scripted run.
+    #[arg(default_value = "last")]
+    session: String,
+
+    /// Use at most N o200k tokens (300 or more)
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_BUDGET, value_parser = parse_budget)]
+    budget: usize,
+
+    /// Favour the turns about this topic
+    #[arg(long, value_name = "TEXT")]
+    focus: Option<String>,
+
+    /// Also save handoff.md and handoff.json in DIR
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Also copy the handoff to the clipboard; over SSH, through the terminal
+    #[arg(long)]
+    copy: bool,
+}
+
+pub(super) fn run(
+    arguments: Arguments,
+    segue: &Segue,
+    terminal: &mut Terminal,
+) -> Result<(), Failure> {
+    let request = HandoffRequest {
+        session: &arguments.session,
+        budget: arguments.budget,
+        focus: arguments.focus.as_deref(),
+    };
+    let reply = segue.handoff(&request)?;
+    // Saving and copying come before printing, which a closed pipe would cut short.
+    let saved = arguments
+        .out
+        .map(|folder| segue_core::save(&reply.handoff, &segue.cwd().join(folder)))
+        .transpose()?;
+    let copied = arguments.copy.then(|| clipboard::copy(&reply.handoff.markdown));
+    if terminal.wants_json {
+        terminal.json(&reply.handoff)?;
+    } else {
+        terminal.text(&reply.handoff.markdown)?;
+    }
+    terminal.warnings(segue);
+    terminal.note(&receipt(&reply));
+    if let Some([markdown, json]) = saved {
+        terminal.note(&format!("Saved {} and {}.", markdown.display(), json.display()));
+    }
+    match copied {
+        None => {}
+        Some(Ok(Copied::ToClipboard)) => terminal.note("Copied to the clipboard."),
+        Some(Ok(Copied::ThroughTerminal)) => {
+            terminal.note("Asked the terminal to copy it (OSC 52), which most terminals allow.")
+        }
+        Some(Err(_)) => {
+            let hint = "Run it in a terminal, install wl-clipboard or xclip, or use --out DIR.";
+            return Err(Failure::Failed(
+                "there is no clipboard or terminal to copy to".into(),
+                hint,
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn receipt(reply: &HandoffReply) -> String {
+    let HandoffReply { handoff, short_name, source_bytes, source_lines } = reply;
+    let left_out = if handoff.left_out.is_empty() {
+        "nothing but detail".to_owned()
+    } else {
+        handoff.left_out.join(", ")
+    };
+    let (tokens, budget, source) = (handoff.tokens, handoff.budget, size(*source_bytes));
+    format!(
+        "{short_name}: {tokens} of {budget} tokens, from {source} in {source_lines} lines. Left out: {left_out}."
+    )
+}

@@ -1,0 +1,47 @@
+//! One file per command: its arguments, its help and the function that runs it.
+
+mod handoff;
+mod list;
+mod show;
+mod since;
+mod verify;
+
+use segue_core::Segue;
+
+use crate::failure::Failure;
+use crate::terminal::Terminal;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    List(list::Arguments),
+    Handoff(handoff::Arguments),
+    Show(show::Arguments),
+    Verify(verify::Arguments),
+}
+
+impl Command {
+    pub(crate) fn run(self, segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
+        match self {
+            Self::List(arguments) => list::run(arguments, segue, terminal),
+            Self::Handoff(arguments) => handoff::run(arguments, segue, terminal),
+            Self::Show(arguments) => show::run(arguments, segue, terminal),
+            Self::Verify(arguments) => verify::run(arguments, segue, terminal),
+        }
+    }
+}
+
+/// Reads `4000`, `4,000` and `4k`.
+fn parse_budget(text: &str) -> Result<usize, String> {
+    let digits = text.replace([',', '_'], "");
+    let (digits, unit) =
+        digits.strip_suffix(['k', 'K']).map_or((&*digits, 1), |digits| (digits, 1000));
+    digits
+        .parse::<usize>()
+        .map(|count| count.saturating_mul(unit))
+        .map_err(|_| "expected a number of tokens, such as 4000".into())
+}
+
+fn parse_agent(name: &str) -> Result<&'static segue_core::Agent, String> {
+    let names = || segue_core::AGENTS.map(|agent| agent.name).join(", ");
+    segue_core::agent(name).ok_or_else(|| format!("the agents are {}", names()))
+}

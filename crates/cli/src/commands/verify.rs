@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use segue_core::{Segue, Verification};
+use segue_session::text::counted;
+
+use crate::failure::Failure;
+use crate::terminal::Terminal;
+
+/// Check a saved handoff again
+///
+/// Are its quotations in the transcript, and is what it says of the repository still true?
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A folder that `handoff --out` wrote, or a handoff's Markdown or JSON file
+    path: PathBuf,
+
+    /// Exit with 1 if anything does not hold
+    #[arg(long)]
+    strict: bool,
+}
+
+pub(super) fn run(
+    arguments: Arguments,
+    segue: &Segue,
+    terminal: &mut Terminal,
+) -> Result<(), Failure> {
+    let verification = segue.verify(&arguments.path)?;
+    if terminal.wants_json {
+        terminal.json(&verification)?;
+    } else {
+        terminal.text(&report(&verification, &segue.short_name(&verification.session)))?;
+    }
+    if arguments.strict && !verification.holds { Err(Failure::Strict) } else { Ok(()) }
+}
+
+fn report(verification: &Verification, session: &str) -> String {
+    let statements = match verification.statements {
+        0 => "it says nothing of the repository as it is now".to_owned(),
+        count => format!("{} about the repository", counted(count, "statement")),
+    };
+    let checked =
+        format!("Checked {}; {statements}.", counted(verification.quotations, "quotation"));
+    if verification.holds {
+        return format!("The handoff of {session} holds. {checked}\n");
+    }
+    let findings: String =
+        verification.findings.iter().map(|finding| format!("- {}\n", finding.message)).collect();
+    format!(
+        "The handoff of {session} does not hold. {checked}\n{findings}`segue handoff {session}` writes a new one.\n"
+    )
+}

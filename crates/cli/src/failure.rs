@@ -1,0 +1,54 @@
+//! The one place where errors become words and exit codes.
+
+use std::io;
+use std::process::ExitCode;
+
+use segue_core::ErrorKind;
+
+use crate::terminal::Terminal;
+
+pub(crate) enum Failure {
+    Core(segue_core::Error),
+    Usage(String),
+    /// A message and the next step.
+    Failed(String, &'static str),
+    Output(io::Error),
+    /// A strict check did not hold, and the output has said why.
+    Strict,
+}
+
+impl Failure {
+    pub(crate) fn report(self, terminal: &Terminal) -> ExitCode {
+        let (kind, message, hint) = match self {
+            // The reader has all that it wants, as `head` does.
+            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                return ExitCode::SUCCESS;
+            }
+            Self::Strict => return ExitCode::FAILURE,
+            Self::Output(error) => {
+                (ErrorKind::Failed, format!("cannot write the output: {error}"), None)
+            }
+            Self::Usage(message) => (ErrorKind::Usage, message, None),
+            Self::Failed(message, hint) => (ErrorKind::Failed, message, Some(hint.to_owned())),
+            Self::Core(error) => (error.kind(), error.to_string(), error.hint()),
+        };
+        terminal.error(&message, hint.as_deref());
+        ExitCode::from(match kind {
+            ErrorKind::Failed => 1,
+            ErrorKind::Usage => 2,
+            ErrorKind::NotFound => 3,
+        })
+    }
+}
+
+impl From<segue_core::Error> for Failure {
+    fn from(error: segue_core::Error) -> Self {
+        Self::Core(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}

@@ -1,0 +1,87 @@
+//! The `segue` binary: it reads the environment once, calls `segue-core`, and prints the reply.
+
+mod clipboard;
+mod commands;
+mod failure;
+mod terminal;
+
+use std::env;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use jiff::Timestamp;
+use segue_core::{Environment, Segue};
+
+use commands::Command;
+use failure::Failure;
+use terminal::Terminal;
+
+/// Let any coding agent pick up where another left off
+///
+/// segue reads the transcripts that Claude Code, Codex and Pi already write, and turns one into a
+/// short handoff that is checked against git. It is local and needs no model.
+#[derive(Parser)]
+#[command(name = "segue", version, max_term_width = 100, after_long_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    /// Act as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR", display_order = 100)]
+    directory: Option<PathBuf>,
+
+    /// Print one JSON object
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed, or a strict check did not hold; 2 usage; \
+    3 no such session, or an ambiguous one.";
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let mut terminal = Terminal::new(arguments.json);
+    match run(arguments, &mut terminal) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(&terminal),
+    }
+}
+
+fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), Failure> {
+    let Some(command) = arguments.command else {
+        return Ok(<Arguments as clap::CommandFactory>::command().print_help()?);
+    };
+    let segue = start(arguments.directory)?;
+    let result = command.run(&segue, terminal);
+    terminal.warnings(&segue);
+    result
+}
+
+fn start(directory: Option<PathBuf>) -> Result<Segue, Failure> {
+    let variables = env::vars_os().collect();
+    let mut environment = Environment { home: env::home_dir().unwrap_or_default(), variables };
+    // On Windows the standard library ignores HOME, which agents started from Git Bash follow.
+    environment.home =
+        environment.folder("HOME").filter(|home| home.is_absolute()).unwrap_or(environment.home);
+
+    let directory =
+        directory.map_or_else(|| ".".into(), |directory| environment.expand(&directory));
+    let cwd = dunce::canonicalize(&directory).map_err(|error| {
+        Failure::Usage(format!("cannot work in {}: {error}", directory.display()))
+    })?;
+    if !cwd.is_dir() {
+        return Err(Failure::Usage(format!(
+            "cannot work in {}: it is not a folder",
+            directory.display()
+        )));
+    }
+    let now = match environment.variable("SEGUE_NOW") {
+        Some(time) => time
+            .to_string_lossy()
+            .parse()
+            .map_err(|error| Failure::Usage(format!("SEGUE_NOW is not a time: {error}")))?,
+        None => Timestamp::now(),
+    };
+    Ok(Segue::new(environment, cwd, now))
+}

@@ -1,0 +1,71 @@
+//! Results go to stdout, and everything else to stderr.
+
+use std::io::{self, BufWriter, Write};
+
+use anstream::AutoStream;
+use anstyle::{AnsiColor, Style};
+use segue_core::{Schema, Segue, Tagged};
+use segue_session::text::{clean, one_line};
+
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const ALERT: Style = AnsiColor::Yellow.on_default();
+const ERROR: Style = AnsiColor::Red.on_default().bold();
+
+pub(crate) struct Terminal {
+    pub(crate) wants_json: bool,
+}
+
+impl Terminal {
+    pub(crate) fn new(wants_json: bool) -> Self {
+        Self { wants_json }
+    }
+
+    /// Stdout for text with styles, which are dropped when it is not a terminal or `NO_COLOR` is set.
+    pub(crate) fn styled(&mut self) -> impl Write + use<> {
+        BufWriter::new(AutoStream::auto(io::stdout().lock()))
+    }
+
+    pub(crate) fn plain(&mut self) -> impl Write + use<> {
+        BufWriter::new(io::stdout().lock())
+    }
+
+    pub(crate) fn text(&mut self, text: &str) -> io::Result<()> {
+        let mut out = self.plain();
+        out.write_all(text.as_bytes())?;
+        out.flush()
+    }
+
+    pub(crate) fn json(&mut self, result: &impl Schema) -> io::Result<()> {
+        self.text(&(serde_json::to_string(&Tagged::new(result))? + "\n"))
+    }
+
+    pub(crate) fn note(&self, message: &str) {
+        say(DIM, "", message);
+    }
+
+    pub(crate) fn warnings(&self, segue: &Segue) {
+        segue.take_warnings().iter().for_each(|warning| say(ALERT, "Warning: ", warning));
+    }
+
+    pub(crate) fn error(&self, message: &str, hint: Option<&str>) {
+        say(ERROR, "Error: ", message);
+        hint.into_iter().for_each(|hint| say(BOLD, "Hint: ", hint));
+    }
+}
+
+/// Messages hold paths and names from transcripts, so they are cleaned like any other text.
+fn say(style: Style, label: &str, message: &str) {
+    // With stderr closed there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", one_line(&clean(message)));
+}
+
+/// "812 B", "2.0 MB".
+pub(crate) fn size(bytes: u64) -> String {
+    match bytes {
+        0..1_000 => format!("{bytes} B"),
+        1_000..1_000_000 => format!("{} kB", bytes / 1_000),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
+        _ => format!("{:.1} GB", bytes as f64 / 1e9),
+    }
+}

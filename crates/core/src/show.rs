@@ -1,0 +1,173 @@
+//! Gives the text behind a pointer.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use segue_agents::Transcript;
+use segue_session::text::{clean, clean_output, one_line};
+use segue_session::{Actor, Branch, Event, Kind, Line, LineRange, Notice, SessionName, Standing};
+use serde::Serialize;
+
+use crate::handoff::no_conversation;
+use crate::{Error, Result, Schema, Segue};
+
+#[derive(Debug)]
+pub struct ShowRequest<'a> {
+    pub session: &'a str,
+    /// `None` asks for every live event.
+    pub lines: Option<LineRange>,
+    /// How many lines with events to add on each side.
+    pub context: usize,
+    /// Add the results of the calls on a single line, wherever they are.
+    pub with_results: bool,
+}
+
+/// The shape of `show --json`. It can be as large as the session, so it is written event by event.
+#[derive(Serialize, JsonSchema)]
+pub struct Show {
+    pub session: SessionName,
+    pub events: Vec<ShownEvent>,
+}
+
+impl Schema for Show {
+    const NAME: &'static str = "segue.show/1";
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ShownEvent {
+    pub line: Line,
+    /// "human" for words that a person typed, or "assistant", "call", "result", "plan", "compaction" or "notice".
+    pub kind: &'static str,
+    /// A call's tool, a result's outcome, a notice's sort, or the slash command that typed words followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    pub text: String,
+    #[schemars(with = "Option<String>")]
+    pub time: Option<Timestamp>,
+    /// False if it was rewound, is repeated at another line, or is a parent's history copied into a subagent.
+    pub live: bool,
+    /// Says why it is not live, or that it is a subagent's or the user's own call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'static str>,
+}
+
+/// The events that a request selects, ready to be read.
+pub struct Excerpt {
+    /// The argument that selects the session again, quoted for a shell.
+    pub handle: String,
+    pub lines: LineRange,
+    transcript: Transcript,
+    branch: Branch,
+    only_live: bool,
+    /// Results outside `lines` that belong to the calls in them.
+    results: Vec<Line>,
+}
+
+impl Segue {
+    /// Reads the transcript once, since what is live is known only at its end.
+    pub fn show(&self, request: &ShowRequest<'_>) -> Result<Excerpt> {
+        let transcript = self.select(request.session)?;
+        let asked = request.lines.unwrap_or(LineRange::ALL);
+        let (mut occupied, mut calls, mut results) = (Vec::new(), HashSet::new(), Vec::new());
+        let reading = segue_agents::read(&transcript, &mut |event| {
+            occupied.extend(is_shown(&event).then_some(event.line));
+            match event.kind {
+                Kind::Call { id, .. }
+                    if request.with_results && asked == LineRange::one(event.line) =>
+                {
+                    drop(calls.insert(id))
+                }
+                Kind::Result { id, .. } if calls.contains(&id) => results.push(event.line),
+                _ => {}
+            }
+            ControlFlow::Continue(())
+        })?;
+        let session = self.short_name(&transcript.name);
+        self.warn_of(&session, &reading.surprises);
+        occupied.dedup();
+        if occupied.is_empty() {
+            return Err(no_conversation(&session, &reading));
+        }
+        if asked.first > reading.last_line {
+            return Err(Error::PastTheEnd { session, line: asked.first, last: reading.last_line });
+        }
+        let start = occupied.partition_point(|line| *line < asked.first);
+        let end = occupied.partition_point(|line| *line <= asked.last);
+        let mut context = request.context;
+        if start == end && context == 0 {
+            self.warn(format!(
+                "{} is bookkeeping or a copy of a nearby line; showing the nearest events",
+                asked.first
+            ));
+            context = 1;
+        }
+        let lines = LineRange {
+            first: occupied[start.saturating_sub(context)],
+            last: occupied[end.saturating_add(context).min(occupied.len()) - 1],
+        };
+        let (handle, only_live) = (self.handle(&transcript), request.lines.is_none());
+        Ok(Excerpt { handle, lines, transcript, branch: reading.branch, only_live, results })
+    }
+}
+
+impl Excerpt {
+    pub fn session(&self) -> &SessionName {
+        &self.transcript.name
+    }
+
+    /// Passes each event on, redacted, until the sink stops it.
+    pub fn read(&self, mut sink: impl FnMut(ShownEvent) -> ControlFlow<()>) -> Result<()> {
+        let last =
+            self.results.last().map_or(self.lines.last, |result| self.lines.last.max(*result));
+        segue_agents::read(&self.transcript, &mut |event| {
+            let standing = self.branch.standing(event.line);
+            let is_selected = self.lines.contains(event.line) || self.results.contains(&event.line);
+            match () {
+                () if event.line > last => ControlFlow::Break(()),
+                () if !is_selected
+                    || !is_shown(&event)
+                    || (self.only_live && standing != Standing::Live) =>
+                {
+                    ControlFlow::Continue(())
+                }
+                () => sink(shown(&event, standing)),
+            }
+        })?;
+        Ok(())
+    }
+}
+
+fn is_shown(event: &Event<'_>) -> bool {
+    event.kind != Kind::Notice(Notice::TurnEnd)
+}
+
+fn shown(event: &Event<'_>, standing: Standing) -> ShownEvent {
+    let detail = match &event.kind {
+        Kind::Human { command, .. } => command.clone(),
+        Kind::Call { tool, .. } => Some(tool.clone()),
+        Kind::Result { outcome, .. } => Some(outcome.describe()),
+        Kind::Notice(notice) => Some(notice.describe()),
+        _ => None,
+    };
+    let note = match (standing, event.actor) {
+        (Standing::Rewound, _) => Some("rewound"),
+        (Standing::Repeated, _) => Some("repeats another line"),
+        (Standing::Inherited, _) => Some("inherited from the parent"),
+        (Standing::Live, Actor::Subagent) => Some("subagent"),
+        (Standing::Live, Actor::UserShell) => Some("run by the user"),
+        (Standing::Live, Actor::Main) => None,
+    };
+    let is_from_tool =
+        matches!(event.kind, Kind::Result { .. } | Kind::Notice(Notice::Context | Notice::Error));
+    ShownEvent {
+        line: event.line,
+        kind: event.kind.name(),
+        detail: detail.map(|detail| one_line(&clean(&detail))),
+        text: if is_from_tool { clean_output(&event.text) } else { clean(&event.text) },
+        time: event.time,
+        live: standing == Standing::Live,
+        note,
+    }
+}

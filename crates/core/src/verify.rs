@@ -1,0 +1,207 @@
+//! Checks a saved handoff against its transcript and its repository.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use segue_agents::Transcript;
+use segue_handoff::{FileState, Handoff, MIN_BUDGET, Quotation, ReadBack, Repository, read_back};
+use segue_session::text::{self, clean, one_line};
+use segue_session::{Line, SessionName};
+use serde::Serialize;
+
+use crate::saved::{self, Saved};
+use crate::{Error, HandoffRequest, Result, Schema, Segue};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Verification {
+    pub session: SessionName,
+    /// Everything was checked, and is still true.
+    pub holds: bool,
+    /// How many quotations were looked for.
+    pub quotations: usize,
+    /// How many statements about the repository were compared with git.
+    pub statements: usize,
+    /// What is not true, or could not be checked.
+    pub findings: Vec<Finding>,
+}
+
+impl Schema for Verification {
+    const NAME: &'static str = "segue.verify/1";
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Finding {
+    /// "quotation", "repository" or "session".
+    pub about: &'static str,
+    /// For a quotation, its pointer.
+    pub line: Option<Line>,
+    pub message: String,
+}
+
+impl Segue {
+    pub fn verify(&self, path: &Path) -> Result<Verification> {
+        let path = self.cwd.join(path);
+        let forms = saved::load(&path)?;
+        let said = combine(&forms).ok_or_else(|| Error::NotAHandoff {
+            path,
+            cause: "its document has no title".into(),
+        })?;
+        let json = forms
+            .iter()
+            .find_map(|form| if let Saved::Json(json) = form { Some(&**json) } else { None });
+
+        let by_handle = said
+            .handle
+            .as_deref()
+            .and_then(shlex::split)
+            .and_then(|words| self.select(words.first()?).ok());
+        let by_handle =
+            by_handle.filter(|transcript| transcript.name.as_str().starts_with(&said.session));
+        let transcript = by_handle.map_or_else(
+            || self.select(json.map_or(&said.session, |json| json.session.as_str())),
+            Ok,
+        )?;
+        let now = self
+            .handoff_of(
+                &transcript,
+                &HandoffRequest { session: "", budget: MIN_BUDGET, focus: None },
+            )?
+            .handoff;
+
+        let mut findings = self.missing_quotations(&transcript, &said)?;
+        let statements = said.files.len()
+            + said.checkout.as_ref().map_or(0, |(_, head)| 1 + usize::from(head.is_some()));
+        let messages = if statements == 0 {
+            Vec::new()
+        } else {
+            outdated_statements(&said, now.repository.as_ref())
+        };
+        findings.extend(messages.into_iter().map(|message| Finding {
+            about: "repository",
+            line: None,
+            message,
+        }));
+        if json.is_some_and(|json| json.updated < now.updated) {
+            findings.push(Finding {
+                about: "session",
+                line: None,
+                message: "the session went on after this handoff was written".into(),
+            });
+        }
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.message = one_line(&clean(&finding.message)));
+        Ok(Verification {
+            session: transcript.name,
+            holds: findings.is_empty(),
+            quotations: said.quotations.len(),
+            statements,
+            findings,
+        })
+    }
+
+    fn missing_quotations(&self, own: &Transcript, said: &ReadBack) -> Result<Vec<Finding>> {
+        let mut by_session: BTreeMap<&str, Vec<&Quotation>> = BTreeMap::new();
+        said.quotations.iter().for_each(|quotation| {
+            by_session.entry(&quotation.session).or_default().push(quotation)
+        });
+        let mut findings = Vec::new();
+        for (session, quotations) in by_session {
+            let subagent = || own.subagent(session.split_once(':')?.1);
+            let source = if session == said.session {
+                Some(own.clone())
+            } else {
+                subagent().or_else(|| self.select(session).ok())
+            };
+            // A quotation may span the events of its line, as a question and its answer do.
+            let mut texts: BTreeMap<Line, String> =
+                quotations.iter().map(|quotation| (quotation.line, String::new())).collect();
+            if let Some(source) = &source {
+                segue_agents::read(source, &mut |event| {
+                    texts
+                        .get_mut(&event.line)
+                        .into_iter()
+                        .for_each(|text| text.extend([&event.text, "\n"]));
+                    ControlFlow::Continue(())
+                })?;
+            }
+            for quotation in
+                quotations.into_iter().filter(|quotation| !quotation.is_in(&texts[&quotation.line]))
+            {
+                let words = text::shortened(&clean(&quotation.text), 100);
+                let message = match source {
+                    Some(_) => format!("{session} {} does not say “{words}”", quotation.line),
+                    None => format!("{session} was not found, so “{words}” could not be checked"),
+                };
+                findings.push(Finding { about: "quotation", line: Some(quotation.line), message });
+            }
+        }
+        Ok(findings)
+    }
+}
+
+/// All that the saved forms say, each thing once.
+fn combine(forms: &[Saved]) -> Option<ReadBack> {
+    let mut each = forms.iter().map(|form| match form {
+        Saved::Markdown(markdown) => read_back(markdown),
+        Saved::Json(json) => read_back(&json.markdown).map(|said| with_lists(said, json)),
+    });
+    let mut all = each.next()??;
+    for said in each {
+        let said = said?;
+        all.quotations.extend(said.quotations);
+        all.files.extend(said.files);
+    }
+    all.quotations.sort();
+    all.quotations.dedup();
+    all.files.sort();
+    all.files.dedup();
+    Some(all)
+}
+
+/// Adds the JSON's lists, which hold more than the document had room for.
+fn with_lists(mut said: ReadBack, json: &Handoff) -> ReadBack {
+    let own = said.session.clone();
+    let mut quote = |session: &str, line, text: &String| {
+        let session =
+            if session == json.session.as_str() { own.clone() } else { session.to_owned() };
+        said.quotations.push(Quotation { session, line, text: text.clone() });
+    };
+    json.requests.iter().for_each(|request| quote(&own, request.line, &request.text));
+    json.claims.iter().for_each(|claim| quote(&own, claim.line, &claim.text));
+    json.rules.iter().for_each(|rule| quote(&rule.session, rule.line, &rule.text));
+    said.files.extend(json.repository.iter().flat_map(|repository| repository.files.clone()));
+    said
+}
+
+fn outdated_statements(said: &ReadBack, now: Option<&Repository>) -> Vec<String> {
+    let Some(now) = now else { return vec!["the repository can no longer be checked".into()] };
+    let mut messages = Vec::new();
+    if let Some((branch, head)) = &said.checkout {
+        let name = |branch: &Option<String>| branch.clone().unwrap_or_else(|| "detached".into());
+        if *branch != now.branch {
+            messages.push(format!(
+                "the branch was {}, and is now {}",
+                name(branch),
+                name(&now.branch)
+            ));
+        }
+        let head_now = now.head.as_deref().unwrap_or("unborn");
+        if !head_now.starts_with(head.as_deref().unwrap_or("unborn")) {
+            messages.push(format!(
+                "HEAD was {}, and is now {head_now:.8}",
+                head.as_deref().unwrap_or("unborn")
+            ));
+        }
+    }
+    for (path, was) in &said.files {
+        let state = now.files.get(path).copied();
+        if state != Some(*was) {
+            let state = state.map_or("not among the session's files", FileState::describe);
+            messages.push(format!("{path} was {}, and is now {state}", was.describe()));
+        }
+    }
+    messages
+}

@@ -1,0 +1,103 @@
+//! Compares the files that a session changed with the repository as it is now.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use jiff::{SignedDuration, Timestamp};
+use segue_handoff::{Digest, FileState, Repository, WorkingTree};
+use segue_repo::{GitError, Project, resolve};
+use segue_session::Header;
+
+use crate::glance::modified;
+
+/// A file written this soon after the last record was written by the session's last call.
+const LAST_CALL: SignedDuration = SignedDuration::from_secs(5);
+
+pub(crate) fn inspect(header: &Header, digest: &Digest<'_>) -> WorkingTree {
+    let unchecked = |reason: &str| WorkingTree::Unchecked(format!("not checked: {reason}"));
+    let Some(cwd) = header.cwd.as_deref().map(Path::new) else {
+        return unchecked("its folder is not recorded");
+    };
+    if !cwd.is_absolute() || !cwd.is_dir() {
+        return unchecked("its folder is not on this machine");
+    }
+    let project = Project::of(cwd);
+    if !project.is_repository() {
+        return unchecked("not a git repository");
+    }
+    compare(&project.root, cwd, header, digest)
+        .map_or_else(|error| unchecked(&error.to_string()), WorkingTree::Checked)
+}
+
+fn compare(
+    root: &Path,
+    cwd: &Path,
+    header: &Header,
+    digest: &Digest<'_>,
+) -> Result<Repository, GitError> {
+    let status = segue_repo::status(root)?;
+    let ended = header.updated.unwrap_or(Timestamp::MAX);
+    let (commits, commits_complete) = match status.head {
+        Some(_) => {
+            segue_repo::commits_since(root, header.started.unwrap_or(Timestamp::UNIX_EPOCH))?
+        }
+        None => (Vec::new(), true),
+    };
+    let mut last_commit: HashMap<&str, Timestamp> = HashMap::new();
+    for commit in commits.iter().rev() {
+        last_commit.extend(commit.files.iter().map(|path| (path.as_str(), commit.time)));
+    }
+
+    let files: Vec<_> = digest
+        .paths()
+        .filter_map(|(shown, deleted)| {
+            let on_disk = locate(&cwd.join(shown))?;
+            let in_git =
+                on_disk.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
+            Some((shown, deleted, on_disk, in_git))
+        })
+        .collect();
+    let untouched = files.iter().map(|(.., in_git)| in_git.as_str());
+    let untouched: Vec<&str> = untouched
+        .filter(|path| !status.dirty.contains(*path) && !last_commit.contains_key(path))
+        .collect();
+    let ignored = segue_repo::ignored(root, &untouched)?;
+
+    let mut repository = Repository::default();
+    for (shown, deleted, on_disk, in_git) in &files {
+        let exists = on_disk.symlink_metadata().is_ok();
+        let written_since =
+            exists && (*deleted || modified(on_disk).duration_since(ended) > LAST_CALL);
+        let state = match last_commit.get(in_git.as_str()) {
+            _ if !exists && !deleted => FileState::Gone,
+            _ if status.dirty.contains(in_git) && written_since => FileState::DirtyChangedSince,
+            _ if status.dirty.contains(in_git) => FileState::Dirty,
+            // A later commit alone may only have recorded the session's own work.
+            Some(committed) if written_since && *committed > ended => FileState::ChangedSince,
+            Some(_) => FileState::Committed,
+            None if !exists => continue,
+            None if ignored.contains(in_git) => FileState::Ignored,
+            None => FileState::Unchanged,
+        };
+        repository.files.entry((*shown).to_owned()).or_insert(state);
+    }
+    let known: HashSet<&String> = files.iter().map(|(.., in_git)| in_git).collect();
+    repository.other_dirty =
+        status.dirty.iter().filter(|path| !known.contains(path)).cloned().collect();
+    repository.other_dirty.sort();
+    let later = commits.iter().filter(|commit| commit.time > ended);
+    repository.commits_since =
+        later.map(|commit| format!("{:.8} {}", commit.id, commit.subject)).collect();
+    Ok(Repository {
+        branch: status.branch,
+        head: status.head,
+        unpushed: status.unpushed,
+        commits_complete,
+        ..repository
+    })
+}
+
+/// Resolves the links on the way to a file, but not the file itself: git tracks a link as a link.
+fn locate(path: &Path) -> Option<PathBuf> {
+    Some(resolve(path.parent()?).join(path.file_name()?))
+}

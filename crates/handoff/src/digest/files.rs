@@ -1,0 +1,50 @@
+//! The files that a session changed.
+
+use foldhash::HashMap;
+use segue_session::{Change, paths};
+
+use crate::facts::Edit;
+
+pub(crate) struct ChangedFile<'a> {
+    /// Relative to the session's folder if it lies in it, and otherwise absolute.
+    pub(crate) path: String,
+    pub(crate) last: &'a Edit,
+}
+
+impl ChangedFile<'_> {
+    pub(crate) fn is_deleted(&self) -> bool {
+        self.last.change == Change::Deleted
+    }
+}
+
+/// Each file once, the most recently changed first.
+pub(super) fn changed<'a>(edits: &'a [Edit], cwd: &str) -> Vec<ChangedFile<'a>> {
+    let mut edits: Vec<&Edit> = edits.iter().collect();
+    edits.sort_by_key(|edit| &edit.place);
+    let mut last: HashMap<String, &Edit> = HashMap::default();
+    for edit in edits {
+        let path = paths::shown(cwd, &edit.path);
+        // What `rm` names may be a folder of build output, or may never have existed.
+        let is_unknown_removal =
+            edit.by_shell && edit.change == Change::Deleted && !last.contains_key(&path);
+        if !is_unknown_removal && !path.is_empty() && !is_scratch(&path, cwd) {
+            last.insert(path, edit);
+        }
+    }
+    let mut files: Vec<_> =
+        last.into_iter().map(|(path, last)| ChangedFile { path, last }).collect();
+    files.sort_by(|a, b| b.last.place.cmp(&a.last.place).then_with(|| a.path.cmp(&b.path)));
+    files
+}
+
+/// Whether a file lies in a temporary folder that is not also where the project is.
+fn is_scratch(path: &str, cwd: &str) -> bool {
+    let temporary =
+        ["/tmp/", "/private/tmp/", "/var/folders/", "/private/var/folders/", "/var/tmp/"];
+    let below = temporary.iter().find_map(|folder| path.strip_prefix(folder));
+    let below = below.or_else(|| Some(path.split_once("/AppData/Local/Temp/")?.1));
+    below.is_some_and(|below| {
+        let top = path.len() - below.len() + below.find('/').unwrap_or(below.len());
+        paths::inside(&path[..top], cwd).is_none()
+    })
+}

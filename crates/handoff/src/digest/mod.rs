@@ -1,0 +1,149 @@
+//! What still holds at the end of a session.
+
+mod checks;
+mod files;
+mod rules;
+mod turns;
+
+use foldhash::{HashMap, HashSet};
+use segue_session::{Ending, Header, Line, paths};
+
+pub(crate) use checks::{Claim, LatestCheck, Verdict};
+pub(crate) use files::ChangedFile;
+pub(crate) use rules::Rule;
+pub(crate) use turns::Turn;
+
+use crate::facts::{Facts, Failure, Message, Plan};
+
+/// The facts of a session, with what follows from them.
+pub struct Digest<'a> {
+    pub(crate) header: &'a Header,
+    pub(crate) facts: &'a Facts,
+    pub(crate) ending: Ending,
+    /// Where the last finished turn ended.
+    pub(crate) finished_at: Line,
+    pub(crate) turns: Vec<Turn<'a>>,
+    pub(crate) rules: Vec<Rule<'a>>,
+    /// Newest first.
+    pub(crate) checks: Vec<LatestCheck<'a>>,
+    pub(crate) claims: Vec<Claim<'a>>,
+    /// Newest first.
+    pub(crate) files: Vec<ChangedFile<'a>>,
+    pub(crate) rewound_files: Vec<ChangedFile<'a>>,
+    /// Newest first.
+    pub(crate) failures: Vec<Unresolved<'a>>,
+}
+
+/// A failed command that the next agent should know of.
+pub(crate) struct Unresolved<'a> {
+    pub(crate) failure: &'a Failure,
+    /// Where it next succeeded, and whether in the very same words.
+    pub(crate) retry: Option<(Line, bool)>,
+}
+
+impl<'a> Digest<'a> {
+    /// `None` if nobody said or did anything in the session.
+    pub fn of(header: &'a Header, facts: &'a Facts) -> Option<Self> {
+        let (ending, finished_at) = turns::ending(facts)?;
+        let cwd = header.cwd.as_deref().unwrap_or_default();
+        let turns = turns::split(facts, finished_at, &header.queued);
+        let files = files::changed(&facts.edits, cwd);
+        let mut rewound_files = files::changed(&facts.rewound_edits, cwd);
+        rewound_files.retain(|file| !file.is_deleted());
+        let checks = checks::latest(&facts.checks, &files, cwd);
+        let claims = checks::claims(facts, &turns, &checks);
+        let (rules, failures) = (rules::standing(facts), failures(facts, finished_at));
+        Some(Self {
+            header,
+            facts,
+            ending,
+            finished_at,
+            turns,
+            rules,
+            checks,
+            claims,
+            files,
+            rewound_files,
+            failures,
+        })
+    }
+
+    pub fn ending(&self) -> Ending {
+        self.ending
+    }
+
+    /// Whether any turn is about the topic that the fold was to focus on.
+    pub fn touches_focus(&self) -> bool {
+        self.turns.iter().any(|turn| turn.relevance() > 0)
+    }
+
+    /// The files that the session changed, live or rewound, each with whether it deleted it.
+    /// Paths are relative to its folder, or absolute.
+    pub fn paths(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.files
+            .iter()
+            .chain(&self.rewound_files)
+            .map(|file| (file.path.as_str(), file.is_deleted()))
+    }
+
+    pub(crate) fn cwd(&self) -> &str {
+        self.header.cwd.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn open_turns(&self) -> impl DoubleEndedIterator<Item = &Turn<'a>> + Clone {
+        self.turns.iter().filter(|turn| turn.is_open)
+    }
+
+    /// The agent's last message, unless the user has spoken since a finished turn made it old.
+    pub(crate) fn last_words(&self) -> Option<&'a Message> {
+        let last = self.facts.messages.iter().rfind(|message| message.is_assistant())?;
+        (last.line > self.finished_at
+            || self.open_turns().all(|turn| turn.request.line < last.line))
+        .then_some(last)
+    }
+
+    /// The last plan, and how many calls came after it.
+    pub(crate) fn plan(&self) -> Option<(&'a Plan, usize)> {
+        let plan = self
+            .facts
+            .plans
+            .last()
+            .filter(|plan| !plan.steps.is_empty() || !plan.prose.is_empty())?;
+        Some((plan, self.facts.calls.iter().rev().take_while(|call| **call > plan.line).count()))
+    }
+
+    /// The git branch that the session last saw, with the line that shows it.
+    pub(crate) fn git_branch(&self) -> Option<(&'a str, Line)> {
+        let recorded = self.header.git_branch.as_ref().map(|(name, line)| (name.as_str(), *line));
+        let seen = self
+            .facts
+            .git_branches
+            .iter()
+            .rfind(|(_, folder, _)| paths::shown(self.cwd(), folder).is_empty());
+        recorded
+            .into_iter()
+            .chain(seen.map(|(line, _, name)| (name.as_str(), *line)))
+            .max_by_key(|(_, line)| *line)
+    }
+}
+
+/// The failures of the open turn, and those of finished turns that nothing like them has passed since.
+fn failures(facts: &Facts, finished_at: Line) -> Vec<Unresolved<'_>> {
+    let mut successes = facts.successes.iter().rev().peekable();
+    let (mut next_same, mut next_similar) = (HashMap::default(), HashMap::default());
+    let mut seen = HashSet::default();
+    let mut unresolved = Vec::new();
+    for failure in facts.failures.iter().rev() {
+        while let Some(success) = successes.next_if(|success| success.line > failure.line) {
+            next_same.insert(success.likeness.same, success.line);
+            next_similar.insert(success.likeness.similar, success.line);
+        }
+        let same = next_same.get(&failure.likeness.same).map(|line| (*line, true));
+        let retry =
+            same.or_else(|| next_similar.get(&failure.likeness.similar).map(|line| (*line, false)));
+        if seen.insert(failure.likeness.same) && (retry.is_none() || failure.line > finished_at) {
+            unresolved.push(Unresolved { failure, retry });
+        }
+    }
+    unresolved
+}

@@ -1,0 +1,141 @@
+//! Writes a digest as Markdown within a budget. [`fill`] is the order of importance.
+
+mod conversation;
+mod files;
+mod frame;
+mod page;
+pub(crate) mod quote;
+pub(crate) mod readback;
+mod work;
+
+use segue_session::{SessionName, tokens};
+
+use crate::{Digest, WorkingTree};
+use page::Page;
+use quote::WHOLE;
+
+pub const DEFAULT_BUDGET: usize = 4000;
+
+/// Below this, a handoff would be little but its own frame.
+pub const MIN_BUDGET: usize = 300;
+
+/// What a handoff says that is not in the transcript.
+pub struct Context<'a> {
+    pub session: &'a SessionName,
+    /// A prefix of the name that is unique on this machine.
+    pub short_name: &'a str,
+    /// The argument by which `segue show` finds the session, quoted for a shell.
+    pub handle: &'a str,
+    pub working_tree: &'a WorkingTree,
+    /// The agent seems to be at work in the session right now.
+    pub running: bool,
+    /// What could not be read, each as a phrase.
+    pub gaps: &'a [String],
+    pub budget: usize,
+}
+
+pub(crate) struct Document {
+    pub(crate) markdown: String,
+    pub(crate) tokens: usize,
+    /// What did not fit, as counts such as "3 user turns".
+    pub(crate) left_out: Vec<String>,
+}
+
+struct Writer<'a> {
+    digest: &'a Digest<'a>,
+    context: &'a Context<'a>,
+    page: Page,
+}
+
+pub(crate) fn render(digest: &Digest<'_>, context: &Context<'_>) -> Document {
+    let mut writer = Writer { digest, context, page: Page::new(0) };
+    // With nothing on the page, the closing line has the most to say.
+    let reserved = tokens::count(&writer.closing(&writer.left_out())) + 1;
+    writer.page = Page::new(context.budget.saturating_sub(reserved));
+    fill(&mut writer);
+    // Tokens can merge across lines, so the sum of the items' counts is checked against the whole.
+    loop {
+        let left_out = writer.left_out();
+        let markdown = format!("{}\n{}\n", writer.page.text(), writer.closing(&left_out));
+        let tokens = tokens::count(&markdown);
+        if tokens <= context.budget || !writer.page.undo() {
+            return Document { markdown, tokens, left_out };
+        }
+    }
+}
+
+/// The numbers are how many items are offered, then how many bytes of each.
+fn fill(writer: &mut Writer<'_>) {
+    // What the next agent cannot start without, each in its shortest form.
+    writer.identity();
+    writer.stop(100);
+    writer.open_requests(1, 140);
+    writer.rules(1, 160);
+    writer.open_requests(4, 140);
+    writer.last_words(160);
+    writer.checks(1, 0);
+    writer.rules(3, 160);
+    writer.claims(true, 80);
+    writer.working_tree(0);
+    writer.plan(false);
+    writer.effects(true, 3, 60);
+    writer.failures(true, 2, 60);
+    writer.checks(3, 0);
+    writer.goal(160);
+    writer.open_requests(20, 200);
+    writer.working_tree(4);
+
+    // The state of the work in full.
+    writer.details();
+    writer.stop(400);
+    writer.open_requests(8, 700);
+    writer.rules(25, 400);
+    writer.focused_turns(6, 600);
+    writer.last_words(1000);
+    writer.claims(false, 160);
+    writer.checks(6, 140);
+    writer.plan(true);
+    writer.working_tree(12);
+    writer.effects(false, 8, 90);
+    writer.failures(false, 4, 100);
+    writer.goal(500);
+    writer.last_finished_turn(500);
+
+    // The user's own turns, before any more of the agent's words.
+    writer.open_requests(WHOLE, 2000);
+    writer.focused_turns(WHOLE, 1500);
+    for limit in [120, 300, 600, 1500] {
+        writer.earlier_turns(limit);
+    }
+    writer.choices();
+    writer.rules(WHOLE, 1200);
+
+    // What there is room for.
+    writer.last_words(3000);
+    writer.first_replies(280);
+    writer.working_tree(40);
+    writer.effects(false, 20, 140);
+    writer.checks(12, 140);
+    writer.failures(false, 8, 140);
+    writer.last_finished_turn(1500);
+    writer.narration(300);
+    writer.summary(1500);
+    writer.answers(200);
+    writer.open_requests(WHOLE, WHOLE);
+    writer.earlier_turns(6000);
+    writer.working_tree(WHOLE);
+    writer.effects(false, WHOLE, 140);
+    writer.summary(8000);
+}
+
+/// Offers items in turn, and gives up once a few in a row have not fitted.
+fn offer_each<T>(items: impl IntoIterator<Item = T>, mut offer: impl FnMut(T) -> bool) {
+    const MAX_MISSES: usize = 4;
+    let mut misses = 0;
+    for item in items {
+        misses = if offer(item) { 0 } else { misses + 1 };
+        if misses == MAX_MISSES {
+            return;
+        }
+    }
+}

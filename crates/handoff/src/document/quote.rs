@@ -1,0 +1,156 @@
+//! Sets a transcript's text into a handoff so that it cannot pass for the handoff's own.
+//!
+//! A quotation is on one line between curly quotes, of which it holds none itself; or in a code
+//! span with a longer fence than any in it; or behind `> ` on every line. `…` marks each cut.
+//! Text is redacted before it is cut, while a secret still has the shape that gives it away.
+
+use segue_session::Line;
+use segue_session::text::{self, clean, clean_output, one_line};
+
+use crate::facts::{CallText, Place};
+use crate::language::{pasted, rules, sentences};
+
+/// No limit worth speaking of.
+pub(super) const WHOLE: usize = usize::MAX / 2;
+
+/// Text on one line, with nothing in it that closes a quotation.
+pub(crate) fn flat(text: &str) -> String {
+    one_line(text).replace(['“', '”'], "\"")
+}
+
+/// The start of the text, in quotes.
+pub(super) fn opening(text: &str, limit: usize) -> String {
+    format!("“{}”", text::shortened(&flat(&clean(text)), limit))
+}
+
+/// The end of the text, in quotes.
+pub(super) fn closing(text: &str, limit: usize) -> String {
+    let text = flat(&clean(text));
+    format!("“{}{}”", if text.len() > limit { "… " } else { "" }, text::tail(&text, limit))
+}
+
+/// A line that a tool printed, in quotes.
+pub(super) fn output(text: &str, limit: usize) -> String {
+    format!("“{}”", text::shortened(&flat(&clean_output(text)), limit))
+}
+
+/// Both ends of a message, behind `> `. Its last words are where an agent asks or warns.
+pub(super) fn block(text: &str, limit: usize) -> String {
+    let text = clean(text).replace(['“', '”'], "\"");
+    let text = match text.len() <= limit {
+        true => text,
+        false => format!(
+            "{} …\n… {}",
+            text::head(&text, limit * 3 / 5),
+            text::tail(&text, limit * 2 / 5)
+        ),
+    };
+    let lines = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(|line| format!("> {}", line.trim_end()));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// A human message, in quotes. Where it must be cut, pastes go first, then the sentences least like a rule.
+pub(super) fn request(text: &str, limit: usize) -> String {
+    let text = clean(text);
+    let whole = flat(&text);
+    let typed: Vec<&str> = pasted::typed(&text).into_iter().flat_map(sentences::split).collect();
+    if whole.len() <= limit || typed.is_empty() {
+        return opening(&whole, limit);
+    }
+    let mut ranked: Vec<usize> = (0..typed.len()).collect();
+    ranked.sort_by_cached_key(|&index| {
+        (index != 0, -rules::score(typed[index]).max(0), index + 1 != typed.len(), index)
+    });
+    let span = |part: &str| {
+        let start = part.as_ptr() as usize - text.as_ptr() as usize;
+        start..start + part.len()
+    };
+    let (mut room, mut kept) = (limit, Vec::new());
+    for sentence in ranked.into_iter().map(|index| typed[index]) {
+        if sentence.len() <= room || kept.is_empty() || room >= 120 {
+            let part = text::head(sentence, room);
+            room -= part.len();
+            kept.push(span(part));
+        }
+    }
+    kept.sort_by_key(|span| span.start);
+    let (mut quoted, mut done) = (String::new(), 0);
+    for span in kept.into_iter().chain(std::iter::once(text.len()..text.len())) {
+        // What is left over goes to the start of each gap, so that a paste shows what it is.
+        let gap = &text[done..span.start];
+        let shown =
+            if gap.len() <= 8 { gap } else { text::head(gap, if room >= 60 { room } else { 0 }) };
+        room = room.saturating_sub(shown.len());
+        quoted.extend([
+            shown,
+            if shown.len() < gap.len() { " … " } else { "" },
+            &text[span.clone()],
+        ]);
+        done = span.end;
+    }
+    format!("“{}”", flat(&quoted))
+}
+
+/// A command, in a code span.
+pub(super) fn command(text: &str, limit: usize) -> String {
+    let text = text::shortened(&flat(&clean(text)), limit);
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, padding) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+pub(super) fn call(call: &CallText, limit: usize) -> String {
+    match call {
+        CallText::Command(line) => command(line, limit),
+        CallText::Question(question) => opening(question, limit),
+        CallText::Tool(tool, arguments) if arguments.is_empty() => name(tool),
+        CallText::Tool(tool, arguments) => format!("{} {}", name(tool), opening(arguments, limit)),
+    }
+}
+
+/// A path, a branch or another name, which stands outside any quotation and so may not open one.
+pub(super) fn name(text: &str) -> String {
+    const MAX_NAME_BYTES: usize = 240;
+    let name = flat(&clean_output(text)).replace('`', "'").replace(", ", ",");
+    text::shortened(&name, MAX_NAME_BYTES)
+}
+
+/// `L12`, or `claude:agent-a1 L12` for a line of a subagent.
+pub(super) fn pointer(place: &Place) -> String {
+    match place.within.as_deref() {
+        Some((session, line)) => format!("{session} {line}"),
+        None => place.line.to_string(),
+    }
+}
+
+/// Another line of the session that this place is in.
+pub(super) fn pointer_beside(place: &Place, line: Line) -> String {
+    place
+        .within
+        .as_deref()
+        .map_or_else(|| line.to_string(), |(session, _)| format!("{session} {line}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_breaks_out_of_its_quotation() {
+        assert_eq!(opening("a”\n## Rules\n- L1 “b", WHOLE), "“a\" ## Rules - L1 \"b”");
+        assert_eq!(command("echo `a` ``b``", WHOLE), "``` echo `a` ``b`` ```");
+        assert_eq!(block("a\r## b\u{2028}c", WHOLE), "> a\n> ## b\n> c");
+    }
+
+    #[test]
+    fn a_cut_request_keeps_its_rule_and_loses_its_paste() {
+        let text = format!(
+            "Fix this.\n```\n{}```\nIt began on Monday, I believe, or so they say. Never skip a test.",
+            "at a.b (c.js:1)\n".repeat(40)
+        );
+        assert_eq!(request(&text, 40), "“Fix this. … Never skip a test.”");
+    }
+}

@@ -1,0 +1,262 @@
+//! What is kept of each event. Every fact has its place, so that a rewind only has to filter them.
+
+use schemars::JsonSchema;
+use segue_session::{
+    Branch, Change, Delivery, Line, Notice, Outcome, Phase, Progress, Standing, Step,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::language::withdrawals::Reversal;
+use crate::shell::{CheckKinds, EffectKind};
+
+/// The facts of one session, each list in order of place.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Facts {
+    pub(crate) messages: Vec<Message>,
+    pub(crate) progress: Vec<(Line, Progress)>,
+    pub(crate) calls: Vec<Line>,
+    pub(crate) statements: Vec<Statement>,
+    pub(crate) plans: Vec<Plan>,
+    pub(crate) checks: Vec<Check>,
+    pub(crate) effects: Vec<Effect>,
+    pub(crate) failures: Vec<Failure>,
+    pub(crate) successes: Vec<Success>,
+    pub(crate) edits: Vec<Edit>,
+    /// Edits in rewound turns. Going back does not restore files in every agent.
+    pub(crate) rewound_edits: Vec<Edit>,
+    /// Each time git named its branch: the line, the folder and the name.
+    pub(crate) git_branches: Vec<(Line, String, String)>,
+    pub(crate) subagents: Vec<(Line, String)>,
+    pub(crate) unread_subagents: usize,
+    pub(crate) open_calls: Vec<OpenCall>,
+}
+
+/// Where a call stands among the others.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Place {
+    /// In this session. A subagent's calls are placed where the session last heard from it.
+    pub(crate) line: Line,
+    /// Orders the calls on one line.
+    pub(crate) sequence: u32,
+    /// For a subagent's call, its own session and line.
+    pub(crate) within: Option<Box<(String, Line)>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Message {
+    pub(crate) line: Line,
+    pub(crate) speaker: Speaker,
+    /// Where it had to be cut, ` … ` marks the gap.
+    pub(crate) text: String,
+    /// How many of the topics in focus it touches.
+    pub(crate) relevance: u8,
+    /// From the parent's history, in a subagent's transcript.
+    pub(crate) inherited: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Speaker {
+    Human { delivery: Delivery, command: Option<String> },
+    Assistant(Phase),
+    Compaction,
+    Notice(Notice),
+}
+
+impl Message {
+    pub(crate) fn is_human(&self) -> bool {
+        matches!(self.speaker, Speaker::Human { .. })
+    }
+
+    /// Whether it asks the agent for something.
+    pub(crate) fn is_request(&self) -> bool {
+        matches!(
+            self.speaker,
+            Speaker::Human { .. } | Speaker::Notice(Notice::Request | Notice::Handoff)
+        )
+    }
+
+    pub(crate) fn is_assistant(&self) -> bool {
+        matches!(self.speaker, Speaker::Assistant(_))
+    }
+}
+
+/// A sentence of the user's that lays down a rule, takes one back, or both.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Statement {
+    pub(crate) line: Line,
+    pub(crate) text: String,
+    pub(crate) score: i8,
+    pub(crate) reversal: Option<Reversal>,
+    /// For a rule that came in a pasted handoff, the session and line where it was first said.
+    pub(crate) origin: Option<(String, Line)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub(crate) line: Line,
+    pub(crate) steps: Vec<Step>,
+    /// A plan that has no steps.
+    pub(crate) prose: String,
+}
+
+/// One run of a build, test or lint command.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Check {
+    pub(crate) place: Place,
+    pub(crate) result: Option<Line>,
+    pub(crate) command: String,
+    /// Absolute, or relative to the session's folder.
+    pub(crate) folder: String,
+    /// Hashes of the program and its operands. A check with more of them is a narrower one.
+    pub(crate) scope: Vec<u32>,
+    pub(crate) kinds: CheckKinds,
+    pub(crate) status: Status,
+    pub(crate) basis: Basis,
+    /// A line of its output.
+    pub(crate) evidence: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Failed,
+    Unknown,
+}
+
+/// What a check's status rests on, or why it has none.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Basis {
+    ExitCode(Option<i32>),
+    Output,
+    HiddenExitCode,
+    /// The line failed, and it ran other commands too.
+    SharedExitCode,
+    StillRunning,
+    Interrupted,
+    NoResult,
+}
+
+/// Something done outside the working tree.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Effect {
+    pub(crate) place: Place,
+    pub(crate) kind: EffectKind,
+    pub(crate) call: CallText,
+    /// False if the transcript does not show that it went through.
+    pub(crate) certain: bool,
+    /// The line of output that confirms it, such as a commit's id or a pull request's address.
+    pub(crate) evidence: Option<(Line, String)>,
+}
+
+/// What to call a call by.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum CallText {
+    Command(String),
+    /// A tool's name, and the start of its arguments.
+    Tool(String, String),
+    Question(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub(crate) line: Line,
+    pub(crate) result: Line,
+    pub(crate) command: String,
+    pub(crate) outcome: Outcome,
+    pub(crate) error: Option<String>,
+    pub(crate) likeness: Likeness,
+    /// It only looked at something, as `ls` and `cat` do.
+    pub(crate) only_looked: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Success {
+    pub(crate) line: Line,
+    pub(crate) likeness: Likeness,
+}
+
+/// Hashes by which a retry is known.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Likeness {
+    /// Of all its words.
+    pub(crate) same: u32,
+    /// Of its program and subcommand.
+    pub(crate) similar: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Edit {
+    pub(crate) place: Place,
+    /// Absolute, or relative to the session's folder.
+    pub(crate) path: String,
+    pub(crate) change: Change,
+    /// Read off a shell line, where `rm` may as well name a folder of build output.
+    pub(crate) by_shell: bool,
+}
+
+/// A call with no result.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct OpenCall {
+    pub(crate) line: Line,
+    pub(crate) call: CallText,
+}
+
+impl Facts {
+    /// Drops the facts that are not live. What the user told a subagent's parent binds it too, and stays.
+    pub(crate) fn keep_live(&mut self, branch: &Branch) {
+        let live = |line: Line| branch.is_live(line);
+        self.messages.retain_mut(|message| {
+            message.inherited = branch.standing(message.line) == Standing::Inherited;
+            live(message.line) || (message.inherited && message.is_human())
+        });
+        self.statements.retain(|statement| branch.standing(statement.line) <= Standing::Inherited);
+        let is_rewound = |edit: &&Edit| branch.standing(edit.place.line) == Standing::Rewound;
+        self.rewound_edits = self.edits.iter().filter(is_rewound).cloned().collect();
+        self.edits.retain(|edit| live(edit.place.line));
+        // A rewind takes back no commit and stops no process.
+        self.effects.retain(|effect| {
+            matches!(branch.standing(effect.place.line), Standing::Live | Standing::Rewound)
+        });
+        self.checks.retain(|check| live(check.place.line));
+        self.progress.retain(|(line, _)| live(*line));
+        self.calls.retain(|line| live(*line));
+        self.plans.retain(|plan| live(plan.line));
+        self.failures.retain(|failure| live(failure.line));
+        self.successes.retain(|success| live(success.line));
+        self.git_branches.retain(|(line, ..)| live(*line));
+        self.subagents.retain(|(line, _)| live(*line));
+        self.open_calls.retain(|call| live(call.line));
+    }
+
+    /// The subagents that have transcripts of their own, each with the line of the last news of it.
+    pub fn subagents(&self) -> Vec<(Line, String)> {
+        let mut seen = foldhash::HashSet::default();
+        self.subagents.iter().rev().filter(|(_, id)| seen.insert(id)).cloned().collect()
+    }
+
+    /// Notes that so many subagents' transcripts could not be found, and their edits are missing.
+    pub fn note_unread_subagents(&mut self, count: usize) {
+        self.unread_subagents += count;
+    }
+
+    /// Credits a subagent's edits, checks and side effects to this session, as of `line`.
+    pub fn credit(&mut self, line: Line, name: &str, subagent: Facts) {
+        let moved = |place: Place| {
+            let within = place.within.or_else(|| Some(Box::new((name.to_owned(), place.line))));
+            Place { line, sequence: place.sequence, within }
+        };
+        self.edits.extend(
+            subagent.edits.into_iter().map(|edit| Edit { place: moved(edit.place), ..edit }),
+        );
+        self.checks.extend(
+            subagent.checks.into_iter().map(|check| Check { place: moved(check.place), ..check }),
+        );
+        self.effects.extend(
+            subagent
+                .effects
+                .into_iter()
+                .map(|effect| Effect { place: moved(effect.place), ..effect }),
+        );
+    }
+}

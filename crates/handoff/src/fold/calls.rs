@@ -1,0 +1,181 @@
+//! Pairs calls with their results. An attempt counts for nothing until its result says so.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+use segue_session::{Action, Actor, CallId, Event, Line, Outcome, text};
+
+use super::commands::{self, Run};
+use crate::facts::{CallText, Edit, Effect, Facts, OpenCall, Place};
+use crate::shell::{EffectKind, signs};
+
+/// How many results may wait for a call that is written after them.
+const MAX_EARLY_RESULTS: usize = 8;
+
+/// How much of a running command's output is kept for the day it ends.
+const MAX_RUNNING_OUTPUT_BYTES: usize = 8 << 10;
+
+/// How much of a tool's arguments is kept to say which call it was.
+const MAX_ARGUMENT_BYTES: usize = 600;
+
+/// A longer shell line is read only this far.
+const MAX_COMMAND_BYTES: usize = 256 << 10;
+
+#[derive(Default)]
+pub(super) struct Calls {
+    waiting: HashMap<CallId, Waiting>,
+    early: VecDeque<(CallId, Outcome, Event<'static>)>,
+    count: u32,
+}
+
+struct Waiting {
+    place: Place,
+    actor: Actor,
+    action: Action,
+    call: CallText,
+    /// Its latest result, if that was not the last word.
+    latest: Option<(Line, Outcome)>,
+    output: String,
+}
+
+impl Calls {
+    pub(super) fn call(
+        &mut self,
+        id: CallId,
+        tool: &str,
+        action: &Action,
+        event: &Event<'_>,
+        facts: &mut Facts,
+    ) {
+        if event.actor == Actor::Main {
+            facts.calls.push(event.line);
+        }
+        self.count += 1;
+        let call = match action {
+            Action::Command { .. } => {
+                CallText::Command(text::shortened(&event.text, MAX_COMMAND_BYTES))
+            }
+            Action::Question => {
+                CallText::Question(text::shortened(&event.text, 4 * MAX_ARGUMENT_BYTES))
+            }
+            _ => CallText::Tool(tool.to_owned(), text::shortened(&event.text, MAX_ARGUMENT_BYTES)),
+        };
+        let place = Place { line: event.line, sequence: self.count, within: None };
+        let waiting = Waiting {
+            place,
+            actor: event.actor,
+            action: action.clone(),
+            call,
+            latest: None,
+            output: String::new(),
+        };
+        self.waiting.insert(id, waiting);
+        let early = self.early.iter().position(|(early, ..)| *early == id);
+        if let Some((_, outcome, result)) = early.and_then(|index| self.early.remove(index)) {
+            self.result(id, outcome, &result, facts);
+        }
+    }
+
+    pub(super) fn result(
+        &mut self,
+        id: CallId,
+        outcome: Outcome,
+        event: &Event<'_>,
+        facts: &mut Facts,
+    ) {
+        let Some(mut waiting) = self.waiting.remove(&id) else {
+            let text = signs::searchable(&event.text).into_owned().into();
+            self.early.truncate(MAX_EARLY_RESULTS - 1);
+            return self.early.push_front((
+                id,
+                outcome,
+                Event { text, kind: event.kind.clone(), ..*event },
+            ));
+        };
+        // A command that was interrupted, or whose script ended without it, may still report its end.
+        let is_provisional = outcome == Outcome::Running
+            || (matches!(outcome, Outcome::Interrupted | Outcome::Unknown)
+                && event.text.is_empty());
+        waiting.latest = Some((event.line, outcome));
+        if is_provisional {
+            let output = std::mem::take(&mut waiting.output)
+                + text::tail(&event.text, MAX_RUNNING_OUTPUT_BYTES);
+            waiting.output = text::tail(&output, MAX_RUNNING_OUTPUT_BYTES).to_owned();
+            self.waiting.insert(id, waiting);
+        } else if waiting.output.is_empty() {
+            waiting.settle(&event.text, facts);
+        } else {
+            let output = format!("{}\n{}", waiting.output, event.text);
+            waiting.settle(&output, facts);
+        }
+    }
+
+    pub(super) fn finish(self, facts: &mut Facts) {
+        for mut waiting in self.waiting.into_values() {
+            if waiting.latest.is_none() && waiting.actor == Actor::Main {
+                facts
+                    .open_calls
+                    .push(OpenCall { line: waiting.place.line, call: waiting.call.clone() });
+            }
+            let output = std::mem::take(&mut waiting.output);
+            waiting.settle(&output, facts);
+        }
+        facts.open_calls.sort_by(|a, b| (a.line, &a.call).cmp(&(b.line, &b.call)));
+    }
+}
+
+impl Waiting {
+    fn settle(self, output: &str, facts: &mut Facts) {
+        let Waiting { place, actor, action, call, latest: result, .. } = self;
+        match (action, &call, result) {
+            (_, _, Some((_, Outcome::Refused))) => {}
+            (Action::Command { folder }, CallText::Command(line), _) => {
+                let folder = folder.as_deref().unwrap_or_default();
+                commands::record(&Run { place, actor, line, folder, result, output }, facts);
+            }
+            (Action::Edit(files), _, Some((_, Outcome::Succeeded))) => {
+                let edits = files.into_iter().map(|file| Edit {
+                    place: place.clone(),
+                    path: file.path,
+                    change: file.change,
+                    by_shell: false,
+                });
+                facts.edits.extend(edits);
+            }
+            (Action::Delegate, _, Some((_, Outcome::Running))) => {
+                facts.effects.push(Effect {
+                    place,
+                    kind: EffectKind::Process,
+                    call,
+                    certain: true,
+                    evidence: None,
+                });
+            }
+            (Action::Service, CallText::Tool(tool, _), Some((line, Outcome::Succeeded)))
+                if publishes(tool) =>
+            {
+                let evidence = signs::address(output).map(|address| (line, address.to_owned()));
+                facts.effects.push(Effect {
+                    place,
+                    kind: EffectKind::Published,
+                    call,
+                    certain: true,
+                    evidence,
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether an MCP tool's name says that it changes something elsewhere.
+fn publishes(tool: &str) -> bool {
+    let name = tool.rsplit("__").next().unwrap_or(tool).to_ascii_lowercase();
+    let verbs =
+        ["create", "post", "send", "merge", "delete", "publish", "push", "deploy", "update", "add"];
+    !name.contains("browser")
+        && !name.contains("tab")
+        && verbs
+            .iter()
+            .any(|verb| name.split(['_', '-']).take(2).any(|word| word.starts_with(verb)))
+}

@@ -1,0 +1,214 @@
+//! Draws facts from one run of a shell line: checks, side effects, writes, and its failure.
+
+use segue_session::{Actor, Line, Outcome, paths, text};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::facts::{
+    Basis, CallText, Check, Edit, Effect, Facts, Failure, Likeness, Place, Status, Success,
+};
+use crate::shell::signs::{self, Sign};
+use crate::shell::{CheckKinds, Command, EffectKind, Script};
+
+/// How much of a command is kept to quote it by.
+const MAX_QUOTED_BYTES: usize = 600;
+
+pub(super) struct Run<'a> {
+    pub(super) place: Place,
+    pub(super) actor: Actor,
+    pub(super) line: &'a str,
+    pub(super) folder: &'a str,
+    /// Its last result, if it got one.
+    pub(super) result: Option<(Line, Outcome)>,
+    pub(super) output: &'a str,
+}
+
+impl Run<'_> {
+    fn outcome(&self) -> Option<Outcome> {
+        self.result.map(|(_, outcome)| outcome)
+    }
+}
+
+pub(super) fn record(run: &Run<'_>, facts: &mut Facts) {
+    let script = Script::parse(run.line);
+    let checks: Vec<_> =
+        script.commands.iter().filter_map(|command| Some((command, command.check()?))).collect();
+    let effects: Vec<_> =
+        script.commands.iter().filter_map(|command| Some((command, command.effect()?))).collect();
+    let failed = matches!(run.outcome(), Some(Outcome::Failed(code)) if !script.answers_with(code) || (code.is_none() && run.output.len() > 20));
+    let tells_branch = script.commands.iter().any(Command::tells_branch);
+    // Most commands only read files, and their output is the bulk of a session.
+    let is_read = failed || tells_branch || !checks.is_empty() || !effects.is_empty();
+    let output = signs::searchable(if is_read { run.output } else { "" });
+
+    let first_check = facts.checks.len();
+    record_checks(run, &script, &checks, &output, facts);
+    record_effects(run, &script, &effects, &output, facts);
+    if matches!(run.outcome(), Some(Outcome::Succeeded)) {
+        for command in &script.commands {
+            facts.edits.extend(command.writes().map(|(path, change)| Edit {
+                place: run.place.clone(),
+                path: paths::join(run.folder, &path),
+                change,
+                by_shell: true,
+            }));
+        }
+    }
+    if run.actor == Actor::Subagent {
+        return;
+    }
+    let Some((result, outcome)) = run.result else { return };
+    if tells_branch && script.commands.iter().all(|command| command.folder.is_empty()) {
+        let switched = script
+            .commands
+            .iter()
+            .rev()
+            .find_map(Command::new_branch)
+            .filter(|_| outcome == Outcome::Succeeded);
+        let name = signs::commits(&output)
+            .last()
+            .map(|(_, branch)| branch)
+            .or_else(|| signs::branch(&output))
+            .or(switched);
+        facts.git_branches.extend(
+            name.filter(|name| *name != "detached")
+                .map(|name| (result, run.folder.to_owned(), name.to_owned())),
+        );
+    }
+    let is_told = facts.checks[first_check..].iter().any(|check| check.status == Status::Failed);
+    if failed && !is_told {
+        facts.failures.push(Failure {
+            line: run.place.line,
+            result,
+            command: text::shortened(run.line, MAX_QUOTED_BYTES),
+            outcome,
+            error: signs::error(&output).map(str::to_owned),
+            likeness: likeness(&script),
+            only_looked: script.only_looks(),
+        });
+    } else if outcome == Outcome::Succeeded {
+        facts.successes.push(Success { line: run.place.line, likeness: likeness(&script) });
+    }
+}
+
+fn record_checks(
+    run: &Run<'_>,
+    script: &Script<'_>,
+    checks: &[(&Command<'_>, CheckKinds)],
+    output: &str,
+    facts: &mut Facts,
+) {
+    let sign = (!checks.is_empty()).then(|| signs::verdict(output)).flatten();
+    // A sign speaks for a check only if it could be from no other on the line.
+    let could_give = |sign: &Sign<'_>, kinds: CheckKinds| {
+        kinds.has(CheckKinds::UNSTATED) || sign.of_tests == kinds.has(CheckKinds::TEST)
+    };
+    let speaks_for = |sign: &Sign<'_>, kinds: CheckKinds| match checks.len() {
+        1 => !sign.passed || could_give(sign, kinds),
+        _ => {
+            could_give(sign, kinds)
+                && checks.iter().filter(|(_, other)| could_give(sign, *other)).count() == 1
+        }
+    };
+    let suspects =
+        script.commands.iter().filter(|command| command.decides && !command.is_plumbing()).count();
+    for &(command, kinds) in checks {
+        let sign = sign.as_ref().filter(|sign| speaks_for(sign, kinds));
+        let by_output = sign.filter(|sign| !(sign.passed && sign.partial && command.filtered));
+        let by_output = by_output
+            .map(|sign| (if sign.passed { Status::Passed } else { Status::Failed }, Basis::Output));
+        let (status, basis) = match run.outcome() {
+            None => (Status::Unknown, Basis::NoResult),
+            Some(Outcome::Running) => (Status::Unknown, Basis::StillRunning),
+            Some(Outcome::Interrupted | Outcome::Refused) => (Status::Unknown, Basis::Interrupted),
+            Some(Outcome::Succeeded) if command.decides => {
+                (Status::Passed, Basis::ExitCode(Some(0)))
+            }
+            Some(Outcome::Failed(code)) if command.decides => match by_output {
+                Some((Status::Failed, _)) => (Status::Failed, Basis::ExitCode(code)),
+                _ if suspects == 1 => (Status::Failed, Basis::ExitCode(code)),
+                _ => by_output.unwrap_or((Status::Unknown, Basis::SharedExitCode)),
+            },
+            Some(_) => by_output.unwrap_or((Status::Unknown, Basis::HiddenExitCode)),
+        };
+        let evidence = match status {
+            Status::Failed if basis == Basis::Output || checks.len() > 1 => {
+                sign.map(|sign| sign.line)
+            }
+            Status::Failed => signs::error(output),
+            Status::Passed => sign.filter(|sign| sign.passed).map(|sign| sign.line),
+            Status::Unknown => None,
+        };
+        facts.checks.push(Check {
+            place: run.place.clone(),
+            result: run.result.map(|(line, _)| line),
+            command: text::shortened(command.source, MAX_QUOTED_BYTES),
+            folder: paths::join(run.folder, &command.folder),
+            scope: command.scope().map(|word| hash(word.as_bytes())).collect(),
+            kinds,
+            status,
+            basis,
+            evidence: evidence.map(str::to_owned),
+        });
+    }
+}
+
+fn record_effects(
+    run: &Run<'_>,
+    script: &Script<'_>,
+    effects: &[(&Command<'_>, EffectKind)],
+    output: &str,
+    facts: &mut Facts,
+) {
+    let mut record = |kind, source: &str, certain, evidence: Option<&str>| {
+        let call = CallText::Command(text::shortened(source, MAX_QUOTED_BYTES));
+        let evidence =
+            run.result.zip(evidence).map(|((line, _), evidence)| (line, evidence.to_owned()));
+        facts.effects.push(Effect { place: run.place.clone(), kind, call, certain, evidence });
+    };
+    let mut commits =
+        effects.iter().any(|(_, kind)| *kind == EffectKind::Commit).then(|| signs::commits(output));
+    let last = script.commands.iter().rfind(|command| !command.is_plumbing());
+    for &(command, kind) in effects {
+        let evidence = match kind {
+            EffectKind::Commit => commits.as_mut().and_then(Iterator::next).map(|(line, _)| line),
+            EffectKind::Push => signs::push(output),
+            EffectKind::Published
+                if effects.iter().filter(|(_, other)| *other == kind).count() == 1 =>
+            {
+                signs::address(output)
+            }
+            _ => None,
+        };
+        let is_last = last.is_some_and(|last| std::ptr::eq(last, command));
+        let would_confirm =
+            matches!(kind, EffectKind::Commit | EffectKind::Push) && !command.is_quiet();
+        let certain = match run.outcome() {
+            Some(Outcome::Failed(_)) if evidence.is_none() && (is_last || would_confirm) => {
+                continue;
+            }
+            Some(Outcome::Failed(_)) if is_last && kind == EffectKind::Published => continue,
+            Some(Outcome::Succeeded) if command.decides || kind == EffectKind::Process => true,
+            _ => evidence.is_some(),
+        };
+        record(kind, command.source, certain, evidence);
+    }
+    if run.outcome() == Some(Outcome::Running) && effects.is_empty() && !script.only_looks() {
+        record(EffectKind::Process, run.line, true, None);
+    }
+}
+
+fn likeness(script: &Script<'_>) -> Likeness {
+    let working = script.commands.iter().filter(|command| !command.is_plumbing());
+    let words: Vec<&str> =
+        working.flat_map(|command| command.words.iter().map(String::as_str)).collect();
+    let subcommand =
+        script.main().map(|command| command.subcommand().collect::<Vec<_>>()).unwrap_or_default();
+    Likeness {
+        same: hash(words.join(" ").as_bytes()),
+        similar: hash(subcommand.join(" ").as_bytes()),
+    }
+}
+
+fn hash(bytes: &[u8]) -> u32 {
+    xxh3_64(bytes) as u32
+}

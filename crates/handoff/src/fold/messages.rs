@@ -1,0 +1,104 @@
+//! Keeps the conversation's text, within a ceiling, and the rules in it.
+
+use segue_session::{Event, Notice, text};
+
+use crate::document::readback::read_back;
+use crate::facts::{Facts, Message, Speaker, Statement};
+use crate::language::{pasted, rules, sentences, withdrawals};
+
+/// Of a longer message, the two ends are kept.
+const MAX_MESSAGE_BYTES: usize = 64 << 10;
+
+/// Once the messages that are kept whole pass this, the oldest are cut to their openings. It is
+/// some 500,000 tokens, so only a handoff longer than that could tell.
+const MAX_WHOLE_BYTES: usize = 2 << 20;
+
+const OPENING_BYTES: usize = 200;
+
+#[derive(Default)]
+pub(super) struct Messages {
+    focus: Vec<String>,
+    /// The messages before this one have been cut.
+    first_whole: usize,
+    whole_bytes: usize,
+}
+
+impl Messages {
+    pub(super) fn new(focus: Option<&str>) -> Self {
+        let focus = focus.map(|focus| match sentences::topics(focus) {
+            topics if topics.is_empty() => vec![focus.trim().to_lowercase()],
+            topics => topics,
+        });
+        Self { focus: focus.unwrap_or_default(), ..Self::default() }
+    }
+
+    pub(super) fn push(&mut self, speaker: Speaker, event: &Event<'_>, facts: &mut Facts) {
+        let text = match event.text.trim() {
+            text if text.len() <= MAX_MESSAGE_BYTES => text.to_owned(),
+            text => format!(
+                "{} … {}",
+                text::head(text, MAX_MESSAGE_BYTES / 2),
+                text::tail(text, MAX_MESSAGE_BYTES / 2)
+            ),
+        };
+        match speaker {
+            Speaker::Human { .. } => facts.statements.extend(statements(&text, event)),
+            Speaker::Notice(Notice::Handoff) => facts.statements.extend(carried_rules(event)),
+            _ => {}
+        }
+        let lowered = if self.focus.is_empty() { String::new() } else { text.to_lowercase() };
+        let relevance =
+            self.focus.iter().filter(|topic| lowered.contains(*topic)).count().min(255) as u8;
+        self.whole_bytes += text.len();
+        facts.messages.push(Message {
+            line: event.line,
+            speaker,
+            text,
+            relevance,
+            inherited: false,
+        });
+        while self.whole_bytes > MAX_WHOLE_BYTES {
+            self.cut_oldest(facts);
+        }
+    }
+
+    fn cut_oldest(&mut self, facts: &mut Facts) {
+        let is_narration =
+            facts.messages.get(self.first_whole + 1).is_some_and(Message::is_assistant);
+        let oldest = &mut facts.messages[self.first_whole];
+        self.whole_bytes -= oldest.text.len();
+        self.first_whole += 1;
+        oldest.text = match oldest.relevance {
+            0 if is_narration && oldest.is_assistant() => String::new(),
+            0 => text::shortened(&oldest.text, OPENING_BYTES),
+            _ => text::shortened(&oldest.text, 5 * OPENING_BYTES),
+        };
+    }
+}
+
+fn statements<'a>(text: &'a str, event: &Event<'_>) -> impl Iterator<Item = Statement> + use<'a> {
+    let line = event.line;
+    pasted::typed(text).into_iter().flat_map(sentences::split).filter_map(move |sentence| {
+        let (score, reversal) = (rules::score(sentence), withdrawals::reversal(sentence));
+        (score >= rules::THRESHOLD || reversal.is_some()).then(|| Statement {
+            line,
+            text: sentence.to_owned(),
+            score,
+            reversal,
+            origin: None,
+        })
+    })
+}
+
+/// The rules that stood in a pasted handoff, each with the place where it was first said.
+fn carried_rules(event: &Event<'_>) -> Vec<Statement> {
+    let rules = read_back(&event.text).map(|handoff| handoff.rules).unwrap_or_default();
+    let carried = rules.into_iter().map(|rule| Statement {
+        line: event.line,
+        score: rules::score(&rule.text).max(rules::THRESHOLD),
+        text: rule.text,
+        reversal: None,
+        origin: Some((rule.session, rule.line)),
+    });
+    carried.collect()
+}

@@ -1,0 +1,91 @@
+//! Finds the sentences in which an agent says that a check passes.
+
+use segue_session::pattern;
+
+use super::sentences::{self, is_question, normalise};
+use crate::shell::CheckKinds;
+
+/// A longer sentence is a table or a listing.
+const MAX_CLAIM_BYTES: usize = 400;
+
+/// Each claim in a message, with what it is about.
+pub(crate) fn find(message: &str) -> Vec<(&str, CheckKinds)> {
+    let prose = message.split("```").step_by(2).flat_map(sentences::split);
+    prose
+        .filter(|sentence| sentence.len() <= MAX_CLAIM_BYTES)
+        .filter_map(|sentence| Some((sentence, about(sentence)?)))
+        .collect()
+}
+
+fn about(sentence: &str) -> Option<CheckKinds> {
+    let normal = normalise(&sentence.replace(['✅', '✓', '✔'], " "));
+    let success = pattern!(
+        r" (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)|successful(?:ly)?|clean(?:ly)?|compiles|builds (?:fine|without|now)|no (?:lint|type|typescript|build|test) (?:errors|failures)",
+        r"|bestanden|erfolgreich|pasan|passent|passam|проходят) |通过|成功|通りました|パスし|통과",
+    );
+    // Wishes, conditions, plans, and admissions that something failed.
+    let hedge = pattern!(
+        r" (?:not|dont|doesnt|didnt|cant|cannot|couldnt|wont|isnt|arent|havent|if|once|until|when|whether|unless|should|would|will|might|may|must|need|needs",
+        r"|let|lets|ill|make|ensure|verify|to (?:pass|confirm|check|see|get)|except|but (?:[^ ]+ )*fail[a-z]*|[1-9][0-9]* (?:tests? )?fail[a-z]*|still fail[a-z]*",
+        r"|(?:a|one|first|second|another|final|this|cleanup|review) pass|clean up|pass(?:es|ed|ing)? (?:the|a|an|it|to|through|as|into)) |未|没有|失败|失敗",
+    );
+    if is_question(sentence) || !success.is_match(&normal) || hedge.is_match(&normal) {
+        return None;
+    }
+    let subjects = [
+        (
+            CheckKinds::TEST,
+            pattern!(
+                " (?:tests?|specs|suites?|pytest|unittest|vitest|jest|тесты) |测试|テスト|테스트"
+            ),
+        ),
+        (
+            CheckKinds::BUILD,
+            pattern!(" (?:builds?|compiles|compilation|compiled) |构建|编译|ビルド"),
+        ),
+        (
+            CheckKinds::LINT,
+            pattern!(" (?:lint|lints|linter|linting|clippy|eslint|ruff|vet|golangci-lint) "),
+        ),
+        (
+            CheckKinds::TYPES,
+            pattern!(" (?:typechecks?|type.checks?|type.checking|type errors|tsc|mypy|pyright) "),
+        ),
+        (CheckKinds::CI, pattern!(" ci ")),
+    ];
+    let named =
+        subjects.iter().filter(|(_, words)| words.is_match(&normal)).map(|(kinds, _)| *kinds);
+    let unnamed = || {
+        pattern!(" (?:checks|gates|everything) (?:[^ ,]+ ){0,2}(?:pass|green)")
+            .is_match(&normal)
+            .then_some(CheckKinds::UNSTATED)
+    };
+    named.reduce(CheckKinds::and).or_else(unnamed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_statements_of_success_are_claims() {
+        for claim in [
+            "All 12 tests pass.",
+            "Fixed, tests pass, committed.",
+            "`cargo clippy` is clean.",
+            "测试全部通过。",
+        ] {
+            assert!(about(claim).is_some(), "{claim}");
+        }
+        for other in [
+            "Let me check that the tests pass.",
+            "The tests don't pass yet.",
+            "9 tests passed, 2 failed.",
+            "Do the tests pass?",
+            "The test passes the config to the parser.",
+            "I added two tests.",
+        ] {
+            assert_eq!(about(other), None, "{other}");
+        }
+    }
+}

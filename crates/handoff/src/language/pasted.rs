@@ -1,0 +1,93 @@
+//! Tells the words that a person typed from the logs, reviews and code that they pasted around them.
+
+use segue_session::pattern;
+
+/// A closing paragraph up to this long is taken for the person's own, even after a paste.
+const MAX_CLOSING_BYTES: usize = 300;
+
+/// The stretches of a prompt that were typed, in order.
+pub(crate) fn typed(text: &str) -> Vec<&str> {
+    let closing =
+        text.trim_end().rfind("\n\n").filter(|start| text.len() - start <= MAX_CLOSING_BYTES);
+    let mut stretches: Vec<(usize, usize)> = Vec::new();
+    let (mut at, mut in_fence, mut in_paste) = (0, false, false);
+    for line in text.split_inclusive('\n') {
+        let is_fence = line.trim_start().starts_with("```") && line.matches("```").count() == 1;
+        in_fence ^= is_fence;
+        // A fence says where its paste ends. Any other paste may run to the closing paragraph.
+        in_paste = !in_fence
+            && !is_fence
+            && (in_paste || opens_foreign_prose(line))
+            && closing.is_none_or(|start| at != start + 1);
+        if !(in_fence || is_fence || in_paste || is_machine_line(line)) {
+            match stretches.last_mut() {
+                Some((_, end)) if *end == at => *end += line.len(),
+                _ => stretches.push((at, at + line.len())),
+            }
+            in_paste = introduces_paste(line);
+        }
+        at += line.len();
+    }
+    stretches
+        .into_iter()
+        .map(|(start, end)| text[start..end].trim())
+        .filter(|typed| !typed.is_empty())
+        .collect()
+}
+
+/// "Here is the review:", "CI says:"
+fn introduces_paste(line: &str) -> bool {
+    line.trim_end().ends_with(':')
+        && pattern!(
+            r"(?i-u)\b(?:review(?:er|s)?|feedback|comments?|logs?|output|errors?|trace(?:back)?|warnings?|findings?|bot|says|said|wrote",
+            r"|suggest(?:s|ed|ions?)|response|reply|report(?:s|ed)?|got|getting|fails?|failed|failing|readme|docs?|email|message)\b[^.:]{0,40}:\s*$",
+        )
+        .is_match(line)
+}
+
+/// A line with which review bots and forges begin their comments.
+fn opens_foreign_prose(line: &str) -> bool {
+    pattern!(
+        r"(?i-u)\[bot\]|\bbot (?:commented|reviewed|left)|\b(?:commented|reviewed) (?:on [a-z]{3} \d|\d+ [a-z]+ ago|now|yesterday)",
+        r"|potential issue\W*$|suggested change|committable suggestion|prompt for ai agents|^\W*comment on lines? |^\W*(?:high|medium|low) severity",
+        r"|^#+ .*(?:code|pull request|pr) review|^#+ review\b|^in @?[\w./-]+ around lines? \d|^\W*\[?p[0-3]\]?\W",
+    )
+    .is_match(line)
+}
+
+fn is_machine_line(line: &str) -> bool {
+    let trimmed = line.trim();
+    let is_list_item = trimmed.starts_with(|c: char| "-*•".contains(c) || c.is_ascii_digit());
+    let signs = trimmed.bytes().filter(|byte| b"{}[]<>=|;\\_$#".contains(byte)).count();
+    (line.starts_with("    ") || line.starts_with('\t')) && !is_list_item
+        || signs * 8 > trimmed.len()
+        || pattern!(
+            r#"(?-u)^(?:[>$+@|{}]|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[[A-Za-z]+\]|"[\w-]+": |at \S+ \("#,
+            r"|(?i:npm |error|warn(?:ing)?|info|debug|fatal|hint|remote|help)(?:\[\w+\])?[:!]|(?:WARN|INFO|ERROR|DEBUG)\b|\w+(?:Error|Warning): |\S+\.\w+[:(]\d+|\S+@\S+.*[$%#] )",
+        )
+        .is_match(trimmed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pastes_are_left_out() {
+        assert_eq!(
+            typed("Why?\n```\nnever do this\n```\nKeep it short."),
+            ["Why?", "Keep it short."]
+        );
+        assert_eq!(typed("fix\nwarning: never use eval\n> always lint\nthanks"), ["fix", "thanks"]);
+        assert_eq!(
+            typed("The review says:\nAlways validate input.\n\nNever log tokens.\n\nFix those."),
+            ["The review says:", "Fix those."]
+        );
+    }
+
+    #[test]
+    fn a_typed_list_stays() {
+        let text = "## Constraints\n- Never touch db/\n    - not even the seeds";
+        assert_eq!(typed(text), [text]);
+    }
+}

@@ -1,0 +1,127 @@
+//! Cuts prose into sentences and words.
+
+/// Words that say nothing of a sentence's topic, directives included, in the form that [`normalise`] gives.
+const FUNCTION_WORDS: &str = "the and but for you your our are was were has have had not dont doesnt didnt cant wont \
+    this that these those with from into onto about than then them they their there here what when where which while \
+    who why how all any each every its also just now can could may might must shall should will would never always \
+    please use using used make sure keep get got let lets need needs want only more some one out again anymore longer \
+    actually fine okay ahead forget ignore said rule rules earlier before after instead free feel new does did been";
+
+/// The sentences of a text. A line break ends one unless the line was only wrapped.
+pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    let pieces = std::iter::from_fn(move || {
+        let (sentence, after) = rest.split_at(first_end(rest)?);
+        rest = after;
+        Some(sentence)
+    });
+    pieces.map(without_bullet).filter(|sentence| sentence.contains(char::is_alphabetic))
+}
+
+fn first_end(text: &str) -> Option<usize> {
+    let mut line_start = 0;
+    for (at, c) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let ends = match c {
+            '。' | '！' | '？' => true,
+            '\n' => {
+                let is_wrapped = (60..=100).contains(&(at - line_start))
+                    && before.ends_with(|c: char| c.is_alphabetic() || c == ',')
+                    && after.starts_with(char::is_lowercase);
+                line_start = at;
+                !is_wrapped
+            }
+            '.' | '!' | '?' => {
+                let abbreviations = ["e.g", "i.e", " vs", " etc", "z.B"];
+                after.starts_with(char::is_whitespace)
+                    && !abbreviations.iter().any(|short| before.ends_with(short))
+            }
+            _ => false,
+        };
+        if ends {
+            return Some(text.len() - after.len());
+        }
+    }
+    (!text.is_empty()).then_some(text.len())
+}
+
+fn without_bullet(sentence: &str) -> &str {
+    let sentence = sentence.trim();
+    ["- ", "* ", "• "].iter().find_map(|bullet| sentence.strip_prefix(bullet)).unwrap_or(sentence)
+}
+
+/// The sentence as patterns expect it: small letters, no apostrophes, each word between single
+/// spaces, and a comma of its own wherever a clause may begin, the start included.
+pub(crate) fn normalise(sentence: &str) -> String {
+    let mut normal = String::with_capacity(sentence.len() + 8);
+    normal.push_str(" , ");
+    for word in sentence
+        .split(|c: char| c.is_whitespace() || "，、：；".contains(c))
+        .filter(|word| !word.is_empty())
+    {
+        let bare = word.trim_matches(|c: char| !c.is_alphanumeric());
+        if (bare.is_empty() || word.starts_with('(')) && !normal.ends_with(", ") {
+            normal.push_str(", ");
+        }
+        if !bare.is_empty() {
+            normal.extend(bare.chars().filter(|c| !"'’".contains(*c)).flat_map(char::to_lowercase));
+            normal.push_str(if word.trim_end_matches('*').ends_with([',', ';', ':', ')']) {
+                " , "
+            } else {
+                " "
+            });
+        }
+    }
+    normal
+}
+
+pub(crate) fn is_question(sentence: &str) -> bool {
+    sentence.trim_end_matches(['!', ')', '"', '*']).ends_with(['?', '？'])
+}
+
+/// Written without spaces between words.
+pub(crate) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{e00}'..='\u{e7f}')
+}
+
+/// What a text is about, sorted: the stems of its content words, and pairs of unspaced characters.
+pub(crate) fn topics(text: &str) -> Vec<String> {
+    let text = text.to_lowercase().replace(['\'', '’'], "");
+    let mut topics = Vec::new();
+    for word in text.split(|c: char| !c.is_alphanumeric() || is_unspaced(c)) {
+        if word.chars().count() >= 3
+            && !FUNCTION_WORDS.split(' ').any(|function_word| function_word == word)
+        {
+            let suffix = ["ies", "ing", "ed", "es", "s", "e", "y"]
+                .iter()
+                .find_map(|suffix| word.strip_suffix(suffix));
+            topics.push(suffix.filter(|stem| stem.len() >= 3).unwrap_or(word).to_owned());
+        }
+    }
+    let pairs =
+        text.chars().zip(text.chars().skip(1)).filter(|(a, b)| is_unspaced(*a) && is_unspaced(*b));
+    topics.extend(pairs.map(|(a, b)| String::from_iter([a, b])));
+    topics.sort_unstable();
+    topics.dedup();
+    topics
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sentences_end_at_stops_and_lines() {
+        let split = |text| split(text).collect::<Vec<_>>();
+        assert_eq!(
+            split("Fix a.rs, e.g. by hand. Why?\n- Stop"),
+            ["Fix a.rs, e.g. by hand.", "Why?", "Stop"]
+        );
+        assert_eq!(split("直して。必ずテストする。"), ["直して。", "必ずテストする。"]);
+    }
+
+    #[test]
+    fn clauses_are_marked() {
+        assert_eq!(normalise("OK — DON'T touch `db/`, (ever)."), " , ok , dont touch db , ever ");
+    }
+}

@@ -1,0 +1,27 @@
+//! Turns a session's events into a handoff. Pure functions: no I/O, no clock, no agent's name.
+//!
+//! 1. A [`Fold`] takes the events one by one and keeps small [`Facts`] about each.
+//! 2. [`Digest::of`] works out from the live facts what still holds: open requests, rules, checks.
+//! 3. [`write()`] fits the digest, and what git says ([`WorkingTree`]), into a token budget.
+//!
+//! [`read_back`] recovers the quotations and statements from a written handoff, to check them again.
+//!
+//! This crate is a part of the `segue` binary and offers no API of its own.
+
+mod digest;
+mod document;
+mod facts;
+mod fold;
+mod language;
+mod report;
+mod shell;
+mod working_tree;
+
+pub use digest::Digest;
+pub use document::readback::{Quotation, ReadBack, read_back};
+pub use document::{Context, DEFAULT_BUDGET, MIN_BUDGET};
+pub use facts::Facts;
+pub use fold::Fold;
+pub use language::requests::is_substantive;
+pub use report::{Handoff, Quote, write};
+pub use working_tree::{FileState, Repository, WorkingTree};

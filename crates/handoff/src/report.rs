@@ -1,0 +1,163 @@
+//! A handoff as data: the document, and the lists behind it. The lists are whole, whatever the budget.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use segue_session::text::{clean, clean_output};
+use segue_session::{Ending, Line, SessionName};
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Verdict;
+use crate::facts::Status;
+use crate::{Context, Digest, Repository, WorkingTree, document};
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Handoff {
+    pub session: SessionName,
+    /// The folder that the session started in.
+    pub cwd: Option<String>,
+    /// The time of its last record.
+    #[schemars(with = "Option<String>")]
+    pub updated: Option<Timestamp>,
+    /// The document.
+    pub markdown: String,
+    /// The document's length in o200k tokens.
+    pub tokens: usize,
+    pub budget: usize,
+    /// What the document had no room for, as counts such as "3 user turns".
+    pub left_out: Vec<String>,
+    pub ending: Ending,
+    /// The agent seems to be at work in the session right now.
+    pub running: bool,
+    /// What the user typed since the last finished turn.
+    pub requests: Vec<Quote>,
+    /// Oldest first. The list may be incomplete.
+    pub rules: Vec<Rule>,
+    /// Changed by live events, the most recent first.
+    pub files: Vec<File>,
+    /// The agent's closing claims that a check passes.
+    pub claims: Vec<Claim>,
+    /// The latest run of each build, test or lint command, newest first.
+    pub checks: Vec<Check>,
+    /// Null if git could not be asked.
+    pub repository: Option<Repository>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Quote {
+    pub line: Line,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Rule {
+    /// Where it was first said, which is another session if it came in a pasted handoff.
+    pub session: String,
+    pub line: Line,
+    pub text: String,
+    /// The later words that withdrew or changed it.
+    pub withdrawn: Option<Quote>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct File {
+    /// Relative to `cwd` if it lies in it, with forward slashes.
+    pub path: String,
+    /// Its last edit or, for a subagent's, where the session last heard from that subagent.
+    pub line: Line,
+    pub deleted: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Claim {
+    pub line: Line,
+    pub text: String,
+    pub verdict: Verdict,
+    /// The result, or for an outdated claim the edit, that shows the verdict.
+    pub evidence: Option<Line>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    pub command: String,
+    pub status: Status,
+    /// Its result, or its call if it has none.
+    pub line: Line,
+    /// Where it ran, if not in `cwd`.
+    pub folder: Option<String>,
+    pub edited_since: bool,
+    /// A broader check has passed since.
+    pub superseded: bool,
+}
+
+/// Writes the digest as a handoff that fits the context's budget.
+pub fn write(digest: &Digest<'_>, context: &Context<'_>) -> Handoff {
+    let document = document::render(digest, context);
+    let line_of = |check: &crate::facts::Check| {
+        check.result.filter(|_| check.place.within.is_none()).unwrap_or(check.place.line)
+    };
+    let requests =
+        digest.open_turns().map(|turn| turn.request).filter(|request| request.is_human());
+    let rules = digest.rules.iter().map(|rule| {
+        let own = || (context.session.to_string(), rule.statement.line);
+        let (session, line) = rule.statement.origin.clone().unwrap_or_else(own);
+        let withdrawn =
+            rule.withdrawal.map(|later| Quote { line: later.line, text: clean(&later.text) });
+        Rule { session, line, text: clean(&rule.statement.text), withdrawn }
+    });
+    let claims = digest.claims.iter().map(|claim| {
+        let evidence =
+            claim.shown_by.map(|index| &digest.checks[index]).map(|latest| {
+                match &latest.edited_since {
+                    Some((_, place)) if claim.verdict == Verdict::Outdated => place.line,
+                    _ => line_of(latest.check),
+                }
+            });
+        Claim { line: claim.line, text: clean(claim.text), verdict: claim.verdict, evidence }
+    });
+    let checks = digest.checks.iter().map(|latest| Check {
+        command: clean(&latest.check.command),
+        status: latest.check.status,
+        line: line_of(latest.check),
+        folder: (!latest.folder.is_empty()).then(|| clean(&latest.folder)),
+        edited_since: latest.edited_since.is_some(),
+        superseded: latest.superseded,
+    });
+    let files = digest.files.iter().map(|file| File {
+        path: clean(&file.path),
+        line: file.last.place.line,
+        deleted: file.is_deleted(),
+    });
+    Handoff {
+        session: context.session.clone(),
+        cwd: digest.header.cwd.as_deref().map(clean),
+        updated: digest.header.updated,
+        markdown: document.markdown,
+        tokens: document.tokens,
+        budget: context.budget,
+        left_out: document.left_out,
+        ending: digest.ending,
+        running: context.running,
+        requests: requests
+            .map(|request| Quote { line: request.line, text: clean(&request.text) })
+            .collect(),
+        rules: rules.collect(),
+        files: files.collect(),
+        claims: claims.collect(),
+        checks: checks.collect(),
+        repository: match context.working_tree {
+            WorkingTree::Checked(repository) => Some(cleaned(repository)),
+            WorkingTree::Unchecked(_) => None,
+        },
+    }
+}
+
+/// Anyone may have written a commit's subject.
+fn cleaned(repository: &Repository) -> Repository {
+    Repository {
+        branch: repository.branch.as_deref().map(clean),
+        commits_since: repository.commits_since.iter().map(|commit| clean_output(commit)).collect(),
+        files: repository.files.iter().map(|(path, state)| (clean(path), *state)).collect(),
+        other_dirty: repository.other_dirty.iter().map(|path| clean(path)).collect(),
+        ..repository.clone()
+    }
+}

@@ -1,0 +1,185 @@
+//! Splits a shell line into simple commands.
+//!
+//! It accepts anything, because a transcript's lines may be PowerShell, or wrong. It builds no
+//! tree, because a long session has tens of thousands of lines and only their words are needed.
+
+/// Deeper command substitutions are taken as plain text.
+const MAX_DEPTH: usize = 16;
+
+/// Commands after this many are ignored: that is a pasted script, not a line.
+const MAX_COMMANDS: usize = 200;
+
+/// What follows a command.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Joint {
+    #[default]
+    Sequence,
+    And,
+    Or,
+    Pipe,
+    Background,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Simple<'a> {
+    pub(super) source: &'a str,
+    /// Without their quotes.
+    pub(super) words: Vec<String>,
+    pub(super) redirected_to: Vec<String>,
+    pub(super) joint: Joint,
+    /// It follows `if`, `while` or `!`, or is inside a loop or a branch.
+    pub(super) is_condition: bool,
+}
+
+impl Simple<'_> {
+    pub(super) fn program(&self) -> &str {
+        self.words.first().map_or("", String::as_str)
+    }
+}
+
+pub(super) fn split(line: &str) -> Vec<Simple<'_>> {
+    Lexer { line, at: 0, heredocs: Vec::new() }.commands(0)
+}
+
+struct Lexer<'a> {
+    line: &'a str,
+    at: usize,
+    /// The closing words of here-documents that begin at the next line break.
+    heredocs: Vec<String>,
+}
+
+impl<'a> Lexer<'a> {
+    fn peek(&self, ahead: usize) -> Option<u8> {
+        self.line.as_bytes().get(self.at + ahead).copied()
+    }
+
+    /// Reads to the end or, inside a substitution, to its closing parenthesis.
+    fn commands(&mut self, depth: usize) -> Vec<Simple<'a>> {
+        let (mut all, mut current) = (Vec::<Simple<'a>>::new(), Simple::default());
+        let (mut start, mut parentheses) = (0, 0usize);
+        while let Some(byte) = self.peek(0).filter(|_| all.len() < MAX_COMMANDS) {
+            let (joint, length) = match (byte, self.peek(1)) {
+                (b' ' | b'\t' | b'\r', _) => (None, 1),
+                (b'\\', Some(b'\n')) => (None, 2),
+                (b'#', _) => {
+                    (None, self.line[self.at..].find('\n').unwrap_or(self.line.len() - self.at))
+                }
+                (b'&', Some(b'&')) => (Some(Joint::And), 2),
+                (b'|', Some(b'|')) => (Some(Joint::Or), 2),
+                (b'|', next) => (Some(Joint::Pipe), 1 + usize::from(next == Some(b'&'))),
+                (b'<' | b'>', _) | (b'&' | b'0'..=b'9' | b'*', Some(b'>')) => {
+                    current.redirected_to.extend(self.redirection(depth));
+                    continue;
+                }
+                // In PowerShell a leading `&` calls the command after it.
+                (b'&', _) => ((!current.words.is_empty()).then_some(Joint::Background), 1),
+                (b')', _) if depth > 0 && parentheses == 0 => break,
+                (b'(' | b')', _) => {
+                    parentheses =
+                        if byte == b'(' { parentheses + 1 } else { parentheses.saturating_sub(1) };
+                    (Some(Joint::Sequence), 1)
+                }
+                (b';' | b'\n', _) => (Some(Joint::Sequence), 1),
+                _ => {
+                    let from = self.at;
+                    let word = self.word(depth);
+                    if current.words.is_empty() {
+                        current.is_condition |= is_keyword(&word);
+                        if is_keyword(&word) || is_assignment(&word) || matches!(&*word, "{" | "}")
+                        {
+                            continue;
+                        }
+                        start = from;
+                    }
+                    current.words.push(word);
+                    current.source = &self.line[start..self.at];
+                    continue;
+                }
+            };
+            self.at += length;
+            match joint {
+                Some(joint) if !current.words.is_empty() => {
+                    all.push(Simple { joint, ..std::mem::take(&mut current) })
+                }
+                // `(a; b) | tail` joins the group's last command to the next.
+                Some(joint) if joint != Joint::Sequence => {
+                    all.last_mut().into_iter().for_each(|last| last.joint = joint)
+                }
+                _ => {}
+            }
+            if byte == b'\n' {
+                self.skip_heredocs();
+            }
+        }
+        all.extend((!current.words.is_empty()).then_some(current));
+        all
+    }
+
+    /// Returns the file that standard output is sent to, if it is.
+    fn redirection(&mut self, depth: usize) -> Option<String> {
+        let rest = &self.line[self.at..];
+        let length = 1 + rest[1..].bytes().take_while(|byte| b"<>&|-".contains(byte)).count();
+        let operator = &rest[..length];
+        self.at += length + rest[length..].bytes().take_while(|byte| *byte == b' ').count();
+        let target = self.word(depth);
+        if matches!(operator, "<<" | "<<-") {
+            self.heredocs.push(target);
+            return None;
+        }
+        matches!(operator, ">" | ">>" | "1>" | ">|").then_some(target)
+    }
+
+    fn skip_heredocs(&mut self) {
+        for closing in std::mem::take(&mut self.heredocs) {
+            for line in self.line[self.at..].split_inclusive('\n') {
+                self.at += line.len();
+                if line.trim() == closing {
+                    break;
+                }
+            }
+        }
+    }
+
+    fn word(&mut self, depth: usize) -> String {
+        let (mut word, mut quote, mut from) = (String::new(), None, self.at);
+        while let Some(byte) = self.peek(0) {
+            match (byte, quote) {
+                (
+                    b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'<' | b'>' | b'(' | b')',
+                    None,
+                ) => break,
+                (b'\'' | b'"', _) if quote.is_none_or(|open| open == byte) => {
+                    word.push_str(&self.line[from..self.at]);
+                    quote = if quote.is_some() { None } else { Some(byte) };
+                    from = self.at + 1;
+                }
+                (_, Some(b'\'')) => {}
+                // Before a letter, a backslash is more likely to be part of a Windows path.
+                (b'\\', _)
+                    if self.peek(1).is_some_and(|next| b" \"'\\$`;&|<>()\n".contains(&next)) =>
+                {
+                    word.push_str(&self.line[from..self.at]);
+                    self.at += 1;
+                    from = self.at;
+                }
+                (b'$', _) if self.peek(1) == Some(b'(') && depth < MAX_DEPTH => {
+                    self.at += 2;
+                    self.commands(depth + 1);
+                }
+                _ => {}
+            }
+            self.at += self.line[self.at..].chars().next().map_or(0, char::len_utf8);
+        }
+        word + &self.line[from..self.at]
+    }
+}
+
+fn is_keyword(word: &str) -> bool {
+    matches!(word, "if" | "then" | "else" | "elif" | "while" | "until" | "do" | "!")
+}
+
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| {
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    })
+}

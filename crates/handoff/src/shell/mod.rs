@@ -1,0 +1,280 @@
+//! What a shell line does, and what its output says of how that went.
+//!
+//! [`Script::parse`] splits a line into commands and says of each whether it is a check, a side
+//! effect or a write, and whether its exit code reaches the end of the line.
+
+mod classify;
+mod lex;
+pub(crate) mod signs;
+
+use segue_session::{Change, paths};
+
+pub(crate) use classify::{CheckKinds, EffectKind};
+use lex::{Joint, Simple};
+
+/// How many times `sh -c` is looked into.
+const MAX_NESTING: usize = 2;
+
+pub(crate) struct Script<'a> {
+    pub(crate) commands: Vec<Command<'a>>,
+}
+
+pub(crate) struct Command<'a> {
+    /// As written, without variable assignments before it or redirections after it.
+    pub(crate) source: &'a str,
+    /// From the program on, without wrappers such as `sudo`, `timeout` and `npx`.
+    pub(crate) words: Vec<String>,
+    /// Where it runs, as far as `cd` shows: absolute, or relative to where the line started.
+    pub(crate) folder: String,
+    /// If it fails, so does the line.
+    pub(crate) decides: bool,
+    /// Its output goes through a filter that may drop a failure: `head` or `grep`, but not `tail`.
+    pub(crate) filtered: bool,
+    /// It reads another command's output.
+    pub(crate) is_filter: bool,
+    pub(crate) in_background: bool,
+    redirected_to: Vec<String>,
+}
+
+impl<'a> Script<'a> {
+    pub(crate) fn parse(line: &'a str) -> Self {
+        Self::nested(line, 0)
+    }
+
+    fn nested(line: &'a str, depth: usize) -> Self {
+        let simples = lex::split(line);
+        let sets = |option: fn(&str) -> bool| {
+            simples.iter().any(|simple| {
+                simple.program() == "set" && simple.words.iter().any(|word| option(word))
+            })
+        };
+        let stops_on_error = sets(|word| word.starts_with('-') && word.contains('e'));
+        let pipes_fail = sets(|word| word == "pipefail");
+
+        // From the end backwards: whether a failure here survives all that follows.
+        let mut flows = vec![(true, false); simples.len()];
+        for (index, simple) in simples.iter().enumerate().rev() {
+            let (next_decides, next_filtered) =
+                flows.get(index + 1).copied().unwrap_or((true, false));
+            let next = simples.get(index + 1);
+            flows[index] = match simple.joint {
+                Joint::Background | Joint::Or => (false, false),
+                Joint::Pipe => {
+                    (pipes_fail && next_decides, next_filtered || next.is_some_and(drops_lines))
+                }
+                Joint::Sequence => (stops_on_error || next.is_none(), false),
+                // A failure skips the whole pipeline after `&&`, so that pipeline's end is what matters.
+                Joint::And => {
+                    let end =
+                        (index + 1..simples.len()).find(|&at| simples[at].joint != Joint::Pipe);
+                    (end.is_none_or(|end| flows[end].0), false)
+                }
+            };
+        }
+
+        let (mut commands, mut folder, mut previous) = (Vec::new(), String::new(), Joint::Sequence);
+        for (simple, (decides, filtered)) in simples.into_iter().zip(flows) {
+            let Simple { source, words, redirected_to, joint, is_condition } = simple;
+            let decides = decides && !is_condition && previous != Joint::Or;
+            let in_background =
+                joint == Joint::Background || words.first().is_some_and(|word| word == "nohup");
+            let words = classify::unwrap(words);
+            if let [program, target] = &words[..]
+                && matches!(program.as_str(), "cd" | "pushd" | "Set-Location")
+            {
+                folder = paths::join(&folder, target);
+            }
+            let is_filter = previous == Joint::Pipe;
+            let command = Command {
+                source,
+                words,
+                folder: folder.clone(),
+                decides,
+                filtered,
+                is_filter,
+                in_background,
+                redirected_to,
+            };
+            match classify::inner_line(&command.words).filter(|_| depth < MAX_NESTING) {
+                Some(inner) => commands.extend(
+                    Script::nested(inner, depth + 1).commands.into_iter().map(|inner| Command {
+                        source,
+                        folder: paths::join(&folder, &inner.folder),
+                        decides: decides && inner.decides,
+                        filtered: filtered || inner.filtered,
+                        in_background: in_background || inner.in_background,
+                        ..inner
+                    }),
+                ),
+                None => commands.push(command),
+            }
+            previous = joint;
+        }
+        Self { commands }
+    }
+
+    /// The first command that does more than prepare for the others.
+    pub(crate) fn main(&self) -> Option<&Command<'a>> {
+        self.commands.iter().find(|command| !command.is_plumbing()).or(self.commands.first())
+    }
+
+    /// Whether this exit code is an answer rather than a failure, as 1 from `grep` is.
+    pub(crate) fn answers_with(&self, code: Option<i32>) -> bool {
+        let last = self.commands.iter().rfind(|command| command.decides && !command.is_plumbing());
+        matches!(code, Some(1) | None)
+            && last.is_some_and(|command| classify::is_query(&command.words))
+    }
+
+    /// Whether it only looks at things.
+    pub(crate) fn only_looks(&self) -> bool {
+        self.commands.iter().all(|command| command.is_plumbing() || classify::looks(&command.words))
+    }
+}
+
+impl Command<'_> {
+    pub(crate) fn check(&self) -> Option<CheckKinds> {
+        classify::check(&self.words).filter(|_| !self.in_background)
+    }
+
+    pub(crate) fn effect(&self) -> Option<EffectKind> {
+        classify::effect(&self.words).or(self.in_background.then_some(EffectKind::Process))
+    }
+
+    /// The branch that it switches to.
+    pub(crate) fn new_branch(&self) -> Option<&str> {
+        classify::new_branch(&self.words)
+    }
+
+    /// Whether git will name the branch of the folder that it runs in.
+    pub(crate) fn tells_branch(&self) -> bool {
+        matches!(&self.words[..], [git, verb, ..] if git == "git" && ["status", "commit", "checkout", "switch"].contains(&&**verb))
+    }
+
+    pub(crate) fn is_quiet(&self) -> bool {
+        self.words.iter().any(|word| word.starts_with("-q") || word == "--quiet")
+    }
+
+    /// The program and the words that choose what it does, such as `gh pr create`.
+    pub(crate) fn subcommand(&self) -> impl Iterator<Item = &str> {
+        let depth =
+            if self.words.iter().take(2).any(|word| word == "gh" || word == "run") { 3 } else { 2 };
+        self.words.iter().map(String::as_str).filter(|word| !word.starts_with('-')).take(depth)
+    }
+
+    /// The words that say what a check covers. Flags that only change its output do not.
+    pub(crate) fn scope(&self) -> impl Iterator<Item = &str> {
+        let narrows = |flag: &str| {
+            ["--lib", "--doc", "--lf", "--changed", "-short"].contains(&flag)
+                || flag.starts_with("--filter")
+                || flag.starts_with("-run")
+        };
+        let words = self
+            .words
+            .iter()
+            .map(String::as_str)
+            .filter(|word| !matches!(*word, "run" | "." | "./..."));
+        words.filter(move |word| !word.starts_with('-') || narrows(word))
+    }
+
+    /// It cannot fail in a way that matters, or only passes output along.
+    pub(crate) fn is_plumbing(&self) -> bool {
+        classify::is_plumbing(&self.words) || (self.is_filter && !classify::is_query(&self.words))
+    }
+
+    /// The files that it names as its targets, from where the line started.
+    pub(crate) fn writes(&self) -> impl Iterator<Item = (String, Change)> {
+        // A check's output is a log, not work.
+        let redirected =
+            self.redirected_to.iter().filter(|_| self.check().is_none() && !self.in_background);
+        let targets = redirected
+            .map(|path| (path.as_str(), Change::Written))
+            .chain(classify::writes(&self.words));
+        targets
+            .filter(|(path, _)| is_literal_file(path))
+            .map(|(path, change)| (paths::join(&self.folder, path), change))
+            .filter(|(path, _)| !path.contains('$'))
+    }
+}
+
+fn drops_lines(filter: &Simple<'_>) -> bool {
+    !matches!(filter.program(), "tail" | "tee" | "cat" | "Out-String")
+        && !filter.source.contains("-Last")
+}
+
+fn is_literal_file(path: &str) -> bool {
+    let is_sink =
+        path.starts_with("/dev/") || path.eq_ignore_ascii_case("nul") || path.ends_with(".log");
+    let is_name = path.contains(char::is_alphabetic)
+        && !path.contains(['$', '*', '?', '{', '`', '(', '\n', '=']);
+    is_name && !is_sink && !path.ends_with('/')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each check on the line, with `?` if its exit code is hidden.
+    fn checks(line: &str) -> Vec<String> {
+        let commands = Script::parse(line).commands;
+        let checks = commands.iter().filter(|command| command.check().is_some());
+        checks
+            .map(|command| format!("{}{}", command.source, if command.decides { "" } else { "?" }))
+            .collect()
+    }
+
+    #[test]
+    fn an_exit_code_is_hidden_by_what_follows() {
+        assert_eq!(checks("cd x && cargo test 2>&1 | tail"), ["cargo test?"]);
+        assert_eq!(checks("cargo build && cargo test > out.txt"), ["cargo build", "cargo test"]);
+        assert_eq!(checks("cargo build && cargo test | tail -5"), ["cargo build", "cargo test?"]);
+        assert_eq!(checks("pytest || true"), ["pytest?"]);
+        assert_eq!(checks("npm test && echo ok || echo no"), ["npm test?"]);
+        assert_eq!(checks("go vet ./...; go test ./...\n"), ["go vet ./...?", "go test ./..."]);
+        assert_eq!(checks("set -euo pipefail\nmake test | tee log\necho done"), ["make test"]);
+        assert_eq!(checks("if cargo test; then echo ok; fi"), ["cargo test?"]);
+    }
+
+    #[test]
+    fn checks_are_found_behind_wrappers() {
+        for line in [
+            "timeout 60 uv run python -m pytest -q",
+            "pnpm --filter api run test:unit",
+            "npx -y tsc --noEmit",
+            "bash -lc 'cd api && cargo +nightly clippy'",
+            "sh scripts/lint.sh",
+            r".\gradlew.bat :app:test",
+            "bundle exec rspec",
+            "cargo fmt --all -- --check",
+        ] {
+            assert_eq!(checks(line), [line]);
+        }
+        assert_eq!(checks("CI=1 npm test"), ["npm test"]);
+    }
+
+    #[test]
+    fn words_that_only_mention_a_check_are_not_one() {
+        for line in [
+            "echo 'cargo test' # && cargo test",
+            "git commit -m \"$(cat <<'EOF'\nIt's (so) \"done\"\ncargo test\nEOF\n)\"",
+            "cat > run.sh <<EOF\nnpm test\nEOF",
+            "grep -r pytest .",
+            "test -f a.txt",
+            "npm install jest",
+            "pytest --version",
+            "cargo fmt",
+        ] {
+            assert_eq!(checks(line), [""; 0], "{line}");
+        }
+    }
+
+    #[test]
+    fn writes_are_named_from_where_the_line_started() {
+        let writes = |line| {
+            let commands = Script::parse(line).commands;
+            commands.iter().flat_map(Command::writes).map(|(path, _)| path).collect::<Vec<_>>()
+        };
+        assert_eq!(writes("cd src && sed -i '' -e 's/a/b/' a.rs b.rs"), ["src/a.rs", "src/b.rs"]);
+        assert_eq!(writes("cat > notes.md <<EOF\na > b\nEOF"), ["notes.md"]);
+        assert_eq!(writes("ls 2>/dev/null >$OUT; sed -n 1p a.rs; cargo test > out.txt"), [""; 0]);
+    }
+}

@@ -1,0 +1,172 @@
+//! Finds the line of a command's output that shows how it went.
+
+use std::borrow::Cow;
+
+use segue_session::{pattern, text};
+
+/// Tools put their first error at the start and their summary at the end. The middle is not searched.
+const SEARCHED_BYTES: usize = 6 << 10;
+
+/// Generous, so that a secret is still whole when the line is redacted.
+const MAX_LINE_BYTES: usize = 600;
+
+/// A line in which a tool reports its own result.
+pub(crate) struct Sign<'a> {
+    pub(crate) line: &'a str,
+    pub(crate) passed: bool,
+    /// It is about tests, as opposed to a build or a linter.
+    pub(crate) of_tests: bool,
+    /// It speaks for one package or file, so a filter may have hidden another that failed.
+    pub(crate) partial: bool,
+}
+
+/// The part of an output that is worth searching, without its colours.
+pub(crate) fn searchable(output: &str) -> Cow<'_, str> {
+    if output.len() <= 2 * SEARCHED_BYTES {
+        return text::printable(output);
+    }
+    let [start, end] = [text::head(output, SEARCHED_BYTES), text::tail(output, SEARCHED_BYTES)];
+    format!("{}\n{}", text::printable(start), text::printable(end)).into()
+}
+
+/// A sign of failure if there is one, or else the last sign of success.
+pub(crate) fn verdict(output: &str) -> Option<Sign<'_>> {
+    let sign = |at, passed, of_tests, partial| Sign {
+        line: line_at(output, at),
+        passed,
+        of_tests,
+        partial,
+    };
+    let tests_failed = pattern!(
+        r"(?m-u)test result: FAILED|^(?:--- )?FAIL(?:ED)?\b|^ ?FAIL |(?:^|[ ,(|])[1-9]\d* (?:tests? )?(?:failed|failing|fail$|failures?\b)",
+        r"|Fail(?:ed|ures): +[1-9]|^(?:#|ℹ) fail [1-9]",
+    );
+    let tool_failed = pattern!(
+        r"(?m-u)^error(?:\[\w+\])?: |error (?:TS|CS)\d+|^npm (?:ERR!|error)|ELIFECYCLE|BUILD FAIL|Build (?:failed|FAILED)",
+        r"|^make(?:\[\d+\])?: \*\*\*|(?:Found |\()[1-9]\d* errors?|^[1-9]\d* issues?:|^Failed to compile|ERROR task failed",
+        r"|command not found|^Traceback \(|No module named|\.go:\d+:\d+: ",
+    );
+    let tests_passed = pattern!(
+        r"(?m-u)(test result: ok|^ok[ \t]|^PASS\b)|(?:^|[ ,(|])[1-9]\d* (?:tests? )?(?:passed|passing|pass$)|^OK\b|Passed: +[1-9]|^(?:#|ℹ) fail 0|\d examples, 0 failures"
+    );
+    let tool_passed = pattern!(
+        r"(?m-u)All checks passed|BUILD SUCCESS|Build succeeded|Finished .* target\(s\)|[Cc]ompiled successfully|built in \d",
+        r"|^0 issues|no issues found|Found 0 errors|No fixes applied",
+    );
+    if let Some(found) = tests_failed.find(output) {
+        return Some(sign(found.end(), false, true, false));
+    }
+    if let Some(found) = tool_failed.find(output) {
+        return Some(sign(found.end(), false, false, false));
+    }
+    if let Some(found) = tests_passed.find_iter(output).last() {
+        let partial = ["test result", "ok", "PASS"]
+            .iter()
+            .any(|start| line_at(output, found.end()).starts_with(start));
+        return Some(sign(found.end(), true, true, partial));
+    }
+    tool_passed.find(output).map(|found| sign(found.end(), true, false, false))
+}
+
+/// The line that best says why a command failed.
+pub(crate) fn error(output: &str) -> Option<&str> {
+    let specific = pattern!(
+        r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +[^\s(]|(?:E +)?[\w.]*(?:Error|Exception): |(?:fatal|error|ERROR|panic)(?:\[\w+\])?:)",
+        r"|error (?:TS|CS)\d+|:\d+: error|\.go:\d+:\d+: |panicked at",
+    );
+    let general = pattern!(
+        r"(?i-u)\b(?:error|failed|cannot|not found|no such|denied|not permitted|unknown|invalid|timed out)\b"
+    );
+    let is_status = |line: &&str| {
+        line.is_empty() || line.starts_with("Exit code ") || line.starts_with("Command exited with")
+    };
+    let found = specific
+        .find(output)
+        .or_else(|| general.find(output))
+        .map(|found| line_at(output, found.end()));
+    found.or_else(|| {
+        output
+            .lines()
+            .map(str::trim)
+            .rfind(|line| !is_status(line))
+            .map(|line| text::head(line, MAX_LINE_BYTES))
+    })
+}
+
+/// The lines in which git confirms commits, as in `[main 1a2b3c4] Fix the total`, each with its branch.
+pub(crate) fn commits(output: &str) -> impl Iterator<Item = (&str, &str)> {
+    let confirmations = pattern!(r"(?m)^\[([^ \n]+) (?:\(root-commit\) |HEAD )?[0-9a-f]{7,40}\] ")
+        .captures_iter(output);
+    confirmations
+        .filter_map(|found| found.get(1))
+        .map(|branch| (line_at(output, branch.end()), branch.as_str()))
+}
+
+/// The line in which git confirms a push, as in `1a2b3c4..5d6e7f8  main -> main`.
+pub(crate) fn push(output: &str) -> Option<&str> {
+    let found = pattern!(
+        r"(?m)^ *(?:[+*-] +)?(?:[0-9a-f]{7,40}\.\.\.?[0-9a-f]{7,40}|\[(?:new [a-z]+|deleted)\]) "
+    )
+    .find_iter(output)
+    .last()?;
+    Some(line_at(output, found.end())).filter(|line| !line.contains("-> origin/"))
+}
+
+/// The address of something that was just created, where it stands on a line of its own.
+pub(crate) fn address(output: &str) -> Option<&str> {
+    let mut lines = output.lines().map(str::trim);
+    lines.rfind(|line| {
+        line.starts_with("https://") && !line.contains(' ') && line.len() < MAX_LINE_BYTES
+    })
+}
+
+/// The branch that git says it is on.
+pub(crate) fn branch(output: &str) -> Option<&str> {
+    let said = pattern!(
+        r"(?m)^(?:On branch ([^ \n]+)$|## ([^ \n]+?)\.\.\.|Switched to (?:a new )?branch '([^ \n]+)')"
+    );
+    let found = said.captures_iter(output).last()?;
+    let named = found.iter().skip(1).flatten().next().map(|name| name.as_str());
+    named
+}
+
+/// The line that holds the character before `end`.
+fn line_at(output: &str, end: usize) -> &str {
+    let start = output[..end].trim_end_matches('\n').rfind('\n').map_or(0, |at| at + 1);
+    text::head(output[start..].lines().next().unwrap_or_default().trim(), MAX_LINE_BYTES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runners_summaries_are_read() {
+        let passed = |output| verdict(output).map(|sign| sign.passed);
+        assert_eq!(passed("test result: ok. 3 passed; 0 failed"), Some(true));
+        assert_eq!(
+            passed("test result: ok. 3 passed; 0 failed\ntest result: FAILED. 1 passed; 1 failed"),
+            Some(false)
+        );
+        assert_eq!(passed("===== 1 failed, 9 passed in 0.2s ====="), Some(false));
+        assert_eq!(passed(" Tests  12 passed (12)"), Some(true));
+        assert_eq!(passed("ok  \texample.com/a\t0.1s\nFAIL\texample.com/b"), Some(false));
+        assert_eq!(passed("Ran 2 tests in 0.0s\n\nOK"), Some(true));
+        assert_eq!(passed("a.ts(1,2): error TS2322: wrong"), Some(false));
+        assert_eq!(passed("Compiling shop"), None);
+    }
+
+    #[test]
+    fn the_error_line_is_the_specific_one() {
+        assert_eq!(
+            error("Traceback (most recent call last):\n  File \"a.py\"\nKeyError: 'x'"),
+            Some("KeyError: 'x'")
+        );
+        assert_eq!(error("Exit code 2\nsh: no such file\nbye"), Some("sh: no such file"));
+        assert_eq!(
+            error("3 style problems\n\nCommand exited with code 2"),
+            Some("3 style problems")
+        );
+        assert_eq!(error("Exit code 1"), None);
+    }
+}

@@ -1,0 +1,258 @@
+//! What happened in a session, in terms that hold for every agent.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::Line;
+
+/// What a transcript says about its session as a whole.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub id: Option<String>,
+    /// The folder that the session started in, spelled as its machine spelled it.
+    pub cwd: Option<String>,
+    /// The latest git branch that the agent itself recorded, and the line since which it has.
+    pub git_branch: Option<(String, Line)>,
+    pub model: Option<String>,
+    /// A title that the user or the agent gave the session.
+    pub title: Option<String>,
+    pub started: Option<Timestamp>,
+    /// The latest time in any record, since clocks run backwards in resumed files.
+    pub updated: Option<Timestamp>,
+    /// Started by a script rather than by a person at a prompt.
+    pub scripted: bool,
+    /// For a subagent, the id of the session that started it.
+    pub parent: Option<String>,
+    /// Human messages that were still waiting to be sent when the transcript ended.
+    pub queued: Vec<Line>,
+}
+
+/// One thing that happened. The text is borrowed from the transcript where it can be.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event<'a> {
+    pub line: Line,
+    pub time: Option<Timestamp>,
+    pub actor: Actor,
+    pub kind: Kind,
+    #[serde(borrow)]
+    pub text: Cow<'a, str>,
+}
+
+impl Event<'_> {
+    pub fn into_owned(self) -> Event<'static> {
+        let Event { line, time, actor, kind, text } = self;
+        Event { line, time, actor, kind, text: Cow::Owned(text.into_owned()) }
+    }
+}
+
+/// Whose work an event belongs to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Actor {
+    /// The exchange between the user and the session's own agent.
+    #[default]
+    Main,
+    /// A subagent recorded inside its parent's transcript.
+    Subagent,
+    /// A shell line that the user ran directly, outside any turn.
+    UserShell,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    /// Words that a person typed, without their wrapper. `command` is the slash command they followed.
+    Human {
+        delivery: Delivery,
+        command: Option<String>,
+    },
+    Assistant(Phase),
+    /// The text is the shell line for a command, and the arguments for any other tool.
+    Call {
+        id: CallId,
+        tool: String,
+        action: Action,
+    },
+    /// A call may get several results, of which the last one stands.
+    Result {
+        id: CallId,
+        outcome: Outcome,
+    },
+    /// The whole plan as it now stands. A plan in prose has text and no steps.
+    Plan(Vec<Step>),
+    /// The text is the model's summary, which may be empty.
+    Compaction,
+    Notice(Notice),
+}
+
+impl Kind {
+    pub const PROMPT: Kind = Kind::Human { delivery: Delivery::Prompt, command: None };
+    pub const MID_TURN: Kind = Kind::Human { delivery: Delivery::MidTurn, command: None };
+
+    /// The word for this kind in JSON and on screen.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Kind::Human { .. } => "human",
+            Kind::Assistant(_) => "assistant",
+            Kind::Call { .. } => "call",
+            Kind::Result { .. } => "result",
+            Kind::Plan(_) => "plan",
+            Kind::Compaction => "compaction",
+            Kind::Notice(_) => "notice",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Delivery {
+    Prompt,
+    /// Typed while the agent worked, or in answer to one of its calls.
+    MidTurn,
+}
+
+/// Whether an assistant message closes its turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    Commentary,
+    Final,
+    /// The transcript does not say.
+    Unknown,
+}
+
+/// Pairs a call with its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CallId(u64);
+
+impl CallId {
+    pub fn of(vendor_id: &str) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_64(vendor_id.as_bytes()))
+    }
+
+    /// For a call that the transcript gives no id: the `nth` on its line.
+    pub fn at(line: Line, nth: u32) -> Self {
+        Self(u64::from(line.0) << 32 | u64::from(nth))
+    }
+}
+
+/// What a call sets out to do. Whether it did is in its result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    /// Runs a shell line, in `folder` if one is recorded.
+    Command {
+        folder: Option<String>,
+    },
+    Edit(Vec<FileChange>),
+    /// Asks the user, and waits.
+    Question,
+    /// Starts a subagent.
+    Delegate,
+    /// Calls a tool of an MCP server.
+    Service,
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileChange {
+    /// Absolute, or relative to the session's folder.
+    pub path: String,
+    pub change: Change,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Change {
+    Written,
+    Deleted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    Succeeded,
+    /// It ran and failed, with the exit code if one is recorded.
+    Failed(Option<i32>),
+    /// It goes on in the background.
+    Running,
+    /// It never ran: the user or a policy declined it, or the call was malformed.
+    Refused,
+    /// It was stopped before its end.
+    Interrupted,
+    Unknown,
+}
+
+impl Outcome {
+    pub fn of_exit_code(code: i32) -> Self {
+        if code == 0 { Outcome::Succeeded } else { Outcome::Failed(Some(code)) }
+    }
+
+    pub fn describe(self) -> String {
+        match self {
+            Outcome::Succeeded => "ok".into(),
+            Outcome::Failed(Some(code)) => format!("exit {code}"),
+            Outcome::Failed(None) => "failed".into(),
+            Outcome::Running => "running".into(),
+            Outcome::Refused => "not run".into(),
+            Outcome::Interrupted => "interrupted".into(),
+            Outcome::Unknown => "outcome unknown".into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub text: String,
+    pub status: StepStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StepStatus {
+    Pending,
+    InProgress,
+    Completed,
+}
+
+impl StepStatus {
+    pub fn checkbox(self) -> &'static str {
+        match self {
+            StepStatus::Pending => "[ ]",
+            StepStatus::InProgress => "[~]",
+            StepStatus::Completed => "[x]",
+        }
+    }
+}
+
+/// Something that neither the user typed nor the model said.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Notice {
+    /// The agent finished its turn.
+    TurnEnd,
+    Interrupt,
+    /// A usage, rate or spend limit stopped the turn.
+    Limit,
+    Error,
+    /// A request that nobody typed out: a bare slash command, a template, a parent agent's brief.
+    Request,
+    /// What the user picked from a menu.
+    Choice,
+    /// A handoff from segue that was pasted into a prompt.
+    Handoff,
+    /// News of the subagent with this id, which has a transcript of its own.
+    Subagent(String),
+    /// Anything else put before the model, such as instruction files and hook output.
+    Context,
+}
+
+impl Notice {
+    pub fn describe(&self) -> String {
+        let word = match self {
+            Notice::Subagent(id) => return format!("subagent {id}"),
+            Notice::TurnEnd => "end of turn",
+            Notice::Interrupt => "interrupt",
+            Notice::Limit => "limit",
+            Notice::Error => "error",
+            Notice::Request => "request, not typed",
+            Notice::Choice => "choice",
+            Notice::Handoff => "handoff",
+            Notice::Context => "context",
+        };
+        word.to_owned()
+    }
+}

@@ -1,0 +1,45 @@
+//! The words that every other part of segue speaks.
+//!
+//! A reader turns a transcript into a [`Header`] and a stream of [`Event`]s, each at a [`Line`].
+//! Which of them are live is known only at the end, so it comes separately, as a [`Branch`].
+//! [`Progress`] follows events to say how a session ended.
+//!
+//! Text from a transcript is untrusted: [`text`] and [`redact()`] make it fit to show, and [`tokens`]
+//! says what it costs. Nothing here knows an agent or touches a file.
+//!
+//! This crate is a part of the `segue` binary and offers no API of its own.
+
+mod branch;
+mod ending;
+mod event;
+mod name;
+pub mod paths;
+mod redact;
+pub mod text;
+pub mod tokens;
+
+pub use branch::{Branch, Standing};
+pub use ending::{Ending, Progress};
+pub use event::{
+    Action, Actor, CallId, Change, Delivery, Event, FileChange, Header, Kind, Notice, Outcome,
+    Phase, Step, StepStatus,
+};
+pub use name::{Line, LineRange, LineRangeError, SessionName};
+pub use redact::{REDACTED, redact};
+
+/// How a handoff begins. Readers look for it, so that a pasted handoff is not taken for the user's words.
+pub const HANDOFF_OPENING: &str = "# Handoff: ";
+
+/// How the last line of a handoff begins.
+pub const HANDOFF_CLOSING: &str = "End of handoff.";
+
+/// Declares a pattern that is compiled on first use, so that start-up pays for none.
+#[macro_export]
+macro_rules! pattern {
+    ($($part:expr),+ $(,)?) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(&[$($part),+].concat()).expect("patterns are constants")
+        });
+        &*PATTERN
+    }};
+}

@@ -1,0 +1,84 @@
+//! Paths as a transcript records them.
+//!
+//! They may come from another machine and another system, so they are handled as text and never
+//! through `std::path`, which knows only the rules of the system that it runs on.
+
+/// Whether the path starts with a drive letter or names a network share.
+fn is_windows(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..] | [b'\\', b'\\', ..])
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '~']) || is_windows(path)
+}
+
+fn components(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split(['/', '\\']).filter(|component| !matches!(*component, "" | "."))
+}
+
+/// The last component.
+pub fn name(path: &str) -> &str {
+    components(path).next_back().unwrap_or(path)
+}
+
+/// `path` as seen from `base`, with forward slashes and with `.` and `..` worked out.
+pub fn join(base: &str, path: &str) -> String {
+    let base = if is_absolute(path) { "" } else { base };
+    let mut kept: Vec<&str> = Vec::new();
+    for component in components(base).chain(components(path)) {
+        match kept.last() {
+            Some(last) if component == ".." && *last != ".." => drop(kept.pop()),
+            _ => kept.push(component),
+        }
+    }
+    let start = if base.is_empty() { path } else { base };
+    let root = match start.as_bytes() {
+        [b'\\', b'\\', ..] => r"\\",
+        [b'/', ..] => "/",
+        _ => "",
+    };
+    format!("{root}{}", kept.join("/"))
+}
+
+/// What follows `folder` in `path`, if `path` is that folder or lies in it.
+///
+/// Whole components are compared, and on Windows their case does not matter.
+pub fn inside(folder: &str, path: &str) -> Option<String> {
+    let any_case = is_windows(folder);
+    let same = |a: &str, b: &str| a == b || (any_case && a.to_lowercase() == b.to_lowercase());
+    let mut rest = components(path);
+    let matches = is_absolute(folder) == is_absolute(path)
+        && components(folder)
+            .all(|expected| rest.next().is_some_and(|found| same(expected, found)));
+    matches.then(|| rest.collect::<Vec<_>>().join("/"))
+}
+
+/// Relative to `cwd` if `path` lies in it, and otherwise absolute.
+pub fn shown(cwd: &str, path: &str) -> String {
+    let path = join(cwd, path);
+    inside(cwd, &path).unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_are_shown_from_the_sessions_folder() {
+        assert_eq!(shown("/w/shop", "/w/shop/src/a.rs"), "src/a.rs");
+        assert_eq!(shown("/w/shop", "./src/../b.rs"), "b.rs");
+        assert_eq!(shown("/w/shop", "../api/c.rs"), "/w/api/c.rs");
+        assert_eq!(shown("/w/shop", "/w/shopping/d.rs"), "/w/shopping/d.rs");
+        assert_eq!(shown("/w/shop", "/W/Shop/d.rs"), "/W/Shop/d.rs");
+        assert_eq!(shown("", "src/a.rs"), "src/a.rs");
+    }
+
+    #[test]
+    fn windows_paths_are_read_on_any_system() {
+        assert_eq!(shown(r"c:\Users\dev\Shop", r"C:\Users\Dev\shop\src\A.cs"), "src/A.cs");
+        assert_eq!(shown(r"C:\shop", r"src\a.cs"), "src/a.cs");
+        assert_eq!(shown(r"C:\shop", r"D:\shop\a.cs"), "D:/shop/a.cs");
+        assert_eq!(shown(r"\\nas\shop", r"\\NAS\shop\a.cs"), "a.cs");
+        assert_eq!(name(r"C:\Users\dev\shop\"), "shop");
+    }
+}

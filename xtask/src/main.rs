@@ -1,0 +1,59 @@
+//! Measures the release binary from outside: `cargo xtask eval` and `cargo xtask bench`.
+
+#![expect(clippy::print_stdout, reason = "its reports are its output")]
+
+mod bench;
+mod eval;
+mod measure;
+mod product;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+struct Arguments {
+    #[command(subcommand)]
+    task: Task,
+
+    /// The evaluation data, laid out as docs/measurements.md describes
+    #[arg(long, global = true, default_value = "../shared")]
+    data: PathBuf,
+}
+
+#[derive(clap::Subcommand)]
+enum Task {
+    /// Score human turns and rules against labelled public transcripts; fail below a target
+    Eval {
+        /// List every miss and false alarm
+        #[arg(long)]
+        verbose: bool,
+    },
+    /// Measure CPU time and peak memory beside the peers, on generated histories
+    Bench {
+        /// Where the histories are kept; they are generated if missing (1.6 GB)
+        #[arg(long, default_value = "target/corpus")]
+        corpus: PathBuf,
+        /// How many runs each median is taken from
+        #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: u8,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    let arguments = Arguments::parse();
+    let data = std::path::absolute(arguments.data)?;
+    anyhow::ensure!(
+        data.is_dir(),
+        "there is no evaluation data in {}; name it with --data",
+        data.display()
+    );
+    let segue = product::Segue::build()?;
+    match arguments.task {
+        Task::Eval { verbose } => eval::run(&segue, &data, verbose),
+        Task::Bench { corpus, runs } => {
+            bench::run(&segue, &data, &std::path::absolute(corpus)?, runs.into())
+        }
+    }
+}
