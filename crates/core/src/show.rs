@@ -77,7 +77,7 @@ impl Segue {
                 Kind::Call { id, .. }
                     if request.with_results && asked == LineRange::one(event.line) =>
                 {
-                    drop(calls.insert(id))
+                    calls.extend([id])
                 }
                 Kind::Result { id, .. } if calls.contains(&id) => results.push(event.line),
                 _ => {}

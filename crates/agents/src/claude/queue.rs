@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use segue_session::{Line, LineRange, Standing};
+use segue_session::{Delivery, Line, LineRange, Standing};
 
 use crate::output::Output;
 
@@ -16,8 +16,10 @@ const MAX_WAITING: usize = 64;
 pub(super) struct Queue {
     /// `None` for an entry that no person typed.
     waiting: VecDeque<Option<Entry>>,
-    /// Out of the queue, and perhaps about to be recorded again.
+    /// Out of the queue since the model last replied, and perhaps about to be sent as a prompt.
     taken: Vec<Entry>,
+    /// Taken before that. An attachment may still record them, but a prompt in the same words is a new one.
+    absorbed: Vec<Entry>,
 }
 
 struct Entry {
@@ -42,27 +44,29 @@ impl Queue {
 
     /// Notes that this text reached the model. Several entries may arrive as one message.
     /// Returns whether any did.
-    pub(super) fn deliver(&mut self, text: &str, out: &mut Output<'_>) -> bool {
-        let before = self.taken.len() + self.waiting.len();
+    pub(super) fn deliver(&mut self, text: &str, delivery: Delivery, out: &mut Output<'_>) -> bool {
+        let mut found = false;
         let mut is_undelivered = |entry: &Entry| {
-            let repeated = text.match_indices(&entry.text).any(|(at, found)| {
-                let (before, after) = (&text[..at], &text[at + found.len()..]);
-                (before.is_empty() || before.ends_with('\n'))
-                    && (after.is_empty() || after.starts_with('\n'))
+            let repeated = text.match_indices(&entry.text).any(|(at, words)| {
+                let (before, after) = (&text[..at], &text[at + words.len()..]);
+                (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'))
             });
             if repeated {
                 out.reading.branch.mark(LineRange::one(entry.line), Standing::Repeated);
             }
+            found |= repeated;
             !repeated
         };
         self.taken.retain(&mut is_undelivered);
         self.waiting.retain(|entry| entry.as_ref().is_none_or(&mut is_undelivered));
-        self.taken.len() + self.waiting.len() < before
+        self.absorbed.retain(|entry| delivery == Delivery::MidTurn && is_undelivered(entry));
+        found
     }
 
-    /// Once the model has replied, what was taken before will not be recorded again.
+    /// Notes that the model has replied.
     pub(super) fn settle(&mut self) {
-        self.taken.clear();
+        self.absorbed.append(&mut self.taken);
+        self.absorbed.drain(..self.absorbed.len().saturating_sub(MAX_WAITING));
     }
 
     /// A queue does not outlive its process. A prompt that was never in it shows that it is gone.

@@ -215,7 +215,7 @@ impl ClaudeReader {
         }
         if !typed.is_empty() {
             let text = json::join(typed);
-            if !self.queue.deliver(&text, out) {
+            if !self.queue.deliver(&text, Delivery::Prompt, out) {
                 self.queue.clear();
             }
             out.human(Kind::PROMPT, &text);
@@ -266,7 +266,7 @@ impl ClaudeReader {
                 match classify(&text, by_human == Some(true)) {
                     Prompt::TaskNotification => self.tools.notification(&text, out),
                     Prompt::Typed(typed) => {
-                        self.queue.deliver(&typed, out);
+                        self.queue.deliver(&typed, Delivery::MidTurn, out);
                         if is_prompt && out.actor == Actor::Main && out.header().parent.is_none() {
                             out.human(Kind::MID_TURN, &typed);
                         } else {

@@ -4,8 +4,8 @@ use foldhash::HashSet;
 
 use crate::facts::{Facts, Statement};
 use crate::language::rules::THRESHOLD;
-use crate::language::sentences::{normalise, topics};
-use crate::language::withdrawals::{Reversal, concerns, is_negative};
+use crate::language::sentences::normalise;
+use crate::language::withdrawals::{Reversal, Stance};
 
 /// A sentence can take back only one of this many rules before it, which keeps the search linear.
 const REACH: usize = 200;
@@ -19,23 +19,15 @@ pub(crate) struct Rule<'a> {
 /// Oldest first.
 pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
     let mut rules: Vec<Rule<'_>> = Vec::new();
-    let mut traits: Vec<(Vec<String>, bool)> = Vec::new();
+    let mut stances: Vec<Stance> = Vec::new();
     let mut standing = HashSet::default();
     for statement in &facts.statements {
-        let (about, negative) = (topics(&statement.text), is_negative(&statement.text));
-        let is_rule = statement.score >= THRESHOLD;
-        let count = rules.len();
-        for (index, (rule, (topics, was_negative))) in
-            rules.iter_mut().zip(&traits).enumerate().skip(count.saturating_sub(REACH))
-        {
-            let takes_back = match statement.reversal {
-                // "Scratch that" names nothing, and means what was just said.
-                Some(Reversal::Retraction) if about.len() <= 1 && index + 1 == count => {
-                    is_just_before(rule.statement, statement, facts)
-                }
-                Some(Reversal::Retraction) => concerns(topics, &about, statement.reversal),
-                _ => *was_negative != negative && concerns(topics, &about, statement.reversal),
-            };
+        let (stance, count) = (Stance::of(&statement.text), rules.len());
+        let is_retraction = statement.reversal == Some(Reversal::Retraction);
+        for (index, rule) in rules.iter_mut().enumerate().skip(count.saturating_sub(REACH)) {
+            // "Scratch that" means what was just said.
+            let takes_back = stance.reverses(&stances[index], statement.reversal)
+                || (is_retraction && stance.is_vague() && index + 1 == count && is_just_before(rule.statement, statement, facts));
             let is_other_message = rule.statement.line < statement.line
                 || rule.statement.origin.is_some() != statement.origin.is_some();
             if takes_back && is_other_message && rule.withdrawal.is_none() {
@@ -43,12 +35,11 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
                 standing.remove(&normalise(&rule.statement.text));
             }
         }
-        if is_rule
-            && statement.reversal != Some(Reversal::Retraction)
+        if statement.score >= THRESHOLD && !is_retraction
             && standing.insert(normalise(&statement.text))
         {
             rules.push(Rule { statement, withdrawal: None });
-            traits.push((about, negative));
+            stances.push(stance);
         }
     }
     rules

@@ -5,10 +5,15 @@ use segue_session::pattern;
 /// A closing paragraph up to this long is taken for the person's own, even after a paste.
 const MAX_CLOSING_BYTES: usize = 300;
 
+const MIN_REVIEW_BYTES: usize = 1000;
+
 /// The stretches of a prompt that were typed, in order.
 pub(crate) fn typed(text: &str) -> Vec<&str> {
     let closing =
         text.trim_end().rfind("\n\n").filter(|start| text.len() - start <= MAX_CLOSING_BYTES);
+    // People cite a line or two. Prose that cites more is a reviewer's.
+    let citations = pattern!(r"(?-u)\w\.\w{1,4}(?::| line )\d");
+    let is_review = text.len() > MIN_REVIEW_BYTES && citations.find_iter(text).nth(2).is_some();
     let mut stretches: Vec<(usize, usize)> = Vec::new();
     let (mut at, mut in_fence, mut in_paste) = (0, false, false);
     for line in text.split_inclusive('\n') {
@@ -17,7 +22,7 @@ pub(crate) fn typed(text: &str) -> Vec<&str> {
         // A fence says where its paste ends. Any other paste may run to the closing paragraph.
         in_paste = !in_fence
             && !is_fence
-            && (in_paste || opens_foreign_prose(line))
+            && (in_paste || opens_foreign_prose(line) || (is_review && citations.is_match(line)))
             && closing.is_none_or(|start| at != start + 1);
         if !(in_fence || is_fence || in_paste || is_machine_line(line)) {
             match stretches.last_mut() {
@@ -40,7 +45,7 @@ fn introduces_paste(line: &str) -> bool {
     line.trim_end().ends_with(':')
         && pattern!(
             r"(?i-u)\b(?:review(?:er|s)?|feedback|comments?|logs?|output|errors?|trace(?:back)?|warnings?|findings?|bot|says|said|wrote",
-            r"|suggest(?:s|ed|ions?)|response|reply|report(?:s|ed)?|got|getting|fails?|failed|failing|readme|docs?|email|message)\b[^.:]{0,40}:\s*$",
+            r"|suggest(?:s|ed|ions?)|response|reply|report(?:s|ed)?|got|getting|fails?|failed|failing|readme|docs?|email|message)\b(?u:[^.:]){0,40}:\s*$",
         )
         .is_match(line)
 }
@@ -49,8 +54,8 @@ fn introduces_paste(line: &str) -> bool {
 fn opens_foreign_prose(line: &str) -> bool {
     pattern!(
         r"(?i-u)\[bot\]|\bbot (?:commented|reviewed|left)|\b(?:commented|reviewed) (?:on [a-z]{3} \d|\d+ [a-z]+ ago|now|yesterday)",
-        r"|potential issue\W*$|suggested change|committable suggestion|prompt for ai agents|^\W*comment on lines? |^\W*(?:high|medium|low) severity",
-        r"|^#+ .*(?:code|pull request|pr) review|^#+ review\b|^in @?[\w./-]+ around lines? \d|^\W*\[?p[0-3]\]?\W",
+        r"|potential issue(?u-i:[^0-9A-Za-z])*$|suggested change|committable suggestion|prompt for ai agents|^(?u-i:[^0-9A-Za-z])*comment on lines? |^(?u-i:[^0-9A-Za-z])*(?:high|medium|low) severity",
+        r"|^#+ (?u:.)*(?:code|pull request|pr) review|^#+ review\b|^(?:code|pull request|pr) review(?: for| of|:)|^in @?[\w./-]+ around lines? \d|^(?u-i:[^0-9A-Za-z])*\[?p[0-3]\]?(?u-i:[^0-9A-Za-z])",
     )
     .is_match(line)
 }
@@ -62,8 +67,8 @@ fn is_machine_line(line: &str) -> bool {
     (line.starts_with("    ") || line.starts_with('\t')) && !is_list_item
         || signs * 8 > trimmed.len()
         || pattern!(
-            r#"(?-u)^(?:[>$+@|{}]|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[[A-Za-z]+\]|"[\w-]+": |at \S+ \("#,
-            r"|(?i:npm |error|warn(?:ing)?|info|debug|fatal|hint|remote|help)(?:\[\w+\])?[:!]|(?:WARN|INFO|ERROR|DEBUG)\b|\w+(?:Error|Warning): |\S+\.\w+[:(]\d+|\S+@\S+.*[$%#] )",
+            r#"(?-u)^(?:[>$+@|{}]|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[[A-Za-z]+\]|"[\w-]+": |at [!-~]+ \("#,
+            r"|(?i:npm |error|warn(?:ing)?|info|debug|fatal|hint|remote|help)(?:\[\w+\])?[:!]|(?:WARN|INFO|ERROR|DEBUG)\b|\w+(?:Error|Warning): |[!-~]+\.\w+[:(]\d+|[\w.-]+@[ -~]*[$%#] )",
         )
         .is_match(trimmed)
 }

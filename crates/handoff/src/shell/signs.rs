@@ -50,7 +50,7 @@ pub(crate) fn verdict(output: &str) -> Option<Sign<'_>> {
         r"(?m-u)(test result: ok|^ok[ \t]|^PASS\b)|(?:^|[ ,(|])[1-9]\d* (?:tests? )?(?:passed|passing|pass$)|^OK\b|Passed: +[1-9]|^(?:#|ℹ) fail 0|\d examples, 0 failures"
     );
     let tool_passed = pattern!(
-        r"(?m-u)All checks passed|BUILD SUCCESS|Build succeeded|Finished .* target\(s\)|[Cc]ompiled successfully|built in \d",
+        r"(?m-u)All checks passed|BUILD SUCCESS|Build succeeded|Finished (?u:.)* target\(s\)|[Cc]ompiled successfully|built in \d",
         r"|^0 issues|no issues found|Found 0 errors|No fixes applied",
     );
     if let Some(found) = tests_failed.find(output) {
@@ -71,7 +71,7 @@ pub(crate) fn verdict(output: &str) -> Option<Sign<'_>> {
 /// The line that best says why a command failed.
 pub(crate) fn error(output: &str) -> Option<&str> {
     let specific = pattern!(
-        r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +[^\s(]|(?:E +)?[\w.]*(?:Error|Exception): |(?:fatal|error|ERROR|panic)(?:\[\w+\])?:)",
+        r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +(?u:[^ (\n])|(?:E +)?[\w.]*(?:Error|Exception): |(?:fatal|error|ERROR|panic)(?:\[\w+\])?:)",
         r"|error (?:TS|CS)\d+|:\d+: error|\.go:\d+:\d+: |panicked at",
     );
     let general = pattern!(
