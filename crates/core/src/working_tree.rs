@@ -19,7 +19,7 @@ pub(crate) fn inspect(header: &Header, digest: &Digest<'_>) -> WorkingTree {
         return unchecked("its folder is not recorded");
     };
     if !cwd.is_absolute() || !cwd.is_dir() {
-        return unchecked("its folder is not on this machine");
+        return unchecked("its folder is not here");
     }
     let project = Project::of(cwd);
     if !project.is_repository() {

@@ -55,7 +55,13 @@ pub fn inside(folder: &str, path: &str) -> Option<String> {
 
 /// Relative to `cwd` if `path` lies in it, and otherwise absolute.
 pub fn shown(cwd: &str, path: &str) -> String {
-    let path = join(cwd, path);
+    // Git Bash spells `C:\shop` as `/c/shop`.
+    let path = match path.as_bytes() {
+        [b'/', drive, b'/', ..] if is_windows(cwd) && drive.is_ascii_alphabetic() => {
+            join(cwd, &format!("{}:{}", *drive as char, &path[2..]))
+        }
+        _ => join(cwd, path),
+    };
     inside(cwd, &path).unwrap_or(path)
 }
 
@@ -79,6 +85,7 @@ mod tests {
         assert_eq!(shown(r"C:\shop", r"src\a.cs"), "src/a.cs");
         assert_eq!(shown(r"C:\shop", r"D:\shop\a.cs"), "D:/shop/a.cs");
         assert_eq!(shown(r"\\nas\shop", r"\\NAS\shop\a.cs"), "a.cs");
+        assert_eq!(shown(r"C:\shop", "/c/shop/a.cs"), "a.cs");
         assert_eq!(name(r"C:\Users\dev\shop\"), "shop");
     }
 }

@@ -20,6 +20,8 @@ pub(super) struct Queue {
     taken: Vec<Entry>,
     /// Taken before that. An attachment may still record them, but a prompt in the same words is a new one.
     absorbed: Vec<Entry>,
+    /// Taken to be the next prompt. In a fork, the whole copied history comes before it does.
+    next: Vec<Entry>,
 }
 
 struct Entry {
@@ -36,10 +38,12 @@ impl Queue {
     }
 
     /// Takes the entry with these words, or else the oldest.
-    pub(super) fn take(&mut self, typed: Option<&str>) {
+    pub(super) fn take(&mut self, typed: Option<&str>, is_next_prompt: bool) {
         let named = self.waiting.iter().position(|entry| entry.as_ref().map(|e| &*e.text) == typed);
         let index = named.filter(|_| typed.is_some()).unwrap_or(0);
-        self.taken.extend(self.waiting.remove(index).flatten());
+        let list = if is_next_prompt { &mut self.next } else { &mut self.taken };
+        list.drain(..list.len().saturating_sub(MAX_WAITING));
+        list.extend(self.waiting.remove(index).flatten());
     }
 
     /// Notes that this text reached the model. Several entries may arrive as one message.
@@ -49,7 +53,8 @@ impl Queue {
         let mut is_undelivered = |entry: &Entry| {
             let repeated = text.match_indices(&entry.text).any(|(at, words)| {
                 let (before, after) = (&text[..at], &text[at + words.len()..]);
-                (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'))
+                (before.is_empty() || before.ends_with('\n'))
+                    && (after.is_empty() || after.starts_with('\n'))
             });
             if repeated {
                 out.reading.branch.mark(LineRange::one(entry.line), Standing::Repeated);
@@ -58,6 +63,7 @@ impl Queue {
             !repeated
         };
         self.taken.retain(&mut is_undelivered);
+        self.next.retain(&mut is_undelivered);
         self.waiting.retain(|entry| entry.as_ref().is_none_or(&mut is_undelivered));
         self.absorbed.retain(|entry| delivery == Delivery::MidTurn && is_undelivered(entry));
         found

@@ -292,7 +292,9 @@ impl ClaudeReader {
             _ => None,
         };
         if record.operation.as_deref() != Some("enqueue") {
-            return self.queue.take(typed.as_deref());
+            return self
+                .queue
+                .take(typed.as_deref(), record.operation.as_deref() == Some("dequeue"));
         }
         self.queue.push(out.line(), typed.as_deref());
         if let Some(typed) = typed {

@@ -76,10 +76,20 @@ pub(super) fn read(output: &str) -> Report<'_> {
         return Report { outcome, process, text: text.strip_prefix('\n').unwrap_or(text).into() };
     }
     let opening = text::head(output, 200);
+    if opening.starts_with("failed in sandbox") {
+        let text = output.split_once("stdout: ").map_or(output, |(_, streams)| streams).replacen(
+            ", stderr: ",
+            "\n",
+            1,
+        );
+        return Report {
+            outcome: Some(Outcome::Failed(number_after(opening, "exit code: "))),
+            process: None,
+            text: text.into(),
+        };
+    }
     let outcome = if opening.starts_with("aborted") || opening.contains("\naborted by user") {
         Some(Outcome::Interrupted)
-    } else if opening.starts_with("failed in sandbox") {
-        Some(Outcome::Failed(number_after(opening, "exit code: ")))
     } else if opening.starts_with("command timed out") {
         Some(Outcome::Failed(None))
     } else {

@@ -18,8 +18,10 @@ pub(super) struct CodexReader {
     prompts: Vec<Line>,
     /// Which copy of the latest prompt was emitted, while the other may still come.
     prompt_copy: Option<Copy>,
-    /// Likewise for the latest assistant message, with a hash of its text.
-    answer_copy: Option<(Copy, u64)>,
+    /// Likewise for the latest assistant message.
+    answer_copy: Option<Copy>,
+    /// That message's line, and a hash of its text.
+    last_answer: Option<(Line, u64)>,
     /// The model has done something since the turn began.
     has_worked: bool,
     /// This rollout records where turns end, so a prompt that comes before that was typed mid-turn.
@@ -74,12 +76,7 @@ impl Reader for CodexReader {
                 update(&mut out.header().model, payload.model.as_deref());
             }
             "compacted" => {
-                let message = text_of(payload.message);
-                let preamble = message.starts_with("Another language model");
-                out.emit(
-                    Kind::Compaction,
-                    message.split_once('\n').filter(|_| preamble).map_or(&*message, |m| m.1),
-                );
+                self.compaction(&text_of(payload.message), out);
             }
             other => skip(other, out),
         }
@@ -268,13 +265,13 @@ impl CodexReader {
 
     fn answer(&mut self, text: &str, message: &Payload<'_>, copy: Copy, out: &mut Output<'_>) {
         let hash = xxh3_64(text.trim().as_bytes());
-        let is_repeat =
-            self.answer_copy.take().is_some_and(|(emitted, seen)| emitted != copy && seen == hash);
+        let is_repeat = self.answer_copy.take().is_some_and(|emitted| emitted != copy)
+            && self.last_answer.is_some_and(|(_, seen)| seen == hash);
         if is_repeat || text.trim().is_empty() {
             return;
         }
         self.worked();
-        self.answer_copy = Some((copy, hash));
+        (self.answer_copy, self.last_answer) = (Some(copy), Some((out.line(), hash)));
         let phase = match message.phase.as_deref() {
             Some("final_answer") => Phase::Final,
             Some(_) => Phase::Commentary,
@@ -282,6 +279,21 @@ impl CodexReader {
             None => Phase::Unknown,
         };
         out.emit(Kind::Assistant(phase), text);
+    }
+
+    fn compaction(&mut self, message: &str, out: &mut Output<'_>) {
+        let has_preamble = message.starts_with("Another language model");
+        let summary = message
+            .split_once('\n')
+            .filter(|_| has_preamble)
+            .map_or(message, |(_, summary)| summary);
+        // The model's reply to the request for a summary is recorded like any other answer.
+        if let Some((line, _)) =
+            self.last_answer.filter(|(_, hash)| *hash == xxh3_64(summary.trim().as_bytes()))
+        {
+            out.reading.branch.mark(LineRange::one(line), Standing::Repeated);
+        }
+        out.emit(Kind::Compaction, summary);
     }
 
     fn worked(&mut self) {

@@ -20,7 +20,7 @@ pub(crate) struct LatestCheck<'a> {
     pub(crate) check: &'a Check,
     /// Relative to the session's folder if it lies in it.
     pub(crate) folder: String,
-    /// The newest edit, if it came after this run.
+    /// The newest edit to anything but prose, if it came after this run.
     pub(crate) edited_since: Option<(String, &'a Place)>,
     /// Where the same check last failed before this run.
     pub(crate) failed_before: Option<&'a Check>,
@@ -60,10 +60,7 @@ pub(super) fn latest<'a>(
 ) -> Vec<LatestCheck<'a>> {
     let mut runs: Vec<&Check> = checks.iter().collect();
     runs.sort_by_key(|check| &check.place);
-    let newest_edit = files
-        .iter()
-        .find(|file| !paths::is_absolute(&file.path) || cwd.is_empty())
-        .or(files.first());
+    let newest_edit = files.iter().find(|file| !file.is_prose());
     let mut latest: Vec<LatestCheck<'_>> = Vec::new();
     let mut known: HashMap<(String, &[u32]), usize> = HashMap::default();
     for check in runs.into_iter().rev() {
@@ -89,7 +86,7 @@ pub(super) fn latest<'a>(
 
 /// Whether one check runs all that another does, as `cargo test` does for `cargo test parser`.
 fn covers(broad: &Check, narrow: &Check) -> bool {
-    broad.kinds == narrow.kinds && broad.scope.iter().all(|word| narrow.scope.contains(word))
+    broad.kinds.has(narrow.kinds) && broad.scope.iter().all(|word| narrow.scope.contains(word))
 }
 
 /// The last claim about each kind of check in the closing turns, oldest first.
@@ -108,8 +105,10 @@ pub(super) fn claims<'a>(
                 continue;
             }
             claimed = claimed.and(kinds);
-            let worst =
-                each().map(|kind| judge(kind, text, checks)).max_by_key(|(verdict, _)| *verdict);
+            let worst = each()
+                .rev()
+                .map(|kind| judge(kind, text, checks))
+                .max_by_key(|(verdict, _)| *verdict);
             found.extend(worst.map(|(verdict, shown_by)| Claim {
                 line: message.line,
                 text,
@@ -123,10 +122,12 @@ pub(super) fn claims<'a>(
 }
 
 fn judge(kind: CheckKinds, claim: &str, checks: &[LatestCheck<'_>]) -> (Verdict, Option<usize>) {
-    let is_about = |latest: &LatestCheck<'_>| {
+    // A script called `check` nearly always lints and checks types, and seldom builds.
+    let is_implied = matches!(kind, CheckKinds::LINT | CheckKinds::TYPES);
+    let is_about = |LatestCheck { check, .. }: &LatestCheck<'_>| {
         kind == CheckKinds::UNSTATED
-            || latest.check.kinds.has(kind)
-            || (latest.check.kinds == CheckKinds::UNSTATED && kind != CheckKinds::CI)
+            || check.kinds.has(kind)
+            || (is_implied && check.kinds.has(CheckKinds::UNSTATED))
     };
     let mut relevant =
         checks.iter().enumerate().filter(|(_, latest)| is_about(latest) && !latest.superseded);

@@ -12,6 +12,12 @@ pub(crate) struct ChangedFile<'a> {
 }
 
 impl ChangedFile<'_> {
+    /// An edit to it is no reason to doubt an earlier check.
+    pub(crate) fn is_prose(&self) -> bool {
+        let name = paths::name(&self.path).to_ascii_lowercase();
+        [".md", ".rst", ".adoc"].iter().any(|ending| name.ends_with(ending))
+            || name.starts_with("license")
+    }
     pub(crate) fn is_deleted(&self) -> bool {
         self.last.change == Change::Deleted
     }

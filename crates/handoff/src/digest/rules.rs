@@ -27,7 +27,10 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
         for (index, rule) in rules.iter_mut().enumerate().skip(count.saturating_sub(REACH)) {
             // "Scratch that" means what was just said.
             let takes_back = stance.reverses(&stances[index], statement.reversal)
-                || (is_retraction && stance.is_vague() && index + 1 == count && is_just_before(rule.statement, statement, facts));
+                || (is_retraction
+                    && stance.is_vague()
+                    && index + 1 == count
+                    && is_just_before(rule.statement, statement, facts));
             let is_other_message = rule.statement.line < statement.line
                 || rule.statement.origin.is_some() != statement.origin.is_some();
             if takes_back && is_other_message && rule.withdrawal.is_none() {
@@ -35,7 +38,8 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
                 standing.remove(&normalise(&rule.statement.text));
             }
         }
-        if statement.score >= THRESHOLD && !is_retraction
+        if statement.score >= THRESHOLD
+            && !is_retraction
             && standing.insert(normalise(&statement.text))
         {
             rules.push(Rule { statement, withdrawal: None });

@@ -11,6 +11,7 @@ use super::readback::{RULES_HEADING, WITHDRAWN};
 use super::{Writer, offer_each, quote};
 use crate::digest::{Rule, Turn};
 use crate::facts::{Message, Speaker, Statement};
+use crate::language::pasted;
 use crate::language::requests::{is_bare, is_substantive};
 
 /// The parts of a turn's item, in the order in which they are printed.
@@ -20,6 +21,9 @@ const REPLY: u8 = u8::MAX;
 
 /// How much of the question is shown with a bare "yes".
 const QUESTION_BYTES: usize = 220;
+
+/// How much of a paste is shown once its turn has been answered.
+const PASTE_BYTES: usize = 400;
 
 impl<'a> Writer<'a> {
     fn turns(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Turn<'a>)> + Clone + use<'a> {
@@ -39,6 +43,12 @@ impl<'a> Writer<'a> {
     fn offer_request(&mut self, index: usize, limit: usize) -> bool {
         let (turn, slot) = (&self.digest.turns[index], self.slot(index, 0));
         let Message { line, text, .. } = turn.request;
+        let typed = || pasted::typed(text).iter().map(|typed| typed.len()).sum::<usize>();
+        let limit = if turn.is_open || limit <= PASTE_BYTES {
+            limit
+        } else {
+            limit.min(typed() + PASTE_BYTES)
+        };
         let request = match &turn.request.speaker {
             Speaker::Human { command: Some(command), .. } => {
                 format!("{} {}", quote::name(command), quote::request(text, limit))
@@ -54,7 +64,7 @@ impl<'a> Writer<'a> {
             // A template is long and says the same every time, but an open one is the task in hand.
             _ => format!(
                 "(not typed) {}",
-                quote::opening(text, limit.min(if turn.is_open { 2000 } else { 140 }))
+                quote::opening(text, limit.min(if slot.0 == Earlier { 140 } else { 2000 }))
             ),
         };
         let lead = if slot.0 == Stop { "Last request," } else { "-" };
@@ -67,9 +77,10 @@ impl<'a> Writer<'a> {
 
     fn offer_question(&mut self, index: usize, limit: usize) {
         let turn = &self.digest.turns[index];
-        if let Some(question) =
-            turn.preceding.filter(|_| turn.request.is_human() && is_bare(&turn.request.text))
-        {
+        if let Some(question) = turn.preceding.filter(|_| {
+            matches!(turn.request.speaker, Speaker::Human { command: None, .. })
+                && is_bare(&turn.request.text)
+        }) {
             let text = format!(
                 "  in reply to {} {}",
                 question.line,

@@ -34,7 +34,7 @@ impl<'a> Writer<'a> {
             WorkingTree::Unchecked(reason) => {
                 self.page.set_heading(
                     Files,
-                    format!("## Working tree, as the session left it ({})", quote::name(reason)),
+                    format!("## Working tree, as last seen ({})", quote::name(reason)),
                 );
                 let branch =
                     seen.map(|(name, line)| format!("On {} ({line}). ", quote::name(name)));

@@ -13,6 +13,7 @@ use segue_session::{SessionName, tokens};
 use crate::{Digest, WorkingTree};
 use page::Page;
 use quote::WHOLE;
+use work::PlanDetail;
 
 pub const DEFAULT_BUDGET: usize = 4000;
 
@@ -76,9 +77,9 @@ fn fill(writer: &mut Writer<'_>) {
     writer.checks(1, 0);
     writer.rules(3, 160);
     writer.claims(true, 80);
+    writer.effects(true, 2, 60);
+    writer.plan(PlanDetail::OpenSteps);
     writer.working_tree(0);
-    writer.plan(false);
-    writer.effects(true, 3, 60);
     writer.failures(true, 2, 60);
     writer.checks(3, 0);
     writer.goal(160);
@@ -94,7 +95,7 @@ fn fill(writer: &mut Writer<'_>) {
     writer.last_words(1000);
     writer.claims(false, 160);
     writer.checks(6, 140);
-    writer.plan(true);
+    writer.plan(PlanDetail::WholeIfUnfinished);
     writer.working_tree(12);
     writer.effects(false, 8, 90);
     writer.failures(false, 4, 100);
@@ -125,6 +126,7 @@ fn fill(writer: &mut Writer<'_>) {
     writer.earlier_turns(6000);
     writer.working_tree(WHOLE);
     writer.effects(false, WHOLE, 140);
+    writer.plan(PlanDetail::Whole);
     writer.summary(8000);
 }
 

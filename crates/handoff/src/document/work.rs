@@ -18,11 +18,20 @@ const FIRST_CLAIM: u64 = 1 << 32;
 /// A failed look at a file tells the next agent nothing once this many calls have followed it.
 const CALLS_A_LOOK_MATTERS: usize = 10;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum PlanDetail {
+    OpenSteps,
+    WholeIfUnfinished,
+    Whole,
+}
+
 impl<'a> Writer<'a> {
-    /// `whole` adds the steps that are done, and more of a plan in prose.
-    pub(super) fn plan(&mut self, whole: bool) {
+    pub(super) fn plan(&mut self, detail: PlanDetail) {
         let Some((plan, calls_since)) = self.digest.plan() else { return };
         let done = plan.steps.iter().filter(|step| step.status == StepStatus::Completed).count();
+        let is_done = done == plan.steps.len() && done > 0;
+        let whole =
+            detail == PlanDetail::Whole || (detail == PlanDetail::WholeIfUnfinished && !is_done);
         let progress = if plan.steps.is_empty() {
             String::new()
         } else {
@@ -58,14 +67,23 @@ impl<'a> Writer<'a> {
 
     fn current_checks(&self) -> impl Iterator<Item = (u64, &'a LatestCheck<'a>)> + use<'a> {
         let checks = &self.digest.checks;
-        (0..checks.len() as u64).rev().zip(checks).filter(|(_, latest)| !latest.superseded)
+        // An old run with no known result says nothing about the code as it is.
+        let is_void = |latest: &LatestCheck<'_>| {
+            latest.check.status == Status::Unknown && latest.edited_since.is_some()
+        };
+        let numbered = (0..checks.len() as u64).rev().zip(checks);
+        numbered.filter(move |(index, latest)| {
+            !latest.superseded && (!is_void(latest) || *index as usize + 1 == checks.len())
+        })
     }
 
-    /// The newest few, with failures first. `limit` is for the line of output, and 0 leaves it out.
+    /// The newest few, with current failures first. `limit` is for the line of output, and 0 leaves it out.
     pub(super) fn checks(&mut self, count: usize, limit: usize) {
         self.page.set_heading(Checks, "## Checks (latest run of each)");
         let mut checks: Vec<_> = self.current_checks().take(count.max(6)).collect();
-        checks.sort_by_key(|(_, latest)| latest.check.status != Status::Failed);
+        checks.sort_by_key(|(_, latest)| {
+            latest.check.status != Status::Failed || latest.edited_since.is_some()
+        });
         offer_each(checks.into_iter().take(count), |(index, latest)| {
             let check = latest.check;
             let mut text = format!(
@@ -83,9 +101,9 @@ impl<'a> Writer<'a> {
                 text += &format!(", after failing at {}", quote::pointer(&earlier.place));
             }
             text += &match &latest.edited_since {
-                Some((_, place)) => format!("; edits since, to {}", quote::pointer(place)),
+                Some((_, place)) => format!("; code edited since ({})", quote::pointer(place)),
                 None if check.status == Status::Unknown => String::new(),
-                None => "; no edit since".to_owned(),
+                None => "; no code edited since".to_owned(),
             };
             if let Some((line, evidence)) =
                 check.result.zip(check.evidence.as_ref()).filter(|_| limit > 0)
@@ -184,6 +202,7 @@ impl<'a> Writer<'a> {
                 {
                     "`git commit`".to_owned()
                 }
+                (call, Some(_)) if only_open => quote::call(call, limit / 3),
                 (call, _) => quote::call(call, limit),
             };
             let outcome = match &effect.evidence {
@@ -192,7 +211,7 @@ impl<'a> Writer<'a> {
                     quote::pointer_beside(&effect.place, *line),
                     quote::output(evidence, limit.max(120))
                 ),
-                None if !effect.certain => " (not confirmed; check first)".to_owned(),
+                None if !effect.certain => " (outcome not shown; check first)".to_owned(),
                 None if effect.kind == EffectKind::Process => {
                     " started in the background, no end recorded".to_owned()
                 }

@@ -154,7 +154,8 @@ impl Waiting {
             (Action::Service, CallText::Tool(tool, _), Some((line, Outcome::Succeeded)))
                 if publishes(tool) =>
             {
-                let evidence = signs::address(output).map(|address| (line, address.to_owned()));
+                let evidence =
+                    signs::addresses(output).pop().map(|address| (line, address.to_owned()));
                 facts.effects.push(Effect {
                     place,
                     kind: EffectKind::Published,

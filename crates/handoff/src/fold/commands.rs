@@ -1,7 +1,7 @@
 //! Draws facts from one run of a shell line: checks, side effects, writes, and its failure.
 
 use segue_session::{Actor, Line, Outcome, paths, text};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::facts::{
     Basis, CallText, Check, Edit, Effect, Facts, Failure, Likeness, Place, Status, Success,
@@ -11,6 +11,9 @@ use crate::shell::{CheckKinds, Command, EffectKind, Script};
 
 /// How much of a command is kept to quote it by.
 const MAX_QUOTED_BYTES: usize = 600;
+
+/// How many of a line's commands can count as retries of earlier failures.
+const MAX_RETRIES_PER_LINE: usize = 6;
 
 pub(super) struct Run<'a> {
     pub(super) place: Place,
@@ -49,7 +52,7 @@ pub(super) fn record(run: &Run<'_>, facts: &mut Facts) {
                 place: run.place.clone(),
                 path: paths::join(run.folder, &path),
                 change,
-                by_shell: true,
+                by_shell: command.words[0] != "git",
             }));
         }
     }
@@ -79,14 +82,18 @@ pub(super) fn record(run: &Run<'_>, facts: &mut Facts) {
         facts.failures.push(Failure {
             line: run.place.line,
             result,
-            command: text::shortened(run.line, MAX_QUOTED_BYTES),
+            command: text::shortened(script.gist(run.line), MAX_QUOTED_BYTES),
             outcome,
             error: signs::error(&output).map(str::to_owned),
-            likeness: likeness(&script),
+            likeness: likeness(&script, script.working().next_back()),
             only_looked: script.only_looks(),
         });
     } else if outcome == Outcome::Succeeded {
-        facts.successes.push(Success { line: run.place.line, likeness: likeness(&script) });
+        let passed = script.working().filter(|command| command.decides).take(MAX_RETRIES_PER_LINE);
+        facts.successes.extend(passed.map(|command| Success {
+            line: run.place.line,
+            likeness: likeness(&script, Some(command)),
+        }));
     }
 }
 
@@ -109,8 +116,7 @@ fn record_checks(
                 && checks.iter().filter(|(_, other)| could_give(sign, *other)).count() == 1
         }
     };
-    let suspects =
-        script.commands.iter().filter(|command| command.decides && !command.is_plumbing()).count();
+    let suspects = script.working().filter(|command| command.decides).count();
     for &(command, kinds) in checks {
         let sign = sign.as_ref().filter(|sign| speaks_for(sign, kinds));
         let by_output = sign.filter(|sign| !(sign.passed && sign.partial && command.filtered));
@@ -143,8 +149,13 @@ fn record_checks(
             result: run.result.map(|(line, _)| line),
             command: text::shortened(command.source, MAX_QUOTED_BYTES),
             folder: paths::join(run.folder, &command.folder),
-            scope: command.scope().map(|word| hash(word.as_bytes())).collect(),
-            kinds,
+            scope: command.scope().map(|word| hash([word])).collect(),
+            // A script that may run anything has shown that it runs tests.
+            kinds: if sign.is_some_and(|sign| sign.of_tests) && kinds == CheckKinds::UNSTATED {
+                kinds.and(CheckKinds::TEST)
+            } else {
+                kinds
+            },
             status,
             basis,
             evidence: evidence.map(str::to_owned),
@@ -167,16 +178,17 @@ fn record_effects(
     };
     let mut commits =
         effects.iter().any(|(_, kind)| *kind == EffectKind::Commit).then(|| signs::commits(output));
-    let last = script.commands.iter().rfind(|command| !command.is_plumbing());
+    // Addresses are paired with commands in order, which is sound only if each printed one.
+    let published = effects.iter().filter(|(_, kind)| *kind == EffectKind::Published).count();
+    let addresses = if published > 0 { signs::addresses(output) } else { Vec::new() };
+    let is_paired = addresses.len() == published;
+    let mut addresses = addresses.into_iter().filter(|_| is_paired);
+    let last = script.working().next_back();
     for &(command, kind) in effects {
         let evidence = match kind {
             EffectKind::Commit => commits.as_mut().and_then(Iterator::next).map(|(line, _)| line),
             EffectKind::Push => signs::push(output),
-            EffectKind::Published
-                if effects.iter().filter(|(_, other)| *other == kind).count() == 1 =>
-            {
-                signs::address(output)
-            }
+            EffectKind::Published => addresses.next(),
             _ => None,
         };
         let is_last = last.is_some_and(|last| std::ptr::eq(last, command));
@@ -192,23 +204,18 @@ fn record_effects(
         };
         record(kind, command.source, certain, evidence);
     }
-    if run.outcome() == Some(Outcome::Running) && effects.is_empty() && !script.only_looks() {
-        record(EffectKind::Process, run.line, true, None);
+    let is_told =
+        || !effects.is_empty() || script.working().any(|command| command.check().is_some());
+    if run.outcome() == Some(Outcome::Running) && !is_told() && !script.only_looks() {
+        record(EffectKind::Process, script.gist(run.line), true, None);
     }
 }
 
-fn likeness(script: &Script<'_>) -> Likeness {
-    let working = script.commands.iter().filter(|command| !command.is_plumbing());
-    let words: Vec<&str> =
-        working.flat_map(|command| command.words.iter().map(String::as_str)).collect();
-    let subcommand =
-        script.main().map(|command| command.subcommand().collect::<Vec<_>>()).unwrap_or_default();
-    Likeness {
-        same: hash(words.join(" ").as_bytes()),
-        similar: hash(subcommand.join(" ").as_bytes()),
-    }
+fn likeness(script: &Script<'_>, command: Option<&Command<'_>>) -> Likeness {
+    let words = script.working().flat_map(|command| command.words.iter().map(String::as_str));
+    Likeness { same: hash(words), similar: hash(command.into_iter().flat_map(Command::subcommand)) }
 }
 
-fn hash(bytes: &[u8]) -> u32 {
-    xxh3_64(bytes) as u32
+fn hash<'a>(words: impl IntoIterator<Item = &'a str>) -> u32 {
+    words.into_iter().fold(0, |seed, word| xxh3_64_with_seed(word.as_bytes(), seed)) as u32
 }

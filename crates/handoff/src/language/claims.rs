@@ -8,12 +8,27 @@ use crate::shell::CheckKinds;
 /// A longer sentence is a table or a listing.
 const MAX_CLAIM_BYTES: usize = 400;
 
+/// Of a sentence longer than this, only the clause with the claim is quoted.
+const MAX_QUOTED_BYTES: usize = 140;
+
+/// How many words may stand between a check's name and the word that says it passes.
+const MAX_WORDS_BETWEEN: usize = 8;
+
 /// Each claim in a message, with what it is about.
 pub(crate) fn find(message: &str) -> Vec<(&str, CheckKinds)> {
     let prose = message.split("```").step_by(2).flat_map(sentences::split);
+    let claim = |sentence| {
+        let kinds = about(sentence)?;
+        let mut clauses = str::split_inclusive(sentence, [',', ';'])
+            .filter(|_| sentence.len() > MAX_QUOTED_BYTES);
+        Some((
+            clauses.find(|clause| about(clause) == Some(kinds)).map_or(sentence, str::trim),
+            kinds,
+        ))
+    };
     prose
-        .filter(|sentence| sentence.len() <= MAX_CLAIM_BYTES)
-        .filter_map(|sentence| Some((sentence, about(sentence)?)))
+        .filter(|sentence| sentence.len() <= MAX_CLAIM_BYTES && !sentence.starts_with('|'))
+        .filter_map(claim)
         .collect()
 }
 
@@ -29,9 +44,21 @@ fn about(sentence: &str) -> Option<CheckKinds> {
         r"|let|lets|ill|make|ensure|verify|to (?:pass|confirm|check|see|get)|except|but (?:[^ ]+ )*fail[a-z]*|[1-9][0-9]* (?:tests? )?fail[a-z]*|still fail[a-z]*",
         r"|(?:a|one|first|second|another|final|this|cleanup|review) pass|clean up|pass(?:es|ed|ing)? (?:the|a|an|it|to|through|as|into)) |未|没有|失败|失敗",
     );
-    if is_question(sentence) || !success.is_match(&normal) || hedge.is_match(&normal) {
+    let successes: Vec<_> = success.find_iter(&normal).collect();
+    if is_question(sentence) || successes.is_empty() || hedge.is_match(&normal) {
         return None;
     }
+    // "the tests now pass", or "a clean build"
+    let is_praised = |subject: regex::Match<'_>| {
+        successes.iter().any(|success| match normal.get(subject.end()..success.start()) {
+            Some(between) => {
+                between.split_whitespace().filter(|word| *word != ",").count() <= MAX_WORDS_BETWEEN
+            }
+            None => normal
+                .get(success.end()..subject.start())
+                .is_none_or(|between| between.split_whitespace().count() <= 1),
+        })
+    };
     let subjects = [
         (
             CheckKinds::TEST,
@@ -53,8 +80,10 @@ fn about(sentence: &str) -> Option<CheckKinds> {
         ),
         (CheckKinds::CI, pattern!(" ci ")),
     ];
-    let named =
-        subjects.iter().filter(|(_, words)| words.is_match(&normal)).map(|(kinds, _)| *kinds);
+    let named = subjects
+        .iter()
+        .filter(|(_, words)| words.find_iter(&normal).any(is_praised))
+        .map(|(kinds, _)| *kinds);
     let unnamed = || {
         pattern!(" (?:checks|gates|everything) (?:[^ ,]+ ){0,2}(?:pass|green)")
             .is_match(&normal)
@@ -84,6 +113,7 @@ mod tests {
             "Do the tests pass?",
             "The test passes the config to the parser.",
             "I added two tests.",
+            "I found a clean way to inject the failure into the test server.",
         ] {
             assert_eq!(about(other), None, "{other}");
         }

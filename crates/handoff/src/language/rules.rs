@@ -98,7 +98,7 @@ const CUES: &[Cue] = &[
     cue(Reach, 2, "the minimal setup", " (?:minimal|simplest|commit messages?|in this (?:repo|project|codebase)) "),
     cue(Reach, 1, "only dependencies", " (?:instead of|rather than|only|unless|conventions?|dependenc[a-z]+) |^ , WORD?[a-z]+s must "),
     cue(Doubt, 3, "Don't commit yet",
-        " (?:yet|for now|right now|this time|at the moment|today|just now|this once|for this (?:one|task|step|fix)|in chat) "),
+        " (?:yet|for now|right now|currently|this time|at the moment|today|just now|this once|for this (?:one|task|step|fix)|in chat) "),
     cue(Doubt, 3, "Don't change that",
         " (?:dont|do not|avoid|keep|use|want|lets not) WORD?(?:it|this|that|them|these|those|anything) (?:,|$)"),
     cue(Doubt, 6, "Don't worry about it",
@@ -132,11 +132,15 @@ pub(crate) fn score(sentence: &str) -> i8 {
     }
     let normal = normalise(sentence);
     let polite = ["can you", "could you", "can we", "please"];
-    let is_inquiry = is_question(sentence) && !polite.iter().any(|opening| normal.contains(opening));
+    let is_inquiry =
+        is_question(sentence) && !polite.iter().any(|opening| normal.contains(opening));
     let found: Vec<&Cue> = PATTERNS.matches(&normal).iter().map(|index| &CUES[index]).collect();
-    let weights = |sign: Sign| found.iter().filter(move |cue| cue.sign == sign).map(|cue| cue.weight);
+    let weights =
+        |sign: Sign| found.iter().filter(move |cue| cue.sign == sign).map(|cue| cue.weight);
     let strongest = |sign| weights(sign).max().unwrap_or(0);
-    strongest(Force) + strongest(Reach) - weights(Doubt).sum::<i8>() - if is_inquiry { 6 } else { 0 }
+    strongest(Force) + strongest(Reach)
+        - weights(Doubt).sum::<i8>()
+        - if is_inquiry { 6 } else { 0 }
 }
 
 #[cfg(test)]

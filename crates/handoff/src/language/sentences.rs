@@ -8,7 +8,10 @@ const FUNCTION_WORDS: &str = "the and but for you your our are was were has have
     actually fine okay ahead forget ignore said rule rules earlier before after instead free feel new does did been";
 
 /// The words on which a sentence's force depends, so that a slip in one is worth mending.
-const KEYWORDS: [&str; 11] = ["always", "never", "every", "should", "dont", "avoid", "prefer", "instead", "before", "remove", "delete"];
+const KEYWORDS: [&str; 11] = [
+    "always", "never", "every", "should", "dont", "avoid", "prefer", "instead", "before", "remove",
+    "delete",
+];
 
 /// The sentences of a text. A line break ends one unless the line was only wrapped.
 pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
@@ -69,7 +72,9 @@ pub(crate) fn normalise(sentence: &str) -> String {
         if !bare.is_empty() {
             let start = normal.len();
             normal.extend(bare.chars().filter(|c| !"'’".contains(*c)).flat_map(char::to_lowercase));
-            if let Some(meant) = KEYWORDS.iter().find(|keyword| is_swapped(&normal[start..], keyword)) {
+            if let Some(meant) =
+                KEYWORDS.iter().find(|keyword| is_swapped(&normal[start..], keyword))
+            {
                 normal.replace_range(start.., meant);
             }
             normal.push_str(if word.trim_end_matches('*').ends_with([',', ';', ':', ')']) {
@@ -85,9 +90,12 @@ pub(crate) fn normalise(sentence: &str) -> String {
 /// Whether a word is another with two neighbouring letters swapped, the commonest slip in typing.
 fn is_swapped(word: &str, meant: &str) -> bool {
     let (word, meant) = (word.as_bytes(), meant.as_bytes());
-    let slip = word.iter().zip(meant).position(|(a, b)| a != b).filter(|_| word.len() == meant.len());
+    let slip =
+        word.iter().zip(meant).position(|(a, b)| a != b).filter(|_| word.len() == meant.len());
     slip.is_some_and(|at| {
-        at + 1 < word.len() && (word[at], word[at + 1]) == (meant[at + 1], meant[at]) && word[at + 2..] == meant[at + 2..]
+        at + 1 < word.len()
+            && (word[at], word[at + 1]) == (meant[at + 1], meant[at])
+            && word[at + 2..] == meant[at + 2..]
     })
 }
 

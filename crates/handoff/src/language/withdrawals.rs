@@ -31,7 +31,9 @@ pub(crate) fn reversal(sentence: &str) -> Option<Reversal> {
         () if is_question(sentence) => None,
         () if retraction.is_match(&normal) => Some(Reversal::Retraction),
         () if permission.is_match(&normal) => Some(Reversal::Permission),
-        () => pattern!(" (?:,|now|and|please|then) (?:remove|delete|drop|get rid of) ").is_match(&normal).then_some(Reversal::Removal),
+        () => pattern!(" (?:,|now|and|please|then) (?:remove|delete|drop|get rid of) ")
+            .is_match(&normal)
+            .then_some(Reversal::Removal),
     }
 }
 
@@ -49,14 +51,23 @@ pub(crate) struct Stance {
 impl Stance {
     pub(crate) fn of(sentence: &str) -> Self {
         let normal = normalise(sentence);
-        let negation = pattern!(" (?:never|dont|not|no|avoid|stop|nie|niemals|nicht|keine?|nunca|jamais|pas|не|никогда) |不|禁止|ないで");
-        let keeping = pattern!(" keep ((?:[^ ,]+ ){1,4})around | (?:preserve|(?:dont|do not) (?:remove|delete)) ((?:[^ ,]+ ){1,4})");
+        let negation = pattern!(
+            " (?:never|dont|not|no|avoid|stop|nie|niemals|nicht|keine?|nunca|jamais|pas|не|никогда) |不|禁止|ないで"
+        );
+        let keeping = pattern!(
+            " keep ((?:[^ ,]+ ){1,4})around | (?:preserve|(?:dont|do not) (?:remove|delete)) ((?:[^ ,]+ ){1,4})"
+        );
         let removing = pattern!(" (?:remove|delete|drop|get rid of) ((?:[^ ,]+ ){1,4})");
         let object = |verb: &regex::Regex| {
             let words = verb.captures(&normal).and_then(|found| found.iter().flatten().last());
             words.map(|words| topics(words.as_str())).unwrap_or_default()
         };
-        Self { topics: topics(sentence), is_negative: negation.is_match(&normal), kept: object(keeping), removed: object(removing) }
+        Self {
+            topics: topics(sentence),
+            is_negative: negation.is_match(&normal),
+            kept: object(keeping),
+            removed: object(removing),
+        }
     }
 
     /// It names nothing, as "scratch that" does.
@@ -66,13 +77,19 @@ impl Stance {
 
     /// Whether this later sentence takes back the rule.
     pub(crate) fn reverses(&self, rule: &Stance, reversal: Option<Reversal>) -> bool {
-        let shared = rule.topics.iter().filter(|topic| self.topics.binary_search(topic).is_ok()).count();
-        let (fewer, more) = (rule.topics.len().min(self.topics.len()), rule.topics.len().max(self.topics.len()));
+        let shared =
+            rule.topics.iter().filter(|topic| self.topics.binary_search(topic).is_ok()).count();
+        let (fewer, more) =
+            (rule.topics.len().min(self.topics.len()), rule.topics.len().max(self.topics.len()));
         shared >= 1
             && match reversal {
                 Some(Reversal::Retraction) => true,
-                Some(Reversal::Removal) => rule.kept.iter().any(|topic| self.removed.contains(topic)),
-                Some(Reversal::Permission) => rule.is_negative != self.is_negative && shared * 2 >= fewer,
+                Some(Reversal::Removal) => {
+                    rule.kept.iter().any(|topic| self.removed.contains(topic))
+                }
+                Some(Reversal::Permission) => {
+                    rule.is_negative != self.is_negative && shared * 2 >= fewer
+                }
                 None => rule.is_negative != self.is_negative && shared * 3 >= more * 2,
             }
     }

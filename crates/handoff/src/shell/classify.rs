@@ -252,7 +252,10 @@ fn task(name: &str) -> Option<CheckKinds> {
 /// What a script checks, by its file's name. Looser names, such as `check-prices.sh`, are not checks.
 fn script(path: &str) -> Option<CheckKinds> {
     let name = paths::name(path);
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "sh"));
+    if !["sh", "bash", "ps1", "bat", "cmd", "py", "js", "mjs", "cjs", "ts"].contains(&extension) {
+        return None;
+    }
     task(stem).filter(|kinds| {
         matches!(*kinds, CheckKinds::TEST | CheckKinds::LINT) || !stem.contains(['-', '_'])
     })
@@ -270,6 +273,7 @@ pub(super) fn effect(words: &[String]) -> Option<EffectKind> {
             | "run" | "rerun" | "ready" | "upload",
         )
         | ("npm" | "pnpm" | "yarn" | "bun" | "cargo" | "poetry" | "uv", "publish", _)
+        | ("npm" | "pnpm" | "yarn" | "bun", "run", "publish" | "release" | "deploy")
         | ("twine", "upload", _)
         | ("docker" | "podman" | "gem", "push", _)
         | ("kubectl" | "terraform" | "tofu", "apply" | "delete" | "destroy", _)

@@ -60,7 +60,7 @@ impl<'a> Lexer<'a> {
         while let Some(byte) = self.peek(0).filter(|_| all.len() < MAX_COMMANDS) {
             let (joint, length) = match (byte, self.peek(1)) {
                 (b' ' | b'\t' | b'\r', _) => (None, 1),
-                (b'\\', Some(b'\n')) => (None, 2),
+                (b'\\' | b'`', Some(b'\n')) => (None, 2),
                 (b'#', _) => {
                     (None, self.line[self.at..].find('\n').unwrap_or(self.line.len() - self.at))
                 }
@@ -83,6 +83,12 @@ impl<'a> Lexer<'a> {
                 _ => {
                     let from = self.at;
                     let word = self.word(depth);
+                    // PowerShell assigns a command's output as `$name = command`.
+                    if word == "=" && current.words.len() == 1 && current.program().starts_with('$')
+                    {
+                        current.words.clear();
+                        continue;
+                    }
                     if current.words.is_empty() {
                         current.is_condition |= is_keyword(&word);
                         if is_keyword(&word) || is_assignment(&word) || matches!(&*word, "{" | "}")
@@ -140,7 +146,22 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// PowerShell's `@'` … `'@`, each at the edge of its line.
+    fn here_string(&mut self) -> Option<&'a str> {
+        let rest = &self.line[self.at..];
+        let closing =
+            [("@'", "\n'@"), ("@\"", "\n\"@")].into_iter().find_map(|(opening, closing)| {
+                rest.strip_prefix(opening)?.starts_with(['\r', '\n']).then_some(closing)
+            })?;
+        let end = rest.find(closing);
+        self.at += end.map_or(rest.len(), |end| end + closing.len());
+        Some(&rest[2..end.unwrap_or(rest.len())])
+    }
+
     fn word(&mut self, depth: usize) -> String {
+        if let Some(text) = self.here_string() {
+            return text.to_owned();
+        }
         let (mut word, mut quote, mut from) = (String::new(), None, self.at);
         while let Some(byte) = self.peek(0) {
             match (byte, quote) {

@@ -113,21 +113,27 @@ impl<'a> Script<'a> {
         Self { commands }
     }
 
-    /// The first command that does more than prepare for the others.
-    pub(crate) fn main(&self) -> Option<&Command<'a>> {
-        self.commands.iter().find(|command| !command.is_plumbing()).or(self.commands.first())
+    /// The commands that do more than prepare for the others.
+    pub(crate) fn working(&self) -> impl DoubleEndedIterator<Item = &Command<'a>> {
+        self.commands.iter().filter(|command| !command.is_plumbing())
+    }
+
+    /// The line from its first working command on.
+    pub(crate) fn gist(&self, line: &'a str) -> &'a str {
+        let start = self.working().next().and_then(|command| line.find(command.source));
+        &line[start.unwrap_or(0)..]
     }
 
     /// Whether this exit code is an answer rather than a failure, as 1 from `grep` is.
     pub(crate) fn answers_with(&self, code: Option<i32>) -> bool {
-        let last = self.commands.iter().rfind(|command| command.decides && !command.is_plumbing());
+        let last = self.working().rfind(|command| command.decides);
         matches!(code, Some(1) | None)
             && last.is_some_and(|command| classify::is_query(&command.words))
     }
 
     /// Whether it only looks at things.
     pub(crate) fn only_looks(&self) -> bool {
-        self.commands.iter().all(|command| command.is_plumbing() || classify::looks(&command.words))
+        self.working().all(|command| classify::looks(&command.words))
     }
 }
 

@@ -72,7 +72,7 @@ pub(crate) fn verdict(output: &str) -> Option<Sign<'_>> {
 pub(crate) fn error(output: &str) -> Option<&str> {
     let specific = pattern!(
         r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +(?u:[^ (\n])|(?:E +)?[\w.]*(?:Error|Exception): |(?:fatal|error|ERROR|panic)(?:\[\w+\])?:)",
-        r"|error (?:TS|CS)\d+|:\d+: error|\.go:\d+:\d+: |panicked at",
+        r"|error (?:TS|CS)\d+|:\d+: error|\.go:\d+:\d+: |panicked at|^Type error: ",
     );
     let general = pattern!(
         r"(?i-u)\b(?:error|failed|cannot|not found|no such|denied|not permitted|unknown|invalid|timed out)\b"
@@ -80,10 +80,11 @@ pub(crate) fn error(output: &str) -> Option<&str> {
     let is_status = |line: &&str| {
         line.is_empty() || line.starts_with("Exit code ") || line.starts_with("Command exited with")
     };
-    let found = specific
-        .find(output)
-        .or_else(|| general.find(output))
-        .map(|found| line_at(output, found.end()));
+    let found = specific.find(output).map(|found| line_at(output, found.end())).or_else(|| {
+        let mut lines =
+            general.find_iter(output).take(20).map(|found| line_at(output, found.end()));
+        lines.find(|line| !line.to_ascii_lowercase().contains("warn") && !is_status(line))
+    });
     found.or_else(|| {
         output
             .lines()
@@ -112,12 +113,14 @@ pub(crate) fn push(output: &str) -> Option<&str> {
     Some(line_at(output, found.end())).filter(|line| !line.contains("-> origin/"))
 }
 
-/// The address of something that was just created, where it stands on a line of its own.
-pub(crate) fn address(output: &str) -> Option<&str> {
-    let mut lines = output.lines().map(str::trim);
-    lines.rfind(|line| {
-        line.starts_with("https://") && !line.contains(' ') && line.len() < MAX_LINE_BYTES
-    })
+/// The addresses of things that were just created, which stand on lines of their own.
+pub(crate) fn addresses(output: &str) -> Vec<&str> {
+    let lines = output.lines().map(str::trim);
+    lines
+        .filter(|line| {
+            line.starts_with("https://") && !line.contains(' ') && line.len() < MAX_LINE_BYTES
+        })
+        .collect()
 }
 
 /// The branch that git says it is on.
@@ -126,8 +129,7 @@ pub(crate) fn branch(output: &str) -> Option<&str> {
         r"(?m)^(?:On branch ([^ \n]+)$|## ([^ \n]+?)\.\.\.|Switched to (?:a new )?branch '([^ \n]+)')"
     );
     let found = said.captures_iter(output).last()?;
-    let named = found.iter().skip(1).flatten().next().map(|name| name.as_str());
-    named
+    found.iter().skip(1).flatten().next().map(|name| name.as_str())
 }
 
 /// The line that holds the character before `end`.
