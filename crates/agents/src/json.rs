@@ -121,15 +121,32 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|(key, _)| **key == *name)
+        self.raw(name).is_some()
+    }
+
+    pub(crate) fn raw(&self, name: &str) -> Option<&'a RawValue> {
+        self.0.iter().find(|(key, _)| **key == *name).map(|(_, value)| *value)
     }
 
     pub(crate) fn get<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
-        self.0.iter().find(|(key, _)| **key == *name).and_then(|(_, value)| parse(value))
+        parse(self.raw(name)?)
+    }
+
+    /// The text of a field that holds a string or a list of parts, or else nothing.
+    pub(crate) fn content(&self, name: &str) -> Cow<'a, str> {
+        content(self.raw(name))
+    }
+
+    /// A field that holds an object, or else no fields.
+    pub(crate) fn object(&self, name: &str) -> Fields<'a> {
+        self.get(name).unwrap_or_default()
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<Text<'a>> {
-        self.get(name)
+        let json = self.raw(name)?.get();
+        // Most are names and ids, with nothing to unescape.
+        let plain = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|text| text.len() < 128 && !text.contains('\\'));
+        plain.map(|text| Text(text.into())).or_else(|| serde_json::from_str(json).ok())
     }
 
     /// A line `name: value` per field, with strings unescaped so that they can be read, searched and redacted.
@@ -163,6 +180,24 @@ fn spell(name: &str, value: &RawValue, depth: usize, text: &mut String) {
     }
 }
 
+/// The text of a string or a list of parts, or else nothing.
+pub(crate) fn content(value: Option<&RawValue>) -> Cow<'_, str> {
+    value.and_then(parse::<Content<'_>>).unwrap_or_default().into_text()
+}
+
+/// Like [`content`], but of a long string only about the first `bytes`, without decoding the rest.
+pub(crate) fn opening(value: Option<&RawValue>, bytes: usize) -> Cow<'_, str> {
+    let Some(json) = value.map(RawValue::get).filter(|json| json.len() > 2 * bytes && json.starts_with('"')) else {
+        return content(value);
+    };
+    // The cut must not fall within an escape, of which the longest has six characters.
+    let mut start = &json[..json.floor_char_boundary(bytes)];
+    if let Some(escape) = start.rfind('\\').filter(|escape| start.len() - escape < 6) {
+        start = start[..escape].trim_end_matches('\\');
+    }
+    serde_json::from_str::<Text<'_>>(&format!("{start}\"")).unwrap_or_default().into_string().into()
+}
+
 pub(crate) fn parse<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Option<T> {
     serde_json::from_str(value.get()).ok()
 }
@@ -179,9 +214,11 @@ impl<'de: 'a, 'a> Deserialize<'de> for Fields<'a> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose())
-                    .collect::<Result<_, _>>()
-                    .map(Fields)
+                let mut fields = Vec::with_capacity(12);
+                while let Some(field) = map.next_entry()? {
+                    fields.push(field);
+                }
+                Ok(Fields(fields))
             }
         }
 

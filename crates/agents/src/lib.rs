@@ -26,7 +26,7 @@ mod tree;
 pub use agent::{Agent, Environment};
 pub use discover::{Discovery, discover};
 pub use lines::MAX_LINE_BYTES;
-pub use output::{Reading, Sink, Surprises};
+pub use output::{Reading, Surprises};
 pub use read::{read, read_head, read_header, read_tail};
 pub use transcript::{ReadError, Transcript};
 

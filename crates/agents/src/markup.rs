@@ -27,14 +27,14 @@ pub(crate) fn skip_elements(mut text: &str, is_injected: impl Fn(&str) -> bool) 
 
 /// The whole number right after `label`.
 pub(crate) fn number_after(text: &str, label: &str) -> Option<i32> {
-    let (_, rest) = text.split_once(label)?;
+    let rest = text.strip_prefix(label).or_else(|| Some(text.split_once(label)?.1))?;
     let end = rest.find(|c: char| !(c.is_ascii_digit() || c == '-')).unwrap_or(rest.len());
     rest[..end].parse().ok()
 }
 
 /// Parts a prompt into what the person typed and the handoff, if they pasted one.
 pub(crate) fn split_handoff(text: &str) -> (Cow<'_, str>, Option<&str>) {
-    let found = text.find(HANDOFF_OPENING).and_then(|start| {
+    let found = memchr::memmem::find(text.as_bytes(), HANDOFF_OPENING.as_bytes()).and_then(|start| {
         let closing = start + text[start..].rfind(&format!("\n{HANDOFF_CLOSING}"))? + 1;
         Some(start..text[closing..].find('\n').map_or(text.len(), |end| closing + end))
     });

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use segue_session::{
-    Action, Actor, Branch, CallId, Event, Header, Kind, Line, Notice, Outcome, Step, StepStatus,
+    Action, Actor, Branch, CallId, Event, Header, Kind, Line, Notice, Outcome, Sink, Step, StepStatus,
     text,
 };
 
@@ -15,9 +14,6 @@ use crate::transcript::Part;
 
 /// How many unfamiliar record types are told apart. A file of noise has no end of them.
 const MAX_UNFAMILIAR_TYPES: usize = 32;
-
-/// Takes events in file order, and may stop the reading.
-pub type Sink<'s> = &'s mut dyn FnMut(Event<'_>) -> ControlFlow<()>;
 
 /// Turns one agent's records into events.
 pub(crate) trait Reader {
@@ -61,11 +57,11 @@ pub(crate) struct Output<'s> {
     pub(crate) part_is_over: bool,
     pub(crate) stopped: bool,
     time: Option<Timestamp>,
-    sink: Sink<'s>,
+    sink: &'s mut dyn Sink,
 }
 
 impl<'s> Output<'s> {
-    pub(crate) fn new(part: Part, sink: Sink<'s>) -> Self {
+    pub(crate) fn new(part: Part, sink: &'s mut dyn Sink) -> Self {
         let (reading, actor) = (Reading::default(), Actor::Main);
         Self { reading, part, actor, part_is_over: false, stopped: false, time: None, sink }
     }
@@ -111,7 +107,13 @@ impl<'s> Output<'s> {
             kind,
             text: text.into(),
         };
-        self.stopped = self.stopped || (self.sink)(event).is_break();
+        self.stopped = self.stopped || self.sink.event(event).is_break();
+    }
+
+    /// Like [`Output::emit`], but makes the text only if the sink wants it.
+    pub(crate) fn emit_lazily<'a, T: Into<Cow<'a, str>>>(&mut self, kind: Kind, text: impl FnOnce() -> T) {
+        let text = if self.sink.wants_text(&kind) { text().into() } else { Cow::Borrowed("") };
+        self.emit(kind, text);
     }
 
     pub(crate) fn notice<'a>(&mut self, notice: Notice, text: impl Into<Cow<'a, str>>) {

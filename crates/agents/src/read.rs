@@ -5,20 +5,20 @@ use std::io::{self, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use segue_session::{Header, LineRange};
+use segue_session::{Event, Header, LineRange, Sink};
 
 use crate::discover::segment_order;
 use crate::json::Fields;
 use crate::lines::{self, LARGE_BUFFER, Lines, Record, SMALL_BUFFER};
 use crate::output::{Output, Reader};
 use crate::transcript::Part;
-use crate::{ReadError, Reading, Sink, Transcript};
+use crate::{ReadError, Reading, Transcript};
 
 /// How far [`read_head`] goes before it gives up.
 const MAX_HEAD_BYTES: u64 = 1 << 20;
 
 /// Reads the whole transcript, or until the sink stops it.
-pub fn read(transcript: &Transcript, sink: Sink<'_>) -> Result<Reading, ReadError> {
+pub fn read(transcript: &Transcript, sink: &mut dyn Sink) -> Result<Reading, ReadError> {
     let mut reader = (transcript.agent.reader)();
     let mut out = Output::new(Part::whole(&transcript.path), sink);
     for part in (transcript.agent.parts)(&transcript.path) {
@@ -55,13 +55,13 @@ pub fn read(transcript: &Transcript, sink: Sink<'_>) -> Result<Reading, ReadErro
 
 /// Reads just far enough to learn the session's id and folder.
 pub fn read_header(transcript: &Transcript) -> Result<Header, ReadError> {
-    read_start(transcript, &transcript.path, &mut |_| ControlFlow::Continue(()), |header| {
+    read_start(transcript, &transcript.path, &mut |_: Event<'_>| ControlFlow::Continue(()), |header| {
         header.cwd.is_some()
     })
 }
 
 /// Reads the start of the transcript's first file, until the sink stops it.
-pub fn read_head(transcript: &Transcript, sink: Sink<'_>) -> Result<Header, ReadError> {
+pub fn read_head(transcript: &Transcript, sink: &mut dyn Sink) -> Result<Header, ReadError> {
     // Finding a session's other files means walking its store, which only a later segment needs.
     let parts = segment_order(&transcript.path).map(|_| (transcript.agent.parts)(&transcript.path));
     let first = parts.into_iter().flatten().find(|part| part.own);
@@ -73,7 +73,7 @@ pub fn read_head(transcript: &Transcript, sink: Sink<'_>) -> Result<Header, Read
 fn read_start(
     transcript: &Transcript,
     path: &Path,
-    sink: Sink<'_>,
+    sink: &mut dyn Sink,
     enough: fn(&Header) -> bool,
 ) -> Result<Header, ReadError> {
     let mut out = Output::new(Part::whole(path), sink);
@@ -90,7 +90,7 @@ fn read_start(
 pub fn read_tail(
     transcript: &Transcript,
     bytes: u64,
-    sink: Sink<'_>,
+    sink: &mut dyn Sink,
 ) -> Result<(Reading, bool), ReadError> {
     let path = &transcript.path;
     let mut reader = (transcript.agent.reader)();

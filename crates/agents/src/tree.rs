@@ -1,25 +1,22 @@
 //! Finds the live branch in a transcript whose records name their parents.
 
-use foldhash::HashMap;
 use segue_session::{Line, LineRange, Standing};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Reading;
 
-/// Keeps some twenty bytes per record: ids are held as hashes.
+/// Keeps sixteen bytes per record: ids as hashes, and a parent only if it is not the record before.
+/// Links are followed at the end, since a parent can be written after its child.
 #[derive(Default)]
 pub(crate) struct Tree {
     nodes: Vec<Node>,
-    by_id: HashMap<u64, u32>,
-    /// Nodes whose parent had not been written yet, with that parent's id.
-    waiting: Vec<(u32, u64)>,
-    leaf: Option<u32>,
+    /// A node's index and its parent's id, or `None` for a root.
+    jumps: Vec<(u32, Option<u64>)>,
 }
 
 struct Node {
+    id: u64,
     line: Line,
-    /// A root names itself.
-    parent: u32,
     role: Role,
 }
 
@@ -46,70 +43,67 @@ impl Tree {
         self.nodes.is_empty()
     }
 
-    /// Returns false, and adds nothing, if a record with this id was added before.
-    pub(crate) fn add(&mut self, id: &str, parent: Parent<'_>, line: Line, role: Role) -> bool {
+    pub(crate) fn add(&mut self, id: &str, parent: Parent<'_>, line: Line, role: Role) {
         let index = self.nodes.len() as u32;
-        if *self.by_id.entry(xxh3_64(id.as_bytes())).or_insert(index) != index {
-            return false;
-        }
-        let previous = index.saturating_sub(1);
-        let parent = match parent {
-            Parent::None => index,
-            Parent::Previous => previous,
-            Parent::Id(id) => {
-                let id = xxh3_64(id.as_bytes());
-                match self.by_id.get(&id) {
-                    Some(&parent) if parent != index => parent,
-                    Some(_) => previous,
-                    None => {
-                        self.waiting.push((index, id));
-                        previous
-                    }
+        match parent {
+            Parent::Previous => {}
+            Parent::None => self.jumps.push((index, None)),
+            Parent::Id(parent) => {
+                let parent = xxh3_64(parent.as_bytes());
+                if self.nodes.last().is_none_or(|previous| previous.id != parent) {
+                    self.jumps.push((index, Some(parent)));
                 }
             }
-        };
-        self.nodes.push(Node { line, parent, role });
-        if role != Role::Bookkeeping {
-            self.leaf = Some(index);
         }
-        true
+        self.nodes.push(Node { id: xxh3_64(id.as_bytes()), line, role });
     }
 
-    /// Marks each rewound record, with the unchained lines after it.
-    pub(crate) fn mark_rewound(&self, reading: &mut Reading) {
-        let live = self.live_path();
+    /// Marks each record that was written again, and each rewound one with the unchained lines after it.
+    pub(crate) fn mark(&self, reading: &mut Reading) {
+        let (originals, parents) = self.links();
+        let live = self.live_path(&originals, &parents);
         let mut rewound = vec![false; self.nodes.len()];
         for (index, node) in self.nodes.iter().enumerate() {
-            rewound[index] =
-                !live[index] && (node.role == Role::Opening || rewound[node.parent as usize]);
-            if rewound[index] {
-                let last = self
-                    .nodes
-                    .get(index + 1)
-                    .map_or(reading.last_line, |next| next.line.previous());
+            if originals[index] as usize != index {
+                reading.branch.mark(LineRange::one(node.line), Standing::Repeated);
+            } else if !live[index] && (node.role == Role::Opening || rewound[parents[index] as usize]) {
+                rewound[index] = true;
+                let last = self.nodes.get(index + 1).map_or(reading.last_line, |next| next.line.previous());
                 reading.branch.mark(LineRange { first: node.line, last }, Standing::Rewound);
             }
         }
     }
 
-    fn live_path(&self) -> Vec<bool> {
-        let late_parents: HashMap<u32, u32> = self
-            .waiting
-            .iter()
-            .filter_map(|(node, id)| Some((*node, *self.by_id.get(id)?)))
-            .collect();
+    /// For each node, the first with its id, and its parent. A root is its own parent.
+    fn links(&self) -> (Vec<u32>, Vec<u32>) {
+        let mut by_id: Vec<(u64, u32)> = self.nodes.iter().map(|node| node.id).zip(0..).collect();
+        by_id.sort_unstable();
+        let mut originals = vec![0; by_id.len()];
+        for copies in by_id.chunk_by(|a, b| a.0 == b.0) {
+            copies.iter().for_each(|(_, index)| originals[*index as usize] = copies[0].1);
+        }
+        let mut parents: Vec<u32> = (0..originals.len()).map(|index| originals[index.saturating_sub(1)]).collect();
+        for &(index, id) in &self.jumps {
+            let find = |id| by_id.get(by_id.partition_point(|entry| entry.0 < id)).filter(|entry| entry.0 == id && entry.1 != index);
+            if let Some(parent) = id.map_or(Some(index), |id| find(id).map(|entry| entry.1)) {
+                parents[index as usize] = parent;
+            }
+        }
+        (originals, parents)
+    }
+
+    fn live_path(&self, originals: &[u32], parents: &[u32]) -> Vec<bool> {
         let mut live = vec![false; self.nodes.len()];
-        let (mut at, mut earliest) = (self.leaf, u32::MAX);
+        let can_be_leaf = |index: &usize| self.nodes[*index].role != Role::Bookkeeping && originals[*index] as usize == *index;
+        let (mut at, mut earliest) = ((0..self.nodes.len()).rfind(can_be_leaf), usize::MAX);
         while let Some(index) = at {
-            live[index as usize] = true;
+            live[index] = true;
             earliest = earliest.min(index);
-            let parent =
-                late_parents.get(&index).copied().unwrap_or(self.nodes[index as usize].parent);
-            at = match parent {
-                _ if parent == index => None,
+            at = match parents[index] as usize {
+                parent if parent == index => None,
                 // A cycle: carry on in file order from the earliest record that it reached.
-                _ if live[parent as usize] => earliest.checked_sub(1),
-                _ => Some(parent),
+                parent if live[parent] => earliest.checked_sub(1),
+                parent => Some(parent),
             };
         }
         live
@@ -128,7 +122,7 @@ mod tests {
             let role = if record.ends_with('!') { Role::Opening } else { Role::Message };
             tree.add(&record[..1], Parent::Id(&record[1..2]), reading.last_line, role);
         }
-        tree.mark_rewound(&mut reading);
+        tree.mark(&mut reading);
         (1..=reading.last_line.0).filter(|&line| !reading.branch.is_live(Line(line))).collect()
     }
 

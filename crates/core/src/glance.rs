@@ -8,7 +8,7 @@ use std::path::Path;
 use jiff::{SignedDuration, Timestamp};
 use segue_agents::{ReadError, Transcript, read_head, read_header, read_tail};
 use segue_repo::{Project, Relation};
-use segue_session::{Ending, Header, Kind, Notice, Progress};
+use segue_session::{Ending, Event, Header, Kind, Line, Notice, Progress, Sink};
 
 use crate::{ListRequest, Segue};
 
@@ -110,12 +110,9 @@ impl<'a> Glance<'a> {
         modified: Timestamp,
     ) -> Result<Option<Self>, ReadError> {
         for bytes in TAIL_BYTES {
-            let mut steps = Vec::new();
-            let (tail, is_whole) = read_tail(transcript, bytes, &mut |event| {
-                steps.extend(Progress::of(&event).map(|progress| (event.line, progress)));
-                ControlFlow::Continue(())
-            })?;
-            let live = steps.into_iter().filter(|(line, _)| tail.branch.is_live(*line));
+            let mut steps = Steps::default();
+            let (tail, is_whole) = read_tail(transcript, bytes, &mut steps)?;
+            let live = steps.0.into_iter().filter(|(line, _)| tail.branch.is_live(*line));
             if let Some(ending) =
                 live.map(|(_, progress)| progress).fold(Progress::Closed, Progress::then).ending()
             {
@@ -134,7 +131,7 @@ impl<'a> Glance<'a> {
     /// The first request that names some work, unless the session was given a title before it.
     pub(crate) fn opening(&self) -> Result<Option<String>, ReadError> {
         let (mut first, mut substantive, mut prompts) = (None, None, 0);
-        let header = read_head(self.transcript, &mut |event| {
+        let header = read_head(self.transcript, &mut |event: Event<'_>| {
             if matches!(
                 event.kind,
                 Kind::Human { .. } | Kind::Notice(Notice::Request | Notice::Handoff)
@@ -155,6 +152,21 @@ impl<'a> Glance<'a> {
             }
         })?;
         Ok(header.title.or(substantive).or(first))
+    }
+}
+
+/// Collects how each event moves its turn on.
+#[derive(Default)]
+struct Steps(Vec<(Line, Progress)>);
+
+impl Sink for Steps {
+    fn event(&mut self, event: Event<'_>) -> ControlFlow<()> {
+        self.0.extend(Progress::of(&event).map(|progress| (event.line, progress)));
+        ControlFlow::Continue(())
+    }
+
+    fn wants_text(&self, kind: &Kind) -> bool {
+        matches!(kind, Kind::Assistant(_))
     }
 }
 

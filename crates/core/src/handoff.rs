@@ -1,7 +1,6 @@
 //! Writes the handoff of a session.
 
 use std::collections::HashSet;
-use std::ops::ControlFlow;
 
 use segue_agents::{Reading, Transcript};
 use segue_handoff::{Context, Digest, Facts, Fold, Handoff, MIN_BUDGET};
@@ -78,10 +77,7 @@ impl Segue {
     ) -> Result<(Facts, Reading)> {
         seen.insert(transcript.name.clone());
         let mut fold = Fold::new(focus);
-        let reading = segue_agents::read(transcript, &mut |event| {
-            fold.push(&event);
-            ControlFlow::Continue(())
-        })?;
+        let reading = segue_agents::read(transcript, &mut fold)?;
         self.warn_of(&self.short_name(&transcript.name), &reading.surprises);
         let mut facts = fold.finish(&reading.branch);
         let mut missing = 0;

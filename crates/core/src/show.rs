@@ -71,7 +71,7 @@ impl Segue {
         let transcript = self.select(request.session)?;
         let asked = request.lines.unwrap_or(LineRange::ALL);
         let (mut occupied, mut calls, mut results) = (Vec::new(), HashSet::new(), Vec::new());
-        let reading = segue_agents::read(&transcript, &mut |event| {
+        let reading = segue_agents::read(&transcript, &mut |event: Event<'_>| {
             occupied.extend(is_shown(&event).then_some(event.line));
             match event.kind {
                 Kind::Call { id, .. }
@@ -121,7 +121,7 @@ impl Excerpt {
     pub fn read(&self, mut sink: impl FnMut(ShownEvent) -> ControlFlow<()>) -> Result<()> {
         let last =
             self.results.last().map_or(self.lines.last, |result| self.lines.last.max(*result));
-        segue_agents::read(&self.transcript, &mut |event| {
+        segue_agents::read(&self.transcript, &mut |event: Event<'_>| {
             let standing = self.branch.standing(event.line);
             let is_selected = self.lines.contains(event.line) || self.results.contains(&event.line);
             match () {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use segue_agents::Transcript;
 use segue_handoff::{FileState, Handoff, MIN_BUDGET, Quotation, ReadBack, Repository, read_back};
 use segue_session::text::{self, clean, one_line};
-use segue_session::{Line, SessionName};
+use segue_session::{Event, Line, SessionName};
 use serde::Serialize;
 
 use crate::saved::{self, Saved};
@@ -119,7 +119,7 @@ impl Segue {
             let mut texts: BTreeMap<Line, String> =
                 quotations.iter().map(|quotation| (quotation.line, String::new())).collect();
             if let Some(source) = &source {
-                segue_agents::read(source, &mut |event| {
+                segue_agents::read(source, &mut |event: Event<'_>| {
                     texts
                         .get_mut(&event.line)
                         .into_iter()

@@ -15,6 +15,7 @@ mod event;
 mod name;
 pub mod paths;
 mod redact;
+mod sink;
 pub mod text;
 pub mod tokens;
 
@@ -26,6 +27,7 @@ pub use event::{
 };
 pub use name::{Line, LineRange, LineRangeError, SessionName};
 pub use redact::{REDACTED, redact};
+pub use sink::Sink;
 
 /// How a handoff begins. Readers look for it, so that a pasted handoff is not taken for the user's words.
 pub const HANDOFF_OPENING: &str = "# Handoff: ";

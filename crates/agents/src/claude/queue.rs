@@ -12,6 +12,9 @@ use crate::output::Output;
 /// More than anyone types ahead, so that a file that never empties its queue cannot fill memory.
 const MAX_WAITING: usize = 64;
 
+/// How far into a message a queued entry is looked for.
+const MAX_LINES: usize = 500;
+
 #[derive(Default)]
 pub(super) struct Queue {
     /// `None` for an entry that no person typed.
@@ -49,13 +52,10 @@ impl Queue {
     /// Notes that this text reached the model. Several entries may arrive as one message.
     /// Returns whether any did.
     pub(super) fn deliver(&mut self, text: &str, delivery: Delivery, out: &mut Output<'_>) -> bool {
-        let mut found = false;
+        let line_starts: Vec<usize> = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).take(MAX_LINES).collect();
+ let mut found = false;
         let mut is_undelivered = |entry: &Entry| {
-            let repeated = text.match_indices(&entry.text).any(|(at, words)| {
-                let (before, after) = (&text[..at], &text[at + words.len()..]);
-                (before.is_empty() || before.ends_with('\n'))
-                    && (after.is_empty() || after.starts_with('\n'))
-            });
+            let repeated = line_starts.iter().filter_map(|start| text[*start..].strip_prefix(&entry.text)).any(|after| after.is_empty() || after.starts_with('\n'));
             if repeated {
                 out.reading.branch.mark(LineRange::one(entry.line), Standing::Repeated);
             }

@@ -51,10 +51,8 @@ impl Reader for ClaudeReader {
             .filter(|_| &*record.r#type == "user")
             .filter_map(|block| block.text.as_deref());
         let prompts: Vec<_> = said.map(|text| (text, classify_in(&record, text))).collect();
-        if (record.uuid.is_some() || matches!(&*record.r#type, "user" | "assistant"))
-            && !self.chain(&record, &prompts, out)
-        {
-            out.reading.branch.mark(LineRange::one(out.line()), Standing::Repeated);
+        if record.uuid.is_some() || matches!(&*record.r#type, "user" | "assistant") {
+            self.chain(&record, &prompts, out);
         }
         match &*record.r#type {
             "user" => {
@@ -85,7 +83,7 @@ impl Reader for ClaudeReader {
     }
 
     fn finish(&self, reading: &mut Reading) {
-        self.tree.mark_rewound(reading);
+        self.tree.mark(reading);
         reading.header.queued = self.queue.still_waiting();
     }
 }
@@ -103,13 +101,12 @@ fn classify_in<'a>(record: &Record<'_>, text: &'a str) -> Prompt<'a> {
 }
 
 impl ClaudeReader {
-    /// Links the record into the tree and updates the header. Returns false if it repeats an earlier one.
+    /// Links the record into the tree and updates the header. 
     fn chain(
         &mut self,
         record: &Record<'_>,
         prompts: &[(&str, Prompt<'_>)],
-        out: &mut Output<'_>,
-    ) -> bool {
+        out: &mut Output<'_>) {
         let latest = out.header().updated;
         out.set_time(parse_time(record.timestamp.as_deref()));
         let is_sidechain = record.is_sidechain == Some(true);
@@ -122,7 +119,7 @@ impl ClaudeReader {
         fill(&mut header.cwd, record.cwd.as_deref());
         if is_sidechain && header.parent.is_none() {
             out.actor = Actor::Subagent;
-            return true;
+ return;
         }
         if let Some(entrypoint) = &record.entrypoint {
             header.scripted = entrypoint.starts_with("sdk");
@@ -153,8 +150,12 @@ impl ClaudeReader {
             "user" | "assistant" => Role::Message,
             _ => Role::Bookkeeping,
         };
-        record.uuid.as_deref().is_none_or(|id| self.tree.add(id, parent, out.line(), role))
-            && !is_replayed
+        if let Some(id) = &record.uuid {
+            self.tree.add(id, parent, out.line(), role);
+        }
+        if is_replayed {
+            out.reading.branch.mark(LineRange::one(out.line()), Standing::Repeated);
+        }
     }
 
     fn is_replayed(

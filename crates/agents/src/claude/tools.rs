@@ -81,7 +81,7 @@ impl Tools {
             _ => (Action::Other, None),
         };
         self.awaited.extend(awaited.map(|awaited| (id, awaited)));
-        out.call(id, tool, action, input.to_text());
+        out.emit_lazily(Kind::Call { id, tool: tool.to_owned(), action }, || input.to_text());
         match tool {
             "TodoWrite" if out.actor == Actor::Main => {
                 let field =
@@ -102,10 +102,11 @@ impl Tools {
 
     pub(super) fn result(&mut self, block: Block<'_>, record: &Record<'_>, out: &mut Output<'_>) {
         let id = CallId::of(block.tool_use_id.as_deref().unwrap_or_default());
-        let text = block.content.unwrap_or_default().into_text();
+        let whole = || json::content(block.content);
         let awaited = self.awaited.remove(&id);
         if block.is_error == Some(true) {
-            let is_declined = text.starts_with("The user doesn't want to");
+            let text = whole();
+ let is_declined = text.starts_with("The user doesn't want to");
             out.result(
                 id,
                 failure(&text, is_declined || record.tool_denial_kind.is_some()),
@@ -122,37 +123,32 @@ impl Tools {
         let details = || Fields::parse(record.tool_use_result.map_or("", |details| details.get()));
         match awaited {
             Some(Awaited::Command) => {
-                if let Some(task) = background_task(&text) {
-                    self.background.insert(task.to_owned(), id);
-                    return out.result(id, Outcome::Running, &*text);
-                }
-                // The block holds only the start of a large output, and a check's summary is at its end.
-                let fuller = text
-                    .starts_with("<persisted-output>")
-                    .then(|| details().text("stdout"))
-                    .flatten();
-                let header = || text.lines().take(2).collect::<Vec<_>>().join("\n");
-                let text = fuller.map_or_else(
-                    || (&*text).into(),
-                    |stdout| json::join([header().into(), stdout.0]),
-                );
-                out.result(id, Outcome::Succeeded, text);
+                let opening = json::opening(block.content, 200);
+                let task = background_task(&opening);
+                self.background.extend(task.map(|task| (task.to_owned(), id)));
+                let outcome = if task.is_some() { Outcome::Running } else { Outcome::Succeeded };
+                out.emit_lazily(Kind::Result { id, outcome }, || {
+                    // Of a large output the block holds a preview, and the details a good deal more.
+                    let fuller = opening.starts_with("<persisted-output>").then(|| details().text("stdout")).flatten();
+                    let header = || whole().lines().take(2).collect::<Vec<_>>().join("\n");
+                    fuller.map_or_else(whole, |stdout| json::join([header().into(), stdout.0]))
+                });
             }
+            None => out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, whole),
             Some(Awaited::Subagent) => {
                 let details = details();
                 let task = details.text("agentId");
                 let in_background = details.get("isAsync") == Some(true);
                 out.result(
                     id,
-                    if in_background { Outcome::Running } else { Outcome::Succeeded },
-                    text,
-                );
+                    if in_background { Outcome::Running } else { Outcome::Succeeded }, whole());
                 if let Some(task) = task {
                     self.background.extend(in_background.then(|| (task.to_string(), id)));
                     out.notice(Notice::Subagent(format!("{SUBAGENT_PREFIX}{}", &*task)), "");
                 }
             }
             awaited => {
+                let text = whole();
                 out.result(id, Outcome::Succeeded, &*text);
                 match awaited {
                     Some(Awaited::Answers) => answers(&details(), out),

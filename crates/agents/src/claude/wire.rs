@@ -60,7 +60,7 @@ pub(super) struct Block<'a> {
     pub(super) name: Option<Text<'a>>,
     pub(super) input: Option<&'a RawValue>,
     pub(super) tool_use_id: Option<Text<'a>>,
-    pub(super) content: Option<Content<'a>>,
+    pub(super) content: Option<&'a RawValue>,
     pub(super) is_error: Option<bool>,
 }
 

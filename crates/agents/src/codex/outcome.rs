@@ -34,6 +34,11 @@ const REFUSALS: [&str; 10] = [
 /// How a preamble begins. It ends at the line `Output:`.
 const PREAMBLES: [&str; 5] = ["Chunk ID: ", "Exit code: ", "Wall time", "Script ", "Command: "];
 
+/// Whether the opening of an output is a whole preamble that reports success.
+pub(super) fn is_success(opening: &str) -> bool {
+    !opening.starts_with('{') && read(opening).outcome == Some(Outcome::Succeeded)
+}
+
 pub(super) fn read(output: &str) -> Report<'_> {
     #[derive(Deserialize)]
     struct Wrapped<'a> {

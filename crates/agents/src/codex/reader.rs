@@ -1,12 +1,11 @@
 //! Turns Codex's records, in each of its layouts, into events.
 
 use segue_session::{Action, CallId, Kind, Line, LineRange, Notice, Outcome, Phase, Standing};
-use serde_json::value::RawValue;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::prompts;
 use super::tools::Tools;
-use super::wire::{BOOKKEEPING, Envelope, Payload};
+use super::wire::{self, BOOKKEEPING, Envelope};
 use crate::json::{self, Content, Fields, Text, TextPart};
 use crate::markup::{inner, opening_tag, typed_into_template};
 use crate::output::{Output, Reader, fill, parse_time, update};
@@ -59,7 +58,7 @@ impl Reader for CodexReader {
         out.set_time(parse_time(envelope.timestamp.as_deref()));
         let Some(payload) = envelope.payload else {
             // The oldest layout: a bare header, then bare response items between `record_type` lines.
-            let bare: Payload<'_> = serde_json::from_str(json)?;
+            let bare: Fields<'_> = serde_json::from_str(json)?;
             match envelope.r#type {
                 Some(_) => self.response_item(bare, out),
                 None => self.header(&bare, out),
@@ -72,11 +71,11 @@ impl Reader for CodexReader {
             "event_msg" => self.event(payload, out),
             "session_meta" => self.header(&payload, out),
             "turn_context" => {
-                fill(&mut out.header().cwd, payload.cwd.as_deref());
-                update(&mut out.header().model, payload.model.as_deref());
+                fill(&mut out.header().cwd, payload.text("cwd").as_deref());
+                update(&mut out.header().model, payload.text("model").as_deref());
             }
             "compacted" => {
-                self.compaction(&text_of(payload.message), out);
+                self.compaction(&payload.content("message"), out);
             }
             other => skip(other, out),
         }
@@ -85,12 +84,12 @@ impl Reader for CodexReader {
 }
 
 impl CodexReader {
-    fn header(&mut self, meta: &Payload<'_>, out: &mut Output<'_>) {
-        if !out.part.own || meta.id.is_none() {
+    fn header(&mut self, meta: &Fields<'_>, out: &mut Output<'_>) {
+        if !out.part.own || meta.text("id").is_none() {
             return;
         }
         let header = out.header();
-        if header.id.is_some() && header.id.as_deref() != meta.id.as_deref() {
+        if header.id.is_some() && header.id.as_deref() != meta.text("id").as_deref() {
             // A second header opens a replay of the parent. The first is the identity.
             if header.parent.is_some() && matches!(self.inherited, Inherited::Nothing) {
                 self.inherited = Inherited::UntilOwnTurn;
@@ -98,29 +97,29 @@ impl CodexReader {
             return;
         }
         if header.id.is_none() {
-            update(&mut header.cwd, meta.cwd.as_deref());
+            update(&mut header.cwd, meta.text("cwd").as_deref());
         }
-        update(&mut header.id, meta.id.as_deref());
+        update(&mut header.id, meta.text("id").as_deref());
         header.scripted =
-            meta.originator.as_deref().is_some_and(|by| by.contains("exec") || by.contains("sdk"));
-        header.parent = meta.parent();
-        out.set_git_branch(meta.git.as_ref().and_then(|git| git.text("branch")).as_deref());
+            meta.text("originator").as_deref().is_some_and(|by| by.contains("exec") || by.contains("sdk"));
+        header.parent = wire::parent(meta);
+        out.set_git_branch(meta.object("git").text("branch").as_deref());
         self.inherited =
-            meta.subagent_history_start_ordinal.map_or(Inherited::Nothing, Inherited::UntilOrdinal);
+            meta.get("subagent_history_start_ordinal").map_or(Inherited::Nothing, Inherited::UntilOrdinal);
     }
 
     fn mark_inherited(
         &mut self,
         ordinal: Option<u64>,
-        payload: &Payload<'_>,
+        payload: &Fields<'_>,
         out: &mut Output<'_>,
     ) {
         let is_own = match self.inherited {
             Inherited::Nothing => return,
             Inherited::UntilOrdinal(start) => ordinal >= Some(start),
             Inherited::UntilOwnTurn => {
-                &*payload.r#type == "task_started"
-                    && payload.turn_id.as_deref() >= out.header().id.as_deref()
+                &*type_of(payload) == "task_started"
+                    && payload.text("turn_id").as_deref() >= out.header().id.as_deref()
             }
         };
         if is_own {
@@ -130,16 +129,15 @@ impl CodexReader {
         }
     }
 
-    fn response_item(&mut self, item: Payload<'_>, out: &mut Output<'_>) {
-        match (&*item.r#type, item.role.as_deref()) {
+    fn response_item(&mut self, item: Fields<'_>, out: &mut Output<'_>) {
+        match (&*type_of(&item), item.text("role").as_deref()) {
             ("message", Some("user")) => self.user_message(&item, out),
             ("message", Some("assistant")) => {
-                self.answer(&content_of(item.content), &item, Copy::ResponseItem, out)
+                self.answer(&item.content("content"), &item, Copy::ResponseItem, out)
             }
             ("message", _) => {
-                let labels = item.internal_chat_message_metadata_passthrough.as_ref();
-                if labels.is_some_and(|labels| labels.to_text().contains("hooks.")) {
-                    out.notice(Notice::Context, content_of(item.content));
+                if kinds(&item).iter().any(|kind| kind.starts_with("hooks.")) {
+                    out.notice(Notice::Context, item.content("content"));
                 }
             }
             ("agent_message", _) => {
@@ -147,7 +145,7 @@ impl CodexReader {
                     out.header().parent.is_some() && matches!(self.inherited, Inherited::Nothing);
                 out.notice(
                     if is_brief { Notice::Request } else { Notice::Context },
-                    content_of(item.content),
+                    item.content("content"),
                 );
             }
             ("function_call" | "custom_tool_call" | "local_shell_call", _) => {
@@ -157,7 +155,7 @@ impl CodexReader {
             ("function_call_output" | "custom_tool_call_output", _) => self.tools.output(item, out),
             ("web_search_call", _) => {
                 let id = CallId::at(out.line(), 0);
-                let query = Fields::parse(item.action.map_or("", RawValue::get)).to_text();
+                let query = item.object("action").to_text();
                 out.call(id, "web_search", Action::Other, query);
                 out.result(id, Outcome::Succeeded, "");
             }
@@ -165,30 +163,31 @@ impl CodexReader {
         }
     }
 
-    fn event(&mut self, event: Payload<'_>, out: &mut Output<'_>) {
-        match &*event.r#type {
-            "item_completed" => event.item.into_iter().for_each(|item| self.event(*item, out)),
+    fn event(&mut self, event: Fields<'_>, out: &mut Output<'_>) {
+        match &*type_of(&event) {
+            "item_completed" => self.event(event.object("item"), out),
+            "user_message" | "UserMessage" if self.prompt_copy == Some(Copy::ResponseItem) => self.prompt_copy = None,
             "user_message" => {
-                if matches!(&*text_of(event.kind), "" | "plain") {
-                    self.prompt(&text_of(event.message), Copy::Event, out);
+                if matches!(&*event.content("kind"), "" | "plain") {
+                    self.prompt(&event.content("message"), Copy::Event, out);
                 }
             }
-            "UserMessage" => self.prompt(&content_of(event.content), Copy::Event, out),
-            "agent_message" => self.answer(&text_of(event.message), &event, Copy::Event, out),
-            "AgentMessage" => self.answer(&content_of(event.content), &event, Copy::Event, out),
-            "Plan" => out.emit(Kind::Plan(Vec::new()), event.text.unwrap_or_default().0),
+            "UserMessage" => self.prompt(&event.content("content"), Copy::Event, out),
+            "agent_message" => self.answer(&event.content("message"), &event, Copy::Event, out),
+            "AgentMessage" => self.answer(&event.content("content"), &event, Copy::Event, out),
+            "Plan" => out.emit(Kind::Plan(Vec::new()), event.content("text")),
             "CommandExecution" | "exec_command_end" => self.tools.command_ended(&event, out),
             "FileChange" | "patch_apply_end" => self.tools.patch_ended(&event, out),
             "McpToolCall" => self.tools.service_ended(&event, out),
             "SubAgentActivity" => {
-                if let Some(thread) = event.agent_thread_id {
+                if let Some(thread) = event.text("agent_thread_id") {
                     out.notice(Notice::Subagent(thread.into_string()), "");
                 }
             }
             "task_started" => (self.in_turn, self.has_worked) = (true, false),
             "task_complete" => {
                 self.in_turn = false;
-                match event.error.and_then(json::parse::<Payload<'_>>) {
+                match event.get::<Fields<'_>>("error") {
                     Some(error) => failure(&error, out),
                     // A `!` line is a task too, and its end finishes no request.
                     None if self.has_worked => out.notice(Notice::TurnEnd, ""),
@@ -201,23 +200,19 @@ impl CodexReader {
                 out.notice(Notice::Interrupt, "");
             }
             "thread_rolled_back" => {
-                let kept = self.prompts.len().saturating_sub(event.num_turns.unwrap_or(0));
+                let kept = self.prompts.len().saturating_sub(event.get("num_turns").unwrap_or(0));
                 if let Some(first) = self.prompts.drain(kept..).next() {
-                    out.reading
-                        .branch
-                        .mark(LineRange { first, last: out.line() }, Standing::Rewound);
+                    out.reading.branch.mark(LineRange { first, last: out.line() }, Standing::Rewound);
                 }
             }
-            "thread_name_updated" => update(&mut out.header().title, event.thread_name.as_deref()),
+            "thread_name_updated" => update(&mut out.header().title, event.text("thread_name").as_deref()),
             other => skip(other, out),
         }
     }
 
-    fn user_message(&mut self, item: &Payload<'_>, out: &mut Output<'_>) {
-        let labels = item.internal_chat_message_metadata_passthrough.as_ref();
-        let kinds: Vec<Text<'_>> =
-            labels.and_then(|labels| labels.get("content_item_kinds")).unwrap_or_default();
-        let parts = match item.content.and_then(json::parse::<Content<'_>>).unwrap_or_default() {
+    fn user_message(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
+        let kinds = kinds(item);
+        let parts = match item.get::<Content<'_>>("content").unwrap_or_default() {
             Content::Parts(parts) => parts,
             Content::Text(text) => vec![TextPart { text: Some(text) }],
         };
@@ -263,7 +258,7 @@ impl CodexReader {
         }
     }
 
-    fn answer(&mut self, text: &str, message: &Payload<'_>, copy: Copy, out: &mut Output<'_>) {
+    fn answer(&mut self, text: &str, message: &Fields<'_>, copy: Copy, out: &mut Output<'_>) {
         let hash = xxh3_64(text.trim().as_bytes());
         let is_repeat = self.answer_copy.take().is_some_and(|emitted| emitted != copy)
             && self.last_answer.is_some_and(|(_, seen)| seen == hash);
@@ -272,7 +267,7 @@ impl CodexReader {
         }
         self.worked();
         (self.answer_copy, self.last_answer) = (Some(copy), Some((out.line(), hash)));
-        let phase = match message.phase.as_deref() {
+        let phase = match message.text("phase").as_deref() {
             Some("final_answer") => Phase::Final,
             Some(_) => Phase::Commentary,
             None if self.in_turn => Phase::Commentary,
@@ -283,10 +278,7 @@ impl CodexReader {
 
     fn compaction(&mut self, message: &str, out: &mut Output<'_>) {
         let has_preamble = message.starts_with("Another language model");
-        let summary = message
-            .split_once('\n')
-            .filter(|_| has_preamble)
-            .map_or(message, |(_, summary)| summary);
+        let summary = message.split_once('\n').filter(|_| has_preamble).map_or(message, |(_, summary)| summary);
         // The model's reply to the request for a summary is recorded like any other answer.
         if let Some((line, _)) =
             self.last_answer.filter(|(_, hash)| *hash == xxh3_64(summary.trim().as_bytes()))
@@ -301,8 +293,17 @@ impl CodexReader {
     }
 }
 
-fn failure(error: &Payload<'_>, out: &mut Output<'_>) {
-    out.failure(error.codex_error_info.map_or("", RawValue::get), &text_of(error.message));
+fn type_of<'a>(payload: &Fields<'a>) -> Text<'a> {
+    payload.text("type").unwrap_or_default()
+}
+
+/// The labels that recent versions give the parts of a message.
+fn kinds<'a>(message: &Fields<'a>) -> Vec<Text<'a>> {
+    message.object("internal_chat_message_metadata_passthrough").get("content_item_kinds").unwrap_or_default()
+}
+
+fn failure(error: &Fields<'_>, out: &mut Output<'_>) {
+    out.failure(error.raw("codex_error_info").map_or("", |code| code.get()), &error.content("message"));
 }
 
 fn skip(record_type: &str, out: &mut Output<'_>) {
@@ -311,10 +312,3 @@ fn skip(record_type: &str, out: &mut Output<'_>) {
     }
 }
 
-fn text_of(json: Option<&RawValue>) -> Text<'_> {
-    json.and_then(json::parse).unwrap_or_default()
-}
-
-fn content_of(json: Option<&RawValue>) -> std::borrow::Cow<'_, str> {
-    json.and_then(json::parse::<Content<'_>>).unwrap_or_default().into_text()
-}

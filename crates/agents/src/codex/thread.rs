@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use segue_session::Standing;
 
-use super::wire::Envelope;
+use super::wire::{self, Envelope, HistoryBase};
 use super::{STORES, id_in_name};
 use crate::agent::uuid_at_end;
 use crate::discover::{files, segment_order};
@@ -80,10 +80,10 @@ fn base_of(path: &Path) -> Option<Base> {
     loop {
         if let Record::Text { text, .. } = lines.next().ok()?? {
             let header = serde_json::from_str::<Envelope<'_>>(&text).ok()?.payload?;
-            let of_subagent = header.parent().is_some();
-            let base = header.history_base?;
+            let of_subagent = wire::parent(&header).is_some();
+            let base: HistoryBase = header.get("history_base")?;
             return Some(Base {
-                id: base.thread_id.into_string(),
+                id: base.thread_id,
                 until: base.end_ordinal_exclusive,
                 of_subagent,
             });

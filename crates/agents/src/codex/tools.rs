@@ -8,7 +8,6 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use segue_session::{Action, CallId, Kind, Notice, Outcome, paths};
 
-use super::wire::Payload;
 use super::{outcome, patch, script};
 use crate::json::{self, Content, Fields, Text};
 use crate::output::{Output, step};
@@ -45,15 +44,15 @@ struct Scripted {
 }
 
 impl Tools {
-    pub(super) fn call(&mut self, call: &Payload<'_>, out: &mut Output<'_>) {
-        let id = CallId::of(call.call_id.as_deref().unwrap_or_default());
+    pub(super) fn call(&mut self, call: &Fields<'_>, out: &mut Output<'_>) {
+        let id = item_id(call);
+        let name = call.text("name");
         // Some local models leak their control tokens into the name.
-        let tool = call.name.as_deref().unwrap_or("shell").split('<').next().unwrap_or_default();
-        let encoded = call.arguments.and_then(json::parse::<Text<'_>>);
-        let unencoded = call.arguments.or(call.action).map_or("", |json| json.get());
+        let tool = name.as_deref().unwrap_or("shell").split('<').next().unwrap_or_default();
+        let encoded = call.text("arguments");
+        let unencoded = call.raw("arguments").or(call.raw("action")).map_or("", |json| json.get());
         let arguments = Fields::parse(encoded.as_deref().unwrap_or(unencoded));
-        let input = call.input.as_deref().unwrap_or_default();
-        let namespace = call.namespace.as_deref().unwrap_or_default();
+        let (input, namespace) = (&*call.content("input"), call.content("namespace"));
         let open = match tool {
             _ if namespace.starts_with("mcp__") || tool.starts_with("mcp__") => {
                 let name =
@@ -93,10 +92,7 @@ impl Tools {
                         fields.text(name).unwrap_or_default().into_string()
                     };
                     out.plan(
-                        steps
-                            .iter()
-                            .map(|s| step(&field(s, "step"), &field(s, "status")))
-                            .collect(),
+                        steps.iter().map(|s| step(&field(s, "step"), &field(s, "status"))).collect(),
                     );
                 }
                 match tool {
@@ -123,13 +119,18 @@ impl Tools {
         Open::Script
     }
 
-    pub(super) fn output(&mut self, payload: Payload<'_>, out: &mut Output<'_>) {
-        let id = CallId::of(payload.call_id.as_deref().unwrap_or_default());
+    pub(super) fn output(&mut self, payload: Fields<'_>, out: &mut Output<'_>) {
+        let id = item_id(&payload);
         let open = self.open.remove(&id).unwrap_or(Open::Other);
         if open == Open::Told {
             return;
         }
-        let output = payload.output.unwrap_or_default().into_text();
+        // The preamble of a command's output tells how it ended, and mostly that is all that is wanted.
+        if open == Open::Command && outcome::is_success(&json::opening(payload.raw("output"), 300)) {
+            let text = || outcome::read(&payload.content("output")).text.into_owned();
+            return out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, text);
+        }
+        let output = payload.content("output");
         let report = outcome::read(&output);
         let outcome = report.outcome.unwrap_or(match open {
             Open::Patch if output.starts_with("Success") => Outcome::Succeeded,
@@ -186,17 +187,17 @@ impl Tools {
     }
 
     /// Reads a `CommandExecution` item or an `exec_command_end` event.
-    pub(super) fn command_ended(&mut self, item: &Payload<'_>, out: &mut Output<'_>) {
+    pub(super) fn command_ended(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
         let command =
-            shell_line(&item.command.and_then(json::parse::<Vec<Text<'_>>>).unwrap_or_default());
-        let text = item.aggregated_output.and_then(json::parse::<Text<'_>>).unwrap_or_default();
-        let outcome = match item.exit_code {
-            _ if status(item) == "declined" => Outcome::Refused,
+            shell_line(&item.get::<Vec<Text<'_>>>("command").unwrap_or_default());
+        let text = || item.content("aggregated_output");
+        let outcome = match item.get("exit_code") {
+            _ if item.content("status") == "declined" => Outcome::Refused,
             Some(code) => outcome::of_exit_code(code),
             None => Outcome::Unknown,
         };
-        if item.source.is_some_and(|source| source.get() == "\"user_shell\"") {
-            return out.user_command(&command, outcome, &text);
+        if item.content("source") == "user_shell" {
+            return out.user_command(&command, outcome, &text());
         }
         let mut id = item_id(item);
         let running = self.processes.len();
@@ -206,8 +207,8 @@ impl Tools {
                 self.scripted.iter().rposition(|scripted| scripted.command == command)
             {
                 id = self.scripted.remove(index).id;
-            } else if item.call_id.is_some()
-                || !item.id.as_deref().is_some_and(|id| id.starts_with("exec-"))
+            } else if item.text("call_id").is_some()
+                || !item.text("id").as_deref().is_some_and(|id| id.starts_with("exec-"))
             {
                 // The call's own output has told it already.
                 return;
@@ -215,45 +216,40 @@ impl Tools {
                 out.call(
                     id,
                     "exec_command",
-                    Action::Command { folder: item.cwd.as_deref().map(folder) },
+                    Action::Command { folder: item.text("cwd").as_deref().map(folder) },
                     command,
                 );
             }
         }
-        out.result(id, outcome, text.0);
+        out.emit_lazily(Kind::Result { id, outcome }, text);
     }
 
     /// Reads a `FileChange` item or a `patch_apply_end` event.
-    pub(super) fn patch_ended(&mut self, item: &Payload<'_>, out: &mut Output<'_>) {
+    pub(super) fn patch_ended(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
         let id = item_id(item);
         if !self.tell(id) {
-            let changes = item.changes.as_ref();
-            let text = changes.map(Fields::to_text).unwrap_or_default();
-            out.call(
-                id,
-                "apply_patch",
-                Action::Edit(changes.map(patch::reported).unwrap_or_default()),
-                text,
-            );
+            let changes = item.object("changes");
+            let call = Kind::Call { id, tool: "apply_patch".into(), action: Action::Edit(patch::reported(&changes)) };
+            out.emit_lazily(call, || changes.to_text());
         }
         let applied =
-            item.success.unwrap_or_else(|| !matches!(&*status(item), "failed" | "declined"));
-        let text = item.stdout.and_then(json::parse::<Text<'_>>).unwrap_or_default();
+            item.get("success").unwrap_or_else(|| !matches!(&*item.content("status"), "failed" | "declined"));
+        let text = item.text("stdout").unwrap_or_default();
         out.result(id, if applied { Outcome::Succeeded } else { Outcome::Refused }, text.0);
     }
 
     /// Reads an `McpToolCall` item.
-    pub(super) fn service_ended(&mut self, item: &Payload<'_>, out: &mut Output<'_>) {
+    pub(super) fn service_ended(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
         let id = item_id(item);
         if !self.tell(id) {
             let [server, tool] =
-                [&item.server, &item.tool].map(|name| name.as_deref().unwrap_or_default());
-            let arguments = Fields::parse(item.arguments.map_or("", |json| json.get()));
+                ["server", "tool"].map(|name| item.content(name));
+            let arguments = item.object("arguments");
             out.call(id, &format!("mcp__{server}__{tool}"), Action::Service, arguments.to_text());
         }
-        let result = Fields::parse(item.result.map_or("", |json| json.get()));
-        let failed = status(item) == "failed" || result.get("isError") == Some(true);
-        let text = result.get::<Content<'_>>("content").unwrap_or_default().into_text();
+        let result = item.object("result");
+        let failed = item.content("status") == "failed" || result.get("isError") == Some(true);
+        let text = result.content("content");
         out.result(id, if failed { Outcome::Failed(None) } else { Outcome::Succeeded }, text);
     }
 
@@ -316,12 +312,8 @@ fn folder(url: &str) -> String {
     path.get(1..).filter(|rest| rest.get(1..2) == Some(":")).unwrap_or(&path).to_owned()
 }
 
-fn item_id(item: &Payload<'_>) -> CallId {
-    CallId::of(item.call_id.as_deref().or(item.id.as_deref()).unwrap_or_default())
-}
-
-fn status<'a>(item: &Payload<'a>) -> Cow<'a, str> {
-    item.status.and_then(json::parse::<Text<'a>>).unwrap_or_default().0
+fn item_id(item: &Fields<'_>) -> CallId {
+    CallId::of(&item.text("call_id").or_else(|| item.text("id")).unwrap_or_default())
 }
 
 /// Emits the options that the user picked, and any note that they typed beside one.

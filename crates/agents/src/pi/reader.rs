@@ -27,12 +27,8 @@ impl Reader for PiReader {
         }
         // Format 1 has no ids, and no branches. In later ones a branch can start at any entry.
         let parent = entry.parent_id.as_deref().map_or(Parent::None, Parent::Id);
-        if entry
-            .id
-            .as_deref()
-            .is_some_and(|id| !self.tree.add(id, parent, out.line(), Role::Opening))
-        {
-            return Ok(());
+        if let Some(id) = &entry.id {
+            self.tree.add(id, parent, out.line(), Role::Opening);
         }
         match &*entry.r#type {
             "message" => message(entry.message.unwrap_or_default(), out),
@@ -49,7 +45,7 @@ impl Reader for PiReader {
     }
 
     fn finish(&self, reading: &mut Reading) {
-        self.tree.mark_rewound(reading);
+        self.tree.mark(reading);
     }
 }
 

@@ -62,7 +62,7 @@ pub(super) fn request(text: &str, limit: usize) -> String {
     }
     let mut ranked: Vec<usize> = (0..typed.len()).collect();
     ranked.sort_by_cached_key(|&index| {
-        (index != 0, -rules::score(typed[index]).max(0), index + 1 != typed.len(), index)
+        (index != 0, -rules::score(typed[index], &sentences::normalise(typed[index])).max(0), index + 1 != typed.len(), index)
     });
     let span = |part: &str| {
         let start = part.as_ptr() as usize - text.as_ptr() as usize;
@@ -105,7 +105,8 @@ pub(super) fn command(text: &str, limit: usize) -> String {
 pub(super) fn call(call: &CallText, limit: usize) -> String {
     match call {
         CallText::Command(line) => command(line, limit),
-        CallText::Question(question) => opening(question, limit),
+        CallText::Edit(paths) => format!("an edit of {}", name(&paths.join(" and "))),
+ CallText::Question(question) => opening(question, limit),
         CallText::Tool(tool, arguments) if arguments.is_empty() => name(tool),
         CallText::Tool(tool, arguments) => format!("{} {}", name(tool), opening(arguments, limit)),
     }

@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use segue_session::{Action, Actor, CallId, Event, Line, Outcome, text};
 
 use super::commands::{self, Run};
 use crate::facts::{CallText, Edit, Effect, Facts, OpenCall, Place};
-use crate::shell::{EffectKind, signs};
+use crate::shell::{EffectKind, Script, signs};
 
 /// How many results may wait for a call that is written after them.
 const MAX_EARLY_RESULTS: usize = 8;
@@ -26,6 +26,7 @@ pub(super) struct Calls {
     waiting: HashMap<CallId, Waiting>,
     early: VecDeque<(CallId, Outcome, Event<'static>)>,
     count: u32,
+ failed_before: HashSet<u32>,
 }
 
 struct Waiting {
@@ -33,6 +34,7 @@ struct Waiting {
     actor: Actor,
     action: Action,
     call: CallText,
+ script: Option<Script>,
     /// Its latest result, if that was not the last word.
     latest: Option<(Line, Outcome)>,
     output: String,
@@ -58,15 +60,16 @@ impl Calls {
             Action::Question => {
                 CallText::Question(text::shortened(&event.text, 4 * MAX_ARGUMENT_BYTES))
             }
+            Action::Edit(files) => CallText::Edit(files.iter().map(|file| file.path.clone()).collect()),
             _ => CallText::Tool(tool.to_owned(), text::shortened(&event.text, MAX_ARGUMENT_BYTES)),
         };
+        let script = if let CallText::Command(line) = &call { Some(Script::parse(line)) } else { None };
         let place = Place { line: event.line, sequence: self.count, within: None };
         let waiting = Waiting {
             place,
             actor: event.actor,
             action: action.clone(),
-            call,
-            latest: None,
+            call, script, latest: None,
             output: String::new(),
         };
         self.waiting.insert(id, waiting);
@@ -74,6 +77,13 @@ impl Calls {
         if let Some((_, outcome, result)) = early.and_then(|index| self.early.remove(index)) {
             self.result(id, outcome, &result, facts);
         }
+    }
+
+    pub(super) fn wants_output(&self, id: CallId, outcome: Outcome) -> bool {
+        self.waiting.get(&id).is_none_or(|waiting| match &waiting.script {
+            Some(script) => outcome != Outcome::Succeeded || script.is_noteworthy(),
+            None => matches!(&waiting.call, CallText::Tool(tool, _) if waiting.action == Action::Service && publishes(tool)),
+        })
     }
 
     pub(super) fn result(
@@ -103,14 +113,14 @@ impl Calls {
             waiting.output = text::tail(&output, MAX_RUNNING_OUTPUT_BYTES).to_owned();
             self.waiting.insert(id, waiting);
         } else if waiting.output.is_empty() {
-            waiting.settle(&event.text, facts);
+            waiting.settle(&event.text, &mut self.failed_before, facts);
         } else {
             let output = format!("{}\n{}", waiting.output, event.text);
-            waiting.settle(&output, facts);
+            waiting.settle(&output, &mut self.failed_before, facts);
         }
     }
 
-    pub(super) fn finish(self, facts: &mut Facts) {
+    pub(super) fn finish(mut self, facts: &mut Facts) {
         for mut waiting in self.waiting.into_values() {
             if waiting.latest.is_none() && waiting.actor == Actor::Main {
                 facts
@@ -118,20 +128,25 @@ impl Calls {
                     .push(OpenCall { line: waiting.place.line, call: waiting.call.clone() });
             }
             let output = std::mem::take(&mut waiting.output);
-            waiting.settle(&output, facts);
+            waiting.settle(&output, &mut self.failed_before, facts);
         }
+        // Commands end in another order than they start.
+        facts.failures.sort_by_key(|failure| failure.line);
+        facts.successes.sort_by_key(|success| success.line);
         facts.open_calls.sort_by(|a, b| (a.line, &a.call).cmp(&(b.line, &b.call)));
     }
 }
 
 impl Waiting {
-    fn settle(self, output: &str, facts: &mut Facts) {
-        let Waiting { place, actor, action, call, latest: result, .. } = self;
+    fn settle(self, output: &str, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
+        let Waiting { place, actor, action, call, script, latest: result, .. } = self;
         match (action, &call, result) {
             (_, _, Some((_, Outcome::Refused))) => {}
             (Action::Command { folder }, CallText::Command(line), _) => {
                 let folder = folder.as_deref().unwrap_or_default();
-                commands::record(&Run { place, actor, line, folder, result, output }, facts);
+                if let Some(script) = &script {
+                    commands::record(&Run { place, actor, line, script, folder, result, output }, failed_before, facts);
+                }
             }
             (Action::Edit(files), _, Some((_, Outcome::Succeeded))) => {
                 let edits = files.into_iter().map(|file| Edit {

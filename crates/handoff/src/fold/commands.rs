@@ -1,5 +1,6 @@
 //! Draws facts from one run of a shell line: checks, side effects, writes, and its failure.
 
+use foldhash::HashSet;
 use segue_session::{Actor, Line, Outcome, paths, text};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -15,10 +16,13 @@ const MAX_QUOTED_BYTES: usize = 600;
 /// How many of a line's commands can count as retries of earlier failures.
 const MAX_RETRIES_PER_LINE: usize = 6;
 
+const SUMMARY_BYTES: usize = 1500;
+
 pub(super) struct Run<'a> {
     pub(super) place: Place,
     pub(super) actor: Actor,
     pub(super) line: &'a str,
+ pub(super) script: &'a Script,
     pub(super) folder: &'a str,
     /// Its last result, if it got one.
     pub(super) result: Option<(Line, Outcome)>,
@@ -31,27 +35,25 @@ impl Run<'_> {
     }
 }
 
-pub(super) fn record(run: &Run<'_>, facts: &mut Facts) {
-    let script = Script::parse(run.line);
+/// `failed_before` holds the subcommands that have failed so far, since only their successes matter.
+pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
+    let script = run.script;
     let checks: Vec<_> =
-        script.commands.iter().filter_map(|command| Some((command, command.check()?))).collect();
+        script.commands.iter().filter_map(|command| Some((command, command.check?))).collect();
     let effects: Vec<_> =
-        script.commands.iter().filter_map(|command| Some((command, command.effect()?))).collect();
+        script.commands.iter().filter_map(|command| Some((command, command.effect?))).collect();
     let failed = matches!(run.outcome(), Some(Outcome::Failed(code)) if !script.answers_with(code) || (code.is_none() && run.output.len() > 20));
     let tells_branch = script.commands.iter().any(Command::tells_branch);
-    // Most commands only read files, and their output is the bulk of a session.
-    let is_read = failed || tells_branch || !checks.is_empty() || !effects.is_empty();
-    let output = signs::searchable(if is_read { run.output } else { "" });
+    let output = signs::searchable(if failed || script.is_noteworthy() { run.output } else { "" });
 
     let first_check = facts.checks.len();
-    record_checks(run, &script, &checks, &output, facts);
-    record_effects(run, &script, &effects, &output, facts);
+    record_checks(run, script, &checks, &output, facts);
+    record_effects(run, script, &effects, &output, facts);
     if matches!(run.outcome(), Some(Outcome::Succeeded)) {
         for command in &script.commands {
-            facts.edits.extend(command.writes().map(|(path, change)| Edit {
+            facts.edits.extend(command.writes.iter().map(|(path, change)| Edit {
                 place: run.place.clone(),
-                path: paths::join(run.folder, &path),
-                change,
+                path: paths::join(run.folder, path), change: *change,
                 by_shell: command.words[0] != "git",
             }));
         }
@@ -79,32 +81,35 @@ pub(super) fn record(run: &Run<'_>, facts: &mut Facts) {
     }
     let is_told = facts.checks[first_check..].iter().any(|check| check.status == Status::Failed);
     if failed && !is_told {
+        let likeness = likeness(script, script.working().next_back());
+        failed_before.insert(likeness.similar);
         facts.failures.push(Failure {
             line: run.place.line,
             result,
             command: text::shortened(script.gist(run.line), MAX_QUOTED_BYTES),
             outcome,
             error: signs::error(&output).map(str::to_owned),
-            likeness: likeness(&script, script.working().next_back()),
+            likeness,
             only_looked: script.only_looks(),
         });
     } else if outcome == Outcome::Succeeded {
         let passed = script.working().filter(|command| command.decides).take(MAX_RETRIES_PER_LINE);
-        facts.successes.extend(passed.map(|command| Success {
-            line: run.place.line,
-            likeness: likeness(&script, Some(command)),
-        }));
+        let retries = passed.map(|command| likeness(script, Some(command))).filter(|likeness| failed_before.contains(&likeness.similar));
+        facts.successes.extend(retries.map(|likeness| Success { line: run.place.line, likeness }));
     }
 }
 
 fn record_checks(
     run: &Run<'_>,
-    script: &Script<'_>,
-    checks: &[(&Command<'_>, CheckKinds)],
+    script: &Script,
+    checks: &[(&Command, CheckKinds)],
     output: &str,
     facts: &mut Facts,
 ) {
-    let sign = (!checks.is_empty()).then(|| signs::verdict(output)).flatten();
+    // Where the exit code has said that all is well, only the summary at the end is of use.
+    let is_settled = run.outcome() == Some(Outcome::Succeeded) && checks.iter().all(|(command, _)| command.decides);
+    let searched = if is_settled { text::tail(output, SUMMARY_BYTES) } else { output };
+    let sign = (!checks.is_empty()).then(|| signs::verdict(searched)).flatten();
     // A sign speaks for a check only if it could be from no other on the line.
     let could_give = |sign: &Sign<'_>, kinds: CheckKinds| {
         kinds.has(CheckKinds::UNSTATED) || sign.of_tests == kinds.has(CheckKinds::TEST)
@@ -147,7 +152,7 @@ fn record_checks(
         facts.checks.push(Check {
             place: run.place.clone(),
             result: run.result.map(|(line, _)| line),
-            command: text::shortened(command.source, MAX_QUOTED_BYTES),
+            command: text::shortened(&run.line[command.source.clone()], MAX_QUOTED_BYTES),
             folder: paths::join(run.folder, &command.folder),
             scope: command.scope().map(|word| hash([word])).collect(),
             // A script that may run anything has shown that it runs tests.
@@ -165,8 +170,8 @@ fn record_checks(
 
 fn record_effects(
     run: &Run<'_>,
-    script: &Script<'_>,
-    effects: &[(&Command<'_>, EffectKind)],
+    script: &Script,
+    effects: &[(&Command, EffectKind)],
     output: &str,
     facts: &mut Facts,
 ) {
@@ -202,16 +207,16 @@ fn record_effects(
             Some(Outcome::Succeeded) if command.decides || kind == EffectKind::Process => true,
             _ => evidence.is_some(),
         };
-        record(kind, command.source, certain, evidence);
+        record(kind, &run.line[command.source.clone()], certain, evidence);
     }
     let is_told =
-        || !effects.is_empty() || script.working().any(|command| command.check().is_some());
+        || !effects.is_empty() || script.working().any(|command| command.check.is_some());
     if run.outcome() == Some(Outcome::Running) && !is_told() && !script.only_looks() {
         record(EffectKind::Process, script.gist(run.line), true, None);
     }
 }
 
-fn likeness(script: &Script<'_>, command: Option<&Command<'_>>) -> Likeness {
+fn likeness(script: &Script, command: Option<&Command>) -> Likeness {
     let words = script.working().flat_map(|command| command.words.iter().map(String::as_str));
     Likeness { same: hash(words), similar: hash(command.into_iter().flat_map(Command::subcommand)) }
 }

@@ -79,7 +79,8 @@ impl Messages {
 fn statements<'a>(text: &'a str, event: &Event<'_>) -> impl Iterator<Item = Statement> + use<'a> {
     let line = event.line;
     pasted::typed(text).into_iter().flat_map(sentences::split).filter_map(move |sentence| {
-        let (score, reversal) = (rules::score(sentence), withdrawals::reversal(sentence));
+        let normal = sentences::normalise(sentence);
+ let (score, reversal) = (rules::score(sentence, &normal), withdrawals::reversal(sentence, &normal));
         (score >= rules::THRESHOLD || reversal.is_some()).then(|| Statement {
             line,
             text: sentence.to_owned(),
@@ -95,7 +96,7 @@ fn carried_rules(event: &Event<'_>) -> Vec<Statement> {
     let rules = read_back(&event.text).map(|handoff| handoff.rules).unwrap_or_default();
     let carried = rules.into_iter().map(|rule| Statement {
         line: event.line,
-        score: rules::score(&rule.text).max(rules::THRESHOLD),
+        score: rules::score(&rule.text, &sentences::normalise(&rule.text)).max(rules::THRESHOLD),
         text: rule.text,
         reversal: None,
         origin: Some((rule.session, rule.line)),

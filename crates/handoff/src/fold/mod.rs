@@ -4,7 +4,9 @@ mod calls;
 mod commands;
 mod messages;
 
-use segue_session::{Actor, Branch, Event, Kind, Notice, Progress, text};
+use std::ops::ControlFlow;
+
+use segue_session::{Action, Actor, Branch, Event, Kind, Notice, Progress, Sink, text};
 
 use crate::facts::{Facts, Plan, Speaker};
 use calls::Calls;
@@ -23,13 +25,28 @@ pub struct Fold {
     calls: Calls,
 }
 
+impl Sink for Fold {
+    fn event(&mut self, event: Event<'_>) -> ControlFlow<()> {
+        self.push(&event);
+        ControlFlow::Continue(())
+    }
+
+    fn wants_text(&self, kind: &Kind) -> bool {
+        match kind {
+            Kind::Result { id, outcome } => self.calls.wants_output(*id, *outcome),
+            Kind::Call { action: Action::Edit(_), .. } | Kind::Notice(Notice::Context) => false,
+            _ => true,
+        }
+    }
+}
+
 impl Fold {
     /// `focus` is the topic whose turns are to be favoured, if any.
     pub fn new(focus: Option<&str>) -> Self {
         Self { messages: Messages::new(focus), ..Self::default() }
     }
 
-    pub fn push(&mut self, event: &Event<'_>) {
+    fn push(&mut self, event: &Event<'_>) {
         let facts = &mut self.facts;
         facts.progress.extend(Progress::of(event).map(|progress| (event.line, progress)));
         let speaker = match &event.kind {

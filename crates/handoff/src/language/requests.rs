@@ -1,9 +1,25 @@
 //! How much a human message says by itself.
 
-use segue_session::{pattern, text};
+use std::sync::LazyLock;
+
+use segue_session::text;
 
 use super::pasted;
+use super::phrases::Phrases;
 use super::sentences::{is_unspaced, normalise};
+
+const REPLIES: &[&str] = &[
+    "^^ y|yes|yeah|yep|yup|no|nope|ok|okay|sure|sounds|agree|agreed|approve|approved|correct|option|both|1|2|3|4|ja|nein|oui|non|si|sí|sim|да|нет",
+    "^^ lets? go|do it|that|this|ahead|for|with|both|so",
+    "^^ the first|second|third|last|former|latter",
+    "^^ はい*|うん*|好的*|是的*|可以*|对*|네",
+];
+const FILLERS: &[&str] = &[
+    "^^ lets? hi|hello|hey|thanks|thank|good|continue|resume|proceed", "^^ go|carry on", "^^ keep going", "^^ try again",
+    "where we|you left",
+];
+
+static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new([REPLIES, FILLERS]));
 
 /// Roughly how many words the text has, in any script.
 fn length(text: &str) -> usize {
@@ -13,11 +29,7 @@ fn length(text: &str) -> usize {
 /// Whether it means little without the question before it, as "yes", "A" and "ok, do the second" do.
 pub(crate) fn is_bare(message: &str) -> bool {
     let message = text::head(message, 200);
-    let assent = pattern!(
-        r"^ , (?:y|yes|yeah|yep|yup|no|nope|ok|okay|sure|go|do|lets|sounds|agreed?|approved?|correct|option|both|the (?:first|second|third|last|former|latter)",
-        r"|[0-9]|ja|nein|oui|non|si|sí|sim|да|нет) |^ , (?:はい|うん|好|是|可以|对|네)",
-    );
-    length(message) <= 2 || (length(message) <= 12 && assent.is_match(&normalise(message)))
+    length(message) <= 2 || (length(message) <= 12 && PHRASES.find(&normalise(message)).has(0))
 }
 
 /// Whether it could stand as the session's title: it is typed, and names some work.
@@ -25,11 +37,8 @@ pub fn is_substantive(message: &str) -> bool {
     let Some(typed) = pasted::typed(text::head(message, 2000)).first().copied() else {
         return false;
     };
-    let filler = pattern!(
-        r"^ , (?:(?:ok|okay|please|lets|now|,) )*(?:hi|hello|hey|thanks|thank you|good morning|continue|go on|keep going|carry on|resume|proceed|try again)(?: |$)",
-        r"|(?:pick(?:ing)? up|where we left)",
-    );
-    !is_bare(typed) && !(length(typed) <= 12 && filler.is_match(&normalise(typed)))
+    let is_filler = length(typed) <= 12 && PHRASES.find(&normalise(typed)).has(1);
+    !is_bare(typed) && !is_filler
 }
 
 #[cfg(test)]

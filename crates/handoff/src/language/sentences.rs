@@ -1,5 +1,9 @@
 //! Cuts prose into sentences and words.
 
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
+
 /// Words that say nothing of a sentence's topic, directives included, in the form that [`normalise`] gives.
 const FUNCTION_WORDS: &str = "the and but for you your our are was were has have had not dont doesnt didnt cant wont \
     this that these those with from into onto about than then them they their there here what when where which while \
@@ -62,7 +66,7 @@ pub(crate) fn normalise(sentence: &str) -> String {
     let mut normal = String::with_capacity(sentence.len() + 8);
     normal.push_str(" , ");
     for word in sentence
-        .split(|c: char| c.is_whitespace() || "，、：；".contains(c))
+        .split(|c: char| c.is_whitespace() || matches!(c, '，' | '、' | '：' | '；'))
         .filter(|word| !word.is_empty())
     {
         let bare = word.trim_matches(|c: char| !c.is_alphanumeric());
@@ -71,7 +75,13 @@ pub(crate) fn normalise(sentence: &str) -> String {
         }
         if !bare.is_empty() {
             let start = normal.len();
-            normal.extend(bare.chars().filter(|c| !"'’".contains(*c)).flat_map(char::to_lowercase));
+            for c in bare.chars() {
+                match c {
+                    '\'' | '’' => {}
+                    c if c.is_ascii() => normal.push(c.to_ascii_lowercase()),
+                    c => normal.extend(c.to_lowercase()),
+                }
+            }
             if let Some(meant) =
                 KEYWORDS.iter().find(|keyword| is_swapped(&normal[start..], keyword))
             {
@@ -90,8 +100,7 @@ pub(crate) fn normalise(sentence: &str) -> String {
 /// Whether a word is another with two neighbouring letters swapped, the commonest slip in typing.
 fn is_swapped(word: &str, meant: &str) -> bool {
     let (word, meant) = (word.as_bytes(), meant.as_bytes());
-    let slip =
-        word.iter().zip(meant).position(|(a, b)| a != b).filter(|_| word.len() == meant.len());
+    let slip = (word.len() == meant.len()).then(|| word.iter().zip(meant).position(|(a, b)| a != b)).flatten();
     slip.is_some_and(|at| {
         at + 1 < word.len()
             && (word[at], word[at + 1]) == (meant[at + 1], meant[at])
@@ -111,10 +120,12 @@ pub(crate) fn is_unspaced(c: char) -> bool {
 /// What a text is about, sorted: the stems of its content words, and pairs of unspaced characters.
 pub(crate) fn topics(text: &str) -> Vec<String> {
     let text = text.to_lowercase().replace(['\'', '’'], "");
+    static SET: OnceLock<HashSet<&str>> = OnceLock::new();
+    let function_words = SET.get_or_init(|| FUNCTION_WORDS.split(' ').collect());
     let mut topics = Vec::new();
     for word in text.split(|c: char| !c.is_alphanumeric() || is_unspaced(c)) {
         if word.chars().count() >= 3
-            && !FUNCTION_WORDS.split(' ').any(|function_word| function_word == word)
+            && !function_words.contains(word)
         {
             let suffix = ["ies", "ing", "ed", "es", "s", "e", "y"]
                 .iter()

@@ -1,8 +1,10 @@
 //! Finds the later words in which a user takes a rule back.
 
-use segue_session::pattern;
+use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::phrases::Phrases;
 use super::sentences::{is_question, normalise, topics};
 
 /// How plainly a sentence reverses something.
@@ -16,31 +18,34 @@ pub(crate) enum Reversal {
     Removal,
 }
 
-pub(crate) fn reversal(sentence: &str) -> Option<Reversal> {
-    let retraction = pattern!(
-        r" (?:(?:forget|ignore|disregard|scratch|drop|lift|lifting|cancel|revoke|withdraw) (?:[^ ,]+ ){0,6}(?:i said|i told you|rule|restriction|constraint|instruction|ban)",
-        r"|scratch that|never ?mind|changed my mind|i take (?:that|it) back|no longer (?:appl|need|matter|hold|require)[a-z]*|(?:doesnt|does not) apply|i was wrong",
-        r"|vergiss|gilt nicht mehr|olvida|oublie|esquece|забудь) |取消|撤回|取り消|忘掉|취소",
-    );
-    let permission = pattern!(
-        r" (?:(?:you|we) (?:can|may)|(?:its|is|are) (?:now )?(?:ok|okay|fine|allowed)|feel free|go ahead|actually|after all|anymore|any more|no longer|on second thought",
-        r"|switch(?:ing)? (?:back )?to|darfst|kannst|puedes|peux|pode|можно|можешь) |可以|てもいい|ても良い|도 돼",
-    );
-    let normal = normalise(sentence);
-    match () {
-        () if is_question(sentence) => None,
-        () if retraction.is_match(&normal) => Some(Reversal::Retraction),
-        () if permission.is_match(&normal) => Some(Reversal::Permission),
-        () => pattern!(" (?:,|now|and|please|then) (?:remove|delete|drop|get rid of) ")
-            .is_match(&normal)
-            .then_some(Reversal::Removal),
-    }
+const RETRACTIONS: &[&str] = &[
+    "forget|ignore|disregard|scratch|drop|lift|lifting|cancel|revoke|withdraw ..6 rule|restriction|constraint|instruction|ban",
+    "forget|ignore|disregard|scratch ..3 i said|told",
+    "scratch that", "never mind", "changed my mind", "i take that|it back", "i was wrong",
+    "no longer appl*|need*|matter*|hold*|require*", "doesnt|not apply", "gilt nicht mehr",
+    "nevermind|vergiss|olvida|oublie|esquece|забудь", "~取消|撤回|取り消|忘掉|취소",
+];
+const PERMISSIONS: &[&str] = &[
+    "you|we can|may", "its|is|are now? ok|okay|fine|allowed", "feel free", "go ahead", "after all", "any more", "no longer",
+    "on second thought*", "switch|switching back? to", "actually|anymore|darfst|kannst|puedes|peux|pode|можно|можешь",
+    "~可以|てもいい|ても良い|도 돼",
+];
+const REMOVALS: &[&str] = &["^ remove|delete|drop", "^ get rid of"];
+const NEGATIONS: &[&str] = &["never|dont|not|no|avoid|stop|nie|niemals|nicht|kein|keine|nunca|jamais|pas|не|никогда", "~不|禁止|ないで"];
+
+static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new([RETRACTIONS, PERMISSIONS, REMOVALS, NEGATIONS]));
+
+/// `normal` is the sentence as [`normalise`] gives it.
+pub(crate) fn reversal(sentence: &str, normal: &str) -> Option<Reversal> {
+    let found = PHRASES.find(normal);
+    let mut kinds = [Reversal::Retraction, Reversal::Permission, Reversal::Removal].into_iter().enumerate();
+    kinds.find(|(group, _)| found.has(*group) && !is_question(sentence)).map(|(_, kind)| kind)
 }
 
 /// What a sentence is about, and which way it points.
 pub(crate) struct Stance {
-    /// Sorted.
-    topics: Vec<String>,
+    /// Hashed, since each sentence is compared with many.
+ topics: Vec<u64>,
     /// It forbids, as opposed to requiring or allowing.
     is_negative: bool,
     /// For "keep the old parser around" and "delete the old parser", the topics of the object.
@@ -51,22 +56,18 @@ pub(crate) struct Stance {
 impl Stance {
     pub(crate) fn of(sentence: &str) -> Self {
         let normal = normalise(sentence);
-        let negation = pattern!(
-            " (?:never|dont|not|no|avoid|stop|nie|niemals|nicht|keine?|nunca|jamais|pas|не|никогда) |不|禁止|ないで"
-        );
-        let keeping = pattern!(
-            " keep ((?:[^ ,]+ ){1,4})around | (?:preserve|(?:dont|do not) (?:remove|delete)) ((?:[^ ,]+ ){1,4})"
-        );
-        let removing = pattern!(" (?:remove|delete|drop|get rid of) ((?:[^ ,]+ ){1,4})");
-        let object = |verb: &regex::Regex| {
-            let words = verb.captures(&normal).and_then(|found| found.iter().flatten().last());
-            words.map(|words| topics(words.as_str())).unwrap_or_default()
+        let object = |verbs: &[&str]| {
+            let after = verbs.iter().find_map(|verb| Some(&normal[normal.find(verb)? + verb.len()..]));
+            let words = after.unwrap_or_default().split(' ').take_while(|word| *word != ",").take(4);
+            topics(&words.collect::<Vec<_>>().join(" "))
         };
+        let keeps = [" preserve ", " dont remove ", " dont delete ", " not remove ", " not delete ", " keep "];
         Self {
-            topics: topics(sentence),
-            is_negative: negation.is_match(&normal),
-            kept: object(keeping),
-            removed: object(removing),
+            topics: topics(sentence).iter().map(|topic| xxh3_64(topic.as_bytes())).collect(),
+            is_negative: PHRASES.find(&normal).has(3),
+            // Without "around", "keep" says how something is to be, not that it is to stay.
+            kept: object(&keeps[..keeps.len() - usize::from(!normal.contains(" around "))]),
+            removed: object(&[" remove ", " delete ", " drop ", " get rid of "]),
         }
     }
 
@@ -78,7 +79,7 @@ impl Stance {
     /// Whether this later sentence takes back the rule.
     pub(crate) fn reverses(&self, rule: &Stance, reversal: Option<Reversal>) -> bool {
         let shared =
-            rule.topics.iter().filter(|topic| self.topics.binary_search(topic).is_ok()).count();
+            rule.topics.iter().filter(|topic| self.topics.contains(topic)).count();
         let (fewer, more) =
             (rule.topics.len().min(self.topics.len()), rule.topics.len().max(self.topics.len()));
         shared >= 1

@@ -1,5 +1,7 @@
 //! What programs are for. Each function takes a command's words, starting with the program.
 
+use std::borrow::Cow;
+
 use segue_session::{Change, paths};
 use serde::{Deserialize, Serialize};
 
@@ -61,20 +63,21 @@ const FLAGS_WITH_VALUE: [&str; 19] = [
     "--context",
 ];
 
-fn program(words: &[String]) -> String {
-    let name = words.first().map_or("", |word| paths::name(word)).to_ascii_lowercase();
-    let name = [".exe", ".cmd", ".bat"]
-        .iter()
-        .find_map(|ending| name.strip_suffix(ending))
-        .unwrap_or(&name);
-    if name.starts_with("python") { "python" } else { name.split('@').next().unwrap_or(name) }
-        .to_owned()
+/// The program's name, without its folder, ending or version. Windows ignores its case.
+fn program(words: &[String]) -> Cow<'_, str> {
+    let word = words.first().map_or("", String::as_str);
+    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return word.into();
+    }
+    let name = paths::name(word).to_ascii_lowercase();
+    let name = [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
+    if name.starts_with("python") { "python" } else { name.split('@').next().unwrap_or(name) }.to_owned().into()
 }
 
 /// The positions of the words after the program that are not flags or their values.
 fn operand_positions(words: &[String]) -> impl Iterator<Item = usize> {
     (1..words.len()).filter(|&at| {
-        !words[at].starts_with(['-', '+']) && !FLAGS_WITH_VALUE.contains(&&*words[at - 1])
+        !words[at].starts_with(['-', '+']) && !(words[at - 1].starts_with('-') && FLAGS_WITH_VALUE.contains(&&*words[at - 1]))
     })
 }
 
@@ -94,7 +97,7 @@ pub(super) fn unwrap(mut words: Vec<String>) -> Vec<String> {
     for _ in 0..6 {
         let operand =
             |nth| operand_positions(&words).filter(|&at| !words[at].contains('=')).nth(nth);
-        let start = match (program(&words).as_str(), operands(&words)[0]) {
+        let start = match (&*program(&words), operands(&words)[0]) {
             (
                 "sudo" | "env" | "time" | "nohup" | "nice" | "exec" | "npx" | "bunx" | "uvx"
                 | "xvfb-run" | "rtk",
@@ -119,7 +122,7 @@ pub(super) fn unwrap(mut words: Vec<String>) -> Vec<String> {
 
 /// The line in `sh -c LINE`.
 pub(super) fn inner_line(words: &[String]) -> Option<&str> {
-    let is_shell = matches!(program(words).as_str(), "sh" | "bash" | "zsh" | "pwsh" | "powershell");
+    let is_shell = matches!(&*program(words), "sh" | "bash" | "zsh" | "pwsh" | "powershell");
     let flag =
         words.iter().position(|word| matches!(word.as_str(), "-c" | "-lc" | "-ec" | "-Command"));
     words.get(flag.filter(|_| is_shell)? + 1).map(String::as_str)
@@ -130,7 +133,7 @@ pub(super) fn check(words: &[String]) -> Option<CheckKinds> {
     const COMPILES: CheckKinds = K::BUILD.and(K::TYPES);
     let program = program(words);
     let [first, second, third] = operands(words);
-    let kinds = match (program.as_str(), first) {
+    let kinds = match (&*program, first) {
         (
             "pytest" | "unittest" | "jest" | "vitest" | "mocha" | "rspec" | "phpunit" | "pest"
             | "ctest" | "tox" | "nox" | "bats" | "gotestsum" | "invoke-pester" | "ava",
@@ -263,7 +266,7 @@ fn script(path: &str) -> Option<CheckKinds> {
 
 pub(super) fn effect(words: &[String]) -> Option<EffectKind> {
     let [first, second, _] = operands(words);
-    let kind = match (program(words).as_str(), first, second) {
+    let kind = match (&*program(words), first, second) {
         ("git" | "jj", "commit", _) | ("git", "cherry-pick" | "revert", _) => EffectKind::Commit,
         ("git", "push", _) | ("jj", "git", "push") => EffectKind::Push,
         (
@@ -336,7 +339,7 @@ pub(super) fn writes(words: &[String]) -> Vec<(&str, Change)> {
                 || word == "--in-place"
         })
     };
-    match (program.as_str(), words.get(1).map_or("", String::as_str)) {
+    match (&*program, words.get(1).map_or("", String::as_str)) {
         ("sed" | "perl", _) if in_place() => {
             let scripts =
                 words.iter().filter(|word| matches!(word.as_str(), "-e" | "-pe")).count().max(1);
@@ -358,7 +361,7 @@ pub(super) fn writes(words: &[String]) -> Vec<(&str, Change)> {
 
 pub(super) fn is_plumbing(words: &[String]) -> bool {
     matches!(
-        program(words).as_str(),
+        &*program(words),
         "cd" | "pushd"
             | "popd"
             | "set-location"
@@ -381,7 +384,7 @@ pub(super) fn is_plumbing(words: &[String]) -> bool {
 
 /// Exits with 1 to say "no".
 pub(super) fn is_query(words: &[String]) -> bool {
-    match program(words).as_str() {
+    match &*program(words) {
         "git" => matches!(
             operands(words)[0],
             "grep" | "diff" | "check-ignore" | "merge-base" | "config" | "show-ref"
@@ -410,7 +413,7 @@ pub(super) fn is_query(words: &[String]) -> bool {
 
 pub(super) fn looks(words: &[String]) -> bool {
     is_query(words)
-        || match program(words).as_str() {
+        || match &*program(words) {
             "git" => matches!(
                 operands(words)[0],
                 "status" | "log" | "show" | "branch" | "rev-parse" | "ls-files" | "ls-tree"

@@ -3,6 +3,8 @@
 //! It accepts anything, because a transcript's lines may be PowerShell, or wrong. It builds no
 //! tree, because a long session has tens of thousands of lines and only their words are needed.
 
+use std::ops::Range;
+
 /// Deeper command substitutions are taken as plain text.
 const MAX_DEPTH: usize = 16;
 
@@ -21,8 +23,9 @@ pub(super) enum Joint {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Simple<'a> {
-    pub(super) source: &'a str,
+pub(super) struct Simple {
+    /// Where it stands in the line.
+    pub(super) source: Range<usize>,
     /// Without their quotes.
     pub(super) words: Vec<String>,
     pub(super) redirected_to: Vec<String>,
@@ -31,13 +34,13 @@ pub(super) struct Simple<'a> {
     pub(super) is_condition: bool,
 }
 
-impl Simple<'_> {
+impl Simple {
     pub(super) fn program(&self) -> &str {
         self.words.first().map_or("", String::as_str)
     }
 }
 
-pub(super) fn split(line: &str) -> Vec<Simple<'_>> {
+pub(super) fn split(line: &str) -> Vec<Simple> {
     Lexer { line, at: 0, heredocs: Vec::new() }.commands(0)
 }
 
@@ -54,8 +57,8 @@ impl<'a> Lexer<'a> {
     }
 
     /// Reads to the end or, inside a substitution, to its closing parenthesis.
-    fn commands(&mut self, depth: usize) -> Vec<Simple<'a>> {
-        let (mut all, mut current) = (Vec::<Simple<'a>>::new(), Simple::default());
+    fn commands(&mut self, depth: usize) -> Vec<Simple> {
+        let (mut all, mut current) = (Vec::<Simple>::new(), Simple::default());
         let (mut start, mut parentheses) = (0, 0usize);
         while let Some(byte) = self.peek(0).filter(|_| all.len() < MAX_COMMANDS) {
             let (joint, length) = match (byte, self.peek(1)) {
@@ -98,7 +101,7 @@ impl<'a> Lexer<'a> {
                         start = from;
                     }
                     current.words.push(word);
-                    current.source = &self.line[start..self.at];
+                    current.source = start..self.at;
                     continue;
                 }
             };

@@ -7,6 +7,8 @@ mod classify;
 mod lex;
 pub(crate) mod signs;
 
+use std::ops::Range;
+
 use segue_session::{Change, paths};
 
 pub(crate) use classify::{CheckKinds, EffectKind};
@@ -15,13 +17,13 @@ use lex::{Joint, Simple};
 /// How many times `sh -c` is looked into.
 const MAX_NESTING: usize = 2;
 
-pub(crate) struct Script<'a> {
-    pub(crate) commands: Vec<Command<'a>>,
+pub(crate) struct Script {
+    pub(crate) commands: Vec<Command>,
 }
 
-pub(crate) struct Command<'a> {
-    /// As written, without variable assignments before it or redirections after it.
-    pub(crate) source: &'a str,
+pub(crate) struct Command {
+    /// Where it stands in the line, without variable assignments before it or redirections after it.
+    pub(crate) source: Range<usize>,
     /// From the program on, without wrappers such as `sudo`, `timeout` and `npx`.
     pub(crate) words: Vec<String>,
     /// Where it runs, as far as `cd` shows: absolute, or relative to where the line started.
@@ -30,18 +32,21 @@ pub(crate) struct Command<'a> {
     pub(crate) decides: bool,
     /// Its output goes through a filter that may drop a failure: `head` or `grep`, but not `tail`.
     pub(crate) filtered: bool,
-    /// It reads another command's output.
-    pub(crate) is_filter: bool,
-    pub(crate) in_background: bool,
-    redirected_to: Vec<String>,
+    
+    /// It cannot fail in a way that matters, or only passes output along.
+    is_plumbing: bool,
+    pub(crate) check: Option<CheckKinds>,
+    pub(crate) effect: Option<EffectKind>,
+    /// The files that it names as its targets, from where the line started.
+    pub(crate) writes: Vec<(String, Change)>,
 }
 
-impl<'a> Script<'a> {
-    pub(crate) fn parse(line: &'a str) -> Self {
+impl Script {
+    pub(crate) fn parse(line: &str) -> Self {
         Self::nested(line, 0)
     }
 
-    fn nested(line: &'a str, depth: usize) -> Self {
+    fn nested(line: &str, depth: usize) -> Self {
         let simples = lex::split(line);
         let sets = |option: fn(&str) -> bool| {
             simples.iter().any(|simple| {
@@ -84,29 +89,25 @@ impl<'a> Script<'a> {
             {
                 folder = paths::join(&folder, target);
             }
-            let is_filter = previous == Joint::Pipe;
-            let command = Command {
-                source,
-                words,
-                folder: folder.clone(),
-                decides,
-                filtered,
-                is_filter,
-                in_background,
-                redirected_to,
-            };
-            match classify::inner_line(&command.words).filter(|_| depth < MAX_NESTING) {
-                Some(inner) => commands.extend(
-                    Script::nested(inner, depth + 1).commands.into_iter().map(|inner| Command {
-                        source,
-                        folder: paths::join(&folder, &inner.folder),
-                        decides: decides && inner.decides,
-                        filtered: filtered || inner.filtered,
-                        in_background: in_background || inner.in_background,
-                        ..inner
-                    }),
-                ),
-                None => commands.push(command),
+            if let Some(inner) = classify::inner_line(&words).filter(|_| depth < MAX_NESTING && !in_background) {
+                commands.extend(Script::nested(inner, depth + 1).commands.into_iter().map(|inner| Command {
+                    source: source.clone(),
+                    folder: paths::join(&folder, &inner.folder),
+                    decides: decides && inner.decides,
+                    filtered: filtered || inner.filtered,
+                    writes: inner.writes.iter().map(|(path, change)| (paths::join(&folder, path), *change)).collect(),
+                    ..inner
+                }));
+            } else {
+                let check = classify::check(&words).filter(|_| !in_background);
+                let effect = classify::effect(&words).or(in_background.then_some(EffectKind::Process));
+                // What a check or a server prints is a log, not work.
+                let redirected = redirected_to.iter().filter(|_| check.is_none() && !in_background);
+                let targets = redirected.map(|path| (path.as_str(), Change::Written)).chain(classify::writes(&words));
+                let targets = targets.filter(|(path, _)| is_literal_file(path) && !folder.contains('$'));
+                let writes = targets.map(|(path, change)| (paths::join(&folder, path), change)).collect();
+                let is_plumbing = classify::is_plumbing(&words) || (previous == Joint::Pipe && !classify::is_query(&words));
+                commands.push(Command { source, words, folder: folder.clone(), decides, filtered, is_plumbing, check, effect, writes });
             }
             previous = joint;
         }
@@ -114,14 +115,18 @@ impl<'a> Script<'a> {
     }
 
     /// The commands that do more than prepare for the others.
-    pub(crate) fn working(&self) -> impl DoubleEndedIterator<Item = &Command<'a>> {
-        self.commands.iter().filter(|command| !command.is_plumbing())
+    pub(crate) fn working(&self) -> impl DoubleEndedIterator<Item = &Command> {
+        self.commands.iter().filter(|command| !command.is_plumbing)
     }
 
     /// The line from its first working command on.
-    pub(crate) fn gist(&self, line: &'a str) -> &'a str {
-        let start = self.working().next().and_then(|command| line.find(command.source));
-        &line[start.unwrap_or(0)..]
+    pub(crate) fn gist<'a>(&self, line: &'a str) -> &'a str {
+        &line[self.working().next().map_or(0, |command| command.source.start)..]
+    }
+
+    /// Whether its output matters even if it succeeds. Most commands only read files.
+    pub(crate) fn is_noteworthy(&self) -> bool {
+        self.commands.iter().any(|command| command.check.is_some() || command.effect.is_some() || command.tells_branch())
     }
 
     /// Whether this exit code is an answer rather than a failure, as 1 from `grep` is.
@@ -137,15 +142,7 @@ impl<'a> Script<'a> {
     }
 }
 
-impl Command<'_> {
-    pub(crate) fn check(&self) -> Option<CheckKinds> {
-        classify::check(&self.words).filter(|_| !self.in_background)
-    }
-
-    pub(crate) fn effect(&self) -> Option<EffectKind> {
-        classify::effect(&self.words).or(self.in_background.then_some(EffectKind::Process))
-    }
-
+impl Command {
     /// The branch that it switches to.
     pub(crate) fn new_branch(&self) -> Option<&str> {
         classify::new_branch(&self.words)
@@ -182,29 +179,11 @@ impl Command<'_> {
         words.filter(move |word| !word.starts_with('-') || narrows(word))
     }
 
-    /// It cannot fail in a way that matters, or only passes output along.
-    pub(crate) fn is_plumbing(&self) -> bool {
-        classify::is_plumbing(&self.words) || (self.is_filter && !classify::is_query(&self.words))
-    }
-
-    /// The files that it names as its targets, from where the line started.
-    pub(crate) fn writes(&self) -> impl Iterator<Item = (String, Change)> {
-        // A check's output is a log, not work.
-        let redirected =
-            self.redirected_to.iter().filter(|_| self.check().is_none() && !self.in_background);
-        let targets = redirected
-            .map(|path| (path.as_str(), Change::Written))
-            .chain(classify::writes(&self.words));
-        targets
-            .filter(|(path, _)| is_literal_file(path))
-            .map(|(path, change)| (paths::join(&self.folder, path), change))
-            .filter(|(path, _)| !path.contains('$'))
-    }
 }
 
-fn drops_lines(filter: &Simple<'_>) -> bool {
+fn drops_lines(filter: &Simple) -> bool {
     !matches!(filter.program(), "tail" | "tee" | "cat" | "Out-String")
-        && !filter.source.contains("-Last")
+        && !filter.words.iter().any(|word| word == "-Last")
 }
 
 fn is_literal_file(path: &str) -> bool {
@@ -222,9 +201,9 @@ mod tests {
     /// Each check on the line, with `?` if its exit code is hidden.
     fn checks(line: &str) -> Vec<String> {
         let commands = Script::parse(line).commands;
-        let checks = commands.iter().filter(|command| command.check().is_some());
+        let checks = commands.iter().filter(|command| command.check.is_some());
         checks
-            .map(|command| format!("{}{}", command.source, if command.decides { "" } else { "?" }))
+            .map(|command| format!("{}{}", &line[command.source.clone()], if command.decides { "" } else { "?" }))
             .collect()
     }
 
@@ -277,7 +256,7 @@ mod tests {
     fn writes_are_named_from_where_the_line_started() {
         let writes = |line| {
             let commands = Script::parse(line).commands;
-            commands.iter().flat_map(Command::writes).map(|(path, _)| path).collect::<Vec<_>>()
+            commands.into_iter().flat_map(|command| command.writes).map(|(path, _)| path).collect::<Vec<_>>()
         };
         assert_eq!(writes("cd src && sed -i '' -e 's/a/b/' a.rs b.rs"), ["src/a.rs", "src/b.rs"]);
         assert_eq!(writes("cat > notes.md <<EOF\na > b\nEOF"), ["notes.md"]);

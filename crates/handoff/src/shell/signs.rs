@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use segue_session::{pattern, text};
 
 /// Tools put their first error at the start and their summary at the end. The middle is not searched.
-const SEARCHED_BYTES: usize = 6 << 10;
+const SEARCHED_BYTES: usize = 4 << 10;
 
 /// Generous, so that a secret is still whole when the line is redacted.
 const MAX_LINE_BYTES: usize = 600;

@@ -1,0 +1,22 @@
+//! Where events go.
+
+use std::ops::ControlFlow;
+
+use crate::{Event, Kind};
+
+/// Takes a session's events in order, and may stop the reading. Any closure of the right shape is one.
+pub trait Sink {
+    fn event(&mut self, event: Event<'_>) -> ControlFlow<()>;
+
+    /// Whether the next event, of this kind, needs its text. Tool output is most of a transcript,
+    /// and a reader may leave it undecoded, and the text empty, for a sink that says no.
+    fn wants_text(&self, _kind: &Kind) -> bool {
+        true
+    }
+}
+
+impl<F: FnMut(Event<'_>) -> ControlFlow<()>> Sink for F {
+    fn event(&mut self, event: Event<'_>) -> ControlFlow<()> {
+        self(event)
+    }
+}
