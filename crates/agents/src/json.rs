@@ -5,11 +5,55 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use memchr::memmem::Finder;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 /// How deep [`Fields::to_text`] spells out nested arguments. Below that they stay JSON.
 const MAX_SPELLED_DEPTH: usize = 4;
+
+/// Text that begins with a JSON value, not yet decoded.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Raw<'a>(&'a str);
+
+impl<'a> Raw<'a> {
+    pub(crate) fn get(self) -> &'a str {
+        self.0
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(|value| Self(value.get()))
+    }
+}
+
+/// Cuts a record before a bulky field, which is then parsed only if it is asked for. Merely
+/// stepping over such fields would otherwise take a quarter of a handoff's time.
+pub(crate) struct Cutter {
+    /// The comma, the key and the colon. Their bare quotes cannot stand inside any string.
+    key: Finder<'static>,
+    /// How every record begins. A crash can tear a line, and the next record then follows on it.
+    record: Finder<'static>,
+    closing: &'static str,
+}
+
+impl Cutter {
+    pub(crate) fn new(key: &'static str, record: &'static str, closing: &'static str) -> Self {
+        Self { key: Finder::new(key), record: Finder::new(record), closing }
+    }
+
+    /// The record without the field and all after it, and the field's value. `None` unless the
+    /// field starts within `reach` bytes, and the rest of the line shows no sign of a tear.
+    pub(crate) fn cut<'a>(&self, line: &'a str, reach: usize) -> Option<(String, Raw<'a>)> {
+        let at = self.key.find(&line.as_bytes()[..line.len().min(reach)])?;
+        let rest = &line[at + self.key.needle().len()..];
+        let is_whole = rest.ends_with(self.closing)
+            && self.record.find(rest.as_bytes()).is_none()
+            && memchr::memchr(0, rest.as_bytes()).is_none();
+        is_whole.then(|| ([&line[..at], self.closing].concat(), Raw(rest)))
+    }
+}
 
 /// A JSON string. JavaScript cuts strings between the halves of a surrogate pair, and serde_json
 /// accepts those only as bytes, so that is how all are read.
@@ -112,19 +156,19 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// An object whose values are decoded when asked for, such as a tool's arguments. Models get
 /// those wrong, so a value of an unexpected type reads as absent.
 #[derive(Debug, Default)]
-pub(crate) struct Fields<'a>(pub(crate) Vec<(Text<'a>, &'a RawValue)>);
+pub(crate) struct Fields<'a>(pub(crate) Vec<(Text<'a>, Raw<'a>)>);
 
 impl<'a> Fields<'a> {
     /// Anything but an object has no fields.
     pub(crate) fn parse(json: &'a str) -> Self {
-        serde_json::from_str(json).unwrap_or_default()
+        parse(Raw(json)).unwrap_or_default()
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
         self.raw(name).is_some()
     }
 
-    pub(crate) fn raw(&self, name: &str) -> Option<&'a RawValue> {
+    pub(crate) fn raw(&self, name: &str) -> Option<Raw<'a>> {
         self.0.iter().find(|(key, _)| **key == *name).map(|(_, value)| *value)
     }
 
@@ -134,7 +178,8 @@ impl<'a> Fields<'a> {
 
     /// The text of a field that holds a string or a list of parts, or else nothing.
     pub(crate) fn content(&self, name: &str) -> Cow<'a, str> {
-        content(self.raw(name))
+        let value = self.raw(name);
+        value.and_then(plain).map_or_else(|| content(value), Cow::Borrowed)
     }
 
     /// A field that holds an object, or else no fields.
@@ -143,35 +188,39 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<Text<'a>> {
-        let json = self.raw(name)?.get();
-        // Most are names and ids, with nothing to unescape.
-        let plain = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|text| text.len() < 128 && !text.contains('\\'));
-        plain.map(|text| Text(text.into())).or_else(|| serde_json::from_str(json).ok())
+        let value = self.raw(name)?;
+        plain(value).map(|text| Text(text.into())).or_else(|| parse(value))
     }
 
     /// A line `name: value` per field, with strings unescaped so that they can be read, searched and redacted.
     pub(crate) fn to_text(&self) -> String {
         let mut text = String::new();
         for (name, value) in &self.0 {
-            spell(name, value, 0, &mut text);
+            spell(name, *value, 0, &mut text);
         }
         text.pop();
         text
     }
 }
 
-fn spell(name: &str, value: &RawValue, depth: usize, text: &mut String) {
+/// A short string with nothing to unescape, as names and ids are.
+fn plain(value: Raw<'_>) -> Option<&str> {
+    let text = value.get().strip_prefix('"')?.strip_suffix('"')?;
+    (text.len() < 128 && !text.bytes().any(|byte| byte == b'\\')).then_some(text)
+}
+
+fn spell(name: &str, value: Raw<'_>, depth: usize, text: &mut String) {
     let json = value.get();
     match json.as_bytes().first() {
         Some(b'{') if depth < MAX_SPELLED_DEPTH => {
             Fields::parse(json)
                 .0
                 .iter()
-                .for_each(|(name, value)| spell(name, value, depth + 1, text));
+                .for_each(|(name, value)| spell(name, *value, depth + 1, text));
         }
         Some(b'[') if depth < MAX_SPELLED_DEPTH => {
-            let items: Vec<&RawValue> = parse(value).unwrap_or_default();
-            items.iter().for_each(|item| spell(name, item, depth + 1, text));
+            let items: Vec<Raw<'_>> = parse(value).unwrap_or_default();
+            items.iter().for_each(|item| spell(name, *item, depth + 1, text));
         }
         first => {
             let string = (first == Some(&b'"')).then(|| parse::<Text<'_>>(value)).flatten();
@@ -181,13 +230,15 @@ fn spell(name: &str, value: &RawValue, depth: usize, text: &mut String) {
 }
 
 /// The text of a string or a list of parts, or else nothing.
-pub(crate) fn content(value: Option<&RawValue>) -> Cow<'_, str> {
+pub(crate) fn content(value: Option<Raw<'_>>) -> Cow<'_, str> {
     value.and_then(parse::<Content<'_>>).unwrap_or_default().into_text()
 }
 
 /// Like [`content`], but of a long string only about the first `bytes`, without decoding the rest.
-pub(crate) fn opening(value: Option<&RawValue>, bytes: usize) -> Cow<'_, str> {
-    let Some(json) = value.map(RawValue::get).filter(|json| json.len() > 2 * bytes && json.starts_with('"')) else {
+pub(crate) fn opening(value: Option<Raw<'_>>, bytes: usize) -> Cow<'_, str> {
+    let Some(json) =
+        value.map(Raw::get).filter(|json| json.len() > 2 * bytes && json.starts_with('"'))
+    else {
         return content(value);
     };
     // The cut must not fall within an escape, of which the longest has six characters.
@@ -198,8 +249,8 @@ pub(crate) fn opening(value: Option<&RawValue>, bytes: usize) -> Cow<'_, str> {
     serde_json::from_str::<Text<'_>>(&format!("{start}\"")).unwrap_or_default().into_string().into()
 }
 
-pub(crate) fn parse<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Option<T> {
-    serde_json::from_str(value.get()).ok()
+pub(crate) fn parse<'a, T: Deserialize<'a>>(value: Raw<'a>) -> Option<T> {
+    T::deserialize(&mut serde_json::Deserializer::from_str(value.get())).ok()
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for Fields<'a> {
@@ -213,6 +264,11 @@ impl<'de: 'a, 'a> Deserialize<'de> for Fields<'a> {
                 f.write_str("an object")
             }
 
+            // A model's arguments that did not parse are stored as a string.
+            fn visit_str<E>(self, _: &str) -> Result<Self::Value, E> {
+                Ok(Fields::default())
+            }
+
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
                 let mut fields = Vec::with_capacity(12);
                 while let Some(field) = map.next_entry()? {
@@ -222,6 +278,6 @@ impl<'de: 'a, 'a> Deserialize<'de> for Fields<'a> {
             }
         }
 
-        deserializer.deserialize_map(FieldsVisitor)
+        deserializer.deserialize_any(FieldsVisitor)
     }
 }

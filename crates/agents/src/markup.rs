@@ -34,10 +34,11 @@ pub(crate) fn number_after(text: &str, label: &str) -> Option<i32> {
 
 /// Parts a prompt into what the person typed and the handoff, if they pasted one.
 pub(crate) fn split_handoff(text: &str) -> (Cow<'_, str>, Option<&str>) {
-    let found = memchr::memmem::find(text.as_bytes(), HANDOFF_OPENING.as_bytes()).and_then(|start| {
-        let closing = start + text[start..].rfind(&format!("\n{HANDOFF_CLOSING}"))? + 1;
-        Some(start..text[closing..].find('\n').map_or(text.len(), |end| closing + end))
-    });
+    let found =
+        memchr::memmem::find(text.as_bytes(), HANDOFF_OPENING.as_bytes()).and_then(|start| {
+            let closing = start + text[start..].rfind(&format!("\n{HANDOFF_CLOSING}"))? + 1;
+            Some(start..text[closing..].find('\n').map_or(text.len(), |end| closing + end))
+        });
     let Some(handoff) = found else { return (text.into(), None) };
     // An agent may have wrapped the paste in a fence, which would be left empty.
     let (before, after) = (text[..handoff.start].trim_end(), text[handoff.end..].trim_start());

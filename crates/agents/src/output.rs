@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use segue_session::{
-    Action, Actor, Branch, CallId, Event, Header, Kind, Line, Notice, Outcome, Sink, Step, StepStatus,
-    text,
+    Action, Actor, Branch, CallId, Event, Header, Kind, Line, Notice, Outcome, Sink, Step,
+    StepStatus, text,
 };
 
 use crate::markup;
@@ -111,7 +111,11 @@ impl<'s> Output<'s> {
     }
 
     /// Like [`Output::emit`], but makes the text only if the sink wants it.
-    pub(crate) fn emit_lazily<'a, T: Into<Cow<'a, str>>>(&mut self, kind: Kind, text: impl FnOnce() -> T) {
+    pub(crate) fn emit_lazily<'a, T: Into<Cow<'a, str>>>(
+        &mut self,
+        kind: Kind,
+        text: impl FnOnce() -> T,
+    ) {
         let text = if self.sink.wants_text(&kind) { text().into() } else { Cow::Borrowed("") };
         self.emit(kind, text);
     }

@@ -55,9 +55,12 @@ pub fn read(transcript: &Transcript, sink: &mut dyn Sink) -> Result<Reading, Rea
 
 /// Reads just far enough to learn the session's id and folder.
 pub fn read_header(transcript: &Transcript) -> Result<Header, ReadError> {
-    read_start(transcript, &transcript.path, &mut |_: Event<'_>| ControlFlow::Continue(()), |header| {
-        header.cwd.is_some()
-    })
+    read_start(
+        transcript,
+        &transcript.path,
+        &mut |_: Event<'_>| ControlFlow::Continue(()),
+        |header| header.cwd.is_some(),
+    )
 }
 
 /// Reads the start of the transcript's first file, until the sink stops it.

@@ -66,9 +66,14 @@ impl Tree {
         for (index, node) in self.nodes.iter().enumerate() {
             if originals[index] as usize != index {
                 reading.branch.mark(LineRange::one(node.line), Standing::Repeated);
-            } else if !live[index] && (node.role == Role::Opening || rewound[parents[index] as usize]) {
+            } else if !live[index]
+                && (node.role == Role::Opening || rewound[parents[index] as usize])
+            {
                 rewound[index] = true;
-                let last = self.nodes.get(index + 1).map_or(reading.last_line, |next| next.line.previous());
+                let last = self
+                    .nodes
+                    .get(index + 1)
+                    .map_or(reading.last_line, |next| next.line.previous());
                 reading.branch.mark(LineRange { first: node.line, last }, Standing::Rewound);
             }
         }
@@ -82,9 +87,14 @@ impl Tree {
         for copies in by_id.chunk_by(|a, b| a.0 == b.0) {
             copies.iter().for_each(|(_, index)| originals[*index as usize] = copies[0].1);
         }
-        let mut parents: Vec<u32> = (0..originals.len()).map(|index| originals[index.saturating_sub(1)]).collect();
+        let mut parents: Vec<u32> =
+            (0..originals.len()).map(|index| originals[index.saturating_sub(1)]).collect();
         for &(index, id) in &self.jumps {
-            let find = |id| by_id.get(by_id.partition_point(|entry| entry.0 < id)).filter(|entry| entry.0 == id && entry.1 != index);
+            let find = |id| {
+                by_id
+                    .get(by_id.partition_point(|entry| entry.0 < id))
+                    .filter(|entry| entry.0 == id && entry.1 != index)
+            };
             if let Some(parent) = id.map_or(Some(index), |id| find(id).map(|entry| entry.1)) {
                 parents[index as usize] = parent;
             }
@@ -94,7 +104,9 @@ impl Tree {
 
     fn live_path(&self, originals: &[u32], parents: &[u32]) -> Vec<bool> {
         let mut live = vec![false; self.nodes.len()];
-        let can_be_leaf = |index: &usize| self.nodes[*index].role != Role::Bookkeeping && originals[*index] as usize == *index;
+        let can_be_leaf = |index: &usize| {
+            self.nodes[*index].role != Role::Bookkeeping && originals[*index] as usize == *index
+        };
         let (mut at, mut earliest) = ((0..self.nodes.len()).rfind(can_be_leaf), usize::MAX);
         while let Some(index) = at {
             live[index] = true;
@@ -133,14 +145,14 @@ mod tests {
 
     #[test]
     fn a_sibling_is_not_a_rewind() {
-        assert_eq!(rewound("a-! ba cb db ec"), []);
+        assert_eq!(rewound("a-! ba cb db ec"), [0; 0]);
     }
 
     #[test]
     fn broken_links_lose_nothing() {
-        assert_eq!(rewound("a-! ba c?! dc"), [], "a missing parent");
-        assert_eq!(rewound("a-! bc ca db!"), [], "a parent that comes later");
-        assert_eq!(rewound("a-! ba cd! dc"), [], "a cycle");
-        assert_eq!(rewound("a-! ba cc! dc"), [], "its own parent");
+        assert_eq!(rewound("a-! ba c?! dc"), [0; 0], "a missing parent");
+        assert_eq!(rewound("a-! bc ca db!"), [0; 0], "a parent that comes later");
+        assert_eq!(rewound("a-! ba cd! dc"), [0; 0], "a cycle");
+        assert_eq!(rewound("a-! ba cc! dc"), [0; 0], "its own parent");
     }
 }

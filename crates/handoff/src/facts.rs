@@ -156,8 +156,8 @@ pub(crate) enum CallText {
     /// A tool's name, and the start of its arguments.
     Tool(String, String),
     Question(String),
- /// The paths.
- Edit(Vec<String>),
+    /// The paths.
+    Edit(Vec<String>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

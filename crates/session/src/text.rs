@@ -27,7 +27,8 @@ pub fn clean_output(text: &str) -> String {
 /// The text without terminal escapes, control characters and the characters that reorder or hide text.
 pub fn printable(text: &str) -> Cow<'_, str> {
     // The first test has no branch, so it takes many bytes at a time.
-    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
+    let is_plain =
+        text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
     if is_plain || !text.chars().any(is_unsafe) {
         return Cow::Borrowed(text);
     }

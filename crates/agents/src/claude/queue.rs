@@ -52,10 +52,16 @@ impl Queue {
     /// Notes that this text reached the model. Several entries may arrive as one message.
     /// Returns whether any did.
     pub(super) fn deliver(&mut self, text: &str, delivery: Delivery, out: &mut Output<'_>) -> bool {
-        let line_starts: Vec<usize> = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).take(MAX_LINES).collect();
- let mut found = false;
+        let line_starts: Vec<usize> = std::iter::once(0)
+            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+            .take(MAX_LINES)
+            .collect();
+        let mut found = false;
         let mut is_undelivered = |entry: &Entry| {
-            let repeated = line_starts.iter().filter_map(|start| text[*start..].strip_prefix(&entry.text)).any(|after| after.is_empty() || after.starts_with('\n'));
+            let repeated = line_starts
+                .iter()
+                .filter_map(|start| text[*start..].strip_prefix(&entry.text))
+                .any(|after| after.is_empty() || after.starts_with('\n'));
             if repeated {
                 out.reading.branch.mark(LineRange::one(entry.line), Standing::Repeated);
             }

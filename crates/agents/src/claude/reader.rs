@@ -43,7 +43,8 @@ enum Replay {
 
 impl Reader for ClaudeReader {
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()> {
-        let mut record: Record<'_> = serde_json::from_str(json)?;
+        let mut start = String::new();
+        let mut record = Record::parse(json, &mut start)?;
         let blocks =
             record.message.as_mut().map(|message| message.take_blocks()).unwrap_or_default();
         let said = blocks
@@ -101,12 +102,8 @@ fn classify_in<'a>(record: &Record<'_>, text: &'a str) -> Prompt<'a> {
 }
 
 impl ClaudeReader {
-    /// Links the record into the tree and updates the header. 
-    fn chain(
-        &mut self,
-        record: &Record<'_>,
-        prompts: &[(&str, Prompt<'_>)],
-        out: &mut Output<'_>) {
+    /// Links the record into the tree and updates the header.
+    fn chain(&mut self, record: &Record<'_>, prompts: &[(&str, Prompt<'_>)], out: &mut Output<'_>) {
         let latest = out.header().updated;
         out.set_time(parse_time(record.timestamp.as_deref()));
         let is_sidechain = record.is_sidechain == Some(true);
@@ -119,7 +116,7 @@ impl ClaudeReader {
         fill(&mut header.cwd, record.cwd.as_deref());
         if is_sidechain && header.parent.is_none() {
             out.actor = Actor::Subagent;
- return;
+            return;
         }
         if let Some(entrypoint) = &record.entrypoint {
             header.scripted = entrypoint.starts_with("sdk");
@@ -237,7 +234,7 @@ impl ClaudeReader {
         };
         for block in blocks {
             match (&*block.r#type, &block.text) {
-                ("tool_use", _) => self.tools.call(&block, record, out),
+                ("tool_use", _) => self.tools.call(block, record, out),
                 ("text", Some(text)) if text.trim().is_empty() => {}
                 // Claude Code writes this itself, to close a turn that a resume found open.
                 ("text", Some(text))

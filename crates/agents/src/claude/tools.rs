@@ -33,10 +33,10 @@ enum Awaited {
 }
 
 impl Tools {
-    pub(super) fn call(&mut self, block: &Block<'_>, record: &Record<'_>, out: &mut Output<'_>) {
+    pub(super) fn call(&mut self, block: Block<'_>, record: &Record<'_>, out: &mut Output<'_>) {
         let id = CallId::of(block.id.as_deref().unwrap_or_default());
         let tool = block.name.as_deref().unwrap_or_default();
-        let input = Fields::parse(block.input.map_or("", |input| input.get()));
+        let input = block.input.unwrap_or_default();
         let first = |names: &[&str]| {
             names.iter().find_map(|name| input.text(name)).unwrap_or_default().into_string()
         };
@@ -106,7 +106,7 @@ impl Tools {
         let awaited = self.awaited.remove(&id);
         if block.is_error == Some(true) {
             let text = whole();
- let is_declined = text.starts_with("The user doesn't want to");
+            let is_declined = text.starts_with("The user doesn't want to");
             out.result(
                 id,
                 failure(&text, is_declined || record.tool_denial_kind.is_some()),
@@ -129,7 +129,10 @@ impl Tools {
                 let outcome = if task.is_some() { Outcome::Running } else { Outcome::Succeeded };
                 out.emit_lazily(Kind::Result { id, outcome }, || {
                     // Of a large output the block holds a preview, and the details a good deal more.
-                    let fuller = opening.starts_with("<persisted-output>").then(|| details().text("stdout")).flatten();
+                    let fuller = opening
+                        .starts_with("<persisted-output>")
+                        .then(|| details().text("stdout"))
+                        .flatten();
                     let header = || whole().lines().take(2).collect::<Vec<_>>().join("\n");
                     fuller.map_or_else(whole, |stdout| json::join([header().into(), stdout.0]))
                 });
@@ -141,7 +144,9 @@ impl Tools {
                 let in_background = details.get("isAsync") == Some(true);
                 out.result(
                     id,
-                    if in_background { Outcome::Running } else { Outcome::Succeeded }, whole());
+                    if in_background { Outcome::Running } else { Outcome::Succeeded },
+                    whole(),
+                );
                 if let Some(task) = task {
                     self.background.extend(in_background.then(|| (task.to_string(), id)));
                     out.notice(Notice::Subagent(format!("{SUBAGENT_PREFIX}{}", &*task)), "");
@@ -270,6 +275,8 @@ fn background_task(text: &str) -> Option<&str> {
 }
 
 fn task_outcome(text: &str) -> Outcome {
+    // What the task itself printed comes after these fields.
+    let text = text::head(text, 2000);
     let summary = inner(text, "summary").unwrap_or_default();
     let code = number_after(text, "<exit_code>").or_else(|| number_after(summary, "exit code "));
     match inner(text, "status") {

@@ -1,9 +1,10 @@
 //! The fields of Claude Code's records that segue uses.
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use std::sync::LazyLock;
 
-use crate::json::{Content, Fields, Text};
+use serde::Deserialize;
+
+use crate::json::{Content, Cutter, Fields, Raw, Text};
 
 /// All record types in one struct: a tagged enum would make serde buffer every line.
 #[derive(Default, Deserialize)]
@@ -29,9 +30,9 @@ pub(super) struct Record<'a> {
     pub(super) message: Option<Message<'a>>,
     pub(super) attachment: Option<Fields<'a>>,
     pub(super) operation: Option<Text<'a>>,
-    pub(super) content: Option<&'a RawValue>,
-    pub(super) error: Option<&'a RawValue>,
-    pub(super) tool_use_result: Option<&'a RawValue>,
+    pub(super) content: Option<Raw<'a>>,
+    pub(super) error: Option<Raw<'a>>,
+    pub(super) tool_use_result: Option<Raw<'a>>,
     pub(super) tool_denial_kind: Option<Text<'a>>,
     pub(super) custom_title: Option<Text<'a>>,
     pub(super) ai_title: Option<Text<'a>>,
@@ -58,10 +59,40 @@ pub(super) struct Block<'a> {
     pub(super) text: Option<Text<'a>>,
     pub(super) id: Option<Text<'a>>,
     pub(super) name: Option<Text<'a>>,
-    pub(super) input: Option<&'a RawValue>,
+    pub(super) input: Option<Fields<'a>>,
     pub(super) tool_use_id: Option<Text<'a>>,
-    pub(super) content: Option<&'a RawValue>,
+    pub(super) content: Option<Raw<'a>>,
     pub(super) is_error: Option<bool>,
+    /// Unused, but long. serde_json finds the end of a string faster when reading it than when skipping it.
+    #[serde(rename = "signature")]
+    _signature: Option<Text<'a>>,
+}
+
+/// A result's `toolUseResult` repeats its text, often with the whole file besides.
+static DETAILS: LazyLock<Cutter> =
+    LazyLock::new(|| Cutter::new(r#","toolUseResult":"#, r#"{"parentUuid":"#, "}"));
+
+/// A shorter line is parsed whole.
+const MIN_BYTES_TO_CUT: usize = 2000;
+
+impl<'a> Record<'a> {
+    /// `start` is a place to keep part of the line.
+    pub(super) fn parse(line: &'a str, start: &'a mut String) -> serde_json::Result<Self> {
+        let details =
+            (line.len() > MIN_BYTES_TO_CUT).then(|| DETAILS.cut(line, usize::MAX)).flatten();
+        // A failure's details are a string, and are followed by the field that says if it was a refusal.
+        if let Some((cut, details)) = details.filter(|(_, details)| !details.get().starts_with('"'))
+        {
+            *start = cut;
+            if let Ok(record @ Record { uuid: Some(_), timestamp: Some(_), message: Some(_), .. }) =
+                serde_json::from_str(start)
+                && &*record.r#type == "user"
+            {
+                return Ok(Record { tool_use_result: Some(details), ..record });
+            }
+        }
+        serde_json::from_str(line)
+    }
 }
 
 impl<'a> Message<'a> {

@@ -47,7 +47,8 @@ enum Inherited {
 
 impl Reader for CodexReader {
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()> {
-        let envelope: Envelope<'_> = serde_json::from_str(json)?;
+        let mut start = String::new();
+        let envelope = Envelope::parse(json, &mut start)?;
         if out.part.until.is_some_and(|until| until == 0 || envelope.ordinal >= Some(until)) {
             if !out.part.own {
                 out.part_is_over = true;
@@ -100,20 +101,18 @@ impl CodexReader {
             update(&mut header.cwd, meta.text("cwd").as_deref());
         }
         update(&mut header.id, meta.text("id").as_deref());
-        header.scripted =
-            meta.text("originator").as_deref().is_some_and(|by| by.contains("exec") || by.contains("sdk"));
+        header.scripted = meta
+            .text("originator")
+            .as_deref()
+            .is_some_and(|by| by.contains("exec") || by.contains("sdk"));
         header.parent = wire::parent(meta);
         out.set_git_branch(meta.object("git").text("branch").as_deref());
-        self.inherited =
-            meta.get("subagent_history_start_ordinal").map_or(Inherited::Nothing, Inherited::UntilOrdinal);
+        self.inherited = meta
+            .get("subagent_history_start_ordinal")
+            .map_or(Inherited::Nothing, Inherited::UntilOrdinal);
     }
 
-    fn mark_inherited(
-        &mut self,
-        ordinal: Option<u64>,
-        payload: &Fields<'_>,
-        out: &mut Output<'_>,
-    ) {
+    fn mark_inherited(&mut self, ordinal: Option<u64>, payload: &Fields<'_>, out: &mut Output<'_>) {
         let is_own = match self.inherited {
             Inherited::Nothing => return,
             Inherited::UntilOrdinal(start) => ordinal >= Some(start),
@@ -166,7 +165,9 @@ impl CodexReader {
     fn event(&mut self, event: Fields<'_>, out: &mut Output<'_>) {
         match &*type_of(&event) {
             "item_completed" => self.event(event.object("item"), out),
-            "user_message" | "UserMessage" if self.prompt_copy == Some(Copy::ResponseItem) => self.prompt_copy = None,
+            "user_message" | "UserMessage" if self.prompt_copy == Some(Copy::ResponseItem) => {
+                self.prompt_copy = None
+            }
             "user_message" => {
                 if matches!(&*event.content("kind"), "" | "plain") {
                     self.prompt(&event.content("message"), Copy::Event, out);
@@ -202,10 +203,14 @@ impl CodexReader {
             "thread_rolled_back" => {
                 let kept = self.prompts.len().saturating_sub(event.get("num_turns").unwrap_or(0));
                 if let Some(first) = self.prompts.drain(kept..).next() {
-                    out.reading.branch.mark(LineRange { first, last: out.line() }, Standing::Rewound);
+                    out.reading
+                        .branch
+                        .mark(LineRange { first, last: out.line() }, Standing::Rewound);
                 }
             }
-            "thread_name_updated" => update(&mut out.header().title, event.text("thread_name").as_deref()),
+            "thread_name_updated" => {
+                update(&mut out.header().title, event.text("thread_name").as_deref())
+            }
             other => skip(other, out),
         }
     }
@@ -278,7 +283,10 @@ impl CodexReader {
 
     fn compaction(&mut self, message: &str, out: &mut Output<'_>) {
         let has_preamble = message.starts_with("Another language model");
-        let summary = message.split_once('\n').filter(|_| has_preamble).map_or(message, |(_, summary)| summary);
+        let summary = message
+            .split_once('\n')
+            .filter(|_| has_preamble)
+            .map_or(message, |(_, summary)| summary);
         // The model's reply to the request for a summary is recorded like any other answer.
         if let Some((line, _)) =
             self.last_answer.filter(|(_, hash)| *hash == xxh3_64(summary.trim().as_bytes()))
@@ -299,11 +307,17 @@ fn type_of<'a>(payload: &Fields<'a>) -> Text<'a> {
 
 /// The labels that recent versions give the parts of a message.
 fn kinds<'a>(message: &Fields<'a>) -> Vec<Text<'a>> {
-    message.object("internal_chat_message_metadata_passthrough").get("content_item_kinds").unwrap_or_default()
+    message
+        .object("internal_chat_message_metadata_passthrough")
+        .get("content_item_kinds")
+        .unwrap_or_default()
 }
 
 fn failure(error: &Fields<'_>, out: &mut Output<'_>) {
-    out.failure(error.raw("codex_error_info").map_or("", |code| code.get()), &error.content("message"));
+    out.failure(
+        error.raw("codex_error_info").map_or("", |code| code.get()),
+        &error.content("message"),
+    );
 }
 
 fn skip(record_type: &str, out: &mut Output<'_>) {
@@ -311,4 +325,3 @@ fn skip(record_type: &str, out: &mut Output<'_>) {
         out.unfamiliar(record_type);
     }
 }
-

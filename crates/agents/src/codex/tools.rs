@@ -92,7 +92,10 @@ impl Tools {
                         fields.text(name).unwrap_or_default().into_string()
                     };
                     out.plan(
-                        steps.iter().map(|s| step(&field(s, "step"), &field(s, "status"))).collect(),
+                        steps
+                            .iter()
+                            .map(|s| step(&field(s, "step"), &field(s, "status")))
+                            .collect(),
                     );
                 }
                 match tool {
@@ -126,7 +129,8 @@ impl Tools {
             return;
         }
         // The preamble of a command's output tells how it ended, and mostly that is all that is wanted.
-        if open == Open::Command && outcome::is_success(&json::opening(payload.raw("output"), 300)) {
+        if open == Open::Command && outcome::is_success(&json::opening(payload.raw("output"), 300))
+        {
             let text = || outcome::read(&payload.content("output")).text.into_owned();
             return out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, text);
         }
@@ -188,8 +192,7 @@ impl Tools {
 
     /// Reads a `CommandExecution` item or an `exec_command_end` event.
     pub(super) fn command_ended(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
-        let command =
-            shell_line(&item.get::<Vec<Text<'_>>>("command").unwrap_or_default());
+        let command = shell_line(&item.get::<Vec<Text<'_>>>("command").unwrap_or_default());
         let text = || item.content("aggregated_output");
         let outcome = match item.get("exit_code") {
             _ if item.content("status") == "declined" => Outcome::Refused,
@@ -229,11 +232,16 @@ impl Tools {
         let id = item_id(item);
         if !self.tell(id) {
             let changes = item.object("changes");
-            let call = Kind::Call { id, tool: "apply_patch".into(), action: Action::Edit(patch::reported(&changes)) };
+            let call = Kind::Call {
+                id,
+                tool: "apply_patch".into(),
+                action: Action::Edit(patch::reported(&changes)),
+            };
             out.emit_lazily(call, || changes.to_text());
         }
-        let applied =
-            item.get("success").unwrap_or_else(|| !matches!(&*item.content("status"), "failed" | "declined"));
+        let applied = item
+            .get("success")
+            .unwrap_or_else(|| !matches!(&*item.content("status"), "failed" | "declined"));
         let text = item.text("stdout").unwrap_or_default();
         out.result(id, if applied { Outcome::Succeeded } else { Outcome::Refused }, text.0);
     }
@@ -242,8 +250,7 @@ impl Tools {
     pub(super) fn service_ended(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
         let id = item_id(item);
         if !self.tell(id) {
-            let [server, tool] =
-                ["server", "tool"].map(|name| item.content(name));
+            let [server, tool] = ["server", "tool"].map(|name| item.content(name));
             let arguments = item.object("arguments");
             out.call(id, &format!("mcp__{server}__{tool}"), Action::Service, arguments.to_text());
         }

@@ -3,9 +3,11 @@
 //! A payload has one of some forty shapes, and most are skipped, so its fields stay undecoded
 //! until the reader asks for them. The oldest rollouts have bare payloads with no envelope.
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 
-use crate::json::{Fields, Text};
+use crate::json::{Cutter, Fields, Text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -14,6 +16,45 @@ pub(super) struct Envelope<'a> {
     pub(super) ordinal: Option<u64>,
     pub(super) r#type: Option<Text<'a>>,
     pub(super) payload: Option<Fields<'a>>,
+}
+
+/// Each is the bulk of a common payload, and comes after every field of it that is used.
+const BULKY: [(&str, &str, &str); 3] = [
+    ("function_call_output", "output", r#","output":"#),
+    ("token_count", "info", r#","info":"#),
+    ("reasoning", "summary", r#","summary":"#),
+];
+
+/// Only an envelope and a few ids come before them.
+const REACH: usize = 320;
+
+static CUTTERS: LazyLock<[Cutter; 3]> =
+    LazyLock::new(|| BULKY.map(|(.., key)| Cutter::new(key, r#"{"timestamp":"#, "}}")));
+
+impl<'a> Envelope<'a> {
+    /// `start` is a place to keep part of the line.
+    pub(super) fn parse(line: &'a str, start: &'a mut String) -> serde_json::Result<Self> {
+        let found = BULKY
+            .iter()
+            .zip(&*CUTTERS)
+            .find_map(|(bulky, cutter)| Some((bulky, cutter.cut(line, REACH)?)));
+        if let Some(((payload_type, name, _), (cut, value))) = found {
+            *start = cut;
+            if let Ok(Envelope {
+                timestamp,
+                ordinal,
+                r#type: r#type @ Some(_),
+                payload: Some(mut payload),
+            }) = serde_json::from_str(start)
+                && payload.content("type") == *payload_type
+                && (*name != "output" || payload.has("call_id"))
+            {
+                payload.0.push((Text((*name).into()), value));
+                return Ok(Self { timestamp, ordinal, r#type, payload: Some(payload) });
+            }
+        }
+        serde_json::from_str(line)
+    }
 }
 
 /// A header's `history_base`.

@@ -6,10 +6,9 @@ use segue_session::{
     Action, CallId, Change, FileChange, Kind, Line, LineRange, Notice, Outcome, Phase, Standing,
 };
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use crate::Agent;
-use crate::json::{self, Fields, Text};
+use crate::json::{self, Fields, Raw, Text};
 use crate::output::{Output, Reader, fill, step, update};
 
 pub(crate) static AGENT: Agent = Agent::plain("generic", recognises, || Box::new(GenericReader));
@@ -26,7 +25,7 @@ fn recognises(record: &Fields<'_>) -> bool {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Record<'a> {
     r#type: Text<'a>,
-    time: Option<&'a RawValue>,
+    time: Option<Raw<'a>>,
     text: Option<Text<'a>>,
     id: Option<Text<'a>>,
     cwd: Option<Text<'a>>,
@@ -128,7 +127,7 @@ fn required<T>(value: Option<T>, name: &'static str) -> serde_json::Result<T> {
 }
 
 /// RFC 3339, the same without an offset for UTC, or seconds or milliseconds since 1970.
-fn time(json: &RawValue) -> Option<Timestamp> {
+fn time(json: Raw<'_>) -> Option<Timestamp> {
     // As seconds this is the year 5138, and as milliseconds 1973.
     const FIRST_MILLISECOND: f64 = 1e11;
     if let Some(number) = json::parse::<f64>(json) {

@@ -6,7 +6,7 @@ use segue_session::{Action, CallId, Change, FileChange, Kind, Notice, Outcome, P
 
 use super::wire::{BOOKKEEPING, Block, Entry, Message};
 use crate::Reading;
-use crate::json::{self, Content, Fields};
+use crate::json::{self, Content};
 use crate::markup::{number_after, skip_elements, typed_into_template};
 use crate::output::{Output, Reader, fill, parse_time, update};
 use crate::tree::{Parent, Role, Tree};
@@ -58,7 +58,7 @@ fn message(mut message: Message<'_>, out: &mut Output<'_>) {
     };
     match &*message.role {
         "user" => user(&text, &message, out),
-        "assistant" => assistant(text, &blocks, &message, out),
+        "assistant" => assistant(text, blocks, &message, out),
         "toolResult" => {
             let id = CallId::of(message.tool_call_id.as_deref().unwrap_or_default());
             out.result(id, outcome(&text, &message), &*text);
@@ -115,7 +115,7 @@ fn looks_generated(text: &str, waited: bool) -> bool {
 
 fn assistant(
     text: Cow<'_, str>,
-    blocks: &[Block<'_>],
+    blocks: Vec<Block<'_>>,
     message: &Message<'_>,
     out: &mut Output<'_>,
 ) {
@@ -134,7 +134,7 @@ fn assistant(
         Some("aborted") => out.notice(Notice::Interrupt, ""),
         Some("error") => out.failure("", message.error_message.as_deref().unwrap_or_default()),
         _ => blocks
-            .iter()
+            .into_iter()
             .filter(|block| &*block.r#type == "toolCall")
             .for_each(|block| call(block, out)),
     }
@@ -143,10 +143,10 @@ fn assistant(
     }
 }
 
-fn call(block: &Block<'_>, out: &mut Output<'_>) {
+fn call(block: Block<'_>, out: &mut Output<'_>) {
     let id = CallId::of(block.id.as_deref().unwrap_or_default());
     let tool = block.name.as_deref().unwrap_or_default();
-    let arguments = Fields::parse(block.arguments.map_or("", |json| json.get()));
+    let arguments = block.arguments.unwrap_or_default();
     let action = match (tool, arguments.text("path")) {
         ("bash" | "powershell", _) => {
             return out.call(
@@ -163,7 +163,7 @@ fn call(block: &Block<'_>, out: &mut Output<'_>) {
         _ if tool.starts_with("mcp__") => Action::Service,
         _ => Action::Other,
     };
-    out.call(id, tool, action, arguments.to_text());
+    out.emit_lazily(Kind::Call { id, tool: tool.to_owned(), action }, || arguments.to_text());
 }
 
 /// Pi has no such tool of its own; these are the names that extensions give theirs.

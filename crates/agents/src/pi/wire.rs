@@ -1,9 +1,8 @@
 //! The fields of Pi's entries that segue uses.
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use crate::json::{Content, Text};
+use crate::json::{Content, Fields, Raw, Text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -25,7 +24,7 @@ pub(super) struct Message<'a> {
     pub(super) role: Text<'a>,
     pub(super) content: Option<Content<'a, Block<'a>>>,
     /// Milliseconds since 1970, when the message was made. The entry has the time it was stored.
-    pub(super) timestamp: Option<&'a RawValue>,
+    pub(super) timestamp: Option<Raw<'a>>,
     pub(super) model: Option<Text<'a>>,
     pub(super) stop_reason: Option<Text<'a>>,
     pub(super) error_message: Option<Text<'a>>,
@@ -44,7 +43,7 @@ pub(super) struct Block<'a> {
     pub(super) text: Option<Text<'a>>,
     pub(super) id: Option<Text<'a>>,
     pub(super) name: Option<Text<'a>>,
-    pub(super) arguments: Option<&'a RawValue>,
+    pub(super) arguments: Option<Fields<'a>>,
 }
 
 /// Types that carry nothing that segue uses. Any other that it does not read is reported as unfamiliar.

@@ -62,7 +62,12 @@ pub(super) fn request(text: &str, limit: usize) -> String {
     }
     let mut ranked: Vec<usize> = (0..typed.len()).collect();
     ranked.sort_by_cached_key(|&index| {
-        (index != 0, -rules::score(typed[index], &sentences::normalise(typed[index])).max(0), index + 1 != typed.len(), index)
+        (
+            index != 0,
+            -rules::score(typed[index], &sentences::normalise(typed[index])).max(0),
+            index + 1 != typed.len(),
+            index,
+        )
     });
     let span = |part: &str| {
         let start = part.as_ptr() as usize - text.as_ptr() as usize;
@@ -97,6 +102,9 @@ pub(super) fn request(text: &str, limit: usize) -> String {
 /// A command, in a code span.
 pub(super) fn command(text: &str, limit: usize) -> String {
     let text = text::shortened(&flat(&clean(text)), limit);
+    if text.is_empty() {
+        return "an empty command".into();
+    }
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, padding) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
     format!("{fence}{padding}{text}{padding}{fence}")
@@ -106,7 +114,7 @@ pub(super) fn call(call: &CallText, limit: usize) -> String {
     match call {
         CallText::Command(line) => command(line, limit),
         CallText::Edit(paths) => format!("an edit of {}", name(&paths.join(" and "))),
- CallText::Question(question) => opening(question, limit),
+        CallText::Question(question) => opening(question, limit),
         CallText::Tool(tool, arguments) if arguments.is_empty() => name(tool),
         CallText::Tool(tool, arguments) => format!("{} {}", name(tool), opening(arguments, limit)),
     }

@@ -26,7 +26,7 @@ pub(super) struct Calls {
     waiting: HashMap<CallId, Waiting>,
     early: VecDeque<(CallId, Outcome, Event<'static>)>,
     count: u32,
- failed_before: HashSet<u32>,
+    failed_before: HashSet<u32>,
 }
 
 struct Waiting {
@@ -34,7 +34,7 @@ struct Waiting {
     actor: Actor,
     action: Action,
     call: CallText,
- script: Option<Script>,
+    script: Option<Script>,
     /// Its latest result, if that was not the last word.
     latest: Option<(Line, Outcome)>,
     output: String,
@@ -60,16 +60,21 @@ impl Calls {
             Action::Question => {
                 CallText::Question(text::shortened(&event.text, 4 * MAX_ARGUMENT_BYTES))
             }
-            Action::Edit(files) => CallText::Edit(files.iter().map(|file| file.path.clone()).collect()),
+            Action::Edit(files) => {
+                CallText::Edit(files.iter().map(|file| file.path.clone()).collect())
+            }
             _ => CallText::Tool(tool.to_owned(), text::shortened(&event.text, MAX_ARGUMENT_BYTES)),
         };
-        let script = if let CallText::Command(line) = &call { Some(Script::parse(line)) } else { None };
+        let script =
+            if let CallText::Command(line) = &call { Some(Script::parse(line)) } else { None };
         let place = Place { line: event.line, sequence: self.count, within: None };
         let waiting = Waiting {
             place,
             actor: event.actor,
             action: action.clone(),
-            call, script, latest: None,
+            call,
+            script,
+            latest: None,
             output: String::new(),
         };
         self.waiting.insert(id, waiting);
@@ -145,7 +150,11 @@ impl Waiting {
             (Action::Command { folder }, CallText::Command(line), _) => {
                 let folder = folder.as_deref().unwrap_or_default();
                 if let Some(script) = &script {
-                    commands::record(&Run { place, actor, line, script, folder, result, output }, failed_before, facts);
+                    commands::record(
+                        &Run { place, actor, line, script, folder, result, output },
+                        failed_before,
+                        facts,
+                    );
                 }
             }
             (Action::Edit(files), _, Some((_, Outcome::Succeeded))) => {

@@ -22,7 +22,7 @@ pub(super) struct Run<'a> {
     pub(super) place: Place,
     pub(super) actor: Actor,
     pub(super) line: &'a str,
- pub(super) script: &'a Script,
+    pub(super) script: &'a Script,
     pub(super) folder: &'a str,
     /// Its last result, if it got one.
     pub(super) result: Option<(Line, Outcome)>,
@@ -53,7 +53,8 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
         for command in &script.commands {
             facts.edits.extend(command.writes.iter().map(|(path, change)| Edit {
                 place: run.place.clone(),
-                path: paths::join(run.folder, path), change: *change,
+                path: paths::join(run.folder, path),
+                change: *change,
                 by_shell: command.words[0] != "git",
             }));
         }
@@ -94,7 +95,9 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
         });
     } else if outcome == Outcome::Succeeded {
         let passed = script.working().filter(|command| command.decides).take(MAX_RETRIES_PER_LINE);
-        let retries = passed.map(|command| likeness(script, Some(command))).filter(|likeness| failed_before.contains(&likeness.similar));
+        let retries = passed
+            .map(|command| likeness(script, Some(command)))
+            .filter(|likeness| failed_before.contains(&likeness.similar));
         facts.successes.extend(retries.map(|likeness| Success { line: run.place.line, likeness }));
     }
 }
@@ -107,7 +110,8 @@ fn record_checks(
     facts: &mut Facts,
 ) {
     // Where the exit code has said that all is well, only the summary at the end is of use.
-    let is_settled = run.outcome() == Some(Outcome::Succeeded) && checks.iter().all(|(command, _)| command.decides);
+    let is_settled = run.outcome() == Some(Outcome::Succeeded)
+        && checks.iter().all(|(command, _)| command.decides);
     let searched = if is_settled { text::tail(output, SUMMARY_BYTES) } else { output };
     let sign = (!checks.is_empty()).then(|| signs::verdict(searched)).flatten();
     // A sign speaks for a check only if it could be from no other on the line.
@@ -209,8 +213,7 @@ fn record_effects(
         };
         record(kind, &run.line[command.source.clone()], certain, evidence);
     }
-    let is_told =
-        || !effects.is_empty() || script.working().any(|command| command.check.is_some());
+    let is_told = || !effects.is_empty() || script.working().any(|command| command.check.is_some());
     if run.outcome() == Some(Outcome::Running) && !is_told() && !script.only_looks() {
         record(EffectKind::Process, script.gist(run.line), true, None);
     }

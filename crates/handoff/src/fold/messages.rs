@@ -80,7 +80,8 @@ fn statements<'a>(text: &'a str, event: &Event<'_>) -> impl Iterator<Item = Stat
     let line = event.line;
     pasted::typed(text).into_iter().flat_map(sentences::split).filter_map(move |sentence| {
         let normal = sentences::normalise(sentence);
- let (score, reversal) = (rules::score(sentence, &normal), withdrawals::reversal(sentence, &normal));
+        let (score, reversal) =
+            (rules::score(sentence, &normal), withdrawals::reversal(sentence, &normal));
         (score >= rules::THRESHOLD || reversal.is_some()).then(|| Statement {
             line,
             text: sentence.to_owned(),

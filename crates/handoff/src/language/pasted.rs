@@ -63,7 +63,7 @@ fn opens_foreign_prose(line: &str) -> bool {
 fn is_machine_line(line: &str) -> bool {
     let trimmed = line.trim();
     let is_list_item = trimmed.starts_with(|c: char| "-*•".contains(c) || c.is_ascii_digit());
-    let signs = trimmed.bytes().filter(|byte| b"{}[]<>=|;\\_$#".contains(byte)).count();
+    let signs = trimmed.bytes().filter(|byte| b"{}[]<>=|;\\_$".contains(byte)).count();
     (line.starts_with("    ") || line.starts_with('\t')) && !is_list_item
         || signs * 8 > trimmed.len()
         || pattern!(

@@ -15,8 +15,10 @@
 use foldhash::HashMap;
 
 /// Words after which a clause can begin.
-const JOINERS: [&str; 15] =
-    [",", "and", "but", "so", "then", "also", "please", "pls", "just", "ok", "okay", "now", "btw", "oh", "bitte"];
+const JOINERS: [&str; 15] = [
+    ",", "and", "but", "so", "then", "also", "please", "pls", "just", "ok", "okay", "now", "btw",
+    "oh", "bitte",
+];
 
 /// Up to 64 groups of phrases.
 pub(crate) struct Phrases {
@@ -53,7 +55,12 @@ impl Found {
 
 impl Phrases {
     pub(crate) fn new(groups: impl IntoIterator<Item = &'static [&'static str]>) -> Self {
-        let mut all = Self { phrases: Vec::new(), by_first_word: HashMap::default(), at_clause_starts: Vec::new(), fragments: Vec::new() };
+        let mut all = Self {
+            phrases: Vec::new(),
+            by_first_word: HashMap::default(),
+            at_clause_starts: Vec::new(),
+            fragments: Vec::new(),
+        };
         for (group, phrases) in groups.into_iter().enumerate() {
             assert!(group < 64, "a group is a bit in a u64");
             phrases.iter().for_each(|phrase| all.add(group, phrase));
@@ -67,11 +74,18 @@ impl Phrases {
         }
         let terms: Vec<Term> = phrase.split(' ').map(Term::parse).collect();
         match terms.iter().find(|term| !matches!(term, Term::ClauseStart | Term::SentenceStart)) {
-            Some(Term::OneOf { words, optional: false }) if !words.iter().any(|word| word.contains('*')) => {
-                words.iter().for_each(|word| self.by_first_word.entry(word).or_default().push(self.phrases.len()));
+            Some(Term::OneOf { words, optional: false })
+                if !words.iter().any(|word| word.contains('*')) =>
+            {
+                words.iter().for_each(|word| {
+                    self.by_first_word.entry(word).or_default().push(self.phrases.len())
+                });
             }
             _ => {
-                assert!(phrase.starts_with('^'), "{phrase} begins with neither a plain word nor an anchor");
+                assert!(
+                    phrase.starts_with('^'),
+                    "{phrase} begins with neither a plain word nor an anchor"
+                );
                 self.at_clause_starts.push(self.phrases.len());
             }
         }
@@ -84,11 +98,20 @@ impl Phrases {
         let mut found = 0;
         for (at, word) in words.iter().enumerate() {
             let anchored = self.at_clause_starts.iter().take_while(|_| starts_clause(&words, at));
-            for phrase in self.by_first_word.get(word).into_iter().flatten().chain(anchored).map(|&index| &self.phrases[index]) {
+            for phrase in self
+                .by_first_word
+                .get(word)
+                .into_iter()
+                .flatten()
+                .chain(anchored)
+                .map(|&index| &self.phrases[index])
+            {
                 found |= u64::from(matches(&phrase.terms, &words, at)) << phrase.group;
             }
         }
-        for (group, fragment) in self.fragments.iter().take(if normal.is_ascii() { 0 } else { usize::MAX }) {
+        for (group, fragment) in
+            self.fragments.iter().take(if normal.is_ascii() { 0 } else { usize::MAX })
+        {
             found |= u64::from(normal.contains(fragment)) << group;
         }
         Found(found)
@@ -103,9 +126,14 @@ impl Term {
             "^^" => Self::SentenceStart,
             "$" => Self::ClauseEnd,
             "_" => Self::NoneOf(Vec::new()),
-            _ if term.starts_with("..") => Self::Gap(term[2..].parse().expect("phrases are constants")),
+            _ if term.starts_with("..") => {
+                Self::Gap(term[2..].parse().expect("phrases are constants"))
+            }
             _ if term.starts_with('!') => Self::NoneOf(words(&term[1..])),
-            _ => Self::OneOf { words: words(term.trim_end_matches('?')), optional: term.ends_with('?') },
+            _ => Self::OneOf {
+                words: words(term.trim_end_matches('?')),
+                optional: term.ends_with('?'),
+            },
         }
     }
 }
@@ -117,15 +145,22 @@ fn starts_clause(words: &[&str], at: usize) -> bool {
 fn matches(terms: &[Term], words: &[&str], at: usize) -> bool {
     let Some((term, rest)) = terms.split_first() else { return true };
     let is_word = |at: usize| words.get(at).is_some_and(|word| *word != ",");
-    let is_one_of = |options: &[&str]| words.get(at).is_some_and(|word| options.iter().any(|option| fits(option, word)));
+    let is_one_of = |options: &[&str]| {
+        words.get(at).is_some_and(|word| options.iter().any(|option| fits(option, word)))
+    };
     match term {
         Term::OneOf { words: options, optional } => {
-            (is_one_of(options) && matches(rest, words, at + 1)) || (*optional && matches(rest, words, at))
+            (is_one_of(options) && matches(rest, words, at + 1))
+                || (*optional && matches(rest, words, at))
         }
         Term::NoneOf(options) => is_word(at) && !is_one_of(options) && matches(rest, words, at + 1),
-        Term::Gap(most) => (at..=at + most).take_while(|&end| end == at || is_word(end - 1)).any(|end| matches(rest, words, end)),
+        Term::Gap(most) => (at..=at + most)
+            .take_while(|&end| end == at || is_word(end - 1))
+            .any(|end| matches(rest, words, end)),
         Term::ClauseStart => starts_clause(words, at) && matches(rest, words, at),
-        Term::SentenceStart => words[..at].iter().all(|word| JOINERS.contains(word)) && matches(rest, words, at),
+        Term::SentenceStart => {
+            words[..at].iter().all(|word| JOINERS.contains(word)) && matches(rest, words, at)
+        }
         Term::ClauseEnd => !is_word(at) && matches(rest, words, at),
     }
 }
@@ -149,10 +184,22 @@ mod tests {
 
     #[test]
     fn terms_mean_what_the_table_says() {
-        assert!(has(&["^ never _"], "Fix it, and never guess") && !has(&["^ never _"], "It never works"));
-        assert!(has(&["i *ly? want !to"], "I really want tests") && !has(&["i *ly? want !to"], "I want to go"));
-        assert!(has(&["keep ..2 around $"], "keep the code around") && !has(&["keep ..2 around"], "keep it, around"));
-        assert!(has(&["^^ *s must"], "Also, tests must run") && !has(&["^^ *s must"], "I think, tests must run"));
+        assert!(
+            has(&["^ never _"], "Fix it, and never guess")
+                && !has(&["^ never _"], "It never works")
+        );
+        assert!(
+            has(&["i *ly? want !to"], "I really want tests")
+                && !has(&["i *ly? want !to"], "I want to go")
+        );
+        assert!(
+            has(&["keep ..2 around $"], "keep the code around")
+                && !has(&["keep ..2 around"], "keep it, around")
+        );
+        assert!(
+            has(&["^^ *s must"], "Also, tests must run")
+                && !has(&["^^ *s must"], "I think, tests must run")
+        );
         assert!(has(&["~不要"], "请不要改") && !has(&["~不要"], "请改"));
     }
 }

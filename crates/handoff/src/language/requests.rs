@@ -15,7 +15,10 @@ const REPLIES: &[&str] = &[
     "^^ はい*|うん*|好的*|是的*|可以*|对*|네",
 ];
 const FILLERS: &[&str] = &[
-    "^^ lets? hi|hello|hey|thanks|thank|good|continue|resume|proceed", "^^ go|carry on", "^^ keep going", "^^ try again",
+    "^^ lets? hi|hello|hey|thanks|thank|good|continue|resume|proceed",
+    "^^ go|carry on",
+    "^^ keep going",
+    "^^ try again",
     "where we|you left",
 ];
 
@@ -23,7 +26,8 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new([REPLIES, FILL
 
 /// Roughly how many words the text has, in any script.
 fn length(text: &str) -> usize {
-    text.split_whitespace().count() + text.chars().filter(|c| is_unspaced(*c)).count() / 2
+    let spaced = text.split_whitespace().filter(|word| !word.starts_with(is_unspaced)).count();
+    spaced + text.chars().filter(|c| is_unspaced(*c)).count() / 2
 }
 
 /// Whether it means little without the question before it, as "yes", "A" and "ok, do the second" do.

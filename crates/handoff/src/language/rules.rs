@@ -22,12 +22,17 @@ pub(crate) fn score(sentence: &str, normal: &str) -> i8 {
     }
     let found = PHRASES.find(normal);
     let weights = |sign: Sign| {
-        let cues = CUES.iter().enumerate().filter(move |(index, cue)| found.has(*index) && cue.sign == sign);
+        let cues = CUES
+            .iter()
+            .enumerate()
+            .filter(move |(index, cue)| found.has(*index) && cue.sign == sign);
         cues.map(|(_, cue)| cue.weight)
     };
     let Some(force) = weights(Force).max() else { return 0 };
     let is_inquiry = is_question(sentence) && weights(Courtesy).next().is_none();
-    force + weights(Reach).max().unwrap_or(0) - weights(Doubt).sum::<i8>() - if is_inquiry { 6 } else { 0 }
+    force + weights(Reach).max().unwrap_or(0)
+        - weights(Doubt).sum::<i8>()
+        - if is_inquiry { 6 } else { 0 }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,9 +57,15 @@ struct Cue {
     phrases: &'static [&'static str],
 }
 
-static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new(CUES.iter().map(|cue| cue.phrases)));
+static PHRASES: LazyLock<Phrases> =
+    LazyLock::new(|| Phrases::new(CUES.iter().map(|cue| cue.phrases)));
 
-const fn cue(sign: Sign, weight: i8, sample: &'static str, phrases: &'static [&'static str]) -> Cue {
+const fn cue(
+    sign: Sign,
+    weight: i8,
+    sample: &'static str,
+    phrases: &'static [&'static str],
+) -> Cue {
     Cue { sign, weight, sample, phrases }
 }
 
@@ -63,24 +74,24 @@ const CUES: &[Cue] = &[
     // Said to be a rule, or said to last.
     cue(Force, 6, "From now on write British English", &[
         "from now|here on", "going|moving forward", "henceforth", "at all times", "under no circumstances",
-        "as a rule", "rule of thumb", "for the rest of this|the",
+        "^^ in the? future", "as a rule", "rule of thumb", "when in doubt", "for the rest of this|the",
     ]),
     cue(Force, 6, "House rule: small commits", &[
         "standing _", "ground|house|golden|hard|general rule|rules", "code|coding standard*|style* ,",
-        "^^ ..2 rule|rules|policy|convention|constraint|constraints , _",
+        "^^ ..2 rule|rules|policy|convention|constraint|constraints , _", "^^ rule|rules for ..3 , _",
     ]),
     cue(Force, 6, "Never push to main", &["^ never|always _"]),
     cue(Force, 5, "We should never log tokens", &[
-        "must|should|shall|can|may|to|you|we never|always _", "i never|always want", "dont|not ever _",
+        "must|should|shall|can|may|to|you|we never|always _", "i never|always want", "dont|not|cant|cannot ever _",
     ]),
     // Prohibitions.
     cue(Force, 4, "Do not add dependencies", &["^ dont|avoid _", "^ do not _", "^ refrain from", "^ no more _", "^ stop *ing _"]),
     cue(Force, 4, "No emojis in commit messages", &[
-        "^^ no _ ..2 in|on|for|without|allowed|ever|anywhere|please", "^ no ..1 *s $",
+        "^^ no _ ..2 in|on|for|without|outside|except|unless|allowed|ever|anywhere|please", "^ no ..1 *s $",
     ]),
     cue(Force, 4, "The vendor folder is off limits", &[
         "off limits", "not allowed", "off-limits|forbidden|prohibited|mustnt", "must|may not", "must stay|remain",
-        "hands off", "^ leave _ ..3 alone|untouched", "^ leave _ ..3 as is",
+        "hands off", "^ leave _ ..3 alone|untouched|be $", "^ leave _ ..3 as is", "is|are ..1 banned|frozen|read-only|mandatory",
     ]),
     cue(Force, 4, "Logs should not contain emails", &[
         "^^ ..1 *s|you|we shouldnt", "^^ ..1 *s|you|we should not", "sure|ensure that? we|you dont|never",
@@ -92,10 +103,10 @@ const CUES: &[Cue] = &[
     // Preferences.
     cue(Force, 4, "I prefer small commits", &[
         "^ prefer|favor|favour", "i|we|id|wed *ly|would|much? prefer|rather", "my preference", "is|are ..1 preferred",
-        "better|best not to", "better|best to not|avoid",
+        "not a fan", "i|we hate|dislike", "better|best not to", "better|best to not|avoid",
     ]),
     cue(Force, 4, "I don't want any comments in the code", &[
-        "i|we *ly? dont want|use|allow|ship|support !to", "i|we *ly? do not want|use|allow|ship|support !to",
+        "i|we *ly? dont *ly? want|use|do|allow|ship|support !to", "i|we *ly? do not want|use|allow|ship|support !to",
         "i|we would? only want",
     ]),
     cue(Force, 4, "We want plain SQL", &["we *ly? want _"]),
@@ -103,13 +114,13 @@ const CUES: &[Cue] = &[
     // Choices of tool, and conventions.
     cue(Force, 4, "Use pnpm, not npm", &[
         "^ only use", "^ use only", "use _ ..7 , not|no|never", "^ lets? use _ ..7 not|no|never|only|everywhere|instead|rather",
-        "^ use _ ..7 for all|every*|any*",
+        "^ use _ ..7 for all|every*|any*", "^^ use !the|this|that|a|an|it ..2 for !the|this|that|it|now|a|an|my",
     ]),
     cue(Force, 4, "Let's go with SQLite", &[
         "lets not|stick|standardise|standardize", "lets switch to", "lets go with", "default to", "stick to|with", "stay with",
     ]),
     cue(Force, 4, "We use Conventional Commits here", &[
-        "^ we only? use|follow|do|write|target|support|squash|deploy _", "our convention*|policy|standard*|style|rule*",
+        "^ we only? use|follow|do|write|target|support|squash|deploy|indent|format|name|keep|store|rebase|pin _", "our convention*|policy|standard*|style|rule*",
         "^ this repo|project|team|codebase only? uses|follows|targets|supports",
     ]),
     cue(Force, 4, "Follow the existing conventions", &[
@@ -121,31 +132,46 @@ const CUES: &[Cue] = &[
     ]),
     // Permissions, and limits of the environment.
     cue(Force, 4, "Ask me before deleting files", &[
-        "ask|tell|show me? first|before", "check|confirm with me first|before", "without asking",
+        "ask|tell|show me? first|before", "wait for my? approval|confirmation|review", "check|confirm with me first|before", "without asking",
         "without my approval|permission|ok", "unless i", "until i say|tell|approve",
     ]),
     cue(Force, 4, "You are allowed to commit", &[
-        "you have my? permission|authority", "you are allowed|authorised|authorized", "you dont need|have to ask",
+        "you have my? permission|authority", "you are allowed|authorised|authorized", "you dont need|have to ask|check",
         "no need to ask", "im|am|were fine|ok|okay with? you? *ing",
     ]),
     cue(Force, 4, "You have no access to production", &[
         "you have no access|permission|network|internet|sudo", "you dont|do not? have access|permission|network|internet|sudo",
     ]),
+    // Statements about a whole class of things, in the timeless present.
+    cue(Force, 4, "Every new route needs a test", &[
+        "^^ every|each|all|any|anything|everything ..5 needs|need|requires|require|gets|get|goes|go|belongs|belong|lives|live|stays|stay",
+        "^^ ..2 *s need|require|belong|go|live|stay !to|down|missing|blank|stale|empty|red", "^^ ..3 goes|go through|via",
+    ]),
+    cue(Force, 4, "Branch names should be short", &["^^ !the|this|these|those|that|it|its|my *s should|must", "^^ *s should|must"]),
+    cue(Force, 4, "Named exports only", &["^^ _ ..6 only $", "^^ ..3 in|for|on|across all|every _ ..3 $"]),
+    cue(Force, 4, "Whenever you change the schema, regenerate", &[
+        "^ whenever|anytime you|we", "^ every|each|any time you|we", "^ before|after you commit|push|merge|finish|open",
+        "^ before|after every|each|any|committing|pushing|merging",
+        "whenever you", "before every|each|any", "are|is ..3 in this repo|project|codebase $",
+    ]),
     // Obligations and commands, which are rules only if they are general.
-    cue(Force, 3, "Handlers must be idempotent", &["must|shall !have", "must have a|an|no"]),
+    cue(Force, 3, "Handlers must be idempotent", &["must|shall !have", "must have a|an|no|zero"]),
     cue(Force, 2, "Errors should be typed", &["should|ensure", "need|needs|has|have|ought to", "make|be sure"]),
     cue(Force, 2, "Run the linter", &[
         "^ use|follow|write|answer|reply|respond|speak|run|add|update|include|put|commit|test|document|name|prefix|check|remember|keep",
     ]),
-    // Other languages: adverbs of "always" and "never", and forms of prohibition.
+    // Other languages. "Always" and "never" command only near the start; later on they describe.
     cue(Force, 5, "Ändere niemals die Migrationen", &[
-        "niemals|nie|künftig|grundsätzlich|nunca|jamás|siempre|jamais|désormais|dorénavant|sempre|nooit|altijd|voortaan",
-        "nigdy|zawsze|asla|aldrig|alltid|никогда|всегда|впредь|отныне|нельзя|ніколи|завжди|luôn|đừng|selalu|jangan|हमेशा|कभी",
-        "ab jetzt|sofort", "partir de ahora|agora|maintenant", "ahora en adelante", "dora in poi", "her zaman",
+        "^ ..1 nie|niemals|nunca|jamás|siempre|jamais|sempre|mai|nooit|altijd|nigdy|zawsze|asla|aldrig|alltid _",
+        "^ ..1 никогда|всегда|ніколи|завжди|luôn|selalu|हमेशा|कभी _", "^ ne _ jamais", "^ her zaman",
+        "niemals|künftig|grundsätzlich|désormais|dorénavant|voortaan|впредь|отныне|нельзя|запрещено|verboten|prohibido|proibido|interdit|đừng|jangan",
+        "ab jetzt|sofort", "partir de ahora|agora|maintenant", "ahora en adelante", "daqui pra|para|em frente|diante", "dora in poi",
     ]),
     cue(Force, 4, "Verwende immer pnpm", &[
-        "immer|toujours !noch|wieder|pas|là", "^ keine", "^ verwende|benutze|nutze|ändere|füge ..3 kein*|nicht|nur",
-        "nicht anfassen|ändern|verwenden|benutzen",
+        "^ ..1 immer|toujours !noch|wieder|pas|là|au", "^ keine", "^ verwende|benutze|nutze|ändere|füge ..3 kein*|nicht|nur",
+        "nicht anfassen|ändern|verwenden|benutzen", "immer|nie ..4 verwenden|benutzen|schreiben|ausführen|committen|pushen",
+        "^^ toda|todo|cada|jede|jeder|jedes|chaque|каждый|каждая ..4 precisa|deve|debe|necesita|muss|braucht|doit|должен|должна",
+        "ausschließlich|exclusivement|exclusivamente", "antes de cada", "vor jedem|jeder", "avant chaque", "перед каждым|каждой", "используй|используем только",
     ]),
     cue(Force, 4, "No toques la base de datos", &[
         "^ no uses|toques|modifiques|cambies|hagas|agregues|añadas|borres", "^ não use|toque|mexa|altere|modifique|adicione|faça",
@@ -153,34 +179,39 @@ const CUES: &[Cue] = &[
         "^ не использ*|трог*|меня*|измен*|добавл*|дела*|коммит*|пиш*|удал*",
     ]),
     cue(Force, 4, "不要修改迁移文件", &[
-        "~不要|不准|不许|不得|禁止|严禁|必须|务必|永远|始终|一律|以后|今后|从现在|每次|统一用|统一使用|请勿|切勿|不可以",
+        "~不要|不准|不许|不得|禁止|严禁|必须|务必|永远|始终|一律|以后|今后|从现在|每次|都用|都要|只用|只能|统一用|统一使用|请勿|切勿|不可以",
     ]),
     cue(Force, 4, "必ずテストを書いてください", &[
         "~必ず|絶対|常に|今後|これからは|毎回|しないで|ないでください|使わないで|触らないで|ないこと|てはいけ|厳守|統一して",
     ]),
-    cue(Force, 4, "항상 테스트를 실행하세요", &["~항상|절대|반드시|앞으로|금지|지 마|지마"]),
+    cue(Force, 4, "절대 푸시하지 마세요", &["~절대|반드시|앞으로|금지|지 마|지마"]),
+    cue(Force, 2, "실행하세요", &["~세요|해줘|해 줘|할 것"]),
 
     cue(Reach, 3, "whenever you add a route", &[
         "whenever|anytime|everywhere", "every|each|any|next time", "in the? future", "by default", "across the board",
         "before|after every|each|any|committing|pushing|merging", "before|after you commit|push|merge|finish",
     ]),
     cue(Reach, 2, "every function", &[
-        "^ all|every|each|any", "sure|ensure|that all|every|each|any", "for|in|on|with|of|to every|any", "all new|future",
-        "anywhere|always|never|generally|consistently|throughout|invariant", "in general", "at most|least", "no more than",
+        "^ all|every|each|any", "sure|ensure|that all|every|each|any", "for|in|on|with|of|to every|any", "with|after each", "all new|future",
+        "anywhere|always|never|generally|consistently|throughout|invariant", "~항상|매번|모든", "in general", "at most|least", "no more than",
     ]),
     cue(Reach, 2, "the minimal setup", &["minimal|simplest", "commit message*", "in this repo|project|codebase"]),
     cue(Reach, 1, "only dependencies", &[
-        "instead|rather|only|unless|convention|conventions|dependency|dependencies", "^^ ..1 *s must",
+        "instead|rather|only|unless|convention|conventions|dependency|dependencies|zero", "^^ ..1 *s must",
     ]),
 
     cue(Doubt, 3, "Don't commit yet", &[
         "yet|today|currently", "for|right|just now", "this time|once", "at the moment", "for this one|task|step|fix", "in chat",
+        "~先不|先别|暂时|这次|まだ|今回|とりあえず|一旦|아직|일단",
     ]),
-    cue(Doubt, 3, "Don't change that", &["dont|not|avoid|keep|use|want ..1 it|this|that|them|these|those|anything $"]),
+    cue(Doubt, 3, "Don't change that", &[
+        "dont|not|avoid|keep|use|want ..1 it|this|that|them|these|those|anything $", "this one", "for this $",
+    ]),
     cue(Doubt, 6, "Don't worry about it", &[
         "never mind|happen", "always the same", "dont|not know|think|see|worry|understand|get|mind|remember|recall|bother",
         "no idea|problem*|worries|thanks|luck|change*|error*|result*", "no _ found",
     ]),
+    cue(Doubt, 6, "why is it never released", &["^^ why|what|how|where|is|does|did", "check|see|out why"]),
     cue(Doubt, 4, "You never answered", &[
         "you|it|i|we|that|which never|always *ed|was|did|had|got|ran|saw|gets|fails|shows|returns|happens|works",
     ]),

@@ -100,7 +100,9 @@ pub(crate) fn normalise(sentence: &str) -> String {
 /// Whether a word is another with two neighbouring letters swapped, the commonest slip in typing.
 fn is_swapped(word: &str, meant: &str) -> bool {
     let (word, meant) = (word.as_bytes(), meant.as_bytes());
-    let slip = (word.len() == meant.len()).then(|| word.iter().zip(meant).position(|(a, b)| a != b)).flatten();
+    let slip = (word.len() == meant.len())
+        .then(|| word.iter().zip(meant).position(|(a, b)| a != b))
+        .flatten();
     slip.is_some_and(|at| {
         at + 1 < word.len()
             && (word[at], word[at + 1]) == (meant[at + 1], meant[at])
@@ -124,9 +126,7 @@ pub(crate) fn topics(text: &str) -> Vec<String> {
     let function_words = SET.get_or_init(|| FUNCTION_WORDS.split(' ').collect());
     let mut topics = Vec::new();
     for word in text.split(|c: char| !c.is_alphanumeric() || is_unspaced(c)) {
-        if word.chars().count() >= 3
-            && !function_words.contains(word)
-        {
+        if word.chars().count() >= 3 && !function_words.contains(word) {
             let suffix = ["ies", "ing", "ed", "es", "s", "e", "y"]
                 .iter()
                 .find_map(|suffix| word.strip_suffix(suffix));

@@ -66,19 +66,24 @@ const FLAGS_WITH_VALUE: [&str; 19] = [
 /// The program's name, without its folder, ending or version. Windows ignores its case.
 fn program(words: &[String]) -> Cow<'_, str> {
     let word = words.first().map_or("", String::as_str);
-    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+    if word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') {
         return word.into();
     }
     let name = paths::name(word).to_ascii_lowercase();
-    let name = [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
-    if name.starts_with("python") { "python" } else { name.split('@').next().unwrap_or(name) }.to_owned().into()
+    let name = [".exe", ".cmd", ".bat"]
+        .iter()
+        .find_map(|ending| name.strip_suffix(ending))
+        .unwrap_or(&name);
+    if name.starts_with("python") { "python" } else { name.split('@').next().unwrap_or(name) }
+        .to_owned()
+        .into()
 }
 
 /// The positions of the words after the program that are not flags or their values.
 fn operand_positions(words: &[String]) -> impl Iterator<Item = usize> {
-    (1..words.len()).filter(|&at| {
-        !words[at].starts_with(['-', '+']) && !(words[at - 1].starts_with('-') && FLAGS_WITH_VALUE.contains(&&*words[at - 1]))
-    })
+    let takes_value = |word: &str| word.starts_with('-') && FLAGS_WITH_VALUE.contains(&word);
+    (1..words.len())
+        .filter(move |&at| !words[at].starts_with(['-', '+']) && !takes_value(&words[at - 1]))
 }
 
 /// The first three operands, padded with empty ones.

@@ -32,7 +32,7 @@ pub(crate) struct Command {
     pub(crate) decides: bool,
     /// Its output goes through a filter that may drop a failure: `head` or `grep`, but not `tail`.
     pub(crate) filtered: bool,
-    
+
     /// It cannot fail in a way that matters, or only passes output along.
     is_plumbing: bool,
     pub(crate) check: Option<CheckKinds>,
@@ -77,7 +77,8 @@ impl Script {
             };
         }
 
-        let (mut commands, mut folder, mut previous) = (Vec::new(), String::new(), Joint::Sequence);
+        let (mut commands, mut folder, mut previous) =
+            (Vec::with_capacity(simples.len()), String::new(), Joint::Sequence);
         for (simple, (decides, filtered)) in simples.into_iter().zip(flows) {
             let Simple { source, words, redirected_to, joint, is_condition } = simple;
             let decides = decides && !is_condition && previous != Joint::Or;
@@ -89,25 +90,51 @@ impl Script {
             {
                 folder = paths::join(&folder, target);
             }
-            if let Some(inner) = classify::inner_line(&words).filter(|_| depth < MAX_NESTING && !in_background) {
-                commands.extend(Script::nested(inner, depth + 1).commands.into_iter().map(|inner| Command {
-                    source: source.clone(),
-                    folder: paths::join(&folder, &inner.folder),
-                    decides: decides && inner.decides,
-                    filtered: filtered || inner.filtered,
-                    writes: inner.writes.iter().map(|(path, change)| (paths::join(&folder, path), *change)).collect(),
-                    ..inner
-                }));
+            if let Some(inner) =
+                classify::inner_line(&words).filter(|_| depth < MAX_NESTING && !in_background)
+            {
+                commands.extend(Script::nested(inner, depth + 1).commands.into_iter().map(
+                    |inner| {
+                        Command {
+                            source: source.clone(),
+                            folder: paths::join(&folder, &inner.folder),
+                            decides: decides && inner.decides,
+                            filtered: filtered || inner.filtered,
+                            writes: inner
+                                .writes
+                                .iter()
+                                .map(|(path, change)| (paths::join(&folder, path), *change))
+                                .collect(),
+                            ..inner
+                        }
+                    },
+                ));
             } else {
                 let check = classify::check(&words).filter(|_| !in_background);
-                let effect = classify::effect(&words).or(in_background.then_some(EffectKind::Process));
+                let effect =
+                    classify::effect(&words).or(in_background.then_some(EffectKind::Process));
                 // What a check or a server prints is a log, not work.
                 let redirected = redirected_to.iter().filter(|_| check.is_none() && !in_background);
-                let targets = redirected.map(|path| (path.as_str(), Change::Written)).chain(classify::writes(&words));
-                let targets = targets.filter(|(path, _)| is_literal_file(path) && !folder.contains('$'));
-                let writes = targets.map(|(path, change)| (paths::join(&folder, path), change)).collect();
-                let is_plumbing = classify::is_plumbing(&words) || (previous == Joint::Pipe && !classify::is_query(&words));
-                commands.push(Command { source, words, folder: folder.clone(), decides, filtered, is_plumbing, check, effect, writes });
+                let targets = redirected
+                    .map(|path| (path.as_str(), Change::Written))
+                    .chain(classify::writes(&words));
+                let targets =
+                    targets.filter(|(path, _)| is_literal_file(path) && !folder.contains('$'));
+                let writes =
+                    targets.map(|(path, change)| (paths::join(&folder, path), change)).collect();
+                let is_plumbing = classify::is_plumbing(&words)
+                    || (previous == Joint::Pipe && !classify::is_query(&words));
+                commands.push(Command {
+                    source,
+                    words,
+                    folder: folder.clone(),
+                    decides,
+                    filtered,
+                    is_plumbing,
+                    check,
+                    effect,
+                    writes,
+                });
             }
             previous = joint;
         }
@@ -126,7 +153,9 @@ impl Script {
 
     /// Whether its output matters even if it succeeds. Most commands only read files.
     pub(crate) fn is_noteworthy(&self) -> bool {
-        self.commands.iter().any(|command| command.check.is_some() || command.effect.is_some() || command.tells_branch())
+        self.commands.iter().any(|command| {
+            command.check.is_some() || command.effect.is_some() || command.tells_branch()
+        })
     }
 
     /// Whether this exit code is an answer rather than a failure, as 1 from `grep` is.
@@ -178,7 +207,6 @@ impl Command {
             .filter(|word| !matches!(*word, "run" | "." | "./..."));
         words.filter(move |word| !word.starts_with('-') || narrows(word))
     }
-
 }
 
 fn drops_lines(filter: &Simple) -> bool {
@@ -203,7 +231,13 @@ mod tests {
         let commands = Script::parse(line).commands;
         let checks = commands.iter().filter(|command| command.check.is_some());
         checks
-            .map(|command| format!("{}{}", &line[command.source.clone()], if command.decides { "" } else { "?" }))
+            .map(|command| {
+                format!(
+                    "{}{}",
+                    &line[command.source.clone()],
+                    if command.decides { "" } else { "?" }
+                )
+            })
             .collect()
     }
 
@@ -256,7 +290,11 @@ mod tests {
     fn writes_are_named_from_where_the_line_started() {
         let writes = |line| {
             let commands = Script::parse(line).commands;
-            commands.into_iter().flat_map(|command| command.writes).map(|(path, _)| path).collect::<Vec<_>>()
+            commands
+                .into_iter()
+                .flat_map(|command| command.writes)
+                .map(|(path, _)| path)
+                .collect::<Vec<_>>()
         };
         assert_eq!(writes("cd src && sed -i '' -e 's/a/b/' a.rs b.rs"), ["src/a.rs", "src/b.rs"]);
         assert_eq!(writes("cat > notes.md <<EOF\na > b\nEOF"), ["notes.md"]);

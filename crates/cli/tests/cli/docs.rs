@@ -1,0 +1,77 @@
+//! Reference pages and sample output come from the program. `UPDATE_DOCS=1 cargo test` rewrites them.
+
+use std::{env, fs};
+
+use segue_core::{Handoff, List, Schema, Show, Tagged, Verification};
+
+use crate::world::{World, project_file};
+
+fn check(path: &str, expected: &str) {
+    let file = project_file(path);
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(&file, expected).expect("the docs can be written");
+    }
+    assert!(
+        fs::read_to_string(file).is_ok_and(|found| found == expected),
+        "{path} is out of date; set UPDATE_DOCS=1"
+    );
+}
+
+#[test]
+fn the_command_reference_is_the_help() {
+    let world = World::new();
+    let mut page = "# Commands\n\nThis page is generated from `segue --help`.\n".to_owned();
+    for command in [&[][..], &["list"], &["handoff"], &["show"], &["verify"]] {
+        let help =
+            world.segue(&[command, &["--help"]].concat()).stdout.replace("segue.exe", "segue");
+        let help: String = help.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
+        page +=
+            &format!("\n## {}\n\n```text\n{help}```\n", [&["segue"], command].concat().join(" "));
+    }
+    check("docs/commands.md", &page);
+}
+
+#[test]
+fn the_schemas_are_the_types() {
+    fn check_schema<T: Schema>() {
+        let mut schema = schemars::generate::SchemaSettings::default()
+            .for_serialize()
+            .into_generator()
+            .into_root_schema_for::<Tagged<T>>();
+        schema.insert("title".into(), T::NAME.into());
+        schema.remove("description");
+        let name = T::NAME.trim_start_matches("segue.").replace('/', "-");
+        check(&format!("docs/schemas/{name}.json"), &format!("{:#}\n", schema.as_value()));
+    }
+    check_schema::<List>();
+    check_schema::<Handoff>();
+    check_schema::<Show>();
+    check_schema::<Verification>();
+}
+
+#[test]
+fn the_readme_shows_the_samples_real_handoff() {
+    let sample = project_file("samples/usage-limit.jsonl");
+    let printed = World::new().segue(&["handoff", sample.to_str().unwrap()]).stdout;
+    let (body, _) = printed.split_once("`segue show ").unwrap();
+    let readme = fs::read_to_string(project_file("README.md")).unwrap();
+    let (before, rest) = readme.split_once("```markdown\n").unwrap();
+    let (_, after) = rest.split_once("```\n").unwrap();
+    check("README.md", &format!("{before}```markdown\n{body}`segue show …`\n```\n{after}"));
+}
+
+#[test]
+fn the_generic_format_page_shows_a_sample_that_works() {
+    let sample = project_file("samples/generic.jsonl");
+    assert!(
+        fs::read_to_string(project_file("docs/generic-format.md"))
+            .unwrap()
+            .contains(&fs::read_to_string(&sample).unwrap())
+    );
+    let output = World::new().segue(&["handoff", sample.to_str().unwrap()]);
+    assert!(
+        output.stdout.contains("`pytest -q` failed") && !output.stderr.contains("Warning"),
+        "{}",
+        output.stderr
+    );
+}

@@ -1,0 +1,115 @@
+use crate::*;
+
+fn is_rule(sentence: &str) -> bool {
+    !handoff(&[user(sentence)]).rules.is_empty()
+}
+
+/// Each rule's line, and that of its withdrawal.
+fn rules(steps: &[Step]) -> Vec<(u32, Option<u32>)> {
+    handoff(steps)
+        .rules
+        .iter()
+        .map(|rule| (rule.line.0, rule.withdrawn.as_ref().map(|later| later.line.0)))
+        .collect()
+}
+
+#[test]
+fn plainly_worded_rules_are_found() {
+    for sentence in [
+        "Never force-push.",
+        "Always run the linter before committing.",
+        "Do not add dependencies.",
+        "dont touch vendor/",
+        "From now on, answer in French.",
+        "Use pnpm, not npm.",
+        "No emojis in commit messages.",
+        "Ask me before deleting files.",
+        "You must not edit generated files.",
+        "alwyas squash",
+        "Ändere nie die Lockdatei.",
+        "Nunca hagas push a main.",
+        "不要修改迁移文件。",
+        "必ずテストを書いてください。",
+        "Никогда не трогай миграции.",
+    ] {
+        assert!(is_rule(sentence), "{sentence}");
+    }
+}
+
+#[test]
+fn tasks_reports_and_questions_are_not_rules() {
+    for sentence in [
+        "Add a login page.",
+        "It never works on Mondays.",
+        "Why do we always rebuild?",
+        "Don't commit yet.",
+        "Don't worry about it.",
+        "I don't know.",
+        "Go ahead and merge.",
+        "You never answered my question.",
+        "Never mind.",
+        "The button should be blue.",
+        "Look:\n```\nNever call this twice.\n```",
+        "The bot says:\nAlways validate your input.",
+    ] {
+        assert!(!is_rule(sentence), "{sentence}");
+    }
+}
+
+#[test]
+fn a_rule_outlives_a_compaction_but_not_a_rewind() {
+    let compaction = Step::Event(Kind::Compaction, "Always obey the summary.".into());
+    assert_eq!(
+        rules(&[
+            user("Never edit the lockfile."),
+            compaction,
+            user("Always use tabs."),
+            Step::RewindTo(3)
+        ]),
+        [(1, None)]
+    );
+}
+
+#[test]
+fn a_repeated_rule_is_cited_where_it_was_first_said() {
+    assert_eq!(rules(&[user("Never push."), agent("Ok."), user("never push!")]), [(1, None)]);
+}
+
+#[test]
+fn withdrawals_are_shown() {
+    for (rule, later) in [
+        ("Never touch migrations.", "You can touch migrations now."),
+        ("Do not add dependencies.", "Forget what I said about dependencies."),
+        ("Always use tabs.", "Scratch that."),
+        ("Keep the old parser around.", "Now remove the old parser."),
+    ] {
+        assert_eq!(rules(&[user(rule), agent("Ok."), user(later)]), [(1, Some(3))], "{later}");
+    }
+    assert_eq!(
+        rules(&[user("Never touch migrations."), agent("Ok."), user("You can add a test now.")]),
+        [(1, None)]
+    );
+    assert_eq!(
+        section(&[user("Always use tabs."), agent("Ok."), user("Never use tabs.")], "Rules"),
+        "- L1 “Always use tabs.”\n  withdrawn or changed later, L3 “Never use tabs.”\n- L3 “Never use tabs.”"
+    );
+}
+
+#[test]
+fn a_rule_in_a_pasted_handoff_keeps_its_first_source() {
+    let earlier = handoff(&[
+        user("Never push. Always use tabs."),
+        agent("Ok."),
+        user("Forget the rule about tabs."),
+    ])
+    .markdown;
+    let rules = handoff(&[
+        agent("Hello."),
+        notice(Notice::Handoff, &earlier.replace("generic:test", "pi:first")),
+    ])
+    .rules;
+    assert_eq!(
+        rules.iter().map(|rule| (&*rule.session, rule.line.0, &*rule.text)).collect::<Vec<_>>(),
+        [("pi:first", 1, "Never push.")]
+    );
+}
