@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use crate::measure::{self, Cost, print_heading, print_row, print_target};
+use crate::measure::{compare, print_target};
 use crate::product::{Segue, in_home};
 
 /// A generated history, as its manifest describes it.
@@ -36,16 +36,22 @@ pub(crate) fn run(segue: &Segue, data: &Path, corpora: &Path, runs: usize) -> Re
     )
 }
 
+/// Matches the words that the generator plants, so that the plain read has something to count.
+const NEEDLE: &str = "zq[a-z]{12}";
+
 fn handoff(segue: &Segue, corpus: &Corpus, agent: &str, runs: usize) -> Result<()> {
-    let (home, file) = (corpus.home(), corpus.folder.join(&corpus.sessions[0].path));
-    print_heading(&format!("One 300 MB session of {agent}"));
-    row("rg -c", in_home("rg", &home).args(["-c", "zq[a-z]{12}"]).arg(&file), runs)?;
-    let peer = row(
-        "sctxx extract --llm none",
-        in_home("sctxx", &home).args(["extract", "--llm", "none"]).arg(&file),
-        runs.min(3),
-    )?;
-    let own = row("segue handoff", in_home(&segue.program, &home).arg("handoff").arg(&file), runs)?;
+    let file = corpus.folder.join(&corpus.sessions[0].path);
+    let on_file = |program: &Path, arguments: &[&str]| {
+        let mut command = in_home(program, &corpus.home());
+        command.args(arguments).arg(&file);
+        command
+    };
+    let commands = [
+        ("rg -c", on_file("rg".as_ref(), &["-c", NEEDLE])),
+        ("sctxx extract --llm none", on_file("sctxx".as_ref(), &["extract", "--llm", "none"])),
+        ("segue handoff", on_file(&segue.program, &["handoff"])),
+    ];
+    let [_, peer, own] = compare(&format!("One 300 MB session of {agent}"), commands, runs)?;
     print_target(
         &format!("at most 1/12 of sctxx's CPU time (1/{:.1})", peer.cpu / own.cpu),
         own.cpu * 12.0 <= peer.cpu,
@@ -55,43 +61,31 @@ fn handoff(segue: &Segue, corpus: &Corpus, agent: &str, runs: usize) -> Result<(
 }
 
 fn list(segue: &Segue, corpus: &Corpus, runs: usize) -> Result<()> {
-    let home = corpus.home();
-    print_heading(&format!("A 1 GB history of {} sessions", corpus.sessions.len()));
-    row(
-        "rg -c",
-        in_home("rg", &home).args(["-c", "--hidden", "--no-ignore", "zq[a-z]{12}"]).arg(&home),
-        runs,
-    )?;
-    let segue_in = |project: &str, arguments: &[&str]| {
-        let mut command = in_home(&segue.program, &home);
-        command.current_dir(corpus.folder.join("projects").join(project)).args(arguments);
+    let in_folder = |program: &Path, folder: &str, arguments: &[&str]| {
+        let mut command = in_home(program, &corpus.home());
+        command.current_dir(corpus.folder.join(folder)).args(arguments);
         command
     };
-    let mut slowest: f64 = 0.0;
-    for (name, project, arguments) in [
-        ("segue list, in the busiest project", "project00", &["list"][..]),
-        ("segue list, in the quietest project", "project19", &["list"]),
-        ("segue list --all", "project00", &["list", "--all"]),
-    ] {
-        slowest = slowest.max(row(name, &mut segue_in(project, arguments), runs)?.cpu);
-    }
-    print_target("each under 100 ms", slowest < 0.1);
-    row(
-        "segue list --json (whole), in the busiest project",
-        &mut segue_in("project00", &["list", "--json"]),
-        runs,
-    )?;
-    row(
-        "segue list --all --json (whole)",
-        &mut segue_in("project00", &["list", "--all", "--json"]),
-        runs,
-    )?;
-    row("segue handoff, in the busiest project", &mut segue_in("project00", &["handoff"]), runs)?;
+    let in_busiest = |arguments| in_folder(&segue.program, "projects/project00", arguments);
+    let commands = [
+        (
+            "rg -c",
+            in_folder("rg".as_ref(), "home", &["-c", "--hidden", "--no-ignore", NEEDLE, "."]),
+        ),
+        ("segue list, in the busiest project", in_busiest(&["list"])),
+        (
+            "segue list, in the quietest project",
+            in_folder(&segue.program, "projects/project19", &["list"]),
+        ),
+        ("segue list --all", in_busiest(&["list", "--all"])),
+        ("segue list --json (whole), in the busiest project", in_busiest(&["list", "--json"])),
+        ("segue list --all --json (whole)", in_busiest(&["list", "--all", "--json"])),
+        ("segue handoff, in the busiest project", in_busiest(&["handoff"])),
+    ];
+    let costs =
+        compare(&format!("A 1 GB history of {} sessions", corpus.sessions.len()), commands, runs)?;
+    print_target("each table under 100 ms", costs[1..4].iter().all(|cost| cost.cpu < 0.1));
     Ok(())
-}
-
-fn row(name: &str, command: &mut Command, runs: usize) -> Result<Cost> {
-    measure::median(command, runs).inspect(|cost| print_row(name, *cost))
 }
 
 impl Corpus {

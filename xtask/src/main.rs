@@ -32,8 +32,9 @@ enum Task {
     },
     /// Measure CPU time and peak memory beside the peers, on generated histories
     Bench {
-        /// Where the histories are kept; they are generated if missing (1.6 GB)
-        #[arg(long, default_value = "target/corpus")]
+        /// Where the histories are kept; they are generated if missing (1.6 GB). Inside a repository,
+        /// all their projects would be one
+        #[arg(long, default_value_os_t = std::env::temp_dir().join("segue-corpus"))]
         corpus: PathBuf,
         /// How many runs each median is taken from
         #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]

@@ -14,15 +14,37 @@ pub(crate) struct Cost {
     pub(crate) peak_mib: f64,
 }
 
-/// The run with the median CPU time, after one run to warm up.
-pub(crate) fn median(command: &mut Command, runs: usize) -> Result<Cost> {
-    once(command)?;
-    let mut costs = (0..runs).map(|_| once(command)).collect::<Result<Vec<_>>>()?;
-    costs.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
-    Ok(costs[runs / 2])
+/// Prints and returns each command's run with the median CPU time.
+///
+/// The commands take turns, after a round to warm up, so that a machine whose speed drifts treats them alike.
+pub(crate) fn compare<const N: usize>(
+    title: &str,
+    mut commands: [(&str, Command); N],
+    runs: usize,
+) -> Result<[Cost; N]> {
+    let mut costs = [(); N].map(|()| Vec::new());
+    for _ in 0..=runs {
+        for ((_, command), costs) in commands.iter_mut().zip(&mut costs) {
+            costs.push(once(command)?);
+        }
+    }
+    let medians = costs.map(|mut costs| {
+        costs[1..].sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
+        costs[1 + runs / 2]
+    });
+    println!("\n{title:<52} {:>9} {:>9} {:>9}", "CPU ms", "wall ms", "peak MiB");
+    for ((name, _), cost) in commands.iter().zip(medians) {
+        println!(
+            "  {name:<50} {:>9.0} {:>9.0} {:>9.1}",
+            cost.cpu * 1e3,
+            cost.wall * 1e3,
+            cost.peak_mib
+        );
+    }
+    Ok(medians)
 }
 
-pub(crate) fn once(command: &mut Command) -> Result<Cost> {
+fn once(command: &mut Command) -> Result<Cost> {
     let start = Instant::now();
     // Into a pipe, since a program that sees the null device may stop at its first match.
     let child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
@@ -37,19 +59,6 @@ pub(crate) fn once(command: &mut Command) -> Result<Cost> {
         wall: start.elapsed().as_secs_f64(),
         peak_mib: ended.rusage.maxrss as f64 / f64::from(1 << 20),
     })
-}
-
-pub(crate) fn print_heading(title: &str) {
-    println!("\n{title:<52} {:>9} {:>9} {:>9}", "CPU ms", "wall ms", "peak MiB");
-}
-
-pub(crate) fn print_row(name: &str, cost: Cost) {
-    println!(
-        "  {name:<50} {:>9.0} {:>9.0} {:>9.1}",
-        cost.cpu * 1e3,
-        cost.wall * 1e3,
-        cost.peak_mib
-    );
 }
 
 pub(crate) fn print_target(target: &str, is_met: bool) {

@@ -26,8 +26,8 @@ pub enum ReadError {
     Io { path: PathBuf, source: io::Error },
     #[error("{} is empty", .0.display())]
     Empty(PathBuf),
-    #[error("{} is not a transcript of any agent that segue reads", .0.display())]
-    Unknown(PathBuf),
+    #[error("{} is not a transcript that segue reads: {}", .0.display(), .1)]
+    Unknown(PathBuf, &'static str),
 }
 
 impl ReadError {
@@ -92,16 +92,23 @@ pub(crate) fn stem(path: &Path) -> Option<&str> {
 
 fn recognise(path: &Path) -> Result<&'static Agent, ReadError> {
     let mut lines = lines::open(path, lines::SMALL_BUFFER).map_err(ReadError::io(path))?;
-    let mut seen = 0;
+    let (mut seen, mut objects) = (0, 0);
     while seen < MAX_LINES_TO_RECOGNISE {
         let Some(record) = lines.next().map_err(ReadError::io(path))? else { break };
         seen += usize::from(!matches!(record, Record::Blank));
         if let Record::Text { text, .. } = record
+            && text.starts_with('{')
             && let Ok(fields) = serde_json::from_str::<Fields<'_>>(&text)
-            && let Some(agent) = AGENTS.into_iter().find(|agent| (agent.recognises)(&fields))
         {
-            return Ok(agent);
+            objects += 1;
+            if let Some(agent) = AGENTS.into_iter().find(|agent| (agent.recognises)(&fields)) {
+                return Ok(agent);
+            }
         }
     }
-    Err(if seen == 0 { ReadError::Empty(path.into()) } else { ReadError::Unknown(path.into()) })
+    Err(match (seen, objects) {
+        (0, _) => ReadError::Empty(path.into()),
+        (_, 0) => ReadError::Unknown(path.into(), "it does not have one JSON object per line"),
+        _ => ReadError::Unknown(path.into(), "its records are in no known agent's format"),
+    })
 }

@@ -74,7 +74,7 @@ impl Error {
             }
             Self::Ambiguous { names, .. } => format!("Use {}", names.join(" or ")),
             Self::NoSuchAgent(_) => format!("The agents are {}.", agents()),
-            Self::Read(ReadError::Unknown(_)) => {
+            Self::Read(ReadError::Unknown(..)) => {
                 format!(
                     "segue reads JSONL from {}. Other tools can write the generic format (docs/generic-format.md).",
                     agents()

@@ -26,15 +26,16 @@ pub fn clean_output(text: &str) -> String {
 
 /// The text without terminal escapes, control characters and the characters that reorder or hide text.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    // The first test has no branch, so it takes many bytes at a time.
-    let is_plain =
-        text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
-    if is_plain || !text.chars().any(is_unsafe) {
+    if is_printable(text) {
         return Cow::Borrowed(text);
     }
     let mut kept = String::with_capacity(text.len());
     // An escape that is never closed must not swallow the lines after it.
     for line in text.split_inclusive('\n') {
+        if is_printable(line) {
+            kept.push_str(line);
+            continue;
+        }
         let body = line.trim_end_matches(['\n', '\r']);
         for c in anstream::adapter::strip_str(body).flat_map(str::chars) {
             match c {
@@ -48,6 +49,23 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(kept)
+}
+
+fn is_printable(text: &str) -> bool {
+    // A test with no branch takes a whole block at a time, and most blocks are plain ASCII.
+    const BLOCK: usize = 64;
+    let is_odd = |byte: u8| {
+        u8::from(byte.wrapping_sub(b' ') > b'~' - b' ') & u8::from(byte.wrapping_sub(b'\t') > 1)
+    };
+    let mut blocks = text.as_bytes().chunks(BLOCK).enumerate();
+    blocks.all(|(index, block)| {
+        let characters = || {
+            text[text.ceil_char_boundary(index * BLOCK)
+                ..text.ceil_char_boundary((index + 1) * BLOCK)]
+                .chars()
+        };
+        block.iter().fold(0, |odd, byte| odd | is_odd(*byte)) == 0 || !characters().any(is_unsafe)
+    })
 }
 
 fn is_unsafe(c: char) -> bool {

@@ -51,6 +51,11 @@ impl Reader for GenericReader {
         let record: Record<'_> = serde_json::from_str(json)?;
         out.set_time(record.time.and_then(time));
         let id = CallId::at(out.line(), 0);
+        let is_message =
+            ["human", "assistant"].iter().any(|name| name.eq_ignore_ascii_case(&record.r#type));
+        if is_message {
+            required(record.text.as_ref(), "text")?;
+        }
         let (text, output) =
             (record.text.unwrap_or_default().0, record.output.unwrap_or_default().0);
         let outcome =

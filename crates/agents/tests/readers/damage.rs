@@ -99,5 +99,5 @@ fn empty_and_unknown_files_are_told_apart() {
     write(&path, "\u{feff}\r\n");
     assert!(matches!(Transcript::at(&path), Err(ReadError::Empty(_))));
     write(&path, "{\n  \"sessionId\": \"a\",\n  \"messages\": []\n}\n");
-    assert!(matches!(Transcript::at(&path), Err(ReadError::Unknown(_))));
+    assert!(matches!(Transcript::at(&path), Err(ReadError::Unknown(..))));
 }

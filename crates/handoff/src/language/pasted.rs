@@ -9,8 +9,10 @@ const MIN_REVIEW_BYTES: usize = 1000;
 
 /// The stretches of a prompt that were typed, in order.
 pub(crate) fn typed(text: &str) -> Vec<&str> {
-    let closing =
-        text.trim_end().rfind("\n\n").filter(|start| text.len() - start <= MAX_CLOSING_BYTES);
+    let closing = {
+        let near_end = text.ceil_char_boundary(text.len().saturating_sub(MAX_CLOSING_BYTES));
+        text[near_end..].trim_end().rfind("\n\n").map(|start| near_end + start)
+    };
     // People cite a line or two. Prose that cites more is a reviewer's.
     let citations = pattern!(r"(?-u)\w\.\w{1,4}(?::| line )\d");
     let is_review = text.len() > MIN_REVIEW_BYTES && citations.find_iter(text).nth(2).is_some();
@@ -63,7 +65,15 @@ fn opens_foreign_prose(line: &str) -> bool {
 fn is_machine_line(line: &str) -> bool {
     let trimmed = line.trim();
     let is_list_item = trimmed.starts_with(|c: char| "-*•".contains(c) || c.is_ascii_digit());
-    let signs = trimmed.bytes().filter(|byte| b"{}[]<>=|;\\_$".contains(byte)).count();
+    let signs = trimmed
+        .bytes()
+        .filter(|byte| {
+            matches!(
+                byte,
+                b'{' | b'}' | b'[' | b']' | b'<' | b'>' | b'=' | b'|' | b';' | b'\\' | b'_' | b'$'
+            )
+        })
+        .count();
     (line.starts_with("    ") || line.starts_with('\t')) && !is_list_item
         || signs * 8 > trimmed.len()
         || pattern!(

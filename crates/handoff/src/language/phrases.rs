@@ -97,7 +97,7 @@ impl Phrases {
         let words: Vec<&str> = normal.split_ascii_whitespace().collect();
         let mut found = 0;
         for (at, word) in words.iter().enumerate() {
-            let anchored = self.at_clause_starts.iter().take_while(|_| starts_clause(&words, at));
+            let anchored = if starts_clause(&words, at) { &self.at_clause_starts[..] } else { &[] };
             for phrase in self
                 .by_first_word
                 .get(word)

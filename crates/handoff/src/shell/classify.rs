@@ -69,7 +69,7 @@ fn program(words: &[String]) -> Cow<'_, str> {
     if word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') {
         return word.into();
     }
-    let name = paths::name(word).to_ascii_lowercase();
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
     let name = [".exe", ".cmd", ".bat"]
         .iter()
         .find_map(|ending| name.strip_suffix(ending))

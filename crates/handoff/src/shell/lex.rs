@@ -192,7 +192,12 @@ impl<'a> Lexer<'a> {
                 }
                 _ => {}
             }
-            self.at += self.line[self.at..].chars().next().map_or(0, char::len_utf8);
+            let rest = self.line.as_bytes().get(self.at + 1..).unwrap_or_default();
+            let plain = rest
+                .iter()
+                .take_while(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+                .count();
+            self.at = self.line.len().min(self.at + 1 + plain);
         }
         word + &self.line[from..self.at]
     }
