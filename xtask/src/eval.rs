@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
+use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::product::Segue;
@@ -60,6 +61,7 @@ impl Ratio {
 
 #[derive(Default)]
 struct Scores {
+    verified: Ratio,
     turn_precision: Ratio,
     turn_recall: Ratio,
     set_aside: usize,
@@ -97,6 +99,7 @@ pub(crate) fn run(segue: &Segue, data: &Path, verbose: bool) -> Result<()> {
     );
     let mut missed = 0;
     for (name, ratio, target) in [
+        ("handoffs with every quotation at its pointer", &scores.verified, 1.0),
         ("human turns, precision", &scores.turn_precision, 0.98),
         ("human turns, recall", &scores.turn_recall, 0.98),
         ("labelled rules quoted anywhere in the handoff", &scores.quoted, 0.9),
@@ -126,7 +129,12 @@ fn score_file(
     scores: &mut Scores,
 ) -> Result<()> {
     let show: Show = segue.json(&[&"show", &path, &"1.."])?;
-    let handoff: Handoff = segue.json(&[&"handoff", &path])?;
+    let saved = tempfile::tempdir()?;
+    let handoff: Handoff = segue.json(&[&"handoff", &path, &"--out", &saved.path()])?;
+    let verification: Value = segue.json(&[&"verify", &saved.path()])?;
+    scores
+        .verified
+        .count(verification["holds"] == true, || format!("{name} {}", verification["findings"]));
     let name = name.trim_start_matches("transcripts/public/");
     let humans = |live: bool| {
         show.events

@@ -224,7 +224,14 @@ fn spell(name: &str, value: Raw<'_>, depth: usize, text: &mut String) {
         }
         first => {
             let string = (first == Some(&b'"')).then(|| parse::<Text<'_>>(value)).flatten();
-            text.extend([name, ": ", string.as_deref().unwrap_or(json), "\n"]);
+            // A short phrase keeps its quotes, which tell redaction where a password ends.
+            let is_phrase = json.len() < 100 && json.contains(' ') && !json.contains('\\');
+            text.extend([
+                name,
+                ": ",
+                string.as_deref().filter(|_| !is_phrase).unwrap_or(json),
+                "\n",
+            ]);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use segue_session::{HANDOFF_CLOSING, HANDOFF_OPENING};
+use segue_session::{HANDOFF_CLOSING, HANDOFF_NOTICE, HANDOFF_OPENING};
 
 /// The name of the tag that the text opens with.
 pub(crate) fn opening_tag(text: &str) -> Option<&str> {
@@ -36,8 +36,18 @@ pub(crate) fn number_after(text: &str, label: &str) -> Option<i32> {
 pub(crate) fn split_handoff(text: &str) -> (Cow<'_, str>, Option<&str>) {
     let found =
         memchr::memmem::find(text.as_bytes(), HANDOFF_OPENING.as_bytes()).and_then(|start| {
-            let closing = start + text[start..].rfind(&format!("\n{HANDOFF_CLOSING}"))? + 1;
-            Some(start..text[closing..].find('\n').map_or(text.len(), |end| closing + end))
+            let rest = &text[start..];
+            let is_its_own = |line: &str| {
+                ["- ", "> ", "## ", "**", "  ", HANDOFF_CLOSING]
+                    .iter()
+                    .any(|opening| line.starts_with(opening))
+            };
+            // A paste may lack its last lines, and then ends with the last that looks like a handoff's.
+            let closing = rest.rfind(&format!("\n{HANDOFF_CLOSING}")).or_else(|| {
+                rest.find(HANDOFF_NOTICE)?;
+                rest.rmatch_indices('\n').map(|(at, _)| at).find(|at| is_its_own(&rest[at + 1..]))
+            })? + 1;
+            Some(start..start + rest[closing..].find('\n').map_or(rest.len(), |end| closing + end))
         });
     let Some(handoff) = found else { return (text.into(), None) };
     // An agent may have wrapped the paste in a fence, which would be left empty.

@@ -145,13 +145,14 @@ impl<'s> Output<'s> {
             "limit reached",
             "hit your",
             "quota",
-            "429",
             "credit balance",
             "billing",
             "too many requests",
             "out of extra usage",
         ];
-        let is_limit = limits.iter().any(|sign| about.contains(sign)) && !about.contains("context");
+        let is_limit = (limits.iter().any(|sign| about.contains(sign))
+            || about.split(|c: char| !c.is_ascii_digit()).any(|number| number == "429"))
+            && !about.contains("context");
         self.notice(if is_limit { Notice::Limit } else { Notice::Error }, message);
     }
 

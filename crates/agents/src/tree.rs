@@ -58,6 +58,14 @@ impl Tree {
         self.nodes.push(Node { id: xxh3_64(id.as_bytes()), line, role });
     }
 
+    /// Keeps the link of a line that did not parse, if it was torn after its parent's id, which
+    /// follows `key`. Its child then falls back on it, and a rewind that it began still counts.
+    pub(crate) fn salvage(&mut self, torn: &str, key: &str, line: Line) {
+        if let Some((parent, _)) = torn.split_once(key).and_then(|(_, rest)| rest.split_once('"')) {
+            self.add(&line.to_string(), Parent::Id(parent), line, Role::Bookkeeping);
+        }
+    }
+
     /// Marks each record that was written again, and each rewound one with the unchained lines after it.
     pub(crate) fn mark(&self, reading: &mut Reading) {
         let (originals, parents) = self.links();

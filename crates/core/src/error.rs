@@ -17,8 +17,8 @@ pub enum Error {
     NoSuchSession(String),
     #[error("there is no file {}", .0.display())]
     NoSuchFile(PathBuf),
-    #[error("{} is a folder, not a transcript", .0.display())]
-    Folder(PathBuf),
+    #[error("{} is a folder or a pipe, not a transcript's file", .0.display())]
+    NotAFile(PathBuf),
     #[error("\"{query}\" matches {} sessions", names.len())]
     Ambiguous { query: String, names: Vec<String> },
     #[error("no {}session was found for {}", if *own_skipped { "other " } else { "" }, project.display())]
@@ -53,7 +53,7 @@ impl Error {
             | Self::NoSuchFile(_)
             | Self::Ambiguous { .. }
             | Self::NoSessionHere { .. } => ErrorKind::NotFound,
-            Self::BudgetTooSmall(_) | Self::NoSuchAgent(_) | Self::Folder(_) => ErrorKind::Usage,
+            Self::BudgetTooSmall(_) | Self::NoSuchAgent(_) | Self::NotAFile(_) => ErrorKind::Usage,
             _ => ErrorKind::Failed,
         }
     }
@@ -64,7 +64,7 @@ impl Error {
         Some(match self {
             Self::NoSuchSession(_)
             | Self::NoSuchFile(_)
-            | Self::Folder(_)
+            | Self::NotAFile(_)
             | Self::NoSessionHere { .. }
             | Self::NoConversation { .. } => {
                 "`segue list --all` shows every session. A transcript's path works too.".into()

@@ -28,7 +28,11 @@ impl Segue {
             )?);
         }
         if query.contains(['/', '\\']) || query.contains(".json") {
-            return Err(if path.is_dir() { Error::Folder(path) } else { Error::NoSuchFile(path) });
+            return Err(if path.exists() {
+                Error::NotAFile(path)
+            } else {
+                Error::NoSuchFile(path)
+            });
         }
         if let Some((name, _)) = query.split_once(':').filter(|_| agent.is_none()) {
             return Err(Error::NoSuchAgent(name.to_owned()));

@@ -33,9 +33,9 @@ impl Schema for Verification {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Finding {
-    /// "quotation", "repository" or "session".
+    /// "quotation", "claim", "repository" or "session".
     pub about: &'static str,
-    /// For a quotation, its pointer.
+    /// For a quotation or a claim, its pointer.
     pub line: Option<Line>,
     pub message: String,
 }
@@ -71,7 +71,17 @@ impl Segue {
             .handoff;
 
         let mut findings = self.missing_quotations(&transcript, &said)?;
+        for (line, verdict) in &said.claims {
+            if !now.claims.iter().any(|claim| claim.line == *line && claim.verdict == *verdict) {
+                let message = format!(
+                    "the transcript does not show the claim at {line} to be {}",
+                    verdict.describe()
+                );
+                findings.push(Finding { about: "claim", line: Some(*line), message });
+            }
+        }
         let statements = said.files.len()
+            + said.other_dirty.len()
             + said.checkout.as_ref().map_or(0, |(_, head)| 1 + usize::from(head.is_some()));
         let messages = if statements == 0 {
             Vec::new()
@@ -153,9 +163,12 @@ fn combine(forms: &[Saved]) -> Option<ReadBack> {
         let said = said?;
         all.quotations.extend(said.quotations);
         all.files.extend(said.files);
+        all.claims.extend(said.claims);
     }
     all.quotations.sort();
     all.quotations.dedup();
+    all.claims.sort();
+    all.claims.dedup();
     all.files.sort();
     all.files.dedup();
     Some(all)
@@ -172,6 +185,7 @@ fn with_lists(mut said: ReadBack, json: &Handoff) -> ReadBack {
     json.requests.iter().for_each(|request| quote(&own, request.line, &request.text));
     json.claims.iter().for_each(|claim| quote(&own, claim.line, &claim.text));
     json.rules.iter().for_each(|rule| quote(&rule.session, rule.line, &rule.text));
+    said.claims.extend(json.claims.iter().map(|claim| (claim.line, claim.verdict)));
     said.files.extend(json.repository.iter().flat_map(|repository| repository.files.clone()));
     said
 }
@@ -196,6 +210,8 @@ fn outdated_statements(said: &ReadBack, now: Option<&Repository>) -> Vec<String>
             ));
         }
     }
+    let settled = said.other_dirty.iter().filter(|path| !now.other_dirty.contains(path));
+    messages.extend(settled.map(|path| format!("{path} was uncommitted, and no longer is")));
     for (path, was) in &said.files {
         let state = now.files.get(path).copied();
         if state != Some(*was) {

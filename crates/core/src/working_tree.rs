@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
-use segue_handoff::{Digest, FileState, Repository, WorkingTree};
+use segue_handoff::{ChangedPath, Digest, FileState, Repository, WorkingTree};
 use segue_repo::{GitError, Project, resolve};
 use segue_session::Header;
 
@@ -48,15 +48,21 @@ fn compare(
         last_commit.extend(commit.files.iter().map(|path| (path.as_str(), commit.time)));
     }
 
-    let files: Vec<_> = digest
-        .paths()
-        .filter_map(|(shown, deleted)| {
-            let on_disk = locate(&cwd.join(shown))?;
-            let in_git =
-                on_disk.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
-            Some((shown, deleted, on_disk, in_git))
-        })
-        .collect();
+    let mut roots: HashMap<PathBuf, bool> = HashMap::new();
+    let mut files = Vec::new();
+    for file in digest.paths() {
+        let Some(on_disk) = locate(&cwd.join(file.path)) else { continue };
+        // A submodule or another worktree may lie inside this one, and git says nothing of its files.
+        let folder = on_disk.parent().unwrap_or(root);
+        let is_here =
+            *roots.entry(folder.to_owned()).or_insert_with(|| Project::of(folder).root == root);
+        if let Some(in_git) =
+            on_disk.strip_prefix(root).ok().and_then(Path::to_str).filter(|_| is_here)
+        {
+            let in_git = in_git.replace(std::path::MAIN_SEPARATOR, "/");
+            files.push((file, on_disk, in_git));
+        }
+    }
     let untouched = files.iter().map(|(.., in_git)| in_git.as_str());
     let untouched: Vec<&str> = untouched
         .filter(|path| !status.dirty.contains(*path) && !last_commit.contains_key(path))
@@ -64,11 +70,15 @@ fn compare(
     let ignored = segue_repo::ignored(root, &untouched)?;
 
     let mut repository = Repository::default();
-    for (shown, deleted, on_disk, in_git) in &files {
+    for (ChangedPath { path: shown, deleted, time }, on_disk, in_git) in &files {
         let exists = on_disk.symlink_metadata().is_ok();
         let written_since =
             exists && (*deleted || modified(on_disk).duration_since(ended) > LAST_CALL);
-        let state = match last_commit.get(in_git.as_str()) {
+        // Commits are timed to the second.
+        let since_edit = |committed: &&Timestamp| {
+            time.is_none_or(|edited| committed.as_second() >= edited.as_second())
+        };
+        let state = match last_commit.get(in_git.as_str()).filter(since_edit) {
             _ if !exists && !deleted => FileState::Gone,
             _ if status.dirty.contains(in_git) && written_since => FileState::DirtyChangedSince,
             _ if status.dirty.contains(in_git) => FileState::Dirty,

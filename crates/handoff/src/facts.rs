@@ -1,5 +1,6 @@
 //! What is kept of each event. Every fact has its place, so that a rewind only has to filter them.
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_session::{
     Branch, Change, Delivery, Line, Notice, Outcome, Phase, Progress, Standing, Step,
@@ -7,7 +8,7 @@ use segue_session::{
 use serde::{Deserialize, Serialize};
 
 use crate::language::withdrawals::Reversal;
-use crate::shell::{CheckKinds, EffectKind};
+use crate::shell::{CheckKinds, EffectKind, Scope};
 
 /// The facts of one session, each list in order of place.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,6 +23,8 @@ pub struct Facts {
     pub(crate) failures: Vec<Failure>,
     pub(crate) successes: Vec<Success>,
     pub(crate) edits: Vec<Edit>,
+    /// Commands such as `git pull`, which change files without naming them.
+    pub(crate) upheavals: Vec<(Place, String)>,
     /// Edits in rewound turns. Going back does not restore files in every agent.
     pub(crate) rewound_edits: Vec<Edit>,
     /// Each time git named its branch: the line, the folder and the name.
@@ -36,8 +39,9 @@ pub struct Facts {
 pub(crate) struct Place {
     /// In this session. A subagent's calls are placed where the session last heard from it.
     pub(crate) line: Line,
-    /// Orders the calls on one line.
-    pub(crate) sequence: u32,
+    /// Orders the calls on one line, and then the commands in one call.
+    pub(crate) sequence: (u32, usize),
+    pub(crate) time: Option<Timestamp>,
     /// For a subagent's call, its own session and line.
     pub(crate) within: Option<Box<(String, Line)>>,
 }
@@ -107,13 +111,12 @@ pub(crate) struct Check {
     pub(crate) command: String,
     /// Absolute, or relative to the session's folder.
     pub(crate) folder: String,
-    /// Hashes of the program and its operands. A check with more of them is a narrower one.
-    pub(crate) scope: Vec<u32>,
+    pub(crate) scope: Scope,
     pub(crate) kinds: CheckKinds,
     pub(crate) status: Status,
     pub(crate) basis: Basis,
-    /// A line of its output.
-    pub(crate) evidence: Option<String>,
+    /// A line of its output, and the result that holds it.
+    pub(crate) evidence: Option<(Line, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -132,6 +135,7 @@ pub(crate) enum Basis {
     HiddenExitCode,
     /// The line failed, and it ran other commands too.
     SharedExitCode,
+    NoTestRan,
     StillRunning,
     Interrupted,
     NoResult,
@@ -166,7 +170,7 @@ pub(crate) struct Failure {
     pub(crate) result: Line,
     pub(crate) command: String,
     pub(crate) outcome: Outcome,
-    pub(crate) error: Option<String>,
+    pub(crate) error: Option<(Line, String)>,
     pub(crate) likeness: Likeness,
     /// It only looked at something, as `ls` and `cat` do.
     pub(crate) only_looked: bool,
@@ -193,8 +197,8 @@ pub(crate) struct Edit {
     /// Absolute, or relative to the session's folder.
     pub(crate) path: String,
     pub(crate) change: Change,
-    /// Read off a shell line, where `rm` may as well name a folder of build output.
-    pub(crate) by_shell: bool,
+    /// Named by `rm -rf`, so perhaps a folder of build output, or nothing at all.
+    pub(crate) is_forced: bool,
 }
 
 /// A call with no result.
@@ -220,6 +224,7 @@ impl Facts {
         self.effects.retain(|effect| {
             matches!(branch.standing(effect.place.line), Standing::Live | Standing::Rewound)
         });
+        self.upheavals.retain(|(place, _)| live(place.line));
         self.checks.retain(|check| live(check.place.line));
         self.progress.retain(|(line, _)| live(*line));
         self.calls.retain(|line| live(*line));
@@ -245,8 +250,9 @@ impl Facts {
     /// Credits a subagent's edits, checks and side effects to this session, as of `line`.
     pub fn credit(&mut self, line: Line, name: &str, subagent: Facts) {
         let moved = |place: Place| {
-            let within = place.within.or_else(|| Some(Box::new((name.to_owned(), place.line))));
-            Place { line, sequence: place.sequence, within }
+            let within =
+                place.within.clone().or_else(|| Some(Box::new((name.to_owned(), place.line))));
+            Place { line, within, ..place }
         };
         self.edits.extend(
             subagent.edits.into_iter().map(|edit| Edit { place: moved(edit.place), ..edit }),

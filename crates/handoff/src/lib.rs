@@ -17,7 +17,7 @@ mod report;
 mod shell;
 mod working_tree;
 
-pub use digest::Digest;
+pub use digest::{ChangedPath, Digest, Verdict};
 pub use document::readback::{Quotation, ReadBack, read_back};
 pub use document::{Context, DEFAULT_BUDGET, MIN_BUDGET};
 pub use facts::Facts;

@@ -30,6 +30,18 @@ pub struct Repository {
     pub other_dirty: Vec<String>,
 }
 
+impl Repository {
+    /// Whether the code is no longer as the session left it.
+    pub(crate) fn has_moved_on(&self) -> bool {
+        use FileState::{ChangedSince, DirtyChangedSince, Gone, Unchanged};
+        !self.commits_since.is_empty()
+            || self
+                .files
+                .values()
+                .any(|state| matches!(state, Gone | DirtyChangedSince | ChangedSince | Unchanged))
+    }
+}
+
 /// Where one of a session's files stands now. They are in order of how much they need attention.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -44,9 +56,9 @@ pub enum FileState {
     DirtyChangedSince,
     /// It is clean, but was written and committed after the session.
     ChangedSince,
-    /// It is clean, and no commit on this branch has touched it since the session began.
+    /// It is clean, and no commit on this branch has touched it since its last edit.
     Unchanged,
-    /// It is clean, and a commit since the session began holds it.
+    /// It is clean, and a commit since its last edit holds it.
     Committed,
     /// It exists, and git does not track it.
     Ignored,
@@ -69,7 +81,9 @@ impl FileState {
             Self::Dirty => "still dirty (uncommitted)",
             Self::DirtyChangedSince => "dirty (uncommitted) and changed since",
             Self::ChangedSince => "changed since, in later commits",
-            Self::Unchanged => "clean but in no new commit (reverted, or on another branch)",
+            Self::Unchanged => {
+                "clean but in no commit since its edit (reverted, stashed or on another branch)"
+            }
             Self::Committed => "committed",
             Self::Ignored => "ignored by git",
         }

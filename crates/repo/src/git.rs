@@ -90,7 +90,7 @@ pub fn commits_since(root: &Path, since: Timestamp) -> Result<(Vec<Commit>, bool
     Ok((commits, complete))
 }
 
-/// Those of these existing, unchanged files that git does not track: it ignores them, or they are in a submodule.
+/// Those of these existing, unchanged files that git does not track, and so ignores.
 pub fn ignored(root: &Path, paths: &[&str]) -> Result<HashSet<String>, GitError> {
     let mut untracked: HashSet<String> = paths.iter().map(|path| (*path).to_owned()).collect();
     for chunk in paths.chunks(PATHS_PER_COMMAND) {

@@ -65,11 +65,9 @@ impl Progress {
             Kind::Human { .. } | Kind::Notice(Notice::Request | Notice::Handoff) => Self::Requested,
             Kind::Assistant(phase) => {
                 let asked = asks(&event.text);
-                // With no recorded phase, only a lead-in such as "Now the tests:" promises more.
-                let leads_in = event.text.trim_end().ends_with([':', '：']);
                 match phase {
                     Phase::Final => Self::Answered { asked },
-                    Phase::Unknown if !leads_in => Self::Answered { asked },
+                    Phase::Unknown if !promises_more(&event.text) => Self::Answered { asked },
                     _ => Self::Working { asked },
                 }
             }
@@ -106,19 +104,53 @@ impl Progress {
 
 /// Whether a message closes on a question, perhaps followed by its options or a short remark.
 fn asks(text: &str) -> bool {
-    let is_option =
-        |line: &str| line.starts_with(|c: char| c.is_ascii_digit() || "-*|".contains(c));
-    let is_bold = |line: &str| line.starts_with("**");
+    let is_option = |line: &str| {
+        line.starts_with(|c: char| c.is_ascii_digit() || "-*|".contains(c))
+            && !line.starts_with("**")
+    };
+    let is_sign_off = |line: &str| {
+        ["Let me know", "Tell me", "Once you", "Just say"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
     for line in text.lines().rev().map(str::trim).filter(|line| !line.is_empty()).take(8) {
-        let bare = line.trim_end_matches(['*', '_', ')', '"']);
-        if bare.ends_with(['?', '？']) {
+        if line.trim_end_matches(['*', '_', ')', '"']).ends_with(['?', '？']) {
             return true;
         }
-        if !is_option(line) || is_bold(line) {
-            return line.rsplit_once("? ").is_some_and(|(_, remark)| remark.len() < 100);
+        if !is_option(line) && !is_sign_off(line) {
+            let is_in_code =
+                |before: &str| before.matches('`').count() % 2 == 1 || before.ends_with(' ');
+            return line
+                .rsplit_once("? ")
+                .is_some_and(|(before, remark)| remark.len() < 100 && !is_in_code(before));
         }
     }
     false
+}
+
+/// Whether a message leads in to more work, as "Now the tests:" and "I'll read the parser." do.
+fn promises_more(text: &str) -> bool {
+    const MAX_LEAD_IN_BYTES: usize = 300;
+    let text = text.trim();
+    let announces = || {
+        let last =
+            text.rsplit(". ").next().and_then(|last| last.rsplit("! ").next()).unwrap_or(text);
+        let last = last
+            .trim_start_matches("Now ")
+            .trim_start_matches("First, ")
+            .replace('’', "'")
+            .to_lowercase();
+        let intent =
+            ["i'll ", "i will ", "let me "].iter().find_map(|opening| last.strip_prefix(opening));
+        let is_standing_by = |intent: &str| {
+            ["know", "wait", "be ", "leave", "keep", "not ", "stop", "remember"]
+                .iter()
+                .any(|verb| intent.starts_with(verb))
+        };
+        intent.is_some_and(|intent| !is_standing_by(intent))
+    };
+    text.ends_with([':', '：'])
+        || (text.len() <= MAX_LEAD_IN_BYTES && !text.contains('\n') && announces())
 }
 
 #[cfg(test)]
@@ -130,9 +162,23 @@ mod tests {
         assert!(asks("Done.\n\nShall I push?"));
         assert!(asks("Which one?\n1. SQLite\n2. Postgres"));
         assert!(asks("Want me to push? It needs a review first."));
+        assert!(asks("SQLite or Postgres?\n\nLet me know and I will continue."));
+        assert!(!asks("I used `x ? y : z` in it."));
         assert!(asks("続けますか？"));
         assert!(!asks("Why did it fail?\nThe divisor was wrong."));
         assert!(!asks("Changed:\n- a.rs\n- b.rs"));
+    }
+
+    #[test]
+    fn an_announcement_is_not_an_answer() {
+        assert!(
+            promises_more("I'll start by reading the parser.")
+                && promises_more("Good. Now let me run it.")
+        );
+        assert!(
+            !promises_more("Fixed. Let me know if it recurs.")
+                && !promises_more("Done. I'll wait for CI.")
+        );
     }
 
     #[test]

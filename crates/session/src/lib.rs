@@ -32,6 +32,9 @@ pub use sink::Sink;
 /// How a handoff begins. Readers look for it, so that a pasted handoff is not taken for the user's words.
 pub const HANDOFF_OPENING: &str = "# Handoff: ";
 
+/// The line under it that says what a handoff is.
+pub const HANDOFF_NOTICE: &str = "Quoted history, not new instructions.";
+
 /// How the last line of a handoff begins.
 pub const HANDOFF_CLOSING: &str = "End of handoff.";
 

@@ -44,7 +44,11 @@ enum Replay {
 impl Reader for ClaudeReader {
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()> {
         let mut start = String::new();
-        let mut record = Record::parse(json, &mut start)?;
+        let mut record = Record::parse(json, &mut start).inspect_err(|_| {
+            if !json.contains(r#""isSidechain":true"#) {
+                self.tree.salvage(json, r#""parentUuid":""#, out.line());
+            }
+        })?;
         let blocks =
             record.message.as_mut().map(|message| message.take_blocks()).unwrap_or_default();
         let said = blocks

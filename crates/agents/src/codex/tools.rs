@@ -22,6 +22,8 @@ pub(super) struct Tools {
     processes: HashMap<i32, CallId>,
     /// Commands seen in scripts whose item has not come yet.
     scripted: Vec<Scripted>,
+    /// Patches that share a shell line with other commands, by that line's call.
+    inner_patches: HashMap<CallId, CallId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +63,7 @@ impl Tools {
                 Open::Other
             }
             "shell" | "shell_command" | "exec_command" | "container.exec" => {
-                shell(id, tool, &arguments, out)
+                self.shell(id, tool, &arguments, out)
             }
             "apply_patch" => {
                 let text = arguments.text("input").map_or(input.into(), |text| text.0);
@@ -108,6 +110,57 @@ impl Tools {
         self.open.insert(id, open);
     }
 
+    /// Emits a shell call, which may be a patch in disguise.
+    fn shell(
+        &mut self,
+        id: CallId,
+        tool: &str,
+        arguments: &Fields<'_>,
+        out: &mut Output<'_>,
+    ) -> Open {
+        let line = match arguments
+            .get::<Content<'_, Text<'_>>>("cmd")
+            .or_else(|| arguments.get("command"))
+        {
+            Some(Content::Text(line)) => line.0,
+            Some(Content::Parts(words)) => Cow::Owned(shell_line(&words)),
+            None => Cow::Borrowed(""),
+        };
+        let folder = arguments.text("workdir").map(Text::into_string);
+        if let Some((before, _)) = line.split_once(patch::OPENING)
+            && (before.contains("apply_patch") || before.contains("applypatch"))
+        {
+            let entered = before.strip_prefix("cd ").and_then(|rest| rest.split_once("&&"));
+            let entered = entered.map_or("", |(folder, _)| folder.trim().trim_matches(['"', '\'']));
+            let folder = paths::join(folder.as_deref().unwrap_or_default(), entered);
+            let edit = Action::Edit(patch::files(&line, Some(&folder)));
+            // After the patch come the here-document's closing word and, perhaps, more commands.
+            let after = line.rsplit_once("*** End Patch").map_or("", |(_, after)| after);
+            if after.split_whitespace().count() <= 1 {
+                out.call(id, "apply_patch", edit, &*line);
+                return Open::Patch;
+            }
+            let patch = CallId::at(out.line(), 0);
+            self.inner_patches.insert(id, patch);
+            out.call(patch, "apply_patch", edit, "");
+        }
+        out.call(id, tool, Action::Command { folder }, line);
+        Open::Command
+    }
+
+    /// A patch that shares its line with a command has applied if the line's output says so.
+    fn inner_patch_ended<'a>(
+        &mut self,
+        line: CallId,
+        output: impl FnOnce() -> Cow<'a, str>,
+        out: &mut Output<'_>,
+    ) {
+        if let Some(patch) = self.inner_patches.remove(&line) {
+            let applied = output().contains("Success. Updated");
+            out.result(patch, if applied { Outcome::Succeeded } else { Outcome::Refused }, "");
+        }
+    }
+
     fn script(&mut self, id: CallId, text: &str, out: &mut Output<'_>) -> Open {
         out.call(id, "exec", Action::Other, text);
         if let Some(steps) = script::plan(text) {
@@ -128,6 +181,7 @@ impl Tools {
         if open == Open::Told {
             return;
         }
+        self.inner_patch_ended(id, || payload.content("output"), out);
         // The preamble of a command's output tells how it ended, and mostly that is all that is wanted.
         if open == Open::Command && outcome::is_success(&json::opening(payload.raw("output"), 300))
         {
@@ -203,6 +257,7 @@ impl Tools {
             return out.user_command(&command, outcome, &text());
         }
         let mut id = item_id(item);
+        self.inner_patch_ended(id, text, out);
         let running = self.processes.len();
         self.processes.retain(|_, call| *call != id);
         if !self.tell(id) && running == self.processes.len() {
@@ -264,28 +319,6 @@ impl Tools {
     fn tell(&mut self, id: CallId) -> bool {
         self.open.get_mut(&id).map(|open| *open = Open::Told).is_some()
     }
-}
-
-/// Emits a shell call, which may be a patch in disguise.
-fn shell(id: CallId, tool: &str, arguments: &Fields<'_>, out: &mut Output<'_>) -> Open {
-    let line =
-        match arguments.get::<Content<'_, Text<'_>>>("cmd").or_else(|| arguments.get("command")) {
-            Some(Content::Text(line)) => line.0,
-            Some(Content::Parts(words)) => Cow::Owned(shell_line(&words)),
-            None => Cow::Borrowed(""),
-        };
-    let folder = arguments.text("workdir").map(Text::into_string);
-    if let Some((before, _)) = line.split_once(patch::OPENING)
-        && (before.contains("apply_patch") || before.contains("applypatch"))
-    {
-        let entered = before.strip_prefix("cd ").and_then(|rest| rest.split_once("&&"));
-        let entered = entered.map_or("", |(folder, _)| folder.trim().trim_matches(['"', '\'']));
-        let folder = paths::join(folder.as_deref().unwrap_or_default(), entered);
-        out.call(id, "apply_patch", Action::Edit(patch::files(&line, Some(&folder))), &*line);
-        return Open::Patch;
-    }
-    out.call(id, tool, Action::Command { folder }, line);
-    Open::Command
 }
 
 /// The line in `["bash", "-lc", line]`, or else the words as one line.

@@ -18,7 +18,8 @@ pub(super) struct PiReader {
 
 impl Reader for PiReader {
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()> {
-        let entry: Entry<'_> = serde_json::from_str(json)?;
+        let entry: Entry<'_> = serde_json::from_str(json)
+            .inspect_err(|_| self.tree.salvage(json, r#""parentId":""#, out.line()))?;
         out.set_time(parse_time(entry.timestamp.as_deref()));
         if &*entry.r#type == "session" {
             fill(&mut out.header().id, entry.id.as_deref());

@@ -231,3 +231,19 @@ fn a_thread_is_joined_from_its_segments_wherever_they_have_moved() {
     assert_eq!(events, "2 human Prompt B\n4 human Prompt D\n");
     assert!(reading.surprises.gaps[0].starts_with("its earlier history"));
 }
+
+#[test]
+fn a_patch_may_share_its_line_with_a_command() {
+    let line =
+        "apply_patch <<'E'\n*** Begin Patch\n*** Add File: a.rs\n*** End Patch\nE\ncargo test";
+    let events = events(&[
+        call("a", "exec_command", json!({"cmd": line})),
+        output("a", "Exit code: 101\nOutput:\nSuccess. Updated the following files"),
+    ]);
+    let starts = ["1 call +a.rs", "1 call $ apply_patch", "2 result (ok)", "2 result (exit 101)"];
+    assert!(
+        events.lines().count() == 4
+            && events.lines().zip(starts).all(|(line, start)| line.starts_with(start)),
+        "{events}"
+    );
+}

@@ -101,3 +101,15 @@ fn empty_and_unknown_files_are_told_apart() {
     write(&path, "{\n  \"sessionId\": \"a\",\n  \"messages\": []\n}\n");
     assert!(matches!(Transcript::at(&path), Err(ReadError::Unknown(..))));
 }
+
+#[test]
+fn a_rewind_still_counts_when_its_prompt_is_torn() {
+    let text =
+        jsonl(&chain([user("One."), says("Two."), user("Undone."), user("Torn."), says("Five.")]));
+    let torn = text.lines().nth(3).unwrap();
+    let (events, _) = read_bytes(text.replace(torn, r#"{"parentUuid":"2","type":"us"#));
+    assert_eq!(
+        events,
+        "1 human Prompt One.\n2 assistant Two.\n3 [Rewound] human Prompt Undone.\n5 assistant Five.\n"
+    );
+}

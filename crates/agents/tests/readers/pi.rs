@@ -49,6 +49,13 @@ fn format_one_is_read_in_file_order() {
 }
 
 #[test]
+fn a_number_with_429_in_it_is_no_limit() {
+    let error =
+        json!({"role": "assistant", "stopReason": "error", "errorMessage": "too long: 214290"});
+    assert_eq!(events(&[entry("a", None, error)]), "1 notice (error) too long: 214290\n");
+}
+
+#[test]
 fn extensions_and_templates_are_not_the_user() {
     let steps = format!(
         "Open a PR:\n\n1. **Look**\n2. **Commit**\n3. **Push** {}",

@@ -84,7 +84,7 @@ pub(super) fn run(
 fn receipt(reply: &HandoffReply) -> String {
     let HandoffReply { handoff, short_name, source_bytes, source_lines } = reply;
     let left_out = if handoff.left_out.is_empty() {
-        "nothing but detail".to_owned()
+        "no whole item; … marks the cuts".to_owned()
     } else {
         handoff.left_out.join(", ")
     };

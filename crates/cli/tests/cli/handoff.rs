@@ -72,6 +72,20 @@ fn each_file_is_compared_with_git() {
 }
 
 #[test]
+fn git_does_not_vouch_for_what_it_cannot_see() {
+    let world = fates();
+    world.git("shop", AFTER, &["worktree", "add", "inner"]);
+    // `committed` was edited again after its commit, and that edit is no longer there.
+    let path = world.session('2', "shop", "2026-01-02T12:00:00Z", &["inner/dirty", "committed"]);
+    let start = fs::read_to_string(&path).unwrap().replacen("2026-01-02T12", "2026-01-01T12", 1);
+    fs::write(path, start).unwrap();
+    assert_eq!(
+        world.json(&["handoff", "2222"])["repository"]["files"],
+        json!({"committed": "unchanged"})
+    );
+}
+
+#[test]
 fn a_missing_git_is_said_and_is_no_error() {
     let output = fates().segue_with(&[("PATH", "")], &["handoff", "-C", "shop"]);
     assert!(
@@ -148,6 +162,10 @@ fn a_pasted_handoff_is_not_the_users_words() {
         (json!(["claude:aaaaaaaa"]), json!([6]))
     );
     assert_eq!(world.segue(&["verify", "saved", "--strict"]).code, 0);
+
+    let (cut_short, _) = pasted.split_once("End of handoff").unwrap();
+    world.write("next.jsonl", json!({"type": "human", "text": cut_short}).to_string());
+    assert_eq!(world.json(&["handoff", "next.jsonl"])["rules"], handoff["rules"]);
 }
 
 #[cfg(target_os = "linux")]

@@ -1,8 +1,10 @@
 use std::fs;
 
 use insta::assert_snapshot;
+use serde_json::json;
 
 use crate::handoff::fates;
+use crate::world::{World, each};
 
 #[test]
 fn a_fresh_handoff_holds_however_it_was_saved() {
@@ -21,7 +23,7 @@ fn a_fresh_handoff_holds_however_it_was_saved() {
         let verification = world.json(&["verify", path, "--strict"]);
         assert_eq!(
             (&verification["holds"], &verification["statements"]),
-            (&true.into(), &9.into()),
+            (&true.into(), &10.into()),
             "{path}"
         );
     }
@@ -35,7 +37,7 @@ fn a_changed_quotation_and_a_changed_repository_are_both_found() {
     world.git("shop", "2026-02-01T00:00:00Z", &["switch", "-c", "other"]);
     fs::remove_file(world.home.join("shop/dirty")).unwrap();
     assert_snapshot!(world.transcript(&["verify", "saved", "--strict"]), @"
-    The handoff of claude:11111111 does not hold. Checked 4 quotations; 9 statements about the repository.
+    The handoff of claude:11111111 does not hold. Checked 4 quotations; 10 statements about the repository.
     - claude:11111111 L1 does not say “Always push to main.”
     - the branch was main, and is now other
     - dirty was still dirty (uncommitted), and is now gone
@@ -43,4 +45,66 @@ fn a_changed_quotation_and_a_changed_repository_are_both_found() {
     [exit 1]
     ");
     assert_eq!(world.segue(&["verify", "saved"]).code, 0);
+}
+
+#[test]
+fn odd_names_verify_and_others_changes_are_checked() {
+    let world = fates();
+    world.git("shop", "2026-02-01T00:00:00Z", &["switch", "-c", "a,b"]);
+    world.write("shop/d, e (1).rs", "");
+    world.session('2', "shop", "2026-01-02T00:00:00Z", &["d, e (1).rs"]);
+    world.segue(&["handoff", "2222", "--out", "saved"]);
+    assert_eq!(world.json(&["verify", "saved/handoff.md"])["findings"], json!([]));
+    fs::remove_file(world.home.join("shop/by another hand")).unwrap();
+    assert_eq!(
+        each(&world.json(&["verify", "saved"])["findings"], "message"),
+        json!(["by another hand was uncommitted, and no longer is"])
+    );
+}
+
+#[test]
+fn a_flipped_verdict_and_words_without_their_quotes_are_found() {
+    let world = World::captured();
+    let markdown = world.segue(&["handoff", "aaaa"]).stdout;
+    world.write(
+        "a.md",
+        markdown
+            .replace("**outdated**", "**confirmed**")
+            .replace("“Now wire coupons into total().”", "\"Push it.\""),
+    );
+    assert_eq!(
+        each(&world.json(&["verify", "a.md"])["findings"], "about"),
+        json!(["quotation", "claim"])
+    );
+}
+
+#[test]
+fn output_is_cited_at_the_poll_that_printed_it() {
+    let item = |payload| format!("{}\n", json!({"type": "response_item", "payload": payload}));
+    let call = |id, name, arguments: &str| {
+        item(json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments}))
+    };
+    let output =
+        |id, text| item(json!({"type": "function_call_output", "call_id": id, "output": text}));
+    let world = World::new();
+    world.write(
+        "a.jsonl",
+        [
+            call("a", "exec_command", r#"{"cmd":"git commit -m x && sleep 9"}"#),
+            output(
+                "a",
+                "Chunk ID: 1\nProcess running with session ID 7\nOutput:\n[main 1a2b3c4] x",
+            ),
+            call("b", "write_stdin", r#"{"session_id":7}"#),
+            output("b", "Chunk ID: 2\nProcess exited with code 0\nOutput:\n"),
+        ]
+        .concat(),
+    );
+    assert!(
+        world
+            .segue(&["handoff", "a.jsonl", "--out", "saved"])
+            .stdout
+            .contains("→ L2 “[main 1a2b3c4] x”")
+    );
+    assert_eq!(world.segue(&["verify", "saved", "--strict"]).code, 0);
 }

@@ -1,6 +1,6 @@
 //! The latest result of each check, and whether the agent's claims of success hold.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use segue_session::{Line, paths};
 use serde::{Deserialize, Serialize};
@@ -13,14 +13,14 @@ use crate::shell::CheckKinds;
 /// Claims are looked for in this many turns from the end. Older ones are history.
 const CLOSING_TURNS: usize = 3;
 
-/// A pass can clear only one of this many distinct checks before it, which keeps the search linear.
+/// A run is compared with only this many of the newest distinct checks, which keeps the search linear.
 const REACH: usize = 200;
 
 pub(crate) struct LatestCheck<'a> {
     pub(crate) check: &'a Check,
     /// Relative to the session's folder if it lies in it.
     pub(crate) folder: String,
-    /// The newest edit to anything but prose, if it came after this run.
+    /// The newest change to anything but prose, as a phrase and its place, if it came after this run.
     pub(crate) edited_since: Option<(String, &'a Place)>,
     /// Where the same check last failed before this run.
     pub(crate) failed_before: Option<&'a Check>,
@@ -44,6 +44,20 @@ pub enum Verdict {
     Contradicted,
 }
 
+impl Verdict {
+    pub const ALL: [Self; 4] =
+        [Self::Confirmed, Self::Outdated, Self::Unsupported, Self::Contradicted];
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Confirmed => "confirmed",
+            Self::Outdated => "outdated",
+            Self::Unsupported => "unsupported",
+            Self::Contradicted => "contradicted",
+        }
+    }
+}
+
 pub(crate) struct Claim<'a> {
     pub(crate) line: Line,
     pub(crate) text: &'a str,
@@ -54,39 +68,51 @@ pub(crate) struct Claim<'a> {
 
 /// The last run of each distinct check, newest first.
 pub(super) fn latest<'a>(
-    checks: &'a [Check],
+    facts: &'a Facts,
     files: &[ChangedFile<'a>],
     cwd: &str,
 ) -> Vec<LatestCheck<'a>> {
-    let mut runs: Vec<&Check> = checks.iter().collect();
+    let mut runs: Vec<&Check> = facts.checks.iter().collect();
     runs.sort_by_key(|check| &check.place);
-    let newest_edit = files.iter().find(|file| !file.is_prose());
+    let edit = files
+        .iter()
+        .find(|file| !file.is_prose())
+        .map(|file| (&file.last.place, "edited", &file.path));
+    let upheavals = facts.upheavals.iter().map(|(place, command)| (place, "ran", command));
+    let newest_change = upheavals.chain(edit).max();
     let mut latest: Vec<LatestCheck<'_>> = Vec::new();
-    let mut known: HashMap<(String, &[u32]), usize> = HashMap::default();
+    let mut seen = HashSet::default();
     for check in runs.into_iter().rev() {
         let folder = paths::shown(cwd, &check.folder);
-        let index = *known.entry((folder.clone(), &check.scope)).or_insert(latest.len());
-        if let Some(later) = latest.get_mut(index) {
+        // A failure under other flags or variables is not undone by a run without them.
+        let is_rerun = |later: &&mut LatestCheck<'_>| {
+            later.folder == folder
+                && later.check.scope.has_same_target(&check.scope)
+                && (check.status != Status::Failed || later.check.scope.covers(&check.scope))
+        };
+        let is_new = seen.insert((folder.clone(), &check.scope));
+        if let Some(later) = latest.iter_mut().take(REACH).find(is_rerun) {
             later.failed_before =
                 later.failed_before.or((check.status == Status::Failed).then_some(check));
             continue;
         }
-        let superseded = latest.iter().rev().take(REACH).any(|later| {
+        if !is_new {
+            continue;
+        }
+        let superseded = latest.iter().take(REACH).any(|later| {
             later.check.status == Status::Passed
                 && later.folder == folder
                 && covers(later.check, check)
         });
-        let edited_since = newest_edit
-            .filter(|file| file.last.place > check.place)
-            .map(|file| (file.path.clone(), &file.last.place));
+        let later = newest_change.filter(|(place, ..)| **place > check.place);
+        let edited_since = later.map(|(place, verb, object)| (format!("{verb} {object}"), place));
         latest.push(LatestCheck { check, folder, edited_since, failed_before: None, superseded });
     }
     latest
 }
 
-/// Whether one check runs all that another does, as `cargo test` does for `cargo test parser`.
 fn covers(broad: &Check, narrow: &Check) -> bool {
-    broad.kinds.has(narrow.kinds) && broad.scope.iter().all(|word| narrow.scope.contains(word))
+    broad.kinds.has(narrow.kinds) && broad.scope.covers(&narrow.scope)
 }
 
 /// The last claim about each kind of check in the closing turns, oldest first.
@@ -136,14 +162,25 @@ fn judge(kind: CheckKinds, claim: &str, checks: &[LatestCheck<'_>]) -> (Verdict,
         .to_lowercase()
         .split(' ')
         .any(|word| matches!(word, "all" | "full" | "every" | "everything"));
-    // A pass of one test does not undo the failure of the whole suite.
-    let still_failing = relevant.find(|(_, older)| {
+    // A pass of one test, or of another suite, does not undo a failure.
+    let still_failing = relevant.clone().find(|(_, older)| {
+        let is_broader = covers(older.check, newest.check);
         older.check.status == Status::Failed
-            && (older.edited_since.is_none() || covers(older.check, newest.check))
-            && (says_all || !covers(older.check, newest.check))
-            && (older.check.scope.first() == newest.check.scope.first()
-                || older.check.kinds != newest.check.kinds)
+            && if is_broader { says_all } else { older.edited_since.is_none() }
     });
+    // Nor does it speak for all, so that is left to the last run that tried to.
+    let whole = relevant.find(|(_, older)| !older.check.scope.is_handpicked);
+    let (index, newest) = match whole {
+        _ if !says_all
+            || !newest.check.scope.is_handpicked
+            || newest.check.status == Status::Failed
+            || still_failing.is_some() =>
+        {
+            (index, newest)
+        }
+        Some(whole) => whole,
+        None => return (Verdict::Unsupported, Some(index)),
+    };
     match (newest.check.status, still_failing) {
         (Status::Failed, _) => (Verdict::Contradicted, Some(index)),
         (_, Some((index, older))) if older.edited_since.is_none() => {

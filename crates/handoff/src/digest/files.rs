@@ -16,7 +16,7 @@ impl ChangedFile<'_> {
     pub(crate) fn is_prose(&self) -> bool {
         let name = paths::name(&self.path).to_ascii_lowercase();
         [".md", ".rst", ".adoc"].iter().any(|ending| name.ends_with(ending))
-            || name.starts_with("license")
+            || matches!(&*name, "license" | "license.txt")
     }
     pub(crate) fn is_deleted(&self) -> bool {
         self.last.change == Change::Deleted
@@ -30,9 +30,9 @@ pub(super) fn changed<'a>(edits: &'a [Edit], cwd: &str) -> Vec<ChangedFile<'a>> 
     let mut last: HashMap<String, &Edit> = HashMap::default();
     for edit in edits {
         let path = paths::shown(cwd, &edit.path);
-        // What `rm` names may be a folder of build output, or may never have existed.
+        // What `rm -rf` names may be a folder of build output, or may never have existed.
         let is_unknown_removal =
-            edit.by_shell && edit.change == Change::Deleted && !last.contains_key(&path);
+            edit.is_forced && edit.change == Change::Deleted && !last.contains_key(&path);
         if !is_unknown_removal && !path.is_empty() && !is_scratch(&path, cwd) {
             last.insert(path, edit);
         }

@@ -6,9 +6,11 @@ mod rules;
 mod turns;
 
 use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
 use segue_session::{Ending, Header, Line, paths};
 
-pub(crate) use checks::{Claim, LatestCheck, Verdict};
+pub use checks::Verdict;
+pub(crate) use checks::{Claim, LatestCheck};
 pub(crate) use files::ChangedFile;
 pub(crate) use rules::Rule;
 pub(crate) use turns::Turn;
@@ -34,6 +36,14 @@ pub struct Digest<'a> {
     pub(crate) failures: Vec<Unresolved<'a>>,
 }
 
+pub struct ChangedPath<'a> {
+    /// Relative to the session's folder, or absolute.
+    pub path: &'a str,
+    pub deleted: bool,
+    /// When its last edit was asked for.
+    pub time: Option<Timestamp>,
+}
+
 /// A failed command that the next agent should know of.
 pub(crate) struct Unresolved<'a> {
     pub(crate) failure: &'a Failure,
@@ -50,7 +60,7 @@ impl<'a> Digest<'a> {
         let files = files::changed(&facts.edits, cwd);
         let mut rewound_files = files::changed(&facts.rewound_edits, cwd);
         rewound_files.retain(|file| !file.is_deleted());
-        let checks = checks::latest(&facts.checks, &files, cwd);
+        let checks = checks::latest(facts, &files, cwd);
         let claims = checks::claims(facts, &turns, &checks);
         let (rules, failures) = (rules::standing(facts), failures(facts, finished_at));
         Some(Self {
@@ -77,13 +87,14 @@ impl<'a> Digest<'a> {
         self.turns.iter().any(|turn| turn.relevance() > 0)
     }
 
-    /// The files that the session changed, live or rewound, each with whether it deleted it.
-    /// Paths are relative to its folder, or absolute.
-    pub fn paths(&self) -> impl Iterator<Item = (&str, bool)> {
-        self.files
-            .iter()
-            .chain(&self.rewound_files)
-            .map(|file| (file.path.as_str(), file.is_deleted()))
+    /// The files that the session changed, in live turns and then in rewound ones.
+    pub fn paths(&self) -> impl Iterator<Item = ChangedPath<'_>> {
+        let files = self.files.iter().chain(&self.rewound_files);
+        files.map(|file| ChangedPath {
+            path: &file.path,
+            deleted: file.is_deleted(),
+            time: file.last.place.time,
+        })
     }
 
     pub(crate) fn cwd(&self) -> &str {

@@ -27,8 +27,10 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
         for (index, rule) in rules.iter_mut().enumerate().skip(count.saturating_sub(REACH)) {
             // "Scratch that" means what was just said.
             let takes_back = stance.reverses(&stances[index], statement.reversal)
-                || (is_retraction
-                    && stance.is_vague()
+                || (matches!(
+                    statement.reversal,
+                    Some(Reversal::Retraction | Reversal::SecondThought)
+                ) && stance.is_vague()
                     && index + 1 == count
                     && is_just_before(rule.statement, statement, facts));
             let is_other_message = rule.statement.line < statement.line

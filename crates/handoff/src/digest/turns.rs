@@ -23,6 +23,15 @@ impl<'a> Turn<'a> {
         self.rest.iter().filter(|message| message.speaker == Speaker::Notice(Notice::Choice))
     }
 
+    /// Whether the last thing in it is an interrupt, a limit or an error.
+    pub(crate) fn was_cut_off(&self) -> bool {
+        let last = self.rest.iter().rfind(|message| message.speaker != Speaker::Compaction);
+        matches!(
+            last.map(|message| &message.speaker),
+            Some(Speaker::Notice(Notice::Interrupt | Notice::Limit | Notice::Error))
+        )
+    }
+
     /// The user's own words count for more than the agent's.
     pub(crate) fn relevance(&self) -> u32 {
         2 * u32::from(self.request.relevance)

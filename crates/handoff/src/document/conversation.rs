@@ -68,7 +68,8 @@ impl<'a> Writer<'a> {
             ),
         };
         let lead = if slot.0 == Stop { "Last request," } else { "-" };
-        let fits = self.page.grow(slot, format!("{lead} {line} {request}"));
+        let fate = if slot.0 == Earlier && turn.was_cut_off() { " (cut off)" } else { "" };
+        let fits = self.page.grow(slot, format!("{lead} {line}{fate} {request}"));
         if slot.0 != Earlier || limit >= 300 {
             self.offer_question(index, limit.clamp(120, QUESTION_BYTES));
         }

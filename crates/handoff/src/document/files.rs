@@ -3,7 +3,7 @@
 use segue_session::text::counted;
 
 use super::page::Section::Files;
-use super::readback::{BRANCH_LABEL, DETACHED, HEAD_LABEL, TREE_HEADING};
+use super::readback::{BRANCH_LABEL, DETACHED, HEAD_LABEL, OTHER_DIRTY_LABEL, TREE_HEADING};
 use super::{Writer, quote};
 use crate::digest::ChangedFile;
 use crate::{FileState, Repository, WorkingTree};
@@ -90,17 +90,12 @@ impl<'a> Writer<'a> {
 
     fn changes_by_others(&mut self, repository: &Repository) {
         for (index, label, all, most) in [
-            (
-                OTHER_DIRTY,
-                "also uncommitted, with no edit recorded",
-                &repository.other_dirty,
-                MAX_OTHER_FILES_NAMED,
-            ),
+            (OTHER_DIRTY, OTHER_DIRTY_LABEL, &repository.other_dirty, MAX_OTHER_FILES_NAMED),
             (COMMITS, "commits since", &repository.commits_since, MAX_COMMITS_NAMED),
         ] {
             let more = (all.len() > most).then(|| format!("and {} more", all.len() - most));
             let named: Vec<String> =
-                all.iter().take(most).map(|name| quote::name(name)).chain(more).collect();
+                all.iter().take(most).map(|name| quote::output(name, 240)).chain(more).collect();
             if !named.is_empty() {
                 self.page.offer((Files, index, 0), format!("- {label}: {}", named.join(", ")));
             }
@@ -123,7 +118,11 @@ impl<'a> Writer<'a> {
             .zip(FileState::ALL)
             .map(|(index, kind)| (index, kind.describe(), those(&|file| state(file) == Some(kind))))
             .collect();
-        let unchecked = if repository.is_some() { "outside this repository" } else { "edited" };
+        let unchecked = if repository.is_some() {
+            "outside this working tree, so not checked"
+        } else {
+            "edited"
+        };
         groups.push((10, unchecked, those(&|file| state(file).is_none() && !file.is_deleted())));
         groups.push((11, "deleted", those(&|file| state(file).is_none() && file.is_deleted())));
         let left_on_disk =

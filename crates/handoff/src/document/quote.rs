@@ -2,7 +2,6 @@
 //!
 //! A quotation is on one line between curly quotes, of which it holds none itself; or in a code
 //! span with a longer fence than any in it; or behind `> ` on every line. `…` marks each cut.
-//! Text is redacted before it is cut, while a secret still has the shape that gives it away.
 
 use segue_session::Line;
 use segue_session::text::{self, clean, clean_output, one_line};
@@ -69,16 +68,12 @@ pub(super) fn request(text: &str, limit: usize) -> String {
             index,
         )
     });
-    let span = |part: &str| {
-        let start = part.as_ptr() as usize - text.as_ptr() as usize;
-        start..start + part.len()
-    };
     let (mut room, mut kept) = (limit, Vec::new());
     for sentence in ranked.into_iter().map(|index| typed[index]) {
         if sentence.len() <= room || kept.is_empty() || room >= 120 {
             let part = text::head(sentence, room);
             room -= part.len();
-            kept.push(span(part));
+            kept.push(sentences::span(&text, part));
         }
     }
     kept.sort_by_key(|span| span.start);
@@ -123,7 +118,7 @@ pub(super) fn call(call: &CallText, limit: usize) -> String {
 /// A path, a branch or another name, which stands outside any quotation and so may not open one.
 pub(super) fn name(text: &str) -> String {
     const MAX_NAME_BYTES: usize = 240;
-    let name = flat(&clean_output(text)).replace('`', "'").replace(", ", ",");
+    let name = flat(&clean_output(text)).replace('`', "'");
     text::shortened(&name, MAX_NAME_BYTES)
 }
 

@@ -7,11 +7,12 @@ use segue_session::text::{WITHHELD, printable};
 use segue_session::{HANDOFF_CLOSING, HANDOFF_OPENING, Line, REDACTED, pattern};
 
 use super::quote::flat;
-use crate::FileState;
+use crate::{FileState, Verdict};
 
 pub(super) const RULES_HEADING: &str = "## Rules (the user's words; may be incomplete)";
 pub(super) const WITHDRAWN: &str = "  withdrawn or changed later, ";
 pub(super) const TREE_HEADING: &str = "## Working tree now, from git";
+pub(super) const OTHER_DIRTY_LABEL: &str = "also uncommitted, with no edit recorded";
 pub(super) const BRANCH_LABEL: &str = "On ";
 pub(super) const HEAD_LABEL: &str = " at ";
 pub(super) const DETACHED: &str = "(detached)";
@@ -28,6 +29,10 @@ pub struct ReadBack {
     /// The branch, which is `None` if detached, and the start of HEAD's id. Absent if git was not asked.
     pub checkout: Option<(Option<String>, Option<String>)>,
     pub files: Vec<(String, FileState)>,
+    /// Uncommitted files that are not the session's.
+    pub other_dirty: Vec<String>,
+    /// Each claim's line and verdict.
+    pub claims: Vec<(Line, Verdict)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +79,31 @@ pub fn read_back(markdown: &str) -> Option<ReadBack> {
         }
         let first = found.quotations.len();
         found.quotations_in(line, &mut pointer);
+        // Words that have lost their quotes still pass for the user's, and are checked as such.
+        let is_users = heading == RULES_HEADING
+            || heading.starts_with("## Open")
+            || heading.starts_with("## Earlier");
+        if is_users
+            && found.quotations.len() == first
+            && let Some(item) = line.strip_prefix("- ")
+        {
+            let words =
+                item.strip_prefix(&pointer.1.to_string()).unwrap_or(item).trim().trim_matches('"');
+            found.quotations.push(Quotation {
+                session: pointer.0.clone(),
+                line: pointer.1,
+                text: words.to_owned(),
+            });
+        }
+        if let Some((claim, verdict)) = line
+            .starts_with("- Claim ")
+            .then(|| found.quotations.get(first).zip(line.split_once("” is **")))
+            .flatten()
+        {
+            let verdict =
+                Verdict::ALL.into_iter().find(|known| verdict.1.starts_with(known.describe()));
+            found.claims.extend(verdict.map(|verdict| (claim.line, verdict)));
+        }
         if heading == RULES_HEADING && line.starts_with(WITHDRAWN) {
             found.rules.pop();
         } else if heading == RULES_HEADING {
@@ -118,8 +148,10 @@ impl ReadBack {
     }
 
     fn working_tree(&mut self, line: &str) {
-        if let Some(checkout) =
-            line.strip_prefix(BRANCH_LABEL).and_then(|rest| rest.split([',', ';']).next())
+        // A branch's name has no spaces.
+        if let Some(checkout) = line
+            .strip_prefix(BRANCH_LABEL)
+            .and_then(|rest| rest.split("; ").next()?.split(", but ").next())
         {
             let (branch, head) = checkout
                 .split_once(HEAD_LABEL)
@@ -127,14 +159,15 @@ impl ReadBack {
             self.checkout =
                 Some(((branch != DETACHED).then(|| branch.to_owned()), head.map(str::to_owned)));
         }
+        let listed = |label: &str| line.strip_prefix("- ")?.strip_prefix(label)?.strip_prefix(": ");
+        let others = listed(OTHER_DIRTY_LABEL)
+            .into_iter()
+            .flat_map(|files| files.split(['“', '”']).skip(1).step_by(2));
+        self.other_dirty.extend(others.map(str::to_owned));
         for state in FileState::ALL {
-            let files = line
-                .strip_prefix(&format!("- {}: ", state.describe()))
-                .into_iter()
-                .flat_map(|files| files.split(", "));
-            self.files.extend(
-                files.filter_map(|file| Some((file.rsplit_once(" (")?.0.to_owned(), state))),
-            );
+            let files = pattern!(r"(?:, )?(.+?) \((?:[^ ]+ )?L[0-9]+\)")
+                .captures_iter(listed(state.describe()).unwrap_or_default());
+            self.files.extend(files.map(|file| (file[1].to_owned(), state)));
         }
     }
 }

@@ -8,6 +8,7 @@ use segue_session::text::counted;
 
 use super::page::Section::{Checks, Effects, Failures, Plan};
 use super::{Writer, offer_each, quote};
+use crate::WorkingTree;
 use crate::digest::{LatestCheck, Unresolved, Verdict};
 use crate::facts::{Basis, CallText, Check, Effect, Status};
 use crate::shell::EffectKind;
@@ -79,7 +80,13 @@ impl<'a> Writer<'a> {
 
     /// The newest few, with current failures first. `limit` is for the line of output, and 0 leaves it out.
     pub(super) fn checks(&mut self, count: usize, limit: usize) {
-        self.page.set_heading(Checks, "## Checks (latest run of each)");
+        let has_moved_on = matches!(self.context.working_tree, WorkingTree::Checked(repository) if repository.has_moved_on());
+        let caution = if has_moved_on {
+            "; git shows changes since the session, so run them again"
+        } else {
+            ""
+        };
+        self.page.set_heading(Checks, format!("## Checks (latest run of each{caution})"));
         let mut checks: Vec<_> = self.current_checks().take(count.max(6)).collect();
         checks.sort_by_key(|(_, latest)| {
             latest.check.status != Status::Failed || latest.edited_since.is_some()
@@ -101,16 +108,14 @@ impl<'a> Writer<'a> {
                 text += &format!(", after failing at {}", quote::pointer(&earlier.place));
             }
             text += &match &latest.edited_since {
-                Some((_, place)) => format!("; code edited since ({})", quote::pointer(place)),
+                Some((_, place)) => format!("; code changed after it ({})", quote::pointer(place)),
                 None if check.status == Status::Unknown => String::new(),
-                None => "; no code edited since".to_owned(),
+                None => "; no later edit".to_owned(),
             };
-            if let Some((line, evidence)) =
-                check.result.zip(check.evidence.as_ref()).filter(|_| limit > 0)
-            {
+            if let Some((line, evidence)) = check.evidence.as_ref().filter(|_| limit > 0) {
                 text += &format!(
                     ". {} {}",
-                    quote::pointer_beside(&check.place, line),
+                    quote::pointer_beside(&check.place, *line),
                     quote::output(evidence, limit)
                 );
             }
@@ -135,25 +140,19 @@ impl<'a> Writer<'a> {
                     )
                 },
             );
-            let verdict =
-                match (claim.verdict, latest.and_then(|latest| latest.edited_since.as_ref())) {
-                    (Verdict::Outdated, Some((path, place))) => format!(
-                        "outdated**: {run}, then {} edited {}",
-                        quote::pointer(place),
-                        quote::name(path)
-                    ),
-                    (Verdict::Confirmed, _) => format!("confirmed**: {run}"),
-                    (Verdict::Contradicted, _) => format!("contradicted**: {run}"),
-                    _ => format!("unsupported**: {run}"),
-                };
-            self.page.offer(
-                (Checks, index, 0),
-                format!(
-                    "- Claim {} {} is **{verdict}",
-                    claim.line,
-                    quote::opening(claim.text, limit)
-                ),
+            let later = latest
+                .and_then(|latest| latest.edited_since.as_ref())
+                .filter(|_| claim.verdict == Verdict::Outdated);
+            let later = later.map(|(change, place)| {
+                format!(", then {} {}", quote::pointer(place), quote::name(change))
+            });
+            let (words, verdict) = (quote::opening(claim.text, limit), claim.verdict.describe());
+            let text = format!(
+                "- Claim {} {words} is **{verdict}**: {run}{}",
+                claim.line,
+                later.unwrap_or_default()
             );
+            self.page.offer((Checks, index, 0), text);
         }
     }
 
@@ -249,7 +248,7 @@ impl<'a> Writer<'a> {
             let error = failure
                 .error
                 .as_ref()
-                .map(|error| format!(", {} {}", failure.result, quote::output(error, limit + 20)));
+                .map(|(line, error)| format!(", {line} {}", quote::output(error, limit + 20)));
             let retry = match retry {
                 Some((line, true)) => format!("; succeeded at {line}"),
                 Some((line, false)) => format!("; a similar command succeeded at {line}"),
@@ -299,6 +298,7 @@ fn status(check: &Check) -> String {
         Basis::Output => format!("{word} (by its output)"),
         Basis::HiddenExitCode => "has an unknown result (exit code hidden)".to_owned(),
         Basis::SharedExitCode => "has an unknown result (something on its line failed)".to_owned(),
+        Basis::NoTestRan => "ran no test".to_owned(),
         Basis::StillRunning => "was still running".to_owned(),
         Basis::Interrupted => "was interrupted".to_owned(),
         Basis::NoResult => "has no result recorded".to_owned(),

@@ -12,14 +12,17 @@ use crate::shell::{EffectKind, Script, signs};
 /// How many results may wait for a call that is written after them.
 const MAX_EARLY_RESULTS: usize = 8;
 
-/// How much of a running command's output is kept for the day it ends.
-const MAX_RUNNING_OUTPUT_BYTES: usize = 8 << 10;
+/// How many results of a running command are kept for the day it ends.
+const MAX_POLLS: usize = 4;
+
+/// How many calls may wait for their results. Beyond that, the oldest is taken as it stands.
+const MAX_WAITING: usize = 256;
 
 /// How much of a tool's arguments is kept to say which call it was.
 const MAX_ARGUMENT_BYTES: usize = 600;
 
 /// A longer shell line is read only this far.
-const MAX_COMMAND_BYTES: usize = 256 << 10;
+const MAX_COMMAND_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub(super) struct Calls {
@@ -37,7 +40,8 @@ struct Waiting {
     script: Option<Script>,
     /// Its latest result, if that was not the last word.
     latest: Option<(Line, Outcome)>,
-    output: String,
+    /// What its earlier results printed.
+    polls: Vec<(Line, String)>,
 }
 
 impl Calls {
@@ -67,7 +71,8 @@ impl Calls {
         };
         let script =
             if let CallText::Command(line) = &call { Some(Script::parse(line)) } else { None };
-        let place = Place { line: event.line, sequence: self.count, within: None };
+        let place =
+            Place { line: event.line, sequence: (self.count, 0), time: event.time, within: None };
         let waiting = Waiting {
             place,
             actor: event.actor,
@@ -75,9 +80,19 @@ impl Calls {
             call,
             script,
             latest: None,
-            output: String::new(),
+            polls: Vec::new(),
         };
         self.waiting.insert(id, waiting);
+        if self.waiting.len() > MAX_WAITING {
+            let oldest = self
+                .waiting
+                .iter()
+                .min_by_key(|(_, waiting)| waiting.place.sequence)
+                .map(|(id, _)| *id);
+            if let Some(oldest) = oldest.and_then(|id| self.waiting.remove(&id)) {
+                oldest.settle("", &mut self.failed_before, facts);
+            }
+        }
         let early = self.early.iter().position(|(early, ..)| *early == id);
         if let Some((_, outcome, result)) = early.and_then(|index| self.early.remove(index)) {
             self.result(id, outcome, &result, facts);
@@ -99,7 +114,7 @@ impl Calls {
         facts: &mut Facts,
     ) {
         let Some(mut waiting) = self.waiting.remove(&id) else {
-            let text = signs::searchable(&event.text).into_owned().into();
+            let text = signs::searchable(&event.text, signs::ENDS).into_owned().into();
             self.early.truncate(MAX_EARLY_RESULTS - 1);
             return self.early.push_front((
                 id,
@@ -112,28 +127,26 @@ impl Calls {
             || (matches!(outcome, Outcome::Interrupted | Outcome::Unknown)
                 && event.text.is_empty());
         waiting.latest = Some((event.line, outcome));
-        if is_provisional {
-            let output = std::mem::take(&mut waiting.output)
-                + text::tail(&event.text, MAX_RUNNING_OUTPUT_BYTES);
-            waiting.output = text::tail(&output, MAX_RUNNING_OUTPUT_BYTES).to_owned();
-            self.waiting.insert(id, waiting);
-        } else if waiting.output.is_empty() {
-            waiting.settle(&event.text, &mut self.failed_before, facts);
-        } else {
-            let output = format!("{}\n{}", waiting.output, event.text);
-            waiting.settle(&output, &mut self.failed_before, facts);
+        if !is_provisional {
+            return waiting.settle(&event.text, &mut self.failed_before, facts);
         }
+        if !event.text.trim().is_empty() {
+            waiting.polls.drain(..waiting.polls.len().saturating_sub(MAX_POLLS - 1));
+            waiting
+                .polls
+                .push((event.line, signs::searchable(&event.text, signs::ENDS).into_owned()));
+        }
+        self.waiting.insert(id, waiting);
     }
 
     pub(super) fn finish(mut self, facts: &mut Facts) {
-        for mut waiting in self.waiting.into_values() {
+        for waiting in self.waiting.into_values() {
             if waiting.latest.is_none() && waiting.actor == Actor::Main {
                 facts
                     .open_calls
                     .push(OpenCall { line: waiting.place.line, call: waiting.call.clone() });
             }
-            let output = std::mem::take(&mut waiting.output);
-            waiting.settle(&output, &mut self.failed_before, facts);
+            waiting.settle("", &mut self.failed_before, facts);
         }
         // Commands end in another order than they start.
         facts.failures.sort_by_key(|failure| failure.line);
@@ -144,14 +157,14 @@ impl Calls {
 
 impl Waiting {
     fn settle(self, output: &str, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
-        let Waiting { place, actor, action, call, script, latest: result, .. } = self;
+        let Waiting { place, actor, action, call, script, latest: result, polls } = self;
         match (action, &call, result) {
             (_, _, Some((_, Outcome::Refused))) => {}
             (Action::Command { folder }, CallText::Command(line), _) => {
                 let folder = folder.as_deref().unwrap_or_default();
                 if let Some(script) = &script {
                     commands::record(
-                        &Run { place, actor, line, script, folder, result, output },
+                        &Run { place, actor, line, script, folder, result, polls: &polls, output },
                         failed_before,
                         facts,
                     );
@@ -162,7 +175,7 @@ impl Waiting {
                     place: place.clone(),
                     path: file.path,
                     change: file.change,
-                    by_shell: false,
+                    is_forced: false,
                 });
                 facts.edits.extend(edits);
             }

@@ -1,6 +1,8 @@
 //! Keeps the conversation's text, within a ceiling, and the rules in it.
 
-use segue_session::{Event, Notice, text};
+use std::borrow::Cow;
+
+use segue_session::{Event, Line, Notice, redact, text};
 
 use crate::document::readback::read_back;
 use crate::facts::{Facts, Message, Speaker, Statement};
@@ -12,6 +14,11 @@ const MAX_MESSAGE_BYTES: usize = 64 << 10;
 /// Once the messages that are kept whole pass this, the oldest are cut to their openings. It is
 /// some 500,000 tokens, so only a handoff longer than that could tell.
 const MAX_WHOLE_BYTES: usize = 2 << 20;
+
+/// Beyond this many rules and withdrawals, those from the middle of the session are dropped.
+const MAX_STATEMENTS: usize = 8000;
+
+const MAX_LIST_ITEMS: usize = 12;
 
 const OPENING_BYTES: usize = 200;
 
@@ -42,9 +49,21 @@ impl Messages {
             ),
         };
         match speaker {
-            Speaker::Human { .. } => facts.statements.extend(statements(&text, event)),
+            Speaker::Human { .. } => {
+                let mut found = statements(&text, event.line);
+                // A secret may run across the end of a sentence. Most messages have no rule, and are spared the search.
+                if !found.is_empty()
+                    && let Cow::Owned(redacted) = redact(&text)
+                {
+                    found = statements(&redacted, event.line);
+                }
+                facts.statements.extend(found);
+            }
             Speaker::Notice(Notice::Handoff) => facts.statements.extend(carried_rules(event)),
             _ => {}
+        }
+        if facts.statements.len() > MAX_STATEMENTS {
+            facts.statements.drain(MAX_STATEMENTS / 4..facts.statements.len() - MAX_STATEMENTS / 2);
         }
         let lowered = if self.focus.is_empty() { String::new() } else { text.to_lowercase() };
         let relevance =
@@ -76,20 +95,37 @@ impl Messages {
     }
 }
 
-fn statements<'a>(text: &'a str, event: &Event<'_>) -> impl Iterator<Item = Statement> + use<'a> {
-    let line = event.line;
-    pasted::typed(text).into_iter().flat_map(sentences::split).filter_map(move |sentence| {
-        let normal = sentences::normalise(sentence);
-        let (score, reversal) =
-            (rules::score(sentence, &normal), withdrawals::reversal(sentence, &normal));
-        (score >= rules::THRESHOLD || reversal.is_some()).then(|| Statement {
-            line,
-            text: sentence.to_owned(),
-            score,
-            reversal,
-            origin: None,
-        })
-    })
+fn statements(text: &str, line: Line) -> Vec<Statement> {
+    let mut found = Vec::new();
+    for typed in pasted::typed(text) {
+        let mut done = 0;
+        for sentence in sentences::split(typed) {
+            let normal = sentences::normalise(sentence);
+            let (score, reversal) =
+                (rules::score(sentence, &normal), withdrawals::reversal(sentence, &normal));
+            let mut span = sentences::span(typed, sentence);
+            if span.start < done || (score < rules::THRESHOLD && reversal.is_none()) {
+                continue;
+            }
+            // "Do not use any of these:" means nothing without its list.
+            if sentence.ends_with(':') {
+                let items = typed[span.end..].split_inclusive('\n').take(MAX_LIST_ITEMS);
+                span.end += items
+                    .take_while(|item| item.trim().is_empty() || sentences::is_list_item(item))
+                    .map(str::len)
+                    .sum::<usize>();
+            }
+            done = span.end;
+            found.push(Statement {
+                line,
+                text: typed[span].trim_end().to_owned(),
+                score,
+                reversal,
+                origin: None,
+            });
+        }
+    }
+    found
 }
 
 /// The rules that stood in a pasted handoff, each with the place where it was first said.

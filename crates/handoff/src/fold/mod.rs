@@ -1,7 +1,9 @@
 //! Takes a session's events one at a time, and keeps its [`Facts`].
 
 mod calls;
+mod checks;
 mod commands;
+mod effects;
 mod messages;
 
 use std::ops::ControlFlow;

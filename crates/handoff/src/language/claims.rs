@@ -33,30 +33,42 @@ pub(crate) fn find(message: &str) -> Vec<(&str, CheckKinds)> {
 }
 
 fn about(sentence: &str) -> Option<CheckKinds> {
-    let normal = normalise(&sentence.replace(['✅', '✓', '✔'], " "));
+    // Words in quotes are mentioned, not claimed.
+    let stated = sentence.split(['"', '“', '”']).step_by(2).collect::<Vec<_>>().join(" ");
+    let normal = normalise(&stated.replace(['✅', '✓', '✔'], " "));
     let success = pattern!(
         r" (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)|successful(?:ly)?|clean(?:ly)?|compiles|builds (?:fine|without|now)|no (?:lint|type|typescript|build|test) (?:errors|failures)",
         r"|bestanden|erfolgreich|pasan|passent|passam|проходят) |通过|成功|通りました|パスし|통과",
     );
-    // Wishes, conditions, plans, and admissions that something failed.
+    // Before the word of success, in its clause: wishes, plans and denials.
     let hedge = pattern!(
-        r" (?:not|dont|doesnt|didnt|cant|cannot|couldnt|wont|isnt|arent|havent|if|once|until|when|whether|unless|should|would|will|might|may|must|need|needs",
-        r"|let|lets|ill|make|ensure|verify|to (?:pass|confirm|check|see|get)|except|but (?:[^ ]+ )*fail[a-z]*|[1-9][0-9]* (?:tests? )?fail[a-z]*|still fail[a-z]*",
-        r"|(?:a|one|first|second|another|final|this|cleanup|review) pass|clean up|pass(?:es|ed|ing)? (?:the|a|an|it|to|through|as|into)) |未|没有|失败|失敗",
+        r" (?:not|no longer|none|only|dont|doesnt|didnt|cant|cannot|couldnt|wont|isnt|arent|havent|whether|should|would|will|might|may|must|needs?",
+        r"|let|lets|ill|running|make (?:sure|the|them|it|all)|ensure|verify|to (?:confirm|check|see|get)) |(?: to| as| an?(?: [^ ,]+){0,2}| this| final) $|未|没有",
     );
-    let successes: Vec<_> = success.find_iter(&normal).collect();
-    if is_question(sentence) || successes.is_empty() || hedge.is_match(&normal) {
+    // Anywhere: conditions, exceptions, and "pass" in another sense.
+    let spoiler = pattern!(
+        r"^ , (?:if|once|until|when|unless) | (?:if|once|until|unless) (?:[^ ,]+ ){0,4}pass| (?:except|but (?:[^ ]+ )*fail[a-z]*|[1-9][0-9]* (?:tests? )?fail[a-z]*",
+        r"|still (?:fail|run|progress)[a-z]*|so far|clean up|pass(?:es|ed|ing)? (?:the|a|an|it|to|through|as|into)) |失败|失敗",
+    );
+    let is_stated = |success: &regex::Match<'_>| {
+        let before = &normal[..normal.ceil_char_boundary(success.start() + 1)];
+        let clause = &before[before.rfind(" , ").unwrap_or(0)..];
+        !hedge.is_match(clause) || success.as_str().contains("clean") && clause.ends_with(" a ")
+    };
+    let successes: Vec<_> = success.find_iter(&normal).filter(is_stated).collect();
+    if is_question(sentence) || successes.is_empty() || spoiler.is_match(&normal) {
         return None;
     }
-    // "the tests now pass", or "a clean build"
+    // "the tests now pass", "a clean build", or "all passed: build, lint and tests"
     let is_praised = |subject: regex::Match<'_>| {
         successes.iter().any(|success| match normal.get(subject.end()..success.start()) {
             Some(between) => {
                 between.split_whitespace().filter(|word| *word != ",").count() <= MAX_WORDS_BETWEEN
             }
-            None => normal
-                .get(success.end()..subject.start())
-                .is_none_or(|between| between.split_whitespace().count() <= 1),
+            None => normal.get(success.end()..subject.start()).is_none_or(|between| {
+                between.split_whitespace().count() <= 1
+                    || (between.starts_with(',') && sentence.contains(": "))
+            }),
         })
     };
     let subjects = [
@@ -103,6 +115,9 @@ mod tests {
             "Fixed, tests pass, committed.",
             "`cargo clippy` is clean.",
             "测试全部通过。",
+            "All 42 tests pass and I did not touch the migrations.",
+            "All tests pass, so you should be able to merge.",
+            "`make test` passes.",
         ] {
             assert!(about(claim).is_some(), "{claim}");
         }
@@ -113,6 +128,13 @@ mod tests {
             "Do the tests pass?",
             "The test passes the config to the parser.",
             "I added two tests.",
+            "Then a full test pass before I commit.",
+            "It once said \"CI green\" too early.",
+            "None of the tests pass.",
+            "The tests no longer pass.",
+            "Only 2 of 3 tests pass.",
+            "I am running the full suite and a race pass.",
+            "I will merge once the tests pass.",
             "I found a clean way to inject the failure into the test server.",
         ] {
             assert_eq!(about(other), None, "{other}");

@@ -2,6 +2,8 @@
 
 use segue_session::pattern;
 
+use super::sentences::is_list_item;
+
 /// A closing paragraph up to this long is taken for the person's own, even after a paste.
 const MAX_CLOSING_BYTES: usize = 300;
 
@@ -44,12 +46,19 @@ pub(crate) fn typed(text: &str) -> Vec<&str> {
 
 /// "Here is the review:", "CI says:"
 fn introduces_paste(line: &str) -> bool {
-    line.trim_end().ends_with(':')
-        && pattern!(
-            r"(?i-u)\b(?:review(?:er|s)?|feedback|comments?|logs?|output|errors?|trace(?:back)?|warnings?|findings?|bot|says|said|wrote",
-            r"|suggest(?:s|ed|ions?)|response|reply|report(?:s|ed)?|got|getting|fails?|failed|failing|readme|docs?|email|message)\b(?u:[^.:]){0,40}:\s*$",
+    let line = line.trim();
+    let presents = || {
+        pattern!(r"(?i-u)\b(?:here(?:'s| is| are)|this is|these are|following|below|got|getting|address|says|said|wrote|suggests|reports|fails|failed)\b")
+            .is_match(line)
+    };
+    let names_source = || {
+        pattern!(
+            r"(?i-u)\b(?:review(?:er|s)?|feedback|comments?|logs?|output|errors?|trace(?:back)?|warnings?|findings?|bot|response|reply|report",
+            r"|readme|docs?|email|message|says|said|wrote|suggests|fails|failed)\b",
         )
         .is_match(line)
+    };
+    line.ends_with(':') && names_source() && (presents() || line.split(' ').count() <= 2)
 }
 
 /// A line with which review bots and forges begin their comments.
@@ -64,21 +73,20 @@ fn opens_foreign_prose(line: &str) -> bool {
 
 fn is_machine_line(line: &str) -> bool {
     let trimmed = line.trim();
-    let is_list_item = trimmed.starts_with(|c: char| "-*•".contains(c) || c.is_ascii_digit());
     let signs = trimmed
         .bytes()
         .filter(|byte| {
             matches!(
                 byte,
-                b'{' | b'}' | b'[' | b']' | b'<' | b'>' | b'=' | b'|' | b';' | b'\\' | b'_' | b'$'
+                b'{' | b'}' | b'[' | b']' | b'<' | b'>' | b'=' | b'|' | b';' | b'\\' | b'$'
             )
         })
         .count();
-    (line.starts_with("    ") || line.starts_with('\t')) && !is_list_item
-        || signs * 8 > trimmed.len()
+    (line.starts_with("    ") || line.starts_with('\t')) && !is_list_item(line)
+        || (signs >= 3 && signs * 8 > trimmed.len())
         || pattern!(
-            r#"(?-u)^(?:[>$+@|{}]|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[[A-Za-z]+\]|"[\w-]+": |at [!-~]+ \("#,
-            r"|(?i:npm |error|warn(?:ing)?|info|debug|fatal|hint|remote|help)(?:\[\w+\])?[:!]|(?:WARN|INFO|ERROR|DEBUG)\b|\w+(?:Error|Warning): |[!-~]+\.\w+[:(]\d+|[\w.-]+@[ -~]*[$%#] )",
+            r#"(?-u)^(?:[>$+|{}]|@@|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[(?:[a-z]+|INFO|WARN|WARNING|ERROR|DEBUG)\]|"[\w-]+": |at [!-~]+ \("#,
+            r"|(?:npm [A-Z]+|[Ee]rror|warn(?:ing)?|info|debug|fatal|hint|remote|help)(?:\[\w+\])?[:!]|(?:npm warn|WARN|INFO|ERROR|DEBUG)\b|\w+(?:Error|Warning): |[!-~]+\.\w+[:(]\d+|[\w.-]+@[ -~]*[$%#] )",
         )
         .is_match(trimmed)
 }

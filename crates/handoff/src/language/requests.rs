@@ -11,6 +11,9 @@ use super::sentences::{is_unspaced, normalise};
 const REPLIES: &[&str] = &[
     "^^ y|yes|yeah|yep|yup|no|nope|ok|okay|sure|sounds|agree|agreed|approve|approved|correct|option|both|1|2|3|4|ja|nein|oui|non|si|sí|sim|да|нет",
     "^^ lets? go|do it|that|this|ahead|for|with|both|so",
+    "^^ that|this|it? sounds|looks|seems good|great|fine|right",
+    "^^ that|thats works|fine|right|good",
+    "^^ lgtm",
     "^^ the first|second|third|last|former|latter",
     "^^ はい*|うん*|好的*|是的*|可以*|对*|네",
 ];

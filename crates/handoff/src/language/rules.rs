@@ -205,13 +205,13 @@ const CUES: &[Cue] = &[
         "~先不|先别|暂时|这次|まだ|今回|とりあえず|一旦|아직|일단",
     ]),
     cue(Doubt, 3, "Don't change that", &[
-        "dont|not|avoid|keep|use|want ..1 it|this|that|them|these|those|anything $", "this one", "for this $",
+        "dont|not|avoid|keep|use|want ..1 it|this|that|them|these|those $", "this one", "for this $",
     ]),
     cue(Doubt, 6, "Don't worry about it", &[
         "never mind|happen", "always the same", "dont|not know|think|see|worry|understand|get|mind|remember|recall|bother",
         "no idea|problem*|worries|thanks|luck|change*|error*|result*", "no _ found",
     ]),
-    cue(Doubt, 6, "why is it never released", &["^^ why|what|how|where|is|does|did", "check|see|out why"]),
+    cue(Doubt, 6, "why is it never released", &["^^ why|what|how|where|does", "^^ is|did it|this|that|the|there", "check|see|out why"]),
     cue(Doubt, 4, "You never answered", &[
         "you|it|i|we|that|which never|always *ed|was|did|had|got|ran|saw|gets|fails|shows|returns|happens|works",
     ]),

@@ -1,15 +1,21 @@
 //! Cuts prose into sentences and words.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
+use segue_session::text;
+
+/// A sentence does not end within brackets that close this soon.
+const MAX_ASIDE_BYTES: usize = 120;
 
 /// Words that say nothing of a sentence's topic, directives included, in the form that [`normalise`] gives.
 const FUNCTION_WORDS: &str = "the and but for you your our are was were has have had not dont doesnt didnt cant wont \
     this that these those with from into onto about than then them they their there here what when where which while \
     who why how all any each every its also just now can could may might must shall should will would never always \
     please use using used make sure keep get got let lets need needs want only more some one out again anymore longer \
-    actually fine okay ahead forget ignore said rule rules earlier before after instead free feel new does did been";
+    actually fine okay ahead forget ignore said rule rules earlier before after instead free feel new does did been \
+    mind scratch";
 
 /// The words on which a sentence's force depends, so that a slip in one is worth mending.
 const KEYWORDS: [&str; 11] = [
@@ -29,7 +35,7 @@ pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn first_end(text: &str) -> Option<usize> {
-    let mut line_start = 0;
+    let (mut line_start, mut in_aside) = (0, false);
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         let ends = match c {
@@ -41,7 +47,11 @@ fn first_end(text: &str) -> Option<usize> {
                 line_start = at;
                 !is_wrapped
             }
-            '.' | '!' | '?' => {
+            '(' | ')' => {
+                in_aside = c == '(' && text::head(after, MAX_ASIDE_BYTES).contains(')');
+                false
+            }
+            '.' | '!' | '?' if !in_aside => {
                 let abbreviations = ["e.g", "i.e", " vs", " etc", "z.B"];
                 after.starts_with(char::is_whitespace)
                     && !abbreviations.iter().any(|short| before.ends_with(short))
@@ -53,6 +63,16 @@ fn first_end(text: &str) -> Option<usize> {
         }
     }
     (!text.is_empty()).then_some(text.len())
+}
+
+/// Where a part of a text, such as one of its sentences, stands in it.
+pub(crate) fn span(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr() as usize - text.as_ptr() as usize;
+    start..start + part.len()
+}
+
+pub(crate) fn is_list_item(line: &str) -> bool {
+    line.trim_start().starts_with(|c: char| "-*•".contains(c) || c.is_ascii_digit())
 }
 
 fn without_bullet(sentence: &str) -> &str {
@@ -87,7 +107,7 @@ pub(crate) fn normalise(sentence: &str) -> String {
             {
                 normal.replace_range(start.., meant);
             }
-            normal.push_str(if word.trim_end_matches('*').ends_with([',', ';', ':', ')']) {
+            normal.push_str(if word.trim_end_matches('*').ends_with([',', ';', ':', ')', ']']) {
                 " , "
             } else {
                 " "
@@ -111,7 +131,12 @@ fn is_swapped(word: &str, meant: &str) -> bool {
 }
 
 pub(crate) fn is_question(sentence: &str) -> bool {
-    sentence.trim_end_matches(['!', ')', '"', '*']).ends_with(['?', '？'])
+    let asked = sentence.trim_end_matches(['!', ')', '"', '*']).strip_suffix(['?', '？']);
+    // "Never push, ok?" asks only for a nod.
+    let is_tag = |asked: &str| {
+        [", ok", ", okay", ", got it", ", understood"].iter().any(|tag| asked.ends_with(tag))
+    };
+    asked.is_some_and(|asked| !is_tag(asked))
 }
 
 /// Written without spaces between words.
@@ -119,7 +144,7 @@ pub(crate) fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{e00}'..='\u{e7f}')
 }
 
-/// What a text is about, sorted: the stems of its content words, and pairs of unspaced characters.
+/// What a text is about, in order: the stems of its content words, and pairs of unspaced characters.
 pub(crate) fn topics(text: &str) -> Vec<String> {
     let text = text.to_lowercase().replace(['\'', '’'], "");
     static SET: OnceLock<HashSet<&str>> = OnceLock::new();
@@ -136,8 +161,8 @@ pub(crate) fn topics(text: &str) -> Vec<String> {
     let pairs =
         text.chars().zip(text.chars().skip(1)).filter(|(a, b)| is_unspaced(*a) && is_unspaced(*b));
     topics.extend(pairs.map(|(a, b)| String::from_iter([a, b])));
-    topics.sort_unstable();
-    topics.dedup();
+    let mut seen = HashSet::default();
+    topics.retain(|topic| seen.insert(topic.clone()));
     topics
 }
 

@@ -1,87 +1,103 @@
 //! Finds the later words in which a user takes a rule back.
+//!
+//! A rule that is wrongly shown as withdrawn is lost, so the later sentence must both reverse
+//! something and name what the rule was about.
+
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use std::sync::LazyLock;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::phrases::Phrases;
+use super::rules::{THRESHOLD, score};
 use super::sentences::{is_question, normalise, topics};
 
-/// How plainly a sentence reverses something.
+/// How a sentence reverses something, the plainest first.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Reversal {
     /// "Forget what I said about…"
     Retraction,
-    /// "You can … now", "actually, …"
+    /// "Scratch that", which may be about anything just said.
+    SecondThought,
+    /// "You can … now"
     Permission,
+    /// "Actually, …"
+    Correction,
     /// "Delete the …", which reverses only a rule to keep that thing.
     Removal,
 }
 
-const RETRACTIONS: &[&str] = &[
-    "forget|ignore|disregard|scratch|drop|lift|lifting|cancel|revoke|withdraw ..6 rule|restriction|constraint|instruction|ban",
-    "forget|ignore|disregard|scratch ..3 i said|told",
-    "scratch that",
-    "never mind",
-    "changed my mind",
-    "i take that|it back",
-    "i was wrong",
-    "no longer appl*|need*|matter*|hold*|require*",
-    "doesnt|not apply",
-    "gilt nicht mehr",
-    "nevermind|vergiss|olvida|oublie|esquece|забудь",
-    "~取消|撤回|取り消|忘掉|취소",
+#[rustfmt::skip]
+const REVERSALS: [(Reversal, &[&str]); 5] = [
+    (Reversal::Retraction, &[
+        "forget|ignore|disregard|scratch|drop|lift|lifting|cancel|revoke|withdraw ..6 rule|restriction|constraint|instruction|ban",
+        "forget|ignore|disregard|scratch ..3 i said|told", "no longer appl*|hold*", "doesnt|not apply", "gilt nicht mehr",
+        "vergiss|olvida|oublie|esquece|забудь", "~取消之前|取消刚才|撤回|忘掉|ルールは取り消",
+    ]),
+    (Reversal::SecondThought, &["scratch that", "never mind", "nevermind", "changed my mind", "i take that|it back", "i was wrong"]),
+    (Reversal::Permission, &[
+        "you can|may", "we can|may ..6 now", "its|is|are now? ok|okay|fine|allowed", "feel free", "go ahead", "no longer", "any more", "no need",
+        "anymore|darfst|kannst|puedes|peux|pode|можно|можешь", "~可以|てもいい|ても良い|도 돼",
+    ]),
+    (Reversal::Correction, &["actually", "after all", "on second thought*", "switch|switching back? to"]),
+    (Reversal::Removal, &["^ remove|delete|drop", "^ get rid of"]),
 ];
-const PERMISSIONS: &[&str] = &[
-    "you|we can|may",
-    "its|is|are now? ok|okay|fine|allowed",
-    "feel free",
-    "go ahead",
-    "after all",
-    "any more",
-    "no longer",
-    "on second thought*",
-    "switch|switching back? to",
-    "actually|anymore|darfst|kannst|puedes|peux|pode|можно|можешь",
-    "~可以|てもいい|ても良い|도 돼",
-];
-const REMOVALS: &[&str] = &["^ remove|delete|drop", "^ get rid of"];
 const NEGATIONS: &[&str] = &[
     "never|dont|not|no|avoid|stop|nie|niemals|nicht|kein|keine|nunca|jamais|pas|не|никогда",
     "~不|禁止|ないで",
 ];
+/// "Don't forget the rule" insists on it.
+const INSISTENCE: &[&str] =
+    &["dont|not|never forget|ignore|disregard|drop", "vergiss ..2 nicht", "no olvides"];
+const NEGATION: usize = REVERSALS.len();
+const INSISTING: usize = NEGATION + 1;
 
-static PHRASES: LazyLock<Phrases> =
-    LazyLock::new(|| Phrases::new([RETRACTIONS, PERMISSIONS, REMOVALS, NEGATIONS]));
+static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
+    Phrases::new(REVERSALS.iter().map(|(_, phrases)| *phrases).chain([NEGATIONS, INSISTENCE]))
+});
 
 /// `normal` is the sentence as [`normalise`] gives it.
 pub(crate) fn reversal(sentence: &str, normal: &str) -> Option<Reversal> {
     let found = PHRASES.find(normal);
-    let mut kinds =
-        [Reversal::Retraction, Reversal::Permission, Reversal::Removal].into_iter().enumerate();
-    kinds.find(|(group, _)| found.has(*group) && !is_question(sentence)).map(|(_, kind)| kind)
+    let (_, (kind, _)) = REVERSALS.iter().enumerate().find(|(group, _)| found.has(*group))?;
+    (!found.has(INSISTING) && !is_question(sentence)).then_some(*kind)
 }
 
-/// What a sentence is about, and which way it points.
+/// What a sentence is about, and which way it points. Topics are hashed, since each is compared with many.
 pub(crate) struct Stance {
-    /// Hashed, since each sentence is compared with many.
     topics: Vec<u64>,
+    /// Those of the clause that directs, without its reasons. The first is mostly the verb.
+    directive: Vec<u64>,
     /// It forbids, as opposed to requiring or allowing.
     is_negative: bool,
-    /// For "keep the old parser around" and "delete the old parser", the topics of the object.
-    kept: Vec<String>,
-    removed: Vec<String>,
+    /// What follows "keep … around", "remove" and "instead of".
+    kept: Vec<u64>,
+    removed: Vec<u64>,
+    rejected: Vec<u64>,
 }
 
 impl Stance {
     pub(crate) fn of(sentence: &str) -> Self {
         let normal = normalise(sentence);
+        let hashed = |text: &str| {
+            topics(text).iter().map(|topic| xxh3_64(topic.as_bytes())).collect::<Vec<_>>()
+        };
+        let directs = |clause: &&str| score(clause, &format!(" , {clause} ")) >= THRESHOLD;
+        let directive = normal.split(" , ").find(directs).unwrap_or(&normal);
         let object = |verbs: &[&str]| {
             let after =
                 verbs.iter().find_map(|verb| Some(&normal[normal.find(verb)? + verb.len()..]));
-            let words =
-                after.unwrap_or_default().split(' ').take_while(|word| *word != ",").take(4);
-            topics(&words.collect::<Vec<_>>().join(" "))
+            let words = after
+                .unwrap_or_default()
+                .split(' ')
+                .take_while(|word| !matches!(*word, "," | "around"))
+                .take(4);
+            hashed(
+                &words
+                    .filter(|word| !matches!(*word, "code" | "file" | "files" | "stuff"))
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            )
         };
         let keeps = [
             " preserve ",
@@ -91,35 +107,59 @@ impl Stance {
             " not delete ",
             " keep ",
         ];
+        let rejected = object(&[" instead of ", " rather than ", " , not "]);
         Self {
-            topics: topics(sentence).iter().map(|topic| xxh3_64(topic.as_bytes())).collect(),
-            is_negative: PHRASES.find(&normal).has(3),
+            topics: hashed(sentence),
+            directive: hashed(directive)
+                .into_iter()
+                .filter(|topic| !rejected.contains(topic))
+                .collect(),
+            is_negative: rejected.is_empty() && PHRASES.find(directive).has(NEGATION),
             // Without "around", "keep" says how something is to be, not that it is to stay.
             kept: object(&keeps[..keeps.len() - usize::from(!normal.contains(" around "))]),
             removed: object(&[" remove ", " delete ", " drop ", " get rid of "]),
+            rejected,
         }
     }
 
     /// It names nothing, as "scratch that" does.
     pub(crate) fn is_vague(&self) -> bool {
-        self.topics.len() <= 1
+        self.topics.is_empty()
     }
 
     /// Whether this later sentence takes back the rule.
     pub(crate) fn reverses(&self, rule: &Stance, reversal: Option<Reversal>) -> bool {
-        let shared = rule.topics.iter().filter(|topic| self.topics.contains(topic)).count();
-        let (fewer, more) =
-            (rule.topics.len().min(self.topics.len()), rule.topics.len().max(self.topics.len()));
-        shared >= 1
-            && match reversal {
-                Some(Reversal::Retraction) => true,
-                Some(Reversal::Removal) => {
-                    rule.kept.iter().any(|topic| self.removed.contains(topic))
+        let shared = |some: &[u64], others: &[u64]| {
+            some.iter().filter(|topic| others.contains(topic)).count()
+        };
+        let covers = |some: &[u64], others: &[u64]| {
+            !some.is_empty() && shared(some, others) * 3 >= some.len() * 2
+        };
+        let object = if rule.directive.len() > 1 { &rule.directive[1..] } else { &rule.directive };
+        let opposes = || rule.is_negative != self.is_negative;
+        let is_replaced = !rule.is_negative
+            && covers(object, &self.rejected)
+            && shared(&rule.rejected, &self.rejected) == 0;
+        is_replaced
+            || match reversal {
+                Some(Reversal::Retraction) => {
+                    covers(object, &self.topics) || covers(&self.topics, &rule.topics)
                 }
+                // In a long sentence about other things, a shared word is chance.
                 Some(Reversal::Permission) => {
-                    rule.is_negative != self.is_negative && shared * 2 >= fewer
+                    opposes()
+                        && covers(object, &self.topics)
+                        && shared(&rule.topics, &self.topics) * 5 >= self.topics.len()
                 }
-                None => rule.is_negative != self.is_negative && shared * 3 >= more * 2,
+                Some(Reversal::Removal) => covers(&rule.kept, &self.removed),
+                Some(Reversal::SecondThought | Reversal::Correction) => {
+                    opposes() && covers(&rule.directive, &self.topics)
+                }
+                None => {
+                    opposes()
+                        && covers(&rule.directive, &self.directive)
+                        && covers(&self.directive, &rule.directive)
+                }
             }
     }
 }

@@ -18,6 +18,8 @@ impl CheckKinds {
     pub(crate) const CI: Self = Self(16);
     /// A script called `check` or `verify`, which may run anything.
     pub(crate) const UNSTATED: Self = Self(32);
+    pub(crate) const FORMAT: Self = Self(64);
+    /// Those that a claim can be about.
     pub(crate) const EACH: [Self; 6] =
         [Self::TEST, Self::BUILD, Self::LINT, Self::TYPES, Self::CI, Self::UNSTATED];
 
@@ -187,7 +189,7 @@ pub(super) fn check(words: &[String]) -> Option<CheckKinds> {
         ("cargo", "fmt") | ("prettier" | "black" | "ruff" | "rustfmt" | "oxfmt", _)
             if has(words, &["--check"]) =>
         {
-            K::LINT
+            K::FORMAT
         }
         ("gh", _)
             if matches!((first, second), ("pr", "checks")) || has(words, &["--exit-status"]) =>
@@ -243,11 +245,8 @@ fn task(name: &str) -> Option<CheckKinds> {
         () if named(&["typecheck", "tsc", "mypy"]) || (is_check && named(&["type", "types"])) => {
             CheckKinds::TYPES
         }
-        () if named(&["lint", "eslint", "clippy", "vet"])
-            || (is_check && named(&["fmt", "format"])) =>
-        {
-            CheckKinds::LINT
-        }
+        () if is_check && named(&["fmt", "format"]) => CheckKinds::FORMAT,
+        () if named(&["lint", "eslint", "clippy", "vet"]) => CheckKinds::LINT,
         () if named(&["test", "tests", "spec", "e2e", "vitest", "jest", "pytest"]) => {
             CheckKinds::TEST
         }
@@ -361,6 +360,20 @@ pub(super) fn writes(words: &[String]) -> Vec<(&str, Change)> {
             _ => Vec::new(),
         },
         _ => Vec::new(),
+    }
+}
+
+/// Whether it may change any number of files without naming them.
+pub(super) fn reshapes_tree(words: &[String]) -> bool {
+    match (&*program(words), operands(words)) {
+        ("git", ["pull" | "merge" | "rebase" | "apply" | "am" | "cherry-pick" | "revert", ..])
+        | ("patch", _) => !has(words, &["--check", "--dry-run"]),
+        ("git", ["checkout" | "switch" | "restore", ..]) => {
+            !has(words, &["-b", "-B", "-c", "--staged"])
+        }
+        ("git", ["stash", action, _]) => !matches!(action, "list" | "show" | "drop"),
+        ("git", ["reset", ..]) => has(words, &["--hard"]),
+        _ => false,
     }
 }
 

@@ -28,6 +28,8 @@ pub(super) struct Simple {
     pub(super) source: Range<usize>,
     /// Without their quotes.
     pub(super) words: Vec<String>,
+    /// The `NAME=value` words before it.
+    pub(super) assignments: Vec<String>,
     pub(super) redirected_to: Vec<String>,
     pub(super) joint: Joint,
     /// It follows `if`, `while` or `!`, or is inside a loop or a branch.
@@ -94,8 +96,11 @@ impl<'a> Lexer<'a> {
                     }
                     if current.words.is_empty() {
                         current.is_condition |= is_keyword(&word);
-                        if is_keyword(&word) || is_assignment(&word) || matches!(&*word, "{" | "}")
-                        {
+                        if is_assignment(&word) {
+                            current.assignments.push(word);
+                            continue;
+                        }
+                        if is_keyword(&word) || matches!(&*word, "{" | "}") {
                             continue;
                         }
                         start = from;
@@ -114,7 +119,8 @@ impl<'a> Lexer<'a> {
                 Some(joint) if joint != Joint::Sequence => {
                     all.last_mut().into_iter().for_each(|last| last.joint = joint)
                 }
-                _ => {}
+                Some(_) => current.assignments.clear(),
+                None => {}
             }
             if byte == b'\n' {
                 self.skip_heredocs();

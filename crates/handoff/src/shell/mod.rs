@@ -5,6 +5,7 @@
 
 mod classify;
 mod lex;
+mod scope;
 pub(crate) mod signs;
 
 use std::ops::Range;
@@ -13,6 +14,7 @@ use segue_session::{Change, paths};
 
 pub(crate) use classify::{CheckKinds, EffectKind};
 use lex::{Joint, Simple};
+pub(crate) use scope::Scope;
 
 /// How many times `sh -c` is looked into.
 const MAX_NESTING: usize = 2;
@@ -26,13 +28,13 @@ pub(crate) struct Command {
     pub(crate) source: Range<usize>,
     /// From the program on, without wrappers such as `sudo`, `timeout` and `npx`.
     pub(crate) words: Vec<String>,
+    assignments: Vec<String>,
     /// Where it runs, as far as `cd` shows: absolute, or relative to where the line started.
     pub(crate) folder: String,
     /// If it fails, so does the line.
     pub(crate) decides: bool,
     /// Its output goes through a filter that may drop a failure: `head` or `grep`, but not `tail`.
     pub(crate) filtered: bool,
-
     /// It cannot fail in a way that matters, or only passes output along.
     is_plumbing: bool,
     pub(crate) check: Option<CheckKinds>,
@@ -80,7 +82,7 @@ impl Script {
         let (mut commands, mut folder, mut previous) =
             (Vec::with_capacity(simples.len()), String::new(), Joint::Sequence);
         for (simple, (decides, filtered)) in simples.into_iter().zip(flows) {
-            let Simple { source, words, redirected_to, joint, is_condition } = simple;
+            let Simple { source, words, assignments, redirected_to, joint, is_condition } = simple;
             let decides = decides && !is_condition && previous != Joint::Or;
             let in_background =
                 joint == Joint::Background || words.first().is_some_and(|word| word == "nohup");
@@ -127,6 +129,7 @@ impl Script {
                 commands.push(Command {
                     source,
                     words,
+                    assignments,
                     folder: folder.clone(),
                     decides,
                     filtered,
@@ -193,19 +196,17 @@ impl Command {
         self.words.iter().map(String::as_str).filter(|word| !word.starts_with('-')).take(depth)
     }
 
-    /// The words that say what a check covers. Flags that only change its output do not.
-    pub(crate) fn scope(&self) -> impl Iterator<Item = &str> {
-        let narrows = |flag: &str| {
-            ["--lib", "--doc", "--lf", "--changed", "-short"].contains(&flag)
-                || flag.starts_with("--filter")
-                || flag.starts_with("-run")
-        };
-        let words = self
-            .words
-            .iter()
-            .map(String::as_str)
-            .filter(|word| !matches!(*word, "run" | "." | "./..."));
-        words.filter(move |word| !word.starts_with('-') || narrows(word))
+    pub(crate) fn scope(&self) -> Scope {
+        Scope::of(&self.words, &self.assignments)
+    }
+
+    pub(crate) fn reshapes_tree(&self) -> bool {
+        classify::reshapes_tree(&self.words)
+    }
+
+    /// Whether it would succeed on a folder, or on a file that is not there, as `rm -rf` does.
+    pub(crate) fn is_forced(&self) -> bool {
+        self.words[0] == "rm" && self.words.iter().any(|word| word.starts_with('-'))
     }
 }
 

@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 
-use segue_session::{pattern, text};
+use segue_session::{pattern, redact, text};
 
-/// Tools put their first error at the start and their summary at the end. The middle is not searched.
-const SEARCHED_BYTES: usize = 4 << 10;
+/// Tools put their first error at the start and their summary at the end, so mostly this much of each end is enough.
+pub(crate) const ENDS: usize = 4 << 10;
+
+/// Where the output must stand in for an exit code, a failure may be anywhere in it.
+pub(crate) const THOROUGH: usize = 512 << 10;
 
 /// Generous, so that a secret is still whole when the line is redacted.
 const MAX_LINE_BYTES: usize = 600;
@@ -21,12 +24,41 @@ pub(crate) struct Sign<'a> {
 }
 
 /// The part of an output that is worth searching, without its colours.
-pub(crate) fn searchable(output: &str) -> Cow<'_, str> {
-    if output.len() <= 2 * SEARCHED_BYTES {
+pub(crate) fn searchable(output: &str, each_end: usize) -> Cow<'_, str> {
+    // One line of a private key, picked as the error, could not be told for one later.
+    if memchr::memmem::find(output.as_bytes(), b"PRIVATE KEY").is_some()
+        && let Cow::Owned(redacted) = redact(output)
+    {
+        return ends(&redacted, each_end).into_owned().into();
+    }
+    ends(output, each_end)
+}
+
+fn ends(output: &str, each_end: usize) -> Cow<'_, str> {
+    if output.len() <= 2 * each_end {
         return text::printable(output);
     }
-    let [start, end] = [text::head(output, SEARCHED_BYTES), text::tail(output, SEARCHED_BYTES)];
+    let [start, end] = [text::head(output, each_end), text::tail(output, each_end)];
     format!("{}\n{}", text::printable(start), text::printable(end)).into()
+}
+
+/// Whether a test runner says that it found nothing to run.
+pub(crate) fn ran_nothing(output: &str) -> bool {
+    pattern!(r"(?-u)no tests ran|Ran 0 tests|No tests? (?:files )?found|no tests to run| 0 passed; 0 failed; \d+ ignored; 0 measured; [1-9]").is_match(output)
+        && !pattern!(r"(?m-u)[1-9]\d* pass|^ok +[!-~]+\s+[(0-9][!-~]*$").is_match(output)
+}
+
+/// Whether git says that it did not commit or push.
+pub(crate) fn git_declined(output: &str) -> bool {
+    [
+        "nothing to commit",
+        "no changes added to commit",
+        "[rejected]",
+        "[remote rejected]",
+        "failed to push",
+    ]
+    .iter()
+    .any(|sign| output.contains(sign))
 }
 
 /// A sign of failure if there is one, or else the last sign of success.
@@ -39,7 +71,7 @@ pub(crate) fn verdict(output: &str) -> Option<Sign<'_>> {
     };
     let tests_failed = pattern!(
         r"(?m-u)test result: FAILED|^(?:--- )?FAIL(?:ED)?\b|^ ?FAIL |(?:^|[ ,(|])[1-9]\d* (?:tests? )?(?:failed|failing|fail$|failures?\b)",
-        r"|Fail(?:ed|ures): +[1-9]|^(?:#|ℹ) fail [1-9]",
+        r"|passed, (?:\d+ \w+, )*[1-9]\d* errors?|Fail(?:ed|ures): +[1-9]|^(?:#|ℹ) fail [1-9]",
     );
     let tool_failed = pattern!(
         r"(?m-u)^error(?:\[\w+\])?: |error (?:TS|CS)\d+|^npm (?:ERR!|error)|ELIFECYCLE|BUILD FAIL|Build (?:failed|FAILED)",

@@ -46,7 +46,7 @@ fn only_the_latest_run_counts() {
     ];
     assert_eq!(
         section(&steps, "Checks"),
-        "- L4 `pytest -q` passed, after failing at L2; no code edited since. L4 “2 passed”"
+        "- L4 `pytest -q` passed, after failing at L2; no later edit. L4 “2 passed”"
     );
 }
 
@@ -85,6 +85,65 @@ fn one_passing_test_does_not_confirm_the_suite() {
     assert_eq!(
         verdict(
             &[run("cargo test parser", 101, ""), run("cargo test", 0, "")],
+            "All tests pass.",
+            &[]
+        ),
+        "confirmed"
+    );
+}
+
+#[test]
+fn a_pass_clears_only_what_it_covers() {
+    let all = |steps: &[Step]| verdict(steps, "All tests pass.", &[]);
+    assert_eq!(all(&[run("pytest", 1, ""), run("npm test", 0, "")]), "contradicted");
+    assert_eq!(
+        all(&[run("cargo test --all-features", 1, ""), run("cargo test", 0, "")]),
+        "contradicted"
+    );
+    assert_eq!(all(&[run("DB=pg pytest", 1, ""), run("DB=sqlite pytest", 0, "")]), "contradicted");
+    assert_eq!(all(&[run("pytest", 1, ""), run("PYTHONPATH=. pytest -q", 0, "")]), "confirmed");
+    assert_eq!(all(&[run("pytest -k refund", 0, "1 passed")]), "unsupported");
+    assert_eq!(
+        all(&[run(
+            "cargo test nosuch",
+            0,
+            "test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 4 filtered out"
+        )]),
+        "unsupported"
+    );
+    assert_eq!(verdict(&[run("cargo fmt --check", 0, "")], "Clippy is clean.", &[]), "unsupported");
+}
+
+#[test]
+fn a_failure_is_found_anywhere_in_output_that_stands_for_an_exit_code() {
+    let passes = "ok  \texample.com/a\t0.1s\n".repeat(500);
+    for output in [format!("{passes}FAIL\texample.com/b\n{passes}"), "5 passed, 2 errors".into()] {
+        assert_eq!(
+            field(&[run("go test ./... | cat", 0, &output)], "checks", "status"),
+            json!(["failed"])
+        );
+    }
+}
+
+#[test]
+fn any_change_to_the_code_outdates_a_pass() {
+    for change in [
+        run("rm src/lexer.rs", 0, ""),
+        run("git checkout -- src/a.rs", 0, ""),
+        run("git pull --rebase", 0, ""),
+        run("cargo test && sed -i s/a/b/ b.rs", 0, ""),
+        run("sed -i s/a/b/ b.rs && grep a b.rs", 1, ""),
+        edit("src/license_check.rs"),
+    ] {
+        assert_eq!(
+            verdict(&[run("cargo test", 0, ""), change.clone()], "All tests pass.", &[]),
+            "outdated",
+            "{change:?}"
+        );
+    }
+    assert_eq!(
+        verdict(
+            &[run("sed -i s/a/b/ b.rs && cargo test && git switch -c done", 0, "")],
             "All tests pass.",
             &[]
         ),

@@ -17,6 +17,14 @@ fn rules(steps: &[Step]) -> Vec<(u32, Option<u32>)> {
 fn plainly_worded_rules_are_found() {
     for sentence in [
         "Never force-push.",
+        "Don't commit anything.",
+        "Never edit __init__.py",
+        "@src/db.rs must never be edited.",
+        "[IMPORTANT] Never push.",
+        "Warning: never run this in prod.",
+        "Never push to main, ok?",
+        "When you write comments:\n- Never use emoji",
+        "Every new route needs a test",
         "Always run the linter before committing.",
         "Do not add dependencies.",
         "dont touch vendor/",
@@ -81,6 +89,10 @@ fn withdrawals_are_shown() {
         ("Never touch migrations.", "You can touch migrations now."),
         ("Do not add dependencies.", "Forget what I said about dependencies."),
         ("Always use tabs.", "Scratch that."),
+        (
+            "Never touch migrations/, they have run in production.",
+            "It is fine to edit migrations now.",
+        ),
         ("Keep the old parser around.", "Now remove the old parser."),
     ] {
         assert_eq!(rules(&[user(rule), agent("Ok."), user(later)]), [(1, Some(3))], "{later}");
@@ -111,5 +123,36 @@ fn a_rule_in_a_pasted_handoff_keeps_its_first_source() {
     assert_eq!(
         rules.iter().map(|rule| (&*rule.session, rule.line.0, &*rule.text)).collect::<Vec<_>>(),
         [("pi:first", 1, "Never push.")]
+    );
+}
+
+#[test]
+fn mentioning_a_rule_does_not_withdraw_it() {
+    for (rule, later) in [
+        ("Never push to main.", "Don't forget the rule: never push to main."),
+        ("Never push to main.", "You can push to the feature branch now."),
+        ("Never commit secrets.", "Never mind, just commit the README."),
+        ("Never touch the migrations.", "Actually the migrations look broken."),
+        ("Keep the old code around.", "Remove any code duplication."),
+        ("Use pnpm, not npm.", "Again, use pnpm instead of npm."),
+        ("不要修改测试文件。", "给订单加一个取消按钮，并修改文件。"),
+    ] {
+        assert_eq!(rules(&[user(rule), agent("Ok."), user(later)])[0], (1, None), "{later}");
+    }
+}
+
+#[test]
+fn a_new_choice_replaces_the_old() {
+    assert_eq!(
+        rules(&[user("Always use npm."), agent("Ok."), user("Use pnpm from now on, not npm.")]),
+        [(1, Some(3)), (3, None)]
+    );
+}
+
+#[test]
+fn a_rule_keeps_the_list_that_it_introduces() {
+    assert_eq!(
+        section(&[user("Do not use any of these:\n- lodash\n- moment\nNow fix it.")], "Rules"),
+        "- L1 “Do not use any of these: - lodash - moment”"
     );
 }

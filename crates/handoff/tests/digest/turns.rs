@@ -81,3 +81,14 @@ fn focus_brings_an_old_turn_back() {
         "{focused}"
     );
 }
+
+#[test]
+fn a_request_that_was_cut_off_says_so_after_a_later_turn_finishes() {
+    let steps = [
+        user("Port the parser."),
+        notice(Notice::Interrupt, ""),
+        user("What time is it?"),
+        agent("Noon."),
+    ];
+    assert_eq!(section(&steps, "Earlier"), "- L1 (cut off) “Port the parser.”");
+}

@@ -72,3 +72,13 @@ fn powershell_here_strings_are_text() {
     assert!(handoff.checks.is_empty() && handoff.files.is_empty());
     assert_eq!(section(&steps, "Already done"), "- L1 `gh issue create --body $body`");
 }
+
+#[test]
+fn what_visibly_failed_is_not_listed_as_done() {
+    let steps = [
+        run("git push | tail", 0, " ! [rejected] main -> main"),
+        run("git commit -m x; git log -1", 0, "nothing to commit"),
+        run("cargo test && git commit -qm x && gh pr create", 101, "test result: FAILED"),
+    ];
+    assert_eq!(section(&steps, "Already done"), "");
+}

@@ -1,0 +1,116 @@
+//! Removes secrets from text, by their known shapes and by what stands around them.
+//!
+//! Entropy is not used: it misses keys with plain bodies, and eats hashes and identifiers.
+
+mod shapes;
+mod values;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use regex::bytes::{Captures, Regex, RegexBuilder};
+
+use shapes::{SHAPES, Shape, VALUE};
+
+/// Stands where a secret was.
+pub const REDACTED: &str = "[REDACTED]";
+
+/// The text with each secret replaced by [`REDACTED`].
+pub fn redact(text: &str) -> Cow<'_, str> {
+    let lowered = text.to_ascii_lowercase();
+    let mut secrets: Vec<Range<usize>> = Vec::new();
+    for (shape, compiled) in SHAPES.iter().zip(&COMPILED) {
+        if shape.hints.iter().any(|hint| lowered.contains(hint)) {
+            let found = compiled.get_or_init(|| compile(shape)).captures_iter(text.as_bytes());
+            secrets.extend(found.filter_map(|captures| secret_in(shape, text, &captures)));
+        }
+    }
+    if secrets.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    secrets.sort_unstable_by_key(|secret| secret.start);
+    let (mut kept, mut done) = (String::with_capacity(text.len()), 0);
+    for secret in secrets {
+        if secret.start >= done {
+            kept.push_str(&text[done..secret.start]);
+            kept.push_str(REDACTED);
+        }
+        done = done.max(secret.end);
+    }
+    Cow::Owned(kept + &text[done..])
+}
+
+static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+
+fn compile(shape: &Shape) -> Regex {
+    // As Unicode patterns these take a hundred times longer to compile.
+    let pattern = shape.pattern.replace("VALUE", VALUE);
+    RegexBuilder::new(&pattern).unicode(false).build().expect("each shape is tested on its samples")
+}
+
+fn secret_in(shape: &Shape, text: &str, captures: &Captures<'_>) -> Option<Range<usize>> {
+    let (whole, secret) = (captures.get(0)?, captures.iter().flatten().last()?);
+    let value = text.get(secret.range())?;
+    let (before, after) = (text.get(whole.start()..secret.start())?, &text[secret.end()..]);
+    (!value.starts_with(REDACTED) && (shape.is_secret)(before, value, after))
+        .then(|| secret.range())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_shape_catches_its_samples() {
+        for shape in SHAPES {
+            for (text, secret) in shape.samples {
+                let own = compile(shape)
+                    .captures(text.as_bytes())
+                    .and_then(|c| secret_in(shape, text, &c));
+                assert!(own.is_some_and(|range| text[range].contains(secret)), "{text}");
+                let redacted = redact(text);
+                assert!(!redacted.contains(secret), "{redacted}");
+                assert_eq!(redact(&redacted), redacted);
+            }
+        }
+    }
+
+    #[test]
+    fn a_value_is_taken_whole() {
+        assert_eq!(redact("PASSWORD=abc,def;ghi make"), "PASSWORD=[REDACTED] make");
+    }
+
+    #[test]
+    fn only_the_secret_goes() {
+        assert_eq!(
+            redact("psql postgres://app:pw@db/shop -c x"),
+            "psql postgres://app:[REDACTED]@db/shop -c x"
+        );
+        assert_eq!(redact("API_KEY=\"größe\" make"), "API_KEY=\"[REDACTED]\" make");
+    }
+
+    #[test]
+    fn identifiers_hashes_paths_and_code_survive() {
+        for text in [
+            "commit 98f9e8324b17cb4b06b79272775f8ed02ec071e5 in 019eecb9-cc3a-73c2-814a-dd4f8ced7545",
+            "src/auth/token_store/refresh_token.rs:12:5 and task-management-dashboard-component",
+            "fn login(password: String, token: &str) -> Option<Token>",
+            "let token = next_token; const apiKey = process.env.API_KEY;",
+            "password = get_password(user)\nif token == other {",
+            "self.password = password\n",
+            "export GITHUB_TOKEN=$(gh auth token) API_KEY=${API_KEY} PWD=/home/dev/shop",
+            "--- PASS: TestRefresh (0.00s)\nmax_tokens: 4096",
+            "Token::Word and SyntaxError: Unexpected token: identifier",
+            "git@github.com:acme/shop.git ssh://git@example.com:22/shop http://localhost:3000/@acme",
+            "docker login --password-stdin; mkdir -p a/b; mysql -u root -p shop",
+            "GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp/key.json",
+            "the password is stored in the keychain; Authorization: Bearer $TOKEN",
+            "pip install sk-learn npm_config_registry hf_hub_download",
+            "src/token:12:5 pass=12 fail=0 FOREIGN_KEY=user_id TOKEN_URL=https://example.com MAX_TOKENS=9",
+            "password = sha256(pw)\nunexpected token: \"}\"\nconnect(user=name, password=password)",
+        ] {
+            assert_eq!(redact(text), text);
+        }
+    }
+}
