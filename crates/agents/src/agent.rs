@@ -25,6 +25,8 @@ pub struct Agent {
     pub(crate) parts: fn(&Path) -> Vec<Part>,
     /// Given a transcript and the id of one of its subagents, that subagent's file.
     pub(crate) subagent: fn(&Path, &str) -> Option<PathBuf>,
+    /// Given a transcript, the folder that holds its subagents' and no others.
+    pub(crate) subagent_folder: fn(&Path) -> Option<PathBuf>,
     /// Titles that the agent keeps outside its transcripts, by session id.
     pub titles: fn(&Environment) -> HashMap<String, String>,
 }
@@ -45,6 +47,7 @@ impl Agent {
             reader,
             parts: |path| vec![Part::whole(path)],
             subagent: |_, _| None,
+            subagent_folder: |_| None,
             titles: |_| HashMap::new(),
         }
     }

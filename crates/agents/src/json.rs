@@ -7,7 +7,6 @@ use std::ops::Deref;
 
 use memchr::memmem::Finder;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
 
 /// How deep [`Fields::to_text`] spells out nested arguments. Below that they stay JSON.
 const MAX_SPELLED_DEPTH: usize = 4;
@@ -24,7 +23,24 @@ impl<'a> Raw<'a> {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        <&RawValue>::deserialize(deserializer).map(|value| Self(value.get()))
+        struct RawVisitor;
+
+        impl<'de> Visitor<'de> for RawVisitor {
+            type Value = Raw<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("any JSON value")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                map.next_key::<de::IgnoredAny>()?;
+                map.next_value().map(Raw)
+            }
+        }
+
+        // This is how `RawValue` asks for a value's text. It then parses that text a second time,
+        // which is a tenth of a handoff's work. Every reader's tests fail if the name changes.
+        deserializer.deserialize_newtype_struct("$serde_json::private::RawValue", RawVisitor)
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use segue_session::{SessionName, Standing};
 
+use crate::discover::files;
 use crate::json::Fields;
 use crate::lines::{self, Record};
 use crate::{AGENTS, Agent, read_header};
@@ -56,6 +57,18 @@ impl Transcript {
             transcript.name = SessionName::new(agent.name, &id);
         }
         Ok(transcript)
+    }
+
+    /// Its subagents, as far as the agent files them under it. It may never have heard back from some.
+    pub fn subagents(&self) -> Vec<Self> {
+        let paths = (self.agent.subagent_folder)(&self.path)
+            .into_iter()
+            .flat_map(|folder| files(&folder))
+            .flatten();
+        let mut subagents: Vec<Self> =
+            paths.filter_map(|path| Self::of(self.agent, path).ok()).collect();
+        subagents.sort_by(|a, b| a.name.cmp(&b.name));
+        subagents
     }
 
     /// The transcript of a subagent that this session started.

@@ -15,6 +15,8 @@ pub enum Error {
     Read(#[from] ReadError),
     #[error("no session matches \"{0}\"")]
     NoSuchSession(String),
+    #[error("the transcript of {0} is gone, so its handoff cannot be checked")]
+    SourceGone(String),
     #[error("there is no file {}", .0.display())]
     NoSuchFile(PathBuf),
     #[error("{} is a folder or a pipe, not a transcript's file", .0.display())]
@@ -49,7 +51,8 @@ pub enum ErrorKind {
 impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::NoSuchSession(_)
+            Self::SourceGone(_)
+            | Self::NoSuchSession(_)
             | Self::NoSuchFile(_)
             | Self::Ambiguous { .. }
             | Self::NoSessionHere { .. } => ErrorKind::NotFound,
@@ -83,6 +86,9 @@ impl Error {
             Self::Read(ReadError::Empty(_)) => {
                 "The agent may not have written to it yet. `segue list` shows other sessions."
                     .into()
+            }
+            Self::SourceGone(_) => {
+                "It may be on another machine, or the agent may have deleted it.".into()
             }
             Self::BudgetTooSmall(_) => format!("Use --budget {MIN_BUDGET} or more."),
             Self::NotAHandoff { .. } => {

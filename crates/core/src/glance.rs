@@ -6,8 +6,9 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
-use segue_agents::{ReadError, Transcript, read_head, read_header, read_tail};
+use segue_agents::{ReadError, Transcript, read, read_head, read_header, read_tail};
 use segue_repo::{Project, Relation};
+use segue_session::text::counted;
 use segue_session::{Ending, Event, Header, Kind, Line, Notice, Progress, Sink};
 
 use crate::{ListRequest, Segue};
@@ -53,6 +54,7 @@ impl Segue {
         let project = Project::of(&self.cwd);
         let mut relations: HashMap<String, Relation> = HashMap::new();
         let (mut glances, mut newest) = (Vec::new(), BinaryHeap::new());
+        let mut homeless = 0;
         let wanted = request.limit.map_or(usize::MAX, |limit| limit.saturating_add(1));
         for (index, (modified, transcript)) in files.into_iter().enumerate() {
             let oldest_wanted =
@@ -72,6 +74,8 @@ impl Segue {
                         .or_insert_with(|| project.relation(Path::new(cwd))),
                     _ => Relation::Unrelated,
                 };
+                homeless +=
+                    usize::from(header.cwd.is_none() && header.started.is_some() && !request.all);
                 if header.parent.is_some() || (relation == Relation::Unrelated && !request.all) {
                     return Ok(None);
                 }
@@ -88,6 +92,12 @@ impl Segue {
                 Ok(_) => {}
                 Err(error) => self.warn(error),
             }
+        }
+        if homeless > 0 {
+            self.warn(format!(
+                "{} with no recorded folder may belong here; see `segue list --all`",
+                counted(homeless, "session")
+            ));
         }
         glances.sort_by_key(|glance| (Reverse(glance.updated), &glance.transcript.name));
         glances.truncate(wanted);
@@ -112,6 +122,9 @@ impl<'a> Glance<'a> {
         for bytes in TAIL_BYTES {
             let mut steps = Steps::default();
             let (tail, is_whole) = read_tail(transcript, bytes, &mut steps)?;
+            // A session that was rewound or forked, and then left, has all its turns in earlier files.
+            let tail =
+                if is_whole && steps.0.is_empty() { read(transcript, &mut steps)? } else { tail };
             let live = steps.0.into_iter().filter(|(line, _)| tail.branch.is_live(*line));
             if let Some(ending) =
                 live.map(|(_, progress)| progress).fold(Progress::Closed, Progress::then).ending()
@@ -130,28 +143,23 @@ impl<'a> Glance<'a> {
 
     /// The first request that names some work, unless the session was given a title before it.
     pub(crate) fn opening(&self) -> Result<Option<String>, ReadError> {
-        let (mut first, mut substantive, mut prompts) = (None, None, 0);
+        // Typed words that name some work, any typed words, and anything else that asked for work.
+        let (mut best, mut prompts): ([Option<String>; 3], usize) = Default::default();
         let header = read_head(self.transcript, &mut |event: Event<'_>| {
-            if matches!(
-                event.kind,
-                Kind::Human { .. } | Kind::Notice(Notice::Request | Notice::Handoff)
-            ) {
-                prompts += 1;
-                if matches!(event.kind, Kind::Human { .. })
-                    && segue_handoff::is_substantive(&event.text)
-                {
-                    substantive = Some(event.text.into_owned());
-                } else {
-                    first.get_or_insert_with(|| event.text.into_owned());
-                }
-            }
-            if substantive.is_some() || prompts == MAX_PROMPTS_FOR_TITLE {
+            let rank = match event.kind {
+                Kind::Human { .. } => usize::from(!segue_handoff::is_substantive(&event.text)),
+                Kind::Notice(Notice::Request | Notice::Handoff) => 2,
+                _ => return ControlFlow::Continue(()),
+            };
+            best[rank].get_or_insert_with(|| event.text.into_owned());
+            prompts += 1;
+            if rank == 0 || prompts == MAX_PROMPTS_FOR_TITLE {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             }
         })?;
-        Ok(header.title.or(substantive).or(first))
+        Ok(header.title.or(best.into_iter().flatten().next()))
     }
 }
 

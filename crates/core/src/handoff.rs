@@ -59,7 +59,18 @@ impl Segue {
             gaps: &reading.surprises.gaps,
             budget: request.budget,
         };
-        let handoff = segue_handoff::write(&digest, &context);
+        let mut handoff = segue_handoff::write(&digest, &context);
+        // A rule from another handoff comes with the short name that was printed there.
+        for rule in handoff.rules.iter_mut().filter(|rule| rule.session != transcript.name.as_str())
+        {
+            let mut named = self
+                .transcripts()
+                .iter()
+                .filter(|other| other.name.as_str().starts_with(&rule.session));
+            if let (Some(source), None) = (named.next(), named.next()) {
+                rule.session = source.name.to_string();
+            }
+        }
         Ok(HandoffReply {
             handoff,
             short_name,
@@ -80,18 +91,31 @@ impl Segue {
         let reading = segue_agents::read(transcript, &mut fold)?;
         self.warn_of(&self.short_name(&transcript.name), &reading.surprises);
         let mut facts = fold.finish(&reading.branch);
-        let mut missing = 0;
-        for (line, id) in facts.subagents() {
-            match self.subagent(transcript, &id) {
-                Some(subagent) if seen.contains(&subagent.name) => {}
-                Some(subagent) => match self.facts(&subagent, None, seen) {
+        let reported: Vec<_> = facts
+            .subagents()
+            .into_iter()
+            .map(|(line, id)| (line, self.subagent(transcript, &id)))
+            .collect();
+        facts.note_unread_subagents(
+            reported.iter().filter(|(_, subagent)| subagent.is_none()).count(),
+        );
+        let mut subagents: Vec<_> =
+            reported.into_iter().filter_map(|(line, subagent)| Some((line, subagent?))).collect();
+        // One that was still at work when the session stopped is named nowhere in it.
+        if facts.has_unreported_subagents() {
+            subagents.extend(transcript.subagents().into_iter().filter_map(|subagent| {
+                let started = segue_agents::read_header(&subagent).ok()?.started?;
+                Some((facts.unreported_call(started)?, subagent))
+            }));
+        }
+        for (line, subagent) in subagents {
+            if !seen.contains(&subagent.name) {
+                match self.facts(&subagent, None, seen) {
                     Ok((theirs, _)) => facts.credit(line, &self.short_name(&subagent.name), theirs),
                     Err(error) => self.warn(error),
-                },
-                None => missing += 1,
+                }
             }
         }
-        facts.note_unread_subagents(missing);
         Ok((facts, reading))
     }
 

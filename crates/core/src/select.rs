@@ -85,13 +85,23 @@ impl Segue {
         Ok(best.transcript.clone())
     }
 
-    /// The sessions whose shell runs this process. Agents can be nested, so there may be several.
+    /// The sessions whose shell runs this process, and a subagent's parent. Agents can be nested.
     fn own_sessions(&self) -> Vec<SessionName> {
         let own = |agent: &Agent| {
             let id = self.environment.variable(agent.session_variable?)?;
             Some(SessionName::new(agent.name, id.to_str()?))
         };
-        AGENTS.into_iter().filter_map(own).collect()
+        let mut names: Vec<SessionName> = AGENTS.into_iter().filter_map(own).collect();
+        let callers =
+            self.transcripts().iter().filter(|transcript| names.contains(&transcript.name));
+        let parent = |caller: &Transcript| {
+            Some(SessionName::new(
+                caller.agent.name,
+                &segue_agents::read_header(caller).ok()?.parent?,
+            ))
+        };
+        names.extend(callers.filter_map(parent).collect::<Vec<_>>());
+        names
     }
 
     /// A prefix of the name that no other session on this machine has.

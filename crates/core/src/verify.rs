@@ -43,7 +43,7 @@ pub struct Finding {
 impl Segue {
     pub fn verify(&self, path: &Path) -> Result<Verification> {
         let path = self.cwd.join(path);
-        let forms = saved::load(&path)?;
+        let (forms, saved_at) = (saved::load(&path)?, path.clone());
         let said = combine(&forms).ok_or_else(|| Error::NotAHandoff {
             path,
             cause: "its document has no title".into(),
@@ -59,10 +59,15 @@ impl Segue {
             .and_then(|words| self.select(words.first()?).ok());
         let by_handle =
             by_handle.filter(|transcript| transcript.name.as_str().starts_with(&said.session));
-        let transcript = by_handle.map_or_else(
-            || self.select(json.map_or(&said.session, |json| json.session.as_str())),
-            Ok,
-        )?;
+        let transcript = by_handle
+            .map_or_else(
+                || self.select(json.map_or(&said.session, |json| json.session.as_str())),
+                Ok,
+            )
+            .map_err(|error| match error {
+                Error::NoSuchSession(name) => Error::SourceGone(name),
+                other => other,
+            })?;
         let now = self
             .handoff_of(
                 &transcript,
@@ -93,6 +98,24 @@ impl Segue {
             line: None,
             message,
         }));
+        // Only the JSON has the whole list, and so says that no other file was uncommitted.
+        if let Some((then, now)) =
+            json.and_then(|json| json.repository.as_ref()).zip(now.repository.as_ref())
+        {
+            let is_new = |path: &&String| {
+                !then.other_dirty.contains(path) && !saved::is_own_file(&saved_at, path)
+            };
+            let messages = now
+                .other_dirty
+                .iter()
+                .filter(is_new)
+                .map(|path| format!("{path} has uncommitted changes that it did not have"));
+            findings.extend(messages.map(|message| Finding {
+                about: "repository",
+                line: None,
+                message,
+            }));
+        }
         if json.is_some_and(|json| json.updated < now.updated) {
             findings.push(Finding {
                 about: "session",

@@ -18,13 +18,15 @@ pub(crate) fn inspect(header: &Header, digest: &Digest<'_>) -> WorkingTree {
     let Some(cwd) = header.cwd.as_deref().map(Path::new) else {
         return unchecked("its folder is not recorded");
     };
-    if !cwd.is_absolute() || !cwd.is_dir() {
-        return unchecked("its folder is not here");
-    }
-    let project = Project::of(cwd);
-    if !project.is_repository() {
-        return unchecked("not a git repository");
-    }
+    // A subfolder may have been deleted from a repository that is still there.
+    let Some(project) = cwd.is_absolute().then(|| Project::of(cwd)).filter(Project::is_repository)
+    else {
+        return unchecked(if cwd.is_absolute() && cwd.is_dir() {
+            "not a git repository"
+        } else {
+            "its folder is not here"
+        });
+    };
     compare(&project.root, cwd, header, digest)
         .map_or_else(|error| unchecked(&error.to_string()), WorkingTree::Checked)
 }
@@ -95,6 +97,8 @@ fn compare(
     repository.other_dirty =
         status.dirty.iter().filter(|path| !known.contains(path)).cloned().collect();
     repository.other_dirty.sort();
+    let is_newer = |path: &String| modified(&root.join(path)).duration_since(ended) > LAST_CALL;
+    repository.others_changed_since = repository.other_dirty.iter().any(is_newer);
     let later = commits.iter().filter(|commit| commit.time > ended);
     repository.commits_since =
         later.map(|commit| format!("{:.8} {}", commit.id, commit.subject)).collect();

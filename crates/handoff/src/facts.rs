@@ -30,6 +30,8 @@ pub struct Facts {
     /// Each time git named its branch: the line, the folder and the name.
     pub(crate) git_branches: Vec<(Line, String, String)>,
     pub(crate) subagents: Vec<(Line, String)>,
+    /// Calls that started a subagent and got no report from it.
+    pub(crate) unreported: Vec<Place>,
     pub(crate) unread_subagents: usize,
     pub(crate) open_calls: Vec<OpenCall>,
 }
@@ -52,8 +54,8 @@ pub(crate) struct Message {
     pub(crate) speaker: Speaker,
     /// Where it had to be cut, ` … ` marks the gap.
     pub(crate) text: String,
-    /// How many of the topics in focus it touches.
-    pub(crate) relevance: u8,
+    /// A bit for each of the topics in focus that it touches.
+    pub(crate) topics: u16,
     /// From the parent's history, in a subagent's transcript.
     pub(crate) inherited: bool,
 }
@@ -233,6 +235,7 @@ impl Facts {
         self.successes.retain(|success| live(success.line));
         self.git_branches.retain(|(line, ..)| live(*line));
         self.subagents.retain(|(line, _)| live(*line));
+        self.unreported.retain(|place| live(place.line));
         self.open_calls.retain(|call| live(call.line));
     }
 
@@ -240,6 +243,21 @@ impl Facts {
     pub fn subagents(&self) -> Vec<(Line, String)> {
         let mut seen = foldhash::HashSet::default();
         self.subagents.iter().rev().filter(|(_, id)| seen.insert(id)).cloned().collect()
+    }
+
+    pub fn has_unreported_subagents(&self) -> bool {
+        !self.unreported.is_empty()
+    }
+
+    /// The line of the call that started a subagent at about this time, and never heard from it.
+    pub fn unreported_call(&self, started: Timestamp) -> Option<Line> {
+        let is_just_before =
+            |called: Timestamp| (0..60).contains(&started.duration_since(called).as_secs());
+        self.unreported
+            .iter()
+            .filter(|place| place.time.is_some_and(is_just_before))
+            .map(|place| place.line)
+            .max()
     }
 
     /// Notes that so many subagents' transcripts could not be found, and their edits are missing.

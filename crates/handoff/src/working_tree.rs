@@ -28,13 +28,16 @@ pub struct Repository {
     pub files: BTreeMap<String, FileState>,
     /// Files with uncommitted changes that the transcript does not account for.
     pub other_dirty: Vec<String>,
+    /// Whether any of those was written after the session.
+    pub others_changed_since: bool,
 }
 
 impl Repository {
     /// Whether the code is no longer as the session left it.
     pub(crate) fn has_moved_on(&self) -> bool {
         use FileState::{ChangedSince, DirtyChangedSince, Gone, Unchanged};
-        !self.commits_since.is_empty()
+        self.others_changed_since
+            || !self.commits_since.is_empty()
             || self
                 .files
                 .values()

@@ -113,6 +113,12 @@ fn asks(text: &str) -> bool {
             .iter()
             .any(|start| line.starts_with(start))
     };
+    // "What would you like to change?" may be followed by any amount of background.
+    if text.lines().next().is_some_and(|first| {
+        first.trim_end().ends_with('?') && first.contains(" you ") && first.len() < 100
+    }) {
+        return true;
+    }
     for line in text.lines().rev().map(str::trim).filter(|line| !line.is_empty()).take(8) {
         if line.trim_end_matches(['*', '_', ')', '"']).ends_with(['?', '？']) {
             return true;

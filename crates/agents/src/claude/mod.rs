@@ -17,6 +17,7 @@ pub(crate) static AGENT: Agent = Agent {
     stores,
     id_in_name,
     subagent,
+    subagent_folder: |transcript| Some(subagent_folder(transcript)),
     ..Agent::plain("claude", recognises, || Box::<reader::ClaudeReader>::default())
 };
 
@@ -41,12 +42,13 @@ fn recognises(record: &Fields<'_>) -> bool {
     is_message && has_content && (record.has("uuid") || record.has("sessionId"))
 }
 
+fn subagent_folder(transcript: &Path) -> PathBuf {
+    transcript.with_extension("").join("subagents")
+}
+
 fn subagent(transcript: &Path, id: &str) -> Option<PathBuf> {
     let name = format!("{id}.jsonl");
     // Version 2.0 kept them beside their parent, where a subagent's own subagents also are.
-    let places = [
-        transcript.with_extension("").join("subagents").join(&name),
-        transcript.with_file_name(&name),
-    ];
+    let places = [subagent_folder(transcript).join(&name), transcript.with_file_name(&name)];
     places.into_iter().find(|path| path.is_file())
 }

@@ -288,9 +288,15 @@ fn task_outcome(text: &str) -> Outcome {
 }
 
 fn questions(input: &Fields<'_>) -> String {
-    let questions: Vec<Fields<'_>> = input.get("questions").unwrap_or_default();
-    json::join(questions.iter().filter_map(|question| Some(question.text("question")?.0)))
-        .into_owned()
+    let with_options = |question: &Fields<'_>| {
+        let options: Vec<Fields<'_>> = question.get("options").unwrap_or_default();
+        let labels = options.iter().map(|option| format!("\n- {}", option.content("label")));
+        (question.content("question").into_owned() + &labels.collect::<String>()).into()
+    };
+    json::join(
+        input.get::<Vec<Fields<'_>>>("questions").unwrap_or_default().iter().map(with_options),
+    )
+    .into_owned()
 }
 
 /// Emits the options that the user picked, and the words that they typed in place of one or beside it.

@@ -201,8 +201,10 @@ impl CodexReader {
                 out.notice(Notice::Interrupt, "");
             }
             "thread_rolled_back" => {
-                let kept = self.prompts.len().saturating_sub(event.get("num_turns").unwrap_or(0));
-                if let Some(first) = self.prompts.drain(kept..).next() {
+                // In a reading of the file's end, the turns may have begun before it.
+                let kept = self.prompts.len().checked_sub(event.get("num_turns").unwrap_or(0));
+                let first = self.prompts.drain(kept.unwrap_or(0)..).next();
+                if let Some(first) = kept.map_or(Some(Line(1)), |_| first) {
                     out.reading
                         .branch
                         .mark(LineRange { first, last: out.line() }, Standing::Rewound);

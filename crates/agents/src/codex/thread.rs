@@ -17,8 +17,12 @@ use crate::transcript::{Part, stem};
 /// More rewinds and forks in a row than anyone makes. It also ends a chain that runs in a circle.
 const MAX_BASES: usize = 1000;
 
+/// How many lines may be damaged before a file's header is given up for lost.
+const MAX_LINES_TO_HEADER: usize = 8;
+
 struct Base {
-    id: String,
+    /// `None` if the header that named it is damaged.
+    id: Option<String>,
     until: u64,
     /// The file that names this base is a subagent's.
     of_subagent: bool,
@@ -53,7 +57,12 @@ fn with_bases(mut parts: Vec<Part>, rollouts: &[PathBuf]) -> Vec<Part> {
         if base.of_subagent {
             standing = Standing::Inherited;
         }
-        let is_base = |path: &Path| stem(path).and_then(uuid_at_end) == Some(&base.id);
+        let previous = || {
+            let index = parts.iter().position(|part| part.path == current)?.checked_sub(1)?;
+            stem(&parts[index].path).and_then(uuid_at_end).map(str::to_owned)
+        };
+        let id = base.id.or_else(previous).unwrap_or_default();
+        let is_base = |path: &Path| stem(path).and_then(uuid_at_end) == Some(&id);
         if let Some(part) = parts.iter_mut().find(|part| is_base(&part.path)) {
             if part.until != Some(0) {
                 break;
@@ -63,7 +72,7 @@ fn with_bases(mut parts: Vec<Part>, rollouts: &[PathBuf]) -> Vec<Part> {
         } else {
             // A base that is gone stays in the list, so that the reading reports it.
             let found = rollouts.iter().find(|path| is_base(path)).cloned();
-            let id = uuid_at_end(&base.id).unwrap_or("unknown");
+            let id = uuid_at_end(&id).unwrap_or("unknown");
             current =
                 found.unwrap_or_else(|| current.with_file_name(format!("rollout-…-{id}.jsonl")));
             parts.insert(
@@ -77,18 +86,23 @@ fn with_bases(mut parts: Vec<Part>, rollouts: &[PathBuf]) -> Vec<Part> {
 
 fn base_of(path: &Path) -> Option<Base> {
     let mut lines = lines::open(path, lines::SMALL_BUFFER).ok()?;
-    loop {
-        if let Record::Text { text, .. } = lines.next().ok()?? {
-            let header = serde_json::from_str::<Envelope<'_>>(&text).ok()?.payload?;
-            let of_subagent = wire::parent(&header).is_some();
-            let base: HistoryBase = header.get("history_base")?;
-            return Some(Base {
-                id: base.thread_id,
-                until: base.end_ordinal_exclusive,
-                of_subagent,
-            });
+    for _ in 0..MAX_LINES_TO_HEADER {
+        let Record::Text { text, .. } = lines.next().ok()?? else { continue };
+        let Ok(envelope) = serde_json::from_str::<Envelope<'_>>(&text) else { continue };
+        if envelope.r#type.as_deref() != Some("session_meta") {
+            // Records are numbered on from the base's, which shows how much of it was kept.
+            let until = envelope.ordinal?.checked_sub(1).filter(|until| *until > 0)?;
+            return Some(Base { id: None, until, of_subagent: false });
         }
+        let header = envelope.payload?;
+        let base: HistoryBase = header.get("history_base")?;
+        return Some(Base {
+            id: Some(base.thread_id),
+            until: base.end_ordinal_exclusive,
+            of_subagent: wire::parent(&header).is_some(),
+        });
     }
+    None
 }
 
 fn thread_of(path: &Path) -> Option<&str> {

@@ -86,6 +86,13 @@ fn git_does_not_vouch_for_what_it_cannot_see() {
 }
 
 #[test]
+fn the_repository_is_checked_after_the_sessions_subfolder_is_deleted() {
+    let world = fates();
+    world.session('2', "shop/old", DURING, &["../dirty"]);
+    assert_eq!(world.json(&["handoff", "2222"])["repository"]["branch"], "main");
+}
+
+#[test]
 fn a_missing_git_is_said_and_is_no_error() {
     let output = fates().segue_with(&[("PATH", "")], &["handoff", "-C", "shop"]);
     assert!(
@@ -159,7 +166,7 @@ fn a_pasted_handoff_is_not_the_users_words() {
     assert_eq!(each(&handoff["requests"], "text"), json!(["Carry on."]));
     assert_eq!(
         (each(&handoff["rules"], "session"), each(&handoff["rules"], "line")),
-        (json!(["claude:aaaaaaaa"]), json!([6]))
+        (json!(["claude:aaaaaaaa-aaaa-4aaa-8aaa-aaaaaaaaaaaa"]), json!([6]))
     );
     assert_eq!(world.segue(&["verify", "saved", "--strict"]).code, 0);
 

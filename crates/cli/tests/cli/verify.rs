@@ -108,3 +108,15 @@ fn output_is_cited_at_the_poll_that_printed_it() {
     );
     assert_eq!(world.segue(&["verify", "saved", "--strict"]).code, 0);
 }
+
+#[test]
+fn a_new_change_is_found_but_the_handoffs_own_files_are_none() {
+    let world = fates();
+    world.segue(&["handoff", "1111", "--out", "shop/saved"]);
+    assert_eq!(world.json(&["verify", "shop/saved"])["holds"], true);
+    world.write("shop/new", "");
+    assert_eq!(
+        each(&world.json(&["verify", "shop/saved"])["findings"], "message"),
+        json!(["new has uncommitted changes that it did not have"])
+    );
+}

@@ -84,7 +84,7 @@ impl<'a> Digest<'a> {
 
     /// Whether any turn is about the topic that the fold was to focus on.
     pub fn touches_focus(&self) -> bool {
-        self.turns.iter().any(|turn| turn.relevance() > 0)
+        self.turns.iter().any(|turn| turn.relevance > 0)
     }
 
     /// The files that the session changed, in live turns and then in rewound ones.

@@ -12,6 +12,8 @@ pub(crate) struct Turn<'a> {
     pub(crate) rest: &'a [Message],
     /// No turn has finished since it was made.
     pub(crate) is_open: bool,
+    /// How much it is about the topic in focus.
+    pub(crate) relevance: u32,
 }
 
 impl<'a> Turn<'a> {
@@ -31,12 +33,6 @@ impl<'a> Turn<'a> {
             Some(Speaker::Notice(Notice::Interrupt | Notice::Limit | Notice::Error))
         )
     }
-
-    /// The user's own words count for more than the agent's.
-    pub(crate) fn relevance(&self) -> u32 {
-        2 * u32::from(self.request.relevance)
-            + self.replies().map(|reply| u32::from(reply.relevance)).max().unwrap_or(0)
-    }
 }
 
 pub(super) fn split<'a>(facts: &'a Facts, finished_at: Line, queued: &[Line]) -> Vec<Turn<'a>> {
@@ -48,11 +44,31 @@ pub(super) fn split<'a>(facts: &'a Facts, finished_at: Line, queued: &[Line]) ->
         {
             let is_open = !request.inherited
                 && (request.line > finished_at || queued.contains(&request.line));
-            turns.push(Turn { request, preceding, rest, is_open });
+            turns.push(Turn { request, preceding, rest, is_open, relevance: 0 });
         }
         preceding = messages.iter().rfind(|message| message.is_assistant());
     }
+    rate(&mut turns);
     turns
+}
+
+/// A word in focus counts for more the fewer turns have it, and twice in the user's own message.
+fn rate(turns: &mut [Turn<'_>]) {
+    let in_replies =
+        |turn: &Turn<'_>| turn.replies().fold(0, |topics, reply| topics | reply.topics);
+    let touched: Vec<(u16, u16)> =
+        turns.iter().map(|turn| (turn.request.topics, in_replies(turn))).collect();
+    for bit in 0..u16::BITS {
+        let score = |(request, replies): &(u16, u16)| {
+            u32::from(2 * (request >> bit & 1) + (replies >> bit & 1))
+        };
+        let count = touched.iter().filter(|topics| score(topics) > 0).count();
+        let rarity = 1 + (turns.len() / count.max(1)).max(1).ilog2();
+        turns
+            .iter_mut()
+            .zip(&touched)
+            .for_each(|(turn, topics)| turn.relevance += rarity * score(topics));
+    }
 }
 
 /// How the session ended, and the line at which its last finished turn did.

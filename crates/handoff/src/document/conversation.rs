@@ -140,13 +140,13 @@ impl<'a> Writer<'a> {
 
     /// The turns about the topic in focus, each with the reply that says most about it.
     pub(super) fn focused_turns(&mut self, count: usize, limit: usize) {
-        let mut turns: Vec<_> = self.turns().filter(|(_, turn)| turn.relevance() > 0).collect();
-        turns.sort_by_cached_key(|(index, turn)| Reverse((turn.relevance(), *index)));
+        let mut turns: Vec<_> = self.turns().filter(|(_, turn)| turn.relevance > 0).collect();
+        turns.sort_by_cached_key(|(index, turn)| Reverse((turn.relevance, *index)));
         offer_each(turns.into_iter().take(count), |(index, turn)| {
             let fits = self.offer_request(index, limit);
             self.offer_reply(
                 index,
-                turn.replies().max_by_key(|reply| reply.relevance),
+                turn.replies().max_by_key(|reply| reply.topics.count_ones()),
                 limit.min(600),
             );
             fits

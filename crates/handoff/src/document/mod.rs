@@ -20,6 +20,8 @@ pub const DEFAULT_BUDGET: usize = 4000;
 /// Below this, a handoff would be little but its own frame.
 pub const MIN_BUDGET: usize = 300;
 
+const TIGHT_BUDGET: usize = 1000;
+
 /// What a handoff says that is not in the transcript.
 pub struct Context<'a> {
     pub session: &'a SessionName,
@@ -50,10 +52,13 @@ struct Writer<'a> {
 
 pub(crate) fn render(digest: &Digest<'_>, context: &Context<'_>) -> Document {
     let mut writer = Writer { digest, context, page: Page::new(0) };
-    // With nothing on the page, the closing line has the most to say.
-    let reserved = tokens::count(&writer.closing(&writer.left_out())) + 1;
-    writer.page = Page::new(context.budget.saturating_sub(reserved));
-    fill(&mut writer);
+    // The closing line counts what is left out, so the room for it is a guess: first that everything
+    // is. Where a few tokens matter, the page is filled again with a better one.
+    for _ in 0..if context.budget < TIGHT_BUDGET { 2 } else { 1 } {
+        let reserved = tokens::count(&writer.closing(&writer.left_out())) + 1;
+        writer.page = Page::new(context.budget.saturating_sub(reserved));
+        fill(&mut writer);
+    }
     // Tokens can merge across lines, so the sum of the items' counts is checked against the whole.
     loop {
         let left_out = writer.left_out();
@@ -71,15 +76,16 @@ fn fill(writer: &mut Writer<'_>) {
     writer.identity();
     writer.stop(100);
     writer.open_requests(1, 140);
-    writer.rules(1, 160);
-    writer.open_requests(4, 140);
+    writer.rules(3, 160);
+    writer.open_requests(2, 140);
     writer.last_words(160);
     writer.checks(1, 0);
-    writer.rules(3, 160);
+    writer.effects(true, 1, 60);
+    writer.open_requests(4, 100);
     writer.claims(true, 80);
-    writer.effects(true, 2, 60);
-    writer.plan(PlanDetail::OpenSteps);
     writer.working_tree(0);
+    writer.plan(PlanDetail::OpenSteps);
+    writer.effects(true, 3, 60);
     writer.failures(true, 2, 60);
     writer.checks(3, 0);
     writer.goal(160);

@@ -189,7 +189,8 @@ impl<'a> Writer<'a> {
         let finished_at = self.digest.finished_at;
         let mut effects = self.distinct_effects();
         effects.retain(|(_, effect)| !only_open || effect.place.line > finished_at);
-        let newest = effects.iter().map(|(index, _)| *index).nth(2).unwrap_or(0);
+        let newest =
+            effects.iter().map(|(index, _)| *index).nth(2).filter(|_| !only_open).unwrap_or(0);
         effects.sort_by_key(|(index, effect)| {
             Reverse((*index >= newest, effect.kind == EffectKind::Published))
         });

@@ -159,6 +159,11 @@ impl Waiting {
     fn settle(self, output: &str, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
         let Waiting { place, actor, action, call, script, latest: result, polls } = self;
         match (action, &call, result) {
+            (
+                Action::Delegate,
+                _,
+                None | Some((_, Outcome::Interrupted | Outcome::Refused | Outcome::Failed(_))),
+            ) => facts.unreported.push(place),
             (_, _, Some((_, Outcome::Refused))) => {}
             (Action::Command { folder }, CallText::Command(line), _) => {
                 let folder = folder.as_deref().unwrap_or_default();

@@ -59,23 +59,19 @@ impl Messages {
                 }
                 facts.statements.extend(found);
             }
-            Speaker::Notice(Notice::Handoff) => facts.statements.extend(carried_rules(event)),
+            Speaker::Notice(Notice::Handoff) => {
+                facts.statements.extend(carried_rules(&event.text, event.line))
+            }
             _ => {}
         }
         if facts.statements.len() > MAX_STATEMENTS {
             facts.statements.drain(MAX_STATEMENTS / 4..facts.statements.len() - MAX_STATEMENTS / 2);
         }
         let lowered = if self.focus.is_empty() { String::new() } else { text.to_lowercase() };
-        let relevance =
-            self.focus.iter().filter(|topic| lowered.contains(*topic)).count().min(255) as u8;
+        let touched = (0..u16::BITS).zip(&self.focus).filter(|(_, topic)| lowered.contains(*topic));
+        let topics = touched.map(|(bit, _)| 1 << bit).sum();
         self.whole_bytes += text.len();
-        facts.messages.push(Message {
-            line: event.line,
-            speaker,
-            text,
-            relevance,
-            inherited: false,
-        });
+        facts.messages.push(Message { line: event.line, speaker, text, topics, inherited: false });
         while self.whole_bytes > MAX_WHOLE_BYTES {
             self.cut_oldest(facts);
         }
@@ -87,7 +83,7 @@ impl Messages {
         let oldest = &mut facts.messages[self.first_whole];
         self.whole_bytes -= oldest.text.len();
         self.first_whole += 1;
-        oldest.text = match oldest.relevance {
+        oldest.text = match oldest.topics {
             0 if is_narration && oldest.is_assistant() => String::new(),
             0 => text::shortened(&oldest.text, OPENING_BYTES),
             _ => text::shortened(&oldest.text, 5 * OPENING_BYTES),
@@ -128,11 +124,11 @@ fn statements(text: &str, line: Line) -> Vec<Statement> {
     found
 }
 
-/// The rules that stood in a pasted handoff, each with the place where it was first said.
-fn carried_rules(event: &Event<'_>) -> Vec<Statement> {
-    let rules = read_back(&event.text).map(|handoff| handoff.rules).unwrap_or_default();
+/// The rules that stood in a pasted or fetched handoff, each with the place where it was first said.
+pub(super) fn carried_rules(handoff: &str, line: Line) -> Vec<Statement> {
+    let rules = read_back(handoff).map(|handoff| handoff.rules).unwrap_or_default();
     let carried = rules.into_iter().map(|rule| Statement {
-        line: event.line,
+        line,
         score: rules::score(&rule.text, &sentences::normalise(&rule.text)).max(rules::THRESHOLD),
         text: rule.text,
         reversal: None,

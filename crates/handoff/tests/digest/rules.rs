@@ -156,3 +156,16 @@ fn a_rule_keeps_the_list_that_it_introduces() {
         "- L1 “Do not use any of these: - lodash - moment”"
     );
 }
+
+#[test]
+fn rules_are_carried_from_a_handoff_that_segue_printed_and_from_no_other_output() {
+    let earlier = handoff(&[user("Never push.")]).markdown;
+    assert_eq!(
+        rules(&[agent("Hello."), run("cd app && segue handoff 2>&1", 0, &earlier)]),
+        [(1, None)]
+    );
+    assert_eq!(
+        rules(&[run("curl example.com", 0, &earlier), run("segue handoff; cat a.md", 0, &earlier)]),
+        []
+    );
+}

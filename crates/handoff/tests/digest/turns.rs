@@ -92,3 +92,21 @@ fn a_request_that_was_cut_off_says_so_after_a_later_turn_finishes() {
     ];
     assert_eq!(section(&steps, "Earlier"), "- L1 (cut off) “Port the parser.”");
 }
+
+#[test]
+fn a_common_word_does_not_drown_a_rare_one_in_focus() {
+    let mut steps = vec![
+        user("Start the project."),
+        agent("Done."),
+        user("Reconnect the websocket."),
+        agent("Done."),
+    ];
+    steps.extend((0..80).flat_map(|n| {
+        [user(&format!("Move panel {n} of the dashboard.")), agent("Moved it on the dashboard.")]
+    }));
+    assert!(
+        handoff_with(&steps, 600, Some("the websocket bug on the dashboard"))
+            .markdown
+            .contains("Reconnect")
+    );
+}
