@@ -7,7 +7,7 @@
 use std::sync::LazyLock;
 
 use super::phrases::Phrases;
-use super::sentences::is_question;
+use super::sentences::{is_question, normalise, without_mentions};
 
 /// The least score of a rule.
 pub(crate) const THRESHOLD: i8 = 4;
@@ -15,12 +15,13 @@ pub(crate) const THRESHOLD: i8 = 4;
 /// A longer run of text with no full stop is a paste.
 const MAX_SENTENCE_BYTES: usize = 1200;
 
-/// `normal` is the sentence as [`normalise`](super::sentences::normalise) gives it.
+/// `normal` is the sentence as [`normalise`] gives it.
 pub(crate) fn score(sentence: &str, normal: &str) -> i8 {
     if sentence.len() > MAX_SENTENCE_BYTES {
         return 0;
     }
-    let found = PHRASES.find(normal);
+    let own_words = without_mentions(sentence).map(|words| normalise(&words));
+    let found = PHRASES.find(own_words.as_deref().unwrap_or(normal));
     let weights = |sign: Sign| {
         let cues = CUES
             .iter()
@@ -91,7 +92,7 @@ const CUES: &[Cue] = &[
     ]),
     cue(Force, 4, "The vendor folder is off limits", &[
         "off limits", "not allowed", "off-limits|forbidden|prohibited|mustnt", "must|may not", "must stay|remain",
-        "hands off", "^ leave _ ..3 alone|untouched|be $", "^ leave _ ..3 as is", "is|are ..1 banned|frozen|read-only|mandatory",
+        "has|have|needs|need to stay|remain", "hands off", "^ leave _ ..3 alone|untouched|be $", "^ leave _ ..3 as is", "is|are ..1 banned|frozen|read-only|mandatory",
     ]),
     cue(Force, 4, "Logs should not contain emails", &[
         "^^ ..1 *s|you|we shouldnt", "^^ ..1 *s|you|we should not", "sure|ensure that? we|you dont|never",
@@ -146,6 +147,7 @@ const CUES: &[Cue] = &[
     cue(Force, 4, "Every new route needs a test", &[
         "^^ every|each|all|any|anything|everything ..5 needs|need|requires|require|gets|get|goes|go|belongs|belong|lives|live|stays|stay",
         "^^ ..2 *s need|require|belong|go|live|stay !to|down|missing|blank|stale|empty|red", "^^ ..3 goes|go through|via",
+        "^^ all ..2 *s are stored|written|kept|named|formatted|expressed|measured|defined in|as|with|under",
     ]),
     cue(Force, 4, "Branch names should be short", &["^^ !the|this|these|those|that|it|its|my *s should|must", "^^ *s should|must"]),
     cue(Force, 4, "Named exports only", &["^^ _ ..6 only $", "^^ ..3 in|for|on|across all|every _ ..3 $"]),
@@ -153,6 +155,10 @@ const CUES: &[Cue] = &[
         "^ whenever|anytime you|we", "^ every|each|any time you|we", "^ before|after you commit|push|merge|finish|open",
         "^ before|after every|each|any|committing|pushing|merging",
         "whenever you", "before every|each|any", "are|is ..3 in this repo|project|codebase $",
+    ]),
+    cue(Force, 4, "By default, write plain functions", &[
+        "^ by default ,? use|write|put|keep|run|add|make|leave|name", "^ in general ,? use|write|put|keep|run|add|make|leave|name",
+        "^^ for !the|this|these|those|that|my ..1 *s ,? use|write|put|keep|follow", "^^ for *s ,? use|write|put|keep|follow",
     ]),
     // Obligations and commands, which are rules only if they are general.
     cue(Force, 3, "Handlers must be idempotent", &["must|shall !have", "must have a|an|no|zero"]),
@@ -178,6 +184,10 @@ const CUES: &[Cue] = &[
         "^ non usare|toccare|modificare|aggiungere|fare", "^ ne _ pas", "^ najoute*|nutilise*|nécri* pas", "^ evita|evite|évite|évitez",
         "^ не использ*|трог*|меня*|измен*|добавл*|дела*|коммит*|пиш*|удал*",
     ]),
+    cue(Force, 4, "En este proyecto usa uv, no pip", &[
+        "usa|usamos|utiliza|utilizamos|usiamo|utilise|utilisez|utilisons|verwenden|benutzen|используй|используем _ ..3 , no|não|non|pas|nicht|не",
+        "sin|sem|senza preguntar*|perguntar*|chieder*", "sans me? demander", "ohne mich? vorher? zu fragen", "без спроса|разрешения",
+    ]),
     cue(Force, 4, "不要修改迁移文件", &[
         "~不要|不准|不许|不得|禁止|严禁|必须|务必|永远|始终|一律|以后|今后|从现在|每次|都用|都要|只用|只能|统一用|统一使用|请勿|切勿|不可以",
     ]),
@@ -202,6 +212,7 @@ const CUES: &[Cue] = &[
 
     cue(Doubt, 3, "Don't commit yet", &[
         "yet|today|currently", "for|right|just now", "this time|once", "at the moment", "for this one|task|step|fix", "in chat",
+        "until ive|weve", "^ show|give|list|print me ..6 only $",
         "~先不|先别|暂时|这次|まだ|今回|とりあえず|一旦|아직|일단",
     ]),
     cue(Doubt, 3, "Don't change that", &[
@@ -224,7 +235,6 @@ const CUES: &[Cue] = &[
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::language::sentences::normalise;
 
     #[test]
     fn each_cue_matches_its_sample() {

@@ -107,14 +107,26 @@ pub(crate) fn normalise(sentence: &str) -> String {
             {
                 normal.replace_range(start.., meant);
             }
-            normal.push_str(if word.trim_end_matches('*').ends_with([',', ';', ':', ')', ']']) {
-                " , "
-            } else {
-                " "
-            });
+            let end = word.trim_end_matches('*').trim_end_matches("()");
+            normal.push_str(if end.ends_with([',', ';', ':', ')', ']']) { " , " } else { " " });
         }
     }
     normal
+}
+
+/// The sentence with one word in place of each quoted phrase that it only mentions, such as a label
+/// or an error message. `None` if there is none. A quotation that opens the sentence or follows a
+/// colon is what the sentence says.
+pub(crate) fn without_mentions(sentence: &str) -> Option<String> {
+    let (mut kept, mut rest) = (String::new(), sentence);
+    while let Some((before, quoted)) = rest.split_once(['"', '“'])
+        && let Some((_, after)) = quoted.split_once(['"', '”'])
+        && before.trim_end().ends_with(|c: char| c != ':')
+    {
+        kept.extend([before, "x"]);
+        rest = after;
+    }
+    (!kept.is_empty()).then(|| kept + rest)
 }
 
 /// Whether a word is another with two neighbouring letters swapped, the commonest slip in typing.
