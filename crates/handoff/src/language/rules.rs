@@ -76,6 +76,7 @@ const CUES: &[Cue] = &[
     cue(Force, 6, "From now on write British English", &[
         "from now|here on", "going|moving forward", "henceforth", "at all times", "under no circumstances",
         "^^ in the? future", "as a rule", "rule of thumb", "when in doubt", "for the rest of this|the",
+        "until further notice", "make it a habit|rule|point", "every time after|thereafter $", "never need|have to ask|check",
     ]),
     cue(Force, 6, "House rule: small commits", &[
         "standing _", "ground|house|golden|hard|general rule|rules", "code|coding standard*|style* ,",
@@ -84,6 +85,7 @@ const CUES: &[Cue] = &[
     cue(Force, 6, "Never push to main", &["^ never|always _"]),
     cue(Force, 5, "We should never log tokens", &[
         "must|should|shall|can|may|to|you|we never|always _", "i never|always want", "dont|not|cant|cannot ever _",
+        "^ only ever _",
     ]),
     // Prohibitions.
     cue(Force, 4, "Do not add dependencies", &["^ dont|avoid _", "^ do not _", "^ refrain from", "^ no more _", "^ stop *ing _"]),
@@ -148,6 +150,7 @@ const CUES: &[Cue] = &[
         "^^ every|each|all|any|anything|everything ..5 needs|need|requires|require|gets|get|goes|go|belongs|belong|lives|live|stays|stay",
         "^^ ..2 *s need|require|belong|go|live|stay !to|down|missing|blank|stale|empty|red", "^^ ..3 goes|go through|via",
         "^^ all ..2 *s are stored|written|kept|named|formatted|expressed|measured|defined in|as|with|under",
+        "is|are always stored|written|kept|named|formatted|expressed|measured|defined",
     ]),
     cue(Force, 4, "Branch names should be short", &["^^ !the|this|these|those|that|it|its|my *s should|must", "^^ *s should|must"]),
     cue(Force, 4, "Named exports only", &["^^ _ ..6 only $", "^^ ..3 in|for|on|across all|every _ ..3 $"]),
@@ -155,6 +158,7 @@ const CUES: &[Cue] = &[
         "^ whenever|anytime you|we", "^ every|each|any time you|we", "^ before|after you commit|push|merge|finish|open",
         "^ before|after every|each|any|committing|pushing|merging",
         "whenever you", "before every|each|any", "are|is ..3 in this repo|project|codebase $",
+        "^^ whenever|anytime ..7 , tell|ask|stop|run|use|add|write|update", "^^ every|each|any time ..7 , tell|ask|stop|run|use|add|write|update",
     ]),
     cue(Force, 4, "By default, write plain functions", &[
         "^ by default ,? use|write|put|keep|run|add|make|leave|name", "^ in general ,? use|write|put|keep|run|add|make|leave|name",
@@ -172,6 +176,7 @@ const CUES: &[Cue] = &[
         "^ ..1 никогда|всегда|ніколи|завжди|luôn|selalu|हमेशा|कभी _", "^ ne _ jamais", "^ her zaman",
         "niemals|künftig|grundsätzlich|désormais|dorénavant|voortaan|впредь|отныне|нельзя|запрещено|verboten|prohibido|proibido|interdit|đừng|jangan",
         "ab jetzt|sofort", "partir de ahora|agora|maintenant", "ahora en adelante", "daqui pra|para|em frente|diante", "dora in poi",
+        "od teraz", "bundan sonra", "vanaf nu", "från och med nu", "từ giờ|nay", "mulai sekarang", "відтепер", "अब से",
     ]),
     cue(Force, 4, "Verwende immer pnpm", &[
         "^ ..1 immer|toujours !noch|wieder|pas|là|au", "^ keine", "^ verwende|benutze|nutze|ändere|füge ..3 kein*|nicht|nur",
@@ -212,7 +217,7 @@ const CUES: &[Cue] = &[
 
     cue(Doubt, 3, "Don't commit yet", &[
         "yet|today|currently", "for|right|just now", "this time|once", "at the moment", "for this one|task|step|fix", "in chat",
-        "until ive|weve", "^ show|give|list|print me ..6 only $",
+        "todavía|ainda|пока", "noch nicht", "pas encore", "por ahora|enquanto", "until ive|weve", "^ show|give|list|print me ..6 only $",
         "~先不|先别|暂时|这次|まだ|今回|とりあえず|一旦|아직|일단",
     ]),
     cue(Doubt, 3, "Don't change that", &[
@@ -226,6 +231,7 @@ const CUES: &[Cue] = &[
     cue(Doubt, 4, "You never answered", &[
         "you|it|i|we|that|which never|always *ed|was|did|had|got|ran|saw|gets|fails|shows|returns|happens|works",
     ]),
+    cue(Doubt, 6, "It is opened but never closed", &["is|are|was|were *ed but|and never *ed", "^ always on|off"]),
     cue(Doubt, 2, "Maybe we should", &[
         "maybe|perhaps|might|probably|seems", "i wonder|thought", "not sure", "what if", "looks|feel like", "it would", "if|things we want",
     ]),

@@ -102,8 +102,7 @@ pub(crate) fn normalise(sentence: &str) -> String {
                     c => normal.extend(c.to_lowercase()),
                 }
             }
-            if let Some(meant) =
-                KEYWORDS.iter().find(|keyword| is_swapped(&normal[start..], keyword))
+            if let Some(meant) = KEYWORDS.iter().find(|keyword| is_slip(&normal[start..], keyword))
             {
                 normal.replace_range(start.., meant);
             }
@@ -129,17 +128,16 @@ pub(crate) fn without_mentions(sentence: &str) -> Option<String> {
     (!kept.is_empty()).then(|| kept + rest)
 }
 
-/// Whether a word is another with two neighbouring letters swapped, the commonest slip in typing.
-fn is_swapped(word: &str, meant: &str) -> bool {
+/// Whether a word is another with a common slip in typing: two neighbouring letters swapped, or one
+/// dropped from inside a word that is long enough to stay itself.
+fn is_slip(word: &str, meant: &str) -> bool {
     let (word, meant) = (word.as_bytes(), meant.as_bytes());
-    let slip = (word.len() == meant.len())
-        .then(|| word.iter().zip(meant).position(|(a, b)| a != b))
-        .flatten();
-    slip.is_some_and(|at| {
-        at + 1 < word.len()
-            && (word[at], word[at + 1]) == (meant[at + 1], meant[at])
-            && word[at + 2..] == meant[at + 2..]
-    })
+    let Some(at) = word.iter().zip(meant).position(|(a, b)| a != b) else { return false };
+    match (&word[at..], &meant[at..]) {
+        ([a, b, rest @ ..], [c, d, meant @ ..]) if (a, b) == (d, c) => rest == meant,
+        (rest, [_, after @ ..]) => at > 0 && meant.len() > 4 && rest == after,
+        _ => false,
+    }
 }
 
 pub(crate) fn is_question(sentence: &str) -> bool {
