@@ -7,11 +7,9 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
-use walkdir::WalkDir;
 
 use crate::product::Segue;
-
-const AGENTS: [&str; 3] = ["claude-code", "codex", "pi"];
+use crate::transcripts;
 
 /// One human turn.
 #[derive(Deserialize)]
@@ -76,25 +74,15 @@ pub(crate) fn run(segue: &Segue, data: &Path, verbose: bool) -> Result<()> {
         let label: Label = serde_json::from_str(line)?;
         labels.entry(label.file.clone()).or_default().push(label);
     }
-    let (mut scores, mut files) = (Scores::default(), 0);
-    for agent in AGENTS {
-        for entry in WalkDir::new(data.join("transcripts/public").join(agent)).sort_by_file_name() {
-            let path = entry?.into_path();
-            if path.extension().is_some_and(|extension| extension == "jsonl") {
-                let name = path.strip_prefix(data)?.to_string_lossy().replace('\\', "/");
-                score_file(
-                    segue,
-                    &path,
-                    &name,
-                    labels.get(&name).map_or(&[], Vec::as_slice),
-                    &mut scores,
-                )?;
-                files += 1;
-            }
-        }
+    let paths = transcripts::public(data)?;
+    let mut scores = Scores::default();
+    for path in &paths {
+        let name = path.strip_prefix(data)?.to_string_lossy().replace('\\', "/");
+        score_file(segue, path, &name, labels.get(&name).map_or(&[], Vec::as_slice), &mut scores)?;
     }
     println!(
-        "{files} transcripts, each of which gave a handoff; {} rewound or replayed turns set aside",
+        "{} transcripts, each of which gave a handoff; {} rewound or replayed turns set aside",
+        paths.len(),
         scores.set_aside
     );
     let mut missed = 0;

@@ -1,4 +1,4 @@
-//! Measures the release binary from outside: `cargo xtask eval` and `cargo xtask bench`.
+//! Measures the release binary from outside: `cargo xtask eval`, `eval-search` and `bench`.
 
 #![expect(clippy::print_stdout, reason = "its reports are its output")]
 
@@ -6,6 +6,8 @@ mod bench;
 mod eval;
 mod measure;
 mod product;
+mod retrieval;
+mod transcripts;
 
 use std::path::PathBuf;
 
@@ -20,6 +22,10 @@ struct Arguments {
     /// The evaluation data, laid out as docs/measurements.md describes
     #[arg(long, global = true, default_value = "../shared")]
     data: PathBuf,
+
+    /// Measure this segue binary instead of building one
+    #[arg(long, global = true, value_name = "PATH")]
+    binary: Option<PathBuf>,
 }
 
 #[derive(clap::Subcommand)]
@@ -27,6 +33,12 @@ enum Task {
     /// Score human turns and rules against labelled public transcripts; fail below a target
     Eval {
         /// List every miss and false alarm
+        #[arg(long)]
+        verbose: bool,
+    },
+    /// Score search beside plain BM25, on LoCoMo and on coding questions; fail below a target
+    EvalSearch {
+        /// List every question whose answer was not at the top
         #[arg(long)]
         verbose: bool,
     },
@@ -50,9 +62,13 @@ fn main() -> anyhow::Result<()> {
         "there is no evaluation data in {}; name it with --data",
         data.display()
     );
-    let segue = product::Segue::build()?;
+    let segue = match arguments.binary {
+        Some(program) => product::Segue::at(&program)?,
+        None => product::Segue::build()?,
+    };
     match arguments.task {
         Task::Eval { verbose } => eval::run(&segue, &data, verbose),
+        Task::EvalSearch { verbose } => retrieval::run(&segue, &data, verbose),
         Task::Bench { corpus, runs } => {
             bench::run(&segue, &data, &std::path::absolute(corpus)?, runs.into())
         }

@@ -1,10 +1,12 @@
 //! Builds segue, and runs it in a home of its own.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -12,6 +14,24 @@ use tempfile::TempDir;
 pub(crate) struct Segue {
     pub(crate) program: PathBuf,
     empty_home: TempDir,
+}
+
+/// A home that holds some scanned transcripts and nothing else.
+pub(crate) struct Archive<'a> {
+    program: &'a Path,
+    home: TempDir,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Found {
+    pub(crate) hits: Vec<Hit>,
+    complete: bool,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Hit {
+    pub(crate) session: String,
+    pub(crate) line: u32,
 }
 
 impl Segue {
@@ -31,22 +51,49 @@ impl Segue {
             serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
         let program =
             messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from)).last();
-        Ok(Self {
-            program: program.context("cargo named no executable")?,
-            empty_home: TempDir::new()?,
-        })
+        Self::at(&program.context("cargo named no executable")?)
+    }
+
+    pub(crate) fn at(program: &Path) -> Result<Self> {
+        ensure!(program.is_file(), "there is no binary at {}", program.display());
+        Ok(Self { program: std::path::absolute(program)?, empty_home: TempDir::new()? })
     }
 
     /// Runs a command with `--json` in an empty home.
     pub(crate) fn json<T: DeserializeOwned>(&self, arguments: &[&dyn AsRef<OsStr>]) -> Result<T> {
         let mut command = in_home(&self.program, self.empty_home.path());
-        let output = command.args(arguments).arg("--json").output()?;
-        ensure!(
-            output.status.success(),
-            "{command:?} failed: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(serde_json::from_slice(&output.stdout)?)
+        Ok(serde_json::from_slice(&stdout(command.args(arguments).arg("--json"))?)?)
+    }
+
+    pub(crate) fn scan(&self, transcripts: &[PathBuf]) -> Result<Archive<'_>> {
+        let archive = Archive { program: &self.program, home: TempDir::new()? };
+        stdout(archive.command().arg("scan").args(transcripts))?;
+        Ok(archive)
+    }
+}
+
+impl Archive<'_> {
+    /// Searches with the default settings.
+    pub(crate) fn search(&self, query: &str) -> Result<Found> {
+        let output = stdout(self.command().args(["search", "--all", "--json", "--", query]))?;
+        let found: Found = serde_json::from_slice(&output)?;
+        ensure!(found.complete, "the search for {query:?} was incomplete");
+        Ok(found)
+    }
+
+    /// Starts in the home, so that no project's settings apply.
+    fn command(&self) -> Command {
+        let mut command = in_home(self.program, self.home.path());
+        command.current_dir(&self.home);
+        command
+    }
+}
+
+impl Found {
+    /// The distinct sessions, in order of first appearance.
+    pub(crate) fn sessions(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        self.hits.iter().map(|hit| hit.session.as_str()).filter(|name| seen.insert(*name)).collect()
     }
 }
 
@@ -56,4 +103,14 @@ pub(crate) fn in_home(program: impl AsRef<OsStr>, home: &Path) -> Command {
     command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).env("HOME", home);
     command.stdin(Stdio::null());
     command
+}
+
+fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output()?;
+    ensure!(
+        output.status.success(),
+        "{command:?} failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(output.stdout)
 }

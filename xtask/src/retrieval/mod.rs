@@ -1,0 +1,46 @@
+//! Scores search beside plain BM25, on LoCoMo and on questions about coding sessions.
+
+mod baseline;
+mod coding;
+mod locomo;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use crate::product::Segue;
+
+pub(crate) fn run(segue: &Segue, data: &Path, verbose: bool) -> Result<()> {
+    let missed = locomo::run(segue, data, verbose)?;
+    coding::run(segue, data, verbose)?;
+    ensure!(missed == 0, "{missed} targets were missed");
+    Ok(())
+}
+
+/// The place of the first gold result, counting from 1, if any was returned.
+#[derive(Clone, Copy)]
+struct Rank(Option<usize>);
+
+impl Rank {
+    fn of<T>(results: &[T], is_gold: impl FnMut(&T) -> bool) -> Self {
+        Self(results.iter().position(is_gold).map(|index| index + 1))
+    }
+
+    fn is_within(self, places: usize) -> bool {
+        self.0.is_some_and(|place| place <= places)
+    }
+
+    fn reciprocal(self) -> f64 {
+        self.0.map_or(0.0, |place| 1.0 / place as f64)
+    }
+}
+
+impl std::fmt::Display for Rank {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(&self.0.map_or("-".into(), |place| place.to_string()))
+    }
+}
+
+fn mean<T, V: Into<f64>>(items: &[T], value: impl Fn(&T) -> V) -> f64 {
+    items.iter().map(|item| value(item).into()).sum::<f64>() / items.len() as f64
+}
