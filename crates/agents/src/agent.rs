@@ -15,13 +15,15 @@ pub struct Agent {
     /// The variable through which the agent tells its shell commands which session runs them.
     pub session_variable: Option<&'static str>,
     /// The folders that hold its transcripts, at any depth.
-    pub(crate) stores: fn(&Environment) -> Vec<PathBuf>,
+    pub stores: fn(&Environment) -> Vec<PathBuf>,
     /// The session id in a file's name, if the agent names files that way.
     pub(crate) id_in_name: fn(&str) -> Option<&str>,
     /// Whether this record, from anywhere in a file, is one of the agent's.
     pub(crate) recognises: fn(&Fields<'_>) -> bool,
     pub(crate) reader: fn() -> Box<dyn Reader>,
-    /// The files that make up the session in this one, oldest first.
+    /// Given any file of a session, its newest.
+    pub(crate) newest: fn(&Path) -> PathBuf,
+    /// Given a session's newest file, all that make it up, oldest first.
     pub(crate) parts: fn(&Path) -> Vec<Part>,
     /// Given a transcript and the id of one of its subagents, that subagent's file.
     pub(crate) subagent: fn(&Path, &str) -> Option<PathBuf>,
@@ -29,6 +31,8 @@ pub struct Agent {
     pub(crate) subagent_folder: fn(&Path) -> Option<PathBuf>,
     /// Titles that the agent keeps outside its transcripts, by session id.
     pub titles: fn(&Environment) -> HashMap<String, String>,
+    /// The sessions that the agent imported from others: each one's id, and the transcript it copies.
+    pub imports: fn(&Environment) -> HashMap<String, PathBuf>,
 }
 
 impl Agent {
@@ -45,10 +49,12 @@ impl Agent {
             id_in_name: |_| None,
             recognises,
             reader,
+            newest: Path::to_owned,
             parts: |path| vec![Part::whole(path)],
             subagent: |_, _| None,
             subagent_folder: |_| None,
             titles: |_| HashMap::new(),
+            imports: |_| HashMap::new(),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Lists the transcripts in the agents' stores, from file names alone where it can.
 
-use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -21,22 +20,24 @@ pub struct Discovery {
 }
 
 pub fn discover(environment: &Environment) -> Discovery {
-    let mut problems = Vec::new();
-    let mut by_name = BTreeMap::new();
+    let Discovery { mut transcripts, mut problems } = Discovery::default();
     for agent in AGENTS {
         for found in (agent.stores)(environment).iter().flat_map(|store| files(store)) {
             match found.and_then(|path| Transcript::of(agent, path)) {
-                Ok(found) => {
-                    let kept = by_name.entry(found.name.clone()).or_insert_with(|| found.clone());
-                    if is_newer(&found.path, &kept.path) {
-                        *kept = found;
-                    }
-                }
+                Ok(found) => transcripts.push(found),
                 Err(problem) => problems.push(problem),
             }
         }
     }
-    Discovery { transcripts: by_name.into_values().collect(), problems }
+    transcripts.sort_by(|a, b| a.name.cmp(&b.name));
+    transcripts.dedup_by(|other, kept| {
+        let is_same = other.name == kept.name;
+        if is_same && is_newer(&other.path, &kept.path) {
+            std::mem::swap(other, kept);
+        }
+        is_same
+    });
+    Discovery { transcripts, problems }
 }
 
 /// Of two files of one session, a later segment has the greater name and a later copy is longer.
@@ -53,7 +54,7 @@ pub(crate) fn segment_order(path: &Path) -> Option<&str> {
 }
 
 /// Every `.jsonl` and `.jsonl.zst` file under the folder. Links are followed, but not in circles.
-pub(crate) fn files(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ReadError>> + use<> {
+pub fn files(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ReadError>> + use<> {
     let walk = WalkDir::new(folder).follow_links(true).max_depth(MAX_DEPTH);
     walk.into_iter().filter_map(|entry| match entry {
         Ok(entry) => {

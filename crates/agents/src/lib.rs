@@ -4,8 +4,8 @@
 //! [`AGENTS`]. Nothing outside that folder knows its format or branches on its name.
 //!
 //! [`discover()`] lists the [`Transcript`]s in the agents' stores, and [`Transcript::at`] tells one
-//! by its content. [`read()`] streams a transcript's events into a sink, and returns a [`Reading`]:
-//! what could be known only at the end, and what could not be read.
+//! by its content. [`read()`] streams a transcript's events into a sink, and returns what could be
+//! known only at the end. A [`Follower`] does the same in stretches, which later processes go on from.
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
@@ -13,22 +13,29 @@ mod agent;
 mod claude;
 mod codex;
 mod discover;
+mod follow;
 mod generic;
 mod json;
 mod lines;
 mod markup;
+mod mention;
 mod output;
 mod pi;
+mod prefix;
 mod read;
 mod transcript;
 mod tree;
 
 pub use agent::{Agent, Environment};
-pub use discover::{Discovery, discover};
+pub use discover::{Discovery, discover, files};
+pub use follow::{Follower, Stretch, read};
 pub use lines::MAX_LINE_BYTES;
-pub use output::{Reading, Surprises};
-pub use read::{read, read_head, read_header, read_tail};
+pub use mention::mentions;
+pub use read::{read_head, read_header, read_tail};
 pub use transcript::{ReadError, Transcript};
+
+/// Rises whenever a reader gives other events or keeps other state, so that transcripts are read again.
+pub const READER_VERSION: u16 = 1;
 
 /// Every agent that segue can read.
 pub static AGENTS: [&Agent; 4] = [&claude::AGENT, &codex::AGENT, &pi::AGENT, &generic::AGENT];

@@ -1,13 +1,14 @@
 //! What a reader is, and where it puts what it finds.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use segue_session::{
-    Action, Actor, Branch, CallId, Event, Header, Kind, Line, Notice, Outcome, Sink, Step,
+    Action, Actor, CallId, Event, Header, Kind, Line, Notice, Outcome, Reading, Sink, Step,
     StepStatus, text,
 };
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::markup;
 use crate::transcript::Part;
@@ -15,8 +16,10 @@ use crate::transcript::Part;
 /// How many unfamiliar record types are told apart. A file of noise has no end of them.
 const MAX_UNFAMILIAR_TYPES: usize = 32;
 
-/// Turns one agent's records into events.
-pub(crate) trait Reader {
+const MAX_GIT_BRANCHES: usize = 64;
+
+/// Turns one agent's records into events. Its state is stored, so any text in it must be clean.
+pub(crate) trait Reader: State {
     /// An error means that the line is not a record of this agent, and costs that line.
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()>;
 
@@ -24,27 +27,20 @@ pub(crate) trait Reader {
     fn finish(&self, _reading: &mut Reading) {}
 }
 
-/// Everything about a transcript but its events.
-#[derive(Clone, Debug, Default)]
-pub struct Reading {
-    pub header: Header,
-    pub branch: Branch,
-    pub surprises: Surprises,
-    pub last_line: Line,
-    /// After decompression.
-    pub bytes: u64,
+/// What a reader has learned so far, for a later process to go on from.
+pub(crate) trait State {
+    fn save(&self) -> Vec<u8>;
+    fn restore(&mut self, saved: &[u8]) -> postcard::Result<()>;
 }
 
-/// What a transcript held that its reader did not expect.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Surprises {
-    /// Lines that were skipped or mended: torn, too long, NUL-filled, or not UTF-8 or JSON.
-    pub damaged_lines: usize,
-    pub first_damaged: Option<Line>,
-    /// Record types that the reader does not know, with their counts.
-    pub unfamiliar: BTreeMap<String, usize>,
-    /// Parts of the history that are missing altogether, each described in a phrase.
-    pub gaps: Vec<String>,
+impl<T: Serialize + DeserializeOwned> State for T {
+    fn save(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("a reader's lists have known lengths")
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> postcard::Result<()> {
+        postcard::from_bytes(saved).map(|restored| *self = restored)
+    }
 }
 
 pub(crate) struct Output<'s> {
@@ -56,6 +52,10 @@ pub(crate) struct Output<'s> {
     /// Set by a reader when the rest of this file belongs to another session.
     pub(crate) part_is_over: bool,
     pub(crate) stopped: bool,
+    /// The agent may still be writing this file, so a line that is not whole is left for later.
+    pub(crate) waits_for_line_end: bool,
+    /// Such a line was met.
+    pub(crate) is_torn: bool,
     time: Option<Timestamp>,
     sink: &'s mut dyn Sink,
 }
@@ -63,7 +63,17 @@ pub(crate) struct Output<'s> {
 impl<'s> Output<'s> {
     pub(crate) fn new(part: Part, sink: &'s mut dyn Sink) -> Self {
         let (reading, actor) = (Reading::default(), Actor::Main);
-        Self { reading, part, actor, part_is_over: false, stopped: false, time: None, sink }
+        Self {
+            reading,
+            part,
+            actor,
+            part_is_over: false,
+            stopped: false,
+            waits_for_line_end: false,
+            is_torn: false,
+            time: None,
+            sink,
+        }
     }
 
     pub(crate) fn begin_line(&mut self) {
@@ -95,7 +105,12 @@ impl<'s> Output<'s> {
         let known = self.reading.header.git_branch.as_ref().map(|(known, _)| &**known);
         if let Some(name) = name.filter(|name| !matches!(*name, "" | "HEAD") && known != Some(name))
         {
-            self.reading.header.git_branch = Some((name.to_owned(), self.line()));
+            let (line, header) = (self.line(), &mut self.reading.header);
+            let earlier = &mut header.earlier_git_branches;
+            let left = header.git_branch.replace((name.to_owned(), line)).map(|(left, _)| left);
+            earlier.extend(
+                left.filter(|left| earlier.len() < MAX_GIT_BRANCHES && !earlier.contains(left)),
+            );
         }
     }
 
@@ -197,7 +212,8 @@ impl<'s> Output<'s> {
 
     pub(crate) fn unfamiliar(&mut self, record_type: &str) {
         let counts = &mut self.reading.surprises.unfamiliar;
-        let name = text::head(record_type, 60);
+        let name = text::clean(text::head(record_type, 200));
+        let name = text::head(&name, 60);
         let name = if counts.len() < MAX_UNFAMILIAR_TYPES || counts.contains_key(name) {
             name
         } else {

@@ -1,57 +1,21 @@
-//! Feeds a transcript's lines to its reader: all of them, or those at one end.
+//! Feeds a transcript's lines to its reader, and looks at either end of it.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use segue_session::{Event, Header, LineRange, Sink};
+use segue_session::{Event, Header, Reading, Sink};
 
 use crate::discover::segment_order;
 use crate::json::Fields;
-use crate::lines::{self, LARGE_BUFFER, Lines, Record, SMALL_BUFFER};
+use crate::lines::{self, Lines, Record, SMALL_BUFFER};
 use crate::output::{Output, Reader};
 use crate::transcript::Part;
-use crate::{ReadError, Reading, Transcript};
+use crate::{ReadError, Transcript};
 
 /// How far [`read_head`] goes before it gives up.
 const MAX_HEAD_BYTES: u64 = 1 << 20;
-
-/// Reads the whole transcript, or until the sink stops it.
-pub fn read(transcript: &Transcript, sink: &mut dyn Sink) -> Result<Reading, ReadError> {
-    let mut reader = (transcript.agent.reader)();
-    let mut out = Output::new(Part::whole(&transcript.path), sink);
-    for part in (transcript.agent.parts)(&transcript.path) {
-        let mut lines = match lines::open(&part.path, LARGE_BUFFER) {
-            Ok(lines) => lines,
-            Err(error) if part.path == transcript.path => {
-                return Err(ReadError::io(&part.path)(error));
-            }
-            Err(error) => {
-                let name = part.path.file_name().unwrap_or_default().display();
-                out.reading.surprises.gaps.push(format!("its earlier history in {name} ({error})"));
-                continue;
-            }
-        };
-        let first = out.line().next();
-        (out.part, out.part_is_over) = (part, false);
-        let fed = feed(&mut lines, &mut *reader, &mut out, |_, _| false);
-        out.reading.bytes += lines.bytes_read;
-        out.reading.branch.mark(LineRange { first, last: out.line() }, out.part.standing);
-        match fed {
-            Err(error) if lines.bytes_read == 0 => {
-                return Err(ReadError::io(&out.part.path)(error));
-            }
-            // A compressed file that was cut short still holds everything before the cut.
-            Err(error) => {
-                out.reading.surprises.gaps.push(format!("the rest after {} ({error})", out.line()))
-            }
-            Ok(()) => {}
-        }
-    }
-    reader.finish(&mut out.reading);
-    Ok(out.reading)
-}
 
 /// Reads just far enough to learn the session's id and folder.
 pub fn read_header(transcript: &Transcript) -> Result<Header, ReadError> {
@@ -118,7 +82,7 @@ pub fn read_tail(
     Ok((out.reading, whole))
 }
 
-fn feed(
+pub(crate) fn feed(
     lines: &mut Lines,
     reader: &mut dyn Reader,
     out: &mut Output<'_>,
@@ -126,10 +90,14 @@ fn feed(
 ) -> io::Result<()> {
     while !out.stopped && !done(&out.reading.header, lines.bytes_read) {
         let Some(record) = lines.next()? else { break };
+        if matches!(record, Record::Unfinished) && out.waits_for_line_end {
+            out.is_torn = true;
+            break;
+        }
         out.begin_line();
         match record {
             Record::Blank => {}
-            Record::TooLong => out.damaged(),
+            Record::TooLong | Record::Unfinished => out.damaged(),
             Record::Text { text, mended } => match reader.record(&text, out) {
                 Ok(()) if mended => out.damaged(),
                 Ok(()) => {}

@@ -41,22 +41,27 @@ impl Transcript {
     /// The transcript in this file, whatever the file is called.
     pub fn at(path: &Path) -> Result<Self, ReadError> {
         let agent = recognise(path)?;
-        let own = (agent.parts)(path).into_iter().rfind(|part| part.own);
-        Self::of(agent, own.map_or_else(|| path.to_owned(), |part| part.path))
+        Self::of(agent, (agent.newest)(path))
     }
 
     /// Agents resume a session by the id in its file's name, so that one comes before its records'.
     pub(crate) fn of(agent: &'static Agent, path: PathBuf) -> Result<Self, ReadError> {
-        let stem = stem(&path).unwrap_or("session").to_owned();
-        let named = (agent.id_in_name)(&stem);
-        let mut transcript =
-            Self { agent, name: SessionName::new(agent.name, named.unwrap_or(&stem)), path };
-        if named.is_none()
-            && let Some(id) = read_header(&transcript)?.id.filter(|id| !id.is_empty())
-        {
+        let stem = stem(&path).unwrap_or("session");
+        let named = (agent.id_in_name)(stem);
+        let (name, is_named) =
+            (SessionName::new(agent.name, named.unwrap_or(stem)), named.is_some());
+        let mut transcript = Self { agent, name, path };
+        if !is_named && let Some(id) = read_header(&transcript)?.id.filter(|id| !id.is_empty()) {
             transcript.name = SessionName::new(agent.name, &id);
         }
         Ok(transcript)
+    }
+
+    /// The session that a file's name stands for, whether or not the file still exists.
+    pub fn named_by(path: &Path) -> Option<SessionName> {
+        let named =
+            |agent: &Agent| Some(SessionName::new(agent.name, (agent.id_in_name)(stem(path)?)?));
+        AGENTS.into_iter().find_map(named)
     }
 
     /// Its subagents, as far as the agent files them under it. It may never have heard back from some.

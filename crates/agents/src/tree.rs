@@ -1,26 +1,26 @@
 //! Finds the live branch in a transcript whose records name their parents.
 
-use segue_session::{Line, LineRange, Standing};
+use segue_session::{Line, LineRange, Reading, Standing};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
-
-use crate::Reading;
 
 /// Keeps sixteen bytes per record: ids as hashes, and a parent only if it is not the record before.
 /// Links are followed at the end, since a parent can be written after its child.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Tree {
     nodes: Vec<Node>,
     /// A node's index and its parent's id, or `None` for a root.
     jumps: Vec<(u32, Option<u64>)>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Node {
     id: u64,
     line: Line,
     role: Role,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Role {
     /// Off the live path, it and all below it were rewound.
     Opening,

@@ -3,6 +3,7 @@
 mod clipboard;
 mod commands;
 mod failure;
+mod table;
 mod terminal;
 
 use std::env;
@@ -10,8 +11,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use etcetera::BaseStrategy;
 use jiff::Timestamp;
-use segue_core::{Environment, Segue};
+use segue_core::{Environment, Folders, Segue};
 
 use commands::Command;
 use failure::Failure;
@@ -19,8 +21,8 @@ use terminal::Terminal;
 
 /// Let any coding agent pick up where another left off
 ///
-/// segue reads the transcripts that Claude Code, Codex and Pi already write, and turns one into a
-/// short handoff that is checked against git. It is local and needs no model.
+/// segue reads the transcripts that Claude Code, Codex and Pi already write. It turns one into a
+/// short handoff that is checked against git, and keeps them all searchable. It is local and needs no model.
 #[derive(Parser)]
 #[command(name = "segue", version, max_term_width = 100, after_long_help = EXIT_CODES)]
 struct Arguments {
@@ -83,5 +85,22 @@ fn start(directory: Option<PathBuf>) -> Result<Segue, Failure> {
             .map_err(|error| Failure::Usage(format!("SEGUE_NOW is not a time: {error}")))?,
         None => Timestamp::now(),
     };
-    Ok(Segue::new(environment, cwd, now))
+    let folders = folders(&environment);
+    Ok(Segue::new(environment, folders, cwd, now)?)
+}
+
+fn folders(environment: &Environment) -> Folders {
+    let platform = || {
+        let base = etcetera::choose_base_strategy().ok()?;
+        Some(Folders {
+            config: base.config_dir().join("segue"),
+            store: base.data_dir().join("segue"),
+        })
+    };
+    let within = |home: PathBuf| {
+        let home = std::path::absolute(&home).unwrap_or(home);
+        Folders { store: home.join("store"), config: home }
+    };
+    let chosen = environment.folder("SEGUE_HOME").map(within).or_else(platform);
+    chosen.unwrap_or_else(|| within(environment.home.join(".segue")))
 }

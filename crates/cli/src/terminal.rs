@@ -1,15 +1,18 @@
 //! Results go to stdout, and everything else to stderr.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use segue_core::{Schema, Segue, Tagged};
 use segue_session::text::{clean, one_line};
 
 pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const ALERT: Style = AnsiColor::Yellow.on_default();
+pub(crate) const MATCH: Style = AnsiColor::Red.on_default().bold();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 pub(crate) struct Terminal {
@@ -40,6 +43,17 @@ impl Terminal {
         self.text(&(serde_json::to_string(&Tagged::new(result))? + "\n"))
     }
 
+    /// Asks a question of yes or no. With nobody there to ask, the command itself is the consent.
+    pub(crate) fn confirms(&self, question: &str) -> io::Result<bool> {
+        if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+            return Ok(true);
+        }
+        write!(io::stderr(), "{question} [y/N] ")?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+    }
+
     pub(crate) fn note(&self, message: &str) {
         say(DIM, "", message);
     }
@@ -68,4 +82,9 @@ pub(crate) fn size(bytes: u64) -> String {
         1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
         _ => format!("{:.1} GB", bytes as f64 / 1e9),
     }
+}
+
+/// The day in the user's time zone.
+pub(crate) fn day(time: Timestamp) -> String {
+    TimeZone::system().to_datetime(time).date().to_string()
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use segue_agents::ReadError;
 use segue_handoff::MIN_BUDGET;
 use segue_session::Line;
+use segue_store::Error as StoreError;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -15,7 +16,27 @@ pub enum Error {
     Read(#[from] ReadError),
     #[error("no session matches \"{0}\"")]
     NoSuchSession(String),
-    #[error("the transcript of {0} is gone, so its handoff cannot be checked")]
+    #[error("{0} was forgotten")]
+    Forgotten(String),
+    #[error("cannot use the store{}: {cause}", folder.as_ref().map(|folder| format!(" in {}", folder.display())).unwrap_or_default())]
+    Store { folder: Option<PathBuf>, cause: StoreError },
+    #[error("cannot use {}: {cause}", path.display())]
+    Config { path: PathBuf, cause: String },
+    #[error("no project is named \"{0}\"")]
+    NoSuchProject(String),
+    #[error("{} projects are named \"{name}\"", roots.len())]
+    AmbiguousProject { name: String, roots: Vec<String> },
+    #[error("\"{0}\" is neither a file nor a commit, and no session changed a file of that name")]
+    NothingToBlame(String),
+    #[error("{path} has no line {line}")]
+    NoSuchLine { path: String, line: usize },
+    #[error("{} has the same id as {session}, which is another session, from {}", path.display(), known.display())]
+    NameTaken { path: PathBuf, session: String, known: PathBuf },
+    #[error("the sessions are forgotten, but their text may still be in the store's files: {0}")]
+    Unerased(StoreError),
+    #[error("there is nothing to search for")]
+    EmptyQuery,
+    #[error("{0} is in no transcript and not in the archive, so its handoff cannot be checked")]
     SourceGone(String),
     #[error("there is no file {}", .0.display())]
     NoSuchFile(PathBuf),
@@ -53,10 +74,18 @@ impl Error {
         match self {
             Self::SourceGone(_)
             | Self::NoSuchSession(_)
+            | Self::Forgotten(_)
+            | Self::NoSuchProject(_)
+            | Self::AmbiguousProject { .. }
+            | Self::NothingToBlame(_)
             | Self::NoSuchFile(_)
             | Self::Ambiguous { .. }
             | Self::NoSessionHere { .. } => ErrorKind::NotFound,
-            Self::BudgetTooSmall(_) | Self::NoSuchAgent(_) | Self::NotAFile(_) => ErrorKind::Usage,
+            Self::BudgetTooSmall(_)
+            | Self::NoSuchAgent(_)
+            | Self::NotAFile(_)
+            | Self::EmptyQuery
+            | Self::NoSuchLine { .. } => ErrorKind::Usage,
             _ => ErrorKind::Failed,
         }
     }
@@ -95,7 +124,27 @@ impl Error {
                 "Name a folder or file that `segue handoff --out DIR` wrote.".into()
             }
             Self::WouldOverwrite(_) => "Name another folder with --out.".into(),
-            Self::Read(ReadError::Io { .. }) | Self::PastTheEnd { .. } | Self::Io { .. } => {
+            Self::Forgotten(_) => "Its transcript, if that still exists, can be read by its path.".into(),
+            Self::Store { cause, .. } => match cause {
+                StoreError::Newer(_) => "Upgrade segue. The store was not touched.",
+                StoreError::Damaged(_) => "`segue scan --check` sets it aside and recovers what it can.",
+                StoreError::Busy | StoreError::Overtaken => "Nothing was lost. Run the command again.",
+                StoreError::Full => "Free some space and run the command again; it goes on where it stopped.",
+                StoreError::ReadOnly | StoreError::Other(_) => {
+                    "Run it outside any sandbox, with space on the disk, or set SEGUE_HOME to a folder that can be written."
+                }
+            }
+            .into(),
+            Self::Config { .. } => {
+                r"It takes exclude = ['~/private', 'C:\work'] and refresh_seconds = 2; backslashes need single quotes.".into()
+            }
+            Self::NoSuchProject(_) => "Name its folder. `segue list --all` shows the projects.".into(),
+            Self::AmbiguousProject { roots, .. } => format!("Use {}", roots.join(" or ")),
+            Self::NothingToBlame(_) => "Name a path from here, PATH:LINE, or a commit such as HEAD.".into(),
+            Self::NameTaken { .. } => "Give it an id of its own; with none in the file, its name is its id.".into(),
+            Self::Unerased(_) => "The next `segue scan` finishes erasing it.".into(),
+            Self::EmptyQuery => "Give some words, as in `segue search retry limit`.".into(),
+            Self::Read(ReadError::Io { .. }) | Self::PastTheEnd { .. } | Self::NoSuchLine { .. } | Self::Io { .. } => {
                 return None;
             }
         })
@@ -106,5 +155,11 @@ impl Error {
         path: impl Into<PathBuf>,
     ) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { verb, path: path.into(), source }
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(cause: StoreError) -> Self {
+        Self::Store { folder: None, cause }
     }
 }

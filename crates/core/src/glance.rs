@@ -1,17 +1,23 @@
-//! What the two ends of a transcript tell, without reading its middle.
+//! Lists sessions in brief: from the archive, or else from the two ends of a transcript.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use segue_agents::{ReadError, Transcript, read, read_head, read_header, read_tail};
-use segue_repo::{Project, Relation};
+use segue_repo::{Place, Relation};
 use segue_session::text::counted;
 use segue_session::{Ending, Event, Header, Kind, Line, Notice, Progress, Sink};
+use segue_store::Outline;
 
-use crate::{ListRequest, Segue};
+use crate::archive::outline;
+use crate::boundary::Boundary;
+use crate::catalog::{Catalog, Entry};
+use crate::list::title_of;
+use crate::{ListRequest, Result, Segue};
 
 /// The end of a file is read in windows of these sizes, until one shows how the session ended.
 const TAIL_BYTES: [u64; 5] = [8 << 10, 64 << 10, 512 << 10, 4 << 20, u64::MAX];
@@ -30,58 +36,83 @@ const RUNNING_WITHIN: SignedDuration = SignedDuration::from_mins(5);
 const MAX_PROMPTS_FOR_TITLE: usize = 5;
 
 pub(crate) struct Glance<'a> {
-    pub(crate) transcript: &'a Transcript,
-    pub(crate) header: Header,
+    pub(crate) entry: &'a Entry,
+    pub(crate) outline: Cow<'a, Outline>,
     pub(crate) relation: Relation,
     pub(crate) updated: Timestamp,
     pub(crate) ending: Ending,
 }
 
 impl Segue {
-    /// The sessions that the request asks for, newest first, and one more than its limit if there is one.
-    pub(crate) fn glances(&self, request: &ListRequest) -> Vec<Glance<'_>> {
-        let is_wanted = |transcript: &&Transcript| {
-            request.agent.is_none_or(|agent| agent.name == transcript.agent.name)
+    /// The sessions that the request asks for, newest first, and one more than its limit if there is
+    /// one. `here` stands for the request's project.
+    pub(crate) fn glances<'a>(
+        &self,
+        catalog: &'a Catalog,
+        here: Option<&Place>,
+        request: &ListRequest,
+    ) -> Result<Vec<Glance<'a>>> {
+        let boundary = Boundary::new(catalog, here, &self.config.exclude)?;
+        let triage = self.triage(&catalog.forgotten, here)?;
+        let is_wanted = |entry: &&Entry| {
+            request.agent.is_none_or(|agent| agent.name == entry.name.agent())
+                && entry.passed.is_none()
+                && !boundary.excludes(entry)
         };
-        let mut files: Vec<_> = self
-            .transcripts()
-            .iter()
-            .filter(is_wanted)
-            .map(|found| (modified(&found.path), found))
-            .collect();
-        files.sort_by_key(|(modified, _)| Reverse(*modified));
+        let mut entries: Vec<&Entry> = catalog.entries.iter().filter(is_wanted).collect();
+        let is_archived = |entry: &Entry| entry.is_current() || entry.transcript.is_none();
+        entries.sort_by_key(|entry| (!is_archived(entry), Reverse(entry.modified)));
+        let first_unread = entries.partition_point(|entry| is_archived(entry));
 
-        let project = Project::of(&self.cwd);
-        let mut relations: HashMap<String, Relation> = HashMap::new();
         let (mut glances, mut newest) = (Vec::new(), BinaryHeap::new());
         let mut homeless = 0;
         let wanted = request.limit.map_or(usize::MAX, |limit| limit.saturating_add(1));
-        for (index, (modified, transcript)) in files.into_iter().enumerate() {
+        for (index, entry) in entries.into_iter().enumerate() {
             let oldest_wanted =
                 newest.peek().filter(|_| newest.len() == wanted).map(|Reverse(time)| *time);
-            if index >= ALWAYS_READ
+            if index >= first_unread + ALWAYS_READ
                 && oldest_wanted
                     .max(request.since)
-                    .is_some_and(|time| time.duration_since(modified) > CLOCK_SKEW)
+                    .is_some_and(|time| time.duration_since(entry.modified) > CLOCK_SKEW)
             {
                 break;
             }
-            let mut look = || {
-                let header = read_header(transcript)?;
-                let relation = match &header.cwd {
-                    Some(cwd) if !request.all => *relations
-                        .entry(cwd.clone())
-                        .or_insert_with(|| project.relation(Path::new(cwd))),
-                    _ => Relation::Unrelated,
+            let mut is_listed =
+                |relation, cwd: &Option<String>, parent: &Option<String>, has_begun: bool| {
+                    homeless += usize::from(
+                        cwd.is_none() && has_begun && here.is_some() && entry.transcript.is_some(),
+                    );
+                    relation != Relation::Unrelated && (request.with_subagents || parent.is_none())
                 };
-                homeless +=
-                    usize::from(header.cwd.is_none() && header.started.is_some() && !request.all);
-                if header.parent.is_some() || (relation == Relation::Unrelated && !request.all) {
-                    return Ok(None);
+            let mut look = || match (&entry.transcript, &entry.stored) {
+                (Some(transcript), _) if !entry.is_current() => {
+                    let header = read_header(transcript)?;
+                    let relation = triage.relation(&header).min(boundary.relation(entry));
+                    if !is_listed(relation, &header.cwd, &header.parent, header.started.is_some())
+                        || triage.excludes(transcript, &header)
+                    {
+                        return Ok(None);
+                    }
+                    Glance::of(entry, transcript, header, relation)
                 }
-                Glance::of(transcript, header, relation, modified)
+                (_, stored) => Ok(stored.as_ref().and_then(|stored| {
+                    let (outline, relation) = (&stored.outline, boundary.relation(entry));
+                    let (updated, ending) =
+                        (outline.updated.unwrap_or(entry.modified), outline.ending?);
+                    let glance = Glance {
+                        entry,
+                        outline: Cow::Borrowed(outline),
+                        relation,
+                        updated,
+                        ending,
+                    };
+                    is_listed(relation, &outline.cwd, &outline.parent, true).then_some(glance)
+                })),
             };
             match look() {
+                Ok(Some(glance))
+                    if glance.outline.only_imported
+                        && triage.originals.of(&entry.name).is_some() => {}
                 Ok(Some(glance)) if request.since.is_none_or(|since| glance.updated >= since) => {
                     newest.push(Reverse(glance.updated));
                     if newest.len() > wanted {
@@ -99,9 +130,20 @@ impl Segue {
                 counted(homeless, "session")
             ));
         }
-        glances.sort_by_key(|glance| (Reverse(glance.updated), &glance.transcript.name));
+        glances.sort_by_key(|glance| (Reverse(glance.updated), &glance.entry.name));
         glances.truncate(wanted);
-        glances
+        Ok(glances)
+    }
+
+    /// The time of its last record.
+    pub(crate) fn last_active(&self, entry: &Entry) -> Timestamp {
+        let glance = |transcript| {
+            Glance::of(entry, transcript, read_header(transcript).ok()?, Relation::Unrelated)
+                .ok()?
+        };
+        let unread = entry.transcript.as_ref().filter(|_| !entry.is_current()).and_then(glance);
+        let stored = || entry.stored.as_ref()?.outline.updated;
+        unread.map(|glance| glance.updated).or_else(stored).unwrap_or(entry.modified)
     }
 
     pub(crate) fn seems_running(&self, ending: Ending, updated: Option<Timestamp>) -> bool {
@@ -114,11 +156,11 @@ impl Segue {
 impl<'a> Glance<'a> {
     /// `None` if the transcript holds no conversation.
     fn of(
-        transcript: &'a Transcript,
+        entry: &'a Entry,
+        transcript: &Transcript,
         mut header: Header,
         relation: Relation,
-        modified: Timestamp,
-    ) -> Result<Option<Self>, ReadError> {
+    ) -> std::result::Result<Option<Self>, ReadError> {
         for bytes in TAIL_BYTES {
             let mut steps = Steps::default();
             let (tail, is_whole) = read_tail(transcript, bytes, &mut steps)?;
@@ -131,8 +173,10 @@ impl<'a> Glance<'a> {
             {
                 header.title = tail.header.title.or(header.title);
                 header.git_branch = tail.header.git_branch.or(header.git_branch);
-                let updated = tail.header.updated.max(header.updated).unwrap_or(modified);
-                return Ok(Some(Self { transcript, header, relation, updated, ending }));
+                header.only_imported = tail.header.only_imported;
+                let updated = tail.header.updated.max(header.updated).unwrap_or(entry.modified);
+                let outline = Cow::Owned(outline(&header.cleaned(), None));
+                return Ok(Some(Self { entry, outline, relation, updated, ending }));
             }
             if is_whole {
                 break;
@@ -141,11 +185,14 @@ impl<'a> Glance<'a> {
         Ok(None)
     }
 
-    /// The first request that names some work, unless the session was given a title before it.
-    pub(crate) fn opening(&self) -> Result<Option<String>, ReadError> {
+    /// The title that it was given, or else its first request that names some work.
+    pub(crate) fn title(&self) -> std::result::Result<Option<String>, ReadError> {
+        let (None, Some(transcript)) = (&self.outline.title, &self.entry.transcript) else {
+            return Ok(self.outline.title.clone());
+        };
         // Typed words that name some work, any typed words, and anything else that asked for work.
         let (mut best, mut prompts): ([Option<String>; 3], usize) = Default::default();
-        let header = read_head(self.transcript, &mut |event: Event<'_>| {
+        let header = read_head(transcript, &mut |event: Event<'_>| {
             let rank = match event.kind {
                 Kind::Human { .. } => usize::from(!segue_handoff::is_substantive(&event.text)),
                 Kind::Notice(Notice::Request | Notice::Handoff) => 2,
@@ -159,7 +206,7 @@ impl<'a> Glance<'a> {
                 ControlFlow::Continue(())
             }
         })?;
-        Ok(header.title.or(best.into_iter().flatten().next()))
+        Ok(header.title.or(best.into_iter().flatten().next()).as_deref().map(title_of))
     }
 }
 

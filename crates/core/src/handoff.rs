@@ -1,12 +1,14 @@
 //! Writes the handoff of a session.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
-use segue_agents::{Reading, Transcript};
-use segue_handoff::{Context, Digest, Facts, Fold, Handoff, MIN_BUDGET};
-use segue_session::SessionName;
+use segue_handoff::{Context, Digest, Facts, Handoff, MIN_BUDGET};
+use segue_repo::{Place, Relation, resolve};
 use segue_session::text::counted;
+use segue_session::{Header, Reading, SessionName};
 
+use crate::source::Source;
 use crate::{Error, Result, Schema, Segue, working_tree};
 
 #[derive(Debug)]
@@ -34,41 +36,48 @@ impl Segue {
         if request.budget < MIN_BUDGET {
             return Err(Error::BudgetTooSmall(request.budget));
         }
-        self.handoff_of(&self.select(request.session)?, request)
+        self.with_store(|| {
+            let source = self.select(request.session)?;
+            self.note_if_gone(&source);
+            self.handoff_of(&source, request)
+        })
     }
 
     pub(crate) fn handoff_of(
         &self,
-        transcript: &Transcript,
+        source: &Source,
         request: &HandoffRequest<'_>,
     ) -> Result<HandoffReply> {
-        let short_name = self.short_name(&transcript.name);
+        let short_name = self.short_name(&source.name);
         let focus = request.focus.filter(|focus| !focus.trim().is_empty());
-        let (facts, reading) = self.facts(transcript, focus, &mut HashSet::new())?;
+        let (facts, reading) = self.facts(source, focus, &mut HashSet::new())?;
         let digest = Digest::of(&reading.header, &facts)
             .ok_or_else(|| no_conversation(&short_name, &reading))?;
         if let Some(focus) = focus.filter(|_| !digest.touches_focus()) {
             self.warn(format!("no turn mentions \"{focus}\", so --focus changed nothing"));
         }
         let context = Context {
-            session: &transcript.name,
+            session: &source.name,
             short_name: &short_name,
-            handle: &self.handle(transcript),
-            working_tree: &working_tree::inspect(&reading.header, &digest),
-            running: self.seems_running(digest.ending(), reading.header.updated),
+            handle: &self.handle(source),
+            working_tree: &working_tree::inspect(
+                self.folder_now(source, &reading.header).as_deref(),
+                &reading.header,
+                &digest,
+            ),
+            running: source.transcript.is_some()
+                && self.seems_running(digest.ending(), reading.header.updated),
             gaps: &reading.surprises.gaps,
             budget: request.budget,
         };
         let mut handoff = segue_handoff::write(&digest, &context);
+        handoff.transcript_gone = source.transcript.is_none();
         // A rule from another handoff comes with the short name that was printed there.
-        for rule in handoff.rules.iter_mut().filter(|rule| rule.session != transcript.name.as_str())
-        {
-            let mut named = self
-                .transcripts()
-                .iter()
-                .filter(|other| other.name.as_str().starts_with(&rule.session));
-            if let (Some(source), None) = (named.next(), named.next()) {
-                rule.session = source.name.to_string();
+        for rule in handoff.rules.iter_mut().filter(|rule| rule.session != source.name.as_str()) {
+            let mut named =
+                self.names()?.iter().filter(|other| other.as_str().starts_with(&rule.session));
+            if let (Some(origin), None) = (named.next(), named.next()) {
+                rule.session = origin.to_string();
             }
         }
         Ok(HandoffReply {
@@ -80,38 +89,33 @@ impl Segue {
     }
 
     /// The session's facts with its subagents' credited to it. `seen` keeps a circle of subagents finite.
-    fn facts(
+    pub(crate) fn facts(
         &self,
-        transcript: &Transcript,
+        source: &Source,
         focus: Option<&str>,
         seen: &mut HashSet<SessionName>,
     ) -> Result<(Facts, Reading)> {
-        seen.insert(transcript.name.clone());
-        let mut fold = Fold::new(focus);
-        let reading = segue_agents::read(transcript, &mut fold)?;
-        self.warn_of(&self.short_name(&transcript.name), &reading.surprises);
-        let mut facts = fold.finish(&reading.branch);
-        let reported: Vec<_> = facts
-            .subagents()
-            .into_iter()
-            .map(|(line, id)| (line, self.subagent(transcript, &id)))
-            .collect();
-        facts.note_unread_subagents(
-            reported.iter().filter(|(_, subagent)| subagent.is_none()).count(),
-        );
-        let mut subagents: Vec<_> =
-            reported.into_iter().filter_map(|(line, subagent)| Some((line, subagent?))).collect();
+        seen.insert(source.name.clone());
+        let (mut facts, reading) = source.facts(focus)?;
+        self.warn_of(&source.name, &reading.surprises);
+        let mut subagents = Vec::new();
+        for (line, id) in facts.subagents() {
+            match self.subagent(source, &id)? {
+                Some(subagent) => subagents.push((line, subagent)),
+                None => facts.note_unread_subagents(1),
+            }
+        }
         // One that was still at work when the session stopped is named nowhere in it.
         if facts.has_unreported_subagents() {
-            subagents.extend(transcript.subagents().into_iter().filter_map(|subagent| {
-                let started = segue_agents::read_header(&subagent).ok()?.started?;
-                Some((facts.unreported_call(started)?, subagent))
+            subagents.extend(self.subagents_of(source)?.into_iter().filter_map(|subagent| {
+                Some((facts.unreported_call(subagent.header().ok()?.started?)?, subagent))
             }));
         }
         for (line, subagent) in subagents {
             if !seen.contains(&subagent.name) {
                 match self.facts(&subagent, None, seen) {
                     Ok((theirs, _)) => facts.credit(line, &self.short_name(&subagent.name), theirs),
+                    Err(error @ Error::Store { .. }) => return Err(error),
                     Err(error) => self.warn(error),
                 }
             }
@@ -119,11 +123,37 @@ impl Segue {
         Ok((facts, reading))
     }
 
-    /// Looks among the discovered transcripts first, since asking the agent may walk its store again.
-    pub(crate) fn subagent(&self, parent: &Transcript, id: &str) -> Option<Transcript> {
-        let (name, all) = (SessionName::new(parent.agent.name, id), self.transcripts());
-        let found = all.binary_search_by_key(&&name, |transcript| &transcript.name).ok();
-        found.map(|index| all[index].clone()).or_else(|| parent.subagent(id))
+    /// Looks among the known sessions first, since asking the agent may walk its store again.
+    pub(crate) fn subagent(&self, parent: &Source, id: &str) -> Result<Option<Source>> {
+        let name = SessionName::new(parent.name.agent(), id);
+        if self.forgotten()?.contains(&name) {
+            return Ok(None);
+        }
+        let beside = || Some(Source::of_transcript(parent.transcript.as_ref()?.subagent(id)?));
+        Ok(self.source(&name)?.or_else(beside))
+    }
+
+    /// Those that the agent files under the session, or that the archive knows to be its own.
+    fn subagents_of(&self, parent: &Source) -> Result<Vec<Source>> {
+        let filed = parent.transcript.iter().flat_map(|transcript| transcript.subagents());
+        let mut names: Vec<SessionName> = filed.map(|transcript| transcript.name).collect();
+        let archived = self.store()?.map(|store| store.subagents(&parent.name)).transpose()?;
+        names.extend(archived.into_iter().flatten());
+        names.sort();
+        names.dedup();
+        names.iter().filter_map(|name| self.subagent(parent, name.id()).transpose()).collect()
+    }
+
+    /// Where the folder that the session started in is now, which is here if this project was renamed.
+    fn folder_now(&self, source: &Source, header: &Header) -> Option<PathBuf> {
+        let recorded = PathBuf::from(header.cwd.as_ref()?);
+        let moved = || {
+            let (then, here) = (source.place().filter(Place::is_repository)?, Place::of(&self.cwd));
+            let inner = resolve(&recorded).strip_prefix(then.root()).ok()?.to_owned();
+            (then.root != here.root && here.relation(&then) == Relation::SameWorktree)
+                .then(|| here.root().join(inner))
+        };
+        Some(moved().unwrap_or(recorded))
     }
 }
 

@@ -1,19 +1,33 @@
 //! One function per use case, shared by every face of segue.
 //!
-//! A face builds a [`Segue`] from its environment, calls [`list`](Segue::list),
-//! [`handoff`](Segue::handoff), [`show`](Segue::show) or [`verify`](Segue::verify), and presents
-//! the reply with [`Segue::take_warnings`]. Nothing here prints or reads the environment or clock.
+//! A face builds a [`Segue`] from its environment, calls a method such as [`list`](Segue::list),
+//! [`handoff`](Segue::handoff) or [`search`](Segue::search), and presents the reply with
+//! [`Segue::take_warnings`]. Nothing here prints, or reads the environment or the time of day.
+//!
+//! Each use case first brings what it needs into the store (`archive`), and answers from the
+//! transcripts where it cannot.
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
+mod archive;
+mod blame;
+mod boundary;
+mod catalog;
+mod changed;
+mod config;
 mod error;
+mod forget;
 mod glance;
 mod handoff;
 mod list;
 mod pager;
 mod saved;
+mod scan;
+mod search;
 mod select;
 mod show;
+mod source;
+mod status;
 mod verify;
 mod working_tree;
 
@@ -22,32 +36,68 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use segue_agents::{Surprises, Transcript};
+use segue_agents::Transcript;
 use segue_session::text::counted;
+use segue_session::{SessionName, Surprises};
 use serde::{Deserialize, Serialize};
 
+pub use archive::{Progress, Unread};
+pub use blame::{Basis, Blame, BlamedChange, BlamedSession};
 pub use error::{Error, ErrorKind, Result};
+pub use forget::{ForgetRequest, Forgetting};
 pub use handoff::{HandoffReply, HandoffRequest};
 pub use list::{List, ListRequest, ListedSession};
 pub use pager::{Continuation, Pager};
 pub use saved::save;
+pub use scan::{Scan, ScanRequest};
+pub use search::{Filter, Hit, Mode, Search, SearchRequest};
 pub use segue_agents::{AGENTS, Agent, Environment, agent};
 pub use segue_handoff::{DEFAULT_BUDGET, Handoff, MIN_BUDGET};
+pub use segue_search::Voice;
 pub use show::{Excerpt, Show, ShowRequest, ShownEvent};
+pub use status::{AgentStatus, Status};
 pub use verify::{Finding, Verification};
+
+use archive::Access;
+use config::Config;
+
+/// Where segue keeps its own files.
+#[derive(Clone, Debug)]
+pub struct Folders {
+    pub config: PathBuf,
+    pub store: PathBuf,
+}
 
 /// One run of segue: where it was started, and when.
 pub struct Segue {
     environment: Environment,
     cwd: PathBuf,
     now: Timestamp,
+    config: Config,
+    access: Access,
     transcripts: OnceCell<Vec<Transcript>>,
+    names: OnceCell<Vec<SessionName>>,
     warnings: RefCell<Vec<String>>,
 }
 
 impl Segue {
-    pub fn new(environment: Environment, cwd: PathBuf, now: Timestamp) -> Self {
-        Self { environment, cwd, now, transcripts: OnceCell::new(), warnings: RefCell::default() }
+    pub fn new(
+        environment: Environment,
+        folders: Folders,
+        cwd: PathBuf,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let (config, warnings) = Config::load(&folders.config, &environment)?;
+        Ok(Self {
+            environment,
+            cwd,
+            now,
+            config,
+            access: Access::new(folders.store),
+            transcripts: OnceCell::new(),
+            names: OnceCell::new(),
+            warnings: warnings.into(),
+        })
     }
 
     pub fn cwd(&self) -> &std::path::Path {
@@ -64,16 +114,20 @@ impl Segue {
     }
 
     fn warn(&self, warning: impl ToString) {
-        self.warnings.borrow_mut().push(warning.to_string());
+        let (mut warnings, warning) = (self.warnings.borrow_mut(), warning.to_string());
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
     }
 
-    fn warn_of(&self, session: &str, surprises: &Surprises) {
+    fn warn_of(&self, session: &SessionName, surprises: &Surprises) {
+        let session = || self.short_name(session);
         if let Some(first) = surprises.first_damaged {
             let lines = counted(surprises.damaged_lines, "damaged line");
-            self.warn(format!("{session}: {lines} skipped or mended, the first at {first}"));
+            self.warn(format!("{}: {lines} skipped or mended, the first at {first}", session()));
         }
         for gap in &surprises.gaps {
-            self.warn(format!("{session}: could not read {gap}"));
+            self.warn(format!("{}: could not read {gap}", session()));
         }
     }
 

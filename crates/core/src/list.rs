@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_agents::Agent;
-use segue_repo::Project;
+use segue_repo::{Place, Project};
 use segue_session::text::{self, clean, one_line};
 use segue_session::{Ending, SessionName};
 use serde::Serialize;
 
-use crate::{Schema, Segue};
+use crate::{Result, Schema, Segue};
 
 const MAX_TITLE_BYTES: usize = 160;
 
@@ -25,6 +25,7 @@ pub struct ListRequest {
     pub agent: Option<&'static Agent>,
     pub since: Option<Timestamp>,
     pub limit: Option<usize>,
+    pub with_subagents: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -33,6 +34,9 @@ pub struct List {
     pub sessions: Vec<ListedSession>,
     /// More sessions match than the limit let through.
     pub more: bool,
+    /// How many transcripts are not archived yet. Those are listed too, but only under the project
+    /// that they began in, and not under others whose files they changed.
+    pub unread: usize,
 }
 
 impl Schema for List {
@@ -42,7 +46,7 @@ impl Schema for List {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ListedSession {
     pub session: SessionName,
-    pub agent: &'static str,
+    pub agent: String,
     /// The title that the user or the agent gave it, or else its first substantive request.
     pub title: String,
     /// The folder that it started in. Empty if the transcript does not say.
@@ -59,47 +63,89 @@ pub struct ListedSession {
     pub scripted: bool,
     /// The newest file of its transcript.
     pub path: String,
+    /// That file no longer exists, and the session is in the archive alone.
+    pub transcript_gone: bool,
 }
 
 impl Segue {
-    pub fn list(&self, request: &ListRequest) -> List {
-        let mut glances = self.glances(request);
-        let limit = request.limit.unwrap_or(usize::MAX);
-        let more = glances.len() > limit;
-        glances.truncate(limit);
-        let mut titles = HashMap::new();
-        let sessions = glances.into_iter().map(|glance| {
-            let (agent, name) = (glance.transcript.agent, &glance.transcript.name);
-            let given = titles
-                .entry(agent.name)
-                .or_insert_with(|| (agent.titles)(&self.environment))
-                .remove(name.id());
-            let opening = || glance.opening().inspect_err(|error| self.warn(error)).ok().flatten();
-            let title = given
-                .or(glance.header.title.clone())
-                .or_else(opening)
-                .unwrap_or_else(|| "(no request)".into());
-            ListedSession {
-                session: name.clone(),
-                agent: agent.name,
-                title: text::shortened(
-                    &one_line(&clean(text::head(&title, TITLE_SOURCE_BYTES))),
-                    MAX_TITLE_BYTES,
-                ),
-                cwd: clean(glance.header.cwd.as_deref().unwrap_or_default()),
-                updated: glance.updated,
-                branch: glance.header.git_branch.as_ref().map(|(name, _)| one_line(&clean(name))),
-                ending: glance.ending,
-                running: self.seems_running(glance.ending, Some(glance.updated)),
-                scripted: glance.header.scripted,
-                path: glance.transcript.path.to_string_lossy().into_owned(),
-            }
-        });
-        List { sessions: sessions.collect(), more }
+    pub fn list(&self, request: &ListRequest) -> Result<List> {
+        self.with_store(|| {
+            let (mut catalog, here) = (self.catalog()?, self.here(request.all));
+            self.refresh_in_passing(&mut catalog, here.as_ref())?;
+            let mut glances = self.glances(&catalog, here.as_ref(), request)?;
+            let limit = request.limit.unwrap_or(usize::MAX);
+            let more = glances.len() > limit;
+            glances.truncate(limit);
+            let mut titles = Titles::default();
+            let sessions = glances.into_iter().map(|glance| {
+                let (entry, outline) = (glance.entry, &glance.outline);
+                let own = || glance.title().inspect_err(|error| self.warn(error)).ok().flatten();
+                let path = entry.transcript.as_ref().map(|transcript| &transcript.path);
+                let path = path.or(entry.stored.as_ref().map(|stored| &stored.source.path));
+                ListedSession {
+                    session: entry.name.clone(),
+                    agent: entry.name.agent().to_owned(),
+                    title: titles.of(self, &entry.name, own),
+                    cwd: outline.cwd.clone().unwrap_or_default(),
+                    updated: glance.updated,
+                    branch: outline
+                        .git_branches
+                        .lines()
+                        .next()
+                        .filter(|name| !name.is_empty())
+                        .map(one_line),
+                    ending: glance.ending,
+                    running: entry.transcript.is_some()
+                        && self.seems_running(glance.ending, Some(glance.updated)),
+                    scripted: outline.scripted,
+                    path: path.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default(),
+                    transcript_gone: entry.transcript.is_none(),
+                }
+            });
+            let unread = catalog
+                .entries
+                .iter()
+                .filter(|entry| !entry.is_current() && entry.passed.is_none());
+            Ok(List { sessions: sessions.collect(), more, unread: unread.count() })
+        })
     }
 
     /// The top of the worktree, or the plain folder, that this run is in.
     pub fn project_root(&self) -> PathBuf {
         Project::of(&self.cwd).root
     }
+
+    /// The place that this run is in, unless every project is wanted.
+    pub(crate) fn here(&self, all: bool) -> Option<Place> {
+        let here = (!all).then(|| Place::of(&self.cwd))?;
+        if self.config.exclude.cover_place(&here) {
+            self.warn(format!("this project is excluded in {}", self.config.path.display()));
+        }
+        Some(here)
+    }
+}
+
+/// The titles that agents keep outside their transcripts, read when first needed.
+#[derive(Default)]
+pub(crate) struct Titles(HashMap<&'static str, HashMap<String, String>>);
+
+impl Titles {
+    pub(crate) fn of(
+        &mut self,
+        segue: &Segue,
+        name: &SessionName,
+        own: impl FnOnce() -> Option<String>,
+    ) -> String {
+        let given = segue_agents::agent(name.agent()).and_then(|agent| {
+            self.0
+                .entry(agent.name)
+                .or_insert_with(|| (agent.titles)(&segue.environment))
+                .get(name.id())
+        });
+        given.map(|title| title_of(title)).or_else(own).unwrap_or_else(|| "(no request)".into())
+    }
+}
+
+pub(crate) fn title_of(text: &str) -> String {
+    text::shortened(&one_line(&clean(text::head(text, TITLE_SOURCE_BYTES))), MAX_TITLE_BYTES)
 }

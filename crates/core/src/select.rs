@@ -1,74 +1,125 @@
 //! Finds the session that an argument names, and the name to print it by.
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use segue_agents::{AGENTS, Agent, Transcript};
 use segue_repo::resolve;
 use segue_session::SessionName;
 use segue_session::text::counted;
 
+use crate::source::Source;
 use crate::{Error, ListRequest, Result, Segue};
 
+/// What an argument stands for.
+pub(crate) enum Selected {
+    Named(SessionName),
+    File(Transcript),
+}
+
+impl Selected {
+    pub(crate) fn name(&self) -> &SessionName {
+        match self {
+            Self::Named(name) => name,
+            Self::File(transcript) => &transcript.name,
+        }
+    }
+}
+
 impl Segue {
+    pub(crate) fn select(&self, query: &str) -> Result<Source> {
+        match self.resolve(query)? {
+            Selected::File(transcript) => self.source_at(transcript),
+            Selected::Named(name) => {
+                self.source(&name)?.ok_or_else(|| Error::NoSuchSession(query.to_owned()))
+            }
+        }
+    }
+
     /// `query` is `last`, `agent:last`, a prefix of an id with or without its agent, or a path.
-    pub(crate) fn select(&self, query: &str) -> Result<Transcript> {
+    pub(crate) fn resolve(&self, query: &str) -> Result<Selected> {
         let (agent, id) =
             match query.split_once(':').map(|(name, id)| (segue_agents::agent(name), id)) {
                 Some((Some(agent), id)) => (Some(agent), id),
                 _ => (None, query),
             };
         if id.eq_ignore_ascii_case("last") {
-            return self.latest(agent);
+            return self.latest(agent).map(Selected::Named);
         }
-        let path = self.cwd.join(self.environment.expand(Path::new(query)));
+        let path = self.path(Path::new(query));
         if path.is_file() {
-            return Ok(Transcript::at(
-                &dunce::canonicalize(&path).map_err(Error::io("read", &path))?,
-            )?);
+            let path = dunce::canonicalize(&path).map_err(Error::io("read", &path))?;
+            return Ok(Selected::File(Transcript::at(&path)?));
         }
         if query.contains(['/', '\\']) || query.contains(".json") {
-            return Err(if path.exists() {
-                Error::NotAFile(path)
+            return if path.exists() {
+                Err(Error::NotAFile(path))
             } else {
-                Error::NoSuchFile(path)
-            });
+                self.archived_from(path).map(Selected::Named)
+            };
         }
         if let Some((name, _)) = query.split_once(':').filter(|_| agent.is_none()) {
             return Err(Error::NoSuchAgent(name.to_owned()));
         }
-        self.by_prefix(agent, id, query)
+        self.by_prefix(agent, id, query).map(Selected::Named)
     }
 
-    fn by_prefix(&self, agent: Option<&Agent>, prefix: &str, query: &str) -> Result<Transcript> {
-        let matches = |transcript: &&Transcript| {
-            let start = transcript.name.id().get(..prefix.len()).filter(|start| !start.is_empty());
+    /// A path as the user typed it, made absolute.
+    pub(crate) fn path(&self, typed: &Path) -> PathBuf {
+        self.cwd.join(self.environment.expand(typed))
+    }
+
+    /// The session whose transcript was at this path.
+    fn archived_from(&self, path: PathBuf) -> Result<SessionName> {
+        let sessions = self.store()?.map(|store| store.sessions()).transpose()?.unwrap_or_default();
+        let (resolved, mut sessions) = (resolve(&path), sessions.into_iter());
+        let found = sessions.find(|stored| {
+            stored.source.path.file_name() == path.file_name()
+                && resolve(&stored.source.path) == resolved
+        });
+        found.map(|stored| stored.name).ok_or(Error::NoSuchFile(path))
+    }
+
+    fn by_prefix(&self, agent: Option<&Agent>, prefix: &str, query: &str) -> Result<SessionName> {
+        let matches = |name: &&SessionName| {
+            let start = name.id().get(..prefix.len()).filter(|start| !start.is_empty());
             start.is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-                && agent.is_none_or(|agent| agent.name == transcript.agent.name)
+                && agent.is_none_or(|agent| agent.name == name.agent())
         };
-        let mut found: Vec<&Transcript> = self.transcripts().iter().filter(matches).collect();
-        if found.iter().any(|transcript| transcript.name.id().len() == prefix.len()) {
-            found.retain(|transcript| transcript.name.id().len() == prefix.len());
+        let forgotten = self.forgotten()?;
+        let mut found: Vec<&SessionName> =
+            self.names()?.iter().chain(&forgotten).filter(matches).collect();
+        if found.iter().any(|name| name.id().len() == prefix.len()) {
+            found.retain(|name| name.id().len() == prefix.len());
         }
-        match found[..] {
-            [] => Err(Error::NoSuchSession(query.to_owned())),
-            [only] => Ok(only.clone()),
+        let (gone, found): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|name| forgotten.contains(name));
+        match (&found[..], gone.first()) {
+            ([], Some(name)) => Err(Error::Forgotten(name.to_string())),
+            ([], None) => Err(Error::NoSuchSession(query.to_owned())),
+            ([only], _) => Ok((*only).clone()),
             _ => Err(Error::Ambiguous {
                 query: query.to_owned(),
-                names: found.iter().map(|found| self.short_name(&found.name)).collect(),
+                names: found.iter().map(|name| self.short_name(name)).collect(),
             }),
         }
     }
 
     /// The project's latest session but the caller's own: from this worktree if there is one, and
     /// a person's before a script's.
-    fn latest(&self, agent: Option<&'static Agent>) -> Result<Transcript> {
-        let mut glances = self.glances(&ListRequest { agent, ..ListRequest::default() });
+    fn latest(&self, agent: Option<&'static Agent>) -> Result<SessionName> {
+        let (mut catalog, here) = (self.catalog()?, self.here(false));
+        self.refresh_in_passing(&mut catalog, here.as_ref())?;
+        let mut glances = self.glances(
+            &catalog,
+            here.as_ref(),
+            &ListRequest { agent, ..ListRequest::default() },
+        )?;
         let own = self.own_sessions();
         let count = glances.len();
-        glances.retain(|glance| !own.contains(&glance.transcript.name));
+        glances.retain(|glance| !own.contains(&glance.entry.name));
         let best = glances.iter().min_by_key(|glance| {
-            (glance.relation, glance.header.scripted, Reverse(glance.updated))
+            (glance.relation, glance.outline.scripted, Reverse(glance.updated))
         });
         let none = || Error::NoSessionHere {
             project: self.project_root(),
@@ -82,7 +133,7 @@ impl Segue {
                 "passed over {newer} from scripts or other worktrees; see `segue list`"
             ));
         }
-        Ok(best.transcript.clone())
+        Ok(best.entry.name.clone())
     }
 
     /// The sessions whose shell runs this process, and a subagent's parent. Agents can be nested.
@@ -106,23 +157,25 @@ impl Segue {
 
     /// A prefix of the name that no other session on this machine has.
     pub fn short_name(&self, name: &SessionName) -> String {
-        name.shortened(self.transcripts().iter().map(|transcript| &transcript.name)).to_owned()
+        self.names().map_or(name.as_str(), |names| name.shortened(names)).to_owned()
     }
 
-    /// The argument that selects this transcript from any folder, quoted for a shell.
-    pub(crate) fn handle(&self, transcript: &Transcript) -> String {
+    /// The argument that selects this session from any folder, quoted for a shell.
+    pub(crate) fn handle(&self, source: &Source) -> String {
         let is_this = |found: &Transcript| {
-            found.name == transcript.name && resolve(&found.path) == resolve(&transcript.path)
+            found.name == source.name && resolve(&found.path) == resolve(source.path())
         };
-        if self.transcripts().iter().any(is_this) {
-            return self.short_name(&transcript.name);
+        let is_forgotten =
+            || self.forgotten().is_ok_and(|forgotten| forgotten.contains(&source.name));
+        if source.is_archive() || (self.transcripts().iter().any(is_this) && !is_forgotten()) {
+            return self.short_name(&source.name);
         }
         // Windows takes forward slashes too, and they mean the same in each of its shells.
-        let path = transcript.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let path = source.path().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let is_showable = segue_session::text::clean(&path) == path && !path.contains(['`', '\n']);
         shlex::try_quote(&path)
             .ok()
             .filter(|_| is_showable)
-            .map_or_else(|| transcript.name.to_string(), Into::into)
+            .map_or_else(|| source.name.to_string(), Into::into)
     }
 }

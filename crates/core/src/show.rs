@@ -5,12 +5,14 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use segue_agents::Transcript;
-use segue_session::text::{clean, clean_output, one_line};
-use segue_session::{Actor, Branch, Event, Kind, Line, LineRange, Notice, SessionName, Standing};
+use segue_session::text::{one_line, withhold_orders};
+use segue_session::{
+    Actor, Branch, Event, Kind, Line, LineRange, Notice, Outcome, SessionName, Standing,
+};
 use serde::Serialize;
 
 use crate::handoff::no_conversation;
+use crate::source::Source;
 use crate::{Error, Result, Schema, Segue};
 
 #[derive(Debug)]
@@ -28,6 +30,8 @@ pub struct ShowRequest<'a> {
 #[derive(Serialize, JsonSchema)]
 pub struct Show {
     pub session: SessionName,
+    /// The transcript no longer exists, and this is from the archive.
+    pub transcript_gone: bool,
     pub events: Vec<ShownEvent>,
 }
 
@@ -58,7 +62,7 @@ pub struct Excerpt {
     /// The argument that selects the session again, quoted for a shell.
     pub handle: String,
     pub lines: LineRange,
-    transcript: Transcript,
+    source: Source,
     branch: Branch,
     only_live: bool,
     /// Results outside `lines` that belong to the calls in them.
@@ -66,27 +70,44 @@ pub struct Excerpt {
 }
 
 impl Segue {
-    /// Reads the transcript once, since what is live is known only at its end.
     pub fn show(&self, request: &ShowRequest<'_>) -> Result<Excerpt> {
-        let transcript = self.select(request.session)?;
+        self.with_store(|| self.excerpt(request))
+    }
+
+    /// A transcript is read to its end for this, since what is live is known only there.
+    fn excerpt(&self, request: &ShowRequest<'_>) -> Result<Excerpt> {
+        let source = self.select(request.session)?;
         let asked = request.lines.unwrap_or(LineRange::ALL);
         let (mut occupied, mut calls, mut results) = (Vec::new(), HashSet::new(), Vec::new());
-        let reading = segue_agents::read(&transcript, &mut |event: Event<'_>| {
-            occupied.extend(is_shown(&event).then_some(event.line));
+        let mut lines_beyond = 0;
+        let reading = source.skim(asked.first, request.context, &mut |event: Event<'_>| {
+            if is_shown(&event) && occupied.last() != Some(&event.line) {
+                occupied.push(event.line);
+                lines_beyond += usize::from(event.line > asked.last);
+            }
             match event.kind {
                 Kind::Call { id, .. }
                     if request.with_results && asked == LineRange::one(event.line) =>
                 {
                     calls.extend([id])
                 }
-                Kind::Result { id, .. } if calls.contains(&id) => results.push(event.line),
+                Kind::Result { id, outcome } if calls.contains(&id) => {
+                    results.push(event.line);
+                    if !matches!(
+                        outcome,
+                        Outcome::Running | Outcome::Interrupted | Outcome::Unknown
+                    ) {
+                        calls.remove(&id);
+                    }
+                }
                 _ => {}
             }
-            ControlFlow::Continue(())
+            let has_all = source.is_archive() && calls.is_empty() && lines_beyond > request.context;
+            if has_all { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        let session = self.short_name(&transcript.name);
-        self.warn_of(&session, &reading.surprises);
-        occupied.dedup();
+        let session = self.short_name(&source.name);
+        self.note_if_gone(&source);
+        self.warn_of(&source.name, &reading.surprises);
         if occupied.is_empty() {
             return Err(no_conversation(&session, &reading));
         }
@@ -107,21 +128,35 @@ impl Segue {
             first: occupied[start.saturating_sub(context)],
             last: occupied[end.saturating_add(context).min(occupied.len()) - 1],
         };
-        let (handle, only_live) = (self.handle(&transcript), request.lines.is_none());
-        Ok(Excerpt { handle, lines, transcript, branch: reading.branch, only_live, results })
+        if source.is_archive() {
+            // Damage can be mended now, and not once the printing has begun.
+            source.read_from(lines.first, &mut |event: Event<'_>| {
+                if event.line < lines.first {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
+            })?;
+        }
+        let (handle, only_live) = (self.handle(&source), request.lines.is_none());
+        Ok(Excerpt { handle, lines, source, branch: reading.branch, only_live, results })
     }
 }
 
 impl Excerpt {
     pub fn session(&self) -> &SessionName {
-        &self.transcript.name
+        &self.source.name
+    }
+
+    pub fn is_transcript_gone(&self) -> bool {
+        self.source.transcript.is_none()
     }
 
     /// Passes each event on, redacted, until the sink stops it.
     pub fn read(&self, mut sink: impl FnMut(ShownEvent) -> ControlFlow<()>) -> Result<()> {
         let last =
             self.results.last().map_or(self.lines.last, |result| self.lines.last.max(*result));
-        segue_agents::read(&self.transcript, &mut |event: Event<'_>| {
+        self.source.read_from(self.lines.first, &mut |event: Event<'_>| {
             let standing = self.branch.standing(event.line);
             let is_selected = self.lines.contains(event.line) || self.results.contains(&event.line);
             match () {
@@ -132,7 +167,8 @@ impl Excerpt {
                 {
                     ControlFlow::Continue(())
                 }
-                () => sink(shown(&event, standing)),
+                () if self.source.is_clean() => sink(shown(event, standing)),
+                () => sink(shown(event.cleaned(), standing)),
             }
         })?;
         Ok(())
@@ -143,7 +179,8 @@ fn is_shown(event: &Event<'_>) -> bool {
     event.kind != Kind::Notice(Notice::TurnEnd)
 }
 
-fn shown(event: &Event<'_>, standing: Standing) -> ShownEvent {
+/// The event must be clean.
+fn shown(event: Event<'_>, standing: Standing) -> ShownEvent {
     let detail = match &event.kind {
         Kind::Human { command, .. } => command.clone(),
         Kind::Call { tool, .. } => Some(tool.clone()),
@@ -151,23 +188,31 @@ fn shown(event: &Event<'_>, standing: Standing) -> ShownEvent {
         Kind::Notice(notice) => Some(notice.describe()),
         _ => None,
     };
-    let note = match (standing, event.actor) {
+    ShownEvent {
+        line: event.line,
+        kind: event.kind.name(),
+        detail: detail.map(|detail| one_line(&detail)),
+        time: event.time,
+        live: standing == Standing::Live,
+        note: note(standing, event.actor),
+        text: showable(event),
+    }
+}
+
+/// The text of a clean event, without what reads as an order in text that anyone may have written.
+pub(crate) fn showable(event: Event<'_>) -> String {
+    let is_from_tool =
+        matches!(event.kind, Kind::Result { .. } | Kind::Notice(Notice::Context | Notice::Error));
+    if is_from_tool { withhold_orders(event.text.into_owned()) } else { event.text.into_owned() }
+}
+
+pub(crate) fn note(standing: Standing, actor: Actor) -> Option<&'static str> {
+    match (standing, actor) {
         (Standing::Rewound, _) => Some("rewound"),
         (Standing::Repeated, _) => Some("repeats another line"),
         (Standing::Inherited, _) => Some("inherited from the parent"),
         (Standing::Live, Actor::Subagent) => Some("subagent"),
         (Standing::Live, Actor::UserShell) => Some("run by the user"),
         (Standing::Live, Actor::Main) => None,
-    };
-    let is_from_tool =
-        matches!(event.kind, Kind::Result { .. } | Kind::Notice(Notice::Context | Notice::Error));
-    ShownEvent {
-        line: event.line,
-        kind: event.kind.name(),
-        detail: detail.map(|detail| one_line(&clean(&detail))),
-        text: if is_from_tool { clean_output(&event.text) } else { clean(&event.text) },
-        time: event.time,
-        live: standing == Standing::Live,
-        note,
     }
 }

@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use schemars::JsonSchema;
-use segue_agents::Transcript;
 use segue_handoff::{FileState, Handoff, MIN_BUDGET, Quotation, ReadBack, Repository, read_back};
 use segue_session::text::{self, clean, one_line};
 use segue_session::{Event, Line, SessionName};
 use serde::Serialize;
 
 use crate::saved::{self, Saved};
+use crate::source::Source;
 use crate::{Error, HandoffRequest, Result, Schema, Segue};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -42,6 +42,10 @@ pub struct Finding {
 
 impl Segue {
     pub fn verify(&self, path: &Path) -> Result<Verification> {
+        self.with_store(|| self.verification(path))
+    }
+
+    fn verification(&self, path: &Path) -> Result<Verification> {
         let path = self.cwd.join(path);
         let (forms, saved_at) = (saved::load(&path)?, path.clone());
         let said = combine(&forms).ok_or_else(|| Error::NotAHandoff {
@@ -57,9 +61,8 @@ impl Segue {
             .as_deref()
             .and_then(shlex::split)
             .and_then(|words| self.select(words.first()?).ok());
-        let by_handle =
-            by_handle.filter(|transcript| transcript.name.as_str().starts_with(&said.session));
-        let transcript = by_handle
+        let by_handle = by_handle.filter(|source| source.name.as_str().starts_with(&said.session));
+        let source = by_handle
             .map_or_else(
                 || self.select(json.map_or(&said.session, |json| json.session.as_str())),
                 Ok,
@@ -69,13 +72,10 @@ impl Segue {
                 other => other,
             })?;
         let now = self
-            .handoff_of(
-                &transcript,
-                &HandoffRequest { session: "", budget: MIN_BUDGET, focus: None },
-            )?
+            .handoff_of(&source, &HandoffRequest { session: "", budget: MIN_BUDGET, focus: None })?
             .handoff;
 
-        let mut findings = self.missing_quotations(&transcript, &said)?;
+        let mut findings = self.missing_quotations(&source, &said)?;
         for (line, verdict) in &said.claims {
             if !now.claims.iter().any(|claim| claim.line == *line && claim.verdict == *verdict) {
                 let message = format!(
@@ -127,7 +127,7 @@ impl Segue {
             .iter_mut()
             .for_each(|finding| finding.message = one_line(&clean(&finding.message)));
         Ok(Verification {
-            session: transcript.name,
+            session: source.name,
             holds: findings.is_empty(),
             quotations: said.quotations.len(),
             statements,
@@ -135,14 +135,14 @@ impl Segue {
         })
     }
 
-    fn missing_quotations(&self, own: &Transcript, said: &ReadBack) -> Result<Vec<Finding>> {
+    fn missing_quotations(&self, own: &Source, said: &ReadBack) -> Result<Vec<Finding>> {
         let mut by_session: BTreeMap<&str, Vec<&Quotation>> = BTreeMap::new();
         said.quotations.iter().for_each(|quotation| {
             by_session.entry(&quotation.session).or_default().push(quotation)
         });
         let mut findings = Vec::new();
         for (session, quotations) in by_session {
-            let subagent = || own.subagent(session.split_once(':')?.1);
+            let subagent = || self.subagent(own, session.split_once(':')?.1).ok()?;
             let source = if session == said.session {
                 Some(own.clone())
             } else {
@@ -152,7 +152,7 @@ impl Segue {
             let mut texts: BTreeMap<Line, String> =
                 quotations.iter().map(|quotation| (quotation.line, String::new())).collect();
             if let Some(source) = &source {
-                segue_agents::read(source, &mut |event: Event<'_>| {
+                source.read(&mut |event: Event<'_>| {
                     texts
                         .get_mut(&event.line)
                         .into_iter()

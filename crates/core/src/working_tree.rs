@@ -13,13 +13,21 @@ use crate::glance::modified;
 /// A file written this soon after the last record was written by the session's last call.
 const LAST_CALL: SignedDuration = SignedDuration::from_secs(5);
 
-pub(crate) fn inspect(header: &Header, digest: &Digest<'_>) -> WorkingTree {
+/// `cwd` is where the session's folder is now.
+pub(crate) fn inspect(cwd: Option<&Path>, header: &Header, digest: &Digest<'_>) -> WorkingTree {
     let unchecked = |reason: &str| WorkingTree::Unchecked(format!("not checked: {reason}"));
-    let Some(cwd) = header.cwd.as_deref().map(Path::new) else {
+    let Some(cwd) = cwd else {
         return unchecked("its folder is not recorded");
     };
     // A subfolder may have been deleted from a repository that is still there.
-    let Some(project) = cwd.is_absolute().then(|| Project::of(cwd)).filter(Project::is_repository)
+    // Work that began in a folder above the repositories is checked in the one that it touched last.
+    let folders = digest.paths().filter_map(|file| Some(cwd.join(file.path).parent()?.to_owned()));
+    let folders =
+        [cwd.to_owned()].into_iter().chain(folders.filter(|folder| folder.starts_with(cwd)));
+    let Some(project) = folders
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| Project::of(&folder))
+        .find(Project::is_repository)
     else {
         return unchecked(if cwd.is_absolute() && cwd.is_dir() {
             "not a git repository"

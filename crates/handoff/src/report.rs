@@ -28,6 +28,9 @@ pub struct Handoff {
     pub ending: Ending,
     /// The agent seems to be at work in the session right now.
     pub running: bool,
+    /// The transcript no longer exists, and this is from the archive.
+    #[serde(default)]
+    pub transcript_gone: bool,
     /// What the user typed since the last finished turn.
     pub requests: Vec<Quote>,
     /// Oldest first. The list may be incomplete.
@@ -137,6 +140,7 @@ pub fn write(digest: &Digest<'_>, context: &Context<'_>) -> Handoff {
         left_out: document.left_out,
         ending: digest.ending,
         running: context.running,
+        transcript_gone: false,
         requests: requests
             .map(|request| Quote { line: request.line, text: clean(&request.text) })
             .collect(),

@@ -101,7 +101,7 @@ pub fn ignored(root: &Path, paths: &[&str]) -> Result<HashSet<String>, GitError>
     Ok(untracked)
 }
 
-fn git(root: &Path, arguments: &[&str]) -> Result<String, GitError> {
+pub(crate) fn git(root: &Path, arguments: &[&str]) -> Result<String, GitError> {
     let mut command = Command::new("git");
     // The folder's name comes from a transcript, so its configuration does not get to start a monitor.
     command.args([

@@ -1,5 +1,5 @@
-//! What segue knows about the code: which [`Project`] a folder belongs to, and what git says of a
-//! working tree right now ([`Status`], [`Commit`]).
+//! What segue knows about the code: which [`Project`] a folder belongs to, how to know a [`Place`]
+//! again after it has moved, and what git says right now ([`Status`], [`Commit`]).
 //!
 //! Projects are told from the files under `.git`, since listing asks about thousands of folders.
 //! Everything else comes from the `git` program, run so that it changes nothing.
@@ -7,7 +7,12 @@
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod git;
+mod history;
+mod place;
 mod project;
+mod remote;
 
 pub use git::{Commit, GitError, Status, commits_since, ignored, status};
-pub use project::{Project, Relation, resolve};
+pub use history::{Authored, authored, commit_of_line, earlier_names, last_change_before};
+pub use place::{Place, Relation};
+pub use project::{Project, resolve};

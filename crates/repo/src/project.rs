@@ -9,15 +9,7 @@ pub struct Project {
     /// The top of this worktree, or the plain folder.
     pub root: PathBuf,
     /// The `.git` folder that all the repository's worktrees share.
-    common: Option<PathBuf>,
-}
-
-/// How a folder stands to a project, nearest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Relation {
-    SameWorktree,
-    OtherWorktree,
-    Unrelated,
+    pub(crate) common: Option<PathBuf>,
 }
 
 impl Project {
@@ -35,22 +27,16 @@ impl Project {
         self.common.is_some()
     }
 
-    /// How a session that started in `folder` stands to this project.
-    pub fn relation(&self, folder: &Path) -> Relation {
-        // A path from another system, such as `C:\shop` on Linux, would be read as a relative one.
-        if !folder.is_absolute() {
-            return Relation::Unrelated;
-        }
-        let other = Self::of(folder);
-        match (&self.common, &other.common) {
-            (None, None) if other.root.starts_with(&self.root) => Relation::SameWorktree,
-            (Some(_), Some(_)) if self.root == other.root => Relation::SameWorktree,
-            (Some(common), Some(others)) if common == others => Relation::OtherWorktree,
-            (Some(common), None) if worktrees(common).any(|root| other.root.starts_with(root)) => {
-                Relation::OtherWorktree
-            }
-            _ => Relation::Unrelated,
-        }
+    /// The tops of the repository's worktrees that git has a record of, deleted ones included.
+    pub fn worktrees(&self) -> Vec<PathBuf> {
+        let Some(common) = &self.common else { return Vec::new() };
+        let records = common.join("worktrees").read_dir().into_iter().flatten().flatten();
+        let linked = records.filter_map(|record| {
+            let dot_git = fs::read_to_string(record.path().join("gitdir")).ok()?;
+            Some(resolve(record.path().join(dot_git.trim()).parent()?))
+        });
+        let main = common.parent().filter(|_| common.ends_with(".git"));
+        main.map(Path::to_owned).into_iter().chain(linked).collect()
     }
 }
 
@@ -64,7 +50,7 @@ pub fn resolve(path: &Path) -> PathBuf {
 }
 
 /// The shared `.git` folder, if `root` is the top of a worktree.
-fn common_folder(root: &Path) -> Option<PathBuf> {
+pub(crate) fn common_folder(root: &Path) -> Option<PathBuf> {
     let dot_git = root.join(".git");
     if dot_git.metadata().ok()?.is_dir() {
         // Sandboxes leave empty `.git` folders behind, which git passes over too.
@@ -75,12 +61,4 @@ fn common_folder(root: &Path) -> Option<PathBuf> {
     let common =
         fs::read_to_string(own.join("commondir")).map(|relative| own.join(relative.trim()));
     Some(resolve(&common.unwrap_or(own)))
-}
-
-/// The linked worktrees that git still has a record of, deleted ones included.
-fn worktrees(common: &Path) -> impl Iterator<Item = PathBuf> {
-    common.join("worktrees").read_dir().into_iter().flatten().flatten().filter_map(|record| {
-        let dot_git = fs::read_to_string(record.path().join("gitdir")).ok()?;
-        Some(resolve(record.path().join(dot_git.trim()).parent()?))
-    })
 }

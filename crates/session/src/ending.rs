@@ -24,6 +24,15 @@ pub enum Ending {
 }
 
 impl Ending {
+    pub const ALL: [Self; 6] = [
+        Self::Finished,
+        Self::Question,
+        Self::Interrupted,
+        Self::Limit,
+        Self::Error,
+        Self::MidTurn,
+    ];
+
     pub fn describe(self) -> &'static str {
         match self {
             Ending::Finished => "finished",

@@ -1,4 +1,6 @@
 //! What happened in a session, in terms that hold for every agent.
+//!
+//! The archive stores these enums by position, so a new variant goes last and none changes shape.
 
 use std::borrow::Cow;
 
@@ -9,12 +11,17 @@ use crate::Line;
 
 /// What a transcript says about its session as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Header {
     pub id: Option<String>,
     /// The folder that the session started in, spelled as its machine spelled it.
     pub cwd: Option<String>,
     /// The latest git branch that the agent itself recorded, and the line since which it has.
     pub git_branch: Option<(String, Line)>,
+    /// The branches that it recorded before that one.
+    pub earlier_git_branches: Vec<String>,
+    /// The address of the repository's remote, if the agent records it.
+    pub git_remote: Option<String>,
     pub model: Option<String>,
     /// A title that the user or the agent gave the session.
     pub title: Option<String>,
@@ -25,6 +32,14 @@ pub struct Header {
     pub scripted: bool,
     /// For a subagent, the id of the session that started it.
     pub parent: Option<String>,
+    /// The same in a session and in every fork of it.
+    pub origin: Option<String>,
+    /// It says that its history was copied from another session.
+    pub forked: bool,
+    /// The lines before this one were read from the files of the session that it was forked from.
+    pub first_own_line: Line,
+    /// Its turns so far were all imported from another agent's session.
+    pub only_imported: bool,
     /// Human messages that were still waiting to be sent when the transcript ended.
     pub queued: Vec<Line>,
 }
@@ -86,6 +101,9 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Every [`name`](Self::name).
+    pub const NAMES: [&str; 7] =
+        ["human", "assistant", "call", "result", "plan", "compaction", "notice"];
     pub const PROMPT: Kind = Kind::Human { delivery: Delivery::Prompt, command: None };
     pub const MID_TURN: Kind = Kind::Human { delivery: Delivery::MidTurn, command: None };
 

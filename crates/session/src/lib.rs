@@ -10,10 +10,12 @@
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod branch;
+mod cleaning;
 mod ending;
 mod event;
 mod name;
 pub mod paths;
+mod reading;
 mod redact;
 mod sink;
 pub mod text;
@@ -26,7 +28,8 @@ pub use event::{
     Phase, Step, StepStatus,
 };
 pub use name::{Line, LineRange, LineRangeError, SessionName};
-pub use redact::{REDACTED, redact};
+pub use reading::{Reading, Surprises};
+pub use redact::{REDACTED, REDACTION_VERSION, redact};
 pub use sink::Sink;
 
 /// How a handoff begins. Readers look for it, so that a pasted handoff is not taken for the user's words.

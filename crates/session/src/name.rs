@@ -20,8 +20,15 @@ impl SessionName {
     /// letters, digits, `.`, `_` and `-` becomes `_`.
     pub fn new(agent: &str, id: &str) -> Self {
         let plain = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' };
-        let id: String = id.chars().take(Self::MAX_ID_CHARS).map(plain).collect();
-        Self(format!("{agent}:{id}"))
+        let mut name = String::with_capacity(agent.len() + 1 + id.len().min(Self::MAX_ID_CHARS));
+        name.extend([agent, ":"]);
+        name.extend(id.chars().take(Self::MAX_ID_CHARS).map(plain));
+        Self(name)
+    }
+
+    /// The inverse of [`as_str`](Self::as_str).
+    pub fn from_full(name: String) -> Self {
+        Self(name)
     }
 
     pub fn agent(&self) -> &str {

@@ -15,7 +15,11 @@ pub fn clean(text: &str) -> String {
 
 /// [`clean`] for what a tool returned, which anyone on the web may have written.
 pub fn clean_output(text: &str) -> String {
-    let text = clean(text);
+    withhold_orders(clean(text))
+}
+
+/// The text with [`WITHHELD`] in place of each line that reads as an instruction to a model.
+pub fn withhold_orders(text: String) -> String {
     if !reads_as_instruction(&text) {
         return text;
     }

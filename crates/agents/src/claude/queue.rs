@@ -5,7 +5,9 @@
 
 use std::collections::VecDeque;
 
+use segue_session::text::clean;
 use segue_session::{Delivery, Line, LineRange, Standing};
+use serde::{Deserialize, Serialize};
 
 use crate::output::Output;
 
@@ -15,7 +17,7 @@ const MAX_WAITING: usize = 64;
 /// How far into a message a queued entry is looked for.
 const MAX_LINES: usize = 500;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Queue {
     /// `None` for an entry that no person typed.
     waiting: VecDeque<Option<Entry>>,
@@ -27,8 +29,10 @@ pub(super) struct Queue {
     next: Vec<Entry>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Entry {
     line: Line,
+    /// Clean, since a reader's state is stored.
     text: String,
 }
 
@@ -37,12 +41,14 @@ impl Queue {
         if self.waiting.len() == MAX_WAITING {
             self.waiting.pop_front();
         }
-        self.waiting.push_back(typed.map(|text| Entry { line, text: text.to_owned() }));
+        self.waiting.push_back(typed.map(|text| Entry { line, text: clean(text) }));
     }
 
     /// Takes the entry with these words, or else the oldest.
     pub(super) fn take(&mut self, typed: Option<&str>, is_next_prompt: bool) {
-        let named = self.waiting.iter().position(|entry| entry.as_ref().map(|e| &*e.text) == typed);
+        let typed = typed.map(clean);
+        let named =
+            self.waiting.iter().position(|entry| entry.as_ref().map(|e| &e.text) == typed.as_ref());
         let index = named.filter(|_| typed.is_some()).unwrap_or(0);
         let list = if is_next_prompt { &mut self.next } else { &mut self.taken };
         list.drain(..list.len().saturating_sub(MAX_WAITING));
@@ -52,6 +58,10 @@ impl Queue {
     /// Notes that this text reached the model. Several entries may arrive as one message.
     /// Returns whether any did.
     pub(super) fn deliver(&mut self, text: &str, delivery: Delivery, out: &mut Output<'_>) -> bool {
+        if self.waiting.len() + self.taken.len() + self.next.len() + self.absorbed.len() == 0 {
+            return false;
+        }
+        let text = clean(text);
         let line_starts: Vec<usize> = std::iter::once(0)
             .chain(text.match_indices('\n').map(|(at, _)| at + 1))
             .take(MAX_LINES)

@@ -3,8 +3,9 @@
 use foldhash::HashSet;
 use jiff::Timestamp;
 use segue_session::{
-    Action, Actor, CallId, Delivery, Kind, LineRange, Notice, Outcome, Phase, Standing,
+    Action, Actor, CallId, Delivery, Kind, LineRange, Notice, Outcome, Phase, Reading, Standing,
 };
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::SUBAGENT_PREFIX;
@@ -12,13 +13,12 @@ use super::prompts::{Prompt, classify};
 use super::queue::Queue;
 use super::tools::Tools;
 use super::wire::{BOOKKEEPING, Block, Origin, Record};
-use crate::Reading;
 use crate::json::{self, Content, Fields, Text};
 use crate::markup::inner;
 use crate::output::{Output, Reader, fill, parse_time, update};
 use crate::tree::{Parent, Role, Tree};
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct ClaudeReader {
     tree: Tree,
     queue: Queue,
@@ -32,7 +32,7 @@ pub(super) struct ClaudeReader {
 }
 
 /// Resuming in an editor can append the whole history again, with new uuids and the old times.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 enum Replay {
     #[default]
     None,
@@ -122,6 +122,9 @@ impl ClaudeReader {
             out.actor = Actor::Subagent;
             return;
         }
+        // A fork copies its parent's records with their uuids.
+        fill(&mut header.origin, record.uuid.as_deref());
+        header.forked |= record.forked_from.is_some();
         if let Some(entrypoint) = &record.entrypoint {
             header.scripted = entrypoint.starts_with("sdk");
         }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use segue_session::{Action, Actor, CallId, Change, FileChange, Kind, Notice, Outcome, Step, text};
+use serde::{Deserialize, Serialize};
 
 use super::SUBAGENT_PREFIX;
 use super::wire::{Block, Record};
@@ -12,7 +13,7 @@ use crate::output::{Output, step};
 /// Precedes what the user typed when declining a call.
 const FEEDBACK_LABEL: &str = "the user said:\n";
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
     /// Calls whose result says more than how they ended.
     awaited: HashMap<CallId, Awaited>,
@@ -22,6 +23,7 @@ pub(super) struct Tools {
     tasks: Vec<(String, Step)>,
 }
 
+#[derive(Serialize, Deserialize)]
 enum Awaited {
     Command,
     Subagent,
@@ -40,7 +42,7 @@ impl Tools {
         let first = |names: &[&str]| {
             names.iter().find_map(|name| input.text(name)).unwrap_or_default().into_string()
         };
-        let task = || first(&["task_id", "shell_id", "bash_id"]);
+        let task = || text::clean(&first(&["task_id", "shell_id", "bash_id"]));
         let (action, awaited) = match tool {
             "Bash" | "PowerShell" => {
                 let folder =
@@ -67,12 +69,14 @@ impl Tools {
                 return out.call(id, tool, Action::Question, questions(&input));
             }
             "ExitPlanMode" => {
-                self.awaited.insert(id, Awaited::PlanApproval { plan: first(&["plan"]) });
+                self.awaited
+                    .insert(id, Awaited::PlanApproval { plan: text::clean(&first(&["plan"])) });
                 return out.call(id, tool, Action::Question, first(&["plan"]));
             }
-            "TaskCreate" => {
-                (Action::Other, Some(Awaited::TaskNumber { subject: first(&["subject"]) }))
-            }
+            "TaskCreate" => (
+                Action::Other,
+                Some(Awaited::TaskNumber { subject: text::clean(&first(&["subject"])) }),
+            ),
             "TaskOutput" | "BashOutput" => (Action::Other, Some(Awaited::Poll { task: task() })),
             "TaskStop" | "KillShell" | "KillBash" => {
                 (Action::Other, Some(Awaited::Stop { task: task() }))
@@ -214,7 +218,7 @@ impl Tools {
         };
         let task = &mut self.tasks[index].1;
         if let Some(subject) = input.text("subject") {
-            task.text = subject.into_string();
+            task.text = text::clean(&subject);
         }
         match input.text("status").as_deref() {
             Some("deleted") => drop(self.tasks.remove(index)),

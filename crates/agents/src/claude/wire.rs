@@ -15,6 +15,7 @@ pub(super) struct Record<'a> {
     pub(super) uuid: Option<Text<'a>>,
     pub(super) parent_uuid: Option<Text<'a>>,
     pub(super) logical_parent_uuid: Option<Text<'a>>,
+    pub(super) forked_from: Option<Raw<'a>>,
     pub(super) timestamp: Option<Text<'a>>,
     pub(super) cwd: Option<Text<'a>>,
     pub(super) session_id: Option<Text<'a>>,

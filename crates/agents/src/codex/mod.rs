@@ -10,6 +10,7 @@ mod tools;
 mod wire;
 
 use std::collections::HashMap;
+use std::fs;
 use std::path::PathBuf;
 
 use crate::agent::uuid_at_end;
@@ -21,9 +22,11 @@ pub(crate) static AGENT: Agent = Agent {
     session_variable: Some("CODEX_THREAD_ID"),
     stores: |environment| STORES.iter().map(|store| root(environment).join(store)).collect(),
     id_in_name,
+    newest: thread::newest,
     parts: thread::parts,
     subagent: thread::subagent,
     titles,
+    imports,
     ..Agent::plain("codex", recognises, || Box::<reader::CodexReader>::default())
 };
 
@@ -62,4 +65,15 @@ fn titles(environment: &Environment) -> HashMap<String, String> {
         }
     }
     titles
+}
+
+fn imports(environment: &Environment) -> HashMap<String, PathBuf> {
+    let ledger = root(environment).join("external_agent_session_imports.json");
+    let ledger = fs::read_to_string(ledger).unwrap_or_default();
+    let records: Vec<Fields<'_>> = Fields::parse(&ledger).get("records").unwrap_or_default();
+    let entry = |record: &Fields<'_>| {
+        let (id, source) = record.text("imported_thread_id").zip(record.text("source_path"))?;
+        Some((id.into_string(), source.into_string().into()))
+    };
+    records.iter().filter_map(entry).collect()
 }

@@ -1,6 +1,7 @@
 //! Turns Codex's records, in each of its layouts, into events.
 
 use segue_session::{Action, CallId, Kind, Line, LineRange, Notice, Outcome, Phase, Standing};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::prompts;
@@ -10,7 +11,13 @@ use crate::json::{self, Content, Fields, Text, TextPart};
 use crate::markup::{inner, opening_tag, typed_into_template};
 use crate::output::{Output, Reader, fill, parse_time, update};
 
-#[derive(Default)]
+/// How the id of a turn begins that Codex imported from another agent.
+const IMPORTED_TURN: &str = "external-import-turn-";
+
+/// What Codex shows after the last such turn, as if the model had said it.
+const END_OF_IMPORT: &str = "<EXTERNAL SESSION IMPORTED>";
+
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct CodexReader {
     tools: Tools,
     /// The line of each live prompt, for a rollback to count back from.
@@ -29,14 +36,14 @@ pub(super) struct CodexReader {
 }
 
 /// Messages are recorded twice: for the model, and for the screen.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Copy {
     ResponseItem,
     Event,
 }
 
 /// How far the copy of its parent's history reaches in a subagent's file.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 enum Inherited {
     #[default]
     Nothing,
@@ -86,10 +93,19 @@ impl Reader for CodexReader {
 
 impl CodexReader {
     fn header(&mut self, meta: &Fields<'_>, out: &mut Output<'_>) {
+        // A base is read first, and a replayed history names its threads from the youngest to the oldest.
+        let is_replayed = out
+            .header()
+            .id
+            .as_deref()
+            .is_some_and(|own| meta.text("id").is_some_and(|id| &*id != own));
+        let note = if is_replayed { update } else { fill };
+        note(&mut out.header().origin, meta.text("id").as_deref());
+        out.header().forked |= is_replayed || !out.part.own;
         if !out.part.own || meta.text("id").is_none() {
             return;
         }
-        let header = out.header();
+        let (line, header) = (out.line(), out.header());
         if header.id.is_some() && header.id.as_deref() != meta.text("id").as_deref() {
             // A second header opens a replay of the parent. The first is the identity.
             if header.parent.is_some() && matches!(self.inherited, Inherited::Nothing) {
@@ -98,6 +114,7 @@ impl CodexReader {
             return;
         }
         if header.id.is_none() {
+            header.first_own_line = line;
             update(&mut header.cwd, meta.text("cwd").as_deref());
         }
         update(&mut header.id, meta.text("id").as_deref());
@@ -106,6 +123,7 @@ impl CodexReader {
             .as_deref()
             .is_some_and(|by| by.contains("exec") || by.contains("sdk"));
         header.parent = wire::parent(meta);
+        update(&mut header.git_remote, meta.object("git").text("repository_url").as_deref());
         out.set_git_branch(meta.object("git").text("branch").as_deref());
         self.inherited = meta
             .get("subagent_history_start_ordinal")
@@ -185,7 +203,10 @@ impl CodexReader {
                     out.notice(Notice::Subagent(thread.into_string()), "");
                 }
             }
-            "task_started" => (self.in_turn, self.has_worked) = (true, false),
+            "task_started" => {
+                (self.in_turn, self.has_worked) = (true, false);
+                out.header().only_imported = event.content("turn_id").starts_with(IMPORTED_TURN);
+            }
             "task_complete" => {
                 self.in_turn = false;
                 match event.get::<Fields<'_>>("error") {
@@ -269,7 +290,7 @@ impl CodexReader {
         let hash = xxh3_64(text.trim().as_bytes());
         let is_repeat = self.answer_copy.take().is_some_and(|emitted| emitted != copy)
             && self.last_answer.is_some_and(|(_, seen)| seen == hash);
-        if is_repeat || text.trim().is_empty() {
+        if is_repeat || matches!(text.trim(), "" | END_OF_IMPORT) {
             return;
         }
         self.worked();

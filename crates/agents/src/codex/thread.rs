@@ -28,23 +28,35 @@ struct Base {
     of_subagent: bool,
 }
 
+pub(super) fn newest(path: &Path) -> PathBuf {
+    let rollouts = thread_of(path).map(|_| rollouts_near(path)).unwrap_or_default();
+    segments(path, &rollouts).last().map_or(path, |newest| newest).to_owned()
+}
+
 /// The kept parts of the threads that this one was forked from, then every segment of its own.
-pub(super) fn parts(path: &Path) -> Vec<Part> {
-    let Some(thread) = thread_of(path) else {
-        return with_bases(vec![Part::whole(path)], &neighbours_of_stray(path));
-    };
-    let rollouts = rollouts_near(path);
-    let mut segments: Vec<&Path> = vec![path];
-    segments.extend(
-        rollouts.iter().map(PathBuf::as_path).filter(|other| thread_of(other) == Some(thread)),
-    );
+pub(super) fn parts(newest: &Path) -> Vec<Part> {
+    // Most threads have one file, and are spared a walk through the store.
+    let is_segment = thread_of(newest).is_some() && segment_order(newest).is_some();
+    if !is_segment && base_of(newest).is_none() {
+        return vec![Part::whole(newest)];
+    }
+    let rollouts = rollouts_near(newest);
+    with_bases(segments(newest, &rollouts).into_iter().map(Part::whole).collect(), &rollouts)
+}
+
+/// The files of this one's thread, oldest first. A file under another name has no others.
+fn segments<'a>(path: &'a Path, rollouts: &'a [PathBuf]) -> Vec<&'a Path> {
+    let is_same = |other: &&Path| thread_of(other).is_some_and(|id| thread_of(path) == Some(id));
+    let mut segments = vec![path];
+    segments.extend(rollouts.iter().map(PathBuf::as_path).filter(is_same));
     segments.sort_by_key(|segment| segment_order(segment));
     segments.dedup_by_key(|segment| segment_order(segment));
-    with_bases(segments.into_iter().map(Part::whole).collect(), &rollouts)
+    segments
 }
 
 pub(super) fn subagent(parent: &Path, id: &str) -> Option<PathBuf> {
-    rollouts_near(parent).into_iter().find(|path| thread_of(path) == Some(id))
+    let own = rollouts_near(parent).into_iter().filter(|path| thread_of(path) == Some(id));
+    own.max_by(|a, b| segment_order(a).cmp(&segment_order(b)))
 }
 
 /// Follows the chain of bases from the newest segment. A segment that it passes over was rewound whole.
@@ -107,11 +119,6 @@ fn base_of(path: &Path) -> Option<Base> {
 
 fn thread_of(path: &Path) -> Option<&str> {
     id_in_name(stem(path)?)
-}
-
-/// A file under another name has no segments, so its neighbours matter only if it has a base.
-fn neighbours_of_stray(path: &Path) -> Vec<PathBuf> {
-    base_of(path).map(|_| rollouts_near(path)).unwrap_or_default()
 }
 
 /// Every rollout in the store that holds this file or, outside a store, in its folder.

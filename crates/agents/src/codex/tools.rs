@@ -7,6 +7,8 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use segue_session::{Action, CallId, Kind, Notice, Outcome, paths};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{outcome, patch, script};
 use crate::json::{self, Content, Fields, Text};
@@ -15,7 +17,7 @@ use crate::output::{Output, step};
 /// How many commands from scripts may wait for their end.
 const MAX_SCRIPTED: usize = 64;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
     open: HashMap<CallId, Open>,
     /// Commands that are still running, by the number that polls them.
@@ -26,7 +28,7 @@ pub(super) struct Tools {
     inner_patches: HashMap<CallId, CallId>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Open {
     Command,
     Patch,
@@ -39,10 +41,12 @@ enum Open {
     Told,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Scripted {
     script: CallId,
     id: CallId,
-    command: String,
+    /// Hashed.
+    command: u64,
 }
 
 impl Tools {
@@ -169,6 +173,7 @@ impl Tools {
         for (nth, command) in (0..).zip(script::commands(text)) {
             let command_id = CallId::at(out.line(), nth);
             out.call(command_id, "exec_command", Action::Command { folder: None }, &*command);
+            let command = xxh3_64(command.as_bytes());
             self.scripted.push(Scripted { script: id, id: command_id, command });
         }
         self.scripted.drain(..self.scripted.len().saturating_sub(MAX_SCRIPTED));
@@ -261,8 +266,10 @@ impl Tools {
         let running = self.processes.len();
         self.processes.retain(|_, call| *call != id);
         if !self.tell(id) && running == self.processes.len() {
-            if let Some(index) =
-                self.scripted.iter().rposition(|scripted| scripted.command == command)
+            if let Some(index) = self
+                .scripted
+                .iter()
+                .rposition(|scripted| scripted.command == xxh3_64(command.as_bytes()))
             {
                 id = self.scripted.remove(index).id;
             } else if item.text("call_id").is_some()

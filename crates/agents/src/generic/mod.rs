@@ -5,7 +5,7 @@ use jiff::{Timestamp, civil};
 use segue_session::{
     Action, CallId, Change, FileChange, Kind, Line, LineRange, Notice, Outcome, Phase, Standing,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Agent;
 use crate::json::{self, Fields, Raw, Text};
@@ -44,6 +44,7 @@ struct Record<'a> {
     to_line: Option<u32>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct GenericReader;
 
 impl Reader for GenericReader {

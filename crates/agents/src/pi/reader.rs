@@ -2,16 +2,18 @@
 
 use std::borrow::Cow;
 
-use segue_session::{Action, CallId, Change, FileChange, Kind, Notice, Outcome, Phase, text};
+use segue_session::{
+    Action, CallId, Change, FileChange, Kind, Notice, Outcome, Phase, Reading, text,
+};
+use serde::{Deserialize, Serialize};
 
 use super::wire::{BOOKKEEPING, Block, Entry, Message};
-use crate::Reading;
 use crate::json::{self, Content};
 use crate::markup::{number_after, skip_elements, typed_into_template};
 use crate::output::{Output, Reader, fill, parse_time, update};
 use crate::tree::{Parent, Role, Tree};
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct PiReader {
     tree: Tree,
 }
@@ -24,11 +26,14 @@ impl Reader for PiReader {
         if &*entry.r#type == "session" {
             fill(&mut out.header().id, entry.id.as_deref());
             fill(&mut out.header().cwd, entry.cwd.as_deref());
+            out.header().forked |= entry.parent_session.is_some();
             return Ok(());
         }
         // Format 1 has no ids, and no branches. In later ones a branch can start at any entry.
         let parent = entry.parent_id.as_deref().map_or(Parent::None, Parent::Id);
         if let Some(id) = &entry.id {
+            // A fork copies its parent's entries with their ids.
+            fill(&mut out.header().origin, Some(id));
             self.tree.add(id, parent, out.line(), Role::Opening);
         }
         match &*entry.r#type {

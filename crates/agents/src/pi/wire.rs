@@ -10,6 +10,7 @@ pub(super) struct Entry<'a> {
     pub(super) r#type: Text<'a>,
     pub(super) id: Option<Text<'a>>,
     pub(super) parent_id: Option<Text<'a>>,
+    pub(super) parent_session: Option<Raw<'a>>,
     pub(super) timestamp: Option<Text<'a>>,
     pub(super) cwd: Option<Text<'a>>,
     pub(super) name: Option<Text<'a>>,

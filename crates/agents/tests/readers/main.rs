@@ -11,8 +11,8 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use segue_agents::{Reading, Transcript};
-use segue_session::{Action, Actor, Change, Event, Kind, Notice, Standing};
+use segue_agents::Transcript;
+use segue_session::{Action, Actor, Change, Event, Kind, Notice, Reading, Standing};
 use serde_json::Value;
 
 fn jsonl(records: &[Value]) -> String {

@@ -3,13 +3,13 @@ use std::io::{self, Write};
 use anstyle::Style;
 use jiff::Timestamp;
 use segue_core::{Agent, List, ListRequest, ListedSession, Segue};
-use segue_session::text::one_line;
+use segue_session::text::{counted, one_line};
 use segue_session::{Ending, paths};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::parse_agent;
 use super::since::Since;
 use crate::failure::Failure;
+use crate::table::{self, fit};
 use crate::terminal::{ALERT, DIM, Terminal};
 
 /// How many sessions a table shows unless told otherwise.
@@ -17,7 +17,8 @@ const DEFAULT_ROWS: usize = 20;
 
 /// List this project's sessions, newest first
 ///
-/// A project is a repository with its worktrees and subfolders, or a plain folder.
+/// A project is a repository with its worktrees and clones, or a plain folder. Its sessions are those
+/// that began in it or changed its files. One whose transcript is gone is marked as archived.
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// List the sessions of every project
@@ -47,8 +48,9 @@ pub(super) fn run(
         agent: arguments.agent,
         since: arguments.since.map(|since| since.resolve(segue.now())),
         limit: arguments.limit.or((!terminal.wants_json).then_some(DEFAULT_ROWS)),
+        with_subagents: false,
     };
-    let list = segue.list(&request);
+    let list = segue.list(&request)?;
     if terminal.wants_json {
         return Ok(terminal.json(&list)?);
     }
@@ -68,6 +70,12 @@ pub(super) fn run(
         )),
         false => {}
     }
+    if list.unread > 0 && !request.all {
+        terminal.note(&format!(
+            "{} not archived yet, so sessions that began elsewhere may be missing: run `segue scan`.",
+            counted(list.unread, "transcript")
+        ));
+    }
     Ok(())
 }
 
@@ -86,7 +94,17 @@ fn write_table(
             Some((if session.ending == Ending::Finished { DIM } else { ALERT }, ended.to_owned())),
             with_project.then(|| (plain, fit(&one_line(paths::name(&session.cwd)), 20))),
             Some((DIM, fit(session.branch.as_deref().unwrap_or("-"), 24))),
-            Some((plain, fit(&session.title, 60))),
+            Some((
+                plain,
+                fit(
+                    &format!(
+                        "{}{}",
+                        if session.transcript_gone { "[archived] " } else { "" },
+                        session.title
+                    ),
+                    60,
+                ),
+            )),
         ];
         cells.into_iter().flatten().collect::<Vec<_>>()
     };
@@ -96,29 +114,7 @@ fn write_table(
         .map(|heading| (DIM, heading.to_owned()));
     let rows: Vec<Vec<_>> =
         std::iter::once(headings.collect()).chain(list.sessions.iter().map(row)).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows[0].len() - 1).map(width).collect();
-    for row in &rows {
-        for (column, (style, cell)) in row.iter().enumerate() {
-            let padding = widths.get(column).map_or(0, |width| width + 2 - cell.width());
-            write!(out, "{style}{cell}{style:#}{:padding$}", "")?;
-        }
-        writeln!(out)?;
-    }
-    out.flush()
-}
-
-/// The text cut to a number of columns on screen.
-fn fit(text: &str, columns: usize) -> String {
-    if text.width() <= columns {
-        return text.to_owned();
-    }
-    let mut used = 0;
-    let fitting = text.chars().take_while(|c| {
-        used += c.width().unwrap_or(0);
-        used < columns
-    });
-    fitting.chain(['…']).collect()
+    table::write(&rows, out)
 }
 
 fn age(then: Timestamp, now: Timestamp) -> String {

@@ -1,9 +1,14 @@
 //! One file per command: its arguments, its help and the function that runs it.
 
+mod blame;
+mod forget;
 mod handoff;
 mod list;
+mod scan;
+mod search;
 mod show;
 mod since;
+mod status;
 mod verify;
 
 use segue_core::Segue;
@@ -17,6 +22,11 @@ pub(crate) enum Command {
     Handoff(handoff::Arguments),
     Show(show::Arguments),
     Verify(verify::Arguments),
+    Search(search::Arguments),
+    Blame(blame::Arguments),
+    Scan(scan::Arguments),
+    Forget(forget::Arguments),
+    Status(status::Arguments),
 }
 
 impl Command {
@@ -26,6 +36,11 @@ impl Command {
             Self::Handoff(arguments) => handoff::run(arguments, segue, terminal),
             Self::Show(arguments) => show::run(arguments, segue, terminal),
             Self::Verify(arguments) => verify::run(arguments, segue, terminal),
+            Self::Search(arguments) => search::run(arguments, segue, terminal),
+            Self::Blame(arguments) => blame::run(arguments, segue, terminal),
+            Self::Scan(arguments) => scan::run(arguments, segue, terminal),
+            Self::Forget(arguments) => forget::run(arguments, segue, terminal),
+            Self::Status(arguments) => status::run(arguments, segue, terminal),
         }
     }
 }

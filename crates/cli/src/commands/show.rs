@@ -82,7 +82,11 @@ pub(super) fn run(
 
 /// Writes a [`Show`] without holding it.
 fn write_json(excerpt: &Excerpt, out: &mut impl Write) -> Result<(), Failure> {
-    write!(out, r#"{{"schema":"{}","session":"{}","events":["#, Show::NAME, excerpt.session())?;
+    let (name, session, is_gone) = (Show::NAME, excerpt.session(), excerpt.is_transcript_gone());
+    write!(
+        out,
+        r#"{{"schema":"{name}","session":"{session}","transcript_gone":{is_gone},"events":["#
+    )?;
     let (mut separator, mut written) = ("", Ok(()));
     excerpt.read(|event| {
         written = out

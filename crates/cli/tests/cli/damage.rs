@@ -5,7 +5,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use segue_core::{Environment, HandoffRequest, Segue};
+use segue_core::HandoffRequest;
 
 use crate::world::{World, fixtures};
 
@@ -35,8 +35,7 @@ proptest! {
         let world = World::new();
         world.write("a.jsonl", lines.join(&b'\n'));
 
-        let environment = Environment { home: world.home.clone(), ..Environment::default() };
-        let segue = Segue::new(environment, world.home.clone(), jiff::Timestamp::UNIX_EPOCH);
+        let segue = world.core();
         let handoff = segue.handoff(&HandoffRequest { session: "a.jsonl", budget, focus: None }).unwrap().handoff;
         prop_assert!(handoff.tokens <= budget);
         segue_core::save(&handoff, &world.home).unwrap();

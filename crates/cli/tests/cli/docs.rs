@@ -2,7 +2,9 @@
 
 use std::{env, fs};
 
-use segue_core::{Handoff, List, Schema, Show, Tagged, Verification};
+use segue_core::{
+    Blame, Forgetting, Handoff, List, Scan, Schema, Search, Show, Status, Tagged, Verification,
+};
 
 use crate::world::{World, project_file};
 
@@ -21,7 +23,9 @@ fn check(path: &str, expected: &str) {
 fn the_command_reference_is_the_help() {
     let world = World::new();
     let mut page = "# Commands\n\nThis page is generated from `segue --help`.\n".to_owned();
-    for command in [&[][..], &["list"], &["handoff"], &["show"], &["verify"]] {
+    let commands =
+        ["list", "handoff", "show", "verify", "search", "blame", "scan", "forget", "status"];
+    for command in [&[][..]].into_iter().chain(commands.chunks(1)) {
         let help =
             world.segue(&[command, &["--help"]].concat()).stdout.replace("segue.exe", "segue");
         let help: String = help.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
@@ -47,6 +51,11 @@ fn the_schemas_are_the_types() {
     check_schema::<Handoff>();
     check_schema::<Show>();
     check_schema::<Verification>();
+    check_schema::<Search>();
+    check_schema::<Blame>();
+    check_schema::<Scan>();
+    check_schema::<Forgetting>();
+    check_schema::<Status>();
 }
 
 #[test]

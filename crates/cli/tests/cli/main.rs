@@ -1,12 +1,22 @@
 //! The real binary in a private world. These show that the parts are connected; edge cases are
 //! tested in the crate that handles them.
 
+mod archive;
+mod blame;
 mod captured;
+mod config;
 mod damage;
 mod docs;
 mod errors;
+mod faults;
+mod forget;
 mod handoff;
 mod list;
+mod pieces;
+mod projects;
+mod search;
 mod show;
+mod status;
+mod story;
 mod verify;
 mod world;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use segue_core::{Environment, Folders, Segue};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -98,6 +99,7 @@ impl World {
         command.env_clear().envs(kept).current_dir(&self.home);
         command
             .env("HOME", &self.home)
+            .env("SEGUE_HOME", self.home.join(".segue"))
             .env("SEGUE_NOW", NOW)
             .env("TZ", "UTC")
             .env("GIT_CONFIG_NOSYSTEM", "1");
@@ -124,6 +126,19 @@ impl World {
             .output()
             .expect("git runs");
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    /// Where the binary keeps its store in this home.
+    pub(crate) fn store(&self) -> PathBuf {
+        self.home.join(".segue/store")
+    }
+
+    /// A run within this process, for tests that make hundreds.
+    pub(crate) fn core(&self) -> Segue {
+        let environment = Environment { home: self.home.clone(), ..Environment::default() };
+        let folders = Folders { config: self.home.join(".segue"), store: self.store() };
+        Segue::new(environment, folders, self.home.clone(), NOW.parse().expect("it is a time"))
+            .expect("it starts")
     }
 
     pub(crate) fn segue(&self, arguments: &[&str]) -> Output {

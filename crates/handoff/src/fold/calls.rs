@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 use segue_session::{Action, Actor, CallId, Event, Line, Outcome, text};
+use serde::{Deserialize, Serialize};
 
 use super::commands::{self, Run};
 use crate::facts::{CallText, Edit, Effect, Facts, OpenCall, Place};
@@ -24,14 +25,15 @@ const MAX_ARGUMENT_BYTES: usize = 600;
 /// A longer shell line is read only this far.
 const MAX_COMMAND_BYTES: usize = 64 << 10;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     waiting: HashMap<CallId, Waiting>,
-    early: VecDeque<(CallId, Outcome, Event<'static>)>,
+    early: VecDeque<(CallId, Outcome, Line, String)>,
     count: u32,
     failed_before: HashSet<u32>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Waiting {
     place: Place,
     actor: Actor,
@@ -94,8 +96,8 @@ impl Calls {
             }
         }
         let early = self.early.iter().position(|(early, ..)| *early == id);
-        if let Some((_, outcome, result)) = early.and_then(|index| self.early.remove(index)) {
-            self.result(id, outcome, &result, facts);
+        if let Some((_, outcome, line, output)) = early.and_then(|index| self.early.remove(index)) {
+            self.result(id, outcome, line, &output, facts);
         }
     }
 
@@ -110,37 +112,33 @@ impl Calls {
         &mut self,
         id: CallId,
         outcome: Outcome,
-        event: &Event<'_>,
+        line: Line,
+        output: &str,
         facts: &mut Facts,
     ) {
         let Some(mut waiting) = self.waiting.remove(&id) else {
-            let text = signs::searchable(&event.text, signs::ENDS).into_owned().into();
+            let text = signs::searchable(output, signs::ENDS).into_owned();
             self.early.truncate(MAX_EARLY_RESULTS - 1);
-            return self.early.push_front((
-                id,
-                outcome,
-                Event { text, kind: event.kind.clone(), ..*event },
-            ));
+            return self.early.push_front((id, outcome, line, text));
         };
         // A command that was interrupted, or whose script ended without it, may still report its end.
         let is_provisional = outcome == Outcome::Running
-            || (matches!(outcome, Outcome::Interrupted | Outcome::Unknown)
-                && event.text.is_empty());
-        waiting.latest = Some((event.line, outcome));
+            || (matches!(outcome, Outcome::Interrupted | Outcome::Unknown) && output.is_empty());
+        waiting.latest = Some((line, outcome));
         if !is_provisional {
-            return waiting.settle(&event.text, &mut self.failed_before, facts);
+            return waiting.settle(output, &mut self.failed_before, facts);
         }
-        if !event.text.trim().is_empty() {
+        if !output.trim().is_empty() {
             waiting.polls.drain(..waiting.polls.len().saturating_sub(MAX_POLLS - 1));
-            waiting
-                .polls
-                .push((event.line, signs::searchable(&event.text, signs::ENDS).into_owned()));
+            waiting.polls.push((line, signs::searchable(output, signs::ENDS).into_owned()));
         }
         self.waiting.insert(id, waiting);
     }
 
     pub(super) fn finish(mut self, facts: &mut Facts) {
-        for waiting in self.waiting.into_values() {
+        let mut unsettled: Vec<Waiting> = self.waiting.into_values().collect();
+        unsettled.sort_by_key(|waiting| waiting.place.sequence);
+        for waiting in unsettled {
             if waiting.latest.is_none() && waiting.actor == Actor::Main {
                 facts
                     .open_calls

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use segue_session::{Event, Line, Notice, redact, text};
+use serde::{Deserialize, Serialize};
 
 use crate::document::readback::read_back;
 use crate::facts::{Facts, Message, Speaker, Statement};
@@ -22,7 +23,7 @@ const MAX_LIST_ITEMS: usize = 12;
 
 const OPENING_BYTES: usize = 200;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Messages {
     focus: Vec<String>,
     /// The messages before this one have been cut.

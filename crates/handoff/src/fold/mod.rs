@@ -8,11 +8,19 @@ mod messages;
 
 use std::ops::ControlFlow;
 
-use segue_session::{Action, Actor, Branch, Event, Kind, Notice, Progress, Sink, text};
+use segue_session::{
+    Action, Actor, Branch, Event, Kind, Line, Notice, Progress, Sink, Standing, text,
+};
+use serde::{Deserialize, Serialize};
 
-use crate::facts::{Facts, Plan, Speaker};
+use crate::facts::{Facts, Message, Plan, Speaker};
+use crate::history::MAX_REPLIES;
+use crate::is_substantive;
 use calls::Calls;
 use messages::Messages;
+
+/// Rises whenever the same events give other facts, or a [`Fold`] is serialised otherwise.
+pub const DIGEST_VERSION: u16 = 1;
 
 /// Only the last live plan is used, and no rewind goes back past this many.
 const MAX_PLANS: usize = 64;
@@ -20,7 +28,7 @@ const MAX_PLANS: usize = 64;
 const MAX_PLAN_BYTES: usize = 8 << 10;
 
 /// Reads a session in one pass. Tool output is never kept, and only so much of the conversation.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Fold {
     facts: Facts,
     messages: Messages,
@@ -55,7 +63,9 @@ impl Fold {
             Kind::Call { id, tool, action } => {
                 return self.calls.call(*id, tool, action, event, facts);
             }
-            Kind::Result { id, outcome } => return self.calls.result(*id, *outcome, event, facts),
+            Kind::Result { id, outcome } => {
+                return self.calls.result(*id, *outcome, event.line, &event.text, facts);
+            }
             Kind::Notice(Notice::Subagent(id)) => {
                 return facts.subagents.push((event.line, id.clone()));
             }
@@ -78,6 +88,25 @@ impl Fold {
             Kind::Notice(notice) => Speaker::Notice(notice.clone()),
         };
         self.messages.push(speaker, event, facts);
+    }
+
+    /// The first request from this line on that names some work, or else the first typed words, or
+    /// else any request. What opens a fork may be a prompt that is repeated after the copied history.
+    pub fn opening(&self, branch: &Branch, from: Line) -> Option<&str> {
+        let counts = |message: &&Message| {
+            message.is_request()
+                && matches!(branch.standing(message.line), Standing::Live | Standing::Repeated)
+        };
+        let rank = |message: &&Message| {
+            if message.is_human() { u8::from(!is_substantive(&message.text)) } else { 2 }
+        };
+        let requests = self.facts.messages.iter().filter(counts);
+        let own = requests
+            .clone()
+            .filter(|message| message.line >= from)
+            .take(MAX_REPLIES)
+            .min_by_key(rank);
+        own.or(requests.take(MAX_REPLIES).min_by_key(rank)).map(|message| &*message.text)
     }
 
     /// The facts that are live on this branch.

@@ -11,6 +11,7 @@ pub(crate) mod signs;
 use std::ops::Range;
 
 use segue_session::{Change, paths};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use classify::{CheckKinds, EffectKind};
 use lex::{Joint, Simple};
@@ -19,10 +20,12 @@ pub(crate) use scope::Scope;
 /// How many times `sh -c` is looked into.
 const MAX_NESTING: usize = 2;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Script {
     pub(crate) commands: Vec<Command>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Command {
     /// Where it stands in the line, without variable assignments before it or redirections after it.
     pub(crate) source: Range<usize>,

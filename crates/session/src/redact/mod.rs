@@ -7,8 +7,9 @@ mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use shapes::{SHAPES, Shape, VALUE};
@@ -16,15 +17,29 @@ use shapes::{SHAPES, Shape, VALUE};
 /// Stands where a secret was.
 pub const REDACTED: &str = "[REDACTED]";
 
+/// Rises whenever more is redacted, so that what was archived before is redacted again.
+pub const REDACTION_VERSION: u16 = 1;
+
 /// The text with each secret replaced by [`REDACTED`].
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let lowered = text.to_ascii_lowercase();
+    let (hints, owners) = &*HINTS;
     let mut secrets: Vec<Range<usize>> = Vec::new();
-    for (shape, compiled) in SHAPES.iter().zip(&COMPILED) {
-        if shape.hints.iter().any(|hint| lowered.contains(hint)) {
-            let found = compiled.get_or_init(|| compile(shape)).captures_iter(text.as_bytes());
-            secrets.extend(found.filter_map(|captures| secret_in(shape, text, &captures)));
+    // How far each shape has been looked for.
+    let mut searched = [0; SHAPES.len()];
+    for hint in hints.find_overlapping_iter(text) {
+        let index = owners[hint.pattern()];
+        if hint.start() < searched[index] {
+            continue;
         }
+        let shape = &SHAPES[index];
+        let part = if shape.spans_lines { 0..text.len() } else { line_at(text, hint.start()) };
+        searched[index] = part.end;
+        let found = COMPILED[index]
+            .get_or_init(|| compile(shape))
+            .captures_iter(text[part.clone()].as_bytes());
+        let rest = &text[part.start..];
+        let found = found.filter_map(|captures| secret_in(shape, rest, &captures));
+        secrets.extend(found.map(|secret| part.start + secret.start..part.start + secret.end));
     }
     if secrets.is_empty() {
         return Cow::Borrowed(text);
@@ -39,6 +54,21 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         done = done.max(secret.end);
     }
     Cow::Owned(kept + &text[done..])
+}
+
+/// Every shape's hints, and for each the index of its shape.
+static HINTS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
+    let hints = SHAPES.iter().enumerate();
+    let (hints, owners): (Vec<&str>, _) =
+        hints.flat_map(|(index, shape)| shape.hints.iter().map(move |hint| (*hint, index))).unzip();
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA));
+    (builder.build(hints).expect("hints are constants"), owners)
+});
+
+fn line_at(text: &str, at: usize) -> Range<usize> {
+    let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    start..text[at..].find('\n').map_or(text.len(), |length| at + length)
 }
 
 static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
@@ -72,6 +102,8 @@ mod tests {
                 let redacted = redact(text);
                 assert!(!redacted.contains(secret), "{redacted}");
                 assert_eq!(redact(&redacted), redacted);
+                let among = redact(&format!("a key\n{text}\n\n{text}")).into_owned();
+                assert!(!among.contains(secret), "{among}");
             }
         }
     }

@@ -9,6 +9,8 @@ pub(super) struct Shape {
     pub(super) hints: &'static [&'static str],
     /// The last group that matched is the secret. `VALUE` stands for [`VALUE`].
     pub(super) pattern: &'static str,
+    /// A match may run over a line's end. Other shapes are sought only in the lines with a hint.
+    pub(super) spans_lines: bool,
     /// Given the text of the match before the secret, the secret and the text after it.
     pub(super) is_secret: fn(&str, &str, &str) -> bool,
     /// Texts, each with the secret that this shape must take out of it.
@@ -25,6 +27,7 @@ pub(super) const SHAPES: &[Shape] = &[
         hints: &["private key"],
         // With no END line, as in cut output, the key runs as far as it looks like one.
         pattern: r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:(?:[^-]|-[^-])*-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:(?:\s|\\[nr])+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z-]+: [^\n]*))*))",
+        spans_lines: true,
         is_secret: always,
         samples: &[
             ("-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----", "MIIB"),
@@ -34,12 +37,14 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape {
         hints: &["private key"],
         pattern: r"((?:[A-Za-z0-9+/=]{16,}\r?\n)+(?:[A-Za-z0-9+/=]+\r?\n)?-----END [A-Z0-9 ]*PRIVATE KEY-----)",
+        spans_lines: true,
         is_secret: always,
         samples: &[("b3BlbnNzaC1rZXktdjEAAAAA\nAA==\n-----END PRIVATE KEY-----", "b3BlbnNz")],
     },
     Shape {
         hints: &["eyj"],
         pattern: r"(eyJ[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){1,3})",
+        spans_lines: false,
         is_secret: always,
         samples: &[("got eyJhbGciOiJub25lIn0.eyJhIjoxfQ.c2lnbmVk back", "c2lnbmVk")],
     },
@@ -103,6 +108,7 @@ pub(super) const SHAPES: &[Shape] = &[
             r"|(?:xai|pplx)-[A-Za-z0-9]{32,}|dapi[0-9a-f]{32}|AGE-SECRET-KEY-1[A-Z0-9]{20,}",
             r"|(?:sb_secret_|hvs\.|sntry[su]_|tskey-|glsa_|PMAK-|ATATT|figd_|dp\.[ps]t\.|pscale_(?:tkn|pw)_)[\w=.-]{20,})",
         ),
+        spans_lines: false,
         is_secret: always,
         samples: &[
             (concat!("ghp", "_aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"), "aaaa"),
@@ -115,12 +121,14 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape {
         hints: &["hooks.slack.com", "/api/webhooks/"],
         pattern: r"(?:hooks\.slack\.com/[a-z]+/|discord(?:app)?\.com/api/webhooks/)([\w/-]{16,})",
+        spans_lines: false,
         is_secret: always,
         samples: &[("https://hooks.slack.com/services/T0/B0/madeupmadeup", "madeup")],
     },
     Shape {
         hints: &["authorization", "bearer", "cookie"],
         pattern: r#"(?i)authorization\\?["']?\]?[ \t]*[:=][ \t]*\\?["'`]?(?:[a-z]+[ \t]+([\w.~+/=:-]+)|([\w.~+/=-]{12,}))|\bbearer[ \t]+([\w.~+/=-]{16,})|\bcookie:[ \t]*([\w.-]+=[^\n"']+)"#,
+        spans_lines: false,
         is_secret: |before, value, _| {
             let before = before.trim_end().to_ascii_lowercase();
             let has_scheme = ["bearer", "basic", "token"].iter().any(|word| before.ends_with(word));
@@ -135,6 +143,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape {
         hints: &["://"],
         pattern: r#"://[^\s/:@"']*:([^\s/"']+|[0-9]*[^\s/"'0-9][^\s"'@]*)@|://([A-Za-z0-9_-]{20,})@|[?&](?i:key|sig|signature|x-amz-signature)=([\w%+/=-]{16,})"#,
+        spans_lines: false,
         is_secret: |_, value, _| !is_reference(value),
         samples: &[
             ("postgres://app:p@ss1@db.example.com/shop", "ss1"),
@@ -146,6 +155,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape {
         hints: &["pass", "pwd", "secret", "token", "key", "credential", "_auth"],
         pattern: r#"(?i)[\w.-]*(?:pass(?:word|wd|phrase)|[_.-]pass|\bpass|pwd|secret(?:[_-]?key(?:_base)?)?|token|(?:api|access|private|account|signing|encryption|master|license|auth|client|app|role)[_-]?key|(?-i:_KEY)|credentials?|_auth)(?:_?\d|_(?:prod|dev|live|test))?\\?["']?\]?\**(?:: *&?'?[a-z]+(?: str)? *=|[ \t]*(?:=>|:=|:\*\* |[:=]))[ \t]*VALUE"#,
+        spans_lines: false,
         is_secret: is_assigned_secret,
         samples: &[
             ("export DB_PASSWORD=abc", "abc"),
@@ -168,6 +178,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape {
         hints: &["password", "passwd", "secret", "token", "api_key", "access_key", "private_key"],
         pattern: r#"(?:\bENV +[A-Z0-9_]*(?:PASSWORD|SECRET|TOKEN|API_KEY) +|\b[A-Z0-9_]*(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|ACCESS|PRIVATE)_KEY)(?:_[A-Z0-9_]+)?=)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`\\]*[^\s"'`\\;,]))"#,
+        spans_lines: false,
         is_secret: is_set_secret,
         samples: &[
             ("DB_PASSWORD=!Sup3r.S3cret", "S3cret"),
@@ -179,6 +190,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape {
         hints: &["password '", "identified by", "\"auth\"", "value:"],
         pattern: r#"(?i)\b(?:with|encrypted|login|user \w+) password '([^'\n]+)'|identified by '([^'\n]+)'|"auth": ?"([\w+/=]{12,})"|name: \w*(?:password|secret|token|key)\s+value: VALUE"#,
+        spans_lines: true,
         is_secret: |_, value, _| !is_placeholder(value),
         samples: &[
             ("CREATE USER app WITH PASSWORD 'hunter'", "hunter"),
@@ -189,6 +201,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape {
         hints: &["pass", "secret", "token", "api key"],
         pattern: r#"(?i)\b(?:password|passphrase|secret|token|api key) (?:is|was|to):? VALUE"#,
+        spans_lines: false,
         is_secret: |_, value, _| {
             value.len() >= 6 && value.contains(|c: char| c.is_ascii_digit()) && !is_reference(value)
         },
@@ -197,6 +210,7 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape {
         hints: &["-pass", "-token", "-secret", "-api-key", "_access_key"],
         pattern: r"(?:(?:^|\s)--?(?:[a-z]+-)*(?:password|passwd|passphrase|pass|token|secret|api-key)|\bset aws_secret_access_key)[ \t]+VALUE",
+        spans_lines: false,
         is_secret: |_, value, _| !value.starts_with('-') && !is_placeholder(value),
         samples: &[("deploy --db-password hunter2 --yes", "hunter2")],
     },
@@ -215,6 +229,7 @@ pub(super) const SHAPES: &[Shape] = &[
             "gh secret",
         ],
         pattern: r#"(?:\b(?:mysql\w*|mariadb)\b(?:[^\n|;&]|\\\n)*?\s-p|\s-pass(?:in|out)? pass:|\bgh secret set \S+ (?:--body|-b) |\bsshpass -p ?|\b(?:(?:docker|podman|az|oc|registry) login|mongo\w*)\b[^\n|;&]*? -p ?|\bredis-cli\b[^\n|;&]*? -a |\bsqlcmd\b[^\n|;&]*? -P |\bcurl\b(?:[^\n|;&]|\\\n)*? (?:-u ?|--user[ =])["']?[^\s:]*:)VALUE|\becho ["']?([^\s"']+)["']? *\| *(?:sudo -S|[^\n|;&]*--(?:password-stdin|with-token))"#,
+        spans_lines: true,
         is_secret: |_, value, _| !is_reference(value),
         samples: &[
             ("mysql -u root -phunter2 shop", "hunter2"),

@@ -1,0 +1,45 @@
+//! A plain look through a transcript's bytes, which is ten times quicker than reading its records.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+
+use memchr::memmem::Finder;
+
+use crate::Transcript;
+use crate::lines::{self, LARGE_BUFFER};
+
+/// Whether the transcript may hold any of these texts. The first `known` bytes of its newest file
+/// are known not to. False is certain, and true is not.
+pub fn mentions(transcript: &Transcript, texts: &[&str], known: u64) -> io::Result<bool> {
+    let finders: Vec<Finder<'_>> =
+        texts.iter().map(|text| Finder::new(unescaped_run(text))).collect();
+    let overlap = finders.iter().map(|finder| finder.needle().len()).max().unwrap_or(0);
+    if known > 0 && !lines::is_compressed(&transcript.path) {
+        let mut file = File::open(&transcript.path)?;
+        file.seek(SeekFrom::Start(known.saturating_sub(overlap as u64)))?;
+        return holds(file, &finders, overlap);
+    }
+    for part in (transcript.agent.parts)(&transcript.path) {
+        if part.path.exists() && holds(lines::text(&part.path)?, &finders, overlap)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The longest part of the text that JSON spells as it is, whichever program wrote it.
+fn unescaped_run(text: &str) -> &str {
+    let runs = text.split(|c: char| !(c.is_ascii_alphanumeric() || "_-.".contains(c)));
+    runs.max_by_key(|run| run.len()).unwrap_or_default()
+}
+
+fn holds(mut bytes: impl Read, finders: &[Finder<'_>], overlap: usize) -> io::Result<bool> {
+    let mut buffer = Vec::with_capacity(overlap + LARGE_BUFFER);
+    while bytes.by_ref().take(LARGE_BUFFER as u64).read_to_end(&mut buffer)? > 0 {
+        if finders.iter().any(|finder| finder.find(&buffer).is_some()) {
+            return Ok(true);
+        }
+        buffer.drain(..buffer.len().saturating_sub(overlap));
+    }
+    Ok(false)
+}

@@ -1,0 +1,89 @@
+use segue_core::{ForgetRequest, Forgetting, Segue};
+use segue_session::SessionName;
+use segue_session::text::counted;
+
+use super::since::Since;
+use crate::failure::Failure;
+use crate::terminal::Terminal;
+
+/// How many sessions are named in a message. JSON has them all.
+const MAX_NAMED: usize = 10;
+
+/// Remove sessions from the archive for good
+///
+/// Their text leaves segue's files, and no later scan brings it back. The agents' own transcripts
+/// are not touched. In a terminal it asks first.
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("what").required(true).multiple(true)))]
+pub(crate) struct Arguments {
+    /// A session's name or any unique prefix of its id, or a transcript's path
+    #[arg(value_name = "SESSION", group = "what", conflicts_with_all = ["project", "before"])]
+    sessions: Vec<String>,
+
+    /// Forget the sessions of this project, given by its folder or name
+    #[arg(long, value_name = "PROJECT", group = "what")]
+    project: Option<String>,
+
+    /// Forget the sessions last active before then, such as 90d or 2026-06-22; in every project unless one is named
+    #[arg(long, value_name = "WHEN", group = "what")]
+    before: Option<Since>,
+
+    /// Only say what would be forgotten
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub(super) fn run(
+    arguments: Arguments,
+    segue: &Segue,
+    terminal: &mut Terminal,
+) -> Result<(), Failure> {
+    let mut forgetting = segue.plan_to_forget(&ForgetRequest {
+        sessions: &arguments.sessions,
+        project: arguments.project.as_deref(),
+        before: arguments.before.map(|before| before.resolve(segue.now())),
+    })?;
+    terminal.warnings(segue);
+    let question = format!("Forget {} for good?", described(&forgetting.sessions, segue));
+    if !arguments.dry_run {
+        if !arguments.yes && !forgetting.sessions.is_empty() && !terminal.confirms(&question)? {
+            return Err(Failure::Failed("nothing was forgotten".into(), "Answer y, or add --yes."));
+        }
+        forgetting = segue.forget(forgetting)?;
+    }
+    if terminal.wants_json {
+        terminal.json(&forgetting)?
+    } else {
+        terminal.text(&report(&forgetting, segue))?
+    }
+    Ok(())
+}
+
+fn report(forgetting: &Forgetting, segue: &Segue) -> String {
+    if forgetting.sessions.is_empty() {
+        return "There is nothing to forget.\n".into();
+    }
+    let verb = if forgetting.done { "Forgot" } else { "Would forget" };
+    let mut report = format!(
+        "{verb} {}. The agents' own transcripts are not touched.\n",
+        described(&forgetting.sessions, segue)
+    );
+    if !forgetting.copies.is_empty() {
+        report += &format!(
+            "Part of that history is also in {}, through a fork or an import, and stays there.\n",
+            described(&forgetting.copies, segue)
+        );
+    }
+    report
+}
+
+fn described(names: &[SessionName], segue: &Segue) -> String {
+    let mut named: Vec<String> =
+        names.iter().take(MAX_NAMED).map(|name| segue.short_name(name)).collect();
+    named.extend((names.len() > MAX_NAMED).then(|| "…".to_owned()));
+    format!("{} ({})", counted(names.len(), "session"), named.join(", "))
+}

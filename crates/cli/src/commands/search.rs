@@ -1,0 +1,178 @@
+use std::io::{self, Write};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use segue_core::{Agent, Filter, Hit, Mode, Search, SearchRequest, Segue, Voice};
+use segue_session::text::one_line;
+use segue_session::{HANDOFF_NOTICE, Kind, paths};
+
+use super::parse_agent;
+use super::since::Since;
+use crate::failure::Failure;
+use crate::table::fit;
+use crate::terminal::{ALERT, BOLD, DIM, MATCH, Terminal, day};
+
+/// Search this project's sessions
+///
+/// It covers what was said, commands, paths and tool output. Type a question, some words, an
+/// identifier or a part of one, a path or an error message. Words in double quotes must stand together.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// What to look for
+    #[arg(required = true)]
+    query: Vec<String>,
+
+    /// Search every project
+    #[arg(long)]
+    all: bool,
+
+    /// Print at most N hits
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    limit: usize,
+
+    /// Rank by words, or match the exact text straight in the transcripts
+    #[arg(long, default_value = "keyword", ignore_case = true, value_parser = modes())]
+    mode: Mode,
+
+    /// Search only this agent's sessions
+    #[arg(long, value_parser = parse_agent)]
+    agent: Option<&'static Agent>,
+
+    /// Search only events since then, such as 3d, yesterday or 2026-06-22
+    #[arg(long, value_name = "WHEN")]
+    since: Option<Since>,
+
+    /// Search only events before then
+    #[arg(long, value_name = "WHEN", alias = "until")]
+    before: Option<Since>,
+
+    /// Search only sessions that were on this git branch
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+
+    /// Search only sessions that changed this file, or one in this folder
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
+
+    /// Search only this session and its subagents, in whatever project
+    #[arg(long)]
+    session: Option<String>,
+
+    /// Search only events of these kinds
+    #[arg(long, value_name = "KIND,…", value_delimiter = ',', ignore_case = true, value_parser = kinds())]
+    kind: Vec<Voice>,
+}
+
+fn modes() -> impl TypedValueParser<Value = Mode> {
+    let mode = |name: String| {
+        if name.eq_ignore_ascii_case("literal") { Mode::Literal } else { Mode::Keyword }
+    };
+    PossibleValuesParser::new(["keyword", "literal"]).map(mode)
+}
+
+fn kinds() -> impl TypedValueParser<Value = Voice> {
+    let named = |name: String| {
+        Voice::ALL.into_iter().find(|voice| voice.name().eq_ignore_ascii_case(&name))
+    };
+    PossibleValuesParser::new(Kind::NAMES).try_map(move |name| named(name).ok_or("no such kind"))
+}
+
+pub(super) fn run(
+    arguments: Arguments,
+    segue: &Segue,
+    terminal: &mut Terminal,
+) -> Result<(), Failure> {
+    let filter = Filter {
+        agent: arguments.agent,
+        since: arguments.since.map(|since| since.resolve(segue.now())),
+        until: arguments.before.map(|before| before.resolve(segue.now())),
+        branch: arguments.branch.as_deref(),
+        file: arguments.file.as_deref(),
+        session: arguments.session.as_deref(),
+        kinds: &arguments.kind,
+    };
+    let is_wide = arguments.all || arguments.session.is_some();
+    let query = arguments.query.join(" ");
+    let search = segue.search(&SearchRequest {
+        query: &query,
+        all: arguments.all,
+        mode: arguments.mode,
+        limit: arguments.limit,
+        filter,
+    })?;
+    if terminal.wants_json {
+        terminal.json(&search)?;
+    } else if !search.hits.is_empty() {
+        write_hits(&search, arguments.all, segue, &mut terminal.styled())?;
+    }
+    terminal.warnings(segue);
+    match (search.more, search.mode) {
+        (true, Mode::Literal) => terminal.note(&format!(
+            "Stopped at the limit of {}; there are more. Raise --limit.",
+            arguments.limit
+        )),
+        _ if terminal.wants_json => {}
+        (true, Mode::Keyword) => terminal.note("There are more: raise --limit."),
+        _ if !search.hits.is_empty() => {}
+        _ if is_wide => terminal.note("Nothing was found."),
+        _ => terminal.note(&format!(
+            "Nothing was found in {}. --all searches every project.",
+            segue.project_root().display()
+        )),
+    }
+    Ok(())
+}
+
+fn write_hits(
+    search: &Search,
+    with_project: bool,
+    segue: &Segue,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    writeln!(out, "{DIM}{HANDOFF_NOTICE} More: `segue show SESSION LINE`{DIM:#}")?;
+    for hits in search.hits.chunk_by(|a, b| a.session == b.session) {
+        let first = &hits[0];
+        let about = [
+            first.time.map(day),
+            with_project
+                .then(|| fit(&one_line(paths::name(&first.cwd)), 30))
+                .filter(|name| !name.is_empty()),
+            first.parent.as_ref().map(|parent| format!("subagent of {}", segue.short_name(parent))),
+            first.transcript_gone.then(|| "archived".to_owned()),
+            Some(format!("“{}”", fit(&first.title, 60))),
+        ];
+        let about = about.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+        writeln!(out, "\n{BOLD}{}{BOLD:#} · {about}", segue.short_name(&first.session))?;
+        for hit in hits {
+            let [from, to] = hit.range;
+            let range =
+                if from == to { String::new() } else { format!(" in {}..{}", from.0, to.0) };
+            let note =
+                hit.note.map(|note| format!(" {ALERT}[{note}]{ALERT:#}")).unwrap_or_default();
+            writeln!(
+                out,
+                "  {} {}{range}{note} {DIM}({}){DIM:#}",
+                hit.line,
+                hit.kind,
+                hit.reasons.join("; ")
+            )?;
+            writeln!(out, "  > {}", highlighted(hit))?;
+        }
+    }
+    out.flush()
+}
+
+/// The snippet on one line, so that none of it can pass for a heading.
+fn highlighted(hit: &Hit) -> String {
+    let mut text = hit.snippet.clone();
+    for found in hit.highlights.iter().rev() {
+        text.replace_range(
+            found.clone(),
+            &format!("{MATCH}{}{MATCH:#}", &hit.snippet[found.clone()]),
+        );
+    }
+    text.split(['\n', '\t'])
+        .map(str::trim)
+        .filter(|row| !row.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+}

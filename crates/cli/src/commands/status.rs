@@ -1,0 +1,92 @@
+use std::io::{self, Write};
+
+use anstyle::Style;
+use segue_core::{AgentStatus, Segue, Status};
+use segue_session::text::{counted, one_line, printable};
+
+use crate::failure::Failure;
+use crate::table::{self, Row};
+use crate::terminal::{ALERT, DIM, Terminal, size};
+
+/// Show what segue has found, archived and not understood
+///
+/// It covers every project, and reads nothing new.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {}
+
+pub(super) fn run(_: Arguments, segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
+    let status = segue.status()?;
+    if terminal.wants_json {
+        return Ok(terminal.json(&status)?);
+    }
+    let out = &mut terminal.styled();
+    let headings = ["AGENT", "SESSIONS", "ARCHIVED", "GONE", "UNREAD", "FOUND IN"]
+        .map(|heading| (DIM, heading.to_owned()));
+    // The generic format has no folder of its own.
+    let shown = status.agents.iter().filter(|agent| agent.sessions > 0 || agent.agent != "generic");
+    table::write(&[headings.into()].into_iter().chain(shown.map(row)).collect::<Vec<Row>>(), out)?;
+    Ok(write_notes(&status, out)?)
+}
+
+fn row(agent: &AgentStatus) -> Row {
+    let plain = |text: String| (Style::new(), text);
+    let unread = match agent.unread {
+        0 => plain("0".into()),
+        count => (ALERT, format!("{count} ({})", size(agent.unread_bytes))),
+    };
+    let stores = if agent.stores.is_empty() {
+        (DIM, "-".into())
+    } else {
+        plain(line(&agent.stores.join(", ")))
+    };
+    let counts = [agent.sessions, agent.archived, agent.transcripts_gone]
+        .map(|count| plain(count.to_string()));
+    [plain(agent.agent.into())].into_iter().chain(counts).chain([unread, stores]).collect()
+}
+
+fn write_notes(status: &Status, out: &mut impl Write) -> io::Result<()> {
+    let store = &status.store;
+    let state = match store.format {
+        None => "not in use yet".to_owned(),
+        Some(_) => format!(
+            "{} archive, {} index{}",
+            size(store.archive_bytes),
+            size(store.index_bytes),
+            if store.writable { "" } else { ", read-only here" }
+        ),
+    };
+    writeln!(out, "\nStore: {} ({state})", line(&store.path))?;
+    writeln!(out, "Configuration: {}", line(&status.config))?;
+    let total = |of: fn(&AgentStatus) -> usize| status.agents.iter().map(of).sum::<usize>();
+    let (excluded, kept) =
+        (total(|agent| agent.excluded), total(|agent| agent.excluded_but_archived));
+    let mut notes = vec![
+        (excluded > 0).then(|| format!("Excluded: {}, by {}", counted(excluded, "transcript"), status.exclude.join(", "))),
+        (kept > 0).then(|| format!("{kept} of them had been archived, and are hidden; `segue forget --project` removes them.")),
+        (store.forgotten > 0).then(|| format!("Forgotten: {}", counted(store.forgotten, "session"))),
+        (total(|agent| agent.unread) > 0).then(|| "`segue scan --all` reads what is unread.".to_owned()),
+    ];
+    notes.extend(
+        store
+            .set_aside
+            .iter()
+            .map(|folder| Some(format!("A damaged store was set aside in {folder}"))),
+    );
+    for agent in &status.agents {
+        let types: Vec<String> =
+            agent.unfamiliar.iter().map(|(name, count)| format!("{name} ({count})")).collect();
+        let (name, damaged) = (agent.agent, agent.damaged_lines);
+        notes.push((!types.is_empty()).then(|| {
+            format!("Unrecognised {name} records, which were skipped: {}", types.join(", "))
+        }));
+        notes.push(
+            (damaged > 0).then(|| format!("Damaged {name} lines, skipped or mended: {damaged}")),
+        );
+    }
+    notes.into_iter().flatten().try_for_each(|note| writeln!(out, "{}", line(&note)))?;
+    out.flush()
+}
+
+fn line(text: &str) -> String {
+    one_line(&printable(text))
+}

@@ -1,0 +1,57 @@
+use crate::world::World;
+
+fn world() -> World {
+    let world = World::new();
+    world.git("secret", "2026-01-01T00:00:00Z", &["init", "-q"]);
+    world.story(1, "shop").user("Feed the walrus.").save();
+    world.story(2, "secret/src").user("Hide the walrus.").save();
+    world.story(3, "").user("Hide another walrus.").edit("secret/a.py", "", "x").save();
+    world
+}
+
+#[test]
+fn an_excluded_project_is_neither_stored_nor_searched_however_the_file_was_saved() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let spellings = [
+        b"exclude = ['~/secret']".to_vec(),
+        "\u{feff}# private\r\n\r\nExclude = [\r\n  \"~/Secret/\", # work\r\n]\r\n".into(),
+        utf16("\u{feff}exclude = 'secret'\r\n"),
+    ];
+    for config in spellings {
+        let world = world();
+        world.write(".segue/config.toml", config);
+        assert_eq!(world.json(&["scan", "--all"])["sessions"], 1);
+        assert!(!world.store_holds("Hide"));
+        for mode in ["keyword", "literal"] {
+            assert_eq!(world.hits(&["--all", "walrus", "--mode", mode]), ["1:1"]);
+        }
+        assert!(world.segue(&["-C", "secret", "list"]).stderr.contains("this project is excluded"));
+        assert_eq!(world.json(&["status"])["agents"][0]["excluded"], 2);
+    }
+}
+
+#[test]
+fn an_exclusion_hides_what_was_archived_and_lifting_it_brings_all_back() {
+    let world = world();
+    world.json(&["-C", "secret", "scan"]);
+    world.write(".segue/config.toml", "exclude = ['secret', 'shop']");
+    assert!(world.hits(&["--all", "walrus"]).is_empty());
+    assert_eq!(world.json(&["status"])["agents"][0]["excluded_but_archived"], 2);
+    world.write(".segue/config.toml", "");
+    assert_eq!(world.hits(&["--all", "walrus"]).len(), 3);
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_stops_everything_and_says_why() {
+    let world = world();
+    for (config, cause) in [
+        ("\nexclude = [\"C:\\Users\"]", "line 2"),
+        ("exclude = 3", "a list of paths"),
+        ("refresh_seconds = -1", "from 0"),
+    ] {
+        world.write(".segue/config.toml", config);
+        let output = world.segue(&["scan", "--all"]);
+        assert!(output.code == 1 && output.stderr.contains(cause), "{}", output.stderr);
+    }
+    assert!(!world.store().exists());
+}

@@ -1,0 +1,142 @@
+//! Opens the store when it is first needed, and does without it when it cannot be had.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashSet;
+use segue_session::SessionName;
+use segue_session::text::counted;
+use segue_store::{Error as StoreError, Folder, Store};
+
+use crate::{Error, Result, Segue};
+
+/// How long a command that only came to read waits for its turn to write.
+const READERS_PATIENCE: Duration = Duration::from_millis(50);
+
+/// How long `scan` and `forget` do.
+pub(crate) const WRITERS_PATIENCE: Duration = Duration::from_secs(30);
+
+pub(crate) struct Access {
+    pub(crate) folder: Folder,
+    /// `None` until it has been tried.
+    opened: RefCell<Option<segue_store::Result<Arc<Store>>>>,
+}
+
+impl Access {
+    pub(crate) fn new(folder: PathBuf) -> Self {
+        Self { folder: Folder(folder), opened: RefCell::default() }
+    }
+
+    fn open(&self) -> segue_store::Result<Arc<Store>> {
+        let open = || {
+            let store = Store::open(&self.folder)?;
+            store.set_patience(READERS_PATIENCE)?;
+            Ok(Arc::new(store))
+        };
+        self.opened.borrow_mut().get_or_insert_with(open).clone()
+    }
+}
+
+impl Drop for Access {
+    fn drop(&mut self) {
+        if let Some(Ok(store)) = self.opened.take() {
+            // If this fails, the next process only takes a little longer to start.
+            let _ = store.settle();
+        }
+    }
+}
+
+impl Segue {
+    /// The store, if there is one that can be read.
+    pub(crate) fn store(&self) -> Result<Option<Arc<Store>>> {
+        if !self.access.folder.has_database() {
+            return Ok(None);
+        }
+        match self.access.open() {
+            Ok(store) => Ok(Some(store)),
+            Err(error @ StoreError::Damaged(_)) => Err(error.into()),
+            Err(error) => {
+                self.warn(format!("{}; only transcripts were read", self.located(error)));
+                Ok(None)
+            }
+        }
+    }
+
+    /// The store, created if need be, unless it cannot be written.
+    pub(crate) fn store_to_refresh(&self) -> Result<Option<Arc<Store>>> {
+        match self.access.open() {
+            Err(error @ StoreError::Damaged(_)) => Err(error.into()),
+            opened => Ok(opened.ok().filter(|store| store.is_writable())),
+        }
+    }
+
+    /// For a command whose job is to write.
+    pub(crate) fn store_to_write(&self) -> Result<Arc<Store>> {
+        let give_up = std::time::Instant::now() + WRITERS_PATIENCE;
+        // Another process is mending or creating it.
+        while matches!(self.access.open(), Err(StoreError::Busy))
+            && std::time::Instant::now() < give_up
+        {
+            self.access.opened.take();
+            std::thread::sleep(READERS_PATIENCE);
+        }
+        let store = self.access.open()?;
+        store.set_patience(WRITERS_PATIENCE)?;
+        if store.is_writable() { Ok(store) } else { Err(StoreError::ReadOnly.into()) }
+    }
+
+    /// For a command that would mislead if it answered without the store.
+    pub(crate) fn refuse_newer_store(&self) -> Result<()> {
+        match self.access.folder.has_database().then(|| self.access.open()) {
+            Some(Err(error @ StoreError::Newer(_))) => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn forgotten(&self) -> Result<HashSet<SessionName>> {
+        match self.store()? {
+            Some(store) => Ok(store.forgotten()?),
+            None => Ok(self.access.folder.forgotten_names().into_iter().collect()),
+        }
+    }
+
+    /// Runs a use case, and again if the store had to be mended or changed under it.
+    pub(crate) fn with_store<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        let done = match work() {
+            Err(Error::Store { cause: StoreError::Overtaken, .. }) => work(),
+            Err(Error::Store { cause: StoreError::Damaged(fault), .. }) => {
+                self.mend(&fault);
+                work()
+            }
+            done => done,
+        };
+        done.map_err(|error| match error {
+            Error::Store { cause, .. } => self.located(cause),
+            other => other,
+        })
+    }
+
+    fn mend(&self, fault: &str) {
+        self.access.opened.take();
+        match segue_store::recover(&self.access.folder, self.now) {
+            Ok(None) => {}
+            Ok(Some(recovery)) => self.warn(format!(
+                "the store was damaged ({fault}), and has been set aside in {}. Recovered {} whole and {} in \
+                 part; the rest is read again wherever its transcript still exists",
+                recovery.set_aside.display(),
+                counted(recovery.whole, "session"),
+                recovery.in_part
+            )),
+            Err(error) => {
+                let cause = format!("it is damaged ({fault}), and could not be mended yet: {error}");
+                self.access.opened.replace(Some(Err(StoreError::Other(cause))));
+            }
+        }
+    }
+
+    pub(crate) fn located(&self, cause: StoreError) -> Error {
+        Error::Store { folder: Some(self.access.folder.0.clone()), cause }
+    }
+}

@@ -1,0 +1,41 @@
+//! The digest's state for a stored session, without going through all its events.
+
+use segue_handoff::Fold;
+use segue_store::{Result, Store, Stored};
+
+use super::VERSIONS;
+
+/// The state is kept again once this much text has come since. Less is folded in a few milliseconds,
+/// and the state holds a copy of the conversation, which a short session can do without.
+const MAX_UNKEPT_BYTES: u64 = 1 << 20;
+
+pub(crate) struct Folded {
+    pub(crate) fold: Fold,
+    /// How much text had gone into the state that is kept.
+    kept_bytes: u64,
+}
+
+impl Folded {
+    pub(crate) fn empty() -> Self {
+        Self { fold: Fold::default(), kept_bytes: 0 }
+    }
+
+    /// The state to keep, if it is time to, now that the session has this much text.
+    pub(crate) fn to_keep(&mut self, bytes: u64) -> Option<Vec<u8>> {
+        (bytes - self.kept_bytes > MAX_UNKEPT_BYTES).then(|| {
+            self.kept_bytes = bytes;
+            postcard::to_stdvec(&self.fold).expect("a fold's lists have known lengths")
+        })
+    }
+}
+
+/// The fold of all the session's events.
+pub(crate) fn fold_of(store: &Store, stored: &Stored) -> Result<Folded> {
+    let kept = if stored.source.versions == VERSIONS { store.fold(stored)? } else { None };
+    let kept = kept.and_then(|(events, bytes, state)| {
+        Some((events, bytes, postcard::from_bytes(&state).ok()?))
+    });
+    let (events, kept_bytes, mut fold) = kept.unwrap_or_default();
+    store.read(stored, events, &mut fold)?;
+    Ok(Folded { fold, kept_bytes })
+}

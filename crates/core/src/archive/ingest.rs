@@ -1,0 +1,282 @@
+//! Reads what is new in one transcript into a store, a batch at a time.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use foldhash::HashMap;
+use segue_agents::{Follower, READER_VERSION, Transcript};
+use segue_handoff::{DIGEST_VERSION, Facts, Fold};
+use segue_repo::Place;
+use segue_session::{Event, Header, REDACTION_VERSION, Reading, SessionName, Sink, paths};
+use segue_store::{Batch, Error as StoreError, File, Outline, Source, Store, Stored, Summary};
+
+use super::folding::{Folded, fold_of};
+use super::{Passed, Triage};
+use crate::catalog::stamp_of;
+use crate::list::title_of;
+use crate::{Error, Result};
+
+/// A session that was stored with other versions is read again.
+pub(crate) const VERSIONS: i64 =
+    (READER_VERSION as i64) << 32 | (DIGEST_VERSION as i64) << 16 | REDACTION_VERSION as i64;
+
+/// How much of a transcript goes into one transaction, at least.
+const BATCH_BYTES: u64 = 4 << 20;
+
+/// What a session says of itself when its transcript was damaged after it was archived.
+const KEPT: &str = "its transcript as it is now, which lacks what was archived from it";
+
+pub(crate) struct Ingest<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) triage: &'a Triage<'a>,
+    pub(crate) pace: &'a Pace<'a>,
+}
+
+pub(crate) struct Pace<'a> {
+    /// Told how many bytes were read after each batch, and says whether to go on.
+    pub(crate) goes_on: &'a (dyn Fn(u64) -> bool + Sync),
+    /// No batch may take long.
+    pub(crate) is_hurried: bool,
+    /// Compare all of a file with what was read from it, however long it is.
+    pub(crate) is_thorough: bool,
+}
+
+pub(crate) enum Ingested {
+    /// Up to its end, unless the pace broke it off.
+    Stored(Box<Stored>),
+    Passed(Passed),
+}
+
+impl Ingest<'_> {
+    /// With no transcript, it redacts and digests the archived events again.
+    pub(crate) fn run(
+        &self,
+        name: &SessionName,
+        transcript: Option<&Transcript>,
+        mut stored: Option<Stored>,
+    ) -> Result<Ingested> {
+        loop {
+            let done = match (transcript, &stored) {
+                (Some(transcript), _) => self.read(transcript, stored.take()),
+                (None, Some(stored)) => self.rewrite(
+                    stored,
+                    Source { versions: VERSIONS, ..stored.source.clone() },
+                    None,
+                ),
+                (None, None) => return Ok(Ingested::Passed(Passed::Excluded)),
+            };
+            if !matches!(done, Err(Error::Store { cause: StoreError::Overtaken, .. })) {
+                return done;
+            }
+            // Another process got a batch in first, so this one goes on from there.
+            if self.store.forgotten()?.contains(name) {
+                return Ok(Ingested::Passed(Passed::Excluded));
+            }
+            stored = self.store.archived(name)?.map(|archived| archived.stored);
+            let is_done = |stored: &Stored| {
+                crate::catalog::is_current(
+                    stored,
+                    transcript.and_then(|found| stamp_of(&found.path)).map(|(stamp, _)| stamp),
+                )
+            };
+            if let Some(stored) =
+                stored.take_if(|stored| is_done(stored) || !(self.pace.goes_on)(0))
+            {
+                return Ok(Ingested::Stored(Box::new(stored)));
+            }
+        }
+    }
+
+    fn read(&self, transcript: &Transcript, mut stored: Option<Stored>) -> Result<Ingested> {
+        // Taken first, so that whatever is written during the reading counts as new next time.
+        let stamp = stamp_of(&transcript.path).unwrap_or_default().0;
+        let source =
+            |at_end| Source { path: transcript.path.clone(), stamp, at_end, versions: VERSIONS };
+        let resumed = match stored.as_ref().filter(|stored| stored.source.versions == VERSIONS) {
+            Some(stored) => {
+                let then = stored.source.stamp;
+                let has_only_grown = !self.pace.is_thorough
+                    && (then == stamp || (then.inode == stamp.inode && then.size < stamp.size));
+                Follower::resume(transcript, &self.store.cursor(stored)?, has_only_grown)
+            }
+            None => None,
+        };
+        let mut sequel_to = stored.clone().filter(|_| resumed.is_some());
+        let mut follower = resumed.unwrap_or_else(|| Follower::new(transcript));
+        let mut folded = sequel_to
+            .as_ref()
+            .map_or_else(|| Ok(Folded::empty()), |stored| fold_of(self.store, stored))?;
+        let mut done = follower.bytes_read();
+        loop {
+            let mut batch = sequel_to.as_ref().map_or_else(
+                || Ok(Batch::afresh(stored.as_ref())),
+                |stored| self.store.sequel(stored),
+            )?;
+            // Each batch stores the reader's whole state, so batches grow with the session.
+            let bytes =
+                if self.pace.is_hurried { BATCH_BYTES } else { (2 * BATCH_BYTES).max(done / 4) };
+            let stretch = follower.read(bytes, &mut into(&mut batch, &mut folded))?;
+            let fold = folded.to_keep(batch.extent().bytes);
+            let state =
+                if stretch.at_end { std::mem::take(&mut folded.fold) } else { folded.fold.clone() };
+            let (facts, opening) = finish(state, &stretch.reading);
+            if let Some(stored) = stored.as_ref().filter(|_| sequel_to.is_none())
+                && self.would_lose(
+                    stored,
+                    &stretch.reading,
+                    stretch.at_end && facts.ending().is_none(),
+                )?
+            {
+                return self.rewrite(stored, source(true), Some(KEPT));
+            }
+            let read = stretch.reading.bytes - std::mem::replace(&mut done, stretch.reading.bytes);
+            let summary = self.summary(
+                &transcript.name,
+                source(stretch.at_end),
+                stretch.reading,
+                (&facts, opening),
+                stored.as_ref(),
+            )?;
+            if let Some(passed) = self.triage.after_reading(&summary) {
+                return Ok(Ingested::Passed(passed));
+            }
+            let committed =
+                self.store.commit(batch, Summary { cursor: follower.cursor(), fold, ..summary })?;
+            if !(self.pace.goes_on)(read) || stretch.at_end {
+                return Ok(Ingested::Stored(Box::new(committed)));
+            }
+            (stored, sequel_to) = (Some(committed.clone()), Some(committed));
+        }
+    }
+
+    /// Whether the transcript was emptied, or has lost an earlier file, since it was archived.
+    fn would_lose(&self, stored: &Stored, reading: &Reading, is_empty: bool) -> Result<bool> {
+        let gaps =
+            |reading: &Reading| reading.surprises.gaps.iter().filter(|gap| *gap != KEPT).count();
+        let has_new_gap = gaps(reading) > 0
+            && self
+                .store
+                .archived(&stored.name)?
+                .is_some_and(|archived| gaps(&archived.reading) == 0);
+        Ok(stored.outline.ending.is_some() && (is_empty || has_new_gap))
+    }
+
+    /// Stores the archived events again, as this version of segue would have.
+    fn rewrite(&self, stored: &Stored, source: Source, gap: Option<&str>) -> Result<Ingested> {
+        let mut reading = self.store.archived(&stored.name)?.ok_or(StoreError::Overtaken)?.reading;
+        let gaps = &mut reading.surprises.gaps;
+        gaps.extend(gap.filter(|gap| gaps.iter().all(|known| known != gap)).map(str::to_owned));
+        let (mut batch, mut folded) = (Batch::afresh(Some(stored)), Folded::empty());
+        self.store.read(stored, 0, &mut into(&mut batch, &mut folded))?;
+        let fold = folded.to_keep(batch.extent().bytes);
+        let (facts, opening) = finish(folded.fold, &reading);
+        let summary = self.summary(
+            &stored.name,
+            Source { at_end: true, ..source },
+            reading,
+            (&facts, opening),
+            Some(stored),
+        )?;
+        let committed = self.store.commit(batch, Summary { fold, ..summary })?;
+        (self.pace.goes_on)(stored.extent.bytes);
+        Ok(Ingested::Stored(Box::new(committed)))
+    }
+
+    /// With no cursor and no fold.
+    fn summary(
+        &self,
+        name: &SessionName,
+        source: Source,
+        mut reading: Reading,
+        (facts, opening): (&Facts, Option<String>),
+        stored: Option<&Stored>,
+    ) -> Result<Summary> {
+        reading.header = reading.header.cleaned();
+        // A repository that was moved or removed is known only by what was seen of it before.
+        let stored = stored.filter(|stored| stored.outline.cwd == reading.header.cwd);
+        let known =
+            stored.and_then(|stored| stored.place).map(|id| self.store.place(id)).transpose()?;
+        let place = known
+            .flatten()
+            .filter(Place::is_repository)
+            .or_else(|| self.triage.home(&reading.header));
+        let known =
+            stored.map(|stored| self.store.files(stored.id)).transpose()?.unwrap_or_default();
+        let outline = outline(&reading.header, Some(facts));
+        Ok(Summary {
+            name: name.clone(),
+            source,
+            outline: Outline { title: outline.title.or(opening), ..outline },
+            place,
+            files: self.files(&reading.header, facts, known),
+            reading,
+            cursor: Vec::new(),
+            fold: None,
+        })
+    }
+
+    fn files(&self, header: &Header, facts: &Facts, known: Vec<File>) -> Vec<File> {
+        let mut known: HashMap<String, File> =
+            known.into_iter().map(|file| (file.path.clone(), file)).collect();
+        let mut paths: Vec<&str> = facts.edits().map(|edit| edit.path).collect();
+        paths.sort_unstable();
+        paths.dedup();
+        let cwd = header.cwd.as_deref().unwrap_or_default();
+        let mut paths: Vec<String> = paths.into_iter().map(|path| paths::join(cwd, path)).collect();
+        paths.sort_unstable();
+        paths.dedup();
+        let locate = |path: String| {
+            let place = Path::new(&path)
+                .parent()
+                .map(|folder| self.triage.place(folder))
+                .filter(Place::is_repository);
+            let within = place.and_then(|place| Some((place.relative(Path::new(&path))?, place)));
+            File { path, within: within.map(|(relative, place)| (place, relative)) }
+        };
+        paths.into_iter().map(|path| known.remove(&path).unwrap_or_else(|| locate(path))).collect()
+    }
+}
+
+/// The live facts, and a title made of the opening request.
+fn finish(fold: Fold, reading: &Reading) -> (Facts, Option<String>) {
+    let opening = fold.opening(&reading.branch, reading.header.first_own_line).map(title_of);
+    (fold.finish(&reading.branch), opening)
+}
+
+/// Nothing reaches the batch or the fold before it is redacted.
+fn into<'a>(
+    batch: &'a mut Batch,
+    folded: &'a mut Folded,
+) -> impl FnMut(Event<'_>) -> ControlFlow<()> + 'a {
+    |event| {
+        let event = event.cleaned();
+        batch.push(&event);
+        folded.fold.event(event)
+    }
+}
+
+/// `header` must be clean.
+pub(crate) fn outline(header: &Header, facts: Option<&Facts>) -> Outline {
+    let mut branches = vec![header.git_branch.as_ref().map_or("", |(name, _)| name)];
+    let earlier = header.earlier_git_branches.iter().map(|name| &**name);
+    for name in earlier.chain(facts.into_iter().flat_map(Facts::git_branches)) {
+        branches.extend((!branches.contains(&name)).then_some(name));
+    }
+    Outline {
+        cwd: header.cwd.clone(),
+        title: header.title.as_deref().map(title_of),
+        git_branches: branches
+            .iter()
+            .map(|name| name.replace('\n', " "))
+            .collect::<Vec<_>>()
+            .join("\n"),
+        started: header.started,
+        updated: header.updated,
+        ending: facts.and_then(Facts::ending),
+        scripted: header.scripted,
+        parent: header.parent.clone(),
+        origin: header.origin.clone(),
+        forked: header.forked,
+        only_imported: header.only_imported,
+    }
+}

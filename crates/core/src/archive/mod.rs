@@ -1,0 +1,17 @@
+//! Brings transcripts into the store.
+//!
+//! [`Access`] opens the store and mends it. A [`Refresh`] chooses the transcripts that are not yet
+//! read, and gives each to `ingest`.
+
+mod access;
+mod folding;
+mod ingest;
+mod refresh;
+mod triage;
+
+pub(crate) use access::{Access, WRITERS_PATIENCE};
+pub(crate) use folding::fold_of;
+pub(crate) use ingest::{Ingest, Ingested, Pace, VERSIONS, outline};
+pub use refresh::{Progress, Unread};
+pub(crate) use refresh::{Refresh, threads};
+pub(crate) use triage::{Passed, Triage};

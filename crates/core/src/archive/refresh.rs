@@ -1,0 +1,297 @@
+//! Reads the transcripts that have changed, newest first, on every core and within a time budget.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use segue_repo::Place;
+use segue_session::SessionName;
+use segue_session::text::counted;
+use segue_store::{Error as StoreError, Store};
+use serde::Serialize;
+
+use super::{Ingest, Ingested, Pace, Triage};
+use crate::boundary::Boundary;
+use crate::catalog::{Catalog, Entry};
+use crate::{Error, Result, Segue};
+
+/// Each thread may hold a line of 32 MiB.
+const MAX_THREADS: usize = 8;
+
+/// For a command that can answer from the transcripts, and archives only in passing.
+const HURRIED: Duration = Duration::from_millis(15);
+
+/// So much is read whatever the clock says, so that even a busy machine gets on.
+const LEAST_BYTES: u64 = 2 << 20;
+
+/// What the handling of one transcript counts as, beside its bytes.
+const BYTES_PER_TRANSCRIPT: u64 = 20 << 10;
+
+/// How many unread sessions are named.
+const MAX_NAMED: usize = 20;
+
+/// Told how a scan is getting on.
+pub trait Progress: Sync {
+    /// A stage with so many bytes to go through begins.
+    fn begin(&self, _stage: &'static str, _bytes: u64) {}
+    fn advance(&self, _bytes: u64) {}
+}
+
+impl Progress for () {}
+
+pub(crate) struct Refresh<'a> {
+    /// The project whose sessions are wanted, unless all are.
+    pub(crate) here: Option<&'a Place>,
+    /// Only these sessions, which are in order, are wanted.
+    pub(crate) only: Option<&'a [SessionName]>,
+    pub(crate) until: Option<Instant>,
+    pub(crate) is_hurried: bool,
+    /// Look at files that seem unchanged too.
+    pub(crate) is_thorough: bool,
+    pub(crate) progress: &'a dyn Progress,
+}
+
+#[derive(Default)]
+pub(crate) struct Refreshed {
+    /// Transcripts that were read, and how many bytes of them.
+    pub(crate) transcripts: usize,
+    pub(crate) bytes: u64,
+    /// Why the store took no more, if it did not.
+    pub(crate) failure: Option<StoreError>,
+}
+
+/// What an answer may lack.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Unread {
+    /// How many transcripts that may bear on it have not been read to their end.
+    pub transcripts: usize,
+    /// The newest 20 of them.
+    pub sessions: Vec<SessionName>,
+}
+
+impl<'a> Refresh<'a> {
+    pub(crate) fn whole(here: Option<&'a Place>) -> Self {
+        Self { here, only: None, until: None, is_hurried: false, is_thorough: false, progress: &() }
+    }
+
+    fn wants(&self, entry: &Entry) -> bool {
+        self.only.is_none_or(|only| only.binary_search(&entry.name).is_ok())
+            && entry.passed.is_none()
+            && (!entry.is_current() || (self.is_thorough && entry.transcript.is_some()))
+    }
+}
+
+pub(crate) fn threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS)
+}
+
+impl Segue {
+    /// Archives a little, for a command that does not depend on it.
+    pub(crate) fn refresh_in_passing(
+        &self,
+        catalog: &mut Catalog,
+        here: Option<&Place>,
+    ) -> Result<()> {
+        let until = Some(Instant::now() + HURRIED.min(self.config.refresh));
+        self.refresh(catalog, &Refresh { until, is_hurried: true, ..Refresh::whole(here) })
+            .map(drop)
+    }
+
+    /// Reads all that there is time for. What the store will not take is held in memory instead.
+    pub(crate) fn refresh_to_answer(
+        &self,
+        catalog: &mut Catalog,
+        refresh: &Refresh<'_>,
+    ) -> Result<()> {
+        if self.refresh(catalog, refresh)?.failure.is_some() {
+            self.refresh_in_memory(catalog, refresh)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn refresh_in_memory(
+        &self,
+        catalog: &mut Catalog,
+        refresh: &Refresh<'_>,
+    ) -> Result<()> {
+        let scratch = Arc::new(Store::scratch()?);
+        catalog.stores.push(scratch.clone());
+        let triage = self.triage(&catalog.forgotten, refresh.here)?;
+        let done = self.work(&scratch, &triage, catalog, refresh)?;
+        drop(triage);
+        self.take(done, catalog).map(drop)
+    }
+
+    pub(crate) fn refresh(
+        &self,
+        catalog: &mut Catalog,
+        refresh: &Refresh<'_>,
+    ) -> Result<Refreshed> {
+        if !catalog.entries.iter().any(|entry| refresh.wants(entry)) {
+            return Ok(Refreshed::default());
+        }
+        let forgotten = catalog.forgotten.clone();
+        let mut triage = self.triage(&forgotten, refresh.here)?;
+        if let Some(store) = catalog.stores.first() {
+            triage.recall(store)?;
+        }
+        for entry in
+            catalog.entries.iter_mut().filter(|entry| !entry.is_current() && !refresh.is_thorough)
+        {
+            entry.passed = triage.recalled(entry);
+        }
+        if !catalog.entries.iter().any(|entry| refresh.wants(entry)) {
+            return Ok(Refreshed::default());
+        }
+        let Some(store) = self.store_to_refresh()? else {
+            return Ok(Refreshed { failure: Some(StoreError::ReadOnly), ..Refreshed::default() });
+        };
+        catalog.stores = vec![store.clone()];
+        let done = self.work(&store, &triage, catalog, refresh)?;
+        let mut refreshed = self.take(done, catalog)?;
+        if refreshed.failure.is_none() {
+            refreshed.failure = triage.remember(&store, &catalog.entries).err();
+        }
+        Ok(refreshed)
+    }
+
+    pub(crate) fn triage<'a>(
+        &'a self,
+        forgotten: &'a foldhash::HashSet<SessionName>,
+        here: Option<&'a Place>,
+    ) -> Result<Triage<'a>> {
+        Ok(Triage::new(&self.environment, &self.config.exclude, forgotten, self.names()?, here))
+    }
+
+    /// Returns what became of each entry that there was time for, and how many bytes were read.
+    fn work(
+        &self,
+        store: &Store,
+        triage: &Triage<'_>,
+        catalog: &Catalog,
+        refresh: &Refresh<'_>,
+    ) -> Result<Done> {
+        let boundary = Boundary::new(catalog, refresh.here, &self.config.exclude)?;
+        let pending = catalog.entries.iter().enumerate().filter(|(_, entry)| refresh.wants(entry));
+        let mut pending: Vec<(usize, &Entry, bool)> =
+            pending.map(|(index, entry)| (index, entry, boundary.holds(entry))).collect();
+        pending.sort_by_key(|(_, entry, _)| Reverse(entry.modified));
+        refresh
+            .progress
+            .begin("Reading", pending.iter().map(|(_, entry, _)| entry.unread_bytes()).sum());
+
+        let (next, read, spent, has_failed) =
+            (AtomicUsize::new(0), AtomicU64::new(0), AtomicU64::new(0), AtomicBool::new(false));
+        let least = if self.config.refresh.is_zero() { 0 } else { LEAST_BYTES };
+        let has_time = || {
+            !has_failed.load(Relaxed)
+                && (spent.load(Relaxed) < least
+                    || refresh.until.is_none_or(|until| Instant::now() < until))
+        };
+        let one = |entry: &Entry, belongs: bool| {
+            let counted = AtomicU64::new(0);
+            let goes_on = |bytes: u64| {
+                let before = counted.fetch_add(bytes, Relaxed);
+                refresh.progress.advance(bytes.min(entry.unread_bytes().saturating_sub(before)));
+                read.fetch_add(bytes, Relaxed);
+                spent.fetch_add(bytes, Relaxed);
+                has_time()
+            };
+            let pace = Pace {
+                goes_on: &goes_on,
+                is_hurried: refresh.is_hurried,
+                is_thorough: refresh.is_thorough,
+            };
+            let passed =
+                entry.transcript.as_ref().map(|found| triage.before_reading(entry, found, belongs));
+            let done = passed.transpose().and_then(|passed| match passed.flatten() {
+                Some(passed) => Ok(Ingested::Passed(passed)),
+                None => {
+                    let stored = entry.stored.clone().filter(|stored| store.holds(stored.id));
+                    Ingest { store, triage, pace: &pace }.run(
+                        &entry.name,
+                        entry.transcript.as_ref(),
+                        stored,
+                    )
+                }
+            });
+            refresh.progress.advance(entry.unread_bytes().saturating_sub(counted.load(Relaxed)));
+            spent.fetch_add(BYTES_PER_TRANSCRIPT, Relaxed);
+            has_failed.fetch_or(matches!(done, Err(Error::Store { .. })), Relaxed);
+            done
+        };
+        let work = || {
+            let claimed = std::iter::from_fn(|| {
+                has_time().then(|| pending.get(next.fetch_add(1, Relaxed)))?
+            });
+            claimed
+                .map(|(index, entry, belongs)| (*index, one(entry, *belongs)))
+                .collect::<Vec<_>>()
+        };
+        let threads =
+            if refresh.is_hurried || pending.len() < 2 { 1 } else { threads().min(pending.len()) };
+        let entries = std::thread::scope(|scope| {
+            let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
+            let joined = others.into_iter().map(|thread| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            [work()].into_iter().chain(joined).flatten().collect()
+        });
+        Ok(Done { entries, bytes: read.into_inner() })
+    }
+
+    fn take(&self, done: Done, catalog: &mut Catalog) -> Result<Refreshed> {
+        let mut refreshed = Refreshed { bytes: done.bytes, ..Refreshed::default() };
+        for (index, ingested) in done.entries {
+            let entry = &mut catalog.entries[index];
+            match ingested {
+                Ok(Ingested::Passed(passed)) => entry.passed = Some(passed),
+                Ok(Ingested::Stored(stored)) => {
+                    refreshed.transcripts += 1;
+                    // The start of a session, held in memory, is no better than what the store has of it.
+                    let is_other_store = |known: &segue_store::Stored| {
+                        !catalog.stores.last().is_some_and(|store| store.holds(known.id))
+                    };
+                    if stored.source.at_end || !entry.stored.as_ref().is_some_and(is_other_store) {
+                        entry.stamp = entry.stamp.map(|_| stored.source.stamp);
+                        entry.stored = Some(*stored);
+                    }
+                }
+                Err(error @ Error::Store { cause: StoreError::Damaged(_), .. }) => {
+                    return Err(error);
+                }
+                Err(Error::Store { cause, .. }) => refreshed.failure = Some(cause),
+                Err(error) => self.warn(error),
+            }
+        }
+        Ok(refreshed)
+    }
+
+    /// What a refresh has left, which is also given as a warning.
+    pub(crate) fn unread(&self, catalog: &Catalog, refresh: &Refresh<'_>) -> Unread {
+        let is_left = |entry: &&Entry| {
+            entry.transcript.is_some() && !entry.is_current() && refresh.wants(entry)
+        };
+        let mut left: Vec<&Entry> = catalog.entries.iter().filter(is_left).collect();
+        left.sort_by_key(|entry| Reverse(entry.modified));
+        if let Some(newest) = left.first() {
+            let all = if refresh.here.is_none() { " --all" } else { "" };
+            self.warn(format!(
+                "{} not yet read, the newest of them {}; `segue scan{all}` reads the rest",
+                counted(left.len(), "transcript"),
+                self.short_name(&newest.name)
+            ));
+        }
+        Unread {
+            transcripts: left.len(),
+            sessions: left.iter().take(MAX_NAMED).map(|entry| entry.name.clone()).collect(),
+        }
+    }
+}
+
+struct Done {
+    entries: Vec<(usize, Result<Ingested>)>,
+    bytes: u64,
+}

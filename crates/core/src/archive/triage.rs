@@ -1,0 +1,203 @@
+//! Decides which transcripts are not to be archived, and remembers it.
+
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::{HashMap, HashSet};
+use segue_agents::{Environment, Transcript, mentions, read_header};
+use segue_repo::{Place, Project, Relation};
+use segue_session::{Header, SessionName};
+use segue_store::{Store, Summary};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::Result;
+use crate::catalog::{Entry, Originals};
+use crate::config::Exclusions;
+
+/// Why a transcript is left out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Passed {
+    /// The configuration says so, or it or its parent was forgotten.
+    Excluded,
+    /// It only repeats a session that it was imported from.
+    Copy,
+    /// It has nothing to do with this project.
+    Elsewhere,
+}
+
+const REASONS: [Passed; 3] = [Passed::Excluded, Passed::Copy, Passed::Elsewhere];
+
+/// Shared by the threads of one refresh.
+pub(crate) struct Triage<'a> {
+    exclusions: &'a Exclusions,
+    forgotten: &'a HashSet<SessionName>,
+    pub(crate) originals: Originals<'a>,
+    /// The project that is wanted, unless all are.
+    here: Option<&'a Place>,
+    /// A session that changed its files from outside has to name one of these folders.
+    names: Vec<String>,
+    places: Mutex<HashMap<PathBuf, Place>>,
+    relations: Mutex<HashMap<Place, Relation>>,
+    /// For each of [`REASONS`], the transcripts that were passed over before, and their sizes then.
+    lists: [HashMap<u64, u64>; 3],
+}
+
+impl<'a> Triage<'a> {
+    pub(crate) fn new(
+        environment: &'a Environment,
+        exclusions: &'a Exclusions,
+        forgotten: &'a HashSet<SessionName>,
+        known: &'a [SessionName],
+        here: Option<&'a Place>,
+    ) -> Self {
+        let repository = here.filter(|here| here.is_repository());
+        let folders = repository.into_iter().flat_map(|here| {
+            Project::of(here.root()).worktrees().into_iter().take(1).chain([here.root().to_owned()])
+        });
+        let mut names: Vec<String> = folders
+            .filter_map(|folder| Some(folder.file_name()?.to_string_lossy().into_owned()))
+            .collect();
+        names.dedup();
+        Self {
+            exclusions,
+            forgotten,
+            originals: Originals::new(environment, |name| {
+                known.binary_search(name).is_ok() || forgotten.contains(name)
+            }),
+            here,
+            names,
+            places: Mutex::default(),
+            relations: Mutex::default(),
+            lists: Default::default(),
+        }
+    }
+
+    /// Takes in what earlier runs decided.
+    pub(crate) fn recall(&mut self, store: &Store) -> Result<()> {
+        for (index, reason) in REASONS.into_iter().enumerate() {
+            self.lists[index] = store.passed_over(self.scope(reason))?;
+        }
+        Ok(())
+    }
+
+    /// Why it was passed over, if it was and has not changed since.
+    pub(crate) fn recalled(&self, entry: &Entry) -> Option<Passed> {
+        let (key, size) = (key(entry), entry.stamp.map(|stamp| stamp.size)?);
+        REASONS
+            .into_iter()
+            .zip(&self.lists)
+            .find(|(_, list)| list.get(&key) == Some(&size))
+            .map(|(reason, _)| reason)
+    }
+
+    /// Keeps what was decided of these, which are all the transcripts that there are.
+    pub(crate) fn remember(&self, store: &Store, entries: &[Entry]) -> segue_store::Result<()> {
+        for (reason, known) in REASONS.into_iter().zip(&self.lists) {
+            let size = |entry: &Entry| match entry.passed {
+                Some(passed) => entry.stamp.filter(|_| passed == reason).map(|stamp| stamp.size),
+                None => known.get(&key(entry)).copied().filter(|_| !entry.is_current()),
+            };
+            let list: HashMap<u64, u64> =
+                entries.iter().filter_map(|entry| Some((key(entry), size(entry)?))).collect();
+            if list != *known {
+                store.set_passed_over(self.scope(reason), &list)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What can be told without reading its records. `belongs` if what is stored of it is in the project.
+    pub(crate) fn before_reading(
+        &self,
+        entry: &Entry,
+        transcript: &Transcript,
+        belongs: bool,
+    ) -> Result<Option<Passed>> {
+        if self.exclusions.patterns.is_empty() && (belongs || self.here.is_none()) {
+            return Ok(None);
+        }
+        let header = read_header(transcript)?;
+        if self.excludes(transcript, &header) {
+            return Ok(Some(Passed::Excluded));
+        }
+        if belongs || header.cwd.is_none() || self.relation(&header) != Relation::Unrelated {
+            return Ok(None);
+        }
+        let size = entry.stamp.map_or(0, |stamp| stamp.size);
+        let known =
+            self.lists[2].get(&key(entry)).copied().filter(|known| *known < size).unwrap_or(0);
+        let names: Vec<&str> = self.names.iter().map(|name| &**name).collect();
+        let may_belong = !names.is_empty() && mentions(transcript, &names, known).unwrap_or(true);
+        Ok((!may_belong).then_some(Passed::Elsewhere))
+    }
+
+    pub(crate) fn after_reading(&self, summary: &Summary) -> Option<Passed> {
+        let changes_excluded = summary.files.iter().any(|file| {
+            self.exclusions.cover(&file.path)
+                || file.within.as_ref().is_some_and(|(place, _)| self.exclusions.cover_place(place))
+        });
+        if changes_excluded || self.is_orphan(&summary.name, &summary.reading.header) {
+            return Some(Passed::Excluded);
+        }
+        (summary.outline.only_imported && self.originals.of(&summary.name).is_some())
+            .then_some(Passed::Copy)
+    }
+
+    pub(crate) fn excludes(&self, transcript: &Transcript, header: &Header) -> bool {
+        let is_named = || {
+            self.exclusions.cover(&transcript.path.to_string_lossy())
+                || header.cwd.as_deref().is_some_and(|cwd| self.exclusions.cover(cwd))
+                || self.home(header).is_some_and(|place| self.exclusions.cover_place(&place))
+        };
+        self.is_orphan(&transcript.name, header)
+            || (!self.exclusions.patterns.is_empty() && is_named())
+    }
+
+    /// Whether it is the subagent of a session that was forgotten.
+    fn is_orphan(&self, name: &SessionName, header: &Header) -> bool {
+        header
+            .parent
+            .as_ref()
+            .is_some_and(|parent| self.forgotten.contains(&SessionName::new(name.agent(), parent)))
+    }
+
+    /// How the folder that a session started in stands to the project. With none, all are near.
+    pub(crate) fn relation(&self, header: &Header) -> Relation {
+        let Some(here) = self.here else { return Relation::SameWorktree };
+        let Some(place) = self.home(header) else { return Relation::Unrelated };
+        let mut relations = self.relations.lock().unwrap_or_else(PoisonError::into_inner);
+        *relations.entry(place).or_insert_with_key(|place| here.relation(place))
+    }
+
+    pub(crate) fn home(&self, header: &Header) -> Option<Place> {
+        Some(
+            self.place(Path::new(header.cwd.as_ref()?))
+                .or_cloned_from(header.git_remote.as_deref()),
+        )
+    }
+
+    pub(crate) fn place(&self, folder: &Path) -> Place {
+        let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
+        places.entry(folder.to_owned()).or_insert_with(|| Place::of(folder)).clone()
+    }
+
+    /// A decision lasts only while all that went into it is the same.
+    fn scope(&self, reason: Passed) -> u64 {
+        match reason {
+            Passed::Excluded => hash(&(0, &self.exclusions.patterns)),
+            Passed::Copy => hash(&1),
+            Passed::Elsewhere => hash(&(2, self.here)),
+        }
+    }
+}
+
+fn key(entry: &Entry) -> u64 {
+    hash(&(&entry.name, entry.stamp.map(|stamp| stamp.inode)))
+}
+
+fn hash(value: &impl Hash) -> u64 {
+    let mut hasher = Xxh3::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,118 @@
+//! Which archived sessions belong to a project: those that began in it, and those that changed its files.
+
+use foldhash::{HashMap, HashSet};
+use segue_repo::{Place, Relation};
+use segue_store::{PlaceId, SessionId, Stored};
+
+use crate::Result;
+use crate::archive::Passed;
+use crate::catalog::{Catalog, Entry};
+use crate::config::Exclusions;
+
+pub(crate) struct Boundary<'a> {
+    is_everywhere: bool,
+    exclusions: &'a Exclusions,
+    /// The places that are part of the project.
+    places: HashMap<PlaceId, Relation>,
+    /// The sessions that changed files in those, or whose subagents did.
+    visitors: HashMap<SessionId, Relation>,
+    excluded_places: HashSet<PlaceId>,
+    excluded_visitors: HashSet<SessionId>,
+}
+
+impl<'a> Boundary<'a> {
+    /// Around the project of `here`, or around all.
+    pub(crate) fn new(
+        catalog: &Catalog,
+        here: Option<&Place>,
+        exclusions: &'a Exclusions,
+    ) -> Result<Self> {
+        let mut boundary = Self {
+            is_everywhere: here.is_none(),
+            exclusions,
+            places: HashMap::default(),
+            visitors: HashMap::default(),
+            excluded_places: HashSet::default(),
+            excluded_visitors: HashSet::default(),
+        };
+        for store in
+            catalog.stores.iter().filter(|_| here.is_some() || !exclusions.patterns.is_empty())
+        {
+            for (id, place) in store.places()? {
+                if exclusions.cover_place(&place) {
+                    boundary.excluded_places.insert(id);
+                    boundary.excluded_visitors.extend(store.visitors(id)?);
+                }
+                if let Some(relation) = here
+                    .map(|here| here.relation(&place))
+                    .filter(|relation| *relation != Relation::Unrelated)
+                {
+                    boundary.places.insert(id, relation);
+                    store
+                        .visitors(id)?
+                        .into_iter()
+                        .for_each(|visitor| boundary.visit(visitor, relation));
+                }
+            }
+        }
+        for entry in &catalog.entries {
+            let relation =
+                entry.stored.as_ref().and_then(|stored| boundary.visitors.get(&stored.id)).copied();
+            let parent = relation.and_then(|_| catalog.get(&entry.parent()?)?.stored.as_ref());
+            if let Some((parent, relation)) = parent.zip(relation) {
+                boundary.visit(parent.id, relation);
+            }
+        }
+        Ok(boundary)
+    }
+
+    fn visit(&mut self, session: SessionId, relation: Relation) {
+        let nearest = self.visitors.entry(session).or_insert(relation);
+        *nearest = relation.min(*nearest);
+    }
+
+    /// By what is archived of it.
+    pub(crate) fn holds(&self, entry: &Entry) -> bool {
+        self.relation(entry) != Relation::Unrelated
+    }
+
+    pub(crate) fn relation(&self, entry: &Entry) -> Relation {
+        entry
+            .stored
+            .as_ref()
+            .filter(|_| !self.excludes(entry))
+            .map_or(Relation::Unrelated, |stored| self.nearest(stored))
+    }
+
+    /// Like [`holds`](Self::holds), even if it is excluded.
+    pub(crate) fn surrounds(&self, stored: &Stored) -> bool {
+        self.nearest(stored) != Relation::Unrelated
+    }
+
+    fn nearest(&self, stored: &Stored) -> Relation {
+        if self.is_everywhere {
+            return Relation::SameWorktree;
+        }
+        let home = stored.place.and_then(|place| self.places.get(&place));
+        home.into_iter()
+            .chain(self.visitors.get(&stored.id))
+            .copied()
+            .min()
+            .unwrap_or(Relation::Unrelated)
+    }
+
+    pub(crate) fn includes(&self, place: PlaceId) -> bool {
+        self.places.contains_key(&place)
+    }
+
+    pub(crate) fn excludes(&self, entry: &Entry) -> bool {
+        let is_named = |stored: &Stored| {
+            self.excluded_visitors.contains(&stored.id)
+                || stored.place.is_some_and(|place| self.excluded_places.contains(&place))
+                || stored.outline.cwd.as_deref().is_some_and(|cwd| self.exclusions.cover(cwd))
+                || self.exclusions.cover(&stored.source.path.to_string_lossy())
+        };
+        entry.passed == Some(Passed::Excluded)
+            || (!self.exclusions.patterns.is_empty() && entry.stored.as_ref().is_some_and(is_named))
+    }
+}

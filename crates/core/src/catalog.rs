@@ -1,0 +1,197 @@
+//! Every session that there is: in the agents' stores, in the archive, or in both.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashSet;
+use jiff::Timestamp;
+use segue_agents::{AGENTS, Environment, Transcript};
+use segue_session::SessionName;
+use segue_store::{SessionId, Stamp, Store, Stored};
+
+use crate::archive::{Passed, VERSIONS};
+use crate::{Result, Segue};
+
+pub(crate) struct Catalog {
+    /// In order of name. Forgotten sessions are not among them.
+    pub(crate) entries: Vec<Entry>,
+    /// The real store if there is one, and then one in memory if that could not be written.
+    pub(crate) stores: Vec<Arc<Store>>,
+    pub(crate) forgotten: HashSet<SessionName>,
+}
+
+pub(crate) struct Entry {
+    pub(crate) name: SessionName,
+    /// `None` if it is gone.
+    pub(crate) transcript: Option<Transcript>,
+    pub(crate) stamp: Option<Stamp>,
+    pub(crate) modified: Timestamp,
+    pub(crate) stored: Option<Stored>,
+    pub(crate) passed: Option<Passed>,
+}
+
+impl Segue {
+    pub(crate) fn catalog(&self) -> Result<Catalog> {
+        let (store, forgotten) = (self.store()?, self.forgotten()?);
+        let stored = store.as_ref().map(|store| store.sessions()).transpose()?.unwrap_or_default();
+        let mut entries = Vec::with_capacity(self.transcripts().len().max(stored.len()));
+        let mut stored = stored.into_iter().peekable();
+        for transcript in self.transcripts().iter().filter(|found| !forgotten.contains(&found.name))
+        {
+            while let Some(earlier) = stored.next_if(|stored| stored.name < transcript.name) {
+                entries.push(Entry::new(earlier.name.clone(), stray(&earlier), Some(earlier)));
+            }
+            let own = stored.next_if(|stored| stored.name == transcript.name);
+            entries.push(Entry::new(transcript.name.clone(), Some(transcript.clone()), own));
+        }
+        entries.extend(
+            stored.map(|stored| Entry::new(stored.name.clone(), stray(&stored), Some(stored))),
+        );
+        Ok(Catalog { entries, stores: store.into_iter().collect(), forgotten })
+    }
+
+    pub(crate) fn originals<'a>(&'a self, catalog: &'a Catalog) -> Originals<'a> {
+        Originals::new(&self.environment, |name| {
+            catalog.get(name).is_some() || catalog.forgotten.contains(name)
+        })
+    }
+
+    /// The names of all transcripts and archived sessions, in order.
+    pub(crate) fn names(&self) -> Result<&[SessionName]> {
+        if let Some(names) = self.names.get() {
+            return Ok(names);
+        }
+        let mut names = self.store()?.map(|store| store.names()).transpose()?.unwrap_or_default();
+        names.extend(self.transcripts().iter().map(|transcript| transcript.name.clone()));
+        names.sort();
+        names.dedup();
+        Ok(self.names.get_or_init(|| names))
+    }
+}
+
+impl Catalog {
+    pub(crate) fn get(&self, name: &SessionName) -> Option<&Entry> {
+        self.entries
+            .binary_search_by_key(&name, |entry| &entry.name)
+            .ok()
+            .map(|index| &self.entries[index])
+    }
+
+    /// Makes this the transcript of its session.
+    pub(crate) fn adopt(&mut self, transcript: Transcript) {
+        let name = transcript.name.clone();
+        match self.entries.binary_search_by_key(&&name, |entry| &entry.name) {
+            Ok(index) => {
+                self.entries[index] =
+                    Entry::new(name, Some(transcript), self.entries[index].stored.take())
+            }
+            Err(index) => self.entries.insert(index, Entry::new(name, Some(transcript), None)),
+        }
+    }
+
+    pub(crate) fn store_of(&self, session: SessionId) -> &Arc<Store> {
+        self.stores
+            .iter()
+            .find(|store| store.holds(session))
+            .expect("a session comes from one of the stores")
+    }
+}
+
+impl Entry {
+    fn new(name: SessionName, transcript: Option<Transcript>, stored: Option<Stored>) -> Self {
+        let (stamp, modified) = transcript.as_ref().and_then(|found| stamp_of(&found.path)).unzip();
+        let modified = modified
+            .or(stored.as_ref().and_then(|stored| stored.outline.updated))
+            .unwrap_or_default();
+        Self {
+            name,
+            transcript: transcript.filter(|_| stamp.is_some()),
+            stamp,
+            modified,
+            stored,
+            passed: None,
+        }
+    }
+
+    pub(crate) fn is_current(&self) -> bool {
+        self.stored.as_ref().map_or(self.stamp.is_none(), |stored| is_current(stored, self.stamp))
+    }
+
+    /// About how much of its transcript is yet to be read.
+    pub(crate) fn unread_bytes(&self) -> u64 {
+        unread_bytes(self.stored.as_ref(), self.stamp.unwrap_or_default())
+    }
+
+    pub(crate) fn parent(&self) -> Option<SessionName> {
+        Some(SessionName::new(self.name.agent(), self.stored.as_ref()?.outline.parent.as_ref()?))
+    }
+}
+
+/// Whether there is nothing to add to it from the file with this stamp, if there is a file.
+pub(crate) fn is_current(stored: &Stored, stamp: Option<Stamp>) -> bool {
+    let source = &stored.source;
+    source.versions == VERSIONS && stamp.is_none_or(|stamp| source.at_end && source.stamp == stamp)
+}
+
+pub(crate) fn unread_bytes(stored: Option<&Stored>, now: Stamp) -> u64 {
+    let read = stored
+        .map(|stored| &stored.source)
+        .filter(|source| source.at_end && source.versions == VERSIONS);
+    read.and_then(|source| now.size.checked_sub(source.stamp.size)).unwrap_or(now.size)
+}
+
+/// With the time of its last change.
+pub(crate) fn stamp_of(path: &Path) -> Option<(Stamp, Timestamp)> {
+    let metadata = path.metadata().ok()?;
+    let modified: Timestamp = metadata.modified().ok()?.try_into().ok()?;
+    // Programs that copy or restore a file set its modification time back, but cannot set this one.
+    #[cfg(unix)]
+    let (inode, touched) = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), (metadata.ctime() as u64) << 30 | metadata.ctime_nsec() as u64)
+    };
+    #[cfg(not(unix))]
+    let (inode, touched) = (xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_encoded_bytes()), 0u64);
+    let changed = modified.as_nanosecond() as u64 ^ touched.rotate_left(32);
+    Some((Stamp { size: metadata.len(), inode, changed }, modified))
+}
+
+/// The transcript of a session that was archived from outside the agents' stores, if it is still there.
+pub(crate) fn stray(stored: &Stored) -> Option<Transcript> {
+    let (path, agent) = (&stored.source.path, segue_agents::agent(stored.name.agent())?);
+    if stamp_of(path)?.0 == stored.source.stamp {
+        return Some(Transcript { agent, name: stored.name.clone(), path: path.clone() });
+    }
+    Transcript::at(path).ok().filter(|found| found.name == stored.name)
+}
+
+/// The sessions that others were imported from.
+pub(crate) struct Originals<'a> {
+    environment: &'a Environment,
+    is_known: Box<dyn Fn(&SessionName) -> bool + Sync + 'a>,
+    imports: OnceLock<HashMap<SessionName, PathBuf>>,
+}
+
+impl<'a> Originals<'a> {
+    pub(crate) fn new(
+        environment: &'a Environment,
+        is_known: impl Fn(&SessionName) -> bool + Sync + 'a,
+    ) -> Self {
+        Self { environment, is_known: Box::new(is_known), imports: OnceLock::new() }
+    }
+
+    /// `None` unless the session was imported from one that segue has, or was told to forget.
+    pub(crate) fn of(&self, name: &SessionName) -> Option<SessionName> {
+        let imports = self.imports.get_or_init(|| {
+            let of_agent = |agent: &'static segue_agents::Agent| {
+                (agent.imports)(self.environment)
+                    .into_iter()
+                    .map(|(id, path)| (SessionName::new(agent.name, &id), path))
+            };
+            AGENTS.into_iter().flat_map(of_agent).collect()
+        });
+        let original = Transcript::named_by(imports.get(name)?)?;
+        (self.is_known)(&original).then_some(original)
+    }
+}

@@ -1,0 +1,233 @@
+//! Removes sessions from the archive, and keeps them out of it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use segue_repo::{Place, Relation};
+use segue_session::text::counted;
+use segue_session::{SessionName, paths};
+use segue_store::Outline;
+use serde::Serialize;
+
+use crate::archive::{Refresh, WRITERS_PATIENCE, outline};
+use crate::boundary::Boundary;
+use crate::catalog::{Catalog, Entry};
+use crate::config::Exclusions;
+use crate::{Error, Result, Schema, Segue};
+
+#[derive(Debug, Default)]
+pub struct ForgetRequest<'a> {
+    /// As on the command line.
+    pub sessions: &'a [String],
+    /// A project's folder or name.
+    pub project: Option<&'a str>,
+    /// The sessions whose last record is older than this, in the project or else everywhere.
+    pub before: Option<Timestamp>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Forgetting {
+    /// With their subagents.
+    pub sessions: Vec<SessionName>,
+    /// Forks and imports of them that stay, with their own copy of the history that they share.
+    pub copies: Vec<SessionName>,
+    /// False if this only says what would be forgotten.
+    pub done: bool,
+}
+
+impl Schema for Forgetting {
+    const NAME: &'static str = "segue.forget/1";
+}
+
+impl Segue {
+    /// Says what [`forget`](Self::forget) would remove.
+    pub fn plan_to_forget(&self, request: &ForgetRequest<'_>) -> Result<Forgetting> {
+        self.with_store(|| {
+            self.store_to_write()?;
+            let mut catalog = self.catalog()?;
+            let mut chosen = BTreeSet::new();
+            for query in request.sessions {
+                match self.resolve(query) {
+                    Err(Error::Forgotten(name)) => {
+                        self.warn(format!("{name} was forgotten already"))
+                    }
+                    selected => chosen.extend([selected?.name().clone()]),
+                }
+            }
+            let project =
+                request.project.map(|name| self.project_named(name, &catalog)).transpose()?;
+            if project.is_some() {
+                // Only reading tells which sessions from elsewhere changed its files.
+                self.refresh(&mut catalog, &Refresh::whole(project.as_ref()))?
+                    .failure
+                    .map_or(Ok(()), Err)?;
+            }
+            let outlines: Vec<(&Entry, Outline)> =
+                catalog.entries.iter().map(|entry| (entry, self.outline_of(entry))).collect();
+            if project.is_some() || request.before.is_some() {
+                chosen.extend(self.choose(
+                    &catalog,
+                    &outlines,
+                    project.as_ref(),
+                    request.before,
+                )?);
+            }
+            let parent = |entry: &Entry, outline: &Outline| {
+                Some(SessionName::new(entry.name.agent(), outline.parent.as_ref()?))
+            };
+            while let subagents @ [_, ..] = &outlines
+                .iter()
+                .filter(|(entry, outline)| {
+                    !chosen.contains(&entry.name)
+                        && parent(entry, outline).is_some_and(|name| chosen.contains(&name))
+                })
+                .collect::<Vec<_>>()[..]
+            {
+                chosen.extend(subagents.iter().map(|(entry, _)| entry.name.clone()));
+            }
+
+            let triage = self.triage(&catalog.forgotten, None)?;
+            let (going, staying): (Vec<_>, Vec<_>) =
+                outlines.iter().partition(|(entry, _)| chosen.contains(&entry.name));
+            let families: BTreeSet<_> = going
+                .iter()
+                .filter_map(|(_, outline)| Some((outline.origin.as_ref()?, &outline.cwd)))
+                .collect();
+            let is_copy = |(entry, outline): &&&(&Entry, Outline)| {
+                outline
+                    .origin
+                    .as_ref()
+                    .is_some_and(|origin| families.contains(&(origin, &outline.cwd)))
+                    || (entry.stored.is_some()
+                        && triage
+                            .originals
+                            .of(&entry.name)
+                            .is_some_and(|name| chosen.contains(&name)))
+            };
+            let copies =
+                staying.iter().filter(is_copy).map(|(entry, _)| entry.name.clone()).collect();
+            Ok(Forgetting { sessions: chosen.into_iter().collect(), copies, done: false })
+        })
+    }
+
+    pub fn forget(&self, plan: Forgetting) -> Result<Forgetting> {
+        self.with_store(|| {
+            let store = self.store_to_write()?;
+            if !plan.sessions.is_empty() {
+                store.forget(&plan.sessions, self.now)?;
+            }
+            store.erase(WRITERS_PATIENCE).map_err(|cause| match cause {
+                segue_store::Error::Damaged(_) => cause.into(),
+                cause => Error::Unerased(cause),
+            })
+        })?;
+        for folder in self.access.folder.set_aside() {
+            self.warn(format!(
+                "the damaged store in {} may hold the text too; delete that folder",
+                folder.display()
+            ));
+        }
+        Ok(Forgetting { done: true, ..plan })
+    }
+
+    /// The sessions of a project, or from before a time, or both. Excluded ones are among them.
+    fn choose(
+        &self,
+        catalog: &Catalog,
+        outlines: &[(&Entry, Outline)],
+        project: Option<&Place>,
+        before: Option<Timestamp>,
+    ) -> Result<Vec<SessionName>> {
+        let nothing = Exclusions::default();
+        let boundary = Boundary::new(catalog, project, &nothing)?;
+        let (mut chosen, mut straddling) = (Vec::new(), 0);
+        for (entry, outline) in outlines {
+            let began_here = || {
+                let home = outline
+                    .cwd
+                    .as_deref()
+                    .filter(|_| entry.stored.is_none())
+                    .map(|cwd| Place::of(Path::new(cwd)));
+                project
+                    .zip(home)
+                    .is_some_and(|(project, home)| project.relation(&home) != Relation::Unrelated)
+            };
+            let belongs = project.is_none()
+                || entry.stored.as_ref().is_some_and(|stored| boundary.surrounds(stored))
+                || began_here();
+            // A subagent goes when its parent does.
+            let has_parent = outline
+                .parent
+                .as_ref()
+                .is_some_and(|id| catalog.get(&SessionName::new(entry.name.agent(), id)).is_some());
+            match before {
+                _ if !belongs || has_parent => {}
+                Some(before) if self.last_active(entry) >= before => {
+                    straddling +=
+                        usize::from(outline.started.is_some_and(|started| started < before))
+                }
+                _ => chosen.push(entry.name.clone()),
+            }
+        }
+        if straddling > 0 {
+            self.warn(format!(
+                "{} that began before then and went on after will stay whole",
+                counted(straddling, "session")
+            ));
+        }
+        Ok(chosen)
+    }
+
+    /// As archived, or else as far as the start of its transcript tells.
+    fn outline_of(&self, entry: &Entry) -> Outline {
+        let unread = || {
+            let header = segue_agents::read_header(entry.transcript.as_ref()?);
+            Some(outline(&header.inspect_err(|error| self.warn(error)).ok()?.cleaned(), None))
+        };
+        entry
+            .stored
+            .as_ref()
+            .map(|stored| stored.outline.clone())
+            .or_else(unread)
+            .unwrap_or_default()
+    }
+
+    /// The project in this folder, or the only one with this name.
+    fn project_named(&self, name: &str, catalog: &Catalog) -> Result<Place> {
+        let path = self.path(Path::new(name));
+        if path.is_dir() {
+            return Ok(Place::of(&path));
+        }
+        let mut folders: BTreeSet<String> =
+            catalog.entries.iter().filter_map(|entry| self.outline_of(entry).cwd).collect();
+        let mut places = Vec::new();
+        for store in &catalog.stores {
+            places.extend(store.places()?.into_values());
+        }
+        folders.retain(|folder| places.iter().all(|place| place.root != *folder));
+        places.extend(folders.iter().map(|folder| Place::of(Path::new(folder))));
+        let resolved = segue_repo::resolve(&path);
+        places.retain(|place| {
+            place.root() == resolved
+                || place.root == name
+                || paths::name(&place.root).eq_ignore_ascii_case(name)
+        });
+        places.sort_by(|a, b| (!a.root().exists(), &a.root).cmp(&(!b.root().exists(), &b.root)));
+        let mut distinct: Vec<Place> = Vec::new();
+        for place in places {
+            if distinct.iter().all(|known| known.relation(&place) == Relation::Unrelated) {
+                distinct.push(place);
+            }
+        }
+        match distinct.len() {
+            0 => Err(Error::NoSuchProject(name.to_owned())),
+            1 => Ok(distinct.remove(0)),
+            _ => Err(Error::AmbiguousProject {
+                name: name.to_owned(),
+                roots: distinct.into_iter().map(|place| place.root).collect(),
+            }),
+        }
+    }
+}

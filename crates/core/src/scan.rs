@@ -1,0 +1,210 @@
+//! Reads all that is new into the archive and the index, however long that takes.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use segue_agents::{ReadError, Transcript, read_header};
+use segue_repo::resolve;
+use segue_session::SessionName;
+use segue_store::{Effort, Error as StoreError, Store};
+use serde::Serialize;
+
+use crate::archive::{Passed, Refresh, WRITERS_PATIENCE, threads};
+use crate::boundary::Boundary;
+use crate::catalog::Catalog;
+use crate::search::MAX_UNINDEXED_BYTES;
+use crate::{Error, Progress, Result, Schema, Segue};
+
+pub struct ScanRequest<'a> {
+    /// Transcripts, or folders of them, from anywhere. With none, the agents' stores are read.
+    pub paths: &'a [PathBuf],
+    /// Every project, not only the current one.
+    pub all: bool,
+    /// Test every byte of the store, and of the transcripts that seem unchanged.
+    pub check: bool,
+    pub progress: &'a dyn Progress,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Scan {
+    /// How many transcripts were new or had changed.
+    pub read: usize,
+    /// How much of them was read, after decompression.
+    pub bytes: u64,
+    /// How many of the sessions asked for are now in the archive, without subagents.
+    pub sessions: usize,
+    /// How many transcripts could not be read. A warning names each.
+    pub unread: usize,
+    /// The sessions in the paths that were named.
+    pub named: Vec<SessionName>,
+}
+
+impl Schema for Scan {
+    const NAME: &'static str = "segue.scan/1";
+}
+
+impl Segue {
+    pub fn scan(&self, request: &ScanRequest<'_>) -> Result<Scan> {
+        self.with_store(|| {
+            let mut given = Vec::new();
+            for path in request.paths {
+                given.extend(self.transcripts_at(&self.path(path))?);
+            }
+            let store = self.store_to_write()?;
+            if request.check {
+                store.check()?;
+            }
+            let mut catalog = self.catalog()?;
+            let named = self.adopt(given, &mut catalog)?;
+            let only = (!request.paths.is_empty() && !request.all).then_some(&named[..]);
+            let here = self.here(request.all || only.is_some());
+            let refresh = Refresh {
+                only,
+                is_thorough: request.check,
+                progress: request.progress,
+                ..Refresh::whole(here.as_ref())
+            };
+            let refreshed = self.refresh(&mut catalog, &refresh)?;
+            refreshed.failure.map_or(Ok(()), Err)?;
+            self.index(&store, request)?;
+            // Only a `forget` that was killed leaves anything to erase.
+            store.erase(WRITERS_PATIENCE).or_else(unless_busy)?;
+
+            let boundary = Boundary::new(&catalog, here.as_ref(), &self.config.exclude)?;
+            let asked = || {
+                catalog
+                    .entries
+                    .iter()
+                    .filter(|entry| only.is_none_or(|only| only.binary_search(&entry.name).is_ok()))
+            };
+            for entry in asked().filter(|_| only.is_some()) {
+                match entry.passed {
+                    Some(Passed::Excluded) => {
+                        self.warn(format!("{} is excluded, and was not archived", entry.name))
+                    }
+                    Some(_) => self.warn(format!(
+                        "{} only repeats a session that it was imported from",
+                        entry.name
+                    )),
+                    None => {}
+                }
+            }
+            let outlines = asked()
+                .filter(|entry| boundary.holds(entry))
+                .filter_map(|entry| Some(&entry.stored.as_ref()?.outline));
+            Ok(Scan {
+                read: refreshed.transcripts,
+                bytes: refreshed.bytes,
+                sessions: outlines
+                    .filter(|outline| outline.ending.is_some() && outline.parent.is_none())
+                    .count(),
+                unread: asked()
+                    .filter(|entry| !entry.is_current() && entry.passed.is_none())
+                    .count(),
+                named,
+            })
+        })
+    }
+
+    fn index(&self, store: &Store, request: &ScanRequest<'_>) -> Result<()> {
+        let bytes = store.unindexed()?.iter().map(|row| row.bytes).sum();
+        if bytes <= MAX_UNINDEXED_BYTES && !request.check {
+            return Ok(());
+        }
+        request.progress.begin("Indexing", bytes);
+        let effort = Effort {
+            until: None,
+            threads: threads(),
+            patience: WRITERS_PATIENCE,
+            is_thorough: request.check,
+            progress: &|bytes| request.progress.advance(bytes),
+        };
+        let done = store.catch_up(&effort);
+        if matches!(done, Err(StoreError::Busy)) {
+            self.warn(
+                "another segue is still building the index; searches are slower until it is done",
+            );
+        }
+        Ok(done.or_else(unless_busy)?)
+    }
+
+    /// The transcript in a file with its subagents', or all that are in a folder.
+    fn transcripts_at(&self, path: &Path) -> Result<Vec<Transcript>> {
+        let path = resolve(path);
+        if path.is_file() {
+            let transcript = Transcript::at(&path)?;
+            return Ok(transcript.subagents().into_iter().chain([transcript]).collect());
+        }
+        if !path.is_dir() {
+            return Err(if path.exists() {
+                Error::NotAFile(path)
+            } else {
+                Error::NoSuchFile(path)
+            });
+        }
+        let found = segue_agents::files(&path).map(|file| Transcript::at(&file?));
+        let found: Vec<Transcript> =
+            found.filter_map(|found| found.inspect_err(|error| self.warn(error)).ok()).collect();
+        if found.is_empty() {
+            Err(ReadError::Unknown(path, "it is a folder with no transcript in it").into())
+        } else {
+            Ok(found)
+        }
+    }
+
+    /// Puts the transcripts into the catalog, and returns their names in order.
+    fn adopt(
+        &self,
+        transcripts: Vec<Transcript>,
+        catalog: &mut Catalog,
+    ) -> Result<Vec<SessionName>> {
+        let mut names = Vec::new();
+        for transcript in transcripts {
+            if catalog.forgotten.contains(&transcript.name) {
+                self.warn(format!("{} was forgotten, and stays so", transcript.name));
+                continue;
+            }
+            names.push(transcript.name.clone());
+            let Some(entry) = catalog.get(&transcript.name) else {
+                catalog.adopt(transcript);
+                continue;
+            };
+            // The same name is the same session only if it began at the same time and in the same place.
+            let start = |transcript| {
+                read_header(transcript).map(|header| (header.started, header.cleaned().cwd))
+            };
+            let (known, began) = match (&entry.transcript, &entry.stored) {
+                (Some(known), _) => (&known.path, start(known)?),
+                (None, Some(stored)) => {
+                    (&stored.source.path, (stored.outline.started, stored.outline.cwd.clone()))
+                }
+                (None, None) => (&transcript.path, start(&transcript)?),
+            };
+            let own = start(&transcript)?;
+            let is_same_start = own.1 == began.1 && own.0.is_some() && own.0 == began.0;
+            if resolve(known) != transcript.path && !is_same_start {
+                let (session, known) = (entry.name.to_string(), known.clone());
+                return Err(Error::NameTaken { path: transcript.path, session, known });
+            }
+            // An older copy takes nothing away, and the agent's own file is the one that goes on.
+            let size = entry
+                .stamp
+                .or(entry.stored.as_ref().map(|stored| stored.source.stamp))
+                .unwrap_or_default()
+                .size;
+            let is_longer = transcript.path.metadata().is_ok_and(|file| file.len() >= size);
+            let is_in_store =
+                self.transcripts().binary_search_by_key(&&entry.name, |found| &found.name).is_ok();
+            if !is_in_store && (is_longer || *known == transcript.path) {
+                catalog.adopt(transcript);
+            }
+        }
+        names.sort();
+        names.dedup();
+        Ok(names)
+    }
+}
+
+fn unless_busy(error: StoreError) -> segue_store::Result<()> {
+    if matches!(error, StoreError::Busy) { Ok(()) } else { Err(error) }
+}

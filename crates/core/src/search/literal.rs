@@ -1,0 +1,131 @@
+//! Exact text, sought straight in the transcripts, or in the archive for those that are gone.
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use foldhash::HashSet;
+use segue_agents::mentions;
+use segue_search::{Card, Snippet};
+use segue_session::{Event, LineRange, REDACTED, Standing};
+
+use super::{Hit, Mode, Search, SearchRequest};
+use crate::glance::Glance;
+use crate::list::Titles;
+use crate::source::Source;
+use crate::{Error, ListRequest, Result, Segue};
+
+/// Some of a session's matches may turn out to be repeats, so this many more than are wanted are kept.
+const SPARE_MATCHES: usize = 1000;
+
+impl Segue {
+    pub(super) fn search_literally(&self, request: &SearchRequest<'_>) -> Result<Search> {
+        // Which files a session changed, and every branch that it was on, is known only from the archive.
+        let needs_archive = request.filter.file.or(request.filter.branch).is_some();
+        let ground =
+            self.ground(request, needs_archive.then(|| Instant::now() + self.config.refresh))?;
+        let listed = ListRequest {
+            since: request.filter.since,
+            with_subagents: true,
+            ..ListRequest::default()
+        };
+        let mut glances = self.glances(&ground.catalog, ground.here.as_ref(), &listed)?;
+        glances.retain(|glance| {
+            ground.admits(glance.entry)
+                && request.filter.admits_session(glance.entry, &glance.outline)
+        });
+        // A session comes before its forks, which then give only what they add to it.
+        let family_of =
+            |glance: &Glance<'_>| (glance.outline.origin.clone(), glance.outline.cwd.clone());
+        let mut places = foldhash::HashMap::default();
+        let mut order: Vec<(usize, &Glance<'_>)> = glances
+            .iter()
+            .enumerate()
+            .map(|(index, glance)| match family_of(glance) {
+                (None, _) => (index, glance),
+                family => (*places.entry(family).or_insert(index), glance),
+            })
+            .collect();
+        order.sort_by_key(|(family, glance)| {
+            (*family, super::precedence(glance.entry, &glance.outline))
+        });
+
+        let (mut hits, mut seen) = (Vec::new(), HashSet::default());
+        let (mut titles, mut is_whole) = (Titles::default(), true);
+        for (family, glance) in order {
+            if hits.len() > request.limit {
+                break;
+            }
+            let mut found = match self.occurrences(glance, request) {
+                Err(error @ Error::Read(_)) => {
+                    self.warn(error);
+                    is_whole = false;
+                    continue;
+                }
+                found => found?,
+            };
+            found.retain(|(card, _)| !seen.contains(&(family, card.hash, card.length)));
+            seen.extend(found.iter().map(|(card, _)| (family, card.hash, card.length)));
+            for (_, hit) in found {
+                let title = titles.of(self, &glance.entry.name, || glance.title().ok().flatten());
+                hits.extend((hits.len() <= request.limit).then(|| Hit {
+                    title,
+                    reasons: vec!["exact text".into()],
+                    ..hit
+                }));
+            }
+        }
+        let more = hits.len() > request.limit;
+        hits.truncate(request.limit);
+        let complete = is_whole && !more && ground.unread.transcripts == 0;
+        drop(glances);
+        Ok(Search { mode: Mode::Literal, hits, complete, more, unread: ground.unread })
+    }
+
+    /// The session's events with the text in them, after redaction: a secret cannot be found, or guessed at.
+    fn occurrences(
+        &self,
+        glance: &Glance<'_>,
+        request: &SearchRequest<'_>,
+    ) -> Result<Vec<(Card, Hit)>> {
+        let (entry, wanted) = (glance.entry, request.query);
+        let source = match &entry.transcript {
+            // The marker is not in the transcript's bytes.
+            Some(found)
+                if !wanted.contains(&REDACTED[1..7])
+                    && !mentions(found, &[wanted], 0).unwrap_or(true) =>
+            {
+                None
+            }
+            Some(found) => Some(Source::of_transcript(found.clone())),
+            None => self.source(&entry.name)?,
+        };
+        let Some(source) = source else { return Ok(Vec::new()) };
+        let mut found = Vec::new();
+        let reading = source.read(&mut |event: Event<'_>| {
+            let has_room = found.len() < request.limit.saturating_add(SPARE_MATCHES);
+            let may_hold = event.text.contains(wanted)
+                || event.text.contains(['\x1b', '\r'])
+                || wanted.contains(&REDACTED[1..7]);
+            let time = event.time.unwrap_or(glance.updated).as_second();
+            if let Some(event) = (has_room && may_hold)
+                .then(|| event.cleaned())
+                .filter(|event| event.text.contains(wanted))
+                && let Some(card) = Card::of(0, (0, 0), &event)
+                    .filter(|card| request.filter.admits_event(card.voice, time))
+            {
+                let snippet = |text: &str| {
+                    let at = text.find(wanted).map(|start| start..start + wanted.len());
+                    Snippet::around(text, at.as_slice())
+                };
+                found.push((card, Hit::new(entry, &glance.outline, event, snippet)));
+            }
+            ControlFlow::Continue(())
+        })?;
+        let placed = found.into_iter().filter_map(|(card, hit)| {
+            let standing = reading.branch.standing(card.line);
+            (standing != Standing::Repeated)
+                .then(|| (card, hit.placed(LineRange::one(card.line), standing)))
+        });
+        Ok(placed.collect())
+    }
+}

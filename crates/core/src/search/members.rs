@@ -1,0 +1,195 @@
+//! The sessions that a search goes through, and which of several copies of an event stands for all.
+
+use std::time::Instant;
+
+use foldhash::{HashMap, HashSet};
+use segue_repo::Place;
+use segue_search::{Card, Extent, Match, Scope};
+use segue_session::{SessionName, Standing};
+use segue_store::{Outline, SessionId, Stored};
+
+use super::SearchRequest;
+use crate::archive::Refresh;
+use crate::boundary::Boundary;
+use crate::catalog::{Catalog, Entry};
+use crate::select::Selected;
+use crate::{Result, Segue, Unread};
+
+/// What a request names, brought up to date as far as there was time.
+pub(super) struct Ground {
+    pub(super) catalog: Catalog,
+    /// The project, unless the request is for all or for one session.
+    pub(super) here: Option<Place>,
+    /// That session and its subagents, in order.
+    only: Option<Vec<SessionName>>,
+    /// The sessions that changed the file, if one is named.
+    changers: Option<HashSet<SessionId>>,
+    pub(super) unread: Unread,
+}
+
+pub(super) struct Members<'a> {
+    by_id: HashMap<u32, Member<'a>>,
+    has_families: bool,
+}
+
+pub(super) struct Member<'a> {
+    pub(super) entry: &'a Entry,
+    pub(super) stored: &'a Stored,
+    /// Shared with its forks and imports, if any of them is searched too.
+    family: Option<usize>,
+}
+
+impl Segue {
+    /// With no deadline, transcripts are archived only in passing, and none counts as unread.
+    pub(super) fn ground(
+        &self,
+        request: &SearchRequest<'_>,
+        until: Option<Instant>,
+    ) -> Result<Ground> {
+        let selected = request.filter.session.map(|query| self.resolve(query)).transpose()?;
+        let (mut catalog, here) = (self.catalog()?, self.here(request.all || selected.is_some()));
+        let only = selected.as_ref().map(|selected| with_subagents(selected, &catalog));
+        let refresh = Refresh { only: only.as_deref(), until, ..Refresh::whole(here.as_ref()) };
+        let is_this = |entry: &Entry, path| {
+            entry.transcript.as_ref().is_some_and(|known| segue_repo::resolve(&known.path) == path)
+        };
+        match selected {
+            // Only `scan` archives a file from elsewhere.
+            Some(Selected::File(found))
+                if !catalog
+                    .get(&found.name)
+                    .is_some_and(|entry| is_this(entry, found.path.clone())) =>
+            {
+                catalog.forgotten.remove(&found.name);
+                found
+                    .subagents()
+                    .into_iter()
+                    .chain([found])
+                    .for_each(|transcript| catalog.adopt(transcript));
+                self.refresh_in_memory(&mut catalog, &refresh)?;
+            }
+            _ if until.is_some() => self.refresh_to_answer(&mut catalog, &refresh)?,
+            _ => self.refresh_in_passing(&mut catalog, here.as_ref())?,
+        }
+        let unread =
+            if until.is_some() { self.unread(&catalog, &refresh) } else { Unread::default() };
+        let changers = request.filter.file.map(|path| self.changers(&catalog, path)).transpose()?;
+        let changers = changers.map(|changers| changers.into_keys().collect());
+        Ok(Ground { catalog, here, only, changers, unread })
+    }
+
+    pub(super) fn members<'a>(
+        &self,
+        ground: &'a Ground,
+        request: &SearchRequest<'_>,
+    ) -> Result<Members<'a>> {
+        let catalog = &ground.catalog;
+        let boundary = Boundary::new(catalog, ground.here.as_ref(), &self.config.exclude)?;
+        let originals = self.originals(catalog);
+        let mut families: HashMap<(&str, Option<&str>), Vec<u32>> = HashMap::default();
+        let mut by_id = HashMap::default();
+        for entry in
+            catalog.entries.iter().filter(|entry| boundary.holds(entry) && ground.admits(entry))
+        {
+            let Some(stored) = entry
+                .stored
+                .as_ref()
+                .filter(|stored| request.filter.admits_session(entry, &stored.outline))
+            else {
+                continue;
+            };
+            let original =
+                originals.of(&entry.name).and_then(|name| catalog.get(&name)?.stored.as_ref());
+            if let Outline { origin: Some(origin), cwd, .. } = &original.unwrap_or(stored).outline {
+                families.entry((origin, cwd.as_deref())).or_default().push(stored.id.0);
+            }
+            by_id.insert(stored.id.0, Member { entry, stored, family: None });
+        }
+        families.retain(|_, members| members.len() > 1);
+        for (family, members) in families.values().enumerate() {
+            members.iter().for_each(|id| {
+                _ = by_id.entry(*id).and_modify(|member| member.family = Some(family))
+            });
+        }
+        Ok(Members { by_id, has_families: !families.is_empty() })
+    }
+}
+
+/// In order.
+fn with_subagents(selected: &Selected, catalog: &Catalog) -> Vec<SessionName> {
+    let name = selected.name();
+    let transcript = match selected {
+        Selected::File(transcript) => Some(transcript),
+        Selected::Named(_) => catalog.get(name).and_then(|entry| entry.transcript.as_ref()),
+    };
+    let filed = transcript
+        .into_iter()
+        .flat_map(|transcript| transcript.subagents())
+        .map(|found| found.name);
+    let archived = catalog.entries.iter().filter(|entry| entry.parent().as_ref() == Some(name));
+    let mut names: Vec<_> =
+        filed.chain(archived.map(|entry| entry.name.clone())).chain([name.clone()]).collect();
+    names.sort();
+    names
+}
+
+impl Ground {
+    pub(super) fn admits(&self, entry: &Entry) -> bool {
+        let has_changed = |changers: &HashSet<SessionId>| {
+            entry.stored.as_ref().is_some_and(|stored| changers.contains(&stored.id))
+        };
+        self.only.as_ref().is_none_or(|only| only.binary_search(&entry.name).is_ok())
+            && self.changers.as_ref().is_none_or(has_changed)
+    }
+}
+
+/// Of sessions with the same history, the least is the one that it happened in.
+pub(crate) fn precedence<'a>(entry: &'a Entry, outline: &Outline) -> impl Ord + use<'a> {
+    (outline.forked, outline.started, &entry.name)
+}
+
+impl<'a> Members<'a> {
+    pub(super) fn has(&self, session: SessionId) -> bool {
+        self.by_id.contains_key(&session.0)
+    }
+
+    pub(super) fn of(&self, card: &Card) -> &Member<'a> {
+        &self.by_id[&card.session]
+    }
+
+    /// Keeps one of each event that forks have in common: where it is live, and first happened.
+    pub(super) fn drop_copies(&self, matches: &mut Vec<Match>) {
+        if !self.has_families {
+            return;
+        }
+        let key = |card: &Card| Some((self.of(card).family?, card.hash, card.length));
+        let order = |card: &Card| {
+            (self.standing(card), precedence(self.of(card).entry, &self.of(card).stored.outline))
+        };
+        let mut owners: HashMap<_, Card> = HashMap::default();
+        for Match { card, .. } in matches.iter() {
+            if let Some(owner) = key(card).map(|key| owners.entry(key).or_insert(*card))
+                && order(card) < order(owner)
+            {
+                *owner = *card;
+            }
+        }
+        matches.retain(|Match { card, .. }| {
+            key(card).is_none_or(|key| owners[&key].session == card.session)
+        });
+    }
+}
+
+impl Scope for Members<'_> {
+    fn extents(&self) -> impl Iterator<Item = Extent> {
+        self.by_id.values().map(|member| member.stored.extent)
+    }
+
+    fn extent(&self, session: u32) -> Extent {
+        self.by_id[&session].stored.extent
+    }
+
+    fn standing(&self, card: &Card) -> Standing {
+        self.of(card).stored.branch.standing(card.line)
+    }
+}

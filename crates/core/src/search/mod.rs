@@ -1,0 +1,182 @@
+//! Finds events by their words.
+
+mod keyword;
+mod literal;
+mod members;
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use segue_agents::Agent;
+use segue_search::{Query, Snippet, Voice};
+use segue_session::{Event, Line, LineRange, SessionName, Standing};
+use segue_store::Outline;
+use serde::Serialize;
+
+pub(crate) use keyword::MAX_UNINDEXED_BYTES;
+pub(crate) use members::precedence;
+
+use crate::catalog::Entry;
+use crate::{Error, Result, Schema, Segue, Unread, show};
+
+#[derive(Debug)]
+pub struct SearchRequest<'a> {
+    pub query: &'a str,
+    /// Every project, not only the current one.
+    pub all: bool,
+    pub mode: Mode,
+    pub limit: usize,
+    pub filter: Filter<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Words in any order and form, ranked.
+    Keyword,
+    /// The exact text, newest session first.
+    Literal,
+}
+
+#[derive(Debug, Default)]
+pub struct Filter<'a> {
+    pub agent: Option<&'static Agent>,
+    pub since: Option<Timestamp>,
+    /// Events before this.
+    pub until: Option<Timestamp>,
+    /// Sessions that were on this git branch at any time.
+    pub branch: Option<&'a str>,
+    /// Sessions that changed this file, or a file in this folder.
+    pub file: Option<&'a str>,
+    /// This session, in whatever project, with its subagents.
+    pub session: Option<&'a str>,
+    /// With none, every kind.
+    pub kinds: &'a [Voice],
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Search {
+    /// A query with no letter or digit is always sought literally.
+    pub mode: Mode,
+    /// Best first, with each session's together.
+    pub hits: Vec<Hit>,
+    /// Everything in scope was searched: nothing is unread, and a literal search did not stop at its limit.
+    pub complete: bool,
+    /// There are more hits than the limit let through.
+    pub more: bool,
+    pub unread: Unread,
+}
+
+impl Schema for Search {
+    const NAME: &'static str = "segue.search/1";
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Hit {
+    pub session: SessionName,
+    pub line: Line,
+    /// The first and last line of the passage that matched.
+    pub range: [Line; 2],
+    /// An unbroken part of the event's text, with `…` at an end that was cut.
+    pub snippet: String,
+    /// The matches in the snippet, as offsets in bytes of UTF-8.
+    pub highlights: Vec<Range<usize>>,
+    /// As in `show`.
+    pub kind: &'static str,
+    #[schemars(with = "Option<String>")]
+    pub time: Option<Timestamp>,
+    /// False if it was rewound, or is a parent's history copied into a subagent.
+    pub live: bool,
+    /// Says why it is not live, or that it is a subagent's or the user's own call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'static str>,
+    /// Its session's best. It orders the hits of one search, and means nothing beyond it.
+    pub score: f32,
+    /// Why it ranks where it does.
+    pub reasons: Vec<String>,
+    pub title: String,
+    /// The folder that the session started in. Empty if the transcript does not say.
+    pub cwd: String,
+    /// For a subagent, the session that started it.
+    pub parent: Option<SessionName>,
+    /// The transcript no longer exists, and this is from the archive.
+    pub transcript_gone: bool,
+}
+
+impl Segue {
+    pub fn search(&self, request: &SearchRequest<'_>) -> Result<Search> {
+        if request.query.trim().is_empty() {
+            return Err(Error::EmptyQuery);
+        }
+        self.with_store(|| {
+            self.refuse_newer_store()?;
+            let query = Query::parse(request.query);
+            if request.mode == Mode::Literal || query.terms().is_empty() {
+                return self.search_literally(request);
+            }
+            self.search_keywords(request, query)
+        })
+    }
+}
+
+impl Filter<'_> {
+    fn admits_session(&self, entry: &Entry, outline: &Outline) -> bool {
+        self.agent.is_none_or(|agent| agent.name == entry.name.agent())
+            && self
+                .branch
+                .is_none_or(|wanted| outline.git_branches.lines().any(|branch| branch == wanted))
+    }
+
+    fn narrows_events(&self) -> bool {
+        !self.kinds.is_empty() || self.since.or(self.until).is_some()
+    }
+
+    /// `time` is in seconds, and is its session's if the event has none.
+    fn admits_event(&self, voice: Voice, time: i64) -> bool {
+        (self.kinds.is_empty() || self.kinds.contains(&voice))
+            && self.since.is_none_or(|since| time >= since.as_second())
+            && self.until.is_none_or(|until| time < until.as_second())
+    }
+}
+
+impl Hit {
+    /// With no title, score or reasons yet. `event` must be clean.
+    fn new(
+        entry: &Entry,
+        outline: &Outline,
+        event: Event<'_>,
+        snippet: impl FnOnce(&str) -> Snippet,
+    ) -> Self {
+        let (line, time, kind) = (event.line, event.time, event.kind.name());
+        let note = show::note(Standing::Live, event.actor);
+        let Snippet { text, highlights } = snippet(&show::showable(event));
+        Self {
+            session: entry.name.clone(),
+            line,
+            range: [line; 2],
+            snippet: text,
+            highlights,
+            kind,
+            time,
+            live: true,
+            note,
+            score: 0.0,
+            reasons: Vec::new(),
+            title: String::new(),
+            cwd: outline.cwd.clone().unwrap_or_default(),
+            parent: outline
+                .parent
+                .as_ref()
+                .filter(|id| !id.is_empty())
+                .map(|id| SessionName::new(entry.name.agent(), id)),
+            transcript_gone: entry.transcript.is_none(),
+        }
+    }
+
+    fn placed(self, lines: LineRange, standing: Standing) -> Self {
+        let live = standing == Standing::Live;
+        let note = if live { self.note } else { show::note(standing, Default::default()) };
+        Self { range: [lines.first, lines.last], live, note, ..self }
+    }
+}

@@ -1,0 +1,211 @@
+//! One session's events, from its transcript or from the archive. What follows need not know which.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use segue_agents::Transcript;
+use segue_handoff::{Facts, Fold};
+use segue_repo::Place;
+use segue_session::{Header, Line, Reading, SessionName, Sink};
+use segue_store::{Archived, Error as StoreError, Store};
+
+use crate::archive::{Ingest, Pace, VERSIONS, fold_of};
+use crate::catalog::{is_current, stamp_of, stray, unread_bytes};
+use crate::{Error, Result, Segue};
+
+/// A transcript with more than this to catch up on is read directly, which is quicker than storing it.
+const MAX_CATCH_UP_BYTES: u64 = 2 << 20;
+
+#[derive(Clone)]
+pub(crate) struct Source {
+    pub(crate) name: SessionName,
+    /// `None` if it is gone.
+    pub(crate) transcript: Option<Transcript>,
+    /// Only if it has all that the transcript has.
+    archive: Option<(Arc<Store>, Archived)>,
+}
+
+impl Segue {
+    /// The session with this name, archived first if that is quick.
+    pub(crate) fn source(&self, name: &SessionName) -> Result<Option<Source>> {
+        let store = self.store()?;
+        let archived = store.as_ref().map(|store| store.archived(name)).transpose()?.flatten();
+        let found =
+            self.transcripts().binary_search_by_key(&name, |transcript| &transcript.name).ok();
+        let transcript = found.map(|index| self.transcripts()[index].clone());
+        let transcript = transcript.or_else(|| stray(&archived.as_ref()?.stored));
+        let stamp =
+            transcript.as_ref().and_then(|found| stamp_of(&found.path)).map(|(stamp, _)| stamp);
+        let stored = archived.as_ref().map(|archived| &archived.stored);
+        let is_ready = stored.is_some_and(|stored| is_current(stored, stamp));
+        if (stored.is_none() && stamp.is_none())
+            || (stored.is_none() && self.forgotten()?.contains(name))
+        {
+            return Ok(None);
+        }
+        let mut source = Source {
+            name: name.clone(),
+            transcript: transcript.filter(|_| stamp.is_some()),
+            archive: None,
+        };
+        let is_quick = unread_bytes(stored, stamp.unwrap_or_default()) <= MAX_CATCH_UP_BYTES;
+        source.archive = match store.zip(archived) {
+            Some(archive) if is_ready => Some(archive),
+            archive => {
+                let caught_up = if is_quick && !self.config.refresh.is_zero() {
+                    self.catch_up(&source, archive.as_ref())?
+                } else {
+                    None
+                };
+                caught_up.or(archive.filter(|_| source.transcript.is_none()))
+            }
+        };
+        Ok(Some(source))
+    }
+
+    /// The session in this file. It is not archived, but the archive is used if it has this very file.
+    pub(crate) fn source_at(&self, transcript: Transcript) -> Result<Source> {
+        let stamp = stamp_of(&transcript.path).map(|(stamp, _)| stamp).unwrap_or_default();
+        let store = self.store()?;
+        let archived =
+            store.as_ref().map(|store| store.archived(&transcript.name)).transpose()?.flatten();
+        let archive =
+            store.zip(archived).filter(|(_, archived)| is_current(&archived.stored, Some(stamp)));
+        Ok(Source { name: transcript.name.clone(), transcript: Some(transcript), archive })
+    }
+
+    /// `None` if the store would not take all of it.
+    fn catch_up(
+        &self,
+        source: &Source,
+        archive: Option<&(Arc<Store>, Archived)>,
+    ) -> Result<Option<(Arc<Store>, Archived)>> {
+        let Some(store) = self.store_to_refresh()? else { return Ok(None) };
+        let forgotten = self.forgotten()?;
+        let triage = self.triage(&forgotten, None)?;
+        if let Some(transcript) = &source.transcript
+            && triage.excludes(transcript, &segue_agents::read_header(transcript)?)
+        {
+            return Ok(None);
+        }
+        let pace = Pace { goes_on: &|_| false, is_hurried: true, is_thorough: false };
+        let stored = archive.map(|(_, archived)| archived.stored.clone());
+        match (Ingest { store: &store, triage: &triage, pace: &pace }).run(
+            &source.name,
+            source.transcript.as_ref(),
+            stored,
+        ) {
+            Err(error @ Error::Store { cause: StoreError::Damaged(_), .. }) => return Err(error),
+            // Whatever else went wrong, the transcript is there to be read or to say why not.
+            Err(_) | Ok(_) => {}
+        }
+        let stamp = source
+            .transcript
+            .as_ref()
+            .and_then(|found| stamp_of(&found.path))
+            .map(|(stamp, _)| stamp);
+        let archived =
+            store.archived(&source.name)?.filter(|archived| is_current(&archived.stored, stamp));
+        Ok(archived.map(|archived| (store, archived)))
+    }
+
+    /// Says so if the session is read from the archive because it has to be.
+    pub(crate) fn note_if_gone(&self, source: &Source) {
+        if source.transcript.is_none() {
+            self.warn(format!(
+                "the transcript of {} is gone; this is from the archive",
+                self.short_name(&source.name)
+            ));
+        }
+    }
+}
+
+impl Source {
+    pub(crate) fn of_transcript(transcript: Transcript) -> Self {
+        Self { name: transcript.name.clone(), transcript: Some(transcript), archive: None }
+    }
+
+    /// Passes on every event, until the sink stops it.
+    pub(crate) fn read(&self, sink: &mut dyn Sink) -> Result<Reading> {
+        self.read_from(Line(0), sink)
+    }
+
+    /// Like [`read`](Self::read), but may leave out events before this line.
+    pub(crate) fn read_from(&self, line: Line, sink: &mut dyn Sink) -> Result<Reading> {
+        let Some((store, Archived { stored, reading })) = &self.archive else {
+            return self.read_transcript(sink);
+        };
+        store.read(stored, store.event_before(stored, line, 0)?, sink)?;
+        Ok(reading.clone())
+    }
+
+    /// Passes on events that may lack their text, from at least `before` lines with events before this one.
+    /// What it returns is whole only if the sink goes on to the end, or [`is_archive`](Self::is_archive).
+    pub(crate) fn skim(&self, line: Line, before: usize, sink: &mut dyn Sink) -> Result<Reading> {
+        let Some((store, Archived { stored, reading })) = &self.archive else {
+            return self.read_transcript(sink);
+        };
+        // One line can run over two blocks.
+        store.skim(
+            stored,
+            store.event_before(stored, line, before.saturating_add(1).saturating_mul(2))?,
+            sink,
+        )?;
+        Ok(reading.clone())
+    }
+
+    pub(crate) fn facts(&self, focus: Option<&str>) -> Result<(Facts, Reading)> {
+        if let Some((store, Archived { stored, reading })) =
+            self.archive.as_ref().filter(|_| focus.is_none())
+        {
+            return Ok((fold_of(store, stored)?.fold.finish(&reading.branch), reading.clone()));
+        }
+        let mut fold = Fold::new(focus);
+        let reading = self.read(&mut fold)?;
+        Ok((fold.finish(&reading.branch), reading))
+    }
+
+    /// At least the session's id, folder, parent and starting time.
+    pub(crate) fn header(&self) -> Result<Header> {
+        match (&self.archive, &self.transcript) {
+            (Some((_, archived)), _) => Ok(archived.reading.header.clone()),
+            (None, transcript) => Ok(transcript
+                .as_ref()
+                .map(segue_agents::read_header)
+                .transpose()?
+                .unwrap_or_default()),
+        }
+    }
+
+    /// Where it started, as that was when it was archived.
+    pub(crate) fn place(&self) -> Option<Place> {
+        let (store, archived) = self.archive.as_ref()?;
+        store.place(archived.stored.place?).ok()?
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        let archived = || {
+            self.archive
+                .as_ref()
+                .map_or(Path::new(""), |(_, archived)| &archived.stored.source.path)
+        };
+        self.transcript.as_ref().map_or_else(archived, |transcript| &transcript.path)
+    }
+
+    pub(crate) fn is_archive(&self) -> bool {
+        self.archive.is_some()
+    }
+
+    /// Whether its events have been redacted by today's rules.
+    pub(crate) fn is_clean(&self) -> bool {
+        self.archive
+            .as_ref()
+            .is_some_and(|(_, archived)| archived.stored.source.versions == VERSIONS)
+    }
+
+    fn read_transcript(&self, sink: &mut dyn Sink) -> Result<Reading> {
+        let transcript =
+            self.transcript.as_ref().ok_or_else(|| Error::NoSuchSession(self.name.to_string()))?;
+        Ok(segue_agents::read(transcript, sink)?)
+    }
+}

@@ -1,0 +1,152 @@
+//! Says what segue has found and archived, and what it has not understood. It reads nothing new.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use segue_agents::{AGENTS, read_header};
+use serde::Serialize;
+
+use crate::archive::Passed;
+use crate::boundary::Boundary;
+use crate::{Result, Schema, Segue};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Status {
+    pub store: StoreStatus,
+    /// The configuration file, which need not exist.
+    pub config: String,
+    pub exclude: Vec<String>,
+    pub agents: Vec<AgentStatus>,
+}
+
+impl Schema for Status {
+    const NAME: &'static str = "segue.status/1";
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct StoreStatus {
+    pub path: String,
+    /// The version of its schema. Null if there is no store that can be read.
+    pub format: Option<u32>,
+    pub writable: bool,
+    pub archive_bytes: u64,
+    pub index_bytes: u64,
+    /// Archived text that searches go through without the index.
+    pub unindexed_bytes: u64,
+    /// How many sessions were forgotten.
+    pub forgotten: usize,
+    /// The folders of damaged databases that were set aside.
+    pub set_aside: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct AgentStatus {
+    pub agent: &'static str,
+    /// Those of its folders of transcripts that exist.
+    pub stores: Vec<String>,
+    /// Archived or not, without subagents.
+    pub sessions: usize,
+    pub subagents: usize,
+    /// Sessions that are in the archive, and those of them whose transcript is gone.
+    pub archived: usize,
+    pub transcripts_gone: usize,
+    /// Transcripts, subagents' too, that are new or have changed since they were read.
+    pub unread: usize,
+    pub unread_bytes: u64,
+    /// Transcripts and sessions that the configuration excludes, and those of them archived before it did.
+    pub excluded: usize,
+    pub excluded_but_archived: usize,
+    /// In what has been read: lines that were skipped or mended, and records of types that segue does not know.
+    pub damaged_lines: usize,
+    pub unfamiliar: BTreeMap<String, usize>,
+}
+
+impl Segue {
+    pub fn status(&self) -> Result<Status> {
+        self.with_store(|| {
+            self.refuse_newer_store()?;
+            let catalog = self.catalog()?;
+            let store = catalog.stores.first();
+            let boundary = Boundary::new(&catalog, None, &self.config.exclude)?;
+            let mut triage = self.triage(&catalog.forgotten, None)?;
+            store.map(|store| triage.recall(store)).transpose()?;
+            let readings = store.map(|store| store.readings()).transpose()?;
+            let readings: HashMap<_, _> = readings.into_iter().flatten().collect();
+
+            let mut agents = AGENTS.map(|agent| AgentStatus {
+                agent: agent.name,
+                stores: (agent.stores)(&self.environment)
+                    .into_iter()
+                    .filter(|path| path.is_dir())
+                    .map(text)
+                    .collect(),
+                ..AgentStatus::default()
+            });
+            for entry in &catalog.entries {
+                let Some(status) =
+                    agents.iter_mut().find(|status| status.agent == entry.name.agent())
+                else {
+                    continue;
+                };
+                let unread = entry.transcript.as_ref().filter(|_| !entry.is_current());
+                let header = unread.and_then(|transcript| read_header(transcript).ok());
+                let passed = unread.and_then(|_| triage.recalled(entry));
+                if boundary.excludes(entry)
+                    || passed == Some(Passed::Excluded)
+                    || unread
+                        .zip(header.as_ref())
+                        .is_some_and(|(found, header)| triage.excludes(found, header))
+                {
+                    status.excluded += 1;
+                    status.excluded_but_archived += usize::from(entry.stored.is_some());
+                    continue;
+                }
+                if passed.is_some() {
+                    continue;
+                }
+                status.unread += usize::from(unread.is_some());
+                status.unread_bytes += unread.map_or(0, |_| entry.unread_bytes());
+                let outline = entry.stored.as_ref().map(|stored| &stored.outline);
+                if entry.parent().is_some() || header.is_some_and(|header| header.parent.is_some())
+                {
+                    status.subagents += 1;
+                } else if unread.is_some()
+                    || outline.is_some_and(|outline| outline.ending.is_some())
+                {
+                    status.sessions += 1;
+                    status.archived += usize::from(outline.is_some());
+                    status.transcripts_gone += usize::from(entry.transcript.is_none());
+                }
+                if let Some(reading) =
+                    entry.stored.as_ref().and_then(|stored| readings.get(&stored.id))
+                {
+                    status.damaged_lines += reading.surprises.damaged_lines;
+                    for (name, count) in &reading.surprises.unfamiliar {
+                        *status.unfamiliar.entry(name.clone()).or_default() += count;
+                    }
+                }
+            }
+            let folder = &self.access.folder;
+            let (archive_bytes, index_bytes) = folder.sizes();
+            let unindexed = store.map(|store| store.unindexed()).transpose()?.unwrap_or_default();
+            let store = StoreStatus {
+                path: text(folder.0.clone()),
+                format: store.map(|store| store.format()).transpose()?,
+                writable: store.is_some_and(|store| store.is_writable()),
+                archive_bytes,
+                index_bytes,
+                unindexed_bytes: unindexed.iter().map(|row| row.bytes).sum(),
+                forgotten: catalog.forgotten.len(),
+                set_aside: folder.set_aside().into_iter().map(text).collect(),
+            };
+            let (config, exclude) =
+                (text(self.config.path.clone()), self.config.exclude.patterns.clone());
+            Ok(Status { store, config, exclude, agents: agents.into() })
+        })
+    }
+}
+
+fn text(path: PathBuf) -> String {
+    path.to_string_lossy().into_owned()
+}

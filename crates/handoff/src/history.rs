@@ -1,0 +1,81 @@
+//! What [`Facts`] say of a session's whole course, where a digest tells only what holds at its end.
+
+use jiff::Timestamp;
+use segue_session::{Change, Ending, Line, Progress};
+
+use crate::Facts;
+use crate::facts::Message;
+use crate::language::requests::is_substantive;
+use crate::shell::EffectKind;
+
+/// How many replies such as "yes" are passed over in search of a request that names some work.
+pub(crate) const MAX_REPLIES: usize = 5;
+
+/// One change to one file.
+#[derive(Clone, Copy, Debug)]
+pub struct Edited<'a> {
+    /// Absolute, or relative to the session's folder.
+    pub path: &'a str,
+    pub line: Line,
+    pub time: Option<Timestamp>,
+    pub deleted: bool,
+    pub rewound: bool,
+    /// For a subagent's edit, its own session and line.
+    pub within: Option<&'a (String, Line)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub line: Line,
+    pub text: &'a str,
+}
+
+impl Facts {
+    /// `None` if nobody said or did anything in the session.
+    pub fn ending(&self) -> Option<Ending> {
+        let steps = self.progress.iter().map(|(_, progress)| *progress);
+        steps.fold(Progress::Closed, Progress::then).ending()
+    }
+
+    /// Each branch that git named in the session's commands.
+    pub fn git_branches(&self) -> impl Iterator<Item = &str> {
+        self.git_branches.iter().map(|(.., name)| &**name)
+    }
+
+    /// Live edits, then rewound ones.
+    pub fn edits(&self) -> impl Iterator<Item = Edited<'_>> {
+        let live = self.edits.iter().map(|edit| (edit, false));
+        let all = live.chain(self.rewound_edits.iter().map(|edit| (edit, true)));
+        all.map(|(edit, rewound)| Edited {
+            path: &edit.path,
+            line: edit.place.line,
+            time: edit.place.time,
+            deleted: edit.change == Change::Deleted,
+            rewound,
+            within: edit.place.within.as_deref(),
+        })
+    }
+
+    /// Each `git commit` that went through or may have: its line, its time, and what git printed.
+    pub fn commits(&self) -> impl Iterator<Item = (Line, Option<Timestamp>, Option<&str>)> {
+        let commits = self.effects.iter().filter(|effect| effect.kind == EffectKind::Commit);
+        commits.map(|effect| {
+            (
+                effect.place.line,
+                effect.place.time,
+                effect.evidence.as_ref().map(|(_, said)| &**said),
+            )
+        })
+    }
+
+    /// The request that led to the work at this line: the last before it that names some work.
+    pub fn request_before(&self, line: Line) -> Option<Request<'_>> {
+        let earlier =
+            &self.messages[..self.messages.partition_point(|message| message.line <= line)];
+        let requests = earlier.iter().rev().filter(|message| message.is_request());
+        let names_work = |message: &&Message| !message.is_human() || is_substantive(&message.text);
+        let request =
+            requests.clone().take(MAX_REPLIES).find(names_work).or(requests.clone().next())?;
+        Some(Request { line: request.line, text: &request.text })
+    }
+}

@@ -1,0 +1,123 @@
+//! What ranking knows of an event without its text.
+
+use segue_session::{Event, HANDOFF_NOTICE, Kind, Line, Notice};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// A set of a query's terms, a bit for each.
+pub type Terms = u64;
+
+pub(crate) const BITS: usize = Terms::BITS as usize;
+
+/// The number of each term in a set.
+pub(crate) fn each(mut terms: Terms) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let term = (terms != 0).then(|| terms.trailing_zeros() as usize)?;
+        terms &= terms - 1;
+        Some(term)
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Card {
+    /// Whatever number the caller knows the session by.
+    pub session: u32,
+    /// How many events come before it in its session.
+    pub event: u32,
+    /// How many human and assistant messages do.
+    pub message: u32,
+    pub line: Line,
+    pub voice: Voice,
+    /// Of its text, in bytes.
+    pub length: u32,
+    /// Seconds since 1970, or 0 if it is not recorded.
+    pub time: u32,
+    /// Of its text.
+    pub hash: u32,
+}
+
+/// An event that holds some of a query's terms.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Match {
+    pub card: Card,
+    /// The terms that it holds at least once, twice and three times.
+    pub held: [Terms; 3],
+}
+
+/// An event's kind, in the order of [`Kind::NAMES`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Voice {
+    Human,
+    Assistant,
+    Call,
+    Result,
+    Plan,
+    Compaction,
+    Notice,
+}
+
+impl Card {
+    /// `None` for an event that is not to be found.
+    pub fn of(session: u32, (event, message): (u32, u32), of: &Event<'_>) -> Option<Self> {
+        (!of.text.is_empty() && !is_echo(of)).then(|| Self {
+            session,
+            event,
+            message,
+            line: of.line,
+            voice: Voice::of(&of.kind),
+            length: u32::try_from(of.text.len()).unwrap_or(u32::MAX),
+            time: of.time.and_then(|time| u32::try_from(time.as_second()).ok()).unwrap_or(0),
+            hash: xxh3_64(of.text.as_bytes()) as u32,
+        })
+    }
+}
+
+/// Whether it is a search made with segue, or something that segue printed. An agent that searches
+/// would otherwise find its own question first.
+fn is_echo(event: &Event<'_>) -> bool {
+    let opening = &event.text[..event.text.floor_char_boundary(500)];
+    match event.kind {
+        Kind::Notice(Notice::Handoff) => true,
+        Kind::Call { .. } => opening.contains("segue search ") || opening.contains("segue blame "),
+        Kind::Result { .. } | Kind::Notice(_) => opening.lines().any(|line| {
+            line.starts_with(HANDOFF_NOTICE) || line.starts_with(r#"{"schema":"segue."#)
+        }),
+        _ => false,
+    }
+}
+
+impl Voice {
+    pub const ALL: [Self; 7] = [
+        Self::Human,
+        Self::Assistant,
+        Self::Call,
+        Self::Result,
+        Self::Plan,
+        Self::Compaction,
+        Self::Notice,
+    ];
+
+    pub fn of(kind: &Kind) -> Self {
+        match kind {
+            Kind::Human { .. } => Self::Human,
+            Kind::Assistant(_) => Self::Assistant,
+            Kind::Call { .. } => Self::Call,
+            Kind::Result { .. } => Self::Result,
+            Kind::Plan(_) => Self::Plan,
+            Kind::Compaction => Self::Compaction,
+            Kind::Notice(_) => Self::Notice,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        Kind::NAMES[self as usize]
+    }
+
+    pub fn is_message(self) -> bool {
+        matches!(self, Self::Human | Self::Assistant)
+    }
+
+    /// How many times a term counts in one event. That a log repeats a word says nothing.
+    pub fn most_repeats(self) -> u8 {
+        if self.is_message() { 3 } else { 1 }
+    }
+}

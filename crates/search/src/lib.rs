@@ -1,0 +1,32 @@
+//! What a query means, and which events answer it best. Pure functions: no index, no I/O.
+//!
+//! Text is cut into terms by a [`Lexicon`], and each event that can be found has a [`Card`]. An
+//! index looks up a [`Query`]'s terms and gives a [`Match`] per event; a [`Matcher`] does the same
+//! for text that no index has seen. [`shortlist()`] thins out a great many matches, [`rank()`]
+//! orders them, and [`Snippet`] shows one.
+//!
+//! This crate is a part of the `segue` binary and offers no API of its own.
+
+mod card;
+mod english;
+mod lexicon;
+mod matcher;
+mod phrase;
+mod query;
+mod rank;
+mod score;
+mod shortlist;
+mod snippet;
+mod words;
+
+pub use card::{Card, Match, Terms, Voice};
+pub use lexicon::Lexicon;
+pub use matcher::Matcher;
+pub use query::Query;
+pub use rank::{Ranked, rank};
+pub use score::{Extent, Scope};
+pub use shortlist::{Census, Glimpse, shortlist};
+pub use snippet::Snippet;
+
+/// Rises whenever text gives other terms or an event another card, so that the index is rebuilt.
+pub const TERMS_VERSION: u16 = 1;

@@ -1,0 +1,97 @@
+//! Finds words that stand together, whatever their case and whatever is between them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::words::{fold, is_spaced_letter, is_unspaced};
+
+/// Of a longer phrase, only so many words are compared.
+const MAX_WORDS: usize = 200;
+
+const MIN_RUN: usize = 3;
+
+#[derive(Debug)]
+pub(crate) struct Phrase(Vec<String>);
+
+impl Phrase {
+    pub(crate) fn of(text: &str) -> Option<Self> {
+        let pieces: Vec<String> =
+            pieces(text).take(MAX_WORDS).map(|piece| fold(&text[piece])).collect();
+        (!pieces.is_empty()).then_some(Self(pieces))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn find(&self, text: &str) -> Option<Range<usize>> {
+        self.longest_run(text).filter(|(_, length)| *length == self.len()).map(|(range, _)| range)
+    }
+
+    /// Where the text has the most of its words in a row, and how many those are.
+    pub(crate) fn longest_run(&self, text: &str) -> Option<(Range<usize>, usize)> {
+        // Each run that reaches the current word: its next word in the phrase, its length and its start.
+        let (mut runs, mut longer): (Vec<(usize, usize, usize)>, _) = (Vec::new(), Vec::new());
+        let mut best: Option<(Range<usize>, usize)> = None;
+        for piece in pieces(text) {
+            let word = &text[piece.clone()];
+            let word = if word.is_ascii() { word.into() } else { Cow::Owned(fold(word)) };
+            for (index, _) in
+                self.0.iter().enumerate().filter(|(_, wanted)| wanted.eq_ignore_ascii_case(&word))
+            {
+                let before = runs.binary_search_by_key(&index, |run| run.0).ok().map(|at| runs[at]);
+                let (length, start) =
+                    before.map_or((1, piece.start), |(_, length, start)| (length + 1, start));
+                longer.push((index + 1, length, start));
+                if best.as_ref().is_none_or(|(_, most)| length > *most) {
+                    best = Some((start..piece.end, length));
+                }
+            }
+            if best.as_ref().is_some_and(|(_, most)| *most == self.len()) {
+                break;
+            }
+            runs.clear();
+            std::mem::swap(&mut runs, &mut longer);
+        }
+        best
+    }
+
+    /// Where the text has enough of it in a row to be no chance, and what share of it that is.
+    pub(crate) fn echo(&self, text: &str) -> Option<(Range<usize>, f32)> {
+        let is_enough =
+            |length: usize| length == self.len() || (length >= MIN_RUN && 2 * length >= self.len());
+        let (range, length) = self.longest_run(text).filter(|(_, length)| is_enough(*length))?;
+        Some((range, length as f32 / self.len() as f32))
+    }
+}
+
+/// Runs of letters and digits, and single characters of the scripts that have no spaces.
+fn pieces(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    let is_letter =
+        |c: char| if c.is_ascii() { c.is_ascii_alphanumeric() } else { is_spaced_letter(c) };
+    std::iter::from_fn(move || {
+        let (skipped, first) =
+            text[at..].char_indices().find(|(_, c)| is_letter(*c) || is_unspaced(*c))?;
+        let start = at + skipped;
+        at = match is_unspaced(first) {
+            true => start + first.len_utf8(),
+            false => text[start..].find(|c| !is_letter(c)).map_or(text.len(), |end| start + end),
+        };
+        Some(start..at)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phrase_is_its_words_in_order() {
+        let find = |phrase, text: &'static str| Some(&text[Phrase::of(phrase)?.find(text)?]);
+        assert_eq!(find("no such file", "no no\n  Such: FILE."), Some("no\n  Such: FILE"));
+        assert_eq!(find("such file", "file such, nosuch file"), None);
+        assert_eq!(find("a a b", "a a a b"), Some("a a b"));
+        assert_eq!(find("都市", "この都市は"), Some("都市"));
+    }
+}

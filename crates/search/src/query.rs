@@ -1,0 +1,193 @@
+//! Reads what was typed. Quotation marks are the only syntax, and no text is an error.
+
+use jiff::civil::Date;
+
+use crate::Terms;
+use crate::english::{is_filler, month};
+use crate::phrase::Phrase;
+use crate::words::{each_term, each_word, is_unspaced};
+
+/// Only this much of a query is read.
+const MAX_QUERY_BYTES: usize = 8 << 10;
+
+#[derive(Debug, Default)]
+pub struct Query {
+    /// At most [`Terms::BITS`]; later words are passed over.
+    terms: Vec<String>,
+    /// The words that were typed, each with the sets of terms of which any one stands for it.
+    words: Vec<(String, Vec<Terms>)>,
+    /// The terms that stand for a word by themselves, as most do.
+    sufficient: Terms,
+    /// What was in quotation marks, and the terms that an event with all of it must hold.
+    pub(crate) quoted: Vec<Phrase>,
+    pub(crate) required: Terms,
+    /// The whole query, which counts for more where it stands as typed.
+    pub(crate) whole: Option<Phrase>,
+    has_unquoted_words: bool,
+    dates: Dates,
+}
+
+/// The terms that may name the day of an event rather than be in its text.
+#[derive(Debug, Default)]
+struct Dates {
+    years: Vec<(i16, Terms)>,
+    months: Vec<(i8, Terms)>,
+    days: Vec<(i8, Terms)>,
+}
+
+impl Query {
+    pub fn parse(text: &str) -> Self {
+        let text = &text[..text.floor_char_boundary(MAX_QUERY_BYTES)];
+        let pieces: Vec<&str> = text.split(['"', '“', '”']).collect();
+        let is_quoted = |index: usize| index % 2 == 1 && index + 1 < pieces.len();
+        let mut query =
+            Self { whole: Phrase::of(text).filter(|whole| whole.len() > 1), ..Self::default() };
+        let has_substance = compounds(text).any(|word| !is_filler(word));
+        for (index, piece) in pieces.iter().enumerate() {
+            for word in compounds(piece).filter(|word| !has_substance || !is_filler(word)) {
+                let parts = query.add(word);
+                query.required |= if is_quoted(index) { parts } else { 0 };
+                query.has_unquoted_words |= !is_quoted(index);
+            }
+            query.quoted.extend(Phrase::of(piece).filter(|_| is_quoted(index)));
+        }
+        query
+    }
+
+    /// Stops requiring what was quoted, if there are other words beside it. Returns whether it did.
+    pub fn loosen(&mut self) -> bool {
+        let can = self.has_unquoted_words && !self.quoted.is_empty();
+        if can {
+            (self.quoted, self.required) = (Vec::new(), 0);
+        }
+        can
+    }
+
+    /// Term `n` is bit `n` of [`Terms`]. There are none if the query has no letter or digit.
+    pub fn terms(&self) -> &[String] {
+        &self.terms
+    }
+
+    /// Whether an event with these terms is a match: a part of a name or a path is not enough.
+    pub fn accepts(&self, held: Terms) -> bool {
+        held & self.required == self.required
+            && (held & self.sufficient != 0 || self.words_in(held).next().is_some())
+    }
+
+    pub fn word_count(&self) -> usize {
+        self.words.len()
+    }
+
+    /// The typed words that these terms stand for.
+    pub fn words_in(&self, held: Terms) -> impl Iterator<Item = &str> {
+        let is_held = move |set: &Terms| held & set == *set;
+        self.words.iter().filter(move |(_, sets)| sets.iter().any(is_held)).map(|(word, _)| &**word)
+    }
+
+    /// Whether an event's terms alone say how well it may rank.
+    pub fn is_told_by_terms(&self) -> bool {
+        self.quoted.is_empty() && !self.names_dates()
+    }
+
+    pub(crate) fn names_dates(&self) -> bool {
+        !self.dates.years.is_empty() || !self.dates.months.is_empty()
+    }
+
+    /// The terms that name this date.
+    pub(crate) fn naming(&self, date: Date) -> Terms {
+        fn find<T: PartialEq>(list: &[(T, Terms)], wanted: T) -> Terms {
+            list.iter().find(|(value, _)| *value == wanted).map_or(0, |(_, terms)| *terms)
+        }
+        let month = find(&self.dates.months, date.month());
+        let day = if month == 0 { 0 } else { find(&self.dates.days, date.day()) };
+        find(&self.dates.years, date.year()) | month | day
+    }
+
+    /// Returns the terms of its parts.
+    fn add(&mut self, compound: &str) -> Terms {
+        let (mut parts, mut whole, mut in_name, mut count) = (0, 0, 0, 0);
+        let name = compound.rfind(['/', '\\']).filter(|slash| compound[*slash..].contains('.'));
+        each_word(compound, |word| {
+            let mut terms = Vec::new();
+            each_term(&compound[word.clone()], |term| terms.push(self.bit(term)));
+            whole = if terms.len() > 1 { terms.pop().unwrap_or(0) } else { 0 };
+            let own = terms.into_iter().fold(0, |all, term| all | term);
+            parts |= own;
+            in_name |= if name.is_some_and(|slash| word.start > slash) { own } else { 0 };
+            count += 1;
+        });
+        // A path is also found by its file's name, and an identifier where it is all in one case.
+        let sets = [parts, in_name, if count == 1 { whole } else { 0 }];
+        let sets: Vec<Terms> = sets.into_iter().filter(|set| *set != 0).collect();
+        self.sufficient |=
+            sets.iter().filter(|set| set.is_power_of_two()).fold(0, |all, set| all | set);
+        if !sets.is_empty() && self.words.iter().all(|(_, known)| *known != sets) {
+            self.words.push((compound.to_owned(), sets));
+        }
+        let digits = compound.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']);
+        match digits.parse::<i16>() {
+            Ok(year @ 1970..) => self.dates.years.push((year, parts)),
+            Ok(day @ 1..=31) => self.dates.days.push((day as i8, parts)),
+            _ => self.dates.months.extend(month(compound).map(|month| (month, parts))),
+        }
+        parts
+    }
+
+    fn bit(&mut self, term: &str) -> Terms {
+        let index = self.terms.iter().position(|known| known == term).unwrap_or(self.terms.len());
+        if index == self.terms.len() && index < Terms::BITS as usize {
+            self.terms.push(term.to_owned());
+        }
+        Terms::checked_shl(1, index as u32).unwrap_or(0)
+    }
+}
+
+/// Words with what joins them, as in `src/cart.rs` and `--dry-run`. Unspaced scripts give their pairs.
+fn compounds(text: &str) -> impl Iterator<Item = &str> {
+    let mut found: Vec<std::ops::Range<usize>> = Vec::new();
+    each_word(text, |word| {
+        let is_pair = |range: &std::ops::Range<usize>| text[range.clone()].starts_with(is_unspaced);
+        match found.last_mut() {
+            // A pair takes the place of its two characters.
+            Some(last) if word.start == last.start => *last = word,
+            Some(last) if word.end == last.end => {}
+            Some(last)
+                if !is_pair(last)
+                    && !is_pair(&word)
+                    && matches!(
+                        &text[last.end..word.start],
+                        "-" | "." | "/" | "\\" | "::" | "/."
+                    ) =>
+            {
+                last.end = word.end
+            }
+            _ => found.push(word),
+        }
+    });
+    found.into_iter().map(|range| &text[range])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(text: &str) -> Vec<String> {
+        Query::parse(text).words_in(Terms::MAX).map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn filler_goes_unless_it_is_all_there_is() {
+        assert_eq!(
+            words("Why didn't the --dry-run in src/cart.rs:12 fail?"),
+            ["dry-run", "src/cart.rs", "12", "fail"]
+        );
+        assert_eq!(words("to be or not"), ["to", "be", "or", "not"]);
+        assert_eq!(words("大都市 の"), ["大都", "都市", "の"]);
+    }
+
+    #[test]
+    fn only_a_closed_quotation_is_required() {
+        assert_eq!(Query::parse(r#"a "red car" “blue” 5" disk"#).quoted.len(), 2);
+        assert_eq!(Query::parse(r#"AND "( NEAR* -"#).required, 0);
+    }
+}

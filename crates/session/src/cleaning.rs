@@ -1,0 +1,59 @@
+//! Events and headers made fit to store: every text in them is [`clean`](crate::text::clean).
+
+use std::borrow::Cow;
+
+use crate::text::printable;
+use crate::{Action, Event, Header, Kind, Notice, redact};
+
+impl Event<'_> {
+    #[must_use]
+    pub fn cleaned(mut self) -> Self {
+        if let Some(text) = changed(&self.text) {
+            self.text = text.into();
+        }
+        match &mut self.kind {
+            Kind::Human { command, .. } => command.iter_mut().for_each(clean),
+            Kind::Call { tool, action, .. } => {
+                clean(tool);
+                match action {
+                    Action::Command { folder } => folder.iter_mut().for_each(clean),
+                    Action::Edit(files) => files.iter_mut().for_each(|file| clean(&mut file.path)),
+                    Action::Question | Action::Delegate | Action::Service | Action::Other => {}
+                }
+            }
+            Kind::Plan(steps) => steps.iter_mut().for_each(|step| clean(&mut step.text)),
+            Kind::Notice(Notice::Subagent(id)) => clean(id),
+            Kind::Assistant(_) | Kind::Result { .. } | Kind::Compaction | Kind::Notice(_) => {}
+        }
+        self
+    }
+}
+
+impl Header {
+    #[must_use]
+    pub fn cleaned(mut self) -> Self {
+        let Header { id, cwd, git_branch, git_remote, model, title, parent, origin, .. } =
+            &mut self;
+        [id, cwd, git_remote, model, title, parent, origin].into_iter().flatten().for_each(clean);
+        git_branch.iter_mut().for_each(|(name, _)| clean(name));
+        self.earlier_git_branches.iter_mut().for_each(clean);
+        self
+    }
+}
+
+fn clean(text: &mut String) {
+    if let Some(cleaned) = changed(text) {
+        *text = cleaned;
+    }
+}
+
+/// The clean form of a text, unless it is clean already, as most are.
+fn changed(text: &str) -> Option<String> {
+    match printable(text) {
+        Cow::Owned(text) => Some(redact(&text).into_owned()),
+        Cow::Borrowed(text) => match redact(text) {
+            Cow::Owned(redacted) => Some(redacted),
+            Cow::Borrowed(_) => None,
+        },
+    }
+}

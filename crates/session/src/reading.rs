@@ -1,0 +1,32 @@
+//! What is known of a session only once its transcript has been read to the end.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Branch, Header, Line};
+
+/// Everything about a transcript but its events.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reading {
+    pub header: Header,
+    pub branch: Branch,
+    pub surprises: Surprises,
+    pub last_line: Line,
+    /// After decompression.
+    pub bytes: u64,
+}
+
+/// What a transcript held that its reader did not expect.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Surprises {
+    /// Lines that were skipped or mended: torn, too long, NUL-filled, or not UTF-8 or JSON.
+    pub damaged_lines: usize,
+    pub first_damaged: Option<Line>,
+    /// Record types that the reader does not know, with their counts.
+    pub unfamiliar: BTreeMap<String, usize>,
+    /// Parts of the history that are missing altogether, each described in a phrase.
+    pub gaps: Vec<String>,
+}

@@ -1,0 +1,195 @@
+//! Writes a batch, its cursor and its summary in one transaction.
+
+use foldhash::HashSet;
+use rusqlite::{OptionalExtension, Transaction, params};
+use segue_repo::Place;
+use segue_session::{Branch, Reading, SessionName};
+
+use crate::block::{Packed, compress, encode};
+use crate::sessions::{COLUMNS, stored};
+use crate::{Batch, Error, File, Outline, Result, SessionId, Source, Store, Stored};
+
+/// What is known of a session at the end of a batch. Every text in it must be clean.
+pub struct Summary {
+    pub name: SessionName,
+    pub source: Source,
+    pub outline: Outline,
+    pub reading: Reading,
+    pub cursor: Vec<u8>,
+    pub place: Option<Place>,
+    /// All the files that it has changed so far.
+    pub files: Vec<File>,
+    /// The digest's state, if it is to be kept.
+    pub fold: Option<Vec<u8>>,
+}
+
+impl Store {
+    /// Fails with [`Error::Overtaken`] if the session is no longer as the batch found it, or is forgotten.
+    pub fn commit(&self, mut batch: Batch, mut summary: Summary) -> Result<Stored> {
+        let blocks = batch.take_blocks();
+        let branch = std::mem::take(&mut summary.reading.branch);
+        let reading =
+            serde_json::to_string(&summary.reading).expect("a reading's keys are strings");
+        let (cursor, fold) = (compress(&summary.cursor), summary.fold.as_deref().map(compress));
+        self.write(|sql| {
+            let name = summary.name.as_str();
+            let known = sql
+                .prepare_cached("SELECT id, revision FROM sessions WHERE name = ?")?
+                .query_row([name], |row| Ok((SessionId(row.get(0)?), row.get(1)?)))
+                .optional()?;
+            if known != batch.known || sql.prepare_cached("SELECT 1 FROM forgotten WHERE name = ?")?.exists([name])? {
+                return Err(Error::Overtaken);
+            }
+            let mut loosened = match known.filter(|_| !batch.is_sequel) {
+                Some((old, _)) => remove_session(sql, old)?,
+                None => Vec::new(),
+            };
+            let id = write_session(sql, known.filter(|_| batch.is_sequel), &batch, &summary, &branch)?;
+            sql.prepare_cached("REPLACE INTO readings VALUES (?, ?, ?, ?)")?.execute(params![id.0, name, reading, cursor])?;
+            let (before, extent) = (batch.before, batch.extent);
+            if let Some(fold) = fold {
+                sql.prepare_cached("REPLACE INTO folds VALUES (?, ?, ?, ?)")?
+                    .execute(params![id.0, extent.events, extent.bytes.cast_signed(), fold])?;
+            }
+            for block in &blocks {
+                loosened.extend(write_block(sql, id, block, block.first_event < before.events)?);
+            }
+            remove_unused_texts(sql, &loosened)?;
+            write_files(sql, id, &summary.files)?;
+            if !blocks.is_empty() {
+                sql.prepare_cached("INSERT INTO backlog (session, first_event, end_event, bytes) VALUES (?, ?, ?, ?)")?
+                    .execute(params![id.0, before.events, extent.events, (extent.bytes - before.bytes).cast_signed()])?;
+            }
+            let mut row = sql.prepare_cached(&format!("SELECT {COLUMNS} FROM sessions WHERE id = ?"))?;
+            row.query_and_then([id.0], stored)?.next().unwrap_or(Err(Error::Overtaken))
+        })
+    }
+}
+
+fn write_session(
+    sql: &Transaction<'_>,
+    known: Option<(SessionId, i64)>,
+    batch: &Batch,
+    summary: &Summary,
+    branch: &Branch,
+) -> Result<SessionId> {
+    let (Summary { source, outline, .. }, extent) = (summary, batch.extent);
+    let columns = COLUMNS.replace("sessions.", "");
+    let values = vec!["?"; columns.split(',').count()].join(", ");
+    let (_, changing) = columns.split_once(',').unwrap_or_default();
+    let new = changing.replace(' ', " excluded.");
+    let upsert = format!(
+        "INSERT INTO sessions ({columns}) VALUES ({values}) ON CONFLICT (id) DO UPDATE SET ({changing}) = ({new})"
+    );
+    let place = summary.place.as_ref().map(|place| place_id(sql, place)).transpose()?;
+    sql.prepare_cached(&upsert)?.execute(params![
+        known.map(|(id, _)| id.0),
+        known.map_or(0, |(_, revision)| revision + 1),
+        summary.name.as_str(),
+        source.versions,
+        source.path.to_string_lossy(),
+        source.stamp.size.cast_signed(),
+        source.stamp.inode.cast_signed(),
+        source.stamp.changed.cast_signed(),
+        source.at_end,
+        place,
+        outline.cwd,
+        outline.title,
+        outline.git_branches,
+        outline.started.map(|time| time.as_microsecond()),
+        outline.updated.map(|time| time.as_microsecond()),
+        outline.ending.map(|ending| ending.describe()),
+        outline.scripted,
+        outline.parent,
+        outline.origin,
+        outline.forked,
+        outline.only_imported,
+        encode(branch),
+        extent.events,
+        extent.bytes.cast_signed(),
+        extent.messages,
+        extent.message_bytes.cast_signed(),
+    ])?;
+    Ok(known.map_or(SessionId(sql.last_insert_rowid() as u32), |(id, _)| id))
+}
+
+/// Returns the text of the block that it replaces, if `is_replacement`.
+fn write_block(
+    sql: &Transaction<'_>,
+    session: SessionId,
+    block: &Packed,
+    is_replacement: bool,
+) -> Result<Option<i64>> {
+    let replaced = is_replacement
+        .then(|| {
+            sql.prepare_cached("SELECT text FROM blocks WHERE session = ? AND first_event = ?")?
+                .query_row([session.0, block.first_event], |row| row.get(0))
+        })
+        .transpose()?;
+    let shared: Option<i64> = sql
+        .prepare_cached("SELECT id FROM texts WHERE hash = ?")?
+        .query_row([block.hash], |row| row.get(0))
+        .optional()?;
+    let text = match shared {
+        Some(id) => id,
+        None => sql
+            .prepare_cached("INSERT INTO texts (hash, text) VALUES (?, ?)")?
+            .insert(params![block.hash, block.text])?,
+    };
+    sql.prepare_cached("REPLACE INTO blocks VALUES (?, ?, ?, ?, ?, ?)")?.execute(params![
+        session.0,
+        block.first_event,
+        block.first_message,
+        block.first_line.0,
+        text,
+        block.entries
+    ])?;
+    Ok(replaced)
+}
+
+fn write_files(sql: &Transaction<'_>, session: SessionId, files: &[File]) -> Result<()> {
+    let mut known = sql.prepare_cached("SELECT path FROM files WHERE session = ?")?;
+    let mut known: HashSet<String> =
+        known.query_map([session.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
+    for file in files.iter().filter(|file| !known.remove(&file.path)) {
+        let place = file.within.as_ref().map(|(place, _)| place_id(sql, place)).transpose()?;
+        let relative = file.within.as_ref().map(|(_, relative)| relative);
+        sql.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?)")?
+            .execute(params![session.0, file.path, place, relative])?;
+    }
+    for path in known {
+        sql.prepare_cached("DELETE FROM files WHERE session = ? AND path = ?")?
+            .execute(params![session.0, path])?;
+    }
+    Ok(())
+}
+
+fn place_id(sql: &Transaction<'_>, place: &Place) -> Result<i64> {
+    let json = serde_json::to_string(place).expect("a place's keys are strings");
+    let known = sql
+        .prepare_cached("SELECT id FROM places WHERE place = ?")?
+        .query_row([&json], |row| row.get(0));
+    match known.optional()? {
+        Some(id) => Ok(id),
+        None => Ok(sql.prepare_cached("INSERT INTO places (place) VALUES (?)")?.insert([&json])?),
+    }
+}
+
+/// Returns its texts, which other sessions may share.
+pub(crate) fn remove_session(sql: &Transaction<'_>, session: SessionId) -> Result<Vec<i64>> {
+    let mut texts = sql.prepare_cached("SELECT text FROM blocks WHERE session = ?")?;
+    let texts = texts.query_map([session.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
+    sql.prepare_cached("DELETE FROM sessions WHERE id = ?")?.execute([session.0])?;
+    sql.prepare_cached(
+        "INSERT INTO backlog (session, first_event, end_event, bytes) VALUES (?, 0, 0, 0)",
+    )?
+    .execute([session.0])?;
+    Ok(texts)
+}
+
+pub(crate) fn remove_unused_texts(sql: &Transaction<'_>, texts: &[i64]) -> Result<()> {
+    let mut remove = sql.prepare_cached(
+        "DELETE FROM texts WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM blocks WHERE text = ?1)",
+    )?;
+    texts.iter().try_for_each(|text| Ok(remove.execute([text]).map(drop)?))
+}

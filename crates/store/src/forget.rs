@@ -1,0 +1,70 @@
+//! Removes sessions for good. A tombstone keeps each from being read again.
+
+use std::io::Write;
+use std::time::Duration;
+
+use foldhash::HashSet;
+use jiff::Timestamp;
+use rusqlite::OptionalExtension;
+use segue_session::SessionName;
+
+use crate::commit::{remove_session, remove_unused_texts};
+use crate::folder::private_file;
+use crate::{Error, Result, SessionId, Store};
+
+/// The note that says that forgotten text may still be on the disk.
+const UNERASED: &str = "unerased";
+
+impl Store {
+    pub fn forgotten(&self) -> Result<HashSet<SessionName>> {
+        let names = self.rows("SELECT name FROM forgotten", [], |row| {
+            Ok(SessionName::from_full(row.get(0)?))
+        })?;
+        Ok(names.into_iter().collect())
+    }
+
+    /// No command finds them after this. [`erase`](Self::erase) then takes their text off the disk.
+    pub fn forget(&self, names: &[SessionName], now: Timestamp) -> Result<()> {
+        self.write(|sql| {
+            let mut texts = Vec::new();
+            for name in names.iter().map(SessionName::as_str) {
+                sql.prepare_cached("INSERT OR IGNORE INTO forgotten VALUES (?, ?)")?.execute((name, now.as_microsecond()))?;
+                let id = sql.prepare_cached("SELECT id FROM sessions WHERE name = ?")?.query_row([name], |row| row.get(0));
+                if let Some(id) = id.optional()? {
+                    texts.extend(remove_session(sql, SessionId(id))?);
+                }
+            }
+            remove_unused_texts(sql, &texts)?;
+            sql.execute_batch(
+                "DELETE FROM places WHERE id NOT IN (SELECT place FROM sessions WHERE place NOT NULL \
+                 UNION SELECT place FROM files WHERE place NOT NULL)",
+            )?;
+            Ok(sql.execute("REPLACE INTO notes VALUES (?, randomblob(8))", [UNERASED]).map(drop)?)
+        })?;
+        let lines: String = names.iter().map(|name| format!("\n{name}")).collect();
+        let mut copy = private_file().open(self.folder.forgotten())?;
+        copy.write_all(lines.as_bytes())?;
+        Ok(copy.sync_all()?)
+    }
+
+    /// Takes what was forgotten off the disk, unless that has been done: out of the index, the
+    /// database's unused space and its log. One that was killed halfway is done again.
+    pub fn erase(&self, patience: Duration) -> Result<()> {
+        let note = "SELECT value FROM notes WHERE key = ?";
+        let Some(mark) = self.rows(note, [UNERASED], |row| Ok(row.get::<_, Vec<u8>>(0)?))?.pop()
+        else {
+            return Ok(());
+        };
+        self.purge_index(patience)?;
+        // Deleted rows were overwritten, but a page that was split earlier may hold a stale copy.
+        self.connection().execute_batch("VACUUM")?;
+        if !self.empty_log()? {
+            return Err(Error::Busy);
+        }
+        self.write(|sql| {
+            Ok(sql
+                .execute("DELETE FROM notes WHERE key = ? AND value = ?", (UNERASED, mark))
+                .map(drop)?)
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! Looks a query's terms up. Segments are opened directly, so no lock is taken and nothing is written.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use segue_search::{Census, Glimpse, Match, Query, Terms, shortlist};
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocId, Index, IndexMeta, SegmentReader, Term};
+
+use super::Backlog;
+use super::schema::{self, COLUMNS, DONE, SAID};
+use crate::{Result, SessionId, Store};
+
+/// Another process may merge a segment away between the reading of its name and of its files.
+const ATTEMPTS: usize = 3;
+
+/// An index of up to this many events has its checksums tested by every search.
+const ALWAYS_CHECKED: u32 = 5000;
+
+pub struct Lookup<'a> {
+    pub query: &'a Query,
+    pub is_wanted: &'a dyn Fn(SessionId) -> bool,
+    /// How many hits are wanted, if matches that have no chance of being among them may be left out.
+    pub limit: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub matches: Vec<Match>,
+    pub left_out: Census,
+    /// What the index has not seen, and the caller has to search by itself.
+    pub unindexed: Vec<Backlog>,
+    /// The index could not be read, so all is unindexed.
+    pub is_damaged: bool,
+}
+
+impl Store {
+    /// The indexed events that match.
+    pub fn matches(&self, lookup: &Lookup<'_>) -> Result<Found> {
+        let mut is_damaged = false;
+        for _ in 0..ATTEMPTS {
+            let Some((index, meta, sequence)) = self.open_index()? else { break };
+            // tantivy trusts its files, and may panic on one that was damaged in the middle.
+            let attempt = catch_unwind(AssertUnwindSafe(|| look_up(&index, &meta, lookup)));
+            if let Ok(Ok(found)) = attempt {
+                return Ok(Found { unindexed: self.backlog_after(sequence)?, ..found });
+            }
+            is_damaged = true;
+            if attempt.is_err() {
+                break;
+            }
+        }
+        Ok(Found { unindexed: self.backlog_after(0)?, is_damaged, ..Found::default() })
+    }
+}
+
+pub(super) fn is_sound(index: &Index, meta: &IndexMeta) -> bool {
+    let opens = |segment: &tantivy::SegmentMeta| {
+        SegmentReader::open(&index.segment(segment.clone())).is_ok()
+    };
+    index.validate_checksum().is_ok_and(|damaged| damaged.is_empty())
+        && meta.segments.iter().all(opens)
+}
+
+fn look_up(index: &Index, meta: &IndexMeta, lookup: &Lookup<'_>) -> tantivy::Result<Found> {
+    let events: u32 = meta.segments.iter().map(|segment| segment.max_doc()).sum();
+    if events <= ALWAYS_CHECKED && !is_sound(index, meta) {
+        return Err(tantivy::TantivyError::InternalError("a checksum does not match".into()));
+    }
+    // Each glimpse has its document, and each segment the end of its glimpses.
+    let (mut glimpses, mut documents, mut segments) = (Vec::new(), Vec::new(), Vec::new());
+    let mut postings = Postings::default();
+    for segment in &meta.segments {
+        let segment = SegmentReader::open(&index.segment(segment.clone()))?;
+        postings.read(&segment, lookup.query)?;
+        let sessions = segment.fast_fields().u64(COLUMNS[0])?.values;
+        let mut last = (u32::MAX, false);
+        for (document, held) in (0..).zip(&postings.held).filter(|(_, held)| **held != 0) {
+            let session = sessions.get_val(document) as u32;
+            if session != last.0 {
+                last = (session, (lookup.is_wanted)(SessionId(session)));
+            }
+            if last.1 && lookup.query.accepts(*held) && !segment.is_deleted(document) {
+                glimpses.push(Glimpse {
+                    held: *held,
+                    session,
+                    is_message: postings.is_message[document as usize],
+                });
+                documents.push(document);
+            }
+        }
+        segments.push((segment, std::mem::take(&mut postings.repeats), glimpses.len()));
+    }
+    let (kept, left_out) = match lookup.limit {
+        Some(limit) => shortlist(&glimpses, events, limit),
+        None => ((0..glimpses.len()).collect(), Census::default()),
+    };
+    let (mut matches, mut kept) = (Vec::with_capacity(kept.len()), kept.into_iter().peekable());
+    for (segment, repeats, end) in segments {
+        // Every document has one value in each column, so its number is its row.
+        let columns = COLUMNS.iter().map(|name| Ok(segment.fast_fields().u64(name)?.values));
+        let columns: Vec<_> = columns.collect::<tantivy::Result<_>>()?;
+        while let Some(index) = kept.next_if(|index| *index < end) {
+            let card = schema::card(std::array::from_fn(|column| {
+                columns[column].get_val(documents[index])
+            }));
+            let [twice, thrice] = repeats.get(&documents[index]).copied().unwrap_or_default();
+            matches.push(Match { card, held: [glimpses[index].held, twice, thrice] });
+        }
+    }
+    Ok(Found { matches, left_out, ..Found::default() })
+}
+
+/// What one segment says of a query's terms, by document.
+#[derive(Default)]
+struct Postings {
+    held: Vec<Terms>,
+    is_message: Vec<bool>,
+    /// For the few that repeat any, the terms held twice and thrice.
+    repeats: foldhash::HashMap<DocId, [Terms; 2]>,
+}
+
+impl Postings {
+    fn read(&mut self, segment: &SegmentReader, query: &Query) -> tantivy::Result<()> {
+        self.held.clear();
+        self.held.resize(segment.max_doc() as usize, 0);
+        self.is_message.resize(segment.max_doc() as usize, false);
+        for (field, detail) in
+            [(SAID, IndexRecordOption::WithFreqs), (DONE, IndexRecordOption::Basic)]
+        {
+            let inverted = segment.inverted_index(field)?;
+            for (number, term) in query.terms().iter().enumerate() {
+                let term = Term::from_field_text(field, term);
+                let Some(mut block) = inverted.read_block_postings(&term, detail)? else {
+                    continue;
+                };
+                while !block.docs().is_empty() {
+                    for document in block.docs() {
+                        self.held[*document as usize] |= 1 << number;
+                        self.is_message[*document as usize] = field == SAID;
+                    }
+                    let counts =
+                        block.docs().iter().zip(if field == SAID { block.freqs() } else { &[] });
+                    for (document, count) in counts.filter(|(_, count)| **count > 1) {
+                        let sets = self.repeats.entry(*document).or_default().iter_mut();
+                        sets.take(*count as usize - 1).for_each(|set| *set |= 1 << number);
+                    }
+                    block.advance();
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,33 @@
+//! The archive of sessions, and the search index beside it.
+//!
+//! SQLite is the only record. A [`Batch`] of redacted events goes in with the [`Summary`] and the
+//! cursor that belong to it, in one transaction, and comes out again through [`Store::read`]. The
+//! index follows behind by way of a backlog, and can be thrown away: [`Store::matches`] names what
+//! it has not seen.
+//!
+//! Any number of processes may have a [`Store`] open, and any may be killed. None waits to read.
+//!
+//! This crate is a part of the `segue` binary and offers no API of its own.
+
+mod batch;
+mod block;
+mod check;
+mod commit;
+mod error;
+mod folder;
+mod forget;
+mod index;
+mod notes;
+mod open;
+mod read;
+mod recover;
+mod sessions;
+
+pub use batch::Batch;
+pub use commit::Summary;
+pub use error::{Error, Result};
+pub use folder::Folder;
+pub use index::{Backlog, Effort, Found, Lookup};
+pub use open::Store;
+pub use recover::{Recovery, recover};
+pub use sessions::{Archived, File, Outline, PlaceId, SessionId, Source, Stamp, Stored};

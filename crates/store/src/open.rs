@@ -1,0 +1,235 @@
+//! Opens a store, creating it or bringing its schema up to date.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+
+use crate::folder::{self, Lock};
+use crate::{Error, Folder, Result, SessionId};
+
+/// A store's format is the number of these that it has had. They are only ever added to.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+
+/// How long to wait for another process that is creating or migrating the store.
+const SETUP_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Whoever opens the store first reads its whole log, so a writer leaves none longer than this.
+const MAX_LOG_BYTES: u64 = 256 << 10;
+
+const FIRST_SCRATCH_ID: u32 = 1 << 31;
+
+pub struct Store {
+    pub(crate) folder: Folder,
+    connection: Mutex<Connection>,
+    is_writable: bool,
+    pub(crate) is_scratch: bool,
+    _share: Option<File>,
+}
+
+impl Store {
+    /// Opens the store, and creates it if there is none. One that cannot be written opens read-only.
+    pub fn open(folder: &Folder) -> Result<Self> {
+        if !folder.has_database() {
+            folder::create_private(&folder.0)?;
+            let _lock = folder.lock(Lock::Creation, SETUP_PATIENCE)?;
+            if !folder.has_database() {
+                Self::install(folder, |_| Ok(()))?;
+            }
+        }
+        // Reading it as immutable leaves no trace. What is still in the log is looked at below.
+        if let Ok(format) = immutable(&folder.database()).and_then(|peek| format(&peek)) {
+            refuse_newer(format)?;
+        }
+        let share = folder.share()?;
+        let (mut connection, is_writable) = match connect(&folder.database()) {
+            // With no log beside it and no right to make one, SQLite reads it only as immutable.
+            Err(Error::ReadOnly) => (immutable(&folder.database())?, false),
+            connection => connection.and_then(|connection| {
+                let is_writable = !connection.is_readonly(rusqlite::MAIN_DB)?;
+                Ok((connection, is_writable))
+            })?,
+        };
+        match format(&connection)? {
+            0 => return Err(Error::damaged("it is empty, or not segue's")),
+            format => migrate(&mut connection, MIGRATIONS, format)?,
+        }
+        Ok(Self {
+            folder: folder.clone(),
+            connection: connection.into(),
+            is_writable,
+            is_scratch: false,
+            _share: share,
+        })
+    }
+
+    /// Builds a database under another name and then puts it in place, so that none is ever seen half made.
+    pub(crate) fn install<T>(folder: &Folder, fill: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let draft = folder.0.join("draft.db");
+        let store = Self::create(folder, &draft)?;
+        let filled = fill(&store)?;
+        store.connection().pragma_update(None, "journal_mode", "wal")?;
+        drop(store);
+        folder::private_file().open(&draft)?.sync_all()?;
+        folder.logs().iter().try_for_each(|log| folder::remove(log))?;
+        fs::rename(draft, folder.database())?;
+        Ok(filled)
+    }
+
+    fn create(folder: &Folder, path: &Path) -> Result<Self> {
+        for ending in ["db", "db-wal", "db-shm"] {
+            folder::remove(&path.with_extension(ending))?;
+        }
+        // SQLite gives its log the rights of the database.
+        folder::private_file().open(path)?;
+        let mut connection = Connection::open(path)?;
+        connection.execute_batch("PRAGMA journal_mode = memory; PRAGMA synchronous = off")?;
+        migrate(&mut connection, MIGRATIONS, 0)?;
+        Ok(Self::over(folder, connection))
+    }
+
+    /// A store in memory, for what cannot be written to the real one. It has no index, and its
+    /// ids are none that a real store gives.
+    pub fn scratch() -> Result<Self> {
+        let mut connection = Connection::open_in_memory()?;
+        migrate(&mut connection, MIGRATIONS, 0)?;
+        let start = "INSERT INTO sqlite_sequence VALUES ('sessions', ?1), ('places', ?1)";
+        connection.execute(start, [FIRST_SCRATCH_ID])?;
+        Ok(Self { is_scratch: true, ..Self::over(&Folder(Default::default()), connection) })
+    }
+
+    pub fn holds(&self, session: SessionId) -> bool {
+        self.is_scratch == (session.0 >= FIRST_SCRATCH_ID)
+    }
+
+    /// A view of any database, such as a damaged one.
+    pub(crate) fn over(folder: &Folder, connection: Connection) -> Self {
+        Self {
+            folder: folder.clone(),
+            connection: connection.into(),
+            is_writable: false,
+            is_scratch: false,
+            _share: None,
+        }
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.is_writable
+    }
+
+    pub fn format(&self) -> Result<u32> {
+        format(&self.connection())
+    }
+
+    /// How long a write waits for another process's, before it fails with [`Error::Busy`].
+    pub fn set_patience(&self, patience: Duration) -> Result<()> {
+        Ok(self.connection().busy_timeout(patience)?)
+    }
+
+    /// Moves a long log into the database, unless another process is using it.
+    pub fn settle(&self) -> Result<()> {
+        let [log, _] = self.folder.logs();
+        if self.is_writable && log.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+            self.set_patience(Duration::ZERO)?;
+            self.empty_log()?;
+        }
+        Ok(())
+    }
+
+    /// False if another process kept it from finishing.
+    pub(crate) fn empty_log(&self) -> Result<bool> {
+        let is_busy: bool =
+            self.connection().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        Ok(!is_busy)
+    }
+
+    pub(crate) fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        let mut connection = self.connection();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let done = work(&transaction)?;
+        transaction.commit()?;
+        Ok(done)
+    }
+
+    /// Every row of a query.
+    pub(crate) fn rows<T>(
+        &self,
+        sql: &str,
+        parameters: impl rusqlite::Params,
+        convert: impl FnMut(&rusqlite::Row<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.connection().prepare_cached(sql)?.query_and_then(parameters, convert)?.collect()
+    }
+}
+
+pub(crate) fn connect(path: &Path) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(SETUP_PATIENCE)?;
+    connection.set_prepared_statement_cache_capacity(40);
+    // The log's files then stay, which is what lets a sandboxed process read beside a writer.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    connection.execute_batch(
+        "PRAGMA synchronous = normal; PRAGMA foreign_keys = on; PRAGMA secure_delete = on",
+    )?;
+    Ok(connection)
+}
+
+fn immutable(path: &Path) -> Result<Connection> {
+    let path = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    Ok(Connection::open_with_flags(format!("file:{path}?immutable=1"), flags)?)
+}
+
+fn format(connection: &Connection) -> Result<u32> {
+    Ok(connection.pragma_query_value(None, "user_version", |row| row.get(0))?)
+}
+
+fn refuse_newer(format: u32) -> Result<()> {
+    if format as usize > MIGRATIONS.len() { Err(Error::Newer(format)) } else { Ok(()) }
+}
+
+fn migrate(connection: &mut Connection, migrations: &[&str], seen: u32) -> Result<()> {
+    match (seen as usize).cmp(&migrations.len()) {
+        std::cmp::Ordering::Greater => return Err(Error::Newer(seen)),
+        std::cmp::Ordering::Equal => return Ok(()),
+        std::cmp::Ordering::Less => {}
+    }
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // Another process may have done it first.
+    for (migration, number) in migrations.iter().zip(1u32..).skip(format(&transaction)? as usize) {
+        transaction.execute_batch(migration)?;
+        transaction.pragma_update(None, "user_version", number)?;
+    }
+    Ok(transaction.commit()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn migrations_keep_rows_and_apply_whole_or_not_at_all() {
+        let mut connection = Connection::open_in_memory().unwrap();
+        migrate(&mut connection, MIGRATIONS, 0).unwrap();
+        connection.execute("INSERT INTO forgotten VALUES ('pi:a', 1)", []).unwrap();
+        let now = format(&connection).unwrap();
+        let next = [MIGRATIONS, &["ALTER TABLE forgotten ADD why TEXT DEFAULT 'asked'"]].concat();
+
+        assert!(migrate(&mut connection, &[&next[..], &["NOT SQL"]].concat(), now).is_err());
+        assert_eq!(format(&connection).unwrap(), now);
+
+        migrate(&mut connection, &next, now).unwrap();
+        let why: String =
+            connection.query_row("SELECT why FROM forgotten", [], |row| row.get(0)).unwrap();
+        assert_eq!((format(&connection).unwrap(), &*why), (now + 1, "asked"));
+        assert!(matches!(migrate(&mut connection, MIGRATIONS, now + 1), Err(Error::Newer(_))));
+    }
+}

@@ -1,0 +1,176 @@
+//! Sets a damaged database aside, and builds a new one from all that can be read of it.
+
+use std::fs;
+use std::io::{Read, Seek, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use rusqlite::Connection;
+use rusqlite::config::DbConfig;
+use segue_session::{Line, Reading, SessionName};
+
+use crate::folder::{self, Lock, SET_ASIDE};
+use crate::sessions::{COLUMNS, reading, stored};
+use crate::{Batch, Folder, Result, SessionId, Source, Store, Summary};
+
+/// How long other processes get to close the database.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Ids are tried one by one, since a damaged page ends a scan. So many past the last found are.
+const MAX_GAP: u32 = 20_000;
+
+const PAGE_BYTES: usize = 4096;
+
+#[derive(Debug)]
+pub struct Recovery {
+    pub set_aside: PathBuf,
+    pub whole: usize,
+    /// Sessions that lost some of their events.
+    pub in_part: usize,
+}
+
+/// `None` if the store turns out to be sound, as it is when another process got here first.
+///
+/// The damaged database stays in place until the new one is complete.
+pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
+    let _alone = folder.lock(Lock::Use, PATIENCE)?;
+    let sound =
+        crate::open::connect(&folder.database()).map(|connection| Store::over(folder, connection));
+    if sound
+        .and_then(|store| store.check().and(store.forgotten()).and(store.format()))
+        .is_ok_and(|format| format > 0)
+    {
+        return Ok(None);
+    }
+    let name = |attempt: u32| format!("{SET_ASIDE}{}-{attempt}", now.strftime("%Y%m%d-%H%M%S"));
+    let set_aside = (1..)
+        .map(|attempt| folder.0.join(name(attempt)))
+        .find(|path| !path.exists())
+        .unwrap_or_default();
+    folder::create_private(&set_aside)?;
+    let [log, _] = folder.logs();
+    for file in [folder.database(), log].iter().filter(|file| file.exists()) {
+        let copy = set_aside.join(file.file_name().unwrap_or_default());
+        fs::copy(file, &copy)?;
+        folder::make_private(&copy)?;
+    }
+    let mut recovery = Recovery { set_aside, whole: 0, in_part: 0 };
+    let patched = folder.0.join("patched.db");
+    Store::install(folder, |new| {
+        let mut old = lenient(folder, &folder.database())?;
+        if old
+            .rows("SELECT 1 FROM sessions, readings, blocks, texts LIMIT 0", [], |_| Ok(()))
+            .is_err()
+        {
+            drop(old);
+            with_first_page(&folder.database(), &folder.0.join("draft.db"), &patched)?;
+            old = lenient(folder, &patched)?;
+        }
+        salvage(&old, new, now, &mut recovery)
+    })?;
+    for leftover in ["db", "db-wal", "db-shm"] {
+        folder::remove(&patched.with_extension(leftover))?;
+    }
+    folder::remove(&folder.index())?;
+    Ok(Some(recovery))
+}
+
+/// Opens a database without the checks that would refuse a truncated one.
+fn lenient(folder: &Folder, path: &Path) -> Result<Store> {
+    let connection = Connection::open(path)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
+    Ok(Store::over(folder, connection))
+}
+
+/// Copies a database, with the header and schema of an empty one. Its tables start at the same pages.
+fn with_first_page(damaged: &Path, empty: &Path, copy: &Path) -> Result<()> {
+    const PAGE_COUNT: std::ops::Range<usize> = 28..32;
+    let mut page = [0; PAGE_BYTES];
+    fs::File::open(empty)?.read_exact(&mut page)?;
+    // With none given, SQLite goes by the file's size.
+    page[PAGE_COUNT].fill(0);
+    fs::copy(damaged, copy)?;
+    let mut file = fs::OpenOptions::new().write(true).open(copy)?;
+    file.rewind()?;
+    Ok(file.write_all(&page)?)
+}
+
+fn salvage(old: &Store, new: &Store, now: Timestamp, recovery: &mut Recovery) -> Result<()> {
+    let mut forgotten = old.forgotten().unwrap_or_default();
+    forgotten.extend(new.folder.forgotten_names());
+    new.write(|sql| {
+        let mut insert = sql.prepare("INSERT INTO forgotten VALUES (?, ?)")?;
+        forgotten.iter().try_for_each(|name| {
+            Ok(insert.execute((name.as_str(), now.as_microsecond())).map(drop)?)
+        })
+    })?;
+    let (mut id, mut last_found) = (0, 0);
+    while id < last_found + MAX_GAP {
+        id += 1;
+        let Some((batch, summary)) = session(old, SessionId(id)) else { continue };
+        last_found = id;
+        if !forgotten.contains(&summary.name) && new.archived(&summary.name)?.is_none() {
+            let is_whole = summary.reading.surprises.gaps.iter().all(|gap| !gap.ends_with(LOST));
+            *(if is_whole { &mut recovery.whole } else { &mut recovery.in_part }) += 1;
+            new.commit(batch, summary)?;
+        }
+    }
+    Ok(())
+}
+
+const LOST: &str = "lost when the store was damaged";
+
+/// It comes back with no cursor and the oldest of versions, so that it is read again if it can be.
+fn session(old: &Store, id: SessionId) -> Option<(Batch, Summary)> {
+    let row = format!("SELECT {COLUMNS} FROM sessions WHERE id = ?");
+    let row = old.rows(&row, [id.0], stored).unwrap_or_default().pop();
+    let read = old.rows("SELECT name, reading FROM readings WHERE session = ?", [id.0], |row| {
+        Ok((SessionName::from_full(row.get(0)?), reading(row, "reading")?))
+    });
+    let (name, mut reading) = read.unwrap_or_default().pop().or_else(|| {
+        let row = row.as_ref()?;
+        let mut reading = Reading::default();
+        let (header, outline) = (&mut reading.header, row.outline.clone());
+        (header.cwd, header.parent) = (outline.cwd, outline.parent);
+        (header.started, header.updated) = (outline.started, outline.updated);
+        Some((row.name.clone(), reading))
+    })?;
+
+    let starts = "SELECT first_event FROM blocks WHERE session = ? ORDER BY 1";
+    let starts = old.rows(starts, [id.0], |row| Ok(row.get::<_, u32>(0)?));
+    let (mut batch, mut last_line) = (Batch::afresh(None), Line(0));
+    let mut is_whole = row.is_some();
+    for start in starts.unwrap_or_default() {
+        let read = old.block(id, start, false).and_then(|block| {
+            old.walk(id, start..start + block.entries.len() as u32, true, |_, event| {
+                last_line = event.line;
+                batch.push(&event);
+                ControlFlow::Continue(())
+            })
+        });
+        is_whole &= read.is_ok();
+    }
+    if !is_whole || row.as_ref().is_some_and(|row| row.extent != batch.extent()) {
+        let what = if row.is_some() { "some events" } else { "which turns were rewound" };
+        reading.surprises.gaps.push(format!("{what}, {LOST}"));
+    }
+    reading.last_line = reading.last_line.max(last_line);
+    reading.branch = row.as_ref().map(|row| row.branch.clone()).unwrap_or_default();
+    let summary = Summary {
+        name,
+        source: Source {
+            path: row.as_ref().map(|row| row.source.path.clone()).unwrap_or_default(),
+            ..Source::default()
+        },
+        place: row.as_ref().and_then(|row| old.place(row.place?).ok()?),
+        outline: row.map(|row| row.outline).unwrap_or_default(),
+        reading,
+        cursor: Vec::new(),
+        files: old.files(id).unwrap_or_default(),
+        fold: None,
+    };
+    Some((batch, summary))
+}
