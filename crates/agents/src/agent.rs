@@ -92,9 +92,10 @@ impl Environment {
 /// The UUID that the text ends with.
 pub(crate) fn uuid_at_end(text: &str) -> Option<&str> {
     let tail = text.get(text.len().checked_sub(36)?..)?;
-    let fits = |(at, byte): (usize, u8)| match at {
-        8 | 13 | 18 | 23 => byte == b'-',
-        _ => byte.is_ascii_hexdigit(),
-    };
-    tail.bytes().enumerate().all(fits).then_some(tail)
+    // Counting has no branches, where a test of each random digit would be mispredicted.
+    let digits = tail.bytes().map(|byte| {
+        u8::from(byte.wrapping_sub(b'0') < 10) | u8::from((byte | 32).wrapping_sub(b'a') < 6)
+    });
+    (digits.sum::<u8>() == 32 && [8, 13, 18, 23].iter().all(|at| tail.as_bytes()[*at] == b'-'))
+        .then_some(tail)
 }

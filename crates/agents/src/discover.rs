@@ -3,9 +3,12 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use jiff::Timestamp;
+use segue_session::Stamp;
+use walkdir::cursor::Cursor;
 
-use crate::transcript::stem;
+use crate::stamp::{stamp, stamp_of};
+use crate::transcript::{stem, stem_of_name};
 use crate::{AGENTS, Environment, ReadError, Transcript};
 
 /// Deeper than any agent nests its transcripts.
@@ -15,29 +18,37 @@ const MAX_DEPTH: usize = 6;
 pub struct Discovery {
     /// One per session or subagent, in order of name.
     pub transcripts: Vec<Transcript>,
+    /// For each of those, its [`stamp_of`](crate::stamp_of), if stamps were asked for.
+    pub stamps: Vec<Option<(Stamp, Timestamp)>>,
     /// What was found but could not be read.
     pub problems: Vec<ReadError>,
 }
 
-pub fn discover(environment: &Environment) -> Discovery {
-    let Discovery { mut transcripts, mut problems } = Discovery::default();
+/// Stamps take a system call each, but half the time that they would take later, by path.
+pub fn discover(environment: &Environment, with_stamps: bool) -> Discovery {
+    let (mut all, mut problems) = (Vec::new(), Vec::new());
     for agent in AGENTS {
-        for found in (agent.stores)(environment).iter().flat_map(|store| files(store)) {
-            match found.and_then(|path| Transcript::of(agent, path)) {
-                Ok(found) => transcripts.push(found),
+        for found in (agent.stores)(environment).iter().flat_map(|store| walk(store, with_stamps)) {
+            match found.and_then(|(path, stamp)| Ok((Transcript::of(agent, path)?, stamp))) {
+                Ok(found) => all.push(found),
                 Err(problem) => problems.push(problem),
             }
         }
     }
-    transcripts.sort_by(|a, b| a.name.cmp(&b.name));
-    transcripts.dedup_by(|other, kept| {
-        let is_same = other.name == kept.name;
-        if is_same && is_newer(&other.path, &kept.path) {
+    all.sort_unstable_by(|(a, _), (b, _)| a.name.cmp(&b.name).then_with(|| a.path.cmp(&b.path)));
+    all.dedup_by(|other, kept| {
+        let is_same = other.0.name == kept.0.name;
+        if is_same && is_newer(&other.0.path, &kept.0.path) {
             std::mem::swap(other, kept);
         }
         is_same
     });
-    Discovery { transcripts, problems }
+    let stamps = all.iter().filter(|_| with_stamps).map(|(_, stamp)| *stamp).collect();
+    Discovery {
+        transcripts: all.into_iter().map(|(transcript, _)| transcript).collect(),
+        stamps,
+        problems,
+    }
 }
 
 /// Of two files of one session, a later segment has the greater name and a later copy is longer.
@@ -55,17 +66,35 @@ pub(crate) fn segment_order(path: &Path) -> Option<&str> {
 
 /// Every `.jsonl` and `.jsonl.zst` file under the folder. Links are followed, but not in circles.
 pub fn files(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ReadError>> + use<> {
-    let walk = WalkDir::new(folder).follow_links(true).max_depth(MAX_DEPTH);
-    walk.into_iter().filter_map(|entry| match entry {
-        Ok(entry) => {
-            let is_transcript = entry.file_type().is_file() && stem(entry.path()).is_some();
-            is_transcript.then(|| Ok(entry.into_path()))
-        }
-        Err(error) => {
-            let path = error.path()?.to_owned();
-            let source =
-                error.into_io_error().filter(|error| error.kind() != ErrorKind::NotFound)?;
-            Some(Err(ReadError::Io { path, source }))
-        }
-    })
+    walk(folder, false).map(|found| found.map(|(path, _)| path))
+}
+
+type Stamped = (PathBuf, Option<(Stamp, Timestamp)>);
+
+fn walk(
+    folder: &Path,
+    with_stamps: bool,
+) -> impl Iterator<Item = Result<Stamped, ReadError>> + use<> {
+    let mut cursor = Cursor::builder().follow_links(true).max_depth(MAX_DEPTH).build(folder);
+    let step = move || {
+        Some(match cursor.next()? {
+            Ok(found) => {
+                let entry = found.dir_entry();
+                let stamped = || match found.parent() {
+                    Some(folder) => stamp(&folder.metadata(entry.file_name()).ok()?),
+                    None => stamp_of(entry.path()),
+                };
+                let is_transcript =
+                    entry.file_type().is_file() && stem_of_name(entry.file_name()).is_some();
+                is_transcript
+                    .then(|| Ok((entry.path().to_owned(), with_stamps.then(stamped).flatten())))
+            }
+            Err(error) => error.path().map(Path::to_owned).and_then(|path| {
+                let source =
+                    error.into_io_error().filter(|error| error.kind() != ErrorKind::NotFound)?;
+                Some(Err(ReadError::Io { path, source }))
+            }),
+        })
+    };
+    std::iter::from_fn(step).flatten()
 }

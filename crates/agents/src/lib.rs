@@ -23,6 +23,7 @@ mod output;
 mod pi;
 mod prefix;
 mod read;
+mod stamp;
 mod transcript;
 mod tree;
 
@@ -32,6 +33,7 @@ pub use follow::{Follower, Stretch, read};
 pub use lines::MAX_LINE_BYTES;
 pub use mention::mentions;
 pub use read::{read_head, read_header, read_tail};
+pub use stamp::stamp_of;
 pub use transcript::{ReadError, Transcript};
 
 /// Rises whenever a reader gives other events or keeps other state, so that transcripts are read again.

@@ -1,5 +1,6 @@
 //! One agent's record of one session, and how to tell whose it is.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -104,7 +105,11 @@ impl Part {
 
 /// The file's name without `.jsonl` or `.jsonl.zst`, if it has such an ending.
 pub(crate) fn stem(path: &Path) -> Option<&str> {
-    let name = path.file_name()?.to_str()?;
+    stem_of_name(path.file_name()?)
+}
+
+pub(crate) fn stem_of_name(name: &OsStr) -> Option<&str> {
+    let name = name.to_str()?;
     name.strip_suffix(".zst").unwrap_or(name).strip_suffix(".jsonl")
 }
 

@@ -57,6 +57,7 @@ fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), Failure> {
     let segue = start(arguments.directory)?;
     let result = command.run(&segue, terminal);
     terminal.warnings(&segue);
+    segue.close();
     result
 }
 

@@ -113,6 +113,7 @@ impl<'a> Boundary<'a> {
                 || self.exclusions.cover(&stored.source.path.to_string_lossy())
         };
         entry.passed == Some(Passed::Excluded)
-            || (!self.exclusions.patterns.is_empty() && entry.stored.as_ref().is_some_and(is_named))
+            || (!self.exclusions.patterns.is_empty()
+                && entry.stored.as_deref().is_some_and(is_named))
     }
 }

@@ -1,14 +1,14 @@
 //! Every session that there is: in the agents' stores, in the archive, or in both.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 use jiff::Timestamp;
-use segue_agents::{AGENTS, Environment, Transcript};
-use segue_session::SessionName;
-use segue_store::{SessionId, Stamp, Store, Stored};
+use segue_agents::{AGENTS, Discovery, Environment, Transcript, stamp_of};
+use segue_session::{SessionName, Stamp};
+use segue_store::{SessionId, Store, Stored};
 
 use crate::archive::{Passed, VERSIONS};
 use crate::{Result, Segue};
@@ -27,7 +27,7 @@ pub(crate) struct Entry {
     pub(crate) transcript: Option<Transcript>,
     pub(crate) stamp: Option<Stamp>,
     pub(crate) modified: Timestamp,
-    pub(crate) stored: Option<Stored>,
+    pub(crate) stored: Option<Box<Stored>>,
     pub(crate) passed: Option<Passed>,
 }
 
@@ -35,19 +35,28 @@ impl Segue {
     pub(crate) fn catalog(&self) -> Result<Catalog> {
         let (store, forgotten) = (self.store()?, self.forgotten()?);
         let stored = store.as_ref().map(|store| store.sessions()).transpose()?.unwrap_or_default();
-        let mut entries = Vec::with_capacity(self.transcripts().len().max(stored.len()));
+        let Discovery { transcripts, stamps, .. } = self.discovery(true);
+        let mut entries = Vec::with_capacity(transcripts.len().max(stored.len()));
         let mut stored = stored.into_iter().peekable();
-        for transcript in self.transcripts().iter().filter(|found| !forgotten.contains(&found.name))
-        {
+        let archived = |stored: Box<Stored>| {
+            Entry::new(stored.name.clone(), stray(&stored), None, Some(stored))
+        };
+        for (index, transcript) in transcripts.iter().enumerate() {
             while let Some(earlier) = stored.next_if(|stored| stored.name < transcript.name) {
-                entries.push(Entry::new(earlier.name.clone(), stray(&earlier), Some(earlier)));
+                entries.push(archived(earlier));
             }
             let own = stored.next_if(|stored| stored.name == transcript.name);
-            entries.push(Entry::new(transcript.name.clone(), Some(transcript.clone()), own));
+            if !forgotten.contains(&transcript.name) {
+                let stamp = stamps.get(index).copied().flatten();
+                entries.push(Entry::new(
+                    transcript.name.clone(),
+                    Some(transcript.clone()),
+                    stamp,
+                    own,
+                ));
+            }
         }
-        entries.extend(
-            stored.map(|stored| Entry::new(stored.name.clone(), stray(&stored), Some(stored))),
-        );
+        entries.extend(stored.map(archived));
         Ok(Catalog { entries, stores: store.into_iter().collect(), forgotten })
     }
 
@@ -84,9 +93,11 @@ impl Catalog {
         match self.entries.binary_search_by_key(&&name, |entry| &entry.name) {
             Ok(index) => {
                 self.entries[index] =
-                    Entry::new(name, Some(transcript), self.entries[index].stored.take())
+                    Entry::new(name, Some(transcript), None, self.entries[index].stored.take())
             }
-            Err(index) => self.entries.insert(index, Entry::new(name, Some(transcript), None)),
+            Err(index) => {
+                self.entries.insert(index, Entry::new(name, Some(transcript), None, None))
+            }
         }
     }
 
@@ -99,8 +110,13 @@ impl Catalog {
 }
 
 impl Entry {
-    fn new(name: SessionName, transcript: Option<Transcript>, stored: Option<Stored>) -> Self {
-        let (stamp, modified) = transcript.as_ref().and_then(|found| stamp_of(&found.path)).unzip();
+    fn new(
+        name: SessionName,
+        transcript: Option<Transcript>,
+        stamp: Option<(Stamp, Timestamp)>,
+        stored: Option<Box<Stored>>,
+    ) -> Self {
+        let (stamp, modified) = stamp.or_else(|| stamp_of(&transcript.as_ref()?.path)).unzip();
         let modified = modified
             .or(stored.as_ref().and_then(|stored| stored.outline.updated))
             .unwrap_or_default();
@@ -120,7 +136,7 @@ impl Entry {
 
     /// About how much of its transcript is yet to be read.
     pub(crate) fn unread_bytes(&self) -> u64 {
-        unread_bytes(self.stored.as_ref(), self.stamp.unwrap_or_default())
+        unread_bytes(self.stored.as_deref(), self.stamp.unwrap_or_default())
     }
 
     pub(crate) fn parent(&self) -> Option<SessionName> {
@@ -139,22 +155,6 @@ pub(crate) fn unread_bytes(stored: Option<&Stored>, now: Stamp) -> u64 {
         .map(|stored| &stored.source)
         .filter(|source| source.at_end && source.versions == VERSIONS);
     read.and_then(|source| now.size.checked_sub(source.stamp.size)).unwrap_or(now.size)
-}
-
-/// With the time of its last change.
-pub(crate) fn stamp_of(path: &Path) -> Option<(Stamp, Timestamp)> {
-    let metadata = path.metadata().ok()?;
-    let modified: Timestamp = metadata.modified().ok()?.try_into().ok()?;
-    // Programs that copy or restore a file set its modification time back, but cannot set this one.
-    #[cfg(unix)]
-    let (inode, touched) = {
-        use std::os::unix::fs::MetadataExt;
-        (metadata.ino(), (metadata.ctime() as u64) << 30 | metadata.ctime_nsec() as u64)
-    };
-    #[cfg(not(unix))]
-    let (inode, touched) = (xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_encoded_bytes()), 0u64);
-    let changed = modified.as_nanosecond() as u64 ^ touched.rotate_left(32);
-    Some((Stamp { size: metadata.len(), inode, changed }, modified))
 }
 
 /// The transcript of a session that was archived from outside the agents' stores, if it is still there.

@@ -36,7 +36,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use segue_agents::Transcript;
+use segue_agents::{Discovery, Transcript};
 use segue_session::text::counted;
 use segue_session::{SessionName, Surprises};
 use serde::{Deserialize, Serialize};
@@ -75,7 +75,7 @@ pub struct Segue {
     now: Timestamp,
     config: Config,
     access: Access,
-    transcripts: OnceCell<Vec<Transcript>>,
+    discovery: OnceCell<Discovery>,
     names: OnceCell<Vec<SessionName>>,
     warnings: RefCell<Vec<String>>,
 }
@@ -94,7 +94,7 @@ impl Segue {
             now,
             config,
             access: Access::new(folders.store),
-            transcripts: OnceCell::new(),
+            discovery: OnceCell::new(),
             names: OnceCell::new(),
             warnings: warnings.into(),
         })
@@ -106,6 +106,12 @@ impl Segue {
 
     pub fn now(&self) -> Timestamp {
         self.now
+    }
+
+    /// Closes the store, and leaves the rest for the process's end, which frees it far more quickly.
+    pub fn close(self) {
+        drop(self.access);
+        std::mem::forget((self.discovery, self.names));
     }
 
     /// What went wrong since the last call without stopping the work.
@@ -133,10 +139,15 @@ impl Segue {
 
     /// Every transcript in the agents' stores, in order of name.
     fn transcripts(&self) -> &[Transcript] {
-        self.transcripts.get_or_init(|| {
-            let discovery = segue_agents::discover(&self.environment);
+        &self.discovery(false).transcripts
+    }
+
+    /// It has stamps only if the first caller asked for them.
+    fn discovery(&self, with_stamps: bool) -> &Discovery {
+        self.discovery.get_or_init(|| {
+            let discovery = segue_agents::discover(&self.environment, with_stamps);
             discovery.problems.iter().for_each(|problem| self.warn(problem));
-            discovery.transcripts
+            discovery
         })
     }
 }

@@ -67,7 +67,7 @@ impl Segue {
             let refreshed = self.refresh(&mut catalog, &refresh)?;
             refreshed.failure.map_or(Ok(()), Err)?;
             self.index(&store, request)?;
-            // Only a `forget` that was killed leaves anything to erase.
+            // An upgrade, or a `forget` that was killed, leaves something to erase.
             store.erase(WRITERS_PATIENCE).or_else(unless_busy)?;
 
             let boundary = Boundary::new(&catalog, here.as_ref(), &self.config.exclude)?;

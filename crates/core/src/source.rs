@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use segue_agents::Transcript;
+use segue_agents::{Transcript, stamp_of};
 use segue_handoff::{Facts, Fold};
 use segue_repo::Place;
 use segue_session::{Header, Line, Reading, SessionName, Sink};
 use segue_store::{Archived, Error as StoreError, Store};
 
 use crate::archive::{Ingest, Pace, VERSIONS, fold_of};
-use crate::catalog::{is_current, stamp_of, stray, unread_bytes};
+use crate::catalog::{is_current, stray, unread_bytes};
 use crate::{Error, Result, Segue};
 
 /// A transcript with more than this to catch up on is read directly, which is quicker than storing it.

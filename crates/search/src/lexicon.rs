@@ -12,7 +12,7 @@ const MAX_WORDS: usize = 110_000;
 
 #[derive(Clone, Default)]
 pub struct Lexicon {
-    /// By a hash of their spelling.
+    /// By their [`key`].
     words: HashMap<u64, Word>,
     links: Vec<u32>,
     /// By a term's hash, its index in `terms`.
@@ -78,7 +78,7 @@ impl Lexicon {
         self.texts += 1;
         self.found.clear();
         each_word(text, |word| {
-            let (spelling, hash) = (&text[word.clone()], xxh3_64(&text.as_bytes()[word]));
+            let (spelling, hash) = (&text[word.clone()], key(text.as_bytes(), word));
             let texts = self.texts;
             let links = match self.words.get_mut(&hash) {
                 Some(word) => word.links(texts, most),
@@ -115,6 +115,14 @@ impl Lexicon {
             link_count,
             seen: Seen::default(),
         })
+    }
+}
+
+/// A short word is its own key, which spares most words a hash whose branches depend on their length.
+fn key(text: &[u8], word: Range<usize>) -> u64 {
+    match text[word.start..].first_chunk() {
+        Some(bytes) if word.len() <= 8 => u64::from_le_bytes(*bytes) << (64 - 8 * word.len()),
+        _ => xxh3_64(&text[word]),
     }
 }
 

@@ -33,9 +33,18 @@ impl Phrase {
         // Each run that reaches the current word: its next word in the phrase, its length and its start.
         let (mut runs, mut longer): (Vec<(usize, usize, usize)>, _) = (Vec::new(), Vec::new());
         let mut best: Option<(Range<usize>, usize)> = None;
+        // Most words are turned away by their length and first letter alone.
+        let bit = |word: &str| {
+            1u128 << ((word.len() * 26 + usize::from(word.bytes().next().unwrap_or(0) & 31)) % 128)
+        };
+        let bits = self.0.iter().fold(0, |all, word| all | bit(word));
         for piece in pieces(text) {
             let word = &text[piece.clone()];
             let word = if word.is_ascii() { word.into() } else { Cow::Owned(fold(word)) };
+            if bits & bit(&word) == 0 {
+                runs.clear();
+                continue;
+            }
             for (index, _) in
                 self.0.iter().enumerate().filter(|(_, wanted)| wanted.eq_ignore_ascii_case(&word))
             {
@@ -67,18 +76,28 @@ impl Phrase {
 
 /// Runs of letters and digits, and single characters of the scripts that have no spaces.
 fn pieces(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut at = 0;
-    let is_letter =
-        |c: char| if c.is_ascii() { c.is_ascii_alphanumeric() } else { is_spaced_letter(c) };
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    let wide = |at: usize| text[at..].chars().next().filter(|c| !c.is_ascii());
     std::iter::from_fn(move || {
-        let (skipped, first) =
-            text[at..].char_indices().find(|(_, c)| is_letter(*c) || is_unspaced(*c))?;
-        let start = at + skipped;
-        at = match is_unspaced(first) {
-            true => start + first.len_utf8(),
-            false => text[start..].find(|c| !is_letter(c)).map_or(text.len(), |end| start + end),
-        };
-        Some(start..at)
+        loop {
+            at += bytes[at..]
+                .iter()
+                .position(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())?;
+            let start = at;
+            loop {
+                at += bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+                let Some(letter) = wide(at).filter(|c| is_spaced_letter(*c)) else { break };
+                at += letter.len_utf8();
+            }
+            if at > start {
+                return Some(start..at);
+            }
+            let other = wide(at)?;
+            at += other.len_utf8();
+            if is_unspaced(other) {
+                return Some(start..at);
+            }
+        }
     })
 }
 

@@ -13,7 +13,7 @@ const SESSION_SHARE: f32 = 0.4;
 const AS_TYPED: f32 = 1.0;
 
 /// How many events with most of the words are read to see if they have them as typed.
-const MAX_CHECKED: usize = 32;
+const MAX_CHECKED: usize = 24;
 
 /// A session's further hits must score this share of its first.
 const FURTHER: f32 = 0.5;

@@ -5,6 +5,7 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use segue_session::Standing;
+use serde::{Deserialize, Serialize};
 
 use crate::card::{BITS, each};
 use crate::{Card, Census, Match, Query, Terms, Voice};
@@ -21,7 +22,7 @@ const SESSION_LENGTH: f32 = 0.6;
 const MAX_NOISE: f32 = 0.45;
 
 /// How large a session is, or several together.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Extent {
     pub events: u32,
     pub bytes: u64,

@@ -28,7 +28,7 @@ pub use event::{
     Phase, Step, StepStatus,
 };
 pub use name::{Line, LineRange, LineRangeError, SessionName};
-pub use reading::{Reading, Surprises};
+pub use reading::{Reading, Stamp, Surprises};
 pub use redact::{REDACTED, REDACTION_VERSION, redact};
 pub use sink::Sink;
 

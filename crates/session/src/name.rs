@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(transparent)]
-pub struct SessionName(String);
+pub struct SessionName(Arc<str>);
 
 impl SessionName {
     const MAX_ID_CHARS: usize = 80;
@@ -19,16 +20,20 @@ impl SessionName {
     /// Ids come from files and end up in file names and suggested commands, so anything but
     /// letters, digits, `.`, `_` and `-` becomes `_`.
     pub fn new(agent: &str, id: &str) -> Self {
-        let plain = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' };
-        let mut name = String::with_capacity(agent.len() + 1 + id.len().min(Self::MAX_ID_CHARS));
-        name.extend([agent, ":"]);
-        name.extend(id.chars().take(Self::MAX_ID_CHARS).map(plain));
-        Self(name)
+        let is_plain = |byte: u8| {
+            byte.is_ascii_alphanumeric() | (byte == b'.') | (byte == b'-') | (byte == b'_')
+        };
+        if id.len() <= Self::MAX_ID_CHARS && id.bytes().fold(true, |all, byte| all & is_plain(byte))
+        {
+            return Self([agent, ":", id].concat().into());
+        }
+        let plain = |c: char| if u8::try_from(c).is_ok_and(is_plain) { c } else { '_' };
+        Self::new(agent, &id.chars().take(Self::MAX_ID_CHARS).map(plain).collect::<String>())
     }
 
     /// The inverse of [`as_str`](Self::as_str).
-    pub fn from_full(name: String) -> Self {
-        Self(name)
+    pub fn from_full(name: impl Into<Arc<str>>) -> Self {
+        Self(name.into())
     }
 
     pub fn agent(&self) -> &str {

@@ -30,3 +30,11 @@ pub struct Surprises {
     /// Parts of the history that are missing altogether, each described in a phrase.
     pub gaps: Vec<String>,
 }
+
+/// Changes whenever a file does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    pub inode: u64,
+    pub changed: u64,
+}

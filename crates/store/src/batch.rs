@@ -9,6 +9,7 @@ use crate::{Result, SessionId, Store, Stored};
 pub struct Batch {
     /// The session as it was stored, and its revision, if it was.
     pub(crate) known: Option<(SessionId, i64)>,
+    pub(crate) old_versions: Option<i64>,
     /// These events follow the stored ones, rather than taking their place.
     pub(crate) is_sequel: bool,
     pub(crate) before: Extent,
@@ -38,6 +39,7 @@ impl Batch {
     pub fn afresh(stored: Option<&Stored>) -> Self {
         Self {
             known: stored.map(|stored| (stored.id, stored.revision)),
+            old_versions: stored.map(|stored| stored.source.versions),
             is_sequel: false,
             before: Extent::default(),
             extent: Extent::default(),

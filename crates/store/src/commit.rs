@@ -6,6 +6,7 @@ use segue_repo::Place;
 use segue_session::{Branch, Reading, SessionName};
 
 use crate::block::{Packed, compress, encode};
+use crate::forget::mark_unerased;
 use crate::sessions::{COLUMNS, stored};
 use crate::{Batch, Error, File, Outline, Result, SessionId, Source, Store, Stored};
 
@@ -31,6 +32,8 @@ impl Store {
         let reading =
             serde_json::to_string(&summary.reading).expect("a reading's keys are strings");
         let (cursor, fold) = (compress(&summary.cursor), summary.fold.as_deref().map(compress));
+        let is_upgrade = !batch.is_sequel
+            && batch.old_versions.is_some_and(|old| old != summary.source.versions);
         self.write(|sql| {
             let name = summary.name.as_str();
             let known = sql
@@ -47,6 +50,10 @@ impl Store {
             let id = write_session(sql, known.filter(|_| batch.is_sequel), &batch, &summary, &branch)?;
             sql.prepare_cached("REPLACE INTO readings VALUES (?, ?, ?, ?)")?.execute(params![id.0, name, reading, cursor])?;
             let (before, extent) = (batch.before, batch.extent);
+            // What it replaces may hold a secret that is only now known for one.
+            if is_upgrade {
+                mark_unerased(sql)?;
+            }
             if let Some(fold) = fold {
                 sql.prepare_cached("REPLACE INTO folds VALUES (?, ?, ?, ?)")?
                     .execute(params![id.0, extent.events, extent.bytes.cast_signed(), fold])?;
@@ -73,44 +80,23 @@ fn write_session(
     summary: &Summary,
     branch: &Branch,
 ) -> Result<SessionId> {
-    let (Summary { source, outline, .. }, extent) = (summary, batch.extent);
-    let columns = COLUMNS.replace("sessions.", "");
-    let values = vec!["?"; columns.split(',').count()].join(", ");
-    let (_, changing) = columns.split_once(',').unwrap_or_default();
-    let new = changing.replace(' ', " excluded.");
-    let upsert = format!(
-        "INSERT INTO sessions ({columns}) VALUES ({values}) ON CONFLICT (id) DO UPDATE SET ({changing}) = ({new})"
-    );
+    // A path that is not Unicode is kept for show only. Its file is found again by its session's name.
+    let source = Source {
+        path: summary.source.path.to_string_lossy().into_owned().into(),
+        ..summary.source
+    };
+    let packed = encode(&(source, &summary.outline, branch, batch.extent));
     let place = summary.place.as_ref().map(|place| place_id(sql, place)).transpose()?;
-    sql.prepare_cached(&upsert)?.execute(params![
+    let upsert = "INSERT INTO sessions VALUES (?, ?, 0, ?3, ?4, ?5) ON CONFLICT (id) \
+                  DO UPDATE SET (revision, place, parent, summary) = (revision + 1, ?3, ?4, ?5) RETURNING id";
+    let values = params![
         known.map(|(id, _)| id.0),
-        known.map_or(0, |(_, revision)| revision + 1),
         summary.name.as_str(),
-        source.versions,
-        source.path.to_string_lossy(),
-        source.stamp.size.cast_signed(),
-        source.stamp.inode.cast_signed(),
-        source.stamp.changed.cast_signed(),
-        source.at_end,
         place,
-        outline.cwd,
-        outline.title,
-        outline.git_branches,
-        outline.started.map(|time| time.as_microsecond()),
-        outline.updated.map(|time| time.as_microsecond()),
-        outline.ending.map(|ending| ending.describe()),
-        outline.scripted,
-        outline.parent,
-        outline.origin,
-        outline.forked,
-        outline.only_imported,
-        encode(branch),
-        extent.events,
-        extent.bytes.cast_signed(),
-        extent.messages,
-        extent.message_bytes.cast_signed(),
-    ])?;
-    Ok(known.map_or(SessionId(sql.last_insert_rowid() as u32), |(id, _)| id))
+        summary.outline.parent,
+        packed
+    ];
+    Ok(SessionId(sql.prepare_cached(upsert)?.query_row(values, |row| row.get(0))?))
 }
 
 /// Returns the text of the block that it replaces, if `is_replacement`.

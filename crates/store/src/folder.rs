@@ -46,7 +46,7 @@ impl Folder {
     /// For when the database cannot be asked.
     pub fn forgotten_names(&self) -> Vec<SessionName> {
         let listed = fs::read_to_string(self.forgotten()).unwrap_or_default();
-        listed.split_whitespace().map(|name| SessionName::from_full(name.to_owned())).collect()
+        listed.split_whitespace().map(SessionName::from_full).collect()
     }
 
     pub fn has_database(&self) -> bool {

@@ -1,24 +1,29 @@
 //! Removes sessions for good. A tombstone keeps each from being read again.
 
 use std::io::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
-use rusqlite::OptionalExtension;
+use rusqlite::{OptionalExtension, Transaction};
 use segue_session::SessionName;
 
 use crate::commit::{remove_session, remove_unused_texts};
 use crate::folder::private_file;
 use crate::{Error, Result, SessionId, Store};
 
-/// The note that says that forgotten text may still be on the disk.
+/// The note that says that removed text may still be on the disk.
 const UNERASED: &str = "unerased";
+
+pub(crate) fn mark_unerased(sql: &Transaction<'_>) -> Result<()> {
+    Ok(sql.execute("REPLACE INTO notes VALUES (?, randomblob(8))", [UNERASED]).map(drop)?)
+}
 
 impl Store {
     pub fn forgotten(&self) -> Result<HashSet<SessionName>> {
         let names = self.rows("SELECT name FROM forgotten", [], |row| {
-            Ok(SessionName::from_full(row.get(0)?))
+            Ok(SessionName::from_full(row.get::<_, Arc<str>>(0)?))
         })?;
         Ok(names.into_iter().collect())
     }
@@ -39,7 +44,7 @@ impl Store {
                 "DELETE FROM places WHERE id NOT IN (SELECT place FROM sessions WHERE place NOT NULL \
                  UNION SELECT place FROM files WHERE place NOT NULL)",
             )?;
-            Ok(sql.execute("REPLACE INTO notes VALUES (?, randomblob(8))", [UNERASED]).map(drop)?)
+            mark_unerased(sql)
         })?;
         let lines: String = names.iter().map(|name| format!("\n{name}")).collect();
         let mut copy = private_file().open(self.folder.forgotten())?;

@@ -30,4 +30,4 @@ pub use folder::Folder;
 pub use index::{Backlog, Effort, Found, Lookup};
 pub use open::Store;
 pub use recover::{Recovery, recover};
-pub use sessions::{Archived, File, Outline, PlaceId, SessionId, Source, Stamp, Stored};
+pub use sessions::{Archived, File, Outline, PlaceId, SessionId, Source, Stored};

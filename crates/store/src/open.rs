@@ -176,8 +176,10 @@ pub(crate) fn connect(path: &Path) -> Result<Connection> {
     connection.set_prepared_statement_cache_capacity(40);
     // The log's files then stay, which is what lets a sandboxed process read beside a writer.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    // Most pages are read once, and a small cache spares a short command the cost of fresh memory.
     connection.execute_batch(
-        "PRAGMA synchronous = normal; PRAGMA foreign_keys = on; PRAGMA secure_delete = on",
+        "PRAGMA synchronous = normal; PRAGMA foreign_keys = on; PRAGMA secure_delete = on; \
+         PRAGMA wal_autocheckpoint = 6000; PRAGMA cache_size = 100",
     )?;
     Ok(connection)
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{Read, Seek, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -128,7 +129,7 @@ fn session(old: &Store, id: SessionId) -> Option<(Batch, Summary)> {
     let row = format!("SELECT {COLUMNS} FROM sessions WHERE id = ?");
     let row = old.rows(&row, [id.0], stored).unwrap_or_default().pop();
     let read = old.rows("SELECT name, reading FROM readings WHERE session = ?", [id.0], |row| {
-        Ok((SessionName::from_full(row.get(0)?), reading(row, "reading")?))
+        Ok((SessionName::from_full(row.get::<_, Arc<str>>(0)?), reading(row, "reading")?))
     });
     let (name, mut reading) = read.unwrap_or_default().pop().or_else(|| {
         let row = row.as_ref()?;

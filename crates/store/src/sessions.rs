@@ -1,13 +1,17 @@
 //! What the archive knows of each session, apart from its events.
+//!
+//! A [`Source`] and an [`Outline`] are stored field by field, so changing one takes a migration.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 use rusqlite::Row;
 use segue_repo::Place;
 use segue_search::Extent;
-use segue_session::{Branch, Ending, Reading, SessionName};
+use segue_session::{Branch, Ending, Reading, SessionName, Stamp};
+use serde::{Deserialize, Serialize};
 
 use crate::block::{decode, decompress};
 use crate::{Error, Result, Store};
@@ -33,7 +37,7 @@ pub struct Stored {
 }
 
 /// The transcript as it was when it was read.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     pub path: PathBuf,
     pub stamp: Stamp,
@@ -43,22 +47,16 @@ pub struct Source {
     pub versions: i64,
 }
 
-/// Changes whenever a file does.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Stamp {
-    pub size: u64,
-    pub inode: u64,
-    pub changed: u64,
-}
-
 /// What sessions are listed and chosen by.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     pub cwd: Option<String>,
     pub title: Option<String>,
     /// One to a line. The first is the last that the agent recorded, and may be empty.
     pub git_branches: String,
+    #[serde(with = "jiff::fmt::serde::timestamp::microsecond::optional")]
     pub started: Option<Timestamp>,
+    #[serde(with = "jiff::fmt::serde::timestamp::microsecond::optional")]
     pub updated: Option<Timestamp>,
     /// `None` if it holds no conversation.
     pub ending: Option<Ending>,
@@ -85,23 +83,29 @@ pub struct File<P = Place> {
     pub within: Option<(P, String)>,
 }
 
-pub(crate) const COLUMNS: &str = "id, revision, sessions.name, versions, path, size, inode, changed, \
-    at_end, place, cwd, title, git_branches, started, updated, ending, scripted, parent, origin, forked, \
-    only_imported, branch, events, bytes, messages, message_bytes";
+pub(crate) const COLUMNS: &str = "id, revision, sessions.name, place, summary";
 
 impl Store {
-    /// In order of name.
-    pub fn sessions(&self) -> Result<Vec<Stored>> {
-        self.rows(&format!("SELECT {COLUMNS} FROM sessions ORDER BY name"), [], stored)
+    /// In order of name. Every command loads thousands, and moving them about would take longer than that.
+    pub fn sessions(&self) -> Result<Vec<Box<Stored>>> {
+        let mut sessions = self.rows(&format!("SELECT {COLUMNS} FROM sessions"), [], |row| {
+            stored(row).map(Box::new)
+        })?;
+        sessions.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Ok(sessions)
     }
 
     pub fn names(&self) -> Result<Vec<SessionName>> {
-        self.rows("SELECT name FROM sessions", [], |row| Ok(SessionName::from_full(row.get(0)?)))
+        self.rows("SELECT name FROM sessions", [], |row| {
+            Ok(SessionName::from_full(row.get::<_, Arc<str>>(0)?))
+        })
     }
 
     pub fn subagents(&self, parent: &SessionName) -> Result<Vec<SessionName>> {
         let sql = "SELECT name FROM sessions WHERE parent = ? AND name GLOB ? || ':*'";
-        self.rows(sql, [parent.id(), parent.agent()], |row| Ok(SessionName::from_full(row.get(0)?)))
+        self.rows(sql, [parent.id(), parent.agent()], |row| {
+            Ok(SessionName::from_full(row.get::<_, Arc<str>>(0)?))
+        })
     }
 
     pub fn archived(&self, name: &SessionName) -> Result<Option<Archived>> {
@@ -181,49 +185,10 @@ impl Store {
 
 /// From a row that begins with [`COLUMNS`].
 pub(crate) fn stored(row: &Row<'_>) -> Result<Stored> {
-    let time = |index| {
-        Ok::<_, Error>(
-            row.get::<_, Option<i64>>(index)?
-                .and_then(|time| Timestamp::from_microsecond(time).ok()),
-        )
-    };
-    let ending = row.get_ref(15)?.as_str().ok();
-    Ok(Stored {
-        id: SessionId(row.get(0)?),
-        revision: row.get(1)?,
-        name: SessionName::from_full(row.get(2)?),
-        source: Source {
-            versions: row.get(3)?,
-            path: row.get::<_, String>(4)?.into(),
-            stamp: Stamp {
-                size: unsigned(row, 5)?,
-                inode: unsigned(row, 6)?,
-                changed: unsigned(row, 7)?,
-            },
-            at_end: row.get(8)?,
-        },
-        place: row.get::<_, Option<u32>>(9)?.map(PlaceId),
-        outline: Outline {
-            cwd: row.get(10)?,
-            title: row.get(11)?,
-            git_branches: row.get(12)?,
-            started: time(13)?,
-            updated: time(14)?,
-            ending: Ending::ALL.into_iter().find(|known| Some(known.describe()) == ending),
-            scripted: row.get(16)?,
-            parent: row.get(17)?,
-            origin: row.get(18)?,
-            forked: row.get(19)?,
-            only_imported: row.get(20)?,
-        },
-        branch: decode(blob(row, 21)?)?,
-        extent: Extent {
-            events: row.get(22)?,
-            bytes: unsigned(row, 23)?,
-            messages: row.get(24)?,
-            message_bytes: unsigned(row, 25)?,
-        },
-    })
+    let (source, outline, branch, extent) = decode(blob(row, 4)?)?;
+    let (id, name) = (SessionId(row.get(0)?), SessionName::from_full(row.get::<_, Arc<str>>(2)?));
+    let place = row.get::<_, Option<u32>>(3)?.map(PlaceId);
+    Ok(Stored { id, revision: row.get(1)?, name, source, place, outline, branch, extent })
 }
 
 pub(crate) fn reading(row: &Row<'_>, column: &str) -> Result<Reading> {
@@ -234,7 +199,7 @@ fn place(json: &str) -> Result<Place> {
     serde_json::from_str(json).map_err(Error::damaged)
 }
 
-/// SQLite's integers have a sign, which is stored as any other bit.
+/// SQLite's integers have a sign.
 pub(crate) fn unsigned(row: &Row<'_>, index: usize) -> Result<u64> {
     Ok(row.get::<_, i64>(index)?.cast_unsigned())
 }

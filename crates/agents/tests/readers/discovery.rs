@@ -5,7 +5,7 @@ use crate::write;
 const ID: &str = "11111111-1111-4111-8111-111111111111";
 
 fn names(environment: &Environment) -> Vec<String> {
-    let discovery = discover(environment);
+    let discovery = discover(environment, true);
     assert!(discovery.problems.is_empty(), "{:?}", discovery.problems);
     discovery
         .transcripts

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use segue_session::{Actor, Event, Kind, Line};
+use segue_store::{Outline, Source, Summary};
 use serde_json::json;
 
 use crate::story::filler;
@@ -246,12 +248,38 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
     let gone = world.story(2, "").user("Study the otter.").save();
     world.json(&["scan"]);
     gone.delete();
-    world.database().execute("UPDATE sessions SET versions = 1, title = 'wrong'", []).unwrap();
+    // As an older segue, with laxer rules and worse titles, would have left them.
+    let store = world.opened();
+    for stored in store.sessions().unwrap() {
+        let mut batch = store.sequel(&stored).unwrap();
+        batch.push(&Event {
+            line: Line(1),
+            time: None,
+            actor: Actor::Main,
+            kind: Kind::Compaction,
+            text: "PASSWORD=hunter22".into(),
+        });
+        let summary = Summary {
+            reading: store.archived(&stored.name).unwrap().unwrap().reading,
+            source: Source { versions: 1, ..stored.source },
+            outline: Outline { title: None, ..stored.outline },
+            name: stored.name,
+            cursor: Vec::new(),
+            place: None,
+            files: Vec::new(),
+            fold: None,
+        };
+        store.commit(batch, summary).unwrap();
+    }
+    drop(store);
+    assert!(world.store_holds("hunter22"));
     assert_eq!(world.json(&["scan"])["read"], 2);
     assert_eq!(
         each(&world.json(&["list"])["sessions"], "title"),
         json!(["Study the otter.", "Study the walrus."])
     );
+    assert_eq!(world.json(&["show", "00000002"])["events"][1]["text"], "PASSWORD=[REDACTED]");
+    assert!(!world.store_holds("hunter22"));
 }
 
 #[test]

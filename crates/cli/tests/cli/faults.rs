@@ -31,7 +31,16 @@ fn assert_whole(world: &World) {
         (search["hits"].as_array().map(Vec::len), &search["complete"]),
         (Some(SESSIONS as usize), &json!(true))
     );
-    assert_eq!(world.count("SELECT sum(events) FROM sessions"), i64::from(4 * SESSIONS));
+    assert_eq!(
+        world
+            .opened()
+            .sessions()
+            .expect("it opens")
+            .iter()
+            .map(|stored| stored.extent.events)
+            .sum::<u32>(),
+        4 * SESSIONS
+    );
     let checked = world.segue(&["scan", "--all", "--check"]);
     assert_eq!((checked.code, &*checked.stderr), (0, ""));
 }

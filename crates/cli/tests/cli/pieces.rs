@@ -16,10 +16,8 @@ fn scan(world: &World) {
 }
 
 /// All that is stored, but for ids and what is said of the files themselves.
-fn stored(world: &World) -> Vec<Vec<Value>> {
+fn stored(world: &World) -> (Vec<String>, Vec<Vec<Value>>) {
     let queries = [
-        "SELECT name, cwd, title, git_branches, started, updated, ending, scripted, parent, origin, forked, \
-         branch, events, bytes, messages, message_bytes FROM sessions ORDER BY name",
         "SELECT name, reading FROM readings ORDER BY name",
         "SELECT name, first_event, first_message, first_line, entries, hash FROM blocks \
          JOIN sessions ON sessions.id = session JOIN texts ON texts.id = blocks.text ORDER BY 1, 2",
@@ -36,7 +34,11 @@ fn stored(world: &World) -> Vec<Vec<Value>> {
             .map(Result::unwrap)
             .collect::<Vec<_>>()
     };
-    queries.into_iter().flat_map(rows).collect()
+    let sessions = world.opened().sessions().unwrap();
+    let sessions = sessions
+        .iter()
+        .map(|stored| format!("{:?}", (&stored.outline, &stored.branch, stored.extent)));
+    (sessions.collect(), queries.into_iter().flat_map(rows).collect())
 }
 
 /// The handoff and every event of the session that this argument selects.

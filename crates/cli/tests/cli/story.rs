@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
+use segue_store::{Folder, Store};
 use serde_json::{Value, json};
 
 use crate::world::World;
@@ -74,6 +75,10 @@ impl World {
             };
             holds(&bytes) || frames.any(|at| holds(&unpacked(at)))
         })
+    }
+
+    pub(crate) fn opened(&self) -> Store {
+        Store::open(&Folder(self.store())).expect("there is a store")
     }
 
     pub(crate) fn database(&self) -> rusqlite::Connection {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use foldhash::HashMap;
-use segue_agents::{Follower, READER_VERSION, Transcript};
+use segue_agents::{Follower, READER_VERSION, Transcript, stamp_of};
 use segue_handoff::{DIGEST_VERSION, Facts, Fold};
 use segue_repo::Place;
 use segue_session::{Event, Header, REDACTION_VERSION, Reading, SessionName, Sink, paths};
@@ -12,7 +12,6 @@ use segue_store::{Batch, Error as StoreError, File, Outline, Source, Store, Stor
 
 use super::folding::{Folded, fold_of};
 use super::{Passed, Triage};
-use crate::catalog::stamp_of;
 use crate::list::title_of;
 use crate::{Error, Result};
 

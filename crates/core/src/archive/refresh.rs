@@ -162,7 +162,12 @@ impl Segue {
         forgotten: &'a foldhash::HashSet<SessionName>,
         here: Option<&'a Place>,
     ) -> Result<Triage<'a>> {
-        Ok(Triage::new(&self.environment, &self.config.exclude, forgotten, self.names()?, here))
+        let (transcripts, store) = (self.transcripts(), self.store()?);
+        let is_known = move |name: &SessionName| {
+            transcripts.binary_search_by_key(&name, |found| &found.name).is_ok()
+                || store.as_ref().is_some_and(|store| matches!(store.archived(name), Ok(Some(_))))
+        };
+        Ok(Triage::new(&self.environment, &self.config.exclude, forgotten, is_known, here))
     }
 
     /// Returns what became of each entry that there was time for, and how many bytes were read.
@@ -209,7 +214,8 @@ impl Segue {
             let done = passed.transpose().and_then(|passed| match passed.flatten() {
                 Some(passed) => Ok(Ingested::Passed(passed)),
                 None => {
-                    let stored = entry.stored.clone().filter(|stored| store.holds(stored.id));
+                    let stored =
+                        entry.stored.as_deref().cloned().filter(|stored| store.holds(stored.id));
                     Ingest { store, triage, pace: &pace }.run(
                         &entry.name,
                         entry.transcript.as_ref(),
@@ -254,9 +260,10 @@ impl Segue {
                     let is_other_store = |known: &segue_store::Stored| {
                         !catalog.stores.last().is_some_and(|store| store.holds(known.id))
                     };
-                    if stored.source.at_end || !entry.stored.as_ref().is_some_and(is_other_store) {
+                    if stored.source.at_end || !entry.stored.as_deref().is_some_and(is_other_store)
+                    {
                         entry.stamp = entry.stamp.map(|_| stored.source.stamp);
-                        entry.stored = Some(*stored);
+                        entry.stored = Some(stored);
                     }
                 }
                 Err(error @ Error::Store { cause: StoreError::Damaged(_), .. }) => {

@@ -48,7 +48,7 @@ impl<'a> Triage<'a> {
         environment: &'a Environment,
         exclusions: &'a Exclusions,
         forgotten: &'a HashSet<SessionName>,
-        known: &'a [SessionName],
+        is_known: impl Fn(&SessionName) -> bool + Sync + 'a,
         here: Option<&'a Place>,
     ) -> Self {
         let repository = here.filter(|here| here.is_repository());
@@ -62,8 +62,8 @@ impl<'a> Triage<'a> {
         Self {
             exclusions,
             forgotten,
-            originals: Originals::new(environment, |name| {
-                known.binary_search(name).is_ok() || forgotten.contains(name)
+            originals: Originals::new(environment, move |name| {
+                is_known(name) || forgotten.contains(name)
             }),
             here,
             names,

@@ -10,7 +10,9 @@ use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use regex::bytes::{Captures, Regex, RegexBuilder};
+use regex_automata::meta::Regex;
+use regex_automata::util::captures::Captures;
+use regex_automata::util::syntax;
 
 use shapes::{SHAPES, Shape, VALUE};
 
@@ -62,7 +64,7 @@ static HINTS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
     let (hints, owners): (Vec<&str>, _) =
         hints.flat_map(|(index, shape)| shape.hints.iter().map(move |hint| (*hint, index))).unzip();
     let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA));
+    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
     (builder.build(hints).expect("hints are constants"), owners)
 });
 
@@ -74,15 +76,19 @@ fn line_at(text: &str, at: usize) -> Range<usize> {
 static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
 
 fn compile(shape: &Shape) -> Regex {
-    // As Unicode patterns these take a hundred times longer to compile.
-    let pattern = shape.pattern.replace("VALUE", VALUE);
-    RegexBuilder::new(&pattern).unicode(false).build().expect("each shape is tested on its samples")
+    // As Unicode patterns these take a hundred times longer to compile, and with a search for
+    // their literals, which the hints have done for a single line, twice as long.
+    Regex::builder()
+        .syntax(syntax::Config::new().unicode(false).utf8(false))
+        .configure(Regex::config().utf8_empty(false).auto_prefilter(shape.spans_lines))
+        .build(&shape.pattern.replace("VALUE", VALUE))
+        .expect("each shape is tested on its samples")
 }
 
-fn secret_in(shape: &Shape, text: &str, captures: &Captures<'_>) -> Option<Range<usize>> {
-    let (whole, secret) = (captures.get(0)?, captures.iter().flatten().last()?);
+fn secret_in(shape: &Shape, text: &str, captures: &Captures) -> Option<Range<usize>> {
+    let (whole, secret) = (captures.get_match()?, captures.iter().flatten().last()?);
     let value = text.get(secret.range())?;
-    let (before, after) = (text.get(whole.start()..secret.start())?, &text[secret.end()..]);
+    let (before, after) = (text.get(whole.start()..secret.start)?, &text[secret.end..]);
     (!value.starts_with(REDACTED) && (shape.is_secret)(before, value, after))
         .then(|| secret.range())
 }
@@ -96,7 +102,8 @@ mod tests {
         for shape in SHAPES {
             for (text, secret) in shape.samples {
                 let own = compile(shape)
-                    .captures(text.as_bytes())
+                    .captures_iter(text.as_bytes())
+                    .next()
                     .and_then(|c| secret_in(shape, text, &c));
                 assert!(own.is_some_and(|range| text[range].contains(secret)), "{text}");
                 let redacted = redact(text);

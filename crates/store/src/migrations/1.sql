@@ -1,31 +1,11 @@
 -- A session that is read afresh gets a new id, so that the index can tell its old events from it.
 CREATE TABLE sessions (
-    id            INTEGER PRIMARY KEY AUTOINCREMENT,
-    name          TEXT    NOT NULL UNIQUE,
-    revision      INTEGER NOT NULL, -- Rises with each batch, so that two writers cannot both add one.
-    versions      INTEGER NOT NULL, -- Of the reader, the digest and the redaction that wrote it.
-    path          TEXT    NOT NULL,
-    size          INTEGER NOT NULL,
-    inode         INTEGER NOT NULL,
-    changed       INTEGER NOT NULL,
-    at_end        INTEGER NOT NULL,
-    place         INTEGER,
-    cwd           TEXT,
-    title         TEXT,
-    git_branches  TEXT    NOT NULL, -- One to a line, the latest first.
-    started       INTEGER,          -- Microseconds since 1970.
-    updated       INTEGER,
-    ending        TEXT,
-    scripted      INTEGER NOT NULL,
-    parent        TEXT,
-    origin        TEXT,
-    forked        INTEGER NOT NULL,
-    only_imported INTEGER NOT NULL,
-    branch        BLOB    NOT NULL, -- The lines that are not live.
-    events        INTEGER NOT NULL,
-    bytes         INTEGER NOT NULL,
-    messages      INTEGER NOT NULL,
-    message_bytes INTEGER NOT NULL
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    name     TEXT    NOT NULL UNIQUE,
+    revision INTEGER NOT NULL, -- Rises with each batch, so that two writers cannot both add one.
+    place    INTEGER,
+    parent   TEXT,
+    summary  BLOB    NOT NULL  -- Its source, outline, branch and extent. As columns they load four times slower.
 ) STRICT;
 
 CREATE TABLE readings (
