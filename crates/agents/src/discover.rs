@@ -35,7 +35,7 @@ pub fn discover(environment: &Environment, with_stamps: bool) -> Discovery {
             }
         }
     }
-    all.sort_unstable_by(|(a, _), (b, _)| a.name.cmp(&b.name).then_with(|| a.path.cmp(&b.path)));
+    all.sort_by_cached_key(|(transcript, _)| transcript.name.sort_key());
     all.dedup_by(|other, kept| {
         let is_same = other.0.name == kept.0.name;
         if is_same && is_newer(&other.0.path, &kept.0.path) {
@@ -55,7 +55,7 @@ pub fn discover(environment: &Environment, with_stamps: bool) -> Discovery {
 fn is_newer(path: &Path, other: &Path) -> bool {
     let size = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
     let by_name = segment_order(path).cmp(&segment_order(other));
-    by_name.then_with(|| size(path).cmp(&size(other))).is_gt()
+    by_name.then_with(|| size(path).cmp(&size(other))).then_with(|| other.cmp(path)).is_gt()
 }
 
 /// Orders a session's files by age. A name's time is local, and may run backwards; the id after

@@ -19,6 +19,8 @@ pub(crate) struct Catalog {
     /// The real store if there is one, and then one in memory if that could not be written.
     pub(crate) stores: Vec<Arc<Store>>,
     pub(crate) forgotten: HashSet<SessionName>,
+    /// There is a store that could not be read, so sessions that only it has are missing.
+    pub(crate) lacks_archive: bool,
 }
 
 pub(crate) struct Entry {
@@ -57,7 +59,8 @@ impl Segue {
             }
         }
         entries.extend(stored.map(archived));
-        Ok(Catalog { entries, stores: store.into_iter().collect(), forgotten })
+        let lacks_archive = store.is_none() && self.access.folder.has_database();
+        Ok(Catalog { entries, stores: store.into_iter().collect(), forgotten, lacks_archive })
     }
 
     pub(crate) fn originals<'a>(&'a self, catalog: &'a Catalog) -> Originals<'a> {

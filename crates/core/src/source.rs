@@ -90,14 +90,12 @@ impl Segue {
         }
         let pace = Pace { goes_on: &|_| false, is_hurried: true, is_thorough: false };
         let stored = archive.map(|(_, archived)| archived.stored.clone());
-        match (Ingest { store: &store, triage: &triage, pace: &pace }).run(
-            &source.name,
-            source.transcript.as_ref(),
-            stored,
-        ) {
-            Err(error @ Error::Store { cause: StoreError::Damaged(_), .. }) => return Err(error),
-            // Whatever else went wrong, the transcript is there to be read or to say why not.
-            Err(_) | Ok(_) => {}
+        let ingest = Ingest { store: &store, triage: &triage, pace: &pace };
+        // Whatever else goes wrong, the transcript is there to be read or to say why not.
+        if let Err(error @ Error::Store { cause: StoreError::Damaged(_), .. }) =
+            ingest.run(&source.name, source.transcript.as_ref(), stored)
+        {
+            return Err(error);
         }
         let stamp = source
             .transcript

@@ -48,6 +48,13 @@ impl SessionName {
         &self.0
     }
 
+    /// Orders as the name does, and mostly without a look at it, which halves the time of a sort.
+    pub fn sort_key(&self) -> impl Ord + use<> {
+        let (mut start, length) = ([0; 16], self.0.len().min(16));
+        start[..length].copy_from_slice(&self.0.as_bytes()[..length]);
+        (u128::from_be_bytes(start), self.clone())
+    }
+
     /// A prefix that tells this session from all of `others`, and is likely to go on doing so.
     pub fn shortened<'a>(&self, others: impl IntoIterator<Item = &'a SessionName>) -> &str {
         let id = self.id().as_bytes();

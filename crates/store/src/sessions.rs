@@ -91,7 +91,7 @@ impl Store {
         let mut sessions = self.rows(&format!("SELECT {COLUMNS} FROM sessions"), [], |row| {
             stored(row).map(Box::new)
         })?;
-        sessions.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        sessions.sort_by_cached_key(|stored| stored.name.sort_key());
         Ok(sessions)
     }
 

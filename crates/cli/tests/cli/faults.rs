@@ -238,7 +238,9 @@ fn a_store_from_a_newer_segue_is_refused_untouched() {
 
 #[test]
 fn a_damaged_store_is_set_aside_and_what_can_be_read_is_kept() {
-    let damages: [(fn(&mut Vec<u8>), usize); 5] = [
+    type Damage = fn(&mut Vec<u8>);
+    // Each with how many sessions must survive it.
+    let damages: [(Damage, usize); 5] = [
         (|bytes| bytes[..100].fill(7), 21),
         (|bytes| bytes[..4096].fill(0), 21),
         (|bytes| bytes[200_000..204_000].fill(7), 15),

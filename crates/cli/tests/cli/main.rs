@@ -1,6 +1,8 @@
 //! The real binary in a private world. These show that the parts are connected; edge cases are
 //! tested in the crate that handles them.
 
+#![expect(clippy::unwrap_used, reason = "a helper that fails has failed its test")]
+
 mod archive;
 mod blame;
 mod captured;

@@ -56,7 +56,10 @@ fn told(world: &World, session: &str) -> Option<(String, Vec<String>)> {
     segue
         .show(&request)
         .unwrap()
-        .read(|event| ControlFlow::Continue(events.push(format!("{event:?}"))))
+        .read(|event| {
+            events.push(format!("{event:?}"));
+            ControlFlow::Continue(())
+        })
         .unwrap();
     Some((handoff.markdown, events))
 }

@@ -21,7 +21,7 @@ impl Folded {
     }
 
     /// The state to keep, if it is time to, now that the session has this much text.
-    pub(crate) fn to_keep(&mut self, bytes: u64) -> Option<Vec<u8>> {
+    pub(crate) fn keep_if_due(&mut self, bytes: u64) -> Option<Vec<u8>> {
         (bytes - self.kept_bytes > MAX_UNKEPT_BYTES).then(|| {
             self.kept_bytes = bytes;
             postcard::to_stdvec(&self.fold).expect("a fold's lists have known lengths")

@@ -115,7 +115,7 @@ impl Ingest<'_> {
             let bytes =
                 if self.pace.is_hurried { BATCH_BYTES } else { (2 * BATCH_BYTES).max(done / 4) };
             let stretch = follower.read(bytes, &mut into(&mut batch, &mut folded))?;
-            let fold = folded.to_keep(batch.extent().bytes);
+            let fold = folded.keep_if_due(batch.extent().bytes);
             let state =
                 if stretch.at_end { std::mem::take(&mut folded.fold) } else { folded.fold.clone() };
             let (facts, opening) = finish(state, &stretch.reading);
@@ -167,7 +167,7 @@ impl Ingest<'_> {
         gaps.extend(gap.filter(|gap| gaps.iter().all(|known| known != gap)).map(str::to_owned));
         let (mut batch, mut folded) = (Batch::afresh(Some(stored)), Folded::empty());
         self.store.read(stored, 0, &mut into(&mut batch, &mut folded))?;
-        let fold = folded.to_keep(batch.extent().bytes);
+        let fold = folded.keep_if_due(batch.extent().bytes);
         let (facts, opening) = finish(folded.fold, &reading);
         let summary = self.summary(
             &stored.name,

@@ -116,7 +116,13 @@ impl Segue {
                 subject: clean_output(&commit.subject),
                 time: commit.time,
             });
-            Ok(Blame { commit, sessions, more, complete: unread.transcripts == 0, unread })
+            Ok(Blame {
+                commit,
+                sessions,
+                more,
+                complete: unread.transcripts == 0 && !catalog.lacks_archive,
+                unread,
+            })
         })
     }
 

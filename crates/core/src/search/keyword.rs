@@ -86,7 +86,7 @@ impl Segue {
                 ..hit.placed(ranked.lines, members.standing(&ranked.card))
             });
         }
-        let complete = ground.unread.transcripts == 0 && unsearched == 0;
+        let complete = ground.unread.transcripts == 0 && !catalog.lacks_archive && unsearched == 0;
         drop(members);
         Ok(Search { mode: Mode::Keyword, hits, complete, more, unread: ground.unread })
     }
@@ -152,9 +152,9 @@ fn look_up(store: &Store, lookup: &Lookup<'_>, until: Instant) -> Result<Found> 
 
 fn reasons(query: &Query, ranked: &Ranked) -> Vec<String> {
     const MAX_NAMED: usize = 8;
+    // Only words that matched redacted text are named, so none is a secret.
     let list = |words: &[&str]| {
-        let named =
-            words.iter().take(MAX_NAMED).map(|word| text::shortened(&text::clean(word), 60));
+        let named = words.iter().take(MAX_NAMED).map(|word| text::head(word, 60).to_owned());
         named.chain((words.len() > MAX_NAMED).then(|| "…".into())).collect::<Vec<_>>().join(", ")
     };
     let here: Vec<&str> = query.words_in(ranked.terms).collect();
@@ -164,6 +164,7 @@ fn reasons(query: &Query, ranked: &Ranked) -> Vec<String> {
     let words = match query.word_count() {
         _ if ranked.as_typed == 1.0 => "exact phrase".to_owned(),
         1 => format!("matches {}", list(&here)),
+        2 if here.len() == 2 => "both words".to_owned(),
         all if all == here.len() => format!("all {all} words"),
         all => format!("{} of {all} words: {}", here.len(), list(&here)),
     };

@@ -76,7 +76,8 @@ impl Segue {
         }
         let more = hits.len() > request.limit;
         hits.truncate(request.limit);
-        let complete = is_whole && !more && ground.unread.transcripts == 0;
+        let complete =
+            is_whole && !more && ground.unread.transcripts == 0 && !ground.catalog.lacks_archive;
         drop(glances);
         Ok(Search { mode: Mode::Literal, hits, complete, more, unread: ground.unread })
     }
