@@ -7,6 +7,7 @@ mod table;
 mod terminal;
 
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -42,11 +43,24 @@ const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed, or a strict check did no
     3 no such session, or an ambiguous one.";
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = parse(env::args_os().collect());
     let mut terminal = Terminal::new(arguments.json);
     match run(arguments, &mut terminal) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(&terminal),
+    }
+}
+
+/// People search for flags and compiler options, so there a word that is no flag of segue's is text.
+fn parse(mut words: Vec<OsString>) -> Arguments {
+    loop {
+        let error = match Arguments::try_parse_from(&words) {
+            Ok(arguments) => return arguments,
+            Err(error) => error,
+        };
+        if !commands::take_as_query(&error, &mut words) {
+            error.exit();
+        }
     }
 }
 

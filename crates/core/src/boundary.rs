@@ -55,6 +55,17 @@ impl<'a> Boundary<'a> {
                 }
             }
         }
+        let stored = catalog.entries.iter().filter_map(|entry| entry.stored.as_ref());
+        for stored in stored.filter(|_| !exclusions.patterns.is_empty()) {
+            if catalog
+                .store_of(stored.id)
+                .paths(stored.id)?
+                .iter()
+                .any(|path| exclusions.cover(path))
+            {
+                boundary.excluded_visitors.insert(stored.id);
+            }
+        }
         for entry in &catalog.entries {
             let relation =
                 entry.stored.as_ref().and_then(|stored| boundary.visitors.get(&stored.id)).copied();

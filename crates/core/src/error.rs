@@ -24,6 +24,8 @@ pub enum Error {
     Config { path: PathBuf, cause: String },
     #[error("no project is named \"{0}\"")]
     NoSuchProject(String),
+    #[error("{} is only a part of the project in {root}", folder.display())]
+    PartOfProject { folder: PathBuf, root: String },
     #[error("{} projects are named \"{name}\"", roots.len())]
     AmbiguousProject { name: String, roots: Vec<String> },
     #[error("\"{0}\" is neither a file nor a commit, and no session changed a file of that name")]
@@ -85,6 +87,7 @@ impl Error {
             | Self::NoSuchAgent(_)
             | Self::NotAFile(_)
             | Self::EmptyQuery
+            | Self::PartOfProject { .. }
             | Self::NoSuchLine { .. } => ErrorKind::Usage,
             _ => ErrorKind::Failed,
         }
@@ -139,6 +142,7 @@ impl Error {
                 r"It takes exclude = ['~/private', 'C:\work'] and refresh_seconds = 2; backslashes need single quotes.".into()
             }
             Self::NoSuchProject(_) => "Name its folder. `segue list --all` shows the projects.".into(),
+            Self::PartOfProject { root, .. } => format!("Name {root} to forget all of it, or name sessions."),
             Self::AmbiguousProject { roots, .. } => format!("Use {}", roots.join(" or ")),
             Self::NothingToBlame(_) => "Name a path from here, PATH:LINE, or a commit such as HEAD.".into(),
             Self::NameTaken { .. } => "Give it an id of its own; with none in the file, its name is its id.".into(),

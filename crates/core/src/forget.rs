@@ -197,8 +197,16 @@ impl Segue {
     /// The project in this folder, or the only one with this name.
     fn project_named(&self, name: &str, catalog: &Catalog) -> Result<Place> {
         let path = self.path(Path::new(name));
+        // An unset variable in a script must not come to mean this folder.
+        if name.trim().is_empty() {
+            return Err(Error::NoSuchProject(name.to_owned()));
+        }
         if path.is_dir() {
-            return Ok(Place::of(&path));
+            let place = Place::of(&path);
+            return match segue_repo::resolve(&path) == place.root() {
+                true => Ok(place),
+                false => Err(Error::PartOfProject { folder: path, root: place.root }),
+            };
         }
         let mut folders: BTreeSet<String> =
             catalog.entries.iter().filter_map(|entry| self.outline_of(entry).cwd).collect();

@@ -104,6 +104,9 @@ impl Segue {
             .map(|(stamp, _)| stamp);
         let archived =
             store.archived(&source.name)?.filter(|archived| is_current(&archived.stored, stamp));
+        if let Some(now) = &archived {
+            self.note_if_shortened(archive.map(|(_, before)| &before.stored), &now.stored);
+        }
         Ok(archived.map(|archived| (store, archived)))
     }
 

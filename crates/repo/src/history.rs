@@ -12,6 +12,8 @@ use crate::git::git;
 pub struct Authored {
     pub id: String,
     pub time: Timestamp,
+    /// When it was last amended or rebased, or else made.
+    pub committed: Timestamp,
     pub subject: String,
     pub files: Vec<String>,
 }
@@ -19,13 +21,14 @@ pub struct Authored {
 /// The commit that a revision names, if any.
 pub fn authored(root: &Path, revision: &str) -> Option<Authored> {
     let revision = format!("{revision}^{{commit}}");
-    let options = ["-1", "--format=%H %at %s", "-z", "--name-only", "--no-renames"];
+    let options = ["-1", "--format=%H %at %ct %s", "-z", "--name-only", "--no-renames"];
     let log = log(root, &options, &["--end-of-options", &revision, "--"]).ok()?;
     let mut fields = log.split('\0').map(|field| field.trim_start_matches('\n'));
-    let mut summary = fields.next()?.splitn(3, ' ');
+    let mut summary = fields.next()?.splitn(4, ' ');
     Some(Authored {
         id: summary.next()?.to_owned(),
         time: Timestamp::from_second(summary.next()?.parse().ok()?).ok()?,
+        committed: Timestamp::from_second(summary.next()?.parse().ok()?).ok()?,
         subject: summary.next()?.to_owned(),
         files: fields.filter(|path| !path.is_empty()).map(str::to_owned).collect(),
     })

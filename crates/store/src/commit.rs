@@ -71,6 +71,16 @@ impl Store {
             row.query_and_then([id.0], stored)?.next().unwrap_or(Err(Error::Overtaken))
         })
     }
+
+    /// Records which files a session has changed, though no more of it is to be stored.
+    pub fn set_files(&self, stored: &Stored, files: &[File]) -> Result<()> {
+        self.write(|sql| {
+            match sql.prepare("SELECT 1 FROM sessions WHERE id = ?")?.exists([stored.id.0])? {
+                true => write_files(sql, stored.id, files),
+                false => Ok(()),
+            }
+        })
+    }
 }
 
 fn write_session(

@@ -53,6 +53,10 @@ impl Folder {
         self.database().exists()
     }
 
+    pub(crate) fn is_emptied(&self) -> bool {
+        self.database().metadata().is_ok_and(|file| file.len() == 0)
+    }
+
     /// The bytes of the database with its log, and of the index.
     pub fn sizes(&self) -> (u64, u64) {
         let size = |path: PathBuf| path.metadata().map_or(0, |metadata| metadata.len());

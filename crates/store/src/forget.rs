@@ -28,6 +28,20 @@ impl Store {
         Ok(names.into_iter().collect())
     }
 
+    /// Gives a new store the tombstones of the one before it.
+    pub(crate) fn bury<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a SessionName>,
+        now: Timestamp,
+    ) -> Result<()> {
+        self.write(|sql| {
+            let mut insert = sql.prepare("INSERT OR IGNORE INTO forgotten VALUES (?, ?)")?;
+            names.into_iter().try_for_each(|name| {
+                Ok(insert.execute((name.as_str(), now.as_microsecond())).map(drop)?)
+            })
+        })
+    }
+
     /// No command finds them after this. [`erase`](Self::erase) then takes their text off the disk.
     pub fn forget(&self, names: &[SessionName], now: Timestamp) -> Result<()> {
         self.write(|sql| {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
@@ -37,8 +38,15 @@ impl Store {
             folder::create_private(&folder.0)?;
             let _lock = folder.lock(Lock::Creation, SETUP_PATIENCE)?;
             if !folder.has_database() {
-                Self::install(folder, |_| Ok(()))?;
+                // Deleting the database takes back no `forget`.
+                Self::install(folder, |new| {
+                    new.bury(&folder.forgotten_names(), Timestamp::UNIX_EPOCH)
+                })?;
             }
+        }
+        // SQLite would take an emptied database for a new one, and delete the log beside it.
+        if folder.is_emptied() {
+            return Err(Error::damaged("its file is empty"));
         }
         // Reading it as immutable leaves no trace. What is still in the log is looked at below.
         if let Ok(format) = immutable(&folder.database()).and_then(|peek| format(&peek)) {

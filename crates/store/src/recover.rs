@@ -37,12 +37,11 @@ pub struct Recovery {
 /// The damaged database stays in place until the new one is complete.
 pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
     let _alone = folder.lock(Lock::Use, PATIENCE)?;
-    let sound =
-        crate::open::connect(&folder.database()).map(|connection| Store::over(folder, connection));
-    if sound
-        .and_then(|store| store.check().and(store.forgotten()).and(store.format()))
-        .is_ok_and(|format| format > 0)
-    {
+    let format = || {
+        let store = Store::over(folder, crate::open::connect(&folder.database())?);
+        store.check().and(store.forgotten()).and(store.format())
+    };
+    if !folder.is_emptied() && format().is_ok_and(|format| format > 0) {
         return Ok(None);
     }
     let name = |attempt: u32| format!("{SET_ASIDE}{}-{attempt}", now.strftime("%Y%m%d-%H%M%S"));
@@ -67,6 +66,10 @@ pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
         {
             drop(old);
             with_first_page(&folder.database(), &folder.0.join("draft.db"), &patched)?;
+            let log = recovery.set_aside.join(folder.logs()[0].file_name().unwrap_or_default());
+            if log.exists() {
+                fs::copy(log, patched.with_extension("db-wal"))?;
+            }
             old = lenient(folder, &patched)?;
         }
         salvage(&old, new, now, &mut recovery)
@@ -102,12 +105,7 @@ fn with_first_page(damaged: &Path, empty: &Path, copy: &Path) -> Result<()> {
 fn salvage(old: &Store, new: &Store, now: Timestamp, recovery: &mut Recovery) -> Result<()> {
     let mut forgotten = old.forgotten().unwrap_or_default();
     forgotten.extend(new.folder.forgotten_names());
-    new.write(|sql| {
-        let mut insert = sql.prepare("INSERT INTO forgotten VALUES (?, ?)")?;
-        forgotten.iter().try_for_each(|name| {
-            Ok(insert.execute((name.as_str(), now.as_microsecond())).map(drop)?)
-        })
-    })?;
+    new.bury(&forgotten, now)?;
     let (mut id, mut last_found) = (0, 0);
     while id < last_found + MAX_GAP {
         id += 1;

@@ -167,6 +167,11 @@ impl Store {
         })
     }
 
+    /// Of the files that it changed.
+    pub fn paths(&self, session: SessionId) -> Result<Vec<String>> {
+        self.rows("SELECT path FROM files WHERE session = ?", [session.0], |row| Ok(row.get(0)?))
+    }
+
     /// The sessions that changed files in this place.
     pub fn visitors(&self, place: PlaceId) -> Result<Vec<SessionId>> {
         let sql = "SELECT DISTINCT session FROM files WHERE place = ?";

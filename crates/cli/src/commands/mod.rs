@@ -13,6 +13,8 @@ mod verify;
 
 use segue_core::Segue;
 
+pub(crate) use search::take_as_query;
+
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 

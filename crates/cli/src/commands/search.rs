@@ -1,6 +1,8 @@
+use std::ffi::OsString;
 use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::{ContextKind, ErrorKind};
 use segue_core::{Agent, Filter, Hit, Mode, Search, SearchRequest, Segue, Voice};
 use segue_session::text::one_line;
 use segue_session::{HANDOFF_NOTICE, Kind, paths};
@@ -62,6 +64,23 @@ pub(crate) struct Arguments {
     kind: Vec<Voice>,
 }
 
+/// Put before a word so that it is not parsed as a flag. No real argument can hold it.
+const ESCAPE: &str = "\0";
+
+/// Escapes the word that `search` did not know as a flag. False if the error is another.
+pub(crate) fn take_as_query(error: &clap::Error, words: &mut [OsString]) -> bool {
+    let unknown = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+    let unknown =
+        unknown.filter(|flag| error.kind() == ErrorKind::UnknownArgument && flag.starts_with('-'));
+    let is_search =
+        error.get(ContextKind::Usage).is_some_and(|usage| usage.to_string().contains(" search "));
+    let mut after = words.iter_mut().skip_while(|word| *word != "search");
+    let word = unknown
+        .filter(|_| is_search)
+        .and_then(|flag| after.find(|word| word.to_string_lossy().starts_with(&flag)));
+    word.map(|word| *word = format!("{ESCAPE}{}", word.to_string_lossy()).into()).is_some()
+}
+
 fn modes() -> impl TypedValueParser<Value = Mode> {
     let mode = |name: String| {
         if name.eq_ignore_ascii_case("literal") { Mode::Literal } else { Mode::Keyword }
@@ -91,7 +110,11 @@ pub(super) fn run(
         kinds: &arguments.kind,
     };
     let is_wide = arguments.all || arguments.session.is_some();
-    let query = arguments.query.join(" ");
+    let flags = arguments.query.iter().filter_map(|word| word.strip_prefix(ESCAPE));
+    for flag in flags.filter(|flag| !flag.contains(' ')) {
+        terminal.note(&format!("{flag} is no flag of segue search, so it is part of the query."));
+    }
+    let query = arguments.query.join(" ").replace(ESCAPE, "");
     let search = segue.search(&SearchRequest {
         query: &query,
         all: arguments.all,

@@ -85,6 +85,7 @@ fn a_rewritten_file_is_noticed_though_its_size_and_time_are_the_same() {
     assert_eq!((world.hits(&["walrus"]), world.hits(&["badger"])), (vec![], vec!["1:1".into()]));
 
     world.story(1, "").user("Only the otter.").save();
+    assert!(world.segue(&["list"]).stderr.contains("now has 1 event of it where it had 3"));
     assert_eq!((world.hits(&["badger"]), world.hits(&["otter"])), (vec![], vec!["1:1".into()]));
     assert_eq!(world.count("SELECT count(*) FROM texts"), 1);
 }

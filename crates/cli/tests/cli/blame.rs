@@ -84,3 +84,17 @@ fn what_is_not_there_is_named() {
         [0, 2, 3, 3]
     );
 }
+
+#[test]
+fn writing_a_file_again_does_not_write_the_lines_that_it_had() {
+    let world = world();
+    let input =
+        json!({"file_path": world.home.join("shop/cart.py"), "content": "total = sum(prices)\n"});
+    world
+        .story(5, "shop")
+        .at("2026-07-01T00:00:00Z")
+        .user("Tidy it.")
+        .call("Write", input, "")
+        .save();
+    assert_eq!(blamed(&world, "cart.py:1"), ["1 wrote_line"]);
+}

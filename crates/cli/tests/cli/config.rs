@@ -55,3 +55,25 @@ fn a_file_that_cannot_be_understood_stops_everything_and_says_why() {
     }
     assert!(!world.store().exists());
 }
+
+#[test]
+fn a_session_that_changed_an_excluded_file_is_hidden_however_much_of_it_was_read() {
+    for (scanned_at, refresh) in [(None, 0), (Some(1), 2), (Some(3), 2)] {
+        let world = World::new();
+        let begun = world.story(1, "").user("Hide the walrus.").save();
+        let whole = begun.clone().edit("clients/a.txt", "", "x");
+        if let Some(lines) = scanned_at {
+            (if lines == 1 { begun } else { whole.clone() }).save();
+            world.json(&["scan"]);
+        }
+        let whole = whole.save();
+        world.write(
+            ".segue/config.toml",
+            format!("exclude = '~/clients'\nrefresh_seconds = {refresh}"),
+        );
+        assert!(world.hits(&["walrus", "--mode", "literal"]).is_empty());
+        assert!(world.hits(&["walrus"]).is_empty());
+        whole.delete();
+        assert!(world.hits(&["walrus"]).is_empty());
+    }
+}

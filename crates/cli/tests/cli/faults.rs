@@ -331,3 +331,14 @@ fn a_damaged_or_foreign_index_is_built_again() {
         assert_eq!(world.json(&["status"])["store"]["unindexed_bytes"], 0);
     }
 }
+
+#[test]
+fn an_emptied_database_is_recovered_from_its_log() {
+    let world = World::new();
+    let story = world.story(1, "").user("Feed the walrus.").save();
+    world.json(&["scan"]);
+    story.delete();
+    fs::write(world.store().join("segue.db"), "").unwrap();
+    assert!(world.segue(&["list"]).stderr.contains("Recovered 1 session whole"));
+    assert_eq!(world.hits(&["walrus"]), ["1:1"]);
+}

@@ -94,3 +94,25 @@ fn subagents_go_too_and_a_fork_that_stays_is_named() {
     world.json(&["scan", "--all", "--check"]);
     assert!(world.segue(&["show", "ffff"]).stdout.contains("The discount test fails."));
 }
+
+#[test]
+fn an_empty_name_or_a_subfolder_forgets_no_project() {
+    let world = World::new();
+    world.git("shop", "2026-01-01T00:00:00Z", &["init", "-q"]);
+    world.story(1, "shop/docs").user("Feed the walrus.").save();
+    for (name, code) in [("", 3), ("docs", 2)] {
+        assert_eq!(world.segue(&["-C", "shop", "forget", "--project", name]).code, code);
+    }
+    assert_eq!(world.listed("shop"), [1]);
+}
+
+#[test]
+fn deleting_the_database_brings_no_forgotten_session_back() {
+    let world = World::new();
+    world.story(1, "").user("Feed the walrus.").save();
+    world.story(2, "").user("Wash the walrus.").save();
+    world.json(&["forget", "00000001"]);
+    std::fs::remove_file(world.store().join("segue.db")).unwrap();
+    world.json(&["scan"]);
+    assert_eq!(world.hits(&["walrus"]), ["2:1"]);
+}

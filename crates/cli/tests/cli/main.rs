@@ -12,6 +12,7 @@ mod docs;
 mod errors;
 mod faults;
 mod forget;
+mod formats;
 mod handoff;
 mod list;
 mod pieces;

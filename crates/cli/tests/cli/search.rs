@@ -230,3 +230,14 @@ fn hits_are_grouped_by_session() {
             .transcript(&["search", "--all", "--limit", "6", "where", "are", "coupons", "stored?"])
     );
 }
+
+#[test]
+fn a_word_with_a_dash_is_text_unless_it_is_a_flag() {
+    let world = World::new();
+    world.story(1, "").user("Why does --force-with-lease fail under -Werror?").save();
+    for query in [&["-Werror failed"][..], &["why", "--force-with-lease", "--limit", "3"]] {
+        assert_eq!(world.hits(query), ["1:1"]);
+    }
+    assert_eq!(world.hits(&["--force-with-lease", "--mode", "literal"]), ["1:1"]);
+    assert_eq!(world.segue(&["show", "search", "--force"]).code, 2);
+}

@@ -137,6 +137,10 @@ impl Ingest<'_> {
                 stored.as_ref(),
             )?;
             if let Some(passed) = self.triage.after_reading(&summary) {
+                // What was stored before it went where it is excluded stays hidden without its transcript.
+                if let Some(stored) = &stored {
+                    self.store.set_files(stored, &summary.files)?;
+                }
                 return Ok(Ingested::Passed(passed));
             }
             let committed =

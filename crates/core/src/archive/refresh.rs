@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use segue_repo::Place;
 use segue_session::SessionName;
 use segue_session::text::counted;
-use segue_store::{Error as StoreError, Store};
+use segue_store::{Error as StoreError, Store, Stored};
 use serde::Serialize;
 
 use super::{Ingest, Ingested, Pace, Triage};
@@ -256,8 +256,9 @@ impl Segue {
                 Ok(Ingested::Passed(passed)) => entry.passed = Some(passed),
                 Ok(Ingested::Stored(stored)) => {
                     refreshed.transcripts += 1;
+                    self.note_if_shortened(entry.stored.as_deref(), &stored);
                     // The start of a session, held in memory, is no better than what the store has of it.
-                    let is_other_store = |known: &segue_store::Stored| {
+                    let is_other_store = |known: &Stored| {
                         !catalog.stores.last().is_some_and(|store| store.holds(known.id))
                     };
                     if stored.source.at_end || !entry.stored.as_deref().is_some_and(is_other_store)
@@ -274,6 +275,21 @@ impl Segue {
             }
         }
         Ok(refreshed)
+    }
+
+    /// The archive follows a transcript that was rewritten, and may have held the only copy of the rest.
+    pub(crate) fn note_if_shortened(&self, before: Option<&Stored>, after: &Stored) {
+        let is_rewritten = |before: &&Stored| {
+            after.source.at_end && after.source.stamp.size < before.source.stamp.size
+        };
+        let before = before.filter(is_rewritten).map_or(0, |before| before.extent.events);
+        if after.extent.events < before {
+            self.warn(format!(
+                "the transcript of {} was rewritten, and the archive now has {} of it where it had {before}",
+                self.short_name(&after.name),
+                counted(after.extent.events as usize, "event")
+            ));
+        }
     }
 
     /// What a refresh has left, which is also given as a warning.

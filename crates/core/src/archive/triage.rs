@@ -6,8 +6,9 @@ use std::sync::{Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 use segue_agents::{Environment, Transcript, mentions, read_header};
+use segue_handoff::Facts;
 use segue_repo::{Place, Project, Relation};
-use segue_session::{Header, SessionName};
+use segue_session::{Header, SessionName, paths};
 use segue_store::{Store, Summary};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -142,6 +143,17 @@ impl<'a> Triage<'a> {
         }
         (summary.outline.only_imported && self.originals.of(&summary.name).is_some())
             .then_some(Passed::Copy)
+    }
+
+    /// Whether a session that is not stored has changed an excluded file.
+    pub(crate) fn excludes_edits(&self, header: &Header, facts: &Facts) -> bool {
+        let cwd = header.cwd.as_deref().unwrap_or_default();
+        facts.edits().map(|edit| paths::join(cwd, edit.path)).any(|path| {
+            let place =
+                || Some(self.place(Path::new(&path).parent()?)).filter(Place::is_repository);
+            self.exclusions.cover(&path)
+                || place().is_some_and(|place| self.exclusions.cover_place(&place))
+        })
     }
 
     pub(crate) fn excludes(&self, transcript: &Transcript, header: &Header) -> bool {

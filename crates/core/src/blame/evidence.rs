@@ -54,8 +54,14 @@ impl<'a> Evidence<'a> {
                 }
                 _ => writing.contains(&edit.line),
             };
+            // A file that is written whole repeats the lines that it had.
+            let was_there = |commit: &Authored| {
+                edit.time.is_some_and(|edited| edited.as_second() > commit.committed.as_second())
+            };
             let basis = match &self.target.commit {
-                _ if has_written => Basis::WroteLine,
+                commit if has_written && !commit.as_ref().is_some_and(was_there) => {
+                    Basis::WroteLine
+                }
                 Some(commit) if self.led_to(commit, &path, edit.time) => Basis::EditedForCommit,
                 Some(_) => continue,
                 None => Basis::Edited,
@@ -160,9 +166,19 @@ fn adds(call: &str, line: &str) -> bool {
             Some("newstring" | "newtext" | "newstr") => is_old = false,
             _ => {}
         }
-        balance += i32::from(row.contains(line)) * if is_old { -1 } else { 1 };
+        balance += i32::from(holds_whole(row, line)) * if is_old { -1 } else { 1 };
     }
     balance > 0
+}
+
+/// Whether the line is all of a row, of an argument, or of a string in a command.
+fn holds_whole(row: &str, line: &str) -> bool {
+    row.match_indices(line).any(|(at, _)| {
+        let (before, after) = (row[..at].trim_end(), row[at + line.len()..].trim_start());
+        let is_name = before.strip_suffix(':').is_some_and(|name| !name.contains(' '));
+        (before.is_empty() || is_name || before.ends_with(['"', '\'']) || before.ends_with("\\n"))
+            && (after.is_empty() || after.starts_with(['"', '\'', '\\']))
+    })
 }
 
 #[cfg(test)]
@@ -176,6 +192,8 @@ mod tests {
         assert!(adds("cat > a.rs <<E\nlet total = 0;\nE", line));
         assert!(adds("*** Begin Patch\n@@\n+  let total = 0;", line));
         assert!(!adds("old_string: let total = 0;\nnew_string: let total = 0;\nb", line));
+        assert!(adds("echo 'let total = 0;' >> a.rs", line));
+        assert!(!adds("content: // old: let total = 0; was wrong", line));
         assert!(!adds("oldText: let total = 0;\nnewText: b", line));
         assert!(!adds("*** Begin Patch\n@@\n   let total = 0;\n+b", line));
     }

@@ -122,6 +122,12 @@ impl Segue {
             }
             ControlFlow::Continue(())
         })?;
+        if !found.is_empty() && !entry.is_current() && !self.config.exclude.patterns.is_empty() {
+            let (forgotten, (facts, _)) = (self.forgotten()?, source.facts(None)?);
+            if self.triage(&forgotten, None)?.excludes_edits(&reading.header, &facts) {
+                return Ok(Vec::new());
+            }
+        }
         let placed = found.into_iter().filter_map(|(card, hit)| {
             let standing = reading.branch.standing(card.line);
             (standing != Standing::Repeated)

@@ -1,0 +1,31 @@
+//! What an earlier segue stored opens whole. `fixtures/stores` has a database of each format.
+
+use std::fs;
+
+use crate::world::{World, each, project_file};
+
+#[test]
+fn a_store_of_every_format_gives_what_its_transcripts_do() {
+    let fresh = World::captured();
+    fresh.json(&["scan", "--all"]);
+    fresh.json(&["forget", "codex:11111111"]);
+    let sessions = each(&fresh.json(&["list", "--all"])["sessions"], "session");
+    for format in 1..=fresh.opened().format().unwrap() {
+        let old = World::new();
+        let packed = fs::File::open(project_file(&format!(
+            "crates/cli/tests/fixtures/stores/{format}.db.zst"
+        )));
+        old.write(".segue/store/segue.db", zstd::decode_all(packed.unwrap()).unwrap());
+
+        assert_eq!(each(&old.json(&["list", "--all"])["sessions"], "session"), sessions);
+        for session in sessions.as_array().unwrap().iter().filter_map(|name| name.as_str()) {
+            let events = |world: &World| world.json(&["show", session])["events"].take();
+            assert_eq!(events(&old), events(&fresh), "{session}");
+        }
+        let rules = |world: &World| world.json(&["handoff", "claude:aaaaaaaa"])["rules"].take();
+        assert_eq!(rules(&old), rules(&fresh));
+        assert_eq!(old.hits(&["--all", "coupons"]), fresh.hits(&["--all", "coupons"]));
+        assert!(old.segue(&["show", "codex:11111111"]).stderr.contains("was forgotten"));
+        assert!(!old.segue(&["scan", "--check"]).stderr.contains("damaged"));
+    }
+}
