@@ -1,12 +1,14 @@
-//! Measures the release binary from outside: `cargo xtask eval`, `eval-search` and `bench`.
+//! Measures the release binary from outside: `cargo xtask eval`, `eval-search`, `eval-hooks`, `e2e` and `bench`.
 
 #![expect(clippy::print_stdout, reason = "its reports are its output")]
 
 mod bench;
+mod e2e;
 mod eval;
 mod measure;
 mod product;
 mod retrieval;
+mod top_ups;
 mod transcripts;
 
 use std::path::PathBuf;
@@ -42,6 +44,20 @@ enum Task {
         #[arg(long)]
         verbose: bool,
     },
+    /// Replay the public transcripts' prompts through the prompt hook; fail if too many get a top-up
+    EvalHooks {
+        /// Print every prompt that got one, with it
+        #[arg(long)]
+        verbose: bool,
+    },
+    /// Run the real Claude Code and Codex against a scripted model, and check what it receives
+    E2e {
+        /// Where their npm packages are kept; they are installed if missing
+        #[arg(long, default_value_os_t = std::env::temp_dir().join("segue-agents"))]
+        agents: PathBuf,
+        /// Run only the scenes whose names hold this
+        only: Option<String>,
+    },
     /// Measure CPU time and peak memory beside the peers, on generated histories
     Bench {
         /// Where the histories are kept; they are generated if missing (1.6 GB). Inside a repository,
@@ -51,6 +67,9 @@ enum Task {
         /// How many runs each median is taken from
         #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
         runs: u8,
+        /// Measure only the hooks and the MCP server
+        #[arg(long)]
+        hooks: bool,
     },
 }
 
@@ -58,7 +77,7 @@ fn main() -> anyhow::Result<()> {
     let arguments = Arguments::parse();
     let data = std::path::absolute(arguments.data)?;
     anyhow::ensure!(
-        data.is_dir(),
+        data.is_dir() || matches!(arguments.task, Task::E2e { .. }),
         "there is no evaluation data in {}; name it with --data",
         data.display()
     );
@@ -69,7 +88,14 @@ fn main() -> anyhow::Result<()> {
     match arguments.task {
         Task::Eval { verbose } => eval::run(&segue, &data, verbose),
         Task::EvalSearch { verbose } => retrieval::run(&segue, &data, verbose),
-        Task::Bench { corpus, runs } => {
+        Task::EvalHooks { verbose } => top_ups::run(&segue, &data, verbose),
+        Task::E2e { agents, only } => {
+            e2e::run(&segue, &std::path::absolute(agents)?, only.as_deref())
+        }
+        Task::Bench { corpus, hooks: true, .. } => {
+            bench::run_hooks(&segue, &data, &std::path::absolute(corpus)?)
+        }
+        Task::Bench { corpus, runs, .. } => {
             bench::run(&segue, &data, &std::path::absolute(corpus)?, runs.into())
         }
     }

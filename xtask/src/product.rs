@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -105,7 +106,7 @@ pub(crate) fn in_home(program: impl AsRef<OsStr>, home: &Path) -> Command {
     command
 }
 
-fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+pub(crate) fn stdout(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output()?;
     ensure!(
         output.status.success(),
@@ -113,4 +114,18 @@ fn stdout(command: &mut Command) -> Result<Vec<u8>> {
         String::from_utf8_lossy(&output.stderr)
     );
     Ok(output.stdout)
+}
+
+/// Gives the command this text as its standard input.
+pub(crate) fn with_input(mut command: Command, text: &str) -> Result<Command> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(text.as_bytes())?;
+    file.rewind()?;
+    command.stdin(file);
+    Ok(command)
+}
+
+/// Returns once the process that hooks leave work to has ended.
+pub(crate) fn wait_for_background(store: &Path) -> Result<()> {
+    Ok(std::fs::File::open(store.join("background.lock")).map_or(Ok(()), |lock| lock.lock())?)
 }

@@ -8,14 +8,24 @@ use std::path::{Path, PathBuf};
 use crate::json::Fields;
 use crate::output::Reader;
 use crate::transcript::Part;
+use crate::{Hooks, Near, Wiring};
 
 pub struct Agent {
     /// The name in sessions' names, in flags and in JSON.
     pub name: &'static str,
+    /// What its makers call it.
+    pub title: &'static str,
+    pub launch: Option<Launch>,
+    pub hooks: Option<Hooks>,
+    pub wiring: Option<Wiring>,
+    /// The id of the session behind a call to the MCP server, if that is this agent's.
+    pub caller: fn(&Environment, &Caller<'_>) -> Option<String>,
     /// The variable through which the agent tells its shell commands which session runs them.
     pub session_variable: Option<&'static str>,
     /// The folders that hold its transcripts, at any depth.
     pub stores: fn(&Environment) -> Vec<PathBuf>,
+    /// The parts of one of those folders in which a project's latest sessions can be.
+    pub(crate) near: fn(&Path, &Near<'_>) -> Vec<PathBuf>,
     /// The session id in a file's name, if the agent names files that way.
     pub(crate) id_in_name: fn(&str) -> Option<&str>,
     /// Whether this record, from anywhere in a file, is one of the agent's.
@@ -35,6 +45,23 @@ pub struct Agent {
     pub imports: fn(&Environment) -> HashMap<String, PathBuf>,
 }
 
+/// How an agent is started at a terminal.
+pub struct Launch {
+    pub program: &'static str,
+    /// The arguments before a first prompt.
+    pub prompt: &'static [&'static str],
+    /// The arguments before the id of a session of its own to go on with.
+    pub resume: &'static [&'static str],
+}
+
+/// What the MCP server can tell of who is calling.
+pub struct Caller<'a> {
+    /// The call's `_meta`.
+    pub meta: &'a serde_json::Value,
+    /// The id of the process that started the server.
+    pub process: Option<u32>,
+}
+
 impl Agent {
     /// An agent with no store and one file per session. Descriptions state how they differ from it.
     pub(crate) const fn plain(
@@ -44,7 +71,13 @@ impl Agent {
     ) -> Self {
         Self {
             name,
+            title: name,
+            launch: None,
+            hooks: None,
+            wiring: None,
+            caller: |_, _| None,
             session_variable: None,
+            near: |store, _| vec![store.to_owned()],
             stores: |_| Vec::new(),
             id_in_name: |_| None,
             recognises,

@@ -9,7 +9,7 @@ use walkdir::cursor::Cursor;
 
 use crate::stamp::{stamp, stamp_of};
 use crate::transcript::{stem, stem_of_name};
-use crate::{AGENTS, Environment, ReadError, Transcript};
+use crate::{AGENTS, Agent, Environment, ReadError, Transcript};
 
 /// Deeper than any agent nests its transcripts.
 const MAX_DEPTH: usize = 6;
@@ -24,15 +24,55 @@ pub struct Discovery {
     pub problems: Vec<ReadError>,
 }
 
+/// A project, and the time from which on its sessions are wanted.
+pub struct Near<'a> {
+    /// The tops of its worktrees.
+    pub roots: &'a [PathBuf],
+    pub since: Timestamp,
+}
+
 /// Stamps take a system call each, but half the time that they would take later, by path.
 pub fn discover(environment: &Environment, with_stamps: bool) -> Discovery {
+    let found = AGENTS.into_iter().flat_map(|agent| {
+        let stores = (agent.stores)(environment).into_iter();
+        stores.flat_map(move |store| walk(&store, with_stamps)).map(move |found| (agent, found))
+    });
+    gather(found, with_stamps)
+}
+
+/// The `known` transcripts and, if `near` is given, those written since its time in the folders where
+/// its project's can be. It takes as long as that project is busy, however large the history is.
+pub fn discover_near(
+    environment: &Environment,
+    near: Option<&Near<'_>>,
+    known: impl IntoIterator<Item = (&'static Agent, PathBuf)>,
+) -> Discovery {
+    let mut found: Vec<_> = known
+        .into_iter()
+        .filter_map(|(agent, path)| Some((agent, Ok((path.clone(), Some(stamp_of(&path)?))))))
+        .collect();
+    for (agent, near) in AGENTS.into_iter().filter_map(|agent| Some((agent, near?))) {
+        let is_recent =
+            |(_, stamp): &Stamped| stamp.is_some_and(|(_, modified)| modified >= near.since);
+        let folders =
+            (agent.stores)(environment).into_iter().flat_map(|store| (agent.near)(&store, near));
+        let files = folders.flat_map(|folder| walk(&folder, true));
+        found.extend(
+            files.filter(|file| file.as_ref().is_ok_and(is_recent)).map(|file| (agent, file)),
+        );
+    }
+    gather(found, true)
+}
+
+fn gather(
+    found: impl IntoIterator<Item = (&'static Agent, Result<Stamped, ReadError>)>,
+    with_stamps: bool,
+) -> Discovery {
     let (mut all, mut problems) = (Vec::new(), Vec::new());
-    for agent in AGENTS {
-        for found in (agent.stores)(environment).iter().flat_map(|store| walk(store, with_stamps)) {
-            match found.and_then(|(path, stamp)| Ok((Transcript::of(agent, path)?, stamp))) {
-                Ok(found) => all.push(found),
-                Err(problem) => problems.push(problem),
-            }
+    for (agent, found) in found {
+        match found.and_then(|(path, stamp)| Ok((Transcript::of(agent, path)?, stamp))) {
+            Ok(found) => all.push(found),
+            Err(problem) => problems.push(problem),
         }
     }
     all.sort_by_cached_key(|(transcript, _)| transcript.name.sort_key());
@@ -62,6 +102,12 @@ fn is_newer(path: &Path, other: &Path) -> bool {
 /// an underscore is a clock in UTC, and the first file has none.
 pub(crate) fn segment_order(path: &Path) -> Option<&str> {
     stem(path)?.rsplit_once('_').map(|(_, segment)| segment)
+}
+
+/// What is directly in the folder, with each one's name.
+pub(crate) fn children(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))
 }
 
 /// Every `.jsonl` and `.jsonl.zst` file under the folder. Links are followed, but not in circles.

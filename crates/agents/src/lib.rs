@@ -7,6 +7,8 @@
 //! by its content. [`read()`] streams a transcript's events into a sink, and returns what could be
 //! known only at the end. A [`Follower`] does the same in stretches, which later processes go on from.
 //!
+//! An agent's [`Hooks`], [`Wiring`] and [`Launch`] say how it calls segue and how segue starts it.
+//!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod agent;
@@ -15,6 +17,7 @@ mod codex;
 mod discover;
 mod follow;
 mod generic;
+mod hooks;
 mod json;
 mod lines;
 mod markup;
@@ -26,15 +29,18 @@ mod read;
 mod stamp;
 mod transcript;
 mod tree;
+mod wiring;
 
-pub use agent::{Agent, Environment};
-pub use discover::{Discovery, discover, files};
+pub use agent::{Agent, Caller, Environment, Launch};
+pub use discover::{Discovery, Near, discover, discover_near, files};
 pub use follow::{Follower, Stretch, read};
+pub use hooks::{HookCall, Hooks, Injection, Moment, PROBE_EVENT, Start};
 pub use lines::MAX_LINE_BYTES;
 pub use mention::mentions;
 pub use read::{read_head, read_header, read_tail};
 pub use stamp::stamp_of;
 pub use transcript::{ReadError, Transcript};
+pub use wiring::{Obstacle, Part, Reach, Setting, Site, Wiring, plugin_hooks};
 
 /// Rises whenever a reader gives other events or keeps other state, so that transcripts are read again.
 pub const READER_VERSION: u16 = 1;

@@ -1,8 +1,6 @@
 //! Takes apart the tags and markers that agents put around text.
 
-use std::borrow::Cow;
-
-use segue_session::{HANDOFF_CLOSING, HANDOFF_NOTICE, HANDOFF_OPENING};
+use segue_session::{HANDOFF_NOTICE, HANDOFF_REQUEST, Marks};
 
 /// The name of the tag that the text opens with.
 pub(crate) fn opening_tag(text: &str) -> Option<&str> {
@@ -32,29 +30,27 @@ pub(crate) fn number_after(text: &str, label: &str) -> Option<i32> {
     rest[..end].parse().ok()
 }
 
-/// Parts a prompt into what the person typed and the handoff, if they pasted one.
-pub(crate) fn split_handoff(text: &str) -> (Cow<'_, str>, Option<&str>) {
-    let found =
-        memchr::memmem::find(text.as_bytes(), HANDOFF_OPENING.as_bytes()).and_then(|start| {
-            let rest = &text[start..];
-            let is_its_own = |line: &str| {
-                ["- ", "> ", "## ", "**", "  ", HANDOFF_CLOSING]
-                    .iter()
-                    .any(|opening| line.starts_with(opening))
-            };
-            // A paste may lack its last lines, and then ends with the last that looks like a handoff's.
-            let closing = rest.rfind(&format!("\n{HANDOFF_CLOSING}")).or_else(|| {
-                rest.find(HANDOFF_NOTICE)?;
-                rest.rmatch_indices('\n').map(|(at, _)| at).find(|at| is_its_own(&rest[at + 1..]))
-            })? + 1;
-            Some(start..start + rest[closing..].find('\n').map_or(rest.len(), |end| closing + end))
-        });
-    let Some(handoff) = found else { return (text.into(), None) };
+/// Parts a prompt into what the person typed and a document of segue's, if they pasted one.
+pub(crate) fn split_document(text: &str, marks: Marks) -> Option<(String, &str)> {
+    let start = memchr::memmem::find(text.as_bytes(), marks.opening.as_bytes())?;
+    let rest = &text[start..];
+    let is_its_own = |line: &str| {
+        ["- ", "> ", "## ", "**", "  ", marks.closing]
+            .iter()
+            .any(|opening| line.starts_with(opening))
+    };
+    // A paste may lack its last lines, and then ends with the last that looks like segue's.
+    let closing = rest.rfind(&format!("\n{}", marks.closing)).or_else(|| {
+        rest.find(HANDOFF_NOTICE)?;
+        rest.rmatch_indices('\n').map(|(at, _)| at).find(|at| is_its_own(&rest[at + 1..]))
+    })? + 1;
+    let end = start + rest[closing..].find('\n').map_or(rest.len(), |end| closing + end);
+    let (before, after) = (text[..start].trim_end(), text[end..].trim_start());
     // An agent may have wrapped the paste in a fence, which would be left empty.
-    let (before, after) = (text[..handoff.start].trim_end(), text[handoff.end..].trim_start());
     let unfenced = before.strip_suffix("```").zip(after.strip_prefix("```"));
     let (before, after) = unfenced.unwrap_or((before, after));
-    (format!("{before}\n{after}").into(), Some(&text[handoff]))
+    let before = before.strip_suffix(HANDOFF_REQUEST).unwrap_or(before);
+    Some((format!("{before}\n{after}"), &text[start..end]))
 }
 
 /// The words typed into a custom prompt's template, if the text is such a template.

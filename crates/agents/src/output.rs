@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use segue_session::{
-    Action, Actor, CallId, Event, Header, Kind, Line, Notice, Outcome, Reading, Sink, Step,
-    StepStatus, text,
+    Action, Actor, BRIEF, CallId, Event, HANDOFF, Header, Kind, Line, Notice, Outcome, REMINDER,
+    Reading, Sink, Step, StepStatus, text,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -139,11 +139,25 @@ impl<'s> Output<'s> {
         self.emit(Kind::Notice(notice), text);
     }
 
-    /// Emits what a person typed. A handoff that they pasted is not their words, and goes apart.
+    /// Emits what a hook put before the model.
+    pub(crate) fn hook_context<'a>(&mut self, text: impl Into<Cow<'a, str>>) {
+        let text = text.into();
+        let is_ours = [HANDOFF, BRIEF]
+            .into_iter()
+            .any(|marks| markup::split_document(&text, marks).is_some());
+        self.notice(if is_ours { Notice::Brief } else { Notice::Context }, text);
+    }
+
+    /// Emits what a person typed. What they pasted from segue is not their words, and goes apart.
     pub(crate) fn human(&mut self, kind: Kind, text: &str) {
-        let (typed, handoff) = markup::split_handoff(text);
-        if let Some(handoff) = handoff {
-            self.notice(Notice::Handoff, handoff);
+        let mut typed = Cow::Borrowed(text);
+        for (marks, notice) in
+            [(HANDOFF, Notice::Handoff), (BRIEF, Notice::Brief), (REMINDER, Notice::Context)]
+        {
+            if let Some((rest, document)) = markup::split_document(&typed, marks) {
+                self.notice(notice, document);
+                typed = rest.into();
+            }
         }
         if !typed.trim().is_empty() {
             self.emit(kind, typed.trim());

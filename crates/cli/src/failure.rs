@@ -18,20 +18,29 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    /// The message, and the next step if there is one.
+    pub(crate) fn words(&self) -> (String, Option<String>) {
+        match self {
+            Self::Strict => ("a check did not hold".into(), None),
+            Self::Output(error) => (format!("cannot write the output: {error}"), None),
+            Self::Usage(message) => (message.clone(), None),
+            Self::Failed(message, hint) => (message.clone(), Some((*hint).to_owned())),
+            Self::Core(error) => (error.to_string(), error.hint()),
+        }
+    }
+
     pub(crate) fn report(self, terminal: &Terminal) -> ExitCode {
-        let (kind, message, hint) = match self {
+        let kind = match &self {
             // The reader has all that it wants, as `head` does.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
                 return ExitCode::SUCCESS;
             }
             Self::Strict => return ExitCode::FAILURE,
-            Self::Output(error) => {
-                (ErrorKind::Failed, format!("cannot write the output: {error}"), None)
-            }
-            Self::Usage(message) => (ErrorKind::Usage, message, None),
-            Self::Failed(message, hint) => (ErrorKind::Failed, message, Some(hint.to_owned())),
-            Self::Core(error) => (error.kind(), error.to_string(), error.hint()),
+            Self::Output(_) | Self::Failed(..) => ErrorKind::Failed,
+            Self::Usage(_) => ErrorKind::Usage,
+            Self::Core(error) => error.kind(),
         };
+        let (message, hint) = self.words();
         terminal.error(&message, hint.as_deref());
         ExitCode::from(match kind {
             ErrorKind::Failed => 1,

@@ -1,10 +1,14 @@
 //! The `segue` binary: it reads the environment once, calls `segue-core`, and prints the reply.
 
+mod background;
 mod clipboard;
 mod commands;
 mod failure;
+mod mcp;
+mod surroundings;
 mod table;
 mod terminal;
+mod view;
 
 use std::env;
 use std::ffi::OsString;
@@ -12,12 +16,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use etcetera::BaseStrategy;
-use jiff::Timestamp;
-use segue_core::{Environment, Folders, Segue};
 
 use commands::Command;
 use failure::Failure;
+use surroundings::Surroundings;
 use terminal::Terminal;
 
 /// Let any coding agent pick up where another left off
@@ -43,79 +45,29 @@ const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed, or a strict check did no
     3 no such session, or an ambiguous one.";
 
 fn main() -> ExitCode {
-    let arguments = parse(env::args_os().collect());
+    let arguments = match parse(env::args_os().collect()) {
+        Ok(arguments) => arguments,
+        // To an agent, a hook's exit code of 2 means to drop the prompt, or never to stop.
+        Err(error) if error.use_stderr() && commands::is_hook(env::args_os()) => {
+            commands::log_misuse(&error);
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
     let mut terminal = Terminal::new(arguments.json);
-    match run(arguments, &mut terminal) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(&terminal),
-    }
+    let done = match arguments.command {
+        Some(command) => command.run(Surroundings::new(arguments.directory), &mut terminal),
+        None => <Arguments as clap::CommandFactory>::command().print_help().map_err(Failure::from),
+    };
+    done.map_or_else(|failure| failure.report(&terminal), |()| ExitCode::SUCCESS)
 }
 
 /// People search for flags and compiler options, so there a word that is no flag of segue's is text.
-fn parse(mut words: Vec<OsString>) -> Arguments {
+fn parse(mut words: Vec<OsString>) -> Result<Arguments, clap::Error> {
     loop {
-        let error = match Arguments::try_parse_from(&words) {
-            Ok(arguments) => return arguments,
-            Err(error) => error,
-        };
-        if !commands::take_as_query(&error, &mut words) {
-            error.exit();
+        match Arguments::try_parse_from(&words) {
+            Err(error) if commands::take_as_query(&error, &mut words) => {}
+            parsed => return parsed,
         }
     }
-}
-
-fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), Failure> {
-    let Some(command) = arguments.command else {
-        return Ok(<Arguments as clap::CommandFactory>::command().print_help()?);
-    };
-    let segue = start(arguments.directory)?;
-    let result = command.run(&segue, terminal);
-    terminal.warnings(&segue);
-    segue.close();
-    result
-}
-
-fn start(directory: Option<PathBuf>) -> Result<Segue, Failure> {
-    let variables = env::vars_os().collect();
-    let mut environment = Environment { home: env::home_dir().unwrap_or_default(), variables };
-    // On Windows the standard library ignores HOME, which agents started from Git Bash follow.
-    environment.home =
-        environment.folder("HOME").filter(|home| home.is_absolute()).unwrap_or(environment.home);
-
-    let directory =
-        directory.map_or_else(|| ".".into(), |directory| environment.expand(&directory));
-    let cwd = dunce::canonicalize(&directory).map_err(|error| {
-        Failure::Usage(format!("cannot work in {}: {error}", directory.display()))
-    })?;
-    if !cwd.is_dir() {
-        return Err(Failure::Usage(format!(
-            "cannot work in {}: it is not a folder",
-            directory.display()
-        )));
-    }
-    let now = match environment.variable("SEGUE_NOW") {
-        Some(time) => time
-            .to_string_lossy()
-            .parse()
-            .map_err(|error| Failure::Usage(format!("SEGUE_NOW is not a time: {error}")))?,
-        None => Timestamp::now(),
-    };
-    let folders = folders(&environment);
-    Ok(Segue::new(environment, folders, cwd, now)?)
-}
-
-fn folders(environment: &Environment) -> Folders {
-    let platform = || {
-        let base = etcetera::choose_base_strategy().ok()?;
-        Some(Folders {
-            config: base.config_dir().join("segue"),
-            store: base.data_dir().join("segue"),
-        })
-    };
-    let within = |home: PathBuf| {
-        let home = std::path::absolute(&home).unwrap_or(home);
-        Folders { store: home.join("store"), config: home }
-    };
-    let chosen = environment.folder("SEGUE_HOME").map(within).or_else(platform);
-    chosen.unwrap_or_else(|| within(environment.home.join(".segue")))
 }

@@ -43,12 +43,16 @@ impl Terminal {
         self.text(&(serde_json::to_string(&Tagged::new(result))? + "\n"))
     }
 
+    pub(crate) fn can_ask(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
     /// Asks a question of yes or no. With nobody there to ask, the command itself is the consent.
     pub(crate) fn confirms(&self, question: &str) -> io::Result<bool> {
-        if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        if !self.can_ask() {
             return Ok(true);
         }
-        write!(io::stderr(), "{question} [y/N] ")?;
+        write!(io::stderr(), "{} [y/N] ", one_line(&clean(question)))?;
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;
         Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))

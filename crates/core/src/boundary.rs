@@ -1,13 +1,15 @@
 //! Which archived sessions belong to a project: those that began in it, and those that changed its files.
 
+use std::cell::RefCell;
+
 use foldhash::{HashMap, HashSet};
 use segue_repo::{Place, Relation};
 use segue_store::{PlaceId, SessionId, Stored};
 
-use crate::Result;
 use crate::archive::Passed;
 use crate::catalog::{Catalog, Entry};
 use crate::config::Exclusions;
+use crate::{Result, Segue};
 
 pub(crate) struct Boundary<'a> {
     is_everywhere: bool,
@@ -20,12 +22,33 @@ pub(crate) struct Boundary<'a> {
     excluded_visitors: HashSet<SessionId>,
 }
 
-impl<'a> Boundary<'a> {
+/// How each place that was asked about stands to each project.
+#[derive(Default)]
+pub(crate) struct Relations(RefCell<HashMap<(Place, Place), Relation>>);
+
+impl Relations {
+    pub(crate) fn of(&self, here: &Place, place: &Place) -> Relation {
+        *self
+            .0
+            .borrow_mut()
+            .entry((here.clone(), place.clone()))
+            .or_insert_with(|| here.relation(place))
+    }
+}
+
+impl Segue {
     /// Around the project of `here`, or around all.
+    pub(crate) fn boundary(&self, catalog: &Catalog, here: Option<&Place>) -> Result<Boundary<'_>> {
+        Boundary::new(catalog, here, &self.config.exclude, &self.relations)
+    }
+}
+
+impl<'a> Boundary<'a> {
     pub(crate) fn new(
         catalog: &Catalog,
         here: Option<&Place>,
         exclusions: &'a Exclusions,
+        relations: &Relations,
     ) -> Result<Self> {
         let mut boundary = Self {
             is_everywhere: here.is_none(),
@@ -44,7 +67,7 @@ impl<'a> Boundary<'a> {
                     boundary.excluded_visitors.extend(store.visitors(id)?);
                 }
                 if let Some(relation) = here
-                    .map(|here| here.relation(&place))
+                    .map(|here| relations.of(here, &place))
                     .filter(|relation| *relation != Relation::Unrelated)
                 {
                     boundary.places.insert(id, relation);

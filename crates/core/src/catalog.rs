@@ -35,10 +35,18 @@ pub(crate) struct Entry {
 
 impl Segue {
     pub(crate) fn catalog(&self) -> Result<Catalog> {
+        let stored = self.store()?.map(|store| store.sessions()).transpose()?;
+        self.catalog_of(stored.unwrap_or_default())
+    }
+
+    /// Of these stored sessions, which are in order of name, and the transcripts that were discovered.
+    pub(crate) fn catalog_of(
+        &self,
+        stored: impl IntoIterator<Item = Box<Stored>>,
+    ) -> Result<Catalog> {
         let (store, forgotten) = (self.store()?, self.forgotten()?);
-        let stored = store.as_ref().map(|store| store.sessions()).transpose()?.unwrap_or_default();
         let Discovery { transcripts, stamps, .. } = self.discovery(true);
-        let mut entries = Vec::with_capacity(transcripts.len().max(stored.len()));
+        let mut entries = Vec::with_capacity(transcripts.len());
         let mut stored = stored.into_iter().peekable();
         let archived = |stored: Box<Stored>| {
             Entry::new(stored.name.clone(), stray(&stored), None, Some(stored))
@@ -113,7 +121,7 @@ impl Catalog {
 }
 
 impl Entry {
-    fn new(
+    pub(crate) fn new(
         name: SessionName,
         transcript: Option<Transcript>,
         stamp: Option<(Stamp, Timestamp)>,

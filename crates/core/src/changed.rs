@@ -7,7 +7,6 @@ use segue_repo::{Place, resolve};
 use segue_session::paths;
 use segue_store::SessionId;
 
-use crate::boundary::Boundary;
 use crate::catalog::Catalog;
 use crate::{Result, Segue};
 
@@ -46,7 +45,7 @@ impl Segue {
         place: &Place,
         wanted: &[String],
     ) -> Result<Changers> {
-        let boundary = Boundary::new(catalog, Some(place), &self.config.exclude)?;
+        let boundary = self.boundary(catalog, Some(place))?;
         let name = if let [only] = wanted { paths::name(only) } else { "" };
         let wanted: HashSet<&str> = wanted.iter().map(|path| &**path).collect();
         let is_wanted = |relative: &str| {

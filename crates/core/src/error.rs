@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use segue_agents::ReadError;
+use segue_agents::{Agent, ReadError};
 use segue_handoff::MIN_BUDGET;
 use segue_session::Line;
 use segue_store::Error as StoreError;
@@ -60,6 +60,30 @@ pub enum Error {
     NotAHandoff { path: PathBuf, cause: String },
     #[error("{} exists and is not a handoff from segue, so it was left alone", .0.display())]
     WouldOverwrite(PathBuf),
+    #[error("segue is not set up in {}", .0.display())]
+    NotEnabled(PathBuf),
+    #[error("{0} is not a session of this project")]
+    OtherProject(String),
+    #[error("no rule was first said at {0}")]
+    NoSuchRule(String),
+    #[error("{pointer} has {} rules: “{}”", rules.len(), rules.join("”, “"))]
+    SeveralRules { pointer: String, rules: Vec<String> },
+    #[error("segue cannot start {0}")]
+    CannotLaunch(&'static str),
+    #[error("{0} is not on the PATH")]
+    NotInstalled(String),
+    #[error("the handoff is too long to pass as an argument")]
+    TooLongToLaunch,
+    #[error("segue cannot wire {0}")]
+    CannotWire(&'static str),
+    #[error("no agent to wire was found")]
+    NothingToWire,
+    #[error("{} is your home folder, where agents keep their settings for every project", .0.display())]
+    HomeIsNoProject(PathBuf),
+    #[error("there is no skill named \"{name}\"")]
+    NoSuchSkill { name: String, found: Vec<String> },
+    #[error("cannot use {}: {cause}", path.display())]
+    Wiring { path: PathBuf, cause: segue_wiring::Error },
     #[error("cannot {verb} {}: {source}", path.display())]
     Io { verb: &'static str, path: PathBuf, source: io::Error },
 }
@@ -78,6 +102,9 @@ impl Error {
             | Self::NoSuchSession(_)
             | Self::Forgotten(_)
             | Self::NoSuchProject(_)
+            | Self::OtherProject(_)
+            | Self::NoSuchRule(_)
+            | Self::SeveralRules { .. }
             | Self::AmbiguousProject { .. }
             | Self::NothingToBlame(_)
             | Self::NoSuchFile(_)
@@ -87,6 +114,10 @@ impl Error {
             | Self::NoSuchAgent(_)
             | Self::NotAFile(_)
             | Self::EmptyQuery
+            | Self::CannotLaunch(_)
+            | Self::CannotWire(_)
+            | Self::HomeIsNoProject(_)
+            | Self::NoSuchSkill { .. }
             | Self::PartOfProject { .. }
             | Self::NoSuchLine { .. } => ErrorKind::Usage,
             _ => ErrorKind::Failed,
@@ -96,6 +127,14 @@ impl Error {
     pub fn hint(&self) -> Option<String> {
         const MAX_NAMES: usize = 8;
         let agents = || segue_agents::AGENTS.map(|agent| agent.name).join(", ");
+        let those = |can: fn(&Agent) -> bool| {
+            segue_agents::AGENTS
+                .into_iter()
+                .filter(|agent| can(agent))
+                .map(|agent| agent.name)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
         Some(match self {
             Self::NoSuchSession(_)
             | Self::NoSuchFile(_)
@@ -139,7 +178,7 @@ impl Error {
             }
             .into(),
             Self::Config { .. } => {
-                r"It takes exclude = ['~/private', 'C:\work'] and refresh_seconds = 2; backslashes need single quotes.".into()
+                r"It is TOML, as in exclude = ['~/private', 'C:\work']; backslashes need single quotes.".into()
             }
             Self::NoSuchProject(_) => "Name its folder. `segue list --all` shows the projects.".into(),
             Self::PartOfProject { root, .. } => format!("Name {root} to forget all of it, or name sessions."),
@@ -147,6 +186,19 @@ impl Error {
             Self::NothingToBlame(_) => "Name a path from here, PATH:LINE, or a commit such as HEAD.".into(),
             Self::NameTaken { .. } => "Give it an id of its own; with none in the file, its name is its id.".into(),
             Self::Unerased(_) => "The next `segue scan` finishes erasing it.".into(),
+            Self::NotEnabled(_) => "The user can run `segue setup` there.".into(),
+            Self::OtherProject(_) => "Only the user can read other projects, at the command line.".into(),
+            Self::NoSuchRule(_) => "Use the pointer before the rule in `segue handoff`, with the session that it names.".into(),
+            Self::SeveralRules { .. } => "Add some words of the one that you mean.".into(),
+            Self::CannotLaunch(_) => format!("It starts {}. For another, use --copy and paste.", those(|agent| agent.launch.is_some())),
+            Self::NotInstalled(_) => "Install it, or use --copy and paste.".into(),
+            Self::TooLongToLaunch => "Use a smaller --budget.".into(),
+            Self::CannotWire(_) => format!("It wires {}. `segue setup --print` gives what to paste into another.", those(|agent| agent.wiring.is_some())),
+            Self::NothingToWire => format!("Name one ({}), which also turns on one that was disconnected.", those(|agent| agent.wiring.is_some())),
+            Self::HomeIsNoProject(_) => "Run it in a project, or add --everywhere.".into(),
+            Self::NoSuchSkill { found, .. } if found.is_empty() => "Put one in .segue/skills/NAME/SKILL.md.".into(),
+            Self::NoSuchSkill { found, .. } => format!("The skills are {}.", found.join(", ")),
+            Self::Wiring { .. } => "Mend or move that file, and run the command again.".into(),
             Self::EmptyQuery => "Give some words, as in `segue search retry limit`.".into(),
             Self::Read(ReadError::Io { .. }) | Self::PastTheEnd { .. } | Self::NoSuchLine { .. } | Self::Io { .. } => {
                 return None;

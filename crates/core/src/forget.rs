@@ -141,7 +141,7 @@ impl Segue {
         before: Option<Timestamp>,
     ) -> Result<Vec<SessionName>> {
         let nothing = Exclusions::default();
-        let boundary = Boundary::new(catalog, project, &nothing)?;
+        let boundary = Boundary::new(catalog, project, &nothing, &self.relations)?;
         let (mut chosen, mut straddling) = (Vec::new(), 0);
         for (entry, outline) in outlines {
             let began_here = || {

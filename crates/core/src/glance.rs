@@ -10,11 +10,10 @@ use jiff::{SignedDuration, Timestamp};
 use segue_agents::{ReadError, Transcript, read, read_head, read_header, read_tail};
 use segue_repo::{Place, Relation};
 use segue_session::text::counted;
-use segue_session::{Ending, Event, Header, Kind, Line, Notice, Progress, Sink};
+use segue_session::{Ending, Event, Header, Kind, Line, Notice, Progress, SessionName, Sink};
 use segue_store::Outline;
 
 use crate::archive::outline;
-use crate::boundary::Boundary;
 use crate::catalog::{Catalog, Entry};
 use crate::list::title_of;
 use crate::{ListRequest, Result, Segue};
@@ -31,6 +30,9 @@ const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(1);
 
 /// A session that is mid-turn and has written within this long may still be at work.
 const RUNNING_WITHIN: SignedDuration = SignedDuration::from_mins(5);
+
+/// So may one whose agent is known to be open, since a build or a question can take that long.
+const OPEN_WITHIN: SignedDuration = SignedDuration::from_mins(30);
 
 /// How many prompts may pass before the first is taken for the title, substantive or not.
 const MAX_PROMPTS_FOR_TITLE: usize = 5;
@@ -52,7 +54,7 @@ impl Segue {
         here: Option<&Place>,
         request: &ListRequest,
     ) -> Result<Vec<Glance<'a>>> {
-        let boundary = Boundary::new(catalog, here, &self.config.exclude)?;
+        let boundary = self.boundary(catalog, here)?;
         let triage = self.triage(&catalog.forgotten, here)?;
         let is_wanted = |entry: &&Entry| {
             request.agent.is_none_or(|agent| agent.name == entry.name.agent())
@@ -146,10 +148,24 @@ impl Segue {
         unread.map(|glance| glance.updated).or_else(stored).unwrap_or(entry.modified)
     }
 
-    pub(crate) fn seems_running(&self, ending: Ending, updated: Option<Timestamp>) -> bool {
-        ending == Ending::MidTurn
-            && updated
-                .is_some_and(|updated| self.now.duration_since(updated).abs() < RUNNING_WITHIN)
+    /// Hooks may have seen its agent leave, or start and not leave.
+    pub(crate) fn seems_running(
+        &self,
+        name: &SessionName,
+        ending: Ending,
+        updated: Option<Timestamp>,
+    ) -> bool {
+        let silence = |updated| self.now.duration_since(updated).abs();
+        let Some(updated) =
+            updated.filter(|updated| ending == Ending::MidTurn && silence(*updated) < OPEN_WITHIN)
+        else {
+            return false;
+        };
+        match self.sightings().into_iter().find(|sighting| sighting.session == *name) {
+            Some(sighting) if sighting.is_open => true,
+            Some(sighting) if sighting.time >= updated => false,
+            _ => silence(updated) < RUNNING_WITHIN,
+        }
     }
 }
 

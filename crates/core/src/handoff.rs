@@ -23,6 +23,10 @@ pub struct HandoffRequest<'a> {
 pub struct HandoffReply {
     pub handoff: Handoff,
     pub short_name: String,
+    /// The argument that selects the session again, quoted for a shell.
+    pub(crate) handle: String,
+    /// Where the folder that it started in is now.
+    pub(crate) folder: Option<PathBuf>,
     pub source_bytes: u64,
     pub source_lines: u32,
 }
@@ -48,9 +52,9 @@ impl Segue {
         source: &Source,
         request: &HandoffRequest<'_>,
     ) -> Result<HandoffReply> {
-        let short_name = self.short_name(&source.name);
+        let (short_name, handle) = (self.short_name(&source.name), self.handle(source));
         let focus = request.focus.filter(|focus| !focus.trim().is_empty());
-        let (facts, reading) = self.facts(source, focus, &mut HashSet::new())?;
+        let (facts, reading) = self.facts_in_chain(source, focus)?;
         let digest = Digest::of(&reading.header, &facts)
             .ok_or_else(|| no_conversation(&short_name, &reading))?;
         if let Some(focus) = focus.filter(|_| !digest.touches_focus()) {
@@ -59,29 +63,26 @@ impl Segue {
         let context = Context {
             session: &source.name,
             short_name: &short_name,
-            handle: &self.handle(source),
+            handle: &handle,
             working_tree: &working_tree::inspect(
                 self.folder_now(source, &reading.header).as_deref(),
                 &reading.header,
                 &digest,
             ),
             running: source.transcript.is_some()
-                && self.seems_running(digest.ending(), reading.header.updated),
+                && self.seems_running(&source.name, digest.ending(), reading.header.updated),
             gaps: &reading.surprises.gaps,
             budget: request.budget,
         };
         let mut handoff = segue_handoff::write(&digest, &context);
         handoff.transcript_gone = source.transcript.is_none();
-        // A rule from another handoff comes with the short name that was printed there.
-        for rule in handoff.rules.iter_mut().filter(|rule| rule.session != source.name.as_str()) {
-            let mut named =
-                self.names()?.iter().filter(|other| other.as_str().starts_with(&rule.session));
-            if let (Some(origin), None) = (named.next(), named.next()) {
-                rule.session = origin.to_string();
-            }
-        }
+        self.spell_out_names(&mut handoff);
+        handoff.agents = self.installed_agents().map(|agent| agent.name.to_owned()).collect();
+        let folder = self.folder_now(source, &reading.header);
         Ok(HandoffReply {
             handoff,
+            handle,
+            folder,
             short_name,
             source_bytes: reading.bytes,
             source_lines: reading.last_line.0,

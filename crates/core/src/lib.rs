@@ -12,14 +12,21 @@
 mod archive;
 mod blame;
 mod boundary;
+mod brief;
 mod catalog;
+mod chain;
 mod changed;
 mod config;
+mod dismiss;
 mod error;
 mod forget;
 mod glance;
 mod handoff;
+mod hook;
+mod launch;
 mod list;
+mod manifest;
+mod nearby;
 mod pager;
 mod saved;
 mod scan;
@@ -29,6 +36,7 @@ mod show;
 mod source;
 mod status;
 mod verify;
+mod wiring;
 mod working_tree;
 
 use std::cell::{OnceCell, RefCell};
@@ -43,22 +51,31 @@ use serde::{Deserialize, Serialize};
 
 pub use archive::{Progress, Unread};
 pub use blame::{Basis, Blame, BlamedChange, BlamedSession};
+pub use brief::{Brief, DEFAULT_BRIEF_BUDGET};
+pub use dismiss::Dismissed;
 pub use error::{Error, ErrorKind, Result};
 pub use forget::{ForgetRequest, Forgetting};
 pub use handoff::{HandoffReply, HandoffRequest};
+pub use hook::{HookLog, HookReply, hook_agent};
 pub use list::{List, ListRequest, ListedSession};
+pub use manifest::Manifest;
 pub use pager::{Continuation, Pager};
 pub use saved::save;
 pub use scan::{Scan, ScanRequest};
 pub use search::{Filter, Hit, Mode, Search, SearchRequest};
-pub use segue_agents::{AGENTS, Agent, Environment, agent};
+pub use segue_agents::{AGENTS, Agent, Caller, Environment, HookCall, Moment, agent, plugin_hooks};
 pub use segue_handoff::{DEFAULT_BUDGET, Handoff, MIN_BUDGET};
 pub use segue_search::Voice;
 pub use show::{Excerpt, Show, ShowRequest, ShownEvent};
 pub use status::{AgentStatus, Status};
 pub use verify::{Finding, Verification};
+pub use wiring::{
+    AgentWiring, Check, Diagnosis, DisconnectRequest, FileEdit, GUIDANCE, Rewiring, SKILL,
+    SetupRequest, WiringMode, WiringPlan, WiringStatus,
+};
 
 use archive::Access;
+use boundary::Relations;
 use config::Config;
 
 /// Where segue keeps its own files.
@@ -68,8 +85,20 @@ pub struct Folders {
     pub store: PathBuf,
 }
 
+/// Who is asking, which decides what may be seen and how long that may take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Face {
+    /// A person or a script, who may read every project.
+    Command,
+    /// An agent, or work on its behalf. It sees and archives one enabled project.
+    Tool,
+    /// Like a tool, and the agent is waiting. It never waits for the store, and does not mend it.
+    Hook,
+}
+
 /// One run of segue: where it was started, and when.
 pub struct Segue {
+    face: Face,
     environment: Environment,
     cwd: PathBuf,
     now: Timestamp,
@@ -77,6 +106,8 @@ pub struct Segue {
     access: Access,
     discovery: OnceCell<Discovery>,
     names: OnceCell<Vec<SessionName>>,
+    /// How the store's places stand to this project, which takes several system calls for each.
+    relations: Relations,
     warnings: RefCell<Vec<String>>,
 }
 
@@ -89,6 +120,7 @@ impl Segue {
     ) -> Result<Self> {
         let (config, warnings) = Config::load(&folders.config, &environment)?;
         Ok(Self {
+            face: Face::Command,
             environment,
             cwd,
             now,
@@ -96,8 +128,14 @@ impl Segue {
             access: Access::new(folders.store),
             discovery: OnceCell::new(),
             names: OnceCell::new(),
+            relations: Relations::default(),
             warnings: warnings.into(),
         })
+    }
+
+    #[must_use]
+    pub fn facing(self, face: Face) -> Self {
+        Self { face, ..self }
     }
 
     pub fn cwd(&self) -> &std::path::Path {

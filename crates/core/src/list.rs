@@ -11,7 +11,7 @@ use segue_session::text::{self, clean, one_line};
 use segue_session::{Ending, SessionName};
 use serde::Serialize;
 
-use crate::{Result, Schema, Segue};
+use crate::{Face, Result, Schema, Segue};
 
 const MAX_TITLE_BYTES: usize = 160;
 
@@ -61,6 +61,8 @@ pub struct ListedSession {
     pub running: bool,
     /// Started by a script rather than by a person at a prompt.
     pub scripted: bool,
+    /// It is the session that is asking.
+    pub own: bool,
     /// The newest file of its transcript.
     pub path: String,
     /// That file no longer exists, and the session is in the archive alone.
@@ -76,7 +78,7 @@ impl Segue {
             let limit = request.limit.unwrap_or(usize::MAX);
             let more = glances.len() > limit;
             glances.truncate(limit);
-            let mut titles = Titles::default();
+            let (mut titles, callers) = (Titles::default(), self.own_sessions());
             let sessions = glances.into_iter().map(|glance| {
                 let (entry, outline) = (glance.entry, &glance.outline);
                 let own = || glance.title().inspect_err(|error| self.warn(error)).ok().flatten();
@@ -96,8 +98,9 @@ impl Segue {
                         .map(one_line),
                     ending: glance.ending,
                     running: entry.transcript.is_some()
-                        && self.seems_running(glance.ending, Some(glance.updated)),
+                        && self.seems_running(&entry.name, glance.ending, Some(glance.updated)),
                     scripted: outline.scripted,
+                    own: callers.contains(&entry.name),
                     path: path.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default(),
                     transcript_gone: entry.transcript.is_none(),
                 }
@@ -117,7 +120,7 @@ impl Segue {
 
     /// The place that this run is in, unless every project is wanted.
     pub(crate) fn here(&self, all: bool) -> Option<Place> {
-        let here = (!all).then(|| Place::of(&self.cwd))?;
+        let here = (!all || self.face != Face::Command).then(|| Place::of(&self.cwd))?;
         if self.config.exclude.cover_place(&here) {
             self.warn(format!("this project is excluded in {}", self.config.path.display()));
         }

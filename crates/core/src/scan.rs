@@ -10,7 +10,6 @@ use segue_store::{Effort, Error as StoreError, Store};
 use serde::Serialize;
 
 use crate::archive::{Passed, Refresh, WRITERS_PATIENCE, threads};
-use crate::boundary::Boundary;
 use crate::catalog::Catalog;
 use crate::search::MAX_UNINDEXED_BYTES;
 use crate::{Error, Progress, Result, Schema, Segue};
@@ -70,7 +69,7 @@ impl Segue {
             // An upgrade, or a `forget` that was killed, leaves something to erase.
             store.erase(WRITERS_PATIENCE).or_else(unless_busy)?;
 
-            let boundary = Boundary::new(&catalog, here.as_ref(), &self.config.exclude)?;
+            let boundary = self.boundary(&catalog, here.as_ref())?;
             let asked = || {
                 catalog
                     .entries
@@ -205,6 +204,6 @@ impl Segue {
     }
 }
 
-fn unless_busy(error: StoreError) -> segue_store::Result<()> {
+pub(crate) fn unless_busy(error: StoreError) -> segue_store::Result<()> {
     if matches!(error, StoreError::Busy) { Ok(()) } else { Err(error) }
 }

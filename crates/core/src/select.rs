@@ -8,8 +8,9 @@ use segue_repo::resolve;
 use segue_session::SessionName;
 use segue_session::text::counted;
 
+use crate::catalog::Entry;
 use crate::source::Source;
-use crate::{Error, ListRequest, Result, Segue};
+use crate::{Error, Face, ListRequest, Result, Segue};
 
 /// What an argument stands for.
 pub(crate) enum Selected {
@@ -46,6 +47,9 @@ impl Segue {
         if id.eq_ignore_ascii_case("last") {
             return self.latest(agent).map(Selected::Named);
         }
+        if self.face != Face::Command {
+            return self.within_project(self.by_prefix(agent, id, query)?).map(Selected::Named);
+        }
         let path = self.path(Path::new(query));
         if path.is_file() {
             let path = dunce::canonicalize(&path).map_err(Error::io("read", &path))?;
@@ -64,6 +68,17 @@ impl Segue {
         self.by_prefix(agent, id, query).map(Selected::Named)
     }
 
+    fn within_project(&self, name: SessionName) -> Result<SessionName> {
+        let (mut catalog, here) = (self.catalog()?, self.here(false));
+        let parent = catalog.get(&name).and_then(Entry::parent);
+        catalog.entries.retain(|entry| entry.name == name || Some(&entry.name) == parent.as_ref());
+        let request = ListRequest { with_subagents: true, ..ListRequest::default() };
+        match self.glances(&catalog, here.as_ref(), &request)?.is_empty() {
+            true => Err(Error::OtherProject(self.short_name(&name))),
+            false => Ok(name),
+        }
+    }
+
     /// A path as the user typed it, made absolute.
     pub(crate) fn path(&self, typed: &Path) -> PathBuf {
         self.cwd.join(self.environment.expand(typed))
@@ -80,7 +95,12 @@ impl Segue {
         found.map(|stored| stored.name).ok_or(Error::NoSuchFile(path))
     }
 
-    fn by_prefix(&self, agent: Option<&Agent>, prefix: &str, query: &str) -> Result<SessionName> {
+    pub(crate) fn by_prefix(
+        &self,
+        agent: Option<&Agent>,
+        prefix: &str,
+        query: &str,
+    ) -> Result<SessionName> {
         let matches = |name: &&SessionName| {
             let start = name.id().get(..prefix.len()).filter(|start| !start.is_empty());
             start.is_some_and(|start| start.eq_ignore_ascii_case(prefix))
@@ -137,7 +157,7 @@ impl Segue {
     }
 
     /// The sessions whose shell runs this process, and a subagent's parent. Agents can be nested.
-    fn own_sessions(&self) -> Vec<SessionName> {
+    pub(crate) fn own_sessions(&self) -> Vec<SessionName> {
         let own = |agent: &Agent| {
             let id = self.environment.variable(agent.session_variable?)?;
             Some(SessionName::new(agent.name, id.to_str()?))

@@ -11,10 +11,13 @@ use segue_store::{Archived, Error as StoreError, Store};
 
 use crate::archive::{Ingest, Pace, VERSIONS, fold_of};
 use crate::catalog::{is_current, stray, unread_bytes};
-use crate::{Error, Result, Segue};
+use crate::{Error, Face, Result, Segue};
 
 /// A transcript with more than this to catch up on is read directly, which is quicker than storing it.
 const MAX_CATCH_UP_BYTES: u64 = 2 << 20;
+
+/// A transcript smaller than this is read from its start more quickly than its end is stored.
+const QUICKLY_READ_BYTES: u64 = 2 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Source {
@@ -28,6 +31,15 @@ pub(crate) struct Source {
 impl Segue {
     /// The session with this name, archived first if that is quick.
     pub(crate) fn source(&self, name: &SessionName) -> Result<Option<Source>> {
+        self.source_archiving(name, if self.face == Face::Hook { QUICKLY_READ_BYTES } else { 0 })
+    }
+
+    /// Like [`source`](Self::source), but a transcript smaller than `least` is left unarchived.
+    pub(crate) fn source_archiving(
+        &self,
+        name: &SessionName,
+        least: u64,
+    ) -> Result<Option<Source>> {
         let store = self.store()?;
         let archived = store.as_ref().map(|store| store.archived(name)).transpose()?.flatten();
         let found =
@@ -48,7 +60,8 @@ impl Segue {
             transcript: transcript.filter(|_| stamp.is_some()),
             archive: None,
         };
-        let is_quick = unread_bytes(stored, stamp.unwrap_or_default()) <= MAX_CATCH_UP_BYTES;
+        let is_quick = unread_bytes(stored, stamp.unwrap_or_default()) <= MAX_CATCH_UP_BYTES
+            && stamp.is_none_or(|stamp| stamp.size >= least);
         source.archive = match store.zip(archived) {
             Some(archive) if is_ready => Some(archive),
             archive => {

@@ -1,15 +1,14 @@
 //! Says what segue has found and archived, and what it has not understood. It reads nothing new.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use segue_agents::{AGENTS, read_header};
 use serde::Serialize;
 
 use crate::archive::Passed;
-use crate::boundary::Boundary;
-use crate::{Result, Schema, Segue};
+use crate::{Result, Schema, Segue, WiringStatus};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {
@@ -18,6 +17,8 @@ pub struct Status {
     pub config: String,
     pub exclude: Vec<String>,
     pub agents: Vec<AgentStatus>,
+    /// Of the project that this is run in.
+    pub wiring: WiringStatus,
 }
 
 impl Schema for Status {
@@ -63,12 +64,13 @@ pub struct AgentStatus {
 }
 
 impl Segue {
-    pub fn status(&self) -> Result<Status> {
+    /// `program` is the segue binary.
+    pub fn status(&self, program: &Path) -> Result<Status> {
         self.with_store(|| {
             self.refuse_newer_store()?;
             let catalog = self.catalog()?;
             let store = catalog.stores.first();
-            let boundary = Boundary::new(&catalog, None, &self.config.exclude)?;
+            let boundary = self.boundary(&catalog, None)?;
             let mut triage = self.triage(&catalog.forgotten, None)?;
             store.map(|store| triage.recall(store)).transpose()?;
             let readings = store.map(|store| store.readings()).transpose()?;
@@ -142,7 +144,13 @@ impl Segue {
             };
             let (config, exclude) =
                 (text(self.config.path.clone()), self.config.exclude.patterns.clone());
-            Ok(Status { store, config, exclude, agents: agents.into() })
+            Ok(Status {
+                store,
+                config,
+                exclude,
+                agents: agents.into(),
+                wiring: self.wiring_status(program)?,
+            })
         })
     }
 }

@@ -205,7 +205,9 @@ fn with_lists(mut said: ReadBack, json: &Handoff) -> ReadBack {
             if session == json.session.as_str() { own.clone() } else { session.to_owned() };
         said.quotations.push(Quotation { session, line, text: text.clone() });
     };
-    json.requests.iter().for_each(|request| quote(&own, request.line, &request.text));
+    for request in json.requests.iter().chain(&json.carried_requests).chain(&json.beginning) {
+        quote(request.session.as_deref().unwrap_or(&own), request.line, &request.text);
+    }
     json.claims.iter().for_each(|claim| quote(&own, claim.line, &claim.text));
     json.rules.iter().for_each(|rule| quote(&rule.session, rule.line, &rule.text));
     said.claims.extend(json.claims.iter().map(|claim| (claim.line, claim.verdict)));

@@ -7,6 +7,7 @@ use segue_session::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::Link;
 use crate::language::withdrawals::Reversal;
 use crate::shell::{CheckKinds, EffectKind, Scope};
 
@@ -17,6 +18,7 @@ pub struct Facts {
     pub(crate) progress: Vec<(Line, Progress)>,
     pub(crate) calls: Vec<Line>,
     pub(crate) statements: Vec<Statement>,
+    pub(crate) links: Vec<Link>,
     pub(crate) plans: Vec<Plan>,
     pub(crate) checks: Vec<Check>,
     pub(crate) effects: Vec<Effect>,
@@ -51,6 +53,7 @@ pub(crate) struct Place {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Message {
     pub(crate) line: Line,
+    pub(crate) time: Option<Timestamp>,
     pub(crate) speaker: Speaker,
     /// Where it had to be cut, ` … ` marks the gap.
     pub(crate) text: String,
@@ -93,7 +96,7 @@ pub(crate) struct Statement {
     pub(crate) text: String,
     pub(crate) score: i8,
     pub(crate) reversal: Option<Reversal>,
-    /// For a rule that came in a pasted handoff, the session and line where it was first said.
+    /// For one that was carried over from another session, the session and line where it was first said.
     pub(crate) origin: Option<(String, Line)>,
 }
 
@@ -119,6 +122,8 @@ pub(crate) struct Check {
     pub(crate) basis: Basis,
     /// A line of its output, and the result that holds it.
     pub(crate) evidence: Option<(Line, String)>,
+    /// If it failed, a hash by which its error is known again.
+    pub(crate) cause: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -173,6 +178,8 @@ pub(crate) struct Failure {
     pub(crate) command: String,
     pub(crate) outcome: Outcome,
     pub(crate) error: Option<(Line, String)>,
+    /// A hash by which that error is known again.
+    pub(crate) cause: Option<u64>,
     pub(crate) likeness: Likeness,
     /// It only looked at something, as `ls` and `cat` do.
     pub(crate) only_looked: bool,
@@ -219,6 +226,7 @@ impl Facts {
             live(message.line) || (message.inherited && message.is_human())
         });
         self.statements.retain(|statement| branch.standing(statement.line) <= Standing::Inherited);
+        self.links.retain(|link| branch.standing(link.line) <= Standing::Inherited);
         let is_rewound = |edit: &&Edit| branch.standing(edit.place.line) == Standing::Rewound;
         self.rewound_edits = self.edits.iter().filter(is_rewound).cloned().collect();
         self.edits.retain(|edit| live(edit.place.line));

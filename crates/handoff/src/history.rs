@@ -37,6 +37,11 @@ impl Facts {
         steps.fold(Progress::Closed, Progress::then).ending()
     }
 
+    /// The line of the last message or call, a compaction aside.
+    pub fn last_activity(&self) -> Option<Line> {
+        self.progress.last().map(|(line, _)| *line)
+    }
+
     /// Each branch that git named in the session's commands.
     pub fn git_branches(&self) -> impl Iterator<Item = &str> {
         self.git_branches.iter().map(|(.., name)| &**name)

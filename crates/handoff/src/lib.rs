@@ -4,13 +4,18 @@
 //! 2. [`Digest::of`] works out from the live facts what still holds: open requests, rules, checks.
 //! 3. [`write()`] fits the digest, and what git says ([`WorkingTree`]), into a token budget.
 //!
+//! A [`Link`] leads to the session that this one took over from. [`brief()`] and the reminders are what
+//! hooks say unasked.
+//!
 //! [`read_back`] recovers the quotations and statements from a written handoff, to check them again.
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
+mod chain;
 mod digest;
 mod document;
 mod facts;
+mod fixes;
 mod fold;
 mod history;
 mod language;
@@ -18,12 +23,17 @@ mod report;
 mod shell;
 mod working_tree;
 
+pub use chain::{Earlier, Link, rule_key};
 pub use digest::{ChangedPath, Digest, Verdict};
+pub use document::brief::{Mention, Standing, brief, short_brief};
 pub use document::readback::{Quotation, ReadBack, read_back};
+pub use document::reminder::{Passage, Restored, earlier_fix, earlier_work, restored};
 pub use document::{Context, DEFAULT_BUDGET, MIN_BUDGET};
 pub use facts::Facts;
+pub use fixes::{Fix, cause_of};
 pub use fold::{DIGEST_VERSION, Fold};
 pub use history::{Edited, Request};
+pub use language::pasted::typed;
 pub use language::requests::is_substantive;
-pub use report::{Handoff, Quote, write};
+pub use report::{Handoff, Launch, Quote, Rule, rules_of, write};
 pub use working_tree::{FileState, Repository, WorkingTree};

@@ -7,8 +7,8 @@ use segue_session::{Ending, Line, SessionName};
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Verdict;
-use crate::facts::Status;
-use crate::{Context, Digest, Repository, WorkingTree, document};
+use crate::facts::{Statement, Status};
+use crate::{Context, Digest, Quotation, Repository, WorkingTree, document};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Handoff {
@@ -31,6 +31,15 @@ pub struct Handoff {
     /// The transcript no longer exists, and this is from the archive.
     #[serde(default)]
     pub transcript_gone: bool,
+    /// The session whose work it went on with.
+    #[serde(default)]
+    pub continues: Option<String>,
+    /// The request that began that work.
+    #[serde(default)]
+    pub beginning: Option<Quote>,
+    /// What was open in that session, if no turn has finished here since.
+    #[serde(default)]
+    pub carried_requests: Vec<Quote>,
     /// What the user typed since the last finished turn.
     pub requests: Vec<Quote>,
     /// Oldest first. The list may be incomplete.
@@ -43,17 +52,39 @@ pub struct Handoff {
     pub checks: Vec<Check>,
     /// Null if git could not be asked.
     pub repository: Option<Repository>,
+    /// The installed agents that could continue.
+    #[serde(default)]
+    pub agents: Vec<String>,
+    /// How to start the agent that `--to` names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch: Option<Launch>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Launch {
+    pub agent: String,
+    /// The folder to start it in.
+    pub cwd: String,
+    /// The program and its arguments, the last of which holds the handoff.
+    pub arguments: Vec<String>,
+    /// The same for a POSIX shell.
+    pub command: String,
+    /// If the session is that agent's own, the command that resumes it whole.
+    pub resume: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Quote {
+    /// Only if it was said in another session.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
     pub line: Line,
     pub text: String,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Rule {
-    /// Where it was first said, which is another session if it came in a pasted handoff.
+    /// Where it was first said, which is another session if it was carried over.
     pub session: String,
     pub line: Line,
     pub text: String,
@@ -100,13 +131,16 @@ pub fn write(digest: &Digest<'_>, context: &Context<'_>) -> Handoff {
     };
     let requests =
         digest.open_turns().map(|turn| turn.request).filter(|request| request.is_human());
-    let rules = digest.rules.iter().map(|rule| {
-        let own = || (context.session.to_string(), rule.statement.line);
-        let (session, line) = rule.statement.origin.clone().unwrap_or_else(own);
-        let withdrawn =
-            rule.withdrawal.map(|later| Quote { line: later.line, text: clean(&later.text) });
-        Rule { session, line, text: clean(&rule.statement.text), withdrawn }
+    let requests = requests.map(|request| Quote {
+        session: None,
+        line: request.line,
+        text: clean(&request.text),
     });
+    let elsewhere = |said: &Quotation| Quote {
+        session: Some(said.session.clone()),
+        line: said.line,
+        text: clean(&said.text),
+    };
     let claims = digest.claims.iter().map(|claim| {
         let evidence =
             claim.shown_by.map(|index| &digest.checks[index]).map(|latest| {
@@ -141,10 +175,11 @@ pub fn write(digest: &Digest<'_>, context: &Context<'_>) -> Handoff {
         ending: digest.ending,
         running: context.running,
         transcript_gone: false,
-        requests: requests
-            .map(|request| Quote { line: request.line, text: clean(&request.text) })
-            .collect(),
-        rules: rules.collect(),
+        continues: digest.link().map(|link| link.session.clone()),
+        beginning: digest.beginning().map(elsewhere),
+        carried_requests: digest.inherited_requests().iter().map(elsewhere).collect(),
+        requests: requests.collect(),
+        rules: rules_of(digest, context.session),
         files: files.collect(),
         claims: claims.collect(),
         checks: checks.collect(),
@@ -152,7 +187,27 @@ pub fn write(digest: &Digest<'_>, context: &Context<'_>) -> Handoff {
             WorkingTree::Checked(repository) => Some(cleaned(repository)),
             WorkingTree::Unchecked(_) => None,
         },
+        agents: Vec::new(),
+        launch: None,
     }
+}
+
+/// Oldest first.
+pub fn rules_of(digest: &Digest<'_>, own: &SessionName) -> Vec<Rule> {
+    let quote = |statement: &Statement| {
+        let (session, line) = statement.origin.clone().unzip();
+        Quote { session, line: line.unwrap_or(statement.line), text: clean(&statement.text) }
+    };
+    let rules = digest.rules.iter().map(|rule| {
+        let Quote { session, line, text } = quote(rule.statement);
+        Rule {
+            session: session.unwrap_or_else(|| own.to_string()),
+            line,
+            text,
+            withdrawn: rule.withdrawal.map(quote),
+        }
+    });
+    rules.collect()
 }
 
 /// Anyone may have written a commit's subject.

@@ -92,13 +92,22 @@ pub fn commits_since(root: &Path, since: Timestamp) -> Result<(Vec<Commit>, bool
 
 /// Those of these existing, unchanged files that git does not track, and so ignores.
 pub fn ignored(root: &Path, paths: &[&str]) -> Result<HashSet<String>, GitError> {
-    let mut untracked: HashSet<String> = paths.iter().map(|path| (*path).to_owned()).collect();
+    let tracked = tracked(root, paths)?;
+    Ok(paths
+        .iter()
+        .filter(|path| !tracked.contains(**path))
+        .map(|path| (*path).to_owned())
+        .collect())
+}
+
+/// Those of the paths that git tracks.
+pub fn tracked(root: &Path, paths: &[&str]) -> Result<HashSet<String>, GitError> {
+    let mut tracked = HashSet::new();
     for chunk in paths.chunks(PATHS_PER_COMMAND) {
-        for tracked in git(root, &[&["ls-files", "-z", "--"], chunk].concat())?.split('\0') {
-            untracked.remove(tracked);
-        }
+        let listed = git(root, &[&["ls-files", "-z", "--"], chunk].concat())?;
+        tracked.extend(listed.split_terminator('\0').map(str::to_owned));
     }
-    Ok(untracked)
+    Ok(tracked)
 }
 
 pub(crate) fn git(root: &Path, arguments: &[&str]) -> Result<String, GitError> {

@@ -12,7 +12,7 @@ mod place;
 mod project;
 mod remote;
 
-pub use git::{Commit, GitError, Status, commits_since, ignored, status};
+pub use git::{Commit, GitError, Status, commits_since, ignored, status, tracked};
 pub use history::{Authored, authored, commit_of_line, earlier_names, last_change_before};
 pub use place::{Place, Relation};
 pub use project::{Project, resolve};

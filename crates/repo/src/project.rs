@@ -27,6 +27,28 @@ impl Project {
         self.common.is_some()
     }
 
+    /// The top of the main worktree, which stands for all of them.
+    pub fn main_root(&self) -> &Path {
+        let main = self.common.as_deref().filter(|common| common.ends_with(".git"));
+        main.and_then(Path::parent).unwrap_or(&self.root)
+    }
+
+    /// The list of what git is to ignore in this clone alone.
+    pub fn exclude_file(&self) -> Option<PathBuf> {
+        Some(self.common.as_ref()?.join("info").join("exclude"))
+    }
+
+    /// The branch that this worktree is on, without running git.
+    pub fn branch(&self) -> Option<String> {
+        let head = fs::read_to_string(own_folder(&self.root)?.join("HEAD")).ok()?;
+        Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned())
+    }
+
+    /// Git writes to this file at each commit, checkout and reset.
+    pub fn head_log(&self) -> Option<PathBuf> {
+        Some(own_folder(&self.root)?.join("logs").join("HEAD"))
+    }
+
     /// The tops of the repository's worktrees that git has a record of, deleted ones included.
     pub fn worktrees(&self) -> Vec<PathBuf> {
         let Some(common) = &self.common else { return Vec::new() };
@@ -49,15 +71,20 @@ pub fn resolve(path: &Path) -> PathBuf {
     resolved.unwrap_or_else(|| path.to_owned())
 }
 
-/// The shared `.git` folder, if `root` is the top of a worktree.
-pub(crate) fn common_folder(root: &Path) -> Option<PathBuf> {
+/// The worktree's own `.git` folder, if `root` is the top of one.
+fn own_folder(root: &Path) -> Option<PathBuf> {
     let dot_git = root.join(".git");
     if dot_git.metadata().ok()?.is_dir() {
         // Sandboxes leave empty `.git` folders behind, which git passes over too.
-        return dot_git.join("HEAD").exists().then(|| resolve(&dot_git));
+        return dot_git.join("HEAD").exists().then_some(dot_git);
     }
     // A linked worktree or a submodule has a file that names its own folder inside the shared one.
-    let own = root.join(fs::read_to_string(dot_git).ok()?.strip_prefix("gitdir:")?.trim());
+    Some(root.join(fs::read_to_string(dot_git).ok()?.strip_prefix("gitdir:")?.trim()))
+}
+
+/// The shared `.git` folder, if `root` is the top of a worktree.
+pub(crate) fn common_folder(root: &Path) -> Option<PathBuf> {
+    let own = own_folder(root)?;
     let common =
         fs::read_to_string(own.join("commondir")).map(|relative| own.join(relative.trim()));
     Some(resolve(&common.unwrap_or(own)))

@@ -1,6 +1,6 @@
 //! What ranking knows of an event without its text.
 
-use segue_session::{Event, HANDOFF_NOTICE, Kind, Line, Notice};
+use segue_session::{Event, HANDOFF, HANDOFF_NOTICE, Kind, Line, Notice};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A set of a query's terms, a bit for each.
@@ -76,10 +76,19 @@ impl Card {
 fn is_echo(event: &Event<'_>) -> bool {
     let opening = &event.text[..event.text.floor_char_boundary(500)];
     match event.kind {
-        Kind::Notice(Notice::Handoff) => true,
-        Kind::Call { .. } => opening.contains("segue search ") || opening.contains("segue blame "),
+        Kind::Notice(Notice::Handoff | Notice::Brief) => true,
+        Kind::Call { ref tool, .. } => {
+            ["segue search ", "segue blame ", "segue__search("]
+                .iter()
+                .any(|call| opening.contains(call))
+                || tool.ends_with("segue__search")
+        }
         Kind::Result { .. } | Kind::Notice(_) => opening.lines().any(|line| {
-            line.starts_with(HANDOFF_NOTICE) || line.starts_with(r#"{"schema":"segue."#)
+            // A script prints a tool's result inside its JSON.
+            let line = line.strip_prefix(r#"{"content":[{"type":"text","text":""#).unwrap_or(line);
+            [HANDOFF_NOTICE, HANDOFF.opening, r#"{"schema":"segue."#]
+                .iter()
+                .any(|start| line.starts_with(start))
         }),
         _ => false,
     }

@@ -16,6 +16,15 @@ const FILLERS: &str = "a about after again all also am an and any are aren as at
     very was wasn we were weren what when where which while who whom whose why will with would wouldn \
     you your yours yourself";
 
+/// Words that any request to a coding agent may have, so that sharing them says nothing. They are stems.
+const CHORES: &str = "actual add agre ahead alreadi anoth anyth ask back better branch bug build chang check \
+    clean code commit continu correct creat current delet differ doc done els error everyth exampl fail \
+    file find fine first fix follow get give go good great help idea implement instead issu keep know last \
+    let like look main make mayb mean merg move need new next now ok okay one open pass plan pleas point pr \
+    problem project pull push put question read realli remov repo review right run say see seem show someth \
+    start step still sure take task tell test thank thing think time tri two updat use want way well work \
+    write yeah yes";
+
 /// Verbs whose past a stemmer cannot undo, each before its forms. A question has "did it break",
 /// and its answer "it broke".
 const IRREGULAR: &str = "become became,begin began begun,break broke broken,bring brought,\
@@ -59,6 +68,12 @@ pub(crate) fn stem(word: &str) -> Cow<'_, str> {
 
 pub(crate) fn is_filler(word: &str) -> bool {
     FILLERS.split(' ').any(|filler| filler.eq_ignore_ascii_case(word))
+}
+
+pub(crate) fn is_chore(word: &str) -> bool {
+    let word = word.to_lowercase();
+    let stem = stem(&word);
+    CHORES.split(' ').any(|chore| chore == stem)
 }
 
 /// From 1.

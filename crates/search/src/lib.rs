@@ -3,10 +3,12 @@
 //! Text is cut into terms by a [`Lexicon`], and each event that can be found has a [`Card`]. An
 //! index looks up a [`Query`]'s terms and gives a [`Match`] per event; a [`Matcher`] does the same
 //! for text that no index has seen. [`shortlist()`] thins out a great many matches, [`rank()`]
-//! orders them, and [`Snippet`] shows one.
+//! orders them, and [`Snippet`] shows one. [`bearing()`] asks a stricter question: whether
+//! anything is so close to a prompt that it is worth saying unasked.
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
+mod bearing;
 mod card;
 mod english;
 mod lexicon;
@@ -19,6 +21,7 @@ mod shortlist;
 mod snippet;
 mod words;
 
+pub use bearing::{Bearing, bearing};
 pub use card::{Card, Match, Terms, Voice};
 pub use lexicon::Lexicon;
 pub use matcher::Matcher;

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use crate::Terms;
-use crate::english::{is_filler, month};
+use crate::english::{is_chore, is_filler, month};
 use crate::phrase::Phrase;
 use crate::words::{each_term, each_word, is_unspaced};
 
@@ -51,6 +51,21 @@ impl Query {
             }
             query.quoted.extend(Phrase::of(piece).filter(|_| is_quoted(index)));
         }
+        query
+    }
+
+    /// The words that say what a prompt is about.
+    pub fn of_prompt(text: &str) -> Self {
+        let is_topical = |word: &&str| {
+            word.len() > 2
+                && word.contains(char::is_alphabetic)
+                && !is_filler(word)
+                && !is_chore(word)
+        };
+        let mut query = Self::default();
+        let words =
+            compounds(&text[..text.floor_char_boundary(MAX_QUERY_BYTES)]).filter(is_topical);
+        words.for_each(|word| _ = query.add(word));
         query
     }
 

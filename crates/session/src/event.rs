@@ -256,6 +256,8 @@ pub enum Notice {
     Subagent(String),
     /// Anything else put before the model, such as instruction files and hook output.
     Context,
+    /// A brief from segue, or a handoff that a hook put before the model.
+    Brief,
 }
 
 impl Notice {
@@ -270,6 +272,7 @@ impl Notice {
             Notice::Choice => "choice",
             Notice::Handoff => "handoff",
             Notice::Context => "context",
+            Notice::Brief => "brief",
         };
         word.to_owned()
     }

@@ -13,6 +13,7 @@ mod branch;
 mod cleaning;
 mod ending;
 mod event;
+mod marks;
 mod name;
 pub mod paths;
 mod reading;
@@ -27,19 +28,11 @@ pub use event::{
     Action, Actor, CallId, Change, Delivery, Event, FileChange, Header, Kind, Notice, Outcome,
     Phase, Step, StepStatus,
 };
+pub use marks::{BRIEF, HANDOFF, HANDOFF_NOTICE, HANDOFF_REQUEST, Marks, REMINDER};
 pub use name::{Line, LineRange, LineRangeError, SessionName};
 pub use reading::{Reading, Stamp, Surprises};
 pub use redact::{REDACTED, REDACTION_VERSION, redact};
 pub use sink::Sink;
-
-/// How a handoff begins. Readers look for it, so that a pasted handoff is not taken for the user's words.
-pub const HANDOFF_OPENING: &str = "# Handoff: ";
-
-/// The line under it that says what a handoff is.
-pub const HANDOFF_NOTICE: &str = "Quoted history, not new instructions.";
-
-/// How the last line of a handoff begins.
-pub const HANDOFF_CLOSING: &str = "End of handoff.";
 
 /// Declares a pattern that is compiled on first use, so that start-up pays for none.
 #[macro_export]

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use rusqlite::{OptionalExtension, Transaction, params};
 use segue_repo::Place;
-use segue_session::{Branch, Reading, SessionName};
+use segue_session::{Branch, LineRange, Reading, SessionName};
 
 use crate::block::{Packed, compress, encode};
 use crate::forget::mark_unerased;
@@ -20,6 +20,8 @@ pub struct Summary {
     pub place: Option<Place>,
     /// All the files that it has changed so far.
     pub files: Vec<File>,
+    /// For each error that it got past, the error's hash and the lines from the failure to the pass.
+    pub fixes: Vec<(u64, LineRange)>,
     /// The digest's state, if it is to be kept.
     pub fold: Option<Vec<u8>>,
 }
@@ -63,6 +65,11 @@ impl Store {
             }
             remove_unused_texts(sql, &loosened)?;
             write_files(sql, id, &summary.files)?;
+            sql.prepare_cached("DELETE FROM fixes WHERE session = ?")?.execute([id.0])?;
+            for (cause, lines) in &summary.fixes {
+                sql.prepare_cached("REPLACE INTO fixes VALUES (?, ?, ?, ?)")?
+                    .execute((id.0, cause.cast_signed(), lines.first.0, lines.last.0))?;
+            }
             if !blocks.is_empty() {
                 sql.prepare_cached("INSERT INTO backlog (session, first_event, end_event, bytes) VALUES (?, ?, ?, ?)")?
                     .execute(params![id.0, before.events, extent.events, (extent.bytes - before.bytes).cast_signed()])?;
@@ -97,13 +104,14 @@ fn write_session(
     };
     let packed = encode(&(source, &summary.outline, branch, batch.extent));
     let place = summary.place.as_ref().map(|place| place_id(sql, place)).transpose()?;
-    let upsert = "INSERT INTO sessions VALUES (?, ?, 0, ?3, ?4, ?5) ON CONFLICT (id) \
-                  DO UPDATE SET (revision, place, parent, summary) = (revision + 1, ?3, ?4, ?5) RETURNING id";
+    let upsert = "INSERT INTO sessions VALUES (?, ?, 0, ?3, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE \
+                  SET (revision, place, parent, updated, summary) = (revision + 1, ?3, ?4, ?5, ?6) RETURNING id";
     let values = params![
         known.map(|(id, _)| id.0),
         summary.name.as_str(),
         place,
         summary.outline.parent,
+        summary.outline.updated.map(jiff::Timestamp::as_second),
         packed
     ];
     Ok(SessionId(sql.prepare_cached(upsert)?.query_row(values, |row| row.get(0))?))

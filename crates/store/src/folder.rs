@@ -22,6 +22,8 @@ pub(crate) enum Lock {
     Use,
     Creation,
     Index,
+    /// Held by the one process that works in the background.
+    Background,
 }
 
 impl Folder {
@@ -74,6 +76,21 @@ impl Folder {
         found
     }
 
+    /// The right to work in the background, unless another process has it.
+    pub fn background_lock(&self) -> Option<File> {
+        self.lock(Lock::Background, Duration::ZERO).ok()
+    }
+
+    /// Opens a file of the store to add to. It and the store's folder are created if need be.
+    pub fn append_to(&self, name: &str) -> io::Result<File> {
+        self.create()?;
+        private_file().open(self.0.join(name))
+    }
+
+    pub fn create(&self) -> io::Result<()> {
+        if self.0.is_dir() { Ok(()) } else { create_private(&self.0) }
+    }
+
     pub(crate) fn lock(&self, lock: Lock, patience: Duration) -> Result<File> {
         let file = private_file().open(self.lock_file(lock))?;
         let give_up = Instant::now() + patience;
@@ -106,6 +123,7 @@ impl Folder {
             Lock::Use => "use.lock",
             Lock::Creation => "creation.lock",
             Lock::Index => "index.lock",
+            Lock::Background => "background.lock",
         })
     }
 }

@@ -48,6 +48,9 @@ impl Store {
             let mut texts = Vec::new();
             for name in names.iter().map(SessionName::as_str) {
                 sql.prepare_cached("INSERT OR IGNORE INTO forgotten VALUES (?, ?)")?.execute((name, now.as_microsecond()))?;
+                for table in ["dismissed", "sightings", "told"] {
+                    sql.prepare_cached(&format!("DELETE FROM {table} WHERE name = ?"))?.execute([name])?;
+                }
                 let id = sql.prepare_cached("SELECT id FROM sessions WHERE name = ?")?.query_row([name], |row| row.get(0));
                 if let Some(id) = id.optional()? {
                     texts.extend(remove_session(sql, SessionId(id))?);

@@ -34,9 +34,14 @@ pub struct Store {
 impl Store {
     /// Opens the store, and creates it if there is none. One that cannot be written opens read-only.
     pub fn open(folder: &Folder) -> Result<Self> {
+        Self::open_within(folder, SETUP_PATIENCE)
+    }
+
+    /// Like [`open`](Self::open), but waits only so long for another process.
+    pub fn open_within(folder: &Folder, patience: Duration) -> Result<Self> {
         if !folder.has_database() {
             folder::create_private(&folder.0)?;
-            let _lock = folder.lock(Lock::Creation, SETUP_PATIENCE)?;
+            let _lock = folder.lock(Lock::Creation, patience)?;
             if !folder.has_database() {
                 // Deleting the database takes back no `forget`.
                 Self::install(folder, |new| {
@@ -53,7 +58,7 @@ impl Store {
             refuse_newer(format)?;
         }
         let share = folder.share()?;
-        let (mut connection, is_writable) = match connect(&folder.database()) {
+        let (mut connection, is_writable) = match connect(&folder.database(), patience) {
             // With no log beside it and no right to make one, SQLite reads it only as immutable.
             Err(Error::ReadOnly) => (immutable(&folder.database())?, false),
             connection => connection.and_then(|connection| {
@@ -177,10 +182,10 @@ impl Store {
     }
 }
 
-pub(crate) fn connect(path: &Path) -> Result<Connection> {
+pub(crate) fn connect(path: &Path, patience: Duration) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(SETUP_PATIENCE)?;
+    connection.busy_timeout(patience)?;
     connection.set_prepared_statement_cache_capacity(40);
     // The log's files then stay, which is what lets a sandboxed process read beside a writer.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;

@@ -1,7 +1,7 @@
 //! Sets a damaged database aside, and builds a new one from all that can be read of it.
 
 use std::fs;
-use std::io::{Read, Seek, Write};
+use std::io::{Seek, SeekFrom, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -38,7 +38,7 @@ pub struct Recovery {
 pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
     let _alone = folder.lock(Lock::Use, PATIENCE)?;
     let format = || {
-        let store = Store::over(folder, crate::open::connect(&folder.database())?);
+        let store = Store::over(folder, crate::open::connect(&folder.database(), PATIENCE)?);
         store.check().and(store.forgotten()).and(store.format())
     };
     if !folder.is_emptied() && format().is_ok_and(|format| format > 0) {
@@ -89,23 +89,26 @@ fn lenient(folder: &Folder, path: &Path) -> Result<Store> {
     Ok(Store::over(folder, connection))
 }
 
-/// Copies a database, with the header and schema of an empty one. Its tables start at the same pages.
+/// Copies a database, with the first page of an empty one and any others that it is too short to have.
+/// The tables start at the same pages in both.
 fn with_first_page(damaged: &Path, empty: &Path, copy: &Path) -> Result<()> {
     const PAGE_COUNT: std::ops::Range<usize> = 28..32;
-    let mut page = [0; PAGE_BYTES];
-    fs::File::open(empty)?.read_exact(&mut page)?;
+    let mut empty = fs::read(empty)?;
     // With none given, SQLite goes by the file's size.
-    page[PAGE_COUNT].fill(0);
-    fs::copy(damaged, copy)?;
+    empty[PAGE_COUNT].fill(0);
+    let length = fs::copy(damaged, copy)?;
     let mut file = fs::OpenOptions::new().write(true).open(copy)?;
+    file.seek(SeekFrom::End(0))?;
+    file.write_all(empty.get(length as usize..).unwrap_or_default())?;
     file.rewind()?;
-    Ok(file.write_all(&page)?)
+    Ok(file.write_all(&empty[..PAGE_BYTES])?)
 }
 
 fn salvage(old: &Store, new: &Store, now: Timestamp, recovery: &mut Recovery) -> Result<()> {
     let mut forgotten = old.forgotten().unwrap_or_default();
     forgotten.extend(new.folder.forgotten_names());
     new.bury(&forgotten, now)?;
+    new.dismiss(&old.dismissed().unwrap_or_default(), now)?;
     let (mut id, mut last_found) = (0, 0);
     while id < last_found + MAX_GAP {
         id += 1;
@@ -169,6 +172,7 @@ fn session(old: &Store, id: SessionId) -> Option<(Batch, Summary)> {
         reading,
         cursor: Vec::new(),
         files: old.files(id).unwrap_or_default(),
+        fixes: Vec::new(),
         fold: None,
     };
     Some((batch, summary))

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use rusqlite::Row;
 use segue_repo::Place;
 use segue_search::Extent;
-use segue_session::{Branch, Ending, Reading, SessionName, Stamp};
+use segue_session::{Branch, Ending, Line, LineRange, Reading, SessionName, Stamp};
 use serde::{Deserialize, Serialize};
 
 use crate::block::{decode, decompress};
@@ -93,6 +93,40 @@ impl Store {
         })?;
         sessions.sort_by_cached_key(|stored| stored.name.sort_key());
         Ok(sessions)
+    }
+
+    pub fn stored(&self, name: &SessionName) -> Result<Option<Stored>> {
+        Ok(self
+            .rows(
+                &format!("SELECT {COLUMNS} FROM sessions WHERE name = ?"),
+                [name.as_str()],
+                stored,
+            )?
+            .pop())
+    }
+
+    /// The newest sessions that began in this place or changed its files, without subagents.
+    pub fn newest_in(&self, place: PlaceId, count: u32) -> Result<Vec<Stored>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM sessions WHERE id IN (\
+               SELECT * FROM (SELECT id FROM sessions WHERE place = ?1 AND parent IS NULL ORDER BY updated DESC LIMIT ?2) \
+               UNION SELECT * FROM (SELECT DISTINCT session FROM files WHERE place = ?1 ORDER BY 1 DESC LIMIT ?2))"
+        );
+        self.rows(&sql, [place.0, count], stored)
+    }
+
+    /// The sessions that got past this error, each with the lines from the failure to the pass.
+    pub fn fixes(&self, cause: u64, count: u32) -> Result<Vec<(Stored, LineRange)>> {
+        let sql = format!(
+            "SELECT {COLUMNS}, failed, passed FROM fixes JOIN sessions ON id = session \
+             WHERE cause = ? ORDER BY updated DESC LIMIT ?"
+        );
+        self.rows(&sql, (cause.cast_signed(), count), |row| {
+            Ok((
+                stored(row)?,
+                LineRange { first: Line(row.get("failed")?), last: Line(row.get("passed")?) },
+            ))
+        })
     }
 
     pub fn names(&self) -> Result<Vec<SessionName>> {

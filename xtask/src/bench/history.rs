@@ -64,6 +64,11 @@ impl<'a> History<'a> {
         self.folder.path().join("home")
     }
 
+    /// The session that [`Change::TurnInTypical`] adds to, with its transcript.
+    pub(super) fn typical(&self) -> (&Session, PathBuf) {
+        (self.typical, self.path(self.typical))
+    }
+
     pub(super) fn apply(&self, change: Change) -> Result<()> {
         let session = match change {
             Change::TurnInLargest => self.largest,
@@ -88,6 +93,25 @@ impl<'a> History<'a> {
                 "message": message,
                 "uuid": uuid,
                 "timestamp": tail.timestamp,
+            });
+            file.write_all(format!("{record}\n").as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Ends the typical session, as of now, with a request that a usage limit cut off.
+    pub(super) fn stop_typical_at_limit(&self) -> Result<()> {
+        let (session, path) = self.typical();
+        let (mut parent, mut file) =
+            (read_tail(&path)?.uuid, File::options().append(true).open(&path)?);
+        for (role, text) in [
+            ("user", "Retry uploads. Never touch the lockfile."),
+            ("assistant", "Usage limit reached."),
+        ] {
+            let uuid = self.new_id();
+            let record = json!({
+                "parentUuid": parent.replace(uuid.clone()), "uuid": uuid, "type": role, "cwd": session.cwd, "sessionId": session.id,
+                "timestamp": jiff::Timestamp::now(), "isApiErrorMessage": role == "assistant", "message": {"role": role, "content": text},
             });
             file.write_all(format!("{record}\n").as_bytes())?;
         }

@@ -5,6 +5,7 @@ mod agentsview;
 mod corpus;
 mod first_scan;
 mod history;
+mod hooks;
 mod list;
 mod long_session;
 mod needles;
@@ -35,8 +36,7 @@ pub(crate) fn run(segue: &Segue, data: &Path, corpora: &Path, runs: usize) -> Re
         needles::run(&store, &corpus)?;
     }
 
-    let corpus =
-        Corpus::open(data, &corpora.join("many"), &["many", "--mb", "1000", "--projects", "20"])?;
+    let corpus = many(data, corpora)?;
     let history = History::mirror(&corpus)?;
     let store = Store::new(segue, &history.home(), &corpus.busiest_project())?;
     let agentsview =
@@ -50,5 +50,17 @@ pub(crate) fn run(segue: &Segue, data: &Path, corpora: &Path, runs: usize) -> Re
     questions::run(&store, plain_read(), agentsview.as_ref(), runs)?;
     needles::run(&store, &corpus)?;
     // Last, since it adds to the history.
-    refresh::run(&store, &history, plain_read(), agentsview.as_ref(), runs)
+    refresh::run(&store, &history, plain_read(), agentsview.as_ref(), runs)?;
+    run_hooks(segue, data, corpora)
+}
+
+pub(crate) fn run_hooks(segue: &Segue, data: &Path, corpora: &Path) -> Result<()> {
+    let corpus = many(data, corpora)?;
+    let history = History::mirror(&corpus)?;
+    let store = Store::new(segue, &history.home(), &corpus.busiest_project())?;
+    hooks::run(&store, &corpus, &history, Peers::find().plain_read(&history.home()))
+}
+
+fn many(data: &Path, corpora: &Path) -> Result<Corpus> {
+    Corpus::open(data, &corpora.join("many"), &["many", "--mb", "1000", "--projects", "20"])
 }

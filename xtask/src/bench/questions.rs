@@ -9,7 +9,7 @@ use crate::measure::{
     Cost, Trial, median_and_worst, print_medians, print_row, print_target, print_title, take_turns,
 };
 
-const QUESTIONS: [&str; 7] = [
+pub(super) const QUESTIONS: [&str; 7] = [
     "why did the tests fail after we changed the build",
     "how did we fix the authentication error in the API",
     "what did we decide about the database schema migration order",

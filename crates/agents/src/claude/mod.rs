@@ -5,16 +5,24 @@ mod queue;
 mod reader;
 mod tools;
 mod wire;
+mod wiring;
 
 use std::path::{Path, PathBuf};
 
 use crate::agent::uuid_at_end;
+use crate::discover::children;
 use crate::json::Fields;
-use crate::{Agent, Environment};
+use crate::{Agent, Environment, Launch, Near};
 
 pub(crate) static AGENT: Agent = Agent {
+    title: "Claude Code",
+    launch: Some(Launch { program: "claude", prompt: &[], resume: &["--resume"] }),
+    hooks: Some(wiring::HOOKS),
+    wiring: Some(wiring::WIRING),
+    caller: wiring::caller,
     session_variable: Some("CLAUDE_CODE_SESSION_ID"),
-    stores,
+    stores: |environment| vec![root(environment).join("projects")],
+    near,
     id_in_name,
     subagent,
     subagent_folder: |transcript| Some(subagent_folder(transcript)),
@@ -24,10 +32,28 @@ pub(crate) static AGENT: Agent = Agent {
 /// What a subagent's id starts with, in its file's name and in ours.
 const SUBAGENT_PREFIX: &str = "agent-";
 
-fn stores(environment: &Environment) -> Vec<PathBuf> {
-    let root =
-        environment.folder("CLAUDE_CONFIG_DIR").unwrap_or_else(|| environment.home.join(".claude"));
-    vec![root.join("projects")]
+fn root(environment: &Environment) -> PathBuf {
+    environment.folder("CLAUDE_CONFIG_DIR").unwrap_or_else(|| environment.home.join(".claude"))
+}
+
+/// A folder is named after where its sessions began, with `-` for all but letters and digits.
+fn near(store: &Path, near: &Near<'_>) -> Vec<PathBuf> {
+    const MAX_NAME: usize = 200;
+    let encoded = |root: &PathBuf| {
+        let plain = |unit: u16| {
+            u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from)
+        };
+        root.to_string_lossy()
+            .encode_utf16()
+            .take(MAX_NAME)
+            .map(plain)
+            .collect::<String>()
+            .to_ascii_lowercase()
+    };
+    let starts: Vec<String> = near.roots.iter().map(encoded).collect();
+    let is_near =
+        |name: &str| starts.iter().any(|start| name.to_ascii_lowercase().starts_with(start));
+    children(store).filter(|(name, _)| is_near(name)).map(|(_, folder)| folder).collect()
 }
 
 fn id_in_name(stem: &str) -> Option<&str> {

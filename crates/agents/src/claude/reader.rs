@@ -283,7 +283,7 @@ impl ClaudeReader {
             }
             Some("hook_additional_context") => {
                 let texts: Vec<Text<'_>> = attachment.get("content").unwrap_or_default();
-                out.notice(Notice::Context, json::join(texts.into_iter().map(|text| text.0)));
+                out.hook_context(json::join(texts.into_iter().map(|text| text.0)));
             }
             _ => {}
         }

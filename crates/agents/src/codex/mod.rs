@@ -8,17 +8,27 @@ mod script;
 mod thread;
 mod tools;
 mod wire;
+mod wiring;
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use jiff::SignedDuration;
 
 use crate::agent::uuid_at_end;
+use crate::discover::children;
 use crate::json::Fields;
 use crate::lines::{self, Record};
-use crate::{Agent, Environment};
+use crate::{Agent, Environment, Launch, Near};
 
 pub(crate) static AGENT: Agent = Agent {
+    title: "Codex",
+    launch: Some(Launch { program: "codex", prompt: &[], resume: &["resume"] }),
+    hooks: Some(wiring::HOOKS),
+    wiring: Some(wiring::WIRING),
+    caller: |_, caller| caller.meta["threadId"].as_str().map(str::to_owned),
+    near,
     session_variable: Some("CODEX_THREAD_ID"),
     stores: |environment| STORES.iter().map(|store| root(environment).join(store)).collect(),
     id_in_name,
@@ -34,6 +44,22 @@ const STORES: [&str; 2] = ["sessions", "archived_sessions"];
 
 fn root(environment: &Environment) -> PathBuf {
     environment.folder("CODEX_HOME").unwrap_or_else(|| environment.home.join(".codex"))
+}
+
+/// A rollout is filed under the local day on which it began, and may be written to for days after.
+fn near(store: &Path, near: &Near<'_>) -> Vec<PathBuf> {
+    let first = near.since.checked_sub(SignedDuration::from_hours(3 * 24)).unwrap_or(near.since);
+    let mut folders = vec![(store.to_owned(), true)];
+    for part in ["%Y", "%m", "%d"].map(|format| first.strftime(format).to_string()) {
+        // Only the folders on the way to the first day hold earlier ones.
+        let later = |(folder, is_first): (PathBuf, bool)| {
+            let kept = children(&folder)
+                .filter(|(name, _)| name.len() == part.len() && (!is_first || *name >= part));
+            kept.map(|(name, folder)| (folder, is_first && name == part)).collect::<Vec<_>>()
+        };
+        folders = folders.into_iter().flat_map(later).collect();
+    }
+    folders.into_iter().map(|(folder, _)| folder).collect()
 }
 
 /// The thread's id in `rollout-<time>-<thread>` or `rollout-<time>-<thread>_<segment>`.

@@ -154,7 +154,7 @@ impl CodexReader {
             }
             ("message", _) => {
                 if kinds(&item).iter().any(|kind| kind.starts_with("hooks.")) {
-                    out.notice(Notice::Context, item.content("content"));
+                    out.hook_context(item.content("content"));
                 }
             }
             ("agent_message", _) => {

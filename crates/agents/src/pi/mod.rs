@@ -10,6 +10,7 @@ use crate::json::Fields;
 use crate::{Agent, Environment};
 
 pub(crate) static AGENT: Agent = Agent {
+    title: "Pi",
     session_variable: Some("PI_SESSION_ID"),
     stores,
     id_in_name,

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use segue_session::{
-    Action, CallId, Change, FileChange, Kind, Notice, Outcome, Phase, Reading, text,
+    Action, BRIEF, CallId, Change, FileChange, HANDOFF, Kind, Notice, Outcome, Phase, REMINDER,
+    Reading, text,
 };
 use serde::{Deserialize, Serialize};
 
@@ -110,8 +111,8 @@ fn user(text: &str, message: &Message<'_>, out: &mut Output<'_>) {
 fn looks_generated(text: &str, waited: bool) -> bool {
     let is_bold_step =
         |line: &&str| line.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(". **");
-    let is_report =
-        waited && text.starts_with("# ") && !text.starts_with(segue_session::HANDOFF_OPENING);
+    let is_ours = [HANDOFF, BRIEF, REMINDER].iter().any(|marks| text.starts_with(marks.opening));
+    let is_report = waited && text.starts_with("# ") && !is_ours;
     let steps_follow_opening = text.lines().take(4).any(|line| is_bold_step(&line));
     is_report
         || (text.len() > 1000

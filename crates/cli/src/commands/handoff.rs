@@ -1,10 +1,12 @@
 use std::path::PathBuf;
+use std::process::Command;
 
-use segue_core::{DEFAULT_BUDGET, HandoffReply, HandoffRequest, Segue};
+use segue_core::{Agent, DEFAULT_BUDGET, HandoffReply, HandoffRequest, Segue};
 
-use super::parse_budget;
+use super::{parse_agent, parse_budget};
 use crate::clipboard::{self, Copied};
 use crate::failure::Failure;
+use crate::surroundings::program;
 use crate::terminal::{Terminal, size};
 
 /// Write a handoff that the next agent can act on
@@ -35,6 +37,18 @@ pub(crate) struct Arguments {
     /// Also copy the handoff to the clipboard; over SSH, through the terminal
     #[arg(long)]
     copy: bool,
+
+    /// Print the command that starts this agent with the handoff loaded
+    #[arg(long, value_name = "AGENT", value_parser = parse_agent)]
+    to: Option<&'static Agent>,
+
+    /// Run that command
+    #[arg(long, requires = "to")]
+    run: bool,
+
+    /// More arguments for the agent
+    #[arg(last = true, requires = "to", value_name = "ARGUMENT")]
+    extra: Vec<String>,
 }
 
 pub(super) fn run(
@@ -47,20 +61,36 @@ pub(super) fn run(
         budget: arguments.budget,
         focus: arguments.focus.as_deref(),
     };
-    let reply = segue.handoff(&request)?;
+    let mut reply = segue.handoff(&request)?;
+    let launch = arguments
+        .to
+        .map(|agent| segue.launch((&request, &reply), agent, &arguments.extra, &program()))
+        .transpose()?;
+    let process = launch
+        .as_ref()
+        .filter(|_| arguments.run)
+        .map(|launch| segue.command_for(&reply, launch))
+        .transpose()?;
     // Saving and copying come before printing, which a closed pipe would cut short.
     let saved = arguments
         .out
         .map(|folder| segue_core::save(&reply.handoff, &segue.cwd().join(folder)))
         .transpose()?;
     let copied = arguments.copy.then(|| clipboard::copy(&reply.handoff.markdown));
-    if terminal.wants_json {
-        terminal.json(&reply.handoff)?;
-    } else {
-        terminal.text(&reply.handoff.markdown)?;
+    reply.handoff.launch = launch;
+    match &reply.handoff.launch {
+        _ if arguments.run => {}
+        _ if terminal.wants_json => terminal.json(&reply.handoff)?,
+        Some(launch) => terminal.text(&format!("{}\n", launch.command))?,
+        None => terminal.text(&reply.handoff.markdown)?,
     }
     terminal.warnings(segue);
     terminal.note(&receipt(&reply));
+    if let Some(resume) = reply.handoff.launch.as_ref().and_then(|launch| launch.resume.as_ref()) {
+        terminal.note(&format!(
+            "The session is that agent's own, so `{resume}` would resume it whole."
+        ));
+    }
     if let Some([markdown, json]) = saved {
         terminal.note(&format!("Saved {} and {}.", markdown.display(), json.display()));
     }
@@ -78,11 +108,24 @@ pub(super) fn run(
             ));
         }
     }
-    Ok(())
+    process.map_or(Ok(()), become_agent)
+}
+
+/// The agent gets the terminal and its signals, and its exit code is ours.
+fn become_agent(mut process: Command) -> Result<(), Failure> {
+    #[cfg(unix)]
+    let error = std::os::unix::process::CommandExt::exec(&mut process);
+    #[cfg(not(unix))]
+    let error = match process.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    };
+    let message = format!("cannot start {}: {error}", process.get_program().display());
+    Err(Failure::Failed(message, "Leave out --run to see the command, or use --copy and paste."))
 }
 
 fn receipt(reply: &HandoffReply) -> String {
-    let HandoffReply { handoff, short_name, source_bytes, source_lines } = reply;
+    let HandoffReply { handoff, short_name, source_bytes, source_lines, .. } = reply;
     let left_out = if handoff.left_out.is_empty() {
         "no whole item; … marks the cuts".to_owned()
     } else {

@@ -1,16 +1,11 @@
-use std::io::{self, Write};
-
-use anstyle::Style;
-use jiff::Timestamp;
-use segue_core::{Agent, List, ListRequest, ListedSession, Segue};
-use segue_session::text::{counted, one_line};
-use segue_session::{Ending, paths};
+use segue_core::{Agent, ListRequest, Segue};
+use segue_session::text::counted;
 
 use super::parse_agent;
 use super::since::Since;
 use crate::failure::Failure;
-use crate::table::{self, fit};
-use crate::terminal::{ALERT, DIM, Terminal};
+use crate::terminal::Terminal;
+use crate::view;
 
 /// How many sessions a table shows unless told otherwise.
 const DEFAULT_ROWS: usize = 20;
@@ -55,7 +50,7 @@ pub(super) fn run(
         return Ok(terminal.json(&list)?);
     }
     if !list.sessions.is_empty() {
-        write_table(&list, request.all, segue, &mut terminal.styled())?;
+        view::sessions::write(&list.sessions, request.all, segue, &mut terminal.styled())?;
     }
     match list.sessions.is_empty() {
         _ if list.more => terminal.note("There are more: raise --limit."),
@@ -77,51 +72,4 @@ pub(super) fn run(
         ));
     }
     Ok(())
-}
-
-fn write_table(
-    list: &List,
-    with_project: bool,
-    segue: &Segue,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let plain = Style::new();
-    let row = |session: &ListedSession| {
-        let ended = if session.running { "running" } else { session.ending.describe() };
-        let cells = [
-            Some((plain, segue.short_name(&session.session))),
-            Some((DIM, age(session.updated, segue.now()))),
-            Some((if session.ending == Ending::Finished { DIM } else { ALERT }, ended.to_owned())),
-            with_project.then(|| (plain, fit(&one_line(paths::name(&session.cwd)), 20))),
-            Some((DIM, fit(session.branch.as_deref().unwrap_or("-"), 24))),
-            Some((
-                plain,
-                fit(
-                    &format!(
-                        "{}{}",
-                        if session.transcript_gone { "[archived] " } else { "" },
-                        session.title
-                    ),
-                    60,
-                ),
-            )),
-        ];
-        cells.into_iter().flatten().collect::<Vec<_>>()
-    };
-    let headings = ["SESSION", "AGE", "ENDED", "PROJECT", "BRANCH", "TITLE"].into_iter();
-    let headings = headings
-        .filter(|heading| with_project || *heading != "PROJECT")
-        .map(|heading| (DIM, heading.to_owned()));
-    let rows: Vec<Vec<_>> =
-        std::iter::once(headings.collect()).chain(list.sessions.iter().map(row)).collect();
-    table::write(&rows, out)
-}
-
-fn age(then: Timestamp, now: Timestamp) -> String {
-    match now.duration_since(then).as_mins() {
-        ..1 => "now".into(),
-        minutes @ ..60 => format!("{minutes}m"),
-        minutes @ ..2880 => format!("{}h", minutes / 60),
-        minutes => format!("{}d", minutes / 1440),
-    }
 }

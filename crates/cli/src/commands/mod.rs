@@ -1,21 +1,32 @@
 //! One file per command: its arguments, its help and the function that runs it.
 
 mod blame;
+mod brief;
+mod disconnect;
+mod dismiss;
+mod doctor;
 mod forget;
 mod handoff;
+mod hook;
 mod list;
+mod mcp;
+mod rewire;
 mod scan;
 mod search;
+mod setup;
 mod show;
 mod since;
 mod status;
 mod verify;
 
-use segue_core::Segue;
+use segue_core::{Face, Segue};
 
+pub(crate) use hook::{is_hook, log_misuse};
 pub(crate) use search::take_as_query;
+pub(crate) use since::Since;
 
 use crate::failure::Failure;
+use crate::surroundings::Surroundings;
 use crate::terminal::Terminal;
 
 #[derive(clap::Subcommand)]
@@ -24,27 +35,62 @@ pub(crate) enum Command {
     Handoff(handoff::Arguments),
     Show(show::Arguments),
     Verify(verify::Arguments),
+    Brief(brief::Arguments),
+    Dismiss(dismiss::Arguments),
     Search(search::Arguments),
     Blame(blame::Arguments),
     Scan(scan::Arguments),
     Forget(forget::Arguments),
+    Setup(setup::Arguments),
+    Disconnect(disconnect::Arguments),
     Status(status::Arguments),
+    Doctor(doctor::Arguments),
+    Mcp(mcp::Arguments),
+    Hook(hook::Arguments),
 }
 
 impl Command {
-    pub(crate) fn run(self, segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
+    pub(crate) fn run(
+        self,
+        surroundings: Surroundings,
+        terminal: &mut Terminal,
+    ) -> Result<(), Failure> {
+        let here = (&surroundings, terminal);
         match self {
-            Self::List(arguments) => list::run(arguments, segue, terminal),
-            Self::Handoff(arguments) => handoff::run(arguments, segue, terminal),
-            Self::Show(arguments) => show::run(arguments, segue, terminal),
-            Self::Verify(arguments) => verify::run(arguments, segue, terminal),
-            Self::Search(arguments) => search::run(arguments, segue, terminal),
-            Self::Blame(arguments) => blame::run(arguments, segue, terminal),
-            Self::Scan(arguments) => scan::run(arguments, segue, terminal),
-            Self::Forget(arguments) => forget::run(arguments, segue, terminal),
-            Self::Status(arguments) => status::run(arguments, segue, terminal),
+            Self::List(arguments) => once(list::run, arguments, here),
+            Self::Handoff(arguments) => once(handoff::run, arguments, here),
+            Self::Show(arguments) => once(show::run, arguments, here),
+            Self::Verify(arguments) => once(verify::run, arguments, here),
+            Self::Brief(arguments) => once(brief::run, arguments, here),
+            Self::Dismiss(arguments) => once(dismiss::run, arguments, here),
+            Self::Search(arguments) => once(search::run, arguments, here),
+            Self::Blame(arguments) => once(blame::run, arguments, here),
+            Self::Scan(arguments) => once(scan::run, arguments, here),
+            Self::Forget(arguments) => once(forget::run, arguments, here),
+            Self::Setup(arguments) => once(setup::run, arguments, here),
+            Self::Disconnect(arguments) => once(disconnect::run, arguments, here),
+            Self::Status(arguments) => once(status::run, arguments, here),
+            Self::Doctor(arguments) => once(doctor::run, arguments, here),
+            Self::Mcp(_) => crate::mcp::serve(surroundings),
+            Self::Hook(arguments) => {
+                hook::run(arguments, surroundings);
+                Ok(())
+            }
         }
     }
+}
+
+/// Runs a command for a person or a script.
+fn once<A>(
+    run: fn(A, &Segue, &mut Terminal) -> Result<(), Failure>,
+    arguments: A,
+    (surroundings, terminal): (&Surroundings, &mut Terminal),
+) -> Result<(), Failure> {
+    let segue = surroundings.start(Face::Command)?;
+    let done = run(arguments, &segue, terminal);
+    terminal.warnings(&segue);
+    segue.close();
+    done
 }
 
 /// Reads `4000`, `4,000` and `4k`.
@@ -58,7 +104,7 @@ fn parse_budget(text: &str) -> Result<usize, String> {
         .map_err(|_| "expected a number of tokens, such as 4000".into())
 }
 
-fn parse_agent(name: &str) -> Result<&'static segue_core::Agent, String> {
+pub(crate) fn parse_agent(name: &str) -> Result<&'static segue_core::Agent, String> {
     let names = || segue_core::AGENTS.map(|agent| agent.name).join(", ");
     segue_core::agent(name).ok_or_else(|| format!("the agents are {}", names()))
 }

@@ -1,17 +1,16 @@
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::Write;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
-use segue_core::{Agent, Filter, Hit, Mode, Search, SearchRequest, Segue, Voice};
-use segue_session::text::one_line;
-use segue_session::{HANDOFF_NOTICE, Kind, paths};
+use segue_core::{Agent, Filter, Mode, SearchRequest, Segue, Voice};
+use segue_session::{HANDOFF_NOTICE, Kind};
 
 use super::parse_agent;
 use super::since::Since;
 use crate::failure::Failure;
-use crate::table::fit;
-use crate::terminal::{ALERT, BOLD, DIM, MATCH, Terminal, day};
+use crate::terminal::{DIM, Terminal};
+use crate::view;
 
 /// Search this project's sessions
 ///
@@ -125,7 +124,9 @@ pub(super) fn run(
     if terminal.wants_json {
         terminal.json(&search)?;
     } else if !search.hits.is_empty() {
-        write_hits(&search, arguments.all, segue, &mut terminal.styled())?;
+        let out = &mut terminal.styled();
+        writeln!(out, "{DIM}{HANDOFF_NOTICE} More: `segue show SESSION LINE`{DIM:#}")?;
+        view::hits::write(&search.hits, arguments.all, segue, out)?;
     }
     terminal.warnings(segue);
     match (search.more, search.mode) {
@@ -143,59 +144,4 @@ pub(super) fn run(
         )),
     }
     Ok(())
-}
-
-fn write_hits(
-    search: &Search,
-    with_project: bool,
-    segue: &Segue,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    writeln!(out, "{DIM}{HANDOFF_NOTICE} More: `segue show SESSION LINE`{DIM:#}")?;
-    for hits in search.hits.chunk_by(|a, b| a.session == b.session) {
-        let first = &hits[0];
-        let about = [
-            first.time.map(day),
-            with_project
-                .then(|| fit(&one_line(paths::name(&first.cwd)), 30))
-                .filter(|name| !name.is_empty()),
-            first.parent.as_ref().map(|parent| format!("subagent of {}", segue.short_name(parent))),
-            first.transcript_gone.then(|| "archived".to_owned()),
-            Some(format!("“{}”", fit(&first.title, 60))),
-        ];
-        let about = about.into_iter().flatten().collect::<Vec<_>>().join(" · ");
-        writeln!(out, "\n{BOLD}{}{BOLD:#} · {about}", segue.short_name(&first.session))?;
-        for hit in hits {
-            let [from, to] = hit.range;
-            let range =
-                if from == to { String::new() } else { format!(" in {}..{}", from.0, to.0) };
-            let note =
-                hit.note.map(|note| format!(" {ALERT}[{note}]{ALERT:#}")).unwrap_or_default();
-            writeln!(
-                out,
-                "  {} {}{range}{note} {DIM}({}){DIM:#}",
-                hit.line,
-                hit.kind,
-                hit.reasons.join("; ")
-            )?;
-            writeln!(out, "  > {}", highlighted(hit))?;
-        }
-    }
-    out.flush()
-}
-
-/// The snippet on one line, so that none of it can pass for a heading.
-fn highlighted(hit: &Hit) -> String {
-    let mut text = hit.snippet.clone();
-    for found in hit.highlights.iter().rev() {
-        text.replace_range(
-            found.clone(),
-            &format!("{MATCH}{}{MATCH:#}", &hit.snippet[found.clone()]),
-        );
-    }
-    text.split(['\n', '\t'])
-        .map(str::trim)
-        .filter(|row| !row.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
 }

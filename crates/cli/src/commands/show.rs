@@ -1,15 +1,13 @@
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use segue_core::{
-    Continuation, DEFAULT_BUDGET, Error, Excerpt, MIN_BUDGET, Pager, Schema, Segue, Show,
-    ShowRequest,
-};
-use segue_session::{HANDOFF_NOTICE, LineRange, tokens};
+use segue_core::{DEFAULT_BUDGET, Error, Excerpt, MIN_BUDGET, Schema, Segue, Show, ShowRequest};
+use segue_session::LineRange;
 
 use super::parse_budget;
 use crate::failure::Failure;
 use crate::terminal::Terminal;
+use crate::view;
 
 /// Print the text behind a pointer
 ///
@@ -55,29 +53,13 @@ pub(super) fn run(
     if terminal.wants_json {
         return write_json(&excerpt, &mut terminal.plain());
     }
-    let more = |next: Continuation| {
-        let offset =
-            if next.offset > 0 { format!(" --offset {}", next.offset) } else { String::new() };
+    let page = view::page::text(&excerpt, (budget, offset), |lines, offset| {
+        let offset = if offset > 0 { format!(" --offset {offset}") } else { String::new() };
         let budget =
             if budget == DEFAULT_BUDGET { String::new() } else { format!(" --budget {budget}") };
-        format!(
-            "More: `segue show {} {}..{}{offset}{budget}`\n",
-            excerpt.handle,
-            next.line.0,
-            excerpt.lines.last.max(next.line).0
-        )
-    };
-    let longest = more(Continuation { line: segue_session::Line::MAX, offset: usize::MAX });
-    let mut pager = Pager::new(
-        budget.saturating_sub(tokens::count(HANDOFF_NOTICE) + 1 + tokens::count(&longest)),
-        offset,
-    );
-    excerpt.read(|event| pager.push(&event))?;
-    let (page, next) = pager.finish();
-    if page.is_empty() {
-        return Err(Failure::Usage(format!("nothing is left to show after --offset {offset}")));
-    }
-    Ok(terminal.text(&format!("{HANDOFF_NOTICE}\n{page}{}", next.map(more).unwrap_or_default()))?)
+        format!("More: `segue show {} {lines}{offset}{budget}`\n", excerpt.handle)
+    })?;
+    Ok(terminal.text(&page)?)
 }
 
 /// Writes a [`Show`] without holding it.

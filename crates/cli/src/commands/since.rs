@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, civil};
 
 #[derive(Clone, Debug)]
-pub(super) enum Since {
+pub(crate) enum Since {
     Exactly(Timestamp),
     /// In the user's time zone.
     Local(civil::DateTime),
@@ -37,7 +37,7 @@ impl FromStr for Since {
 }
 
 impl Since {
-    pub(super) fn resolve(&self, now: Timestamp) -> Timestamp {
+    pub(crate) fn resolve(&self, now: Timestamp) -> Timestamp {
         let now = || now.to_zoned_datetime(TimeZone::system());
         let time = match self {
             Self::Exactly(time) => return *time,

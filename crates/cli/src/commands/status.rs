@@ -5,17 +5,19 @@ use segue_core::{AgentStatus, Segue, Status};
 use segue_session::text::{counted, one_line, printable};
 
 use crate::failure::Failure;
+use crate::surroundings::program;
 use crate::table::{self, Row};
 use crate::terminal::{ALERT, DIM, Terminal, size};
+use crate::view;
 
-/// Show what segue has found, archived and not understood
+/// Show what segue has found and archived, and how each agent is wired here
 ///
-/// It covers every project, and reads nothing new.
+/// The counts cover every project. It reads nothing new.
 #[derive(clap::Args)]
 pub(crate) struct Arguments {}
 
 pub(super) fn run(_: Arguments, segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
-    let status = segue.status()?;
+    let status = segue.status(&program())?;
     if terminal.wants_json {
         return Ok(terminal.json(&status)?);
     }
@@ -25,7 +27,9 @@ pub(super) fn run(_: Arguments, segue: &Segue, terminal: &mut Terminal) -> Resul
     // The generic format has no folder of its own.
     let shown = status.agents.iter().filter(|agent| agent.sessions > 0 || agent.agent != "generic");
     table::write(&[headings.into()].into_iter().chain(shown.map(row)).collect::<Vec<Row>>(), out)?;
-    Ok(write_notes(&status, out)?)
+    write_notes(&status, out)?;
+    writeln!(out)?;
+    Ok(view::wiring::write(&status.wiring, out)?)
 }
 
 fn row(agent: &AgentStatus) -> Row {

@@ -268,6 +268,7 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
             cursor: Vec::new(),
             place: None,
             files: Vec::new(),
+            fixes: Vec::new(),
             fold: None,
         };
         store.commit(batch, summary).unwrap();

@@ -3,14 +3,17 @@
 use std::{env, fs};
 
 use segue_core::{
-    Blame, Forgetting, Handoff, List, Scan, Schema, Search, Show, Status, Tagged, Verification,
+    Blame, Brief, Diagnosis, Dismissed, Forgetting, Handoff, List, Manifest, Rewiring, Scan,
+    Schema, Search, Show, Status, Tagged, Verification,
 };
+use serde_json::json;
 
 use crate::world::{World, project_file};
 
 fn check(path: &str, expected: &str) {
     let file = project_file(path);
     if env::var_os("UPDATE_DOCS").is_some() {
+        fs::create_dir_all(file.parent().expect("it has a folder")).expect("it can be made");
         fs::write(&file, expected).expect("the docs can be written");
     }
     assert!(
@@ -23,8 +26,24 @@ fn check(path: &str, expected: &str) {
 fn the_command_reference_is_the_help() {
     let world = World::new();
     let mut page = "# Commands\n\nThis page is generated from `segue --help`.\n".to_owned();
-    let commands =
-        ["list", "handoff", "show", "verify", "search", "blame", "scan", "forget", "status"];
+    let commands = [
+        "list",
+        "handoff",
+        "show",
+        "verify",
+        "brief",
+        "dismiss",
+        "search",
+        "blame",
+        "scan",
+        "forget",
+        "setup",
+        "disconnect",
+        "status",
+        "doctor",
+        "mcp",
+        "hook",
+    ];
     for command in [&[][..]].into_iter().chain(commands.chunks(1)) {
         let help =
             world.segue(&[command, &["--help"]].concat()).stdout.replace("segue.exe", "segue");
@@ -56,6 +75,34 @@ fn the_schemas_are_the_types() {
     check_schema::<Scan>();
     check_schema::<Forgetting>();
     check_schema::<Status>();
+    check_schema::<Brief>();
+    check_schema::<Dismissed>();
+    check_schema::<Rewiring>();
+    check_schema::<Diagnosis>();
+    check_schema::<Manifest>();
+}
+
+#[test]
+fn the_plugin_has_what_setup_writes() {
+    let about = "Tells a new session where the last one stopped, and searches all earlier ones. Needs segue on the PATH.";
+    let plugin =
+        json!({"name": "segue", "version": env!("CARGO_PKG_VERSION"), "description": about});
+    let listed = json!({"name": "segue", "source": "./plugin", "description": about});
+    for (path, value) in [
+        (
+            ".claude-plugin/marketplace.json",
+            json!({"name": "segue", "owner": {"name": "segue"}, "plugins": [listed]}),
+        ),
+        ("plugin/.claude-plugin/plugin.json", plugin),
+        (
+            "plugin/.mcp.json",
+            json!({"mcpServers": {"segue": {"command": "segue", "args": ["mcp"]}}}),
+        ),
+        ("plugin/hooks/hooks.json", segue_core::plugin_hooks()),
+    ] {
+        check(path, &format!("{value:#}\n"));
+    }
+    check("plugin/skills/segue/SKILL.md", segue_core::SKILL);
 }
 
 #[test]

@@ -5,7 +5,9 @@
 
 mod archive;
 mod blame;
+mod brief;
 mod captured;
+mod chain;
 mod config;
 mod damage;
 mod docs;
@@ -14,10 +16,14 @@ mod faults;
 mod forget;
 mod formats;
 mod handoff;
+mod hooks;
+mod launch;
 mod list;
+mod mcp;
 mod pieces;
 mod projects;
 mod search;
+mod setup;
 mod show;
 mod status;
 mod story;

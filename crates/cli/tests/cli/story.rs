@@ -11,7 +11,7 @@ use crate::world::World;
 
 #[derive(Clone)]
 pub(crate) struct Story {
-    id: String,
+    pub(crate) id: String,
     /// The start of its records' uuids, which a fork keeps.
     family: u32,
     cwd: PathBuf,
@@ -137,6 +137,48 @@ impl Story {
 
     pub(crate) fn run(self, command: &str, output: &str) -> Self {
         self.call("Bash", json!({"command": command}), output)
+    }
+
+    pub(crate) fn fail(self, command: &str, output: &str) -> Self {
+        self.run(command, &format!("Exit code 1\n{output}")).amend(
+            "/message/content/0",
+            "is_error",
+            json!(true),
+        )
+    }
+
+    pub(crate) fn limit(self) -> Self {
+        self.agent("Usage limit reached.").amend("", "isApiErrorMessage", json!(true))
+    }
+
+    pub(crate) fn compacted(self, summary: &str) -> Self {
+        self.user(summary).amend("", "isCompactSummary", json!(true))
+    }
+
+    /// A hook has put this before the model.
+    pub(crate) fn told(self, text: &str) -> Self {
+        self.record("attachment", Value::Null).amend(
+            "",
+            "attachment",
+            json!({"type": "hook_additional_context", "content": [text]}),
+        )
+    }
+
+    fn amend(mut self, object: &str, key: &str, value: Value) -> Self {
+        self.records
+            .last_mut()
+            .and_then(|record| record.pointer_mut(object))
+            .expect("it is there")[key] = value;
+        self
+    }
+
+    /// It begins so many minutes before the tests' clock.
+    pub(crate) fn ago(self, minutes: i64) -> Self {
+        Self {
+            time: crate::world::NOW.parse::<Timestamp>().expect("it is a time")
+                - SignedDuration::from_mins(minutes),
+            ..self
+        }
     }
 
     pub(crate) fn edit(self, path: &str, old: &str, new: &str) -> Self {

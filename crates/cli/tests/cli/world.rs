@@ -1,5 +1,6 @@
 //! A temporary home, a cleared environment and a fixed clock.
 
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Shortly after the captured sessions.
-const NOW: &str = "2026-12-25T09:00:00Z";
+pub(crate) const NOW: &str = "2026-12-25T09:00:00Z";
 
 pub(crate) struct World {
     _folder: TempDir,
@@ -20,6 +21,18 @@ pub(crate) struct Output {
     pub(crate) code: i32,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
+}
+
+impl Output {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().expect("segue runs");
+        let text = |bytes: Vec<u8>| String::from_utf8(bytes).expect("it prints UTF-8");
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
 }
 
 pub(crate) fn project_file(path: &str) -> PathBuf {
@@ -147,14 +160,36 @@ impl World {
 
     pub(crate) fn segue_with(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Output {
         let mut command = self.command(env!("CARGO_BIN_EXE_segue"));
+        Output::of(command.envs(variables.iter().copied()).args(arguments))
+    }
+
+    /// Runs with this on standard input, and waits for any process that it leaves behind.
+    pub(crate) fn fed(
+        &self,
+        variables: &[(&str, &str)],
+        arguments: &[&str],
+        input: &[u8],
+    ) -> Output {
+        let mut file = tempfile::tempfile().expect("there is a temporary file");
+        file.write_all(input).and_then(|()| file.rewind()).expect("it can be written");
+        let mut command = self.command(env!("CARGO_BIN_EXE_segue"));
         let output =
-            command.envs(variables.iter().copied()).args(arguments).output().expect("segue runs");
-        let text = |bytes: Vec<u8>| String::from_utf8(bytes).expect("it prints UTF-8");
-        Output {
-            code: output.status.code().unwrap_or(-1),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+            Output::of(command.envs(variables.iter().copied()).args(arguments).stdin(file));
+        self.wait_for_background();
+        output
+    }
+
+    pub(crate) fn wait_for_background(&self) {
+        let _ = fs::File::open(self.store().join("background.lock")).and_then(|lock| lock.lock());
+    }
+
+    /// Makes hooks and tools answer in this folder.
+    pub(crate) fn enable(&self, folder: &str, settings: &str) {
+        fs::create_dir_all(self.home.join(folder)).expect("it can be made");
+        self.write(
+            ".segue/config.toml",
+            format!("{settings}\n[projects.'~/{folder}']\nenabled = true\n"),
+        );
     }
 
     pub(crate) fn json(&self, arguments: &[&str]) -> Value {

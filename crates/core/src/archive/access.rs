@@ -10,10 +10,13 @@ use segue_session::SessionName;
 use segue_session::text::counted;
 use segue_store::{Error as StoreError, Folder, Store};
 
-use crate::{Error, Result, Segue};
+use crate::{Error, Face, Result, Segue};
 
 /// How long a command that only came to read waits for its turn to write.
 const READERS_PATIENCE: Duration = Duration::from_millis(50);
+
+/// How long a hook waits for another process that is creating the store.
+const HOOKS_PATIENCE: Duration = Duration::from_millis(150);
 
 /// How long `scan` and `forget` do.
 pub(crate) const WRITERS_PATIENCE: Duration = Duration::from_secs(30);
@@ -29,9 +32,12 @@ impl Access {
         Self { folder: Folder(folder), opened: RefCell::default() }
     }
 
-    fn open(&self) -> segue_store::Result<Arc<Store>> {
+    fn open(&self, face: Face) -> segue_store::Result<Arc<Store>> {
         let open = || {
-            let store = Store::open(&self.folder)?;
+            let store = match face {
+                Face::Hook => Store::open_within(&self.folder, HOOKS_PATIENCE)?,
+                _ => Store::open(&self.folder)?,
+            };
             store.set_patience(READERS_PATIENCE)?;
             Ok(Arc::new(store))
         };
@@ -54,7 +60,7 @@ impl Segue {
         if !self.access.folder.has_database() {
             return Ok(None);
         }
-        match self.access.open() {
+        match self.access.open(self.face) {
             Ok(store) => Ok(Some(store)),
             Err(error @ StoreError::Damaged(_)) => Err(error.into()),
             Err(error) => {
@@ -66,7 +72,7 @@ impl Segue {
 
     /// The store, created if need be, unless it cannot be written.
     pub(crate) fn store_to_refresh(&self) -> Result<Option<Arc<Store>>> {
-        match self.access.open() {
+        match self.access.open(self.face) {
             Err(error @ StoreError::Damaged(_)) => Err(error.into()),
             opened => Ok(opened.ok().filter(|store| store.is_writable())),
         }
@@ -76,20 +82,20 @@ impl Segue {
     pub(crate) fn store_to_write(&self) -> Result<Arc<Store>> {
         let give_up = std::time::Instant::now() + WRITERS_PATIENCE;
         // Another process is mending or creating it.
-        while matches!(self.access.open(), Err(StoreError::Busy))
+        while matches!(self.access.open(self.face), Err(StoreError::Busy))
             && std::time::Instant::now() < give_up
         {
             self.access.opened.take();
             std::thread::sleep(READERS_PATIENCE);
         }
-        let store = self.access.open()?;
+        let store = self.access.open(self.face)?;
         store.set_patience(WRITERS_PATIENCE)?;
         if store.is_writable() { Ok(store) } else { Err(StoreError::ReadOnly.into()) }
     }
 
     /// For a command that would mislead if it answered without the store.
     pub(crate) fn refuse_newer_store(&self) -> Result<()> {
-        match self.access.folder.has_database().then(|| self.access.open()) {
+        match self.access.folder.has_database().then(|| self.access.open(self.face)) {
             Some(Err(error @ StoreError::Newer(_))) => Err(error.into()),
             _ => Ok(()),
         }
@@ -119,6 +125,10 @@ impl Segue {
     }
 
     fn mend(&self, fault: &str) {
+        if self.face == Face::Hook {
+            let cause = StoreError::Other(format!("it is damaged ({fault})"));
+            return drop(self.access.opened.replace(Some(Err(cause))));
+        }
         self.access.opened.take();
         match segue_store::recover(&self.access.folder, self.now) {
             Ok(None) => {}

@@ -212,6 +212,7 @@ impl Ingest<'_> {
             outline: Outline { title: outline.title.or(opening), ..outline },
             place,
             files: self.files(&reading.header, facts, known),
+            fixes: facts.fixes(),
             reading,
             cursor: Vec::new(),
             fold: None,

@@ -13,9 +13,8 @@ use segue_store::{Error as StoreError, Store, Stored};
 use serde::Serialize;
 
 use super::{Ingest, Ingested, Pace, Triage};
-use crate::boundary::Boundary;
 use crate::catalog::{Catalog, Entry};
-use crate::{Error, Result, Segue};
+use crate::{Error, Face, Result, Segue};
 
 /// Each thread may hold a line of 32 MiB.
 const MAX_THREADS: usize = 8;
@@ -167,7 +166,10 @@ impl Segue {
             transcripts.binary_search_by_key(&name, |found| &found.name).is_ok()
                 || store.as_ref().is_some_and(|store| matches!(store.archived(name), Ok(Some(_))))
         };
-        Ok(Triage::new(&self.environment, &self.config.exclude, forgotten, is_known, here))
+        let mut triage =
+            Triage::new(&self.environment, &self.config.exclude, forgotten, is_known, here);
+        triage.is_strict = self.face != Face::Command;
+        Ok(triage)
     }
 
     /// Returns what became of each entry that there was time for, and how many bytes were read.
@@ -178,7 +180,7 @@ impl Segue {
         catalog: &Catalog,
         refresh: &Refresh<'_>,
     ) -> Result<Done> {
-        let boundary = Boundary::new(catalog, refresh.here, &self.config.exclude)?;
+        let boundary = self.boundary(catalog, refresh.here)?;
         let pending = catalog.entries.iter().enumerate().filter(|(_, entry)| refresh.wants(entry));
         let mut pending: Vec<(usize, &Entry, bool)> =
             pending.map(|(index, entry)| (index, entry, boundary.holds(entry))).collect();
@@ -236,8 +238,11 @@ impl Segue {
                 .map(|(index, entry, belongs)| (*index, one(entry, *belongs)))
                 .collect::<Vec<_>>()
         };
-        let threads =
-            if refresh.is_hurried || pending.len() < 2 { 1 } else { threads().min(pending.len()) };
+        let threads = if refresh.is_hurried || self.face != Face::Command || pending.len() < 2 {
+            1
+        } else {
+            threads().min(pending.len())
+        };
         let entries = std::thread::scope(|scope| {
             let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
             let joined = others.into_iter().map(|thread| {

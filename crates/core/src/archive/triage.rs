@@ -36,6 +36,8 @@ pub(crate) struct Triage<'a> {
     pub(crate) originals: Originals<'a>,
     /// The project that is wanted, unless all are.
     here: Option<&'a Place>,
+    /// A session that only names the project is not to be archived.
+    pub(crate) is_strict: bool,
     /// A session that changed its files from outside has to name one of these folders.
     names: Vec<String>,
     places: Mutex<HashMap<PathBuf, Place>>,
@@ -67,6 +69,7 @@ impl<'a> Triage<'a> {
                 is_known(name) || forgotten.contains(name)
             }),
             here,
+            is_strict: false,
             names,
             places: Mutex::default(),
             relations: Mutex::default(),
@@ -141,6 +144,16 @@ impl<'a> Triage<'a> {
         if changes_excluded || self.is_orphan(&summary.name, &summary.reading.header) {
             return Some(Passed::Excluded);
         }
+        let changed = summary.files.iter().filter_map(|file| Some(&file.within.as_ref()?.0));
+        if self.is_strict
+            && summary
+                .place
+                .iter()
+                .chain(changed)
+                .all(|place| self.relation_of(place.clone()) == Relation::Unrelated)
+        {
+            return Some(Passed::Elsewhere);
+        }
         (summary.outline.only_imported && self.originals.of(&summary.name).is_some())
             .then_some(Passed::Copy)
     }
@@ -176,8 +189,13 @@ impl<'a> Triage<'a> {
 
     /// How the folder that a session started in stands to the project. With none, all are near.
     pub(crate) fn relation(&self, header: &Header) -> Relation {
+        let homeless =
+            if self.here.is_some() { Relation::Unrelated } else { Relation::SameWorktree };
+        self.here.and_then(|_| self.home(header)).map_or(homeless, |place| self.relation_of(place))
+    }
+
+    fn relation_of(&self, place: Place) -> Relation {
         let Some(here) = self.here else { return Relation::SameWorktree };
-        let Some(place) = self.home(header) else { return Relation::Unrelated };
         let mut relations = self.relations.lock().unwrap_or_else(PoisonError::into_inner);
         *relations.entry(place).or_insert_with_key(|place| here.relation(place))
     }
@@ -199,7 +217,7 @@ impl<'a> Triage<'a> {
         match reason {
             Passed::Excluded => hash(&(0, &self.exclusions.patterns)),
             Passed::Copy => hash(&1),
-            Passed::Elsewhere => hash(&(2, self.here)),
+            Passed::Elsewhere => hash(&(2, self.here, self.is_strict)),
         }
     }
 }
@@ -208,7 +226,7 @@ fn key(entry: &Entry) -> u64 {
     hash(&(&entry.name, entry.stamp.map(|stamp| stamp.inode)))
 }
 
-fn hash(value: &impl Hash) -> u64 {
+pub(crate) fn hash(value: &impl Hash) -> u64 {
     let mut hasher = Xxh3::new();
     value.hash(&mut hasher);
     hasher.finish()

@@ -15,7 +15,6 @@ use segue_session::{Line, SessionName};
 use serde::Serialize;
 
 use crate::archive::Refresh;
-use crate::boundary::Boundary;
 use crate::catalog::{Catalog, Entry};
 use crate::changed::Changers;
 use crate::list::Titles;
@@ -201,7 +200,7 @@ impl Segue {
         target: &Target,
         changers: &Changers,
     ) -> Result<Vec<&'a Entry>> {
-        let boundary = Boundary::new(catalog, Some(&target.project), &self.config.exclude)?;
+        let boundary = self.boundary(catalog, Some(&target.project))?;
         let is_suspect = |entry: &&Entry| {
             entry.stored.as_ref().is_some_and(|stored| {
                 (changers.contains_key(&stored.id) || target.was_committed_during(&stored.outline))
@@ -236,9 +235,11 @@ fn by_request(mut changes: Vec<BlamedChange>, facts: &Facts) -> Vec<BlamedChange
             text::shortened(&clean(text::head(text, 10 * MAX_REQUEST_BYTES)), MAX_REQUEST_BYTES)
         };
         let is_new = seen.insert((request.map(|request| request.line), change.basis));
-        change.request = request
-            .filter(|_| is_new)
-            .map(|request| Quote { line: request.line, text: quote(request.text) });
+        change.request = request.filter(|_| is_new).map(|request| Quote {
+            session: None,
+            line: request.line,
+            text: quote(request.text),
+        });
         is_new
     });
     changes

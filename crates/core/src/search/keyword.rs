@@ -36,8 +36,12 @@ impl Segue {
         let (ranked, more, unsearched) = loop {
             let limit = (query.is_told_by_terms() && !request.filter.narrows_events())
                 .then_some(request.limit);
-            let lookup =
-                Lookup { query: &query, is_wanted: &|session| members.has(session), limit };
+            let lookup = Lookup {
+                query: &query,
+                is_wanted: &|session| members.has(session),
+                only_messages: false,
+                limit,
+            };
             let (Found { mut matches, left_out, .. }, unsearched) =
                 self.matches(catalog, &lookup, start + budget)?;
             matches.retain(|Match { card, .. }| {

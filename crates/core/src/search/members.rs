@@ -10,7 +10,6 @@ use segue_store::{Outline, SessionId, Stored};
 
 use super::SearchRequest;
 use crate::archive::Refresh;
-use crate::boundary::Boundary;
 use crate::catalog::{Catalog, Entry};
 use crate::select::Selected;
 use crate::{Result, Segue, Unread};
@@ -84,7 +83,7 @@ impl Segue {
         request: &SearchRequest<'_>,
     ) -> Result<Members<'a>> {
         let catalog = &ground.catalog;
-        let boundary = Boundary::new(catalog, ground.here.as_ref(), &self.config.exclude)?;
+        let boundary = self.boundary(catalog, ground.here.as_ref())?;
         let originals = self.originals(catalog);
         let mut families: HashMap<(&str, Option<&str>), Vec<u32>> = HashMap::default();
         let mut by_id = HashMap::default();

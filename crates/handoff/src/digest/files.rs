@@ -24,7 +24,7 @@ impl ChangedFile<'_> {
 }
 
 /// Each file once, the most recently changed first.
-pub(super) fn changed<'a>(edits: &'a [Edit], cwd: &str) -> Vec<ChangedFile<'a>> {
+pub(crate) fn changed<'a>(edits: &'a [Edit], cwd: &str) -> Vec<ChangedFile<'a>> {
     let mut edits: Vec<&Edit> = edits.iter().collect();
     edits.sort_by_key(|edit| &edit.place);
     let mut last: HashMap<String, &Edit> = HashMap::default();

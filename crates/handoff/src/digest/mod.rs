@@ -11,11 +11,12 @@ use segue_session::{Ending, Header, Line, paths};
 
 pub use checks::Verdict;
 pub(crate) use checks::{Claim, LatestCheck};
-pub(crate) use files::ChangedFile;
+pub(crate) use files::{ChangedFile, changed};
 pub(crate) use rules::Rule;
 pub(crate) use turns::Turn;
 
 use crate::facts::{Facts, Failure, Message, Plan};
+use crate::{Link, Quotation};
 
 /// The facts of a session, with what follows from them.
 pub struct Digest<'a> {
@@ -95,6 +96,38 @@ impl<'a> Digest<'a> {
             deleted: file.is_deleted(),
             time: file.last.place.time,
         })
+    }
+
+    /// Whether it stopped with a request in hand, its own or one that it took over.
+    pub fn is_unfinished(&self) -> bool {
+        self.open_turns().next().is_some()
+    }
+
+    /// The sessions whose work it went on with, by the names that it was given for them.
+    pub fn continued(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.facts.links.iter().filter(|link| link.is_continued).map(|link| &*link.session)
+    }
+
+    /// When the agent last said something.
+    pub fn last_spoke(&self) -> Option<Timestamp> {
+        self.facts.messages.iter().rfind(|message| !message.is_request())?.time
+    }
+
+    /// The latest link to work that was continued here.
+    pub(crate) fn link(&self) -> Option<&'a Link> {
+        self.facts.links.iter().rfind(|link| link.is_continued)
+    }
+
+    /// The request that began the work, if that was in an earlier session.
+    pub(crate) fn beginning(&self) -> Option<&'a Quotation> {
+        self.link()?.legacy.beginning.as_ref()
+    }
+
+    /// The earlier session's open requests, until a turn has finished here.
+    pub(crate) fn inherited_requests(&self) -> &'a [Quotation] {
+        self.link()
+            .filter(|link| link.line > self.finished_at)
+            .map_or(&[], |link| &link.legacy.requests)
     }
 
     pub(crate) fn cwd(&self) -> &str {

@@ -1,11 +1,13 @@
 //! The rules that stand, and the words that took any of them back.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use segue_session::Line;
 
 use crate::facts::{Facts, Statement};
 use crate::language::rules::THRESHOLD;
 use crate::language::sentences::normalise;
 use crate::language::withdrawals::{Reversal, Stance};
+use crate::rule_key;
 
 /// A sentence can take back only one of this many rules before it, which keeps the search linear.
 const REACH: usize = 200;
@@ -21,7 +23,27 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
     let mut rules: Vec<Rule<'_>> = Vec::new();
     let mut stances: Vec<Stance> = Vec::new();
     let mut standing = HashSet::default();
-    for statement in &facts.statements {
+    // Where each rule was first said, so that one which comes round again is not new.
+    let mut known: HashMap<(Line, u64), usize> = HashMap::default();
+    let continued = facts.links.iter().filter(|link| link.is_continued);
+    let carried =
+        continued.flat_map(|link| &link.legacy.rules).map(|(rule, later)| (rule, later.as_ref()));
+    let mut all: Vec<_> = carried.chain(facts.statements.iter().map(|own| (own, None))).collect();
+    all.sort_by_key(|(statement, _)| statement.line);
+    for (statement, withdrawal) in all {
+        let first = statement.origin.as_ref().map_or(statement.line, |(_, line)| *line);
+        let identity = (first, rule_key(&statement.text));
+        if let Some(rule) = known
+            .get(&identity)
+            .filter(|_| statement.origin.is_some())
+            .map(|index| &mut rules[*index])
+        {
+            if withdrawal.is_some() && rule.withdrawal.is_none() {
+                rule.withdrawal = withdrawal;
+                standing.remove(&normalise(&rule.statement.text));
+            }
+            continue;
+        }
         let (stance, count) = (Stance::of(&statement.text), rules.len());
         let is_retraction = statement.reversal == Some(Reversal::Retraction);
         for (index, rule) in rules.iter_mut().enumerate().skip(count.saturating_sub(REACH)) {
@@ -42,9 +64,10 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
         }
         if statement.score >= THRESHOLD
             && !is_retraction
-            && standing.insert(normalise(&statement.text))
+            && (withdrawal.is_some() || standing.insert(normalise(&statement.text)))
         {
-            rules.push(Rule { statement, withdrawal: None });
+            known.insert(identity, rules.len());
+            rules.push(Rule { statement, withdrawal });
             stances.push(stance);
         }
     }

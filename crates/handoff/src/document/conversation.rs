@@ -7,7 +7,7 @@ use segue_session::{Ending, Notice};
 use super::frame::LAST_REQUEST;
 use super::page::Section::{Earlier, Narration, Requests, Rules, Stop, Summary};
 use super::page::Slot;
-use super::readback::{RULES_HEADING, WITHDRAWN};
+use super::readback::{EARLIER_HEADING, REQUESTS_HEADING, RULES_HEADING, WITHDRAWN};
 use super::{Writer, offer_each, quote};
 use crate::digest::{Rule, Turn};
 use crate::facts::{Message, Speaker, Statement};
@@ -18,6 +18,9 @@ use crate::language::requests::{is_bare, is_substantive};
 const QUESTION: u8 = 1;
 const FIRST_CHOICE: u8 = 2;
 const REPLY: u8 = u8::MAX;
+
+/// Requests that were taken over from another session come before this.
+const FIRST_OWN_REQUEST: u64 = 1 << 16;
 
 /// How much of the question is shown with a bare "yes".
 const QUESTION_BYTES: usize = 220;
@@ -34,13 +37,13 @@ impl<'a> Writer<'a> {
     fn slot(&self, index: usize, part: u8) -> Slot {
         let turns = &self.digest.turns;
         match turns[index].is_open {
-            true => (Requests, index as u64, part),
+            true => (Requests, FIRST_OWN_REQUEST + index as u64, part),
             false if index + 1 == turns.len() => (Stop, LAST_REQUEST, part),
             false => (Earlier, index as u64, part),
         }
     }
 
-    fn offer_request(&mut self, index: usize, limit: usize) -> bool {
+    pub(super) fn offer_request(&mut self, index: usize, limit: usize) -> bool {
         let (turn, slot) = (&self.digest.turns[index], self.slot(index, 0));
         let Message { line, text, .. } = turn.request;
         let typed = || pasted::typed(text).iter().map(|typed| typed.len()).sum::<usize>();
@@ -105,7 +108,7 @@ impl<'a> Writer<'a> {
 
     /// The newest first, then from the oldest on: the work in hand is often in the first.
     pub(super) fn open_requests(&mut self, count: usize, limit: usize) {
-        self.page.set_heading(Requests, "## Open requests (since the last finished turn)");
+        self.page.set_heading(Requests, REQUESTS_HEADING);
         let mut open = self
             .turns()
             .filter(|(index, _)| self.slot(*index, 0).0 != Earlier)
@@ -113,6 +116,21 @@ impl<'a> Writer<'a> {
             .into_iter();
         let order = open.next_back().into_iter().chain(open);
         offer_each(order.take(count), |(index, _)| self.offer_request(index, limit));
+        self.inherited_requests(count, limit, |_| true);
+    }
+
+    pub(super) fn inherited_requests(
+        &mut self,
+        count: usize,
+        limit: usize,
+        is_wanted: impl Fn(&str) -> bool,
+    ) {
+        let requests = (0..)
+            .zip(self.digest.inherited_requests())
+            .filter(|(_, request)| is_wanted(&request.text));
+        offer_each(requests.take(count), |(index, request)| {
+            self.page.grow((Requests, index, 0), format!("- {}", quote::elsewhere(request, limit)))
+        });
     }
 
     pub(super) fn first_replies(&mut self, limit: usize) {
@@ -122,7 +140,7 @@ impl<'a> Writer<'a> {
 
     /// The latest and the first request that name some work, since the very last and first often do not.
     pub(super) fn goal(&mut self, limit: usize) {
-        self.page.set_heading(Earlier, "## Earlier turns");
+        self.page.set_heading(Earlier, EARLIER_HEADING);
         let mut goals = self
             .turns()
             .filter(|(_, turn)| turn.request.is_human() && is_substantive(&turn.request.text));
@@ -249,10 +267,15 @@ impl<'a> Writer<'a> {
 
     pub(super) fn conversation_left_out(&self) -> [(usize, &'static str); 3] {
         let missing = self.turns().filter(|(index, _)| !self.page.has(self.slot(*index, 0)));
+        let inherited = (0..self.digest.inherited_requests().len() as u64)
+            .filter(|index| !self.page.has((Requests, *index, 0)));
         let rules =
             (0..self.digest.rules.len() as u64).filter(|index| !self.page.has((Rules, *index, 0)));
         [
-            (missing.clone().filter(|(_, turn)| turn.is_open).count(), "open request"),
+            (
+                missing.clone().filter(|(_, turn)| turn.is_open).count() + inherited.count(),
+                "open request",
+            ),
             (rules.count(), "rule"),
             (
                 missing.filter(|(_, turn)| !turn.is_open && turn.request.is_human()).count(),

@@ -1,11 +1,10 @@
 //! The top and the bottom of a handoff: whose it is, how it stopped, and the way back in.
 
 use segue_session::text::{self, counted};
-use segue_session::{
-    Ending, HANDOFF_CLOSING, HANDOFF_NOTICE, HANDOFF_OPENING, Line, Notice, paths, tokens,
-};
+use segue_session::{Ending, HANDOFF, HANDOFF_NOTICE, Line, Marks, Notice, paths, tokens};
 
 use super::page::Section::{Identity, Stop};
+use super::readback::BEGINNING_LABEL;
 use super::{Writer, quote};
 use crate::facts::{CallText, Speaker};
 
@@ -17,7 +16,7 @@ pub(super) const LAST_WORDS: u64 = 20;
 pub(super) const LAST_REQUEST: u64 = 10;
 
 impl Writer<'_> {
-    pub(super) fn identity(&mut self) {
+    pub(super) fn identity(&mut self, marks: Marks) {
         let header = self.digest.header;
         let project =
             header.cwd.as_deref().map(|cwd| text::shortened(&quote::name(paths::name(cwd)), 60));
@@ -26,7 +25,7 @@ impl Writer<'_> {
             .into_iter()
             .flatten()
             .collect();
-        self.page.offer((Identity, 0, 0), format!("{HANDOFF_OPENING}{}", title.join(" · ")));
+        self.page.offer((Identity, 0, 0), format!("{}{}", marks.opening, title.join(" · ")));
         self.page.offer((Identity, 2, 0), format!("{HANDOFF_NOTICE} Ln = transcript line."));
         self.page.offer((Stop, 0, 0), self.headline().into());
         if let Some(parent) = &header.parent {
@@ -47,6 +46,22 @@ impl Writer<'_> {
                 ),
             );
         }
+    }
+
+    /// Whose work it went on with, and what that work was for. It is the same size after any number of hops.
+    pub(super) fn chain(&mut self, limit: usize) {
+        let Some(link) = self.digest.link() else { return };
+        let is_open = |first| self.digest.inherited_requests().contains(first);
+        if let Some(first) = self.digest.beginning().filter(|first| !is_open(first)) {
+            self.page.offer(
+                (Identity, 6, 0),
+                format!("{BEGINNING_LABEL}{}", quote::elsewhere(first, limit)),
+            );
+        }
+        self.page.offer(
+            (Identity, 5, 0),
+            format!("It took over from {}, at {}.", quote::name(&link.session), link.line),
+        );
     }
 
     pub(super) fn details(&mut self) {
@@ -147,11 +162,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn closing(&self, left_out: &[String]) -> String {
-        let left_out = if left_out.is_empty() {
-            String::new()
-        } else {
-            format!(" Left out: {}.", left_out.join(", "))
-        };
+        let left_out = left_out_sentence(left_out);
         let line = self.digest.turns.last().map_or(Line(1), |turn| turn.request.line);
         // A very long path would leave a small budget no room for anything else.
         let Self { context, .. } = self;
@@ -161,8 +172,12 @@ impl Writer<'_> {
             context.short_name
         };
         format!(
-            "{HANDOFF_CLOSING}{left_out} Text behind any pointer: `segue show {handle} {}`",
-            line.0
+            "{}{left_out} Text behind any pointer: `segue show {handle} {}`",
+            HANDOFF.closing, line.0
         )
     }
+}
+
+pub(super) fn left_out_sentence(left_out: &[String]) -> String {
+    if left_out.is_empty() { String::new() } else { format!(" Left out: {}.", left_out.join(", ")) }
 }

@@ -1,14 +1,16 @@
 //! Writes a digest as Markdown within a budget. [`fill`] is the order of importance.
 
+pub(crate) mod brief;
 mod conversation;
 mod files;
 mod frame;
 mod page;
 pub(crate) mod quote;
 pub(crate) mod readback;
+pub(crate) mod reminder;
 mod work;
 
-use segue_session::{SessionName, tokens};
+use segue_session::{HANDOFF, SessionName, tokens};
 
 use crate::{Digest, WorkingTree};
 use page::Page;
@@ -51,18 +53,30 @@ struct Writer<'a> {
 }
 
 pub(crate) fn render(digest: &Digest<'_>, context: &Context<'_>) -> Document {
+    let closing = |writer: &Writer<'_>, left_out: &[String]| writer.closing(left_out);
+    fit(digest, context, fill, |writer| writer.left_out(), closing)
+}
+
+/// Fills a page, and ends it with a line that counts what is not on it.
+fn fit(
+    digest: &Digest<'_>,
+    context: &Context<'_>,
+    fill: impl Fn(&mut Writer<'_>),
+    left_out: impl Fn(&Writer<'_>) -> Vec<String>,
+    closing: impl Fn(&Writer<'_>, &[String]) -> String,
+) -> Document {
     let mut writer = Writer { digest, context, page: Page::new(0) };
     // The closing line counts what is left out, so the room for it is a guess: first that everything
     // is. Where a few tokens matter, the page is filled again with a better one.
     for _ in 0..if context.budget < TIGHT_BUDGET { 2 } else { 1 } {
-        let reserved = tokens::count(&writer.closing(&writer.left_out())) + 1;
+        let reserved = tokens::count(&closing(&writer, &left_out(&writer))) + 1;
         writer.page = Page::new(context.budget.saturating_sub(reserved));
         fill(&mut writer);
     }
     // Tokens can merge across lines, so the sum of the items' counts is checked against the whole.
     loop {
-        let left_out = writer.left_out();
-        let markdown = format!("{}\n{}\n", writer.page.text(), writer.closing(&left_out));
+        let left_out = left_out(&writer);
+        let markdown = format!("{}\n{}\n", writer.page.text(), closing(&writer, &left_out));
         let tokens = tokens::count(&markdown);
         if tokens <= context.budget || !writer.page.undo() {
             return Document { markdown, tokens, left_out };
@@ -73,11 +87,12 @@ pub(crate) fn render(digest: &Digest<'_>, context: &Context<'_>) -> Document {
 /// The numbers are how many items are offered, then how many bytes of each.
 fn fill(writer: &mut Writer<'_>) {
     // What the next agent cannot start without, each in its shortest form.
-    writer.identity();
+    writer.identity(HANDOFF);
     writer.stop(100);
     writer.open_requests(1, 140);
     writer.rules(3, 160);
     writer.open_requests(2, 140);
+    writer.chain(140);
     writer.last_words(160);
     writer.checks(1, 0);
     writer.effects(true, 1, 60);
@@ -106,6 +121,7 @@ fn fill(writer: &mut Writer<'_>) {
     writer.effects(false, 8, 90);
     writer.failures(false, 4, 100);
     writer.goal(500);
+    writer.chain(700);
     writer.last_finished_turn(500);
 
     // The user's own turns, before any more of the agent's words.

@@ -22,6 +22,8 @@ pub(super) enum Section {
     Earlier,
     Summary,
     Narration,
+    /// In a brief, the other sessions.
+    Others,
 }
 
 /// An item within its section, and a part of that item. Part 0 is the item itself.
@@ -80,6 +82,10 @@ impl Page {
 
     pub(super) fn has(&self, slot: Slot) -> bool {
         self.slots.contains_key(&slot)
+    }
+
+    pub(super) fn items(&self, section: Section) -> usize {
+        self.slots.keys().filter(|(of, _, part)| *of == section && *part == 0).count()
     }
 
     fn is_empty(&self, section: Section) -> bool {

@@ -6,6 +6,7 @@
 use segue_session::Line;
 use segue_session::text::{self, clean, clean_output, one_line};
 
+use crate::Quotation;
 use crate::facts::{CallText, Place};
 use crate::language::{pasted, rules, sentences};
 
@@ -92,6 +93,11 @@ pub(super) fn request(text: &str, limit: usize) -> String {
         done = span.end;
     }
     format!("“{}”", flat(&quoted))
+}
+
+/// A request from another session, behind its pointer.
+pub(super) fn elsewhere(said: &Quotation, limit: usize) -> String {
+    format!("{} {} {}", name(&said.session), said.line, request(&said.text, limit))
 }
 
 /// A command, in a code span.

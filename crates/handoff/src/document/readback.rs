@@ -4,12 +4,16 @@
 //! this reader must agree on are defined here.
 
 use segue_session::text::{WITHHELD, printable};
-use segue_session::{HANDOFF_CLOSING, HANDOFF_OPENING, Line, REDACTED, pattern};
+use segue_session::{BRIEF, HANDOFF, Line, REDACTED, pattern};
+use serde::{Deserialize, Serialize};
 
 use super::quote::flat;
-use crate::{FileState, Verdict};
+use crate::{FileState, Verdict, is_substantive};
 
 pub(super) const RULES_HEADING: &str = "## Rules (the user's words; may be incomplete)";
+pub(super) const REQUESTS_HEADING: &str = "## Open requests (since the last finished turn)";
+pub(super) const EARLIER_HEADING: &str = "## Earlier turns";
+pub(super) const BEGINNING_LABEL: &str = "The work began with ";
 pub(super) const WITHDRAWN: &str = "  withdrawn or changed later, ";
 pub(super) const TREE_HEADING: &str = "## Working tree now, from git";
 pub(super) const OTHER_DIRTY_LABEL: &str = "also uncommitted, with no edit recorded";
@@ -24,8 +28,12 @@ pub struct ReadBack {
     /// The closing line's argument to `segue show`, still quoted for a shell.
     pub handle: Option<String>,
     pub quotations: Vec<Quotation>,
-    /// The rules that were not withdrawn.
-    pub rules: Vec<Quotation>,
+    pub(crate) is_brief: bool,
+    /// The request that began the work, or else the earliest that is quoted.
+    pub(crate) beginning: Option<Quotation>,
+    pub(crate) requests: Vec<Quotation>,
+    /// Each with its withdrawal.
+    pub(crate) rules: Vec<(Quotation, Option<Quotation>)>,
     /// The branch, which is `None` if detached, and the start of HEAD's id. Absent if git was not asked.
     pub checkout: Option<(Option<String>, Option<String>)>,
     pub files: Vec<(String, FileState)>,
@@ -35,7 +43,7 @@ pub struct ReadBack {
     pub claims: Vec<(Line, Verdict)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Quotation {
     pub session: String,
     pub line: Line,
@@ -57,15 +65,20 @@ impl Quotation {
     }
 }
 
-/// `None` if the text holds no handoff.
+/// `None` if the text holds neither a handoff nor a brief.
 pub fn read_back(markdown: &str) -> Option<ReadBack> {
-    let mut lines =
-        markdown.lines().map(str::trim_end).skip_while(|line| !line.contains(HANDOFF_OPENING));
-    let session = lines.next()?.split_once(HANDOFF_OPENING)?.1.split(' ').next()?.to_owned();
-    let mut found = ReadBack { session: session.clone(), ..ReadBack::default() };
+    let starts = [HANDOFF, BRIEF]
+        .into_iter()
+        .filter_map(|marks| Some((markdown.find(marks.opening)?, marks)));
+    let (start, marks) = starts.min_by_key(|(start, _)| *start)?;
+    let mut lines = markdown[start + marks.opening.len()..].lines().map(str::trim_end);
+    let session = lines.next()?.split(' ').next()?.to_owned();
+    let mut found =
+        ReadBack { session: session.clone(), is_brief: marks == BRIEF, ..ReadBack::default() };
+    let mut asked = Vec::new();
     let (mut heading, mut pointer) = ("", (session, Line(0)));
     for line in lines {
-        if line.starts_with(HANDOFF_CLOSING) {
+        if line.starts_with(marks.closing) {
             let command =
                 line.split_once("`segue show ").and_then(|(_, command)| command.rsplit_once(' '));
             found.handle = command.map(|(handle, _)| handle.to_owned());
@@ -104,12 +117,28 @@ pub fn read_back(markdown: &str) -> Option<ReadBack> {
                 Verdict::ALL.into_iter().find(|known| verdict.1.starts_with(known.describe()));
             found.claims.extend(verdict.map(|verdict| (claim.line, verdict)));
         }
-        if heading == RULES_HEADING && line.starts_with(WITHDRAWN) {
-            found.rules.pop();
-        } else if heading == RULES_HEADING {
-            found.rules.extend_from_slice(&found.quotations[first..]);
+        let Some(quotation) = found.quotations.get(first).cloned() else { continue };
+        // What stands in brackets before a quotation says that nobody typed it.
+        let is_typed = line.starts_with("- ")
+            && !line.contains("(not typed) “")
+            && !line.contains("(pasted) “");
+        match heading {
+            RULES_HEADING if line.starts_with(WITHDRAWN) => found
+                .rules
+                .last_mut()
+                .into_iter()
+                .for_each(|(_, later)| *later = Some(quotation.clone())),
+            RULES_HEADING => found.rules.push((quotation, None)),
+            REQUESTS_HEADING if is_typed => found.requests.push(quotation),
+            EARLIER_HEADING if is_typed => asked.push(quotation),
+            "" if line.starts_with("Last request, ") => asked.push(quotation),
+            "" if line.starts_with(BEGINNING_LABEL) => found.beginning = Some(quotation),
+            _ => {}
         }
     }
+    let asked = asked.iter().chain(&found.requests).filter(|request| is_substantive(&request.text));
+    found.beginning =
+        found.beginning.take().or_else(|| asked.min_by_key(|request| request.line).cloned());
     Some(found)
 }
 

@@ -7,6 +7,7 @@ use segue_session::{Action, Actor, CallId, Event, Line, Outcome, text};
 use serde::{Deserialize, Serialize};
 
 use super::commands::{self, Run};
+use crate::Link;
 use crate::facts::{CallText, Edit, Effect, Facts, OpenCall, Place};
 use crate::shell::{EffectKind, Script, signs};
 
@@ -103,6 +104,7 @@ impl Calls {
 
     pub(super) fn wants_output(&self, id: CallId, outcome: Outcome) -> bool {
         self.waiting.get(&id).is_none_or(|waiting| match &waiting.script {
+            _ if waiting.may_fetch_handoff() => true,
             Some(script) => outcome != Outcome::Succeeded || script.is_noteworthy(),
             None => matches!(&waiting.call, CallText::Tool(tool, _) if waiting.action == Action::Service && publishes(tool)),
         })
@@ -154,7 +156,30 @@ impl Calls {
 }
 
 impl Waiting {
+    fn may_fetch_handoff(&self) -> bool {
+        let names_one = |text: &str| text::head(text, MAX_ARGUMENT_BYTES).contains("handoff");
+        self.actor != Actor::Subagent
+            && match &self.call {
+                CallText::Command(line) => names_one(line),
+                CallText::Tool(tool, arguments) => names_one(tool) || names_one(arguments),
+                _ => false,
+            }
+    }
+
+    fn link(&self, output: &str) -> Option<Link> {
+        let (line, _) = self.latest.filter(|_| self.may_fetch_handoff())?;
+        let is_from_segue = match (&self.call, &self.script) {
+            (_, Some(script)) => script.prints_handoff(),
+            (call, None) => {
+                matches!(call, CallText::Tool(tool, _) if tool.ends_with("segue__handoff"))
+            }
+        };
+        let link = Link::in_document(output, line, self.place.time)?;
+        Some(if is_from_segue { link } else { link.without_text() })
+    }
+
     fn settle(self, output: &str, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
+        facts.add_link(self.link(output));
         let Waiting { place, actor, action, call, script, latest: result, polls } = self;
         match (action, &call, result) {
             (

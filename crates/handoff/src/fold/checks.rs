@@ -58,6 +58,7 @@ pub(super) fn on_line(run: &Run<'_>, output: &str) -> Vec<Check> {
             kinds: if ran_tests { kinds.and(CheckKinds::TEST) } else { kinds },
             status,
             basis,
+            cause: (status == Status::Failed).then(|| signs::cause(output)).flatten(),
             evidence: evidence.and_then(|evidence| run.cite(evidence)),
         }
     };

@@ -6,7 +6,6 @@ use foldhash::HashSet;
 use segue_session::{Actor, Line, Outcome, paths, text};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::messages::carried_rules;
 use super::{checks, effects};
 use crate::facts::{Edit, Facts, Failure, Likeness, Place, Status, Success};
 use crate::shell::{Command, Script, signs};
@@ -92,9 +91,6 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
     facts.git_branches.extend(
         git_branch(run, &output).map(|name| (result, run.folder.to_owned(), name.to_owned())),
     );
-    if script.prints_handoff() {
-        facts.statements.extend(carried_rules(run.output, result));
-    }
     if has_failed && failed_check.is_none() {
         let likeness = likeness(script, script.working().next_back());
         failed_before.insert(likeness.similar);
@@ -106,6 +102,7 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
             command,
             outcome,
             error,
+            cause: signs::cause(&output),
             likeness,
             only_looked: script.only_looks(),
         });

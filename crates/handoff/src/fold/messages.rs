@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use segue_session::{Event, Line, Notice, redact, text};
 use serde::{Deserialize, Serialize};
 
-use crate::document::readback::read_back;
+use crate::Link;
 use crate::facts::{Facts, Message, Speaker, Statement};
 use crate::language::{pasted, rules, sentences, withdrawals};
 
@@ -61,7 +61,7 @@ impl Messages {
                 facts.statements.extend(found);
             }
             Speaker::Notice(Notice::Handoff) => {
-                facts.statements.extend(carried_rules(&event.text, event.line))
+                facts.add_link(Link::in_document(&event.text, event.line, event.time))
             }
             _ => {}
         }
@@ -72,7 +72,14 @@ impl Messages {
         let touched = (0..u16::BITS).zip(&self.focus).filter(|(_, topic)| lowered.contains(*topic));
         let topics = touched.map(|(bit, _)| 1 << bit).sum();
         self.whole_bytes += text.len();
-        facts.messages.push(Message { line: event.line, speaker, text, topics, inherited: false });
+        facts.messages.push(Message {
+            line: event.line,
+            time: event.time,
+            speaker,
+            text,
+            topics,
+            inherited: false,
+        });
         while self.whole_bytes > MAX_WHOLE_BYTES {
             self.cut_oldest(facts);
         }
@@ -123,17 +130,4 @@ fn statements(text: &str, line: Line) -> Vec<Statement> {
         }
     }
     found
-}
-
-/// The rules that stood in a pasted or fetched handoff, each with the place where it was first said.
-pub(super) fn carried_rules(handoff: &str, line: Line) -> Vec<Statement> {
-    let rules = read_back(handoff).map(|handoff| handoff.rules).unwrap_or_default();
-    let carried = rules.into_iter().map(|rule| Statement {
-        line,
-        score: rules::score(&rule.text, &sentences::normalise(&rule.text)).max(rules::THRESHOLD),
-        text: rule.text,
-        reversal: None,
-        origin: Some((rule.session, rule.line)),
-    });
-    carried.collect()
 }

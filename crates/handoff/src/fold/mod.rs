@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::facts::{Facts, Message, Plan, Speaker};
 use crate::history::MAX_REPLIES;
-use crate::is_substantive;
+use crate::{Link, is_substantive};
 use calls::Calls;
 use messages::Messages;
 
@@ -71,6 +71,9 @@ impl Fold {
             }
             Kind::Notice(Notice::Context | Notice::TurnEnd) => return,
             _ if event.actor != Actor::Main => return,
+            Kind::Notice(Notice::Brief) => {
+                return facts.add_link(Link::in_document(&event.text, event.line, event.time));
+            }
             Kind::Plan(steps) => {
                 let prose = if steps.is_empty() {
                     text::shortened(&event.text, MAX_PLAN_BYTES)

@@ -10,7 +10,7 @@ const MAX_CLOSING_BYTES: usize = 300;
 const MIN_REVIEW_BYTES: usize = 1000;
 
 /// The stretches of a prompt that were typed, in order.
-pub(crate) fn typed(text: &str) -> Vec<&str> {
+pub fn typed(text: &str) -> Vec<&str> {
     let closing = {
         let near_end = text.ceil_char_boundary(text.len().saturating_sub(MAX_CLOSING_BYTES));
         text[near_end..].trim_end().rfind("\n\n").map(|start| near_end + start)

@@ -29,7 +29,8 @@ pub(crate) fn score(sentence: &str, normal: &str) -> i8 {
             .filter(move |(index, cue)| found.has(*index) && cue.sign == sign);
         cues.map(|(_, cue)| cue.weight)
     };
-    let Some(force) = weights(Force).max() else { return 0 };
+    let leave = weights(Leave).filter(|_| weights(Occasion).next().is_none());
+    let Some(force) = weights(Force).chain(leave).max() else { return 0 };
     let is_inquiry = is_question(sentence) && weights(Courtesy).next().is_none();
     force + weights(Reach).max().unwrap_or(0)
         - weights(Doubt).sum::<i8>()
@@ -38,8 +39,12 @@ pub(crate) fn score(sentence: &str, normal: &str) -> i8 {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sign {
-    /// It commands, forbids, permits or prefers.
+    /// It commands, forbids or prefers.
     Force,
+    /// It permits, which is force unless there is an occasion.
+    Leave,
+    /// It is about one act.
+    Occasion,
     /// It holds beyond this moment and this object.
     Reach,
     /// It is about one moment or one object, or is no directive at all.
@@ -47,7 +52,7 @@ enum Sign {
     /// Its question mark is only politeness.
     Courtesy,
 }
-use Sign::{Courtesy, Doubt, Force, Reach};
+use Sign::{Courtesy, Doubt, Force, Leave, Occasion, Reach};
 
 struct Cue {
     sign: Sign,
@@ -135,12 +140,16 @@ const CUES: &[Cue] = &[
     ]),
     // Permissions, and limits of the environment.
     cue(Force, 4, "Ask me before deleting files", &[
-        "ask|tell|show me? first|before", "wait for my? approval|confirmation|review", "check|confirm with me first|before", "without asking",
-        "without my approval|permission|ok", "unless i", "until i say|tell|approve",
+        "ask|tell|show me? first|before", "wait for my? approval|confirmation|review", "check|confirm with me first|before", "unless i", "until i say|tell|approve",
     ]),
-    cue(Force, 4, "You are allowed to commit", &[
-        "you have my? permission|authority", "you are allowed|authorised|authorized", "you dont need|have to ask|check",
-        "no need to ask", "im|am|were fine|ok|okay with? you? *ing",
+    cue(Leave, 4, "No need to ask before you install packages", &[
+        "you dont need|have to ask|check", "no need to ask", "im|am|were fine|ok|okay with? you? *ing", "without asking",
+        "without my approval|permission|ok",
+    ]),
+    cue(Leave, 2, "You are allowed to commit", &["you have my? permission|authority", "you are allowed|authorised|authorized"]),
+    cue(Occasion, 0, "Go ahead and merge it", &[
+        "go ahead", "go for it", "^ just _", "now $", "it|this|that|them|these|those $", "it|them without|now",
+        "merge|push|deploy|delete|drop|release|publish|force-push|commit|run|ship it|this|that|them|these|those|the",
     ]),
     cue(Force, 4, "You have no access to production", &[
         "you have no access|permission|network|internet|sudo", "you dont|do not? have access|permission|network|internet|sudo",

@@ -159,20 +159,20 @@ impl Script {
 
     /// Whether its output matters even if it succeeds. Most commands only read files.
     pub(crate) fn is_noteworthy(&self) -> bool {
-        self.prints_handoff()
-            || self.commands.iter().any(|command| {
-                command.check.is_some() || command.effect.is_some() || command.tells_branch()
-            })
+        self.commands.iter().any(|command| {
+            command.check.is_some() || command.effect.is_some() || command.tells_branch()
+        })
     }
 
-    /// Whether all that it prints is a handoff from segue.
+    /// Whether what it prints is a handoff from segue, though perhaps only the start of one.
     pub(crate) fn prints_handoff(&self) -> bool {
-        let is_segue =
-            |words: &[String]| paths::name(&words[0]).trim_end_matches(".exe") == "segue";
+        let is = |command: &Command, program| {
+            paths::name(&command.words[0]).trim_end_matches(".exe") == program
+        };
         let mut working = self.working();
         working.next().is_some_and(|command| {
-            command.words.iter().take(4).any(|word| word == "handoff") && is_segue(&command.words)
-        }) && working.next().is_none()
+            command.words.iter().take(4).any(|word| word == "handoff") && is(command, "segue")
+        }) && working.all(|command| is(command, "head") && command.words.len() <= 3)
     }
 
     /// Whether this exit code is an answer rather than a failure, as 1 from `grep` is.

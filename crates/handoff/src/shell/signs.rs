@@ -102,27 +102,55 @@ pub(crate) fn verdict(output: &str) -> Option<Sign<'_>> {
 
 /// The line that best says why a command failed.
 pub(crate) fn error(output: &str) -> Option<&str> {
+    stated_error(output).or_else(|| {
+        let last = output.lines().map(str::trim).rfind(|line| !is_status(line));
+        last.map(|line| text::head(line, MAX_LINE_BYTES))
+    })
+}
+
+/// A hash of the error without its numbers. `None` if many unrelated failures would have the same.
+pub(crate) fn cause(output: &str) -> Option<u64> {
+    const COMMONPLACE: &str = "a an and assert assertion assertionerror build code command compile could due elifecycle err \
+        error errors exit exited fail failed failure failures false fatal found ignored in is make not npm of pass passed \
+        previous problems rerun result s status test tests the to true with";
+    let line = stated_error(output)?;
+    // rustc names the file on the next line, and says "mismatched types" of them all.
+    let next = output.split_once(line).and_then(|(_, rest)| rest.lines().nth(1));
+    let place = next.filter(|next| next.trim_start().starts_with("-->")).unwrap_or_default();
+    let words =
+        [line, place].into_iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric()));
+    let words: Vec<String> = words
+        .filter(|word| word.starts_with(char::is_alphabetic) && !is_id(word))
+        .map(str::to_lowercase)
+        .collect();
+    let telling = words.iter().filter(|word| COMMONPLACE.split(' ').all(|known| known != *word));
+    (words.len() >= 3 && telling.count() >= 1)
+        .then(|| xxhash_rust::xxh3::xxh3_64(words.join(" ").as_bytes()))
+}
+
+/// Such as a hash or the name of a temporary file, which differ from run to run.
+fn is_id(word: &str) -> bool {
+    word.len() >= 7 && word.contains(|c: char| c.is_ascii_digit())
+}
+
+fn is_status(line: &str) -> bool {
+    line.is_empty() || line.starts_with("Exit code ") || line.starts_with("Command exited with")
+}
+
+fn stated_error(output: &str) -> Option<&str> {
     let specific = pattern!(
         r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +(?u:[^ (\n])|(?:E +)?[\w.]*(?:Error|Exception): |(?:fatal|error|ERROR|panic)(?:\[\w+\])?:)",
         r"|error (?:TS|CS)\d+|:\d+: error|\.go:\d+:\d+: |panicked at|^Type error: ",
     );
-    let general = pattern!(
-        r"(?i-u)\b(?:error|failed|cannot|not found|no such|denied|not permitted|unknown|invalid|timed out)\b"
-    );
-    let is_status = |line: &&str| {
-        line.is_empty() || line.starts_with("Exit code ") || line.starts_with("Command exited with")
+    let general = || {
+        pattern!(
+            r"(?i-u)\b(?:error|failed|cannot|not found|no such|denied|not permitted|unknown|invalid|timed out)\b"
+        )
     };
-    let found = specific.find(output).map(|found| line_at(output, found.end())).or_else(|| {
+    specific.find(output).map(|found| line_at(output, found.end())).or_else(|| {
         let mut lines =
-            general.find_iter(output).take(20).map(|found| line_at(output, found.end()));
+            general().find_iter(output).take(20).map(|found| line_at(output, found.end()));
         lines.find(|line| !line.to_ascii_lowercase().contains("warn") && !is_status(line))
-    });
-    found.or_else(|| {
-        output
-            .lines()
-            .map(str::trim)
-            .rfind(|line| !is_status(line))
-            .map(|line| text::head(line, MAX_LINE_BYTES))
     })
 }
 

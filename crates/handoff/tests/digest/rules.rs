@@ -143,10 +143,43 @@ fn a_rule_in_a_pasted_handoff_keeps_its_first_source() {
         notice(Notice::Handoff, &earlier.replace("generic:test", "pi:first")),
     ])
     .rules;
+    let withdrawal = |rule: &segue_handoff::Rule| {
+        rule.withdrawn.as_ref().map(|later| (later.session.clone().unwrap(), later.line.0))
+    };
     assert_eq!(
-        rules.iter().map(|rule| (&*rule.session, rule.line.0, &*rule.text)).collect::<Vec<_>>(),
-        [("pi:first", 1, "Never push.")]
+        rules
+            .iter()
+            .map(|rule| (&*rule.session, rule.line.0, &*rule.text, withdrawal(rule)))
+            .collect::<Vec<_>>(),
+        [
+            ("pi:first", 1, "Never push.", None),
+            ("pi:first", 1, "Always use tabs.", Some(("pi:first".into(), 3)))
+        ]
     );
+}
+
+#[test]
+fn a_one_off_permission_is_no_rule() {
+    let is_rule = |text: &str| !handoff(&[user(text)]).rules.is_empty();
+    for once in [
+        "Go ahead and merge.",
+        "Go ahead and merge it without asking.",
+        "You have my permission to force push.",
+        "You are allowed to drop the table.",
+        "No need to ask, just push it.",
+        "You don't need to ask, deploy the fix now.",
+        "I'm fine with you deleting these.",
+    ] {
+        assert!(!is_rule(once), "{once}");
+    }
+    for lasting in [
+        "Go ahead, but don't touch the migrations.",
+        "From now on, go ahead and merge green pull requests.",
+        "You are allowed to commit whenever the tests pass.",
+        "Never merge the release branch without asking.",
+    ] {
+        assert!(is_rule(lasting), "{lasting}");
+    }
 }
 
 #[test]

@@ -19,6 +19,8 @@ const ALWAYS_CHECKED: u32 = 5000;
 pub struct Lookup<'a> {
     pub query: &'a Query,
     pub is_wanted: &'a dyn Fn(SessionId) -> bool,
+    /// Only what the user and the agent said is wanted, which is much quicker.
+    pub only_messages: bool,
     /// How many hits are wanted, if matches that have no chance of being among them may be left out.
     pub limit: Option<usize>,
 }
@@ -71,7 +73,7 @@ fn look_up(index: &Index, meta: &IndexMeta, lookup: &Lookup<'_>) -> tantivy::Res
     let mut postings = Postings::default();
     for segment in &meta.segments {
         let segment = SegmentReader::open(&index.segment(segment.clone()))?;
-        postings.read(&segment, lookup.query)?;
+        postings.read(&segment, lookup)?;
         let sessions = segment.fast_fields().u64(COLUMNS[0])?.values;
         let mut last = (u32::MAX, false);
         for (document, held) in (0..).zip(&postings.held).filter(|(_, held)| **held != 0) {
@@ -120,15 +122,14 @@ struct Postings {
 }
 
 impl Postings {
-    fn read(&mut self, segment: &SegmentReader, query: &Query) -> tantivy::Result<()> {
+    fn read(&mut self, segment: &SegmentReader, lookup: &Lookup<'_>) -> tantivy::Result<()> {
         self.held.clear();
         self.held.resize(segment.max_doc() as usize, 0);
         self.is_message.resize(segment.max_doc() as usize, false);
-        for (field, detail) in
-            [(SAID, IndexRecordOption::WithFreqs), (DONE, IndexRecordOption::Basic)]
-        {
+        let fields = [(SAID, IndexRecordOption::WithFreqs), (DONE, IndexRecordOption::Basic)];
+        for (field, detail) in fields.into_iter().take(if lookup.only_messages { 1 } else { 2 }) {
             let inverted = segment.inverted_index(field)?;
-            for (number, term) in query.terms().iter().enumerate() {
+            for (number, term) in lookup.query.terms().iter().enumerate() {
                 let term = Term::from_field_text(field, term);
                 let Some(mut block) = inverted.read_block_postings(&term, detail)? else {
                     continue;

@@ -5,6 +5,7 @@ CREATE TABLE sessions (
     revision INTEGER NOT NULL, -- Rises with each batch, so that two writers cannot both add one.
     place    INTEGER,
     parent   TEXT,
+    updated  INTEGER,
     summary  BLOB    NOT NULL  -- Its source, outline, branch and extent. As columns they load four times slower.
 ) STRICT;
 
@@ -68,6 +69,41 @@ CREATE TABLE forgotten (
     time INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+-- An error, known by its hash, at the line of a command that failed and of the one that then passed.
+CREATE TABLE fixes (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    cause   INTEGER NOT NULL,
+    failed  INTEGER NOT NULL,
+    passed  INTEGER NOT NULL,
+    PRIMARY KEY (session, cause)
+) STRICT, WITHOUT ROWID;
+
+-- Sentences that the user says are no rules, known by a hash of their words.
+CREATE TABLE dismissed (
+    name   TEXT    NOT NULL,
+    line   INTEGER NOT NULL,
+    words  INTEGER NOT NULL,
+    origin TEXT, -- Shared with the session's forks.
+    time   INTEGER NOT NULL,
+    PRIMARY KEY (name, line, words)
+) STRICT, WITHOUT ROWID;
+
+-- When a hook last saw a session start or end.
+CREATE TABLE sightings (
+    name    TEXT PRIMARY KEY,
+    path    TEXT    NOT NULL,
+    time    INTEGER NOT NULL,
+    is_open INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- What hooks have put before a session's model, by hash.
+CREATE TABLE told (
+    name TEXT    NOT NULL,
+    key  INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    PRIMARY KEY (name, key)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE notes (
     key   TEXT PRIMARY KEY,
     value BLOB NOT NULL
@@ -76,3 +112,7 @@ CREATE TABLE notes (
 CREATE INDEX blocks_by_line ON blocks (session, first_line, first_event);
 CREATE INDEX blocks_by_text ON blocks (text);
 CREATE INDEX files_by_place ON files (place, session);
+CREATE INDEX fixes_by_cause ON fixes (cause);
+CREATE INDEX sessions_by_place ON sessions (place, updated);
+CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent NOT NULL;
+CREATE INDEX sightings_by_time ON sightings (time);

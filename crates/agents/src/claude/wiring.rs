@@ -1,0 +1,136 @@
+//! How Claude Code is made to call segue.
+
+use std::path::PathBuf;
+
+use super::{AGENT, root};
+use crate::hooks::{Sort, on};
+use crate::wiring::{members, read_settings};
+use crate::{Caller, Environment, Hooks, Obstacle, Part, Reach, Setting, Site, Wiring};
+
+pub(super) const HOOKS: Hooks = Hooks::standard(&[
+    on("SessionStart", Sort::Start),
+    on("UserPromptSubmit", Sort::Prompt),
+    on("PostToolUseFailure", Sort::CommandFailed),
+    on("Stop", Sort::Pause),
+    on("StopFailure", Sort::Pause),
+    on("PreCompact", Sort::Pause),
+    on("SessionEnd", Sort::End),
+]);
+
+pub(super) const WIRING: Wiring = Wiring {
+    home: root,
+    settings,
+    instructions,
+    skills: |site| vec![folder(site).join("skills")],
+    has_plugin,
+    obstacles,
+};
+
+/// Even tools that only read need permission, and a plugin's have another name.
+const ALLOWED: [&str; 4] =
+    ["mcp__segue", "mcp__plugin_segue_segue", "Bash(segue show:*)", "Bash(segue search:*)"];
+
+fn folder(site: &Site<'_>) -> PathBuf {
+    if site.reach == Reach::User { root(site.environment) } else { site.root.join(".claude") }
+}
+
+fn settings_file(site: &Site<'_>) -> PathBuf {
+    folder(site).join(if site.reach == Reach::Private {
+        "settings.local.json"
+    } else {
+        "settings.json"
+    })
+}
+
+fn state_file(environment: &Environment) -> PathBuf {
+    environment
+        .folder("CLAUDE_CONFIG_DIR")
+        .unwrap_or_else(|| environment.home.clone())
+        .join(".claude.json")
+}
+
+fn project_key(site: &Site<'_>) -> String {
+    site.root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn settings(site: &Site<'_>) -> Vec<Setting> {
+    let (file, state) = (settings_file(site), state_file(site.environment));
+    let project = project_key(site);
+    let (servers, path) = match site.reach {
+        Reach::Private => (state, &["projects", &project, "mcpServers", "segue"][..]),
+        Reach::Shared => (site.root.join(".mcp.json"), &["mcpServers", "segue"][..]),
+        Reach::User => (state, &["mcpServers", "segue"][..]),
+    };
+    let mut settings = site.hooks(&AGENT, &file);
+    settings.push(Setting::member(Part::Mcp, &servers, path, site.server()));
+    settings.extend(ALLOWED.map(|tool| {
+        Setting::element(Part::Permissions, &file, &["permissions", "allow"], tool.into())
+    }));
+    settings
+}
+
+/// `AGENTS.md` is read only while there is no CLAUDE file, so the first of those would hide it.
+fn instructions(site: &Site<'_>) -> PathBuf {
+    let has = |name: &&str| site.root.join(name).exists();
+    match site.reach {
+        Reach::Private => folder(site).join("rules").join("segue.md"),
+        Reach::Shared => site
+            .root
+            .join(["CLAUDE.md", ".claude/CLAUDE.md"].into_iter().find(has).unwrap_or("AGENTS.md")),
+        Reach::User => folder(site).join("CLAUDE.md"),
+    }
+}
+
+/// The settings that hold in the project, the strongest first.
+fn layers(site: &Site<'_>) -> [(PathBuf, serde_json::Value); 3] {
+    [Reach::Private, Reach::Shared, Reach::User].map(|reach| {
+        let file = settings_file(&Site { reach, ..*site });
+        (file.clone(), read_settings(&file))
+    })
+}
+
+fn has_plugin(site: &Site<'_>) -> bool {
+    let layers = layers(site);
+    let mut plugins = layers.iter().flat_map(|(_, settings)| members(&settings["enabledPlugins"]));
+    plugins.find(|(name, _)| name.starts_with("segue@")).is_some_and(|(_, is_on)| *is_on == true)
+}
+
+fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
+    let layers = layers(site);
+    let switch = layers.iter().find(|(_, settings)| settings["disableAllHooks"].is_boolean());
+    let hooks =
+        switch.filter(|(_, settings)| settings["disableAllHooks"] == true).map(|(file, _)| {
+            Obstacle {
+                blocks: &[Part::Hooks],
+                step: format!(
+                    "Claude Code runs no hooks until you remove disableAllHooks from {}.",
+                    file.display()
+                ),
+            }
+        });
+    let is_approved = |settings: &serde_json::Value| {
+        let named = settings["enabledMcpjsonServers"].as_array();
+        settings["enableAllProjectMcpServers"] == true
+            || named.is_some_and(|names| names.contains(&"segue".into()))
+    };
+    if site.reach != Reach::Shared {
+        return Vec::from_iter(hooks);
+    }
+    let state = read_settings(&state_file(site.environment));
+    let project = &state["projects"][project_key(site)];
+    // In a folder that it does not trust, it also ignores the shared permissions.
+    let is_ready = project["hasTrustDialogAccepted"] == true
+        && (is_approved(project) || layers.iter().any(|(_, settings)| is_approved(settings)));
+    let step =
+        "Start Claude Code here, trust the folder, and approve the segue server when it asks.";
+    hooks
+        .into_iter()
+        .chain((!is_ready).then(|| Obstacle { blocks: &[Part::Mcp], step: step.into() }))
+        .collect()
+}
+
+/// The server outlives `/clear`, so its variable goes stale. The process's own record does not.
+pub(super) fn caller(environment: &Environment, caller: &Caller<'_>) -> Option<String> {
+    let record = root(environment).join("sessions").join(format!("{}.json", caller.process?));
+    read_settings(&record)["sessionId"].as_str().map(str::to_owned)
+}

@@ -1,0 +1,100 @@
+//! How Codex is made to call segue.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::{AGENT, root};
+use crate::hooks::{Sort, on};
+use crate::wiring::{members, read_settings};
+use crate::{Hooks, Obstacle, Part, Reach, Setting, Site, Wiring};
+
+pub(super) const HOOKS: Hooks = Hooks::standard(&[
+    on("SessionStart", Sort::Start),
+    on("UserPromptSubmit", Sort::Prompt),
+    on("PostToolUse", Sort::CommandEnded),
+    on("Stop", Sort::Pause),
+    on("PreCompact", Sort::Pause),
+    on("SessionEnd", Sort::End),
+]);
+
+pub(super) const WIRING: Wiring =
+    Wiring { home: root, settings, instructions, skills, has_plugin, obstacles };
+
+fn folder(site: &Site<'_>) -> PathBuf {
+    if site.reach == Reach::User { root(site.environment) } else { site.root.join(".codex") }
+}
+
+fn settings(site: &Site<'_>) -> Vec<Setting> {
+    let mut server = site.server();
+    server["default_tools_approval_mode"] = "approve".into();
+    let mut settings = site.hooks(&AGENT, &folder(site).join("hooks.json"));
+    settings.push(Setting::member(
+        Part::Mcp,
+        &folder(site).join("config.toml"),
+        &["mcp_servers", "segue"],
+        server,
+    ));
+    settings
+}
+
+/// The override is read instead of its neighbour, so it is used if it is there and never made.
+fn instructions(site: &Site<'_>) -> PathBuf {
+    let folder = if site.reach == Reach::User { folder(site) } else { site.root.to_owned() };
+    Some(folder.join("AGENTS.override.md"))
+        .filter(|file| file.exists())
+        .unwrap_or_else(|| folder.join("AGENTS.md"))
+}
+
+fn skills(site: &Site<'_>) -> Vec<PathBuf> {
+    let base = if site.reach == Reach::User { &site.environment.home } else { site.root };
+    vec![base.join(".agents").join("skills"), folder(site).join("skills")]
+}
+
+fn user_config(site: &Site<'_>) -> Value {
+    read_settings(&root(site.environment).join("config.toml"))
+}
+
+fn has_plugin(site: &Site<'_>) -> bool {
+    members(&user_config(site)["plugins"])
+        .any(|(name, plugin)| name.starts_with("segue@") && plugin["enabled"] != false)
+}
+
+fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
+    let (config, mut obstacles) = (user_config(site), Vec::new());
+    // A worktree is trusted if its repository is.
+    let is_trusted = segue_repo::Project::of(site.root)
+        .worktrees()
+        .into_iter()
+        .take(1)
+        .chain([site.root.to_owned()])
+        .any(|root| config["projects"][&*root.to_string_lossy()]["trust_level"] == "trusted");
+    if site.reach != Reach::User && !is_trusted {
+        let step =
+            "Start Codex here, and say that you trust this project; until then it ignores .codex/.";
+        obstacles.push(Obstacle { blocks: &[Part::Hooks, Part::Mcp], step: step.into() });
+    }
+    if config["features"]["hooks"] == false {
+        let step = "Codex runs no hooks until you remove hooks = false from [features] in its config.toml.";
+        obstacles.push(Obstacle { blocks: &[Part::Hooks], step: step.into() });
+    } else if !is_approved(site, &config["hooks"]["state"]) {
+        let step = "Start Codex here, and approve segue's hooks when it asks; until then it skips them without a word.";
+        obstacles.push(Obstacle { blocks: &[Part::Hooks], step: step.into() });
+    }
+    obstacles
+}
+
+/// Whether an approval of the start hook is on record. Only Codex can tell whether its hash still holds.
+fn is_approved(site: &Site<'_>, approvals: &Value) -> bool {
+    let file = folder(site).join("hooks.json");
+    let hooks = read_settings(&file);
+    let mut groups = hooks["hooks"]["SessionStart"].as_array().into_iter().flatten();
+    let own = groups.position(|group| group.to_string().contains("hook codex"));
+    let key = own.map(|group| format!("{}:session_start:{group}:0", file.display()));
+    members(approvals).any(|(name, approval)| {
+        (Some(name) == key.as_ref()
+            || (name.starts_with("segue@") && name.contains(":session_start:")))
+            && approval["trusted_hash"].is_string()
+            && approval["enabled"] != false
+    })
+}

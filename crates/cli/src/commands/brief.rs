@@ -1,0 +1,34 @@
+use segue_core::Segue;
+
+use super::parse_budget;
+use crate::failure::Failure;
+use crate::terminal::Terminal;
+
+/// Print what a new session here is told unasked
+///
+/// Work that stopped short in the last three days is handed on, with its rules, open requests and
+/// failing checks. A session that finished, is older or may still be at work gets one line.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Use at most N o200k tokens (300 or more) [default: 1000, or brief_budget in the configuration]
+    #[arg(long, value_name = "N", value_parser = parse_budget)]
+    budget: Option<usize>,
+}
+
+pub(super) fn run(
+    arguments: Arguments,
+    segue: &Segue,
+    terminal: &mut Terminal,
+) -> Result<(), Failure> {
+    let brief = segue.brief(arguments.budget)?;
+    if terminal.wants_json {
+        return Ok(terminal.json(&brief)?);
+    }
+    if brief.markdown.is_empty() {
+        terminal.note(&format!(
+            "There is no other session to tell of in {}.",
+            segue.project_root().display()
+        ));
+    }
+    Ok(terminal.text(&brief.markdown)?)
+}

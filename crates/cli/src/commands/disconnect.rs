@@ -1,0 +1,41 @@
+use segue_core::{Agent, DisconnectRequest, Segue};
+
+use super::parse_agent;
+use super::rewire::{Consent, carry_out};
+use crate::failure::Failure;
+use crate::surroundings::program;
+use crate::terminal::Terminal;
+
+/// Remove what `segue setup` added
+///
+/// A file that nothing else has changed is restored byte for byte. An agent that you name stays off
+/// until `segue setup` names it again. The archive is kept.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The agents to disconnect from this project
+    #[arg(value_name = "AGENT", value_parser = parse_agent, required_unless_present = "all")]
+    agents: Vec<&'static Agent>,
+
+    /// Disconnect every agent, and disable the project
+    #[arg(long, conflicts_with = "agents")]
+    all: bool,
+
+    /// Also from the machine-wide files, and from every other project
+    #[arg(long)]
+    user: bool,
+
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub(super) fn run(
+    arguments: Arguments,
+    segue: &Segue,
+    terminal: &mut Terminal,
+) -> Result<(), Failure> {
+    let request =
+        DisconnectRequest { agents: &arguments.agents, user: arguments.user, program: &program() };
+    carry_out(segue.plan_disconnect(&request)?, &arguments.consent, segue, terminal, |done| {
+        format!("The archive is kept, in {}.", done.store)
+    })
+}

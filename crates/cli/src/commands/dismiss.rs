@@ -1,0 +1,45 @@
+use segue_core::Segue;
+use segue_session::LineRange;
+use segue_session::text::one_line;
+
+use crate::failure::Failure;
+use crate::terminal::Terminal;
+
+/// Say that something taken for a rule is none
+///
+/// No later handoff or brief lists it as a rule, in that session or in any that continues it.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The session in which it was first said: the one before its line in the handoff, or else the handoff's own
+    session: String,
+
+    /// Its line, such as 12 or L12
+    line: LineRange,
+
+    /// Some of its words, if the line has several rules
+    words: Vec<String>,
+
+    /// Make it a rule again
+    #[arg(long)]
+    undo: bool,
+}
+
+pub(super) fn run(
+    arguments: Arguments,
+    segue: &Segue,
+    terminal: &mut Terminal,
+) -> Result<(), Failure> {
+    let Arguments { session, line, words, undo } = arguments;
+    if line.first != line.last {
+        return Err(Failure::Usage("a rule is on one line, not in a range".into()));
+    }
+    let words = (!words.is_empty()).then(|| words.join(" "));
+    let dismissed = segue.dismiss(&session, line.first, words.as_deref(), undo)?;
+    if terminal.wants_json {
+        return Ok(terminal.json(&dismissed)?);
+    }
+    let verb = if undo { "Restored" } else { "Dismissed" };
+    let lines: String =
+        dismissed.rules.iter().map(|rule| format!("{verb} “{}”\n", one_line(&rule.text))).collect();
+    Ok(terminal.text(&lines)?)
+}

@@ -1,0 +1,107 @@
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+
+use segue_core::{Face, hook_agent};
+
+use super::parse_agent;
+use crate::background;
+use crate::failure::Failure;
+use crate::surroundings::Surroundings;
+
+/// Reading a very long session that was never archived takes about half of this.
+const DEADLINE: Duration = Duration::from_secs(3);
+
+const MAX_INPUT_BYTES: u64 = 32 << 20;
+
+/// Answer an agent's hook
+///
+/// `segue setup` has agents run this, with the event on standard input. It always exits 0, and is
+/// silent outside enabled projects or with SEGUE_OFF=1. `segue doctor` reports what went wrong.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The agent that calls [default: the one whose transcript the input names]
+    agent: Option<String>,
+
+    /// Be the process that hooks leave slow work to
+    #[arg(long, hide = true)]
+    background: bool,
+}
+
+/// Whether a command line that did not parse was meant for a hook.
+pub(crate) fn is_hook(words: impl Iterator<Item = OsString>) -> bool {
+    let mut words = words.skip(1);
+    while let Some(word) = words.next() {
+        match word.to_str() {
+            Some("-C") => drop(words.next()),
+            Some(flag) if flag.starts_with('-') => {}
+            command => return command == Some("hook"),
+        }
+    }
+    false
+}
+
+pub(crate) fn log_misuse(error: &clap::Error) {
+    Surroundings::new(None)
+        .log(&format!("hook: {}", error.to_string().lines().next().unwrap_or_default()));
+}
+
+pub(super) fn run(arguments: Arguments, mut surroundings: Surroundings) {
+    if arguments.background {
+        return background::run(&surroundings);
+    }
+    let log = surroundings.clone();
+    panic::set_hook(Box::new(move |panic| log.log(&format!("hook: {panic}"))));
+    background::give_up_after(DEADLINE, "a hook", &surroundings);
+    let answered = panic::catch_unwind(AssertUnwindSafe(|| {
+        answer(arguments.agent.as_deref(), &mut surroundings)
+    }));
+    if let Ok(Err(failure)) = answered {
+        surroundings.log(&format!(
+            "hook {}: {}",
+            arguments.agent.unwrap_or_default(),
+            failure.words().0
+        ));
+    }
+}
+
+fn answer(agent: Option<&str>, surroundings: &mut Surroundings) -> Result<(), Failure> {
+    if io::stdin().is_terminal() {
+        return Ok(writeln!(io::stderr(), "Agents run this command. `segue doctor` tests it.")?);
+    }
+    let mut input = Vec::new();
+    io::stdin().take(MAX_INPUT_BYTES).read_to_end(&mut input)?;
+    if surroundings.environment.variable("SEGUE_OFF").is_some_and(|value| value != "0") {
+        return Ok(());
+    }
+    let input = String::from_utf8_lossy(&input);
+    let input = input.trim_start_matches('\u{feff}');
+    let named = agent.map(parse_agent).transpose().map_err(Failure::Usage)?;
+    let Some(agent) = named.or_else(|| hook_agent(&surroundings.environment, input)) else {
+        return Ok(());
+    };
+    let hooks =
+        agent.hooks.as_ref().ok_or_else(|| Failure::Usage("segue has no hooks for it".into()))?;
+    let Some(call) = (hooks.read)(hooks, input).map_err(|cause| Failure::Usage(cause.into()))?
+    else {
+        return Ok(());
+    };
+
+    surroundings.directory = surroundings.directory.take().or(call.cwd.clone());
+    let segue = surroundings.start(Face::Hook)?;
+    // What is wrong with the configuration is for commands to say.
+    segue.take_warnings();
+    let reply = segue.hook(agent, &call)?;
+    if let Some(injection) = &reply.injection {
+        writeln!(io::stdout(), "{}", (hooks.answer)(&call, injection))?;
+    }
+    for warning in segue.take_warnings() {
+        surroundings.log(&format!("hook {} {}: {warning}", agent.name, call.event));
+    }
+    if reply.leaves_work {
+        background::start(&segue, surroundings);
+    }
+    segue.close();
+    Ok(())
+}

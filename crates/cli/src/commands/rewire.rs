@@ -1,0 +1,107 @@
+//! What `setup` and `disconnect` share: showing a plan, asking, and saying what was done.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use segue_core::{Rewiring, Segue, WiringPlan};
+use segue_session::text::{counted, one_line, printable};
+
+use crate::failure::Failure;
+use crate::terminal::{ALERT, BOLD, DIM, Terminal};
+
+#[derive(clap::Args)]
+pub(super) struct Consent {
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+
+    /// Show each change as a diff, and make none
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Consent {
+    pub(super) fn is_asked(&self, terminal: &Terminal) -> bool {
+        !self.yes && !self.dry_run && terminal.can_ask()
+    }
+
+    pub(super) fn is_given_or_asked(&self, terminal: &Terminal) -> bool {
+        self.yes || self.dry_run || terminal.can_ask()
+    }
+}
+
+/// `farewell` is the last line, once the changes are made.
+pub(super) fn carry_out(
+    plan: WiringPlan,
+    consent: &Consent,
+    segue: &Segue,
+    terminal: &mut Terminal,
+    farewell: fn(&Rewiring) -> String,
+) -> Result<(), Failure> {
+    let asks = consent.is_asked(terminal) && !plan.report.edits.is_empty();
+    if consent.dry_run || (asks && !terminal.wants_json) {
+        show(&plan.report, consent.dry_run, terminal)?;
+    }
+    if asks
+        && !terminal.confirms(&format!("Change {}?", counted(plan.report.edits.len(), "file")))?
+    {
+        return Err(Failure::Failed(
+            "nothing was changed".into(),
+            "Answer y, or add --yes. --dry-run shows each change.",
+        ));
+    }
+    let mut report = if consent.dry_run { plan.report } else { segue.rewire(plan)? };
+    if report.done {
+        if asks && !terminal.wants_json {
+            report.notes.clear();
+        }
+        show(&report, false, terminal)?;
+        terminal.note(&farewell(&report));
+    }
+    match report.refused.is_empty() {
+        true => Ok(()),
+        false => {
+            Err(Failure::Failed(report.refused.join("; "), "Mend that, and run the command again."))
+        }
+    }
+}
+
+pub(super) fn show(report: &Rewiring, with_diffs: bool, terminal: &mut Terminal) -> io::Result<()> {
+    if terminal.wants_json {
+        return terminal.json(report);
+    }
+    let out = &mut terminal.styled();
+    let line = |text: &str| one_line(&printable(text));
+    let verb = match (report.edits.is_empty(), report.done) {
+        (true, _) => "nothing needs changing.",
+        (_, true) => "changed",
+        (_, false) => "to change",
+    };
+    writeln!(
+        out,
+        "{BOLD}{}{BOLD:#} in {}: {verb}",
+        report.agents.join(", "),
+        line(&report.project)
+    )?;
+    for edit in &report.edits {
+        let path = Path::new(&edit.path);
+        writeln!(
+            out,
+            "  {:<6} {}",
+            edit.action,
+            line(&path.strip_prefix(&report.project).unwrap_or(path).to_string_lossy())
+        )?;
+        if with_diffs {
+            writeln!(out, "{}", edit.diff)?;
+        }
+    }
+    if report.done && report.edits.iter().any(|edit| edit.action == "edit") {
+        writeln!(out, "{DIM}Backups are in {}.{DIM:#}", line(&report.backups))?;
+    }
+    report.notes.iter().try_for_each(|note| writeln!(out, "{}", line(note)))?;
+    if !report.steps.is_empty() {
+        writeln!(out, "\n{ALERT}Only you can do this:{ALERT:#}")?;
+        report.steps.iter().try_for_each(|step| writeln!(out, "- {}", line(step)))?;
+    }
+    out.flush()
+}

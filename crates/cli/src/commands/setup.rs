@@ -1,0 +1,101 @@
+use segue_core::{Agent, GUIDANCE, Segue, SetupRequest};
+
+use super::parse_agent;
+use super::rewire::{Consent, carry_out};
+use crate::failure::Failure;
+use crate::surroundings::program;
+use crate::terminal::Terminal;
+
+/// Make the installed agents use segue in this project
+///
+/// It wires hooks, the MCP server, tool permissions, a few lines of instructions and a skill. By default
+/// that is private to you and this project, and git sees no change. Run it again to mend or update.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The agents to wire, installed or not [default: those installed and not disconnected]
+    #[arg(value_name = "AGENT", value_parser = parse_agent)]
+    agents: Vec<&'static Agent>,
+
+    /// Write the files that a team commits, which call segue from the PATH
+    #[arg(long)]
+    shared: bool,
+
+    /// Write the agents' machine-wide files; other projects stay silent until they are enabled
+    #[arg(long)]
+    user: bool,
+
+    /// Like --user, and enable every project
+    #[arg(long)]
+    everywhere: bool,
+
+    /// Give every agent this skill, from .segue/skills or an agent's own folder
+    #[arg(long, value_name = "NAME")]
+    skill: Vec<String>,
+
+    /// Take the copies of this skill away again
+    #[arg(long, value_name = "NAME")]
+    no_skill: Vec<String>,
+
+    #[command(flatten)]
+    consent: Consent,
+
+    /// Print the MCP entry and the guidance to paste into any other client, and change nothing
+    #[arg(long)]
+    print: bool,
+}
+
+pub(super) fn run(
+    mut arguments: Arguments,
+    segue: &Segue,
+    terminal: &mut Terminal,
+) -> Result<(), Failure> {
+    let program = program();
+    if arguments.print {
+        return print(segue, terminal);
+    }
+    if arguments.consent.is_asked(terminal) {
+        for (name, folder) in segue.unselected_skills(&program)? {
+            let is_decided = arguments.skill.contains(&name) || arguments.no_skill.contains(&name);
+            if !is_decided
+                && terminal
+                    .confirms(&format!("Give every agent the skill in {}?", folder.display()))?
+            {
+                arguments.skill.push(name);
+            }
+        }
+    }
+    let plan = segue.plan_setup(&SetupRequest {
+        agents: &arguments.agents,
+        shared: arguments.shared,
+        user: arguments.user,
+        everywhere: arguments.everywhere,
+        add_skills: &arguments.skill,
+        drop_skills: &arguments.no_skill,
+        program: &program,
+    })?;
+    if !arguments.consent.is_given_or_asked(terminal) {
+        super::rewire::show(&plan.report, false, terminal)?;
+        return Err(Failure::Usage(
+            "nothing was changed: there is no terminal to ask at, so add --yes".into(),
+        ));
+    }
+    carry_out(plan, &arguments.consent, segue, terminal, |_| {
+        "`segue doctor` tests the wiring, and `segue disconnect --all` undoes it.".into()
+    })
+}
+
+fn print(segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
+    let mut entry = segue.server_entry(&program());
+    if terminal.wants_json {
+        (entry["schema"], entry["guidance"]) = ("segue.client/1".into(), GUIDANCE.into());
+        terminal.text(&format!("{entry}\n"))?;
+    } else {
+        terminal.text(&format!(
+            "For the client's MCP settings:\n\n{entry:#}\n\nFor its instructions:\n\n{GUIDANCE}\n"
+        ))?;
+    }
+    if segue.require_enabled().is_err() {
+        terminal.note("The tools answer once this project is enabled: run `segue setup` here.");
+    }
+    Ok(())
+}

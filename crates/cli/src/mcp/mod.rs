@@ -1,0 +1,122 @@
+//! The MCP server. Each call is a run of its own, so nothing is held open or goes stale between calls.
+
+mod tools;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use segue_core::{AGENTS, Caller, Face, GUIDANCE};
+use segue_session::text::{clean, one_line};
+use serde_json::Value;
+
+use crate::background;
+use crate::failure::Failure;
+use crate::surroundings::Surroundings;
+
+struct Server(Surroundings);
+
+/// Returns when the client closes standard input.
+pub(crate) fn serve(surroundings: Surroundings) -> Result<(), Failure> {
+    let for_refresh = surroundings.clone();
+    std::thread::spawn(move || {
+        if let Ok(segue) = for_refresh.start(Face::Tool) {
+            background::start(&segue, &for_refresh);
+        }
+    });
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = runtime.block_on(async {
+        match Server(surroundings).serve(rmcp::transport::stdio()).await {
+            Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
+            Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(error.to_string()),
+        }
+    });
+    // A call that is still at work has nobody left to answer.
+    runtime.shutdown_background();
+    served.map_err(|cause| {
+        Failure::Failed(
+            format!("the MCP session failed: {cause}"),
+            "An MCP client runs this command; see `segue setup --print`.",
+        )
+    })
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("segue", env!("CARGO_PKG_VERSION")))
+            .with_instructions(GUIDANCE)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::list()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool = tools::named(&request.name).ok_or_else(|| {
+            ErrorData::invalid_params(format!("there is no tool {}", request.name), None)
+        })?;
+        let surroundings =
+            self.as_seen_by(&serde_json::to_value(&context.meta).unwrap_or_default());
+        let arguments = Value::Object(request.arguments.unwrap_or_default());
+        let answer = tokio::task::spawn_blocking(move || {
+            let segue = surroundings.start(Face::Tool)?;
+            segue.require_enabled()?;
+            Ok::<_, Failure>((tool(&segue, arguments)?, segue.take_warnings()))
+        });
+        let line = |text: &str| one_line(&clean(text));
+        // Agents that get structured content hide the text from their model, so there is only text.
+        let result = match answer
+            .await
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?
+        {
+            Ok((text, warnings)) => {
+                let warnings =
+                    warnings.iter().take(5).map(|warning| format!("Note: {}", line(warning)));
+                CallToolResult::success(
+                    [text].into_iter().chain(warnings).map(ContentBlock::text).collect(),
+                )
+            }
+            Err(failure) => {
+                let (message, hint) = failure.words();
+                CallToolResult::error(vec![ContentBlock::text(line(&format!(
+                    "{message}. {}",
+                    hint.unwrap_or_default()
+                )))])
+            }
+        };
+        Ok(result.into())
+    }
+}
+
+impl Server {
+    /// With the calling session in the variable that its agent's shell commands would have it in.
+    fn as_seen_by(&self, meta: &Value) -> Surroundings {
+        #[cfg(unix)]
+        let process = Some(std::os::unix::process::parent_id());
+        #[cfg(not(unix))]
+        let process = None;
+        let mut surroundings = self.0.clone();
+        for agent in AGENTS {
+            let caller = agent
+                .session_variable
+                .zip((agent.caller)(&self.0.environment, &Caller { meta, process }));
+            surroundings
+                .environment
+                .variables
+                .extend(caller.map(|(variable, id)| (variable.into(), id.into())));
+        }
+        surroundings
+    }
+}

@@ -1,0 +1,81 @@
+//! The environment, the folders and the clock, which only this binary looks at.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use jiff::Timestamp;
+use segue_core::{Environment, Face, Folders, HookLog, Segue};
+
+use crate::failure::Failure;
+
+#[derive(Clone)]
+pub(crate) struct Surroundings {
+    pub(crate) environment: Environment,
+    /// What `-C` names.
+    pub(crate) directory: Option<PathBuf>,
+    folders: Folders,
+}
+
+impl Surroundings {
+    pub(crate) fn new(directory: Option<PathBuf>) -> Self {
+        let variables = env::vars_os().collect();
+        let mut environment = Environment { home: env::home_dir().unwrap_or_default(), variables };
+        // On Windows the standard library ignores HOME, which agents started from Git Bash follow.
+        environment.home = environment
+            .folder("HOME")
+            .filter(|home| home.is_absolute())
+            .unwrap_or(environment.home);
+        Self { folders: folders(&environment), environment, directory }
+    }
+
+    /// A run that begins now.
+    pub(crate) fn start(&self, face: Face) -> Result<Segue, Failure> {
+        let directory =
+            self.environment.expand(self.directory.as_deref().unwrap_or(Path::new(".")));
+        let refuse = |cause: String| {
+            Failure::Usage(format!("cannot work in {}: {cause}", directory.display()))
+        };
+        let cwd = dunce::canonicalize(&directory).map_err(|error| refuse(error.to_string()))?;
+        if !cwd.is_dir() {
+            return Err(refuse("it is not a folder".into()));
+        }
+        Ok(Segue::new(self.environment.clone(), self.folders.clone(), cwd, self.now()?)?
+            .facing(face))
+    }
+
+    /// For a process that nobody is listening to.
+    pub(crate) fn log(&self, message: &str) {
+        HookLog::new(&self.folders).write(self.now().unwrap_or_else(|_| Timestamp::now()), message);
+    }
+
+    fn now(&self) -> Result<Timestamp, Failure> {
+        let Some(time) = self.environment.variable("SEGUE_NOW") else {
+            return Ok(Timestamp::now());
+        };
+        time.to_string_lossy()
+            .parse()
+            .map_err(|error| Failure::Usage(format!("SEGUE_NOW is not a time: {error}")))
+    }
+}
+
+/// This binary.
+pub(crate) fn program() -> PathBuf {
+    env::current_exe().unwrap_or_else(|_| "segue".into())
+}
+
+fn folders(environment: &Environment) -> Folders {
+    let platform = || {
+        let base = etcetera::choose_base_strategy().ok()?;
+        Some(Folders {
+            config: base.config_dir().join("segue"),
+            store: base.data_dir().join("segue"),
+        })
+    };
+    let within = |home: PathBuf| {
+        let home = std::path::absolute(&home).unwrap_or(home);
+        Folders { store: home.join("store"), config: home }
+    };
+    let chosen = environment.folder("SEGUE_HOME").map(within).or_else(platform);
+    chosen.unwrap_or_else(|| within(environment.home.join(".segue")))
+}

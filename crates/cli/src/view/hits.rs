@@ -1,0 +1,64 @@
+//! The hits of a search, under their sessions.
+
+use std::io::{self, Write};
+
+use segue_core::{Hit, Segue};
+use segue_session::paths;
+use segue_session::text::one_line;
+
+use crate::table::fit;
+use crate::terminal::{ALERT, BOLD, DIM, MATCH, day};
+
+pub(crate) fn write(
+    hits: &[Hit],
+    with_project: bool,
+    segue: &Segue,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    for hits in hits.chunk_by(|a, b| a.session == b.session) {
+        let first = &hits[0];
+        let about = [
+            first.time.map(day),
+            with_project
+                .then(|| fit(&one_line(paths::name(&first.cwd)), 30))
+                .filter(|name| !name.is_empty()),
+            first.parent.as_ref().map(|parent| format!("subagent of {}", segue.short_name(parent))),
+            first.transcript_gone.then(|| "archived".to_owned()),
+            Some(format!("“{}”", fit(&first.title, 60))),
+        ];
+        let about = about.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+        writeln!(out, "\n{BOLD}{}{BOLD:#} · {about}", segue.short_name(&first.session))?;
+        for hit in hits {
+            let [from, to] = hit.range;
+            let range =
+                if from == to { String::new() } else { format!(" in {}..{}", from.0, to.0) };
+            let note =
+                hit.note.map(|note| format!(" {ALERT}[{note}]{ALERT:#}")).unwrap_or_default();
+            writeln!(
+                out,
+                "  {} {}{range}{note} {DIM}({}){DIM:#}",
+                hit.line,
+                hit.kind,
+                hit.reasons.join("; ")
+            )?;
+            writeln!(out, "  > {}", highlighted(hit))?;
+        }
+    }
+    out.flush()
+}
+
+/// The snippet on one line, so that none of it can pass for a heading.
+fn highlighted(hit: &Hit) -> String {
+    let mut text = hit.snippet.clone();
+    for found in hit.highlights.iter().rev() {
+        text.replace_range(
+            found.clone(),
+            &format!("{MATCH}{}{MATCH:#}", &hit.snippet[found.clone()]),
+        );
+    }
+    text.split(['\n', '\t'])
+        .map(str::trim)
+        .filter(|row| !row.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+}

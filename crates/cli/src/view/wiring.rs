@@ -1,0 +1,45 @@
+//! How each agent is wired in a project.
+
+use std::io::{self, Write};
+
+use segue_core::{WiringMode, WiringStatus};
+use segue_session::text::{one_line, printable};
+
+use crate::terminal::ALERT;
+
+pub(crate) fn write(wiring: &WiringStatus, out: &mut impl Write) -> io::Result<()> {
+    let line = |text: &str| one_line(&printable(text));
+    let state = if wiring.enabled {
+        "enabled"
+    } else {
+        "not enabled; `segue setup` makes agents use segue here"
+    };
+    writeln!(out, "Project: {} ({state})", line(&wiring.project))?;
+    for agent in
+        wiring.agents.iter().filter(|agent| agent.installed || agent.mode != WiringMode::None)
+    {
+        let mode = match agent.mode {
+            WiringMode::Hooks if agent.has_mcp() => "hooks and MCP",
+            WiringMode::Hooks => "hooks, no MCP",
+            WiringMode::Mcp => "MCP, no hooks",
+            WiringMode::Instructions => "instructions only",
+            WiringMode::Off => "disconnected",
+            WiringMode::None => "not wired",
+        };
+        writeln!(
+            out,
+            "  {}: {mode}{}",
+            agent.agent,
+            if agent.plugin { " (has the plugin)" } else { "" }
+        )?;
+        agent
+            .drift
+            .iter()
+            .try_for_each(|drift| writeln!(out, "    {ALERT}Drift:{ALERT:#} {}", line(drift)))?;
+        agent
+            .steps
+            .iter()
+            .try_for_each(|step| writeln!(out, "    {ALERT}To do:{ALERT:#} {}", line(step)))?;
+    }
+    out.flush()
+}

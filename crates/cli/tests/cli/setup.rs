@@ -1,0 +1,271 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use crate::world::{Output, World, each};
+
+const TIME: &str = "2026-01-01T00:00:00Z";
+
+/// A repository with these files committed, and both agents with settings of their own.
+fn shop(files: &[(&str, &str)]) -> World {
+    let world = World::new();
+    world.write(".claude.json", "{\r\n  \"theme\": \"dark\"\r\n}");
+    world.write(
+        ".claude/settings.json",
+        r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}"#,
+    );
+    world.write(".codex/config.toml", "# Mine.\nmodel = 'x'\n");
+    files.iter().for_each(|(path, text)| drop(world.write(&format!("shop/{path}"), text)));
+    for arguments in
+        [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "Start", "--allow-empty"]]
+    {
+        world.git("shop", TIME, arguments);
+    }
+    world
+}
+
+fn segue(world: &World, arguments: &str) -> Output {
+    world.segue(&["-C", "shop"].into_iter().chain(arguments.split(' ')).collect::<Vec<_>>())
+}
+
+fn json(world: &World, arguments: &str) -> Value {
+    world.json(&["-C", "shop"].into_iter().chain(arguments.split(' ')).collect::<Vec<_>>())
+}
+
+/// Every file and folder that is not segue's own, or git's index.
+fn tree(world: &World) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    let all = walkdir::WalkDir::new(&world.home)
+        .into_iter()
+        .filter_entry(|entry| entry.path() != world.home.join(".segue"));
+    let all = all.flatten().filter(|entry| !entry.path().ends_with(".git/index"));
+    all.map(|entry| (entry.path().to_owned(), fs::read(entry.path()).ok())).collect()
+}
+
+fn changes(world: &World) -> String {
+    String::from_utf8(
+        world.command("git").args(["-C", "shop", "status", "--porcelain"]).output().unwrap().stdout,
+    )
+    .unwrap()
+}
+
+fn read(world: &World, path: &str) -> String {
+    fs::read_to_string(world.home.join(path)).unwrap_or_default()
+}
+
+fn modes(world: &World) -> Value {
+    each(&json(world, "status")["wiring"]["agents"], "mode")
+}
+
+#[test]
+fn it_says_what_it_did_and_what_is_left_to_the_user() {
+    let world = shop(&[("AGENTS.md", "Use cents.\n")]);
+    assert_snapshot!("setup", world.transcript(&["-C", "shop", "setup", "--yes"]));
+    assert_eq!(modes(&world), json!(["hooks", "instructions"]));
+    assert_eq!(read(&world, ".codex/config.toml"), "# Mine.\nmodel = 'x'\n");
+    assert!(
+        !world.home.join("shop/CLAUDE.md").exists()
+            && !world.home.join("shop/AGENTS.override.md").exists()
+    );
+}
+
+#[test]
+fn twice_is_once_and_disconnecting_restores_every_byte() {
+    let own = [
+        ("CLAUDE.md", "Use cents.\r\n"),
+        (".claude/settings.json", "{\n\t\"model\": \"x\"\n}\n"),
+        (".codex/config.toml", "a = 1"),
+    ];
+    for files in [&[][..], &own] {
+        for flags in [
+            &[""][..],
+            &[" --shared"],
+            &[" --user"],
+            &[" --everywhere"],
+            &["", " --shared", " --user"],
+        ] {
+            let world = shop(files);
+            let before = tree(&world);
+            for flag in flags {
+                json(&world, &format!("setup --yes{flag}"));
+                assert_eq!(
+                    json(&world, &format!("setup --yes{flag}"))["edits"],
+                    json!([]),
+                    "{flag}"
+                );
+            }
+            assert_eq!(json(&world, "setup --yes")["edits"], json!([]), "{flags:?}");
+            assert_eq!(changes(&world).is_empty(), !flags.contains(&" --shared"), "{flags:?}");
+            json(&world, "disconnect codex");
+            assert!(
+                segue(&world, "disconnect --all --user").stderr.contains("The archive is kept")
+            );
+            assert!(tree(&world) == before, "{flags:?}");
+            assert_eq!(json(&world, "status")["wiring"]["enabled"], false);
+        }
+    }
+}
+
+#[test]
+fn nothing_changes_without_consent() {
+    let world = shop(&[]);
+    let before = tree(&world);
+    assert_eq!(segue(&world, "setup").code, 2);
+    assert!(segue(&world, "setup --dry-run").stdout.contains("+<!-- segue:begin -->"));
+    assert!(segue(&world, "setup --print").stdout.contains("\"-C\""));
+    assert_eq!(world.segue(&["setup", "--yes"]).code, 2);
+    assert!(tree(&world) == before && !world.home.join(".segue").exists());
+}
+
+#[test]
+fn shared_files_name_no_path_enable_no_clone_and_are_quiet_without_segue() {
+    let world = shop(&[("AGENTS.md", "Use cents.\n")]);
+    json(&world, "setup --shared --yes");
+    assert_eq!(read(&world, "shop/AGENTS.md").matches("segue:begin").count(), 1);
+    for arguments in
+        [&["add", "."][..], &["commit", "-qm", "Wire"], &["clone", "-q", ".", "../clone"]]
+    {
+        world.git("shop", TIME, arguments);
+    }
+    let mut cloned =
+        tree(&world).into_iter().filter(|(path, _)| path.starts_with(world.home.join("clone")));
+    assert!(cloned.all(|(_, bytes)| {
+        !String::from_utf8_lossy(&bytes.unwrap_or_default()).contains(env!("CARGO_BIN_EXE_segue"))
+    }));
+    assert_eq!(world.json(&["-C", "clone", "status"])["wiring"]["enabled"], false);
+    assert_eq!(
+        each(&world.json(&["-C", "clone", "setup", "--yes"])["edits"], "path")
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+
+    let settings: Value =
+        serde_json::from_str(&read(&world, "clone/.claude/settings.json")).unwrap();
+    let line = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
+    let output = world.command("sh").args(["-c", &format!("PATH=/none; {line}")]).output().unwrap();
+    assert!(output.status.success() && output.stdout.is_empty() && output.stderr.is_empty());
+
+    json(&world, "disconnect codex");
+    assert!(read(&world, "shop/AGENTS.md").contains("segue:begin"));
+}
+
+#[test]
+fn a_disconnected_agent_stays_off_until_it_is_named_and_machine_wide_files_need_user() {
+    let world = shop(&[]);
+    json(&world, "setup --everywhere --yes");
+    assert!(segue(&world, "disconnect claude").stdout.contains("goes with --user"));
+    assert!(read(&world, ".claude/settings.json").contains("hook claude"));
+    assert_eq!(json(&world, "setup --yes")["agents"], json!(["codex"]));
+    assert_eq!(modes(&world)[0], "off");
+    let probe = json!({"hook_event_name": "SegueProbe", "session_id": "a"}).to_string();
+    let answers = |folder| {
+        !world.fed(&[], &["-C", folder, "hook", "claude"], probe.as_bytes()).stdout.is_empty()
+    };
+    assert!(!answers("shop") && answers(".codex"));
+    json(&world, "setup claude --yes");
+    assert!(answers("shop"));
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_left_alone_and_the_rest_is_done() {
+    let world = shop(&[]);
+    world.write("shop/.codex/hooks.json", "{\n  \"hooks\": {,\n}");
+    let output = segue(&world, "setup --yes");
+    assert!(
+        output.code == 1 && output.stderr.contains("hooks.json was left alone: line 2, column 13"),
+        "{}",
+        output.stderr
+    );
+    assert_eq!(
+        (read(&world, "shop/.codex/hooks.json").len(), &modes(&world)[0]),
+        (17, &json!("hooks"))
+    );
+}
+
+#[test]
+fn instructions_that_the_user_adds_to_a_hidden_file_come_to_light() {
+    let world = shop(&[]);
+    json(&world, "setup --yes");
+    world.write("shop/AGENTS.md", format!("Use cents.\n\n{}", read(&world, "shop/AGENTS.md")));
+    json(&world, "setup --yes");
+    assert_eq!(changes(&world), "?? AGENTS.md\n");
+    json(&world, "disconnect --all");
+    assert_eq!(read(&world, "shop/AGENTS.md"), "Use cents.\n");
+}
+
+#[test]
+fn selected_skills_are_kept_in_step() {
+    let world = shop(&[
+        (".segue/skills/deploy/SKILL.md", "One."),
+        (".claude/skills/lint/SKILL.md", "Lint."),
+        (".segue/skills/idle/SKILL.md", ""),
+    ]);
+    assert!(
+        segue(&world, "setup --yes --skill deplyo")
+            .stderr
+            .contains("The skills are deploy, idle, lint.")
+    );
+    json(&world, "setup --yes --skill deploy --skill lint");
+    let copies = [
+        ".claude/skills/deploy",
+        ".agents/skills/deploy",
+        ".agents/skills/lint",
+        ".agents/skills/idle",
+    ];
+    let copies = || copies.map(|folder| read(&world, &format!("shop/{folder}/SKILL.md")));
+    assert_eq!(
+        (copies(), changes(&world)),
+        (["One.", "One.", "Lint.", ""].map(String::from), String::new())
+    );
+
+    world.write("shop/.segue/skills/deploy/SKILL.md", "Two.");
+    assert!(segue(&world, "status").stdout.contains("deploy/SKILL.md differs"));
+    json(&world, "setup --yes --no-skill lint");
+    assert_eq!(copies(), ["Two.", "Two.", "", ""]);
+    json(&world, "disconnect --all");
+    assert_eq!(
+        (copies(), read(&world, "shop/.claude/skills/lint/SKILL.md")),
+        ([""; 4].map(String::from), "Lint.".into())
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn the_doctor_runs_the_wiring_and_gives_a_fix_for_each_failure() {
+    let world = shop(&[]);
+    assert!(segue(&world, "doctor").stdout.contains("Fix: Run `segue setup`"));
+    json(&world, "setup claude --yes");
+    let healthy = segue(&world, "doctor");
+    world.wait_for_background();
+    assert!(
+        healthy.code == 0
+            && healthy.stdout.contains("hook answered")
+            && healthy.stdout.contains("server answered"),
+        "{}",
+        healthy.stdout
+    );
+
+    let settings = read(&world, "shop/.claude/settings.local.json");
+    world.write(
+        "shop/.claude/settings.local.json",
+        settings.replace(env!("CARGO_BIN_EXE_segue"), "touch pwned; segue"),
+    );
+    let drifted = segue(&world, "doctor");
+    assert!(
+        drifted.code == 1
+            && drifted.stdout.contains("settings.local.json differs")
+            && !world.home.join("shop/pwned").exists()
+    );
+
+    json(&world, "setup --shared --yes");
+    let unreachable =
+        world.segue_with(&[("PATH", "/usr/bin:/bin")], &["-C", "shop", "doctor"]).stdout;
+    world.wait_for_background();
+    for said in ["its hook does not work", "Fix: Put segue on the PATH.", "approve segue's hooks"] {
+        assert!(unreachable.contains(said), "{unreachable}");
+    }
+}

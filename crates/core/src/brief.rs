@@ -1,0 +1,232 @@
+//! Chooses what a new session is told: whose work is ready to take up, and who else is about.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
+use segue_handoff::{Context, Digest, MIN_BUDGET, Mention, Standing, WorkingTree, short_brief};
+use segue_repo::{Place, Project, Relation};
+use segue_session::{Ending, SessionName, tokens};
+use serde::Serialize;
+
+use crate::catalog::Catalog;
+use crate::glance::{Glance, modified};
+use crate::list::Titles;
+use crate::{Error, ListRequest, Result, Schema, Segue};
+
+pub const DEFAULT_BRIEF_BUDGET: usize = 1000;
+
+/// Work that stopped longer ago is not offered for taking up. A weekend is shorter.
+const FRESH: SignedDuration = SignedDuration::from_hours(72);
+
+/// How many of the newest sessions are considered.
+const CANDIDATES: usize = 12;
+
+/// How many of them are named as still at work.
+const MAX_RUNNING: usize = 3;
+
+/// What is written this soon after a session's last record is the work of its last call.
+const LAST_CALL: SignedDuration = SignedDuration::from_secs(5);
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Brief {
+    /// The document. Empty if there is nothing to say.
+    pub markdown: String,
+    /// Its length in o200k tokens.
+    pub tokens: usize,
+    /// The last session that has stopped.
+    pub session: Option<SessionName>,
+    /// That session's work is unfinished, and the document hands it on.
+    pub hands_on: bool,
+    /// The sessions that may still be at work.
+    pub running: Vec<SessionName>,
+    /// The time of that last session's last record.
+    #[serde(skip)]
+    pub(crate) updated: Option<Timestamp>,
+}
+
+impl Schema for Brief {
+    const NAME: &'static str = "segue.brief/1";
+}
+
+/// Who a brief is for.
+pub(crate) struct Reader<'a> {
+    pub(crate) own: &'a [SessionName],
+    /// A resumed session knows what happened until then.
+    pub(crate) knows_until: Option<Timestamp>,
+    pub(crate) budget: usize,
+    pub(crate) max_bytes: usize,
+}
+
+impl Segue {
+    pub fn brief(&self, budget: Option<usize>) -> Result<Brief> {
+        let budget = budget.unwrap_or(self.preferences().brief_budget);
+        if budget < MIN_BUDGET {
+            return Err(Error::BudgetTooSmall(budget));
+        }
+        self.with_store(|| {
+            let (mut catalog, here) = (self.catalog()?, Place::of(&self.cwd));
+            self.refresh_in_passing(&mut catalog, Some(&here))?;
+            self.brief_from(
+                &catalog,
+                &here,
+                &Reader {
+                    own: &self.own_sessions(),
+                    knows_until: None,
+                    budget,
+                    max_bytes: usize::MAX,
+                },
+            )
+        })
+    }
+
+    pub(crate) fn brief_from(
+        &self,
+        catalog: &Catalog,
+        here: &Place,
+        reader: &Reader<'_>,
+    ) -> Result<Brief> {
+        let request = ListRequest { limit: Some(CANDIDATES), ..ListRequest::default() };
+        let mut glances = self.glances(catalog, Some(here), &request)?;
+        glances.retain(|glance| {
+            !reader.own.contains(&glance.entry.name)
+                && reader.knows_until.is_none_or(|until| glance.updated > until)
+        });
+        let (mut running, mut stopped): (Vec<_>, Vec<_>) = glances.iter().partition(|glance| {
+            glance.entry.transcript.is_some()
+                && self.seems_running(&glance.entry.name, glance.ending, Some(glance.updated))
+        });
+        running.truncate(if reader.knows_until.is_some() { 0 } else { MAX_RUNNING });
+        let branch = Project::of(here.root()).branch();
+        stopped.sort_by_key(|glance| {
+            let is_chore = glance.outline.scripted && glance.ending == Ending::Finished;
+            (
+                !self.is_fresh(glance),
+                glance.relation,
+                other_branch(glance, branch.as_deref()).is_some(),
+                is_chore,
+                Reverse(glance.updated),
+            )
+        });
+
+        let mut titles = Titles::default();
+        let mut mention = |glance: &Glance<'_>, standing| Mention {
+            short_name: self.short_name(&glance.entry.name),
+            title: titles.of(self, &glance.entry.name, || {
+                glance.title().ok().flatten().or(Some(String::new()))
+            }),
+            standing,
+            age: self.now.duration_since(glance.updated),
+            whereabouts: match glance.relation {
+                Relation::SameWorktree => other_branch(glance, branch.as_deref())
+                    .map(|branch| format!("on branch {branch}")),
+                _ => Some("in another worktree".into()),
+            },
+        };
+        let mut others: Vec<Mention> =
+            running.iter().map(|glance| mention(glance, Standing::Running)).collect();
+        let mut brief = Brief {
+            running: running.iter().map(|glance| glance.entry.name.clone()).collect(),
+            ..Brief::default()
+        };
+
+        for (index, glance) in stopped.iter().enumerate() {
+            let Some(source) = self.source(&glance.entry.name)? else { continue };
+            let (facts, reading) = match self.facts_in_chain(&source, None) {
+                Err(Error::Read(_)) => continue,
+                read => read?,
+            };
+            let Some(digest) =
+                Digest::of(&reading.header, &facts).filter(|_| !facts.is_false_start())
+            else {
+                continue;
+            };
+            let own = mention(glance, Standing::Stopped(digest.ending()));
+            // One more that stopped short is named, unless this one went on with its work.
+            let is_loose_end = |other: &&&Glance<'_>| {
+                matches!(other.ending, Ending::Limit | Ending::Error | Ending::MidTurn)
+                    && self.is_fresh(other)
+                    && digest
+                        .continued()
+                        .all(|printed| !other.entry.name.as_str().starts_with(printed))
+            };
+            let loose_end = stopped[index + 1..]
+                .iter()
+                .take(2)
+                .find(is_loose_end)
+                .filter(|_| reader.knows_until.is_none());
+            others.extend(loose_end.map(|other| mention(other, Standing::Stopped(other.ending))));
+
+            (brief.session, brief.updated) = (Some(source.name.clone()), Some(glance.updated));
+            brief.hands_on = digest.is_unfinished()
+                && self.is_fresh(glance)
+                && !self.is_taken_up(glance, &running)?;
+            if !brief.hands_on {
+                others.insert(0, own);
+                break;
+            }
+            let (handle, has_moved_on) =
+                (self.handle(&source), has_moved_on(&digest, glance, here));
+            let working_tree = WorkingTree::Unchecked("not checked against git".into());
+            let mut budget = reader.budget.min(reader.max_bytes);
+            while brief.markdown.is_empty() || brief.markdown.len() > reader.max_bytes {
+                let context = Context {
+                    session: &source.name,
+                    short_name: &own.short_name,
+                    handle: &handle,
+                    working_tree: &working_tree,
+                    running: false,
+                    gaps: &reading.surprises.gaps,
+                    budget,
+                };
+                brief.markdown =
+                    segue_handoff::brief(&digest, &context, (&own, has_moved_on), &others);
+                budget = budget * 3 / 4;
+            }
+            break;
+        }
+        if !brief.hands_on {
+            brief.markdown = short_brief(&others, reader.budget);
+        }
+        Ok(Brief { tokens: tokens::count(&brief.markdown), ..brief })
+    }
+
+    fn is_fresh(&self, glance: &Glance<'_>) -> bool {
+        self.now.duration_since(glance.updated) < FRESH
+    }
+
+    /// Whether an agent that is at work now has gone on with it.
+    fn is_taken_up(&self, stopped: &Glance<'_>, running: &[&Glance<'_>]) -> Result<bool> {
+        for other in running.iter().filter(|other| other.updated > stopped.updated) {
+            let Some(source) = self.source(&other.entry.name)? else { continue };
+            let Ok((facts, reading)) = self.facts_in_chain(&source, None) else { continue };
+            let mut continued = Digest::of(&reading.header, &facts)
+                .into_iter()
+                .flat_map(|digest| digest.continued());
+            if continued.any(|printed| stopped.entry.name.as_str().starts_with(printed)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// The branch that it was last on, if it is known never to have been on this one.
+fn other_branch<'a>(glance: &'a Glance<'_>, branch: Option<&str>) -> Option<&'a str> {
+    let branches = glance.outline.git_branches.lines().filter(|name| !name.is_empty());
+    branches
+        .clone()
+        .next()
+        .filter(|_| branch.is_some_and(|branch| branches.clone().all(|name| name != branch)))
+}
+
+/// Running git would take longer than the rest of a hook, so this goes by the times of files.
+fn has_moved_on(digest: &Digest<'_>, glance: &Glance<'_>, here: &Place) -> bool {
+    const MAX_FILES: usize = 50;
+    let cwd = Path::new(glance.outline.cwd.as_deref().unwrap_or_default());
+    let files = digest.paths().take(MAX_FILES).map(|file| cwd.join(file.path));
+    files
+        .chain(Project::of(here.root()).head_log())
+        .any(|file| modified(&file).duration_since(glance.updated) > LAST_CALL)
+}

@@ -1,0 +1,116 @@
+//! Follows a session's links back to the sessions whose work it continues.
+
+use std::collections::HashSet;
+
+use segue_handoff::{Earlier, Facts, Handoff};
+use segue_session::{Header, Reading, SessionName};
+use segue_store::Dismissal;
+
+use crate::source::Source;
+use crate::{Error, Result, Segue};
+
+/// How many earlier sessions are read. What lies beyond comes from the text of the handoffs.
+const MAX_SESSIONS: usize = 8;
+
+struct Walk {
+    dismissed: Vec<Dismissal>,
+    /// The sessions from the newest to the one in hand. Work often comes back to where it began.
+    path: Vec<SessionName>,
+    read: usize,
+}
+
+impl Segue {
+    /// The session's facts, with its subagents' and with what it took over, and without dismissed rules.
+    pub(crate) fn facts_in_chain(
+        &self,
+        source: &Source,
+        focus: Option<&str>,
+    ) -> Result<(Facts, Reading)> {
+        let (mut facts, reading) = self.facts(source, focus, &mut HashSet::new())?;
+        let dismissed =
+            self.store()?.map(|store| store.dismissed()).transpose()?.unwrap_or_default();
+        self.take_over(
+            &source.name,
+            &reading.header,
+            &mut facts,
+            &mut Walk { dismissed, path: Vec::new(), read: 0 },
+        )?;
+        Ok((facts, reading))
+    }
+
+    fn take_over(
+        &self,
+        name: &SessionName,
+        header: &Header,
+        facts: &mut Facts,
+        walk: &mut Walk,
+    ) -> Result<()> {
+        walk.path.push(name.clone());
+        for (number, link) in facts.links() {
+            let earlier = self
+                .named_in_document(&link.session)
+                .filter(|earlier| walk.read < MAX_SESSIONS && !walk.path.contains(earlier));
+            let Some(source) = earlier.map(|earlier| self.source(&earlier)).transpose()?.flatten()
+            else {
+                continue;
+            };
+            walk.read += 1;
+            let (mut theirs, reading) = match source.facts(None) {
+                Err(Error::Read(_)) => continue,
+                read => read?,
+            };
+            let short_name = self.short_name(&source.name);
+            if facts.continues(
+                header,
+                &link,
+                &Earlier { short_name: &short_name, header: &reading.header, facts: &theirs },
+            ) {
+                self.take_over(&source.name, &reading.header, &mut theirs, walk)?;
+                facts.inherit(
+                    number,
+                    &Earlier { short_name: &short_name, header: &reading.header, facts: &theirs },
+                );
+            }
+        }
+        walk.path.pop();
+        facts.leave_out_links_to(name.as_str());
+        if !walk.dismissed.is_empty() {
+            facts.dismiss(|session, line, words| {
+                let mut same = walk
+                    .dismissed
+                    .iter()
+                    .filter(|dismissal| (dismissal.line, dismissal.words) == (line, words));
+                same.any(|dismissal| match session {
+                    Some(prefix) => dismissal.session.as_str().starts_with(prefix),
+                    None => {
+                        dismissal.session == *name
+                            || (header.origin.is_some() && dismissal.origin == header.origin)
+                    }
+                })
+            });
+        }
+        Ok(())
+    }
+
+    /// The session behind a name that segue once printed, if it is here and no other has come to share it.
+    pub(crate) fn named_in_document(&self, printed: &str) -> Option<SessionName> {
+        let (agent, prefix) = printed.split_once(':')?;
+        self.by_prefix(Some(segue_agents::agent(agent)?), prefix, printed).ok()
+    }
+
+    /// What was carried over has the short names that documents use, and JSON has full ones.
+    pub(crate) fn spell_out_names(&self, handoff: &mut Handoff) {
+        let Handoff { continues, beginning, carried_requests, rules, .. } = handoff;
+        let spell_out = |name: &mut String| {
+            self.named_in_document(name).into_iter().for_each(|full| *name = full.to_string())
+        };
+        let quotes = beginning.iter_mut().chain(carried_requests);
+        continues.iter_mut().chain(quotes.flat_map(|quote| &mut quote.session)).for_each(spell_out);
+        for rule in rules {
+            rule.withdrawn.iter_mut().flat_map(|quote| &mut quote.session).for_each(spell_out);
+            if rule.session != handoff.session.as_str() {
+                spell_out(&mut rule.session);
+            }
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! The user's `config.toml`, and the few settings that a project may have in its own.
+
+mod exclusions;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use encoding_rs_io::DecodeReaderBytes;
+use segue_agents::{Agent, Environment};
+use segue_handoff::MIN_BUDGET;
+use segue_repo::{Place, Project};
+use toml::{Table, Value};
+
+pub(crate) use exclusions::Exclusions;
+
+use crate::{DEFAULT_BRIEF_BUDGET, Error, Result, Segue};
+
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+const DEFAULT_REFRESH: Duration = Duration::from_secs(2);
+const MAX_REFRESH_SECONDS: f64 = 86_400.0;
+
+const SETTINGS: &str =
+    "exclude, refresh_seconds, brief_budget, top_ups, earlier_fixes, everywhere, off and projects";
+
+pub(crate) struct Config {
+    pub(crate) path: PathBuf,
+    pub(crate) exclude: Exclusions,
+    /// How long a command may spend reading transcripts before it answers.
+    pub(crate) refresh: Duration,
+    preferences: Preferences,
+    /// Hooks and tools answer in every project that is not said otherwise of.
+    pub(crate) everywhere: bool,
+    /// The agents that were disconnected machine-wide.
+    pub(crate) off: Vec<String>,
+    /// By the top of the main worktree, as it is written.
+    pub(crate) projects: BTreeMap<String, ProjectConfig>,
+}
+
+/// What hooks say unasked.
+#[derive(Clone, Copy)]
+pub(crate) struct Preferences {
+    pub(crate) brief_budget: usize,
+    pub(crate) top_ups: bool,
+    pub(crate) earlier_fixes: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct ProjectConfig {
+    root: PathBuf,
+    pub(crate) enabled: Option<bool>,
+    /// The agents that were disconnected here.
+    pub(crate) off: Vec<String>,
+    /// The skills that every wired agent is to have.
+    pub(crate) skills: Vec<String>,
+}
+
+/// A setting as it was written, or what is wrong with it.
+type Parsed<T> = std::result::Result<T, String>;
+
+impl Config {
+    /// With a warning for each setting that is not known.
+    pub(crate) fn load(folder: &Path, environment: &Environment) -> Result<(Self, Vec<String>)> {
+        let path = folder.join("config.toml");
+        let mut config = Self {
+            path: path.clone(),
+            exclude: Exclusions::default(),
+            refresh: DEFAULT_REFRESH,
+            preferences: Preferences {
+                brief_budget: DEFAULT_BRIEF_BUDGET,
+                top_ups: true,
+                earlier_fixes: true,
+            },
+            everywhere: false,
+            off: Vec::new(),
+            projects: BTreeMap::new(),
+        };
+        let unknown = config
+            .read(environment)
+            .map_err(|cause| Error::Config { path: path.clone(), cause })?;
+        let warning = |key| {
+            format!(
+                "{} has an unknown setting \"{key}\"; the settings are {SETTINGS}",
+                path.display()
+            )
+        };
+        Ok((config, unknown.into_iter().map(warning).collect()))
+    }
+
+    /// Returns the keys that it does not know.
+    fn read(&mut self, environment: &Environment) -> Parsed<Vec<String>> {
+        let (mut patterns, mut unknown) = (Vec::new(), Vec::new());
+        for (key, value) in table(&self.path)? {
+            match &*plain(&key) {
+                "exclude" => patterns.extend(texts(&key, value)?),
+                "refresh_seconds" => {
+                    let seconds = number(&value)
+                        .filter(|seconds| (0.0..=MAX_REFRESH_SECONDS).contains(seconds));
+                    let seconds = seconds
+                        .ok_or(format!("{key} must be a number from 0 to {MAX_REFRESH_SECONDS}"))?;
+                    self.refresh = Duration::from_secs_f64(seconds);
+                }
+                "everywhere" => self.everywhere = flag(&key, &value)?,
+                "off" => self.off = texts(&key, value)?,
+                "projects" => {
+                    for (root, settings) in members(&key, value)? {
+                        let mut project = ProjectConfig {
+                            root: environment.expand(Path::new(&root)),
+                            ..ProjectConfig::default()
+                        };
+                        for (key, value) in members(&root, settings)? {
+                            match &*plain(&key) {
+                                "enabled" => project.enabled = Some(flag(&key, &value)?),
+                                "off" => project.off = texts(&key, value)?,
+                                "skills" => project.skills = texts(&key, value)?,
+                                _ => unknown.push(format!("projects.{root}.{key}")),
+                            }
+                        }
+                        self.projects.insert(root, project);
+                    }
+                }
+                _ if self.preferences.set(&key, &value)? => {}
+                _ => unknown.push(key),
+            }
+        }
+        self.exclude = Exclusions::new(patterns, environment).map_err(|error| error.to_string())?;
+        Ok(unknown)
+    }
+
+    /// The settings of the project that a folder is in, with their key. A repository inside a plain
+    /// folder is a project of its own.
+    pub(crate) fn project(&self, folder: &Path) -> Option<(&String, &ProjectConfig)> {
+        let project = Project::of(folder);
+        let holds = |root: &Path| {
+            if project.is_repository() {
+                root == project.main_root()
+            } else {
+                project.root.starts_with(root)
+            }
+        };
+        let named = self.projects.iter().rev();
+        named
+            .clone()
+            .find(|(_, known)| holds(&known.root))
+            .or_else(|| named.clone().find(|(_, known)| holds(&segue_repo::resolve(&known.root))))
+    }
+
+    pub(crate) fn is_off(&self, agent: &Agent, folder: &Path) -> bool {
+        let here = self.project(folder).into_iter().flat_map(|(_, project)| &project.off);
+        self.off.iter().chain(here).any(|name| name.eq_ignore_ascii_case(agent.name))
+    }
+}
+
+impl Preferences {
+    /// False if the key is not one of these.
+    fn set(&mut self, key: &str, value: &Value) -> Parsed<bool> {
+        match &*plain(key) {
+            "top_ups" => self.top_ups = flag(key, value)?,
+            "earlier_fixes" => self.earlier_fixes = flag(key, value)?,
+            "brief_budget" => {
+                let tokens = number(value)
+                    .map(|tokens| tokens as usize)
+                    .filter(|tokens| *tokens >= MIN_BUDGET);
+                self.brief_budget = tokens
+                    .ok_or(format!("{key} must be a number of tokens, {MIN_BUDGET} or more"))?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}
+
+impl Segue {
+    /// Fails unless hooks and tools are to answer in this project.
+    pub fn require_enabled(&self) -> Result<()> {
+        let config = &self.config;
+        let is_enabled = config
+            .project(&self.cwd)
+            .and_then(|(_, project)| project.enabled)
+            .unwrap_or(config.everywhere);
+        let is_excluded = || {
+            !config.exclude.patterns.is_empty() && config.exclude.cover_place(&Place::of(&self.cwd))
+        };
+        if is_enabled && !is_excluded() {
+            Ok(())
+        } else {
+            Err(Error::NotEnabled(self.project_root()))
+        }
+    }
+
+    /// Anyone can commit a project's file, so it can only make hooks say less.
+    pub(crate) fn preferences(&self) -> Preferences {
+        let (users, path) =
+            (self.config.preferences, self.project_root().join(".segue").join("config.toml"));
+        let mut projects = users;
+        let read = table(&path).and_then(|table| {
+            table.iter().try_for_each(|(key, value)| projects.set(key, value).map(drop))
+        });
+        read.unwrap_or_else(|cause| self.warn(format!("cannot use {}: {cause}", path.display())));
+        Preferences {
+            brief_budget: users.brief_budget.min(projects.brief_budget),
+            top_ups: users.top_ups && projects.top_ups,
+            earlier_fixes: users.earlier_fixes && projects.earlier_fixes,
+        }
+    }
+}
+
+fn table(path: &Path) -> Parsed<Table> {
+    let text = read(path).map_err(|error| error.to_string())?;
+    text.parse().map_err(|error: toml::de::Error| {
+        let line = text[..error.span().map_or(0, |span| span.start)].split('\n').count();
+        format!("line {line}: {}", error.message())
+    })
+}
+
+fn read(path: &Path) -> io::Result<String> {
+    let mut text = String::new();
+    match File::open(path) {
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
+        file => {
+            _ = DecodeReaderBytes::new(file?)
+                .take(MAX_CONFIG_BYTES + 1)
+                .read_to_string(&mut text)?
+        }
+    }
+    if text.len() as u64 > MAX_CONFIG_BYTES {
+        Err(io::Error::other("it is larger than 1 MiB"))
+    } else {
+        Ok(text)
+    }
+}
+
+fn plain(key: &str) -> String {
+    key.to_ascii_lowercase().replace('-', "_")
+}
+
+fn texts(key: &str, value: Value) -> Parsed<Vec<String>> {
+    let texts = match value {
+        Value::String(only) => Some(vec![only]),
+        Value::Array(items) => items.iter().map(|item| item.as_str().map(str::to_owned)).collect(),
+        _ => None,
+    };
+    texts.ok_or_else(|| format!("{key} must be a list of paths or names in quotes"))
+}
+
+fn members(key: &str, value: Value) -> Parsed<Table> {
+    if let Value::Table(table) = value { Ok(table) } else { Err(format!("{key} must be a table")) }
+}
+
+fn flag(key: &str, value: &Value) -> Parsed<bool> {
+    let flag = value.as_bool().or_else(|| value.as_str()?.trim().to_ascii_lowercase().parse().ok());
+    flag.ok_or_else(|| format!("{key} must be true or false"))
+}
+
+fn number(value: &Value) -> Option<f64> {
+    let number = value.as_float().or(value.as_integer().map(|whole| whole as f64));
+    number.or_else(|| value.as_str()?.trim().parse().ok())
+}

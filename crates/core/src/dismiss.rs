@@ -1,0 +1,69 @@
+//! Takes a sentence that was wrongly taken for a rule out of every later handoff and brief.
+
+use std::collections::HashSet;
+
+use schemars::JsonSchema;
+use segue_handoff::{Digest, Rule, rule_key, rules_of};
+use segue_session::Line;
+use segue_store::Dismissal;
+use serde::Serialize;
+
+use crate::{Error, Result, Schema, Segue};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Dismissed {
+    pub rules: Vec<Rule>,
+    /// False if they were made rules again.
+    pub dismissed: bool,
+}
+
+impl Schema for Dismissed {
+    const NAME: &'static str = "segue.dismiss/1";
+}
+
+impl Segue {
+    /// The rule that was said on this line. Of several, `words` pick those that hold them.
+    pub fn dismiss(
+        &self,
+        session: &str,
+        line: Line,
+        words: Option<&str>,
+        undo: bool,
+    ) -> Result<Dismissed> {
+        self.with_store(|| {
+            let source = self.select(session)?;
+            let (facts, reading) = self.facts(&source, None, &mut HashSet::new())?;
+            let digest = Digest::of(&reading.header, &facts);
+            let mut rules =
+                digest.map(|digest| rules_of(&digest, &source.name)).unwrap_or_default();
+            let pointer = format!("{} {line}", self.short_name(&source.name));
+            let holds = |rule: &Rule| {
+                words.is_none_or(|words| {
+                    rule.text.to_lowercase().contains(&words.trim().to_lowercase())
+                })
+            };
+            rules.retain(|rule| {
+                rule.session == source.name.as_str() && rule.line == line && holds(rule)
+            });
+            if rules.is_empty() {
+                return Err(Error::NoSuchRule(pointer));
+            }
+            if rules.len() > 1 && words.is_none() && !undo {
+                return Err(Error::SeveralRules {
+                    pointer,
+                    rules: rules.into_iter().map(|rule| rule.text).collect(),
+                });
+            }
+            let dismissal = |rule: &Rule| Dismissal {
+                session: source.name.clone(),
+                line,
+                words: rule_key(&rule.text),
+                origin: reading.header.origin.clone(),
+            };
+            let (store, dismissals) =
+                (self.store_to_write()?, rules.iter().map(dismissal).collect::<Vec<_>>());
+            if undo { store.restore(&dismissals) } else { store.dismiss(&dismissals, self.now) }?;
+            Ok(Dismissed { rules, dismissed: !undo })
+        })
+    }
+}

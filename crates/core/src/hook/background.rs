@@ -1,0 +1,53 @@
+//! The slow work that hooks and the MCP server leave to a detached process.
+
+use std::fs::File;
+use std::time::{Duration, Instant};
+
+use jiff::SignedDuration;
+use segue_store::Effort;
+
+use crate::archive::Refresh;
+use crate::search::MAX_UNINDEXED_BYTES;
+use crate::{Result, Segue};
+
+/// How long it reads, and then how long it indexes. The next run goes on from there.
+const EACH_STAGE: Duration = Duration::from_secs(20);
+
+/// How long it is remembered what a session was told.
+const MEMORY: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+impl Segue {
+    /// The lock that the background process holds, unless one is at work or none is wanted.
+    pub fn claim_background(&self) -> Option<File> {
+        let is_wanted = !self.config.refresh.is_zero() && self.require_enabled().is_ok();
+        is_wanted
+            .then(|| self.access.folder.create().ok().and(self.access.folder.background_lock()))?
+    }
+
+    /// Archives and indexes what is new in the project, for a bounded time.
+    pub fn catch_up_in_background(&self) -> Result<()> {
+        self.require_enabled()?;
+        self.with_store(|| {
+            let store = self.store_to_write()?;
+            let (mut catalog, here) = (self.catalog()?, self.here(false));
+            let refresh = Refresh {
+                until: Some(Instant::now() + EACH_STAGE),
+                ..Refresh::whole(here.as_ref())
+            };
+            self.refresh(&mut catalog, &refresh)?.failure.map_or(Ok(()), Err)?;
+            store.prune_sightings(self.now.checked_sub(MEMORY).unwrap_or(self.now))?;
+            if store.unindexed()?.iter().map(|row| row.bytes).sum::<u64>() > MAX_UNINDEXED_BYTES {
+                let until = Some(Instant::now() + EACH_STAGE);
+                let effort = Effort {
+                    until,
+                    threads: 1,
+                    patience: Duration::ZERO,
+                    is_thorough: false,
+                    progress: &|_| {},
+                };
+                store.catch_up(&effort).or_else(crate::scan::unless_busy)?;
+            }
+            Ok(())
+        })
+    }
+}

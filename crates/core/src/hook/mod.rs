@@ -1,0 +1,143 @@
+//! Answers an agent's hooks: quickly, at most once, and mostly with nothing.
+
+mod background;
+mod log;
+mod start;
+mod top_up;
+
+use segue_agents::{AGENTS, Agent, Environment, HookCall, Injection, Moment, Start, discover_near};
+use segue_repo::{Place, resolve};
+use segue_session::SessionName;
+use segue_store::Sighting;
+
+pub use log::HookLog;
+
+use crate::{Result, Segue};
+
+#[derive(Debug, Default)]
+pub struct HookReply {
+    pub injection: Option<Injection>,
+    /// There is slow work for [`Segue::catch_up_in_background`].
+    pub leaves_work: bool,
+}
+
+/// One call, in a project where hooks are to answer.
+struct Hook<'a> {
+    segue: &'a Segue,
+    agent: &'static Agent,
+    call: &'a HookCall,
+    own: SessionName,
+    here: Place,
+}
+
+/// The agent whose store holds the transcript that a hook's input names.
+pub fn hook_agent(environment: &Environment, input: &str) -> Option<&'static Agent> {
+    AGENTS.into_iter().find(|agent| {
+        let call = agent.hooks.as_ref().and_then(|hooks| (hooks.read)(hooks, input).ok()?);
+        call.and_then(|call| call.transcript).is_some_and(|path| {
+            (agent.stores)(environment)
+                .iter()
+                .any(|store| resolve(&path).starts_with(resolve(store)))
+        })
+    })
+}
+
+impl Segue {
+    pub fn hook(&self, agent: &'static Agent, call: &HookCall) -> Result<HookReply> {
+        if self.require_enabled().is_err() || self.config.is_off(agent, &self.cwd) {
+            return Ok(HookReply::default());
+        }
+        let own = SessionName::new(agent.name, &call.session);
+        let hook = Hook { segue: self, agent, call, own, here: Place::of(&self.cwd) };
+        let preferences = self.preferences();
+        self.with_store(|| match &call.moment {
+            Moment::Start(Start::Compacted) => hook.restore(),
+            Moment::Start(start) => hook.start(*start),
+            Moment::Probe => hook.probe(),
+            Moment::Prompt(prompt) if preferences.top_ups => hook.top_up(prompt),
+            Moment::Command { line, output, has_failed } if preferences.earlier_fixes => {
+                hook.earlier_fix(line, output, *has_failed)
+            }
+            Moment::Prompt(_) | Moment::Command { .. } => Ok(HookReply::default()),
+            Moment::Pause => hook.capture(),
+            Moment::End => hook.sight(false).and_then(|()| hook.capture()),
+        })
+    }
+}
+
+impl Hook<'_> {
+    /// Archives what is new in the session and its subagents, as far as that is quick.
+    fn capture(&self) -> Result<HookReply> {
+        const MAX_SUBAGENTS: usize = 8;
+        let segue = self.segue;
+        let own = self.look_only_at_own();
+        let subagents = segue
+            .transcripts()
+            .iter()
+            .filter(|found| found.name == own)
+            .flat_map(|found| found.subagents());
+        let (store, mut leaves_work) = (segue.store()?, false);
+        for (index, subagent) in subagents.enumerate() {
+            let stored = store
+                .as_ref()
+                .filter(|_| index < MAX_SUBAGENTS)
+                .map(|store| store.stored(&subagent.name))
+                .transpose()?;
+            let stamp = segue_agents::stamp_of(&subagent.path).map(|(stamp, _)| stamp);
+            leaves_work |=
+                !stored.flatten().is_some_and(|stored| crate::catalog::is_current(&stored, stamp));
+        }
+        leaves_work |= segue.source_archiving(&own, 0)?.is_some_and(|source| !source.is_archive());
+        Ok(HookReply { injection: None, leaves_work })
+    }
+
+    /// Spares the walk through the agents' stores. Returns the name that the transcript goes by.
+    fn look_only_at_own(&self) -> SessionName {
+        let known = self
+            .call
+            .transcript
+            .iter()
+            .filter(|path| path.is_file())
+            .map(|path| (self.agent, path.clone()));
+        let found = self
+            .segue
+            .discovery
+            .get_or_init(|| discover_near(&self.segue.environment, None, known));
+        match &found.transcripts[..] {
+            [only] => only.name.clone(),
+            _ => self.own.clone(),
+        }
+    }
+
+    fn sight(&self, is_open: bool) -> Result<()> {
+        let Some(store) = self
+            .segue
+            .store_to_refresh()?
+            .filter(|_| self.segue.forgotten().is_ok_and(|names| !names.contains(&self.own)))
+        else {
+            return Ok(());
+        };
+        let transcript = self.call.transcript.clone().unwrap_or_default();
+        let sighting =
+            Sighting { session: self.own.clone(), transcript, time: self.segue.now, is_open };
+        store.sight(&sighting).unwrap_or_else(|error| self.segue.warn(error));
+        Ok(())
+    }
+
+    /// Whether the session is hearing these things for the first time. `None` if the store cannot say.
+    fn is_first_to_tell(&self, keys: &[u64]) -> Option<bool> {
+        let store = self.segue.store_to_refresh().ok()??;
+        let was_told = || {
+            store
+                .told(&self.own)
+                .ok()
+                .filter(|told| keys.iter().any(|key| told.contains(key)))
+                .map(|_| false)
+        };
+        store.tell(&self.own, keys, self.segue.now).ok().or_else(was_told)
+    }
+
+    fn cap(&self) -> usize {
+        self.agent.hooks.as_ref().map_or(usize::MAX, |hooks| hooks.cap)
+    }
+}

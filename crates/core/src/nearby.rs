@@ -1,0 +1,95 @@
+//! The part of the catalog that a hook has time for. Its cost follows the project, not the history.
+
+use jiff::{SignedDuration, Timestamp};
+use segue_agents::{Near, discover_near};
+use segue_repo::{Place, Project, Relation};
+use segue_store::{Sighting, Stored};
+
+use crate::catalog::{Catalog, Entry};
+use crate::{Result, Segue};
+
+/// How many of the newest sessions in each worktree or clone are looked at.
+const NEWEST: u32 = 12;
+
+/// How many sessions that hooks have seen, in any project.
+const SIGHTINGS: u32 = 48;
+
+/// Transcripts written this long before the newest archived record are looked at too.
+const OVERLAP: SignedDuration = SignedDuration::from_hours(1);
+
+/// An unread transcript that is older is left for the background to find.
+const HORIZON: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+impl Segue {
+    /// The project's latest sessions, archived or not. It must be the first to ask for transcripts.
+    pub(crate) fn latest_catalog(&self, here: &Place) -> Result<Catalog> {
+        let mut stored = self.stored_here(here, NEWEST)?;
+        let (Some(store), Some(newest)) =
+            (self.store()?, stored.iter().filter_map(|stored| stored.outline.updated).max())
+        else {
+            // With nothing archived to go by, every transcript has to be looked at.
+            return self.catalog();
+        };
+        let before = |time: Timestamp, span| time.checked_sub(span).unwrap_or(time);
+        let since = before(newest.min(self.now), OVERLAP).max(before(self.now, HORIZON));
+        let roots = [Project::of(here.root()).worktrees(), vec![here.root().to_owned()]].concat();
+        let sighted =
+            self.sightings().into_iter().map(|sighting| (sighting.session, sighting.transcript));
+        let archived =
+            stored.iter().map(|stored| (stored.name.clone(), stored.source.path.clone()));
+        let known = sighted
+            .chain(archived)
+            .filter_map(|(name, path)| Some((segue_agents::agent(name.agent())?, path)));
+        let found = self.discovery.get_or_init(|| {
+            discover_near(&self.environment, Some(&Near { roots: &roots, since }), known)
+        });
+        for transcript in &found.transcripts {
+            stored.extend(store.stored(&transcript.name)?);
+        }
+        self.catalog_of(in_order(stored).into_iter().map(Box::new))
+    }
+
+    /// So many of the project's newest archived sessions, with no look at their transcripts.
+    pub(crate) fn archived_here(&self, here: &Place, count: u32) -> Result<Vec<Entry>> {
+        self.within(here, self.stored_here(here, count)?)
+    }
+
+    /// Those of these sessions that are in the project and not excluded, in order of name.
+    pub(crate) fn within(&self, here: &Place, stored: Vec<Stored>) -> Result<Vec<Entry>> {
+        let entry =
+            |stored: Stored| Entry::new(stored.name.clone(), None, None, Some(Box::new(stored)));
+        let catalog = Catalog {
+            entries: in_order(stored).into_iter().map(entry).collect(),
+            stores: self.store()?.into_iter().collect(),
+            forgotten: Default::default(),
+            lacks_archive: false,
+        };
+        let boundary = self.boundary(&catalog, Some(here))?;
+        Ok(catalog.entries.into_iter().filter(|entry| boundary.holds(entry)).collect())
+    }
+
+    /// The newest first. They only sharpen a guess, so a store that fails gives none.
+    pub(crate) fn sightings(&self) -> Vec<Sighting> {
+        self.store()
+            .ok()
+            .flatten()
+            .and_then(|store| store.sightings(SIGHTINGS).ok())
+            .unwrap_or_default()
+    }
+
+    fn stored_here(&self, here: &Place, count: u32) -> Result<Vec<Stored>> {
+        let (Some(store), mut stored) = (self.store()?, Vec::new()) else { return Ok(Vec::new()) };
+        for (id, place) in store.places()? {
+            if self.relations.of(here, &place) != Relation::Unrelated {
+                stored.extend(store.newest_in(id, count)?);
+            }
+        }
+        Ok(stored)
+    }
+}
+
+fn in_order(mut stored: Vec<Stored>) -> Vec<Stored> {
+    stored.sort_by_cached_key(|stored| stored.name.sort_key());
+    stored.dedup_by(|a, b| a.name == b.name);
+    stored
+}

@@ -1,0 +1,91 @@
+//! Plans what `segue disconnect` takes away.
+
+use std::path::Path;
+
+use segue_agents::{Agent, Part, Reach};
+use segue_wiring::{State, resolve};
+
+use super::survey::Files;
+use super::{Owner, Rewiring, WiringPlan, list, pieces, wirable};
+use crate::{Error, Result, Segue};
+
+pub struct DisconnectRequest<'a> {
+    /// With none, every agent.
+    pub agents: &'a [&'static Agent],
+    /// In every project, and in the files that hold for all.
+    pub user: bool,
+    /// The segue binary.
+    pub program: &'a Path,
+}
+
+impl Segue {
+    pub fn plan_disconnect(&self, request: &DisconnectRequest<'_>) -> Result<WiringPlan> {
+        if let Some(agent) = request.agents.iter().find(|agent| agent.wiring.is_none()) {
+            return Err(Error::CannotWire(agent.name));
+        }
+        let (root, ledger, program) =
+            (self.project_root(), self.ledger()?, self.lasting_path(request.program));
+        let is_named = |name: &str| {
+            request.agents.is_empty() || request.agents.iter().any(|agent| agent.name == name)
+        };
+        let gives_up = |owner: &Owner| {
+            is_named(&owner.agent) && (request.user || owner.root.as_ref() == Some(&root))
+        };
+
+        let (mut report, mut files) = (Rewiring::default(), Files::default());
+        for (agent, wiring) in wirable().filter(|(agent, _)| is_named(agent.name)) {
+            report.agents.push(agent.name);
+            let site = |reach| self.site(&root, reach, &program);
+            let all = [Reach::Private, Reach::Shared, Reach::User]
+                .into_iter()
+                .flat_map(|reach| pieces(wiring, &site(reach)));
+            for piece in all.filter(|piece| matches!(piece.part, Part::Hooks | Part::Mcp)) {
+                let file = resolve(&piece.file);
+                let mut owners = ledger
+                    .claims
+                    .iter()
+                    .filter(|claim| claim.file == file)
+                    .map(|claim| &claim.owner);
+                let why = match () {
+                    () if files.state(&piece).unwrap_or(State::Missing) == State::Missing
+                        || owners.clone().any(gives_up) =>
+                    {
+                        continue;
+                    }
+                    () if owners.any(|owner| owner.root.is_none()) => {
+                        "it holds for every project, and goes with --user"
+                    }
+                    () => "this segue did not write it, so it stays",
+                };
+                let note = format!("{} calls segue too: {why}.", piece.file.display());
+                report.notes.extend((!report.notes.contains(&note)).then_some(note));
+            }
+            if (wiring.has_plugin)(&site(Reach::User)) {
+                report.notes.push(format!(
+                    "{} has the segue plugin, which only it can uninstall.",
+                    agent.title
+                ));
+            }
+        }
+
+        let mut plan = ledger.plan(gives_up, &[]);
+        let turned_off = |off: &[String]| {
+            let others = off.iter().filter(|name| !is_named(name)).cloned();
+            list(others.chain(report.agents.iter().map(|name| (*name).to_owned())).collect())
+        };
+        let settings = match (request.agents, request.user) {
+            ([], true) => {
+                ["projects", "everywhere", "off"].map(|key| (vec![key.into()], None)).into()
+            }
+            ([], false) => vec![(self.project_setting("enabled"), Some(false.into()))],
+            (_, true) => vec![(vec!["off".into()], turned_off(&self.config.off))],
+            (_, false) => {
+                let off =
+                    self.config.project(&self.cwd).map_or(&[][..], |(_, project)| &project.off);
+                vec![(self.project_setting("off"), turned_off(off))]
+            }
+        };
+        self.configure(&mut plan, settings)?;
+        Ok(self.planned(report, plan, Vec::new(), program))
+    }
+}

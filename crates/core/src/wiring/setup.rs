@@ -1,0 +1,249 @@
+//! Plans what `segue setup` writes.
+
+use std::path::{Path, PathBuf};
+
+use segue_agents::{Agent, Part, Reach, Site, Wiring};
+use segue_repo::Project;
+use segue_wiring::{Claim, Document, Entry, Ledger, State, resolve};
+
+use super::survey::Files;
+use super::{Owner, Piece, Rewiring, WiringPlan, list, pieces, wirable};
+use crate::{Error, Result, Segue};
+
+pub struct SetupRequest<'a> {
+    /// With none, those that are installed and were not disconnected.
+    pub agents: &'a [&'static Agent],
+    /// Write the files that a team commits.
+    pub shared: bool,
+    /// Write the files that hold for every project.
+    pub user: bool,
+    /// Also enable every project.
+    pub everywhere: bool,
+    pub add_skills: &'a [String],
+    pub drop_skills: &'a [String],
+    /// The segue binary.
+    pub program: &'a Path,
+}
+
+impl Segue {
+    pub fn plan_setup(&self, request: &SetupRequest<'_>) -> Result<WiringPlan> {
+        let (project, program) = (Project::of(&self.cwd), self.lasting_path(request.program));
+        let is_home = project.root == segue_repo::resolve(&self.environment.home);
+        if is_home && (request.shared || !request.everywhere) {
+            return Err(Error::HomeIsNoProject(project.root));
+        }
+        let (ledger, mut report) = (self.ledger()?, Rewiring::default());
+        let agents = self.agents_to_wire(request.agents, &mut report)?;
+        let mut config =
+            self.config.project(&self.cwd).map(|(_, config)| config.clone()).unwrap_or_default();
+        config.skills.extend(request.add_skills.iter().cloned());
+        config.skills.retain(|name| !request.drop_skills.contains(name));
+        config.skills.sort();
+        config.skills.dedup();
+        let found = self.skills(&ledger, &program);
+        if let Some(name) = request.add_skills.iter().find(|name| !found.contains_key(*name)) {
+            return Err(Error::NoSuchSkill {
+                name: name.clone(),
+                found: found.into_keys().collect(),
+            });
+        }
+        let gone = config.skills.iter().filter(|name| !found.contains_key(*name));
+        report.notes.extend(
+            gone.map(|name| format!("The skill {name} is gone; --no-skill {name} drops it.")),
+        );
+
+        let wide =
+            [(request.shared, Reach::Shared), (request.user || request.everywhere, Reach::User)];
+        let wide: Vec<Reach> =
+            wide.into_iter().filter_map(|(is_asked, reach)| is_asked.then_some(reach)).collect();
+        let (mut owners, mut claims, mut sites) = (Vec::new(), Vec::new(), Vec::new());
+        for (agent, wiring) in agents {
+            let site = |reach| self.site(&project.root, reach, &program);
+            // What this user has shared before is kept up to date.
+            let has_shared = ledger
+                .claims
+                .iter()
+                .any(|claim| claim.owner == Owner::at(agent, &site(Reach::Shared)));
+            let mut reaches = wide.clone();
+            reaches.extend((has_shared && !request.shared).then_some(Reach::Shared));
+            let skills_reach =
+                if reaches.contains(&Reach::Shared) { Reach::Shared } else { Reach::Private };
+            let provided = provided(wiring, &site(Reach::Private), &ledger);
+            for reach in reaches.iter().copied().chain((!is_home).then_some(Reach::Private)) {
+                let site = site(reach);
+                let mut wanted = pieces(wiring, &site);
+                if reach == Reach::Private {
+                    wanted.retain(|piece| {
+                        reaches.is_empty() && provided.iter().all(|(part, _)| *part != piece.part)
+                    });
+                }
+                let is_wired_here = |part| wanted.iter().any(|piece| piece.part == part);
+                sites.extend(
+                    (is_wired_here(Part::Hooks) || is_wired_here(Part::Mcp))
+                        .then_some((agent, reach)),
+                );
+                if reach == skills_reach {
+                    for source in config.skills.iter().filter_map(|name| found.get(name)) {
+                        wanted.extend(super::skills::copies(source, wiring, &site)?);
+                    }
+                }
+                if reach == Reach::Private {
+                    wanted = keep_git_clean(wanted, &project, &ledger, agent, &mut report)?;
+                }
+                let owner = Owner::at(agent, &site);
+                claims.extend(wanted.into_iter().map(|piece| Claim {
+                    owner: owner.clone(),
+                    file: resolve(&piece.file),
+                    entry: piece.entry,
+                }));
+                owners.push(owner);
+            }
+            let inherited =
+                provided.iter().filter(|(part, _)| reaches.is_empty() && *part == Part::Hooks);
+            sites.extend(inherited.map(|(_, reach)| (agent, *reach)));
+            report.agents.push(agent.name);
+        }
+        if request.shared && self.on_path("segue").is_none() {
+            report
+                .steps
+                .push("Put segue on the PATH, since the shared files call it by name.".into());
+        }
+        if self.config.exclude.cover(&project.root.to_string_lossy()) {
+            report.steps.push(format!(
+                "Take this project out of exclude in {}; until then segue is silent here.",
+                self.config.path.display()
+            ));
+        }
+
+        let mut plan = ledger.plan(|owner| owners.contains(owner), &claims);
+        let still_off = |off: &[String]| {
+            list(
+                off.iter()
+                    .filter(|name| !report.agents.contains(&name.as_str()))
+                    .cloned()
+                    .collect(),
+            )
+        };
+        let mut settings = vec![(vec!["off".into()], still_off(&self.config.off))];
+        settings.extend(request.everywhere.then(|| (vec!["everywhere".into()], Some(true.into()))));
+        if !is_home {
+            let own = [
+                ("enabled", Some(true.into())),
+                ("off", still_off(&config.off)),
+                ("skills", list(config.skills)),
+            ];
+            settings.extend(own.map(|(key, value)| (self.project_setting(key), value)));
+        }
+        self.configure(&mut plan, settings)?;
+        Ok(self.planned(report, plan, sites, program))
+    }
+
+    fn agents_to_wire(
+        &self,
+        named: &[&'static Agent],
+        report: &mut Rewiring,
+    ) -> Result<Vec<(&'static Agent, &'static Wiring)>> {
+        if let Some(agent) = named.iter().find(|agent| agent.wiring.is_none()) {
+            return Err(Error::CannotWire(agent.name));
+        }
+        let mut is_chosen = |agent: &Agent| match named {
+            [] if self.config.is_off(agent, &self.cwd) => {
+                report.notes.push(format!(
+                    "{} was disconnected, and stays off until `segue setup {}`.",
+                    agent.title, agent.name
+                ));
+                false
+            }
+            [] => self.is_installed(agent),
+            named => named.iter().any(|other| other.name == agent.name),
+        };
+        let agents: Vec<_> = wirable().filter(|(agent, _)| is_chosen(agent)).collect();
+        if agents.is_empty() && report.notes.is_empty() {
+            Err(Error::NothingToWire)
+        } else {
+            Ok(agents)
+        }
+    }
+
+    pub(super) fn is_installed(&self, agent: &Agent) -> bool {
+        agent.wiring.as_ref().is_some_and(|wiring| (wiring.home)(&self.environment).is_dir())
+            || self.installed_agents().any(|installed| installed.name == agent.name)
+    }
+}
+
+/// The parts that the repository or the user's own files already give the agent here, each with its reach.
+fn provided(wiring: &Wiring, site: &Site<'_>, ledger: &Ledger<Owner>) -> Vec<(Part, Reach)> {
+    let (mut files, mut provided) = (Files::default(), Vec::new());
+    // A file such as AGENTS.md is the same whether it is private or shared.
+    let is_private = |file: PathBuf| {
+        ledger.claims.iter().any(|claim| claim.file == file && claim.owner.reach == Reach::Private)
+    };
+    for reach in [Reach::Shared, Reach::User] {
+        for part in pieces(wiring, &Site { reach, ..*site }).chunk_by(|a, b| a.part == b.part) {
+            let is_there = |piece: &Piece| {
+                files.state(piece) == Ok(State::Current)
+                    && (reach == Reach::User || !is_private(resolve(&piece.file)))
+            };
+            provided.extend(part.iter().all(is_there).then_some((part[0].part, reach)));
+        }
+    }
+    provided
+}
+
+/// Leaves out what would change a tracked file, and has git ignore the files that segue makes.
+fn keep_git_clean(
+    wanted: Vec<Piece>,
+    project: &Project,
+    ledger: &Ledger<Owner>,
+    agent: &Agent,
+    report: &mut Rewiring,
+) -> Result<Vec<Piece>> {
+    let Some(exclude) = project.exclude_file() else { return Ok(wanted) };
+    let relative = |path: &Path| {
+        Some(
+            path.strip_prefix(&project.root)
+                .ok()?
+                .to_str()?
+                .replace(std::path::MAIN_SEPARATOR, "/"),
+        )
+    };
+    // A link and the file behind it may each be tracked.
+    let spellings =
+        |file: &PathBuf| [relative(file), relative(&resolve(file))].into_iter().flatten();
+    let paths: Vec<String> = wanted.iter().flat_map(|piece| spellings(&piece.file)).collect();
+    let tracked =
+        segue_repo::tracked(&project.root, &paths.iter().map(String::as_str).collect::<Vec<_>>());
+    let tracked = tracked
+        .map_err(|error| Error::io("ask git about", &project.root)(std::io::Error::other(error)))?;
+
+    let mut kept = Vec::new();
+    for piece in wanted {
+        let (file, document) = (resolve(&piece.file), Document::open(&piece.file).ok());
+        if let Some(path) = spellings(&piece.file).find(|path| tracked.contains(path)) {
+            let is_there = document
+                .is_some_and(|document| matches!(document.state(&piece.entry), Ok(State::Current)));
+            let note = format!(
+                "{path} is tracked by git, so {} gets nothing through it; --shared or --user would do that.",
+                agent.title
+            );
+            report.notes.extend((!is_there && !report.notes.contains(&note)).then_some(note));
+            continue;
+        }
+        // Once the user has written instructions of their own in it, git is to see the file.
+        let has_users_text = piece.part == Part::Instructions
+            && document.is_some_and(|document| document.has_other_text());
+        let hidden = relative(&piece.folder.as_deref().map_or(file.clone(), resolve));
+        if let Some(path) =
+            hidden.filter(|_| (!file.exists() || ledger.created(&file)) && !has_users_text)
+        {
+            kept.push(Piece {
+                part: piece.part,
+                file: exclude.clone(),
+                entry: Entry::Line(format!("/{path}")),
+                folder: None,
+            });
+        }
+        kept.push(piece);
+    }
+    Ok(kept)
+}

@@ -1,0 +1,127 @@
+//! Finds the few earlier messages that clearly bear on a prompt. Usually there are none.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::{Card, Match, Matcher, Query, Terms};
+
+/// The shared words must stand within this many bytes of each other.
+const WINDOW_BYTES: usize = 240;
+
+/// So many words must be shared, with this share of the prompt's weight. The more, the less it takes.
+const THRESHOLDS: [(usize, f32); 3] = [(3, 0.7), (4, 0.55), (6, 0.4)];
+
+/// What came up in more sessions than this is routine.
+const MAX_SESSIONS: usize = 3;
+
+/// How many messages are read.
+const MAX_CHECKED: usize = 12;
+
+/// In a small project, a word is rare among at least this many messages.
+const LEAST_MESSAGES: f32 = 200.0;
+
+pub struct Bearing {
+    pub card: Card,
+    /// The sentences that hold the shared words.
+    pub passage: String,
+}
+
+/// Best first. `matches` are among so many `messages`, and `prose` gives the parts of one that count.
+pub fn bearing<E>(
+    query: &Query,
+    matches: &[Match],
+    messages: u32,
+    mut prose: impl FnMut(&Card) -> Result<Vec<String>, E>,
+) -> Result<Vec<Bearing>, E> {
+    let mut sets: HashMap<Terms, u32> = HashMap::default();
+    matches.iter().for_each(|found| *sets.entry(found.held[0]).or_default() += 1);
+    let mut counts: HashMap<&str, u32> = HashMap::default();
+    for (held, count) in &sets {
+        query.words_in(*held).for_each(|word| *counts.entry(word).or_default() += count);
+    }
+    let weight = |word: &str| {
+        let rarity = (messages as f32 + LEAST_MESSAGES)
+            / (counts.get(word).copied().unwrap_or(0) + 1) as f32;
+        rarity.ln() * if is_name(word) { 2.0 } else { 1.0 }
+    };
+    let total: f32 = query.words_in(Terms::MAX).map(weight).sum();
+    let score = |held: Terms| {
+        let words = query.words_in(held).map(|word| 1 + usize::from(is_name(word))).sum::<usize>();
+        let share = query.words_in(held).map(weight).sum::<f32>() / total;
+        THRESHOLDS
+            .iter()
+            .any(|(least, needed)| words >= *least && share >= *needed)
+            .then_some(share)
+    };
+
+    let scores: HashMap<Terms, f32> =
+        sets.keys().filter_map(|held| Some((*held, score(*held)?))).collect();
+    let mut likely: Vec<(f32, Card)> = matches
+        .iter()
+        .filter_map(|found| Some((*scores.get(&found.held[0])?, found.card)))
+        .collect();
+    // A long message has many words by chance.
+    let density =
+        |(share, card): &(f32, Card)| share / (card.length.max(WINDOW_BYTES as u32) as f32).ln();
+    likely.sort_by(|a, b| density(b).total_cmp(&density(a)).then(b.1.time.cmp(&a.1.time)));
+
+    let (mut matcher, mut found) = (Matcher::new(query), Vec::new());
+    for (_, card) in likely.into_iter().take(MAX_CHECKED) {
+        let parts = prose(&card)?;
+        let windows =
+            parts.iter().filter_map(|text| Some((best_window(text, &mut matcher, score)?, text)));
+        if let Some(((share, window), text)) = windows.max_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
+            found.push((
+                share,
+                Bearing { card, passage: sentences_around(text, window).to_owned() },
+            ));
+        }
+    }
+    if found.iter().map(|(_, found)| found.card.session).collect::<HashSet<_>>().len()
+        > MAX_SESSIONS
+    {
+        return Ok(Vec::new());
+    }
+    found.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.card.time.cmp(&a.1.card.time)));
+    Ok(found.into_iter().map(|(_, found)| found).collect())
+}
+
+/// An identifier or a path, which two texts seldom share by chance.
+fn is_name(word: &str) -> bool {
+    let has_hump =
+        word.chars().zip(word.chars().skip(1)).any(|(a, b)| a.is_lowercase() && b.is_uppercase());
+    word.len() >= 8 && (has_hump || word.contains(['_', '/', '.']))
+}
+
+fn best_window(
+    text: &str,
+    matcher: &mut Matcher<'_>,
+    score: impl Fn(Terms) -> Option<f32>,
+) -> Option<(f32, Range<usize>)> {
+    let (mut window, mut best) = (VecDeque::<(usize, Terms)>::new(), None);
+    matcher.each_found(text, |word, terms| {
+        window.push_back((word.start, terms));
+        window.retain(|(start, _)| word.end - start <= WINDOW_BYTES);
+        let held = window.iter().fold(0, |all, (_, terms)| all | terms);
+        if let (Some(share), Some((start, _))) = (score(held), window.front())
+            && best.as_ref().is_none_or(|(known, _)| share > *known)
+        {
+            best = Some((share, *start..word.end));
+        }
+    });
+    best
+}
+
+/// Half a sentence can say the opposite of the whole.
+fn sentences_around(text: &str, window: Range<usize>) -> &str {
+    const ENDS: [&str; 5] = [". ", "? ", "! ", "。", "\n"];
+    let start =
+        ENDS.iter().filter_map(|end| Some(text[..window.start].rfind(end)? + end.len())).max();
+    let end = ENDS
+        .iter()
+        .filter_map(|end| Some(window.end + text[window.end..].find(end)? + end.len()))
+        .min();
+    text[start.unwrap_or(0)..end.unwrap_or(text.len())].trim()
+}

@@ -1,0 +1,77 @@
+//! What hooks remember from one call to the next. Losing it costs a repeated line at worst.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use segue_session::SessionName;
+
+use crate::{Error, Result, Store};
+
+/// The last time that a hook saw a session start or end.
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    pub session: SessionName,
+    pub transcript: PathBuf,
+    pub time: Timestamp,
+    pub is_open: bool,
+}
+
+impl Store {
+    pub fn sight(&self, sighting: &Sighting) -> Result<()> {
+        let Sighting { session, transcript, time, is_open } = sighting;
+        let row = (session.as_str(), transcript.to_string_lossy(), time.as_microsecond(), is_open);
+        self.write(|sql| {
+            Ok(sql.execute("REPLACE INTO sightings VALUES (?, ?, ?, ?)", row).map(drop)?)
+        })
+    }
+
+    /// The newest first.
+    pub fn sightings(&self, count: u32) -> Result<Vec<Sighting>> {
+        self.rows(
+            "SELECT name, path, time, is_open FROM sightings ORDER BY time DESC LIMIT ?",
+            [count],
+            |row| {
+                Ok(Sighting {
+                    session: SessionName::from_full(row.get::<_, Arc<str>>(0)?),
+                    transcript: row.get::<_, String>(1)?.into(),
+                    time: Timestamp::from_microsecond(row.get(2)?).map_err(Error::damaged)?,
+                    is_open: row.get(3)?,
+                })
+            },
+        )
+    }
+
+    pub fn told(&self, session: &SessionName) -> Result<Vec<u64>> {
+        let key = |row: &rusqlite::Row<'_>| crate::sessions::unsigned(row, 0);
+        self.rows("SELECT key FROM told WHERE name = ?", [session.as_str()], key)
+    }
+
+    /// Records that the session is being told these things. False, and nothing is recorded, if it was
+    /// told any before: of two hooks that run at once, only one speaks.
+    pub fn tell(&self, session: &SessionName, keys: &[u64], now: Timestamp) -> Result<bool> {
+        self.write(|sql| {
+            let mut known = sql.prepare("SELECT 1 FROM told WHERE name = ? AND key = ?")?;
+            for key in keys {
+                if known.exists((session.as_str(), key.cast_signed()))? {
+                    return Ok(false);
+                }
+            }
+            let mut insert = sql.prepare("INSERT OR IGNORE INTO told VALUES (?, ?, ?)")?;
+            for key in keys {
+                insert.execute((session.as_str(), key.cast_signed(), now.as_microsecond()))?;
+            }
+            Ok(true)
+        })
+    }
+
+    /// Drops what is remembered of the sessions that no hook has seen since then.
+    pub fn prune_sightings(&self, before: Timestamp) -> Result<()> {
+        self.write(|sql| {
+            sql.execute("DELETE FROM sightings WHERE time < ?", [before.as_microsecond()])?;
+            let stale =
+                "DELETE FROM told WHERE time < ? AND name NOT IN (SELECT name FROM sightings)";
+            Ok(sql.execute(stale, [before.as_microsecond()]).map(drop)?)
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! Reads files, and replaces them in one step.
+
+use std::fs::{self, Permissions};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// Claude Code's `.claude.json` can reach tens of megabytes.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+const MAX_LINKS: usize = 40;
+
+/// The file that a write to this path is to reach, so that a link stays a link. It need not exist.
+pub fn resolve(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path = path.with_file_name("").join(target);
+    }
+    let resolved = path.ancestors().find_map(|existing| {
+        let rest = path.strip_prefix(existing).ok()?;
+        Some(dunce::canonicalize(existing).ok()?.components().chain(rest.components()).collect())
+    });
+    resolved.unwrap_or(path)
+}
+
+pub(crate) fn read(file: &Path) -> Result<Option<Vec<u8>>> {
+    match file.metadata() {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        Err(error) => Err(error.into()),
+        Ok(found) if !found.is_file() => Err(Error::Unfit("it is not a file".into())),
+        Ok(found) if found.len() > MAX_FILE_BYTES => {
+            Err(Error::Unfit("it is larger than 64 MiB".into()))
+        }
+        Ok(_) => Ok(Some(fs::read(file)?)),
+    }
+}
+
+/// Who may use a file that is new. One that exists keeps its owner and permissions.
+#[derive(Clone, Copy)]
+pub(crate) enum Rights {
+    Private = 0o600,
+    Usual = 0o666,
+    Executable = 0o777,
+}
+
+pub(crate) fn replace(file: &Path, bytes: &[u8], rights: Rights) -> Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder
+        .permissions(<Permissions as std::os::unix::fs::PermissionsExt>::from_mode(rights as u32));
+    let mut draft = builder.prefix(".segue-").tempfile_in(folder)?;
+    if let Ok(old) = file.metadata() {
+        // Only root can give a file away, and only root would otherwise take one over.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
+        }
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(file).map(drop).map_err(|error| error.error)?)
+}

@@ -1,0 +1,125 @@
+//! Edits JSON, and leaves its comments, order and spacing as they are.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::Value;
+
+use crate::entry::is_same_element;
+use crate::{Error, Result};
+
+pub(crate) fn value(text: &str) -> Result<Value> {
+    Ok(parse(text)?.to_serde_value().unwrap_or_default())
+}
+
+pub(crate) fn set(text: &str, path: &[String], value: &Value) -> Result<String> {
+    let root = parse(text)?;
+    let (object, key) = parent(&root, path)?;
+    match object.get(key) {
+        Some(member) => member.set_value(input(value)),
+        None => drop(object.append(key, input(value))),
+    }
+    Ok(root.to_string())
+}
+
+/// An element keeps its position, which Codex's approval of a hook depends on.
+pub(crate) fn include(text: &str, path: &[String], value: &Value) -> Result<String> {
+    let root = parse(text)?;
+    let (object, key) = parent(&root, path)?;
+    let list = object.array_value_or_create(key).ok_or_else(|| Error::not_a("a list", path))?;
+    match list
+        .elements()
+        .into_iter()
+        .find(|element| is_same(element, value))
+        .and_then(|element| element.as_object())
+    {
+        Some(element) => drop(element.replace_with(input(value))),
+        None => drop(list.append(input(value))),
+    }
+    Ok(root.to_string())
+}
+
+/// Removes the member at the path or, if one is given, an element of it.
+pub(crate) fn remove(
+    text: &str,
+    path: &[String],
+    element: Option<&Value>,
+    stays: &dyn Fn(&[String]) -> bool,
+) -> Result<String> {
+    let root = parse(text)?;
+    for depth in (1..=path.len()).rev() {
+        let (object, key) = parent(&root, &path[..depth])?;
+        let Some((member, value)) =
+            object.get(key).and_then(|member| Some((member.clone(), member.value()?)))
+        else {
+            break;
+        };
+        if let Some(element) = element.filter(|_| depth == path.len()) {
+            let elements = value.as_array().map(|list| list.elements()).unwrap_or_default();
+            elements.into_iter().filter(|found| is_same(found, element)).for_each(CstNode::remove);
+        }
+        let is_empty = value
+            .children()
+            .iter()
+            .all(|child| child.is_token() || child.is_whitespace() || child.is_newline());
+        let is_target = element.is_none() && depth == path.len();
+        if !is_target && (!is_empty || stays(&path[..depth])) {
+            break;
+        }
+        member.remove();
+    }
+    Ok(root.to_string())
+}
+
+fn is_same(element: &CstNode, value: &Value) -> bool {
+    element.to_serde_value().is_some_and(|found| is_same_element(&found, value))
+}
+
+fn parse(text: &str) -> Result<CstRootNode> {
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    CstRootNode::parse(text, &options)
+        .map_err(|error| Error::syntax(text, error.range().start, error.kind()))
+}
+
+/// The object that holds the last key of the path, made if need be.
+fn parent<'a>(root: &CstRootNode, path: &'a [String]) -> Result<(CstObject, &'a str)> {
+    let mut object = root.object_value_or_create().ok_or_else(|| Error::not_a("an object", &[]))?;
+    for (depth, key) in path.iter().enumerate() {
+        // Programs read the last of two, and an edit would go to the first.
+        if object
+            .properties()
+            .iter()
+            .filter(|member| member.decoded_name().as_ref() == Some(key))
+            .count()
+            > 1
+        {
+            return Err(Error::Unfit(format!("it has {} twice", path[..=depth].join("."))));
+        }
+        if depth + 1 == path.len() {
+            return Ok((object, key));
+        }
+        object = object
+            .object_value_or_create(key)
+            .ok_or_else(|| Error::not_a("an object", &path[..=depth]))?;
+    }
+    Err(Error::not_a("a member", path))
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(members) => CstInputValue::Object(
+            members.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
+    }
+}

@@ -1,0 +1,185 @@
+//! However a file was saved: twice is once, nothing else changes, and undoing restores every byte.
+
+#![expect(clippy::unwrap_used, reason = "a helper that fails has failed its test")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use segue_wiring::{Claim, Document, Entry, Ledger, State};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const FILES: [(&str, &[&str]); 4] = [
+    (
+        "a.json",
+        &[
+            "",
+            "{}",
+            "{\"hooks\":{},\"x\":1}",
+            "// mine\n{\n\t\"z\": [1, 2,],\n\n\t\"allow\": [\"mcp__segue\"], /* why */\n}\n",
+            "{\n    \"hooks\": {\n        \"Stop\": [{\"command\": \"other\"}]\n    },\n    \"servers\": {\"b\": {}}\n}\n",
+        ],
+    ),
+    (
+        "a.toml",
+        &[
+            "",
+            "# only a comment\n",
+            "a = 1 # one\n\n[servers.b]\nx = 'y'\n\n# end\n",
+            "servers = { b = { x = 1 } }\n",
+            "[servers]\nb.x = 1\n",
+        ],
+    ),
+    ("a.md", &["", "# Rules\n\nBe kind.\n", "Trailing\n\n\n"]),
+    ("exclude", &["", "# git's own\n*.o\n"]),
+];
+
+fn entries(name: &str) -> Vec<Entry> {
+    let path = |path: &str| path.split('.').map(str::to_owned).collect();
+    let server = Entry::Member {
+        path: path("servers.segue"),
+        value: json!({"command": "/a \"b\\/segue", "args": ["mcp"], "env": {"A": "1"}}),
+    };
+    let element = |at, value: Value| Entry::Element { path: path(at), value };
+    match name {
+        "a.json" => vec![
+            element("hooks.Stop", json!({"command": "segue hook x"})),
+            element("allow", "mcp__segue".into()),
+            server,
+        ],
+        "a.toml" => vec![server],
+        "a.md" => vec![Entry::Block("Search first.".into())],
+        _ => vec![Entry::Line("/a".into()), Entry::Line("/b".into())],
+    }
+}
+
+struct Site(TempDir, PathBuf);
+
+impl Site {
+    fn new(name: &str, text: Option<&str>) -> Self {
+        let home = TempDir::new().unwrap();
+        let file = segue_wiring::resolve(&home.path().join("project/deep").join(name));
+        if let Some(text) = text {
+            fs::create_dir_all(file.parent().unwrap())
+                .and_then(|()| fs::write(&file, text))
+                .unwrap();
+        }
+        Self(home, file)
+    }
+
+    /// Makes these the owner's only claims, and returns the refusals.
+    fn claim(&self, owner: u8, entries: &[Entry]) -> Vec<String> {
+        let claim = |entry: &Entry| Claim { owner, file: self.1.clone(), entry: entry.clone() };
+        let ledger = Ledger::open(&self.0.path().join("ledger")).unwrap();
+        let mut plan =
+            ledger.plan(|other| *other == owner, &entries.iter().map(claim).collect::<Vec<_>>());
+        plan.apply().unwrap();
+        plan.refusals.iter().map(|(_, error)| error.to_string()).collect()
+    }
+
+    fn text(&self) -> Option<String> {
+        fs::read_to_string(&self.1).ok()
+    }
+}
+
+fn holds(file: &Path, entries: &[Entry]) -> bool {
+    entries
+        .iter()
+        .all(|entry| Document::open(file).unwrap().state(entry).unwrap() == State::Current)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), cases: 160, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn twice_is_once_and_undoing_restores_every_byte(file in 0..4usize, sample: prop::sample::Index, endings in 0..3usize, bom: bool, cut: bool) {
+        let (name, samples) = FILES[file];
+        let text = sample.get(samples).replacen('\n', "\r\n", [0, 1, 99][endings]);
+        let text = format!("{}{}", if bom { "\u{feff}" } else { "" }, if cut { text.trim_end() } else { &text });
+        let (site, entries) = (Site::new(name, Some(&text)), entries(name));
+
+        prop_assert!(site.claim(1, &entries).is_empty() && holds(&site.1, &entries));
+        let once = site.text().unwrap();
+        let mut rest = once.chars();
+        prop_assert!(text.chars().all(|c| c == ' ' || rest.any(|other| other == c)), "{once:?} lost some of {text:?}");
+        if text.contains('\n') && endings == 2 {
+            prop_assert_eq!(once.matches('\n').count(), once.matches("\r\n").count());
+        }
+        site.claim(1, &entries);
+        site.claim(2, &entries);
+        site.claim(1, &[]);
+        prop_assert_eq!(site.text(), Some(once));
+        site.claim(2, &[]);
+        prop_assert_eq!(site.text(), Some(text));
+    }
+}
+
+#[test]
+fn a_file_that_was_made_goes_with_its_folders() {
+    for (name, _) in FILES {
+        let site = Site::new(name, None);
+        site.claim(1, &entries(name));
+        assert!(holds(&site.1, &entries(name)));
+        site.claim(1, &[]);
+        assert!(!site.0.path().join("project").exists());
+    }
+}
+
+#[test]
+fn what_the_user_added_since_stays() {
+    let site = Site::new("a.json", Some("{\"allow\": [\"mcp__segue\"], \"servers\": {}}"));
+    site.claim(1, &entries("a.json"));
+    fs::write(&site.1, site.text().unwrap().replacen('{', "{\"mine\": 1,", 1)).unwrap();
+    site.claim(1, &[]);
+    let left: Value = serde_json::from_str(&site.text().unwrap()).unwrap();
+    assert_eq!(left, json!({"mine": 1, "allow": ["mcp__segue"], "servers": {}}));
+}
+
+#[test]
+fn a_hook_whose_binary_moved_keeps_its_position() {
+    let site = Site::new(
+        "a.json",
+        Some(
+            r#"{"hooks": {"Stop": [{"command": "'/old place/segue' hook x"}, {"command": "other"}]}}"#,
+        ),
+    );
+    site.claim(1, &entries("a.json"));
+    let now: Value = serde_json::from_str(&site.text().unwrap()).unwrap();
+    assert_eq!(now["hooks"]["Stop"], json!([{"command": "segue hook x"}, {"command": "other"}]));
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_is_left_alone_with_the_reason() {
+    let deep = "[".repeat(100_000);
+    for (name, text, reason) in [
+        ("a.json", "{\n  \"a\": 1\n  \"b\": 2\n}", "line 2, column 9"),
+        ("a.json", "[]", "its top level is not an object"),
+        ("a.json", "{\"hooks\": {\"Stop\": 1}}", "hooks.Stop is not a list"),
+        ("a.json", "{\"hooks\": {}, \"hooks\": {}}", "it has hooks twice"),
+        ("a.json", "{\"servers\": {\"segue\": {\"command\": \"other\"}}}", "is not segue's"),
+        ("a.json", &deep, "line 1"),
+        ("a.toml", "a = 1\nb = \n", "line 2, column 5"),
+        ("a.md", "Mine.\n<!-- segue:begin -->\nMine too.\n", "line 2, column 1"),
+    ] {
+        let site = Site::new(name, Some(text));
+        let refusals = site.claim(1, &entries(name));
+        assert!(refusals.iter().any(|refusal| refusal.contains(reason)), "{refusals:?}");
+        assert_eq!(site.text().as_deref(), Some(text));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_stay() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let mut site = Site::new("a.json", Some("{}"));
+    let link = site.0.path().join("link.json");
+    symlink("project/deep/a.json", &link).unwrap();
+    fs::set_permissions(&site.1, fs::Permissions::from_mode(0o640)).unwrap();
+    site.1 = segue_wiring::resolve(&link);
+    site.claim(1, &entries("a.json"));
+    assert!(link.is_symlink() && holds(&link, &entries("a.json")));
+    assert_eq!(site.1.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}

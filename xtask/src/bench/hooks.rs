@@ -1,0 +1,163 @@
+//! The hooks and the MCP server's start, as the 95th percentile of what an agent waits.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use wait4::Wait4;
+
+use super::corpus::Corpus;
+use super::history::{Change, History};
+use super::questions::QUESTIONS;
+use super::store::Store;
+use crate::measure::{Cost, Trial, once, print_medians, print_row, print_target, print_title};
+use crate::product::{stdout, wait_for_background, with_input};
+
+const RUNS: usize = 60;
+
+/// Each takes seconds, since the background process has to end before the next.
+const UNREAD_RUNS: usize = 3;
+
+pub(super) fn run(
+    store: &Store,
+    corpus: &Corpus,
+    history: &History,
+    plain_read: Option<Trial>,
+) -> Result<()> {
+    let enable = || {
+        fs::create_dir_all(store.folder())?;
+        fs::write(store.folder().join("config.toml"), "everywhere = true")
+    };
+    let hook = |event: &str, cwd: &Path, mut input: Value| {
+        (input["hook_event_name"], input["cwd"]) = (event.into(), json!(cwd));
+        wait_for_background(&store.folder().join("store"))?;
+        with_input(store.command(&["hook", "claude"]), &input.to_string())
+    };
+    let (busiest, quietest) = (corpus.busiest_project(), corpus.quietest_project());
+    let start = |cwd: &Path, id: String| {
+        hook("SessionStart", cwd, json!({"session_id": id, "source": "startup"}))
+    };
+
+    print_title("Hooks with nothing stored, the slowest run");
+    for (name, cwd) in [("busiest", &busiest), ("quietest", &quietest)] {
+        let unread = |run: usize| {
+            wait_for_background(&store.folder().join("store"))?;
+            fs::remove_dir_all(store.folder()).ok();
+            enable()?;
+            start(cwd, format!("unread-{run}"))
+        };
+        ensure!(speaks(&mut unread(0)?)?, "the start hook delivered nothing");
+        report(&format!("start, in the {name} project"), UNREAD_RUNS, 300.0, |run| {
+            once(&mut unread(run)?)
+        })?;
+    }
+
+    wait_for_background(&store.folder().join("store"))?;
+    once(&mut store.scan())?;
+    print_title("Hooks with the history stored, 95th percentile");
+    let (typical, transcript) = history.typical();
+    for (name, cwd) in [("busiest", &busiest), ("quietest", &quietest)] {
+        ensure!(
+            speaks(&mut start(cwd, format!("check-{name}"))?)?,
+            "the start hook delivered nothing"
+        );
+        report(&format!("start, in the {name} project"), RUNS, 30.0, |run| {
+            once(&mut start(cwd, format!("{name}-{run}"))?)
+        })?;
+    }
+    report("start, just after a session hit a limit", RUNS, 30.0, |run| {
+        wait_for_background(&store.folder().join("store"))?;
+        history.apply(Change::TurnInTypical)?;
+        history.stop_typical_at_limit()?;
+        once(&mut start(&typical.cwd, format!("after-{run}"))?)
+    })?;
+    ensure!(
+        speaks(&mut start(&typical.cwd, "check-after".into())?)?,
+        "the start hook delivered nothing"
+    );
+    report("prompt, in the busiest project", RUNS, 30.0, |run| {
+        let input = json!({"session_id": format!("prompt-{run}"), "prompt": QUESTIONS[run % QUESTIONS.len()]});
+        once(&mut hook("UserPromptSubmit", &busiest, input)?)
+    })?;
+    report("a failed command", RUNS, 30.0, |run| {
+        let input = json!({"session_id": format!("failure-{run}"), "tool_input": {"command": "cargo test"}, "error": "error: no such table: orders"});
+        once(&mut hook("PostToolUseFailure", &busiest, input)?)
+    })?;
+    report("stop, with a new turn to archive", RUNS, 15.0, |_| {
+        history.apply(Change::TurnInTypical)?;
+        once(&mut hook(
+            "Stop",
+            &typical.cwd,
+            json!({"session_id": typical.id, "transcript_path": transcript}),
+        )?)
+    })?;
+    report("MCP, from its start to the tool list", RUNS, 7.0, |_| {
+        wait_for_background(&store.folder().join("store"))?;
+        tool_list(&mut store.command(&["mcp"]))
+    })?;
+    wait_for_background(&store.folder().join("store"))?;
+    let log = fs::read_to_string(store.folder().join("store/hooks.log")).unwrap_or_default();
+    ensure!(log.is_empty(), "a hook failed, so its time says nothing: {log}");
+    let mut floor = vec![Trial::new("segue --version (median)", store.command(&["--version"]))];
+    floor.extend(plain_read);
+    print_medians(&mut floor, 5).map(drop)
+}
+
+fn speaks(hook: &mut Command) -> Result<bool> {
+    Ok(String::from_utf8(stdout(hook)?)?.contains("# Brief: c"))
+}
+
+fn report(
+    name: &str,
+    runs: usize,
+    target_ms: f64,
+    run: impl FnMut(usize) -> Result<Cost>,
+) -> Result<()> {
+    let costs: Vec<Cost> = (0..runs).map(run).collect::<Result<_>>()?;
+    let percentile = |of: fn(&Cost) -> f64| {
+        let mut values: Vec<f64> = costs.iter().map(of).collect();
+        values.sort_by(f64::total_cmp);
+        values[(runs * 95).div_ceil(100) - 1]
+    };
+    let cost = Cost {
+        cpu: percentile(|cost| cost.cpu),
+        wall: percentile(|cost| cost.wall),
+        peak_mib: percentile(|cost| cost.peak_mib),
+    };
+    print_row(name, cost);
+    print_target(&format!("under {target_ms} ms"), cost.cpu.max(cost.wall) * 1e3 < target_ms);
+    Ok(())
+}
+
+/// The wall time is until the list has come, and the CPU time until the server has ended.
+fn tool_list(server: &mut Command) -> Result<Cost> {
+    let start = Instant::now();
+    let mut child = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let (mut input, output) = child.stdin.take().zip(child.stdout.take()).context("no pipes")?;
+    let mut replies = BufReader::new(output).lines();
+    let client = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
+    writeln!(
+        input,
+        "{}",
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client})
+    )?;
+    replies.next().context("it did not start")??;
+    writeln!(input, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
+    writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}))?;
+    ensure!(
+        replies.next().context("it listed nothing")??.contains("handoff"),
+        "it listed no tools"
+    );
+    let wall = start.elapsed().as_secs_f64();
+    drop(input);
+    let used = child.wait4()?.rusage;
+    Ok(Cost {
+        cpu: (used.utime + used.stime).as_secs_f64(),
+        wall,
+        peak_mib: used.maxrss as f64 / f64::from(1 << 20),
+    })
+}

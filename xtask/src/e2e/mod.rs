@@ -1,0 +1,294 @@
+//! The real Claude Code and Codex against a scripted model. Each scene checks what the model received.
+
+mod model;
+mod stage;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use self::model::{SUMMARY, Step};
+use self::stage::Agent::{self, Claude, Codex};
+use self::stage::Stage;
+use crate::product::Segue;
+
+const PACKAGES: [(&str, &str); 2] =
+    [("@anthropic-ai/claude-code", "2.1.358"), ("@openai/codex", "0.177.3")];
+
+const RULE: &str = "Never touch the migrations folder.";
+const REQUEST: &str = "Make the discount apply before tax.";
+const TESTS: &str = "sh run-tests.sh";
+
+type Scene = fn(&Stage, Agent, Agent) -> Result<()>;
+
+/// Each is played twice, with the agents in either order.
+const SCENES: [(&str, Scene); 7] = [
+    ("limit", a_limit_is_handed_on),
+    ("compaction", a_compaction_is_made_good),
+    ("mcp", tools_answer),
+    ("launch", a_launch_carries_the_chain),
+    ("top-ups", prompts_and_errors_get_earlier_work),
+    ("plugin", the_plugin_works_alone_and_with_setup),
+    ("shared", shared_and_user_files_work),
+];
+
+pub(crate) fn run(segue: &Segue, agents: &Path, only: Option<&str>) -> Result<()> {
+    install(agents)?;
+    let mut failed = 0;
+    for (scene, play) in SCENES {
+        for (first, second) in [(Claude, Codex), (Codex, Claude)] {
+            let name = format!("{scene}: {} then {}", first.name(), second.name());
+            if only.is_none_or(|only| name.contains(only)) {
+                let played =
+                    Stage::new(segue, agents).and_then(|stage| play(&stage, first, second));
+                failed += usize::from(played.is_err());
+                println!(
+                    "{name}: {}",
+                    played.map_or_else(|error| format!("FAILED: {error:#}"), |()| "ok".into())
+                );
+            }
+        }
+    }
+    ensure!(failed == 0, "{failed} scenes failed");
+    Ok(())
+}
+
+fn install(folder: &Path) -> Result<()> {
+    let is_there = |(name, version): &(&str, &str)| {
+        let manifest = std::fs::read(folder.join("node_modules").join(name).join("package.json"))
+            .unwrap_or_default();
+        serde_json::from_slice::<Value>(&manifest)
+            .is_ok_and(|manifest| manifest["version"] == *version)
+    };
+    if !PACKAGES.iter().all(is_there) {
+        let mut npm = Command::new("npm");
+        npm.args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(folder);
+        let status = npm.args(PACKAGES.map(|(name, version)| format!("{name}@{version}"))).status();
+        ensure!(status.context("cannot run npm")?.success(), "npm could not install the agents");
+    }
+    Ok(())
+}
+
+fn set_up(stage: &Stage, flags: &[&str]) -> Result<()> {
+    stage.run("segue", &[&["setup", "--yes"], flags].concat())?;
+    stage.approve_codex_hooks()
+}
+
+/// The agent is given a rule and a request, sees the tests fail, and hits its limit.
+fn stop_at_limit(stage: &Stage, agent: Agent) -> Result<Vec<String>> {
+    stage.prompt(agent, &format!("{REQUEST} {RULE}"), &[agent.shell(TESTS), Step::Limit])
+}
+
+/// Checks that the last request held each of these.
+fn last_holds(received: &[String], wanted: &[&str]) -> Result<()> {
+    let last = received.last().context("the model received nothing")?;
+    let shown = &last[last.floor_char_boundary(last.len().saturating_sub(600))..];
+    wanted.iter().try_for_each(|text| {
+        Ok(ensure!(
+            last.contains(text),
+            "the model did not get {text:?}, and its request ends {shown:?}"
+        ))
+    })
+}
+
+fn count(received: &[String], text: &str) -> usize {
+    received.last().map_or(0, |last| last.matches(text).count())
+}
+
+fn a_limit_is_handed_on(stage: &Stage, first: Agent, second: Agent) -> Result<()> {
+    let told = stage.run("segue", &["setup", "--yes"])?;
+    ensure!(told.contains("approve segue's hooks"), "setup did not ask for approval: {told}");
+    ensure!(stage.run("segue", &["doctor"]).is_err(), "doctor passed hooks that are not approved");
+    stage.approve_codex_hooks()?;
+    stage.run("segue", &["doctor"])?;
+    ensure!(count(&stop_at_limit(stage, first)?, "# Brief:") == 0, "the first session got a brief");
+
+    let received = stage.prompt(second, "Carry on.", &[])?;
+    last_holds(
+        &received[..1],
+        &[
+            RULE,
+            REQUEST,
+            "usage limit",
+            "`sh run-tests.sh` failed",
+            "test_discount",
+            "Money is integer cents.",
+        ],
+    )?;
+    let resume: &[&str] = if second == Claude {
+        &["-p", "--continue", "And again."]
+    } else {
+        &["exec", "resume", "--last", "And again."]
+    };
+    let resumed = stage.play(second.name(), resume, &[])?;
+    ensure!(
+        count(&resumed, "# Brief:") == 1,
+        "the resumed session has {} briefs",
+        count(&resumed, "# Brief:")
+    );
+    ensure!(stage.run("git", &["status", "--porcelain"])?.is_empty(), "git sees a change");
+
+    stage.run("segue", &["disconnect", "--all"])?;
+    ensure!(count(&stage.prompt(first, "Hello.", &[])?, "segue") == 0, "segue is still there");
+    Ok(())
+}
+
+fn a_compaction_is_made_good(stage: &Stage, agent: Agent, _: Agent) -> Result<()> {
+    const KEPT: &str = "Always write British English.";
+    set_up(stage, &[])?;
+    let script = [
+        agent.shell(TESTS),
+        agent.shell("ls"),
+        Step::Full(agent.shell("pwd").into()),
+        Step::Say("Done."),
+    ];
+    let received = stage.prompt(agent, &format!("{REQUEST} {RULE} {KEPT}"), &script)?;
+    last_holds(&received, &[SUMMARY, "# Reminder from segue"])?;
+    let restored = received.last().and_then(|text| {
+        text.split_once("# Reminder from segue")?.1.split("End of reminder").next()
+    });
+    let restored = [restored.unwrap_or_default().to_owned()];
+    last_holds(&restored, &[&format!("“{RULE}”"), REQUEST, "`sh run-tests.sh` failed"])?;
+    ensure!(
+        count(&restored, &format!("“{KEPT}”")) == 0,
+        "a rule that the summary kept was put back"
+    );
+    Ok(())
+}
+
+fn tools_answer(stage: &Stage, first: Agent, second: Agent) -> Result<()> {
+    set_up(stage, &[])?;
+    stop_at_limit(stage, first)?;
+    let script = [
+        second.tool("mcp__segue__handoff", json!({})),
+        second.tool("mcp__segue__status", json!({})),
+        vec![Step::Say("Done.")],
+    ];
+    let received = stage.prompt(second, "Look it up.", &script.concat())?;
+    last_holds(
+        &received,
+        &[&format!("# Handoff: {}:", first.name()), &format!("This session is {}:", second.name())],
+    )?;
+    continues_with_the_rule(stage, first)
+}
+
+/// Checks that the last session has the rule at its first pointer, in a session of this agent.
+fn continues_with_the_rule(stage: &Stage, origin: Agent) -> Result<()> {
+    let handoff: Value = serde_json::from_str(&stage.run("segue", &["handoff", "--json"])?)?;
+    let rules = handoff["rules"].as_array().context("it has no rules")?;
+    let is_first = |name: &Value| {
+        name.as_str()
+            .is_some_and(|name| name.starts_with(origin.name()) && *name != handoff["session"])
+    };
+    ensure!(
+        rules.len() == 1 && rules[0]["text"] == RULE && is_first(&rules[0]["session"]),
+        "the rules are {rules:?}"
+    );
+    ensure!(
+        is_first(&handoff["beginning"]["session"]),
+        "the work began with {}",
+        handoff["beginning"]
+    );
+    Ok(())
+}
+
+fn a_launch_carries_the_chain(stage: &Stage, first: Agent, second: Agent) -> Result<()> {
+    set_up(stage, &[])?;
+    stop_at_limit(stage, first)?;
+    let received = stage.play(
+        "segue",
+        &["handoff", "--to", second.name(), "--run", "--", second.headless()],
+        &[Step::Limit],
+    )?;
+    last_holds(&received, &["# Handoff: ", RULE, REQUEST, "test_discount"])?;
+    ensure!(count(&received, "# Brief:") == 0, "it got a brief beside the handoff");
+
+    let printed = stage.run("segue", &["handoff", "--to", first.name(), "--", first.headless()])?;
+    last_holds(
+        &stage.play("sh", &["-c", &printed], &[])?,
+        &[&format!("# Handoff: {}:", second.name()), RULE, REQUEST],
+    )?;
+    continues_with_the_rule(stage, first)
+}
+
+fn prompts_and_errors_get_earlier_work(stage: &Stage, first: Agent, second: Agent) -> Result<()> {
+    const FINDING: &str = "The voucher ledger rounds refunds twice in settleInvoice.";
+    set_up(stage, &[])?;
+    stage.prompt(
+        first,
+        "Mend the tests.",
+        &[
+            first.shell(TESTS),
+            first.shell("echo fixed > cart.txt"),
+            first.shell(TESTS),
+            Step::Say(FINDING),
+        ],
+    )?;
+    stage.write("shop/cart.txt", "broken\n")?;
+    let received = stage.prompt(
+        second,
+        "Why does the voucher ledger round refunds twice?",
+        &[second.shell(TESTS), Step::Say("Done.")],
+    )?;
+    last_holds(&received[..1], &[FINDING])?;
+    last_holds(&received, &["this error was fixed before", "`echo fixed > cart.txt`"])
+}
+
+fn the_plugin_works_alone_and_with_setup(stage: &Stage, first: Agent, second: Agent) -> Result<()> {
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .and_then(Path::to_str)
+        .context("no repository")?;
+    stage.run(second.name(), &["plugin", "marketplace", "add", repository])?;
+    stage.run(
+        second.name(),
+        &["plugin", if second == Claude { "install" } else { "add" }, "segue@segue"],
+    )?;
+    // Wiring the other agent enables the project.
+    set_up(stage, &[first.name()])?;
+    stop_at_limit(stage, first)?;
+    last_holds(&stage.prompt(second, "Hello.", &[])?, &[RULE, REQUEST, "segue:segue"])?;
+    let status: Value = serde_json::from_str(&stage.run("segue", &["status", "--json"])?)?;
+    let wiring = &status["wiring"]["agents"][usize::from(second == Codex)];
+    ensure!(wiring["plugin"] == true && wiring["mode"] == "hooks", "status says {wiring}");
+
+    set_up(stage, &[second.name()])?;
+    let tool =
+        if second == Claude { "mcp__plugin_segue_segue__sessions" } else { "mcp__segue__sessions" };
+    let received = stage.prompt(
+        second,
+        "Hello again.",
+        &[second.tool(tool, json!({})), vec![Step::Say("Done.")]].concat(),
+    )?;
+    ensure!(count(&received, "# Brief:") == 1, "it got {} briefs", count(&received, "# Brief:"));
+    last_holds(&received, &["this one"])
+}
+
+fn shared_and_user_files_work(stage: &Stage, first: Agent, second: Agent) -> Result<()> {
+    stop_at_limit(stage, first)?;
+    for flag in ["--shared", "--user"] {
+        set_up(stage, &[flag])?;
+        let script = [
+            second.tool("mcp__segue__search", json!({"query": "test_discount"})),
+            vec![Step::Say("Done.")],
+        ];
+        let received = stage.prompt(second, "Hello.", &script.concat())?;
+        last_holds(
+            &received,
+            &[
+                "# Brief:",
+                "Before redoing an investigation",
+                "FAIL: test_discount (test_cart.Cart) 1 failed",
+            ],
+        )
+        .context(flag)?;
+        stage.run("segue", &["disconnect", "--all", "--user"])?;
+        ensure!(
+            stage.run("git", &["status", "--porcelain", "--ignored"])?.is_empty(),
+            "{flag} left something behind"
+        );
+    }
+    Ok(())
+}
