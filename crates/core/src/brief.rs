@@ -20,6 +20,9 @@ pub const DEFAULT_BRIEF_BUDGET: usize = 1000;
 /// Work that stopped longer ago is not offered for taking up. A weekend is shorter.
 const FRESH: SignedDuration = SignedDuration::from_hours(72);
 
+/// Whoever interrupts an agent and leaves it open is mostly typing what to do instead.
+const CORRECTION: SignedDuration = SignedDuration::from_mins(5);
+
 /// How many of the newest sessions are considered.
 const CANDIDATES: usize = 12;
 
@@ -93,10 +96,8 @@ impl Segue {
             !reader.own.contains(&glance.entry.name)
                 && reader.knows_until.is_none_or(|until| glance.updated > until)
         });
-        let (mut running, mut stopped): (Vec<_>, Vec<_>) = glances.iter().partition(|glance| {
-            glance.entry.transcript.is_some()
-                && self.seems_running(&glance.entry.name, glance.ending, Some(glance.updated))
-        });
+        let (mut running, mut stopped): (Vec<_>, Vec<_>) =
+            glances.iter().partition(|glance| self.may_be_at_work(glance));
         running.truncate(if reader.knows_until.is_some() { 0 } else { MAX_RUNNING });
         let branch = Project::of(here.root()).branch();
         stopped.sort_by_key(|glance| {
@@ -147,8 +148,8 @@ impl Segue {
             let is_loose_end = |other: &&&Glance<'_>| {
                 matches!(other.ending, Ending::Limit | Ending::Error | Ending::MidTurn)
                     && self.is_fresh(other)
-                    && digest
-                        .continued()
+                    && facts
+                        .taken_on()
                         .all(|printed| !other.entry.name.as_str().starts_with(printed))
             };
             let loose_end = stopped[index + 1..]
@@ -192,6 +193,21 @@ impl Segue {
         Ok(Brief { tokens: tokens::count(&brief.markdown), ..brief })
     }
 
+    fn may_be_at_work(&self, glance: &Glance<'_>) -> bool {
+        let name = &glance.entry.name;
+        let is_being_corrected = || {
+            glance.ending == Ending::Interrupted
+                && self.now.duration_since(glance.updated) < CORRECTION
+                && self
+                    .sightings()
+                    .iter()
+                    .any(|sighting| sighting.session == *name && sighting.is_open)
+        };
+        glance.entry.transcript.is_some()
+            && (self.seems_running(name, glance.ending, Some(glance.updated))
+                || is_being_corrected())
+    }
+
     fn is_fresh(&self, glance: &Glance<'_>) -> bool {
         self.now.duration_since(glance.updated) < FRESH
     }
@@ -200,11 +216,12 @@ impl Segue {
     fn is_taken_up(&self, stopped: &Glance<'_>, running: &[&Glance<'_>]) -> Result<bool> {
         for other in running.iter().filter(|other| other.updated > stopped.updated) {
             let Some(source) = self.source(&other.entry.name)? else { continue };
-            let Ok((facts, reading)) = self.facts_in_chain(&source, None) else { continue };
-            let mut continued = Digest::of(&reading.header, &facts)
-                .into_iter()
-                .flat_map(|digest| digest.continued());
-            if continued.any(|printed| stopped.entry.name.as_str().starts_with(printed)) {
+            let Ok((facts, _)) = self.facts_in_chain(&source, None) else { continue };
+            if facts
+                .continued()
+                .chain(facts.taken_on())
+                .any(|printed| stopped.entry.name.as_str().starts_with(printed))
+            {
                 return Ok(true);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use segue_handoff::{Earlier, Facts, Handoff};
+use segue_handoff::{Earlier, Facts, Handoff, is_same_rule};
 use segue_session::{Header, Reading, SessionName};
 use segue_store::Dismissal;
 
@@ -76,10 +76,9 @@ impl Segue {
         facts.leave_out_links_to(name.as_str());
         if !walk.dismissed.is_empty() {
             facts.dismiss(|session, line, words| {
-                let mut same = walk
-                    .dismissed
-                    .iter()
-                    .filter(|dismissal| (dismissal.line, dismissal.words) == (line, words));
+                let mut same = walk.dismissed.iter().filter(|dismissal| {
+                    dismissal.line == line && is_same_rule(dismissal.words, words)
+                });
                 same.any(|dismissal| match session {
                     Some(prefix) => dismissal.session.as_str().starts_with(prefix),
                     None => {

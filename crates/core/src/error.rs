@@ -187,7 +187,7 @@ impl Error {
             Self::NameTaken { .. } => "Give it an id of its own; with none in the file, its name is its id.".into(),
             Self::Unerased(_) => "The next `segue scan` finishes erasing it.".into(),
             Self::NotEnabled(_) => "The user can run `segue setup` there.".into(),
-            Self::OtherProject(_) => "Only the user can read other projects, at the command line.".into(),
+            Self::OtherProject(_) => "The sessions tool lists those that are.".into(),
             Self::NoSuchRule(_) => "Use the pointer before the rule in `segue handoff`, with the session that it names.".into(),
             Self::SeveralRules { .. } => "Add some words of the one that you mean.".into(),
             Self::CannotLaunch(_) => format!("It starts {}. For another, use --copy and paste.", those(|agent| agent.launch.is_some())),

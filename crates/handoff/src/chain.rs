@@ -5,11 +5,11 @@
 
 use foldhash::HashSet;
 use jiff::Timestamp;
-use segue_session::{Header, Line};
+use segue_session::{Ending, Header, Line, Notice};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::facts::{Facts, Message, Statement};
+use crate::facts::{Facts, Message, Speaker, Statement, Status};
 use crate::language::{rules, sentences};
 use crate::{Digest, Quotation, is_substantive, read_back};
 
@@ -18,6 +18,8 @@ const MAX_LINKS: usize = 16;
 
 /// How many open requests are carried on, newest last.
 const MAX_REQUESTS: usize = 8;
+
+const MAX_FAILING: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Link {
@@ -45,6 +47,8 @@ enum Sort {
 pub(crate) struct Legacy {
     pub(crate) beginning: Option<Quotation>,
     pub(crate) requests: Vec<Quotation>,
+    /// The commands whose last run failed.
+    pub(crate) failing: Vec<Quotation>,
     /// Each with its withdrawal. Their lines are the link's.
     pub(crate) rules: Vec<(Statement, Option<Statement>)>,
 }
@@ -69,8 +73,12 @@ impl Link {
             .rules
             .into_iter()
             .map(|(rule, later)| (carried(rule, line), later.map(|later| carried(later, line))));
-        let legacy =
-            Legacy { beginning: said.beginning, requests: said.requests, rules: rules.collect() };
+        let legacy = Legacy {
+            beginning: said.beginning,
+            requests: said.requests,
+            failing: Vec::new(),
+            rules: rules.collect(),
+        };
         Some(Self {
             session: said.session,
             line,
@@ -154,12 +162,28 @@ impl Facts {
         let first =
             typed.clone().map(|turn| turn.request).find(|request| is_substantive(&request.text));
         let open = typed.filter(|turn| turn.is_open).map(|turn| quoted(turn.request));
-        let mut requests: Vec<_> =
-            digest.inherited_requests().iter().cloned().chain(open).collect();
+        let mut requests: Vec<_> = digest.inherited_requests().cloned().chain(open).collect();
         if requests.len() > MAX_REQUESTS {
             requests.drain(MAX_REQUESTS / 2..requests.len() - MAX_REQUESTS / 2);
         }
+        let failing = digest
+            .checks
+            .iter()
+            .filter(|latest| latest.check.status == Status::Failed && !latest.superseded);
+        let failing = failing.map(|latest| {
+            let (check, place) = (latest.check, &latest.check.place);
+            let (session, line) = place
+                .within
+                .as_deref()
+                .cloned()
+                .unwrap_or_else(|| (earlier.short_name.to_owned(), place.line));
+            Quotation { session, line, text: check.command.clone() }
+        });
         link.legacy = Legacy {
+            failing: failing
+                .chain(digest.inherited_failures().cloned())
+                .take(MAX_FAILING)
+                .collect(),
             beginning: digest.beginning().cloned().or_else(|| first.map(quoted)),
             requests,
             rules: digest
@@ -198,6 +222,7 @@ impl Facts {
                 .cloned()
                 .collect(),
             links: self.links.iter().filter(|link| link.line < end).cloned().collect(),
+            checks: self.checks.iter().filter(|check| check.place.line < end).cloned().collect(),
             ..Facts::default()
         }
     }
@@ -220,22 +245,57 @@ impl Facts {
         self.links.iter_mut().for_each(|link| link.legacy.rules.retain(|(rule, _)| !is_out(rule)));
     }
 
-    /// Whether it got a brief, and ended before it was asked or did anything of its own.
+    /// Whether it got a brief, was asked nothing of its own, and came to nothing.
     pub fn is_false_start(&self) -> bool {
+        let came_to_nothing = self.calls.is_empty()
+            || (self.edits.is_empty() && self.ending() != Some(Ending::Finished));
         !self.links.is_empty()
             && self.links.iter().all(|link| !link.is_continued)
-            && self.calls.is_empty()
-            && !self
-                .messages
-                .iter()
-                .any(|message| message.is_human() && is_substantive(&message.text))
+            && came_to_nothing
+            && !self.has_own_request()
+    }
+
+    /// The sessions whose work it was there to do: by a handoff, or by a brief with no other request.
+    pub fn taken_on(&self) -> impl Iterator<Item = &str> {
+        let is_taken_on = |link: &&Link| match link.sort {
+            Sort::Handoff => link.is_continued,
+            sort => sort == Sort::Brief && !self.has_own_request(),
+        };
+        self.links.iter().filter(is_taken_on).map(|link| &*link.session)
+    }
+
+    /// The sessions whose work it went on with, if only by changing their files.
+    pub fn continued(&self) -> impl Iterator<Item = &str> {
+        self.links.iter().filter(|link| link.is_continued).map(|link| &*link.session)
+    }
+
+    /// The link that explains a session which was told no more than to go on.
+    pub(crate) fn sole_brief(&self) -> Option<&Link> {
+        self.links.iter().rfind(|link| link.sort == Sort::Brief).filter(|_| !self.has_own_request())
+    }
+
+    fn has_own_request(&self) -> bool {
+        let is_work = |message: &Message| {
+            message.speaker == Speaker::Notice(Notice::Request)
+                || (message.is_human() && is_substantive(&message.text))
+        };
+        self.messages.iter().any(is_work)
     }
 }
 
-/// The same for a sentence and for any quotation of it, however that was cut or spaced. It is stored.
+/// Hashes of a sentence's opening and, unless it was cut, of all of it, however it is spaced. It is stored.
 pub fn rule_key(text: &str) -> u64 {
-    let letters = text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
-    xxh3_64(letters.take(32).collect::<String>().as_bytes())
+    const OPENING: usize = 32;
+    let letters: String =
+        text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    let opening = xxh3_64(letters.chars().take(OPENING).collect::<String>().as_bytes()) << 32;
+    opening
+        | if text.ends_with('…') { 0 } else { u64::from(xxh3_64(letters.as_bytes()) as u32 | 1) }
+}
+
+/// Whether two [`rule_key`]s can be of the same sentence.
+pub fn is_same_rule(a: u64, b: u64) -> bool {
+    a == b || (a >> 32 == b >> 32 && (a as u32 == 0 || b as u32 == 0))
 }
 
 fn carried(said: Quotation, line: Line) -> Statement {

@@ -23,7 +23,7 @@ mod report;
 mod shell;
 mod working_tree;
 
-pub use chain::{Earlier, Link, rule_key};
+pub use chain::{Earlier, Link, is_same_rule, rule_key};
 pub use digest::{ChangedPath, Digest, Verdict};
 pub use document::brief::{Mention, Standing, brief, short_brief};
 pub use document::readback::{Quotation, ReadBack, read_back};

@@ -177,7 +177,7 @@ pub fn write(digest: &Digest<'_>, context: &Context<'_>) -> Handoff {
         transcript_gone: false,
         continues: digest.link().map(|link| link.session.clone()),
         beginning: digest.beginning().map(elsewhere),
-        carried_requests: digest.inherited_requests().iter().map(elsewhere).collect(),
+        carried_requests: digest.inherited_requests().map(elsewhere).collect(),
         requests: requests.collect(),
         rules: rules_of(digest, context.session),
         files: files.collect(),

@@ -11,7 +11,13 @@ use crate::{Card, Match, Matcher, Query, Terms};
 const WINDOW_BYTES: usize = 240;
 
 /// So many words must be shared, with this share of the prompt's weight. The more, the less it takes.
-const THRESHOLDS: [(usize, f32); 3] = [(3, 0.7), (4, 0.55), (6, 0.4)];
+const THRESHOLDS: [(usize, f32); 3] = [(3, 0.6), (4, 0.45), (6, 0.3)];
+
+/// Words meet by chance, and phrases seldom: so many must follow each other as they do in the prompt.
+const LEAST_PAIRS: usize = 2;
+
+/// Room for "of the" between two words of a phrase.
+const MAX_GAP_BYTES: usize = 8;
 
 /// What came up in more sessions than this is routine.
 const MAX_SESSIONS: usize = 3;
@@ -88,11 +94,11 @@ pub fn bearing<E>(
     Ok(found.into_iter().map(|(_, found)| found).collect())
 }
 
-/// An identifier or a path, which two texts seldom share by chance.
+/// An identifier or a path, which two texts seldom share by chance. A bare `README.md` is neither.
 fn is_name(word: &str) -> bool {
     let has_hump =
         word.chars().zip(word.chars().skip(1)).any(|(a, b)| a.is_lowercase() && b.is_uppercase());
-    word.len() >= 8 && (has_hump || word.contains(['_', '/', '.']))
+    word.len() >= 8 && (has_hump || word.contains(['_', '/']) || word.matches('.').count() > 1)
 }
 
 fn best_window(
@@ -100,15 +106,28 @@ fn best_window(
     matcher: &mut Matcher<'_>,
     score: impl Fn(Terms) -> Option<f32>,
 ) -> Option<(f32, Range<usize>)> {
-    let (mut window, mut best) = (VecDeque::<(usize, Terms)>::new(), None);
+    let query = matcher.query;
+    let (mut window, mut best) = (VecDeque::<(Range<usize>, Terms)>::new(), None);
     matcher.each_found(text, |word, terms| {
-        window.push_back((word.start, terms));
-        window.retain(|(start, _)| word.end - start <= WINDOW_BYTES);
+        window.push_back((word.clone(), terms));
+        window.retain(|(earlier, _)| word.end - earlier.start <= WINDOW_BYTES);
         let held = window.iter().fold(0, |all, (_, terms)| all | terms);
-        if let (Some(share), Some((start, _))) = (score(held), window.front())
+        let is_echo = || {
+            let neighbours = window
+                .iter()
+                .zip(window.iter().skip(1))
+                .filter(|(a, b)| b.0.start.saturating_sub(a.0.end) <= MAX_GAP_BYTES);
+            // Terms are numbered in the order of the prompt.
+            let pairs = neighbours.fold(0, |pairs: Terms, (a, b)| pairs | (a.1 << 1 & b.1 & !a.1));
+            pairs.count_ones() as usize
+                + LEAST_PAIRS * query.words_in(held).filter(|word| is_name(word)).count()
+                >= LEAST_PAIRS
+        };
+        if let (Some(share), Some((first, _))) = (score(held), window.front())
             && best.as_ref().is_none_or(|(known, _)| share > *known)
+            && is_echo()
         {
-            best = Some((share, *start..word.end));
+            best = Some((share, first.start..word.end));
         }
     });
     best

@@ -40,11 +40,25 @@ pub(crate) fn read(file: &Path) -> Result<Option<Vec<u8>>> {
 }
 
 /// Who may use a file that is new. One that exists keeps its owner and permissions.
-#[derive(Clone, Copy)]
-pub(crate) enum Rights {
-    Private = 0o600,
-    Usual = 0o666,
-    Executable = 0o777,
+#[derive(Clone, Copy, Debug)]
+pub struct Rights(u32);
+
+impl Rights {
+    pub(crate) const PRIVATE: Self = Self(0o600);
+
+    /// The same as another file has.
+    pub fn like(file: &fs::Metadata) -> Self {
+        #[cfg(unix)]
+        return Self(std::os::unix::fs::MetadataExt::mode(file) & 0o777 | 0o600);
+        #[cfg(not(unix))]
+        return Self::default();
+    }
+}
+
+impl Default for Rights {
+    fn default() -> Self {
+        Self(0o666)
+    }
 }
 
 pub(crate) fn replace(file: &Path, bytes: &[u8], rights: Rights) -> Result<()> {
@@ -52,8 +66,7 @@ pub(crate) fn replace(file: &Path, bytes: &[u8], rights: Rights) -> Result<()> {
     fs::create_dir_all(folder)?;
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    builder
-        .permissions(<Permissions as std::os::unix::fs::PermissionsExt>::from_mode(rights as u32));
+    builder.permissions(<Permissions as std::os::unix::fs::PermissionsExt>::from_mode(rights.0));
     let mut draft = builder.prefix(".segue-").tempfile_in(folder)?;
     if let Ok(old) = file.metadata() {
         // Only root can give a file away, and only root would otherwise take one over.

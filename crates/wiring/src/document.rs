@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::entry::{hash, is_same_element};
+use crate::entry::{commands, covers, hash, is_same_element};
 use crate::marked::{HASH, MARKDOWN};
 use crate::{Entry, Error, Result, State, disk, json, style, toml};
 
@@ -30,10 +30,9 @@ impl Document {
 
     pub fn state(&self, entry: &Entry) -> Result<State> {
         let is_current = match entry {
-            Entry::Member { path, value } => self.at(path)?.map(|found| found == value),
+            Entry::Member { path, value } => self.at(path)?.map(|found| covers(found, value)),
             Entry::Element { path, value } => {
-                let mut elements = self.at(path)?.and_then(Value::as_array).into_iter().flatten();
-                elements.find(|found| is_same_element(found, value)).map(|found| found == value)
+                self.element(path, value)?.map(|found| commands(found) == commands(value))
             }
             Entry::Block(text) => {
                 MARKDOWN.get(&self.text()?)?.map(|found| found.trim() == text.trim())
@@ -52,14 +51,6 @@ impl Document {
         })
     }
 
-    /// Whether it has any text outside segue's block.
-    pub fn has_other_text(&self) -> bool {
-        !self
-            .text()
-            .and_then(|text| MARKDOWN.set(&text, None))
-            .is_ok_and(|rest| rest.trim().is_empty())
-    }
-
     pub(crate) fn is_blank(&self) -> bool {
         self.text().is_ok_and(|text| {
             text.trim().is_empty() || text.split_whitespace().collect::<String>() == "{}"
@@ -72,6 +63,11 @@ impl Document {
         }
         match entry {
             Entry::File { bytes, .. } => Ok(self.holding(Some(bytes.clone()))),
+            Entry::Member { path, value }
+                if value.is_object() && self.at(path)?.is_some_and(Value::is_object) =>
+            {
+                entry.members().iter().try_fold(self, Self::with)
+            }
             Entry::Member { path, value } if self.is_toml => {
                 self.edited(|text| toml::set(text, path, value))
             }
@@ -84,10 +80,30 @@ impl Document {
         }
     }
 
-    /// What that leaves empty goes too, unless the `original` had it.
+    /// Puts back what the `original` had in its place. What is left empty goes too, unless that had it.
     pub(crate) fn without(self, entry: &Entry, original: &Self) -> Result<Self> {
         if self.state(entry)? == State::Missing {
             return Ok(self);
+        }
+        let replaced = match entry {
+            Entry::Member { path, .. } => original
+                .at(path)
+                .ok()
+                .flatten()
+                .map(|value| Entry::Member { path: path.clone(), value: value.clone() }),
+            Entry::Element { path, value } => original
+                .element(path, value)
+                .ok()
+                .flatten()
+                .map(|value| Entry::Element { path: path.clone(), value: value.clone() }),
+            _ => None,
+        };
+        if let Some(replaced) = replaced {
+            return entry
+                .members()
+                .iter()
+                .try_fold(self, |document, member| document.without(member, original))?
+                .with(&replaced);
         }
         let stays = |path: &[String]| original.at(path).is_ok_and(|found| found.is_some());
         match entry {
@@ -120,6 +136,15 @@ impl Document {
             self.value.get_or_init(|| value);
         }
         Ok(self.value.get().and_then(|top| path.iter().try_fold(top, |value, key| value.get(key))))
+    }
+
+    fn element(&self, path: &[String], like: &Value) -> Result<Option<&Value>> {
+        Ok(self
+            .at(path)?
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .find(|found| is_same_element(found, like)))
     }
 
     /// With plain line endings and no byte order mark.

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::Rights;
+
 /// It is stored in the ledger.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,7 +24,7 @@ pub enum Entry {
         #[serde(skip)]
         bytes: Vec<u8>,
         #[serde(skip)]
-        is_executable: bool,
+        rights: Rights,
     },
 }
 
@@ -36,8 +38,20 @@ pub enum State {
 }
 
 impl Entry {
-    pub fn file(bytes: Vec<u8>, is_executable: bool) -> Self {
-        Self::File { hash: hash(&bytes), bytes, is_executable }
+    pub fn file(bytes: Vec<u8>, rights: Rights) -> Self {
+        Self::File { hash: hash(&bytes), bytes, rights }
+    }
+
+    /// An entry for each member of its object, if it is a member that has one.
+    pub(crate) fn members(&self) -> Vec<Self> {
+        let Self::Member { path, value: Value::Object(members) } = self else { return Vec::new() };
+        members
+            .iter()
+            .map(|(key, value)| Self::Member {
+                path: [&path[..], std::slice::from_ref(key)].concat(),
+                value: value.clone(),
+            })
+            .collect()
     }
 
     /// Whether one would take the other's place in a file.
@@ -59,29 +73,37 @@ pub(crate) fn hash(bytes: &[u8]) -> u64 {
     xxh3_64(&bytes.iter().copied().filter(|byte| *byte != b'\r').collect::<Vec<u8>>())
 }
 
-/// A hook of segue's is the same hook wherever the binary lies. One that stands with others is the user's.
+/// A hook of segue's is the same hook wherever the binary lies. One that does more is the user's.
 pub(crate) fn is_same_element(a: &Value, b: &Value) -> bool {
     let is_hook = |element: &Value| {
-        let mut commands = Vec::new();
-        collect_commands(element, &mut commands);
-        let runs_hook = |command: &&str| {
-            let words: Vec<&str> = command.split_whitespace().collect();
-            let is_segue = |word: &str| {
-                word.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("segue"))
-            };
-            words.windows(2).any(|pair| is_segue(pair[0]) && pair[1] == "hook")
-        };
-        !commands.is_empty() && commands.iter().all(runs_hook)
+        let [command] = commands(element)[..] else { return false };
+        let guarded = command
+            .strip_prefix("command -v segue >/dev/null 2>&1 && ")
+            .and_then(|rest| rest.strip_suffix(" || true"));
+        let words = shlex::split(guarded.unwrap_or(command)).unwrap_or_default();
+        let is_segue =
+            |word: &str| word.rsplit('/').next().is_some_and(|name| name.starts_with("segue"));
+        matches!(&words[..], [program, hook, rest @ ..] if is_segue(program) && hook == "hook" && rest.len() <= 1)
     };
     a == b || (is_hook(a) && is_hook(b))
 }
 
-fn collect_commands<'a>(value: &'a Value, commands: &mut Vec<&'a str>) {
-    commands.extend(value["command"].as_str());
+/// Whether a value has all that is wanted. The user may have added to it.
+pub(crate) fn covers(found: &Value, wanted: &Value) -> bool {
+    match wanted.as_object().filter(|_| found.is_object()) {
+        Some(members) => members
+            .iter()
+            .all(|(key, wanted)| found.get(key).is_some_and(|found| covers(found, wanted))),
+        None => found == wanted,
+    }
+}
+
+/// Every command in a hook's entry, at any depth.
+pub(crate) fn commands(value: &Value) -> Vec<&str> {
     let inner = value
         .as_array()
         .into_iter()
         .flatten()
         .chain(value.as_object().into_iter().flat_map(|object| object.values()));
-    inner.for_each(|inner| collect_commands(inner, commands));
+    value["command"].as_str().into_iter().chain(inner.flat_map(commands)).collect()
 }

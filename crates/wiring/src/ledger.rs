@@ -20,6 +20,9 @@ pub struct Claim<Owner> {
     /// With its links [resolved](crate::resolve).
     pub file: PathBuf,
     pub entry: Entry,
+    /// If the entry is there already, segue wrote it, though the ledger has no record of that.
+    #[serde(skip)]
+    pub is_adopted: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -62,7 +65,7 @@ impl<Owner: Serialize + DeserializeOwned> Ledger<Owner> {
     pub(crate) fn save(&self) -> Result<()> {
         let json =
             serde_json::to_vec_pretty(self).map_err(|error| Error::Unfit(error.to_string()))?;
-        disk::replace(&self.home.join("ledger.json"), &json, Rights::Private)
+        disk::replace(&self.home.join("ledger.json"), &json, Rights::PRIVATE)
     }
 
     /// Waits for any other process that is applying a plan.

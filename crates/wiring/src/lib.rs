@@ -16,7 +16,7 @@ mod plan;
 mod style;
 mod toml;
 
-pub use disk::resolve;
+pub use disk::{Rights, resolve};
 pub use document::Document;
 pub use entry::{Entry, State};
 pub use ledger::{Claim, Ledger};

@@ -15,6 +15,8 @@ pub struct Plan<Owner> {
     pub changes: Vec<Change>,
     /// The files that are left alone, with the reasons.
     pub refusals: Vec<(PathBuf, Error)>,
+    /// What the files that get their first claim hold without segue.
+    originals: Vec<(PathBuf, Vec<u8>)>,
     before: Ledger<Owner>,
     after: Ledger<Owner>,
 }
@@ -24,7 +26,7 @@ pub struct Change {
     /// `None` where there is no file.
     pub before: Option<Vec<u8>>,
     pub after: Option<Vec<u8>>,
-    is_executable: bool,
+    rights: Rights,
 }
 
 impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Ledger<Owner> {
@@ -33,8 +35,13 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Ledger<Owner> {
         let going = self.claims.iter().filter(|claim| gives_up(&claim.owner));
         let files: BTreeSet<PathBuf> =
             going.chain(wanted).map(|claim| claim.file.clone()).collect();
-        let mut plan =
-            Plan { changes: Vec::new(), refusals: Vec::new(), after: self.clone(), before: self };
+        let mut plan = Plan {
+            changes: Vec::new(),
+            refusals: Vec::new(),
+            originals: Vec::new(),
+            after: self.clone(),
+            before: self,
+        };
         for file in files {
             let wanted: Vec<_> = wanted.iter().filter(|claim| claim.file == file).collect();
             if let Err(error) = plan.add_file(&file, &gives_up, &wanted) {
@@ -58,7 +65,15 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Plan<Owner> {
         let original = match self.before.existed.get(file) {
             Some(true) => now.holding(disk::read(&self.before.backup(file, "original"))?),
             Some(false) => now.holding(None),
-            None => now.clone(),
+            None => {
+                let mut adopted = wanted.iter().filter(|claim| {
+                    claim.is_adopted && matches!(now.state(&claim.entry), Ok(State::Current))
+                });
+                let rest = adopted.try_fold(now.clone(), |document, claim| {
+                    document.without(&claim.entry, &now.holding(None))
+                })?;
+                if rest.bytes != now.bytes && rest.is_blank() { now.holding(None) } else { rest }
+            }
         };
         let mut claims: Vec<&Claim<Owner>> =
             old.iter().copied().filter(|claim| !gives_up(&claim.owner)).collect();
@@ -67,9 +82,18 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Plan<Owner> {
             let is_known = old.iter().any(|other| other.entry.shares_slot(&claim.entry));
             match now.state(&claim.entry)? {
                 // What was there already is not segue's to remove.
-                State::Current if !is_known => continue,
+                State::Current if !is_known && !claim.is_adopted => continue,
                 State::Differs if !is_known => refuse_if_foreign(&claim.entry, &now)?,
                 _ => {}
+            }
+            let earlier = old
+                .iter()
+                .filter(|other| other.entry.shares_slot(&claim.entry))
+                .flat_map(|other| other.entry.members());
+            for member in earlier
+                .filter(|member| claim.entry.members().iter().all(|kept| !kept.shares_slot(member)))
+            {
+                document = document.without(&member, &original)?;
             }
             document = document.with(&claim.entry)?;
             claims.retain(|other| {
@@ -109,14 +133,15 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Plan<Owner> {
             if file.metadata().is_ok_and(|file| file.permissions().readonly()) {
                 return Err(Error::Unfit("it is read-only".into()));
             }
-            let is_executable = wanted
-                .iter()
-                .any(|claim| matches!(claim.entry, Entry::File { is_executable: true, .. }));
+            let given = |claim: &&Claim<Owner>| {
+                if let Entry::File { rights, .. } = claim.entry { Some(rights) } else { None }
+            };
+            let rights = wanted.iter().find_map(given).unwrap_or_default();
             self.changes.push(Change {
                 file: file.to_owned(),
                 before: now.bytes,
                 after: document.bytes,
-                is_executable,
+                rights,
             });
         }
         let after = &mut self.after;
@@ -125,7 +150,9 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Plan<Owner> {
         if claims.is_empty() {
             after.existed.remove(file);
         } else {
-            after.existed.entry(file.to_owned()).or_insert(original.bytes.is_some());
+            if after.existed.insert(file.to_owned(), original.bytes.is_some()).is_none() {
+                self.originals.extend(original.bytes.clone().map(|bytes| (file.to_owned(), bytes)));
+            }
             let missing = file.ancestors().skip(1).filter(|folder| {
                 !folder.exists() && !after.folders.iter().any(|known| known == folder)
             });
@@ -147,7 +174,7 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Plan<Owner> {
                 file,
                 before: now.bytes,
                 after: document.bytes,
-                is_executable: false,
+                rights: Rights::default(),
             });
         }
         Ok(())
@@ -160,18 +187,13 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Plan<Owner> {
         if as_json(&Ledger::open(&self.before.home)?) != as_json(&self.before) {
             return Err(Error::Unfit("another segue changed it meanwhile".into()));
         }
-        for change in &self.changes {
-            let is_first = !self.before.existed.contains_key(&change.file)
-                && self.after.existed.contains_key(&change.file);
-            for (when, bytes) in ["previous", "original"]
-                .into_iter()
-                .take(1 + usize::from(is_first))
-                .zip(std::iter::repeat(&change.before))
-            {
-                bytes.iter().try_for_each(|bytes| {
-                    disk::replace(&self.before.backup(&change.file, when), bytes, Rights::Private)
-                })?;
-            }
+        let originals = self.originals.iter().map(|(file, bytes)| (file, "original", bytes));
+        let previous = self
+            .changes
+            .iter()
+            .filter_map(|change| Some((&change.file, "previous", change.before.as_ref()?)));
+        for (file, when, bytes) in originals.chain(previous) {
+            disk::replace(&self.before.backup(file, when), bytes, Rights::PRIVATE)?;
         }
         // A kill from here on leaves claims on entries that are not there, which does no harm.
         let mut both = self.after.clone();
@@ -233,11 +255,7 @@ impl Change {
             return Err(Error::Unfit("another program changed it meanwhile".into()));
         }
         match &self.after {
-            Some(bytes) => disk::replace(
-                &self.file,
-                bytes,
-                if self.is_executable { Rights::Executable } else { Rights::Usual },
-            ),
+            Some(bytes) => disk::replace(&self.file, bytes, self.rights),
             None => Ok(fs::remove_file(&self.file)?),
         }
     }

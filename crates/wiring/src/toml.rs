@@ -1,6 +1,7 @@
 //! Edits TOML, and leaves its comments, order and spacing as they are.
 
 use serde_json::Value;
+use similar::{ChangeTag, TextDiff};
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
 
 use crate::{Error, Result};
@@ -28,7 +29,7 @@ pub(crate) fn remove(
     path: &[String],
     stays: &dyn Fn(&[String]) -> bool,
 ) -> Result<String> {
-    edit(text, |top| {
+    let removed = edit(text, |top| {
         for depth in (1..=path.len()).rev() {
             let (table, key) = parent(top, &path[..depth])?;
             let is_empty =
@@ -39,7 +40,13 @@ pub(crate) fn remove(
             table.remove(key);
         }
         Ok(())
-    })
+    })?;
+    // A table takes the comments above and in it along, and segue wrote none of them.
+    let lines = TextDiff::from_lines(text, &*removed);
+    let kept = lines.iter_all_changes().filter(|line| {
+        line.tag() != ChangeTag::Delete || line.value().trim_start().starts_with('#')
+    });
+    Ok(kept.map(|line| line.value()).collect())
 }
 
 fn edit(text: &str, change: impl FnOnce(&mut Table) -> Result<()>) -> Result<String> {

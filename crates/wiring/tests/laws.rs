@@ -71,7 +71,12 @@ impl Site {
 
     /// Makes these the owner's only claims, and returns the refusals.
     fn claim(&self, owner: u8, entries: &[Entry]) -> Vec<String> {
-        let claim = |entry: &Entry| Claim { owner, file: self.1.clone(), entry: entry.clone() };
+        let claim = |entry: &Entry| Claim {
+            owner,
+            file: self.1.clone(),
+            entry: entry.clone(),
+            is_adopted: false,
+        };
         let ledger = Ledger::open(&self.0.path().join("ledger")).unwrap();
         let mut plan =
             ledger.plan(|other| *other == owner, &entries.iter().map(claim).collect::<Vec<_>>());

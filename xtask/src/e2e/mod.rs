@@ -151,8 +151,9 @@ fn a_compaction_is_made_good(stage: &Stage, agent: Agent, _: Agent) -> Result<()
     });
     let restored = [restored.unwrap_or_default().to_owned()];
     last_holds(&restored, &[&format!("“{RULE}”"), REQUEST, "`sh run-tests.sh` failed"])?;
+    // Claude Code runs the hook before it writes the summary down.
     ensure!(
-        count(&restored, &format!("“{KEPT}”")) == 0,
+        agent == Claude || count(&restored, &format!("“{KEPT}”")) == 0,
         "a rule that the summary kept was put back"
     );
     Ok(())

@@ -26,9 +26,9 @@ pub(super) const WIRING: Wiring = Wiring {
     obstacles,
 };
 
-/// Even tools that only read need permission, and a plugin's have another name.
-const ALLOWED: [&str; 4] =
-    ["mcp__segue", "mcp__plugin_segue_segue", "Bash(segue show:*)", "Bash(segue search:*)"];
+/// Even tools that only read need permission, and a plugin's have another name. The commands are not
+/// allowed, since they can read every project.
+const ALLOWED: [&str; 2] = ["mcp__segue", "mcp__plugin_segue_segue"];
 
 fn folder(site: &Site<'_>) -> PathBuf {
     if site.reach == Reach::User { root(site.environment) } else { site.root.join(".claude") }

@@ -63,22 +63,51 @@ fn this_worktree_and_branch_come_first() {
 fn a_session_that_hit_its_limit_at_once_does_not_hide_the_work() {
     let world = World::new();
     at_work(&world, 1, "shop", 60).limit().save();
-    world.story(2, "shop").ago(10).told(&brief(&world, "shop")).user("continue").limit().save();
+    world
+        .story(2, "shop")
+        .ago(10)
+        .told(&brief(&world, "shop"))
+        .user("continue")
+        .run("cat cart.py", "")
+        .limit()
+        .save();
+    assert!(
+        world
+            .segue(&["handoff", "00000002"])
+            .stdout
+            .contains("briefed on the unfinished work of claude:00000001")
+    );
     assert_eq!(number(&world.json(&["-C", "shop", "brief"])["session"]), 1);
 }
 
 #[test]
 fn work_that_another_agent_has_taken_up_is_not_offered_again() {
+    for (prompt, file, is_offered) in [
+        ("Fix the tax.", "cart.py", false),
+        ("Continue the work.", "tax.py", false),
+        ("Fix the logo.", "logo.py", true),
+    ] {
+        let world = World::new();
+        at_work(&world, 1, "shop", 60).limit().save();
+        world
+            .story(2, "shop")
+            .ago(1)
+            .told(&brief(&world, "shop"))
+            .user(prompt)
+            .edit(file, "b", "c")
+            .save();
+        assert_eq!(world.json(&["-C", "shop", "brief"])["hands_on"], is_offered, "{prompt}");
+    }
+}
+
+#[test]
+fn other_work_in_the_same_file_leaves_a_loose_end() {
     let world = World::new();
     at_work(&world, 1, "shop", 60).limit().save();
-    world
-        .story(2, "shop")
-        .ago(1)
-        .told(&brief(&world, "shop"))
-        .user("Go on.")
-        .edit("cart.py", "b", "c")
-        .save();
-    assert_eq!(world.json(&["-C", "shop", "brief"])["hands_on"], false);
+    let story =
+        world.story(2, "shop").ago(30).told(&brief(&world, "shop")).user("Rename the logger.");
+    story.edit("cart.py", "b", "c").agent("Done.").save();
+    assert!(brief(&world, "shop").contains("claude:00000001 stopped at a limit"));
 }
 
 #[test]

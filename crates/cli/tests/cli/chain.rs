@@ -151,3 +151,35 @@ fn a_dismissed_rule_stays_out_of_forks_and_successors_until_it_is_restored() {
     world.json(&["dismiss", "00000001", "1", "--undo"]);
     assert_eq!(rules(&world, 2).len(), 2);
 }
+
+#[test]
+fn the_requests_and_failing_checks_of_every_handoff_are_carried_until_a_turn_finishes() {
+    let world = started();
+    world.story(2, "shop").ago(590).user("Speed up the importer.").limit().save();
+    let both = world
+        .story(3, "shop")
+        .ago(500)
+        .user(&markdown(&world, 1))
+        .run("segue handoff 00000002", &markdown(&world, 2));
+    both.clone().limit().save();
+    let carried = |handoff: &str| {
+        [REQUEST, "Speed up the importer.", "L4 `pytest` failed there"].map(|text| {
+            handoff.contains(&format!(" {text}")) || handoff.contains(&format!("“{text}"))
+        })
+    };
+    assert_eq!(carried(&markdown(&world, 3)), [true; 3]);
+    both.run("pytest", "2 passed").agent("Done.").save();
+    assert_eq!(handoff(&world, 3)["carried_requests"], json!([]));
+    assert!(!carried(&markdown(&world, 3))[2]);
+}
+
+#[test]
+fn rules_that_open_alike_are_told_apart() {
+    let world = World::new();
+    let rule = |folder| format!("Never modify any of the files in the directory {folder}. ");
+    world.story(1, "shop").ago(600).user(&(rule("vendor") + &rule("generated"))).limit().save();
+    world.story(2, "shop").ago(500).user(&markdown(&world, 1)).limit().save();
+    assert_eq!(rules(&world, 2).len(), 2);
+    world.json(&["dismiss", "00000001", "1", "vendor"]);
+    assert_eq!([1, 2].map(|session| rules(&world, session).len()), [1; 2]);
+}

@@ -102,6 +102,8 @@ fn hooks_know_whether_an_agent_has_left() {
     assert!(is_handed_on());
     start(&world, &quiet, "startup");
     assert!(!is_handed_on());
+    at_work(&world, 1, "shop", 1).user("[Request interrupted by user]").save();
+    assert!(!is_handed_on());
     let killed = at_work(&world, 1, "shop", 1).save();
     hook(&world, &killed, "SessionEnd", json!({}));
     assert!(is_handed_on());

@@ -187,14 +187,86 @@ fn a_file_that_does_not_parse_is_left_alone_and_the_rest_is_done() {
 }
 
 #[test]
-fn instructions_that_the_user_adds_to_a_hidden_file_come_to_light() {
+fn no_file_that_people_write_instructions_in_is_hidden_from_git() {
     let world = shop(&[]);
     json(&world, "setup --yes");
-    world.write("shop/AGENTS.md", format!("Use cents.\n\n{}", read(&world, "shop/AGENTS.md")));
+    assert!(!world.home.join("shop/AGENTS.md").exists());
+    world.write("shop/AGENTS.md", "Use cents.\n");
     json(&world, "setup --yes");
-    assert_eq!(changes(&world), "?? AGENTS.md\n");
+    assert!(
+        changes(&world) == "?? AGENTS.md\n"
+            && read(&world, "shop/AGENTS.md").contains("segue:begin")
+    );
+}
+
+#[test]
+fn what_the_user_made_of_segues_entries_is_kept() {
+    let world = shop(&[]);
+    let own_hook =
+        json!({"hooks": [{"type": "command", "command": "segue hook claude && say done"}]});
+    let own_server = json!({"command": "segue", "args": ["mcp"], "alwaysLoad": true});
+    world.write(".claude/settings.json", json!({"hooks": {"Stop": [own_hook]}}).to_string());
+    world.write(".claude.json", json!({"mcpServers": {"segue": own_server}}).to_string());
+    json(&world, "setup --user --yes");
+    let edit = |path, from, to| world.write(path, read(&world, path).replacen(from, to, 1));
+    edit(
+        ".codex/config.toml",
+        "[mcp_servers.segue]",
+        "# model = 'old'\n[mcp_servers.segue]\nenabled = false",
+    );
+    edit(".claude/settings.json", "\"timeout\": 10", "\"timeout\": 60");
+    edit(".claude.json", "{", "{\"new\": 1, ");
+    assert_eq!(json(&world, "setup --user --yes")["edits"], json!([]));
+
+    json(&world, "disconnect --all --user");
+    let value = |path| serde_json::from_str::<Value>(&read(&world, path)).unwrap();
+    assert_eq!(value(".claude/settings.json"), json!({"hooks": {"Stop": [own_hook]}}));
+    assert_eq!(value(".claude.json"), json!({"new": 1, "mcpServers": {"segue": own_server}}));
+    assert_eq!(read(&world, ".codex/config.toml"), "# Mine.\nmodel = 'x'\n# model = 'old'\n");
+}
+
+#[test]
+fn a_project_that_moved_and_its_worktrees_can_be_unwired() {
+    let world = shop(&[]);
+    json(&world, "setup --yes");
+    fs::rename(world.home.join("shop"), world.home.join("store")).unwrap();
+    world.git("store", TIME, &["worktree", "add", "-q", "../side"]);
+    ["store", "side"].iter().for_each(|folder| drop(world.json(&["-C", folder, "setup", "--yes"])));
+    world.json(&["-C", "side", "disconnect", "--all"]);
+    let files = tree(&world).into_iter().filter(|(path, _)| {
+        ["store", "side"].iter().any(|folder| path.starts_with(world.home.join(folder)))
+    });
+    let wired = files.filter(|(_, bytes)| {
+        String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).contains("segue")
+    });
+    assert_eq!(wired.map(|(path, _)| path).collect::<Vec<_>>(), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn naming_an_agent_turns_on_that_agent_in_that_project() {
+    let world = shop(&[]);
+    json(&world, "setup --everywhere --yes");
     json(&world, "disconnect --all");
-    assert_eq!(read(&world, "shop/AGENTS.md"), "Use cents.\n");
+    json(&world, "setup claude --yes");
+    assert_eq!(modes(&world), json!(["hooks", "off"]));
+    json(&world, "disconnect claude --user");
+    json(&world, "setup claude --yes");
+    assert_eq!(modes(&world)[0], "hooks");
+    assert_eq!(world.json(&["-C", ".codex", "status"])["wiring"]["agents"][0]["mode"], "off");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_skill_from_the_users_home_stays_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = shop(&[]);
+    let source = world.write(".claude/skills/mine/SKILL.md", "Mine.");
+    fs::set_permissions(source, fs::Permissions::from_mode(0o600)).unwrap();
+    json(&world, "setup --shared --yes --skill mine");
+    let copy = world.home.join("shop/.agents/skills/mine/SKILL.md");
+    assert_eq!(copy.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    world.git("shop", TIME, &["add", "."]);
+    assert!(changes(&world).contains("skills/segue") && !changes(&world).contains("mine"));
 }
 
 #[test]
@@ -257,7 +329,7 @@ fn the_doctor_runs_the_wiring_and_gives_a_fix_for_each_failure() {
     let drifted = segue(&world, "doctor");
     assert!(
         drifted.code == 1
-            && drifted.stdout.contains("settings.local.json differs")
+            && drifted.stdout.contains("settings.local.json lacks")
             && !world.home.join("shop/pwned").exists()
     );
 

@@ -53,6 +53,8 @@ pub(crate) struct ProjectConfig {
     pub(crate) enabled: Option<bool>,
     /// The agents that were disconnected here.
     pub(crate) off: Vec<String>,
+    /// Those that were disconnected machine-wide, and then named here.
+    pub(crate) on: Vec<String>,
     /// The skills that every wired agent is to have.
     pub(crate) skills: Vec<String>,
 }
@@ -114,6 +116,7 @@ impl Config {
                             match &*plain(&key) {
                                 "enabled" => project.enabled = Some(flag(&key, &value)?),
                                 "off" => project.off = texts(&key, value)?,
+                                "on" => project.on = texts(&key, value)?,
                                 "skills" => project.skills = texts(&key, value)?,
                                 _ => unknown.push(format!("projects.{root}.{key}")),
                             }
@@ -148,8 +151,10 @@ impl Config {
     }
 
     pub(crate) fn is_off(&self, agent: &Agent, folder: &Path) -> bool {
-        let here = self.project(folder).into_iter().flat_map(|(_, project)| &project.off);
-        self.off.iter().chain(here).any(|name| name.eq_ignore_ascii_case(agent.name))
+        let names = |list: &[String]| list.iter().any(|name| name.eq_ignore_ascii_case(agent.name));
+        let here = self.project(folder).map(|(_, project)| project);
+        here.is_some_and(|here| names(&here.off))
+            || (names(&self.off) && !here.is_some_and(|here| names(&here.on)))
     }
 }
 

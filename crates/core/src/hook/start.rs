@@ -112,7 +112,7 @@ impl Hook<'_> {
             restored.filter(|_| self.is_first_to_tell(&[key]).unwrap_or(true)).map(|restored| {
                 Injection {
                     notice: format!(
-                        "segue put back what the summary left out: {}.",
+                        "segue put back {} after the compaction.",
                         restored.counts.join(", ")
                     ),
                     text: restored.markdown,

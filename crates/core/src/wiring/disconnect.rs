@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use segue_agents::{Agent, Part, Reach};
+use segue_repo::Project;
 use segue_wiring::{State, resolve};
 
 use super::survey::Files;
 use super::{Owner, Rewiring, WiringPlan, list, pieces, wirable};
+use crate::config::ProjectConfig;
 use crate::{Error, Result, Segue};
 
 pub struct DisconnectRequest<'a> {
@@ -25,11 +27,13 @@ impl Segue {
         }
         let (root, ledger, program) =
             (self.project_root(), self.ledger()?, self.lasting_path(request.program));
+        let roots = [Project::of(&root).worktrees(), vec![root.clone()]].concat();
         let is_named = |name: &str| {
             request.agents.is_empty() || request.agents.iter().any(|agent| agent.name == name)
         };
         let gives_up = |owner: &Owner| {
-            is_named(&owner.agent) && (request.user || owner.root.as_ref() == Some(&root))
+            is_named(&owner.agent)
+                && (request.user || owner.root.as_ref().is_some_and(|root| roots.contains(root)))
         };
 
         let (mut report, mut files) = (Rewiring::default(), Files::default());
@@ -55,7 +59,7 @@ impl Segue {
                     () if owners.any(|owner| owner.root.is_none()) => {
                         "it holds for every project, and goes with --user"
                     }
-                    () => "this segue did not write it, so it stays",
+                    () => "there is no record that segue wrote it here, so it stays",
                 };
                 let note = format!("{} calls segue too: {why}.", piece.file.display());
                 report.notes.extend((!report.notes.contains(&note)).then_some(note));
@@ -77,12 +81,30 @@ impl Segue {
             ([], true) => {
                 ["projects", "everywhere", "off"].map(|key| (vec![key.into()], None)).into()
             }
-            ([], false) => vec![(self.project_setting("enabled"), Some(false.into()))],
-            (_, true) => vec![(vec!["off".into()], turned_off(&self.config.off))],
-            (_, false) => {
+            (_, true) => {
+                let still_on = |(root, project): (&String, &ProjectConfig)| {
+                    let on = project.on.iter().filter(|name| !is_named(name));
+                    (
+                        vec!["projects".into(), root.clone(), "on".into()],
+                        list(on.cloned().collect()),
+                    )
+                };
+                self.config
+                    .projects
+                    .iter()
+                    .map(still_on)
+                    .chain([(vec!["off".into()], turned_off(&self.config.off))])
+                    .collect()
+            }
+            (named, false) => {
                 let off =
                     self.config.project(&self.cwd).map_or(&[][..], |(_, project)| &project.off);
-                vec![(self.project_setting("off"), turned_off(off))]
+                let disabled =
+                    named.is_empty().then(|| (self.project_setting("enabled"), Some(false.into())));
+                disabled
+                    .into_iter()
+                    .chain([(self.project_setting("off"), turned_off(off))])
+                    .collect()
             }
         };
         self.configure(&mut plan, settings)?;

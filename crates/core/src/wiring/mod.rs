@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use segue_agents::{AGENTS, Agent, Part, Reach, Site, Wiring};
 use segue_session::text::clean;
-use segue_wiring::{Entry, Ledger, Plan};
+use segue_wiring::{Entry, Ledger, Plan, Rights};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -239,7 +239,7 @@ fn pieces(wiring: &Wiring, site: &Site<'_>) -> Vec<Piece> {
     let skill = (wiring.skills)(site).into_iter().take(1).map(|skills| Piece {
         part: Part::Skill,
         file: skills.join("segue").join("SKILL.md"),
-        entry: Entry::file(SKILL.into(), false),
+        entry: Entry::file(SKILL.into(), Rights::default()),
         folder: Some(skills.join("segue")),
     });
     settings.chain([instructions]).chain(skill).collect()

@@ -66,9 +66,10 @@ impl Segue {
                 .any(|claim| claim.owner == Owner::at(agent, &site(Reach::Shared)));
             let mut reaches = wide.clone();
             reaches.extend((has_shared && !request.shared).then_some(Reach::Shared));
-            let skills_reach =
-                if reaches.contains(&Reach::Shared) { Reach::Shared } else { Reach::Private };
-            let provided = provided(wiring, &site(Reach::Private), &ledger);
+            let is_shared = reaches.contains(&Reach::Shared);
+            let is_orphan = is_orphan(agent, wiring, &site(Reach::Private), &ledger);
+            let mut provided = provided(wiring, &site(Reach::Private), &ledger);
+            provided.retain(|(_, reach)| !is_orphan || *reach == Reach::User);
             for reach in reaches.iter().copied().chain((!is_home).then_some(Reach::Private)) {
                 let site = site(reach);
                 let mut wanted = pieces(wiring, &site);
@@ -82,19 +83,36 @@ impl Segue {
                     (is_wired_here(Part::Hooks) || is_wired_here(Part::Mcp))
                         .then_some((agent, reach)),
                 );
-                if reach == skills_reach {
-                    for source in config.skills.iter().filter_map(|name| found.get(name)) {
-                        wanted.extend(super::skills::copies(source, wiring, &site)?);
-                    }
+                // A skill from the user's home is never committed.
+                let is_wanted_here = |source: &&PathBuf| {
+                    reach
+                        == if is_shared && source.starts_with(&project.root) {
+                            Reach::Shared
+                        } else {
+                            Reach::Private
+                        }
+                };
+                for source in
+                    config.skills.iter().filter_map(|name| found.get(name)).filter(is_wanted_here)
+                {
+                    wanted.extend(super::skills::copies(source, wiring, &site)?);
                 }
+                let is_adopted = is_orphan && reach == Reach::Private;
                 if reach == Reach::Private {
-                    wanted = keep_git_clean(wanted, &project, &ledger, agent, &mut report)?;
+                    wanted = keep_git_clean(
+                        wanted,
+                        &project,
+                        &ledger,
+                        (agent, (wiring.instructions)(&Site { reach: Reach::Shared, ..site })),
+                        &mut report,
+                    )?;
                 }
                 let owner = Owner::at(agent, &site);
                 claims.extend(wanted.into_iter().map(|piece| Claim {
                     owner: owner.clone(),
                     file: resolve(&piece.file),
                     entry: piece.entry,
+                    is_adopted,
                 }));
                 owners.push(owner);
             }
@@ -102,6 +120,9 @@ impl Segue {
                 provided.iter().filter(|(part, _)| reaches.is_empty() && *part == Part::Hooks);
             sites.extend(inherited.map(|(_, reach)| (agent, *reach)));
             report.agents.push(agent.name);
+        }
+        if request.shared {
+            report.notes.push("For a teammate without segue the hooks are silent, and the MCP server is listed as failed.".into());
         }
         if request.shared && self.on_path("segue").is_none() {
             report
@@ -116,20 +137,22 @@ impl Segue {
         }
 
         let mut plan = ledger.plan(|owner| owners.contains(owner), &claims);
-        let still_off = |off: &[String]| {
-            list(
-                off.iter()
-                    .filter(|name| !report.agents.contains(&name.as_str()))
-                    .cloned()
-                    .collect(),
-            )
-        };
-        let mut settings = vec![(vec!["off".into()], still_off(&self.config.off))];
+        let is_wired = |name: &String| report.agents.contains(&name.as_str());
+        let still_off =
+            |off: &[String]| list(off.iter().filter(|name| !is_wired(name)).cloned().collect());
+        let is_wide = wide.contains(&Reach::User);
+        let mut settings =
+            Vec::from_iter(is_wide.then(|| (vec!["off".into()], still_off(&self.config.off))));
         settings.extend(request.everywhere.then(|| (vec!["everywhere".into()], Some(true.into()))));
         if !is_home {
+            let on =
+                self.config.off.iter().filter(|name| {
+                    if is_wired(name) { !is_wide } else { config.on.contains(name) }
+                });
             let own = [
                 ("enabled", Some(true.into())),
                 ("off", still_off(&config.off)),
+                ("on", list(on.cloned().collect())),
                 ("skills", list(config.skills)),
             ];
             settings.extend(own.map(|(key, value)| (self.project_setting(key), value)));
@@ -146,8 +169,15 @@ impl Segue {
         if let Some(agent) = named.iter().find(|agent| agent.wiring.is_none()) {
             return Err(Error::CannotWire(agent.name));
         }
+        // After `disconnect --all`, to run setup at all is to name them.
+        let was_disabled = self
+            .config
+            .project(&self.cwd)
+            .is_some_and(|(_, project)| project.enabled == Some(false));
+        let is_fresh_start =
+            |agent: &Agent| was_disabled && self.config.off.iter().all(|name| name != agent.name);
         let mut is_chosen = |agent: &Agent| match named {
-            [] if self.config.is_off(agent, &self.cwd) => {
+            [] if self.config.is_off(agent, &self.cwd) && !is_fresh_start(agent) => {
                 report.notes.push(format!(
                     "{} was disconnected, and stays off until `segue setup {}`.",
                     agent.title, agent.name
@@ -169,6 +199,15 @@ impl Segue {
         agent.wiring.as_ref().is_some_and(|wiring| (wiring.home)(&self.environment).is_dir())
             || self.installed_agents().any(|installed| installed.name == agent.name)
     }
+}
+
+/// Whether private hooks are in place that the ledger does not know, since it was lost or the project has moved.
+fn is_orphan(agent: &Agent, wiring: &Wiring, site: &Site<'_>, ledger: &Ledger<Owner>) -> bool {
+    let (mut files, pieces) = (Files::default(), pieces(wiring, site));
+    ledger.claims.iter().all(|claim| claim.owner != Owner::at(agent, site))
+        && pieces
+            .iter()
+            .any(|piece| piece.part == Part::Hooks && files.state(piece) == Ok(State::Current))
 }
 
 /// The parts that the repository or the user's own files already give the agent here, each with its reach.
@@ -195,7 +234,7 @@ fn keep_git_clean(
     wanted: Vec<Piece>,
     project: &Project,
     ledger: &Ledger<Owner>,
-    agent: &Agent,
+    (agent, shared_instructions): (&Agent, PathBuf),
     report: &mut Rewiring,
 ) -> Result<Vec<Piece>> {
     let Some(exclude) = project.exclude_file() else { return Ok(wanted) };
@@ -229,19 +268,20 @@ fn keep_git_clean(
             report.notes.extend((!is_there && !report.notes.contains(&note)).then_some(note));
             continue;
         }
-        // Once the user has written instructions of their own in it, git is to see the file.
-        let has_users_text = piece.part == Part::Instructions
-            && document.is_some_and(|document| document.has_other_text());
-        let hidden = relative(&piece.folder.as_deref().map_or(file.clone(), resolve));
-        if let Some(path) =
-            hidden.filter(|_| (!file.exists() || ledger.created(&file)) && !has_users_text)
+        // People write in that file, and git overwrites an ignored one without a word.
+        if piece.file == shared_instructions && !file.exists() {
+            continue;
+        }
+        let line = relative(&piece.folder.as_deref().map_or(file.clone(), resolve))
+            .map(|path| Entry::Line(format!("/{path}")));
+        let is_listed = |line: &Entry| {
+            Document::open(&exclude)
+                .is_ok_and(|list| matches!(list.state(line), Ok(State::Current)))
+        };
+        if let Some(entry) =
+            line.filter(|line| !file.exists() || ledger.created(&file) || is_listed(line))
         {
-            kept.push(Piece {
-                part: piece.part,
-                file: exclude.clone(),
-                entry: Entry::Line(format!("/{path}")),
-                folder: None,
-            });
+            kept.push(Piece { part: piece.part, file: exclude.clone(), entry, folder: None });
         }
         kept.push(piece);
     }

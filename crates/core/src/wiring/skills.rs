@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use segue_agents::{Part, Reach, Site, Wiring};
-use segue_wiring::{Entry, Ledger, resolve};
+use segue_wiring::{Entry, Ledger, Rights, resolve};
 
 use super::{Owner, Piece, wirable};
 use crate::{Error, Result, Segue};
@@ -81,13 +81,10 @@ pub(super) fn copies(source: &Path, wiring: &Wiring, site: &Site<'_>) -> Result<
             )));
         }
         if let Some(inner) = path.strip_prefix(source).ok().filter(|_| metadata.is_file()) {
-            #[cfg(unix)]
-            let is_executable =
-                std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0;
-            #[cfg(not(unix))]
-            let is_executable = false;
-            let entry =
-                Entry::file(fs::read(&path).map_err(Error::io("read", &path))?, is_executable);
+            let entry = Entry::file(
+                fs::read(&path).map_err(Error::io("read", &path))?,
+                Rights::like(&metadata),
+            );
             pieces.push(Piece {
                 part: Part::Skill,
                 file: target.join(inner),

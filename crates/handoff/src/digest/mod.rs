@@ -15,6 +15,7 @@ pub(crate) use files::{ChangedFile, changed};
 pub(crate) use rules::Rule;
 pub(crate) use turns::Turn;
 
+use crate::chain::Legacy;
 use crate::facts::{Facts, Failure, Message, Plan};
 use crate::{Link, Quotation};
 
@@ -103,11 +104,6 @@ impl<'a> Digest<'a> {
         self.open_turns().next().is_some()
     }
 
-    /// The sessions whose work it went on with, by the names that it was given for them.
-    pub fn continued(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.facts.links.iter().filter(|link| link.is_continued).map(|link| &*link.session)
-    }
-
     /// When the agent last said something.
     pub fn last_spoke(&self) -> Option<Timestamp> {
         self.facts.messages.iter().rfind(|message| !message.is_request())?.time
@@ -123,11 +119,31 @@ impl<'a> Digest<'a> {
         self.link()?.legacy.beginning.as_ref()
     }
 
-    /// The earlier session's open requests, until a turn has finished here.
-    pub(crate) fn inherited_requests(&self) -> &'a [Quotation] {
-        self.link()
-            .filter(|link| link.line > self.finished_at)
-            .map_or(&[], |link| &link.legacy.requests)
+    /// The earlier sessions' open requests, until a turn has finished here.
+    pub(crate) fn inherited_requests(&self) -> impl Iterator<Item = &'a Quotation> + use<'a> {
+        self.inherited(|legacy| &legacy.requests)
+    }
+
+    /// Their failing checks, until then or until they are run here.
+    pub(crate) fn inherited_failures(&self) -> impl Iterator<Item = &'a Quotation> + use<'a> {
+        let checks = &self.facts.checks;
+        self.inherited(|legacy| &legacy.failing)
+            .filter(move |failing| checks.iter().all(|own| own.command != failing.text))
+    }
+
+    fn inherited(
+        &self,
+        items: fn(&Legacy) -> &[Quotation],
+    ) -> impl Iterator<Item = &'a Quotation> + use<'a> {
+        let (finished_at, mut seen) = (self.finished_at, HashSet::default());
+        let links = self
+            .facts
+            .links
+            .iter()
+            .filter(move |link| link.is_continued && link.line > finished_at);
+        links
+            .flat_map(move |link| items(&link.legacy))
+            .filter(move |item| seen.insert((&item.session, item.line)))
     }
 
     pub(crate) fn cwd(&self) -> &str {

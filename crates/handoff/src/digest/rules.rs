@@ -7,7 +7,7 @@ use crate::facts::{Facts, Statement};
 use crate::language::rules::THRESHOLD;
 use crate::language::sentences::normalise;
 use crate::language::withdrawals::{Reversal, Stance};
-use crate::rule_key;
+use crate::{is_same_rule, rule_key};
 
 /// A sentence can take back only one of this many rules before it, which keeps the search linear.
 const REACH: usize = 200;
@@ -24,7 +24,7 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
     let mut stances: Vec<Stance> = Vec::new();
     let mut standing = HashSet::default();
     // Where each rule was first said, so that one which comes round again is not new.
-    let mut known: HashMap<(Line, u64), usize> = HashMap::default();
+    let mut known: HashMap<Line, Vec<(u64, usize)>> = HashMap::default();
     let continued = facts.links.iter().filter(|link| link.is_continued);
     let carried =
         continued.flat_map(|link| &link.legacy.rules).map(|(rule, later)| (rule, later.as_ref()));
@@ -32,12 +32,13 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
     all.sort_by_key(|(statement, _)| statement.line);
     for (statement, withdrawal) in all {
         let first = statement.origin.as_ref().map_or(statement.line, |(_, line)| *line);
-        let identity = (first, rule_key(&statement.text));
-        if let Some(rule) = known
-            .get(&identity)
-            .filter(|_| statement.origin.is_some())
-            .map(|index| &mut rules[*index])
-        {
+        let key = rule_key(&statement.text);
+        let same = known
+            .get(&first)
+            .into_iter()
+            .flatten()
+            .find(|(other, _)| statement.origin.is_some() && is_same_rule(key, *other));
+        if let Some(rule) = same.map(|(_, index)| &mut rules[*index]) {
             if withdrawal.is_some() && rule.withdrawal.is_none() {
                 rule.withdrawal = withdrawal;
                 standing.remove(&normalise(&rule.statement.text));
@@ -66,7 +67,7 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
             && !is_retraction
             && (withdrawal.is_some() || standing.insert(normalise(&statement.text)))
         {
-            known.insert(identity, rules.len());
+            known.entry(first).or_default().push((key, rules.len()));
             rules.push(Rule { statement, withdrawal });
             stances.push(stance);
         }

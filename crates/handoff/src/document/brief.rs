@@ -48,6 +48,7 @@ pub fn brief(
         writer.open_requests(1, 200);
         writer.rules(3, 160);
         writer.checks(1, 0);
+        writer.inherited_failures();
         if has_moved_on {
             writer.page.offer(
                 (Stop, 99, 0),

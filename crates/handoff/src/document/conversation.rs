@@ -267,7 +267,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn conversation_left_out(&self) -> [(usize, &'static str); 3] {
         let missing = self.turns().filter(|(index, _)| !self.page.has(self.slot(*index, 0)));
-        let inherited = (0..self.digest.inherited_requests().len() as u64)
+        let inherited = (0..self.digest.inherited_requests().count() as u64)
             .filter(|index| !self.page.has((Requests, *index, 0)));
         let rules =
             (0..self.digest.rules.len() as u64).filter(|index| !self.page.has((Rules, *index, 0)));

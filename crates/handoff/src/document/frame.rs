@@ -6,6 +6,7 @@ use segue_session::{Ending, HANDOFF, HANDOFF_NOTICE, Line, Marks, Notice, paths,
 use super::page::Section::{Identity, Stop};
 use super::readback::BEGINNING_LABEL;
 use super::{Writer, quote};
+use crate::Quotation;
 use crate::facts::{CallText, Speaker};
 
 /// How many calls without a result are named. Parallel calls can leave several.
@@ -50,8 +51,18 @@ impl Writer<'_> {
 
     /// Whose work it went on with, and what that work was for. It is the same size after any number of hops.
     pub(super) fn chain(&mut self, limit: usize) {
-        let Some(link) = self.digest.link() else { return };
-        let is_open = |first| self.digest.inherited_requests().contains(first);
+        let Some(link) = self.digest.link() else {
+            if let Some(link) = self.digest.facts.sole_brief() {
+                let name = quote::name(&link.session);
+                self.page.offer(
+                    (Identity, 5, 0),
+                    format!("It was briefed on the unfinished work of {name}, at {}.", link.line),
+                );
+            }
+            return;
+        };
+        let is_open =
+            |first: &Quotation| self.digest.inherited_requests().any(|request| request == first);
         if let Some(first) = self.digest.beginning().filter(|first| !is_open(first)) {
             self.page.offer(
                 (Identity, 6, 0),

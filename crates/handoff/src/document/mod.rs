@@ -95,6 +95,7 @@ fn fill(writer: &mut Writer<'_>) {
     writer.chain(140);
     writer.last_words(160);
     writer.checks(1, 0);
+    writer.inherited_failures();
     writer.effects(true, 1, 60);
     writer.open_requests(4, 100);
     writer.claims(true, 80);

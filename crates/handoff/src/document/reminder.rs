@@ -59,8 +59,7 @@ pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restore
     };
     let turns: Vec<usize> =
         (0..digest.turns.len()).rev().filter(|index| is_dropped(&&digest.turns[*index])).collect();
-    let inherited =
-        digest.inherited_requests().iter().filter(|request| lacks(&request.text)).count();
+    let inherited = digest.inherited_requests().filter(|request| lacks(&request.text)).count();
     let totals = [
         (digest.rules.len(), "rule"),
         (turns.len() + inherited, "open request"),
@@ -78,7 +77,7 @@ pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restore
     }
 
     let fill = |writer: &mut Writer<'_>| {
-        let title = format!("{}what the summary of this session left out", REMINDER.opening);
+        let title = format!("{}what the compaction may have dropped", REMINDER.opening);
         writer.page.offer(
             (Identity, 0, 0),
             format!("{title}\n{HANDOFF_NOTICE} The user's rules still hold."),

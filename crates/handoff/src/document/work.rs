@@ -8,12 +8,13 @@ use segue_session::text::counted;
 
 use super::page::Section::{Checks, Effects, Failures, Plan};
 use super::{Writer, offer_each, quote};
-use crate::WorkingTree;
 use crate::digest::{LatestCheck, Unresolved, Verdict};
 use crate::facts::{Basis, CallText, Check, Effect, Status};
 use crate::shell::EffectKind;
+use crate::{Quotation, WorkingTree};
 
-/// Claims are printed after the checks.
+/// Checks from an earlier session are printed after its own, and claims after those.
+const FIRST_INHERITED: u64 = 1 << 31;
 const FIRST_CLAIM: u64 = 1 << 32;
 
 /// A failed look at a file tells the next agent nothing once this many calls have followed it.
@@ -121,6 +122,19 @@ impl<'a> Writer<'a> {
             }
             self.page.offer((Checks, index, 0), text)
         });
+    }
+
+    pub(super) fn inherited_failures(&mut self) {
+        for (index, Quotation { session, line, text }) in
+            (FIRST_INHERITED..).zip(self.digest.inherited_failures())
+        {
+            let text = format!(
+                "- {} {line} {} failed there, and was not run here",
+                quote::name(session),
+                quote::command(text, 70)
+            );
+            self.page.offer((Checks, index, 0), text);
+        }
     }
 
     pub(super) fn claims(&mut self, only_doubtful: bool, limit: usize) {
