@@ -1,5 +1,6 @@
 //! Every session that there is: in the agents' stores, in the archive, or in both.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -11,7 +12,7 @@ use segue_session::{SessionName, Stamp};
 use segue_store::{SessionId, Store, Stored};
 
 use crate::archive::{Passed, VERSIONS};
-use crate::{Result, Segue};
+use crate::{Face, Result, Segue};
 
 pub(crate) struct Catalog {
     /// In order of name. Forgotten sessions are not among them.
@@ -77,8 +78,25 @@ impl Segue {
         })
     }
 
+    /// Some names, among which are all whose ids begin so. A hook has no time to load the rest.
+    pub(crate) fn names_around(&self, start: &str) -> Result<Cow<'_, [SessionName]>> {
+        if self.face != Face::Hook {
+            return self.names().map(Cow::Borrowed);
+        }
+        let mut names: Vec<_> =
+            self.transcripts().iter().map(|transcript| transcript.name.clone()).collect();
+        for (store, agent) in
+            self.store()?.iter().flat_map(|store| AGENTS.map(|agent| (store, agent)))
+        {
+            names.extend(store.names_from(SessionName::new(agent.name, start).as_str())?);
+        }
+        names.sort();
+        names.dedup();
+        Ok(names.into())
+    }
+
     /// The names of all transcripts and archived sessions, in order.
-    pub(crate) fn names(&self) -> Result<&[SessionName]> {
+    fn names(&self) -> Result<&[SessionName]> {
         if let Some(names) = self.names.get() {
             return Ok(names);
         }

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use segue_agents::{Near, discover_near};
 use segue_repo::{Place, Project, Relation};
-use segue_store::{Sighting, Stored};
+use segue_store::{PlaceId, Sighting, Store, Stored};
 
 use crate::catalog::{Catalog, Entry};
 use crate::{Result, Segue};
@@ -23,7 +23,7 @@ const HORIZON: SignedDuration = SignedDuration::from_hours(7 * 24);
 impl Segue {
     /// The project's latest sessions, archived or not. It must be the first to ask for transcripts.
     pub(crate) fn latest_catalog(&self, here: &Place) -> Result<Catalog> {
-        let mut stored = self.stored_here(here, NEWEST)?;
+        let mut stored = self.newest_here(here)?;
         let (Some(store), Some(newest)) =
             (self.store()?, stored.iter().filter_map(|stored| stored.outline.updated).max())
         else {
@@ -49,9 +49,13 @@ impl Segue {
         self.catalog_of(in_order(stored).into_iter().map(Box::new))
     }
 
-    /// So many of the project's newest archived sessions, with no look at their transcripts.
-    pub(crate) fn archived_here(&self, here: &Place, count: u32) -> Result<Vec<Entry>> {
-        self.within(here, self.stored_here(here, count)?)
+    /// The places that are part of the project.
+    pub(crate) fn places_of(&self, here: &Place, store: &Store) -> Result<Vec<PlaceId>> {
+        let places = store
+            .places()?
+            .into_iter()
+            .filter(|(_, place)| self.relations.of(here, place) != Relation::Unrelated);
+        Ok(places.map(|(id, _)| id).collect())
     }
 
     /// Those of these sessions that are in the project and not excluded, in order of name.
@@ -77,12 +81,10 @@ impl Segue {
             .unwrap_or_default()
     }
 
-    fn stored_here(&self, here: &Place, count: u32) -> Result<Vec<Stored>> {
+    fn newest_here(&self, here: &Place) -> Result<Vec<Stored>> {
         let (Some(store), mut stored) = (self.store()?, Vec::new()) else { return Ok(Vec::new()) };
-        for (id, place) in store.places()? {
-            if self.relations.of(here, &place) != Relation::Unrelated {
-                stored.extend(store.newest_in(id, count)?);
-            }
+        for place in self.places_of(here, &store)? {
+            stored.extend(store.newest_in(place, NEWEST)?);
         }
         Ok(stored)
     }

@@ -106,9 +106,8 @@ impl Segue {
             start.is_some_and(|start| start.eq_ignore_ascii_case(prefix))
                 && agent.is_none_or(|agent| agent.name == name.agent())
         };
-        let forgotten = self.forgotten()?;
-        let mut found: Vec<&SessionName> =
-            self.names()?.iter().chain(&forgotten).filter(matches).collect();
+        let (names, forgotten) = (self.names_around(prefix)?, self.forgotten()?);
+        let mut found: Vec<&SessionName> = names.iter().chain(&forgotten).filter(matches).collect();
         if found.iter().any(|name| name.id().len() == prefix.len()) {
             found.retain(|name| name.id().len() == prefix.len());
         }
@@ -177,7 +176,9 @@ impl Segue {
 
     /// A prefix of the name that no other session on this machine has.
     pub fn short_name(&self, name: &SessionName) -> String {
-        self.names().map_or(name.as_str(), |names| name.shortened(names)).to_owned()
+        // No name is cut to fewer characters than this.
+        let start = name.id().get(..8).unwrap_or(name.id());
+        self.names_around(start).map_or(name.as_str(), |names| name.shortened(&*names)).to_owned()
     }
 
     /// The argument that selects this session from any folder, quoted for a shell.

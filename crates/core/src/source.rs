@@ -101,7 +101,12 @@ impl Segue {
         {
             return Ok(None);
         }
-        let pace = Pace { goes_on: &|_| false, is_hurried: true, is_thorough: false };
+        let pace = Pace {
+            goes_on: &|_| false,
+            is_hurried: true,
+            is_growing: self.face == Face::Hook,
+            is_thorough: false,
+        };
         let stored = archive.map(|(_, archived)| archived.stored.clone());
         let ingest = Ingest { store: &store, triage: &triage, pace: &pace };
         // Whatever else goes wrong, the transcript is there to be read or to say why not.

@@ -25,6 +25,9 @@ const MAX_SESSIONS: usize = 3;
 /// How many messages are read.
 const MAX_CHECKED: usize = 12;
 
+/// Counting them would mean loading every session, and only the logarithm matters.
+const MESSAGES_PER_SESSION: f32 = 50.0;
+
 /// In a small project, a word is rare among at least this many messages.
 const LEAST_MESSAGES: f32 = 200.0;
 
@@ -34,11 +37,11 @@ pub struct Bearing {
     pub passage: String,
 }
 
-/// Best first. `matches` are among so many `messages`, and `prose` gives the parts of one that count.
+/// Best first. `matches` are the messages of so many `sessions`, and `prose` gives the parts of one that count.
 pub fn bearing<E>(
     query: &Query,
     matches: &[Match],
-    messages: u32,
+    sessions: usize,
     mut prose: impl FnMut(&Card) -> Result<Vec<String>, E>,
 ) -> Result<Vec<Bearing>, E> {
     let mut sets: HashMap<Terms, u32> = HashMap::default();
@@ -48,7 +51,8 @@ pub fn bearing<E>(
         query.words_in(*held).for_each(|word| *counts.entry(word).or_default() += count);
     }
     let weight = |word: &str| {
-        let rarity = (messages as f32 + LEAST_MESSAGES)
+        let rarity = (sessions as f32 * MESSAGES_PER_SESSION + LEAST_MESSAGES)
+            .max(matches.len() as f32 * 2.0)
             / (counts.get(word).copied().unwrap_or(0) + 1) as f32;
         rarity.ln() * if is_name(word) { 2.0 } else { 1.0 }
     };

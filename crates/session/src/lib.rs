@@ -16,6 +16,7 @@ mod event;
 mod marks;
 mod name;
 pub mod paths;
+mod pattern;
 mod reading;
 mod redact;
 mod sink;
@@ -30,17 +31,7 @@ pub use event::{
 };
 pub use marks::{BRIEF, HANDOFF, HANDOFF_NOTICE, HANDOFF_REQUEST, Marks, REMINDER};
 pub use name::{Line, LineRange, LineRangeError, SessionName};
+pub use pattern::Hinted;
 pub use reading::{Reading, Stamp, Surprises};
 pub use redact::{REDACTED, REDACTION_VERSION, redact};
 pub use sink::Sink;
-
-/// Declares a pattern that is compiled on first use, so that start-up pays for none.
-#[macro_export]
-macro_rules! pattern {
-    ($($part:expr),+ $(,)?) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new(&[$($part),+].concat()).expect("patterns are constants")
-        });
-        &*PATTERN
-    }};
-}

@@ -135,6 +135,27 @@ impl Store {
         })
     }
 
+    pub fn names_from(&self, start: &str) -> Result<Vec<SessionName>> {
+        self.rows(
+            "SELECT name FROM sessions WHERE name >= ?1 AND name < ?1 || '~'",
+            [start],
+            |row| Ok(SessionName::from_full(row.get::<_, Arc<str>>(0)?)),
+        )
+    }
+
+    /// Of the sessions that began in this place, without subagents.
+    pub fn ids_in(&self, place: PlaceId) -> Result<Vec<SessionId>> {
+        self.rows("SELECT id FROM sessions WHERE place = ? AND parent IS NULL", [place.0], |row| {
+            Ok(SessionId(row.get(0)?))
+        })
+    }
+
+    pub fn with_id(&self, id: SessionId) -> Result<Option<Stored>> {
+        Ok(self
+            .rows(&format!("SELECT {COLUMNS} FROM sessions WHERE id = ?"), [id.0], stored)?
+            .pop())
+    }
+
     pub fn subagents(&self, parent: &SessionName) -> Result<Vec<SessionName>> {
         let sql = "SELECT name FROM sessions WHERE parent = ? AND name GLOB ? || ':*'";
         self.rows(sql, [parent.id(), parent.agent()], |row| {

@@ -22,6 +22,8 @@ struct Server(Surroundings);
 pub(crate) fn serve(surroundings: Surroundings) -> Result<(), Failure> {
     let for_refresh = surroundings.clone();
     std::thread::spawn(move || {
+        // The client is waiting for the list of tools, which comes first.
+        std::thread::sleep(std::time::Duration::from_millis(30));
         if let Ok(segue) = for_refresh.start(Face::Tool) {
             background::start(&segue, &for_refresh);
         }

@@ -21,8 +21,10 @@ impl Folded {
     }
 
     /// The state to keep, if it is time to, now that the session has this much text.
-    pub(crate) fn keep_if_due(&mut self, bytes: u64) -> Option<Vec<u8>> {
-        (bytes - self.kept_bytes > MAX_UNKEPT_BYTES).then(|| {
+    pub(crate) fn keep_if_due(&mut self, bytes: u64, is_growing: bool) -> Option<Vec<u8>> {
+        // A session that is at work is read again at the end of every turn, while its agent waits.
+        let most = if is_growing { (bytes / 32).min(MAX_UNKEPT_BYTES) } else { MAX_UNKEPT_BYTES };
+        (bytes - self.kept_bytes > most).then(|| {
             self.kept_bytes = bytes;
             postcard::to_stdvec(&self.fold).expect("a fold's lists have known lengths")
         })

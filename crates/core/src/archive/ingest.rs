@@ -36,6 +36,8 @@ pub(crate) struct Pace<'a> {
     pub(crate) goes_on: &'a (dyn Fn(u64) -> bool + Sync),
     /// No batch may take long.
     pub(crate) is_hurried: bool,
+    /// A hook has said that the session is at work.
+    pub(crate) is_growing: bool,
     /// Compare all of a file with what was read from it, however long it is.
     pub(crate) is_thorough: bool,
 }
@@ -115,7 +117,7 @@ impl Ingest<'_> {
             let bytes =
                 if self.pace.is_hurried { BATCH_BYTES } else { (2 * BATCH_BYTES).max(done / 4) };
             let stretch = follower.read(bytes, &mut into(&mut batch, &mut folded))?;
-            let fold = folded.keep_if_due(batch.extent().bytes);
+            let fold = folded.keep_if_due(batch.extent().bytes, self.pace.is_growing);
             let state =
                 if stretch.at_end { std::mem::take(&mut folded.fold) } else { folded.fold.clone() };
             let (facts, opening) = finish(state, &stretch.reading);
@@ -171,7 +173,7 @@ impl Ingest<'_> {
         gaps.extend(gap.filter(|gap| gaps.iter().all(|known| known != gap)).map(str::to_owned));
         let (mut batch, mut folded) = (Batch::afresh(Some(stored)), Folded::empty());
         self.store.read(stored, 0, &mut into(&mut batch, &mut folded))?;
-        let fold = folded.keep_if_due(batch.extent().bytes);
+        let fold = folded.keep_if_due(batch.extent().bytes, self.pace.is_growing);
         let (facts, opening) = finish(folded.fold, &reading);
         let summary = self.summary(
             &stored.name,

@@ -209,6 +209,7 @@ impl Segue {
             let pace = Pace {
                 goes_on: &goes_on,
                 is_hurried: refresh.is_hurried,
+                is_growing: false,
                 is_thorough: refresh.is_thorough,
             };
             let passed =

@@ -1,6 +1,7 @@
 //! Answers an agent's hooks: quickly, at most once, and mostly with nothing.
 
 mod background;
+mod earlier_fix;
 mod log;
 mod start;
 mod top_up;
@@ -50,6 +51,9 @@ impl Segue {
         let own = SessionName::new(agent.name, &call.session);
         let hook = Hook { segue: self, agent, call, own, here: Place::of(&self.cwd) };
         let preferences = self.preferences();
+        if !matches!(call.moment, Moment::Start(_) | Moment::Probe) {
+            hook.look_only_at_own();
+        }
         self.with_store(|| match &call.moment {
             Moment::Start(Start::Compacted) => hook.restore(),
             Moment::Start(start) => hook.start(*start),

@@ -1,6 +1,6 @@
 //! Finds the sentences in which an agent says that a check passes.
 
-use segue_session::pattern;
+use segue_session::{hinted, pattern};
 
 use super::sentences::{self, is_question, normalise};
 use crate::shell::CheckKinds;
@@ -36,24 +36,28 @@ fn about(sentence: &str) -> Option<CheckKinds> {
     // Words in quotes are mentioned, not claimed.
     let stated = sentence.split(['"', '“', '”']).step_by(2).collect::<Vec<_>>().join(" ");
     let normal = normalise(&stated.replace(['✅', '✓', '✔'], " "));
-    let success = pattern!(
+    let success = hinted!(
+        "pass|green|succe|clean|compiles|builds|errors|failures|bestanden|erfolgreich|pasan|проходят|通|成功|パスし|통과",
         r" (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)|successful(?:ly)?|clean(?:ly)?|compiles|builds (?:fine|without|now)|no (?:lint|type|typescript|build|test) (?:errors|failures)",
         r"|bestanden|erfolgreich|pasan|passent|passam|проходят) |通过|成功|通りました|パスし|통과",
     );
     // Before the word of success, in its clause: wishes, plans and denials.
-    let hedge = pattern!(
-        r" (?:not|no longer|none|only|dont|doesnt|didnt|cant|cannot|couldnt|wont|isnt|arent|havent|whether|should|would|will|might|may|must|needs?",
-        r"|let|lets|ill|running|make (?:sure|the|them|it|all)|ensure|verify|to (?:confirm|check|see|get)) |(?: to| as| an?(?: [^ ,]+){0,2}| this| final) $|未|没有",
-    );
+    let hedge = || {
+        pattern!(
+            r" (?:not|no longer|none|only|dont|doesnt|didnt|cant|cannot|couldnt|wont|isnt|arent|havent|whether|should|would|will|might|may|must|needs?",
+            r"|let|lets|ill|running|make (?:sure|the|them|it|all)|ensure|verify|to (?:confirm|check|see|get)) |(?: to| as| an?(?: [^ ,]+){0,2}| this| final) $|未|没有",
+        )
+    };
     // Anywhere: conditions, exceptions, and "pass" in another sense.
-    let spoiler = pattern!(
+    let spoiler = hinted!(
+        "if |once |until |when |unless |except|fail|still |so far|clean up|pass the|pass a|pass i|pass t|passes |passed |passing |失",
         r"^ , (?:if|once|until|when|unless) | (?:if|once|until|unless) (?:[^ ,]+ ){0,4}pass| (?:except|but (?:[^ ]+ )*fail[a-z]*|[1-9][0-9]* (?:tests? )?fail[a-z]*",
         r"|still (?:fail|run|progress)[a-z]*|so far|clean up|pass(?:es|ed|ing)? (?:the|a|an|it|to|through|as|into)) |失败|失敗",
     );
     let is_stated = |success: &regex::Match<'_>| {
         let before = &normal[..normal.ceil_char_boundary(success.start() + 1)];
         let clause = &before[before.rfind(" , ").unwrap_or(0)..];
-        !hedge.is_match(clause) || success.as_str().contains("clean") && clause.ends_with(" a ")
+        !hedge().is_match(clause) || success.as_str().contains("clean") && clause.ends_with(" a ")
     };
     let successes: Vec<_> = success.find_iter(&normal).filter(is_stated).collect();
     if is_question(sentence) || successes.is_empty() || spoiler.is_match(&normal) {
@@ -74,23 +78,33 @@ fn about(sentence: &str) -> Option<CheckKinds> {
     let subjects = [
         (
             CheckKinds::TEST,
-            pattern!(
+            hinted!(
+                "test|spec|suite|jest|тесты|测试|テスト|테스트",
                 " (?:tests?|specs|suites?|pytest|unittest|vitest|jest|тесты) |测试|テスト|테스트"
             ),
         ),
         (
             CheckKinds::BUILD,
-            pattern!(" (?:builds?|compiles|compilation|compiled) |构建|编译|ビルド"),
+            hinted!(
+                "build|compil|构建|编译|ビルド",
+                " (?:builds?|compiles|compilation|compiled) |构建|编译|ビルド"
+            ),
         ),
         (
             CheckKinds::LINT,
-            pattern!(" (?:lint|lints|linter|linting|clippy|eslint|ruff|vet|golangci-lint) "),
+            hinted!(
+                "lint|clippy|ruff|vet",
+                " (?:lint|lints|linter|linting|clippy|eslint|ruff|vet|golangci-lint) "
+            ),
         ),
         (
             CheckKinds::TYPES,
-            pattern!(" (?:typechecks?|type.checks?|type.checking|type errors|tsc|mypy|pyright) "),
+            hinted!(
+                "type|tsc|mypy|pyright",
+                " (?:typechecks?|type.checks?|type.checking|type errors|tsc|mypy|pyright) "
+            ),
         ),
-        (CheckKinds::CI, pattern!(" ci ")),
+        (CheckKinds::CI, hinted!(" ci ", " ci ")),
     ];
     let named = subjects
         .iter()

@@ -1,6 +1,6 @@
 //! Tells the words that a person typed from the logs, reviews and code that they pasted around them.
 
-use segue_session::pattern;
+use segue_session::{hinted, pattern};
 
 use super::sentences::is_list_item;
 
@@ -16,7 +16,7 @@ pub fn typed(text: &str) -> Vec<&str> {
         text[near_end..].trim_end().rfind("\n\n").map(|start| near_end + start)
     };
     // People cite a line or two. Prose that cites more is a reviewer's.
-    let citations = pattern!(r"(?-u)\w\.\w{1,4}(?::| line )\d");
+    let citations = hinted!(":| line ", r"(?-u)\w\.\w{1,4}(?::| line )\d");
     let is_review = text.len() > MIN_REVIEW_BYTES && citations.find_iter(text).nth(2).is_some();
     let mut stretches: Vec<(usize, usize)> = Vec::new();
     let (mut at, mut in_fence, mut in_paste) = (0, false, false);
@@ -63,7 +63,7 @@ fn introduces_paste(line: &str) -> bool {
 
 /// A line with which review bots and forges begin their comments.
 fn opens_foreign_prose(line: &str) -> bool {
-    pattern!(
+    hinted!("bot|comment|review|potential issue|suggest|ai agents|severity|around line|p0|p1|p2|p3", 
         r"(?i-u)\[bot\]|\bbot (?:commented|reviewed|left)|\b(?:commented|reviewed) (?:on [a-z]{3} \d|\d+ [a-z]+ ago|now|yesterday)",
         r"|potential issue(?u-i:[^0-9A-Za-z])*$|suggested change|committable suggestion|prompt for ai agents|^(?u-i:[^0-9A-Za-z])*comment on lines? |^(?u-i:[^0-9A-Za-z])*(?:high|medium|low) severity",
         r"|^#+ (?u:.)*(?:code|pull request|pr) review|^#+ review\b|^(?:code|pull request|pr) review(?: for| of|:)|^in @?[\w./-]+ around lines? \d|^(?u-i:[^0-9A-Za-z])*\[?p[0-3]\]?(?u-i:[^0-9A-Za-z])",
@@ -84,8 +84,10 @@ fn is_machine_line(line: &str) -> bool {
         .count();
     (line.starts_with("    ") || line.starts_with('\t')) && !is_list_item(line)
         || (signs >= 3 && signs * 8 > trimmed.len())
-        || pattern!(
-            r#"(?-u)^(?:[>$+|{}]|@@|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[(?:[a-z]+|INFO|WARN|WARNING|ERROR|DEBUG)\]|"[\w-]+": |at [!-~]+ \("#,
+        || trimmed.starts_with('|')
+        || hinted!(
+            ">|$|+|{|}|@|❯|➜|│|┃|╭|╰|/|[|:|!|(|-|warn|info|error|debug",
+            r#"(?-u)^(?:[>$+{}]|@@|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[(?:[a-z]+|INFO|WARN|WARNING|ERROR|DEBUG)\]|"[\w-]+": |at [!-~]+ \("#,
             r"|(?:npm [A-Z]+|[Ee]rror|warn(?:ing)?|info|debug|fatal|hint|remote|help)(?:\[\w+\])?[:!]|(?:npm warn|WARN|INFO|ERROR|DEBUG)\b|\w+(?:Error|Warning): |[!-~]+\.\w+[:(]\d+|[\w.-]+@[ -~]*[$%#] )",
         )
         .is_match(trimmed)

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use segue_session::{pattern, redact, text};
+use segue_session::{hinted, pattern, redact, text};
 
 /// Tools put their first error at the start and their summary at the end, so mostly this much of each end is enough.
 pub(crate) const ENDS: usize = 4 << 10;
@@ -44,7 +44,7 @@ fn ends(output: &str, each_end: usize) -> Cow<'_, str> {
 
 /// Whether a test runner says that it found nothing to run.
 pub(crate) fn ran_nothing(output: &str) -> bool {
-    pattern!(r"(?-u)no tests ran|Ran 0 tests|No tests? (?:files )?found|no tests to run| 0 passed; 0 failed; \d+ ignored; 0 measured; [1-9]").is_match(output)
+    hinted!("no test|0 tests|0 passed", r"(?-u)no tests ran|Ran 0 tests|No tests? (?:files )?found|no tests to run| 0 passed; 0 failed; \d+ ignored; 0 measured; [1-9]").is_match(output)
         && !pattern!(r"(?m-u)[1-9]\d* pass|^ok +[!-~]+\s+[(0-9][!-~]*$").is_match(output)
 }
 
@@ -69,19 +69,23 @@ pub(crate) fn verdict(output: &str) -> Option<Sign<'_>> {
         of_tests,
         partial,
     };
-    let tests_failed = pattern!(
+    let tests_failed = hinted!(
+        "fail|error",
         r"(?m-u)test result: FAILED|^(?:--- )?FAIL(?:ED)?\b|^ ?FAIL |(?:^|[ ,(|])[1-9]\d* (?:tests? )?(?:failed|failing|fail$|failures?\b)",
         r"|passed, (?:\d+ \w+, )*[1-9]\d* errors?|Fail(?:ed|ures): +[1-9]|^(?:#|ℹ) fail [1-9]",
     );
-    let tool_failed = pattern!(
+    let tool_failed = hinted!(
+        "err|elifecycle|fail|***|issue|not found|traceback|no module|.go:",
         r"(?m-u)^error(?:\[\w+\])?: |error (?:TS|CS)\d+|^npm (?:ERR!|error)|ELIFECYCLE|BUILD FAIL|Build (?:failed|FAILED)",
         r"|^make(?:\[\d+\])?: \*\*\*|(?:Found |\()[1-9]\d* errors?|^[1-9]\d* issues?:|^Failed to compile|ERROR task failed",
         r"|command not found|^Traceback \(|No module named|\.go:\d+:\d+: ",
     );
-    let tests_passed = pattern!(
+    let tests_passed = hinted!(
+        "ok|pass|fail",
         r"(?m-u)(test result: ok|^ok[ \t]|^PASS\b)|(?:^|[ ,(|])[1-9]\d* (?:tests? )?(?:passed|passing|pass$)|^OK\b|Passed: +[1-9]|^(?:#|ℹ) fail 0|\d examples, 0 failures"
     );
-    let tool_passed = pattern!(
+    let tool_passed = hinted!(
+        "passed|success|succeeded|finished|built in|issues|errors|no fixes",
         r"(?m-u)All checks passed|BUILD SUCCESS|Build succeeded|Finished (?u:.)* target\(s\)|[Cc]ompiled successfully|built in \d",
         r"|^0 issues|no issues found|Found 0 errors|No fixes applied",
     );
@@ -138,7 +142,8 @@ fn is_status(line: &str) -> bool {
 }
 
 fn stated_error(output: &str) -> Option<&str> {
-    let specific = pattern!(
+    let specific = hinted!(
+        "fail|error|exception|fatal|panic|.go:",
         r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +(?u:[^ (\n])|(?:E +)?[\w.]*(?:Error|Exception): |(?:fatal|error|ERROR|panic)(?:\[\w+\])?:)",
         r"|error (?:TS|CS)\d+|:\d+: error|\.go:\d+:\d+: |panicked at|^Type error: ",
     );

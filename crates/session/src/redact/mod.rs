@@ -7,6 +7,7 @@ mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -24,7 +25,9 @@ pub const REDACTION_VERSION: u16 = 1;
 
 /// The text with each secret replaced by [`REDACTED`].
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let (hints, owners) = &*HINTS;
+    let is_bulk = REDACTED_BYTES.load(Relaxed) > MAX_LIGHT_BYTES
+        || REDACTED_BYTES.fetch_add(text.len(), Relaxed) + text.len() > MAX_LIGHT_BYTES;
+    let (hints, owners) = if is_bulk { &*QUICK_HINTS } else { &*LIGHT_HINTS };
     let mut secrets: Vec<Range<usize>> = Vec::new();
     // How far each shape has been looked for.
     let mut searched = [0; SHAPES.len()];
@@ -58,15 +61,24 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     Cow::Owned(kept + &text[done..])
 }
 
+/// Up to this much text in a run, building the quicker automaton would take longer than it saves.
+const MAX_LIGHT_BYTES: usize = 128 << 10;
+
+static REDACTED_BYTES: AtomicUsize = AtomicUsize::new(0);
+static LIGHT_HINTS: LazyLock<(AhoCorasick, Vec<usize>)> =
+    LazyLock::new(|| hints(AhoCorasickKind::NoncontiguousNFA));
+static QUICK_HINTS: LazyLock<(AhoCorasick, Vec<usize>)> =
+    LazyLock::new(|| hints(AhoCorasickKind::DFA));
+
 /// Every shape's hints, and for each the index of its shape.
-static HINTS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
+fn hints(kind: AhoCorasickKind) -> (AhoCorasick, Vec<usize>) {
     let hints = SHAPES.iter().enumerate();
     let (hints, owners): (Vec<&str>, _) =
         hints.flat_map(|(index, shape)| shape.hints.iter().map(move |hint| (*hint, index))).unzip();
     let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
+    builder.ascii_case_insensitive(true).kind(Some(kind)).prefilter(false).dense_depth(1);
     (builder.build(hints).expect("hints are constants"), owners)
-});
+}
 
 fn line_at(text: &str, at: usize) -> Range<usize> {
     let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);

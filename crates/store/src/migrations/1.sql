@@ -113,6 +113,6 @@ CREATE INDEX blocks_by_line ON blocks (session, first_line, first_event);
 CREATE INDEX blocks_by_text ON blocks (text);
 CREATE INDEX files_by_place ON files (place, session);
 CREATE INDEX fixes_by_cause ON fixes (cause);
-CREATE INDEX sessions_by_place ON sessions (place, updated);
+CREATE INDEX sessions_by_place ON sessions (place, parent, updated);
 CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent NOT NULL;
 CREATE INDEX sightings_by_time ON sightings (time);
