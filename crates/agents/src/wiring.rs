@@ -84,6 +84,11 @@ pub struct Obstacle {
 }
 
 impl Site<'_> {
+    /// The top of the main worktree, where agents look for some settings even when they run in another.
+    pub fn main_root(&self) -> PathBuf {
+        segue_repo::Project::of(self.root).main_root().to_owned()
+    }
+
     /// The shell line that runs segue's hook.
     pub fn hook_line(&self, agent: &Agent) -> String {
         if self.reach == Reach::Shared {

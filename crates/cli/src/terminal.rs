@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use segue_core::{Schema, Segue, Tagged};
-use segue_session::text::{clean, one_line};
+use segue_session::text::{clean, one_line, printable};
 
 pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -76,6 +76,11 @@ impl Terminal {
 fn say(style: Style, label: &str, message: &str) {
     // With stderr closed there is nobody left to tell.
     let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", one_line(&clean(message)));
+}
+
+/// A path or a name, made safe for one line of a terminal.
+pub(crate) fn line(text: &str) -> String {
+    one_line(&printable(text))
 }
 
 /// "812 B", "2.0 MB".

@@ -1,8 +1,11 @@
 //! The part of the catalog that a hook has time for. Its cost follows the project, not the history.
 
+use std::path::PathBuf;
+
 use jiff::{SignedDuration, Timestamp};
 use segue_agents::{Near, discover_near};
 use segue_repo::{Place, Project, Relation};
+use segue_session::SessionName;
 use segue_store::{PlaceId, Sighting, Store, Stored};
 
 use crate::catalog::{Catalog, Entry};
@@ -21,8 +24,12 @@ const OVERLAP: SignedDuration = SignedDuration::from_hours(1);
 const HORIZON: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 impl Segue {
-    /// The project's latest sessions, archived or not. It must be the first to ask for transcripts.
-    pub(crate) fn latest_catalog(&self, here: &Place) -> Result<Catalog> {
+    /// The project's latest sessions, archived or not, and the caller's own. It must be the first to ask for transcripts.
+    pub(crate) fn latest_catalog(
+        &self,
+        here: &Place,
+        own: (&SessionName, Option<&PathBuf>),
+    ) -> Result<Catalog> {
         let mut stored = self.newest_here(here)?;
         let (Some(store), Some(newest)) =
             (self.store()?, stored.iter().filter_map(|stored| stored.outline.updated).max())
@@ -37,8 +44,10 @@ impl Segue {
             self.sightings().into_iter().map(|sighting| (sighting.session, sighting.transcript));
         let archived =
             stored.iter().map(|stored| (stored.name.clone(), stored.source.path.clone()));
+        let own = own.1.filter(|path| path.is_file()).map(|path| (own.0.clone(), path.clone()));
         let known = sighted
             .chain(archived)
+            .chain(own)
             .filter_map(|(name, path)| Some((segue_agents::agent(name.agent())?, path)));
         let found = self.discovery.get_or_init(|| {
             discover_near(&self.environment, Some(&Near { roots: &roots, since }), known)

@@ -1,6 +1,6 @@
 //! Reads files, and replaces them in one step.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -66,7 +66,8 @@ pub(crate) fn replace(file: &Path, bytes: &[u8], rights: Rights) -> Result<()> {
     fs::create_dir_all(folder)?;
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    builder.permissions(<Permissions as std::os::unix::fs::PermissionsExt>::from_mode(rights.0));
+    builder
+        .permissions(<fs::Permissions as std::os::unix::fs::PermissionsExt>::from_mode(rights.0));
     let mut draft = builder.prefix(".segue-").tempfile_in(folder)?;
     if let Ok(old) = file.metadata() {
         // Only root can give a file away, and only root would otherwise take one over.

@@ -24,7 +24,7 @@ const TESTS: &str = "sh run-tests.sh";
 type Scene = fn(&Stage, Agent, Agent) -> Result<()>;
 
 /// Each is played twice, with the agents in either order.
-const SCENES: [(&str, Scene); 7] = [
+const SCENES: [(&str, Scene); 8] = [
     ("limit", a_limit_is_handed_on),
     ("compaction", a_compaction_is_made_good),
     ("mcp", tools_answer),
@@ -32,6 +32,7 @@ const SCENES: [(&str, Scene); 7] = [
     ("top-ups", prompts_and_errors_get_earlier_work),
     ("plugin", the_plugin_works_alone_and_with_setup),
     ("shared", shared_and_user_files_work),
+    ("worktree", a_linked_worktree_can_be_set_up),
 ];
 
 pub(crate) fn run(segue: &Segue, agents: &Path, only: Option<&str>) -> Result<()> {
@@ -85,12 +86,13 @@ fn stop_at_limit(stage: &Stage, agent: Agent) -> Result<Vec<String>> {
 fn last_holds(received: &[String], wanted: &[&str]) -> Result<()> {
     let last = received.last().context("the model received nothing")?;
     let shown = &last[last.floor_char_boundary(last.len().saturating_sub(600))..];
-    wanted.iter().try_for_each(|text| {
-        Ok(ensure!(
+    for text in wanted {
+        ensure!(
             last.contains(text),
             "the model did not get {text:?}, and its request ends {shown:?}"
-        ))
-    })
+        );
+    }
+    Ok(())
 }
 
 fn count(received: &[String], text: &str) -> usize {
@@ -289,6 +291,26 @@ fn shared_and_user_files_work(stage: &Stage, first: Agent, second: Agent) -> Res
         ensure!(
             stage.run("git", &["status", "--porcelain", "--ignored"])?.is_empty(),
             "{flag} left something behind"
+        );
+    }
+    Ok(())
+}
+
+fn a_linked_worktree_can_be_set_up(stage: &Stage, first: Agent, second: Agent) -> Result<()> {
+    stop_at_limit(stage, first)?;
+    stage.run("git", &["worktree", "add", "../side"])?;
+    set_up(stage, &["-C", "../side"])?;
+    stage.run("segue", &["doctor", "-C", "../side"])?;
+    let line = format!("cd ../side && {} {} Hello.", second.name(), second.headless());
+    let script = [second.tool("mcp__segue__sessions", json!({})), vec![Step::Say("Done.")]];
+    last_holds(
+        &stage.play("sh", &["-c", &line], &script.concat())?,
+        &[RULE, "in another worktree", "this one"],
+    )?;
+    for folder in [".", "../side"] {
+        ensure!(
+            stage.run("git", &["-C", folder, "status", "--porcelain"])?.is_empty(),
+            "git sees a change in {folder}"
         );
     }
     Ok(())

@@ -50,7 +50,7 @@ fn state_file(environment: &Environment) -> PathBuf {
 }
 
 fn project_key(site: &Site<'_>) -> String {
-    site.root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    site.main_root().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn settings(site: &Site<'_>) -> Vec<Setting> {

@@ -25,10 +25,21 @@ fn folder(site: &Site<'_>) -> PathBuf {
     if site.reach == Reach::User { root(site.environment) } else { site.root.join(".codex") }
 }
 
+/// In a linked worktree too, Codex runs the hooks of the main one.
+fn hooks_file(site: &Site<'_>) -> PathBuf {
+    folder(&Site { root: &site.main_root(), ..*site }).join("hooks.json")
+}
+
 fn settings(site: &Site<'_>) -> Vec<Setting> {
     let mut server = site.server();
     server["default_tools_approval_mode"] = "approve".into();
-    let mut settings = site.hooks(&AGENT, &folder(site).join("hooks.json"));
+    // What is shared reaches the main worktree by being merged.
+    let hooks = if site.reach == Reach::Shared {
+        folder(site).join("hooks.json")
+    } else {
+        hooks_file(site)
+    };
+    let mut settings = site.hooks(&AGENT, &hooks);
     settings.push(Setting::member(
         Part::Mcp,
         &folder(site).join("config.toml"),
@@ -63,11 +74,8 @@ fn has_plugin(site: &Site<'_>) -> bool {
 fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
     let (config, mut obstacles) = (user_config(site), Vec::new());
     // A worktree is trusted if its repository is.
-    let is_trusted = segue_repo::Project::of(site.root)
-        .worktrees()
-        .into_iter()
-        .take(1)
-        .chain([site.root.to_owned()])
+    let is_trusted = [site.root, &site.main_root()]
+        .iter()
         .any(|root| config["projects"][&*root.to_string_lossy()]["trust_level"] == "trusted");
     if site.reach != Reach::User && !is_trusted {
         let step =
@@ -86,7 +94,7 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
 
 /// Whether an approval of the start hook is on record. Only Codex can tell whether its hash still holds.
 fn is_approved(site: &Site<'_>, approvals: &Value) -> bool {
-    let file = folder(site).join("hooks.json");
+    let file = hooks_file(site);
     let hooks = read_settings(&file);
     let mut groups = hooks["hooks"]["SessionStart"].as_array().into_iter().flatten();
     let own = groups.position(|group| group.to_string().contains("hook codex"));

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use segue_core::{Rewiring, Segue, WiringPlan};
-use segue_session::text::{counted, one_line, printable};
+use segue_session::text::counted;
 
 use crate::failure::Failure;
-use crate::terminal::{ALERT, BOLD, DIM, Terminal};
+use crate::terminal::{ALERT, BOLD, DIM, Terminal, line};
 
 #[derive(clap::Args)]
 pub(super) struct Consent {
@@ -50,12 +50,13 @@ pub(super) fn carry_out(
             "Answer y, or add --yes. --dry-run shows each change.",
         ));
     }
-    let mut report = if consent.dry_run { plan.report } else { segue.rewire(plan)? };
+    let report = if consent.dry_run { plan.report } else { segue.rewire(plan)? };
     if report.done {
         if asks && !terminal.wants_json {
-            report.notes.clear();
+            write_outcome(&report, &mut terminal.styled())?;
+        } else {
+            show(&report, false, terminal)?;
         }
-        show(&report, false, terminal)?;
         terminal.note(&farewell(&report));
     }
     match report.refused.is_empty() {
@@ -71,7 +72,6 @@ pub(super) fn show(report: &Rewiring, with_diffs: bool, terminal: &mut Terminal)
         return terminal.json(report);
     }
     let out = &mut terminal.styled();
-    let line = |text: &str| one_line(&printable(text));
     let verb = match (report.edits.is_empty(), report.done) {
         (true, _) => "nothing needs changing.",
         (_, true) => "changed",
@@ -95,10 +95,14 @@ pub(super) fn show(report: &Rewiring, with_diffs: bool, terminal: &mut Terminal)
             writeln!(out, "{}", edit.diff)?;
         }
     }
+    report.notes.iter().try_for_each(|note| writeln!(out, "{}", line(note)))?;
+    write_outcome(report, out)
+}
+
+fn write_outcome(report: &Rewiring, out: &mut impl Write) -> io::Result<()> {
     if report.done && report.edits.iter().any(|edit| edit.action == "edit") {
         writeln!(out, "{DIM}Backups are in {}.{DIM:#}", line(&report.backups))?;
     }
-    report.notes.iter().try_for_each(|note| writeln!(out, "{}", line(note)))?;
     if !report.steps.is_empty() {
         writeln!(out, "\n{ALERT}Only you can do this:{ALERT:#}")?;
         report.steps.iter().try_for_each(|step| writeln!(out, "- {}", line(step)))?;

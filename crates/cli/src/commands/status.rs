@@ -2,12 +2,12 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use segue_core::{AgentStatus, Segue, Status};
-use segue_session::text::{counted, one_line, printable};
+use segue_session::text::counted;
 
 use crate::failure::Failure;
 use crate::surroundings::program;
 use crate::table::{self, Row};
-use crate::terminal::{ALERT, DIM, Terminal, size};
+use crate::terminal::{ALERT, DIM, Terminal, line, size};
 use crate::view;
 
 /// Show what segue has found and archived, and how each agent is wired here
@@ -89,8 +89,4 @@ fn write_notes(status: &Status, out: &mut impl Write) -> io::Result<()> {
     }
     notes.into_iter().flatten().try_for_each(|note| writeln!(out, "{}", line(&note)))?;
     out.flush()
-}
-
-fn line(text: &str) -> String {
-    one_line(&printable(text))
 }

@@ -3,12 +3,10 @@
 use std::io::{self, Write};
 
 use segue_core::{WiringMode, WiringStatus};
-use segue_session::text::{one_line, printable};
 
-use crate::terminal::ALERT;
+use crate::terminal::{ALERT, line};
 
 pub(crate) fn write(wiring: &WiringStatus, out: &mut impl Write) -> io::Result<()> {
-    let line = |text: &str| one_line(&printable(text));
     let state = if wiring.enabled {
         "enabled"
     } else {

@@ -44,16 +44,11 @@ impl Hook<'_> {
 
     fn brief(&self, start: Start) -> Result<Brief> {
         let segue = self.segue;
-        let catalog = segue.latest_catalog(&self.here)?;
+        let catalog =
+            segue.latest_catalog(&self.here, (&self.own, self.call.transcript.as_ref()))?;
         let mut knows_until = None;
         if start == Start::Resumed {
-            let own = self
-                .call
-                .transcript
-                .as_ref()
-                .and_then(|path| segue_agents::Transcript::at(path).ok());
-            let Some(Ok((facts, reading))) =
-                own.map(|own| segue.source_at(own)).transpose()?.map(|own| own.facts(None))
+            let Some(Ok((facts, reading))) = segue.source(&self.own)?.map(|own| own.facts(None))
             else {
                 return Ok(Brief::default());
             };

@@ -238,27 +238,30 @@ fn keep_git_clean(
     report: &mut Rewiring,
 ) -> Result<Vec<Piece>> {
     let Some(exclude) = project.exclude_file() else { return Ok(wanted) };
+    // Some of an agent's settings are in the main worktree, whichever this is.
+    let roots = [&*project.root, project.main_root()];
     let relative = |path: &Path| {
-        Some(
-            path.strip_prefix(&project.root)
-                .ok()?
-                .to_str()?
-                .replace(std::path::MAIN_SEPARATOR, "/"),
-        )
+        let (root, inner) =
+            roots.iter().find_map(|root| Some((*root, path.strip_prefix(root).ok()?)))?;
+        Some((root, inner.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")))
     };
     // A link and the file behind it may each be tracked.
     let spellings =
         |file: &PathBuf| [relative(file), relative(&resolve(file))].into_iter().flatten();
-    let paths: Vec<String> = wanted.iter().flat_map(|piece| spellings(&piece.file)).collect();
-    let tracked =
-        segue_repo::tracked(&project.root, &paths.iter().map(String::as_str).collect::<Vec<_>>());
-    let tracked = tracked
-        .map_err(|error| Error::io("ask git about", &project.root)(std::io::Error::other(error)))?;
+    let (paths, mut tracked) =
+        (Vec::from_iter(wanted.iter().flat_map(|piece| spellings(&piece.file))), Vec::new());
+    for root in roots {
+        let own: Vec<&str> =
+            paths.iter().filter(|(top, _)| *top == root).map(|(_, path)| &**path).collect();
+        let found = segue_repo::tracked(root, &own)
+            .map_err(|error| Error::io("ask git about", root)(std::io::Error::other(error)))?;
+        tracked.extend(found.into_iter().map(|path| (root, path)));
+    }
 
     let mut kept = Vec::new();
     for piece in wanted {
         let (file, document) = (resolve(&piece.file), Document::open(&piece.file).ok());
-        if let Some(path) = spellings(&piece.file).find(|path| tracked.contains(path)) {
+        if let Some((_, path)) = spellings(&piece.file).find(|path| tracked.contains(path)) {
             let is_there = document
                 .is_some_and(|document| matches!(document.state(&piece.entry), Ok(State::Current)));
             let note = format!(
@@ -273,7 +276,7 @@ fn keep_git_clean(
             continue;
         }
         let line = relative(&piece.folder.as_deref().map_or(file.clone(), resolve))
-            .map(|path| Entry::Line(format!("/{path}")));
+            .map(|(_, path)| Entry::Line(format!("/{path}")));
         let is_listed = |line: &Entry| {
             Document::open(&exclude)
                 .is_ok_and(|list| matches!(list.state(line), Ok(State::Current)))
