@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::facts::{Facts, Message, Speaker, Statement, Status};
+use crate::language::requests::says_to_go_on;
 use crate::language::{rules, sentences};
 use crate::{Digest, Quotation, is_substantive, read_back};
 
@@ -105,9 +106,7 @@ impl Facts {
 
     /// The links that may lead to work that was continued here, newest first, each with its number.
     pub fn links(&self) -> Vec<(usize, Link)> {
-        let may_continue = |link: &Link| {
-            link.sort == Sort::Handoff || self.edits.iter().any(|edit| edit.place.line > link.line)
-        };
+        let may_continue = |link: &Link| link.sort == Sort::Handoff || self.has_changed_anything();
         self.links
             .iter()
             .cloned()
@@ -117,7 +116,8 @@ impl Facts {
             .collect()
     }
 
-    /// Whether this session went on with the earlier one's work: it was handed it, or took up its files.
+    /// Whether this session went on with the earlier one's work: it was handed it, took up its files, or
+    /// acted on a brief at the word to go on.
     pub fn continues(&self, header: &Header, link: &Link, earlier: &Earlier<'_>) -> bool {
         let files = |facts: &Facts, header: &Header, from: Line| {
             let changed =
@@ -134,7 +134,7 @@ impl Facts {
         let shared = || own.intersection(&files(earlier.facts, earlier.header, Line(0))).count();
         match link.sort {
             Sort::Handoff => true,
-            Sort::Brief => shared() > 0,
+            Sort::Brief => self.was_told_to_go_on() || shared() > 0,
             // New work often passes through a file of finished work.
             Sort::Mention => shared() * 2 > own.len(),
         }
@@ -248,18 +248,18 @@ impl Facts {
     /// Whether it got a brief, was asked nothing of its own, and came to nothing.
     pub fn is_false_start(&self) -> bool {
         let came_to_nothing = self.calls.is_empty()
-            || (self.edits.is_empty() && self.ending() != Some(Ending::Finished));
+            || (!self.has_changed_anything() && self.ending() != Some(Ending::Finished));
         !self.links.is_empty()
             && self.links.iter().all(|link| !link.is_continued)
             && came_to_nothing
             && !self.has_own_request()
     }
 
-    /// The sessions whose work it was there to do: by a handoff, or by a brief with no other request.
+    /// The sessions whose work it was there to do: by a handoff, or by a brief and the word to go on.
     pub fn taken_on(&self) -> impl Iterator<Item = &str> {
         let is_taken_on = |link: &&Link| match link.sort {
             Sort::Handoff => link.is_continued,
-            sort => sort == Sort::Brief && !self.has_own_request(),
+            sort => sort == Sort::Brief && self.was_told_to_go_on(),
         };
         self.links.iter().filter(is_taken_on).map(|link| &*link.session)
     }
@@ -271,7 +271,22 @@ impl Facts {
 
     /// The link that explains a session which was told no more than to go on.
     pub(crate) fn sole_brief(&self) -> Option<&Link> {
-        self.links.iter().rfind(|link| link.sort == Sort::Brief).filter(|_| !self.has_own_request())
+        self.links
+            .iter()
+            .rfind(|link| link.sort == Sort::Brief)
+            .filter(|_| self.was_told_to_go_on())
+    }
+
+    fn has_changed_anything(&self) -> bool {
+        !self.edits.is_empty() || !self.effects.is_empty()
+    }
+
+    /// Whether that came before any request of its own.
+    fn was_told_to_go_on(&self) -> bool {
+        let typed = self.messages.iter().filter(|message| message.is_human());
+        typed
+            .take_while(|message| !is_substantive(&message.text))
+            .any(|message| says_to_go_on(&message.text))
     }
 
     fn has_own_request(&self) -> bool {

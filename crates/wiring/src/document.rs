@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::entry::{commands, covers, hash, is_same_element};
+use crate::entry::{covers, hash, hook_in, is_same_element};
 use crate::marked::{HASH, MARKDOWN};
 use crate::{Entry, Error, Result, State, disk, json, style, toml};
 
@@ -32,7 +32,7 @@ impl Document {
         let is_current = match entry {
             Entry::Member { path, value } => self.at(path)?.map(|found| covers(found, value)),
             Entry::Element { path, value } => {
-                self.element(path, value)?.map(|found| commands(found) == commands(value))
+                self.element(path, value)?.map(|found| hook_in(found) == hook_in(value))
             }
             Entry::Block(text) => {
                 MARKDOWN.get(&self.text()?)?.map(|found| found.trim() == text.trim())

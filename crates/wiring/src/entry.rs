@@ -73,19 +73,30 @@ pub(crate) fn hash(bytes: &[u8]) -> u64 {
     xxh3_64(&bytes.iter().copied().filter(|byte| *byte != b'\r').collect::<Vec<u8>>())
 }
 
-/// A hook of segue's is the same hook wherever the binary lies. One that does more is the user's.
+/// An element that runs segue's hook is the same one wherever the binary lies, and whatever else is in it.
 pub(crate) fn is_same_element(a: &Value, b: &Value) -> bool {
-    let is_hook = |element: &Value| {
-        let [command] = commands(element)[..] else { return false };
+    a == b || (hook_in(a).is_some() && hook_in(b).is_some())
+}
+
+/// The command that runs segue's hook and nothing more, at any depth.
+pub(crate) fn hook_in(value: &Value) -> Option<&str> {
+    let is_hook = |command: &&str| {
         let guarded = command
             .strip_prefix("command -v segue >/dev/null 2>&1 && ")
             .and_then(|rest| rest.strip_suffix(" || true"));
         let words = shlex::split(guarded.unwrap_or(command)).unwrap_or_default();
-        let is_segue =
-            |word: &str| word.rsplit('/').next().is_some_and(|name| name.starts_with("segue"));
         matches!(&words[..], [program, hook, rest @ ..] if is_segue(program) && hook == "hook" && rest.len() <= 1)
     };
-    a == b || (is_hook(a) && is_hook(b))
+    let mut inner = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(value.as_object().into_iter().flat_map(|object| object.values()));
+    value["command"].as_str().filter(is_hook).or_else(|| inner.find_map(hook_in))
+}
+
+pub(crate) fn is_segue(program: &str) -> bool {
+    program.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("segue"))
 }
 
 /// Whether a value has all that is wanted. The user may have added to it.
@@ -96,14 +107,4 @@ pub(crate) fn covers(found: &Value, wanted: &Value) -> bool {
             .all(|(key, wanted)| found.get(key).is_some_and(|found| covers(found, wanted))),
         None => found == wanted,
     }
-}
-
-/// Every command in a hook's entry, at any depth.
-pub(crate) fn commands(value: &Value) -> Vec<&str> {
-    let inner = value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .chain(value.as_object().into_iter().flat_map(|object| object.values()));
-    value["command"].as_str().into_iter().chain(inner.flat_map(commands)).collect()
 }

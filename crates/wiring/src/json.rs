@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use crate::entry::is_same_element;
+use crate::entry::{hook_in, is_same_element};
 use crate::{Error, Result};
 
 pub(crate) fn value(text: &str) -> Result<Value> {
@@ -26,13 +26,14 @@ pub(crate) fn include(text: &str, path: &[String], value: &Value) -> Result<Stri
     let root = parse(text)?;
     let (object, key) = parent(&root, path)?;
     let list = object.array_value_or_create(key).ok_or_else(|| Error::not_a("a list", path))?;
-    match list
-        .elements()
-        .into_iter()
-        .find(|element| is_same(element, value))
-        .and_then(|element| element.as_object())
+    let known = list.elements().into_iter().find(|element| is_same(element, value));
+    match known
+        .as_ref()
+        .and_then(hook_object)
+        .and_then(|hook| hook.get("command"))
+        .zip(hook_in(value))
     {
-        Some(element) => drop(element.replace_with(input(value))),
+        Some((command, line)) => command.set_value(line.into()),
         None => drop(list.append(input(value))),
     }
     Ok(root.to_string())
@@ -55,7 +56,7 @@ pub(crate) fn remove(
         };
         if let Some(element) = element.filter(|_| depth == path.len()) {
             let elements = value.as_array().map(|list| list.elements()).unwrap_or_default();
-            elements.into_iter().filter(|found| is_same(found, element)).for_each(CstNode::remove);
+            elements.into_iter().filter(|found| is_same(found, element)).for_each(remove_element);
         }
         let is_empty = value
             .children()
@@ -68,6 +69,24 @@ pub(crate) fn remove(
         member.remove();
     }
     Ok(root.to_string())
+}
+
+/// The user's own hooks in the same group stay.
+fn remove_element(element: CstNode) {
+    let has_company = |hook: &CstObject| {
+        let group = hook.parent().and_then(|parent| parent.as_array());
+        group.is_some_and(|group| group.elements().len() > 1)
+    };
+    hook_object(&element).filter(has_company).map_or_else(|| element.remove(), CstObject::remove);
+}
+
+/// The innermost object that runs segue's hook.
+fn hook_object(node: &CstNode) -> Option<CstObject> {
+    let own = || {
+        node.as_object()
+            .filter(|object| object.to_serde_value().is_some_and(|value| hook_in(&value).is_some()))
+    };
+    node.children().iter().find_map(hook_object).or_else(own)
 }
 
 fn is_same(element: &CstNode, value: &Value) -> bool {

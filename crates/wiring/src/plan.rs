@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use similar::TextDiff;
 
 use crate::disk::{self, Rights};
+use crate::entry::is_segue;
 use crate::{Claim, Document, Entry, Error, Ledger, Result, State};
 
 pub struct Plan<Owner> {
@@ -31,7 +33,13 @@ pub struct Change {
 
 impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Ledger<Owner> {
     /// Plans for the claims of the owners that `gives_up` to go, and for the `wanted` ones to hold.
-    pub fn plan(self, gives_up: impl Fn(&Owner) -> bool, wanted: &[Claim<Owner>]) -> Plan<Owner> {
+    /// The `spared` files stay as they are, with their claims.
+    pub fn plan(
+        self,
+        gives_up: impl Fn(&Owner) -> bool,
+        wanted: &[Claim<Owner>],
+        spared: &[PathBuf],
+    ) -> Plan<Owner> {
         let going = self.claims.iter().filter(|claim| gives_up(&claim.owner));
         let files: BTreeSet<PathBuf> =
             going.chain(wanted).map(|claim| claim.file.clone()).collect();
@@ -42,7 +50,7 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Ledger<Owner> {
             after: self.clone(),
             before: self,
         };
-        for file in files {
+        for file in files.into_iter().filter(|file| !spared.contains(file)) {
             let wanted: Vec<_> = wanted.iter().filter(|claim| claim.file == file).collect();
             if let Err(error) = plan.add_file(&file, &gives_up, &wanted) {
                 plan.refusals.push((file, error));
@@ -67,7 +75,7 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Plan<Owner> {
             Some(false) => now.holding(None),
             None => {
                 let mut adopted = wanted.iter().filter(|claim| {
-                    claim.is_adopted && matches!(now.state(&claim.entry), Ok(State::Current))
+                    claim.is_adopted && refuse_if_foreign(&claim.entry, &now).is_ok()
                 });
                 let rest = adopted.try_fold(now.clone(), |document, claim| {
                     document.without(&claim.entry, &now.holding(None))
@@ -231,11 +239,15 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> Plan<Owner> {
 
 /// An older entry of segue's may be replaced, but nothing else that has the same name.
 fn refuse_if_foreign(entry: &Entry, document: &Document) -> Result<()> {
+    let runs_segue = |server: &Value| {
+        let words =
+            [&server["command"]].into_iter().chain(server["args"].as_array().into_iter().flatten());
+        server["url"].is_null() && words.filter_map(Value::as_str).any(is_segue)
+    };
     match entry {
+        _ if document.state(entry)? != State::Differs => Ok(()),
         Entry::File { .. } => Err(Error::Unfit("segue did not write it".into())),
-        Entry::Member { path, .. }
-            if !document.at(path)?.is_some_and(|found| found.to_string().contains("segue")) =>
-        {
+        Entry::Member { path, .. } if !document.at(path)?.is_some_and(runs_segue) => {
             Err(Error::Unfit(format!("{} is there already, and is not segue's", path.join("."))))
         }
         _ => Ok(()),

@@ -78,8 +78,11 @@ impl Site {
             is_adopted: false,
         };
         let ledger = Ledger::open(&self.0.path().join("ledger")).unwrap();
-        let mut plan =
-            ledger.plan(|other| *other == owner, &entries.iter().map(claim).collect::<Vec<_>>());
+        let mut plan = ledger.plan(
+            |other| *other == owner,
+            &entries.iter().map(claim).collect::<Vec<_>>(),
+            &[],
+        );
         plan.apply().unwrap();
         plan.refusals.iter().map(|(_, error)| error.to_string()).collect()
     }
@@ -156,6 +159,32 @@ fn a_hook_whose_binary_moved_keeps_its_position() {
 }
 
 #[test]
+fn a_hook_that_shares_its_group_is_changed_and_removed_alone() {
+    let group = |hooks: Value| json!({"matcher": "mine", "hooks": hooks});
+    let own = json!({"prompt": "Check."});
+    let entry = |line: &str| Entry::Element {
+        path: vec!["Stop".into()],
+        value: json!({"hooks": [{"command": line}]}),
+    };
+    let site = Site::new("a.json", None);
+    let now = || serde_json::from_str::<Value>(&site.text().unwrap()).unwrap()["Stop"].take();
+    site.claim(1, &[entry("/old/segue hook x")]);
+    fs::write(
+        &site.1,
+        json!({"Stop": [group(json!([own, {"command": "/old/segue hook x", "timeout": 99}]))]})
+            .to_string(),
+    )
+    .unwrap();
+    site.claim(1, &[entry("/new/segue hook x")]);
+    assert_eq!(
+        now(),
+        json!([group(json!([own, {"command": "/new/segue hook x", "timeout": 99}]))])
+    );
+    site.claim(1, &[]);
+    assert_eq!(now(), json!([group(json!([own]))]));
+}
+
+#[test]
 fn a_file_that_cannot_be_understood_is_left_alone_with_the_reason() {
     let deep = "[".repeat(100_000);
     for (name, text, reason) in [
@@ -164,6 +193,7 @@ fn a_file_that_cannot_be_understood_is_left_alone_with_the_reason() {
         ("a.json", "{\"hooks\": {\"Stop\": 1}}", "hooks.Stop is not a list"),
         ("a.json", "{\"hooks\": {}, \"hooks\": {}}", "it has hooks twice"),
         ("a.json", "{\"servers\": {\"segue\": {\"command\": \"other\"}}}", "is not segue's"),
+        ("a.toml", "[servers.segue]\nurl = 'http://localhost/segue'", "is not segue's"),
         ("a.json", &deep, "line 1"),
         ("a.toml", "a = 1\nb = \n", "line 2, column 5"),
         ("a.md", "Mine.\n<!-- segue:begin -->\nMine too.\n", "line 2, column 1"),

@@ -85,7 +85,7 @@ fn work_that_another_agent_has_taken_up_is_not_offered_again() {
     for (prompt, file, is_offered) in [
         ("Fix the tax.", "cart.py", false),
         ("Continue the work.", "tax.py", false),
-        ("Fix the logo.", "logo.py", true),
+        ("fix logo", "logo.py", true),
     ] {
         let world = World::new();
         at_work(&world, 1, "shop", 60).limit().save();
@@ -132,5 +132,26 @@ fn it_fits_any_budget_and_is_useful_at_500() {
         for wanted in [REQUEST, "module59", "`pytest` failed", "segue handoff"] {
             assert!(budget < 500 || markdown.contains(wanted), "{markdown}");
         }
+    }
+}
+
+#[test]
+fn a_session_that_was_told_to_go_on_and_did_something_is_handed_on_with_the_task() {
+    let deeds: [fn(Story) -> Story; 2] =
+        [|story| story.edit("tax.py", "a", "b"), |story| story.run("git push", "")];
+    for deed in deeds {
+        let world = World::new();
+        at_work(&world, 1, "shop", 60).limit().save();
+        deed(world.story(2, "shop").ago(30).told(&brief(&world, "shop")).user("Please continue."))
+            .limit()
+            .save();
+        let brief = brief(&world, "shop");
+        assert!(brief.starts_with("# Brief: claude:00000002"), "{brief}");
+        assert!(
+            [REQUEST, &format!("“{RULE}”"), "`pytest` failed there"]
+                .iter()
+                .all(|text| brief.contains(text)),
+            "{brief}"
+        );
     }
 }

@@ -230,6 +230,11 @@ fn a_project_that_moved_and_its_worktrees_can_be_unwired() {
     let world = shop(&[]);
     json(&world, "setup --yes");
     fs::rename(world.home.join("shop"), world.home.join("store")).unwrap();
+    for file in
+        ["store/.claude/settings.local.json", "store/.codex/hooks.json", "store/.codex/config.toml"]
+    {
+        world.write(file, read(&world, file).replace(env!("CARGO_BIN_EXE_segue"), "/old/segue"));
+    }
     world.git("store", TIME, &["worktree", "add", "-q", "../side"]);
     ["store", "side"].iter().for_each(|folder| drop(world.json(&["-C", folder, "setup", "--yes"])));
     world.json(&["-C", "side", "disconnect", "--all"]);
@@ -340,4 +345,30 @@ fn the_doctor_runs_the_wiring_and_gives_a_fix_for_each_failure() {
     for said in ["its hook does not work", "Fix: Put segue on the PATH.", "approve segue's hooks"] {
         assert!(unreachable.contains(said), "{unreachable}");
     }
+}
+
+#[test]
+fn private_files_that_were_committed_since_are_left_alone() {
+    let world = shop(&[]);
+    json(&world, "setup --yes");
+    world.git("shop", TIME, &["add", "-f", "."]);
+    world.git("shop", TIME, &["commit", "-qm", "Keep"]);
+    json(&world, "setup --yes");
+    assert_eq!(changes(&world), "");
+}
+
+#[test]
+fn a_removed_worktree_leaves_nothing_after_a_disconnect() {
+    let world = shop(&[]);
+    let (settings, exclude) =
+        (read(&world, ".claude.json"), read(&world, "shop/.git/info/exclude"));
+    world.git("shop", TIME, &["worktree", "add", "-q", "../side"]);
+    world.json(&["-C", "side", "setup", "--yes"]);
+    world.git("shop", TIME, &["worktree", "remove", "../side"]);
+    json(&world, "disconnect --all");
+    assert_eq!(
+        (read(&world, ".claude.json"), read(&world, "shop/.git/info/exclude")),
+        (settings, exclude)
+    );
+    assert!(!world.home.join("shop/.codex").exists() && !world.home.join("side").exists());
 }

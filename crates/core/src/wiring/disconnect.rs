@@ -27,7 +27,16 @@ impl Segue {
         }
         let (root, ledger, program) =
             (self.project_root(), self.ledger()?, self.lasting_path(request.program));
-        let roots = [Project::of(&root).worktrees(), vec![root.clone()]].concat();
+        let project = Project::of(&root);
+        // A worktree that was removed has left its claims, among them on git's list.
+        let here = ledger.claims.iter().filter(|claim| {
+            project.exclude_file().is_some_and(|list| resolve(&list) == claim.file)
+        });
+        let roots: Vec<_> = here
+            .filter_map(|claim| claim.owner.root.clone())
+            .chain(project.worktrees())
+            .chain([root.clone()])
+            .collect();
         let is_named = |name: &str| {
             request.agents.is_empty() || request.agents.iter().any(|agent| agent.name == name)
         };
@@ -72,7 +81,7 @@ impl Segue {
             }
         }
 
-        let mut plan = ledger.plan(gives_up, &[]);
+        let mut plan = ledger.plan(gives_up, &[], &[]);
         let turned_off = |off: &[String]| {
             let others = off.iter().filter(|name| !is_named(name)).cloned();
             list(others.chain(report.agents.iter().map(|name| (*name).to_owned())).collect())

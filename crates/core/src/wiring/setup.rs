@@ -56,7 +56,8 @@ impl Segue {
             [(request.shared, Reach::Shared), (request.user || request.everywhere, Reach::User)];
         let wide: Vec<Reach> =
             wide.into_iter().filter_map(|(is_asked, reach)| is_asked.then_some(reach)).collect();
-        let (mut owners, mut claims, mut sites) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut owners, mut claims, mut sites, mut spared) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (agent, wiring) in agents {
             let site = |reach| self.site(&project.root, reach, &program);
             // What this user has shared before is kept up to date.
@@ -99,13 +100,15 @@ impl Segue {
                 }
                 let is_adopted = is_orphan && reach == Reach::Private;
                 if reach == Reach::Private {
-                    wanted = keep_git_clean(
+                    let tracked;
+                    (wanted, tracked) = keep_git_clean(
                         wanted,
                         &project,
                         &ledger,
                         (agent, (wiring.instructions)(&Site { reach: Reach::Shared, ..site })),
                         &mut report,
                     )?;
+                    spared.extend(tracked);
                 }
                 let owner = Owner::at(agent, &site);
                 claims.extend(wanted.into_iter().map(|piece| Claim {
@@ -124,6 +127,21 @@ impl Segue {
         if request.shared {
             report.notes.push("For a teammate without segue the hooks are silent, and the MCP server is listed as failed.".into());
         }
+        let hides = |claim: &&Claim<Owner>| {
+            project.exclude_file().is_some_and(|list| resolve(&list) == claim.file)
+        };
+        let elsewhere = ledger
+            .claims
+            .iter()
+            .filter(hides)
+            .filter_map(|claim| claim.owner.root.as_ref())
+            .find(|root| **root != project.root);
+        if let Some(root) = elsewhere.filter(|_| request.shared) {
+            report.steps.push(format!(
+                "Add the new files with `git add -f`: the private setup in {} has git ignore some.",
+                root.display()
+            ));
+        }
         if request.shared && self.on_path("segue").is_none() {
             report
                 .steps
@@ -136,7 +154,7 @@ impl Segue {
             ));
         }
 
-        let mut plan = ledger.plan(|owner| owners.contains(owner), &claims);
+        let mut plan = ledger.plan(|owner| owners.contains(owner), &claims, &spared);
         let is_wired = |name: &String| report.agents.contains(&name.as_str());
         let still_off =
             |off: &[String]| list(off.iter().filter(|name| !is_wired(name)).cloned().collect());
@@ -203,11 +221,17 @@ impl Segue {
 
 /// Whether private hooks are in place that the ledger does not know, since it was lost or the project has moved.
 fn is_orphan(agent: &Agent, wiring: &Wiring, site: &Site<'_>, ledger: &Ledger<Owner>) -> bool {
-    let (mut files, pieces) = (Files::default(), pieces(wiring, site));
+    let (mut files, shared) =
+        (Files::default(), pieces(wiring, &Site { reach: Reach::Shared, ..*site }));
+    // The binary may have moved too, and a shared hook in the same file is not that.
+    let mut is_private = |piece: &Piece| {
+        let mut shared = shared.iter().filter(|shared| shared.part == Part::Hooks);
+        files.state(piece).is_ok_and(|state| state != State::Missing)
+            && shared.all(|shared| files.state(shared) != Ok(State::Current))
+    };
+    let pieces = pieces(wiring, site);
     ledger.claims.iter().all(|claim| claim.owner != Owner::at(agent, site))
-        && pieces
-            .iter()
-            .any(|piece| piece.part == Part::Hooks && files.state(piece) == Ok(State::Current))
+        && pieces.iter().any(|piece| piece.part == Part::Hooks && is_private(piece))
 }
 
 /// The parts that the repository or the user's own files already give the agent here, each with its reach.
@@ -229,15 +253,15 @@ fn provided(wiring: &Wiring, site: &Site<'_>, ledger: &Ledger<Owner>) -> Vec<(Pa
     provided
 }
 
-/// Leaves out what would change a tracked file, and has git ignore the files that segue makes.
+/// Has git ignore the files that segue makes. The tracked ones are left out, and returned apart.
 fn keep_git_clean(
     wanted: Vec<Piece>,
     project: &Project,
     ledger: &Ledger<Owner>,
     (agent, shared_instructions): (&Agent, PathBuf),
     report: &mut Rewiring,
-) -> Result<Vec<Piece>> {
-    let Some(exclude) = project.exclude_file() else { return Ok(wanted) };
+) -> Result<(Vec<Piece>, Vec<PathBuf>)> {
+    let Some(exclude) = project.exclude_file() else { return Ok((wanted, Vec::new())) };
     // Some of an agent's settings are in the main worktree, whichever this is.
     let roots = [&*project.root, project.main_root()];
     let relative = |path: &Path| {
@@ -258,7 +282,7 @@ fn keep_git_clean(
         tracked.extend(found.into_iter().map(|path| (root, path)));
     }
 
-    let mut kept = Vec::new();
+    let (mut kept, mut spared) = (Vec::new(), Vec::new());
     for piece in wanted {
         let (file, document) = (resolve(&piece.file), Document::open(&piece.file).ok());
         if let Some((_, path)) = spellings(&piece.file).find(|path| tracked.contains(path)) {
@@ -269,6 +293,7 @@ fn keep_git_clean(
                 agent.title
             );
             report.notes.extend((!is_there && !report.notes.contains(&note)).then_some(note));
+            spared.push(file);
             continue;
         }
         // People write in that file, and git overwrites an ignored one without a word.
@@ -288,5 +313,5 @@ fn keep_git_clean(
         }
         kept.push(piece);
     }
-    Ok(kept)
+    Ok((kept, spared))
 }

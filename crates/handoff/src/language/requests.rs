@@ -17,15 +17,17 @@ const REPLIES: &[&str] = &[
     "^^ the first|second|third|last|former|latter",
     "^^ はい*|うん*|好的*|是的*|可以*|对*|네",
 ];
-const FILLERS: &[&str] = &[
-    "^^ lets? hi|hello|hey|thanks|thank|good|continue|resume|proceed",
+const GREETINGS: &[&str] = &["^^ lets? hi|hello|hey|thanks|thank|good"];
+const GOING_ON: &[&str] = &[
+    "^^ lets? continue|resume|proceed",
     "^^ go|carry on",
     "^^ keep going",
     "^^ try again",
     "where we|you left",
+    "^^ weiter|weitermachen|continúa|continua|продолжай|继续|続けて|계속",
 ];
 
-static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new([REPLIES, FILLERS]));
+static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new([REPLIES, GREETINGS, GOING_ON]));
 
 /// Roughly how many words the text has, in any script.
 fn length(text: &str) -> usize {
@@ -44,8 +46,14 @@ pub fn is_substantive(message: &str) -> bool {
     let Some(typed) = pasted::typed(text::head(message, 2000)).first().copied() else {
         return false;
     };
-    let is_filler = length(typed) <= 12 && PHRASES.find(&normalise(typed)).has(1);
-    !is_bare(typed) && !is_filler
+    let is_greeting = length(typed) <= 12 && PHRASES.find(&normalise(typed)).has(1);
+    !is_bare(typed) && !is_greeting && !says_to_go_on(typed)
+}
+
+/// Whether all that it asks is to go on with what was being done.
+pub(crate) fn says_to_go_on(message: &str) -> bool {
+    let message = text::head(message, 2000);
+    length(message) <= 12 && PHRASES.find(&normalise(message)).has(2)
 }
 
 #[cfg(test)]
