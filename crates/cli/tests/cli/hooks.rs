@@ -50,6 +50,7 @@ fn a_new_session_is_briefed_once_and_only_where_segue_is_enabled() {
 
     world.enable("shop", "");
     assert_eq!(world.fed(&[("SEGUE_OFF", "1")], &["hook", "claude"], &call).stdout, "");
+    world.json(&["scan", "--all"]);
     let twins = [&["hook", "claude"][..], &["hook"]];
     let answers = std::thread::scope(|scope| {
         twins.map(|twin| scope.spawn(|| told(&world, twin, &call))).map(|twin| twin.join().unwrap())

@@ -6,6 +6,8 @@ mod log;
 mod start;
 mod top_up;
 
+use std::time::Duration;
+
 use segue_agents::{AGENTS, Agent, Environment, HookCall, Injection, Moment, Start, discover_near};
 use segue_repo::{Place, resolve};
 use segue_session::SessionName;
@@ -14,6 +16,9 @@ use segue_store::Sighting;
 pub use log::HookLog;
 
 use crate::{Result, Segue};
+
+/// How long a hook with something to say waits for one that runs beside it, on a busy machine.
+const TWINS_PATIENCE: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Default)]
 pub struct HookReply {
@@ -131,6 +136,7 @@ impl Hook<'_> {
     /// Whether the session is hearing these things for the first time. `None` if the store cannot say.
     fn is_first_to_tell(&self, keys: &[u64]) -> Option<bool> {
         let store = self.segue.store_to_refresh().ok()??;
+        store.set_patience(TWINS_PATIENCE).ok()?;
         let was_told = || {
             store
                 .told(&self.own)

@@ -100,6 +100,8 @@ impl Segue {
         self.access.folder.create().map_err(Error::io("create", &self.access.folder.0))?;
         plan.apply().map_err(|cause| Error::Wiring { path: self.ledger_folder(), cause })?;
         report.describe(&plan);
+        // The first hooks then have no store to create. If this fails they do, and `doctor` says why.
+        let _ = (!sites.is_empty()).then(|| self.store_to_refresh());
         let root = self.project_root();
         for (agent, reach) in sites {
             let site = self.site(&root, reach, &program);
