@@ -13,6 +13,7 @@ use serde::Serialize;
 use crate::catalog::Catalog;
 use crate::glance::{Glance, modified};
 use crate::list::Titles;
+use crate::working_tree::LAST_CALL;
 use crate::{Error, ListRequest, Result, Schema, Segue};
 
 pub const DEFAULT_BRIEF_BUDGET: usize = 1000;
@@ -28,9 +29,6 @@ const CANDIDATES: usize = 12;
 
 /// How many of them are named as still at work.
 const MAX_RUNNING: usize = 3;
-
-/// What is written this soon after a session's last record is the work of its last call.
-const LAST_CALL: SignedDuration = SignedDuration::from_secs(5);
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Brief {

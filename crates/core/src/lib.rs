@@ -56,7 +56,7 @@ pub use dismiss::Dismissed;
 pub use error::{Error, ErrorKind, Result};
 pub use forget::{ForgetRequest, Forgetting};
 pub use handoff::{HandoffReply, HandoffRequest};
-pub use hook::{HookLog, HookReply, hook_agent};
+pub use hook::{HookLog, HookReply, hook_agent, hooks_are_off};
 pub use list::{List, ListRequest, ListedSession};
 pub use manifest::Manifest;
 pub use pager::{Continuation, Pager};

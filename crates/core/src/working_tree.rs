@@ -11,7 +11,7 @@ use segue_session::Header;
 use crate::glance::modified;
 
 /// A file written this soon after the last record was written by the session's last call.
-const LAST_CALL: SignedDuration = SignedDuration::from_secs(5);
+pub(crate) const LAST_CALL: SignedDuration = SignedDuration::from_secs(5);
 
 /// `cwd` is where the session's folder is now.
 pub(crate) fn inspect(cwd: Option<&Path>, header: &Header, digest: &Digest<'_>) -> WorkingTree {

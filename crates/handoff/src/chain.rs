@@ -301,8 +301,7 @@ impl Facts {
 /// Hashes of a sentence's opening and, unless it was cut, of all of it, however it is spaced. It is stored.
 pub fn rule_key(text: &str) -> u64 {
     const OPENING: usize = 32;
-    let letters: String =
-        text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    let letters = sentences::letters(text);
     let opening = xxh3_64(letters.chars().take(OPENING).collect::<String>().as_bytes()) << 32;
     opening
         | if text.ends_with('…') { 0 } else { u64::from(xxh3_64(letters.as_bytes()) as u32 | 1) }

@@ -18,11 +18,7 @@ pub fn resolve(path: &Path) -> PathBuf {
         let Ok(target) = fs::read_link(&path) else { break };
         path = path.with_file_name("").join(target);
     }
-    let resolved = path.ancestors().find_map(|existing| {
-        let rest = path.strip_prefix(existing).ok()?;
-        Some(dunce::canonicalize(existing).ok()?.components().chain(rest.components()).collect())
-    });
-    resolved.unwrap_or(path)
+    segue_repo::resolve(&path)
 }
 
 pub(crate) fn read(file: &Path) -> Result<Option<Vec<u8>>> {

@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
-use segue_core::{Face, hook_agent};
+use segue_core::{Face, hook_agent, hooks_are_off};
 
 use super::parse_agent;
 use crate::background;
@@ -72,7 +72,7 @@ fn answer(agent: Option<&str>, surroundings: &mut Surroundings) -> Result<(), Fa
     }
     let mut input = Vec::new();
     io::stdin().take(MAX_INPUT_BYTES).read_to_end(&mut input)?;
-    if surroundings.environment.variable("SEGUE_OFF").is_some_and(|value| value != "0") {
+    if hooks_are_off(&surroundings.environment) {
         return Ok(());
     }
     let input = String::from_utf8_lossy(&input);

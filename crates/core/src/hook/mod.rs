@@ -36,6 +36,11 @@ struct Hook<'a> {
     here: Place,
 }
 
+/// Whether `SEGUE_OFF` has turned the hooks off for this run.
+pub fn hooks_are_off(environment: &Environment) -> bool {
+    environment.variable("SEGUE_OFF").is_some_and(|value| value != "0")
+}
+
 /// The agent whose store holds the transcript that a hook's input names.
 pub fn hook_agent(environment: &Environment, input: &str) -> Option<&'static Agent> {
     AGENTS.into_iter().find(|agent| {

@@ -9,7 +9,7 @@ use segue_session::text::counted;
 use serde::Serialize;
 
 use super::{AgentWiring, WiringMode, probe, wirable};
-use crate::{HookLog, Result, Schema, Segue};
+use crate::{HookLog, Result, Schema, Segue, hooks_are_off};
 
 /// What hooks logged longer ago is not held against them.
 const RECENT: SignedDuration = SignedDuration::from_hours(24);
@@ -47,7 +47,7 @@ impl Segue {
                 "Run `segue setup`, and see that the project is not excluded.",
             ),
         }
-        if self.environment.variable("SEGUE_OFF").is_some_and(|value| value != "0") {
+        if hooks_are_off(&self.environment) {
             found.failed("project", "SEGUE_OFF is set, so hooks are silent", "Unset it.");
         }
         match self.with_store(|| self.store_to_write().and_then(|store| Ok(store.names()?))) {

@@ -12,6 +12,7 @@ use super::{Context, Writer, fit, offer_each, quote};
 use crate::Digest;
 use crate::facts::{Speaker, Status};
 use crate::fixes::{Fix, Step};
+use crate::language::sentences::letters;
 
 /// How many steps of a fix are named.
 const MAX_STEPS: usize = 5;
@@ -107,10 +108,6 @@ pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restore
         markdown: fit(&digest, context, fill, left_out, closing).markdown,
         counts: named(totals),
     })
-}
-
-fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// `passages` is not empty.

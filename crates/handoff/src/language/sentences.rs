@@ -140,6 +140,11 @@ fn is_slip(word: &str, meant: &str) -> bool {
     }
 }
 
+/// The letters and digits alone, in lower case. Dismissed rules are stored by a hash of this.
+pub(crate) fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
 pub(crate) fn is_question(sentence: &str) -> bool {
     let asked = sentence.trim_end_matches(['!', ')', '"', '*']).strip_suffix(['?', '？']);
     // "Never push, ok?" asks only for a nod.
