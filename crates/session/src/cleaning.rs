@@ -22,7 +22,9 @@ impl Event<'_> {
                 }
             }
             Kind::Plan(steps) => steps.iter_mut().for_each(|step| clean(&mut step.text)),
-            Kind::Notice(Notice::Subagent(id)) => clean(id),
+            Kind::Notice(
+                Notice::Subagent(name) | Notice::PlannedIn(name) | Notice::Attachment(name),
+            ) => clean(name),
             Kind::Assistant(_) | Kind::Result { .. } | Kind::Compaction | Kind::Notice(_) => {}
         }
         self
@@ -36,6 +38,7 @@ impl Header {
             &mut self;
         [id, cwd, git_remote, model, title, parent, origin].into_iter().flatten().for_each(clean);
         git_branch.iter_mut().for_each(|(name, _)| clean(name));
+        self.moved_to.iter_mut().for_each(clean);
         self.earlier_git_branches.iter_mut().for_each(clean);
         self
     }

@@ -71,7 +71,10 @@ impl Progress {
             return None;
         }
         Some(match &event.kind {
-            Kind::Human { .. } | Kind::Notice(Notice::Request | Notice::Handoff) => Self::Requested,
+            Kind::Human { .. }
+            | Kind::Notice(Notice::Request | Notice::Handoff | Notice::ApprovedPlan) => {
+                Self::Requested
+            }
             Kind::Assistant(phase) => {
                 let asked = asks(&event.text);
                 match phase {

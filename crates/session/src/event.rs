@@ -42,6 +42,16 @@ pub struct Header {
     pub only_imported: bool,
     /// Human messages that were still waiting to be sent when the transcript ended.
     pub queued: Vec<Line>,
+    /// The folder that the session last moved to, as with `/cd` or into a worktree. Relative paths
+    /// in events stay relative to `cwd`.
+    pub moved_to: Option<String>,
+}
+
+impl Header {
+    /// The folder that the session ended in.
+    pub fn last_folder(&self) -> Option<&str> {
+        self.moved_to.as_deref().or(self.cwd.as_deref())
+    }
 }
 
 /// One thing that happened. The text is borrowed from the transcript where it can be.
@@ -258,12 +268,31 @@ pub enum Notice {
     Context,
     /// A brief from segue, or a handoff that a hook put before the model.
     Brief,
+    /// A plan that the agent put to the user for approval. The text is the plan, whole.
+    ProposedPlan,
+    /// The user accepted a plan through the agent's own controls. The text is the plan, whole. It
+    /// is a request, and may open a session whose context was cleared for it.
+    ApprovedPlan,
+    /// The session carries out a plan that was made in the same agent's session with this id.
+    PlannedIn(String),
+    /// The objective that was set with [`GOAL_COMMAND`] was met or cleared. The text says which.
+    GoalEnded,
+    /// The file at this path, which the agent attached because a prompt named it.
+    Attachment(String),
 }
+
+/// The `command` of a human message whose text is an objective that stays open until it is met.
+pub const GOAL_COMMAND: &str = "/goal";
 
 impl Notice {
     pub fn describe(&self) -> String {
         let word = match self {
             Notice::Subagent(id) => return format!("subagent {id}"),
+            Notice::PlannedIn(id) => return format!("planned in {id}"),
+            Notice::Attachment(path) => return format!("attachment {path}"),
+            Notice::ProposedPlan => "proposed plan",
+            Notice::ApprovedPlan => "approved plan",
+            Notice::GoalEnded => "end of goal",
             Notice::TurnEnd => "end of turn",
             Notice::Interrupt => "interrupt",
             Notice::Limit => "limit",

@@ -6,7 +6,7 @@ use segue_session::{BRIEF, Ending, HANDOFF_NOTICE, tokens};
 
 use super::frame::left_out_sentence;
 use super::page::Section::{Identity, Others, Stop};
-use super::work::PlanDetail;
+use super::todos::PlanDetail;
 use super::{Context, Writer, fit, quote};
 use crate::Digest;
 

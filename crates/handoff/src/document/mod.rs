@@ -11,6 +11,7 @@ pub(crate) mod pieces;
 pub(crate) mod quote;
 pub(crate) mod readback;
 pub(crate) mod reminder;
+mod todos;
 mod work;
 
 use segue_session::{HANDOFF, SessionName, tokens};
@@ -18,7 +19,7 @@ use segue_session::{HANDOFF, SessionName, tokens};
 use crate::{Digest, Note, WorkingTree};
 use page::Page;
 use quote::WHOLE;
-use work::PlanDetail;
+use todos::PlanDetail;
 
 pub const DEFAULT_BUDGET: usize = 4000;
 

@@ -1,12 +1,10 @@
-//! The sections about the work: the plan, checks and claims, side effects and failures.
+//! The sections about the work: checks and claims, side effects and failures.
 
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
-use segue_session::StepStatus;
-use segue_session::text::counted;
 
-use super::page::Section::{Checks, Effects, Failures, Plan};
+use super::page::Section::{Checks, Effects, Failures};
 use super::{Writer, offer_each, quote};
 use crate::digest::{LatestCheck, Unresolved, Verdict};
 use crate::facts::{Basis, CallText, Check, Effect, Status};
@@ -20,53 +18,7 @@ const FIRST_CLAIM: u64 = 1 << 32;
 /// A failed look at a file tells the next agent nothing once this many calls have followed it.
 const CALLS_A_LOOK_MATTERS: usize = 10;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum PlanDetail {
-    OpenSteps,
-    WholeIfUnfinished,
-    Whole,
-}
-
 impl<'a> Writer<'a> {
-    pub(super) fn plan(&mut self, detail: PlanDetail) {
-        let Some((plan, calls_since)) = self.digest.plan() else { return };
-        let done = plan.steps.iter().filter(|step| step.status == StepStatus::Completed).count();
-        let is_done = done == plan.steps.len() && done > 0;
-        let whole =
-            detail == PlanDetail::Whole || (detail == PlanDetail::WholeIfUnfinished && !is_done);
-        let progress = if plan.steps.is_empty() {
-            String::new()
-        } else {
-            format!("{done} of {} done; ", plan.steps.len())
-        };
-        let caution = if calls_since >= 10 && done < plan.steps.len().max(1) {
-            ", so it may be behind"
-        } else {
-            ""
-        };
-        self.page.set_heading(
-            Plan,
-            format!(
-                "## Plan ({}; {progress}{} since{caution})",
-                plan.line,
-                counted(calls_since, "call")
-            ),
-        );
-        if whole && !plan.prose.is_empty() {
-            self.page.offer(
-                (Plan, 0, 0),
-                quote::block(&plan.prose, if calls_since < 50 { 1200 } else { 300 }),
-            );
-        }
-        let steps = (0..)
-            .zip(&plan.steps)
-            .filter(|(_, step)| whole || step.status != StepStatus::Completed);
-        offer_each(steps.take(if whole { 40 } else { 4 }), |(index, step)| {
-            let text = quote::opening(&step.text, if whole { 200 } else { 80 });
-            self.page.offer((Plan, index, 0), format!("- {} {text}", step.status.checkbox()))
-        });
-    }
-
     fn current_checks(&self) -> impl Iterator<Item = (u64, &'a LatestCheck<'a>)> + use<'a> {
         let checks = &self.digest.checks;
         // An old run with no known result says nothing about the code as it is.
@@ -280,12 +232,9 @@ impl<'a> Writer<'a> {
         });
     }
 
-    pub(super) fn work_left_out(&self) -> [(usize, &'static str); 5] {
-        let steps = self.digest.plan().map_or(&[][..], |(plan, _)| &plan.steps);
-        let open_steps = (0..).zip(steps).filter(|(_, step)| step.status != StepStatus::Completed);
+    pub(super) fn work_left_out(&self) -> [(usize, &'static str); 4] {
         let missing = |section, index: u64| !self.page.has((section, index, 0));
         [
-            (open_steps.filter(|(index, _)| missing(Plan, *index)).count(), "plan step"),
             (self.current_checks().filter(|(index, _)| missing(Checks, *index)).count(), "check"),
             (self.files_left_out(), "file"),
             (

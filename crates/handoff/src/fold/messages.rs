@@ -1,13 +1,12 @@
 //! Keeps the conversation's text, within a ceiling, and the rules in it.
 
-use std::borrow::Cow;
-
-use segue_session::{Event, Line, Notice, redact, text};
+use segue_session::{Event, Notice, text};
 use serde::{Deserialize, Serialize};
 
+use super::statements;
 use crate::Link;
-use crate::facts::{Facts, Message, Speaker, Statement};
-use crate::language::{pasted, rules, sentences, withdrawals};
+use crate::facts::{Facts, Message, Speaker};
+use crate::language::sentences;
 
 /// Of a longer message, the two ends are kept.
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
@@ -18,8 +17,6 @@ const MAX_WHOLE_BYTES: usize = 2 << 20;
 
 /// Beyond this many rules and withdrawals, those from the middle of the session are dropped.
 const MAX_STATEMENTS: usize = 8000;
-
-const MAX_LIST_ITEMS: usize = 12;
 
 const OPENING_BYTES: usize = 200;
 
@@ -50,16 +47,7 @@ impl Messages {
             ),
         };
         match speaker {
-            Speaker::Human { .. } => {
-                let mut found = statements(&text, event.line);
-                // A secret may run across the end of a sentence. Most messages have no rule, and are spared the search.
-                if !found.is_empty()
-                    && let Cow::Owned(redacted) = redact(&text)
-                {
-                    found = statements(&redacted, event.line);
-                }
-                facts.statements.extend(found);
-            }
+            Speaker::Human { .. } => facts.statements.extend(statements::find(&text, event.line)),
             Speaker::Notice(Notice::Handoff) => {
                 facts.add_link(Link::in_document(&event.text, event.line, event.time))
             }
@@ -97,37 +85,4 @@ impl Messages {
             _ => text::shortened(&oldest.text, 5 * OPENING_BYTES),
         };
     }
-}
-
-fn statements(text: &str, line: Line) -> Vec<Statement> {
-    let mut found = Vec::new();
-    for typed in pasted::typed(text) {
-        let mut done = 0;
-        for sentence in sentences::split(typed) {
-            let normal = sentences::normalise(sentence);
-            let (score, reversal) =
-                (rules::score(sentence, &normal), withdrawals::reversal(sentence, &normal));
-            let mut span = sentences::span(typed, sentence);
-            if span.start < done || (score < rules::THRESHOLD && reversal.is_none()) {
-                continue;
-            }
-            // "Do not use any of these:" means nothing without its list.
-            if sentence.ends_with(':') {
-                let items = typed[span.end..].split_inclusive('\n').take(MAX_LIST_ITEMS);
-                span.end += items
-                    .take_while(|item| item.trim().is_empty() || sentences::is_list_item(item))
-                    .map(str::len)
-                    .sum::<usize>();
-            }
-            done = span.end;
-            found.push(Statement {
-                line,
-                text: typed[span].trim_end().to_owned(),
-                score,
-                reversal,
-                origin: None,
-            });
-        }
-    }
-    found
 }

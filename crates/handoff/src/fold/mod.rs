@@ -5,6 +5,7 @@ mod checks;
 mod commands;
 mod effects;
 mod messages;
+mod statements;
 
 use std::ops::ControlFlow;
 

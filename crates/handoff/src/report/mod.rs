@@ -1,14 +1,16 @@
 //! A handoff as data: the document, and the lists behind it. The lists are whole, whatever the budget.
 
+mod work;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_session::text::{clean, clean_output};
 use segue_session::{Ending, Line, SessionName};
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Verdict;
-use crate::facts::{Statement, Status};
+use crate::facts::Statement;
 use crate::{Context, Digest, Quotation, Repository, WorkingTree, document};
+use work::{Check, Claim};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Handoff {
@@ -107,28 +109,6 @@ pub struct File {
     pub deleted: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Claim {
-    pub line: Line,
-    pub text: String,
-    pub verdict: Verdict,
-    /// The result, or for an outdated claim the edit, that shows the verdict.
-    pub evidence: Option<Line>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Check {
-    pub command: String,
-    pub status: Status,
-    /// Its result, or its call if it has none.
-    pub line: Line,
-    /// Where it ran, if not in `cwd`.
-    pub folder: Option<String>,
-    pub edited_since: bool,
-    /// A broader check has passed since.
-    pub superseded: bool,
-}
-
 impl Handoff {
     /// With no text, and nothing in its lists.
     pub fn blank(session: SessionName, ending: Ending, budget: usize) -> Self {
@@ -171,9 +151,6 @@ pub fn write_with_notes(
     notes: &[crate::Note],
 ) -> Handoff {
     let document = document::render(digest, context, notes);
-    let line_of = |check: &crate::facts::Check| {
-        check.result.filter(|_| check.place.within.is_none()).unwrap_or(check.place.line)
-    };
     let requests =
         digest.open_turns().map(|turn| turn.request).filter(|request| request.is_human());
     let requests = requests.map(|request| Quote {
@@ -186,24 +163,6 @@ pub fn write_with_notes(
         line: said.line,
         text: clean(&said.text),
     };
-    let claims = digest.claims.iter().map(|claim| {
-        let evidence =
-            claim.shown_by.map(|index| &digest.checks[index]).map(|latest| {
-                match &latest.edited_since {
-                    Some((_, place)) if claim.verdict == Verdict::Outdated => place.line,
-                    _ => line_of(latest.check),
-                }
-            });
-        Claim { line: claim.line, text: clean(claim.text), verdict: claim.verdict, evidence }
-    });
-    let checks = digest.checks.iter().map(|latest| Check {
-        command: clean(&latest.check.command),
-        status: latest.check.status,
-        line: line_of(latest.check),
-        folder: (!latest.folder.is_empty()).then(|| clean(&latest.folder)),
-        edited_since: latest.edited_since.is_some(),
-        superseded: latest.superseded,
-    });
     let files = digest.files.iter().map(|file| File {
         path: clean(&file.path),
         line: file.last.place.line,
@@ -226,8 +185,8 @@ pub fn write_with_notes(
         requests: requests.collect(),
         rules: rules_of(digest, context.session),
         files: files.collect(),
-        claims: claims.collect(),
-        checks: checks.collect(),
+        claims: work::claims(digest),
+        checks: work::checks(digest),
         repository: match context.working_tree {
             WorkingTree::Checked(repository) => Some(cleaned(repository)),
             WorkingTree::Unchecked(_) => None,

@@ -1,15 +1,15 @@
 //! What is kept of each event. Every fact has its place, so that a rewind only has to filter them.
 
+mod statement;
+mod work;
+
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use segue_session::{
-    Branch, Change, Delivery, Line, Notice, Outcome, Phase, Progress, Standing, Step,
-};
+use segue_session::{Branch, Delivery, Line, Notice, Phase, Progress, Standing, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::Link;
-use crate::language::withdrawals::Reversal;
-use crate::shell::{CheckKinds, EffectKind, Scope};
+pub(crate) use statement::*;
+pub use work::*;
 
 /// The facts of one session, each list in order of place.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -89,132 +89,12 @@ impl Message {
     }
 }
 
-/// A sentence of the user's that lays down a rule, takes one back, or both.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Statement {
-    pub(crate) line: Line,
-    pub(crate) text: String,
-    pub(crate) score: i8,
-    pub(crate) reversal: Option<Reversal>,
-    /// For one that was carried over from another session, the session and line where it was first said.
-    pub(crate) origin: Option<(String, Line)>,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub(crate) line: Line,
     pub(crate) steps: Vec<Step>,
     /// A plan that has no steps.
     pub(crate) prose: String,
-}
-
-/// One run of a build, test or lint command.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Check {
-    pub(crate) place: Place,
-    pub(crate) result: Option<Line>,
-    pub(crate) command: String,
-    /// Absolute, or relative to the session's folder.
-    pub(crate) folder: String,
-    pub(crate) scope: Scope,
-    pub(crate) kinds: CheckKinds,
-    pub(crate) status: Status,
-    pub(crate) basis: Basis,
-    /// A line of its output, and the result that holds it.
-    pub(crate) evidence: Option<(Line, String)>,
-    /// If it failed, a hash by which its error is known again.
-    pub(crate) cause: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Passed,
-    Failed,
-    Unknown,
-}
-
-/// What a check's status rests on, or why it has none.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Basis {
-    ExitCode(Option<i32>),
-    Output,
-    HiddenExitCode,
-    /// The line failed, and it ran other commands too.
-    SharedExitCode,
-    NoTestRan,
-    StillRunning,
-    Interrupted,
-    NoResult,
-}
-
-/// Something done outside the working tree.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Effect {
-    pub(crate) place: Place,
-    pub(crate) kind: EffectKind,
-    pub(crate) call: CallText,
-    /// False if the transcript does not show that it went through.
-    pub(crate) certain: bool,
-    /// The line of output that confirms it, such as a commit's id or a pull request's address.
-    pub(crate) evidence: Option<(Line, String)>,
-}
-
-/// What to call a call by.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) enum CallText {
-    Command(String),
-    /// A tool's name, and the start of its arguments.
-    Tool(String, String),
-    Question(String),
-    /// The paths.
-    Edit(Vec<String>),
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Failure {
-    pub(crate) line: Line,
-    pub(crate) result: Line,
-    pub(crate) command: String,
-    pub(crate) outcome: Outcome,
-    pub(crate) error: Option<(Line, String)>,
-    /// A hash by which that error is known again.
-    pub(crate) cause: Option<u64>,
-    pub(crate) likeness: Likeness,
-    /// It only looked at something, as `ls` and `cat` do.
-    pub(crate) only_looked: bool,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Success {
-    pub(crate) line: Line,
-    pub(crate) likeness: Likeness,
-}
-
-/// Hashes by which a retry is known.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Likeness {
-    /// Of all its words.
-    pub(crate) same: u32,
-    /// Of its program and subcommand.
-    pub(crate) similar: u32,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Edit {
-    pub(crate) place: Place,
-    /// Absolute, or relative to the session's folder.
-    pub(crate) path: String,
-    pub(crate) change: Change,
-    /// Named by `rm -rf`, so perhaps a folder of build output, or nothing at all.
-    pub(crate) is_forced: bool,
-}
-
-/// A call with no result.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct OpenCall {
-    pub(crate) line: Line,
-    pub(crate) call: CallText,
 }
 
 impl Facts {
