@@ -1,22 +1,26 @@
 //! What still holds at the end of a session.
 
+mod branch;
 mod checks;
+mod effects;
+mod failures;
 mod files;
 mod rules;
 mod turns;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use jiff::Timestamp;
-use segue_session::{Ending, Header, Line, paths};
+use segue_session::{Ending, Header, Line};
 
 pub use checks::Verdict;
 pub(crate) use checks::{Claim, LatestCheck};
+pub(crate) use failures::Unresolved;
 pub(crate) use files::{ChangedFile, changed};
 pub(crate) use rules::Rule;
 pub(crate) use turns::Turn;
 
 use crate::chain::Legacy;
-use crate::facts::{Facts, Failure, Message, Plan};
+use crate::facts::{Facts, Message, Plan};
 use crate::{Link, Quotation};
 
 /// The facts of a session, with what follows from them.
@@ -46,13 +50,6 @@ pub struct ChangedPath<'a> {
     pub time: Option<Timestamp>,
 }
 
-/// A failed command that the next agent should know of.
-pub(crate) struct Unresolved<'a> {
-    pub(crate) failure: &'a Failure,
-    /// Where it next succeeded, and whether in the very same words.
-    pub(crate) retry: Option<(Line, bool)>,
-}
-
 impl<'a> Digest<'a> {
     /// `None` if nobody said or did anything in the session.
     pub fn of(header: &'a Header, facts: &'a Facts) -> Option<Self> {
@@ -64,7 +61,7 @@ impl<'a> Digest<'a> {
         rewound_files.retain(|file| !file.is_deleted());
         let checks = checks::latest(facts, &files, cwd);
         let claims = checks::claims(facts, &turns, &checks);
-        let (rules, failures) = (rules::standing(facts), failures(facts, finished_at));
+        let (rules, failures) = (rules::standing(facts), failures::unresolved(facts, finished_at));
         Some(Self {
             header,
             facts,
@@ -171,39 +168,4 @@ impl<'a> Digest<'a> {
             .filter(|plan| !plan.steps.is_empty() || !plan.prose.is_empty())?;
         Some((plan, self.facts.calls.iter().rev().take_while(|call| **call > plan.line).count()))
     }
-
-    /// The git branch that the session last saw, with the line that shows it.
-    pub(crate) fn git_branch(&self) -> Option<(&'a str, Line)> {
-        let recorded = self.header.git_branch.as_ref().map(|(name, line)| (name.as_str(), *line));
-        let seen = self
-            .facts
-            .git_branches
-            .iter()
-            .rfind(|(_, folder, _)| paths::shown(self.cwd(), folder).is_empty());
-        recorded
-            .into_iter()
-            .chain(seen.map(|(line, _, name)| (name.as_str(), *line)))
-            .max_by_key(|(_, line)| *line)
-    }
-}
-
-/// The failures of the open turn, and those of finished turns that nothing like them has passed since.
-fn failures(facts: &Facts, finished_at: Line) -> Vec<Unresolved<'_>> {
-    let mut successes = facts.successes.iter().rev().peekable();
-    let (mut next_same, mut next_similar) = (HashMap::default(), HashMap::default());
-    let mut seen = HashSet::default();
-    let mut unresolved = Vec::new();
-    for failure in facts.failures.iter().rev() {
-        while let Some(success) = successes.next_if(|success| success.line > failure.line) {
-            next_same.insert(success.likeness.same, success.line);
-            next_similar.insert(success.likeness.similar, success.line);
-        }
-        let same = next_same.get(&failure.likeness.same).map(|line| (*line, true));
-        let retry =
-            same.or_else(|| next_similar.get(&failure.likeness.similar).map(|line| (*line, false)));
-        if seen.insert(failure.likeness.same) && (retry.is_none() || failure.line > finished_at) {
-            unresolved.push(Unresolved { failure, retry });
-        }
-    }
-    unresolved
 }

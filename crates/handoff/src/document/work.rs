@@ -15,6 +15,9 @@ use crate::{Quotation, WorkingTree};
 const FIRST_INHERITED: u64 = 1 << 31;
 const FIRST_CLAIM: u64 = 1 << 32;
 
+/// The pull request is printed after the side effects.
+const PULL_REQUEST: u64 = 1 << 31;
+
 /// A failed look at a file tells the next agent nothing once this many calls have followed it.
 const CALLS_A_LOOK_MATTERS: usize = 10;
 
@@ -124,8 +127,7 @@ impl<'a> Writer<'a> {
 
     /// Newest first. Of pushes and processes that were repeated word for word, only the last is news.
     fn distinct_effects(&self) -> Vec<(u64, &'a Effect)> {
-        let mut effects: Vec<&Effect> = self.digest.facts.effects.iter().collect();
-        effects.sort_by_key(|effect| &effect.place);
+        let effects = self.digest.effects();
         let is_open_call = |effect: &Effect| {
             effect.place.line > self.digest.finished_at
                 && self
@@ -188,6 +190,15 @@ impl<'a> Writer<'a> {
                 format!("- {} {call}{outcome}", quote::pointer(&effect.place)),
             )
         });
+    }
+
+    /// Only the pull request that the session last opened or worked on.
+    pub(super) fn pull_request(&mut self) {
+        let Some((place, address)) = self.digest.pull_request() else { return };
+        self.page.set_heading(Effects, "## Already done; do not repeat");
+        let text =
+            format!("- Pull request: {} {}", quote::pointer(place), quote::output(address, 200));
+        self.page.offer((Effects, PULL_REQUEST, 0), text);
     }
 
     fn relevant_failures(&self) -> impl Iterator<Item = &'a Unresolved<'a>> + use<'a> {

@@ -59,6 +59,22 @@ pub(crate) struct Effect {
     pub(crate) evidence: Option<(Line, String)>,
 }
 
+/// How a side effect stands at the end of the session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EffectOutcome {
+    /// It went through.
+    Done,
+    /// It was rejected, in whole or in part.
+    Failed,
+    /// A process that was started in the background, with no end recorded.
+    Running,
+    /// A process that has finished or was killed.
+    Ended,
+    /// The transcript does not show how it went.
+    Unknown,
+}
+
 /// What to call a call by.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum CallText {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::facts::Statement;
 use crate::{Context, Digest, Quotation, Repository, WorkingTree, document};
-use work::{Check, Claim};
+use work::{Check, Claim, Effect};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Handoff {
@@ -52,6 +52,12 @@ pub struct Handoff {
     pub claims: Vec<Claim>,
     /// The latest run of each build, test or lint command, newest first.
     pub checks: Vec<Check>,
+    /// Commits, pushes, pull requests, deployments and background processes, oldest first.
+    #[serde(default)]
+    pub effects: Vec<Effect>,
+    /// The git branch that the session ended on. Null if the transcript does not show it.
+    #[serde(default)]
+    pub branch: Option<String>,
     /// Null if git could not be asked.
     pub repository: Option<Repository>,
     /// The installed agents that could continue.
@@ -131,6 +137,8 @@ impl Handoff {
             files: Vec::new(),
             claims: Vec::new(),
             checks: Vec::new(),
+            effects: Vec::new(),
+            branch: None,
             repository: None,
             agents: Vec::new(),
             llm: None,
@@ -187,6 +195,8 @@ pub fn write_with_notes(
         files: files.collect(),
         claims: work::claims(digest),
         checks: work::checks(digest),
+        effects: work::effects(digest),
+        branch: digest.git_branch().map(|(name, _)| clean(name)),
         repository: match context.working_tree {
             WorkingTree::Checked(repository) => Some(cleaned(repository)),
             WorkingTree::Unchecked(_) => None,

@@ -1,10 +1,12 @@
-//! A handoff's checks and claims as data.
+//! A handoff's checks, claims and side effects as data.
 
 use schemars::JsonSchema;
 use segue_session::Line;
 use segue_session::text::clean;
 use serde::{Deserialize, Serialize};
 
+use crate::facts::{CallText, EffectOutcome};
+use crate::shell::EffectKind;
 use crate::{Digest, Status, Verdict};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +29,32 @@ pub struct Check {
     pub edited_since: bool,
     /// A broader check has passed since.
     pub superseded: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Effect {
+    /// Its call or, for a subagent's, where the session last heard from that subagent.
+    pub line: Line,
+    /// The shell command, or the tool's name and the start of its arguments.
+    pub command: String,
+    pub outcome: EffectOutcome,
+}
+
+pub(super) fn effects(digest: &Digest<'_>) -> Vec<Effect> {
+    let effects = digest.effects().into_iter().map(|effect| Effect {
+        line: effect.place.line,
+        command: match &effect.call {
+            CallText::Command(text) | CallText::Question(text) => clean(text),
+            CallText::Tool(tool, arguments) => clean(&format!("{tool} {arguments}")),
+            CallText::Edit(paths) => clean(&paths.join(" ")),
+        },
+        outcome: match (effect.certain, effect.kind) {
+            (false, _) => EffectOutcome::Unknown,
+            (true, EffectKind::Process) => EffectOutcome::Running,
+            (true, _) => EffectOutcome::Done,
+        },
+    });
+    effects.collect()
 }
 
 pub(super) fn claims(digest: &Digest<'_>) -> Vec<Claim> {

@@ -1,0 +1,34 @@
+//! The failed commands that are not checks.
+
+use foldhash::{HashMap, HashSet};
+use segue_session::Line;
+
+use crate::facts::{Facts, Failure};
+
+/// A failed command that the next agent should know of.
+pub(crate) struct Unresolved<'a> {
+    pub(crate) failure: &'a Failure,
+    /// Where it next succeeded, and whether in the very same words.
+    pub(crate) retry: Option<(Line, bool)>,
+}
+
+/// The failures of the open turn, and those of finished turns that nothing like them has passed since.
+pub(super) fn unresolved(facts: &Facts, finished_at: Line) -> Vec<Unresolved<'_>> {
+    let mut successes = facts.successes.iter().rev().peekable();
+    let (mut next_same, mut next_similar) = (HashMap::default(), HashMap::default());
+    let mut seen = HashSet::default();
+    let mut unresolved = Vec::new();
+    for failure in facts.failures.iter().rev() {
+        while let Some(success) = successes.next_if(|success| success.line > failure.line) {
+            next_same.insert(success.likeness.same, success.line);
+            next_similar.insert(success.likeness.similar, success.line);
+        }
+        let same = next_same.get(&failure.likeness.same).map(|line| (*line, true));
+        let retry =
+            same.or_else(|| next_similar.get(&failure.likeness.similar).map(|line| (*line, false)));
+        if seen.insert(failure.likeness.same) && (retry.is_none() || failure.line > finished_at) {
+            unresolved.push(Unresolved { failure, retry });
+        }
+    }
+    unresolved
+}
