@@ -15,6 +15,11 @@ pub(crate) const THRESHOLD: i8 = 4;
 /// A longer run of text with no full stop is a paste.
 const MAX_SENTENCE_BYTES: usize = 1200;
 
+/// How much a sentence is like an instruction that is worth keeping: 0 if it directs nothing.
+pub(crate) fn directiveness(sentence: &str) -> u8 {
+    score(sentence, &normalise(sentence)).max(0).unsigned_abs()
+}
+
 /// `normal` is the sentence as [`normalise`] gives it.
 pub(crate) fn score(sentence: &str, normal: &str) -> i8 {
     if sentence.len() > MAX_SENTENCE_BYTES {
