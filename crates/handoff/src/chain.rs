@@ -11,7 +11,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::facts::{Facts, Message, Speaker, Statement, Status};
 use crate::language::requests::says_to_go_on;
-use crate::language::{rules, sentences};
+use crate::language::rules::Strength;
+use crate::language::sentences;
 use crate::{Digest, Quotation, is_substantive, read_back};
 
 /// A session that looks at many handoffs keeps the first and the latest of them.
@@ -243,7 +244,7 @@ impl Facts {
         self.statements
             .iter_mut()
             .filter(|statement| is_out(statement))
-            .for_each(|statement| statement.score = 0);
+            .for_each(|statement| statement.strength = Strength::None);
         self.links.iter_mut().for_each(|link| link.legacy.rules.retain(|(rule, _)| !is_out(rule)));
     }
 
@@ -259,7 +260,7 @@ impl Facts {
     }
 
     fn has_own_rule(&self) -> bool {
-        self.statements.iter().any(|said| said.origin.is_none() && said.score >= rules::THRESHOLD)
+        self.statements.iter().any(|said| said.origin.is_none() && said.strength.is_rule())
     }
 
     /// The sessions whose work it was there to do: by a handoff, or by a brief and the word to go on.
@@ -322,7 +323,7 @@ pub fn is_same_rule(a: u64, b: u64) -> bool {
 fn carried(said: Quotation, line: Line) -> Statement {
     Statement {
         line,
-        score: rules::score(&said.text, &sentences::normalise(&said.text)).max(rules::THRESHOLD),
+        strength: Strength::of(&said.text).max(Strength::Plain),
         text: said.text,
         reversal: None,
         origin: Some((said.session, said.line)),

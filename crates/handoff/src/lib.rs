@@ -44,6 +44,7 @@ pub use working_tree::{FileState, Repository, WorkingTree};
 /// The means of reading prose, for other documents than a handoff.
 pub mod prose {
     pub use crate::language::phrases::Phrases;
+    pub use crate::language::rules::Strength;
     pub use crate::language::sentences::{is_question, normalise, split as sentences};
     pub use crate::language::withdrawals::{Stance, choice, turned_down};
 }

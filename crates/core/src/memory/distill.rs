@@ -136,19 +136,14 @@ impl Segue {
         let Some(digest) = Digest::of(&reading.header, &facts).filter(|_| !is_forgotten) else {
             return Ok(Vec::new());
         };
-        // What a subagent is told was written by its parent.
-        let rules = if reading.header.parent.is_some() {
-            Vec::new()
-        } else {
-            rules_of(&digest, &source.name)
-        };
+        let rules = rules_of(&digest, &source.name);
         let own: Vec<Rule> =
             rules.into_iter().filter(|rule| rule.session == source.name.as_str()).collect();
 
         let proposed = self.memories_of(
             (source, &project),
             (&reading.header, &digest),
-            proposals(&facts, &own),
+            proposals(&reading.header, &facts, &own),
         );
         let shelves = self.shelves_around(&project, store)?;
         let mut standing = Vec::new();

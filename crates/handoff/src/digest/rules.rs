@@ -4,8 +4,8 @@ use foldhash::{HashMap, HashSet};
 use segue_session::Line;
 
 use crate::facts::{Facts, Statement};
-use crate::language::rules::THRESHOLD;
-use crate::language::sentences::normalise;
+use crate::language::rules::list_at;
+use crate::language::sentences::{self, normalise};
 use crate::language::withdrawals::{Reversal, Stance};
 use crate::{is_same_rule, rule_key};
 
@@ -21,7 +21,7 @@ pub(crate) struct Rule<'a> {
 /// Oldest first.
 pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
     let mut rules: Vec<Rule<'_>> = Vec::new();
-    let mut stances: Vec<Stance> = Vec::new();
+    let mut stances: Vec<Vec<Stance>> = Vec::new();
     let mut standing = HashSet::default();
     // Where each rule was first said, so that one which comes round again is not new.
     let mut known: HashMap<Line, Vec<(u64, usize)>> = HashMap::default();
@@ -49,13 +49,14 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
         let is_retraction = statement.reversal == Some(Reversal::Retraction);
         for (index, rule) in rules.iter_mut().enumerate().skip(count.saturating_sub(REACH)) {
             // "Scratch that" means what was just said.
-            let takes_back = stance.reverses(&stances[index], statement.reversal)
-                || (matches!(
-                    statement.reversal,
-                    Some(Reversal::Retraction | Reversal::SecondThought)
-                ) && stance.is_vague()
-                    && index + 1 == count
-                    && is_just_before(rule.statement, statement, facts));
+            let takes_back =
+                stances[index].iter().any(|part| stance.reverses(part, statement.reversal))
+                    || (matches!(
+                        statement.reversal,
+                        Some(Reversal::Retraction | Reversal::SecondThought)
+                    ) && stance.is_vague()
+                        && index + 1 == count
+                        && is_just_before(rule.statement, statement, facts));
             let is_other_message = rule.statement.line < statement.line
                 || rule.statement.origin.is_some() != statement.origin.is_some();
             if takes_back && is_other_message && rule.withdrawal.is_none() {
@@ -63,16 +64,23 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
                 standing.remove(&normalise(&rule.statement.text));
             }
         }
-        if statement.score >= THRESHOLD
+        if statement.strength.is_rule()
             && !is_retraction
             && (withdrawal.is_some() || standing.insert(normalise(&statement.text)))
         {
             known.entry(first).or_default().push((key, rules.len()));
             rules.push(Rule { statement, withdrawal });
-            stances.push(stance);
+            stances.push(stances_of_items(&statement.text).unwrap_or_else(|| vec![stance]));
         }
     }
     rules
+}
+
+/// For a rule with a list, each item joined to the lead, since one item can be lifted by itself.
+fn stances_of_items(rule: &str) -> Option<Vec<Stance>> {
+    let (lead, list) = rule.split_once('\n').filter(|(_, list)| !list_at(list).is_empty())?;
+    let lead = lead.trim_end_matches(|c: char| !c.is_alphanumeric());
+    Some(sentences::split(list).map(|item| Stance::of(&format!("{lead} {item}"))).collect())
 }
 
 fn is_just_before(earlier: &Statement, later: &Statement, facts: &Facts) -> bool {

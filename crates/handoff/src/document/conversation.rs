@@ -228,7 +228,7 @@ impl<'a> Writer<'a> {
         self.page.set_heading(Rules, RULES_HEADING);
         let mut rules: Vec<(u64, &Rule<'_>)> = (0..).zip(&self.digest.rules).collect();
         rules.sort_by_key(|(index, rule)| {
-            Reverse((rule.withdrawal.is_none(), rule.statement.score.min(6), *index))
+            Reverse((rule.withdrawal.is_none(), rule.statement.strength, *index))
         });
         let cite = |statement: &Statement| {
             let pointer = match &statement.origin {

@@ -3,6 +3,7 @@
 use segue_session::Line;
 use serde::{Deserialize, Serialize};
 
+use crate::language::rules::Strength;
 use crate::language::withdrawals::Reversal;
 
 /// A sentence of the user's that lays down a rule, takes one back, or both.
@@ -10,7 +11,7 @@ use crate::language::withdrawals::Reversal;
 pub(crate) struct Statement {
     pub(crate) line: Line,
     pub(crate) text: String,
-    pub(crate) score: i8,
+    pub(crate) strength: Strength,
     pub(crate) reversal: Option<Reversal>,
     /// For one that was carried over from another session, the session and line where it was first said.
     pub(crate) origin: Option<(String, Line)>,

@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use segue_session::{Line, redact};
 
 use crate::facts::Statement;
-use crate::language::{pasted, rules, sentences, withdrawals};
-
-const MAX_LIST_ITEMS: usize = 12;
+use crate::language::rules::{self, Lead, Setting, Strength, list_at};
+use crate::language::{pasted, sentences, withdrawals};
 
 pub(super) fn find(text: &str, line: Line) -> Vec<Statement> {
     let found = statements(text, line);
@@ -21,34 +20,64 @@ pub(super) fn find(text: &str, line: Line) -> Vec<Statement> {
 }
 
 fn statements(text: &str, line: Line) -> Vec<Statement> {
+    let typed: Vec<&str> =
+        pasted::outside_elements(text).into_iter().flat_map(pasted::typed).collect();
+    let setting = Setting::of(&typed);
+    if setting == Setting::Template {
+        return Vec::new();
+    }
+    typed.into_iter().flat_map(|stretch| in_stretch(stretch, setting, line)).collect()
+}
+
+fn in_stretch(typed: &str, setting: Setting, line: Line) -> Vec<Statement> {
     let mut found = Vec::new();
-    for typed in pasted::typed(text) {
-        let mut done = 0;
-        for sentence in sentences::split(typed) {
-            let normal = sentences::normalise(sentence);
-            let (score, reversal) =
-                (rules::score(sentence, &normal), withdrawals::reversal(sentence, &normal));
-            let mut span = sentences::span(typed, sentence);
-            if span.start < done || (score < rules::THRESHOLD && reversal.is_none()) {
+    // Where the last list ends that was taken whole, and the last that was labelled as rules.
+    let (mut taken_until, mut labelled_until) = (0, 0);
+    for sentence in sentences::split(typed) {
+        let span = sentences::span(typed, sentence);
+        if span.start < taken_until {
+            continue;
+        }
+        let normal = sentences::normalise(sentence);
+        if let Some(lead) = Lead::of(sentence, &normal)
+            && let list = list_at(&typed[span.end..])
+            && !list.is_empty()
+        {
+            let end = span.end + list.len();
+            let strength = match lead {
+                Lead::Directive(strength) => strength,
+                Lead::Condition => setting.temper(strongest(list)),
+                Lead::Label => {
+                    labelled_until = end;
+                    continue;
+                }
+            };
+            if strength.is_rule() {
+                let text = typed[span.start..end].trim_end().to_owned();
+                found.push(Statement { line, text, strength, reversal: None, origin: None });
+                taken_until = end;
                 continue;
             }
-            // "Do not use any of these:" means nothing without its list.
-            if sentence.ends_with(':') {
-                let items = typed[span.end..].split_inclusive('\n').take(MAX_LIST_ITEMS);
-                span.end += items
-                    .take_while(|item| item.trim().is_empty() || sentences::is_list_item(item))
-                    .map(str::len)
-                    .sum::<usize>();
-            }
-            done = span.end;
+        }
+        let strength = if span.start < labelled_until {
+            rules::strength_as_declared(sentence, &normal)
+        } else {
+            setting.temper(rules::strength(sentence, &normal))
+        };
+        let reversal = withdrawals::reversal(sentence, &normal);
+        if strength.is_rule() || reversal.is_some() {
             found.push(Statement {
                 line,
-                text: typed[span].trim_end().to_owned(),
-                score,
+                text: sentence.to_owned(),
+                strength,
                 reversal,
                 origin: None,
             });
         }
     }
     found
+}
+
+fn strongest(list: &str) -> Strength {
+    sentences::split(list).map(Strength::of).max().unwrap_or(Strength::None)
 }

@@ -9,6 +9,9 @@ const MAX_CLOSING_BYTES: usize = 300;
 
 const MIN_REVIEW_BYTES: usize = 1000;
 
+/// Each costs a search to the end of the text.
+const MAX_UNCLOSED_TAGS: usize = 16;
+
 /// The stretches of a prompt that were typed, in order.
 pub fn typed(text: &str) -> Vec<&str> {
     let closing = {
@@ -19,7 +22,7 @@ pub fn typed(text: &str) -> Vec<&str> {
     let citations = hinted!(":| line ", r"(?-u)\w\.\w{1,4}(?::| line )\d");
     let is_review = text.len() > MIN_REVIEW_BYTES && citations.find_iter(text).nth(2).is_some();
     let mut stretches: Vec<(usize, usize)> = Vec::new();
-    let (mut at, mut fence, mut in_paste) = (0, None, false);
+    let (mut at, mut fence, mut in_paste, mut in_item) = (0, None, false, false);
     for line in text.split_inclusive('\n') {
         let rest = line.trim_start().trim_start_matches('`');
         let ticks = line.trim_start().len() - rest.len();
@@ -32,7 +35,11 @@ pub fn typed(text: &str) -> Vec<&str> {
             && !is_fence
             && (in_paste || opens_foreign_prose(line) || (is_review && citations.is_match(line)))
             && closing.is_none_or(|start| at != start + 1);
-        if !(in_fence || is_fence || in_paste || is_machine_line(line)) {
+        // Indented text is code, unless it goes on with an item of a list.
+        let is_indented = line.starts_with("    ") || line.starts_with('\t');
+        in_item = is_list_item(line) || (in_item && line.starts_with([' ', '\t']));
+        let is_code = is_indented && !in_item;
+        if !(in_fence || is_fence || in_paste || is_code || is_machine_line(line)) {
             match stretches.last_mut() {
                 Some((_, end)) if *end == at => *end += line.len(),
                 _ => stretches.push((at, at + line.len())),
@@ -46,6 +53,35 @@ pub fn typed(text: &str) -> Vec<&str> {
         .map(|(start, end)| text[start..end].trim())
         .filter(|typed| !typed.is_empty())
         .collect()
+}
+
+/// The parts of a prompt outside elements such as `<reminder>…</reminder>`, in which programs wrap
+/// what they add. An element counts only if it begins a line and is closed.
+pub(crate) fn outside_elements(text: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    let (mut done, mut at, mut unclosed) = (0, 0, 0);
+    while unclosed < MAX_UNCLOSED_TAGS
+        && let Some(offset) = text[at..].find('<')
+    {
+        let start = at + offset;
+        at = start + 1;
+        let before = text[done..start].trim_end_matches([' ', '\t']);
+        let is_name = |c: char| c.is_ascii_alphanumeric() || "_-:".contains(c);
+        let name = text[at..].split(|c| !is_name(c)).next().unwrap_or_default();
+        if name.is_empty() || !(before.is_empty() || before.ends_with('\n')) {
+            continue;
+        }
+        let closing = format!("</{name}>");
+        let Some(length) = text[at..].find(&closing) else {
+            unclosed += 1;
+            continue;
+        };
+        parts.push(before);
+        at += length + closing.len();
+        done = at;
+    }
+    parts.push(&text[done..]);
+    parts
 }
 
 /// "Here is the review:", "CI says:"
@@ -86,8 +122,7 @@ fn is_machine_line(line: &str) -> bool {
             )
         })
         .count();
-    (line.starts_with("    ") || line.starts_with('\t')) && !is_list_item(line)
-        || (signs >= 3 && signs * 8 > trimmed.len())
+    (signs >= 3 && signs * 8 > trimmed.len())
         || trimmed.starts_with('|')
         || hinted!(
             ">|$|+|{|}|@|❯|➜|│|┃|╭|╰|/|[|:|!|(|-|warn|info|error|debug",

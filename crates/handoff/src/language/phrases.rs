@@ -94,10 +94,14 @@ impl Phrases {
 
     /// `normal` is a sentence as [`normalise`](super::sentences::normalise) gives it.
     pub fn find(&self, normal: &str) -> Found {
-        let words: Vec<&str> = normal.split_ascii_whitespace().collect();
+        self.find_in(&normal.split_ascii_whitespace().collect::<Vec<_>>())
+    }
+
+    /// The same, for a sentence that is already cut into words.
+    pub(crate) fn find_in(&self, words: &[&str]) -> Found {
         let mut found = 0;
         for (at, word) in words.iter().enumerate() {
-            let anchored = if starts_clause(&words, at) { &self.at_clause_starts[..] } else { &[] };
+            let anchored = if starts_clause(words, at) { &self.at_clause_starts[..] } else { &[] };
             for phrase in self
                 .by_first_word
                 .get(word)
@@ -106,13 +110,14 @@ impl Phrases {
                 .chain(anchored)
                 .map(|&index| &self.phrases[index])
             {
-                found |= u64::from(matches(&phrase.terms, &words, at)) << phrase.group;
+                found |= u64::from(matches(&phrase.terms, words, at)) << phrase.group;
             }
         }
-        for (group, fragment) in
-            self.fragments.iter().take(if normal.is_ascii() { 0 } else { usize::MAX })
-        {
-            found |= u64::from(normal.contains(fragment)) << group;
+        if !self.fragments.is_empty() && !words.iter().all(|word| word.is_ascii()) {
+            let text = words.join(" ");
+            for (group, fragment) in &self.fragments {
+                found |= u64::from(text.contains(fragment)) << group;
+            }
         }
         Found(found)
     }

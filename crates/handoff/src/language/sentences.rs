@@ -1,6 +1,6 @@
 //! Cuts prose into sentences and words.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
@@ -10,13 +10,22 @@ use segue_session::text::is_unspaced;
 /// A sentence does not end within brackets that close this soon.
 const MAX_ASIDE_BYTES: usize = 120;
 
+/// The lengths at which editors and terminals wrap a line.
+const WRAPPED_LINE_BYTES: RangeInclusive<usize> = 55..=120;
+
+/// No sentence ends with one of these.
+const DANGLING_WORDS: [&str; 13] = [
+    "the", "an", "and", "or", "but", "of", "any", "every", "without", "unless", "than", "under",
+    "into",
+];
+
 /// Words that say nothing of a sentence's topic, directives included, in the form that [`normalise`] gives.
 const FUNCTION_WORDS: &str = "the and but for you your our are was were has have had not dont doesnt didnt cant wont \
     this that these those with from into onto about than then them they their there here what when where which while \
     who why how all any each every its also just now can could may might must shall should will would never always \
     please use using used make sure keep get got let lets need needs want only more some one out again anymore longer \
     actually fine okay ahead forget ignore said rule rules earlier before after instead free feel new does did been \
-    mind scratch";
+    mind scratch anything";
 
 /// The words on which a sentence's force depends, so that a slip in one is worth mending.
 const KEYWORDS: [&str; 11] = [
@@ -26,28 +35,24 @@ const KEYWORDS: [&str; 11] = [
 
 /// The sentences of a text. A line break ends one unless the line was only wrapped.
 pub fn split(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
+    let mut start = 0;
     let pieces = std::iter::from_fn(move || {
-        let (sentence, after) = rest.split_at(first_end(rest)?);
-        rest = after;
-        Some(sentence)
+        let end = end_of_sentence(text, start)?;
+        Some(&text[std::mem::replace(&mut start, end)..end])
     });
     pieces.map(without_bullet).filter(|sentence| sentence.contains(char::is_alphabetic))
 }
 
-fn first_end(text: &str) -> Option<usize> {
-    let (mut line_start, mut in_aside) = (0, false);
-    for (at, c) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+fn end_of_sentence(text: &str, start: usize) -> Option<usize> {
+    let mut in_aside = false;
+    for (offset, c) in text[start..].char_indices() {
+        if !matches!(c, '。' | '！' | '？' | '\n' | '(' | ')' | '.' | '!' | '?') {
+            continue;
+        }
+        let (before, after) = (&text[..start + offset], &text[start + offset + c.len_utf8()..]);
         let ends = match c {
             '。' | '！' | '？' => true,
-            '\n' => {
-                let is_wrapped = (60..=100).contains(&(at - line_start))
-                    && before.ends_with(|c: char| c.is_alphabetic() || c == ',')
-                    && after.starts_with(char::is_lowercase);
-                line_start = at;
-                !is_wrapped
-            }
+            '\n' => !is_wrapped(before, after),
             '(' | ')' => {
                 in_aside = c == '(' && text::head(after, MAX_ASIDE_BYTES).contains(')');
                 false
@@ -63,7 +68,29 @@ fn first_end(text: &str) -> Option<usize> {
             return Some(text.len() - after.len());
         }
     }
-    (!text.is_empty()).then_some(text.len())
+    (start < text.len()).then_some(text.len())
+}
+
+/// Whether the line break between these texts falls inside a sentence.
+fn is_wrapped(before: &str, after: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or(before).trim_end();
+    let next = after.split('\n').next().unwrap_or(after);
+    let (Some(last), Some(first)) = (line.rsplit(' ').next(), next.split_whitespace().next())
+    else {
+        return false;
+    };
+    if last.is_empty() || is_heading(line) || is_heading(next) || is_list_item(next) {
+        return false;
+    }
+    let is_full = WRAPPED_LINE_BYTES.contains(&line.len());
+    let is_open = !last.ends_with(['.', '!', '?', ':', ';', '|', '{', '}']);
+    // People who type no full stops begin a new line for a new thought.
+    let is_new_thought = matches!(first, "also" | "please" | "never" | "always" | "don't" | "dont");
+    let goes_on = first.starts_with(|c: char| c.is_lowercase() || c == '`' || c == '(');
+    let hangs = is_list_item(line) && next.starts_with([' ', '\t']);
+    DANGLING_WORDS.contains(&last)
+        || (last.ends_with(',') && (is_full || goes_on))
+        || (is_open && !is_new_thought && (hangs || (is_full && goes_on)))
 }
 
 /// Where a part of a text, such as one of its sentences, stands in it.
@@ -73,7 +100,17 @@ pub(crate) fn span(text: &str, part: &str) -> Range<usize> {
 }
 
 pub(crate) fn is_list_item(line: &str) -> bool {
-    line.trim_start().starts_with(|c: char| "-*•".contains(c) || c.is_ascii_digit())
+    let line = line.trim_start();
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    if after_number.len() < line.len() {
+        return after_number.starts_with(['.', ')', '、']);
+    }
+    line.starts_with(['-', '•']) || line.starts_with("* ")
+}
+
+/// Whether the line is a heading in Markdown.
+pub(crate) fn is_heading(line: &str) -> bool {
+    line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')
 }
 
 fn without_bullet(sentence: &str) -> &str {
@@ -133,6 +170,9 @@ pub(crate) fn without_mentions(sentence: &str) -> Option<String> {
 /// dropped from inside a word that is long enough to stay itself.
 fn is_slip(word: &str, meant: &str) -> bool {
     let (word, meant) = (word.as_bytes(), meant.as_bytes());
+    if word.len() != meant.len() && word.len() + 1 != meant.len() {
+        return false;
+    }
     let Some(at) = word.iter().zip(meant).position(|(a, b)| a != b) else { return false };
     match (&word[at..], &meant[at..]) {
         ([a, b, rest @ ..], [c, d, meant @ ..]) if (a, b) == (d, c) => rest == meant,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::phrases::Phrases;
-use super::rules::{THRESHOLD, score};
+use super::rules::{self, Strength};
 use super::sentences::{is_question, normalise, topics};
 
 /// How a sentence reverses something, the plainest first.
@@ -23,8 +23,8 @@ pub enum Reversal {
     Permission,
     /// "Actually, …"
     Correction,
-    /// "Delete the …", which reverses only a rule to keep that thing.
-    Removal,
+    /// "Push it", which reverses only a plain ban on that very act.
+    Order,
 }
 
 #[rustfmt::skip]
@@ -40,7 +40,10 @@ const REVERSALS: [(Reversal, &[&str]); 5] = [
         "anymore|darfst|kannst|puedes|peux|pode|можно|можешь", "~可以|てもいい|ても良い|도 돼",
     ]),
     (Reversal::Correction, &["actually", "after all", "on second thought*", "switch|switching back? to"]),
-    (Reversal::Removal, &["^ remove|delete|drop", "^ get rid of"]),
+    (Reversal::Order, &[
+        "^ commit|push|merge|deploy|publish|release|remove|delete", "^ lets commit|push|merge|deploy|publish|release|remove|delete",
+        "^ can|could you commit|push|merge|deploy|publish|release|remove|delete",
+    ]),
 ];
 const NEGATIONS: &[&str] = &[
     "never|dont|not|no|avoid|stop|nie|niemals|nicht|kein|keine|nunca|jamais|pas|не|никогда",
@@ -91,47 +94,31 @@ pub struct Stance {
     directive: Vec<u64>,
     /// It forbids, as opposed to requiring or allowing.
     is_negative: bool,
-    /// What follows "keep … around", "remove" and "instead of".
-    kept: Vec<u64>,
-    removed: Vec<u64>,
+    /// It covers every occasion, so that an order to do otherwise is only an exception.
+    is_absolute: bool,
+    /// What follows "instead of".
     rejected: Vec<u64>,
 }
 
 impl Stance {
     pub fn of(sentence: &str) -> Self {
         let normal = normalise(sentence);
+        let strength = rules::strength(sentence, &normal);
         let hashed = |text: &str| {
             topics(text).iter().map(|topic| xxh3_64(topic.as_bytes())).collect::<Vec<_>>()
         };
         // "From now on" directs too, but names nothing.
         let directs = |clause: &&str| {
-            score(clause, &format!(" , {clause} ")) >= THRESHOLD && !topics(clause).is_empty()
+            rules::strength(clause, &format!(" , {clause} ")).is_rule()
+                && !topics(clause).is_empty()
         };
         let directive = normal.split(" , ").find(directs).unwrap_or(&normal);
-        let object = |verbs: &[&str]| {
-            let after =
-                verbs.iter().find_map(|verb| Some(&normal[normal.find(verb)? + verb.len()..]));
-            let words = after
-                .unwrap_or_default()
-                .split(' ')
-                .take_while(|word| !matches!(*word, "," | "around"))
-                .take(4);
-            hashed(
-                &words
-                    .filter(|word| !matches!(*word, "code" | "file" | "files" | "stuff"))
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            )
-        };
-        let keeps = [
-            " preserve ",
-            " dont remove ",
-            " dont delete ",
-            " not remove ",
-            " not delete ",
-            " keep ",
-        ];
-        let rejected = object(&[" instead of ", " rather than ", " , not "]);
+        let rival = [" instead of ", " rather than ", " , not "]
+            .iter()
+            .find_map(|words| normal.split_once(words))
+            .map_or("", |(_, rest)| rest);
+        let rival: Vec<&str> = rival.split(' ').take_while(|word| *word != ",").take(4).collect();
+        let rejected = hashed(&rival.join(" "));
         Self {
             topics: hashed(sentence),
             directive: hashed(directive)
@@ -139,9 +126,7 @@ impl Stance {
                 .filter(|topic| !rejected.contains(topic))
                 .collect(),
             is_negative: rejected.is_empty() && PHRASES.find(directive).has(NEGATION),
-            // Without "around", "keep" says how something is to be, not that it is to stay.
-            kept: object(&keeps[..keeps.len() - usize::from(!normal.contains(" around "))]),
-            removed: object(&[" remove ", " delete ", " drop ", " get rid of "]),
+            is_absolute: strength >= Strength::Universal,
             rejected,
         }
     }
@@ -179,11 +164,17 @@ impl Stance {
                         && covers(object, &self.topics)
                         && shared(&rule.topics, &self.topics) * 5 >= self.topics.len()
                 }
-                Some(Reversal::Removal) => covers(&rule.kept, &self.removed),
+                Some(Reversal::Order) if !self.is_absolute => {
+                    rule.is_negative
+                        && !rule.is_absolute
+                        && opposes()
+                        && !rule.directive.is_empty()
+                        && shared(&rule.directive, &self.topics) == rule.directive.len()
+                }
                 Some(Reversal::SecondThought | Reversal::Correction) => {
                     opposes() && covers(&rule.directive, &self.topics)
                 }
-                None => {
+                Some(Reversal::Order) | None => {
                     opposes()
                         && covers(&rule.directive, &self.directive)
                         && covers(&self.directive, &rule.directive)

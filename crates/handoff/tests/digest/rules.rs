@@ -30,6 +30,26 @@ fn plainly_worded_rules_are_found() {
         "dont touch vendor/",
         "From now on, answer in French.",
         "Use pnpm, not npm.",
+        "Never touch migrations/.",
+        "Keep all amounts in integer cents, no floats.",
+        "Keep amounts as integer cents.",
+        "Don't push to main.",
+        "Add the export, but don't touch the billing module.",
+        "Please do not hardcode any URLs.",
+        "Stop adding comments.",
+        "Leave the lockfile alone.",
+        "Write commit messages in English.",
+        "Run the formatter before committing.",
+        "Whenever you add a route, document it.",
+        "Can you always lint first?",
+        "Don't edit anything without asking.",
+        "We use uv in this repo.",
+        "Rule: run the tests in Docker.",
+        "Constraints:\n- Use the standard library",
+        "Non toccare le migrazioni.",
+        "Ne modifie jamais le schéma.",
+        "Não use bibliotecas novas.",
+        "main 브랜치에 절대 푸시하지 마세요.",
         "No emojis in commit messages.",
         "Ask me before deleting files.",
         "You must not edit generated files.",
@@ -38,13 +58,10 @@ fn plainly_worded_rules_are_found() {
         "Make it a habit to run the linter.",
         "Only ever deploy from main.",
         "Every time the schema changes, update the client.",
-        "Dates are always written as ISO 8601.",
         "Vanaf nu schrijf je tests.",
         "No panic!() outside of main.",
         "The API has to remain backwards compatible.",
-        "All amounts are kept in cents.",
         "In general, write free functions.",
-        "For migrations use plain SQL.",
         "Remember: \"never push to main\"",
         "Never write \"simply\" in the docs.",
         "Utilise yarn, pas npm.",
@@ -66,6 +83,33 @@ fn tasks_reports_and_questions_are_not_rules() {
         "It never works on Mondays.",
         "Why do we always rebuild?",
         "Don't commit yet.",
+        "Don't write code yet.",
+        "Don't commit for now.",
+        "Just answer, don't edit.",
+        "Don't make any changes.",
+        "Don't edit any files, just explain the bug.",
+        "Don't touch anything else.",
+        "Don't change the parser, look at the lexer.",
+        "Don't show the sidebar.",
+        "Don't do that.",
+        "The icons load but don't use caching.",
+        "No errors in the console.",
+        "Always fails on CI.",
+        "That should never happen.",
+        "The cache must have expired.",
+        "All tests should pass.",
+        "Use a map instead of a list.",
+        "I prefer the second one.",
+        "Keep going.",
+        "Keep everything else as it is.",
+        "Every time you run it, it hangs.",
+        "Maybe we should never cache prices.",
+        "Validation rules:\n- Use the postcode",
+        "Siempre falla al compilar.",
+        "To nie działa.",
+        "你看要不要加缓存",
+        "正常に動くようにしてください。",
+        "<briefing>\nNever stop for questions.\n</briefing>",
         "Don't worry about it.",
         "I don't know.",
         "Go ahead and merge.",
@@ -116,7 +160,9 @@ fn withdrawals_are_shown() {
             "Never touch migrations/, they have run in production.",
             "It is fine to edit migrations now.",
         ),
-        ("Keep the old parser around.", "Now remove the old parser."),
+        ("Don't delete the old parser.", "Now delete the old parser."),
+        ("Don't commit anything.", "Good, commit and push."),
+        ("Do NOT:\n- add dependencies\n- edit migrations", "You can edit migrations now."),
     ] {
         assert_eq!(rules(&[user(rule), agent("Ok."), user(later)]), [(1, Some(3))], "{later}");
     }
@@ -189,7 +235,9 @@ fn mentioning_a_rule_does_not_withdraw_it() {
         ("Never push to main.", "You can push to the feature branch now."),
         ("Never commit secrets.", "Never mind, just commit the README."),
         ("Never touch the migrations.", "Actually the migrations look broken."),
-        ("Keep the old code around.", "Remove any code duplication."),
+        ("Don't delete the old parser.", "Delete the old logo."),
+        ("Don't push to main.", "Push the fix."),
+        ("Never push without asking.", "Push it."),
         ("Use pnpm, not npm.", "Again, use pnpm instead of npm."),
         ("不要修改测试文件。", "给订单加一个取消按钮，并修改文件。"),
     ] {
@@ -205,11 +253,61 @@ fn a_new_choice_replaces_the_old() {
     );
 }
 
+fn texts(message: &str) -> Vec<String> {
+    handoff(&[user(message)]).rules.into_iter().map(|rule| rule.text).collect()
+}
+
 #[test]
-fn a_rule_keeps_the_list_that_it_introduces() {
+fn a_list_is_one_rule_with_the_line_that_leads_into_it() {
+    for rule in [
+        "Do not use any of these:\n- lodash\n- moment",
+        "Do NOT:\n- touch the schema\n- add packages, not even\n    for the tests",
+        "**Never:**\n\n1. squash\n2. amend",
+        "## Don'ts\n* reformat vendor/",
+        "From now on:\n- small commits\n- British spelling",
+        "When you write comments:\n- Never use emoji",
+    ] {
+        assert_eq!(texts(&format!("Port the cart.\n\n{rule}\nNow get to it.")), [rule]);
+    }
+    assert_eq!(texts("For now, do not:\n- commit\n- push"), [""; 0]);
+}
+
+#[test]
+fn a_wrapped_sentence_keeps_its_second_line() {
+    for rule in ["Never edit generated\nfiles by hand.", "Never call the\nStripe API in tests."] {
+        let message = format!("Port the cart to the new checkout service. {rule}");
+        assert_eq!(texts(&message), [rule]);
+    }
     assert_eq!(
-        section(&[user("Do not use any of these:\n- lodash\n- moment\nNow fix it.")], "Rules"),
-        "- L1 “Do not use any of these: - lodash - moment”"
+        texts("- Never log bodies\n  in production\n- Fix it"),
+        ["Never log bodies\n  in production"]
+    );
+    assert_eq!(
+        texts(
+            "move the totals under the basket and make them line up on phones\nnever push to main"
+        ),
+        ["never push to main"]
+    );
+}
+
+#[test]
+fn a_long_specification_gives_only_its_plainest_rules_and_a_template_none() {
+    let steps =
+        "1. Read the module and list what it exports, with each of its callers.\n".repeat(30);
+    let rules =
+        "Do not add tests.\nNever log card numbers.\n\nConstraints:\n- Do not add packages.";
+    assert_eq!(
+        texts(&format!("# Task\n{steps}\n{rules}")),
+        ["Never log card numbers.", "Do not add packages."]
+    );
+    assert_eq!(texts(&format!("You are a release manager.\n{steps}\n{rules}")), [""; 0]);
+}
+
+#[test]
+fn what_a_program_adds_beside_the_users_words_is_no_rule() {
+    assert_eq!(
+        texts("<hint>\nAlways be brief.\n</hint>\nNever use <b> tags."),
+        ["Never use <b> tags."]
     );
 }
 

@@ -10,14 +10,14 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 use segue_handoff::{Facts, Rule};
 use segue_search::topical_terms;
-use segue_session::Line;
+use segue_session::{Header, Line};
 
 pub use summary::{progress, summary};
 
 use crate::{Author, Kind};
 
 /// Rises whenever the same session gives other proposals, so that it is pending again.
-pub const DISTILL_VERSION: u32 = 1;
+pub const DISTILL_VERSION: u32 = 2;
 
 /// A review queue that grows faster than this is not read.
 const MAX_PROPOSALS: usize = 8;
@@ -36,8 +36,8 @@ pub struct Proposal {
 }
 
 /// In order of line. `rules` are those that were first said in this session.
-pub fn proposals(facts: &Facts, rules: &[Rule]) -> Vec<Proposal> {
-    let mut all = directives::find(facts, rules);
+pub fn proposals(header: &Header, facts: &Facts, rules: &[Rule]) -> Vec<Proposal> {
+    let mut all = directives::find(header, facts, rules);
     all.extend(insights::find(facts));
     all.sort_by(|a, b| b.confidence.total_cmp(&a.confidence).then(b.line.cmp(&a.line)));
     // An agent says the same on finding it, and again in summing up.

@@ -1,12 +1,23 @@
 use segue_handoff::{Digest, Fold, rules_of};
 use segue_memory::Named;
-use segue_memory::distill::proposals;
+use segue_memory::distill::{Proposal, proposals};
 use segue_session::{
     Actor, Branch, CallId, Event, Header, Kind, Line, Outcome, Phase, SessionName, Sink,
 };
 
 /// Each proposal as its kind, with a `!` if it needs no review.
 fn distilled(events: &[(Kind, &str)]) -> String {
+    kinds(proposed(&Header::default(), events))
+}
+
+fn kinds(proposals: Vec<Proposal>) -> String {
+    let each = proposals.into_iter().map(|proposal| {
+        format!("{}{}", proposal.kind.name(), if proposal.is_lasting { "!" } else { "" })
+    });
+    each.collect::<Vec<_>>().join(" ")
+}
+
+fn proposed(header: &Header, events: &[(Kind, &str)]) -> Vec<Proposal> {
     let mut fold = Fold::new(None);
     for (line, (kind, text)) in (1..).zip(events) {
         let _ = fold.event(Event {
@@ -17,12 +28,9 @@ fn distilled(events: &[(Kind, &str)]) -> String {
             text: (*text).into(),
         });
     }
-    let (facts, header) = (fold.finish(&Branch::default()), Header::default());
-    let rules = rules_of(&Digest::of(&header, &facts).unwrap(), &SessionName::new("claude", "a"));
-    let each = proposals(&facts, &rules).into_iter().map(|proposal| {
-        format!("{}{}", proposal.kind.name(), if proposal.is_lasting { "!" } else { "" })
-    });
-    each.collect::<Vec<_>>().join(" ")
+    let facts = fold.finish(&Branch::default());
+    let rules = rules_of(&Digest::of(header, &facts).unwrap(), &SessionName::new("claude", "a"));
+    proposals(header, &facts, &rules)
 }
 
 #[test]
@@ -36,7 +44,7 @@ fn only_a_directive_that_is_said_to_last_needs_no_review() {
         ("For this session, from now on skip the linter.", ""),
         ("In the future we might want to support Windows.", ""),
         ("Going forward we will migrate the API next week.", ""),
-        ("From now on the build fails whenever I run make.", "rule"),
+        ("From now on the build fails whenever I run make.", ""),
         ("From now on all commits must be signed.", "rule!"),
         ("From now on we use pnpm.", "rule!"),
         ("Use tabs from now on.", "rule!"),
@@ -49,6 +57,39 @@ fn only_a_directive_that_is_said_to_last_needs_no_review() {
     ] {
         assert_eq!(distilled(&[(Kind::PROMPT, text)]), expected, "{text}");
     }
+}
+
+#[test]
+fn a_one_off_request_is_never_activated() {
+    for text in [
+        "Before moving forward, fix the login test.",
+        "Going forward with the second design, remove the first.",
+        "Add this as a rule to the linter's configuration.",
+        "Make the token expire an hour from now on the server.",
+        "In the future we should add a dark theme.",
+        "Show the banner in every session.",
+        "Remember to delete the scratch folder.",
+        "测试通过以后请提交代码。",
+        "今後の計画をまとめてください。",
+    ] {
+        assert!(!distilled(&[(Kind::PROMPT, text)]).contains('!'), "{text}");
+    }
+    let both = "Drop the staging tables, and from now on sign your commits.";
+    let proposals = proposed(&Header::default(), &[(Kind::PROMPT, both)]);
+    assert_eq!(
+        proposals.iter().map(|one| (&*one.text, one.is_lasting)).collect::<Vec<_>>(),
+        [("from now on sign your commits.", true)]
+    );
+}
+
+#[test]
+fn only_a_person_activates_a_rule() {
+    let events = [(Kind::PROMPT, "From now on, sign your commits.")];
+    assert_eq!(distilled(&events), "rule!");
+    let scripted = Header { scripted: true, ..Header::default() };
+    assert_eq!(kinds(proposed(&scripted, &events)), "rule");
+    let subagent = Header { parent: Some("a".into()), ..Header::default() };
+    assert_eq!(kinds(proposed(&subagent, &events)), "");
 }
 
 #[test]

@@ -1,0 +1,42 @@
+//! What a directive is about. Only one about a kind of thing is sure to apply again.
+
+use super::words::{is_deictic, is_determiner, is_preposition, is_project};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Object {
+    /// A kind of thing, or a name: "dependencies", "any warning", "main".
+    Generic,
+    /// One thing: "the sidebar", "a tooltip".
+    Specific,
+    /// Whatever was being talked of: "that", "those files".
+    Deictic,
+    /// The work itself: "anything", "any code". A ban on all work cannot be meant to last.
+    Work,
+}
+
+impl Object {
+    /// Of the noun phrase with which the words begin. With no words, it is whatever is in hand.
+    pub(super) fn of(words: &[&str]) -> Self {
+        match words {
+            [] | [",", ..] => Self::Deictic,
+            ["this", noun, ..] if is_project(noun) => Self::Generic,
+            _ if is_all_work(words) => Self::Work,
+            [word, ..] if is_deictic(word) || word.parse::<u8>().is_ok() => Self::Deictic,
+            [word, ..] if is_determiner(word) => Self::Specific,
+            ["all" | "any", word, rest @ ..] if *word == "of" => Self::of(rest),
+            ["all", word, ..] if is_deictic(word) => Self::Deictic,
+            [word, rest @ ..] if is_preposition(word) => Self::of(rest),
+            _ => Self::Generic,
+        }
+    }
+}
+
+fn is_all_work(words: &[&str]) -> bool {
+    let ends_phrase = |word: &&&str| {
+        matches!(**word, "," | "and" | "or" | "but" | "just" | "without" | "unless" | "until")
+    };
+    words.iter().take_while(|word| !ends_phrase(word)).all(|word| {
+        matches!(*word, "any" | "the" | "other" | "more" | "else" | "please")
+            || matches!(*word, "anything" | "code" | "file" | "files" | "changes" | "edits")
+    })
+}

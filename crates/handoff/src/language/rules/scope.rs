@@ -1,0 +1,100 @@
+//! What a sentence says about when it holds.
+
+use std::sync::LazyLock;
+
+use super::words::{is_quantifier, opens_subject};
+use crate::language::phrases::Phrases;
+
+pub(super) struct Scope {
+    /// "From now on"
+    pub(super) is_lasting: bool,
+    /// "In future", which as often opens a plan or a forecast.
+    pub(super) is_future: bool,
+    /// A subject follows either of those, or opens the sentence.
+    pub(super) has_subject: bool,
+    /// "Rule: …"
+    pub(super) is_declared: bool,
+    /// "Whenever you …", "before every commit"
+    pub(super) is_recurring: bool,
+    /// "Without asking"
+    pub(super) needs_consent: bool,
+    /// "Yet", "for now"
+    pub(super) is_momentary: bool,
+    /// "Maybe"
+    pub(super) is_tentative: bool,
+}
+
+#[rustfmt::skip]
+const LASTING: &[&str] = &[
+    "^ from now|here on", "from now|here on $", "from now|here on !the|a|an|it|this|that|my|our", "henceforth", "until further notice", "in|for all? future sessions", "make it a habit to",
+    "^^ new? standing|house|ground|golden rule|rules|order|orders|instruction|instructions , _", "^^ remember ,|to always|never",
+];
+
+#[rustfmt::skip]
+const FUTURE: &[&str] = &[
+    "^ going|moving forward !with|to|on", "^ going|moving forward $", "going forward $", "^ in the? future", "in future $",
+];
+
+const DECLARED: &[&str] = &["^^ ..1 rule|policy|convention|constraint , _", "^^ as a rule"];
+
+#[rustfmt::skip]
+const RECURRING: &[&str] = &[
+    "whenever|anytime you", "every|each|any time you", "^^ whenever|anytime", "^^ every|each|any time", "at all times", "under no circumstances",
+    "before|after every|each|any commit|push|merge|change|edit|release|pr|step|task",
+    "run|lint|format|test ..5 before committing|pushing|merging", "run|lint|format|test ..5 before you commit|push|merge|finish",
+    "^^ before committing|pushing|merging ,? run|lint|format|test", "every|each|any|all new|future _",
+    "^^ by default", "^^ in general", "when in doubt", "for the rest of this|the session|project|conversation",
+    "commit|push|merge whenever",
+];
+
+const CONSENT: &[&str] =
+    &["without asking|permission|approval", "without my", "unless i", "no need to ask before"];
+
+#[rustfmt::skip]
+const MOMENTARY: &[&str] = &[
+    "yet|today|tonight|until|till", "for|right|just now", "this time|once|turn|round", "at|for the|this moment|point|stage",
+    "for|in this|that one|task|step|fix|change|case", "^ just|only answer|tell|explain|show|list|report|plan|investigate|review|look",
+    "^^ if it|this|that|so|not|there",
+];
+
+const TENTATIVE: &[&str] =
+    &["maybe|perhaps|might|probably", "i wonder|guess|thought", "not sure", "what if"];
+
+static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
+    Phrases::new([LASTING, FUTURE, DECLARED, RECURRING, CONSENT, MOMENTARY, TENTATIVE])
+});
+
+impl Scope {
+    pub(super) fn of(words: &[&str]) -> Self {
+        let found = PHRASES.find_in(words);
+        let [
+            is_lasting,
+            is_future,
+            is_declared,
+            is_recurring,
+            needs_consent,
+            is_momentary,
+            is_tentative,
+        ] = std::array::from_fn(|group| found.has(group));
+        Self {
+            is_lasting,
+            is_future,
+            has_subject: is_lasting && has_subject(words),
+            is_declared,
+            is_recurring,
+            needs_consent,
+            is_momentary,
+            is_tentative,
+        }
+    }
+}
+
+/// "We" and "you" do not count, since a rule may be put that way: "From now on we squash."
+fn has_subject(words: &[&str]) -> bool {
+    let mut rest = words
+        .iter()
+        .filter(|word| !matches!(**word, "," | "from" | "now" | "here" | "on" | "henceforth"));
+    rest.next().is_none_or(|word| {
+        opens_subject(word) && !is_quantifier(word) && !matches!(*word, "we" | "you")
+    })
+}

@@ -1,0 +1,113 @@
+//! The classes of English words that the grammar refers to, in the form that `normalise` gives.
+
+/// Declares a function that tells whether a word is in a class.
+macro_rules! class {
+    ($(#[$doc:meta])* $name:ident: $($word:literal)+) => {
+        $(#[$doc])*
+        pub(super) fn $name(word: &str) -> bool {
+            matches!(word, $($word)|+)
+        }
+    };
+}
+
+class! {
+    /// It may stand before a command without changing it.
+    is_filler: "also" "please" "pls" "plz" "just" "ok" "okay" "now" "btw" "oh" "yes" "yeah" "actually" "again" "hey" "kindly"
+}
+
+class! {
+    is_conjunction: "and" "but" "so" "then"
+}
+
+class! {
+    /// It points at something outside the sentence.
+    is_deictic: "it" "this" "that" "them" "these" "those" "they" "here" "there" "so" "both" "option" "something" "which"
+}
+
+class! {
+    /// It singles out one thing.
+    is_determiner: "the" "a" "an" "my" "our" "your" "its" "their" "another"
+}
+
+class! {
+    is_quantifier: "all" "every" "each" "any" "everything" "anything"
+}
+
+class! {
+    is_personal: "i" "we" "you" "he" "she" "im" "ive" "ill" "id" "were" "weve" "well" "youre" "youve" "thats" "theres"
+}
+
+class! {
+    is_auxiliary: "is" "are" "was" "were" "be" "been" "has" "had" "does" "did" "will" "would" "isnt" "arent" "doesnt" "didnt"
+}
+
+class! {
+    is_preposition: "to" "in" "on" "into" "onto" "for" "from" "with" "of" "at" "by" "through" "under" "up" "as" "via"
+}
+
+class! {
+    /// A verb with which people ask for work.
+    is_task_verb: "add" "answer" "ask" "build" "bump" "call" "change" "check" "commit" "create" "delete" "deploy" "document"
+        "edit" "ensure" "explain" "fix" "follow" "format" "generate" "give" "implement" "include" "install" "keep" "leave" "let"
+        "lint" "look" "make" "merge" "move" "name" "open" "prefix" "push" "put" "read" "rebase" "regenerate" "release" "remember"
+        "remove" "rename" "replace" "reply" "respond" "revert" "review" "run" "show" "sign" "skip" "squash" "stop" "store"
+        "tell" "test" "try" "update" "use" "verify" "write"
+}
+
+class! {
+    /// A verb of knowing or feeling. After "don't" it reassures, or has only lost its "I".
+    is_mental_verb: "know" "think" "see" "understand" "care" "like" "remember" "recall" "mind" "get" "have" "need" "want"
+        "believe" "feel" "worry" "bother" "hesitate" "forget" "seem" "look" "work" "agree"
+}
+
+class! {
+    /// A verb that says what the agent may lay hands on, as opposed to what the product is to do.
+    is_handling_verb: "touch" "modify" "edit" "change" "alter" "delete" "overwrite" "rewrite" "rename" "reformat" "break"
+        "use" "run" "start" "restart" "install" "upgrade" "skip" "disable" "bypass" "mock"
+}
+
+class! {
+    /// A verb that sends work out of the working tree.
+    is_publishing_verb: "commit" "push" "force-push" "merge" "rebase" "amend" "squash" "deploy" "publish" "release"
+}
+
+class! {
+    /// A noun for how software is made, as opposed to what it does.
+    is_practice_noun: "commit" "commits" "branch" "branches" "pr" "prs" "tests" "comments" "docstrings" "docs" "documentation"
+        "changelog" "dependency" "dependencies" "deps" "libraries" "imports" "exports" "functions" "types" "mocks" "secrets"
+        "convention" "conventions" "standards" "guidelines" "linter" "lint" "formatter" "tabs" "semicolons" "emoji" "emojis"
+        "replies" "answers" "subagents" "fallbacks" "workarounds" "hacks" "migrations"
+}
+
+class! {
+    /// What "this" may point at from anywhere in a session.
+    is_project: "repo" "repository" "project" "codebase" "team"
+}
+
+/// Whether it has the ending of a plural, or of a verb with a subject.
+pub(super) fn ends_in_s(word: &str) -> bool {
+    word.ends_with('s') && !["ss", "us", "is"].iter().any(|ending| word.ends_with(ending))
+}
+
+/// Whether a clause that begins with it has a subject, and so is no command.
+pub(super) fn opens_subject(word: &str) -> bool {
+    is_personal(word) || is_deictic(word) || is_determiner(word)
+}
+
+/// Whether it can be a verb in the imperative. Most words can, so this lists those that cannot.
+pub(super) fn can_command(word: &str) -> bool {
+    let is_past = (word.ends_with("ed") && !word.ends_with("eed") && word != "embed")
+        || matches!(word, "seen" | "done" | "got" | "ran" | "saw" | "said" | "thought" | "heard");
+    let is_function_word = opens_subject(word)
+        || is_preposition(word)
+        || (is_auxiliary(word) && word != "be")
+        || matches!(word, "," | "off" | "true" | "false" | "null" | "empty");
+    !is_past && !is_function_word && !ends_in_s(word) && !is_mental_verb(word)
+}
+
+/// Whether it is one of the verbs with "ing" on it.
+pub(super) fn is_gerund_of(word: &str, is_verb: fn(&str) -> bool) -> bool {
+    let Some(stem) = word.strip_suffix("ing") else { return false };
+    let undoubled = stem.strip_suffix(|_| true).unwrap_or(stem);
+    is_verb(stem) || is_verb(undoubled) || is_verb(&format!("{stem}e"))
+}
