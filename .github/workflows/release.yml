@@ -33,13 +33,13 @@ jobs:
           sudo apt-get install -y musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - run: rustup target add "$TARGET"
-      - run: cargo build --locked --release --package segue-cli --target "$TARGET"
+      - run: cargo build --locked --profile dist --package segue-cli --target "$TARGET"
       - name: Try it, and archive it
         run: |
           program=segue
           [[ $RUNNER_OS != Windows ]] || program=segue.exe
           mkdir -p "dist/$PLATFORM"
-          cp "target/$TARGET/release/$program" LICENSE README.md "dist/$PLATFORM"
+          cp "target/$TARGET/dist/$program" LICENSE README.md "dist/$PLATFORM"
           "dist/$PLATFORM/$program" demo
           tar -czf "dist/segue-$TARGET.tar.gz" -C "dist/$PLATFORM" "$program" LICENSE README.md
       - uses: actions/upload-artifact@v4

@@ -28,6 +28,8 @@ pub enum Unfound {
     Ambiguous(Vec<String>),
     /// With how many the file has.
     Lines(usize),
+    /// This build leaves out the grammar of the file's language.
+    NoGrammar,
 }
 
 #[derive(Debug, PartialEq)]
@@ -43,6 +45,8 @@ pub enum Comparison {
     Unparsable,
     /// It is there, and there is no print to compare it with.
     Present,
+    /// The file has changed, and this build leaves out the grammar that would find the symbol.
+    NoGrammar,
 }
 
 impl Code {
@@ -76,6 +80,8 @@ impl Code {
             ..anchor.clone()
         };
         match (&anchor.symbol, anchor.lines) {
+            // A print taken by indentation would differ from a full build's, and read as a change.
+            (Some(_), _) if grammars::is_left_out(&self.path) => Err(Unfound::NoGrammar),
             (Some(symbol), _) => match self.symbols() {
                 Some(symbols) => {
                     let name = full_name(symbol, &symbols)?;
@@ -127,6 +133,7 @@ impl Code {
             };
         }
         match (then, self.print(anchor).map(|now| now.print)) {
+            (_, Err(Unfound::NoGrammar)) => Comparison::NoGrammar,
             (Some(then), Ok(Some(now))) if then.part == now.part => Comparison::Same,
             (Some(_), Ok(_))
                 if self.has_errors() && anchor.symbol.is_some() && !self.is_closed() =>

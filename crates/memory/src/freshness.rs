@@ -47,6 +47,10 @@ impl Verdict {
             Comparison::Unparsable => {
                 (Freshness::PossiblyStale, "is in a file that does not parse".into())
             }
+            Comparison::NoGrammar => (
+                Freshness::Unknown,
+                "cannot be checked by a segue built without the `all-grammars` feature".into(),
+            ),
             Comparison::Present => {
                 (Freshness::Unknown, "is there, but how it stood then is not known".into())
             }

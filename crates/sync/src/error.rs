@@ -25,6 +25,8 @@ pub enum Error {
     Emptied(String),
     #[error("this key does not open {0}")]
     WrongKey(String),
+    #[error("this segue was built without the `{0}` feature")]
+    NotBuilt(&'static str),
     #[error("another sync is running on this machine")]
     Busy,
     #[error("it is larger than a bundle may be")]
@@ -60,6 +62,7 @@ impl Error {
             Self::NotEncrypted(_) => {
                 "Leave out the key, or start again in an empty folder or prefix."
             }
+            Self::NotBuilt(_) => "Nothing was sent. Install segue again with that feature.",
             Self::Busy => "Wait for it to end.",
             Self::TooLarge => "Leave its project out, or forget it.",
             Self::Io { .. } => {

@@ -46,11 +46,8 @@ pub struct Skipped {
 impl Exchange {
     /// `folder` is this machine's, for what it has seen of any remote.
     pub fn open(remote: Remote, key: Option<Key>, folder: &Path) -> Result<Self> {
-        let ledger = Ledger::open(
-            folder,
-            &remote.to_string(),
-            key.as_ref().map_or(&[][..], |key| &key.public),
-        )?;
+        let ledger =
+            Ledger::open(folder, &remote.to_string(), key.as_ref().map_or(&[][..], Key::public))?;
         Ok(Self {
             spool: tempfile::tempfile_in(folder).map_err(Error::io(folder))?,
             remote,
@@ -265,12 +262,9 @@ impl Exchange {
         let is_whole = |stored: &[u8]| parts(name).is_some_and(|(_, sum)| sum == checksum(stored));
         let plain = match (stored, &self.key) {
             (Ok(stored), _) if !is_whole(&stored) => Err(Fault::Damaged),
-            (Ok(stored), Some(key)) => match key.open(&stored) {
-                Err(age::DecryptError::NoMatchingKeys) => {
-                    return Err(Error::WrongKey(self.remote.path_of(name)));
-                }
-                opened => opened.map_err(|_| Fault::Damaged),
-            },
+            (Ok(stored), Some(key)) => {
+                key.open(&stored, &self.remote.path_of(name))?.ok_or(Fault::Damaged)
+            }
             (stored, _) => stored,
         };
         let (entries, frames) =

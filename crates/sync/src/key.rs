@@ -15,8 +15,7 @@ const MAX_FILE_BYTES: u64 = 64 << 10;
 pub struct Key {
     identities: Vec<Box<dyn Identity + Send + Sync>>,
     recipients: Vec<Box<dyn Recipient + Send>>,
-    /// The recipients as text, by which it is told from another key.
-    pub(crate) public: Vec<u8>,
+    public: Vec<u8>,
 }
 
 /// The file of a key that is only in memory so far.
@@ -35,14 +34,14 @@ impl Key {
         read().map_err(|cause| Error::Key { path: path.to_owned(), cause: cause.to_string() })
     }
 
-    pub fn generate() -> (Self, UnsavedKey) {
+    pub fn generate() -> Result<(Self, UnsavedKey)> {
         let identity = age::pq::Identity::generate();
         let text = format!(
             "# public key: {}\n{}\n",
             identity.to_public(),
             identity.to_string().expose_secret()
         );
-        (Self::parse(&text).expect("age reads what it wrote"), UnsavedKey(text))
+        Ok((Self::parse(&text).expect("age reads what it wrote"), UnsavedKey(text)))
     }
 
     fn parse(text: &str) -> std::result::Result<Self, Cause> {
@@ -54,6 +53,11 @@ impl Key {
             Self { recipients: file.to_recipients()?, identities: file.into_identities()?, public };
         key.encryptor()?;
         Ok(key)
+    }
+
+    /// The recipients as text, by which it is told from another key.
+    pub(crate) fn public(&self) -> &[u8] {
+        &self.public
     }
 
     pub(crate) fn seal(&self, plain: &[u8]) -> Vec<u8> {
@@ -72,7 +76,15 @@ impl Key {
         )
     }
 
-    pub(crate) fn open(&self, sealed: &[u8]) -> std::result::Result<Vec<u8>, DecryptError> {
+    /// Decrypts the bundle of this name. `None` if it is damaged.
+    pub(crate) fn open(&self, sealed: &[u8], name: &str) -> Result<Option<Vec<u8>>> {
+        match self.decrypt(sealed) {
+            Err(DecryptError::NoMatchingKeys) => Err(Error::WrongKey(name.to_owned())),
+            plain => Ok(plain.ok()),
+        }
+    }
+
+    fn decrypt(&self, sealed: &[u8]) -> std::result::Result<Vec<u8>, DecryptError> {
         let identities = self.identities.iter().map(|identity| &**identity as &dyn Identity);
         let mut plain = Vec::with_capacity(sealed.len());
         Decryptor::new_buffered(sealed)?.decrypt(identities)?.read_to_end(&mut plain)?;

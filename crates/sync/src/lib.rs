@@ -7,11 +7,14 @@
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
+#[cfg(feature = "buckets")]
+mod bucket;
 pub mod bundle;
 mod error;
 mod exchange;
 mod holdings;
 mod item;
+#[cfg_attr(not(feature = "encryption"), path = "no_key.rs")]
 mod key;
 mod ledger;
 mod remote;

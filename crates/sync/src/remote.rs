@@ -2,25 +2,21 @@
 
 use std::fmt;
 use std::fs::{self, DirBuilder};
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use futures_util::TryStreamExt;
-use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Location;
-use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{ObjectStore, ObjectStoreExt};
 use tokio::runtime::{Builder, Runtime};
+use url::Url;
 
+#[cfg(feature = "buckets")]
+use crate::bucket::open_bucket;
 use crate::{Error, Result};
 
 /// All that segue keeps in a remote is below this, so the remote may hold other things.
 const OWN_FOLDER: &str = "segue-sync";
-
-/// How long one bundle may take over a slow line.
-const PATIENCE: Duration = Duration::from_secs(900);
-const CONNECTION_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Remote {
     address: String,
@@ -63,7 +59,7 @@ impl Remote {
                     .filter(|_| !bucket.is_empty())
                     .ok_or_else(refused)?;
                 let address = format!("s3://{bucket}/{prefix}").trim_end_matches('/').to_owned();
-                let objects = bucket_named(bucket, variables)?;
+                let objects = open_bucket(bucket, variables)?;
                 return Ok(Self {
                     address,
                     folder: None,
@@ -73,8 +69,7 @@ impl Remote {
                 });
             }
             Some((scheme, _)) if scheme.eq_ignore_ascii_case("file") => {
-                let path =
-                    reqwest::Url::parse(address).ok().and_then(|url| url.to_file_path().ok());
+                let path = Url::parse(address).ok().and_then(|url| url.to_file_path().ok());
                 &path.ok_or_else(refused)?.to_string_lossy().into_owned()
             }
             Some(_) => return Err(refused()),
@@ -177,56 +172,12 @@ impl fmt::Display for Remote {
     }
 }
 
-fn bucket_named<'a>(
-    bucket: &str,
-    variables: impl Iterator<Item = (&'a str, &'a str)>,
+#[cfg(not(feature = "buckets"))]
+fn open_bucket<'a>(
+    _bucket: &str,
+    _variables: impl Iterator<Item = (&'a str, &'a str)>,
 ) -> Result<Box<dyn ObjectStore>> {
-    let options =
-        ClientOptions::new().with_timeout(PATIENCE).with_connect_timeout(CONNECTION_PATIENCE);
-    let retries = RetryConfig { max_retries: 5, ..RetryConfig::default() };
-    // Not every service that speaks S3 deletes in bulk.
-    let mut builder = AmazonS3Builder::new()
-        .with_client_options(options)
-        .with_retry(retries)
-        .with_disable_bulk_delete(true);
-    let mut variables = Vec::from_iter(
-        variables.filter(|(name, value)| name.starts_with("AWS_") && !value.is_empty()),
-    );
-    // Of two names for a setting, the later in the alphabet is the more particular.
-    variables.sort_unstable();
-    for (name, value) in &variables {
-        if let Ok(key) = name.to_ascii_lowercase().parse() {
-            builder = builder.with_config(key, value.trim());
-        }
-    }
-    // Without them the library would ask the network who this machine is.
-    let credentials = [AmazonS3ConfigKey::AccessKeyId, AmazonS3ConfigKey::SecretAccessKey];
-    if credentials.iter().any(|key| builder.get_config_value(key).is_none()) {
-        return Err(Error::NoCredentials);
-    }
-    if let Some((_, endpoint)) = variables.iter().rfind(|(name, _)| {
-        matches!(*name, "AWS_ENDPOINT" | "AWS_ENDPOINT_URL" | "AWS_ENDPOINT_URL_S3")
-    }) {
-        let url = reqwest::Url::parse(endpoint.trim()).ok().filter(|url| url.has_host());
-        let url = url.ok_or_else(|| {
-            Error::Remote(format!("the endpoint {endpoint} is no address like https://host"))
-        })?;
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
-            builder = builder.with_allow_http(true);
-        } else if url.scheme() == "http"
-            && variables.iter().all(|(name, _)| *name != "AWS_ALLOW_HTTP")
-        {
-            return Err(Error::PlainHttp(url.into()));
-        }
-    }
-    // It fails only if there is one already.
-    #[expect(
-        deprecated,
-        reason = "it lacks post-quantum algorithms, and builds with only a C compiler"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    Ok(Box::new(builder.with_bucket_name(bucket).build()?))
+    Err(Error::NotBuilt("buckets"))
 }
 
 fn unquoted(tag: Option<String>) -> String {

@@ -38,6 +38,7 @@ impl Segue {
     /// With `force`, even if the figures are known.
     pub fn calibrate(&self, force: bool) -> Result<Calibration> {
         let model = self.embedding_model();
+        model.require_runtime()?;
         if let Some(known) = self.calibration(&model).filter(|_| !force) {
             return Ok(known);
         }

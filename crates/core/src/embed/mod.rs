@@ -63,6 +63,7 @@ impl Segue {
     /// The model's name and its size, if it has still to be downloaded.
     pub fn model_to_download(&self) -> Option<(String, u64)> {
         let model = self.embedding_model();
+        model.require_runtime().ok()?;
         Some((model.name(), model.download_bytes()?))
     }
 
@@ -76,6 +77,9 @@ impl Segue {
         &self,
         model: &Model,
     ) -> Result<std::result::Result<(Arc<Store>, Space), String>> {
+        if let Err(error) = model.require_runtime() {
+            return Ok(Err(error.to_string()));
+        }
         let store = self.store()?;
         let space = store.as_ref().map(|store| store.space()).transpose()?.flatten();
         Ok(match (model.download_bytes(), store.zip(space)) {
@@ -109,6 +113,7 @@ impl Segue {
         progress: &dyn Progress,
     ) -> Result<(Space, Box<dyn Embedder>)> {
         let model = self.embedding_model();
+        model.require_runtime()?;
         self.download(&model, checks, progress)?;
         let timed = if calibrates && model.folder().is_some() {
             Some(self.calibrate(false)?)

@@ -55,14 +55,21 @@ fn installed(root: &Path) -> Option<Way> {
     }
     let features = details["features"].as_array().into_iter().flatten().filter_map(Value::as_str);
     command.extend(features.map(|feature| format!("--features={feature}")));
+    if details["no_default_features"] == true {
+        command.push("--no-default-features".into());
+    }
+    if details["profile"] == "dist" {
+        command.push("--profile=dist".into());
+    }
     Some(("cargo", command, instruction))
 }
 
 fn built(program: &Path) -> Option<Way> {
     let checkout =
         program.ancestors().find(|folder| folder.join("crates/cli/Cargo.toml").is_file())?;
+    let profile = if program.parent()?.ends_with("dist") { "--profile dist" } else { "--release" };
     let instruction =
-        format!("Run `git pull` and `cargo build --release` in {}.", checkout.display());
+        format!("Run `git pull` and `cargo build {profile}` in {}.", checkout.display());
     Some(("checkout", Vec::new(), Some(instruction)))
 }
 

@@ -89,6 +89,10 @@ pub(super) fn printed(root: &Path, anchor: &Anchor) -> Result<Anchor> {
             format!("{path} has several symbols named \"{symbol}\""),
             choices::offer("symbols", symbol, all),
         ),
+        Unfound::NoGrammar => Error::usage(
+            format!("this segue was built without the grammar for {path}"),
+            "Name its lines with PATH:FIRST-LAST, or install segue again with the `all-grammars` feature.",
+        ),
         Unfound::Lines(count) => Error::usage(
             format!("{anchor} is no range of lines"),
             format!("{path} has {}.", counted(count, "line")),

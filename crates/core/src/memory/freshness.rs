@@ -202,7 +202,8 @@ impl<'a> Judge<'a> {
             verdict.reason =
                 format!("{anchor} is there, but this clone lacks it at commit {commit:.8}");
         }
-        let is_lost = comparison == Comparison::Gone || lacks_commit.is_some();
+        let is_lost = matches!(comparison, Comparison::Gone | Comparison::NoGrammar)
+            || lacks_commit.is_some();
         Known { content: code.map(Code::hash), moved, is_lost, verdict }
     }
 

@@ -135,7 +135,7 @@ impl Segue {
                 "Name another file. If it is a key, use it with --key.".into(),
             ));
         }
-        let (key, unsaved) = Key::generate();
+        let (key, unsaved) = Key::generate()?;
         Ok((key, Some(unsaved)))
     }
 }

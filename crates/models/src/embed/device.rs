@@ -6,8 +6,7 @@ use std::time::Instant;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Embedder;
-use super::local::Local;
+use super::load_local;
 use crate::Result;
 
 const SAMPLE: &str = "The importer dropped rows whose currency was missing, so the totals came out short. \
@@ -47,6 +46,7 @@ impl Device {
         }
     }
 
+    #[cfg(feature = "embeddings")]
     pub(super) fn open(self) -> candle_core::Result<candle_core::Device> {
         match self {
             Self::Cpu => Ok(candle_core::Device::Cpu),
@@ -60,7 +60,7 @@ impl Device {
 pub fn calibrate(folder: &Path) -> Result<Vec<Timing>> {
     let texts = Vec::from_iter((0..24).map(|number| SAMPLE.repeat(1 + number % 4)));
     let rate = |device| {
-        let model = Local::load(folder, device)?;
+        let model = load_local(folder, device)?;
         // A graphics card compiles its kernels at their first use.
         model.embed(&texts[..1])?;
         let start = Instant::now();

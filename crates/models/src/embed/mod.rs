@@ -1,11 +1,15 @@
 //! Turns text into vectors of length 1.
 
+#[cfg(feature = "embeddings")]
 mod bert;
 mod device;
 mod endpoint;
 mod hub;
+#[cfg(feature = "embeddings")]
 mod kernels;
+#[cfg(feature = "embeddings")]
 mod local;
+#[cfg(feature = "embeddings")]
 mod weights;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +19,8 @@ pub use device::{Device, Timing, calibrate};
 pub use hub::{DEFAULT, File, HUB, MODELS, Published};
 
 use crate::{Address, Error, Result};
+
+const WEIGHTS_FILE: &str = "model.safetensors";
 
 /// For a model of which nothing is known.
 const LEAST_FLOOR: f32 = 0.1;
@@ -78,7 +84,7 @@ impl Model {
 
     /// Changes with anything that may change its vectors, as far as that shows without running it.
     pub fn identity(&self) -> String {
-        let weights = self.folder().and_then(|folder| folder.join(weights::FILE).metadata().ok());
+        let weights = self.folder().and_then(|folder| folder.join(WEIGHTS_FILE).metadata().ok());
         let stamp = weights.map(|file| (file.len(), file.modified().ok()));
         format!("{} {stamp:?} {:?}", self.name(), [&self.query_prefix, &self.passage_prefix])
     }
@@ -97,16 +103,23 @@ impl Model {
         published.missing_bytes(folder)
     }
 
+    /// Fails for a local model if this build cannot run one.
+    pub fn require_runtime(&self) -> Result<()> {
+        if self.folder().is_some() && !cfg!(feature = "embeddings") {
+            return Err(no_runtime());
+        }
+        Ok(())
+    }
+
     /// An endpoint that `is_awaited` gets one short try.
     pub fn load(&self, device: Device, is_awaited: bool) -> Result<Box<dyn Embedder>> {
+        self.require_runtime()?;
         match &self.provider {
             _ if self.download_bytes().is_some() => Err(Error::new(
                 format!("the model {} is not downloaded", self.name()),
                 "`segue scan --embed` downloads it.",
             )),
-            Provider::Published(_, folder) | Provider::Folder(folder) => {
-                Ok(Box::new(local::Local::load(folder, device)?))
-            }
+            Provider::Published(_, folder) | Provider::Folder(folder) => load_local(folder, device),
             Provider::Endpoint { address, model, key, patience } => Ok(Box::new(
                 endpoint::Endpoint::new(address, model, key.as_deref(), *patience, is_awaited),
             )),
@@ -118,6 +131,23 @@ impl Model {
 pub fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
     Ok(pool.map_err(|cause| Error::new(cause, "Try again."))?.install(work))
+}
+
+#[cfg(feature = "embeddings")]
+fn load_local(folder: &Path, device: Device) -> Result<Box<dyn Embedder>> {
+    Ok(Box::new(local::Local::load(folder, device)?))
+}
+
+#[cfg(not(feature = "embeddings"))]
+fn load_local(_folder: &Path, _device: Device) -> Result<Box<dyn Embedder>> {
+    Err(no_runtime())
+}
+
+fn no_runtime() -> Error {
+    Error::new(
+        "this segue was built without the `embeddings` feature, so it cannot run a model",
+        "Install it again with that feature, or name an endpoint under [embeddings] in config.toml.",
+    )
 }
 
 fn normalised(mut vector: Vec<f32>) -> Vec<f32> {

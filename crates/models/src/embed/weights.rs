@@ -12,7 +12,7 @@ use candle_core::{DType, Device, Error, Result, Tensor, bail};
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(super) const FILE: &str = "model.safetensors";
+use super::WEIGHTS_FILE;
 
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 
@@ -32,14 +32,15 @@ struct Entry {
 
 impl Weights {
     pub(super) fn open(folder: &Path) -> Result<Self> {
-        let path = folder.join(FILE);
-        let mut file = File::open(&path).map_err(|error| Error::msg(format!("{FILE}: {error}")))?;
+        let path = folder.join(WEIGHTS_FILE);
+        let mut file =
+            File::open(&path).map_err(|error| Error::msg(format!("{WEIGHTS_FILE}: {error}")))?;
         let mut length = [0; 8];
         file.read_exact(&mut length)?;
         let (length, mut header) = (u64::from_le_bytes(length).min(MAX_HEADER_BYTES), Vec::new());
         file.by_ref().take(length).read_to_end(&mut header)?;
         let Ok(entries) = serde_json::from_slice(&header) else {
-            bail!("{FILE} is not in that format")
+            bail!("{WEIGHTS_FILE} is not in that format")
         };
         let data = (8 + length, file.metadata()?.len().saturating_sub(8 + length));
         Ok(Self { path, data, entries })
@@ -63,7 +64,9 @@ impl Weights {
 
     fn entry(&self, name: &str) -> Result<(Entry, DType)> {
         let found = self.entries.get(name).or_else(|| self.entries.get(&format!("bert.{name}")));
-        let Some(Ok(entry)) = found.map(Entry::deserialize) else { bail!("{FILE} has no {name}") };
+        let Some(Ok(entry)) = found.map(Entry::deserialize) else {
+            bail!("{WEIGHTS_FILE} has no {name}")
+        };
         let dtype: DType = entry.dtype.to_lowercase().parse().map_err(Error::msg)?;
         let bytes = entry
             .shape
@@ -74,7 +77,7 @@ impl Weights {
             || end.checked_sub(start) != bytes.map(|bytes| bytes as u64)
             || start == end
         {
-            bail!("{FILE} is cut short or damaged");
+            bail!("{WEIGHTS_FILE} is cut short or damaged");
         }
         Ok((entry, dtype))
     }

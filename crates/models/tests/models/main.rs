@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a helper that fails has failed its test")]
 
 mod download;
+#[cfg(feature = "embeddings")]
 mod local;
 mod mock;
 mod services;
