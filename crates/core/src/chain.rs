@@ -6,8 +6,9 @@ use segue_handoff::{Earlier, Facts, Handoff, is_same_rule};
 use segue_session::{Header, Reading, SessionName};
 use segue_store::Dismissal;
 
+use crate::linked::{Linked, LinkedSession};
 use crate::source::Source;
-use crate::{Error, Result, Segue};
+use crate::{Result, Segue};
 
 /// How many earlier sessions are read. What lies beyond comes from the text of the handoffs.
 const MAX_SESSIONS: usize = 8;
@@ -46,19 +47,22 @@ impl Segue {
         walk: &mut Walk,
     ) -> Result<()> {
         walk.path.push(name.clone());
+        let mut hidden = Vec::new();
         for (number, link) in facts.links() {
             let earlier = self
                 .named_in_document(&link.session)
                 .filter(|earlier| walk.read < MAX_SESSIONS && !walk.path.contains(earlier));
-            let Some(source) = earlier.map(|earlier| self.source(&earlier)).transpose()?.flatten()
-            else {
-                continue;
-            };
+            let Some(earlier) = earlier else { continue };
             walk.read += 1;
-            let (mut theirs, reading) = match source.facts(None) {
-                Err(Error::Read(_)) => continue,
-                read => read?,
-            };
+            let LinkedSession { source, facts: mut theirs, reading } =
+                match self.follow_link(&earlier)? {
+                    Linked::Session(session) => *session,
+                    Linked::Unavailable => continue,
+                    Linked::Hidden => {
+                        hidden.push(earlier);
+                        continue;
+                    }
+                };
             let short_name = self.short_name(&source.name);
             if facts.continues(
                 header,
@@ -73,7 +77,9 @@ impl Segue {
             }
         }
         walk.path.pop();
-        facts.leave_out_links_to(name.as_str());
+        for session in hidden.iter().chain([name]) {
+            facts.leave_out_links_to(session.as_str());
+        }
         if !walk.dismissed.is_empty() {
             facts.dismiss(|session, line, words| {
                 let mut same = walk.dismissed.iter().filter(|dismissal| {

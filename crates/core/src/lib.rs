@@ -31,6 +31,7 @@ mod hook;
 mod install;
 mod journal;
 mod launch;
+mod linked;
 mod list;
 mod llm;
 mod manifest;

@@ -8,7 +8,7 @@ use segue_agents::Transcript;
 use segue_handoff::{Facts, Fold, Remark};
 use segue_repo::Place;
 use segue_session::{Event, Header, Line, Reading, SessionName, Sink};
-use segue_store::{Archived, Error as StoreError, Store};
+use segue_store::{Archived, Error as StoreError, File, Store};
 
 use crate::archive::{Ingest, Pace, VERSIONS, fold_of};
 use crate::catalog::{is_current, unread_bytes};
@@ -219,6 +219,14 @@ impl Source {
     pub(crate) fn place(&self) -> Option<Place> {
         let (store, archived) = self.archive.as_ref()?;
         store.place(archived.stored.place?).ok()?
+    }
+
+    /// The files that it changed, with the repositories that they were in. Empty if it is not archived.
+    pub(crate) fn archived_files(&self) -> Result<Vec<File>> {
+        match &self.archive {
+            Some((store, archived)) => Ok(store.files(archived.stored.id)?),
+            None => Ok(Vec::new()),
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {

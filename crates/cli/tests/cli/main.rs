@@ -28,6 +28,7 @@ mod hooks;
 mod journal;
 mod launch;
 mod limits;
+mod links;
 mod list;
 mod llm;
 mod mcp;

@@ -166,13 +166,17 @@ impl<'a> Triage<'a> {
     }
 
     pub(crate) fn excludes(&self, transcript: &Transcript, header: &Header) -> bool {
+        self.excludes_start(&transcript.name, &transcript.path, header)
+    }
+
+    /// Whether a session is excluded by its transcript's path, its first folder or its parent.
+    pub(crate) fn excludes_start(&self, name: &SessionName, path: &Path, header: &Header) -> bool {
         let is_named = || {
-            self.exclusions.cover(&transcript.path.to_string_lossy())
+            self.exclusions.cover(&path.to_string_lossy())
                 || header.cwd.as_deref().is_some_and(|cwd| self.exclusions.cover(cwd))
                 || self.home(header).is_some_and(|place| self.exclusions.cover_place(&place))
         };
-        self.is_orphan(&transcript.name, header)
-            || (!self.exclusions.patterns.is_empty() && is_named())
+        self.is_orphan(name, header) || (!self.exclusions.patterns.is_empty() && is_named())
     }
 
     /// Whether it is the subagent of a session that was forgotten.

@@ -13,6 +13,7 @@ use segue_session::{Event, SessionName, paths, redact};
 use serde::Serialize;
 
 use super::{CarriedFile, carried, of_git, relocated};
+use crate::linked::Linked;
 use crate::source::Source;
 use crate::{Error, HandoffReply, HandoffRequest, Result, Schema, Segue};
 
@@ -199,13 +200,11 @@ impl Segue {
         let ruled = reply.handoff.rules.iter().map(|rule| rule.session.clone());
         let mut sources = [vec![source.clone()], self.subagents_of(&source)?].concat();
         for name in quoted.chain(ruled).chain(reply.handoff.continues.clone()) {
-            if sources.iter().all(|known| !known.name.as_str().starts_with(&name)) {
-                sources.extend(
-                    self.named_in_document(&name)
-                        .map(|name| self.source(&name))
-                        .transpose()?
-                        .flatten(),
-                );
+            if sources.iter().all(|known| !known.name.as_str().starts_with(&name))
+                && let Some(name) = self.named_in_document(&name)
+                && let Linked::Session(session) = self.follow_link(&name)?
+            {
+                sources.push(session.source);
             }
         }
         Ok(sources)

@@ -209,6 +209,11 @@ impl Config {
             .or_else(|| named.clone().find(|(_, known)| holds(&segue_repo::resolve(&known.root))))
     }
 
+    /// Whether hooks and tools were turned on for this folder's project.
+    pub(crate) fn is_enabled(&self, folder: &Path) -> bool {
+        self.project(folder).and_then(|(_, project)| project.enabled).unwrap_or(self.everywhere)
+    }
+
     pub(crate) fn is_off(&self, agent: &Agent, folder: &Path) -> bool {
         let names = |list: &[String]| list.iter().any(|name| name.eq_ignore_ascii_case(agent.name));
         let here = self.project(folder).map(|(_, project)| project);
@@ -240,14 +245,10 @@ impl Segue {
     /// Fails unless hooks and tools are to answer in this project.
     pub fn require_enabled(&self) -> Result<()> {
         let config = &self.config;
-        let is_enabled = config
-            .project(&self.cwd)
-            .and_then(|(_, project)| project.enabled)
-            .unwrap_or(config.everywhere);
         let is_excluded = || {
             !config.exclude.patterns.is_empty() && config.exclude.cover_place(&Place::of(&self.cwd))
         };
-        if is_enabled && !is_excluded() {
+        if config.is_enabled(&self.cwd) && !is_excluded() {
             Ok(())
         } else {
             Err(Error::NotEnabled(self.project_root()))

@@ -1,0 +1,95 @@
+//! A link in a transcript leads to no session that the caller may not see.
+
+use serde_json::json;
+
+use crate::hooks::start;
+use crate::mcp::Client;
+use crate::story::Story;
+use crate::world::World;
+
+const MARKER: &str = "walrus";
+const EXCLUDED: &str = "exclude = ['~/vault']";
+const ENABLED: &str = "[projects.'~/vault']\nenabled = true";
+
+/// Session 1 holds the marker, in the project `vault`. Returns its handoff.
+fn with_vault(edited: &str) -> (World, String) {
+    let world = World::with_shop();
+    world.repository("vault", &[("ledger.py", "")]);
+    let story = world.story(1, "vault").ago(90);
+    let story = story.user("Move the walrus ledger to the new schema. Never rename the walrus.");
+    story.edit(world.home.join(edited).to_str().unwrap(), "a", "b").limit().save();
+    world.write(".segue/config.toml", "refresh_seconds = 0");
+    let handoff = world.segue(&["handoff", "00000001"]).stdout;
+    (world, handoff)
+}
+
+/// Session 2, in `shop`, sees only the first and last line of the handoff.
+fn glimpse(world: &World, handoff: &str) -> Story {
+    let ends = [handoff.lines().next().unwrap(), handoff.lines().last().unwrap()].join("\n");
+    assert!(!ends.contains(MARKER));
+    let story = world.story(2, "shop").ago(60).user("Go on.");
+    story.run("segue handoff 00000001 | sed -n '1p;$p'", &ends).limit().save()
+}
+
+/// All that tools and hooks in `shop` tell of session 2.
+fn told_to_agents(world: &World, linking: &Story) -> String {
+    let handoff = Client::new(world, &[]).call("handoff", json!({"session": "00000002"})).unwrap();
+    let brief = start(world, &world.story(3, "shop"), "startup");
+    assert!(brief.contains("00000002"), "{brief}");
+    [handoff, brief, start(world, linking, "compact")].concat()
+}
+
+#[test]
+fn agents_are_told_nothing_of_another_project_by_way_of_a_link() {
+    for settings in ["", ENABLED, EXCLUDED] {
+        for (is_archived, is_pasted) in [(false, false), (true, false), (true, true)] {
+            let (world, handoff) = with_vault("vault/ledger.py");
+            if is_archived {
+                world.json(&["scan", "--all"]);
+            }
+            world.enable("shop", settings);
+            let linking = if is_pasted {
+                world.story(2, "shop").ago(60).user(&handoff).agent("On it.").limit().save()
+            } else {
+                glimpse(&world, &handoff)
+            };
+            let told = told_to_agents(&world, &linking);
+            assert!(!told.contains(MARKER), "{settings:?} {is_archived} {is_pasted}: {told}");
+            let archived =
+                world.count("SELECT count(*) FROM sessions WHERE name LIKE '%:00000001%'");
+            assert_eq!(archived, i64::from(is_archived));
+        }
+    }
+}
+
+#[test]
+fn agents_are_led_to_a_session_that_changed_their_project() {
+    let (world, handoff) = with_vault("shop/cart.rs");
+    world.enable("shop", "");
+    assert!(told_to_agents(&world, &glimpse(&world, &handoff)).contains(MARKER));
+}
+
+#[test]
+fn agents_are_led_into_their_workspace_only_where_it_is_enabled() {
+    for (settings, is_led) in [("", false), (ENABLED, true)] {
+        let (world, handoff) = with_vault("vault/ledger.py");
+        world.enable("shop", settings);
+        world.json(&["workspace", "create", "store", "shop", "vault"]);
+        assert_eq!(told_to_agents(&world, &glimpse(&world, &handoff)).contains(MARKER), is_led);
+    }
+}
+
+#[test]
+fn the_user_is_led_to_any_project_but_not_to_what_is_excluded_or_forgotten() {
+    let (world, handoff) = with_vault("vault/ledger.py");
+    glimpse(&world, &handoff);
+    let is_led = || world.segue(&["handoff", "00000002"]).stdout.contains(MARKER);
+    assert!(is_led());
+    for settings in [EXCLUDED, "exclude = ['~/vault/ledger.py']"] {
+        world.write(".segue/config.toml", settings);
+        assert!(!is_led(), "{settings}");
+    }
+    world.write(".segue/config.toml", "");
+    world.json(&["forget", "00000001"]);
+    assert!(!is_led());
+}

@@ -1,0 +1,95 @@
+//! Reads the session that a link leads to, if the caller may see it.
+//!
+//! Any text in a transcript can name any session, so a link gives no right to what it names.
+
+use std::path::Path;
+
+use segue_handoff::Facts;
+use segue_repo::Place;
+use segue_session::{Header, Reading, SessionName, paths};
+
+use crate::archive::Triage;
+use crate::source::Source;
+use crate::{Error, Face, Result, Segue};
+
+/// What a link leads to.
+pub(crate) enum Linked {
+    Session(Box<LinkedSession>),
+    /// The session is not to be read, so the link has only its own text.
+    Unavailable,
+    /// The session is outside what an agent may see, and so is the link's copy of its words.
+    Hidden,
+}
+
+pub(crate) struct LinkedSession {
+    pub(crate) source: Source,
+    pub(crate) facts: Facts,
+    pub(crate) reading: Reading,
+}
+
+impl Segue {
+    /// Nobody is led to a session that is excluded or forgotten. A tool or a hook is led only to those of
+    /// its own project, and of enabled projects in its workspace.
+    pub(crate) fn follow_link(&self, name: &SessionName) -> Result<Linked> {
+        match self.read_linked(name) {
+            Err(Error::Read(_)) => Ok(Linked::Unavailable),
+            linked => linked,
+        }
+    }
+
+    fn read_linked(&self, name: &SessionName) -> Result<Linked> {
+        let refusal = if self.face == Face::Command { Linked::Unavailable } else { Linked::Hidden };
+        // Nothing is archived until it is known whose session this is.
+        let Some(mut source) = self.source_archiving(name, u64::MAX)? else {
+            return Ok(Linked::Unavailable);
+        };
+        let forgotten = self.forgotten()?;
+        let triage = self.triage(&forgotten, None)?;
+        let header = source.header()?;
+        let home = source.place().or_else(|| triage.home(&header));
+        if triage.excludes_start(name, source.path(), &header)
+            || home.as_ref().is_some_and(|home| self.config.exclude.cover_place(home))
+        {
+            return Ok(refusal);
+        }
+        let began_in_sight = self.face == Face::Command || self.sees_any(home.as_slice())?;
+        if began_in_sight && !source.is_archive() {
+            source = self.source(name)?.unwrap_or(source);
+        }
+
+        let (facts, reading) = source.facts(None)?;
+        if !self.config.exclude.patterns.is_empty()
+            && (triage.excludes_edits(&reading.header, &facts)
+                || self.config.exclude.cover_session(None, &source.archived_files()?))
+        {
+            return Ok(refusal);
+        }
+        // A session also belongs to each project whose files it changed.
+        if !began_in_sight && !self.sees_any(&changed_places(&triage, &reading.header, &facts))? {
+            return Ok(if home.is_some() { refusal } else { Linked::Unavailable });
+        }
+        Ok(Linked::Session(Box::new(LinkedSession { source, facts, reading })))
+    }
+
+    /// Whether one of these is the agent's own project, or an enabled one in its workspace.
+    fn sees_any(&self, places: &[Place]) -> Result<bool> {
+        let here = Place::of(&self.cwd);
+        if places.iter().any(|place| self.is_same_project(&here, place)) {
+            return Ok(true);
+        }
+        let reach = self.reach_from(here)?;
+        let mut neighbours = places.iter().filter_map(|place| reach.neighbour(place));
+        Ok(neighbours.any(|neighbour| self.config.is_enabled(neighbour.place.root())))
+    }
+}
+
+/// The repositories whose files a session changed.
+fn changed_places(triage: &Triage<'_>, header: &Header, facts: &Facts) -> Vec<Place> {
+    let cwd = header.cwd.as_deref().unwrap_or_default();
+    let places = facts.edits().filter_map(|edit| {
+        let path = paths::join(cwd, edit.path);
+        Some(triage.place(Path::new(&path).parent()?))
+    });
+    let places: foldhash::HashSet<Place> = places.filter(Place::is_repository).collect();
+    places.into_iter().collect()
+}
