@@ -180,6 +180,12 @@ impl Entry {
         self.stored.as_ref().map_or(self.stamp.is_none(), |stored| is_current(stored, self.stamp))
     }
 
+    /// Only its start is archived, and there is no transcript to read the rest from.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.transcript.is_none()
+            && self.stored.as_ref().is_some_and(|stored| stored.source.is_partial())
+    }
+
     /// About how much of its transcript is yet to be read.
     pub(crate) fn unread_bytes(&self) -> u64 {
         unread_bytes(self.stored.as_deref(), self.stamp.unwrap_or_default())

@@ -74,6 +74,8 @@ pub struct ListedSession {
     pub path: String,
     /// That file no longer exists, and the session is in the archive alone.
     pub transcript_gone: bool,
+    /// The archive has only its start, so `ending` and `updated` are not the session's last.
+    pub partial: bool,
     /// The name of the machine that it was worked on.
     pub machine: String,
     /// It came from that machine by a sync.
@@ -131,6 +133,7 @@ impl Segue {
                 own: callers.contains(&entry.name),
                 path: path.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default(),
                 transcript_gone: entry.transcript.is_none(),
+                partial: entry.is_partial(),
                 machine: machine_of(entry).unwrap_or(&machine).into(),
                 synced: machine_of(entry).is_some(),
             }

@@ -32,6 +32,8 @@ pub struct Show {
     pub session: SessionName,
     /// The transcript no longer exists, and this is from the archive.
     pub transcript_gone: bool,
+    /// The archive has only the start of the session.
+    pub partial: bool,
     pub events: Vec<ShownEvent>,
 }
 
@@ -161,6 +163,10 @@ impl Excerpt {
 
     pub fn is_transcript_gone(&self) -> bool {
         self.source.transcript.is_none()
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.source.is_partial()
     }
 
     /// Passes each event on, redacted, until the sink stops it.

@@ -242,6 +242,11 @@ impl Source {
         self.archive.as_ref().is_some_and(|(_, archived)| archived.stored.source.is_carried())
     }
 
+    /// Only the start of the session can be read.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.archive.as_ref().is_some_and(|(_, archived)| archived.stored.source.is_partial())
+    }
+
     /// `None` unless it came by a sync.
     pub(crate) fn machine(&self) -> Option<&str> {
         self.archive.as_ref()?.1.stored.source.machine.as_deref()

@@ -43,5 +43,7 @@ pub use index::{Backlog, Effort, Found, Lookup};
 pub use memories::{Memories, Shelf, Worded};
 pub use open::Store;
 pub use recover::{Recovery, recover};
-pub use sessions::{Archived, File, LastRead, Outline, PlaceId, SessionId, Stored};
+pub use sessions::{
+    Archived, File, LastRead, Outline, PlaceId, SessionId, Stored, UNARCHIVED_REST,
+};
 pub use vectors::{Embedded, Space, StripKey, text_to_embed};

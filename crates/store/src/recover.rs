@@ -161,6 +161,9 @@ fn session(old: &Store, id: SessionId) -> Option<(Batch, Summary)> {
         let what = if row.is_some() { "some events" } else { "which turns were rewound" };
         reading.surprises.gaps.push(format!("{what}, {LOST}"));
     }
+    if let Some(row) = &row {
+        row.source.note_if_partial(&mut reading);
+    }
     reading.last_line = reading.last_line.max(last_line);
     reading.branch = row.as_ref().map(|row| row.branch.clone()).unwrap_or_default();
     let summary = Summary {

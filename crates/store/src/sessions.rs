@@ -16,6 +16,9 @@ use serde::{Deserialize, Serialize};
 use crate::block::{decode, decompress};
 use crate::{Error, Result, Store};
 
+/// The gap in a session whose reading was broken off. It follows "could not read", and travels in packs and bundles.
+pub const UNARCHIVED_REST: &str = "the rest of the session, which was never archived";
+
 /// Of this store only, and new whenever the session is read afresh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SessionId(pub u32);
@@ -53,6 +56,19 @@ impl LastRead {
     /// It came from another machine, and was never read from a transcript here.
     pub fn is_carried(&self) -> bool {
         self.path.as_os_str().is_empty()
+    }
+
+    /// Only the start of the session is archived. One that was just recovered has no versions, and is not known to be.
+    pub fn is_partial(&self) -> bool {
+        !self.at_end && self.versions != 0
+    }
+
+    /// Adds the gap that a partial session has to its reading.
+    pub(crate) fn note_if_partial(&self, reading: &mut Reading) {
+        let gaps = &mut reading.surprises.gaps;
+        if self.is_partial() && gaps.iter().all(|gap| gap != UNARCHIVED_REST) {
+            gaps.push(UNARCHIVED_REST.into());
+        }
     }
 }
 
@@ -180,7 +196,8 @@ impl Store {
         );
         let archived = |row: &Row<'_>| {
             let stored = stored(row)?;
-            let reading = Reading { branch: stored.branch.clone(), ..reading(row, "reading")? };
+            let mut reading = Reading { branch: stored.branch.clone(), ..reading(row, "reading")? };
+            stored.source.note_if_partial(&mut reading);
             Ok(Archived { stored, reading })
         };
         Ok(self.rows(&sql, [name.as_str()], archived)?.pop())

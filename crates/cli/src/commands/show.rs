@@ -65,9 +65,10 @@ pub(super) fn run(
 /// Writes a [`Show`] without holding it.
 fn write_json(excerpt: &Excerpt, out: &mut impl Write) -> Result<(), Failure> {
     let (name, session, is_gone) = (Show::NAME, excerpt.session(), excerpt.is_transcript_gone());
+    let is_partial = excerpt.is_partial();
     write!(
         out,
-        r#"{{"schema":"{name}","session":"{session}","transcript_gone":{is_gone},"events":["#
+        r#"{{"schema":"{name}","session":"{session}","transcript_gone":{is_gone},"partial":{is_partial},"events":["#
     )?;
     let (mut separator, mut written) = ("", Ok(()));
     excerpt.read(|event| {

@@ -149,7 +149,7 @@ fn search(segue: &Segue, arguments: Search) -> Answer {
             writeln!(out, "Note: {}.", crate::terminal::line(note))?;
         }
         if !found.complete && !found.more {
-            writeln!(out, "Partial: some of the history could not be searched yet.")?;
+            writeln!(out, "Partial: some of the history could not be searched.")?;
         }
         Ok(())
     })

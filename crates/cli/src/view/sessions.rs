@@ -57,6 +57,7 @@ pub(crate) fn state(session: &ListedSession) -> &'static str {
     match session.ending {
         _ if session.own => "this one",
         _ if session.running => "running",
+        _ if session.partial => "partly archived",
         ending => ending.describe(),
     }
 }

@@ -37,6 +37,7 @@ mod memory;
 mod other_stores;
 mod other_wiring;
 mod packs;
+mod partial;
 mod pieces;
 mod projects;
 mod reminding;

@@ -8,7 +8,9 @@ use segue_agents::{Follower, READER_VERSION, Transcript};
 use segue_handoff::{DIGEST_VERSION, Facts, Fold};
 use segue_repo::Place;
 use segue_session::{Event, Header, REDACTION_VERSION, Reading, SessionName, Sink, paths};
-use segue_store::{Batch, Error as StoreError, File, LastRead, Outline, Store, Stored, Summary};
+use segue_store::{
+    Batch, Error as StoreError, File, LastRead, Outline, Store, Stored, Summary, UNARCHIVED_REST,
+};
 
 use super::folding::{Folded, fold_of};
 use super::{Passed, Triage};
@@ -21,6 +23,9 @@ pub(crate) const VERSIONS: i64 =
 
 /// How much of a transcript goes into one transaction, at least.
 const BATCH_BYTES: u64 = 4 << 20;
+
+/// A second reading keeps nothing unless it ends, so one of a transcript up to this size runs past its deadline.
+const MAX_OVERRUN_BYTES: u64 = 64 << 20;
 
 /// What a session says of itself when its transcript was damaged after it was archived.
 const KEPT: &str = "its transcript as it is now, which lacks what was archived from it";
@@ -51,6 +56,8 @@ pub(crate) enum Ingested {
     /// Up to its end, unless the pace broke it off.
     Stored(Box<Stored>),
     Passed(Passed),
+    /// It has to be read again from its start, and there was no time for all of it. Nothing was stored.
+    Postponed,
 }
 
 impl Ingest<'_> {
@@ -113,6 +120,10 @@ impl Ingest<'_> {
             None => None,
         };
         let mut sequel_to = stored.clone().filter(|_| resumed.is_some());
+        let is_replacement = stored.is_some() && resumed.is_none();
+        if is_replacement && self.pace.is_hurried && stamp.size > BATCH_BYTES {
+            return Ok(Ingested::Postponed);
+        }
         let mut follower = resumed.unwrap_or_else(|| Follower::new(transcript));
         let mut folded = sequel_to
             .as_ref()
@@ -126,7 +137,17 @@ impl Ingest<'_> {
             // Each batch stores the reader's whole state, so batches grow with the session.
             let bytes =
                 if self.pace.is_hurried { BATCH_BYTES } else { (2 * BATCH_BYTES).max(done / 8) };
-            let stretch = follower.read(bytes, &mut into(&mut batch, &mut folded))?;
+            let mut stretch = follower.read(bytes, &mut into(&mut batch, &mut folded))?;
+            // The archive may hold the only copy, so what replaces it goes in whole, in one transaction.
+            while is_replacement && !stretch.at_end {
+                let read =
+                    stretch.reading.bytes - std::mem::replace(&mut done, stretch.reading.bytes);
+                let may_overrun = !self.pace.is_hurried && stamp.size <= MAX_OVERRUN_BYTES;
+                if !(self.pace.goes_on)(read) && !may_overrun {
+                    return Ok(Ingested::Postponed);
+                }
+                stretch = follower.read(bytes, &mut into(&mut batch, &mut folded))?;
+            }
             // A long session's fold is most of the memory, so no more than two copies are held at a time.
             let keep = |folded: &mut Folded| {
                 folded.keep_if_due(batch.extent().bytes, self.pace.is_growing)
@@ -137,11 +158,7 @@ impl Ingest<'_> {
             };
             let (facts, opening) = finish(state, &stretch.reading);
             if let Some(stored) = stored.as_ref().filter(|_| sequel_to.is_none())
-                && self.would_lose(
-                    stored,
-                    &stretch.reading,
-                    stretch.at_end && facts.ending().is_none(),
-                )?
+                && self.would_lose(stored, &stretch.reading, facts.ending().is_none())?
             {
                 return self.rewrite(stored, source(true), Some(KEPT));
             }
@@ -173,8 +190,14 @@ impl Ingest<'_> {
 
     /// Whether the transcript was emptied, or has lost an earlier file, since it was archived.
     fn would_lose(&self, stored: &Stored, reading: &Reading, is_empty: bool) -> Result<bool> {
-        let gaps =
-            |reading: &Reading| reading.surprises.gaps.iter().filter(|gap| *gap != KEPT).count();
+        let gaps = |reading: &Reading| {
+            reading
+                .surprises
+                .gaps
+                .iter()
+                .filter(|gap| ![KEPT, UNARCHIVED_REST].contains(&gap.as_str()))
+                .count()
+        };
         let has_new_gap = gaps(reading) > 0
             && self
                 .store
@@ -207,7 +230,8 @@ impl Ingest<'_> {
     ) -> Result<Summary> {
         let fold = folded.keep_if_due(batch.extent().bytes, self.pace.is_growing);
         let (facts, opening) = finish(folded.fold, &reading);
-        let source = LastRead { at_end: true, ..source };
+        let is_partial = reading.surprises.gaps.iter().any(|gap| gap == UNARCHIVED_REST);
+        let source = LastRead { at_end: source.at_end || !is_partial, ..source };
         Ok(Summary { fold, ..self.summary(name, source, reading, (&facts, opening), known)? })
     }
 

@@ -77,9 +77,13 @@ impl<'a> Refresh<'a> {
         Self { here, only: None, until: None, is_hurried: false, is_thorough: false, progress: &() }
     }
 
-    fn wants(&self, entry: &Entry) -> bool {
+    fn covers(&self, entry: &Entry) -> bool {
         self.only.is_none_or(|only| only.binary_search(&entry.name).is_ok())
             && entry.passed.is_none()
+    }
+
+    fn wants(&self, entry: &Entry) -> bool {
+        self.covers(entry)
             && (!entry.is_current() || (self.is_thorough && entry.transcript.is_some()))
     }
 }
@@ -262,6 +266,7 @@ impl Segue {
             let entry = &mut catalog.entries[index];
             match ingested {
                 Ok(Ingested::Passed(passed)) => entry.passed = Some(passed),
+                Ok(Ingested::Postponed) => {}
                 Ok(Ingested::Stored(stored)) => {
                     refreshed.transcripts += 1;
                     self.note_if_shortened(entry.stored.as_deref(), &stored);
@@ -301,7 +306,7 @@ impl Segue {
     }
 
     /// What a refresh has left, which is also given as a warning.
-    pub(crate) fn unread(&self, catalog: &Catalog, refresh: &Refresh<'_>) -> Unread {
+    pub(crate) fn unread(&self, catalog: &Catalog, refresh: &Refresh<'_>) -> Result<Unread> {
         let is_left = |entry: &&Entry| {
             entry.transcript.is_some() && !entry.is_current() && refresh.wants(entry)
         };
@@ -315,10 +320,37 @@ impl Segue {
                 self.short_name(&newest.name)
             ));
         }
-        Unread {
+        left.extend(self.partly_archived(catalog, refresh)?);
+        left.sort_by_key(|entry| Reverse(entry.modified));
+        Ok(Unread {
             transcripts: left.len(),
             sessions: left.iter().take(MAX_NAMED).map(|entry| entry.name.clone()).collect(),
+        })
+    }
+
+    /// The wanted sessions whose transcripts went before all of them was archived. It warns of them.
+    fn partly_archived<'c>(
+        &self,
+        catalog: &'c Catalog,
+        refresh: &Refresh<'_>,
+    ) -> Result<Vec<&'c Entry>> {
+        let mut partial: Vec<&Entry> = catalog
+            .entries
+            .iter()
+            .filter(|entry| entry.is_partial() && refresh.covers(entry))
+            .collect();
+        if !partial.is_empty() {
+            let boundary = self.boundary(catalog, refresh.here)?;
+            partial.retain(|entry| boundary.holds(entry));
         }
+        if let Some(newest) = partial.iter().max_by_key(|entry| entry.modified) {
+            self.warn(format!(
+                "only the start of {} was archived before the transcript went, the newest being {}",
+                counted(partial.len(), "session"),
+                self.short_name(&newest.name)
+            ));
+        }
+        Ok(partial)
     }
 }
 

@@ -104,7 +104,7 @@ impl Segue {
                 ..Refresh::whole(Some(&target.project))
             };
             self.refresh_to_answer(&mut catalog, &refresh)?;
-            let unread = self.unread(&catalog, &refresh);
+            let unread = self.unread(&catalog, &refresh)?;
             let changers = target.changers(self, &catalog)?;
             if changers.is_empty() && !target.exists && unread.transcripts == 0 {
                 return Err(Error::NothingToBlame(typed.to_owned()));

@@ -81,8 +81,12 @@ impl Segue {
         }
         let more = hits.len() > request.limit;
         hits.truncate(request.limit);
-        let complete =
-            is_whole && !more && ground.unread.transcripts == 0 && !ground.catalog.lacks_archive;
+        let is_partial = glances.iter().any(|glance| glance.entry.is_partial());
+        let complete = is_whole
+            && !is_partial
+            && !more
+            && ground.unread.transcripts == 0
+            && !ground.catalog.lacks_archive;
         drop(glances);
         Ok(Search { mode: Mode::Literal, note: None, hits, complete, more, unread: ground.unread })
     }

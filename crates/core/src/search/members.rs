@@ -65,7 +65,7 @@ impl Segue {
             let (mut catalog, refresh) =
                 (self.catalog()?, Refresh { until, ..Refresh::whole(Some(&neighbour.place)) });
             self.refresh(&mut catalog, &refresh)?;
-            elsewhere = self.unread(&catalog, &refresh).transcripts.max(elsewhere);
+            elsewhere = self.unread(&catalog, &refresh)?.transcripts.max(elsewhere);
         }
         let mut catalog = self.catalog()?;
         let only = selected.as_ref().map(|selected| with_subagents(selected, &catalog));
@@ -92,7 +92,7 @@ impl Segue {
             _ => self.refresh_in_passing(&mut catalog, here.as_ref())?,
         }
         let mut unread =
-            if until.is_some() { self.unread(&catalog, &refresh) } else { Unread::default() };
+            if until.is_some() { self.unread(&catalog, &refresh)? } else { Unread::default() };
         unread.transcripts = unread.transcripts.max(elsewhere);
         let changers = request.filter.file.map(|path| self.changers(&catalog, path)).transpose()?;
         let changers = changers.map(|changers| changers.into_keys().collect());

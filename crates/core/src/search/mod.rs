@@ -101,7 +101,7 @@ pub struct Search {
     pub note: Option<String>,
     /// Best first, with each session's together.
     pub hits: Vec<Hit>,
-    /// Everything in scope was searched: nothing is unread, and a literal search did not stop at its limit.
+    /// Everything in scope was searched: nothing is unread or archived only in part, and a literal search did not stop at its limit.
     pub complete: bool,
     /// There are more hits than the limit let through.
     pub more: bool,
