@@ -30,8 +30,7 @@ pub(super) const ACTIONS: [&str; 11] = [
 
 pub(super) fn remember(segue: &Segue, mut arguments: Value) -> Answer {
     let findings = arguments.as_object_mut().and_then(|all| all.remove("findings"));
-    let findings: Vec<Value> =
-        parse(findings.filter(|list| !list.is_null()).unwrap_or(Value::Array(Vec::new())))?;
+    let findings: Vec<Value> = parse(findings.unwrap_or(Value::Array(Vec::new())))?;
     let has_text = !arguments["text"].is_null();
     let lead: Draft = parse(arguments)?;
     let finding = |value: Value| match value {

@@ -1,6 +1,7 @@
 //! The MCP server. Each call is a run of its own, and only the embedding model and its vectors are
 //! kept between them.
 
+mod arguments;
 mod embedding;
 mod memories;
 mod place;
@@ -19,6 +20,7 @@ use segue_core::{AGENTS, Caller, Face, GUIDANCE, Resident};
 use segue_session::text::{clean, one_line};
 use serde_json::Value;
 
+use self::arguments::Normalised;
 use crate::background;
 use crate::failure::Failure;
 use crate::surroundings::Surroundings;
@@ -88,7 +90,7 @@ impl ServerHandler for Server {
         })?;
         let mut surroundings =
             self.as_seen_by(&serde_json::to_value(&context.meta).unwrap_or_default());
-        let arguments = Value::Object(request.arguments.unwrap_or_default());
+        let normalised = arguments::normalise(&request.name, request.arguments.unwrap_or_default());
         surroundings.environment.client =
             context.client_info().map(|client| client.name).unwrap_or_default();
         let is_misplaced = place::is_misplaced(&surroundings);
@@ -100,9 +102,15 @@ impl ServerHandler for Server {
             }
             let segue = surroundings.start(Face::Tool)?.keeping(resident);
             segue.require_enabled()?;
+            let Normalised { arguments, ignored } = normalised?;
             let text = tool(&segue, arguments)?;
             backlog.wake(&surroundings);
-            Ok::<_, Failure>((text, segue.take_warnings()))
+            let mut warnings = segue.take_warnings();
+            if !ignored.is_empty() {
+                warnings
+                    .insert(0, format!("ignored unknown arguments: {:.200}", ignored.join(", ")));
+            }
+            Ok::<_, Failure>((text, warnings))
         });
         let line = |text: &str| one_line(&clean(text));
         // Agents that get structured content hide the text from their model, so there is only text.

@@ -83,3 +83,12 @@ pub(super) fn list() -> Vec<Tool> {
         .with_annotations(ToolAnnotations::new().open_world(false)),
     ]
 }
+
+/// An argument that this tool takes, and that is not worth its tokens in the list.
+pub(super) fn unlisted(tool: &str) -> Option<(String, Value)> {
+    match tool {
+        "show" => Some(("line".into(), json!({"type": "string"}))),
+        "remember" => Some(("confidence".into(), json!({"type": "number"}))),
+        _ => None,
+    }
+}

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::arguments::misfit;
 use super::memories;
 use crate::failure::Failure;
 use crate::input::parse_agent;
@@ -47,8 +48,7 @@ pub(super) fn named(name: &str) -> Option<fn(&Segue, Value) -> Answer> {
 }
 
 pub(super) fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, Failure> {
-    serde_json::from_value(arguments)
-        .map_err(|error| Failure::Usage(format!("the arguments do not fit: {error}")))
+    serde_json::from_value(arguments).map_err(misfit)
 }
 
 /// What a view writes, without its styles.
@@ -159,16 +159,14 @@ fn search(segue: &Segue, arguments: Search) -> Answer {
 #[serde(deny_unknown_fields)]
 struct Show {
     session: String,
-    /// Models also send a number.
     #[serde(alias = "line")]
-    lines: Option<Value>,
+    lines: Option<String>,
     context: Option<usize>,
     offset: Option<usize>,
 }
 
 fn show(segue: &Segue, arguments: Show) -> Answer {
-    let lines =
-        arguments.lines.map(|lines| lines.to_string().trim_matches('"').parse::<LineRange>());
+    let lines = arguments.lines.map(|lines| lines.parse::<LineRange>());
     let lines = lines.transpose().map_err(|error| Failure::Usage(error.to_string()))?;
     let context = arguments.context.unwrap_or(0);
     let excerpt = segue.show(&ShowRequest {

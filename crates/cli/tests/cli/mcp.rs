@@ -272,3 +272,77 @@ fn an_agent_cannot_speak_for_the_user_or_erase_their_word() {
     client.call("remember", json!({"text": "Money is cents."})).unwrap();
     assert_eq!(world.remembered("shop", &["--status", "rejected"]), ["Money is cents."]);
 }
+
+#[test]
+fn a_call_means_the_same_however_its_client_spells_the_values() {
+    let world = World::with_shop();
+    world.enable("shop", "");
+    at_work(&world, 1, "shop", 60).limit().save();
+    world.json(&["scan", "--all"]);
+    let mut client = Client::new(&world, &[]);
+    let calls = [
+        ("sessions", json!({"page": 2}), json!({"page": "2", "agent": ""})),
+        ("sessions", json!({"page": 2}), json!({"page": 2.0, "agent": null, "_trace": {"id": 7}})),
+        (
+            "search",
+            json!({"query": "tax"}),
+            json!({"query": "tax", "since": "", "file": " ", "page": ""}),
+        ),
+        ("search", json!({"query": "1", "literal": true}), json!({"query": 1, "literal": "True"})),
+        (
+            "show",
+            json!({"session": "00000001", "lines": "2", "context": 1}),
+            json!({"session": "00000001", "line": 2.0, "context": " 1"}),
+        ),
+        (
+            "handoff",
+            json!({"budget": 600}),
+            json!({"budget": "600.0", "session": "", "brief": "false", "manifest": 0}),
+        ),
+        (
+            "memory",
+            json!({"action": "list"}),
+            json!({"action": "list", "kind": "", "toolSummary": "Listing"}),
+        ),
+        ("status", json!({}), json!({"random_string": "dummy"})),
+    ];
+    for (tool, plain, mut sent) in calls {
+        sent["wait_for_previous"] = json!(true);
+        let expected = client.call(tool, plain).unwrap();
+        assert_eq!(client.call(tool, sent.clone()), Ok(expected), "{sent}");
+    }
+
+    let lists = [json!("cart.rs#total, cart.rs#tax"), json!(r#"["cart.rs#total", "cart.rs#tax"]"#)];
+    for (text, files) in ["Totals are gross.", "Rounding happens last."].into_iter().zip(lists) {
+        let finding = json!({"text": text, "kind": "", "files": files, "pin": "false"});
+        client.call("remember", json!({"findings": finding, "scope": null, "pin": null})).unwrap();
+    }
+    let memories = world.at("shop", &["memory", "list"])["memories"].take();
+    let both = json!(["cart.rs#total", "cart.rs#tax"]);
+    assert_eq!(crate::world::each(&memories, "files"), json!([both, both]));
+}
+
+#[test]
+fn an_argument_that_was_meant_to_change_the_answer_is_never_dropped_in_silence() {
+    let world = World::new();
+    world.enable("shop", "");
+    let mut client = Client::new(&world, &[]);
+    let refused = [
+        ("search", json!({"query": "tax", "snice": "3d"}), r#"use "since""#),
+        ("search", json!({"query": "tax", "limit": 3}), r#"no argument "limit""#),
+        ("handoff", json!({"sessionId": "00000001"}), r#"use "session""#),
+        ("sessions", json!({"since": "3d"}), "it has agent, page"),
+        ("sessions", json!({"page": "two"}), "page must be a whole number"),
+        ("sessions", json!({"page": 1.5}), "page must be a whole number"),
+        ("search", json!({"query": "tax", "literal": "maybe"}), "literal must be true or false"),
+        ("remember", json!({"text": "Totals are net.", "file": "cart.rs"}), r#"use "files""#),
+        ("remember", json!({"content": "Totals are net."}), r#"use "text""#),
+    ];
+    for (tool, arguments, advice) in refused {
+        let error = client.call(tool, arguments).unwrap_err();
+        assert!(error.contains(advice), "{error}");
+    }
+    let result = client.ask("tools/call", json!({"name": "sessions", "arguments": {"trace": "7"}}));
+    assert_eq!(result["isError"], false);
+    assert_eq!(result["content"][1]["text"], "Note: ignored unknown arguments: trace");
+}
