@@ -45,7 +45,9 @@ impl Surroundings {
         if !cwd.is_dir() {
             return Err(refuse("it is not a folder".into()));
         }
-        Ok(self.start_in(cwd)?.facing(face))
+        let segue = self.start_in(cwd)?.facing(face);
+        segue.renew_program_before_migration(&program());
+        Ok(segue)
     }
 
     /// A person's run in a project, whose folder may be gone.

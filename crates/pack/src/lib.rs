@@ -19,7 +19,10 @@ pub use reader::Reader;
 pub use writer::Writer;
 
 /// Its number rises only if an older reader would misread it.
-const FORMAT: &str = "segue.pack/1";
+const FORMAT: &str = "segue.pack/2";
+
+/// Each has only added kinds of event to the one before, so one reader serves them all.
+const READABLE_FORMATS: [&str; 2] = ["segue.pack/1", FORMAT];
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {

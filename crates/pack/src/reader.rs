@@ -4,7 +4,7 @@ use segue_session::{Event, Line, Reading, SessionName};
 use sha2::{Digest, Sha256};
 
 use crate::limits::{Limit, MAX_BYTES, MAX_LINE_BYTES, MAX_PATCH_BYTES, MAX_SESSIONS};
-use crate::{FORMAT, Manifest, Record};
+use crate::{Manifest, READABLE_FORMATS, Record};
 
 /// Only once [`next_session`](Self::next_session) has given `None` is all that was read known to be whole.
 pub struct Reader<R: Read> {
@@ -24,7 +24,9 @@ impl<R: Read> Reader<R> {
             reader.next_line(64).ok().and_then(|line| serde_json::from_slice::<String>(line).ok());
         match format.filter(|format| format.starts_with("segue.pack/")) {
             None => return Err(Error::other("it is not a pack, or was cut short")),
-            Some(format) if format != FORMAT => return Err(Error::other("a newer segue wrote it")),
+            Some(format) if !READABLE_FORMATS.contains(&format.as_str()) => {
+                return Err(Error::other("a newer segue wrote it"));
+            }
             Some(_) => {}
         }
         let is_commit = |id: &String| {
@@ -108,6 +110,7 @@ fn damaged() -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::FORMAT;
 
     #[test]
     fn the_last_byte_that_a_pack_may_have_is_read_and_no_more() -> Result<()> {

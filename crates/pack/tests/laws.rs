@@ -49,7 +49,7 @@ fn what_is_no_pack_of_this_format_is_refused_with_the_cause() -> Result<()> {
     let packed = |text: String| zstd::encode_all(text.as_bytes(), 1);
     for (bytes, cause) in [
         (b"# Handoff".to_vec(), "not a pack"),
-        (packed(text.replace("pack/1", "pack/2"))?, "newer"),
+        (packed(text.replace("pack/2", "pack/999"))?, "newer"),
         (packed(text.replace("one", "two"))?, "checksum"),
         (packed(text.replace("\"base\":null", "\"base\":\"--output=x\""))?, "damaged"),
         (packed(format!("\"segue.pack/1\"\n{}", " ".repeat(81 << 20)))?, "larger"),

@@ -10,6 +10,9 @@ use crate::forget::mark_unerased;
 use crate::sessions::{COLUMNS, stored};
 use crate::{Batch, Error, File, LastRead, Outline, Result, SessionId, Store, Stored};
 
+/// About the most text in one row of the index's backlog.
+const BACKLOG_ROW_BYTES: u64 = 16 << 20;
+
 /// What is known of a session at the end of a batch. Every text in it must be clean.
 pub struct Summary {
     pub name: SessionName,
@@ -43,15 +46,19 @@ impl Store {
                 .prepare_cached("SELECT id, revision FROM sessions WHERE name = ?")?
                 .query_row([name], |row| Ok((SessionId(row.get(0)?), row.get(1)?)))
                 .optional()?;
-            if known != batch.known || sql.prepare_cached("SELECT 1 FROM forgotten WHERE name = ?")?.exists([name])? {
+            if known != batch.known
+                || sql.prepare_cached("SELECT 1 FROM forgotten WHERE name = ?")?.exists([name])?
+            {
                 return Err(Error::Overtaken);
             }
             let mut loosened = match known.filter(|_| !batch.is_sequel) {
                 Some((old, _)) => remove_session(sql, old)?,
                 None => Vec::new(),
             };
-            let id = write_session(sql, known.filter(|_| batch.is_sequel), &batch, &summary, &branch)?;
-            sql.prepare_cached("REPLACE INTO readings VALUES (?, ?, ?, ?)")?.execute(params![id.0, name, reading, cursor])?;
+            let id =
+                write_session(sql, known.filter(|_| batch.is_sequel), &batch, &summary, &branch)?;
+            sql.prepare_cached("REPLACE INTO readings VALUES (?, ?, ?, ?)")?
+                .execute(params![id.0, name, reading, cursor])?;
             let (before, extent) = (batch.before, batch.extent);
             // What it replaces may hold a secret that is only now known for one.
             if is_upgrade {
@@ -59,8 +66,12 @@ impl Store {
                 mark_unerased(sql)?;
             }
             if let Some(fold) = fold {
-                sql.prepare_cached("REPLACE INTO folds VALUES (?, ?, ?, ?)")?
-                    .execute(params![id.0, extent.events, extent.bytes.cast_signed(), fold])?;
+                sql.prepare_cached("REPLACE INTO folds VALUES (?, ?, ?, ?)")?.execute(params![
+                    id.0,
+                    extent.events,
+                    extent.bytes.cast_signed(),
+                    fold
+                ])?;
             }
             for block in &blocks {
                 loosened.extend(write_block(sql, id, block, block.first_event < before.events)?);
@@ -69,14 +80,18 @@ impl Store {
             write_files(sql, id, &summary.files)?;
             sql.prepare_cached("DELETE FROM fixes WHERE session = ?")?.execute([id.0])?;
             for (cause, lines) in &summary.fixes {
-                sql.prepare_cached("REPLACE INTO fixes VALUES (?, ?, ?, ?)")?
-                    .execute((id.0, cause.cast_signed(), lines.first.0, lines.last.0))?;
+                sql.prepare_cached("REPLACE INTO fixes VALUES (?, ?, ?, ?)")?.execute((
+                    id.0,
+                    cause.cast_signed(),
+                    lines.first.0,
+                    lines.last.0,
+                ))?;
             }
             if !blocks.is_empty() {
-                sql.prepare_cached("INSERT INTO backlog (session, first_event, end_event, bytes) VALUES (?, ?, ?, ?)")?
-                    .execute(params![id.0, before.events, extent.events, (extent.bytes - before.bytes).cast_signed()])?;
+                write_backlog(sql, id, &batch)?;
             }
-            let mut row = sql.prepare_cached(&format!("SELECT {COLUMNS} FROM sessions WHERE id = ?"))?;
+            let mut row =
+                sql.prepare_cached(&format!("SELECT {COLUMNS} FROM sessions WHERE id = ?"))?;
             row.query_and_then([id.0], stored)?.next().unwrap_or(Err(Error::Overtaken))
         })
     }
@@ -151,6 +166,26 @@ fn write_block(
         block.entries
     ])?;
     Ok(replaced)
+}
+
+/// Asks the index to take in a batch's events. It shares out and breaks off its work by rows, so a large batch has several.
+fn write_backlog(sql: &Transaction<'_>, session: SessionId, batch: &Batch) -> Result<()> {
+    let (first, end) = (batch.before.events, batch.extent.events);
+    let (events, bytes) = (u64::from(end - first), batch.extent.bytes - batch.before.bytes);
+    let rows = bytes.div_ceil(BACKLOG_ROW_BYTES).min(events).max(1);
+    let start_of = |row: u64| first + (events * row / rows) as u32;
+    let mut insert = sql.prepare_cached(
+        "INSERT INTO backlog (session, first_event, end_event, bytes) VALUES (?, ?, ?, ?)",
+    )?;
+    for row in 0..rows {
+        insert.execute(params![
+            session.0,
+            start_of(row),
+            start_of(row + 1),
+            (bytes / rows).cast_signed()
+        ])?;
+    }
+    Ok(())
 }
 
 fn write_files(sql: &Transaction<'_>, session: SessionId, files: &[File]) -> Result<()> {

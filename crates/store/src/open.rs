@@ -13,7 +13,10 @@ use crate::folder::{self, Lock};
 use crate::{Error, Folder, Result, SessionId};
 
 /// A store's format is the number of these that it has had. They are only ever added to.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+
+/// The oldest format with today's tables, which is read as it is where it cannot be written.
+const OLDEST_READABLE: u32 = 1;
 
 /// How long to wait for another process that is creating or migrating the store.
 const SETUP_PATIENCE: Duration = Duration::from_secs(2);
@@ -53,9 +56,15 @@ impl Store {
         if folder.is_emptied() {
             return Err(Error::damaged("its file is empty"));
         }
-        // Reading it as immutable leaves no trace. What is still in the log is looked at below.
-        if let Ok(format) = immutable(&folder.database()).and_then(|peek| format(&peek)) {
+        // What is still in the log is looked at below.
+        if let Some(format) = peek_format(folder) {
             refuse_newer(format)?;
+            if is_older(format) {
+                match upgrade(folder, patience) {
+                    Ok(()) | Err(Error::ReadOnly) => {}
+                    Err(error) => return Err(error),
+                }
+            }
         }
         let share = folder.share()?;
         let (mut connection, is_writable) = match connect(&folder.database(), patience) {
@@ -68,6 +77,7 @@ impl Store {
         };
         match format(&connection)? {
             0 => return Err(Error::damaged("it is empty, or not segue's")),
+            format @ OLDEST_READABLE.. if !is_writable => refuse_newer(format)?,
             format => migrate(&mut connection, MIGRATIONS, format)?,
         }
         Ok(Self {
@@ -77,6 +87,11 @@ impl Store {
             is_scratch: false,
             _share: share,
         })
+    }
+
+    /// Whether opening the store would raise its format, after which an older segue refuses it.
+    pub fn needs_upgrade(folder: &Folder) -> bool {
+        peek_format(folder).is_some_and(is_older)
     }
 
     /// Builds a database under another name and then puts it in place, so that none is ever seen half made.
@@ -223,6 +238,29 @@ fn immutable(path: &Path) -> Result<Connection> {
 
 fn format(connection: &Connection) -> Result<u32> {
     Ok(connection.pragma_query_value(None, "user_version", |row| row.get(0))?)
+}
+
+/// The format without what is still in the log. Reading a database as immutable leaves no trace.
+fn peek_format(folder: &Folder) -> Option<u32> {
+    immutable(&folder.database()).and_then(|peek| format(&peek)).ok()
+}
+
+fn is_older(format: u32) -> bool {
+    (1..MIGRATIONS.len()).contains(&(format as usize))
+}
+
+/// Migrates a store while no other process has it open. An older segue checks the format only as it opens
+/// the store, and would set about mending whatever it could not read afterwards.
+fn upgrade(folder: &Folder, patience: Duration) -> Result<()> {
+    let _turn = folder.lock(Lock::Creation, patience)?;
+    let mut connection = connect(&folder.database(), patience)?;
+    let seen = format(&connection)?;
+    if is_older(seen) {
+        let _alone = folder.lock(Lock::Use, patience)?;
+        migrate(&mut connection, MIGRATIONS, seen)?;
+        connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+    }
+    Ok(())
 }
 
 fn refuse_newer(format: u32) -> Result<()> {

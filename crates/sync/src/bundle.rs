@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Item, Result};
 
 /// Its number rises only if an older reader would misread it.
-const FORMAT: &[u8] = b"segue.bundle/1\n";
+const FORMAT: &[u8] = b"segue.bundle/2\n";
+/// Each has only added kinds of event to the one before, so one reader serves them all.
+const READABLE_FORMATS: [&[u8]; 2] = [b"segue.bundle/1\n", FORMAT];
 const ANY_FORMAT: &[u8] = b"segue.bundle/";
 
 /// Of a bundle as it is stored.
@@ -83,8 +85,8 @@ impl Draft {
 /// Its entries, and their frames in a row.
 pub fn parse(bytes: &[u8]) -> std::result::Result<(Vec<Entry>, &[u8]), Fault> {
     let unknown = if bytes.starts_with(ANY_FORMAT) { Fault::Newer } else { Fault::Damaged };
-    let (length, rest) =
-        bytes.strip_prefix(FORMAT).ok_or(unknown)?.split_first_chunk().ok_or(Fault::Damaged)?;
+    let body = READABLE_FORMATS.iter().find_map(|format| bytes.strip_prefix(*format));
+    let (length, rest) = body.ok_or(unknown)?.split_first_chunk().ok_or(Fault::Damaged)?;
     let (contents, frames) =
         rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or(Fault::Damaged)?;
     let entries: Vec<Entry> =

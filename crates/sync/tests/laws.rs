@@ -20,7 +20,7 @@ fn bundle(items: impl IntoIterator<Item = Item>, payload: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_newer_format_and_a_name_that_is_not_plain_are_refused() {
-    assert_eq!(parse(b"segue.bundle/2\n").err(), Some(Fault::Newer));
+    assert_eq!(parse(b"segue.bundle/999\n").err(), Some(Fault::Newer));
     let forged = Item::Forgotten(SessionName::from_full("pi:a; rm -r ~"));
     assert_eq!(parse(&bundle([forged], b"")).err(), Some(Fault::Damaged));
 }

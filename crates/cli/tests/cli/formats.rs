@@ -20,6 +20,22 @@ fn a_store_of_every_format_gives_what_its_transcripts_do() {
     }
 }
 
+#[test]
+fn a_store_is_not_migrated_while_an_older_segue_has_it_open() {
+    let world = World::new();
+    world.story(1, "").user("Study the walrus.").save();
+    world.json(&["scan"]);
+    let (open, current) = (world.opened(), world.count("PRAGMA user_version"));
+    world.database().execute_batch("PRAGMA user_version = 1; PRAGMA wal_checkpoint").unwrap();
+    let list = world.segue(&["list"]);
+    assert!(list.stdout.contains("walrus") && list.stderr.contains("only transcripts were read"));
+    assert_eq!(world.count("PRAGMA user_version"), 1);
+
+    drop(open);
+    assert_eq!(world.segue(&["list"]).stderr, "");
+    assert_eq!(world.count("PRAGMA user_version"), current);
+}
+
 /// The captured sessions but one, which was forgotten, with a memory and a workspace.
 pub(crate) fn assert_holds_the_fixture(old: &World) {
     let fresh = World::captured();

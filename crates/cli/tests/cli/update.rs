@@ -131,3 +131,24 @@ fn hooks_outlast_a_path_that_holds_a_version() {
     assert_eq!(copy.metadata().unwrap().len(), new.metadata().unwrap().len());
     assert!(copy.metadata().unwrap().permissions().mode() & 0o100 > 0);
 }
+
+#[test]
+fn whatever_raises_the_stores_format_renews_the_copy_that_hooks_call() {
+    let program = Path::new(env!("CARGO_BIN_EXE_segue"));
+    for command in ["list", "mcp"] {
+        let world = World::new();
+        world.json(&["scan"]);
+        let copy = world.write(".segue/store/bin/segue", "an older one");
+        world.json(&["list"]);
+        assert_eq!(fs::read(&copy).unwrap(), b"an older one");
+
+        world.database().pragma_update(None, "user_version", 1).unwrap();
+        if command == "mcp" {
+            world.enable("shop", "");
+            crate::mcp::Client::new(&world, &[]).call("sessions", serde_json::json!({})).unwrap();
+        } else {
+            world.json(&[command]);
+        }
+        assert_eq!(copy.metadata().unwrap().len(), program.metadata().unwrap().len(), "{command}");
+    }
+}

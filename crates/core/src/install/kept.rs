@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use segue_repo::resolve;
+use segue_store::Store;
 
 use super::node::is_passing;
 use crate::{Error, Result, Segue};
@@ -21,8 +22,34 @@ impl Segue {
             .unwrap_or_else(|| program.to_owned())
     }
 
-    /// Makes the copy, if this program needs one and that is not the same already.
+    /// Makes the copy, if this program needs one.
     pub fn keep_program(&self, program: &Path) -> Result<()> {
+        if is_passing(program) { self.copy_program(program) } else { Ok(()) }
+    }
+
+    /// After an upgrade, brings the copy up to date if there is one.
+    pub fn renew_program(&self, program: &Path) {
+        if is_passing(program) && self.kept_program().exists() {
+            self.replace_copy(program);
+        }
+    }
+
+    /// Replaces the copy if this program is about to raise the store's format, however it was installed.
+    /// Hooks and tools that called the older copy would lose the archive and the memories.
+    pub fn renew_program_before_migration(&self, program: &Path) {
+        if self.kept_program().exists() && Store::needs_upgrade(&self.access.folder) {
+            self.replace_copy(program);
+        }
+    }
+
+    fn replace_copy(&self, program: &Path) {
+        if let Err(error) = self.copy_program(program) {
+            self.warn(format!("hooks still run the older segue: {error}"));
+        }
+    }
+
+    /// Does nothing if the copy is the same already.
+    fn copy_program(&self, program: &Path) -> Result<()> {
         let copy = self.kept_program();
         let mark =
             |path: &Path| path.metadata().and_then(|file| Ok((file.len(), file.modified()?)));
@@ -37,16 +64,7 @@ impl Segue {
             File::options().write(true).open(&draft)?.set_modified(own.1)?;
             draft.persist(&copy).map_err(io::Error::from)
         };
-        if is_passing(program) { replace().map_err(Error::io("write", &copy)) } else { Ok(()) }
-    }
-
-    /// After an upgrade, brings the copy up to date if there is one.
-    pub fn renew_program(&self, program: &Path) {
-        if is_passing(program) && self.kept_program().exists() {
-            self.keep_program(program).unwrap_or_else(|error| {
-                self.warn(format!("hooks still run the older segue: {error}"))
-            });
-        }
+        replace().map_err(Error::io("write", &copy))
     }
 
     pub(super) fn kept_program(&self) -> PathBuf {

@@ -1,0 +1,1 @@
+-- The tables are the same, but events have new kinds, which a reader of format 1 would take for damage.
