@@ -161,7 +161,8 @@ fn is_option_elsewhere(key: &str) -> bool {
     let is_tools = schemas::list()
         .iter()
         .any(|tool| Parameters::of(&tool.name).properties.keys().any(|name| letters(name) == key));
-    let program = crate::Arguments::command();
+    let mut program = crate::Arguments::command();
+    program.build();
     let mut options = program.get_subcommands().flat_map(clap::Command::get_arguments);
     is_tools
         || options
