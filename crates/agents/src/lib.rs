@@ -27,6 +27,7 @@ mod follow;
 mod format;
 mod gemini;
 mod generic;
+mod goal;
 mod hooks;
 mod json;
 mod kiro;
@@ -41,12 +42,18 @@ mod patch;
 mod pi;
 mod places;
 mod prefix;
+mod proposal;
+mod questions;
 mod read;
+mod recent;
 mod recognise;
 mod replay;
+mod services;
+mod speech;
 mod stamp;
 mod todos;
 mod tools;
+mod torn;
 mod transcript;
 mod tree;
 mod vscode;
@@ -69,7 +76,7 @@ pub use transcript::{ReadError, Transcript};
 pub use wiring::{Content, Instructions, Obstacle, Part, Reach, Setting, Site, Wiring};
 
 /// Rises whenever a reader gives other events or keeps other state, so that transcripts are read again.
-pub const READER_VERSION: u16 = 1;
+pub const READER_VERSION: u16 = 2;
 
 /// Every agent that segue can read.
 pub static AGENTS: [&Agent; 12] = [

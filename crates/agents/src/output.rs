@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use segue_session::{
-    Action, Actor, BRIEF, CallId, Event, HANDOFF, Header, Kind, Line, Notice, Outcome, Phase,
-    REMINDER, Reading, Sink, Step, StepStatus, text,
+    Action, Actor, CallId, Event, Header, Kind, Line, Notice, Outcome, Phase, Reading, Sink, Step,
+    StepStatus, paths, text,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::json::Fields;
-use crate::markup;
+
 use crate::transcript::Part;
 
 /// How many unfamiliar record types are told apart. A file of noise has no end of them.
@@ -124,23 +124,53 @@ impl<'s> Output<'s> {
         let known = self.reading.header.git_branch.as_ref().map(|(known, _)| &**known);
         if let Some(name) = name.filter(|name| !matches!(*name, "" | "HEAD") && known != Some(name))
         {
-            let (line, header) = (self.line(), &mut self.reading.header);
-            let earlier = &mut header.earlier_git_branches;
-            let left = header.git_branch.replace((name.to_owned(), line)).map(|(left, _)| left);
-            earlier.extend(
-                left.filter(|left| earlier.len() < MAX_GIT_BRANCHES && !earlier.contains(left)),
-            );
+            leave_git_branch(&mut self.reading.header);
+            self.reading.header.git_branch = Some((name.to_owned(), self.line()));
         }
     }
 
-    pub(crate) fn emit<'a>(&mut self, kind: Kind, text: impl Into<Cow<'a, str>>) {
-        let event = Event {
-            line: self.line(),
-            time: self.time,
-            actor: self.actor,
-            kind,
-            text: text.into(),
+    /// Notes the folder that the session goes on in. A shell's `cd` is no such move.
+    pub(crate) fn move_to(&mut self, folder: Option<&str>) {
+        let Some(folder) = folder.filter(|folder| !folder.is_empty()) else { return };
+        let header = &mut self.reading.header;
+        let (Some(start), Some(left)) = (header.cwd.as_deref(), header.last_folder()) else {
+            return fill(&mut header.cwd, Some(folder));
         };
+        if left == folder {
+            return;
+        }
+        let is_back = paths::inside(start, folder).is_some_and(|rest| rest.is_empty());
+        // The branch that was recorded may be another repository's.
+        if paths::inside(left, folder).is_none() && paths::inside(folder, left).is_none() {
+            leave_git_branch(header);
+        }
+        header.moved_to = if is_back { None } else { Some(folder.to_owned()) };
+    }
+
+    /// Whether the path is in the session's folder, and not in one of its hidden folders.
+    pub(crate) fn is_in_project(&self, path: &str) -> bool {
+        let Some(folder) = self.reading.header.last_folder() else { return false };
+        paths::inside(folder, &paths::join(folder, path)).is_some_and(|rest| !rest.starts_with('.'))
+    }
+
+    /// Whether the current record is a subagent's, so that no person wrote any of it.
+    pub(crate) fn is_subagents(&self) -> bool {
+        self.reading.header.parent.is_some() || self.actor == Actor::Subagent
+    }
+
+    pub(crate) fn emit<'a>(&mut self, mut kind: Kind, text: impl Into<Cow<'a, str>>) {
+        let mut text = text.into();
+        // The archive holds printable text, and a direct reading must be judged on the same.
+        let is_used = !matches!(kind, Kind::Result { .. }) || self.sink.wants_text(&kind);
+        if is_used && let Cow::Owned(printable) = text::printable(&text) {
+            text = printable.into();
+        }
+        if let (Kind::Call { action, .. }, Some(folder)) =
+            (&mut kind, &self.reading.header.moved_to)
+        {
+            resolve_paths(action, folder);
+        }
+        let event = Event { line: self.line(), time: self.time, actor: self.actor, kind, text };
         self.stopped = self.stopped || self.sink.event(event).is_break();
     }
 
@@ -156,39 +186,6 @@ impl<'s> Output<'s> {
 
     pub(crate) fn notice<'a>(&mut self, notice: Notice, text: impl Into<Cow<'a, str>>) {
         self.emit(Kind::Notice(notice), text);
-    }
-
-    /// Emits what a hook put before the model.
-    pub(crate) fn hook_context<'a>(&mut self, text: impl Into<Cow<'a, str>>) {
-        let text = text.into();
-        let is_ours = [HANDOFF, BRIEF]
-            .into_iter()
-            .any(|marks| markup::split_document(&text, marks).is_some());
-        self.notice(if is_ours { Notice::Brief } else { Notice::Context }, text);
-    }
-
-    /// Emits what a person typed. What they pasted from segue is not their words, and goes apart.
-    pub(crate) fn human(&mut self, kind: Kind, text: &str) {
-        let mut typed = Cow::Borrowed(text);
-        for (marks, notice) in
-            [(HANDOFF, Notice::Handoff), (BRIEF, Notice::Brief), (REMINDER, Notice::Context)]
-        {
-            if let Some((rest, document)) = markup::split_document(&typed, marks) {
-                self.notice(notice, document);
-                typed = rest.into();
-            }
-        }
-        if !typed.trim().is_empty() {
-            self.emit(kind, typed.trim());
-        }
-    }
-
-    /// Emits a message in the user's role, which in a subagent's session is its parent's.
-    pub(crate) fn prompt(&mut self, text: &str) {
-        match self.reading.header.parent.is_some() || self.actor == Actor::Subagent {
-            true => self.notice(Notice::Request, text),
-            false => self.human(Kind::PROMPT, text),
-        }
     }
 
     /// Emits what the model said, if anything, and the end of its turn if that was final.
@@ -260,6 +257,16 @@ impl<'s> Output<'s> {
         self.emit(Kind::Call { id, tool: tool.to_owned(), action }, text);
     }
 
+    pub(crate) fn command<'a>(
+        &mut self,
+        id: CallId,
+        tool: &str,
+        folder: Option<String>,
+        line: impl Into<Cow<'a, str>>,
+    ) {
+        self.call(id, tool, Action::Command { folder }, line);
+    }
+
     pub(crate) fn result<'a>(
         &mut self,
         id: CallId,
@@ -273,7 +280,7 @@ impl<'s> Output<'s> {
     pub(crate) fn user_command(&mut self, command: &str, outcome: Outcome, output: &str) {
         let id = CallId::at(self.line(), 0);
         self.actor = Actor::UserShell;
-        self.call(id, "shell", Action::Command { folder: None }, command);
+        self.command(id, "shell", None, command);
         self.result(id, outcome, output);
     }
 
@@ -299,6 +306,29 @@ impl<'s> Output<'s> {
             "…"
         };
         *counts.entry(name.to_owned()).or_default() += 1;
+    }
+}
+
+fn leave_git_branch(header: &mut Header) {
+    let earlier = &mut header.earlier_git_branches;
+    if let Some((left, _)) = header.git_branch.take()
+        && earlier.len() < MAX_GIT_BRANCHES
+        && !earlier.contains(&left)
+    {
+        earlier.push(left);
+    }
+}
+
+/// Makes a call's paths absolute, since relative ones would be taken from where the session began.
+fn resolve_paths(action: &mut Action, base: &str) {
+    match action {
+        Action::Command { folder } => {
+            *folder = Some(paths::join(base, folder.as_deref().unwrap_or_default()))
+        }
+        Action::Edit(files) => {
+            files.iter_mut().for_each(|file| file.path = paths::join(base, &file.path))
+        }
+        Action::Question | Action::Delegate | Action::Service | Action::Other => {}
     }
 }
 

@@ -12,7 +12,7 @@ use crate::json::Fields;
 use crate::lines::{self, Lines, Record, SMALL_BUFFER};
 use crate::output::{Output, Reader};
 use crate::transcript::{Part, segment_order};
-use crate::{ReadError, Transcript, replay};
+use crate::{ReadError, Transcript, replay, torn};
 
 /// How far [`read_head`] goes before it gives up.
 const MAX_HEAD_BYTES: u64 = 1 << 20;
@@ -118,6 +118,9 @@ pub(crate) fn feed(
                     out.damaged();
                     if let Some(record_type) = Fields::parse(&text).text("type") {
                         out.unfamiliar(&record_type);
+                    }
+                    for record in torn::whole_records(&text) {
+                        reader.record(record, out).ok();
                     }
                 }
             },

@@ -59,7 +59,7 @@ impl Tools {
             () if is(self.shells) => match needed(self.command) {
                 Some(line) => {
                     let folder = fields.first(self.folder).map(Cow::into_owned);
-                    return out.call(id, tool, Action::Command { folder }, line);
+                    return out.command(id, tool, folder, line);
                 }
                 None => Action::Other,
             },
@@ -69,7 +69,7 @@ impl Tools {
                     .iter()
                     .map(|(name, _)| fields.string(name))
                     .find(|text| text.contains(patch::OPENING));
-                self.edit(patch::files(inner.as_deref().unwrap_or(arguments), None))
+                self.edit(patch::files(inner.as_deref().unwrap_or(arguments), None), out)
             }
             () if is(self.writes) || is(self.deletes) || is(self.patches) => {
                 let change = if is(self.deletes) { Change::Deleted } else { Change::Written };
@@ -79,7 +79,7 @@ impl Tools {
                     inner.filter_map(|edit| edit.first(self.path).map(Cow::into_owned)).collect();
                 paths.dedup();
                 paths.extend(paths.is_empty().then(|| needed(self.path)).flatten());
-                self.edit(paths.into_iter().map(|path| FileChange { path, change }).collect())
+                self.edit(paths.into_iter().map(|path| FileChange { path, change }).collect(), out)
             }
             () if is(self.questions) => Action::Question,
             () if is(self.delegates) => Action::Delegate,
@@ -97,8 +97,32 @@ impl Tools {
         self.own_folders.iter().any(|folder| path.replace('\\', "/").contains(folder))
     }
 
-    fn edit(&self, mut files: Vec<FileChange>) -> Action {
-        files.retain(|file| !self.is_own(&file.path));
+    /// Whether a change to this file is part of the work. A project may have a folder named like the agent's.
+    pub(crate) fn is_work(&self, path: &str, out: &Output<'_>) -> bool {
+        !self.is_own(path) || out.is_in_project(path)
+    }
+
+    /// Whether the call writes one of the agent's own files whose path holds `part`.
+    pub(crate) fn writes_own(
+        &self,
+        tool: &str,
+        arguments: &str,
+        part: &str,
+        out: &Output<'_>,
+    ) -> bool {
+        let is_wanted =
+            |path: &str| path.replace('\\', "/").contains(part) && !self.is_work(path, out);
+        if self.patches.contains(&tool) {
+            let patch =
+                Fields::parse(arguments).first(&["input", "patchText"]).unwrap_or(arguments.into());
+            return patch::files(&patch, None).iter().any(|file| is_wanted(&file.path));
+        }
+        self.writes.contains(&tool)
+            && Fields::parse(arguments).first(self.path).is_some_and(|path| is_wanted(&path))
+    }
+
+    fn edit(&self, mut files: Vec<FileChange>, out: &Output<'_>) -> Action {
+        files.retain(|file| self.is_work(&file.path, out));
         if files.is_empty() { Action::Other } else { Action::Edit(files) }
     }
 }

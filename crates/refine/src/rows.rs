@@ -38,6 +38,9 @@ pub fn rows_of(event: &Event<'_>) -> Vec<Row> {
         Kind::Human { .. } => (User, "user".into(), MESSAGE_BYTES),
         Kind::Assistant(_) => (Agent, "agent".into(), MESSAGE_BYTES / 2),
         Kind::Plan(_) => (Agent, "plan".into(), 2 * ROW_BYTES),
+        Kind::Notice(notice @ (Notice::ProposedPlan | Notice::ApprovedPlan)) => {
+            (Agent, notice.describe(), MESSAGE_BYTES / 2)
+        }
         Kind::Compaction => (Agent, "summary".into(), ROW_BYTES),
         Kind::Call { action: Action::Command { .. }, .. } => (Agent, "command".into(), 240),
         Kind::Call { action: Action::Question, .. } => (Agent, "question".into(), ROW_BYTES),
@@ -50,8 +53,11 @@ pub fn rows_of(event: &Event<'_>) -> Vec<Row> {
         Kind::Notice(notice @ (Notice::Request | Notice::Handoff | Notice::Choice)) => {
             (Agent, notice.describe(), 2 * ROW_BYTES)
         }
-        Kind::Notice(notice @ (Notice::Interrupt | Notice::Limit | Notice::Error)) => {
-            (Tool, notice.describe(), 200)
+        Kind::Notice(
+            notice @ (Notice::Interrupt | Notice::Limit | Notice::Error | Notice::GoalEnded),
+        ) => (Tool, notice.describe(), 200),
+        Kind::Notice(notice @ Notice::Attachment(_)) => {
+            (Tool, head(&one_line(&notice.describe()), 120).to_owned(), ROW_BYTES)
         }
         Kind::Notice(_) => return Vec::new(),
     };

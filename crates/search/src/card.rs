@@ -112,7 +112,7 @@ impl Voice {
             Kind::Assistant(_) => Self::Assistant,
             Kind::Call { .. } => Self::Call,
             Kind::Result { .. } => Self::Result,
-            Kind::Plan(_) => Self::Plan,
+            Kind::Plan(_) | Kind::Notice(Notice::ProposedPlan | Notice::ApprovedPlan) => Self::Plan,
             Kind::Compaction => Self::Compaction,
             Kind::Notice(_) => Self::Notice,
         }

@@ -58,7 +58,7 @@ pub enum Progress {
     Answered {
         asked: bool,
     },
-    /// The agent put a question through a tool, and is waiting.
+    /// The agent put a question through a tool, or proposed a plan, and is waiting.
     Waiting,
     Stopped(Ending),
     /// The agent's own end-of-turn record, which it also writes after errors and interrupts.
@@ -83,7 +83,9 @@ impl Progress {
                     _ => Self::Working { asked },
                 }
             }
-            Kind::Call { action: Action::Question, .. } => Self::Waiting,
+            Kind::Call { action: Action::Question, .. } | Kind::Notice(Notice::ProposedPlan) => {
+                Self::Waiting
+            }
             Kind::Call { .. } | Kind::Notice(Notice::Choice) => Self::Working { asked: false },
             Kind::Notice(Notice::TurnEnd) => Self::Closed,
             Kind::Notice(Notice::Interrupt) => Self::Stopped(Ending::Interrupted),

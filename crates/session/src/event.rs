@@ -124,7 +124,7 @@ impl Kind {
             Kind::Assistant(_) => "assistant",
             Kind::Call { .. } => "call",
             Kind::Result { .. } => "result",
-            Kind::Plan(_) => "plan",
+            Kind::Plan(_) | Kind::Notice(Notice::ProposedPlan | Notice::ApprovedPlan) => "plan",
             Kind::Compaction => "compaction",
             Kind::Notice(_) => "notice",
         }

@@ -1,8 +1,11 @@
 //! Claude Code. `docs/formats.md` describes its transcripts.
 
+mod background;
+mod moves;
 pub(crate) mod prompts;
 mod queue;
 mod reader;
+mod tasks;
 mod tools;
 mod wire;
 mod wiring;
@@ -12,7 +15,8 @@ use std::path::{Path, PathBuf};
 use crate::agent::uuid_at_end;
 use crate::format::{ANYWHERE, Reads, Shape};
 use crate::json::Fields;
-use crate::walk::children;
+use crate::transcript::stem;
+use crate::walk::{children, files};
 use crate::{Agent, Checked, Environment, Format, Launch, Near};
 
 pub(crate) static AGENT: Agent = Agent {
@@ -84,6 +88,18 @@ fn recognises(record: &Fields<'_>) -> bool {
 
 fn subagent_folder(transcript: &Path) -> PathBuf {
     transcript.with_extension("").join("subagents")
+}
+
+/// The ids of the subagents in one run of a workflow, which only their files' names give.
+fn workflow_agents(transcript: &Path, run: &str) -> Vec<String> {
+    // The id comes from the transcript, and must not lead out of the store.
+    let runs = children(&subagent_folder(transcript).join("workflows"));
+    let files =
+        runs.filter(|(name, _)| name == run).flat_map(|(_, folder)| files(&folder)).flatten();
+    let mut ids: Vec<String> = files.filter_map(|path| Some(stem(&path)?.to_owned())).collect();
+    ids.retain(|id| id.starts_with(SUBAGENT_PREFIX));
+    ids.sort();
+    ids
 }
 
 fn subagent(transcript: &Path, id: &str) -> Option<PathBuf> {

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
-use segue_session::pattern;
+use segue_session::{GOAL_COMMAND, paths, pattern};
 
-use crate::markup::{inner, opening_tag, skip_elements};
+use crate::agent::uuid_at_end;
+use crate::markup::{inner, opening_tag};
+use crate::speech;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Prompt<'a> {
@@ -14,6 +16,8 @@ pub(crate) enum Prompt<'a> {
         name: &'a str,
         arguments: &'a str,
     },
+    /// See [`Handover`].
+    Handover,
     ShellLine(&'a str),
     ShellOutput,
     Interrupt,
@@ -22,7 +26,8 @@ pub(crate) enum Prompt<'a> {
 }
 
 /// How text that Claude Code wrote begins, where it has no tag.
-const INJECTED_OPENINGS: [&str; 9] = [
+const INJECTED_OPENINGS: [&str; 10] = [
+    r#"{"task_id":""#,
     "Caveat: The messages below",
     "Operation stopped by hook",
     "Stop hook feedback:",
@@ -34,12 +39,34 @@ const INJECTED_OPENINGS: [&str; 9] = [
     "Unknown slash command: ",
 ];
 
-fn is_injected_tag(name: &str) -> bool {
-    ["ide_", "local-command-", "system-", "teammate-", "user-memory-"]
-        .iter()
-        .any(|start| name.starts_with(start))
-        || name.ends_with("-hook")
-        || name.ends_with("-notification")
+/// Built-in commands whose arguments are a request.
+const REQUESTING_COMMANDS: [&str; 2] = [GOAL_COMMAND, "/plan"];
+
+/// How the message begins that opens a session whose context was cleared to carry out a plan.
+const PLAN_OPENING: &str = "Implement the following plan:\n";
+const BEFORE_TRANSCRIPT: &str = "read the full transcript at: ";
+const BEFORE_FEEDBACK: &str = "\n\nUser feedback on this plan: ";
+
+/// That message, taken apart.
+pub(super) struct Handover<'a> {
+    pub(super) plan: &'a str,
+    /// The id of the session in which the plan was made.
+    pub(super) planned_in: Option<&'a str>,
+    /// What the user typed when accepting it.
+    pub(super) feedback: &'a str,
+}
+
+impl<'a> Handover<'a> {
+    /// `plan` is the record's own copy of the plan, which older versions do not write.
+    pub(super) fn of(text: &'a str, plan: Option<&'a str>) -> Option<Self> {
+        let text = text.strip_prefix(PLAN_OPENING)?;
+        let (text, feedback) = text.rsplit_once(BEFORE_FEEDBACK).unwrap_or((text, ""));
+        let pointer = text.rsplit_once(BEFORE_TRANSCRIPT);
+        let above_pointer = || Some(pointer?.0.rsplit_once('\n')?.0);
+        let file = pointer.and_then(|(_, path)| path.lines().next()).map(paths::name);
+        let planned_in = file.and_then(|file| uuid_at_end(file.trim().strip_suffix(".jsonl")?));
+        Some(Self { plan: plan.or_else(above_pointer)?.trim(), planned_in, feedback })
+    }
 }
 
 /// `by_human` is true where the record's own `origin` says so.
@@ -47,10 +74,14 @@ pub(crate) fn classify(text: &str, by_human: bool) -> Prompt<'_> {
     if opening_tag(text) == Some("task-notification") && !by_human {
         return Prompt::TaskNotification;
     }
-    let text = skip_elements(text, is_injected_tag).trim();
+    let text = speech::words(text);
+    let is_request = || {
+        inner(text, "command-name").is_some_and(|name| REQUESTING_COMMANDS.contains(&name))
+            && inner(text, "command-args").is_some_and(|words| !matches!(words.trim(), "" | "open"))
+    };
     match opening_tag(text) {
         // Built-in commands, which never reach the model, put their name before their message.
-        Some("command-name") if !by_human => Prompt::Injected,
+        Some("command-name") if !by_human && !is_request() => Prompt::Injected,
         Some("command-name" | "command-message") => match inner(text, "command-name") {
             Some(name) => Prompt::Command {
                 name,

@@ -55,6 +55,21 @@ impl Queue {
         list.extend(self.waiting.remove(index).flatten());
     }
 
+    /// Notes that the user took the entry with these words back to edit it, or else every entry.
+    pub(super) fn withdraw(&mut self, typed: Option<&str>, out: &mut Output<'_>) {
+        let typed = typed.map(clean);
+        let is_named = |entry: &Option<Entry>| {
+            entry
+                .as_ref()
+                .is_some_and(|entry| typed.as_ref().is_none_or(|typed| *typed == entry.text))
+        };
+        let (withdrawn, kept): (Vec<_>, Vec<_>) = self.waiting.drain(..).partition(is_named);
+        self.waiting = kept.into();
+        for entry in withdrawn.iter().flatten() {
+            out.reading.branch.mark(LineRange::one(entry.line), Standing::Rewound);
+        }
+    }
+
     /// Notes that this text reached the model. Several entries may arrive as one message.
     /// Returns whether any did.
     pub(super) fn deliver(&mut self, text: &str, delivery: Delivery, out: &mut Output<'_>) -> bool {

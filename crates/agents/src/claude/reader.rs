@@ -3,16 +3,18 @@
 use foldhash::HashSet;
 use jiff::Timestamp;
 use segue_session::{
-    Action, Actor, CallId, Delivery, Kind, LineRange, Notice, Outcome, Phase, Reading, Standing,
+    Actor, CallId, Delivery, GOAL_COMMAND, Kind, LineRange, Notice, Outcome, Phase, Reading,
+    Standing,
 };
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::SUBAGENT_PREFIX;
-use super::prompts::{Prompt, classify};
+use super::prompts::{Handover, Prompt, classify};
 use super::queue::Queue;
 use super::tools::Tools;
 use super::wire::{BOOKKEEPING, Block, Origin, Record};
+use crate::goal::Goal;
 use crate::json::{self, Content, Fields, Text};
 use crate::markup::inner;
 use crate::output::{Output, Reader, fill, parse_time, update};
@@ -23,7 +25,10 @@ pub(super) struct ClaudeReader {
     tree: Tree,
     queue: Queue,
     tools: Tools,
+    goal: Goal,
     has_custom_title: bool,
+    /// Files attached now were named by a prompt. Those after a compaction only restore the context.
+    is_after_prompt: bool,
     /// The `!` line whose output comes next.
     shell_line: Option<CallId>,
     /// Each prompt's time and text, hashed.
@@ -61,10 +66,11 @@ impl Reader for ClaudeReader {
         }
         match &*record.r#type {
             "user" => {
-                self.prompts(&record, prompts, out);
-                for block in blocks.into_iter().filter(|block| &*block.r#type == "tool_result") {
+                // Words typed with an approval are in the same record as its result, and follow it.
+                for block in blocks.iter().filter(|block| &*block.r#type == "tool_result") {
                     self.tools.result(block, &record, out);
                 }
+                self.prompts(&record, prompts, out);
             }
             "assistant" => self.assistant(&record, blocks, out),
             "attachment" => self.attachment(&record.attachment.unwrap_or_default(), out),
@@ -75,6 +81,12 @@ impl Reader for ClaudeReader {
                 }
             }
             "queue-operation" => self.queue_operation(&record, out),
+            "relocated" => {
+                self.tools.moves.relocated(&record.relocated_cwd.unwrap_or_default(), out)
+            }
+            "worktree-state" => {
+                self.tools.moves.worktree(&record.worktree_session.unwrap_or_default(), out)
+            }
             "custom-title" => {
                 self.has_custom_title = true;
                 update(&mut out.header().title, record.custom_title.as_deref());
@@ -99,6 +111,9 @@ fn classify_in<'a>(record: &Record<'_>, text: &'a str) -> Prompt<'a> {
         || record.is_compact_summary == Some(true)
         || origin.is_some_and(|kind| kind != "human")
         || record.prompt_source.as_deref() == Some("system");
+    if Handover::of(text, record.plan_content.as_deref()).is_some() {
+        return Prompt::Handover;
+    }
     match classify(text, origin == Some("human")) {
         Prompt::Typed(_) | Prompt::Command { .. } if by_machine => Prompt::Injected,
         prompt => prompt,
@@ -131,8 +146,12 @@ impl ClaudeReader {
         out.set_git_branch(record.git_branch.as_deref());
 
         let opening = prompts.iter().find(|(_, prompt)| {
-            matches!(prompt, Prompt::Typed(_) | Prompt::Command { .. } | Prompt::ShellLine(_))
+            matches!(
+                prompt,
+                Prompt::Typed(_) | Prompt::Command { .. } | Prompt::ShellLine(_) | Prompt::Handover
+            )
         });
+        self.is_after_prompt |= opening.is_some();
         let named = record.parent_uuid.as_deref().or(record.logical_parent_uuid.as_deref());
         if named.is_none()
             && record.uuid.is_some()
@@ -190,13 +209,21 @@ impl ClaudeReader {
         for (text, prompt) in prompts {
             match prompt {
                 _ if record.is_compact_summary == Some(true) => {
-                    out.emit(Kind::Compaction, summary(text))
+                    self.is_after_prompt = false;
+                    out.emit(Kind::Compaction, summary(text));
                 }
                 Prompt::Typed(text) if record.is_sidechain == Some(true) => {
                     out.notice(Notice::Request, text)
                 }
                 Prompt::Typed(text) => typed.push(text),
                 Prompt::Command { name, arguments: "" } => out.notice(Notice::Request, name),
+                Prompt::Command { name: GOAL_COMMAND, arguments } => match arguments {
+                    "clear" | "stop" | "off" | "reset" | "none" | "cancel" => {
+                        self.goal.end(Goal::CLEARED, out)
+                    }
+                    objective => self.goal.set(objective, out),
+                },
+                Prompt::Handover => hand_over(text, record, out),
                 Prompt::Command { name, arguments } => {
                     let command = Some(name.to_owned());
                     out.human(Kind::Human { delivery: Delivery::Prompt, command }, arguments);
@@ -204,7 +231,7 @@ impl ClaudeReader {
                 Prompt::ShellLine(line) => {
                     let id = *self.shell_line.insert(CallId::at(out.line(), 0));
                     out.actor = Actor::UserShell;
-                    out.call(id, "shell", Action::Command { folder: None }, line);
+                    out.command(id, "shell", None, line);
                 }
                 Prompt::ShellOutput => {
                     let streams = ["bash-stdout", "bash-stderr"]
@@ -215,7 +242,12 @@ impl ClaudeReader {
                 }
                 Prompt::Interrupt => out.notice(Notice::Interrupt, text),
                 Prompt::TaskNotification => self.tools.notification(text, out),
-                Prompt::Injected => out.notice(Notice::Context, text),
+                Prompt::Injected => {
+                    // If this came through the queue, no person put it there.
+                    self.queue.deliver(text, Delivery::Prompt, out);
+                    self.tools.background.teammate_wrote(text, out);
+                    out.notice(Notice::Context, text);
+                }
             }
         }
         if !typed.is_empty() {
@@ -281,6 +313,19 @@ impl ClaudeReader {
                     _ => out.notice(Notice::Context, &*text),
                 }
             }
+            Some("goal_status") if attachment.is("failed") => self.goal.end(Goal::CLEARED, out),
+            Some("goal_status") => match (attachment.is("met"), attachment.is("sentinel")) {
+                (true, true) => self.goal.end(Goal::CLEARED, out),
+                (true, false) => self.goal.end(Goal::MET, out),
+                (false, true) => self.goal.set(&attachment.string("condition"), out),
+                (false, false) => {}
+            },
+            Some("file") if self.is_after_prompt => {
+                let path = attachment.string("filename").into_owned();
+                out.emit_lazily(Kind::Notice(Notice::Attachment(path)), || {
+                    attachment.at("content", &["file"]).string("content")
+                });
+            }
             Some("hook_additional_context") => {
                 let texts: Vec<Text<'_>> = attachment.get("content").unwrap_or_default();
                 out.hook_context(json::join(texts.into_iter().map(|text| text.0)));
@@ -296,6 +341,10 @@ impl ClaudeReader {
             Prompt::Typed(typed) if !is_slash_command(&typed) => Some(typed),
             _ => None,
         };
+        let is_taken_back = matches!(record.operation.as_deref(), Some("popAll" | "popOne"));
+        if is_taken_back && (typed.is_some() || text.is_empty()) {
+            return self.queue.withdraw(typed.as_deref(), out);
+        }
         if record.operation.as_deref() != Some("enqueue") {
             return self
                 .queue
@@ -307,9 +356,20 @@ impl ClaudeReader {
             out.human(Kind::MID_TURN, &typed);
         } else if text.starts_with("<task-notification>") {
             // Where the queue holds the only copy, this is the only word of a background task's end.
-            self.tools.task_ended(&text, out);
+            self.tools.background.notified(&text, out);
+        } else {
+            self.tools.background.teammate_wrote(&text, out);
         }
     }
+}
+
+fn hand_over(text: &str, record: &Record<'_>, out: &mut Output<'_>) {
+    let Some(handover) = Handover::of(text, record.plan_content.as_deref()) else { return };
+    if let Some(session) = handover.planned_in {
+        out.notice(Notice::PlannedIn(session.to_owned()), "");
+    }
+    out.notice(Notice::ApprovedPlan, handover.plan);
+    out.human(Kind::MID_TURN, handover.feedback);
 }
 
 /// `/model opus`, but not `/src/main.rs is broken`.

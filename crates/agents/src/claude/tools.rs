@@ -1,14 +1,22 @@
 //! What Claude Code's tools do, and how their results say that they ended.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
-use segue_session::{Action, Actor, CallId, Change, FileChange, Kind, Notice, Outcome, Step, text};
+use segue_session::{Action, Actor, CallId, Change, FileChange, Kind, Notice, Outcome, text};
 use serde::{Deserialize, Serialize};
 
 use super::SUBAGENT_PREFIX;
+use super::background::{self, Background, TaskId, Work};
+use super::moves::Moves;
+use super::tasks::TaskList;
 use super::wire::{Block, Record};
 use crate::json::{self, Fields, Text};
-use crate::markup::{inner, number_after};
+use crate::markup::number_after;
 use crate::output::{Output, step};
+use crate::proposal::Proposal;
+use crate::questions::Questions;
+use crate::services;
 
 /// Precedes what the user typed when declining a call.
 const FEEDBACK_LABEL: &str = "the user said:\n";
@@ -17,21 +25,33 @@ const FEEDBACK_LABEL: &str = "the user said:\n";
 pub(super) struct Tools {
     /// Calls whose result says more than how they ended.
     awaited: HashMap<CallId, Awaited>,
-    /// Commands running in the background, by task id.
-    background: HashMap<String, CallId>,
-    /// The task list, by task id. Its tools send only changes.
-    tasks: Vec<(String, Step)>,
+    pub(super) background: Background,
+    pub(super) moves: Moves,
+    tasks: TaskList,
+    proposal: Proposal,
 }
 
 #[derive(Serialize, Deserialize)]
 enum Awaited {
     Command,
-    Subagent,
+    /// A shell command that an MCP server runs.
+    ServiceCommand,
+    /// With the name that its messages come under, if it was given one.
+    Subagent {
+        name: String,
+    },
+    Workflow,
     Answers,
-    TaskNumber { subject: String },
-    PlanApproval { plan: String },
-    Poll { task: String },
-    Stop { task: String },
+    TaskNumber {
+        subject: String,
+    },
+    PlanApproval,
+    Poll(TaskId),
+    Stop(TaskId),
+    /// A read of the file that a background command writes to.
+    OutputFile(TaskId),
+    EnterWorktree,
+    ExitWorktree,
 }
 
 impl Tools {
@@ -39,99 +59,113 @@ impl Tools {
         let id = CallId::of(block.id.as_deref().unwrap_or_default());
         let tool = block.name.as_deref().unwrap_or_default();
         let input = block.input.unwrap_or_default();
-        let first = |names: &[&str]| {
-            names.iter().find_map(|name| input.text(name)).unwrap_or_default().into_string()
-        };
-        let task = || text::clean(&first(&["task_id", "shell_id", "bash_id"]));
-        let (action, awaited) = match tool {
+        let awaited = match tool {
             "Bash" | "PowerShell" => {
                 let folder =
-                    record.cwd.as_deref().filter(|cwd| out.header().cwd.as_deref() != Some(cwd));
-                self.awaited.insert(id, Awaited::Command);
-                return out.call(
-                    id,
-                    tool,
-                    Action::Command { folder: folder.map(str::to_owned) },
-                    first(&["command"]),
-                );
+                    record.cwd.as_deref().filter(|cwd| out.header().last_folder() != Some(cwd));
+                out.command(id, tool, folder.map(str::to_owned), input.string("command"));
+                Some(Awaited::Command)
             }
-            "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {
-                match first(&["file_path", "notebook_path"]) {
-                    path if path.is_empty() || is_agents_own(&path) => (Action::Other, None),
-                    path => {
-                        (Action::Edit(vec![FileChange { path, change: Change::Written }]), None)
-                    }
-                }
-            }
-            "Task" | "Agent" => (Action::Delegate, Some(Awaited::Subagent)),
             "AskUserQuestion" => {
-                self.awaited.insert(id, Awaited::Answers);
-                return out.call(id, tool, Action::Question, questions(&input));
+                out.call(id, tool, Action::Question, Questions::of(&input).to_text());
+                Some(Awaited::Answers)
             }
             "ExitPlanMode" => {
-                self.awaited
-                    .insert(id, Awaited::PlanApproval { plan: text::clean(&first(&["plan"])) });
-                return out.call(id, tool, Action::Question, first(&["plan"]));
+                let plan = input.first(&["plan"]);
+                out.call(id, tool, Action::Question, plan.as_deref().unwrap_or_default());
+                self.proposal.propose(plan.as_deref(), out);
+                Some(Awaited::PlanApproval)
             }
-            "TaskCreate" => (
-                Action::Other,
-                Some(Awaited::TaskNumber { subject: text::clean(&first(&["subject"])) }),
-            ),
-            "TaskOutput" | "BashOutput" => (Action::Other, Some(Awaited::Poll { task: task() })),
-            "TaskStop" | "KillShell" | "KillBash" => {
-                (Action::Other, Some(Awaited::Stop { task: task() }))
+            "Task" | "Agent" => {
+                let task =
+                    ["description", "prompt"].into_iter().filter_map(|name| input.first(&[name]));
+                out.call(id, tool, Action::Delegate, json::join(task));
+                Some(Awaited::Subagent { name: text::clean(&input.string("name")) })
             }
-            _ if tool.starts_with("mcp__") => (Action::Service, None),
-            _ => (Action::Other, None),
+            _ if tool.starts_with("mcp__") => {
+                services::call(id, tool, &input, out).then_some(Awaited::ServiceCommand)
+            }
+            _ => {
+                let action = self.action(tool, &input, out);
+                out.emit_lazily(Kind::Call { id, tool: tool.to_owned(), action }, || {
+                    input.to_text()
+                });
+                self.follow(tool, &input, out)
+            }
         };
         self.awaited.extend(awaited.map(|awaited| (id, awaited)));
-        out.emit_lazily(Kind::Call { id, tool: tool.to_owned(), action }, || input.to_text());
+    }
+
+    fn action(&mut self, tool: &str, input: &Fields<'_>, out: &Output<'_>) -> Action {
         match tool {
-            "TodoWrite" if out.actor == Actor::Main => {
-                let field =
-                    |todo: &Fields<'_>, name| todo.text(name).unwrap_or_default().into_string();
-                if let Some(todos) = input.get::<Vec<Fields<'_>>>("todos") {
-                    out.plan(
-                        todos
-                            .iter()
-                            .map(|todo| step(&field(todo, "content"), &field(todo, "status")))
-                            .collect(),
-                    );
+            "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {}
+            "Workflow" => return Action::Delegate,
+            _ => return Action::Other,
+        }
+        let Some(path) = input.first(&["file_path", "notebook_path"]) else { return Action::Other };
+        match own_file(&path) {
+            Some(own) if !out.is_in_project(&path) => {
+                if own == OwnFile::Plan {
+                    self.proposal.draft(input);
                 }
+                Action::Other
             }
-            "TaskUpdate" => self.update_task(&input, out),
-            _ => {}
+            _ => {
+                Action::Edit(vec![FileChange { path: path.into_owned(), change: Change::Written }])
+            }
         }
     }
 
-    pub(super) fn result(&mut self, block: Block<'_>, record: &Record<'_>, out: &mut Output<'_>) {
+    /// Acts on what a call says by itself, and returns what its result will add.
+    fn follow(&mut self, tool: &str, input: &Fields<'_>, out: &mut Output<'_>) -> Option<Awaited> {
+        let task =
+            || TaskId::of(&input.first(&["task_id", "shell_id", "bash_id"]).unwrap_or_default());
+        match tool {
+            "TodoWrite" if out.actor == Actor::Main => {
+                let todos: Vec<Fields<'_>> = input.get("todos")?;
+                out.plan(
+                    todos
+                        .iter()
+                        .map(|todo| step(&todo.string("content"), &todo.string("status")))
+                        .collect(),
+                );
+                None
+            }
+            "TaskUpdate" => {
+                self.tasks.update(input, out);
+                None
+            }
+            "TaskCreate" => {
+                Some(Awaited::TaskNumber { subject: text::clean(&input.string("subject")) })
+            }
+            "TaskOutput" | "BashOutput" => Some(Awaited::Poll(task())),
+            "TaskStop" | "KillShell" | "KillBash" => Some(Awaited::Stop(task())),
+            "Read" => {
+                self.background.writer_of(&input.string("file_path")).map(Awaited::OutputFile)
+            }
+            "Workflow" => Some(Awaited::Workflow),
+            "EnterWorktree" if out.actor == Actor::Main => Some(Awaited::EnterWorktree),
+            "ExitWorktree" if out.actor == Actor::Main => Some(Awaited::ExitWorktree),
+            _ => None,
+        }
+    }
+
+    pub(super) fn result(&mut self, block: &Block<'_>, record: &Record<'_>, out: &mut Output<'_>) {
         let id = CallId::of(block.tool_use_id.as_deref().unwrap_or_default());
         let whole = || json::content(block.content);
-        let awaited = self.awaited.remove(&id);
-        if block.is_error == Some(true) {
-            let text = whole();
-            let is_declined = text.starts_with("The user doesn't want to");
-            out.result(
-                id,
-                failure(&text, is_declined || record.tool_denial_kind.is_some()),
-                &*text,
-            );
-            if is_declined && out.actor == Actor::Main && out.header().parent.is_none() {
-                match feedback(&text) {
-                    Some(typed) => out.human(Kind::MID_TURN, typed),
-                    None => out.notice(Notice::Interrupt, ""),
-                }
-            }
-            return;
-        }
         let details = || Fields::parse(record.tool_use_result.map_or("", |details| details.get()));
-        match awaited {
+        match self.awaited.remove(&id) {
+            awaited if block.is_error == Some(true) => {
+                self.failed(id, awaited, &whole(), record, out)
+            }
+            None => out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, whole),
             Some(Awaited::Command) => {
                 let opening = json::opening(block.content, 200);
-                let task = background_task(&opening);
-                self.background.extend(task.map(|task| (task.to_owned(), id)));
-                let outcome = if task.is_some() { Outcome::Running } else { Outcome::Succeeded };
-                out.emit_lazily(Kind::Result { id, outcome }, || {
+                if let Some(task) = background::task_in(&opening) {
+                    self.background.started(task, id, Work::Command);
+                    return out.result(id, Outcome::Running, whole());
+                }
+                out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, || {
                     // Of a large output the block holds a preview, and the details a good deal more.
                     let fuller = opening
                         .starts_with("<persisted-output>")
@@ -141,109 +175,143 @@ impl Tools {
                     fuller.map_or_else(whole, |stdout| json::join([header().into(), stdout.0]))
                 });
             }
-            None => out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, whole),
-            Some(Awaited::Subagent) => {
-                let details = details();
-                let task = details.text("agentId");
-                let in_background = details.get("isAsync") == Some(true);
-                out.result(
-                    id,
-                    if in_background { Outcome::Running } else { Outcome::Succeeded },
-                    whole(),
-                );
-                if let Some(task) = task {
-                    self.background.extend(in_background.then(|| (task.to_string(), id)));
-                    out.notice(Notice::Subagent(format!("{SUBAGENT_PREFIX}{}", &*task)), "");
-                }
+            Some(awaited) => self.succeeded(id, awaited, &whole(), &details(), out),
+        }
+    }
+
+    fn succeeded(
+        &mut self,
+        id: CallId,
+        awaited: Awaited,
+        text: &str,
+        details: &Fields<'_>,
+        out: &mut Output<'_>,
+    ) {
+        let outcome = match &awaited {
+            Awaited::Subagent { name } => {
+                return self.subagent_answered(id, name, text, details, out);
             }
-            awaited => {
-                let text = whole();
-                out.result(id, Outcome::Succeeded, &*text);
-                match awaited {
-                    Some(Awaited::Answers) => answers(&details(), out),
-                    Some(Awaited::PlanApproval { plan }) => {
-                        out.notice(
-                            Notice::Choice,
-                            text.split_inclusive('.').next().unwrap_or_default(),
-                        );
-                        out.emit(
-                            Kind::Plan(Vec::new()),
-                            details().text("plan").map_or(plan, Text::into_string),
-                        );
-                    }
-                    Some(Awaited::TaskNumber { subject }) => {
-                        self.tasks.extend(
-                            number_after(&text, "#").map(|n| (n.to_string(), step(&subject, ""))),
-                        );
-                        self.emit_tasks(out);
-                    }
-                    Some(Awaited::Poll { task }) => {
-                        self.end(&task, task_outcome(&text), &text, out)
-                    }
-                    Some(Awaited::Stop { task }) => self.end(&task, Outcome::Interrupted, "", out),
-                    _ => {}
-                }
+            Awaited::ServiceCommand => services::command_outcome(Outcome::Succeeded, text),
+            Awaited::Workflow if details.has("taskId") => Outcome::Running,
+            _ => Outcome::Succeeded,
+        };
+        out.result(id, outcome, if outcome == Outcome::Running { "" } else { text });
+        match awaited {
+            Awaited::Answers => answers(details, out),
+            Awaited::PlanApproval if text.starts_with("User has approved") => {
+                self.proposal.approve(details.first(&["plan"]).as_deref(), out);
             }
+            Awaited::Workflow => {
+                let run = Work::Workflow(text::clean(&details.string("runId")));
+                self.background.started(&details.string("taskId"), id, run);
+            }
+            Awaited::TaskNumber { subject } => self.tasks.create(&subject, text, out),
+            Awaited::Poll(task) => self.background.polled(task, text, out),
+            Awaited::Stop(task) => self.background.gone(task, Outcome::Interrupted, out),
+            Awaited::OutputFile(task) => self.background.output_read(task, text, out),
+            Awaited::EnterWorktree if details.has("worktreePath") => {
+                self.moves.worktree(details, out)
+            }
+            Awaited::ExitWorktree if text.starts_with("Exited") => {
+                self.moves.worktree(&Fields::default(), out)
+            }
+            _ => {}
+        }
+    }
+
+    fn subagent_answered(
+        &mut self,
+        id: CallId,
+        name: &str,
+        text: &str,
+        details: &Fields<'_>,
+        out: &mut Output<'_>,
+    ) {
+        let agent = details.text("agentId");
+        if details.is("isAsync") || details.string("status") == "teammate_spawned" {
+            out.result(id, Outcome::Running, "");
+            for task in
+                [agent.as_deref(), Some(name)].into_iter().flatten().filter(|task| !task.is_empty())
+            {
+                self.background.started(task, id, Work::Subagent);
+            }
+        } else {
+            // The block frames the report with warnings and figures for the model.
+            let report = details.content("content");
+            out.result(
+                id,
+                Outcome::Succeeded,
+                if report.is_empty() { Cow::Borrowed(text) } else { report },
+            );
+        }
+        if let Some(agent) = agent {
+            out.notice(Notice::Subagent(format!("{SUBAGENT_PREFIX}{}", &*agent)), "");
+        }
+    }
+
+    fn failed(
+        &mut self,
+        id: CallId,
+        awaited: Option<Awaited>,
+        text: &str,
+        record: &Record<'_>,
+        out: &mut Output<'_>,
+    ) {
+        let is_declined = text.starts_with("The user doesn't want to");
+        let outcome = failure(text, is_declined || record.tool_denial_kind.is_some());
+        let outcome = match awaited {
+            Some(Awaited::ServiceCommand) => services::command_outcome(outcome, text),
+            Some(Awaited::PlanApproval) => Outcome::Refused,
+            _ => outcome,
+        };
+        out.result(id, outcome, text);
+        if let Some(Awaited::Poll(task) | Awaited::Stop(task)) = awaited
+            && ["No task found", "No shell found", "is not running"]
+                .iter()
+                .any(|sign| text.contains(sign))
+        {
+            self.background.gone(task, Outcome::Unknown, out);
+        }
+        if out.is_subagents() || !(is_declined || outcome == Outcome::Refused) {
+            return;
+        }
+        match feedback(text) {
+            Some(typed) => out.human(Kind::MID_TURN, typed),
+            None if is_declined => out.notice(Notice::Interrupt, ""),
+            None => {}
         }
     }
 
     /// Reads the message that tells the model of a background task's end.
     pub(super) fn notification(&mut self, text: &str, out: &mut Output<'_>) {
         out.notice(Notice::Context, text);
-        self.task_ended(text, out);
-    }
-
-    pub(super) fn task_ended(&mut self, text: &str, out: &mut Output<'_>) {
-        let Some(task) = inner(text, "task-id") else { return };
-        let summary = inner(text, "summary").unwrap_or_default();
-        self.end(task, task_outcome(text), summary, out);
-        if summary.starts_with("Agent") {
-            out.notice(Notice::Subagent(format!("{SUBAGENT_PREFIX}{task}")), "");
-        }
-    }
-
-    fn end(&mut self, task: &str, outcome: Outcome, text: &str, out: &mut Output<'_>) {
-        if outcome != Outcome::Running
-            && let Some(id) = self.background.remove(task)
-        {
-            out.result(id, outcome, text);
-        }
-    }
-
-    fn update_task(&mut self, input: &Fields<'_>, out: &mut Output<'_>) {
-        let id = input.text("taskId");
-        let Some(index) = self.tasks.iter().position(|(task, _)| Some(&**task) == id.as_deref())
-        else {
-            return;
-        };
-        let task = &mut self.tasks[index].1;
-        if let Some(subject) = input.text("subject") {
-            task.text = text::clean(&subject);
-        }
-        match input.text("status").as_deref() {
-            Some("deleted") => drop(self.tasks.remove(index)),
-            Some(status) => task.status = step("", status).status,
-            None => {}
-        }
-        self.emit_tasks(out);
-    }
-
-    fn emit_tasks(&mut self, out: &mut Output<'_>) {
-        // Every change repeats the list, so a list without end would take quadratic time.
-        const MAX_TASKS: usize = 50;
-        self.tasks.drain(..self.tasks.len().saturating_sub(MAX_TASKS));
-        out.plan(self.tasks.iter().map(|(_, step)| step.clone()).collect());
+        self.background.notified(text, out);
     }
 }
 
-/// Claude Code's memory and plan files are not part of the work. A second account's are in a folder like `.claude-work`.
-fn is_agents_own(path: &str) -> bool {
+/// A file of Claude Code's own, which is no part of the work.
+#[derive(PartialEq)]
+enum OwnFile {
+    Plan,
+    Memory,
+}
+
+fn own_file(path: &str) -> Option<OwnFile> {
     let parts = Vec::from_iter(path.split(['/', '\\']));
+    // A second account's are in a folder like `.claude-work`.
     let is_root = |name: &str| name.starts_with(".claude");
-    parts.windows(2).any(|pair| is_root(pair[0]) && pair[1] == "plans")
-        || parts
-            .windows(4)
-            .any(|four| four[0].contains("claude") && four[1] == "projects" && four[3] == "memory")
+    // A project's folder in the store is its path with dashes, as in `-home-dev` or `C--Users`.
+    let is_encoded = |name: &str| name.starts_with('-') || name.get(1..3) == Some("--");
+    let is_memory = |four: &[&str]| {
+        four[1] == "projects" && four[3] == "memory" && (is_root(four[0]) || is_encoded(four[2]))
+    };
+    if parts.windows(2).any(|pair| is_root(pair[0]) && pair[1] == "plans") {
+        Some(OwnFile::Plan)
+    } else if parts.windows(4).any(is_memory) {
+        Some(OwnFile::Memory)
+    } else {
+        None
+    }
 }
 
 fn failure(text: &str, is_denied: bool) -> Outcome {
@@ -278,65 +346,18 @@ fn feedback(text: &str) -> Option<&str> {
     .then_some(typed)
 }
 
-fn background_task(text: &str) -> Option<&str> {
-    let (_, rest) = text::head(text, 200).strip_prefix("Command ")?.split_once(" ID: ")?;
-    rest.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_')).next()
-}
-
-fn task_outcome(text: &str) -> Outcome {
-    // What the task itself printed comes after these fields.
-    let text = text::head(text, 2000);
-    let summary = inner(text, "summary").unwrap_or_default();
-    let code = number_after(text, "<exit_code>").or_else(|| number_after(summary, "exit code "));
-    match inner(text, "status") {
-        Some("completed") => Outcome::of_exit_code(code.unwrap_or(0)),
-        Some("failed") => Outcome::Failed(code),
-        Some("killed" | "stopped") => Outcome::Interrupted,
-        _ => Outcome::Running,
-    }
-}
-
-fn questions(input: &Fields<'_>) -> String {
-    let with_options = |question: &Fields<'_>| {
-        let options: Vec<Fields<'_>> = question.get("options").unwrap_or_default();
-        let labels = options.iter().map(|option| format!("\n- {}", option.content("label")));
-        (question.content("question").into_owned() + &labels.collect::<String>()).into()
-    };
-    json::join(
-        input.get::<Vec<Fields<'_>>>("questions").unwrap_or_default().iter().map(with_options),
-    )
-    .into_owned()
-}
-
 /// Emits the options that the user picked, and the words that they typed in place of one or beside it.
 fn answers(details: &Fields<'_>, out: &mut Output<'_>) {
-    let questions: Vec<Fields<'_>> = details.get("questions").unwrap_or_default();
-    let options = questions
-        .iter()
-        .flat_map(|question| question.get::<Vec<Fields<'_>>>("options").unwrap_or_default());
-    let labels: Vec<Text<'_>> = options.filter_map(|option| option.text("label")).collect();
-    // Several picks are joined by commas, which a label may hold too.
-    let is_pick = |answer: &str| {
-        let is_piece =
-            |piece: &str| labels.iter().any(|label| label.split(", ").any(|own| own == piece));
-        answer.split(", ").all(is_piece)
-    };
-    let (mut picked, mut typed) = (Vec::new(), Vec::new());
-    for (question, answer) in details.get::<Fields<'_>>("answers").unwrap_or_default().0 {
-        match json::parse::<Text<'_>>(answer) {
-            Some(answer) if is_pick(&answer) => {
-                picked.push(format!("{}\n{}", &*question, &*answer));
-            }
-            Some(answer) if !answer.starts_with('(') => typed.push(answer.0),
-            _ => {}
+    let questions = Questions::of(details);
+    for (question, answer) in details.object("answers").0 {
+        // Claude Code puts a remark in brackets where the user left only a note.
+        if let Some(answer) =
+            json::parse::<Text<'_>>(answer).filter(|answer| !answer.starts_with('('))
+        {
+            questions.answer(&question, &answer, out);
         }
     }
-    let annotations = details.get::<Fields<'_>>("annotations").unwrap_or_default().0;
-    typed.extend(
-        annotations.iter().filter_map(|(_, note)| Some(Fields::parse(note.get()).text("notes")?.0)),
-    );
-    for choice in picked {
-        out.notice(Notice::Choice, choice);
+    for (_, annotation) in details.object("annotations").0 {
+        out.human(Kind::MID_TURN, &Fields::parse(annotation.get()).string("notes"));
     }
-    out.human(Kind::MID_TURN, &json::join(typed));
 }

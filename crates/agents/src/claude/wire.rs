@@ -37,6 +37,9 @@ pub(super) struct Record<'a> {
     pub(super) tool_denial_kind: Option<Text<'a>>,
     pub(super) custom_title: Option<Text<'a>>,
     pub(super) ai_title: Option<Text<'a>>,
+    pub(super) plan_content: Option<Text<'a>>,
+    pub(super) relocated_cwd: Option<Text<'a>>,
+    pub(super) worktree_session: Option<Fields<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -108,7 +111,7 @@ impl<'a> Message<'a> {
 }
 
 /// Types that carry nothing that segue uses. Any other that it does not read is reported as unfamiliar.
-pub(super) const BOOKKEEPING: [&str; 20] = [
+pub(super) const BOOKKEEPING: [&str; 26] = [
     "progress",
     "summary",
     "file-history-snapshot",
@@ -129,4 +132,10 @@ pub(super) const BOOKKEEPING: [&str; 20] = [
     "pr-link",
     "tag",
     "agent-color",
+    "agent-setting",
+    "bridge-session",
+    "content-replacement",
+    "derived-from",
+    "ended-by-model",
+    "session-owner",
 ];

@@ -1,10 +1,15 @@
 //! Codex. `docs/formats.md` describes its rollouts.
 
+mod cells;
+mod items;
+mod messages;
 mod outcome;
 mod patch;
+mod processes;
 pub(crate) mod prompts;
 mod reader;
 mod script;
+mod subagents;
 mod thread;
 mod tools;
 mod wire;
@@ -87,6 +92,10 @@ fn recognises(record: &Fields<'_>) -> bool {
             record.has("payload")
         }
         // The oldest rollouts have no envelope.
+        // Other programs store such items too, each with its session or its time.
+        Some(_) if ["sessionId", "session_id", "timestamp"].iter().any(|name| record.has(name)) => {
+            false
+        }
         Some("message") => record.has("role") && record.get::<Vec<Fields<'_>>>("content").is_some(),
         Some("function_call" | "function_call_output") => record.has("call_id"),
         _ => record.has("record_type"),

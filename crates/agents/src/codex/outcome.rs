@@ -13,8 +13,18 @@ pub(super) struct Report<'a> {
     pub(super) outcome: Option<Outcome>,
     /// For a command that is still running, the number by which later calls poll it.
     pub(super) process: Option<i32>,
+    /// For a script that is still running, the number by which later calls wait for it.
+    pub(super) cell: Option<i32>,
+    /// The call had to wait, so what it waited for ended only as it returned.
+    pub(super) took_time: bool,
     /// The output without Codex's own preamble.
     pub(super) text: Cow<'a, str>,
+}
+
+impl<'a> Report<'a> {
+    fn new(outcome: Option<Outcome>, text: impl Into<Cow<'a, str>>) -> Self {
+        Self { outcome, process: None, cell: None, took_time: false, text: text.into() }
+    }
 }
 
 /// How the output of a call that never ran begins.
@@ -32,7 +42,8 @@ const REFUSALS: [&str; 10] = [
 ];
 
 /// How a preamble begins. It ends at the line `Output:`.
-const PREAMBLES: [&str; 5] = ["Chunk ID: ", "Exit code: ", "Wall time", "Script ", "Command: "];
+const PREAMBLES: [&str; 6] =
+    ["Process ", "Chunk ID: ", "Exit code: ", "Wall time", "Script ", "Command: "];
 
 /// Whether the opening of an output is a whole preamble that reports success.
 pub(super) fn is_success(opening: &str) -> bool {
@@ -54,11 +65,7 @@ pub(super) fn read(output: &str) -> Report<'_> {
     if output.starts_with("{\"")
         && let Ok(Wrapped { output, metadata }) = serde_json::from_str(output)
     {
-        return Report {
-            outcome: Some(Outcome::of_exit_code(metadata.exit_code)),
-            process: None,
-            text: output.0,
-        };
+        return Report::new(Some(Outcome::of_exit_code(metadata.exit_code)), output.0);
     }
     if PREAMBLES.iter().any(|start| output.starts_with(start))
         && let Some(end) = memchr::memmem::find(output.as_bytes(), b"\nOutput:")
@@ -73,12 +80,17 @@ pub(super) fn read(output: &str) -> Report<'_> {
             let code = number("Process exited with code ").or(number("Exit code: "));
             outcome = outcome.or(code.map(of_exit_code)).or(match line {
                 "Script completed" => Some(Outcome::Succeeded),
+                "Script terminated" => Some(Outcome::Interrupted),
                 "Script failed" => Some(Outcome::Failed(None)),
                 _ => (process.is_some() || line.starts_with("Script running"))
                     .then_some(Outcome::Running),
             });
         }
-        return Report { outcome, process, text: text.strip_prefix('\n').unwrap_or(text).into() };
+        let cell =
+            preamble.strip_prefix("Script running").and_then(|rest| number_after(rest, "cell ID "));
+        let took_time = !preamble.contains("Wall time 0.0 ");
+        let text = text.strip_prefix('\n').unwrap_or(text).into();
+        return Report { outcome, process, cell, took_time, text };
     }
     let opening = text::head(output, 200);
     if opening.starts_with("failed in sandbox") {
@@ -87,11 +99,7 @@ pub(super) fn read(output: &str) -> Report<'_> {
             "\n",
             1,
         );
-        return Report {
-            outcome: Some(Outcome::Failed(number_after(opening, "exit code: "))),
-            process: None,
-            text: text.into(),
-        };
+        return Report::new(Some(Outcome::Failed(number_after(opening, "exit code: "))), text);
     }
     let outcome = if opening.starts_with("aborted") || opening.contains("\naborted by user") {
         Some(Outcome::Interrupted)
@@ -100,7 +108,19 @@ pub(super) fn read(output: &str) -> Report<'_> {
     } else {
         REFUSALS.iter().any(|refusal| opening.starts_with(refusal)).then_some(Outcome::Refused)
     };
-    Report { outcome, process: None, text: output.into() }
+    Report::new(outcome, output)
+}
+
+/// Whether the error that stopped a script says that its command was not allowed to start.
+pub(super) fn is_refused_command(error: &str) -> bool {
+    !error.starts_with("apply_patch")
+        && !error.starts_with("patch")
+        && read(error).outcome == Some(Outcome::Refused)
+}
+
+/// Whether a poll's output says that its process is no more.
+pub(super) fn is_process_gone(output: &str) -> bool {
+    text::head(output, 200).contains("Unknown process id")
 }
 
 /// Codex gives -1 for a process that it killed.

@@ -8,45 +8,48 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use segue_session::{Action, CallId, Kind, Notice, Outcome, paths};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::{outcome, patch, script};
+use super::cells::Cells;
+use super::processes::{Poll, Processes};
+use super::subagents::{self, Subagents};
+use super::{outcome, patch};
 use crate::json::{self, Content, Fields, Text};
 use crate::output::{Output, step};
-
-/// How many commands from scripts may wait for their end.
-const MAX_SCRIPTED: usize = 64;
+use crate::questions::Questions;
+use crate::services;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
-    open: HashMap<CallId, Open>,
-    /// Commands that are still running, by the number that polls them.
-    processes: HashMap<i32, CallId>,
-    /// Commands seen in scripts whose item has not come yet.
-    scripted: Vec<Scripted>,
+    pub(super) open: HashMap<CallId, Open>,
+    pub(super) processes: Processes,
+    pub(super) cells: Cells,
+    pub(super) subagents: Subagents,
     /// Patches that share a shell line with other commands, by that line's call.
     inner_patches: HashMap<CallId, CallId>,
+    /// Those of the last call that asked any.
+    pub(super) questions: Questions,
 }
 
+/// What a call that has no output yet is.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-enum Open {
+pub(super) enum Open {
     Command,
+    /// A shell command that an MCP server runs.
+    ServiceCommand,
     Patch,
     Script,
-    Poll(i32),
+    /// A wait for the script of this call.
+    Wait(CallId),
+    Poll(Poll),
     Question,
     Spawn,
+    /// A further task for a subagent.
+    FollowUp,
+    ListSubagents,
+    StopSubagent(u64),
     Other,
     /// An item has told how it ended, and its output will repeat that.
     Told,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Scripted {
-    script: CallId,
-    id: CallId,
-    /// Hashed.
-    command: u64,
 }
 
 impl Tools {
@@ -63,8 +66,11 @@ impl Tools {
             _ if namespace.starts_with("mcp__") || tool.starts_with("mcp__") => {
                 let name =
                     if namespace.is_empty() { tool.into() } else { format!("{namespace}__{tool}") };
-                out.call(id, &name, Action::Service, arguments.to_text());
-                Open::Other
+                if services::call(id, &name, &arguments, out) {
+                    Open::ServiceCommand
+                } else {
+                    Open::Other
+                }
             }
             "shell" | "shell_command" | "exec_command" | "container.exec" => {
                 self.shell(id, tool, &arguments, out)
@@ -74,44 +80,53 @@ impl Tools {
                 out.call(id, tool, Action::Edit(patch::files(&text, None)), text);
                 Open::Patch
             }
-            "exec" => self.script(id, input, out),
-            "request_user_input" => {
-                let questions: Vec<Fields<'_>> = arguments.get("questions").unwrap_or_default();
-                let text = json::join(
-                    questions.iter().filter_map(|question| Some(question.text("question")?.0)),
-                );
-                out.call(id, tool, Action::Question, text);
+            "exec" => {
+                self.cells.start(id, input, out);
+                Open::Script
+            }
+            "request_user_input" | "request_user_input_async" => {
+                self.questions = Questions::of(&arguments);
+                out.call(id, tool, Action::Question, self.questions.to_text());
                 Open::Question
             }
+            "spawn_agent" | "followup_task" | "send_input" => {
+                self.subagents.delegate(id, tool, &arguments, out);
+                if tool == "spawn_agent" { Open::Spawn } else { Open::FollowUp }
+            }
             _ => {
-                let action = if tool == "spawn_agent" { Action::Delegate } else { Action::Other };
-                out.call(
-                    id,
-                    tool,
-                    action,
-                    if input.is_empty() { arguments.to_text() } else { input.into() },
-                );
-                if let ("update_plan", Some(steps)) =
-                    (tool, arguments.get::<Vec<Fields<'_>>>("plan"))
-                {
-                    let field = |fields: &Fields<'_>, name| {
-                        fields.text(name).unwrap_or_default().into_string()
-                    };
-                    out.plan(
-                        steps
-                            .iter()
-                            .map(|s| step(&field(s, "step"), &field(s, "status")))
-                            .collect(),
-                    );
-                }
-                match tool {
-                    "write_stdin" => arguments.get("session_id").map_or(Open::Other, Open::Poll),
-                    "spawn_agent" => Open::Spawn,
-                    _ => Open::Other,
-                }
+                let text = if input.is_empty() { arguments.to_text() } else { input.into() };
+                out.call(id, tool, Action::Other, text);
+                self.other(tool, &arguments, out)
             }
         };
         self.open.insert(id, open);
+    }
+
+    /// Says what the output of a call that does no work of its own will be about.
+    fn other(&mut self, tool: &str, arguments: &Fields<'_>, out: &mut Output<'_>) -> Open {
+        let number = |name| arguments.embedded(name).parse().ok();
+        match tool {
+            "write_stdin" => number("session_id").map_or(Open::Other, |process| {
+                Open::Poll(Poll::new(
+                    process,
+                    &arguments.string("chars"),
+                    arguments.get("yield_time_ms"),
+                ))
+            }),
+            "wait" if arguments.has("cell_id") => number("cell_id")
+                .and_then(|cell| self.cells.waited_for(cell))
+                .map_or(Open::Other, Open::Wait),
+            "wait" | "wait_agent" | "list_agents" => Open::ListSubagents,
+            "close_agent" | "interrupt_agent" => Open::StopSubagent(subagents::key(
+                &arguments.first(&["target", "id"]).unwrap_or_default(),
+            )),
+            "update_plan" if arguments.has("plan") => {
+                let read = |item: &Fields<'_>| step(&item.string("step"), &item.string("status"));
+                out.plan(arguments.list("plan").iter().map(read).collect());
+                Open::Other
+            }
+            _ => Open::Other,
+        }
     }
 
     /// Emits a shell call, which may be a patch in disguise.
@@ -148,12 +163,12 @@ impl Tools {
             self.inner_patches.insert(id, patch);
             out.call(patch, "apply_patch", edit, "");
         }
-        out.call(id, tool, Action::Command { folder }, line);
+        out.command(id, tool, folder, line);
         Open::Command
     }
 
     /// A patch that shares its line with a command has applied if the line's output says so.
-    fn inner_patch_ended<'a>(
+    pub(super) fn inner_patch_ended<'a>(
         &mut self,
         line: CallId,
         output: impl FnOnce() -> Cow<'a, str>,
@@ -165,171 +180,96 @@ impl Tools {
         }
     }
 
-    fn script(&mut self, id: CallId, text: &str, out: &mut Output<'_>) -> Open {
-        out.call(id, "exec", Action::Other, text);
-        if let Some(steps) = script::plan(text) {
-            out.plan(steps);
+    pub(super) fn output(&mut self, payload: Fields<'_>, out: &mut Output<'_>) {
+        // Codex puts some context of its own in this form.
+        if !payload.has("call_id") && payload.has("name") {
+            return out.notice(Notice::Context, payload.content("output"));
         }
-        for (nth, command) in (0..).zip(script::commands(text)) {
-            let command_id = CallId::at(out.line(), nth);
-            out.call(command_id, "exec_command", Action::Command { folder: None }, &*command);
-            let command = xxh3_64(command.as_bytes());
-            self.scripted.push(Scripted { script: id, id: command_id, command });
+        let id = item_id(&payload);
+        match self.open.remove(&id).unwrap_or(Open::Other) {
+            Open::Told => {}
+            Open::Script => self.cells.output(id, payload.raw("output"), &mut self.processes, out),
+            Open::Wait(script) => {
+                out.result(id, Outcome::Succeeded, "");
+                self.cells.output(script, payload.raw("output"), &mut self.processes, out);
+            }
+            Open::Spawn => self.subagents.spawned(id, &payload.content("output"), out),
+            Open::Command => self.command_output(id, &payload, out),
+            open => self.other_output(id, open, &payload.content("output"), out),
         }
-        self.scripted.drain(..self.scripted.len().saturating_sub(MAX_SCRIPTED));
-        Open::Script
     }
 
-    pub(super) fn output(&mut self, payload: Fields<'_>, out: &mut Output<'_>) {
-        let id = item_id(&payload);
-        let open = self.open.remove(&id).unwrap_or(Open::Other);
-        if open == Open::Told {
-            return;
-        }
+    fn command_output(&mut self, id: CallId, payload: &Fields<'_>, out: &mut Output<'_>) {
         self.inner_patch_ended(id, || payload.content("output"), out);
         // The preamble of a command's output tells how it ended, and mostly that is all that is wanted.
-        if open == Open::Command && outcome::is_success(&json::opening(payload.raw("output"), 300))
-        {
+        if outcome::is_success(&json::opening(payload.raw("output"), 300)) {
             let text = || outcome::read(&payload.content("output")).text.into_owned();
             return out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, text);
         }
         let output = payload.content("output");
         let report = outcome::read(&output);
+        out.result(id, report.outcome.unwrap_or(Outcome::Unknown), report.text);
+        if let Some(process) = report.process {
+            self.processes.started(process, id);
+        }
+    }
+
+    fn other_output(&mut self, id: CallId, open: Open, output: &str, out: &mut Output<'_>) {
+        let report = outcome::read(output);
+        if let Open::Poll(poll) = open {
+            // A poll does no work of its own, and what it returns is its command's.
+            let is_passed_on = match report.outcome {
+                None if outcome::is_process_gone(output) => {
+                    self.processes.polled(poll, Outcome::Unknown, "", out)
+                }
+                None | Some(Outcome::Refused) => false,
+                // That stopped the wait, and not the command.
+                Some(Outcome::Interrupted) if report.text == output => false,
+                Some(outcome) => self.processes.polled(poll, outcome, &report.text, out),
+            };
+            return out.result(
+                id,
+                Outcome::Succeeded,
+                if is_passed_on { "" } else { &report.text },
+            );
+        }
         let outcome = report.outcome.unwrap_or(match open {
             Open::Patch if output.starts_with("Success") => Outcome::Succeeded,
             Open::Patch if output.starts_with("error") => Outcome::Refused,
-            Open::Command | Open::Patch => Outcome::Unknown,
+            Open::Patch => Outcome::Unknown,
+            Open::ServiceCommand => services::command_outcome(Outcome::Succeeded, &report.text),
+            Open::FollowUp if output.is_empty() || output.starts_with('{') => Outcome::Running,
+            Open::FollowUp => Outcome::Refused,
             _ => Outcome::Succeeded,
         });
-        if let Open::Poll(process) = open
-            && let Some(&command) = self.processes.get(&process)
-            && report.outcome.is_some_and(|outcome| outcome != Outcome::Refused)
-        {
-            out.result(id, Outcome::Succeeded, "");
-            if outcome != Outcome::Running {
-                self.processes.remove(&process);
-            }
-            return out.result(command, outcome, report.text);
-        }
-        // A poll of a command whose end is already told did no work of its own.
-        let own_outcome = if matches!(open, Open::Poll(_)) { Outcome::Succeeded } else { outcome };
-        out.result(id, own_outcome, &*report.text);
+        out.result(id, outcome, if outcome == Outcome::Running { "" } else { &report.text });
         match open {
-            Open::Command => self.processes.extend(report.process.map(|process| (process, id))),
-            Open::Script => self.script_ended(id, outcome, &report.text, out),
-            Open::Question => answers(&output, out),
-            Open::Spawn => {
-                if let Some(thread) = Fields::parse(&output).text("agent_id") {
-                    out.notice(Notice::Subagent(thread.into_string()), "");
-                }
-            }
+            Open::Question => self.answers(output, out),
+            Open::ListSubagents => self.subagents.listed(output, out),
+            Open::StopSubagent(subagent) => self.subagents.stopped(subagent, output, out),
             _ => {}
         }
     }
 
-    /// Says what is known of the script's commands that have not ended.
-    fn script_ended(
-        &mut self,
-        script: CallId,
-        outcome: Outcome,
-        output: &str,
-        out: &mut Output<'_>,
-    ) {
-        let outcome = match outcome {
-            Outcome::Failed(_) => Outcome::Refused,
-            Outcome::Succeeded if output.contains("session_id") => Outcome::Running,
-            Outcome::Succeeded => Outcome::Unknown,
-            other => other,
-        };
-        for command in self.scripted.iter().filter(|command| command.script == script) {
-            out.result(command.id, outcome, "");
-        }
-        if outcome == Outcome::Refused {
-            self.scripted.retain(|command| command.script != script);
-        }
-    }
-
-    /// Reads a `CommandExecution` item or an `exec_command_end` event.
-    pub(super) fn command_ended(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
-        let command = shell_line(&item.get::<Vec<Text<'_>>>("command").unwrap_or_default());
-        let text = || item.content("aggregated_output");
-        let outcome = match item.get("exit_code") {
-            _ if item.content("status") == "declined" => Outcome::Refused,
-            Some(code) => outcome::of_exit_code(code),
-            None => Outcome::Unknown,
-        };
-        if item.content("source") == "user_shell" {
-            return out.user_command(&command, outcome, &text());
-        }
-        let mut id = item_id(item);
-        self.inner_patch_ended(id, text, out);
-        let running = self.processes.len();
-        self.processes.retain(|_, call| *call != id);
-        if !self.tell(id) && running == self.processes.len() {
-            if let Some(index) = self
-                .scripted
-                .iter()
-                .rposition(|scripted| scripted.command == xxh3_64(command.as_bytes()))
-            {
-                id = self.scripted.remove(index).id;
-            } else if item.text("call_id").is_some()
-                || !item.text("id").as_deref().is_some_and(|id| id.starts_with("exec-"))
-            {
-                // The call's own output has told it already.
-                return;
-            } else {
-                out.call(
-                    id,
-                    "exec_command",
-                    Action::Command { folder: item.text("cwd").as_deref().map(folder) },
-                    command,
-                );
+    /// Emits the options that the user picked, and any note that they typed beside one.
+    fn answers(&self, output: &str, out: &mut Output<'_>) {
+        for (question, answer) in Fields::parse(output).object("answers").0 {
+            let texts: Vec<Text<'_>> =
+                Fields::parse(answer.get()).get("answers").unwrap_or_default();
+            for text in texts {
+                match text.strip_prefix("user_note: ") {
+                    Some(note) => out.human(Kind::MID_TURN, note),
+                    // Codex adds this option itself, to go with a note.
+                    None if &*text == "None of the above" => {}
+                    None => self.questions.answer(&question, &text, out),
+                }
             }
         }
-        out.emit_lazily(Kind::Result { id, outcome }, text);
-    }
-
-    /// Reads a `FileChange` item or a `patch_apply_end` event.
-    pub(super) fn patch_ended(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
-        let id = item_id(item);
-        if !self.tell(id) {
-            let changes = item.object("changes");
-            let call = Kind::Call {
-                id,
-                tool: "apply_patch".into(),
-                action: Action::Edit(patch::reported(&changes)),
-            };
-            out.emit_lazily(call, || changes.to_text());
-        }
-        let applied = item
-            .get("success")
-            .unwrap_or_else(|| !matches!(&*item.content("status"), "failed" | "declined"));
-        let text = item.text("stdout").unwrap_or_default();
-        out.result(id, if applied { Outcome::Succeeded } else { Outcome::Refused }, text.0);
-    }
-
-    /// Reads an `McpToolCall` item.
-    pub(super) fn service_ended(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
-        let id = item_id(item);
-        if !self.tell(id) {
-            let [server, tool] = ["server", "tool"].map(|name| item.content(name));
-            let arguments = item.object("arguments");
-            out.call(id, &format!("mcp__{server}__{tool}"), Action::Service, arguments.to_text());
-        }
-        let result = item.object("result");
-        let failed = item.content("status") == "failed" || result.get("isError") == Some(true);
-        let text = result.content("content");
-        out.result(id, if failed { Outcome::Failed(None) } else { Outcome::Succeeded }, text);
-    }
-
-    /// Notes that an item tells this call's end. Returns false if no such call is waiting.
-    fn tell(&mut self, id: CallId) -> bool {
-        self.open.get_mut(&id).map(|open| *open = Open::Told).is_some()
     }
 }
 
 /// The line in `["bash", "-lc", line]`, or else the words as one line.
-fn shell_line(words: &[Text<'_>]) -> String {
+pub(super) fn shell_line(words: &[Text<'_>]) -> String {
     match words {
         [.., flag, line]
             if ["-lc", "-c", "-Command", "/c"].contains(&&**flag) && is_shell(&words[0]) =>
@@ -351,28 +291,6 @@ fn is_shell(program: &str) -> bool {
     name.ends_with("sh") || name == "powershell" || name == "cmd"
 }
 
-/// The path in a `file://` URL.
-fn folder(url: &str) -> String {
-    let Some(path) = url.strip_prefix("file://") else { return url.to_owned() };
-    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
-    // A Windows path is written `file:///C:/…`.
-    path.get(1..).filter(|rest| rest.get(1..2) == Some(":")).unwrap_or(&path).to_owned()
-}
-
-fn item_id(item: &Fields<'_>) -> CallId {
+pub(super) fn item_id(item: &Fields<'_>) -> CallId {
     CallId::of(&item.text("call_id").or_else(|| item.text("id")).unwrap_or_default())
-}
-
-/// Emits the options that the user picked, and any note that they typed beside one.
-fn answers(output: &str, out: &mut Output<'_>) {
-    for (topic, answer) in Fields::parse(output).get::<Fields<'_>>("answers").unwrap_or_default().0
-    {
-        for text in Fields::parse(answer.get()).get::<Vec<Text<'_>>>("answers").unwrap_or_default()
-        {
-            match text.strip_prefix("user_note: ") {
-                Some(note) => out.human(Kind::MID_TURN, note),
-                None => out.notice(Notice::Choice, format!("{}\n{}", &*topic, &*text)),
-            }
-        }
-    }
 }

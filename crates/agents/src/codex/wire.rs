@@ -74,7 +74,7 @@ pub(super) fn parent(header: &Fields<'_>) -> Option<String> {
 
 /// Types that carry nothing that segue uses, or repeat what another record says.
 /// Any other that it does not read is reported as unfamiliar.
-pub(super) const BOOKKEEPING: [&str; 28] = [
+pub(super) const BOOKKEEPING: [&str; 35] = [
     "reasoning",
     "token_count",
     "token_usage_record",
@@ -88,7 +88,10 @@ pub(super) const BOOKKEEPING: [&str; 28] = [
     "context_compacted",
     "compaction",
     "web_search_end",
-    "mcp_tool_call_end",
+    "dynamic_tools_updated",
+    "retained_context",
+    "configuration_update",
+    "context_compaction",
     "view_image_tool_call",
     "entered_review_mode",
     "exited_review_mode",
@@ -103,4 +106,8 @@ pub(super) const BOOKKEEPING: [&str; 28] = [
     "ContextCompaction",
     "HookPrompt",
     "WebSearch",
+    "Plan",
+    "DynamicToolCall",
+    "Extension",
+    "FunctionCallOutput",
 ];

@@ -1,20 +1,15 @@
 //! Turns the lines of a Copilot event log into events.
 
-use std::cell::OnceCell;
-
 use segue_session::{Actor, CallId, Kind, Notice, Outcome, Phase};
 use serde::{Deserialize, Serialize};
 
-use super::plan;
+use super::calls::Calls;
 use crate::json::Fields;
 use crate::output::{Output, fill, update};
-use crate::tools::{Tools, exit_at_end};
-
-/// How many calls that matter to their results are remembered.
-const MAX_WAITING: usize = 64;
+use crate::tools::Tools;
 
 /// How the types begin that carry nothing that segue uses.
-const BOOKKEEPING: [&str; 15] = [
+const BOOKKEEPING: [&str; 20] = [
     "session.",
     "model.",
     "hook.",
@@ -30,21 +25,16 @@ const BOOKKEEPING: [&str; 15] = [
     "assistant.intent",
     "tool.execution_p",
     "user_input.",
+    "human_response.",
+    "instruction.",
+    "tool_search.",
+    "mcp.",
+    "assistant.fusion_",
 ];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Events {
-    waiting: Vec<(CallId, Waiting)>,
-    #[serde(skip)]
-    last_change_of_plan: OnceCell<Option<CallId>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-enum Waiting {
-    Command,
-    UsersCommand,
-    Question,
-    Plan,
+    calls: Calls,
 }
 
 impl Events {
@@ -62,7 +52,8 @@ impl Events {
         let (kind, data, time) =
             (record.string("type"), record.object("data"), record.time("timestamp"));
         out.set_time(time);
-        if record.first(&["agentId"]).or_else(|| data.first(&["parentToolCallId"])).is_some() {
+        let subagent = record.first(&["agentId"]).or_else(|| data.first(&["parentToolCallId"]));
+        if subagent.is_some() {
             out.actor = Actor::Subagent;
         }
         match &*kind {
@@ -73,9 +64,12 @@ impl Events {
                     record.object("data")
                 };
                 fill(&mut out.header().id, data.text("sessionId").as_deref());
-                // The file beside it names the folder that it was last resumed in.
-                let set = if kind == "session.start" { update } else { fill };
-                set(&mut out.header().cwd, context.text("cwd").as_deref());
+                if kind == "session.start" {
+                    // The file beside it names the folder that it was last resumed in.
+                    update(&mut out.header().cwd, context.text("cwd").as_deref());
+                } else {
+                    out.move_to(context.text("cwd").as_deref());
+                }
                 out.set_git_branch(context.text("branch").as_deref());
             }
             "user.message" => {
@@ -92,11 +86,27 @@ impl Events {
                 update(&mut out.header().model, data.text("model").as_deref().filter(|_| is_main));
                 let is_final = data.items("toolRequests").is_empty() && !text.trim().is_empty();
                 out.reply(if is_final { Phase::Final } else { Phase::Commentary }, &text);
+                if let Some(subagent) = subagent.filter(|_| is_final) {
+                    self.calls.subagent_replied(&subagent, &text, out);
+                }
             }
-            "tool.execution_start" | "tool.user_requested" => {
-                self.call(tools, &data, kind == "tool.user_requested", out)
+            "tool.execution_start" => self.calls.call(tools, &data, out),
+            "tool.user_requested" => {
+                out.actor = Actor::UserShell;
+                self.calls.call(tools, &data, out);
             }
-            "tool.execution_complete" => self.result(&data, out),
+            "tool.execution_complete" => self.calls.result(&data, out),
+            "system.notification" => self.calls.notified(&data.object("kind"), out),
+            "subagent.started" => self.calls.subagent_started(&subagent.unwrap_or_default(), &data),
+            "subagent.completed" | "subagent.failed" => {
+                let outcome = match &*kind {
+                    "subagent.failed" => Outcome::Failed(None),
+                    _ if data.is("cancelled") => Outcome::Interrupted,
+                    _ => Outcome::Succeeded,
+                };
+                let call = CallId::of(&data.string("toolCallId"));
+                self.calls.subagent_ended(call, outcome, &data.string("error"), out);
+            }
             "hook.end" => data
                 .object("output")
                 .first(&["additionalContext"])
@@ -124,70 +134,6 @@ impl Events {
         }
         Ok(())
     }
-
-    fn call(&mut self, tools: &Tools, data: &Fields<'_>, is_users: bool, out: &mut Output<'_>) {
-        let (id, tool) = (
-            CallId::of(&out.needed(data, "toolCallId", "tool call")),
-            out.needed(data, "toolName", "tool call"),
-        );
-        let arguments = data.embedded("arguments");
-        if self.waiting.contains(&(id, Waiting::UsersCommand)) {
-            return;
-        }
-        if is_users {
-            out.actor = Actor::UserShell;
-        }
-        tools.call(id, &tool, &arguments, out);
-        let waiting = match &*tool {
-            _ if is_users => Some(Waiting::UsersCommand),
-            name if tools.shells.contains(&name) => Some(Waiting::Command),
-            name if tools.questions.contains(&name) => Some(Waiting::Question),
-            "sql" if plan::is_changed_by(&arguments) => Some(Waiting::Plan),
-            _ => None,
-        };
-        self.waiting.drain(..self.waiting.len().saturating_sub(MAX_WAITING));
-        self.waiting.extend(waiting.map(|waiting| (id, waiting)));
-        plan::in_arguments(&tool, &arguments, out);
-    }
-
-    fn result(&mut self, data: &Fields<'_>, out: &mut Output<'_>) {
-        let (id, error) = (CallId::of(&data.string("toolCallId")), data.object("error"));
-        let waiting = self
-            .waiting
-            .iter()
-            .position(|(known, _)| *known == id)
-            .map(|index| self.waiting.remove(index).1);
-        if waiting == Some(Waiting::UsersCommand) {
-            out.actor = Actor::UserShell;
-        }
-        out.needed(data, "success", "tool result");
-        let output =
-            data.object("result").first(&["content"]).unwrap_or_else(|| error.string("message"));
-        let exit = data.object("shellExecution").get("exitCode").map(Outcome::of_exit_code);
-        let outcome = match (data.get("success"), &*error.string("code"), waiting) {
-            (Some(false), "rejected" | "denied", _) => Outcome::Refused,
-            (Some(false), ..) => exit.unwrap_or(Outcome::Failed(None)),
-            (_, _, Some(Waiting::Command | Waiting::UsersCommand)) => {
-                let is_running = output.contains("still running") || output.contains("started in");
-                let told = exit.or_else(|| exit_at_end(&output, &["with exit code "]));
-                told.unwrap_or(if is_running { Outcome::Running } else { Outcome::Unknown })
-            }
-            (Some(true), ..) if data.has("toolCallId") => Outcome::Succeeded,
-            _ => Outcome::Unknown,
-        };
-        out.result(id, outcome, without_trailer(&output));
-        match (waiting, output.strip_prefix("User responded: ")) {
-            (Some(Waiting::Question), Some(words)) => out.human(Kind::MID_TURN, words),
-            (Some(Waiting::Question), None) => out.notice(Notice::Choice, output),
-            (Some(Waiting::Plan), _)
-                if *self.last_change_of_plan.get_or_init(|| plan::last_change(&out.part.path))
-                    == Some(id) =>
-            {
-                plan::in_table(out);
-            }
-            _ => {}
-        }
-    }
 }
 
 fn user(data: &Fields<'_>, out: &mut Output<'_>) {
@@ -200,15 +146,10 @@ fn user(data: &Fields<'_>, out: &mut Output<'_>) {
             out.human(Kind::MID_TURN, &text)
         }
         None | Some("user") => out.human(Kind::PROMPT, &text),
-        Some(_) => out.notice(Notice::Context, text),
+        Some(_) => return out.notice(Notice::Context, text),
     }
-}
-
-/// A command's output without the last line, on which Copilot says how it ended.
-pub(super) fn without_trailer(output: &str) -> &str {
-    let parts = output
-        .trim_end()
-        .rsplit_once('<')
-        .filter(|(_, last)| last.ends_with('>') && last.contains("with exit code "));
-    parts.map_or(output, |(printed, _)| printed.trim_end())
+    // The log names an attached file, and does not hold it.
+    for file in data.list("attachments").iter().filter(|file| file.string("type") == "file") {
+        out.notice(Notice::Attachment(file.string("path").into_owned()), "");
+    }
 }

@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI. `docs/formats.md` describes its transcripts.
 
+mod calls;
 mod events;
 mod plan;
 mod wiring;
@@ -44,7 +45,7 @@ const TOOLS: Tools = Tools {
     shells: &["bash", "powershell", "local_shell"],
     writes: &["edit", "create"],
     patches: &["apply_patch"],
-    questions: &["ask_user"],
+    questions: &["ask_user", "exit_plan_mode"],
     delegates: &["task"],
     // Either name may have hyphens. A tool's has them only if it has no underscores.
     service: |name| match name.rsplit_once('-') {

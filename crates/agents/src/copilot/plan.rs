@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use segue_session::{CallId, Kind};
+use segue_session::CallId;
 
 use crate::database::{Database, text};
 use crate::json::Fields;
@@ -54,7 +54,6 @@ pub(super) fn in_table(out: &mut Output<'_>) {
 pub(super) fn in_arguments(tool: &str, arguments: &str, out: &mut Output<'_>) {
     let arguments = || Fields::parse(arguments);
     match tool {
-        "exit_plan_mode" => out.emit(Kind::Plan(Vec::new()), arguments().string("summary")),
         "manage_todo_list" if arguments().has("todoList") => {
             Todos::of(&arguments().list("todoList")).emit(out)
         }

@@ -117,5 +117,5 @@ fn ended(input: &Fields<'_>) -> Option<Moment> {
     let output = output.or_else(|| input.object("toolResult").first(&["textResultForLlm"]))?;
     let has_failed = exit_at_end(&output, &["with exit code "])
         .is_some_and(|outcome| outcome != segue_session::Outcome::Succeeded);
-    command(input, super::events::without_trailer(&output).into(), has_failed)
+    command(input, super::calls::split_trailer(&output).0.into(), has_failed)
 }

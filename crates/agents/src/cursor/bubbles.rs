@@ -5,7 +5,7 @@ use std::io;
 use segue_session::{CallId, Kind, Notice, Outcome, Phase};
 
 use super::TOOLS;
-use super::messages::{plan, query};
+use super::messages::Messages;
 use crate::editor::path_in;
 use crate::json::{self, Fields};
 use crate::listing::Held;
@@ -59,7 +59,7 @@ pub(super) fn read(
     let latest = chat.object("latestConversationSummary");
     let (place, mut summary) = (latest.object("summary"), latest.first(&["summary"]));
     summary = summary.or_else(|| place.first(&["summary"]));
-    let (mut todos, mut has_answered) = (Todos::default(), false);
+    let (mut messages, mut has_answered) = (Messages::default(), false);
     for json in bubbles {
         let json = json?.unwrap_or_else(|| "{}".into());
         let Some(bubble) = out.record(&json) else {
@@ -87,10 +87,9 @@ pub(super) fn read(
         }
         match &*bubble.embedded("type") {
             "1" | "user" if text.is_empty() => {}
-            "1" | "user" if bubble.is("isSimulatedMsg") || bubble.is("isPlanExecution") => {
-                out.notice(Notice::Request, text)
-            }
-            "1" | "user" => query(&text, out),
+            "1" | "user" if bubble.is("isPlanExecution") => messages.plan_accepted(&text, out),
+            "1" | "user" if bubble.is("isSimulatedMsg") => out.notice(Notice::Request, text),
+            "1" | "user" => messages.query(&text, out),
             "2" | "ai" => {
                 update(&mut out.header().model, bubble.text("modelType").as_deref());
                 has_answered = !text.is_empty();
@@ -106,7 +105,7 @@ pub(super) fn read(
         }
         if tool.has("name") || tool.has("rawArgs") || tool.has("params") {
             has_answered = false;
-            call(&tool, &mut todos, out);
+            call(&tool, &mut messages, out);
         }
         if let Some(message) = bubble.object("errorDetails").first(&["message"]) {
             out.failure("", &message);
@@ -123,7 +122,7 @@ pub(super) fn read(
     }
     summary.into_iter().for_each(|summary| out.emit(Kind::Compaction, summary));
     let listed = Todos::of(&chat.list("todos"));
-    if !listed.is_empty() && listed != todos {
+    if !listed.is_empty() && listed != messages.todos {
         listed.emit(out);
     }
     chat.get::<Vec<String>>("subComposerIds")
@@ -138,7 +137,7 @@ pub(super) fn read(
     Ok(())
 }
 
-fn call(tool: &Fields<'_>, todos: &mut Todos, out: &mut Output<'_>) {
+fn call(tool: &Fields<'_>, messages: &mut Messages, out: &mut Output<'_>) {
     let (id, name) = (CallId::at(out.line(), 0), tool.first(&["name"]).unwrap_or("tool".into()));
     let [raw, parameters, result] = ["rawArgs", "params", "result"].map(|name| tool.embedded(name));
     let names =
@@ -175,7 +174,7 @@ fn call(tool: &Fields<'_>, todos: &mut Todos, out: &mut Output<'_>) {
         printed.map_or_else(|| json::spelled(&whole).into_owned(), |text| text.into_owned())
     });
     if outcome == Outcome::Succeeded {
-        plan(&name, &Fields::parse(arguments), todos, out);
+        messages.plan(&name, &Fields::parse(arguments), out);
     }
 }
 

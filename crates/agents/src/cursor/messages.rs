@@ -9,16 +9,18 @@ use super::TOOLS;
 use crate::json::{self, Fields};
 use crate::markup::{inner, number_after, opening_tag};
 use crate::output::{Output, fill};
+use crate::proposal::Proposal;
 use crate::todos::Todos;
 
 /// What buttons write, where a person's words would be.
-const BUTTONS: [&str; 2] =
-    ["Implement the plan as specified, it is attached", "Execute the selected diff-tab"];
+const PLAN_BUTTON: &str = "Implement the plan as specified, it is attached";
+const OTHER_BUTTON: &str = "Execute the selected diff-tab";
 const BEFORE_SUMMARY: &str = "[Previous conversation summary]:";
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Messages {
-    todos: Todos,
+    pub(super) todos: Todos,
+    proposal: Proposal,
 }
 
 impl Messages {
@@ -41,7 +43,7 @@ impl Messages {
             _ if options.is("isSummary") => {
                 out.emit(Kind::Compaction, text.trim_start_matches(BEFORE_SUMMARY).trim())
             }
-            "user" => user(&text, out),
+            "user" => self.user(&text, out),
             "assistant" => {
                 let calls: Vec<_> = parts
                     .iter()
@@ -74,7 +76,60 @@ impl Messages {
         if !has_results {
             out.result(id, Outcome::Unknown, "");
         }
-        plan(&name, &Fields::parse(&arguments), &mut self.todos, out);
+        self.plan(&name, &Fields::parse(&arguments), out);
+    }
+
+    /// Emits the plan and the to-do list that a call writes, if it does.
+    pub(super) fn plan(&mut self, tool: &str, arguments: &Fields<'_>, out: &mut Output<'_>) {
+        if !matches!(tool, "TodoWrite" | "todo_write" | "CreatePlan" | "create_plan") {
+            return;
+        }
+        if !arguments.is("merge") {
+            self.todos = Todos::default();
+        }
+        self.todos.merge(&arguments.list("todos"));
+        let prose = arguments.first(&["plan"]);
+        if prose.is_none() || !self.todos.is_empty() {
+            self.todos.emit(out);
+        }
+        if prose.is_some() {
+            self.proposal.propose(prose.as_deref(), out);
+        }
+    }
+
+    /// A person's words are in `<user_query>`, and all around it is Cursor's.
+    pub(super) fn user(&mut self, text: &str, out: &mut Output<'_>) {
+        let (before, typed) =
+            text.rsplit_once("<user_query>").map_or((text, None), |(before, rest)| {
+                (before, Some(rest.rsplit_once("</user_query>").map_or(rest, |(typed, _)| typed)))
+            });
+        let folder = inner(before, "user_info")
+            .and_then(|info| info.lines().find_map(|line| line.strip_prefix("Workspace Path: ")));
+        fill(&mut out.header().cwd, folder.map(str::trim));
+        out.set_time(inner(before, "timestamp").and_then(time));
+        match typed {
+            Some(typed) => self.query(typed.trim(), out),
+            None if opening_tag(text).is_none() => self.query(text.trim(), out),
+            None => {}
+        }
+    }
+
+    pub(super) fn query(&mut self, text: &str, out: &mut Output<'_>) {
+        match text.strip_prefix(BEFORE_SUMMARY) {
+            Some(summary) => out.emit(Kind::Compaction, summary.trim()),
+            None if text.contains(PLAN_BUTTON) => self.plan_accepted(text, out),
+            None if text.contains(OTHER_BUTTON) => out.notice(Notice::Request, text),
+            None => out.prompt(text),
+        }
+    }
+
+    /// `text` is what the button sent, which stands for the plan if that was made elsewhere.
+    pub(super) fn plan_accepted(&mut self, text: &str, out: &mut Output<'_>) {
+        if self.proposal.is_empty() {
+            out.notice(Notice::Request, text);
+        } else {
+            self.proposal.approve(None, out);
+        }
     }
 }
 
@@ -92,47 +147,6 @@ fn result(part: &Fields<'_>, is_error: bool, out: &mut Output<'_>) {
     out.result(CallId::of(&part.string("toolCallId")), outcome, &*text);
     if TOOLS.questions.contains(&&*name) {
         out.notice(Notice::Choice, text);
-    }
-}
-
-/// Emits the plan that a call writes, if it does.
-pub(super) fn plan(tool: &str, arguments: &Fields<'_>, todos: &mut Todos, out: &mut Output<'_>) {
-    if matches!(tool, "TodoWrite" | "todo_write" | "CreatePlan" | "create_plan") {
-        if !arguments.is("merge") {
-            *todos = Todos::default();
-        }
-        todos.merge(&arguments.list("todos"));
-        match arguments.first(&["plan"]).filter(|_| todos.is_empty()) {
-            Some(prose) => out.emit(Kind::Plan(Vec::new()), prose),
-            None => todos.emit(out),
-        }
-    }
-}
-
-/// A person's words are in `<user_query>`, and all around it is Cursor's.
-pub(super) fn user(text: &str, out: &mut Output<'_>) {
-    let (before, typed) =
-        text.rsplit_once("<user_query>").map_or((text, None), |(before, rest)| {
-            (before, Some(rest.rsplit_once("</user_query>").map_or(rest, |(typed, _)| typed)))
-        });
-    let folder = inner(before, "user_info")
-        .and_then(|info| info.lines().find_map(|line| line.strip_prefix("Workspace Path: ")));
-    fill(&mut out.header().cwd, folder.map(str::trim));
-    out.set_time(inner(before, "timestamp").and_then(time));
-    match typed {
-        Some(typed) => query(typed.trim(), out),
-        None if opening_tag(text).is_none() => query(text.trim(), out),
-        None => {}
-    }
-}
-
-pub(super) fn query(text: &str, out: &mut Output<'_>) {
-    match text.strip_prefix(BEFORE_SUMMARY) {
-        Some(summary) => out.emit(Kind::Compaction, summary.trim()),
-        None if BUTTONS.iter().any(|words| text.contains(words)) => {
-            out.notice(Notice::Request, text)
-        }
-        None => out.prompt(text),
     }
 }
 

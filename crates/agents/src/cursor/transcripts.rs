@@ -5,7 +5,7 @@ use std::path::Path;
 
 use segue_session::{CallId, Header, Notice, Outcome, Phase};
 
-use super::messages::{self, Messages};
+use super::messages::Messages;
 use super::{TOOLS, project};
 use crate::format::{Reads, Shape};
 use crate::json::Fields;
@@ -86,6 +86,7 @@ fn read_text(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
                 .iter()
                 .any(|marker| line.starts_with(marker))
     };
+    let mut messages = Messages::default();
     for block in lines.chunk_by(|_, next| !is_marker(next)) {
         out.begin_record(block.iter().map(|line| line.len() + 1).sum());
         let (marker, body) = (block[0].trim_end(), block[1..].join("\n"));
@@ -102,7 +103,7 @@ fn read_text(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
                 );
                 out.result(id, Outcome::Unknown, "");
             }
-            None if marker == "user:" => messages::user(&body, out),
+            None if marker == "user:" => messages.user(&body, out),
             None if marker == "assistant:" => out.reply(Phase::Unknown, &body),
             // What follows these markers' own paragraph is speech again.
             None => out.reply(

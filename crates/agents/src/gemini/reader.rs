@@ -15,6 +15,7 @@ use segue_session::hash;
 
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 const BEFORE_FILES: &str = "--- Content from referenced files ---";
+const AFTER_FILES: &str = "--- End of content ---";
 const BEFORE_COMMAND: &str = "I ran the following shell command:\n```sh\n";
 const BEFORE_OUTPUT: &str = "\n```\n\nThis produced the following result:\n```\n";
 
@@ -143,6 +144,12 @@ impl GeminiReader {
         let (typed, _) =
             take_elements(if shown.is_empty() { rest } else { &shown }, "hook_context");
         out.prompt(typed.split(BEFORE_FILES).next().unwrap_or_default());
+        let files = rest.split_once(BEFORE_FILES).map_or("", |(_, files)| files);
+        for file in files.trim_end_matches(AFTER_FILES).split("\nContent from @").skip(1) {
+            if let Some((path, content)) = file.split_once(":\n") {
+                out.notice(Notice::Attachment(path.to_owned()), content.trim());
+            }
+        }
     }
 
     fn end_copies(&mut self, is_end: bool, out: &mut Output<'_>) {

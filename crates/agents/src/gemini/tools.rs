@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use segue_session::{CallId, Notice, Outcome};
+use segue_session::{CallId, Kind, Notice, Outcome};
 use serde::{Deserialize, Serialize};
 
-use crate::json::Fields;
+use crate::json::{self, Fields, Text};
 use crate::markup::inner;
 use crate::output::Output;
+use crate::proposal::Proposal;
+use crate::questions::Questions;
 use crate::todos::Todos;
 use crate::tools::{Tools, exit_at_end};
 use segue_session::hash;
@@ -15,7 +17,7 @@ use segue_session::hash;
 const TOOLS: Tools = Tools {
     shells: &["run_shell_command"],
     writes: &["replace", "write_file"],
-    questions: &["ask_user"],
+    questions: &["ask_user", "exit_plan_mode"],
     delegates: &["invoke_agent", "delegate_to_agent"],
     folder: &["dir_path", "directory"],
     path: &["file_path"],
@@ -23,9 +25,12 @@ const TOOLS: Tools = Tools {
     ..Tools::NONE
 };
 
-/// By the hash of its id, whether each has ended.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Calls(BTreeMap<u64, bool>);
+pub(super) struct Calls {
+    /// By the hash of its id, whether each has ended.
+    ended: BTreeMap<u64, bool>,
+    proposal: Proposal,
+}
 
 impl Calls {
     pub(super) fn take(&mut self, call: &Fields<'_>, out: &mut Output<'_>) {
@@ -34,9 +39,12 @@ impl Calls {
         let (id, has_ended) =
             (call.string("id"), matches!(&*status, "success" | "error" | "cancelled"));
         let (key, id) = (hash(&id), CallId::of(&id));
-        let before = self.0.insert(key, has_ended);
+        let before = self.ended.insert(key, has_ended);
         if before.is_none() {
             TOOLS.call(id, &name, &call.embedded("args"), out);
+            if name == "exit_plan_mode" {
+                self.proposal.propose(None, out);
+            }
         }
         if !has_ended || before == Some(true) {
             return;
@@ -52,6 +60,9 @@ impl Calls {
             "cancelled" if output.contains("denied") || output.contains("did not allow") => {
                 Outcome::Refused
             }
+            _ if name == "exit_plan_mode" && output.starts_with("Plan rejected") => {
+                Outcome::Refused
+            }
             "cancelled" => Outcome::Interrupted,
             "error" => Outcome::Failed(None),
             _ if name == "run_shell_command" => {
@@ -64,15 +75,36 @@ impl Calls {
         };
         out.result(id, outcome, if name == "run_shell_command" { printed(output) } else { output });
         match &*name {
+            "exit_plan_mode" if output.starts_with("Plan approved") => {
+                self.proposal.approve(None, out)
+            }
+            "exit_plan_mode" => out.human(Kind::MID_TURN, feedback(output).unwrap_or_default()),
             _ if outcome != Outcome::Succeeded => {}
             "write_todos" => Todos::of(&call.object("args").list("todos")).emit(out),
-            "ask_user" => out.notice(Notice::Choice, output),
+            "ask_user" => {
+                let questions = Questions::of(&call.object("args"));
+                for (number, answer) in Fields::parse(output).object("answers").0 {
+                    questions.answer(
+                        &number,
+                        &json::parse::<Text<'_>>(answer).unwrap_or_default(),
+                        out,
+                    );
+                }
+            }
+            _ if TOOLS.writes_own(&name, &call.embedded("args"), "/plans/", out) => {
+                self.proposal.draft(&call.object("args"))
+            }
             _ => {}
         }
         if let Some(subagent) = call.first(&["agentId"]) {
             out.notice(Notice::Subagent(subagent.into_owned()), "");
         }
     }
+}
+
+/// What the user typed when rejecting a plan.
+fn feedback(output: &str) -> Option<&str> {
+    output.strip_prefix("Plan rejected. User feedback: ")?.split("\n\nThe plan is stored at").next()
 }
 
 /// A tool's output as the tool gave it.
@@ -88,7 +120,11 @@ pub(super) fn unwrapped(output: &str) -> &str {
 pub(super) fn ending(output: &str) -> Outcome {
     let last = output.lines().next_back().unwrap_or_default();
     exit_at_end(output, &["\nExit Code: "]).unwrap_or(match () {
-        () if output.starts_with("Command moved to background") => Outcome::Running,
+        () if output.starts_with("Command moved to background")
+            || output.starts_with("Command is running in background") =>
+        {
+            Outcome::Running
+        }
         () if output.starts_with("Command was")
             || last.starts_with("Signal: ") && !last.ends_with("(none)") =>
         {

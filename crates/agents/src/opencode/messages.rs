@@ -4,8 +4,11 @@ use std::borrow::Cow;
 
 use segue_session::{Actor, CallId, Kind, LineRange, Notice, Outcome, Phase, Standing};
 
-use crate::json::{self, Fields};
+use crate::json::{self, Fields, Text};
+use crate::markup::inner;
 use crate::output::{Output, fill, update};
+use crate::proposal::Proposal;
+use crate::questions::Questions;
 use crate::todos::Todos;
 use crate::tools::Tools;
 
@@ -13,7 +16,7 @@ const TOOLS: Tools = Tools {
     shells: &["bash", "shell"],
     writes: &["edit", "write", "multiedit"],
     patches: &["apply_patch", "patch"],
-    questions: &["question"],
+    questions: &["question", "plan_exit"],
     delegates: &["task", "subagent"],
     service: |name| {
         name.split_once('_').filter(|(server, _)| !matches!(*server, "plan" | "project" | "lsp"))
@@ -25,7 +28,7 @@ const TOOLS: Tools = Tools {
 };
 
 /// Parts and entries that carry nothing that segue uses.
-const BOOKKEEPING: [&str; 13] = [
+const BOOKKEEPING: [&str; 12] = [
     "reasoning",
     "step-start",
     "step-finish",
@@ -38,10 +41,10 @@ const BOOKKEEPING: [&str; 13] = [
     "system",
     "agent-switched",
     "model-switched",
-    "location-switched",
 ];
 
 const BEFORE_USERS_COMMAND: &str = "The following tool was executed by the user";
+const BEFORE_ATTACHMENT: &str = "Called the Read tool with the following input: ";
 const BEFORE_FEEDBACK: &str = "with the following feedback: ";
 
 #[derive(Default)]
@@ -53,6 +56,9 @@ pub(super) struct Conversation {
     is_users_command: bool,
     /// The last message told why the turn stopped.
     has_stopped: bool,
+    /// The file whose content the next part holds.
+    attachment: Option<String>,
+    proposal: Proposal,
 }
 
 impl Conversation {
@@ -117,6 +123,9 @@ impl Conversation {
                     &json::spelled(&entry.embedded("output")),
                 );
             }
+            "location-switched" => {
+                out.move_to(entry.object("location").text("directory").as_deref())
+            }
             "idle" => match &*entry.string("outcome") {
                 _ if std::mem::take(&mut self.has_stopped) => {}
                 "interrupted" => out.notice(Notice::Interrupt, ""),
@@ -149,11 +158,25 @@ impl Conversation {
         match &*part.string("type") {
             "text" if part.string("text") == BEFORE_USERS_COMMAND => self.is_users_command = true,
             "text" if part.is("synthetic") || part.is("ignored") => {
-                out.hook_context(part.string("text"))
+                self.synthetic(part.string("text"), out)
             }
             "text" => prompt(part, out),
             "subtask" => out.notice(Notice::Request, part.string("prompt")),
             other => skip(other, out),
+        }
+    }
+
+    /// Reads text that opencode wrote in the user's role.
+    fn synthetic(&mut self, text: Cow<'_, str>, out: &mut Output<'_>) {
+        if let Some(path) = self.attachment.take() {
+            return out
+                .notice(Notice::Attachment(path), inner(&text, "content").unwrap_or(&text).trim());
+        }
+        match text.strip_prefix(BEFORE_ATTACHMENT) {
+            Some(input) => {
+                self.attachment = Fields::parse(input).first(TOOLS.path).map(Cow::into_owned)
+            }
+            None => out.hook_context(text),
         }
     }
 
@@ -184,7 +207,7 @@ impl Conversation {
                         );
                     }
                 }
-                "tool" => tool(part, out),
+                "tool" => tool(part, &mut self.proposal, out),
                 other => skip(other, out),
             }
         }
@@ -231,7 +254,7 @@ fn stop(error: &Fields<'_>, out: &mut Output<'_>) {
     );
 }
 
-fn tool(part: &Fields<'_>, out: &mut Output<'_>) {
+fn tool(part: &Fields<'_>, proposal: &mut Proposal, out: &mut Output<'_>) {
     let (id, name) = (
         CallId::of(&part.first(&["callID", "id"]).unwrap_or_default()),
         part.first(&["tool", "name"]).unwrap_or_default(),
@@ -240,7 +263,11 @@ fn tool(part: &Fields<'_>, out: &mut Output<'_>) {
     let state = part.object("state");
     let (metadata, status) = (state.object("metadata"), out.needed(&state, "status", "tool"));
     out.needs(part, &["tool", "name"], "tool");
-    TOOLS.call(id, &name, &state.embedded("input"), out);
+    let input = state.embedded("input");
+    TOOLS.call(id, &name, &input, out);
+    if name == "plan_exit" {
+        proposal.propose(None, out);
+    }
     let error = state.first(&["error"]).unwrap_or_else(|| state.object("error").string("message"));
     let output = if status == "error" {
         error
@@ -261,7 +288,9 @@ fn tool(part: &Fields<'_>, out: &mut Output<'_>) {
         }
         ("completed", None) => Some(Outcome::Succeeded),
         ("error", _)
-            if output.contains("The user rejected") || output.contains("rule which prevents") =>
+            if output.contains("The user rejected")
+                || output.starts_with("The user dismissed")
+                || output.contains("rule which prevents") =>
         {
             Some(Outcome::Refused)
         }
@@ -271,7 +300,12 @@ fn tool(part: &Fields<'_>, out: &mut Output<'_>) {
     };
     if let Some(outcome) = outcome {
         let trailer = format!("Exited with code {}", metadata.embedded("exit"));
-        out.result(id, outcome, output.strip_suffix(&trailer).unwrap_or(&output));
+        let report = if TOOLS.delegates.contains(&&*name) {
+            inner(&output, "task_result").map(str::trim)
+        } else {
+            None
+        };
+        out.result(id, outcome, report.or(output.strip_suffix(&trailer)).unwrap_or(&output));
     }
     if let Some(subagent) =
         metadata.first(&["sessionId", "sessionID"]).filter(|_| TOOLS.delegates.contains(&&*name))
@@ -282,7 +316,21 @@ fn tool(part: &Fields<'_>, out: &mut Output<'_>) {
         ("todowrite", Some(Outcome::Succeeded)) => {
             Todos::of(&state.object("input").list("todos")).emit(out)
         }
-        ("question", Some(Outcome::Succeeded)) => out.notice(Notice::Choice, output),
+        ("question", Some(Outcome::Succeeded)) => match metadata
+            .get::<Vec<Vec<Text<'_>>>>("answers")
+        {
+            Some(answers) => {
+                let questions = Questions::of(&Fields::parse(&input));
+                for (number, picks) in answers.iter().enumerate() {
+                    picks.iter().for_each(|pick| questions.answer(&number.to_string(), pick, out));
+                }
+            }
+            None => out.notice(Notice::Choice, output),
+        },
+        ("plan_exit", Some(Outcome::Succeeded)) => proposal.approve(None, out),
+        (_, Some(Outcome::Succeeded)) if TOOLS.writes_own(&name, &input, "/plans/", out) => {
+            proposal.draft(&Fields::parse(&input))
+        }
         (_, Some(Outcome::Refused)) => out.human(
             Kind::MID_TURN,
             output.split_once(BEFORE_FEEDBACK).map_or("", |(_, words)| words),

@@ -1,6 +1,7 @@
 //! Pi. `docs/formats.md` describes its transcripts.
 
 mod reader;
+mod tools;
 mod wire;
 mod wiring;
 
@@ -76,8 +77,11 @@ fn id_in_name(stem: &str) -> Option<&str> {
 fn recognises(record: &Fields<'_>) -> bool {
     match record.text("type").as_deref() {
         Some("session") => record.has("cwd") && record.has("id") && !record.has("format"),
+        // Factory Droid has the same envelope, and none of these fields in it.
         Some("message") => {
-            record.get::<Fields<'_>>("message").is_some_and(|message| message.has("role"))
+            let message = record.object("message");
+            message.has("role")
+                && ["timestamp", "stopReason", "toolCallId"].iter().any(|name| message.has(name))
         }
         _ => false,
     }

@@ -2,21 +2,20 @@
 
 use std::borrow::Cow;
 
-use segue_session::{
-    Action, BRIEF, CallId, Change, FileChange, HANDOFF, Kind, Notice, Outcome, Phase, REMINDER,
-    Reading, text,
-};
+use segue_session::{BRIEF, CallId, HANDOFF, Kind, Notice, Outcome, Phase, REMINDER, Reading};
 use serde::{Deserialize, Serialize};
 
+use super::tools::Tools;
 use super::wire::{BOOKKEEPING, Block, Entry, Message};
 use crate::json::{self, Content};
-use crate::markup::{number_after, skip_elements, typed_into_template};
+use crate::markup::{skip_elements, typed_into_template};
 use crate::output::{Output, Reader, fill, parse_time, update};
 use crate::tree::{Parent, Role, Tree};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct PiReader {
     tree: Tree,
+    tools: Tools,
 }
 
 impl Reader for PiReader {
@@ -38,7 +37,7 @@ impl Reader for PiReader {
             self.tree.add(id, parent, out.line(), Role::Opening);
         }
         match &*entry.r#type {
-            "message" => message(entry.message.unwrap_or_default(), out),
+            "message" => message(entry.message.unwrap_or_default(), &mut self.tools, out),
             "compaction" => out.emit(Kind::Compaction, entry.summary.unwrap_or_default().0),
             "branch_summary" => out.notice(Notice::Context, entry.summary.unwrap_or_default().0),
             "custom_message" => out.hook_context(entry.content.unwrap_or_default().into_text()),
@@ -54,7 +53,7 @@ impl Reader for PiReader {
     }
 }
 
-fn message(mut message: Message<'_>, out: &mut Output<'_>) {
+fn message(mut message: Message<'_>, tools: &mut Tools, out: &mut Output<'_>) {
     let (text, blocks) = match message.content.take().unwrap_or_default() {
         Content::Text(text) => (text.0, Vec::new()),
         Content::Parts(mut blocks) => {
@@ -63,14 +62,8 @@ fn message(mut message: Message<'_>, out: &mut Output<'_>) {
     };
     match &*message.role {
         "user" => user(&text, &message, out),
-        "assistant" => assistant(text, blocks, &message, out),
-        "toolResult" => {
-            let id = CallId::of(message.tool_call_id.as_deref().unwrap_or_default());
-            out.result(id, outcome(&text, &message), &*text);
-            if message.tool_name.as_deref().is_some_and(is_question) {
-                out.notice(Notice::Choice, text);
-            }
-        }
+        "assistant" => assistant(text, blocks, &message, tools, out),
+        "toolResult" => tools.result(&message, &text, out),
         "bashExecution" => {
             let outcome = message.exit_code.map_or(Outcome::Interrupted, Outcome::of_exit_code);
             out.user_command(
@@ -87,8 +80,8 @@ fn message(mut message: Message<'_>, out: &mut Output<'_>) {
 
 fn user(text: &str, message: &Message<'_>, out: &mut Output<'_>) {
     // A skill's body and attached files come before the typed words.
-    let typed = skip_elements(text, |name| matches!(name, "skill" | "file"));
-    let typed = typed_into_template(typed).unwrap_or(typed);
+    let after_elements = skip_elements(text, |name| matches!(name, "skill" | "file"));
+    let typed = typed_into_template(after_elements).unwrap_or(after_elements);
     let made = message.timestamp.and_then(json::parse::<i64>);
     let waited = out
         .time()
@@ -101,6 +94,12 @@ fn user(text: &str, message: &Message<'_>, out: &mut Output<'_>) {
         out.notice(Notice::Context, text);
     }
     out.human(Kind::PROMPT, typed);
+    for file in text[..text.len() - after_elements.len()].split("<file name=\"").skip(1) {
+        if let Some((path, content)) = file.split_once("\">") {
+            let content = content.rsplit_once("</file>").map_or(content, |(content, _)| content);
+            out.notice(Notice::Attachment(path.to_owned()), content.trim());
+        }
+    }
 }
 
 /// Pi stores an extension's message and an expanded template exactly like a typed prompt, so only
@@ -122,6 +121,7 @@ fn assistant(
     text: Cow<'_, str>,
     blocks: Vec<Block<'_>>,
     message: &Message<'_>,
+    tools: &mut Tools,
     out: &mut Output<'_>,
 ) {
     update(&mut out.header().model, message.model.as_deref());
@@ -138,54 +138,14 @@ fn assistant(
         // The calls in a reply that was cut off are never run.
         Some("aborted") => out.notice(Notice::Interrupt, ""),
         Some("error") => out.failure("", message.error_message.as_deref().unwrap_or_default()),
-        _ => blocks
-            .into_iter()
-            .filter(|block| &*block.r#type == "toolCall")
-            .for_each(|block| call(block, out)),
+        _ => {
+            for block in blocks.into_iter().filter(|block| &*block.r#type == "toolCall") {
+                let (id, tool) = (block.id.unwrap_or_default(), block.name.unwrap_or_default());
+                tools.call(CallId::of(&id), &tool, &block.arguments.unwrap_or_default(), out);
+            }
+        }
     }
     if phase == Phase::Final {
         out.notice(Notice::TurnEnd, "");
-    }
-}
-
-fn call(block: Block<'_>, out: &mut Output<'_>) {
-    let id = CallId::of(block.id.as_deref().unwrap_or_default());
-    let tool = block.name.as_deref().unwrap_or_default();
-    let arguments = block.arguments.unwrap_or_default();
-    let action = match (tool, arguments.text("path")) {
-        ("bash" | "powershell", _) => {
-            return out.call(
-                id,
-                tool,
-                Action::Command { folder: None },
-                arguments.text("command").unwrap_or_default().0,
-            );
-        }
-        ("edit" | "write", Some(path)) => {
-            Action::Edit(vec![FileChange { path: path.into_string(), change: Change::Written }])
-        }
-        _ if is_question(tool) => Action::Question,
-        _ if tool.starts_with("mcp__") => Action::Service,
-        _ => Action::Other,
-    };
-    out.emit_lazily(Kind::Call { id, tool: tool.to_owned(), action }, || arguments.to_text());
-}
-
-/// Pi has no such tool of its own; these are the names that extensions give theirs.
-fn is_question(tool: &str) -> bool {
-    tool.starts_with("ask_user") || matches!(tool, "question" | "questionnaire")
-}
-
-fn outcome(output: &str, message: &Message<'_>) -> Outcome {
-    let last_line = text::tail(output, 200).trim_end().lines().next_back().unwrap_or_default();
-    let is_shell = matches!(message.tool_name.as_deref(), Some("bash" | "powershell"));
-    match number_after(last_line, "Command exited with code ") {
-        Some(code) if is_shell => Outcome::of_exit_code(code),
-        _ if is_shell && last_line.ends_with("Command aborted") => Outcome::Interrupted,
-        _ if message.is_error != Some(true) => Outcome::Succeeded,
-        _ if output.starts_with("Skipped") || output.starts_with("Validation failed") => {
-            Outcome::Refused
-        }
-        _ => Outcome::Failed(None),
     }
 }

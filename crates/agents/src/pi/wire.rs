@@ -35,6 +35,8 @@ pub(super) struct Message<'a> {
     pub(super) command: Option<Text<'a>>,
     pub(super) output: Option<Text<'a>>,
     pub(super) exit_code: Option<i32>,
+    pub(super) details: Option<Raw<'a>>,
+    pub(super) nested_calls: Option<Fields<'a>>,
 }
 
 #[derive(Default, Deserialize)]

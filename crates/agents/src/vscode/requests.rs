@@ -93,7 +93,7 @@ pub(super) fn read(request: &Fields<'_>, out: &mut Output<'_>) {
                 let edits: Vec<Vec<Fields<'_>>> = part.get("edits").unwrap_or_default();
                 let written = json::join(edits.iter().flatten().map(|edit| edit.string("text")));
                 path_in(part, "uri")
-                    .filter(|path| !TOOLS.is_own(path))
+                    .filter(|path| TOOLS.is_work(path, out))
                     .into_iter()
                     .for_each(|path| edited(path, 0, &written, out));
             }

@@ -102,7 +102,7 @@ fn words_typed_mid_turn_count_once_wherever_they_are_recorded() {
 #[test]
 fn words_typed_at_a_tool_are_human_but_stock_text_is_not() {
     let declined = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n";
-    let answers = json!({"toolUseResult": {"questions": [{"options": [{"label": "Red"}]}],
+    let answers = json!({"toolUseResult": {"questions": [{"question": "Colour?", "options": [{"label": "Red"}]}],
         "answers": {"Colour?": "Red", "Size?": "as small as it gets"}, "annotations": {"Colour?": {"notes": "but darker"}}}});
     let events = events(&chain([
         result("a", true, &format!("{declined}no commits")),
@@ -117,7 +117,8 @@ fn words_typed_at_a_tool_are_human_but_stock_text_is_not() {
         [
             "1 human MidTurn no commits",
             "4 notice (choice) Colour?⏎Red",
-            "4 human MidTurn as small as it gets⏎but darker"
+            "4 human MidTurn as small as it gets",
+            "4 human MidTurn but darker"
         ]
     );
 }
@@ -200,7 +201,7 @@ fn results_say_how_calls_ended() {
     5 call Write
     6 call $ serve
     7 result (running) Command running in background with ID: b1. Output goes elsewhere
-    8 result (exit 2) failed with exit code 2
+    8 result (exit 2)
     9 call $
     10 notice (limit) You've hit your monthly spend limit
     11 notice (error) API Error: 500

@@ -93,8 +93,8 @@ fn exit_status_is_read_in_every_spelling() {
     5 call $ make
     6 result (running)
     7 call write_stdin
-    8 result (ok)
     8 result (exit 2) late
+    8 result (ok)
     9 call $ make
     10 result (interrupted) aborted by user after 2s
     ");

@@ -8,7 +8,7 @@ fn entry(id: &str, parent: Option<&str>, message: Value) -> Value {
 }
 
 fn user(text: &str) -> Value {
-    json!({"role": "user", "content": text})
+    json!({"role": "user", "content": text, "timestamp": 1_767_225_660_000_i64})
 }
 
 #[test]

@@ -1,0 +1,62 @@
+//! A plan in prose, from its draft in the agent's plan file to the user's approval.
+
+use segue_session::{Notice, text};
+use serde::{Deserialize, Serialize};
+
+use crate::json::Fields;
+use crate::output::Output;
+
+/// A longer plan is kept only this far.
+const MAX_PLAN_BYTES: usize = 128 << 10;
+
+/// The latest plan, since an approval seldom repeats it. It is clean, as a reader's state is stored.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Proposal(String);
+
+impl Proposal {
+    /// Follows a call that writes or edits the plan file, by the names that agents' tools share.
+    pub(crate) fn draft(&mut self, arguments: &Fields<'_>) {
+        if let Some(content) = arguments.first(&["content", "file_text"]) {
+            self.replace(&content);
+        } else if let Some(old) = arguments.first(&["old_string", "old_str", "oldString"]) {
+            let new = arguments.first(&["new_string", "new_str", "newString"]).unwrap_or_default();
+            self.replace(&self.0.replacen(&*old, &new, 1));
+        } else {
+            self.draft_by_patch(&arguments.first(&["input", "patchText"]).unwrap_or_default());
+        }
+    }
+
+    /// Only a patch that adds the file shows all of it. After any other, the draft is not known.
+    pub(crate) fn draft_by_patch(&mut self, patch: &str) {
+        let added = patch.split_once("*** Add File: ").map_or("", |(_, added)| added);
+        let lines = added.lines().skip(1).map_while(|line| line.strip_prefix('+'));
+        self.replace(&lines.collect::<Vec<_>>().join("\n"));
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Emits the plan that is put to the user: this one, or else the draft.
+    pub(crate) fn propose(&mut self, plan: Option<&str>, out: &mut Output<'_>) {
+        self.emit(Notice::ProposedPlan, plan, out);
+    }
+
+    /// Emits the plan that the user accepted: this one, or else the one that was proposed.
+    pub(crate) fn approve(&mut self, plan: Option<&str>, out: &mut Output<'_>) {
+        self.emit(Notice::ApprovedPlan, plan, out);
+    }
+
+    fn emit(&mut self, notice: Notice, plan: Option<&str>, out: &mut Output<'_>) {
+        if let Some(plan) = plan {
+            self.replace(plan);
+        }
+        if !self.is_empty() {
+            out.notice(notice, self.0.trim());
+        }
+    }
+
+    fn replace(&mut self, plan: &str) {
+        self.0 = text::clean(&text::shortened(plan, MAX_PLAN_BYTES));
+    }
+}
