@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use segue_session::{Action, CallId, Event, Kind, Line, LineRange, Outcome, paths, text};
 
 use crate::facts::{Facts, Status};
-use crate::shell::{Script, signs};
+use crate::shell::{Script, signs, summaries};
 
 /// After more calls than this, there is no telling which of them did it.
 const MAX_CALLS: usize = 30;
@@ -43,8 +43,7 @@ pub fn cause_of(line: &str, output: &str, has_failed: bool) -> Option<u64> {
         return None;
     }
     let output = signs::searchable(output, signs::ENDS);
-    signs::cause(&output)
-        .filter(|_| has_failed || signs::verdict(&output).is_none_or(|sign| !sign.passed))
+    signs::cause(&output).filter(|_| has_failed || !summaries::reports_pass(&output))
 }
 
 impl Facts {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use segue_session::{Change, Ending, Line, Progress};
 
 use crate::Facts;
-use crate::facts::{Message, Speaker, Statement};
+use crate::facts::{EffectOutcome, Message, Speaker, Statement};
 use crate::language::requests::is_substantive;
 use crate::language::withdrawals::{Reversal, Stance};
 use crate::shell::EffectKind;
@@ -114,7 +114,7 @@ impl Facts {
 
     /// Each branch that git named in the session's commands.
     pub fn git_branches(&self) -> impl Iterator<Item = &str> {
-        self.git_branches.iter().map(|(.., name)| &**name)
+        self.git_branches.iter().filter_map(|sighting| sighting.name.as_deref())
     }
 
     /// Live edits, then rewound ones.
@@ -134,7 +134,7 @@ impl Facts {
     /// Each `git commit` that went through or may have: its line, its time, and what git printed.
     pub fn commits(&self) -> impl Iterator<Item = (Line, Option<Timestamp>, Option<&str>)> {
         let commits = self.effects.iter().filter(|effect| effect.kind == EffectKind::Commit);
-        commits.map(|effect| {
+        commits.filter(|effect| effect.outcome != EffectOutcome::Failed).map(|effect| {
             (
                 effect.place.line,
                 effect.place.time,

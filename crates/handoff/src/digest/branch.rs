@@ -5,17 +5,28 @@ use segue_session::{Line, paths};
 use super::Digest;
 
 impl<'a> Digest<'a> {
-    /// The git branch that the session last saw, with the line that shows it.
+    /// The branch that the session was last on, with the line that shows it. `None` also if a later
+    /// command may have switched to another.
     pub(crate) fn git_branch(&self) -> Option<(&'a str, Line)> {
-        let recorded = self.header.git_branch.as_ref().map(|(name, line)| (name.as_str(), *line));
-        let seen = self
-            .facts
-            .git_branches
-            .iter()
-            .rfind(|(_, folder, _)| paths::shown(self.cwd(), folder).is_empty());
-        recorded
-            .into_iter()
-            .chain(seen.map(|(line, _, name)| (name.as_str(), *line)))
-            .max_by_key(|(_, line)| *line)
+        let cwd = self.cwd();
+        let absolute = |path: &str| paths::join(cwd, &paths::shown(cwd, path));
+        let here = absolute(self.header.last_folder().unwrap_or_default());
+        let last_edited = self.files.first().map(|file| absolute(&file.path));
+        let holds = |folder: &str, path: &str| paths::inside(folder, path).is_some();
+
+        let seen = self.facts.git_branches.iter().rev().find_map(|sighting| {
+            let folder = absolute(&sighting.folder);
+            // The work may be in another worktree than the one that the agent was started in.
+            let has_the_work = last_edited.as_ref().is_some_and(|file| holds(&folder, file));
+            let is_nearby = holds(&here, &folder) || holds(&folder, &here);
+            match &sighting.name {
+                name if folder == here || has_the_work => Some((name.as_deref(), sighting.line)),
+                None if is_nearby => Some((None, sighting.line)),
+                _ => None,
+            }
+        });
+        let recorded = self.header.git_branch.as_ref().map(|(name, line)| (Some(&**name), *line));
+        let (name, line) = recorded.into_iter().chain(seen).max_by_key(|(_, line)| *line)?;
+        Some((name.filter(|name| *name != "HEAD")?, line))
     }
 }

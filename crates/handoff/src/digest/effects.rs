@@ -1,21 +1,77 @@
 //! What a session did outside its working tree.
 
+use foldhash::HashSet;
+
 use super::Digest;
-use crate::facts::{Effect, Place};
+use crate::facts::{CallText, Effect, EffectOutcome, Kill, Process, PullRequest};
+use crate::shell::Supervisor;
+
+/// A command that ends by itself is taken to be still running only until so many calls have followed it.
+const CALLS_A_JOB_LASTS: usize = 15;
+
+/// A process is compared with only so many of the kills that follow it.
+const MAX_KILLS: usize = 20;
 
 impl<'a> Digest<'a> {
-    /// Oldest first.
-    pub(crate) fn effects(&self) -> Vec<&'a Effect> {
+    /// Oldest first, each with how it stands at the end of the session.
+    pub(crate) fn effects(&self) -> Vec<(&'a Effect, EffectOutcome)> {
         let mut effects: Vec<&Effect> = self.facts.effects.iter().collect();
         effects.sort_by_key(|effect| &effect.place);
-        effects
+        let mut kills: Vec<&Kill> = self.facts.kills.iter().collect();
+        kills.sort_by_key(|kill| &kill.place);
+        let recent =
+            self.facts.calls.iter().rev().nth(CALLS_A_JOB_LASTS).copied().unwrap_or_default();
+        let (mut started, mut standing) = (HashSet::default(), Vec::new());
+        for effect in effects.into_iter().rev() {
+            let Some(process) = effect.process else {
+                standing.push((effect, effect.outcome));
+                continue;
+            };
+            let is_restarted = !started.insert(&effect.call);
+            let is_overdue = !process.serves && effect.place.line < recent;
+            let later = &kills[kills.partition_point(|kill| kill.place < effect.place)..];
+            let later = || later.iter().take(MAX_KILLS).filter(|kill| may_stop(kill, process));
+            let outcome = match effect.outcome {
+                EffectOutcome::Running if later().any(|kill| stops(kill, effect)) => {
+                    EffectOutcome::Ended
+                }
+                // The agent stopped asking after an ordinary command, which is no side effect.
+                EffectOutcome::Running if is_overdue && !process.is_detached => continue,
+                EffectOutcome::Running
+                    if is_overdue || is_restarted || later().next().is_some() =>
+                {
+                    EffectOutcome::Unknown
+                }
+                outcome => outcome,
+            };
+            standing.push((effect, outcome));
+        }
+        standing.reverse();
+        standing
     }
 
-    /// The address of the pull request that the session last opened or worked on, and the call that shows it.
-    pub(crate) fn pull_request(&self) -> Option<(&'a Place, &'a str)> {
-        self.effects().into_iter().rev().find_map(|effect| {
-            let (_, address) = effect.evidence.as_ref()?;
-            address.contains("/pull/").then_some((&effect.place, address.as_str()))
-        })
+    /// The pull request that the session last opened or worked on, by its address if it ever printed that.
+    pub(crate) fn pull_request(&self) -> Option<&'a PullRequest> {
+        let requests = &self.facts.pull_requests;
+        let last = requests.iter().max_by_key(|request| &request.place)?;
+        let same = requests.iter().filter(|request| request.number == last.number);
+        same.max_by_key(|request| (request.text.starts_with("https://"), &request.place))
     }
+}
+
+fn may_stop(kill: &Kill, process: Process) -> bool {
+    kill.supervisor == process.supervisor || kill.supervisor == Supervisor::None
+}
+
+/// Whether the kill succeeded, and names the process or is of a kind that needs no name.
+fn stops(kill: &Kill, effect: &Effect) -> bool {
+    let CallText::Command(command) = &effect.call else { return false };
+    let is_own_line = kill.place.sequence.0 == effect.place.sequence.0;
+    let names = |target: &String| match target.as_str() {
+        "compose" | "services" | "stop" => false,
+        "down" => command.contains("compose"),
+        "$!" | "%1" | "%%" => is_own_line,
+        name => name.len() > 2 && command.contains(name),
+    };
+    kill.succeeded && kill.targets.iter().any(names)
 }

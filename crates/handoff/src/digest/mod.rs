@@ -2,18 +2,21 @@
 
 mod branch;
 mod checks;
+mod claims;
 mod effects;
 mod failures;
 mod files;
 mod rules;
+mod settling;
 mod turns;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
 use segue_session::{Ending, Header, Line};
 
-pub use checks::Verdict;
-pub(crate) use checks::{Claim, LatestCheck};
+pub(crate) use checks::LatestCheck;
+pub(crate) use claims::Claim;
+pub use claims::Verdict;
 pub(crate) use failures::Unresolved;
 pub(crate) use files::{ChangedFile, changed};
 pub(crate) use rules::Rule;
@@ -60,7 +63,7 @@ impl<'a> Digest<'a> {
         let mut rewound_files = files::changed(&facts.rewound_edits, cwd);
         rewound_files.retain(|file| !file.is_deleted());
         let checks = checks::latest(facts, &files, cwd);
-        let claims = checks::claims(facts, &turns, &checks);
+        let claims = claims::closing(facts, &turns, &files, cwd);
         let (rules, failures) = (rules::standing(facts), failures::unresolved(facts, finished_at));
         Some(Self {
             header,

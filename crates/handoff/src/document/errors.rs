@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::page::Section;
 use super::{Writer, offer_each, quote};
 
-const HEADING: &str = "## Errors on the way (each command, or one like it, was run again)";
+const HEADING: &str = "## Errors on the way (later work has overtaken each)";
 
 impl Writer<'_> {
     /// The newest, each once, and none that a check or a failed command still stands at.
@@ -17,7 +17,7 @@ impl Writer<'_> {
         let standing = digest
             .checks
             .iter()
-            .filter(|latest| !latest.superseded)
+            .filter(|latest| !latest.superseded || latest.is_doubtful)
             .map(|latest| latest.check.cause);
         let mut seen: HashSet<_> = standing
             .chain(digest.failures.iter().map(|found| found.failure.cause))

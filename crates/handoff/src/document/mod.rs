@@ -1,7 +1,9 @@
 //! Writes a digest as Markdown within a budget. [`fill`] is the order of importance.
 
 pub(crate) mod brief;
+mod checks;
 mod conversation;
+mod effects;
 mod errors;
 mod files;
 mod frame;

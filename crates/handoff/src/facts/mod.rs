@@ -29,8 +29,11 @@ pub struct Facts {
     pub(crate) upheavals: Vec<(Place, String)>,
     /// Edits in rewound turns. Going back does not restore files in every agent.
     pub(crate) rewound_edits: Vec<Edit>,
-    /// Each time git named its branch: the line, the folder and the name.
-    pub(crate) git_branches: Vec<(Line, String, String)>,
+    /// Calls that may have done anything, such as a script, an installer or a subagent.
+    pub(crate) interventions: Vec<Order>,
+    pub(crate) kills: Vec<Kill>,
+    pub(crate) pull_requests: Vec<PullRequest>,
+    pub(crate) git_branches: Vec<BranchSighting>,
     pub(crate) subagents: Vec<(Line, String)>,
     /// Calls that started a subagent and got no report from it.
     pub(crate) unreported: Vec<Place>,
@@ -121,7 +124,9 @@ impl Facts {
         self.plans.retain(|plan| live(plan.line));
         self.failures.retain(|failure| live(failure.line));
         self.successes.retain(|success| live(success.line));
-        self.git_branches.retain(|(line, ..)| live(*line));
+        self.interventions.retain(|(line, _)| live(*line));
+        self.pull_requests.retain(|request| live(request.place.line));
+        self.git_branches.retain(|sighting| live(sighting.line));
         self.subagents.retain(|(line, _)| live(*line));
         self.unreported.retain(|place| live(place.line));
         self.open_calls.retain(|call| live(call.line));
@@ -166,6 +171,11 @@ impl Facts {
         self.checks.extend(
             subagent.checks.into_iter().map(|check| Check { place: moved(check.place), ..check }),
         );
+        let kills = subagent.kills.into_iter();
+        self.kills.extend(kills.map(|kill| Kill { place: moved(kill.place), ..kill }));
+        let requests = subagent.pull_requests.into_iter();
+        self.pull_requests
+            .extend(requests.map(|request| PullRequest { place: moved(request.place), ..request }));
         self.effects.extend(
             subagent
                 .effects

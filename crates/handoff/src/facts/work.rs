@@ -5,7 +5,7 @@ use segue_session::{Change, Line, Outcome};
 use serde::{Deserialize, Serialize};
 
 use super::Place;
-use crate::shell::{CheckKinds, EffectKind, Scope};
+use crate::shell::{CheckKinds, EffectKind, Scope, Supervisor};
 
 /// One run of a build, test or lint command.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,10 +19,14 @@ pub(crate) struct Check {
     pub(crate) kinds: CheckKinds,
     pub(crate) status: Status,
     pub(crate) basis: Basis,
+    /// The tool itself reported failures, so the command was right and the code was not.
+    pub(crate) is_reported: bool,
     /// A line of its output, and the result that holds it.
     pub(crate) evidence: Option<(Line, String)>,
     /// If it failed, a hash by which its error is known again.
     pub(crate) cause: Option<u64>,
+    /// Hashes of the tests that it names as failing.
+    pub(crate) failing_tests: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +42,10 @@ pub enum Status {
 pub(crate) enum Basis {
     ExitCode(Option<i32>),
     Output,
+    /// A compiler or a linter printed nothing.
+    Silence,
+    /// The program, the task or a file was not found, or a flag was wrong.
+    NotStarted,
     HiddenExitCode,
     /// The line failed, and it ran other commands too.
     SharedExitCode,
@@ -53,10 +61,61 @@ pub(crate) struct Effect {
     pub(crate) place: Place,
     pub(crate) kind: EffectKind,
     pub(crate) call: CallText,
-    /// False if the transcript does not show that it went through.
-    pub(crate) certain: bool,
-    /// The line of output that confirms it, such as a commit's id or a pull request's address.
+    /// As its own call showed it. A later command may have stopped a process.
+    pub(crate) outcome: EffectOutcome,
+    /// The line of output that shows how it went, such as a commit's id or a rejection.
     pub(crate) evidence: Option<(Line, String)>,
+    pub(crate) process: Option<Process>,
+}
+
+/// What is known of a process that was left running.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Process {
+    pub(crate) supervisor: Supervisor,
+    /// It is of a kind that goes on until it is stopped.
+    pub(crate) serves: bool,
+    /// The command left it behind on purpose, as with `&`, and the agent is not told when it ends.
+    pub(crate) is_detached: bool,
+}
+
+/// A command that stops processes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Kill {
+    pub(crate) place: Place,
+    pub(crate) supervisor: Supervisor,
+    /// Its operands.
+    pub(crate) targets: Vec<String>,
+    pub(crate) succeeded: bool,
+}
+
+/// A pull request that a call opened or worked on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PullRequest {
+    pub(crate) place: Place,
+    pub(crate) number: u32,
+    /// Its address or, if none was printed, the command that gives its number.
+    pub(crate) text: String,
+    /// The line that holds that text.
+    pub(crate) line: Line,
+}
+
+/// The branch that a folder was on after a command.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct BranchSighting {
+    pub(crate) line: Line,
+    /// Absolute, or relative to the session's folder.
+    pub(crate) folder: String,
+    /// `None` if the command may have switched to a branch that it did not name, or to none.
+    pub(crate) name: Option<String>,
+}
+
+/// All of a [`Place`] that orders it.
+pub(crate) type Order = (Line, (u32, usize));
+
+impl Place {
+    pub(crate) fn order(&self) -> Order {
+        (self.line, self.sequence)
+    }
 }
 
 /// How a side effect stands at the end of the session.

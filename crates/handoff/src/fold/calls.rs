@@ -7,9 +7,10 @@ use segue_session::{Action, Actor, CallId, Event, Line, Outcome, text};
 use serde::{Deserialize, Serialize};
 
 use super::commands::{self, Run};
+use super::effects;
 use crate::Link;
-use crate::facts::{CallText, Edit, Effect, Facts, OpenCall, Place};
-use crate::shell::{EffectKind, Script, signs};
+use crate::facts::{CallText, Edit, Facts, OpenCall, Place};
+use crate::shell::{Script, signs, tool_publishes};
 
 /// How many results may wait for a call that is written after them.
 const MAX_EARLY_RESULTS: usize = 8;
@@ -45,6 +46,7 @@ struct Waiting {
     latest: Option<(Line, Outcome)>,
     /// What its earlier results printed.
     polls: Vec<(Line, String)>,
+    was_running: bool,
 }
 
 impl Calls {
@@ -84,6 +86,7 @@ impl Calls {
             script,
             latest: None,
             polls: Vec::new(),
+            was_running: false,
         };
         self.waiting.insert(id, waiting);
         if self.waiting.len() > MAX_WAITING {
@@ -106,7 +109,7 @@ impl Calls {
         self.waiting.get(&id).is_none_or(|waiting| match &waiting.script {
             _ if waiting.may_fetch_handoff() => true,
             Some(script) => outcome != Outcome::Succeeded || script.is_noteworthy(),
-            None => matches!(&waiting.call, CallText::Tool(tool, _) if waiting.action == Action::Service && publishes(tool)),
+            None => matches!(&waiting.call, CallText::Tool(tool, _) if waiting.action == Action::Service && tool_publishes(tool)),
         })
     }
 
@@ -127,6 +130,7 @@ impl Calls {
         let is_provisional = outcome == Outcome::Running
             || (matches!(outcome, Outcome::Interrupted | Outcome::Unknown) && output.is_empty());
         waiting.latest = Some((line, outcome));
+        waiting.was_running |= outcome == Outcome::Running;
         if !is_provisional {
             return waiting.settle(output, &mut self.failed_before, facts);
         }
@@ -151,6 +155,7 @@ impl Calls {
         // Commands end in another order than they start.
         facts.failures.sort_by_key(|failure| failure.line);
         facts.successes.sort_by_key(|success| success.line);
+        facts.interventions.sort_unstable();
         facts.open_calls.sort_by(|a, b| (a.line, &a.call).cmp(&(b.line, &b.call)));
     }
 }
@@ -180,7 +185,11 @@ impl Waiting {
 
     fn settle(self, output: &str, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
         facts.add_link(self.link(output));
-        let Waiting { place, actor, action, call, script, latest: result, polls } = self;
+        let Waiting { place, actor, action, call, script, latest: result, polls, was_running } =
+            self;
+        if matches!(action, Action::Delegate | Action::Service) {
+            facts.interventions.push(place.order());
+        }
         match (action, &call, result) {
             (
                 Action::Delegate,
@@ -191,11 +200,19 @@ impl Waiting {
             (Action::Command { folder }, CallText::Command(line), _) => {
                 let folder = folder.as_deref().unwrap_or_default();
                 if let Some(script) = &script {
-                    commands::record(
-                        &Run { place, actor, line, script, folder, result, polls: &polls, output },
-                        failed_before,
-                        facts,
-                    );
+                    let polls = &polls;
+                    let run = Run {
+                        place,
+                        actor,
+                        line,
+                        script,
+                        folder,
+                        result,
+                        polls,
+                        was_running,
+                        output,
+                    };
+                    commands::record(&run, failed_before, facts);
                 }
             }
             // Some transcripts never say how an edit ended. Git is asked about its files either way.
@@ -208,41 +225,10 @@ impl Waiting {
                 });
                 facts.edits.extend(edits);
             }
-            (Action::Delegate, _, Some((_, Outcome::Running))) => {
-                facts.effects.push(Effect {
-                    place,
-                    kind: EffectKind::Process,
-                    call,
-                    certain: true,
-                    evidence: None,
-                });
-            }
-            (Action::Service, CallText::Tool(tool, _), Some((line, Outcome::Succeeded)))
-                if publishes(tool) =>
-            {
-                let evidence =
-                    signs::addresses(output).pop().map(|address| (line, address.to_owned()));
-                facts.effects.push(Effect {
-                    place,
-                    kind: EffectKind::Published,
-                    call,
-                    certain: true,
-                    evidence,
-                });
+            (Action::Service, CallText::Tool(tool, _), _) if tool_publishes(tool) => {
+                effects::record_tool(place, call, result, output, facts)
             }
             _ => {}
         }
     }
-}
-
-/// Whether an MCP tool's name says that it changes something elsewhere.
-fn publishes(tool: &str) -> bool {
-    let name = tool.rsplit("__").next().unwrap_or(tool).to_ascii_lowercase();
-    let verbs =
-        ["create", "post", "send", "merge", "delete", "publish", "push", "deploy", "update", "add"];
-    !name.contains("browser")
-        && !name.contains("tab")
-        && verbs
-            .iter()
-            .any(|verb| name.split(['_', '-']).take(2).any(|word| word.starts_with(verb)))
 }

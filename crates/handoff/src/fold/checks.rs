@@ -1,90 +1,302 @@
-//! Works out how each check on a shell line went, from the line's one exit code and its output.
+//! Works out how each check on a shell line went, from its exit code or else from its runner's summary.
 
 use segue_session::{Outcome, paths, text};
 
 use super::commands::Run;
+use super::trace::{Exit, Trace};
 use crate::facts::{Basis, Check, Status};
-use crate::shell::signs::{self, Sign};
-use crate::shell::{CheckKinds, Command};
+use crate::shell::summaries::{Meaning, SUMMARIES, Summary};
+use crate::shell::{CheckKinds, Command, signs};
 
 /// Where the exit code has said that all is well, only a summary this near the end is of use.
 const SUMMARY_BYTES: usize = 1500;
 
-pub(super) fn on_line(run: &Run<'_>, output: &str) -> Vec<Check> {
+/// With more checks than this in one section of the output, no summary is taken for any one's.
+const MAX_PEERS: usize = 8;
+
+/// A script that may run anything has passed only if a pass is among its last so many lines.
+const CLOSING_LINES: usize = 4;
+
+/// What `timeout` and the signals that end a process from outside leave as an exit code.
+const STOPPED: [i32; 5] = [124, 130, 137, 141, 143];
+
+/// A line in which a tool reports its own result.
+#[derive(Clone, Copy)]
+struct Sign<'a> {
+    line: &'a str,
+    /// Where it ends in its section.
+    end: usize,
+    summary: &'static Summary,
+}
+
+pub(super) fn on_line(run: &Run<'_>, trace: &mut Trace<'_>) -> Vec<Check> {
+    let commands = run.script.commands.iter().enumerate();
     let checks: Vec<_> =
-        run.script.commands.iter().filter_map(|command| Some((command, command.check?))).collect();
-    if checks.is_empty() {
-        return Vec::new();
-    }
-    let is_settled = run.outcome() == Some(Outcome::Succeeded)
-        && checks.iter().all(|(command, _)| command.decides);
-    let sign = signs::verdict(if is_settled { text::tail(output, SUMMARY_BYTES) } else { output });
-    // A sign speaks for a check only if it could be from no other on the line.
-    let could_give = |sign: &Sign<'_>, kinds: CheckKinds| {
-        kinds.has(CheckKinds::UNSTATED) || sign.of_tests == kinds.has(CheckKinds::TEST)
-    };
-    let speaks_for = |sign: &Sign<'_>, kinds: CheckKinds| match checks.len() {
-        1 => !sign.passed || could_give(sign, kinds),
-        _ => {
-            could_give(sign, kinds)
-                && checks.iter().filter(|(_, other)| could_give(sign, *other)).count() == 1
+        commands.filter_map(|(index, command)| Some((index, command, command.check?))).collect();
+    // Last first, since a check that spoke shows that those before its `&&` passed.
+    let mut signs = Vec::with_capacity(checks.len());
+    for &(index, command, kinds) in checks.iter().rev() {
+        let sign = Reading { run, trace, index, command, kinds }.sign();
+        if let Some(sign) = sign.filter(|sign| sign.summary.meaning != Meaning::NotStarted) {
+            trace.note_ran(index);
+            if is_failure(sign.summary) {
+                trace.note_failed(index);
+            }
         }
-    };
-    let check = |&(command, kinds): &(&Command, CheckKinds)| {
-        let sign = sign.as_ref().filter(|sign| speaks_for(sign, kinds));
-        let scope = command.scope();
-        let (status, basis) = match status(run, command, sign) {
+        signs.push(sign);
+    }
+    let judged = checks.into_iter().zip(signs.into_iter().rev());
+    judged
+        .filter(|((index, ..), _)| !trace.was_skipped(*index))
+        .map(|((index, command, kinds), sign)| {
+            Reading { run, trace, index, command, kinds }.check(sign)
+        })
+        .collect()
+}
+
+fn is_failure(summary: &Summary) -> bool {
+    matches!(
+        summary.meaning,
+        Meaning::Failed | Meaning::TaskFailed | Meaning::NotStarted | Meaning::Error
+    )
+}
+
+/// One check, and all that is known of its line.
+struct Reading<'r, 'a> {
+    run: &'r Run<'r>,
+    trace: &'r Trace<'a>,
+    index: usize,
+    command: &'r Command,
+    kinds: CheckKinds,
+}
+
+impl<'a> Reading<'_, 'a> {
+    fn check(&self, sign: Option<Sign<'_>>) -> Check {
+        let Self { run, command, kinds, .. } = *self;
+        let output = self.trace.section(self.index);
+        let (status, basis) = match self.status(sign) {
             (Status::Passed, _) if kinds == CheckKinds::TEST && signs::ran_nothing(output) => {
                 (Status::Unknown, Basis::NoTestRan)
             }
             judged => judged,
         };
-        let evidence = match status {
-            Status::Failed if basis == Basis::Output || checks.len() > 1 => {
-                sign.map(|sign| sign.line)
+        let is_last = self
+            .trace
+            .neighbours(self.index)
+            .all(|(other, command)| other <= self.index || command.flow.reads_pipe);
+        let is_alone = self.peers().count() == 1;
+        let evidence = match (status, sign) {
+            (Status::Failed, Some(sign))
+                if !is_alone || sign.summary.meaning == Meaning::NotStarted =>
+            {
+                Some(sign.line)
             }
-            Status::Failed => signs::error(output),
-            Status::Passed => sign.filter(|sign| sign.passed).map(|sign| sign.line),
-            Status::Unknown => None,
+            (Status::Failed, Some(sign)) if kinds == CheckKinds::CI => Some(sign.line),
+            (Status::Failed, Some(sign)) => signs::stated_error(output).or(Some(sign.line)),
+            (Status::Failed, None) => signs::error(output),
+            (Status::Passed, Some(sign)) if !is_failure(sign.summary) => Some(sign.line),
+            (Status::Unknown, Some(sign)) => Some(sign.line),
+            (Status::Unknown, None) if is_last => signs::telling_lines(output).next_back(),
+            _ => None,
         };
         // A script that may run anything can show that it runs tests.
-        let ran_tests = kinds == CheckKinds::UNSTATED && sign.is_some_and(|sign| sign.of_tests);
+        let ran_tests = sign.is_some_and(|sign| sign.summary.about == CheckKinds::TEST);
         Check {
             place: run.place_of(command),
             result: run.result.map(|(line, _)| line),
             command: run.quote(command),
             folder: paths::join(run.folder, &command.folder),
-            scope,
-            kinds: if ran_tests { kinds.and(CheckKinds::TEST) } else { kinds },
+            scope: command.scope(),
+            kinds: if ran_tests && kinds == CheckKinds::UNSTATED {
+                kinds.and(CheckKinds::TEST)
+            } else {
+                kinds
+            },
             status,
             basis,
-            cause: (status == Status::Failed).then(|| signs::cause(output)).flatten(),
+            is_reported: sign.is_some_and(|sign| sign.summary.meaning == Meaning::Failed),
+            cause: if status == Status::Failed { signs::cause(output) } else { None },
+            failing_tests: if status == Status::Failed {
+                signs::failing_tests(output)
+            } else {
+                Vec::new()
+            },
             evidence: evidence.and_then(|evidence| run.cite(evidence)),
         }
-    };
-    checks.iter().map(check).collect()
-}
+    }
 
-fn status(run: &Run<'_>, command: &Command, sign: Option<&Sign<'_>>) -> (Status, Basis) {
-    let may_lack_a_failure =
-        command.filtered || run.output.len() > 2 * signs::THOROUGH || !run.polls.is_empty();
-    let sign = sign.filter(|sign| !(sign.passed && sign.partial && may_lack_a_failure));
-    let by_output =
-        sign.map(|sign| (if sign.passed { Status::Passed } else { Status::Failed }, Basis::Output));
-    match run.outcome() {
-        None => (Status::Unknown, Basis::NoResult),
-        Some(Outcome::Running) => (Status::Unknown, Basis::StillRunning),
-        Some(Outcome::Interrupted | Outcome::Refused) => (Status::Unknown, Basis::Interrupted),
-        Some(Outcome::Succeeded) if command.decides => (Status::Passed, Basis::ExitCode(Some(0))),
-        Some(Outcome::Failed(code)) if command.decides => {
-            let is_only_suspect =
-                run.script.working().filter(|command| command.decides).count() == 1;
-            match by_output {
-                _ if is_only_suspect => (Status::Failed, Basis::ExitCode(code)),
-                Some((Status::Failed, _)) => (Status::Failed, Basis::ExitCode(code)),
-                _ => by_output.unwrap_or((Status::Unknown, Basis::SharedExitCode)),
+    fn status(&self, sign: Option<Sign<'_>>) -> (Status, Basis) {
+        let exit = self.exit();
+        match (exit, sign.map(|sign| sign.summary.meaning), self.run.outcome()) {
+            (Exit::Zero, ..) => (Status::Passed, Basis::ExitCode(Some(0))),
+            (_, _, None) => (Status::Unknown, Basis::NoResult),
+            (_, _, Some(Outcome::Running)) => (Status::Unknown, Basis::StillRunning),
+            (_, _, Some(Outcome::Interrupted | Outcome::Refused)) => {
+                (Status::Unknown, Basis::Interrupted)
+            }
+            (_, Some(Meaning::NotStarted), _) => (Status::Failed, Basis::NotStarted),
+            (Exit::Nonzero(Some(126 | 127)), None, _) => (Status::Failed, Basis::NotStarted),
+            (Exit::Nonzero(Some(code)), meaning, _)
+                if STOPPED.contains(&code) && meaning != Some(Meaning::Failed) =>
+            {
+                (Status::Unknown, Basis::Interrupted)
+            }
+            (Exit::Nonzero(code @ Some(_)), ..) | (Exit::Nonzero(code), None, _) => {
+                (Status::Failed, Basis::ExitCode(code))
+            }
+            (_, Some(Meaning::Pending), _) => (Status::Unknown, Basis::StillRunning),
+            (Exit::Unknown, Some(Meaning::Passed | Meaning::PartPassed), _) => {
+                (Status::Passed, Basis::Output)
+            }
+            (_, Some(_), _) => (Status::Failed, Basis::Output),
+            (_, None, Some(Outcome::Failed(_))) if self.command.flow.decides => {
+                (Status::Unknown, Basis::SharedExitCode)
+            }
+            (_, None, _) if self.was_silent() => (Status::Passed, Basis::Silence),
+            (_, None, _) => (Status::Unknown, Basis::HiddenExitCode),
+        }
+    }
+
+    /// `gh` also fails while checks are pending or GitHub is out of reach, and some of its forms never do.
+    fn exit(&self) -> Exit {
+        let exit = self.trace.exit(self.index);
+        if self.kinds != CheckKinds::CI {
+            return exit;
+        }
+        let waits = self.command.has(&["watch"]) && self.command.has(&["--exit-status"]);
+        let lists = self.command.has(&["checks"]) && !self.command.has(&["--json"]);
+        if exit == Exit::Zero && (waits || lists) { exit } else { Exit::Unknown }
+    }
+
+    /// Compilers and linters always say what they object to, so one that said nothing found nothing.
+    fn was_silent(&self) -> bool {
+        let flow = self.command.flow;
+        let could_be_skipped = flow.is_conditional
+            || self
+                .trace
+                .neighbours(self.index)
+                .any(|(other, _)| other < self.index && self.trace.exit(other) != Exit::Zero);
+        !self.kinds.has(CheckKinds::TEST.and(CheckKinds::CI).and(CheckKinds::UNSTATED))
+            && self.run.outcome() == Some(Outcome::Succeeded)
+            && !(self.run.was_running
+                || could_be_skipped
+                || flow.is_timed
+                || flow.filter.drops_lines)
+            && signs::telling_lines(self.trace.section(self.index)).next().is_none()
+    }
+
+    /// The checks that print in the same section, this one included.
+    fn peers(&self) -> impl Iterator<Item = (usize, &'a Command, CheckKinds)> {
+        let neighbours = self.trace.neighbours(self.index);
+        neighbours.filter_map(|(index, command)| Some((index, command, command.check?)))
+    }
+
+    /// The peers that may have printed such a line.
+    fn authors(&self, summary: &Summary) -> Vec<usize> {
+        let is_possible = |index: usize, kinds: CheckKinds| {
+            let has_passed = kinds != CheckKinds::CI && self.trace.exit(index) == Exit::Zero;
+            (kinds == CheckKinds::CI) == (summary.about == CheckKinds::CI)
+                && !(is_failure(summary) && has_passed)
+        };
+        let possible = || self.peers().filter(|(index, _, kinds)| is_possible(*index, *kinds));
+        let is_likely = |command: &Command, kinds: CheckKinds| {
+            let compiles = is_failure(summary) && command.compiles();
+            kinds.has(summary.about.and(CheckKinds::UNSTATED))
+                || (compiles && summary.about.has(CheckKinds::BUILD))
+        };
+        let likely: Vec<usize> = possible()
+            .filter(|(_, command, kinds)| is_likely(command, *kinds))
+            .map(|(index, ..)| index)
+            .collect();
+        // A task may run more than its name says, and fails if any of that does.
+        if likely.is_empty() && is_failure(summary) {
+            return possible().map(|(index, ..)| index).collect();
+        }
+        likely
+    }
+
+    /// The line that speaks for this check: a failure if there is one, and otherwise its last pass.
+    fn sign(&self) -> Option<Sign<'a>> {
+        let mut output = self.trace.section(self.index);
+        if self.exit() == Exit::Zero {
+            output = text::tail(output, SUMMARY_BYTES);
+        } else if self.kinds == CheckKinds::CI {
+            // While it watches, `gh` prints the whole table again and again.
+            output = output.rsplit("Refreshing ").next().unwrap_or(output);
+        }
+        if output.is_empty() || self.peers().count() > MAX_PEERS {
+            return None;
+        }
+        let has_company = self.trace.neighbours(self.index).any(|(other, command)| {
+            command.check.is_none()
+                && !command.flow.reads_pipe
+                && self.trace.exit(other) != Exit::Zero
+        });
+        let mut error: Option<Option<Sign<'a>>> = None;
+        for summary in &SUMMARIES {
+            let authors = self.authors(summary);
+            let Some(nth) = authors.iter().position(|author| *author == self.index) else {
+                continue;
+            };
+            let mut signs = summary.lines(output).map(|(line, end)| Sign { line, end, summary });
+            if matches!(summary.meaning, Meaning::Passed | Meaning::PartPassed) {
+                let signs: Vec<Sign<'a>> = signs.collect();
+                let pass = match authors.len() {
+                    1 => signs.last(),
+                    count if count == signs.len() && summary.meaning == Meaning::Passed => {
+                        signs.get(nth)
+                    }
+                    _ => None,
+                };
+                match (pass.filter(|pass| self.is_final(pass, output)), error) {
+                    (Some(pass), None) => return Some(*pass),
+                    (Some(pass), Some(Some(error))) if self.outlives(pass, &error, output) => {
+                        return Some(*pass);
+                    }
+                    _ => continue,
+                }
+            }
+            let Some(sign) = signs.next() else { continue };
+            // Any program can print these, so they are a check's only where nothing else may have failed.
+            let is_generic = matches!(summary.meaning, Meaning::TaskFailed | Meaning::NotStarted);
+            let is_own = authors.len() == 1 && !(is_generic && has_company);
+            match summary.meaning {
+                Meaning::NotStarted if !is_own || self.has_started(output) => {}
+                Meaning::Error => error = Some(is_own.then_some(sign)),
+                _ if is_own => return Some(sign),
+                _ => error = error.or(Some(None)),
             }
         }
-        Some(_) => by_output.unwrap_or((Status::Unknown, Basis::HiddenExitCode)),
+        error.flatten()
+    }
+
+    /// Tests print "not found" of their own, so it counts only where no runner reports a result.
+    fn has_started(&self, output: &str) -> bool {
+        let results = SUMMARIES.iter().filter(|summary| {
+            matches!(summary.meaning, Meaning::Failed | Meaning::Passed | Meaning::PartPassed)
+        });
+        results.into_iter().any(|summary| summary.lines(output).next().is_some())
+    }
+
+    /// Whether a pass is the run's last word, and no filter can have hidden a failure beside it.
+    fn is_final(&self, pass: &Sign<'_>, output: &str) -> bool {
+        let filter = self.command.flow.filter;
+        if self.exit() == Exit::Zero {
+            true
+        } else if self.kinds == CheckKinds::CI {
+            filter.shows_all(self.trace.section(self.index))
+        } else if self.kinds.has(CheckKinds::UNSTATED) {
+            filter.shows_end(output)
+                && signs::telling_lines(&output[pass.end..]).count() <= CLOSING_LINES
+        } else {
+            pass.summary.meaning == Meaning::Passed
+                || (filter.shows_end(output) && self.run.output.len() <= 2 * signs::THOROUGH)
+        }
+    }
+
+    /// Whether tests went on to pass after an error, which one of them then printed on purpose.
+    fn outlives(&self, pass: &Sign<'_>, error: &Sign<'_>, output: &str) -> bool {
+        pass.summary.about == CheckKinds::TEST
+            && error.summary.lines(&output[pass.end..]).next().is_none()
     }
 }

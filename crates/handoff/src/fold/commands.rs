@@ -6,7 +6,8 @@ use foldhash::HashSet;
 use segue_session::{Actor, Line, Outcome, paths, text};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{checks, effects};
+use super::trace::Trace;
+use super::{branch, checks, effects};
 use crate::facts::{Edit, Facts, Failure, Likeness, Place, Status, Success};
 use crate::shell::{Command, Script, signs};
 
@@ -26,6 +27,8 @@ pub(super) struct Run<'a> {
     pub(super) result: Option<(Line, Outcome)>,
     /// What it printed while it was still running.
     pub(super) polls: &'a [(Line, String)],
+    /// An earlier result said that it was still running.
+    pub(super) was_running: bool,
     pub(super) output: &'a str,
 }
 
@@ -59,8 +62,11 @@ impl Run<'_> {
         if !has_failed && !self.script.is_noteworthy() {
             return Cow::Borrowed("");
         }
-        let is_hidden =
-            self.script.commands.iter().any(|command| command.check.is_some() && !command.decides);
+        let is_hidden = self
+            .script
+            .commands
+            .iter()
+            .any(|command| command.check.is_some() && !command.flow.decides);
         let last =
             signs::searchable(self.output, if is_hidden { signs::THOROUGH } else { signs::ENDS });
         let polls = self.polls.iter().flat_map(|(_, output)| [output, "\n"]);
@@ -77,21 +83,18 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
     let has_failed = matches!(run.outcome(), Some(Outcome::Failed(code)) if !is_answer(code));
     let output = run.searchable(has_failed);
 
-    let checks = checks::on_line(run, &output);
-    let failed_check = checks
-        .iter()
-        .find(|check| check.status == Status::Failed)
-        .map(|check| check.place.sequence.1);
+    let mut trace = Trace::of(script, run.outcome(), &output);
+    let checks = checks::on_line(run, &mut trace);
+    let has_failed_check = checks.iter().any(|check| check.status == Status::Failed);
     facts.checks.extend(checks);
-    facts.effects.extend(effects::on_line(run, &output, failed_check.filter(|_| has_failed)));
+    effects::record(run, &mut trace, facts);
+    record_interventions(run, facts);
     record_writes(run, facts);
     let Some((result, outcome)) = run.result.filter(|_| run.actor != Actor::Subagent) else {
         return;
     };
-    facts.git_branches.extend(
-        git_branch(run, &output).map(|name| (result, run.folder.to_owned(), name.to_owned())),
-    );
-    if has_failed && failed_check.is_none() {
+    facts.git_branches.extend(branch::on_line(run, &trace, result));
+    if has_failed && !has_failed_check {
         let likeness = likeness(script, script.working().next_back());
         failed_before.insert(likeness.similar);
         let (command, error) =
@@ -107,7 +110,8 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
             only_looked: script.only_looks(),
         });
     } else if outcome == Outcome::Succeeded && !failed_before.is_empty() {
-        let passed = script.working().filter(|command| command.decides).take(MAX_RETRIES_PER_LINE);
+        let passed =
+            script.working().filter(|command| command.flow.decides).take(MAX_RETRIES_PER_LINE);
         let retries = passed.filter(|command| failed_before.contains(&hash(command.subcommand())));
         facts.successes.extend(retries.map(|command| Success {
             line: run.place.line,
@@ -123,7 +127,8 @@ fn record_writes(run: &Run<'_>, facts: &mut Facts) {
     let done = match run.outcome() {
         Some(Outcome::Succeeded) => usize::MAX,
         Some(Outcome::Failed(_)) => {
-            let suspect = run.script.working().find(|command| command.decides && !changes(command));
+            let suspect =
+                run.script.working().find(|command| command.flow.decides && !changes(command));
             suspect.map_or(0, |command| command.source.start)
         }
         _ => 0,
@@ -143,22 +148,11 @@ fn record_writes(run: &Run<'_>, facts: &mut Facts) {
     }
 }
 
-/// The branch that git named or switched to, if the line stayed in its folder.
-fn git_branch<'a>(run: &Run<'a>, output: &'a str) -> Option<&'a str> {
-    let commands = &run.script.commands;
-    if !commands.iter().any(Command::tells_branch)
-        || commands.iter().any(|command| !command.folder.is_empty())
-    {
-        return None;
-    }
-    let switched = commands
-        .iter()
-        .rev()
-        .find_map(Command::new_branch)
-        .filter(|_| run.outcome() == Some(Outcome::Succeeded));
-    let named =
-        signs::commits(output).last().map(|(_, branch)| branch).or_else(|| signs::branch(output));
-    named.or(switched).filter(|name| *name != "detached")
+/// Notes the first of each row of opaque commands, which is enough to order them among the checks.
+fn record_interventions(run: &Run<'_>, facts: &mut Facts) {
+    let rows = run.script.commands.split(|command| command.check.is_some());
+    let firsts = rows.filter_map(|row| row.iter().find(|command| command.is_opaque()));
+    facts.interventions.extend(firsts.map(|command| run.place_of(command).order()));
 }
 
 fn likeness(script: &Script, command: Option<&Command>) -> Likeness {

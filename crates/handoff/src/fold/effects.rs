@@ -1,70 +1,253 @@
-//! Works out which of a shell line's side effects went through.
+//! Works out how each side effect of a call went.
 
-use segue_session::Outcome;
+use segue_session::{Line, Outcome, text};
 
 use super::commands::Run;
-use crate::facts::{CallText, Effect};
-use crate::shell::{EffectKind, signs};
+use super::trace::{Exit, Trace};
+use crate::facts::{CallText, Effect, EffectOutcome, Facts, Kill, Place, Process, PullRequest};
+use crate::shell::{Command, EffectKind, Supervisor, git, signs};
 
-/// `stopped_at` is where in the line a check failed, and kept the rest from running.
-pub(super) fn on_line(run: &Run<'_>, output: &str, stopped_at: Option<usize>) -> Vec<Effect> {
-    let script = run.script;
-    let count =
-        |kind| script.commands.iter().filter(|command| command.effect == Some(kind)).count();
-    let mut commits =
-        (count(EffectKind::Commit) > 0).then(|| signs::commits(output)).into_iter().flatten();
-    // Addresses are paired with commands in order, which is sound only if each printed one.
-    let published = count(EffectKind::Published);
-    let addresses =
-        (published > 0).then(|| signs::addresses(output)).filter(|found| found.len() == published);
-    let mut addresses = addresses.into_iter().flatten();
+/// How many of the words after `pkill` or `docker stop` are kept to tell what it stopped.
+const MAX_KILL_TARGETS: usize = 8;
 
-    let mut effects = Vec::new();
-    for (command, kind) in
-        script.commands.iter().filter_map(|command| Some((command, command.effect?)))
-    {
-        if kind == EffectKind::Push && signs::pushes_to_scratch(output) {
+/// How much of a tool's reply is searched for an error or an address.
+const REPLY_BYTES: usize = 2000;
+
+/// How it went, and the line of output that shows it.
+type Finding<'a> = (EffectOutcome, Option<&'a str>);
+
+pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
+    for (index, command) in run.script.commands.iter().enumerate() {
+        if trace.was_skipped(index) {
             continue;
         }
-        let evidence = match kind {
-            EffectKind::Commit => commits.next().map(|(line, _)| line),
-            EffectKind::Push => signs::push(output),
-            EffectKind::Published => addresses.next(),
-            EffectKind::Process => None,
+        if command.kills() && run.result.is_some() {
+            facts.kills.push(kill(run, command, trace.exit(index)));
+        }
+        let (outcome, evidence) = match command.effect {
+            Some(EffectKind::Push) if git::pushes_to_scratch(trace.section(index)) => continue,
+            Some(EffectKind::Commit) => commit(run, trace, index),
+            Some(EffectKind::Push) => push(run, trace, index),
+            Some(EffectKind::Published) => publication(run, trace, index),
+            Some(EffectKind::Process) => (process(run, trace, index), None),
+            None => (EffectOutcome::Unknown, None),
         };
-        let is_last = script.working().next_back().is_some_and(|last| std::ptr::eq(last, command));
-        let is_git = matches!(kind, EffectKind::Commit | EffectKind::Push);
-        let never_ran =
-            command.decides && stopped_at.is_some_and(|stop| stop < command.source.start);
-        let certain = match run.outcome() {
-            Some(Outcome::Failed(_)) if is_last && kind == EffectKind::Published => continue,
-            _ if evidence.is_some() => true,
-            Some(Outcome::Succeeded) if command.decides || kind == EffectKind::Process => true,
-            Some(Outcome::Failed(_)) if is_last || never_ran || (is_git && !command.is_quiet()) => {
-                continue;
-            }
-            // After a quiet commit, `git status` says "nothing to commit" too.
-            _ if is_git && !command.is_quiet() && signs::git_declined(output) => continue,
-            _ => false,
-        };
-        let (call, evidence) = (
-            CallText::Command(run.quote(command)),
-            evidence.and_then(|evidence| run.cite(evidence)),
-        );
-        effects.push(Effect { place: run.place_of(command), kind, call, certain, evidence });
-    }
-    let is_told = || {
-        script.commands.iter().any(|command| command.effect.is_some() || command.check.is_some())
-    };
-    if run.outcome() == Some(Outcome::Running) && !is_told() && !script.only_looks() {
-        let call = CallText::Command(run.quote_line());
-        effects.push(Effect {
-            place: run.place.clone(),
-            kind: EffectKind::Process,
-            call,
-            certain: true,
-            evidence: None,
+        if outcome != EffectOutcome::Failed && git::works_on_pull_request(command) {
+            facts.pull_requests.extend(pull_request(run, trace, index));
+        }
+        let Some(kind) = command.effect else { continue };
+        if outcome == EffectOutcome::Failed {
+            trace.note_failed(index);
+        }
+        let process = (kind == EffectKind::Process).then(|| Process {
+            supervisor: command.supervisor(),
+            serves: command.serves() || command.supervisor() != Supervisor::None,
+            is_detached: true,
+        });
+        facts.effects.push(Effect {
+            place: run.place_of(command),
+            kind,
+            call: CallText::Command(run.quote(command)),
+            outcome,
+            evidence: evidence.and_then(|evidence| run.cite(evidence)),
+            process,
         });
     }
-    effects
+    facts.effects.extend(background_line(run));
+}
+
+/// Records a call of an MCP tool whose name says that it changes something.
+pub(super) fn record_tool(
+    place: Place,
+    call: CallText,
+    result: Option<(Line, Outcome)>,
+    output: &str,
+    facts: &mut Facts,
+) {
+    let reply = signs::searchable(text::head(output, REPLY_BYTES), REPLY_BYTES);
+    let (outcome, evidence) = match (result.map(|(_, outcome)| outcome), signs::refusal(&reply)) {
+        (Some(Outcome::Failed(_)), _) => (EffectOutcome::Failed, signs::error(&reply)),
+        (_, Some(refusal)) => (EffectOutcome::Failed, Some(refusal)),
+        (Some(Outcome::Succeeded), None) => {
+            let address = git::pull_requests(&reply).next().map(|(address, _)| address);
+            (EffectOutcome::Done, address.or(signs::addresses(&reply).pop()))
+        }
+        _ => (EffectOutcome::Unknown, None),
+    };
+    let evidence = result.zip(evidence).map(|((line, _), said)| (line, said.to_owned()));
+    if let Some((line, said)) = evidence.as_ref().filter(|_| outcome == EffectOutcome::Done)
+        && let Some((address, number)) = git::pull_requests(said).next()
+    {
+        let (place, text) = (place.clone(), address.to_owned());
+        facts.pull_requests.push(PullRequest { place, line: *line, number, text });
+    }
+    let kind = EffectKind::Published;
+    facts.effects.push(Effect { place, kind, call, outcome, evidence, process: None });
+}
+
+/// This command's rank among those of its kind that print in its section, and their number.
+fn rank(trace: &Trace<'_>, index: usize, kind: EffectKind) -> (usize, usize) {
+    let alike = || trace.neighbours(index).filter(|(_, command)| command.effect == Some(kind));
+    (alike().filter(|(other, _)| *other < index).count(), alike().count())
+}
+
+/// The line for this command, where each of its kind printed exactly one.
+fn own<'a>(lines: Vec<&'a str>, (nth, count): (usize, usize)) -> Option<&'a str> {
+    if lines.len() == count { lines.get(nth).copied() } else { None }
+}
+
+/// Whether the line failed, and git would have been heard from if this command had gone through.
+fn is_missed(run: &Run<'_>, command: &Command) -> bool {
+    matches!(run.outcome(), Some(Outcome::Failed(_)))
+        && command.flow.decides
+        && !command.is_quiet()
+        && !command.flow.filter.drops_lines
+        && run.script.commands.iter().all(|other| other.flow.filter.shows_all(run.output))
+        && run.output.len() <= 2 * signs::ENDS
+}
+
+fn commit<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
+    let (command, output) = (&run.script.commands[index], trace.section(index));
+    let confirmations: Vec<&str> = git::commits(output).collect();
+    let is_unconfirmed = confirmations.is_empty();
+    let confirmation = own(confirmations, rank(trace, index, EffectKind::Commit));
+    let refusal = || git::commit_refusal(output);
+    match trace.exit(index) {
+        Exit::Zero => (EffectOutcome::Done, confirmation),
+        _ if confirmation.is_some() => (EffectOutcome::Done, confirmation),
+        _ if !is_unconfirmed => (EffectOutcome::Unknown, None),
+        Exit::Nonzero(_) => (EffectOutcome::Failed, signs::error(output)),
+        _ if is_missed(run, command) => (EffectOutcome::Failed, signs::error(output)),
+        // After a quiet commit, `git status` says "nothing to commit" too.
+        _ if !command.is_quiet()
+            && command.flow.filter.shows_all(output)
+            && refusal().is_some() =>
+        {
+            (EffectOutcome::Failed, refusal())
+        }
+        _ => (EffectOutcome::Unknown, None),
+    }
+}
+
+fn push<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
+    let (command, output) = (&run.script.commands[index], trace.section(index));
+    let report = match rank(trace, index, EffectKind::Push) {
+        (_, 1) => output,
+        rank => own(git::push_reports(output), rank).unwrap_or_default(),
+    };
+    let confirmation = git::push(report);
+    match (trace.exit(index), git::push_refusal(report)) {
+        (Exit::Zero, _) => (EffectOutcome::Done, confirmation),
+        (_, Some(refusal)) => (EffectOutcome::Failed, Some(refusal)),
+        (Exit::Nonzero(_), None) => (EffectOutcome::Failed, signs::error(output)),
+        _ if confirmation.is_some() && command.flow.filter.shows_end(output) => {
+            (EffectOutcome::Done, confirmation)
+        }
+        _ if is_missed(run, command) && git::push(output).is_none() => {
+            (EffectOutcome::Failed, signs::error(output))
+        }
+        _ => (EffectOutcome::Unknown, confirmation),
+    }
+}
+
+fn publication<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
+    let (command, output) = (&run.script.commands[index], trace.section(index));
+    let rank = rank(trace, index, EffectKind::Published);
+    let address = own(signs::addresses(output), rank);
+    let exit = trace.exit(index);
+    if exit == Exit::Zero {
+        return (EffectOutcome::Done, address);
+    }
+    // `gh pr merge` fails after the merge too, when it cannot tidy the local branch away.
+    let has_merged = command.has(&["merge"])
+        && ["local branch", "failed to run git"].iter().any(|sign| output.contains(sign));
+    // Only for `gh` is it known that an address or a tick is printed on success alone.
+    let is_forge = matches!(command.words[0].as_str(), "gh" | "glab");
+    match signs::refusal(output) {
+        _ if has_merged => (EffectOutcome::Unknown, signs::error(output)),
+        Some(refusal) if rank.1 == 1 && (is_forge || exit != Exit::Unknown) => {
+            (EffectOutcome::Failed, Some(refusal))
+        }
+        _ if exit != Exit::Unknown => (EffectOutcome::Failed, signs::error(output)),
+        None if is_forge && address.is_some() => (EffectOutcome::Done, address),
+        None if is_forge && signs::confirmations(output).count() >= rank.1 => {
+            (EffectOutcome::Done, signs::confirmations(output).nth(rank.0))
+        }
+        _ if rank.1 == 1 => (EffectOutcome::Unknown, signs::telling_lines(output).next_back()),
+        _ => (EffectOutcome::Unknown, None),
+    }
+}
+
+fn process(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> EffectOutcome {
+    let (command, later) = (&run.script.commands[index], &run.script.commands[index + 1..]);
+    let is_awaited =
+        command.flow.in_background && later.iter().any(|later| later.words[0] == "wait");
+    match (trace.exit(index), run.outcome()) {
+        (Exit::Nonzero(_), _) => EffectOutcome::Failed,
+        (_, Some(Outcome::Succeeded | Outcome::Failed(_))) if is_awaited => EffectOutcome::Ended,
+        (Exit::Zero, _) => EffectOutcome::Running,
+        (_, Some(Outcome::Succeeded | Outcome::Running))
+            if command.flow.in_background && !command.flow.is_timed =>
+        {
+            EffectOutcome::Running
+        }
+        _ => EffectOutcome::Unknown,
+    }
+}
+
+/// The line as a whole, if the agent left it running and nothing in it is a check or a side effect.
+fn background_line(run: &Run<'_>) -> Option<Effect> {
+    let script = run.script;
+    let is_told = |command: &Command| command.effect.is_some() || command.check.is_some();
+    if !run.was_running || script.commands.iter().any(is_told) || script.only_looks() {
+        return None;
+    }
+    let serves = script.working().any(|command| command.serves() && !command.flow.is_timed);
+    let outcome = match run.outcome()? {
+        Outcome::Running => EffectOutcome::Running,
+        // Any other command that took a while, and ended, has left nothing behind.
+        _ if !serves => return None,
+        Outcome::Unknown => EffectOutcome::Unknown,
+        _ => EffectOutcome::Ended,
+    };
+    Some(Effect {
+        place: run.place.clone(),
+        kind: EffectKind::Process,
+        call: CallText::Command(run.quote_line()),
+        outcome,
+        evidence: None,
+        process: Some(Process { supervisor: Supervisor::None, serves, is_detached: false }),
+    })
+}
+
+fn kill(run: &Run<'_>, command: &Command, exit: Exit) -> Kill {
+    let targets = command.words[1..].iter().filter(|word| !word.starts_with('-'));
+    Kill {
+        place: run.place_of(command),
+        supervisor: command.supervisor(),
+        targets: targets
+            .take(MAX_KILL_TARGETS)
+            .map(|word| text::head(word, 100).to_owned())
+            .collect(),
+        succeeded: exit == Exit::Zero,
+    }
+}
+
+/// The address that the command printed, or else the command itself if it gives a number.
+fn pull_request(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> Option<PullRequest> {
+    let command = &run.script.commands[index];
+    let place = run.place_of(command);
+    let named: Option<u32> = command.operands()[2].rsplit(['/', '#']).next()?.parse().ok();
+    // A pull request's description may link to others, and its own address comes last.
+    let printed = git::pull_requests(trace.section(index))
+        .filter(|(_, number)| named.is_none_or(|named| named == *number))
+        .last();
+    if let Some((address, number)) = printed {
+        let (line, text) = run.cite(address)?;
+        return Some(PullRequest { place, line, number, text });
+    }
+    if trace.exit(index) != Exit::Zero {
+        return None;
+    }
+    Some(PullRequest { line: place.line, place, number: named?, text: run.quote(command) })
 }

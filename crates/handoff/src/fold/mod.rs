@@ -1,11 +1,13 @@
 //! Takes a session's events one at a time, and keeps its [`Facts`].
 
+mod branch;
 mod calls;
 mod checks;
 mod commands;
 mod effects;
 mod messages;
 mod statements;
+mod trace;
 
 use std::ops::ControlFlow;
 

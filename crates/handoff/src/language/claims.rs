@@ -14,20 +14,53 @@ const MAX_QUOTED_BYTES: usize = 140;
 /// How many words may stand between a check's name and the word that says it passes.
 const MAX_WORDS_BETWEEN: usize = 8;
 
-/// Each claim in a message, with what it is about.
-pub(crate) fn find(message: &str) -> Vec<(&str, CheckKinds)> {
+/// A sentence that says that a check passes.
+pub(crate) struct Claimed<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) kinds: CheckKinds,
+    /// The kinds of which it names no part, as "the tests pass" and unlike "the parser tests pass".
+    pub(crate) general: CheckKinds,
+    /// It speaks for every one of them.
+    pub(crate) says_all: bool,
+}
+
+/// Whether a message mentions something that does not pass.
+pub(crate) fn admits_failure(message: &str) -> bool {
+    let admission = hinted!(
+        "fail|existing|unrelated|flak|except|could|can|unable|broken|block|remain|error|失|실패",
+        r"(?i-u)\b(?:fail|pre-?existing|unrelated|flak|except|could ?n|cannot|can't|unable|broken|blocked|remaining|errors? in)|失败|失敗|실패",
+    );
+    // "0 failed" and "no failures" admit nothing.
+    admission.find_iter(message).any(|found| {
+        let before = message[..found.start()].trim_end().to_ascii_lowercase();
+        ![" 0", "(0", " no", " zero", " without"].iter().any(|none| before.ends_with(none))
+    })
+}
+
+/// Each claim in a message.
+pub(crate) fn find(message: &str) -> Vec<Claimed<'_>> {
     let prose = message.split("```").step_by(2).flat_map(sentences::split);
     let claim = |sentence| {
         let kinds = about(sentence)?;
         let mut clauses = str::split_inclusive(sentence, [',', ';'])
             .filter(|_| sentence.len() > MAX_QUOTED_BYTES);
-        Some((
-            clauses.find(|clause| about(clause) == Some(kinds)).map_or(sentence, str::trim),
-            kinds,
-        ))
+        let text = clauses.find(|clause| about(clause) == Some(kinds)).map_or(sentence, str::trim);
+        let normal = normalise(text);
+        let general = pattern!(
+            r" (?:,|and (?:all|the)|but|so|that|now) (?:(?:all|the|full|whole|entire|every|of|[0-9]+) )*",
+            r"(?:test suite|tests?|specs|suite|build|lint|linter|clippy|typecheck|type.checks?|ci|checks|everything) ",
+            r"(?:(?:and|,) [^ ]+ )*(?:(?:is|are|all|now|both|still|have|has) )*(?:pass|green|succe|clean|compiles)[a-z]* (?:$|,|and|now|again|with)",
+        );
+        let says_all =
+            normal.split(' ').any(|word| matches!(word, "all" | "full" | "every" | "everything"));
+        let general =
+            general.find(&normal).and_then(|found| about(found.as_str())).unwrap_or_default();
+        Some(Claimed { text, kinds, general, says_all })
     };
     prose
-        .filter(|sentence| sentence.len() <= MAX_CLAIM_BYTES && !sentence.starts_with('|'))
+        .filter(|sentence| sentence.len() <= MAX_CLAIM_BYTES)
+        // A row of a table, a quotation, or an item that is still to do.
+        .filter(|sentence| !sentence.starts_with(['|', '>']) && !sentence.starts_with("[ ]"))
         .filter_map(claim)
         .collect()
 }
@@ -45,13 +78,13 @@ fn about(sentence: &str) -> Option<CheckKinds> {
     let hedge = || {
         pattern!(
             r" (?:not|no longer|none|only|dont|doesnt|didnt|cant|cannot|couldnt|wont|isnt|arent|havent|whether|should|would|will|might|may|must|needs?",
-            r"|let|lets|ill|running|make (?:sure|the|them|it|all)|ensure|verify|to (?:confirm|check|see|get)) |(?: to| as| an?(?: [^ ,]+){0,2}| this| final) $|未|没有",
+            r"|let|lets|ill|running|rerunning|re-running|going|want|expect|expected|hope|waiting|wait|goal|criteria|make (?:sure|the|them|it|all)|ensure|verify|to (?:confirm|check|see|get)) |(?: to| as| an?(?: [^ ,]+){0,2}| this| final) $|未|没有",
         )
     };
     // Anywhere: conditions, exceptions, and "pass" in another sense.
     let spoiler = hinted!(
-        "if |once |until |when |unless |except|fail|still |so far|clean up|pass the|pass a|pass i|pass t|passes |passed |passing |失",
-        r"^ , (?:if|once|until|when|unless) | (?:if|once|until|unless) (?:[^ ,]+ ){0,4}pass| (?:except|but (?:[^ ]+ )*fail[a-z]*|[1-9][0-9]* (?:tests? )?fail[a-z]*",
+        "if |once |until |when |unless |run |next |then |todo |after |except|fail|still |so far|clean up|pass the|pass a|pass i|pass t|passes |passed |passing |失",
+        r"^ , (?:if|once|until|when|unless|run|rerun|next|then|todo) | (?:if|once|until|when|unless|after) (?:[^ ,]+ ){0,4}(?:pass|passes|(?:is|are|goes|go) green) | (?:except|but (?:[^ ]+ )*fail[a-z]*|[1-9][0-9]* (?:tests? )?fail[a-z]*",
         r"|still (?:fail|run|progress)[a-z]*|so far|clean up|pass(?:es|ed|ing)? (?:the|a|an|it|to|through|as|into)) |失败|失敗",
     );
     let is_stated = |success: &regex::Match<'_>| {
@@ -148,6 +181,10 @@ mod tests {
             "The tests no longer pass.",
             "Only 2 of 3 tests pass.",
             "I am running the full suite and a race pass.",
+            "Next, a clean build and the tests.",
+            "Run the suite and confirm that the tests pass.",
+            "I can tag it when CI is green.",
+            "Waiting for the build to pass.",
             "I will merge once the tests pass.",
             "I found a clean way to inject the failure into the test server.",
         ] {

@@ -50,7 +50,8 @@ pub struct Handoff {
     pub files: Vec<File>,
     /// The agent's closing claims that a check passes.
     pub claims: Vec<Claim>,
-    /// The latest run of each build, test or lint command, newest first.
+    /// The latest run of each build, test or lint command, newest first. One that did not pass is
+    /// also listed with its last pass, and with the earlier runs that failed in the same way.
     pub checks: Vec<Check>,
     /// Commits, pushes, pull requests, deployments and background processes, oldest first.
     #[serde(default)]

@@ -6,7 +6,6 @@ use segue_session::text::clean;
 use serde::{Deserialize, Serialize};
 
 use crate::facts::{CallText, EffectOutcome};
-use crate::shell::EffectKind;
 use crate::{Digest, Status, Verdict};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -14,7 +13,7 @@ pub struct Claim {
     pub line: Line,
     pub text: String,
     pub verdict: Verdict,
-    /// The result, or for an outdated claim the edit, that shows the verdict.
+    /// The result, or for an outdated claim the later edit or failure, that shows the verdict.
     pub evidence: Option<Line>,
 }
 
@@ -27,8 +26,11 @@ pub struct Check {
     /// Where it ran, if not in `cwd`.
     pub folder: Option<String>,
     pub edited_since: bool,
-    /// A broader check has passed since.
+    /// Later work has settled this result or put it in doubt, so it may not hold for the code as it is.
     pub superseded: bool,
+    /// It is an earlier run of the check before it in the list, and failed in the same way.
+    #[serde(default)]
+    pub repeated: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -41,46 +43,42 @@ pub struct Effect {
 }
 
 pub(super) fn effects(digest: &Digest<'_>) -> Vec<Effect> {
-    let effects = digest.effects().into_iter().map(|effect| Effect {
+    let effects = digest.effects().into_iter().map(|(effect, outcome)| Effect {
         line: effect.place.line,
         command: match &effect.call {
             CallText::Command(text) | CallText::Question(text) => clean(text),
             CallText::Tool(tool, arguments) => clean(&format!("{tool} {arguments}")),
             CallText::Edit(paths) => clean(&paths.join(" ")),
         },
-        outcome: match (effect.certain, effect.kind) {
-            (false, _) => EffectOutcome::Unknown,
-            (true, EffectKind::Process) => EffectOutcome::Running,
-            (true, _) => EffectOutcome::Done,
-        },
+        outcome,
     });
     effects.collect()
 }
 
 pub(super) fn claims(digest: &Digest<'_>) -> Vec<Claim> {
     let claims = digest.claims.iter().map(|claim| {
-        let evidence =
-            claim.shown_by.map(|index| &digest.checks[index]).map(|latest| {
-                match &latest.edited_since {
-                    Some((_, place)) if claim.verdict == Verdict::Outdated => place.line,
-                    _ => line_of(latest.check),
-                }
-            });
+        let changed = claim.changed_since.as_ref().map(|(_, place)| place.line);
+        let evidence = changed.or(claim.failed_since.or(claim.shown_by).map(line_of));
         Claim { line: claim.line, text: clean(claim.text), verdict: claim.verdict, evidence }
     });
     claims.collect()
 }
 
 pub(super) fn checks(digest: &Digest<'_>) -> Vec<Check> {
-    let checks = digest.checks.iter().map(|latest| Check {
-        command: clean(&latest.check.command),
-        status: latest.check.status,
-        line: line_of(latest.check),
-        folder: (!latest.folder.is_empty()).then(|| clean(&latest.folder)),
-        edited_since: latest.edited_since.is_some(),
-        superseded: latest.superseded,
-    });
-    checks.collect()
+    let mut checks = Vec::new();
+    for latest in &digest.checks {
+        let runs = std::iter::once(latest.check).chain(latest.same_failures.iter().copied());
+        checks.extend(runs.enumerate().map(|(age, check)| Check {
+            command: clean(&check.command),
+            status: check.status,
+            line: line_of(check),
+            folder: (!latest.folder.is_empty()).then(|| clean(&latest.folder)),
+            edited_since: latest.edited_since.is_some(),
+            superseded: latest.superseded,
+            repeated: age > 0,
+        }));
+    }
+    checks
 }
 
 fn line_of(check: &crate::facts::Check) -> Line {

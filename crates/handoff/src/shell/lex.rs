@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 /// Deeper command substitutions are taken as plain text.
 const MAX_DEPTH: usize = 16;
 
@@ -12,8 +14,8 @@ const MAX_DEPTH: usize = 16;
 const MAX_COMMANDS: usize = 200;
 
 /// What follows a command.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Joint {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Joint {
     #[default]
     Sequence,
     And,
@@ -31,6 +33,11 @@ pub(super) struct Simple {
     /// The `NAME=value` words before it.
     pub(super) assignments: Vec<String>,
     pub(super) redirected_to: Vec<String>,
+    /// Its errors are thrown away or sent to a file.
+    pub(super) hides_errors: bool,
+    /// How many subshells begin just before it, and how many end just after it.
+    pub(super) opens: usize,
+    pub(super) closes: usize,
     pub(super) joint: Joint,
     /// It follows `if`, `while` or `!`, or is inside a loop or a branch.
     pub(super) is_condition: bool,
@@ -73,17 +80,13 @@ impl<'a> Lexer<'a> {
                 (b'|', Some(b'|')) => (Some(Joint::Or), 2),
                 (b'|', next) => (Some(Joint::Pipe), 1 + usize::from(next == Some(b'&'))),
                 (b'<' | b'>', _) | (b'&' | b'0'..=b'9' | b'*', Some(b'>')) => {
-                    current.redirected_to.extend(self.redirection(depth));
+                    self.redirection(depth, &mut current);
                     continue;
                 }
                 // In PowerShell a leading `&` calls the command after it.
                 (b'&', _) => ((!current.words.is_empty()).then_some(Joint::Background), 1),
                 (b')', _) if depth > 0 && parentheses == 0 => break,
-                (b'(' | b')', _) => {
-                    parentheses =
-                        if byte == b'(' { parentheses + 1 } else { parentheses.saturating_sub(1) };
-                    (Some(Joint::Sequence), 1)
-                }
+                (b'(' | b')', _) => (Some(Joint::Sequence), 1),
                 (b';' | b'\n', _) => (Some(Joint::Sequence), 1),
                 _ => {
                     let from = self.at;
@@ -122,26 +125,38 @@ impl<'a> Lexer<'a> {
                 Some(_) => current.assignments.clear(),
                 None => {}
             }
-            if byte == b'\n' {
-                self.skip_heredocs();
+            match byte {
+                b'\n' => self.skip_heredocs(),
+                b'(' => {
+                    parentheses += 1;
+                    current.opens += 1;
+                }
+                b')' => {
+                    parentheses = parentheses.saturating_sub(1);
+                    match all.last_mut() {
+                        Some(last) if current.opens == 0 => last.closes += 1,
+                        _ => current.opens = current.opens.saturating_sub(1),
+                    }
+                }
+                _ => {}
             }
         }
         all.extend((!current.words.is_empty()).then_some(current));
         all
     }
 
-    /// Returns the file that standard output is sent to, if it is.
-    fn redirection(&mut self, depth: usize) -> Option<String> {
+    fn redirection(&mut self, depth: usize, command: &mut Simple) {
         let rest = &self.line[self.at..];
         let length = 1 + rest[1..].bytes().take_while(|byte| b"<>&|-".contains(byte)).count();
         let operator = &rest[..length];
         self.at += length + rest[length..].bytes().take_while(|byte| *byte == b' ').count();
         let target = self.word(depth);
-        if matches!(operator, "<<" | "<<-") {
-            self.heredocs.push(target);
-            return None;
+        match operator {
+            "<<" | "<<-" => self.heredocs.push(target),
+            ">" | ">>" | "1>" | ">|" => command.redirected_to.push(target),
+            "2>" | "2>>" | "&>" | "&>>" | "*>" => command.hides_errors = true,
+            _ => {}
         }
-        matches!(operator, ">" | ">>" | "1>" | ">|").then_some(target)
     }
 
     fn skip_heredocs(&mut self) {

@@ -3,22 +3,34 @@
 //! [`Script::parse`] splits a line into commands and says of each whether it is a check, a side
 //! effect or a write, and whether its exit code reaches the end of the line.
 
+mod checks;
 mod classify;
+mod effects;
+mod flow;
+pub(crate) mod git;
 mod lex;
+mod program;
 mod scope;
 pub(crate) mod signs;
+pub(crate) mod summaries;
 
 use std::ops::Range;
 
 use segue_session::{Change, paths};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use classify::{CheckKinds, EffectKind};
-use lex::{Joint, Simple};
+pub(crate) use checks::CheckKinds;
+pub(crate) use effects::{EffectKind, Supervisor, tool_publishes};
+pub(crate) use flow::Flow;
+pub(crate) use lex::Joint;
+use lex::Simple;
 pub(crate) use scope::Scope;
 
 /// How many times `sh -c` is looked into.
 const MAX_NESTING: usize = 2;
+
+/// How many of the variables that a line exports are noted for its commands.
+const MAX_VARIABLES: usize = 8;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Script {
@@ -34,12 +46,9 @@ pub(crate) struct Command {
     assignments: Vec<String>,
     /// Where it runs, as far as `cd` shows: absolute, or relative to where the line started.
     pub(crate) folder: String,
-    /// If it fails, so does the line.
-    pub(crate) decides: bool,
-    /// Its output goes through a filter that may drop a failure: `head` or `grep`, but not `tail`.
-    pub(crate) filtered: bool,
+    pub(crate) flow: Flow,
     /// It cannot fail in a way that matters, or only passes output along.
-    is_plumbing: bool,
+    pub(crate) is_plumbing: bool,
     pub(crate) check: Option<CheckKinds>,
     pub(crate) effect: Option<EffectKind>,
     /// The files that it names as its targets, from where the line started.
@@ -53,96 +62,47 @@ impl Script {
 
     fn nested(line: &str, depth: usize) -> Self {
         let simples = lex::split(line);
-        let sets = |option: fn(&str) -> bool| {
-            simples.iter().any(|simple| {
-                simple.program() == "set" && simple.words.iter().any(|word| option(word))
-            })
-        };
-        let stops_on_error = sets(|word| word.starts_with('-') && word.contains('e'));
-        let pipes_fail = sets(|word| word == "pipefail");
-
-        // From the end backwards: whether a failure here survives all that follows.
-        let mut flows = vec![(true, false); simples.len()];
-        for (index, simple) in simples.iter().enumerate().rev() {
-            let (next_decides, next_filtered) =
-                flows.get(index + 1).copied().unwrap_or((true, false));
-            let next = simples.get(index + 1);
-            flows[index] = match simple.joint {
-                Joint::Background | Joint::Or => (false, false),
-                Joint::Pipe => {
-                    (pipes_fail && next_decides, next_filtered || next.is_some_and(drops_lines))
-                }
-                Joint::Sequence => (stops_on_error || next.is_none(), false),
-                // A failure skips the whole pipeline after `&&`, so that pipeline's end is what matters.
-                Joint::And => {
-                    let end =
-                        (index + 1..simples.len()).find(|&at| simples[at].joint != Joint::Pipe);
-                    (end.is_none_or(|end| flows[end].0), false)
-                }
-            };
-        }
-
-        let (mut commands, mut folder, mut previous) =
-            (Vec::with_capacity(simples.len()), String::new(), Joint::Sequence);
-        for (simple, (decides, filtered)) in simples.into_iter().zip(flows) {
-            let Simple { source, words, assignments, redirected_to, joint, is_condition } = simple;
-            let decides = decides && !is_condition && previous != Joint::Or;
-            let in_background =
-                joint == Joint::Background || words.first().is_some_and(|word| word == "nohup");
-            let words = classify::unwrap(words);
-            if let [program, target] = &words[..]
+        let flows = flow::of(&simples);
+        let mut commands = Vec::with_capacity(simples.len());
+        let (mut folder, mut outer_folders) = (String::new(), Vec::new());
+        let mut exported: Vec<String> = Vec::new();
+        for (mut simple, flow) in simples.into_iter().zip(flows) {
+            outer_folders.extend(std::iter::repeat_n(&folder, simple.opens).cloned());
+            let closes = simple.closes;
+            if matches!(simple.program(), "export" | "env") {
+                let variables = simple.words[1..].iter().take_while(|word| word.contains('='));
+                let list =
+                    if simple.program() == "env" { &mut simple.assignments } else { &mut exported };
+                list.extend(variables.take(MAX_VARIABLES.saturating_sub(list.len())).cloned());
+            }
+            simple.assignments.extend_from_slice(&exported);
+            simple.words = program::unwrap(simple.words);
+            if let [program, target] = &simple.words[..]
                 && matches!(program.as_str(), "cd" | "pushd" | "Set-Location")
             {
                 folder = paths::join(&folder, target);
             }
-            if let Some(inner) =
-                classify::inner_line(&words).filter(|_| depth < MAX_NESTING && !in_background)
-            {
-                commands.extend(Script::nested(inner, depth + 1).commands.into_iter().map(
-                    |inner| {
-                        Command {
-                            source: source.clone(),
-                            folder: paths::join(&folder, &inner.folder),
-                            decides: decides && inner.decides,
-                            filtered: filtered || inner.filtered,
-                            writes: inner
-                                .writes
-                                .iter()
-                                .map(|(path, change)| (paths::join(&folder, path), *change))
-                                .collect(),
-                            ..inner
+            match program::inner_line(&simple.words) {
+                Some(inner) if depth < MAX_NESTING && !flow.in_background => {
+                    let inner = Script::nested(inner, depth + 1).commands;
+                    let last = inner.len().saturating_sub(1);
+                    commands.extend(inner.into_iter().enumerate().map(|(index, mut command)| {
+                        command.flow.nest_in(&flow, index == last);
+                        command.source = simple.source.clone();
+                        command.folder = paths::join(&folder, &command.folder);
+                        for (path, _) in &mut command.writes {
+                            *path = paths::join(&folder, path);
                         }
-                    },
-                ));
-            } else {
-                let check = classify::check(&words).filter(|_| !in_background);
-                let effect =
-                    classify::effect(&words).or(in_background.then_some(EffectKind::Process));
-                // What a check or a server prints is a log, not work.
-                let redirected = redirected_to.iter().filter(|_| check.is_none() && !in_background);
-                let targets = redirected
-                    .map(|path| (path.as_str(), Change::Written))
-                    .chain(classify::writes(&words));
-                let targets =
-                    targets.filter(|(path, _)| is_literal_file(path) && !folder.contains('$'));
-                let writes =
-                    targets.map(|(path, change)| (paths::join(&folder, path), change)).collect();
-                let is_plumbing = classify::is_plumbing(&words)
-                    || (previous == Joint::Pipe && !classify::is_query(&words));
-                commands.push(Command {
-                    source,
-                    words,
-                    assignments,
-                    folder: folder.clone(),
-                    decides,
-                    filtered,
-                    is_plumbing,
-                    check,
-                    effect,
-                    writes,
-                });
+                        command
+                    }));
+                }
+                _ => commands.push(Command::new(simple, flow, &folder)),
             }
-            previous = joint;
+            // A `cd` in a subshell ends with it.
+            let still_open = outer_folders.len().saturating_sub(closes);
+            if let Some(outer) = outer_folders.drain(still_open..).next() {
+                folder = outer;
+            }
         }
         Self { commands }
     }
@@ -160,7 +120,10 @@ impl Script {
     /// Whether its output matters even if it succeeds. Most commands only read files.
     pub(crate) fn is_noteworthy(&self) -> bool {
         self.commands.iter().any(|command| {
-            command.check.is_some() || command.effect.is_some() || command.tells_branch()
+            command.check.is_some()
+                || command.effect.is_some()
+                || git::branch_use(command).is_some()
+                || git::works_on_pull_request(command)
         })
     }
 
@@ -177,26 +140,86 @@ impl Script {
 
     /// Whether this exit code is an answer rather than a failure, as 1 from `grep` is.
     pub(crate) fn answers_with(&self, code: Option<i32>) -> bool {
-        let last = self.working().rfind(|command| command.decides);
+        let last = self.working().rfind(|command| command.flow.decides);
         matches!(code, Some(1) | None)
             && last.is_some_and(|command| classify::is_query(&command.words))
     }
 
     /// Whether it only looks at things.
     pub(crate) fn only_looks(&self) -> bool {
-        self.working().all(|command| classify::looks(&command.words))
+        self.working().all(Command::looks)
     }
 }
 
 impl Command {
-    /// The branch that it switches to.
-    pub(crate) fn new_branch(&self) -> Option<&str> {
-        classify::new_branch(&self.words)
+    fn new(simple: Simple, flow: Flow, folder: &str) -> Self {
+        let Simple { source, words, assignments, redirected_to, .. } = simple;
+        let is_plumbing =
+            classify::is_plumbing(&words) || (flow.reads_pipe && !classify::is_query(&words));
+        let (check, effect) = match flow.in_background {
+            true if !is_plumbing => (None, Some(EffectKind::Process)),
+            _ => (checks::kinds(&words), effects::kind(&words)),
+        };
+        // What a check or a server prints is a log, not work.
+        let is_log = check.is_some() || flow.in_background;
+        let redirected = if is_log { &[][..] } else { &redirected_to };
+        let writes = redirected
+            .iter()
+            .map(|path| (path.as_str(), Change::Written))
+            .chain(classify::writes(&words))
+            .filter(|(path, _)| is_literal_file(path) && !folder.contains('$'))
+            .map(|(path, change)| (paths::join(folder, path), change))
+            .collect();
+        let folder = folder.to_owned();
+        Self { source, words, assignments, folder, flow, is_plumbing, check, effect, writes }
     }
 
-    /// Whether git will name the branch of the folder that it runs in.
-    pub(crate) fn tells_branch(&self) -> bool {
-        matches!(&self.words[..], [git, verb, ..] if git == "git" && ["status", "commit", "checkout", "switch"].contains(&&**verb))
+    /// Whether it only looks at things.
+    pub(crate) fn looks(&self) -> bool {
+        classify::looks(&self.words)
+    }
+
+    /// Whether it may do anything at all: change files, mend the environment, or run a check unseen.
+    pub(crate) fn is_opaque(&self) -> bool {
+        !self.is_plumbing && self.check.is_none() && !self.looks() && self.words[0] != "git"
+    }
+
+    /// Whether it is of a kind that goes on until it is stopped.
+    pub(crate) fn serves(&self) -> bool {
+        effects::serves(&self.words)
+    }
+
+    /// Whether it compiles the code before it tests or lints it.
+    pub(crate) fn compiles(&self) -> bool {
+        checks::Ecosystem::of(&self.words).compiles()
+    }
+
+    pub(crate) fn kills(&self) -> bool {
+        effects::kills(&self.words)
+    }
+
+    pub(crate) fn supervisor(&self) -> Supervisor {
+        effects::supervisor(&self.words)
+    }
+
+    /// The first three operands, padded with empty ones.
+    pub(crate) fn operands(&self) -> [&str; 3] {
+        program::operands(&self.words)
+    }
+
+    pub(crate) fn has(&self, words: &[&str]) -> bool {
+        program::has(&self.words, words)
+    }
+
+    /// The line that it prints, if it is an `echo` whose output is shown.
+    pub(crate) fn echoes(&self) -> Option<String> {
+        let is_echo = matches!(self.words[0].as_str(), "echo" | "Write-Host" | "Write-Output");
+        if !is_echo || !self.flow.filter.keeps_all() {
+            return None;
+        }
+        let words = self.words[1..].iter().skip_while(|word| *word == "-e");
+        let text = words.map(String::as_str).collect::<Vec<_>>().join(" ");
+        Some(text.replace("\\n", "").trim().to_owned())
     }
 
     pub(crate) fn is_quiet(&self) -> bool {
@@ -207,7 +230,8 @@ impl Command {
     pub(crate) fn subcommand(&self) -> impl Iterator<Item = &str> {
         let depth =
             if self.words.iter().take(2).any(|word| word == "gh" || word == "run") { 3 } else { 2 };
-        self.words.iter().map(String::as_str).filter(|word| !word.starts_with('-')).take(depth)
+        let rest = self.words[1..].iter().map(String::as_str).filter(|word| !word.starts_with('-'));
+        std::iter::once(paths::name(&self.words[0])).chain(rest).take(depth)
     }
 
     pub(crate) fn scope(&self) -> Scope {
@@ -222,11 +246,6 @@ impl Command {
     pub(crate) fn is_forced(&self) -> bool {
         self.words[0] == "rm" && self.words.iter().any(|word| word.starts_with('-'))
     }
-}
-
-fn drops_lines(filter: &Simple) -> bool {
-    !matches!(filter.program(), "tail" | "tee" | "cat" | "Out-String")
-        && !filter.words.iter().any(|word| word == "-Last")
 }
 
 fn is_literal_file(path: &str) -> bool {
@@ -250,7 +269,7 @@ mod tests {
                 format!(
                     "{}{}",
                     &line[command.source.clone()],
-                    if command.decides { "" } else { "?" }
+                    if command.flow.decides { "" } else { "?" }
                 )
             })
             .collect()
@@ -279,6 +298,15 @@ mod tests {
             r".\gradlew.bat :app:test",
             "bundle exec rspec",
             "cargo fmt --all -- --check",
+            "conda run -n lab python -m unittest",
+            "docker compose run --rm -e CI=1 api pytest -x",
+            "docker exec web sh -c 'npm test'",
+            "nix develop -c just test",
+            "rtk proxy pnpm vitest run",
+            "./gradlew testDebugUnitTest",
+            "turbo run lint typecheck",
+            "gh pr checks 7 --watch",
+            "tuist build",
         ] {
             assert_eq!(checks(line), [line]);
         }
@@ -296,6 +324,9 @@ mod tests {
             "npm install jest",
             "pytest --version",
             "cargo fmt",
+            "du build",
+            "pnpm test:db:up",
+            "python /tmp/test_idea.py",
         ] {
             assert_eq!(checks(line), [""; 0], "{line}");
         }
@@ -312,6 +343,7 @@ mod tests {
                 .collect::<Vec<_>>()
         };
         assert_eq!(writes("cd src && sed -i '' -e 's/a/b/' a.rs b.rs"), ["src/a.rs", "src/b.rs"]);
+        assert_eq!(writes("(cd a && rm x.rs); (cd b; rm y.rs)"), ["a/x.rs", "b/y.rs"]);
         assert_eq!(writes("cat > notes.md <<EOF\na > b\nEOF"), ["notes.md"]);
         assert_eq!(writes("ls 2>/dev/null >$OUT; sed -n 1p a.rs; cargo test > out.txt"), [""; 0]);
     }

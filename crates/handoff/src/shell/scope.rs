@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::checks::Ecosystem;
+use super::program::program;
+
 /// Flags and variables that change how a check reports or runs, and not what it looks at.
-const INCIDENTAL: [&str; 30] = [
+const INCIDENTAL: [&str; 31] = [
     "--",
     "-q",
     "-v",
@@ -16,25 +19,43 @@ const INCIDENTAL: [&str; 30] = [
     "--silent",
     "--color",
     "--no-color",
-    "--reporter",
-    "--tb",
+    "--no-header",
     "--nocapture",
     "--no-fail-fast",
-    "--timeout",
-    "-timeout",
-    "-count",
+    "--exit-status",
+    "--watch",
     "--run",
     "--offline",
     "--locked",
     "--noEmit",
     "--pretty",
-    "--message-format",
+    "--fix",
+    "--write",
+    "-y",
     "CI",
     "NO_COLOR",
     "FORCE_COLOR",
     "RUST_BACKTRACE",
     "RUST_LOG",
     "DEBUG",
+    "GOCACHE",
+];
+
+/// The same, for flags that take a value.
+const INCIDENTAL_WITH_VALUE: [&str; 13] = [
+    "--reporter",
+    "--tb",
+    "--timeout",
+    "-timeout",
+    "-count",
+    "--message-format",
+    "--output-format",
+    "--test-threads",
+    "--workers",
+    "--interval",
+    "--json",
+    "--jq",
+    "-j",
 ];
 
 /// Flags that pick some of the packages or files.
@@ -44,49 +65,97 @@ const PARTS: [&str; 9] =
 /// Flags that pick tests by name.
 const NAMES: [&str; 7] = ["-k", "-run", "-t", "--grep", "--lf", "--testNamePattern", "-Dtest"];
 
+/// Further paths are compared whole, like any other operand.
+const MAX_PATHS: usize = 12;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Scope {
-    /// Hashes of the program, its operands and its filters. Each one more makes it narrower.
+    /// Hashes of the program, its other operands and its filters. Each one more makes it narrower.
     limits: Vec<u32>,
+    /// The files and folders that it is confined to, if any.
+    paths: Vec<String>,
     /// Hashes of its other flags and variables, any of which may bring out a failure of its own.
     conditions: Vec<u32>,
     /// It runs only the tests with certain names.
     pub(crate) is_handpicked: bool,
+    pub(crate) ecosystem: Ecosystem,
 }
 
 impl Scope {
     pub(super) fn of(words: &[String], assignments: &[String]) -> Self {
         let hash = |word: &str| xxh3_64(word.as_bytes()) as u32;
-        let name = |word: &'_ str| word.split('=').next().unwrap_or_default().to_owned();
-        let mut scope = Self::default();
-        for word in
-            words.iter().filter(|word| !matches!(word.as_str(), "run" | "." | "./..." | "--"))
-        {
-            let is_by_name = NAMES.contains(&&*name(word)) || word.contains("::");
+        let mut scope = Self { ecosystem: Ecosystem::of(words), ..Self::default() };
+        scope.limits.push(hash(&program(words)));
+        let mut rest = words.iter().skip(1).map(String::as_str);
+        while let Some(word) = rest.next() {
+            let is_by_name = NAMES.contains(&name(word)) || word.contains("::");
             scope.is_handpicked |= is_by_name;
-            if !word.starts_with('-') || is_by_name || PARTS.contains(&&*name(word)) {
+            if INCIDENTAL_WITH_VALUE.contains(&word) {
+                rest.next();
+            } else if matches!(word, "run" | "." | "./..." | "true" | "false")
+                || is_incidental(word)
+            {
+                continue;
+            } else if is_path(word) && scope.paths.len() < MAX_PATHS {
+                let path = word.trim_start_matches("./").trim_end_matches("...");
+                scope.paths.push(path.trim_end_matches('/').replace("::", "/"));
+            } else if !word.starts_with('-') || is_by_name || PARTS.contains(&name(word)) {
                 scope.limits.push(hash(word));
-            } else if !INCIDENTAL.contains(&&*name(word)) {
+            } else {
                 scope.conditions.push(hash(word));
             }
         }
-        scope.conditions.extend(
-            assignments
-                .iter()
-                .filter(|word| !INCIDENTAL.contains(&&*name(word)))
-                .map(|word| hash(word)),
-        );
+        let variables = assignments.iter().filter(|word| !is_incidental(word));
+        scope.conditions.extend(variables.map(|word| hash(word)));
         scope
     }
 
     /// Whether both name the same things, under whatever conditions.
     pub(crate) fn has_same_target(&self, other: &Scope) -> bool {
-        self.limits == other.limits
+        self.limits == other.limits && self.paths == other.paths
+    }
+
+    pub(crate) fn has_same_conditions(&self, other: &Scope) -> bool {
+        self.conditions == other.conditions
+    }
+
+    pub(crate) fn has_same_program(&self, other: &Scope) -> bool {
+        self.limits.first() == other.limits.first()
+    }
+
+    /// Whether they name a file or a folder in common.
+    pub(crate) fn shares_path(&self, other: &Scope) -> bool {
+        let is_shared = |own: &String| {
+            other
+                .paths
+                .iter()
+                .any(|path| own.ends_with(path.as_str()) || path.ends_with(own.as_str()))
+        };
+        self.paths.iter().any(is_shared)
     }
 
     /// Whether it runs all that the other does, as `cargo test` does for `cargo test parser`.
     pub(crate) fn covers(&self, other: &Scope) -> bool {
+        let is_within = |path: &String| {
+            let mut rests = self.paths.iter().filter_map(|own| path.strip_prefix(own.as_str()));
+            rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
         self.limits.iter().all(|limit| other.limits.contains(limit))
+            && (self.paths.is_empty()
+                || (!other.paths.is_empty() && other.paths.iter().all(is_within)))
             && other.conditions.iter().all(|condition| self.conditions.contains(condition))
     }
+}
+
+/// A flag or a variable without its value.
+fn name(word: &str) -> &str {
+    word.split('=').next().unwrap_or_default()
+}
+
+fn is_incidental(word: &str) -> bool {
+    INCIDENTAL.contains(&name(word)) || INCIDENTAL_WITH_VALUE.contains(&name(word))
+}
+
+fn is_path(word: &str) -> bool {
+    (word.contains(['/', '.']) || matches!(word, "tests" | "src")) && !word.starts_with(['-', '@'])
 }

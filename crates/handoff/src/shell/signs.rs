@@ -13,15 +13,7 @@ pub(crate) const THOROUGH: usize = 512 << 10;
 /// Generous, so that a secret is still whole when the line is redacted.
 const MAX_LINE_BYTES: usize = 600;
 
-/// A line in which a tool reports its own result.
-pub(crate) struct Sign<'a> {
-    pub(crate) line: &'a str,
-    pub(crate) passed: bool,
-    /// It is about tests, as opposed to a build or a linter.
-    pub(crate) of_tests: bool,
-    /// It speaks for one package or file, so a filter may have hidden another that failed.
-    pub(crate) partial: bool,
-}
+const MAX_FAILING_TESTS: usize = 32;
 
 /// The part of an output that is worth searching, without its colours.
 pub(crate) fn searchable(output: &str, each_end: usize) -> Cow<'_, str> {
@@ -48,68 +40,9 @@ pub(crate) fn ran_nothing(output: &str) -> bool {
         && !pattern!(r"(?m-u)[1-9]\d* pass|^ok +[!-~]+\s+[(0-9][!-~]*$").is_match(output)
 }
 
-/// Whether git says that it did not commit or push.
-pub(crate) fn git_declined(output: &str) -> bool {
-    [
-        "nothing to commit",
-        "no changes added to commit",
-        "[rejected]",
-        "[remote rejected]",
-        "failed to push",
-    ]
-    .iter()
-    .any(|sign| output.contains(sign))
-}
-
-/// A sign of failure if there is one, or else the last sign of success.
-pub(crate) fn verdict(output: &str) -> Option<Sign<'_>> {
-    let sign = |at, passed, of_tests, partial| Sign {
-        line: line_at(output, at),
-        passed,
-        of_tests,
-        partial,
-    };
-    let tests_failed = hinted!(
-        "fail|error",
-        r"(?m-u)test result: FAILED|^(?:--- )?FAIL(?:ED)?\b|^ ?FAIL |(?:^|[ ,(|])[1-9]\d* (?:tests? )?(?:failed|failing|fail$|failures?\b)",
-        r"|passed, (?:\d+ \w+, )*[1-9]\d* errors?|Fail(?:ed|ures): +[1-9]|^(?:#|ℹ) fail [1-9]",
-    );
-    let tool_failed = hinted!(
-        "err|elifecycle|fail|***|issue|not found|traceback|no module|.go:",
-        r"(?m-u)^error(?:\[\w+\])?: |error (?:TS|CS)\d+|^npm (?:ERR!|error)|ELIFECYCLE|BUILD FAIL|Build (?:failed|FAILED)",
-        r"|^make(?:\[\d+\])?: \*\*\*|(?:Found |\()[1-9]\d* errors?|^[1-9]\d* issues?:|^Failed to compile|ERROR task failed",
-        r"|command not found|^Traceback \(|No module named|\.go:\d+:\d+: ",
-    );
-    let tests_passed = hinted!(
-        "ok|pass|fail",
-        r"(?m-u)(test result: ok|^ok[ \t]|^PASS\b)|(?:^|[ ,(|])[1-9]\d* (?:tests? )?(?:passed|passing|pass$)|^OK\b|Passed: +[1-9]|^(?:#|ℹ) fail 0|\d examples, 0 failures"
-    );
-    let tool_passed = hinted!(
-        "passed|success|succeeded|finished|built in|issues|errors|no fixes",
-        r"(?m-u)All checks passed|BUILD SUCCESS|Build succeeded|Finished (?u:.)* target\(s\)|[Cc]ompiled successfully|built in \d",
-        r"|^0 issues|no issues found|Found 0 errors|No fixes applied",
-    );
-    if let Some(found) = tests_failed.find(output) {
-        return Some(sign(found.end(), false, true, false));
-    }
-    if let Some(found) = tool_failed.find(output) {
-        return Some(sign(found.end(), false, false, false));
-    }
-    if let Some(found) = tests_passed.find_iter(output).last() {
-        let partial = ["test result", "ok", "PASS"]
-            .iter()
-            .any(|start| line_at(output, found.end()).starts_with(start));
-        return Some(sign(found.end(), true, true, partial));
-    }
-    tool_passed.find(output).map(|found| sign(found.end(), true, false, false))
-}
-
 /// The line that best says why a command failed.
 pub(crate) fn error(output: &str) -> Option<&str> {
-    stated_error(output).or_else(|| {
-        let last = output.lines().map(str::trim).rfind(|line| !is_status(line));
-        last.map(|line| text::head(line, MAX_LINE_BYTES))
-    })
+    stated_error(output).or_else(|| telling_lines(output).next_back())
 }
 
 /// A hash of the error without its numbers. `None` if many unrelated failures would have the same.
@@ -132,6 +65,25 @@ pub(crate) fn cause(output: &str) -> Option<u64> {
         .then(|| xxhash_rust::xxh3::xxh3_64(words.join(" ").as_bytes()))
 }
 
+/// A hash for each test or package that the output names as failing.
+pub(crate) fn failing_tests(output: &str) -> Vec<u64> {
+    let named = hinted!(
+        "fail|not ok",
+        r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:?|\(fail\)|not ok \d+)[ \t]+[!-~]"
+    );
+    let lines =
+        named.find_iter(output).take(MAX_FAILING_TESTS).map(|found| line_at(output, found.end()));
+    // What is left out is a test's number and its duration.
+    let name = |line: &str| -> String {
+        line.split_whitespace()
+            .filter(|word| {
+                !word.trim_start_matches(['(', '[']).starts_with(|c: char| c.is_ascii_digit())
+            })
+            .collect()
+    };
+    lines.map(|line| xxhash_rust::xxh3::xxh3_64(name(line).as_bytes())).collect()
+}
+
 /// Such as a hash or the name of a temporary file, which differ from run to run.
 fn is_id(word: &str) -> bool {
     word.len() >= 7 && word.contains(|c: char| c.is_ascii_digit())
@@ -141,7 +93,7 @@ fn is_status(line: &str) -> bool {
     line.is_empty() || line.starts_with("Exit code ") || line.starts_with("Command exited with")
 }
 
-fn stated_error(output: &str) -> Option<&str> {
+pub(crate) fn stated_error(output: &str) -> Option<&str> {
     let specific = hinted!(
         "fail|error|exception|fatal|panic|.go:",
         r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +(?u:[^ (\n])|(?:E +)?[\w.]*(?:Error|Exception): |(?:fatal|error|ERROR|panic)(?:\[\w+\])?:)",
@@ -159,36 +111,6 @@ fn stated_error(output: &str) -> Option<&str> {
     })
 }
 
-/// The lines in which git confirms commits, as in `[main 1a2b3c4] Fix the total`, each with its branch.
-pub(crate) fn commits(output: &str) -> impl Iterator<Item = (&str, &str)> {
-    let confirmations = pattern!(r"(?m)^\[([^ \n]+) (?:\(root-commit\) |HEAD )?[0-9a-f]{7,40}\] ")
-        .captures_iter(output);
-    confirmations
-        .filter_map(|found| found.get(1))
-        .map(|branch| (line_at(output, branch.end()), branch.as_str()))
-}
-
-/// The line in which git confirms a push, as in `1a2b3c4..5d6e7f8  main -> main`.
-pub(crate) fn push(output: &str) -> Option<&str> {
-    let found = pattern!(
-        r"(?m)^ *(?:[+*-] +)?(?:[0-9a-f]{7,40}\.\.\.?[0-9a-f]{7,40}|\[(?:new [a-z]+|deleted)\]) "
-    )
-    .find_iter(output)
-    .last()?;
-    Some(line_at(output, found.end())).filter(|line| !line.contains("-> origin/"))
-}
-
-/// Whether every remote that git names is in a temporary folder, as in a script that tries something out.
-pub(crate) fn pushes_to_scratch(output: &str) -> bool {
-    let mut remotes = output.lines().filter_map(|line| line.strip_prefix("To ")).peekable();
-    let is_scratch = |remote: &str| {
-        ["/tmp/tmp.", "/var/folders/", "/private/var/folders/"]
-            .iter()
-            .any(|start| remote.starts_with(start))
-    };
-    remotes.peek().is_some() && remotes.all(is_scratch)
-}
-
 /// The addresses of things that were just created, which stand on lines of their own.
 pub(crate) fn addresses(output: &str) -> Vec<&str> {
     let lines = output.lines().map(str::trim);
@@ -199,17 +121,46 @@ pub(crate) fn addresses(output: &str) -> Vec<&str> {
         .collect()
 }
 
-/// The branch that git says it is on.
-pub(crate) fn branch(output: &str) -> Option<&str> {
-    let said = pattern!(
-        r"(?m)^(?:On branch ([^ \n]+)$|## ([^ \n]+?)\.\.\.|Switched to (?:a new )?branch '([^ \n]+)')"
+/// The line in which a service turns a request down.
+pub(crate) fn refusal(output: &str) -> Option<&str> {
+    let refusal = hinted!(
+        "graphql: |http |error|failed|already exists|not mergeable",
+        r#"(?m-u)^(?:gh: )?GraphQL: |\(HTTP [45]\d\d\)$|^HTTP [45]\d\d: |\A\s*\{\s*"errors?": *["\[{]|\},"errors":\[|^npm error "#,
+        r"|^(?:pull request create )?failed(?: to|:) |^a pull request for branch [ -~]* already exists|is not mergeable",
     );
-    let found = said.captures_iter(output).last()?;
-    found.iter().skip(1).flatten().next().map(|name| name.as_str())
+    let found = refusal.find(output)?;
+    Some(line_at(output, found.end()))
+}
+
+/// The lines in which `gh` confirms a change.
+pub(crate) fn confirmations(output: &str) -> impl Iterator<Item = &str> {
+    let confirmation = hinted!(
+        r#"✓ |{"data":"#,
+        r#"(?m-u)^✓ (?:[\w]+ ){0,4}(?:[Pp]ull request|[Ii]ssue) |^\{"data":\{"\w+":\{"#
+    );
+    confirmation.find_iter(output).map(|found| line_at(output, found.end()))
+}
+
+/// The lines that say something, without the ones in which an agent or a task runner frames them.
+pub(crate) fn telling_lines(output: &str) -> impl DoubleEndedIterator<Item = &str> {
+    const FRAMES: [&str; 6] = [
+        "> ",
+        "$ ",
+        "(no output)",
+        "(Bash completed with no output)",
+        "Shell cwd was reset",
+        "npm warn ",
+    ];
+    let lines = output.lines().map(str::trim).filter(|line| {
+        line.contains(char::is_alphanumeric)
+            && !is_status(line)
+            && !FRAMES.iter().any(|frame| line.starts_with(frame))
+    });
+    lines.map(|line| text::head(line, MAX_LINE_BYTES))
 }
 
 /// The line that holds the character before `end`.
-fn line_at(output: &str, end: usize) -> &str {
+pub(super) fn line_at(output: &str, end: usize) -> &str {
     let start = output[..end].trim_end_matches('\n').rfind('\n').map_or(0, |at| at + 1);
     text::head(output[start..].lines().next().unwrap_or_default().trim(), MAX_LINE_BYTES)
 }
@@ -217,22 +168,6 @@ fn line_at(output: &str, end: usize) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn runners_summaries_are_read() {
-        let passed = |output| verdict(output).map(|sign| sign.passed);
-        assert_eq!(passed("test result: ok. 3 passed; 0 failed"), Some(true));
-        assert_eq!(
-            passed("test result: ok. 3 passed; 0 failed\ntest result: FAILED. 1 passed; 1 failed"),
-            Some(false)
-        );
-        assert_eq!(passed("===== 1 failed, 9 passed in 0.2s ====="), Some(false));
-        assert_eq!(passed(" Tests  12 passed (12)"), Some(true));
-        assert_eq!(passed("ok  \texample.com/a\t0.1s\nFAIL\texample.com/b"), Some(false));
-        assert_eq!(passed("Ran 2 tests in 0.0s\n\nOK"), Some(true));
-        assert_eq!(passed("a.ts(1,2): error TS2322: wrong"), Some(false));
-        assert_eq!(passed("Compiling shop"), None);
-    }
 
     #[test]
     fn the_error_line_is_the_specific_one() {

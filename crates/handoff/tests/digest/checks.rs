@@ -1,38 +1,122 @@
+//! How a check went, and whether its failure still stands.
+
+use segue_handoff::Status;
 use serde_json::{Value, json};
 
 use crate::*;
 
-fn field(steps: &[Step], list: &str, name: &str) -> Value {
+const RUST_FAILS: &str = "test result: FAILED. 3 passed; 1 failed";
+const PYTEST_FAILS: &str = "FAILED tests/test_tax.py::test_rounds\n1 failed, 8 passed in 0.2s";
+
+/// One field of each item in one of the handoff's lists.
+pub(crate) fn field(steps: &[Step], list: &str, name: &str) -> Value {
     let handoff = json!(handoff(&[&[user("Work.")], steps].concat()));
     handoff[list].as_array().into_iter().flatten().map(|item| item[name].clone()).collect()
 }
 
-fn verdict(before: &[Step], claim: &str, after: &[Step]) -> Value {
-    field(&[before, &[agent(claim)], after].concat(), "claims", "verdict")[0].clone()
+/// The status of each check on one line, in the line's order.
+#[track_caller]
+fn check(line: &str, code: i32, output: &str, expected: &[&str]) {
+    let expected: Vec<&str> = expected.iter().rev().copied().collect();
+    assert_eq!(field(&[run(line, code, output)], "checks", "status"), json!(expected));
+}
+
+/// The commands that are said to be failing, newest first.
+#[track_caller]
+fn check_failing(steps: &[Step], expected: &[&str]) {
+    let checks = handoff(steps).checks;
+    let failing = checks.iter().filter(|check| check.status == Status::Failed && !check.superseded);
+    assert_eq!(failing.map(|check| &check.command).collect::<Vec<_>>(), expected);
 }
 
 #[test]
 fn a_hidden_exit_code_is_not_a_pass() {
-    let status = |line, code, output| field(&[run(line, code, output)], "checks", "status");
-    assert_eq!(
-        status("cd x && cargo test 2>&1 | tail", 0, "test result: FAILED. 1 failed"),
-        json!(["failed"])
-    );
-    assert_eq!(status("cargo test | tail", 0, "test result: ok. 3 passed"), json!(["passed"]));
-    assert_eq!(status("cargo test | head -9", 0, "test result: ok. 3 passed"), json!(["unknown"]));
-    assert_eq!(status("cargo test | tail", 0, "Compiling"), json!(["unknown"]));
-    assert_eq!(status("cargo test | grep FAILED", 1, ""), json!(["unknown"]));
-    assert_eq!(status("npm test; echo done", 0, "done"), json!(["unknown"]));
+    check("cd x && cargo test 2>&1 | tail", 0, RUST_FAILS, &["failed"]);
+    check("cargo test | tail", 0, "test result: ok. 3 passed", &["passed"]);
+    check("cargo test | tail", 0, "Compiling", &["unknown"]);
+    check("cargo test | grep FAILED", 1, "", &["unknown"]);
+    check("npm test; echo done", 0, "done", &["unknown"]);
+}
+
+#[test]
+fn a_pass_of_one_package_counts_only_if_no_filter_could_hide_another() {
+    let output = "ok  \texample.com/a\t0.1s\nok  \texample.com/b\t0.1s";
+    check("go test ./... | head -2", 0, output, &["unknown"]);
+    check("go test ./... | grep ^ok", 0, output, &["unknown"]);
+    check("go test ./... | head -40", 0, output, &["passed"]);
+    check("go test ./... | grep -E '^(ok|FAIL)'", 0, output, &["passed"]);
+}
+
+#[test]
+fn an_echo_gives_the_exit_code_away() {
+    check("make lint; echo \"exit=$?\"", 0, "exit=0", &["passed"]);
+    check("make lint; echo $?", 0, "3 files\n2", &["failed"]);
+    check("make test | tail -1; echo \"exit=$?\"", 0, "bye\nexit=0", &["unknown"]);
+    check("make test | tail -1; echo \"exit=${PIPESTATUS[0]}\"", 0, "bye\nexit=2", &["failed"]);
+    check("make test && echo GOOD || echo BAD", 0, "GOOD", &["passed"]);
+    check("make test && echo GOOD || echo BAD", 0, "BAD", &["failed"]);
+    check("make test | tail -1 && echo GOOD", 0, "bye\nGOOD", &["unknown"]);
+    check("make test && echo ---; ls; echo ---", 0, "a.rs\n---", &["unknown"]);
+}
+
+#[test]
+fn each_check_is_read_from_its_own_part_of_the_output() {
+    let line = "echo API; pytest api | tail -1; echo WEB; pytest web | tail -1";
+    check(line, 0, "API\n1 failed in 0.1s\nWEB\n4 passed in 0.1s", &["failed", "passed"]);
+    let line = "pytest api | tail -1; pytest web | tail -1";
+    check(line, 0, "1 failed in 0.1s\n4 passed in 0.1s", &["unknown", "unknown"]);
+    check(line, 0, "2 passed in 0.1s\n4 passed in 0.1s", &["passed", "passed"]);
+    let line = "ruff check . | tail -1; pytest | tail -1";
+    check(line, 0, "Found 2 errors.\n4 passed in 0.1s", &["failed", "passed"]);
 }
 
 #[test]
 fn a_failure_is_pinned_on_a_check_only_if_it_can_be() {
-    let status = |line, output| field(&[run(line, 1, output)], "checks", "status");
-    assert_eq!(status("cd x && pytest", "boom"), json!(["failed"]));
-    assert_eq!(status("npm install && npm test", "network down"), json!(["unknown"]));
+    check("cd x && pytest", 1, "boom", &["failed"]);
+    check("npm install && npm test", 1, "npm error code ENOTFOUND", &["unknown"]);
+    check("cargo build && cargo test && cargo clippy", 101, RUST_FAILS, &["passed", "failed"]);
+    check("timeout 5 pytest", 124, "", &["unknown"]);
+}
+
+#[test]
+fn a_compiler_that_prints_nothing_has_passed() {
+    check("npx tsc --noEmit 2>&1 | head -20", 0, "", &["passed"]);
+    check("pnpm lint | tail", 0, "> shop@1.0.0 lint\n> eslint .", &["passed"]);
+    check("npx tsc --noEmit | grep cart.ts; true", 0, "", &["unknown"]);
+    check("go vet ./... 2>/dev/null | tail", 0, "", &["unknown"]);
+    check("timeout 5 npx tsc | tail", 0, "", &["unknown"]);
+    check("pytest | tail", 0, "", &["unknown"]);
+}
+
+#[test]
+fn an_error_that_a_passing_test_prints_is_no_failure() {
+    let output = "error: no such user\nsh: frob: command not found\nTests:  4 passed, 4 total";
+    check("npm test | tail", 0, output, &["passed"]);
+    check("pnpm build | tail", 0, "✓ built in 1.2s\nType error: no id", &["failed"]);
+}
+
+#[test]
+fn a_failure_is_found_anywhere_in_output_that_stands_for_an_exit_code() {
+    let passes = "ok  \texample.com/a\t0.1s\n".repeat(500);
+    for output in [format!("{passes}FAIL\texample.com/b\n{passes}"), "5 passed, 2 errors".into()] {
+        check("go test ./... | cat", 0, &output, &["failed"]);
+    }
+}
+
+#[test]
+fn a_forge_is_judged_by_its_table() {
+    check("gh pr checks", 1, "lint\tpass\t3s\t\nunit\tfail\t9s\t", &["failed"]);
+    check("gh pr checks", 8, "lint\tpass\t3s\t\nunit\tpending\t0\t", &["unknown"]);
+    check("gh pr checks", 1, "no checks reported on the 'fix' branch", &["unknown"]);
+    check("gh pr checks --json bucket", 0, r#"[{"bucket":"pass"},{"bucket":"fail"}]"#, &["failed"]);
+    check("gh pr checks --json bucket", 0, r#"[{"bucket":"pass"}]"#, &["passed"]);
+}
+
+#[test]
+fn an_unknown_result_is_quoted() {
     assert_eq!(
-        status("cargo build && cargo test", "test result: FAILED"),
-        json!(["failed", "unknown"])
+        section(&[run("./test.sh | tail", 0, "warming up\nall rows match\n")], "Checks"),
+        "- L1 `./test.sh` has an unknown result (exit code hidden). L1 “all rows match”"
     );
 }
 
@@ -51,102 +135,48 @@ fn only_the_latest_run_counts() {
 }
 
 #[test]
-fn claims_get_their_verdicts() {
-    let (pass, fail) = (run("cargo test", 0, ""), run("cargo test", 101, ""));
-    assert_eq!(
-        verdict(&[fail.clone(), edit("a.rs"), pass.clone()], "All tests pass.", &[]),
-        "confirmed"
-    );
-    assert_eq!(verdict(&[pass.clone(), edit("a.rs")], "All tests pass.", &[]), "outdated");
-    assert_eq!(
-        verdict(
-            std::slice::from_ref(&pass),
-            "All tests pass.",
-            &[user("More."), run("sed -i s/a/b/ a.rs", 0, "")]
-        ),
-        "outdated"
-    );
-    assert_eq!(verdict(&[pass.clone(), edit("README.md")], "All tests pass.", &[]), "confirmed");
-    assert_eq!(verdict(&[pass.clone(), fail], "All tests pass.", &[]), "contradicted");
-    assert_eq!(verdict(&[edit("a.rs")], "All tests pass.", &[]), "unsupported");
-    assert_eq!(verdict(&[run("cargo test | tail", 0, "")], "All tests pass.", &[]), "unsupported");
-    assert_eq!(verdict(&[pass], "Tests and lint pass.", &[]), "unsupported");
-}
-
-#[test]
-fn one_passing_test_does_not_confirm_the_suite() {
-    let (suite, one) = (run("cargo test", 101, ""), run("cargo test parser", 0, ""));
-    assert_eq!(verdict(&[suite.clone(), one.clone()], "All tests pass.", &[]), "contradicted");
-    assert_eq!(
-        verdict(&[suite.clone(), edit("a.rs"), one.clone()], "All tests pass.", &[]),
-        "unsupported"
-    );
-    assert_eq!(verdict(&[suite, edit("a.rs"), one], "The parser tests pass.", &[]), "confirmed");
-    assert_eq!(
-        verdict(
-            &[run("cargo test parser", 101, ""), run("cargo test", 0, "")],
-            "All tests pass.",
-            &[]
-        ),
-        "confirmed"
-    );
+fn a_corrected_command_settles_its_failure() {
+    for steps in [
+        [run("pytest", 127, "sh: pytest: command not found"), run("uv run pytest tests", 0, "")],
+        [
+            run("go build ./api", 1, "no Go files"),
+            run("cd go && /opt/go/bin/go build ./srv", 0, ""),
+        ],
+        [run("npm run tests", 1, "Missing script: tests"), run("npm test | tail -1", 0, "bye")],
+        [run("pytest tests/test_tax.py", 1, PYTEST_FAILS), run("pytest tests/", 0, "")],
+        [run("pytest", 1, PYTEST_FAILS), run("PYTHONPATH=. python -m pytest -q", 0, "")],
+    ] {
+        check_failing(&steps, &[]);
+    }
 }
 
 #[test]
 fn a_pass_clears_only_what_it_covers() {
-    let all = |steps: &[Step]| verdict(steps, "All tests pass.", &[]);
-    assert_eq!(all(&[run("pytest", 1, ""), run("npm test", 0, "")]), "contradicted");
-    assert_eq!(
-        all(&[run("cargo test --all-features", 1, ""), run("cargo test", 0, "")]),
-        "contradicted"
-    );
-    assert_eq!(all(&[run("DB=pg pytest", 1, ""), run("DB=sqlite pytest", 0, "")]), "contradicted");
-    assert_eq!(all(&[run("pytest", 1, ""), run("PYTHONPATH=. pytest -q", 0, "")]), "confirmed");
-    assert_eq!(all(&[run("pytest -k refund", 0, "1 passed")]), "unsupported");
-    assert_eq!(
-        all(&[run(
-            "cargo test nosuch",
-            0,
-            "test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 4 filtered out"
-        )]),
-        "unsupported"
-    );
-    assert_eq!(verdict(&[run("cargo fmt --check", 0, "")], "Clippy is clean.", &[]), "unsupported");
+    let (suite, passes) = (run("pytest", 1, PYTEST_FAILS), |line| run(line, 0, ""));
+    check_failing(&[suite.clone(), edit("a.js"), passes("npm test")], &["pytest"]);
+    check_failing(&[suite.clone(), edit("a.py"), passes("ruff check")], &["pytest"]);
+    check_failing(&[suite, passes("pytest -k refund")], &["pytest"]);
+    let all_features = "cargo test --all-features";
+    check_failing(&[run(all_features, 101, RUST_FAILS), passes("cargo test")], &[all_features]);
+    check_failing(&[run("DB=pg pytest", 1, PYTEST_FAILS), passes("DB=sqlite pytest")], &["pytest"]);
 }
 
 #[test]
-fn a_failure_is_found_anywhere_in_output_that_stands_for_an_exit_code() {
-    let passes = "ok  \texample.com/a\t0.1s\n".repeat(500);
-    for output in [format!("{passes}FAIL\texample.com/b\n{passes}"), "5 passed, 2 errors".into()] {
-        assert_eq!(
-            field(&[run("go test ./... | cat", 0, &output)], "checks", "status"),
-            json!(["failed"])
-        );
-    }
+fn a_failure_that_later_work_may_have_fixed_is_not_asserted() {
+    let red = run("pytest -k rounds", 1, PYTEST_FAILS);
+    let steps = [red.clone(), edit("tax.py"), run("make test", 0, "")];
+    check_failing(&steps, &[]);
+    assert!(section(&steps, "Checks").contains("at the time; later work may have fixed it"));
+    check_failing(&[red.clone(), edit("tax.py"), run("git commit -qam Round", 0, "")], &[]);
+    check_failing(&[run("cargo fmt --check", 1, ""), run("cargo fmt", 0, "")], &[]);
+    check_failing(&[run("gh pr checks", 1, "unit\tfail\t9s\t"), run("git push", 0, "")], &[]);
+    check_failing(&[red, edit("tax.py")], &["pytest -k rounds"]);
 }
 
 #[test]
-fn any_change_to_the_code_outdates_a_pass() {
-    for change in [
-        run("rm src/lexer.rs", 0, ""),
-        run("git checkout -- src/a.rs", 0, ""),
-        run("git pull --rebase", 0, ""),
-        run("cargo test && sed -i s/a/b/ b.rs", 0, ""),
-        run("sed -i s/a/b/ b.rs && grep a b.rs", 1, ""),
-        edit("src/license_check.rs"),
-    ] {
-        assert_eq!(
-            verdict(&[run("cargo test", 0, ""), change.clone()], "All tests pass.", &[]),
-            "outdated",
-            "{change:?}"
-        );
-    }
-    assert_eq!(
-        verdict(
-            &[run("sed -i s/a/b/ b.rs && cargo test && git switch -c done", 0, "")],
-            "All tests pass.",
-            &[]
-        ),
-        "confirmed"
-    );
+fn a_failure_that_recurs_is_dated_from_its_first_run() {
+    let fails = || run("pytest", 1, PYTEST_FAILS);
+    let steps = [fails(), run("pytest", 0, ""), fails(), edit("tax.py"), fails()];
+    assert!(section(&steps, "Checks").contains("failed (exit 1), as it has since L3"));
+    assert_eq!(field(&steps, "checks", "repeated"), json!([false, true, false]));
 }

@@ -1,7 +1,9 @@
 //! Events in, handoff out. A session is written as a list of steps, one line each.
 
 mod checks;
+mod claims;
 mod document;
+mod effects;
 mod rules;
 mod turns;
 mod work;

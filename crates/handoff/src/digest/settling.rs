@@ -1,0 +1,170 @@
+//! Whether a check's failure still stands after what was done next.
+
+use segue_session::paths;
+
+use crate::facts::{Basis, Check, EffectOutcome, Facts, Order, Status};
+use crate::shell::{CheckKinds, EffectKind};
+
+/// A failure that so many runs have followed is history. This keeps the search linear.
+const REACH: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Settlement {
+    Stands,
+    /// Later work may have fixed it, and no run shows whether it did.
+    Doubtful,
+    /// A later run shows that it no longer fails, or that the command was at fault.
+    Settled,
+}
+
+/// A session's checks, and the order of all that may have changed their results.
+pub(super) struct Runs<'a> {
+    /// Oldest first.
+    pub(super) all: Vec<&'a Check>,
+    cwd: String,
+    edits: Vec<Order>,
+    interventions: &'a [Order],
+    commits: Vec<Order>,
+    pushes: Vec<Order>,
+}
+
+impl<'a> Runs<'a> {
+    pub(super) fn of(facts: &'a Facts, cwd: &str) -> Self {
+        let mut all: Vec<&Check> = facts.checks.iter().collect();
+        all.sort_by_key(|check| &check.place);
+        let edits = facts.edits.iter().map(|edit| &edit.place);
+        let upheavals = facts.upheavals.iter().map(|(place, _)| place);
+        let done = |kind| {
+            let effects = facts.effects.iter().filter(move |effect| effect.kind == kind);
+            let done = effects.filter(|effect| effect.outcome == EffectOutcome::Done);
+            sorted(done.map(|effect| effect.place.order()))
+        };
+        Self {
+            all,
+            cwd: cwd.to_owned(),
+            edits: sorted(edits.chain(upheavals).map(|place| place.order())),
+            interventions: &facts.interventions,
+            commits: done(EffectKind::Commit),
+            pushes: done(EffectKind::Push),
+        }
+    }
+
+    pub(super) fn has_edit(&self, after: Order, before: Order) -> bool {
+        has_between(&self.edits, after, before)
+    }
+
+    pub(super) fn has_intervention(&self, after: Order, before: Order) -> bool {
+        has_between(self.interventions, after, before)
+    }
+
+    /// How the run at `index` stands once the first `count` runs are over.
+    pub(super) fn settlement(&self, index: usize, count: usize) -> Settlement {
+        let (run, later) = (self.all[index], &self.all[index + 1..count]);
+        let mut settlement = if later.len() > REACH && run.status == Status::Failed {
+            Settlement::Doubtful
+        } else {
+            Settlement::Stands
+        };
+        for next in later.iter().take(REACH) {
+            match self.effect_of(next, run) {
+                Settlement::Settled => return Settlement::Settled,
+                Settlement::Doubtful => settlement = Settlement::Doubtful,
+                Settlement::Stands => {}
+            }
+        }
+        settlement
+    }
+
+    /// Whether the session went on as if a failure were behind it, without running anything like it again.
+    pub(super) fn has_moved_past(&self, failed: &Check) -> bool {
+        let since = failed.place.order();
+        let first_after =
+            |orders: &[Order]| orders.get(orders.partition_point(|order| *order <= since)).copied();
+        if failed.kinds == CheckKinds::CI {
+            return first_after(&self.pushes).is_some();
+        }
+        let change =
+            first_after(&self.edits).into_iter().chain(first_after(self.interventions)).min();
+        // A formatter fixes whatever its check objects to.
+        if failed.kinds == CheckKinds::FORMAT {
+            return change.is_some();
+        }
+        failed.basis != Basis::NotStarted
+            && first_after(&self.edits)
+                .is_some_and(|edit| self.commits.last().is_some_and(|commit| *commit > edit))
+    }
+
+    /// Whether the very check at `index` has passed since, with no other flags or variables to help it.
+    pub(super) fn has_passed_since(&self, index: usize) -> bool {
+        let run = self.all[index];
+        self.all[index + 1..].iter().take(REACH).any(|next| {
+            next.status == Status::Passed
+                && next.scope.covers(&run.scope)
+                && next.scope.has_same_conditions(&run.scope)
+        })
+    }
+
+    /// What a later run means for an earlier one.
+    fn effect_of(&self, next: &Check, run: &Check) -> Settlement {
+        if !is_related(next, run) {
+            return Settlement::Stands;
+        }
+        let has_passed = next.status == Status::Passed;
+        let covers = next.kinds.has(run.kinds)
+            && next.scope.covers(&run.scope)
+            && self.is_in_same_folder(next, run);
+        if has_passed && covers {
+            return Settlement::Settled;
+        }
+        if run.status != Status::Failed {
+            return Settlement::Stands;
+        }
+        let is_alike =
+            next.scope.has_same_program(&run.scope) || next.scope.shares_path(&run.scope);
+        // With no report from the tool the command itself may have been wrong, and this is its correction.
+        let is_correction = !run.is_reported && is_alike && next.kinds.has(run.kinds);
+        let is_narrower = run.scope.covers(&next.scope) && !next.scope.covers(&run.scope);
+        if is_correction && ((has_passed && !is_narrower) || run.basis == Basis::NotStarted) {
+            return Settlement::Settled;
+        }
+        let (after, before) = (run.place.order(), next.place.order());
+        let has_changed = self.has_edit(after, before) || self.has_intervention(after, before);
+        let is_retry = next.scope.shares_path(&run.scope)
+            || (!run.is_reported && next.scope.ecosystem == run.scope.ecosystem);
+        if has_changed || is_correction || (has_passed && is_retry) || run.kinds == CheckKinds::CI {
+            Settlement::Doubtful
+        } else {
+            Settlement::Stands
+        }
+    }
+
+    pub(super) fn is_in_same_folder(&self, a: &Check, b: &Check) -> bool {
+        a.folder == b.folder
+            || paths::shown(&self.cwd, &a.folder) == paths::shown(&self.cwd, &b.folder)
+    }
+}
+
+/// Whether one run looks at any of the same things as the other.
+fn is_related(next: &Check, run: &Check) -> bool {
+    if next.kinds == CheckKinds::CI || run.kinds == CheckKinds::CI {
+        // What passed on the forge has passed, and a local pass says nothing of the forge.
+        return next.kinds == run.kinds
+            || (next.kinds == CheckKinds::CI && next.status == Status::Passed);
+    }
+    let is_compile_error = run.kinds.has(CheckKinds::COMPILE);
+    let compiles = next.scope.ecosystem.compiles() || next.kinds.has(CheckKinds::COMPILE);
+    let shares_kind = next.kinds.has(run.kinds.and(CheckKinds::UNSTATED))
+        || (run.kinds.has(CheckKinds::UNSTATED) && !next.kinds.has(CheckKinds::TEST))
+        || (is_compile_error && compiles && next.kinds != CheckKinds::FORMAT);
+    shares_kind && next.scope.ecosystem.overlaps(run.scope.ecosystem)
+}
+
+fn sorted(orders: impl Iterator<Item = Order>) -> Vec<Order> {
+    let mut orders: Vec<Order> = orders.collect();
+    orders.sort_unstable();
+    orders
+}
+
+fn has_between(orders: &[Order], after: Order, before: Order) -> bool {
+    orders.get(orders.partition_point(|order| *order <= after)).is_some_and(|order| *order < before)
+}

@@ -1,0 +1,87 @@
+//! Works out which branch a shell line left each folder on.
+
+use segue_session::{Line, paths};
+
+use super::commands::Run;
+use super::trace::{Exit, Trace};
+use crate::facts::BranchSighting;
+use crate::shell::git::{self, BranchUse};
+use crate::shell::{EffectKind, signs};
+
+/// A command that switches or names a branch: its index on the line, and its folder.
+type Step<'a> = (usize, String, BranchUse<'a>);
+
+pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<BranchSighting> {
+    let commands = run.script.commands.iter().enumerate();
+    let steps: Vec<Step<'_>> = commands
+        .filter_map(|(index, command)| {
+            let usage = git::branch_use(command)?;
+            let has_run =
+                !matches!(trace.exit(index), Exit::Nonzero(_)) && !trace.was_skipped(index);
+            has_run.then(|| (index, paths::join(run.folder, &git::folder(command)), usage))
+        })
+        .collect();
+    let mut sightings = Vec::new();
+    for (at, (index, folder, usage)) in steps.iter().enumerate() {
+        let is_sure = trace.exit(*index) == Exit::Zero;
+        let output = trace.section(*index);
+        // Git's words are this command's only if no other in its section could have printed them.
+        let rivals = || {
+            let others = steps.iter().enumerate().filter(move |(other, _)| *other != at);
+            others.filter(|(_, step)| std::ptr::eq(trace.section(step.0), output))
+        };
+        let is_switch = |usage| matches!(usage, BranchUse::Switches(_) | BranchUse::MaySwitch);
+        let stays_here = rivals().all(|(_, step)| step.1 == *folder);
+        let name = match *usage {
+            BranchUse::AddsWorktree { folder: added, branch } => {
+                let (folder, name) = (paths::join(folder, added), Some(branch.to_owned()));
+                sightings.push(BranchSighting { line, folder, name });
+                continue;
+            }
+            BranchUse::Switches(name) if is_sure => Some(name),
+            BranchUse::Switches(_) | BranchUse::MaySwitch => {
+                let said: Vec<Option<&str>> = git::switches(output).collect();
+                let switches = || rivals().filter(|(_, step)| is_switch(step.2));
+                if said.len() == switches().count() + 1 {
+                    said[switches().filter(|(other, _)| *other < at).count()]
+                } else if restores_files(output) {
+                    continue;
+                } else {
+                    None
+                }
+            }
+            _ if !stays_here => continue,
+            // What was named before a switch on the same line is out of date.
+            _ if rivals().any(|(_, step)| is_switch(step.2))
+                && rivals().any(|(other, step)| other < at && step.2 == BranchUse::Tells) =>
+            {
+                continue;
+            }
+            BranchUse::Tells => {
+                let has_push = run.script.commands[*index].effect == Some(EffectKind::Push);
+                let Some(name) = git::told_branch(output, has_push) else { continue };
+                name
+            }
+            BranchUse::Prints => {
+                let is_first = trace.neighbours(*index).all(|(other, _)| other >= *index);
+                let is_alone = trace.neighbours(*index).count() == 1;
+                let mut lines = signs::telling_lines(output);
+                // On a detached HEAD it prints nothing, and the next command's line comes first.
+                match lines.next().filter(|name| is_first && !name.contains(' ')) {
+                    Some(name) if is_alone || name.contains(['/', '-']) || name == "main" => {
+                        Some(name)
+                    }
+                    _ => continue,
+                }
+            }
+        };
+        let name = name.filter(|name| *name != "HEAD").map(str::to_owned);
+        sightings.push(BranchSighting { line, folder: folder.clone(), name });
+    }
+    sightings
+}
+
+/// Whether `git checkout NAME` turned out to be about a file.
+fn restores_files(output: &str) -> bool {
+    output.lines().any(|line| line.starts_with("Updated ") && line.contains(" path"))
+}

@@ -1,0 +1,79 @@
+//! Verdicts on the agent's claims that a check passes.
+
+use crate::checks::field;
+use crate::*;
+
+const ALL: &str = "All tests pass.";
+
+fn passes() -> Step {
+    run("cargo test", 0, "")
+}
+
+fn fails() -> Step {
+    run("cargo test", 101, "test result: FAILED. 3 passed; 1 failed")
+}
+
+#[track_caller]
+fn check(steps: &[Step], expected: Option<&str>) {
+    assert_eq!(field(steps, "claims", "verdict")[0].as_str(), expected);
+}
+
+#[test]
+fn a_claim_is_judged_by_what_had_run_when_it_was_made() {
+    check(&[fails(), edit("a.rs"), passes(), agent(ALL)], Some("confirmed"));
+    check(&[passes(), agent(ALL), user("More."), edit("a.rs"), fails()], Some("outdated"));
+    check(&[passes(), agent(ALL), fails()], Some("outdated"));
+    check(&[passes(), fails(), agent(ALL)], Some("contradicted"));
+    check(&[fails(), agent(ALL), edit("a.rs"), passes()], Some("contradicted"));
+}
+
+#[test]
+fn a_claim_is_unsupported_only_if_nothing_could_have_checked_it() {
+    check(&[edit("a.rs"), agent(ALL)], Some("unsupported"));
+    check(&[fails(), edit("a.rs"), agent(ALL)], Some("unsupported"));
+    check(&[edit("a.rs"), run("./everything.sh", 0, ""), agent(ALL)], None);
+    check(&[fails(), edit("a.rs"), run("./everything.sh", 0, ""), agent(ALL)], None);
+    check(&[run("cargo test | tail", 0, ""), agent(ALL)], None);
+    check(&[passes(), agent("Tests and lint pass.")], None);
+    check(&[run("cargo fmt --check", 0, ""), agent("Clippy is clean.")], None);
+}
+
+#[test]
+fn a_claim_about_other_tests_is_not_contradicted() {
+    check(&[fails(), agent("The parser tests pass.")], None);
+    check(&[fails(), agent("Parser tests and lint pass.")], None);
+    check(&[fails(), agent("The tests pass. One failure was there before.")], None);
+    check(
+        &[fails(), agent("Fixed it, and all 4 tests pass with 0 failures.")],
+        Some("contradicted"),
+    );
+    check(&[fails(), agent("`cargo test` passes.")], Some("contradicted"));
+}
+
+#[test]
+fn one_passing_test_does_not_confirm_the_suite() {
+    let one = || run("cargo test parser", 0, "");
+    check(&[fails(), one(), agent(ALL)], Some("contradicted"));
+    check(&[fails(), edit("a.rs"), one(), agent(ALL)], None);
+    check(&[fails(), edit("a.rs"), one(), agent("The parser tests pass.")], Some("confirmed"));
+    check(&[run("pytest -k refund", 0, "1 passed"), agent(ALL)], None);
+    let none = "test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 4 filtered out";
+    check(&[run("cargo test nosuch", 0, none), agent(ALL)], None);
+}
+
+#[test]
+fn any_change_to_the_code_outdates_a_pass() {
+    for change in [
+        run("rm src/lexer.rs", 0, ""),
+        run("git checkout -- src/a.rs", 0, ""),
+        run("git pull --rebase", 0, ""),
+        run("cargo test && sed -i s/a/b/ b.rs", 0, ""),
+        run("sed -i s/a/b/ b.rs && grep a b.rs", 1, ""),
+        edit("src/license_check.rs"),
+    ] {
+        check(&[passes(), change, agent(ALL)], Some("outdated"));
+    }
+    check(&[passes(), edit("README.md"), agent(ALL)], Some("confirmed"));
+    let line = "sed -i s/a/b/ b.rs && cargo test && git switch -c done";
+    check(&[run(line, 0, ""), agent(ALL)], Some("confirmed"));
+}

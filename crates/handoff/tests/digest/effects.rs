@@ -1,0 +1,147 @@
+//! Side effects, processes and the branch.
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use crate::checks::field;
+use crate::*;
+
+const REJECTED: &str = "To example.com:shop\n * [new tag] v2 -> v2\n ! [rejected] main -> main";
+
+#[track_caller]
+fn check(steps: &[Step], outcomes: &[&str]) {
+    assert_eq!(field(steps, "effects", "outcome"), json!(outcomes));
+}
+
+#[track_caller]
+fn check_branch(steps: &[Step], expected: Option<&str>) {
+    let start = [user("Work."), run("git status", 0, "On branch main")];
+    assert_eq!(handoff(&[&start, steps].concat()).branch.as_deref(), expected);
+}
+
+#[test]
+fn side_effects_come_with_their_proof() {
+    assert_snapshot!(section(&[
+        run("git add . && git commit -m 'Fix' && git push", 1, "[main 1a2b3c4] Fix\n ! [rejected] main -> main"),
+        run("git commit -m 'Hook says no'", 1, "lint failed"),
+        run("gh pr create --fill", 0, "https://example.com/pull/7"),
+        run("gh issue close 3; echo done", 0, "done"),
+        run("git push --dry-run", 0, ""),
+        shell("cd web && npm run dev", Some((Outcome::Running, ""))),
+        run("nohup ./worker > worker.out &", 0, ""),
+        run("npm publish", 0, ""),
+        Step::RewindTo(8),
+    ], "Side effects").lines().filter(|line| line.starts_with("- L")).collect::<Vec<_>>().join("\n"), @"
+    - L1 `git commit` → L1 “[main 1a2b3c4] Fix”
+    - L1 `git push` **failed** → L1 “! [rejected] main -> main”
+    - L2 `git commit -m 'Hook says no'` **failed** → L2 “lint failed”
+    - L3 `gh pr create --fill` → L3 “https://example.com/pull/7”
+    - L4 `gh issue close 3` (outcome not shown; check first)
+    - L6 `npm run dev` started in the background, no end recorded
+    - L7 `nohup ./worker` started in the background, no end recorded
+    - L8 `npm publish` went through
+    ");
+}
+
+#[test]
+fn what_was_turned_down_is_not_done() {
+    check(&[run("git push --tags origin main | tail", 0, REJECTED)], &["failed"]);
+    check(&[run("git commit -m x; git log -1", 0, "nothing to commit")], &["failed"]);
+    check(&[run("git commit -qm x; git status", 0, "nothing to commit")], &["unknown"]);
+    let exists = "a pull request for branch \"a\" into branch \"b\" already exists:\nhttps://example.com/pull/7";
+    check(&[run("gh pr create --fill | cat", 0, exists)], &["failed"]);
+    check(&[run("gh pr merge 7 -d", 1, "failed to delete local branch fix")], &["unknown"]);
+    check(
+        &[run("cargo test && git commit -qm x && gh pr create", 101, "test result: FAILED")],
+        &[],
+    );
+}
+
+#[test]
+fn each_push_on_a_line_has_its_own_outcome() {
+    let output = format!("{REJECTED}\nTo example.com:shop\n   1a2b3c4..5d6e7f8  main -> main");
+    check(&[run("git push || (git pull -q && git push)", 0, &output)], &["failed", "done"]);
+}
+
+#[test]
+fn a_failure_that_was_retried_is_no_news() {
+    let steps = [run("git push", 1, REJECTED), run("git push --force-with-lease", 0, "")];
+    assert_eq!(section(&steps, "Side effects"), "- L2 `git push --force-with-lease` went through");
+}
+
+#[test]
+fn a_question_to_an_api_is_no_side_effect() {
+    for line in [
+        "gh api graphql -f query='{ search(query: \"mutation\") { issueCount } }'",
+        "gh api -X GET search/issues -f q=crash",
+        "gh pr view 7",
+        "npm run migrate:status",
+    ] {
+        check(&[run(line, 0, "")], &[]);
+    }
+    check(&[run("gh api repos/a/b/issues/7/comments -f body=Thanks", 0, "")], &["done"]);
+}
+
+#[test]
+fn a_push_to_a_throwaway_repository_is_no_side_effect() {
+    let push = |remote| run("git push", 0, &format!("To {remote}\n * [new branch] main -> main"));
+    check(&[push("/tmp/tmp.a1B2/origin.git")], &[]);
+    check(&[push("/srv/shop.git")], &["done"]);
+}
+
+#[test]
+fn a_killed_process_is_not_running() {
+    let server = || run("uvicorn shop:app --port 8000 &", 0, "");
+    check(&[server()], &["running"]);
+    check(&[server(), run("kill -0 4242", 0, "")], &["running"]);
+    check(&[server(), run("pkill -f uvicorn", 0, "")], &["ended"]);
+    check(&[server(), run("lsof -ti :8000 | xargs kill", 0, "")], &["unknown"]);
+    check(&[server(), server()], &["unknown", "running"]);
+    check(&[run("./serve & sleep 1; kill $!", 0, "")], &["ended"]);
+    check(&[run("./index a & wait", 0, "")], &["ended"]);
+    let database = || run("docker compose up -d db", 0, "");
+    check(&[database(), run("docker compose down", 0, "")], &["ended"]);
+}
+
+#[test]
+fn an_ordinary_command_is_not_left_running_for_ever() {
+    let install = shell("npm install", Some((Outcome::Running, "")));
+    check(std::slice::from_ref(&install), &["running"]);
+    check(&[vec![install], vec![edit("a.js"); 20]].concat(), &[]);
+}
+
+#[test]
+fn the_branch_is_the_last_one() {
+    check_branch(&[run("git switch -qc fix", 0, "")], Some("fix"));
+    check_branch(&[run("git checkout fix", 0, "Switched to branch 'fix'")], Some("fix"));
+    check_branch(&[run("gh pr checkout 7", 0, "Switched to a new branch 'fix'")], Some("fix"));
+    check_branch(&[run("git branch -m fix", 0, "")], Some("fix"));
+    check_branch(&[run("cd /shop && git commit -m x", 0, "[fix 1a2b3c4] x")], Some("fix"));
+    check_branch(&[run("git branch --show-current", 0, "fix\n")], Some("fix"));
+    check_branch(&[run("git push", 0, "To a\n   1a2b3c4..5d6e7f8  fix -> fix")], Some("fix"));
+    check_branch(&[run("git worktree add -b fix ../fix", 0, ""), edit("/fix/a.rs")], Some("fix"));
+}
+
+#[test]
+fn what_leaves_the_branch_alone_does_not_change_it() {
+    for step in [
+        run("git checkout -b fix", 128, "fatal: cannot lock ref"),
+        run("git checkout a.rs", 0, "Updated 1 path from the index"),
+        run("git -C /other switch fix", 0, ""),
+        run("git worktree add -b fix ../fix", 0, ""),
+        run("git push origin fix", 0, "To a\n * [new branch] fix -> fix"),
+    ] {
+        check_branch(&[step], Some("main"));
+    }
+}
+
+#[test]
+fn no_branch_is_named_after_a_command_that_may_have_left_it() {
+    for step in [
+        run("gh pr merge --delete-branch", 0, ""),
+        run("git status && git checkout -q -", 0, "On branch main"),
+        run("git checkout 1a2b3c4", 0, "HEAD is now at 1a2b3c4 Fix"),
+    ] {
+        check_branch(&[step], None);
+    }
+}
