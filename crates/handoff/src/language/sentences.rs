@@ -145,7 +145,9 @@ pub fn normalise(sentence: &str) -> String {
                 normal.replace_range(start.., meant);
             }
             let end = word.trim_end_matches('*').trim_end_matches("()");
-            normal.push_str(if end.ends_with([',', ';', ':', ')', ']']) { " , " } else { " " });
+            let closes_aside = end.ends_with([')', ']']) && !end.contains("](");
+            let ends_clause = closes_aside || end.ends_with([',', ';', ':']);
+            normal.push_str(if ends_clause { " , " } else { " " });
         }
     }
     normal

@@ -11,6 +11,7 @@
 //!
 //! Mood and object are parsed in English only. [`languages`] has the set forms of the others.
 
+mod clauses;
 mod languages;
 mod lists;
 mod mood;
@@ -28,8 +29,11 @@ use object::Object;
 use scope::Scope;
 pub(crate) use setting::Setting;
 
-/// A longer run of text with no full stop is a paste, or says much besides any rule in it.
-const MAX_SENTENCE_BYTES: usize = 600;
+/// A longer run of text with no full stop is a paste.
+const MAX_SENTENCE_BYTES: usize = 1200;
+
+/// A longer sentence says much besides any rule in it.
+const MAX_RULE_BYTES: usize = 600;
 
 /// How surely a sentence is a standing instruction, the least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,7 +65,18 @@ impl Strength {
 
 /// How much a sentence is like an instruction that is worth keeping: 0 if it directs nothing.
 pub(crate) fn directiveness(sentence: &str) -> u8 {
-    Strength::of(sentence) as u8
+    let normal = normalise(sentence);
+    match strength(sentence, &normal) {
+        // The grammar passes over what it cannot parse, and here a miss costs more than a false alarm.
+        Strength::None | Strength::Step if normal.split(' ').any(words::is_directive_word) => {
+            if is_question(sentence) {
+                Strength::Step as u8
+            } else {
+                Strength::Doubtful as u8
+            }
+        }
+        strength => strength as u8,
+    }
 }
 
 /// `normal` is the sentence as [`normalise`] gives it.
@@ -75,21 +90,22 @@ pub(crate) fn strength_as_declared(sentence: &str, normal: &str) -> Strength {
 }
 
 fn judge(sentence: &str, normal: &str, scope_of: fn(&[&str]) -> Scope) -> Strength {
-    if sentence.len() > MAX_SENTENCE_BYTES {
+    let is_json = sentence.contains("\":\"") || sentence.contains("\"}");
+    if sentence.len() > MAX_SENTENCE_BYTES || is_json {
         return Strength::None;
     }
     let own_words = without_mentions(sentence).map(|own| normalise(&own));
     let normal = own_words.as_deref().unwrap_or(normal);
     let words: Vec<&str> = normal.split_ascii_whitespace().collect();
-    if mood::is_inquiry(&words, is_question(sentence)) {
+    if clauses::is_inquiry(&words, is_question(sentence)) {
         return Strength::None;
     }
     let scope = scope_of(&words);
-    let directives = mood::directives(&words);
+    let directives = clauses::directives(&words);
     let english = directives.iter().map(|directive| weigh(directive, &scope)).max();
     let found = english.unwrap_or(Strength::None).max(languages::strength(normal, &words));
     let commands = found.is_rule() || directives.iter().any(|one| one.mood == Mood::Order);
-    if scope.is_tentative {
+    if scope.is_tentative || sentence.len() > MAX_RULE_BYTES {
         found.min(Strength::Doubtful)
     } else if scope.is_lasting || (scope.is_future && commands) {
         // "From now on the build fails" only describes.

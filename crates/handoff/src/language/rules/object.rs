@@ -1,6 +1,9 @@
 //! What a directive is about. Only one about a kind of thing is sure to apply again.
 
-use super::words::{is_deictic, is_determiner, is_preposition, is_project};
+use super::words::{
+    ends_in_s, is_auxiliary, is_deictic, is_determiner, is_personal, is_practice_noun,
+    is_preposition, is_project, is_quantifier,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Object {
@@ -23,12 +26,33 @@ impl Object {
             _ if is_all_work(words) => Self::Work,
             [word, ..] if is_deictic(word) || word.parse::<u8>().is_ok() => Self::Deictic,
             [word, ..] if is_determiner(word) => Self::Specific,
-            ["all" | "any", word, rest @ ..] if *word == "of" => Self::of(rest),
+            ["all" | "any", "of", rest @ ..] => Self::of(rest),
             ["all", word, ..] if is_deictic(word) => Self::Deictic,
             [word, rest @ ..] if is_preposition(word) => Self::of(rest),
             _ => Self::Generic,
         }
     }
+
+    /// Of the words before a modal verb. Only a plural or a quantifier makes them a kind.
+    pub(super) fn of_subject(words: &[&str]) -> Self {
+        let is_clause = words.iter().any(|word| is_personal(word) || is_auxiliary(word));
+        let is_kind = words.iter().any(|word| is_quantifier(word))
+            || words.last().is_some_and(|word| ends_in_s(word));
+        match Self::of(words) {
+            Self::Deictic => Self::Deictic,
+            _ if is_clause => Self::Deictic,
+            _ if is_kind => Self::Generic,
+            _ => Self::Specific,
+        }
+    }
+}
+
+/// Whether the noun phrase with which the words begin is about how software is made.
+pub(super) fn names_practice(words: &[&str]) -> bool {
+    const MAX_WORDS: usize = 3;
+    let ends_phrase = |word: &&&str| **word == "," || is_preposition(word);
+    let mut phrase = words.iter().take_while(|word| !ends_phrase(word)).take(MAX_WORDS);
+    phrase.any(|word| is_practice_noun(word))
 }
 
 fn is_all_work(words: &[&str]) -> bool {

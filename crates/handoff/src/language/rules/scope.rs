@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::words::{is_quantifier, opens_subject};
+use super::words::opens_subject;
 use crate::language::phrases::Phrases;
 
 pub(super) struct Scope {
@@ -40,7 +40,7 @@ const DECLARED: &[&str] = &["^^ ..1 rule|policy|convention|constraint , _", "^^ 
 #[rustfmt::skip]
 const RECURRING: &[&str] = &[
     "whenever|anytime you", "every|each|any time you", "^^ whenever|anytime", "^^ every|each|any time", "at all times", "under no circumstances",
-    "before|after every|each|any commit|push|merge|change|edit|release|pr|step|task",
+    "as you|we go $", "before|after every|each|any ..1 commit|push|merge|change|edit|release|pr|step|task",
     "run|lint|format|test ..5 before committing|pushing|merging", "run|lint|format|test ..5 before you commit|push|merge|finish",
     "^^ before committing|pushing|merging ,? run|lint|format|test", "every|each|any|all new|future _",
     "^^ by default", "^^ in general", "when in doubt", "for the rest of this|the session|project|conversation",
@@ -52,7 +52,7 @@ const CONSENT: &[&str] =
 
 #[rustfmt::skip]
 const MOMENTARY: &[&str] = &[
-    "yet|today|tonight|until|till", "for|right|just now", "this time|once|turn|round", "at|for the|this moment|point|stage",
+    "yet|today|tonight", "until|till !i", "for|right|just now", "this time|once|turn|round", "at|for the|this moment|point|stage",
     "for|in this|that one|task|step|fix|change|case", "^ just|only answer|tell|explain|show|list|report|plan|investigate|review|look",
     "^^ if it|this|that|so|not|there",
 ];
@@ -94,7 +94,5 @@ fn has_subject(words: &[&str]) -> bool {
     let mut rest = words
         .iter()
         .filter(|word| !matches!(**word, "," | "from" | "now" | "here" | "on" | "henceforth"));
-    rest.next().is_none_or(|word| {
-        opens_subject(word) && !is_quantifier(word) && !matches!(*word, "we" | "you")
-    })
+    rest.next().is_none_or(|word| opens_subject(word) && !matches!(*word, "we" | "you"))
 }

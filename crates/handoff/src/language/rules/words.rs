@@ -55,6 +55,12 @@ class! {
 }
 
 class! {
+    /// It is common in directives, wherever it stands.
+    is_directive_word: "always" "never" "must" "should" "shouldnt" "dont" "only" "want" "prefer" "rather" "instead" "better"
+        "need" "needs" "keep" "avoid" "please" "important" "allowed" "ensure"
+}
+
+class! {
     /// A verb of knowing or feeling. After "don't" it reassures, or has only lost its "I".
     is_mental_verb: "know" "think" "see" "understand" "care" "like" "remember" "recall" "mind" "get" "have" "need" "want"
         "believe" "feel" "worry" "bother" "hesitate" "forget" "seem" "look" "work" "agree"
@@ -64,6 +70,11 @@ class! {
     /// A verb that says what the agent may lay hands on, as opposed to what the product is to do.
     is_handling_verb: "touch" "modify" "edit" "change" "alter" "delete" "overwrite" "rewrite" "rename" "reformat" "break"
         "use" "run" "start" "restart" "install" "upgrade" "skip" "disable" "bypass" "mock"
+}
+
+class! {
+    /// A verb without which no work gets done.
+    is_working_verb: "do" "make" "write" "edit" "change" "modify" "touch" "implement" "fix" "apply" "start" "run" "add" "update"
 }
 
 class! {
@@ -102,7 +113,21 @@ pub(super) fn can_command(word: &str) -> bool {
         || is_preposition(word)
         || (is_auxiliary(word) && word != "be")
         || matches!(word, "," | "off" | "true" | "false" | "null" | "empty");
-    !is_past && !is_function_word && !ends_in_s(word) && !is_mental_verb(word)
+    let is_idiom = matches!(word, "mind" | "know" | "get" | "have");
+    !is_past && !is_function_word && !is_idiom && !ends_in_s(word)
+}
+
+pub(super) fn until_comma<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
+    words.split(|word| *word == ",").next().unwrap_or(words)
+}
+
+/// The words from the first that is not an adverb.
+pub(super) fn without_adverbs<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
+    let is_adverb = |word: &&&str| {
+        let is_verb = matches!(**word, "apply" | "reply" | "supply" | "rely");
+        matches!(**word, "just" | "even" | "much") || (word.ends_with("ly") && !is_verb)
+    };
+    &words[words.iter().take_while(is_adverb).count()..]
 }
 
 /// Whether it is one of the verbs with "ing" on it.

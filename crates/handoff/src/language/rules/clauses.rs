@@ -1,0 +1,88 @@
+//! Cuts an English sentence into clauses, and finds those that direct the listener.
+
+use super::mood::{self, Directive, Mood};
+use super::object::Object;
+use super::words::{is_auxiliary, is_conjunction, is_filler, is_task_verb, opens_subject};
+
+/// Whether the sentence asks for information. People often leave out the question mark.
+pub(super) fn is_inquiry(words: &[&str], has_question_mark: bool) -> bool {
+    match without_fillers(words) {
+        ["can" | "could" | "would" | "will", "you" | "we", ..] => false,
+        ["why" | "what" | "how" | "where" | "does" | "did" | "is" | "are", ..] => true,
+        ["do" | "dont" | "should" | "shouldnt", "i" | "we", ..] => true,
+        _ => has_question_mark,
+    }
+}
+
+/// One for each clause that directs, in order.
+pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
+    let mut found: Vec<Directive> = Vec::new();
+    // In "they load but don't render", the second verb shares the first one's subject.
+    let mut has_subject = false;
+    for (at, pair) in words.windows(2).enumerate() {
+        let (joint, next) = (pair[0], pair[1]);
+        if joint == "," {
+            has_subject = opens_subject(next);
+        } else if !is_conjunction(joint) || (has_subject && !opens_subject(next)) {
+            has_subject |= is_auxiliary(joint) || matches!(joint, "i" | "they" | "which");
+            continue;
+        }
+        if next == "," || is_conjunction(next) {
+            continue;
+        }
+        let Some(directive) = parse(&words[at + 1..]) else { continue };
+        // "Don't change the parser, look at the lexer" only steers the step in hand.
+        if let Some(last) = found.last_mut()
+            && (last.mood, directive.mood, joint) == (Mood::Prohibition, Mood::Order, ",")
+        {
+            last.is_about_conduct = false;
+        }
+        found.push(directive);
+    }
+    found
+}
+
+/// Looks through whatever only wraps a directive. `words` run to the end of the sentence.
+fn parse(words: &[&str]) -> Option<Directive> {
+    match without_fillers(words) {
+        // A request.
+        ["can" | "could" | "would" | "will", "you", rest @ ..]
+        | ["id", "like", "you", "to", rest @ ..]
+        | ["i", "want" | "need", "you", "to", rest @ ..]
+        | ["remember" | "try", "to", rest @ ..]
+        | ["dont", "forget", "to", rest @ ..]
+        | ["be" | "make", "sure", "to" | "you" | "we", rest @ ..]
+        | ["be" | "make", "sure", "that", "you" | "we", rest @ ..] => {
+            parse(rest).or(Some(Directive::new(Mood::Order, Object::of(rest))))
+        }
+        // A suggestion.
+        ["lets", rest @ ..] | ["can" | "could", "we", rest @ ..] => match parse(rest) {
+            Some(directive) if directive.mood != Mood::Order => Some(directive),
+            _ => mood::negated(rest).or(Some(Directive::new(Mood::Wish, Object::Specific))),
+        },
+        ["remember" | "try", rest @ ..] | ["be" | "make", "sure", rest @ ..]
+            if rest.first() == Some(&"not") =>
+        {
+            mood::negated(rest)
+        }
+        // An opening phrase with no comma after it.
+        ["from", "now" | "here", "on", rest @ ..]
+        | ["going" | "moving", "forward", rest @ ..]
+        | ["in", "the", "future", rest @ ..]
+        | ["in", "future" | "general", rest @ ..]
+        | ["by", "default", rest @ ..]
+        | ["in", "this", "repo" | "project" | "codebase", rest @ ..] => parse(rest),
+        ["no", rest @ ..] if opens_command(rest) => parse(rest),
+        words => mood::of(words),
+    }
+}
+
+fn opens_command(words: &[&str]) -> bool {
+    matches!(words, ["dont" | "do" | "never" | "always" | "please" | "just" | "use", ..])
+        || matches!(words, [verb, next, ..] if is_task_verb(verb) && opens_subject(next))
+}
+
+fn without_fillers<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
+    let is_idle = |word: &&&str| **word == "," || is_filler(word) || is_conjunction(word);
+    &words[words.iter().take_while(is_idle).count()..]
+}
