@@ -45,6 +45,9 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
             }
             continue;
         }
+        if rules.is_empty() && !statement.strength.is_rule() {
+            continue;
+        }
         let (stance, count) = (Stance::of(&statement.text), rules.len());
         let is_retraction = statement.reversal == Some(Reversal::Retraction);
         for (index, rule) in rules.iter_mut().enumerate().skip(count.saturating_sub(REACH)) {

@@ -41,8 +41,9 @@ const REVERSALS: [(Reversal, &[&str]); 5] = [
     ]),
     (Reversal::Correction, &["actually", "after all", "on second thought*", "switch|switching back? to"]),
     (Reversal::Order, &[
-        "^ commit|push|merge|deploy|publish|release|remove|delete", "^ lets commit|push|merge|deploy|publish|release|remove|delete",
-        "^ can|could you commit|push|merge|deploy|publish|release|remove|delete",
+        "^ commit|push|merge|deploy|publish|release $",
+        "^ commit|push|merge|deploy|publish|release|delete|run|edit it|this|that|them|these|the|and|to|now|all|everything|please",
+        "^ lets commit|push|merge|deploy|publish|release", "^ can|could you commit|push|merge|deploy|publish|release",
     ]),
 ];
 const NEGATIONS: &[&str] = &[
@@ -63,7 +64,11 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
 pub(crate) fn reversal(sentence: &str, normal: &str) -> Option<Reversal> {
     let found = PHRASES.find(normal);
     let (_, (kind, _)) = REVERSALS.iter().enumerate().find(|(group, _)| found.has(*group))?;
-    (!found.has(INSISTING) && !is_question(sentence)).then_some(*kind)
+    let is_request = *kind == Reversal::Order && normal.contains(" you ");
+    if found.has(INSISTING) || (is_question(sentence) && !is_request) {
+        return None;
+    }
+    Some(*kind)
 }
 
 /// The word after "use", "prefer" or the like.

@@ -4,6 +4,9 @@ use super::mood::{self, Directive, Mood};
 use super::object::Object;
 use super::words::{is_auxiliary, is_conjunction, is_filler, is_task_verb, opens_subject};
 
+/// The length of an opening such as "one more thing:", its comma included.
+const MAX_OPENING_WORDS: usize = 4;
+
 /// Whether the sentence asks for information. People often leave out the question mark.
 pub(super) fn is_inquiry(words: &[&str], has_question_mark: bool) -> bool {
     match without_fillers(words) {
@@ -28,6 +31,11 @@ pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
             continue;
         }
         if next == "," || is_conjunction(next) {
+            continue;
+        }
+        // "No retries" forbids at the start or after a command. After a description, it describes.
+        let follows_description = found.is_empty() && at > MAX_OPENING_WORDS;
+        if next == "no" && follows_description {
             continue;
         }
         let Some(directive) = parse(&words[at + 1..]) else { continue };

@@ -46,10 +46,19 @@ fn names_rules(words: &[&str]) -> bool {
         matches!(*word, "a" | "few" | "some" | "my" | "our" | "the" | "two" | "three" | "important")
             || matches!(
                 *word,
-                "ground" | "house" | "hard" | "general" | "standing" | "coding" | "project"
+                "critical"
+                    | "strict"
+                    | "key"
+                    | "ground"
+                    | "house"
+                    | "hard"
+                    | "general"
+                    | "standing"
+                    | "coding"
+                    | "project"
             )
     };
-    matches!(*noun, "rules" | "constraints" | "conventions")
+    matches!(*noun, "rules" | "constraints" | "restrictions" | "conventions" | "guardrails")
         && modifiers.iter().all(is_plain_modifier)
 }
 

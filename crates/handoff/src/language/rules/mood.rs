@@ -4,8 +4,8 @@ use super::object::{Object, names_practice};
 use super::words::{
     can_command, ends_in_s, is_auxiliary, is_deictic, is_determiner, is_gerund_of,
     is_handling_verb, is_mental_verb, is_personal, is_practice_noun, is_preposition, is_project,
-    is_publishing_verb, is_quantifier, is_task_verb, is_working_verb, opens_subject, until_comma,
-    without_adverbs,
+    is_publishing_verb, is_quantifier, is_symptom, is_task_verb, is_working_verb, opens_subject,
+    until_comma, without_adverbs,
 };
 
 /// A modal verb further into a clause than this belongs to a clause within it.
@@ -116,7 +116,9 @@ fn prohibition(words: &[&str]) -> Option<Directive> {
         | ["you" | "we", "must" | "should" | "may", "not", act @ ..]
         | ["you" | "we", "mustnt" | "shouldnt", act @ ..]
         | ["you", "are", "not", "allowed", "to", act @ ..] => forbidden(act),
-        ["avoid" | "stop", verb, ..] if verb.ends_with("ing") => forbidden(&words[1..]),
+        ["avoid", verb, ..] if verb.ends_with("ing") => forbidden(&words[1..]),
+        // It corrects something that the agent keeps doing.
+        ["stop", verb, thing @ ..] if verb.ends_with("ing") => ban(Object::of(thing), true),
         ["avoid", thing @ ..] => ban(Object::of(thing), names_practice(thing)),
         ["no", thing @ ..] if is_verbless_ban(until_comma(thing)) => ban(Object::Generic, true),
         _ => match until_comma(words) {
@@ -134,7 +136,9 @@ fn forbidden(act: &[&str]) -> Option<Directive> {
     if is_mental_verb(verb) || opens_subject(verb) || *verb == "," {
         return None;
     }
-    let is_in = |class: fn(&str) -> bool| class(verb) || is_gerund_of(verb, class);
+    let is_in = |class: fn(&str) -> bool| {
+        verb.split('/').any(|verb| class(verb) || is_gerund_of(verb, class))
+    };
     let object = match Object::of(rest) {
         // Work can go on with no commit and no deletion, so those bans can last.
         Object::Work if !is_in(is_working_verb) => Object::Generic,
@@ -156,9 +160,14 @@ fn is_verbless_ban(words: &[&str]) -> bool {
         matches!(*word, "allowed" | "please" | "ever" | "except" | "unless" | "outside" | "without")
     };
     let is_noun_phrase = words.first().is_some_and(|word| !opens_subject(word));
+    let is_bare_plural = match words {
+        [noun] => ends_in_s(noun) && !is_symptom(noun),
+        [modifier, noun] => !is_task_verb(modifier) && ends_in_s(noun) && !is_symptom(noun),
+        _ => false,
+    };
     is_noun_phrase
         && !words.iter().any(is_report)
-        && (words.iter().any(insists) || names_practice(words))
+        && (is_bare_plural || words.iter().any(insists) || names_practice(words))
 }
 
 fn choice(words: &[&str]) -> Option<Directive> {
@@ -178,9 +187,9 @@ fn choice(words: &[&str]) -> Option<Directive> {
     Some(Directive::new(Mood::Choice, Object::of(chosen)))
 }
 
-/// Whether the words after "use" choose for good: they rule out a rival, or cover every case.
+/// Whether the words after "use" choose for good: they rule out a rival, fill a role, or cover every case.
 fn is_exclusive(words: &[&str]) -> bool {
-    if words.iter().any(|word| is_project(word)) {
+    if matches!(words, [_, "as", "the" | "our", ..]) || words.iter().any(|word| is_project(word)) {
         return true;
     }
     let has_pair = |test: fn(&str, &str) -> bool| words.windows(2).any(|two| test(two[0], two[1]));

@@ -91,6 +91,12 @@ class! {
 }
 
 class! {
+    /// A plural whose absence people report, or wave aside, rather than demand.
+    is_symptom: "errors" "warnings" "failures" "issues" "problems" "bugs" "changes" "differences" "results" "matches" "updates"
+        "responses" "conflicts" "questions" "objections" "concerns" "worries" "thanks" "ideas"
+}
+
+class! {
     /// What "this" may point at from anywhere in a session.
     is_project: "repo" "repository" "project" "codebase" "team"
 }
