@@ -5,6 +5,9 @@ use segue_session::Line;
 
 use crate::facts::{Facts, Failure};
 
+/// A failure in a finished turn is history once this many calls have followed it.
+const CALLS_A_FAILURE_MATTERS: usize = 30;
+
 /// A failed command that the next agent should know of.
 pub(crate) struct Unresolved<'a> {
     pub(crate) failure: &'a Failure,
@@ -12,10 +15,11 @@ pub(crate) struct Unresolved<'a> {
     pub(crate) retry: Option<(Line, bool)>,
 }
 
-/// The failures of the open turn, and those of finished turns that nothing like them has passed since.
+/// The failures of the open turn, and recent ones of finished turns that nothing like them has passed since.
 pub(super) fn unresolved(facts: &Facts, finished_at: Line) -> Vec<Unresolved<'_>> {
     let mut successes = facts.successes.iter().rev().peekable();
     let (mut next_same, mut next_similar) = (HashMap::default(), HashMap::default());
+    let recent = facts.calls.iter().rev().nth(CALLS_A_FAILURE_MATTERS).copied().unwrap_or_default();
     let mut seen = HashSet::default();
     let mut unresolved = Vec::new();
     for failure in facts.failures.iter().rev() {
@@ -26,7 +30,8 @@ pub(super) fn unresolved(facts: &Facts, finished_at: Line) -> Vec<Unresolved<'_>
         let same = next_same.get(&failure.likeness.same).map(|line| (*line, true));
         let retry =
             same.or_else(|| next_similar.get(&failure.likeness.similar).map(|line| (*line, false)));
-        if seen.insert(failure.likeness.same) && (retry.is_none() || failure.line > finished_at) {
+        let still_stands = retry.is_none() && failure.line >= recent;
+        if seen.insert(failure.likeness.same) && (still_stands || failure.line > finished_at) {
             unresolved.push(Unresolved { failure, retry });
         }
     }

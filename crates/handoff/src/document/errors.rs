@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::page::Section;
 use super::{Writer, offer_each, quote};
 
-const HEADING: &str = "## Errors on the way (later work has overtaken each)";
+const HEADING: &str = "## Errors on the way (each may since have been fixed)";
 
 impl Writer<'_> {
     /// The newest, each once, and none that a check or a failed command still stands at.

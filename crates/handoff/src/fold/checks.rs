@@ -80,10 +80,6 @@ impl<'a> Reading<'_, 'a> {
             }
             judged => judged,
         };
-        let is_last = self
-            .trace
-            .neighbours(self.index)
-            .all(|(other, command)| other <= self.index || command.flow.reads_pipe);
         let is_alone = self.peers().count() == 1;
         let evidence = match (status, sign) {
             (Status::Failed, Some(sign))
@@ -96,7 +92,9 @@ impl<'a> Reading<'_, 'a> {
             (Status::Failed, None) => signs::error(output),
             (Status::Passed, Some(sign)) if !is_failure(sign.summary) => Some(sign.line),
             (Status::Unknown, Some(sign)) => Some(sign.line),
-            (Status::Unknown, None) if is_last => signs::telling_lines(output).next_back(),
+            (Status::Unknown, None) if self.trace.speaks_last(self.index) => {
+                signs::telling_lines(output).next_back()
+            }
             _ => None,
         };
         // A script that may run anything can show that it runs tests.

@@ -26,6 +26,7 @@ pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
         }
         let (outcome, evidence) = match command.effect {
             Some(EffectKind::Push) if git::pushes_to_scratch(trace.section(index)) => continue,
+            Some(EffectKind::Commit) if is_in_scratch(run, command) => continue,
             Some(EffectKind::Commit) => commit(run, trace, index),
             Some(EffectKind::Push) => push(run, trace, index),
             Some(EffectKind::Published) => publication(run, trace, index),
@@ -86,14 +87,37 @@ pub(super) fn record_tool(
 }
 
 /// This command's rank among those of its kind that print in its section, and their number.
-fn rank(trace: &Trace<'_>, index: usize, kind: EffectKind) -> (usize, usize) {
-    let alike = || trace.neighbours(index).filter(|(_, command)| command.effect == Some(kind));
+fn rank(trace: &Trace<'_>, index: usize, is_alike: impl Fn(&Command) -> bool) -> (usize, usize) {
+    let alike = || trace.neighbours(index).filter(|(_, command)| is_alike(command));
     (alike().filter(|(other, _)| *other < index).count(), alike().count())
 }
 
 /// The line for this command, where each of its kind printed exactly one.
 fn own<'a>(lines: Vec<&'a str>, (nth, count): (usize, usize)) -> Option<&'a str> {
     if lines.len() == count { lines.get(nth).copied() } else { None }
+}
+
+/// Whether it works in a repository that the same line made in a temporary folder.
+fn is_in_scratch(run: &Run<'_>, command: &Command) -> bool {
+    git::folder(command).starts_with('$') && run.line.contains("mktemp")
+}
+
+/// Whether the line ends with this command and failed, so that it either failed too or never ran.
+fn ends_failed_line(run: &Run<'_>, index: usize) -> bool {
+    matches!(run.outcome(), Some(Outcome::Failed(_)))
+        && index + 1 == run.script.commands.len()
+        && run.script.commands[index].flow.decides
+}
+
+/// Whether this `git` command follows on the line, in the same folder.
+fn is_followed_by(run: &Run<'_>, index: usize, verb: &str) -> bool {
+    let commands = &run.script.commands;
+    let is_wanted = |later: &Command| {
+        later.words[0] == "git"
+            && later.operands()[0] == verb
+            && later.folder == commands[index].folder
+    };
+    commands[index + 1..].iter().any(is_wanted)
 }
 
 /// Whether the line failed, and git would have been heard from if this command had gone through.
@@ -110,14 +134,24 @@ fn commit<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
     let (command, output) = (&run.script.commands[index], trace.section(index));
     let confirmations: Vec<&str> = git::commits(output).collect();
     let is_unconfirmed = confirmations.is_empty();
-    let confirmation = own(confirmations, rank(trace, index, EffectKind::Commit));
+    let confirmation =
+        own(confirmations, rank(trace, index, |other| other.effect == command.effect));
     let refusal = || git::commit_refusal(output);
+    // An amendment that failed leaves the old commit in the log, under the same subject.
+    let logged =
+        match is_unconfirmed && is_followed_by(run, index, "log") && !command.has(&["--amend"]) {
+            true => git::logged_commit(trace.rest(index), &run.line[command.source.start..]),
+            false => None,
+        };
     match trace.exit(index) {
-        Exit::Zero => (EffectOutcome::Done, confirmation),
+        Exit::Zero => (EffectOutcome::Done, confirmation.or(logged)),
         _ if confirmation.is_some() => (EffectOutcome::Done, confirmation),
         _ if !is_unconfirmed => (EffectOutcome::Unknown, None),
         Exit::Nonzero(_) => (EffectOutcome::Failed, signs::error(output)),
-        _ if is_missed(run, command) => (EffectOutcome::Failed, signs::error(output)),
+        _ if logged.is_some() && refusal().is_none() => (EffectOutcome::Done, logged),
+        _ if ends_failed_line(run, index) || is_missed(run, command) => {
+            (EffectOutcome::Failed, signs::error(output))
+        }
         // After a quiet commit, `git status` says "nothing to commit" too.
         _ if !command.is_quiet()
             && command.flow.filter.shows_all(output)
@@ -131,11 +165,21 @@ fn commit<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
 
 fn push<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
     let (command, output) = (&run.script.commands[index], trace.section(index));
-    let report = match rank(trace, index, EffectKind::Push) {
+    let report = match rank(trace, index, |other| other.effect == command.effect) {
         (_, 1) => output,
         rank => own(git::push_reports(output), rank).unwrap_or_default(),
     };
     let confirmation = git::push(report);
+    // A status from before the push shows nothing.
+    let follows_status =
+        run.script.commands[..index].iter().any(|earlier| earlier.has(&["status"]));
+    let is_of_own_branch =
+        matches!(command.operands()[2], "" | "HEAD") && !command.has(&["--tags"]);
+    let up_to_date =
+        match is_of_own_branch && !follows_status && is_followed_by(run, index, "status") {
+            true => git::up_to_date(trace.rest(index)),
+            false => None,
+        };
     match (trace.exit(index), git::push_refusal(report)) {
         (Exit::Zero, _) => (EffectOutcome::Done, confirmation),
         (_, Some(refusal)) => (EffectOutcome::Failed, Some(refusal)),
@@ -143,7 +187,10 @@ fn push<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
         _ if confirmation.is_some() && command.flow.filter.shows_end(output) => {
             (EffectOutcome::Done, confirmation)
         }
-        _ if is_missed(run, command) && git::push(output).is_none() => {
+        _ if up_to_date.is_some() => (EffectOutcome::Done, up_to_date),
+        _ if ends_failed_line(run, index)
+            || (is_missed(run, command) && git::push(output).is_none()) =>
+        {
             (EffectOutcome::Failed, signs::error(output))
         }
         _ => (EffectOutcome::Unknown, confirmation),
@@ -152,11 +199,18 @@ fn push<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
 
 fn publication<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
     let (command, output) = (&run.script.commands[index], trace.section(index));
-    let rank = rank(trace, index, EffectKind::Published);
-    let address = own(signs::addresses(output), rank);
+    let is_alone = rank(trace, index, |other| other.effect == command.effect).1 == 1;
+    // `gh` confirms some changes with an address and the others with a tick.
+    let ticks =
+        |command: &Command| matches!(command.operands()[1], "close" | "reopen" | "ready" | "merge");
+    let own_rank = rank(trace, index, |other| {
+        other.effect == command.effect && ticks(other) == ticks(command)
+    });
+    let address = if ticks(command) { None } else { own(signs::addresses(output), own_rank) };
+    let confirmation = address.or_else(|| own(signs::confirmations(output).collect(), own_rank));
     let exit = trace.exit(index);
     if exit == Exit::Zero {
-        return (EffectOutcome::Done, address);
+        return (EffectOutcome::Done, confirmation.filter(|line| !line.starts_with('{')));
     }
     // `gh pr merge` fails after the merge too, when it cannot tidy the local branch away.
     let has_merged = command.has(&["merge"])
@@ -165,15 +219,16 @@ fn publication<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a
     let is_forge = matches!(command.words[0].as_str(), "gh" | "glab");
     match signs::refusal(output) {
         _ if has_merged => (EffectOutcome::Unknown, signs::error(output)),
-        Some(refusal) if rank.1 == 1 && (is_forge || exit != Exit::Unknown) => {
+        Some(refusal) if is_alone && (is_forge || exit != Exit::Unknown) => {
             (EffectOutcome::Failed, Some(refusal))
         }
-        _ if exit != Exit::Unknown => (EffectOutcome::Failed, signs::error(output)),
-        None if is_forge && address.is_some() => (EffectOutcome::Done, address),
-        None if is_forge && signs::confirmations(output).count() >= rank.1 => {
-            (EffectOutcome::Done, signs::confirmations(output).nth(rank.0))
+        _ if exit != Exit::Unknown || ends_failed_line(run, index) => {
+            (EffectOutcome::Failed, signs::error(output))
         }
-        _ if rank.1 == 1 => (EffectOutcome::Unknown, signs::telling_lines(output).next_back()),
+        None if is_forge && confirmation.is_some() => (EffectOutcome::Done, confirmation),
+        _ if is_alone && trace.speaks_last(index) => {
+            (EffectOutcome::Unknown, signs::telling_lines(output).next_back())
+        }
         _ => (EffectOutcome::Unknown, None),
     }
 }

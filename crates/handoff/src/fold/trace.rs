@@ -61,11 +61,21 @@ impl<'a> Trace<'a> {
         &self.output[self.sections[index].clone()]
     }
 
+    /// The output from this command's section on.
+    pub(super) fn rest(&self, index: usize) -> &'a str {
+        &self.output[self.sections[index].start..]
+    }
+
     /// The commands that may have printed in this one's section, itself included.
     pub(super) fn neighbours(&self, index: usize) -> impl Iterator<Item = (usize, &'a Command)> {
         self.commands.iter().enumerate().filter(move |(other, command)| {
             self.sections[*other] == self.sections[index] && !command.is_plumbing
         })
+    }
+
+    /// Whether nothing that follows it prints in its section, so that the section's last line is its own.
+    pub(super) fn speaks_last(&self, index: usize) -> bool {
+        self.neighbours(index).all(|(other, command)| other <= index || command.flow.reads_pipe)
     }
 
     /// Notes that a command ran, and so that those before it in a chain of `&&` passed.

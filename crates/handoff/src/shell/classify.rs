@@ -63,6 +63,8 @@ pub(super) fn is_plumbing(words: &[String]) -> bool {
         "cd" | "pushd"
             | "popd"
             | "set-location"
+            | "push-location"
+            | "pop-location"
             | "echo"
             | "printf"
             | "export"

@@ -78,6 +78,9 @@ impl Filter {
             "select-object" | "select" if has(words, &["-Last"]) => {
                 Self { tail: lines, ..Self::default() }
             }
+            "select-object" | "select" if has(words, &["-First"]) => {
+                Self { head: lines, ..Self::default() }
+            }
             "grep" | "egrep" | "rg" | "select-string" => {
                 let ignores_case =
                     words.iter().any(|word| word.starts_with('-') && word.contains('i'));

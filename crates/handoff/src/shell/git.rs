@@ -111,6 +111,24 @@ pub(crate) fn commits(output: &str) -> impl Iterator<Item = &str> {
         .map(|found| line_at(output, found.end()))
 }
 
+/// The line of a `git log` that shows a commit whose subject stands in `script`.
+pub(crate) fn logged_commit<'a>(output: &'a str, script: &str) -> Option<&'a str> {
+    let entry = pattern!(r"(?m)^[0-9a-f]{7,40} (?:\(HEAD[^)\n]*\) )?(.+)$").captures(output)?;
+    // A later entry is an older commit, which may have had the same subject.
+    let subject = entry.get(1)?;
+    let is_whole = |(at, found): (usize, &str)| {
+        script[..at].ends_with(['"', '\'', '\n'])
+            && script[at + found.len()..].starts_with(['"', '\'', '\r', '\n'])
+    };
+    script.match_indices(subject.as_str()).any(is_whole).then(|| line_at(output, subject.end()))
+}
+
+/// The line in which git shows that the branch has nothing left to push.
+pub(crate) fn up_to_date(output: &str) -> Option<&str> {
+    let said = pattern!(r"(?m)^(?:## [^ \n]+\.\.\.[^ \n]+$|Your branch is up to date with )");
+    Some(line_at(output, said.find(output)?.end()))
+}
+
 /// The line in which git, or one of its hooks, turns a commit down.
 pub(crate) fn commit_refusal(output: &str) -> Option<&str> {
     let refusal = hinted!(

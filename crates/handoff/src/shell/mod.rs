@@ -65,6 +65,7 @@ impl Script {
         let flows = flow::of(&simples);
         let mut commands = Vec::with_capacity(simples.len());
         let (mut folder, mut outer_folders) = (String::new(), Vec::new());
+        let mut pushed_folders = Vec::new();
         let mut exported: Vec<String> = Vec::new();
         for (mut simple, flow) in simples.into_iter().zip(flows) {
             outer_folders.extend(std::iter::repeat_n(&folder, simple.opens).cloned());
@@ -77,10 +78,18 @@ impl Script {
             }
             simple.assignments.extend_from_slice(&exported);
             simple.words = program::unwrap(simple.words);
-            if let [program, target] = &simple.words[..]
-                && matches!(program.as_str(), "cd" | "pushd" | "Set-Location")
-            {
-                folder = paths::join(&folder, target);
+            match &simple.words[..] {
+                [program, target] if matches!(program.as_str(), "cd" | "Set-Location") => {
+                    folder = paths::join(&folder, target)
+                }
+                [program, target] if matches!(program.as_str(), "pushd" | "Push-Location") => {
+                    pushed_folders.push(folder.clone());
+                    folder = paths::join(&folder, target);
+                }
+                [program] if matches!(program.as_str(), "popd" | "Pop-Location") => {
+                    folder = pushed_folders.pop().unwrap_or_default()
+                }
+                _ => {}
             }
             match program::inner_line(&simple.words) {
                 Some(inner) if depth < MAX_NESTING && !flow.in_background => {
@@ -231,7 +240,9 @@ impl Command {
         let depth =
             if self.words.iter().take(2).any(|word| word == "gh" || word == "run") { 3 } else { 2 };
         let rest = self.words[1..].iter().map(String::as_str).filter(|word| !word.starts_with('-'));
-        std::iter::once(paths::name(&self.words[0])).chain(rest).take(depth)
+        let program = paths::name(&self.words[0]);
+        let program = if program.starts_with("python") { "python" } else { program };
+        std::iter::once(program).chain(rest).take(depth)
     }
 
     pub(crate) fn scope(&self) -> Scope {

@@ -58,6 +58,29 @@ fn what_was_turned_down_is_not_done() {
 }
 
 #[test]
+fn what_git_did_quietly_is_known_from_what_it_says_next() {
+    let line = "git commit -qm 'Round the tax'; git push -q; git log --oneline -1; git status -sb";
+    check(&[run(line, 0, "1a2b3c4 Round the tax\n## main...origin/main")], &["done", "done"]);
+    let output = "1a2b3c4 Round\n## main...origin/main [ahead 1]";
+    check(&[run(line, 0, output)], &["unknown", "unknown"]);
+    let output = "https://example.com/issues/4#issuecomment-1\n✓ Closed issue a/b#4";
+    check(&[run("gh issue comment 4 -b Done; gh issue close 4; ls", 0, output)], &["done", "done"]);
+}
+
+#[test]
+fn a_tool_that_answers_with_an_error_has_failed() {
+    let call = |tool: &str, outcome, reply: &str| {
+        let id = CallId::of(tool);
+        let call = Kind::Call { id, tool: tool.into(), action: Action::Service };
+        [Step::Event(call, "{}".into()), Step::Event(Kind::Result { id, outcome }, reply.into())]
+    };
+    check(&call("mcp__db__create_table", Outcome::Succeeded, "{}"), &["done"]);
+    check(&call("mcp__git__merge", Outcome::Succeeded, r#"{"error": "403"}"#), &["failed"]);
+    check(&call("mcp__git__merge", Outcome::Failed(None), "no"), &["failed"]);
+    check(&call("mcp__host__list_deployments", Outcome::Succeeded, "[]"), &[]);
+}
+
+#[test]
 fn each_push_on_a_line_has_its_own_outcome() {
     let output = format!("{REJECTED}\nTo example.com:shop\n   1a2b3c4..5d6e7f8  main -> main");
     check(&[run("git push || (git pull -q && git push)", 0, &output)], &["failed", "done"]);
