@@ -2,30 +2,41 @@
 
 use std::cmp::Reverse;
 use std::path::Path;
+use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use schemars::JsonSchema;
-use segue_handoff::{Context, Digest, MIN_BUDGET, Mention, Standing, WorkingTree, short_brief};
+use segue_handoff::{
+    Budget, Context, Digest, Facts, MIN_BUDGET, Mention, Standing, WorkingTree, short_brief,
+};
 use segue_memory::MemoryId;
 use segue_repo::{Place, Project, Relation};
-use segue_session::{Ending, SessionName, paths, tokens};
+use segue_session::{Ending, Reading, SessionName, paths, tokens};
 use serde::Serialize;
 
 use crate::catalog::Catalog;
 use crate::glance::{Glance, modified};
 use crate::list::Titles;
-use crate::memory::{Recollection, Wanted};
+use crate::memory::Wanted;
+use crate::source::Source;
 use crate::sync::machine_of;
 use crate::working_tree::LAST_CALL;
 use crate::{Error, ListRequest, Result, Schema, Segue};
 
-pub const DEFAULT_BRIEF_BUDGET: usize = 1000;
+/// Unless the user has set a budget, memories take their share of this many tokens.
+pub(crate) const MEMORY_BUDGET: usize = 1000;
 
-/// Work that stopped longer ago is not offered for taking up. A weekend is shorter.
-const FRESH: SignedDuration = SignedDuration::from_hours(72);
+/// What agents' hooks allow, and so what a brief may take unless the user has set a budget.
+const HOOK_BYTES: usize = 10_000;
 
-/// Whoever interrupts an agent and leaves it open is mostly typing what to do instead.
-const CORRECTION: SignedDuration = SignedDuration::from_mins(5);
+/// The most tokens in the recap of a session that finished.
+const RECAP_BUDGET: usize = 320;
+
+/// What the line on another session adds to that.
+const LINE_TOKENS: usize = 40;
+
+/// How long a recap waits for git, which can take seconds in a large repository.
+const GIT_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// How many of the newest sessions are considered.
 const CANDIDATES: usize = 12;
@@ -49,6 +60,9 @@ pub struct Brief {
     pub memories: Vec<MemoryId>,
     /// How many pinned memories there was no room for. The document says so too.
     pub pins_left_out: usize,
+    /// That session finished, and the document says in short what it did.
+    #[serde(skip)]
+    pub(crate) is_recap: bool,
     #[serde(skip)]
     pub(crate) tells_of_sessions: bool,
     /// The keys by which hooks know that those were told.
@@ -72,14 +86,23 @@ pub(crate) struct Reader<'a> {
     pub(crate) handed: Option<&'a str>,
     /// The keys of what it has been told.
     pub(crate) told: &'a [u64],
-    pub(crate) budget: usize,
+    /// In tokens, if the user has set one.
+    pub(crate) budget: Option<usize>,
     pub(crate) max_bytes: usize,
+}
+
+/// The session that a brief tells of.
+struct Subject<'a> {
+    glance: &'a Glance<'a>,
+    source: Source,
+    facts: Facts,
+    reading: Reading,
 }
 
 impl Segue {
     pub fn brief(&self, budget: Option<usize>) -> Result<Brief> {
-        let budget = budget.unwrap_or(self.preferences().brief_budget);
-        if budget < MIN_BUDGET {
+        let budget = budget.or(self.preferences().brief_budget);
+        if let Some(budget @ ..MIN_BUDGET) = budget {
             return Err(Error::BudgetTooSmall(budget));
         }
         self.with_store(|| {
@@ -93,7 +116,7 @@ impl Segue {
         &self,
         catalog: &Catalog,
         here: &Place,
-        budget: usize,
+        budget: Option<usize>,
     ) -> Result<Brief> {
         let own = &self.own_sessions();
         self.brief_from(
@@ -105,9 +128,19 @@ impl Segue {
                 handed: None,
                 told: &[],
                 budget,
-                max_bytes: usize::MAX,
+                max_bytes: if budget.is_some() { usize::MAX } else { HOOK_BYTES },
             },
         )
+    }
+
+    /// The project's newest sessions.
+    pub(crate) fn candidates<'a>(
+        &self,
+        catalog: &'a Catalog,
+        here: &Place,
+    ) -> Result<Vec<Glance<'a>>> {
+        let request = ListRequest { limit: Some(CANDIDATES), ..ListRequest::default() };
+        self.glances(catalog, Some(here), &request)
     }
 
     pub(crate) fn brief_from(
@@ -116,178 +149,194 @@ impl Segue {
         here: &Place,
         reader: &Reader<'_>,
     ) -> Result<Brief> {
-        let request = ListRequest { limit: Some(CANDIDATES), ..ListRequest::default() };
-        let mut glances = self.glances(catalog, Some(here), &request)?;
+        let is_resumed = reader.knows_until.is_some();
+        let mut glances = self.candidates(catalog, here)?;
         glances.retain(|glance| {
             !reader.own.contains(&glance.entry.name)
                 && reader.knows_until.is_none_or(|until| glance.updated > until)
         });
-        let (mut running, mut stopped): (Vec<_>, Vec<_>) =
+        let (mut running, stopped): (Vec<_>, Vec<_>) =
             glances.iter().partition(|glance| self.may_be_at_work(glance));
-        running.truncate(if reader.knows_until.is_some() { 0 } else { MAX_RUNNING });
+        running.truncate(if is_resumed { 0 } else { MAX_RUNNING });
         let branch = Project::of(here.root()).branch();
-        stopped.sort_by_key(|glance| {
-            let is_chore = glance.outline.scripted && glance.ending == Ending::Finished;
-            (
-                !self.is_fresh(glance),
-                glance.relation,
-                other_branch(glance, branch.as_deref()).is_some(),
-                is_chore,
-                Reverse(glance.updated),
-            )
-        });
+        let (subject, other) = self.subject(stopped, &glances, branch.as_deref())?;
 
         let mut titles = Titles::default();
-        let mut mention = |glance: &Glance<'_>, standing| Mention {
-            short_name: self.short_name(&glance.entry.name),
-            title: titles.of(self, &glance.entry.name, || {
-                glance.title().ok().flatten().or(Some(String::new()))
-            }),
-            standing,
-            age: self.now.duration_since(glance.updated),
-            whereabouts: match glance.relation {
-                _ if machine_of(glance.entry).is_some() => {
-                    machine_of(glance.entry).map(|name| format!("on machine {name}"))
-                }
-                Relation::SameWorktree => other_branch(glance, branch.as_deref())
-                    .map(|branch| format!("on branch {branch}")),
-                _ => Some("in another worktree".into()),
-            },
-        };
-        let mut others: Vec<Mention> =
-            running.iter().map(|glance| mention(glance, Standing::Running)).collect();
+        let mut mention =
+            |glance, standing| self.mention(glance, standing, branch.as_deref(), &mut titles);
+        let mut others =
+            Vec::from_iter(running.iter().map(|glance| mention(glance, Standing::Running)));
+        if let Some(other) = other.filter(|_| !is_resumed) {
+            others.push(mention(other, Standing::Stopped(other.ending)));
+        }
+        let digest = subject
+            .as_ref()
+            .and_then(|subject| Digest::of(&subject.reading.header, &subject.facts));
+        let told_of = subject.as_ref().zip(digest.as_ref());
+        let folder = subject
+            .as_ref()
+            .and_then(|subject| self.folder_now(&subject.source, &subject.reading.header));
+        let folder = folder.unwrap_or_default();
+
+        let files = digest.as_ref().map(|digest| files(digest, &folder, here)).unwrap_or_default();
+        let wanted = if is_resumed { Wanted::Pins } else { Wanted::All };
+        let mut room = (reader.budget.unwrap_or(MEMORY_BUDGET), reader.max_bytes);
+        let recollection = self
+            .recollect(here, wanted, Some(&files[..]).filter(|_| !glances.is_empty()), room.0)?
+            .without(reader.told)
+            .with(self.corrections(here, reader.told)?);
+        let (tokens, bytes) = recollection.leave_of(room);
+
         let mut brief = Brief {
             running: running.iter().map(|glance| glance.entry.name.clone()).collect(),
             ..Brief::default()
         };
-
-        let (room, mut recollection) = ((reader.budget, reader.max_bytes), None::<Recollection>);
-        let recollect = |files: Option<&[String]>| {
-            let wanted = if reader.knows_until.is_some() { Wanted::Pins } else { Wanted::All };
-            let new = self.recollect(here, wanted, files, reader.budget)?.without(reader.told);
-            self.corrections(here, reader.told).map(|corrections| new.with(corrections))
-        };
-        for (index, glance) in stopped.iter().enumerate() {
-            let Some(source) = self.source(&glance.entry.name)? else { continue };
-            let (facts, reading) = match self.facts_in_chain(&source, None) {
-                Err(Error::Read(_)) => continue,
-                read => read?,
-            };
-            let Some(digest) =
-                Digest::of(&reading.header, &facts).filter(|_| !facts.is_false_start())
-            else {
-                continue;
-            };
+        if let Some((Subject { glance, source, reading, .. }, digest)) = told_of {
             let own = mention(glance, Standing::Stopped(digest.ending()));
-            // One more that stopped short is named, unless this one went on with its work.
-            let is_loose_end = |other: &&&Glance<'_>| {
-                matches!(other.ending, Ending::Limit | Ending::Error | Ending::MidTurn)
-                    && self.is_fresh(other)
-                    && facts
-                        .taken_on()
-                        .all(|printed| !other.entry.name.as_str().starts_with(printed))
-            };
-            let loose_end = stopped[index + 1..]
-                .iter()
-                .take(2)
-                .find(is_loose_end)
-                .filter(|_| reader.knows_until.is_none());
-            // So may one of those that came next have.
-            let followers = |other: &Glance<'_>| {
-                let later = glances
-                    .iter()
-                    .rev()
-                    .filter(|later| later.updated > other.updated && later.outline.has_links);
-                Vec::from_iter(later.filter(|later| later.entry.name != source.name).take(2))
-            };
-            let loose_end = match loose_end {
-                Some(other) if self.is_taken_up(other, &followers(other))? => None,
-                loose_end => loose_end,
-            };
-            others.extend(loose_end.map(|other| mention(other, Standing::Stopped(other.ending))));
-
+            let is_current = self.is_fresh(glance) && !self.is_taken_up(glance, &running)?;
             (brief.session, brief.updated) = (Some(source.name.clone()), Some(glance.updated));
-            brief.hands_on = digest.is_unfinished()
-                && self.is_fresh(glance)
-                && !self.is_taken_up(glance, &running)?;
-            let folder = self.folder_now(&source, &reading.header).unwrap_or_default();
-            let (budget, max_bytes) = recollection
-                .insert(recollect(Some(&files(&digest, &folder, here)))?)
-                .leave_of(room);
-            if !brief.hands_on {
-                others.insert(0, own);
-                break;
-            }
-            let (handle, has_moved_on) =
-                (self.handle(&source), has_moved_on(&digest, (&folder, glance.updated), here));
-            let working_tree = WorkingTree::Unchecked("not checked against git".into());
-            let mut budget = budget.min(max_bytes);
-            while brief.markdown.is_empty() || brief.markdown.len() > max_bytes {
-                let context = Context {
-                    session: &source.name,
-                    short_name: &own.short_name,
-                    handle: &handle,
-                    working_tree: &working_tree,
-                    running: false,
-                    remarks: &Vec::from_iter(source.remark()),
-                    gaps: &reading.surprises.shortfalls(),
-                    budget,
-                };
+            brief.hands_on = is_current && digest.is_unfinished();
+            brief.is_recap = is_current && !brief.hands_on;
+            let context = Context {
+                session: &source.name,
+                short_name: &own.short_name,
+                handle: &self.handle(source),
+                working_tree: &WorkingTree::Unchecked("not checked against git".into()),
+                running: false,
+                remarks: &Vec::from_iter(source.remark()),
+                gaps: &reading.surprises.shortfalls(),
+                budget: match reader.budget {
+                    _ if brief.is_recap => Budget {
+                        tokens: tokens.min(RECAP_BUDGET + LINE_TOKENS * others.len()),
+                        bytes,
+                    },
+                    Some(_) => Budget { tokens, bytes },
+                    None => Budget::of_bytes(bytes),
+                },
+            };
+            if brief.hands_on {
+                let has_moved_on = has_moved_on(digest, (&folder, glance.updated), here);
                 brief.markdown =
-                    segue_handoff::brief(&digest, &context, (&own, has_moved_on), &others);
-                budget = budget * 3 / 4;
+                    segue_handoff::brief(digest, &context, (&own, has_moved_on), &others);
+                if reader.budget.is_none() {
+                    room.0 += tokens::count(&brief.markdown);
+                }
+            } else if brief.is_recap {
+                brief.markdown =
+                    segue_handoff::recap(digest, &context, (&own, &dirty(here, &files)), &others);
+            } else {
+                others.insert(0, own);
             }
-            break;
         }
-        let recollection =
-            recollection.map_or_else(|| recollect((!glances.is_empty()).then_some(&[])), Ok)?;
-        if !brief.hands_on {
-            brief.markdown = short_brief(&others, recollection.leave_of(room).0);
+        if brief.markdown.is_empty() {
+            brief.markdown = short_brief(&others, tokens);
         }
         if reader.handed.is_some()
             && reader.handed == brief.session.as_ref().map(SessionName::as_str)
         {
-            brief.markdown.clear();
+            (brief.markdown, brief.is_recap) = (String::new(), false);
         }
         brief.tells_of_sessions = !brief.markdown.is_empty();
         recollection.add_to(&mut brief, room);
         Ok(Brief { tokens: tokens::count(&brief.markdown), ..brief })
     }
 
-    fn may_be_at_work(&self, glance: &Glance<'_>) -> bool {
-        let name = &glance.entry.name;
-        let is_being_corrected = || {
-            glance.ending == Ending::Interrupted
-                && self.now.duration_since(glance.updated) < CORRECTION
-                && self
-                    .sightings()
-                    .iter()
-                    .any(|sighting| sighting.session == *name && sighting.is_open)
-        };
-        glance.entry.transcript.is_some()
-            && (self.seems_running(name, glance.ending, Some(glance.updated))
-                || is_being_corrected())
-    }
-
-    fn is_fresh(&self, glance: &Glance<'_>) -> bool {
-        self.now.duration_since(glance.updated) < FRESH
-    }
-
-    /// Whether one of the others has gone on with it.
-    fn is_taken_up(&self, stopped: &Glance<'_>, others: &[&Glance<'_>]) -> Result<bool> {
-        for other in others.iter().filter(|other| other.updated > stopped.updated) {
-            let Some(source) = self.source(&other.entry.name)? else { continue };
-            let Ok((facts, _)) = self.facts_in_chain(&source, None) else { continue };
-            if facts
-                .continued()
-                .chain(facts.taken_on())
-                .any(|printed| stopped.entry.name.as_str().starts_with(printed))
-            {
-                return Ok(true);
+    /// Of the sessions that have stopped, the one to tell of, and one more that gets a line.
+    fn subject<'a>(
+        &self,
+        mut stopped: Vec<&'a Glance<'a>>,
+        all: &[Glance<'_>],
+        branch: Option<&str>,
+    ) -> Result<(Option<Subject<'a>>, Option<&'a Glance<'a>>)> {
+        stopped.sort_by_key(|glance| {
+            let is_chore = glance.outline.scripted && glance.ending == Ending::Finished;
+            let is_on_other_branch = other_branch(glance, branch).is_some();
+            (
+                !self.is_fresh(glance),
+                glance.relation,
+                is_on_other_branch,
+                is_chore,
+                Reverse(glance.updated),
+            )
+        });
+        let side_questions = self.work_in_hand(&stopped)?;
+        for (index, glance) in stopped.iter().enumerate().skip(side_questions) {
+            let Some(source) = self.source(&glance.entry.name)? else { continue };
+            let (facts, reading) = match self.facts_in_chain(&source, None) {
+                Err(Error::Read(_)) => continue,
+                read => read?,
+            };
+            if facts.ending().is_none() || facts.is_false_start() {
+                continue;
             }
+            let subject = Subject { glance, source, facts, reading };
+            let other = match side_questions {
+                0 => self.loose_end(&subject, &stopped[index + 1..], all)?,
+                _ => Some(stopped[0]),
+            };
+            return Ok((Some(subject), other));
         }
-        Ok(false)
+        Ok((None, None))
     }
+
+    /// One of the next sessions that stopped short, unless the subject or a later one went on with its work.
+    fn loose_end<'a>(
+        &self,
+        subject: &Subject<'_>,
+        next: &[&'a Glance<'a>],
+        all: &[Glance<'_>],
+    ) -> Result<Option<&'a Glance<'a>>> {
+        let is_loose = |other: &&&Glance<'_>| {
+            matches!(other.ending, Ending::Limit | Ending::Error | Ending::MidTurn)
+                && self.is_fresh(other)
+                && subject
+                    .facts
+                    .taken_on()
+                    .all(|printed| !other.entry.name.as_str().starts_with(printed))
+        };
+        let Some(other) = next.iter().take(2).find(is_loose) else { return Ok(None) };
+        let may_follow = |later: &&Glance<'_>| {
+            later.updated > other.updated
+                && later.outline.has_links
+                && later.entry.name != subject.source.name
+        };
+        let followers = Vec::from_iter(all.iter().rev().filter(may_follow).take(2));
+        Ok(if self.is_taken_up(other, &followers)? { None } else { Some(other) })
+    }
+
+    fn mention(
+        &self,
+        glance: &Glance<'_>,
+        standing: Standing,
+        branch: Option<&str>,
+        titles: &mut Titles,
+    ) -> Mention {
+        let name = &glance.entry.name;
+        Mention {
+            short_name: self.short_name(name),
+            title: titles.of(self, name, || glance.title().ok().flatten().or(Some(String::new()))),
+            standing,
+            age: self.now.duration_since(glance.updated),
+            whereabouts: match (machine_of(glance.entry), glance.relation) {
+                (Some(machine), _) => Some(format!("on machine {machine}")),
+                (None, Relation::SameWorktree) => {
+                    other_branch(glance, branch).map(|branch| format!("on branch {branch}"))
+                }
+                (None, _) => Some("in another worktree".into()),
+            },
+        }
+    }
+}
+
+/// What git shows as uncommitted here, the session's own files first. Nothing if git is slow to say.
+fn dirty(here: &Place, own: &[String]) -> Vec<String> {
+    if !here.is_repository() {
+        return Vec::new();
+    }
+    let status = segue_repo::status_within(here.root(), GIT_TIMEOUT);
+    let mut dirty = Vec::from_iter(status.map(|status| status.dirty).unwrap_or_default());
+    dirty.sort_by_cached_key(|path| (!own.contains(path), path.clone()));
+    dirty
 }
 
 /// The branch that it was last on, if it is known never to have been on this one.

@@ -49,8 +49,12 @@ impl Segue {
         walk.path.push(name.clone());
         let mut hidden = Vec::new();
         for (number, link) in facts.links() {
+            let printed = match link.session.contains(':') {
+                true => link.session.clone(),
+                false => format!("{}:{}", name.agent(), link.session),
+            };
             let earlier = self
-                .named_in_document(&link.session)
+                .named_in_document(&printed)
                 .filter(|earlier| walk.read < MAX_SESSIONS && !walk.path.contains(earlier));
             let Some(earlier) = earlier else { continue };
             walk.read += 1;
@@ -71,6 +75,7 @@ impl Segue {
             ) {
                 self.take_over(&source.name, &reading.header, &mut theirs, walk)?;
                 facts.inherit(
+                    header,
                     number,
                     &Earlier { short_name: &short_name, header: &reading.header, facts: &theirs },
                 );

@@ -8,14 +8,14 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use segue_agents::{ReadError, Transcript, read, read_head, read_header, read_tail};
+use segue_handoff::TitleFinder;
 use segue_repo::{Place, Relation};
 use segue_session::text::counted;
-use segue_session::{Ending, Event, Header, Kind, Line, Notice, Progress, SessionName, Sink};
+use segue_session::{Ending, Event, Header, Kind, Line, Progress, SessionName, Sink};
 use segue_store::Outline;
 
 use crate::archive::outline;
 use crate::catalog::{Catalog, Entry};
-use crate::list::title_of;
 use crate::{ListRequest, Result, Segue};
 
 /// The end of a file is read in windows of these sizes, until one shows how the session ended.
@@ -33,9 +33,6 @@ const RUNNING_WITHIN: SignedDuration = SignedDuration::from_mins(5);
 
 /// So may one whose agent is known to be open, since a build or a question can take that long.
 const OPEN_WITHIN: SignedDuration = SignedDuration::from_mins(30);
-
-/// How many prompts may pass before the first is taken for the title, substantive or not.
-const MAX_PROMPTS_FOR_TITLE: usize = 5;
 
 pub(crate) struct Glance<'a> {
     pub(crate) entry: &'a Entry,
@@ -202,28 +199,16 @@ impl<'a> Glance<'a> {
         Ok(None)
     }
 
-    /// The title that it was given, or else its first request that names some work.
+    /// From the archive, or else from the start of its transcript.
     pub(crate) fn title(&self) -> std::result::Result<Option<String>, ReadError> {
-        let (None, Some(transcript)) = (&self.outline.title, &self.entry.transcript) else {
+        let Some(transcript) = self.entry.transcript.as_ref().filter(|_| !self.entry.is_current())
+        else {
             return Ok(self.outline.title.clone());
         };
-        // Typed words that name some work, any typed words, and anything else that asked for work.
-        let (mut best, mut prompts): ([Option<String>; 3], usize) = Default::default();
-        let header = read_head(transcript, &mut |event: Event<'_>| {
-            let rank = match event.kind {
-                Kind::Human { .. } => usize::from(!segue_handoff::is_substantive(&event.text)),
-                Kind::Notice(Notice::Request | Notice::Handoff) => 2,
-                _ => return ControlFlow::Continue(()),
-            };
-            best[rank].get_or_insert_with(|| event.text.into_owned());
-            prompts += 1;
-            if rank == 0 || prompts == MAX_PROMPTS_FOR_TITLE {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })?;
-        Ok(header.title.or(best.into_iter().flatten().next()).as_deref().map(title_of))
+        let mut finder = TitleFinder::default();
+        let mut header = read_head(transcript, &mut finder)?;
+        header.title = self.outline.title.clone().or(header.title);
+        Ok(finder.title(&header))
     }
 }
 

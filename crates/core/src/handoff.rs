@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use segue_handoff::{Context, Digest, Handoff, MIN_BUDGET, Remark};
+use jiff::{SignedDuration, Timestamp};
+use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, Remark};
 use segue_session::Reading;
 use segue_session::text::counted;
 
@@ -11,10 +12,13 @@ use crate::llm::{Estimate, Llm};
 use crate::source::Source;
 use crate::{Error, Result, Schema, Segue, working_tree};
 
+/// A checkpoint that was written this soon after a session's last record is about its work.
+const CHECKPOINT_DELAY: SignedDuration = SignedDuration::from_hours(12);
+
 #[derive(Debug)]
 pub struct HandoffRequest<'a> {
-    /// As on the command line: `last`, a name, a prefix or a path.
-    pub session: &'a str,
+    /// As on the command line: `last`, a name, a prefix or a path. With none, it is the work in hand.
+    pub session: Option<&'a str>,
     pub budget: usize,
     pub focus: Option<&'a str>,
 }
@@ -25,8 +29,10 @@ pub struct HandoffReply {
     pub short_name: String,
     /// The argument that selects the session again, quoted for a shell.
     pub(crate) handle: String,
-    /// Where the folder that it started in is now.
+    /// Where the folder that it ended in is now.
     pub(crate) folder: Option<PathBuf>,
+    /// That is not the one that it started in.
+    pub(crate) has_moved: bool,
     pub source_bytes: u64,
     pub source_lines: u32,
 }
@@ -47,7 +53,7 @@ impl Segue {
     ) -> Result<Estimate> {
         self.with_store(|| {
             let mut estimate = llm.estimate();
-            self.estimate_fold(&self.select(request.session)?, llm, &mut estimate)?;
+            self.estimate_fold(&self.select_work(request.session)?, llm, &mut estimate)?;
             Ok(estimate)
         })
     }
@@ -64,13 +70,13 @@ impl Segue {
         self.with_store(|| {
             let from_journal =
                 |otherwise: Error| self.handoff_from_journal(request.budget)?.ok_or(otherwise);
-            if names_journal(request.session) {
+            if request.session.is_some_and(names_journal) {
                 return from_journal(Error::usage(
                     "the journal is empty",
                     "`segue note` and `segue checkpoint` write to it.",
                 ));
             }
-            let source = match self.select(request.session) {
+            let source = match self.select_work(request.session) {
                 Err(error @ Error::NoSessionHere { agent: None, .. }) => {
                     return from_journal(error);
                 }
@@ -95,22 +101,37 @@ impl Segue {
         if let Some(focus) = focus.filter(|_| !digest.touches_focus()) {
             self.warn(format!("no turn mentions \"{focus}\", so --focus changed nothing"));
         }
-        let folder = self.folder_now(source, &reading.header);
-        let is_overtaken = request.session.eq_ignore_ascii_case("last")
-            && self.has_checkpoint_after(reading.header.updated);
-        let remarks = Vec::from_iter(
-            source.remark().into_iter().chain(is_overtaken.then_some(Remark::LaterCheckpoint)),
-        );
+        let header = &reading.header;
+        let (cwd, folder) = (self.folder_now(source, header), self.last_folder_now(source, header));
+        let is_latest = request.session.is_none_or(|query| query.eq_ignore_ascii_case("last"));
+        let mut remarks = Vec::from_iter(source.remark());
+        if is_latest && self.has_checkpoint_after(header.updated) {
+            remarks.push(Remark::LaterCheckpoint);
+        }
+        if let (Some(folder), Some(began), Some(ended)) = (&folder, digest.began(), header.updated)
+        {
+            let until = if is_latest {
+                Timestamp::MAX
+            } else {
+                ended.saturating_add(CHECKPOINT_DELAY).unwrap_or(ended)
+            };
+            remarks.extend(self.checkpoint_between(folder, began..=until));
+        }
         let context = Context {
             session: &source.name,
             short_name: &short_name,
             handle: &handle,
-            working_tree: &working_tree::inspect(folder.as_deref(), &reading.header, &digest),
+            working_tree: &working_tree::inspect(
+                cwd.as_deref(),
+                folder.as_deref(),
+                header,
+                &digest,
+            ),
             running: source.transcript.is_some()
                 && self.seems_running(&source.name, digest.ending(), reading.header.updated),
             remarks: &remarks,
             gaps: &reading.surprises.shortfalls(),
-            budget: request.budget,
+            budget: Budget::of_tokens(request.budget),
         };
         let refinement = llm.map(|llm| self.refine(source, &digest, llm)).transpose()?;
         let notes = refinement.as_ref().map_or(&[][..], |refinement| &refinement.notes);
@@ -123,6 +144,7 @@ impl Segue {
             handoff,
             handle,
             folder,
+            has_moved: header.moved_to.is_some(),
             short_name,
             source_bytes: reading.bytes,
             source_lines: reading.last_line.0,

@@ -43,8 +43,10 @@ impl Segue {
             [program].into_iter().chain(before.iter().copied()).chain(extra).chain(flag).collect();
 
         let is_elsewhere = |folder: &&PathBuf| {
+            let relation = Place::of(&self.cwd).relation(&Place::of(folder));
             folder.is_dir()
-                && Place::of(&self.cwd).relation(&Place::of(folder)) == Relation::Unrelated
+                && (relation == Relation::Unrelated
+                    || (reply.has_moved && relation != Relation::SameWorktree))
         };
         let cwd = reply
             .folder

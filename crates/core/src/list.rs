@@ -7,18 +7,13 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_agents::Agent;
 use segue_repo::{Place, Project};
-use segue_session::text::{self, clean, one_line};
+use segue_session::text::one_line;
 use segue_session::{Ending, SessionName};
 use serde::Serialize;
 
 use crate::catalog::Catalog;
 use crate::sync::machine_of;
 use crate::{Face, Result, Schema, Segue};
-
-const MAX_TITLE_BYTES: usize = 160;
-
-/// How much of a prompt is redacted to make a title of its start.
-const TITLE_SOURCE_BYTES: usize = 2000;
 
 #[derive(Debug, Default)]
 pub struct ListRequest {
@@ -175,10 +170,6 @@ impl Titles {
     pub(crate) fn given(&mut self, segue: &Segue, name: &SessionName) -> Option<String> {
         let agent = segue_agents::agent(name.agent())?;
         let titles = self.0.entry(agent.name).or_insert_with(|| (agent.titles)(&segue.environment));
-        titles.get(name.id()).map(|title| title_of(title))
+        segue_handoff::title_of(titles.get(name.id())?)
     }
-}
-
-pub(crate) fn title_of(text: &str) -> String {
-    text::shortened(&one_line(&clean(text::head(text, TITLE_SOURCE_BYTES))), MAX_TITLE_BYTES)
 }

@@ -79,6 +79,17 @@ impl Segue {
         Some(moved().unwrap_or(recorded))
     }
 
+    /// Where the folder that a session ended in is now.
+    pub(crate) fn last_folder_now(&self, source: &Source, header: &Header) -> Option<PathBuf> {
+        let start = self.folder_now(source, header);
+        let Some(moved_to) = &header.moved_to else { return start };
+        match header.cwd.as_deref().and_then(|cwd| paths::inside(cwd, moved_to)) {
+            Some(inner) => Some(start?.join(inner)),
+            None if source.machine().is_some() => Some(PathBuf::new()),
+            None => Some(moved_to.into()),
+        }
+    }
+
     /// The project in this folder, or the only one with this name.
     pub(crate) fn project_named(&self, name: &str, catalog: &Catalog) -> Result<Place> {
         let path = self.path(Path::new(name));

@@ -18,6 +18,14 @@ pub(crate) enum Selected {
     File(Transcript),
 }
 
+/// Which of a project's sessions is meant when none is named.
+#[derive(Clone, Copy, PartialEq)]
+enum Preference {
+    Newest,
+    /// Recent work that stopped short, before newer side questions.
+    Unfinished,
+}
+
 impl Selected {
     pub(crate) fn name(&self) -> &SessionName {
         match self {
@@ -37,6 +45,15 @@ impl Segue {
         }
     }
 
+    /// The session that the query names or, with none, the one whose work is in hand.
+    pub(crate) fn select_work(&self, query: Option<&str>) -> Result<Source> {
+        let Some(query) = query else {
+            let name = self.latest(None, Preference::Unfinished)?;
+            return self.source(&name)?.ok_or_else(|| Error::NoSuchSession(name.to_string()));
+        };
+        self.select(query)
+    }
+
     /// `query` is `last`, `agent:last`, a prefix of an id with or without its agent, or a path.
     pub(crate) fn resolve(&self, query: &str) -> Result<Selected> {
         let (agent, id) =
@@ -45,7 +62,7 @@ impl Segue {
                 _ => (None, query),
             };
         if id.eq_ignore_ascii_case("last") {
-            return self.latest(agent).map(Selected::Named);
+            return self.latest(agent, Preference::Newest).map(Selected::Named);
         }
         if self.face != Face::Command {
             return self.within_project(self.by_prefix(agent, id, query)?).map(Selected::Named);
@@ -171,7 +188,7 @@ impl Segue {
 
     /// The project's latest session but the caller's own: from this worktree if there is one, and
     /// a person's before a script's.
-    fn latest(&self, agent: Option<&'static Agent>) -> Result<SessionName> {
+    fn latest(&self, agent: Option<&'static Agent>, preference: Preference) -> Result<SessionName> {
         let (mut catalog, here) = (self.catalog()?, self.here(false));
         self.refresh_in_passing(&mut catalog, here.as_ref())?;
         let mut glances = self.glances(
@@ -182,7 +199,8 @@ impl Segue {
         let own = self.own_sessions();
         let count = glances.len();
         glances.retain(|glance| !own.contains(&glance.entry.name));
-        let best = glances.iter().min_by_key(|glance| {
+        let mut ranked = Vec::from_iter(&glances);
+        ranked.sort_by_key(|glance| {
             (glance.relation, glance.outline.scripted, Reverse(glance.updated))
         });
         let none = || Error::NoSessionHere {
@@ -190,7 +208,7 @@ impl Segue {
             agent: agent.map(|agent| agent.name),
             own_skipped: glances.len() < count,
         };
-        let best = best.ok_or_else(none)?;
+        let best = ranked.first().ok_or_else(none)?;
         let newer = glances.iter().filter(|glance| glance.updated > best.updated).count();
         if newer > 0 {
             let newer = counted(newer, "newer session");
@@ -198,7 +216,16 @@ impl Segue {
                 "passed over {newer} from scripts or other worktrees; see `segue list`"
             ));
         }
-        Ok(best.entry.name.clone())
+        let index =
+            if preference == Preference::Unfinished { self.work_in_hand(&ranked)? } else { 0 };
+        let chosen = &ranked[index].entry.name;
+        if index > 0 {
+            let (chosen, newest) = (self.short_name(chosen), self.short_name(&best.entry.name));
+            self.warn(format!(
+                "chose {chosen}, which stopped short and was not taken up, over the newer {newest}, which finished"
+            ));
+        }
+        Ok(chosen.clone())
     }
 
     /// A prefix of the name that no other session on this machine has.

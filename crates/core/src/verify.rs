@@ -79,7 +79,11 @@ impl Segue {
         let now = self
             .handoff_of(
                 &source,
-                &HandoffRequest { session: "", budget: MIN_BUDGET, focus: None },
+                &HandoffRequest {
+                    session: Some(source.name.as_str()),
+                    budget: MIN_BUDGET,
+                    focus: None,
+                },
                 None,
             )?
             .handoff;

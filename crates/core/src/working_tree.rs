@@ -13,23 +13,32 @@ use crate::glance::modified;
 /// A file written this soon after the last record was written by the session's last call.
 pub(crate) const LAST_CALL: SignedDuration = SignedDuration::from_secs(5);
 
-/// `cwd` is where the session's folder is now.
-pub(crate) fn inspect(cwd: Option<&Path>, header: &Header, digest: &Digest<'_>) -> WorkingTree {
+/// `cwd` and `last` are where the folders that the session started and ended in are now.
+pub(crate) fn inspect(
+    cwd: Option<&Path>,
+    last: Option<&Path>,
+    header: &Header,
+    digest: &Digest<'_>,
+) -> WorkingTree {
     let unchecked = |reason: &str| WorkingTree::Unchecked(format!("not checked: {reason}"));
-    let Some(cwd) = cwd else {
+    let (Some(cwd), Some(last)) = (cwd, last) else {
         return unchecked("its folder is not recorded");
     };
+    // A worktree that was removed may have lain inside the repository, which never had its changes.
+    if header.moved_to.is_some() && !last.is_dir() {
+        return unchecked("the folder that it moved to is not here");
+    }
     // A subfolder may have been deleted from a repository that is still there.
     // Work that began in a folder above the repositories is checked in the one that it touched last.
     let folders = digest.paths().filter_map(|file| Some(cwd.join(file.path).parent()?.to_owned()));
     let folders =
-        [cwd.to_owned()].into_iter().chain(folders.filter(|folder| folder.starts_with(cwd)));
+        [last.to_owned()].into_iter().chain(folders.filter(|folder| folder.starts_with(last)));
     let Some(project) = folders
         .filter(|folder| folder.is_absolute())
         .map(|folder| Project::of(&folder))
         .find(Project::is_repository)
     else {
-        return unchecked(if cwd.is_absolute() && cwd.is_dir() {
+        return unchecked(if last.is_absolute() && last.is_dir() {
             "not a git repository"
         } else {
             "its folder is not here"
@@ -49,7 +58,7 @@ fn compare(
     let ended = header.updated.unwrap_or(Timestamp::MAX);
     let (commits, commits_complete) = match status.head {
         Some(_) => {
-            segue_repo::commits_since(root, header.started.unwrap_or(Timestamp::UNIX_EPOCH))?
+            segue_repo::commits_since(root, digest.began().unwrap_or(Timestamp::UNIX_EPOCH))?
         }
         None => (Vec::new(), true),
     };

@@ -1,7 +1,7 @@
 //! What [`Facts`] say of a session's whole course, where a digest tells only what holds at its end.
 
 use jiff::Timestamp;
-use segue_session::{Change, Ending, Line, Progress};
+use segue_session::{Change, Ending, Line, Notice, Progress};
 
 use crate::Facts;
 use crate::facts::{EffectOutcome, Message, Speaker, Statement};
@@ -10,7 +10,7 @@ use crate::language::withdrawals::{Reversal, Stance};
 use crate::shell::EffectKind;
 
 /// How many replies such as "yes" are passed over in search of a request that names some work.
-pub(crate) const MAX_REPLIES: usize = 5;
+const MAX_REPLIES: usize = 5;
 
 /// One change to one file.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +27,8 @@ pub struct Edited<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
+    /// The earlier session that it was made in, if it was handed on from there.
+    pub session: Option<&'a str>,
     pub line: Line,
     pub text: &'a str,
 }
@@ -143,14 +145,17 @@ impl Facts {
         })
     }
 
-    /// The request that led to the work at this line: the last before it that names some work.
+    /// The request that led to the work at this line: the last before it that names some work, in
+    /// this session or the one that it was started for.
     pub fn request_before(&self, line: Line) -> Option<Request<'_>> {
-        let earlier =
-            &self.messages[..self.messages.partition_point(|message| message.line <= line)];
-        let requests = earlier.iter().rev().filter(|message| message.is_request());
+        let own = &self.messages[..self.messages.partition_point(|message| message.line <= line)];
+        let link = self.opening_link().filter(|link| link.line <= line);
+        let carried = link.into_iter().flat_map(|link| &link.legacy.messages);
+        let is_request = |message: &&Message| message.is_request() && !message.is(&Notice::Handoff);
+        let requests = carried.chain(own).rev().filter(is_request);
         let names_work = |message: &&Message| !message.is_human() || is_substantive(&message.text);
         let request =
             requests.clone().take(MAX_REPLIES).find(names_work).or(requests.clone().next())?;
-        Some(Request { line: request.line, text: &request.text })
+        Some(Request { session: request.session(), line: request.line, text: &request.text })
     }
 }

@@ -22,15 +22,16 @@ mod language;
 mod notes;
 mod report;
 mod shell;
+mod title;
 mod working_tree;
 
 pub use chain::{Earlier, Link, is_same_rule, rule_key};
 pub use digest::{ChangedPath, Digest, Verdict};
-pub use document::brief::{Mention, Standing, brief, short_brief};
+pub use document::brief::{Mention, Standing, brief, recap, short_brief};
 pub use document::pieces::{Piece, pieces};
 pub use document::readback::{Quotation, ReadBack, read_back};
 pub use document::reminder::{Passage, Restored, earlier_fix, earlier_work, restored};
-pub use document::{Context, DEFAULT_BUDGET, MIN_BUDGET, Remark};
+pub use document::{Budget, Context, DEFAULT_BUDGET, MIN_BUDGET, Remark};
 pub use facts::{Facts, Status};
 pub use fixes::{Fix, cause_of};
 pub use fold::{DIGEST_VERSION, Fold};
@@ -39,6 +40,7 @@ pub use language::pasted::typed;
 pub use language::requests::is_substantive;
 pub use notes::{Note, NoteKind, Refinement, Rejection, Usage};
 pub use report::{Handoff, Launch, Quote, Rule, rules_of, write, write_with_notes};
+pub use title::{TitleFinder, title_of};
 pub use working_tree::{FileState, Repository, WorkingTree};
 
 /// The means of reading prose, for other documents than a handoff.

@@ -4,8 +4,13 @@ use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use jiff::Timestamp;
+use process_control::{ChildExt, Control};
+
+const STATUS: [&str; 6] =
+    ["status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames"];
 
 /// How far back [`commits_since`] looks.
 const MAX_COMMITS: usize = 2000;
@@ -42,10 +47,25 @@ pub struct Commit {
 }
 
 pub fn status(root: &Path) -> Result<Status, GitError> {
-    let arguments =
-        ["status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames"];
+    Ok(parse_status(&git(root, &STATUS)?))
+}
+
+/// The same for a caller that cannot wait. `None` if git fails, or is stopped for taking longer.
+pub fn status_within(root: &Path, timeout: Duration) -> Option<Status> {
+    let child =
+        command(root).args(STATUS).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let output = child
+        .controlled_with_output()
+        .time_limit(timeout)
+        .terminate_for_timeout()
+        .wait()
+        .ok()??;
+    output.status.success().then(|| parse_status(&String::from_utf8_lossy(&output.stdout)))
+}
+
+fn parse_status(listing: &str) -> Status {
     let mut status = Status::default();
-    for entry in git(root, &arguments)?.split('\0') {
+    for entry in listing.split('\0') {
         let field = |index: usize| entry.splitn(index + 1, ' ').nth(index).map(str::to_owned);
         match entry.split(' ').take(2).collect::<Vec<_>>()[..] {
             ["#", "branch.oid"] => status.head = field(2).filter(|id| id != "(initial)"),
@@ -59,7 +79,7 @@ pub fn status(root: &Path) -> Result<Status, GitError> {
             _ => {}
         }
     }
-    Ok(status)
+    status
 }
 
 /// The commits on HEAD made at or after `since`, newest first, and whether those are all of them.

@@ -15,7 +15,7 @@ mod place;
 mod project;
 mod remote;
 
-pub use git::{Commit, GitError, Status, commits_since, ignored, status, tracked};
+pub use git::{Commit, GitError, Status, commits_since, ignored, status, status_within, tracked};
 pub use history::{
     Authored, ancestors, authored, commit_of_line, earlier_names, last_change_before,
     latest_commits,

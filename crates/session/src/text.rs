@@ -124,6 +124,14 @@ pub fn tail(text: &str, limit: usize) -> &str {
     rest[gap.unwrap_or(0)..].trim_start()
 }
 
+/// The text or, if it is longer than `limit`, its two ends with an ellipsis between them.
+pub fn both_ends(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    format!("{} … {}", head(text, limit / 2), tail(text, limit / 2))
+}
+
 /// [`head`], with an ellipsis if anything was cut.
 pub fn shortened(text: &str, limit: usize) -> String {
     const LONGEST_SECRET: usize = 2000;

@@ -6,12 +6,12 @@ use crate::terminal::Terminal;
 
 /// Print what a new session here is told unasked
 ///
-/// Work that stopped short in the last three days is handed on, with its rules, open requests and
-/// failing checks. A session that finished, is older or may still be at work gets one line.
+/// Work that stopped short in the last three days is handed on, with its task, rules and state. Work
+/// that finished then gets a short recap, and a session that is older or may still be at work one line.
 /// Then come pinned and relevant memories, and the journal's latest entries.
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Use at most N o200k tokens (300 or more) [default: 1000, or brief_budget in the configuration]
+    /// Use at most N o200k tokens (300 or more) [default: brief_budget in the configuration, or else 10,000 bytes]
     #[arg(long, value_name = "N", value_parser = parse_budget)]
     budget: Option<usize>,
 }

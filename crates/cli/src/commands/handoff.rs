@@ -13,8 +13,9 @@ use crate::terminal::{Terminal, size};
 
 /// Write a handoff that the next agent can act on
 ///
-/// It quotes how the session stopped, the open requests, the user's rules, the plan, the checks and
-/// what must not be done twice, each with the line behind it, and compares the changed files with git.
+/// It quotes how the session stopped, the task with any plan that was approved, the user's rules, the
+/// work in hand, the checks and what must not be done twice, each with the line behind it, and compares
+/// the changed files with git.
 /// With --llm, a model adds the goal, the decisions, the dead ends and what comes next.
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -23,10 +24,10 @@ pub(crate) struct Arguments {
     /// `PATH#ID` is one of the sessions in a database.
     ///
     /// `last` is this project's latest session other than the caller's own. One from this worktree
-    /// comes first, and a person's before a scripted run. `journal` is a handoff from the journal and git,
-    /// which is also what `last` gives where there is no session.
-    #[arg(default_value = "last")]
-    session: String,
+    /// comes first, and a person's before a scripted run. With no session named it is the same, except
+    /// that recent work which stopped short comes before newer side questions. `journal` is a handoff
+    /// from the journal and git, which is also what you get where there is no session.
+    session: Option<String>,
 
     /// Use at most N o200k tokens (300 or more)
     #[arg(long, value_name = "N", default_value_t = DEFAULT_BUDGET, value_parser = parse_budget)]
@@ -68,7 +69,7 @@ pub(super) fn run(
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let request = HandoffRequest {
-        session: &arguments.session,
+        session: arguments.session.as_deref(),
         budget: arguments.budget,
         focus: arguments.focus.as_deref(),
     };

@@ -197,8 +197,7 @@ struct Handoff {
 }
 
 fn handoff(segue: &Segue, arguments: Handoff) -> Answer {
-    let (session, focus) =
-        (arguments.session.as_deref().unwrap_or("last"), arguments.focus.as_deref());
+    let (session, focus) = (arguments.session.as_deref(), arguments.focus.as_deref());
     let reply = |budget| segue.handoff(&HandoffRequest { session, budget, focus });
     if arguments.correlation_id.as_ref().is_some_and(|id| id.len() > MAX_CORRELATION_BYTES) {
         return Err(Failure::Usage(format!(

@@ -160,7 +160,7 @@ pub(super) fn answer(request: Request, segue: &Segue) -> Reply {
 
 fn attempt(request: Request, segue: &Segue) -> segue_core::Result<Reply> {
     fn whole(session: &SessionName) -> HandoffRequest<'_> {
-        HandoffRequest { session: session.as_str(), budget: DEFAULT_BUDGET, focus: None }
+        HandoffRequest { session: Some(session.as_str()), budget: DEFAULT_BUDGET, focus: None }
     }
     Ok(match request {
         Request::Find(asked) => Reply::Found(find(asked, segue)?),

@@ -22,8 +22,11 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
         .transpose()
         .map_err(Failure::Usage)?;
     let budget = asked.unwrap_or(DEFAULT_BUDGET).min(MAX_BUDGET);
-    let reply =
-        visit.segue.handoff(&HandoffRequest { session: visit.session()?, budget, focus: None })?;
+    let reply = visit.segue.handoff(&HandoffRequest {
+        session: Some(visit.session()?),
+        budget,
+        focus: None,
+    })?;
     let (handoff, title) = (&reply.handoff, visit.segue.title(&reply.handoff.session));
     visit.adopt(&handoff.session);
     let about = html! {

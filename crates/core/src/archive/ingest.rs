@@ -5,7 +5,7 @@ use std::path::Path;
 
 use foldhash::HashMap;
 use segue_agents::{Follower, READER_VERSION, Transcript};
-use segue_handoff::{DIGEST_VERSION, Facts, Fold};
+use segue_handoff::{DIGEST_VERSION, Facts, Fold, title_of};
 use segue_repo::Place;
 use segue_session::{Event, Header, REDACTION_VERSION, Reading, SessionName, Sink, paths};
 use segue_store::{
@@ -14,7 +14,6 @@ use segue_store::{
 
 use super::folding::{Folded, fold_of};
 use super::{Passed, Triage};
-use crate::list::title_of;
 use crate::{Error, Result};
 
 /// A session that was stored with other versions is read again.
@@ -156,7 +155,7 @@ impl Ingest<'_> {
                 true => (Some(keep(&mut folded)), std::mem::take(&mut folded.fold)),
                 false => (None, folded.fold.clone()),
             };
-            let (facts, opening) = finish(state, &stretch.reading);
+            let (facts, title) = finish(state, &stretch.reading);
             if let Some(stored) = stored.as_ref().filter(|_| sequel_to.is_none())
                 && self.would_lose(stored, &stretch.reading, facts.ending().is_none())?
             {
@@ -167,7 +166,7 @@ impl Ingest<'_> {
                 &transcript.name,
                 source(stretch.at_end),
                 stretch.reading,
-                (&facts, opening),
+                (&facts, title),
                 stored.as_ref(),
             )?;
             drop(facts);
@@ -229,10 +228,10 @@ impl Ingest<'_> {
         (batch, mut folded): (&Batch, Folded),
     ) -> Result<Summary> {
         let fold = folded.keep_if_due(batch.extent().bytes, self.pace.is_growing);
-        let (facts, opening) = finish(folded.fold, &reading);
+        let (facts, title) = finish(folded.fold, &reading);
         let is_partial = reading.surprises.gaps.iter().any(|gap| gap == UNARCHIVED_REST);
         let source = LastRead { at_end: source.at_end || !is_partial, ..source };
-        Ok(Summary { fold, ..self.summary(name, source, reading, (&facts, opening), known)? })
+        Ok(Summary { fold, ..self.summary(name, source, reading, (&facts, title), known)? })
     }
 
     /// With no cursor and no fold.
@@ -241,7 +240,7 @@ impl Ingest<'_> {
         name: &SessionName,
         source: LastRead,
         mut reading: Reading,
-        (facts, opening): (&Facts, Option<String>),
+        (facts, title): (&Facts, Option<String>),
         stored: Option<&Stored>,
     ) -> Result<Summary> {
         reading.header = reading.header.cleaned();
@@ -259,7 +258,7 @@ impl Ingest<'_> {
         Ok(Summary {
             name: name.clone(),
             source,
-            outline: Outline { title: outline.title.or(opening), ..outline },
+            outline: Outline { title, ..outline },
             place,
             files: self.files(&reading.header, facts, known),
             fixes: facts.fixes(),
@@ -287,14 +286,16 @@ impl Ingest<'_> {
             let within = place.and_then(|place| Some((place.relative(Path::new(&path))?, place)));
             File { path, within: within.map(|(relative, place)| (place, relative)) }
         };
+        // Moving to a folder makes the session that project's too, as changing a file there does.
+        paths.extend(header.moved_to.as_ref().map(|folder| paths::join(folder, ".git")));
         paths.into_iter().map(|path| known.remove(&path).unwrap_or_else(|| locate(path))).collect()
     }
 }
 
-/// The live facts, and a title made of the opening request.
+/// The live facts, and the title.
 fn finish(fold: Fold, reading: &Reading) -> (Facts, Option<String>) {
-    let opening = fold.opening(&reading.branch, reading.header.first_own_line).map(title_of);
-    (fold.finish(&reading.branch), opening)
+    let title = fold.title(&reading.header, &reading.branch);
+    (fold.finish(&reading.branch), title)
 }
 
 /// Nothing reaches the batch or the fold before it is redacted.
@@ -318,7 +319,7 @@ pub(crate) fn outline(header: &Header, facts: Option<&Facts>) -> Outline {
     }
     Outline {
         cwd: header.cwd.clone(),
-        title: header.title.as_deref().map(title_of),
+        title: header.title.as_deref().and_then(title_of),
         git_branches: branches
             .iter()
             .map(|name| name.replace('\n', " "))

@@ -173,7 +173,10 @@ impl<'a> Triage<'a> {
     pub(crate) fn excludes_start(&self, name: &SessionName, path: &Path, header: &Header) -> bool {
         let is_named = || {
             self.exclusions.cover(&path.to_string_lossy())
-                || header.cwd.as_deref().is_some_and(|cwd| self.exclusions.cover(cwd))
+                || [&header.cwd, &header.moved_to]
+                    .into_iter()
+                    .flatten()
+                    .any(|folder| self.exclusions.cover(folder))
                 || self.home(header).is_some_and(|place| self.exclusions.cover_place(&place))
         };
         self.is_orphan(name, header) || (!self.exclusions.patterns.is_empty() && is_named())

@@ -100,7 +100,11 @@ impl Segue {
     ) -> Result<Vec<Arm>> {
         let handoff = self.handoff_of(
             source,
-            &HandoffRequest { session: "", budget: request.budget, focus: None },
+            &HandoffRequest {
+                session: Some(source.name.as_str()),
+                budget: request.budget,
+                focus: None,
+            },
             None,
         )?;
         let handoff = handoff.handoff.markdown;

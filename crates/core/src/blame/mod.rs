@@ -234,9 +234,10 @@ fn by_request(mut changes: Vec<BlamedChange>, facts: &Facts) -> Vec<BlamedChange
         let quote = |text| {
             text::shortened(&clean(text::head(text, 10 * MAX_REQUEST_BYTES)), MAX_REQUEST_BYTES)
         };
-        let is_new = seen.insert((request.map(|request| request.line), change.basis));
+        let is_new =
+            seen.insert((request.map(|request| (request.session, request.line)), change.basis));
         change.request = request.filter(|_| is_new).map(|request| Quote {
-            session: None,
+            session: request.session.map(str::to_owned),
             line: request.line,
             text: quote(request.text),
         });

@@ -51,7 +51,7 @@ impl Segue {
             let source = self.select(session)?;
             let reply = self.handoff_of(
                 &source,
-                &HandoffRequest { session, budget: DEFAULT_BUDGET, focus: None },
+                &HandoffRequest { session: Some(session), budget: DEFAULT_BUDGET, focus: None },
                 None,
             )?;
             let (mut manifest, files, suspect_files) = self.manifest_of(&reply)?;

@@ -20,7 +20,7 @@ pub(crate) use models::ModelConfig;
 use sync::SyncConfig;
 use values::{flag, members, number, plain, table, texts};
 
-use crate::{DEFAULT_BRIEF_BUDGET, Error, Result, Segue};
+use crate::{Error, Result, Segue};
 
 const DEFAULT_REFRESH: Duration = Duration::from_secs(2);
 const MAX_REFRESH_SECONDS: f64 = 86_400.0;
@@ -53,7 +53,8 @@ pub(crate) struct Config {
 /// What hooks say unasked.
 #[derive(Clone, Copy)]
 pub(crate) struct Preferences {
-    pub(crate) brief_budget: usize,
+    /// In tokens, if the user or the project has set one.
+    pub(crate) brief_budget: Option<usize>,
     pub(crate) top_ups: bool,
     pub(crate) earlier_fixes: bool,
 }
@@ -92,11 +93,7 @@ impl Config {
             folders: HashMap::new(),
             ask: Vec::new(),
             refresh: DEFAULT_REFRESH,
-            preferences: Preferences {
-                brief_budget: DEFAULT_BRIEF_BUDGET,
-                top_ups: true,
-                earlier_fixes: true,
-            },
+            preferences: Preferences { brief_budget: None, top_ups: true, earlier_fixes: true },
             embeddings: ModelConfig::default(),
             llms: BTreeMap::new(),
             sync: SyncConfig::default(),
@@ -232,8 +229,8 @@ impl Preferences {
                 let tokens = number(value)
                     .map(|tokens| tokens as usize)
                     .filter(|tokens| *tokens >= MIN_BUDGET);
-                self.brief_budget = tokens
-                    .ok_or(format!("{key} must be a number of tokens, {MIN_BUDGET} or more"))?;
+                let cause = format!("{key} must be a number of tokens, {MIN_BUDGET} or more");
+                self.brief_budget = Some(tokens.ok_or(cause)?);
             }
             _ => return Ok(false),
         }
@@ -265,7 +262,7 @@ impl Segue {
         });
         read.unwrap_or_else(|cause| self.warn(format!("cannot use {}: {cause}", path.display())));
         Preferences {
-            brief_budget: users.brief_budget.min(projects.brief_budget),
+            brief_budget: users.brief_budget.into_iter().chain(projects.brief_budget).min(),
             top_ups: users.top_ups && projects.top_ups,
             earlier_fixes: users.earlier_fixes && projects.earlier_fixes,
         }

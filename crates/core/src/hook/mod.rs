@@ -2,6 +2,7 @@
 
 mod background;
 mod earlier_fix;
+mod first_prompt;
 mod log;
 mod start;
 mod top_up;
@@ -49,8 +50,10 @@ impl Segue {
         }
         let own = SessionName::new(agent.name, &call.session);
         let hook = Hook { segue: self, agent, call, own, here: Place::of(&self.cwd) };
-        let preferences = self.preferences();
-        if !matches!(call.moment, Moment::Start(_) | Moment::Turn(_) | Moment::Probe) {
+        if !matches!(
+            call.moment,
+            Moment::Start(_) | Moment::Turn(_) | Moment::Prompt(_) | Moment::Probe
+        ) {
             hook.look_only_at_own();
         }
         self.with_store(|| match &call.moment {
@@ -58,11 +61,11 @@ impl Segue {
             Moment::Start(start) => hook.start(*start),
             Moment::Turn(prompt) => hook.turn(prompt.as_deref()),
             Moment::Probe => hook.probe(),
-            Moment::Prompt(prompt) if preferences.top_ups => hook.top_up(prompt),
-            Moment::Command { line, output, has_failed } if preferences.earlier_fixes => {
+            Moment::Prompt(prompt) => hook.prompt(prompt),
+            Moment::Command { line, output, has_failed } if self.preferences().earlier_fixes => {
                 hook.earlier_fix(line, output, *has_failed)
             }
-            Moment::Prompt(_) | Moment::Command { .. } => Ok(HookReply::default()),
+            Moment::Command { .. } => Ok(HookReply::default()),
             Moment::Pause => hook.capture(),
             Moment::Compacting => hook.checkpoint(),
             // The background process distils it.
@@ -74,6 +77,18 @@ impl Segue {
 }
 
 impl Hook<'_> {
+    fn prompt(&self, prompt: &str) -> Result<HookReply> {
+        if let Some(work) = self.first_prompt(prompt)? {
+            return Ok(HookReply { injection: Some(work), leaves_work: false });
+        }
+        self.look_only_at_own();
+        if self.segue.preferences().top_ups {
+            self.top_up(prompt)
+        } else {
+            Ok(HookReply::default())
+        }
+    }
+
     /// Archives what is new in the session and its subagents, as far as that is quick.
     fn capture(&self) -> Result<HookReply> {
         const MAX_SUBAGENTS: usize = 8;

@@ -1,14 +1,15 @@
 //! What a session is told when it starts, and when it starts over after a compaction.
 
 use segue_agents::{Injection, Start};
-use segue_handoff::{Context, Digest, Restored, WorkingTree};
+use segue_handoff::{Budget, Context, Digest, Restored, WorkingTree};
 use segue_memory::brief::reminder;
 use segue_session::text::counted;
 use segue_session::{Line, SessionName, tokens};
 
+use super::first_prompt::recap_keys;
 use super::{Hook, HookReply};
 use crate::Result;
-use crate::brief::{Brief, Reader};
+use crate::brief::{Brief, MEMORY_BUDGET, Reader};
 use crate::launch::HANDED_VARIABLE;
 use crate::memory::{TOLD_OF_MEMORY, Wanted};
 use segue_session::hash;
@@ -26,6 +27,11 @@ impl Hook<'_> {
             brief.tells_of_sessions.then(|| hash(&("brief", &brief.session, brief.updated))),
         );
         keys.extend((start != Start::Resumed).then(|| hash(&"start")));
+        if let Some(session) =
+            brief.session.as_ref().filter(|_| brief.is_recap && start != Start::Resumed)
+        {
+            keys.extend(recap_keys(session));
+        }
         // Without a store, a brief that may come twice is better than none.
         let speaks = !brief.markdown.is_empty()
             && !keys.is_empty()
@@ -51,7 +57,7 @@ impl Hook<'_> {
         let (segue, budget) = (self.segue, self.segue.preferences().brief_budget);
         // The user has asked for a clean slate.
         if start == Start::Cleared {
-            let mut brief = Brief::default();
+            let (mut brief, budget) = (Brief::default(), budget.unwrap_or(MEMORY_BUDGET));
             segue
                 .recollect(&self.here, Wanted::Pins, None, budget)?
                 .add_to(&mut brief, (budget, self.cap()));
@@ -119,7 +125,7 @@ impl Hook<'_> {
         let (restored, last_activity) = self.restored()?;
         let (mut text, mut counts) =
             restored.map_or_else(Default::default, |restored| (restored.markdown, restored.counts));
-        let budget = self.segue.preferences().brief_budget;
+        let budget = self.segue.preferences().brief_budget.unwrap_or(MEMORY_BUDGET);
         let recollection = self.segue.recollect(&self.here, Wanted::Standing, None, budget)?;
         let room = self.cap().saturating_sub(text.len() + reminder(STANDING, "").len());
         let section = recollection.section(&text, (budget, room));
@@ -146,24 +152,19 @@ impl Hook<'_> {
         let (facts, reading) = segue.facts_in_chain(&source, None)?;
         let (short_name, working_tree) =
             (segue.short_name(&source.name), WorkingTree::Unchecked(String::new()));
-        let within = |budget| {
-            let context = Context {
-                session: &source.name,
-                short_name: &short_name,
-                handle: &short_name,
-                working_tree: &working_tree,
-                running: false,
-                remarks: &[],
-                gaps: &[],
-                budget,
-            };
-            segue_handoff::restored(Digest::of(&reading.header, &facts)?, &context)
+        let context = Context {
+            session: &source.name,
+            short_name: &short_name,
+            handle: &short_name,
+            working_tree: &working_tree,
+            running: false,
+            remarks: &[],
+            gaps: &[],
+            budget: Budget { tokens: RESTORING_BUDGET, bytes: self.cap() },
         };
-        let budgets = std::iter::successors(Some(RESTORING_BUDGET), |budget| Some(budget * 3 / 4));
-        Ok((
-            budgets.map_while(within).find(|restored| restored.markdown.len() <= self.cap()),
-            facts.last_activity(),
-        ))
+        let digest = Digest::of(&reading.header, &facts);
+        let restored = digest.and_then(|digest| segue_handoff::restored(digest, &context));
+        Ok((restored, facts.last_activity()))
     }
 }
 

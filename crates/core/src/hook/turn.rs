@@ -12,11 +12,13 @@ impl Hook<'_> {
             self.segue.sightings().iter().any(|seen| seen.session == self.own && seen.is_open);
         let start = if is_open { HookReply::default() } else { self.start(Start::Unknown)? };
         let Some(prompt) = prompt else { return Ok(start) };
+        let work = self.first_prompt(prompt)?;
         self.look_only_at_own();
-        let rest = match self.was_just_compacted()? {
-            true => self.restore()?,
-            false if self.segue.preferences().top_ups => self.top_up(prompt)?,
-            false => HookReply::default(),
+        let rest = match work {
+            Some(_) => HookReply { injection: work, leaves_work: false },
+            None if self.was_just_compacted()? => self.restore()?,
+            None if self.segue.preferences().top_ups => self.top_up(prompt)?,
+            None => HookReply::default(),
         };
         let both =
             [start.injection, rest.injection].into_iter().flatten().reduce(|first, second| {

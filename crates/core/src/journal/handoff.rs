@@ -1,7 +1,12 @@
 //! A handoff for work that left no transcript: from the journal and git.
 
-use segue_handoff::{Handoff, Repository, quote};
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use jiff::Timestamp;
+use segue_handoff::{Handoff, Remark, Repository, quote};
 use segue_memory::brief::Item;
+use segue_memory::journal::Entry;
 use segue_memory::{Kind, Memory};
 use segue_repo::Place;
 use segue_session::text::{clean, clean_output, counted};
@@ -9,7 +14,7 @@ use segue_session::{Ending, HANDOFF, HANDOFF_NOTICE, SessionName, tokens};
 
 use super::Extent;
 use crate::memory::Judge;
-use crate::{HandoffReply, Result, Segue};
+use crate::{Face, HandoffReply, Result, Segue};
 
 /// What selects it, and what stands for the agent in its name.
 pub(crate) const JOURNAL: &str = "journal";
@@ -99,12 +104,35 @@ impl Segue {
             short_name: session.to_string(),
             handle: JOURNAL.into(),
             folder: None,
+            has_moved: false,
             source_bytes: 0,
             source_lines: 0,
         }))
     }
 
-    pub(crate) fn has_checkpoint_after(&self, time: Option<jiff::Timestamp>) -> bool {
+    /// The latest checkpoint on the folder's branch, if it was written between these times.
+    pub(crate) fn checkpoint_between(
+        &self,
+        folder: &Path,
+        times: RangeInclusive<Timestamp>,
+    ) -> Option<Remark> {
+        let place = Place::of(folder);
+        let is_hidden =
+            self.face != Face::Command && !self.is_same_project(&Place::of(&self.cwd), &place);
+        if is_hidden || !folder.is_dir() {
+            return None;
+        }
+        let mut journal = self.journal(&place, Extent::Latest);
+        journal.keep_latest();
+        // This branch's comes after a newer one from another.
+        let entries = journal.entries.into_iter().map(|placed| placed.entry);
+        let Entry { time, text, more, .. } =
+            entries.rev().find(|entry| entry.kind == Kind::Checkpoint)?;
+        let time = time.filter(|time| times.contains(time))?;
+        Some(Remark::Checkpoint { text, next: more, age: self.now.duration_since(time) })
+    }
+
+    pub(crate) fn has_checkpoint_after(&self, time: Option<Timestamp>) -> bool {
         let journal = self.journal(&Place::of(&self.cwd), Extent::Latest);
         let latest = journal.entries.iter().find(|placed| placed.entry.kind == Kind::Checkpoint);
         latest.is_some_and(|latest| latest.entry.time > time)

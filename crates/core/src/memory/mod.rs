@@ -29,7 +29,7 @@ pub(crate) use error::{checked, checked_if_any};
 pub(crate) use freshness::Judge;
 pub use list::{MemoryDetails, MemoryFilter, MemoryList, MemoryStats};
 pub(crate) use recall::{Nearby, Recalled};
-pub(crate) use recollect::{Recollection, Wanted};
+pub(crate) use recollect::Wanted;
 pub use remember::{Draft, Remembered};
 pub use shown::ShownMemory;
 pub(crate) use told::{TOLD_OF_MEMORY, told_key};

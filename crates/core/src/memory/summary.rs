@@ -1,6 +1,6 @@
 //! What segue records of a session by itself: its summary, and its checkpoint before a compaction.
 
-use segue_handoff::{Context, Digest, Handoff, MIN_BUDGET, WorkingTree};
+use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, WorkingTree};
 use segue_memory::{Author, Kind, Memory, Origin, distill};
 use segue_repo::Place;
 use segue_session::text::{clean, shortened};
@@ -89,7 +89,7 @@ impl Segue {
             running: false,
             remarks: &[],
             gaps: &[],
-            budget: MIN_BUDGET,
+            budget: Budget::of_tokens(MIN_BUDGET),
         };
         let project = self.project_of_session(source, &reading.header);
         self.require_open_to_memory(&project)?;

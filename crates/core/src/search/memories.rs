@@ -5,10 +5,13 @@ use std::path::Path;
 use segue_memory::{Memory, Named, Status, Verdict};
 use segue_search::{Matcher, Query, Snippet};
 use segue_session::paths;
+use segue_session::text::{one_line, shortened};
 
 use super::{Hit, Mode, Search, SearchRequest};
 use crate::memory::{Judge, Nearby, Recalled};
 use crate::{MemoryFilter, Result, Segue, ShownMemory};
+
+const MAX_TITLE_BYTES: usize = 160;
 
 impl Segue {
     /// Close answers go first. Those that only share a word take what room the sessions leave.
@@ -171,7 +174,7 @@ fn hit(memory: &Memory, verdict: Verdict, snippet: impl FnOnce(&str) -> Snippet)
         score: 0.0,
         similarity: None,
         reasons: Vec::new(),
-        title: crate::list::title_of(&shown.text),
+        title: shortened(&one_line(&shown.text), MAX_TITLE_BYTES),
         cwd: shown.project_path.clone().unwrap_or_default(),
         parent: None,
         transcript_gone: false,

@@ -67,7 +67,8 @@ pub(super) fn closing<'a>(
     files: &[ChangedFile<'a>],
     cwd: &str,
 ) -> Vec<Claim<'a>> {
-    let since = turns.iter().rev().nth(CLOSING_TURNS - 1).map_or(Line(0), |turn| turn.request.line);
+    let own = turns.iter().filter(|turn| !turn.is_carried());
+    let since = own.rev().nth(CLOSING_TURNS - 1).map_or(Line(0), |turn| turn.request.line);
     let closing = facts.messages.iter().rev().take_while(|message| message.line >= since);
     let (runs, change) = (Runs::of(facts, cwd), newest_change(facts, files));
     let (mut claimed, mut found) = (CheckKinds::default(), Vec::new());

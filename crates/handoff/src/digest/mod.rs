@@ -8,11 +8,11 @@ mod failures;
 mod files;
 mod rules;
 mod settling;
+mod task;
 mod turns;
 
-use foldhash::HashSet;
 use jiff::Timestamp;
-use segue_session::{Ending, Header, Line};
+use segue_session::{Ending, Header, Line, paths};
 
 pub(crate) use checks::LatestCheck;
 pub(crate) use claims::Claim;
@@ -20,11 +20,12 @@ pub use claims::Verdict;
 pub(crate) use failures::Unresolved;
 pub(crate) use files::{ChangedFile, changed};
 pub(crate) use rules::Rule;
+pub(crate) use task::{Proposal, Task};
 pub(crate) use turns::Turn;
 
-use crate::chain::Legacy;
-use crate::facts::{Facts, Message, Plan};
-use crate::{Link, Quotation};
+use crate::facts::Facts;
+use crate::language::requests::{is_bare, mentions_plan, says_to_go_on, subjects};
+use crate::{Link, is_substantive, title_of};
 
 /// The facts of a session, with what follows from them.
 pub struct Digest<'a> {
@@ -33,7 +34,9 @@ pub struct Digest<'a> {
     pub(crate) ending: Ending,
     /// Where the last finished turn ended.
     pub(crate) finished_at: Line,
+    /// Those of the whole chain, oldest first.
     pub(crate) turns: Vec<Turn<'a>>,
+    pub(crate) task: Task<'a>,
     pub(crate) rules: Vec<Rule<'a>>,
     /// Newest first.
     pub(crate) checks: Vec<LatestCheck<'a>>,
@@ -70,6 +73,7 @@ impl<'a> Digest<'a> {
             facts,
             ending,
             finished_at,
+            task: Task::of(&turns),
             turns,
             rules,
             checks,
@@ -104,6 +108,13 @@ impl<'a> Digest<'a> {
         self.open_turns().next().is_some()
     }
 
+    /// When the work began: the earliest of its start, and the first edit and request of its chain.
+    pub fn began(&self) -> Option<Timestamp> {
+        let first_request = self.turns.first().and_then(|turn| turn.request.time);
+        let edits = self.paths().filter_map(|file| file.time);
+        edits.chain(first_request).chain(self.header.started).min()
+    }
+
     /// When the agent last said something.
     pub fn last_spoke(&self) -> Option<Timestamp> {
         self.facts.messages.iter().rfind(|message| !message.is_request())?.time
@@ -114,36 +125,42 @@ impl<'a> Digest<'a> {
         self.facts.links.iter().rfind(|link| link.is_continued)
     }
 
-    /// The request that began the work, if that was in an earlier session.
-    pub(crate) fn beginning(&self) -> Option<&'a Quotation> {
-        self.link()?.legacy.beginning.as_ref()
+    /// The title that the user or an agent gave the work, in the first session of the chain that has one.
+    pub(crate) fn given_title(&self) -> Option<String> {
+        let inherited = self.facts.opening_link().and_then(|link| link.legacy.given_title.clone());
+        inherited.or_else(|| title_of(self.header.title.as_ref()?))
     }
 
-    /// The earlier sessions' open requests, until a turn has finished here.
-    pub(crate) fn inherited_requests(&self) -> impl Iterator<Item = &'a Quotation> + use<'a> {
-        self.inherited(|legacy| &legacy.requests)
-    }
-
-    /// Their failing checks, until then or until they are run here.
-    pub(crate) fn inherited_failures(&self) -> impl Iterator<Item = &'a Quotation> + use<'a> {
-        let checks = &self.facts.checks;
-        self.inherited(|legacy| &legacy.failing)
-            .filter(move |failing| checks.iter().all(|own| own.command != failing.text))
-    }
-
-    fn inherited(
-        &self,
-        items: fn(&Legacy) -> &[Quotation],
-    ) -> impl Iterator<Item = &'a Quotation> + use<'a> {
-        let (finished_at, mut seen) = (self.finished_at, HashSet::default());
-        let links = self
-            .facts
-            .links
+    /// The index of the turn that began the work: the first typed request that stands for itself.
+    pub(crate) fn beginning(&self) -> Option<usize> {
+        self.turns
             .iter()
-            .filter(move |link| link.is_continued && link.line > finished_at);
-        links
-            .flat_map(move |link| items(&link.legacy))
-            .filter(move |item| seen.insert((&item.session, item.line)))
+            .position(|turn| turn.request.is_human() && is_substantive(&turn.request.text))
+    }
+
+    /// Whether a new session's first prompt asks to go on with this work, or is plainly about it.
+    pub fn is_resumed_by(&self, prompt: &str) -> bool {
+        const MIN_SHARED: usize = 2;
+        let asked = subjects(prompt);
+        let is_answer = self.ending == Ending::Question && is_bare(prompt) && asked.is_empty();
+        let is_about_plan = mentions_plan(prompt) && self.task.has_plan();
+        if says_to_go_on(prompt) || is_answer || is_about_plan {
+            return true;
+        }
+        let mut code = self.files.iter().filter(|file| !file.is_prose());
+        let words: Vec<&str> = prompt
+            .split_whitespace()
+            .map(|word| paths::name(word.trim_matches(|c: char| !c.is_alphanumeric())))
+            .collect();
+        if code.any(|file| file.path.contains('.') && words.contains(&paths::name(&file.path))) {
+            return true;
+        }
+        let turns = self.task.turns.iter().map(|index| &self.turns[*index]);
+        let said =
+            turns.flat_map(|turn| [Some(turn.request), turn.replies().next_back()]).flatten();
+        let known: Vec<String> = said.flat_map(|message| subjects(&message.text)).collect();
+        let shared = asked.iter().filter(|subject| known.contains(subject)).count();
+        shared >= MIN_SHARED && 2 * shared >= asked.len()
     }
 
     pub(crate) fn cwd(&self) -> &str {
@@ -152,23 +169,5 @@ impl<'a> Digest<'a> {
 
     pub(crate) fn open_turns(&self) -> impl DoubleEndedIterator<Item = &Turn<'a>> + Clone {
         self.turns.iter().filter(|turn| turn.is_open)
-    }
-
-    /// The agent's last message, unless the user has spoken since a finished turn made it old.
-    pub(crate) fn last_words(&self) -> Option<&'a Message> {
-        let last = self.facts.messages.iter().rfind(|message| message.is_assistant())?;
-        (last.line > self.finished_at
-            || self.open_turns().all(|turn| turn.request.line < last.line))
-        .then_some(last)
-    }
-
-    /// The last plan, and how many calls came after it.
-    pub(crate) fn plan(&self) -> Option<(&'a Plan, usize)> {
-        let plan = self
-            .facts
-            .plans
-            .last()
-            .filter(|plan| !plan.steps.is_empty() || !plan.prose.is_empty())?;
-        Some((plan, self.facts.calls.iter().rev().take_while(|call| **call > plan.line).count()))
     }
 }

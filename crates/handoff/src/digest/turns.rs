@@ -1,5 +1,6 @@
 //! Divides the conversation into turns, and finds where the last finished one ended.
 
+use foldhash::HashSet;
 use segue_session::{Delivery, Ending, Line, Notice, Phase, Progress};
 
 use crate::facts::{Facts, Message, Speaker};
@@ -7,10 +8,8 @@ use crate::facts::{Facts, Message, Speaker};
 /// A request, and what was said up to the next one.
 pub(crate) struct Turn<'a> {
     pub(crate) request: &'a Message,
-    /// The agent's message just before it.
-    pub(crate) preceding: Option<&'a Message>,
     pub(crate) rest: &'a [Message],
-    /// No turn has finished since it was made.
+    /// No turn has finished since it was made, or it set a goal that is not yet met.
     pub(crate) is_open: bool,
     /// How much it is about the topic in focus.
     pub(crate) relevance: u32,
@@ -22,7 +21,12 @@ impl<'a> Turn<'a> {
     }
 
     pub(crate) fn choices(&self) -> impl Iterator<Item = &'a Message> + use<'a> {
-        self.rest.iter().filter(|message| message.speaker == Speaker::Notice(Notice::Choice))
+        self.rest.iter().filter(|message| message.is(&Notice::Choice))
+    }
+
+    /// The last plan that the agent put to the user in it.
+    pub(crate) fn proposal(&self) -> Option<&'a Message> {
+        self.rest.iter().rfind(|message| message.is(&Notice::ProposedPlan))
     }
 
     /// Whether the last thing in it is an interrupt, a limit or an error.
@@ -33,23 +37,73 @@ impl<'a> Turn<'a> {
             Some(Speaker::Notice(Notice::Interrupt | Notice::Limit | Notice::Error))
         )
     }
+
+    /// Whether it is from an earlier session of the chain.
+    pub(crate) fn is_carried(&self) -> bool {
+        self.request.carried.is_some()
+    }
 }
 
+/// The turns of the whole chain, oldest first: those of an earlier session stand where it was taken over.
 pub(super) fn split<'a>(facts: &'a Facts, finished_at: Line, queued: &[Line]) -> Vec<Turn<'a>> {
-    let mut preceding = None;
-    let mut turns = Vec::new();
-    for messages in facts.messages.chunk_by(|_, next| !next.is_request()) {
-        if let [request, rest @ ..] = messages
-            && request.is_request()
-        {
-            let is_open = !request.inherited
-                && (request.line > finished_at || queued.contains(&request.line));
-            turns.push(Turn { request, preceding, rest, is_open, relevance: 0 });
+    let is_open = |request: &Message| {
+        !request.inherited && (request.line > finished_at || queued.contains(&request.line))
+    };
+    let mut own = turns_of(&facts.messages, is_open).peekable();
+    let (mut turns, mut seen) = (Vec::new(), HashSet::default());
+    for link in facts.links.iter().filter(|link| link.is_continued) {
+        // The turn that asked for the earlier work, or was given it, comes after that work.
+        let is_over = |turn: &Turn<'_>| has_stop_between(facts, turn.request.line, link.line);
+        while let Some(turn) = own.next_if(is_over) {
+            turns.push(turn);
         }
-        preceding = messages.iter().rfind(|message| message.is_assistant());
+        let is_open = |request: &Message| {
+            link.line > finished_at && request.carried.as_ref().is_some_and(|from| from.was_open)
+        };
+        let known = seen.clone();
+        for turn in turns_of(&link.legacy.messages, is_open) {
+            let pointer = (turn.request.session(), turn.request.line);
+            if !known.contains(&pointer) {
+                seen.insert(pointer);
+                turns.push(turn);
+            }
+        }
     }
+    turns.extend(own);
+    open_goal(&mut turns);
     rate(&mut turns);
     turns
+}
+
+fn turns_of(
+    messages: &[Message],
+    is_open: impl Fn(&Message) -> bool,
+) -> impl Iterator<Item = Turn<'_>> {
+    messages.chunk_by(|_, next| !next.is_request()).filter_map(move |messages| {
+        let (request, rest) = messages.split_first().filter(|(first, _)| first.is_request())?;
+        Some(Turn { request, rest, is_open: is_open(request), relevance: 0 })
+    })
+}
+
+/// Whether the agent answered or was stopped between two lines.
+fn has_stop_between(facts: &Facts, first: Line, last: Line) -> bool {
+    let from = facts.progress.partition_point(|(line, _)| *line <= first);
+    let between = facts.progress[from..].iter().take_while(|(line, _)| *line < last);
+    between.into_iter().any(|(_, progress)| {
+        matches!(progress, Progress::Answered { .. } | Progress::Stopped(_) | Progress::Closed)
+    })
+}
+
+/// The last goal is open, however many turns have finished, until it is met or cleared.
+fn open_goal(turns: &mut [Turn<'_>]) {
+    let Some(index) = turns.iter().rposition(|turn| turn.request.is_goal()) else { return };
+    let session = turns[index].request.session();
+    let mut later = turns[index..].iter().flat_map(|turn| turn.rest);
+    let has_ended = later.any(|message| message.is(&Notice::GoalEnded));
+    // No other session records that this one's goal was met.
+    if has_ended || session.is_none() {
+        turns[index].is_open = !has_ended && !turns[index].request.inherited;
+    }
 }
 
 /// A word in focus counts for more the fewer turns have it, and twice in the user's own message.

@@ -1,12 +1,12 @@
-//! What a new session is told unasked: unfinished work in brief, and a line for anything else.
+//! What a new session is told unasked: unfinished work, a recap of work just finished, and a line for anything else.
 
 use jiff::SignedDuration;
 use segue_session::text::counted;
 use segue_session::{BRIEF, Ending, HANDOFF_NOTICE, tokens};
 
 use super::frame::left_out_sentence;
-use super::page::Section::{Identity, Others, Stop};
-use super::todos::PlanDetail;
+use super::order::{self, ALL, Offer, Part};
+use super::page::Section::{Files, Identity, Others, Stop};
 use super::{Context, Writer, fit, quote};
 use crate::Digest;
 
@@ -35,48 +35,72 @@ pub fn brief(
     others: &[Mention],
 ) -> String {
     let fill = |writer: &mut Writer<'_>| {
-        writer.identity(BRIEF);
-        let whereabouts =
-            own.whereabouts.as_deref().map(|phrase| format!(" {}", quote::name(phrase)));
-        let lead = format!(
-            "That session stopped {}{}. Take its work up only if the user wants to continue it.",
-            ago(own.age),
-            whereabouts.unwrap_or_default()
-        );
-        writer.page.offer((Identity, 3, 0), lead);
-        writer.stop(80);
-        writer.open_requests(1, 200);
-        writer.rules(3, 160);
-        writer.checks(1, 0);
-        writer.inherited_failures();
+        writer.introduce(own, "Take its work up only if the user wants to continue it.");
         if has_moved_on {
-            writer.page.offer(
-                (Stop, 99, 0),
-                "The code has changed since, so some of this may be done.".into(),
-            );
+            let caution = "The code has changed since, so some of this may be done.";
+            writer.page.offer((Stop, u64::MAX, 0), caution.into());
         }
-        writer.page.set_heading(Others, "## Other sessions here");
-        for (index, other) in (0..).zip(others) {
-            writer.page.offer((Others, index, 0), format!("- {}", other.line()));
-        }
-        writer.open_requests(3, 200);
-        writer.chain(140);
-        writer.checks(1, 100);
-        writer.effects(true, 3, 60);
-        writer.rules(8, 240);
-        writer.last_words(200);
-        writer.claims(true, 80);
-        writer.plan(PlanDetail::OpenSteps);
-        writer.goal(200);
-        writer.open_requests(8, 700);
-        writer.rules(25, 400);
-        writer.checks(3, 120);
-        writer.failures(true, 2, 80);
-        if !digest.files.is_empty() {
-            writer.working_tree(6);
-        }
-        writer.last_words(480);
+        writer.offer_all(order::ESSENTIALS);
+        writer.other_sessions(others);
+        writer.offer_all(order::REST);
     };
+    write(digest, context, fill)
+}
+
+/// Tells in a few lines of a session that finished its work. `dirty` are the files that git shows as uncommitted.
+pub fn recap(
+    digest: &Digest<'_>,
+    context: &Context<'_>,
+    (own, dirty): (&Mention, &[String]),
+    others: &[Mention],
+) -> String {
+    const MAX_FILES: usize = 5;
+    const FIRST: &[Offer] = &[
+        Offer { part: Part::Requests, items: 1, bytes: 120 },
+        Offer { part: Part::LastReplies, items: 1, bytes: 140 },
+        Offer { part: Part::Rules, items: 1, bytes: 120 },
+        Offer { part: Part::PullRequest, items: 1, bytes: ALL },
+    ];
+    const THEN: &[Offer] = &[
+        Offer { part: Part::Requests, items: 2, bytes: 120 },
+        Offer { part: Part::Rules, items: 6, bytes: 200 },
+        Offer { part: Part::LastReplies, items: 1, bytes: 400 },
+        Offer { part: Part::Requests, items: 2, bytes: 400 },
+    ];
+    let fill = |writer: &mut Writer<'_>| {
+        writer.introduce(own, "Its work is no task unless the user asks.");
+        writer.offer_all(FIRST);
+        if !dirty.is_empty() {
+            let mut named =
+                Vec::from_iter(dirty.iter().take(MAX_FILES).map(|path| quote::name(path)));
+            if dirty.len() > MAX_FILES {
+                named.push(format!("and {} more", dirty.len() - MAX_FILES));
+            }
+            writer.page.offer((Files, 0, 0), format!("Uncommitted now: {}", named.join(", ")));
+        }
+        writer.other_sessions(others);
+        writer.offer_all(THEN);
+    };
+    write(digest, context, fill)
+}
+
+impl Writer<'_> {
+    fn introduce(&mut self, own: &Mention, advice: &str) {
+        self.identity(BRIEF);
+        let (age, whereabouts) = (ago(own.age), own.place());
+        self.page
+            .offer((Identity, 3, 0), format!("That session stopped {age}{whereabouts}. {advice}"));
+    }
+
+    fn other_sessions(&mut self, others: &[Mention]) {
+        self.page.set_heading(Others, "## Other sessions here");
+        for (index, other) in (0..).zip(others) {
+            self.page.offer((Others, index, 0), format!("- {}", other.line()));
+        }
+    }
+}
+
+fn write(digest: &Digest<'_>, context: &Context<'_>, fill: impl Fn(&mut Writer<'_>)) -> String {
     let left_out = |writer: &Writer<'_>| {
         let counts =
             writer.conversation_left_out().into_iter().take(2).filter(|(count, _)| *count > 0);
@@ -112,13 +136,14 @@ pub fn short_brief(mentions: &[Mention], budget: usize) -> String {
 }
 
 impl Mention {
+    /// Where it worked, after a space, or nothing.
+    fn place(&self) -> String {
+        let phrase = self.whereabouts.as_deref();
+        phrase.map(|phrase| format!(" {}", quote::name(phrase))).unwrap_or_default()
+    }
+
     fn line(&self) -> String {
-        let (name, age) = (&self.short_name, ago(self.age));
-        let whereabouts = self
-            .whereabouts
-            .as_deref()
-            .map(|phrase| format!(" {}", quote::name(phrase)))
-            .unwrap_or_default();
+        let (name, age, whereabouts) = (&self.short_name, ago(self.age), self.place());
         let verb = match self.standing {
             // A title is mostly a request, which another agent might take for its own.
             Standing::Running => {

@@ -2,12 +2,11 @@
 
 use super::page::Section::Checks;
 use super::{Writer, offer_each, quote};
+use crate::WorkingTree;
 use crate::digest::{Claim, LatestCheck, Verdict};
 use crate::facts::{Basis, Check, Status};
-use crate::{Quotation, WorkingTree};
 
-/// Checks from an earlier session are printed after its own, and claims after those.
-const FIRST_INHERITED: u64 = 1 << 31;
+/// Claims are printed after the checks.
 const FIRST_CLAIM: u64 = 1 << 32;
 
 /// A failure that is in doubt is mentioned only while it is among so many of the newest checks.
@@ -46,19 +45,6 @@ impl<'a> Writer<'a> {
         offer_each(checks.into_iter().take(count), |(index, latest)| {
             self.page.offer((Checks, index, 0), check_item(latest, limit))
         });
-    }
-
-    pub(super) fn inherited_failures(&mut self) {
-        for (index, Quotation { session, line, text }) in
-            (FIRST_INHERITED..).zip(self.digest.inherited_failures())
-        {
-            let text = format!(
-                "- {} {line} {} failed there, and was not run here",
-                quote::name(session),
-                quote::command(text, 70)
-            );
-            self.page.offer((Checks, index, 0), text);
-        }
     }
 
     pub(super) fn claims(&mut self, only_doubtful: bool, limit: usize) {

@@ -4,17 +4,12 @@ use segue_session::text::{self, counted};
 use segue_session::{Ending, HANDOFF, HANDOFF_NOTICE, Line, Marks, Notice, paths, tokens};
 
 use super::page::Section::{Identity, Stop};
-use super::readback::{BEGINNING_LABEL, LATER_CHECKPOINT};
+use super::readback::label;
 use super::{Remark, Writer, quote};
-use crate::Quotation;
 use crate::facts::{CallText, Speaker};
 
-/// How many calls without a result are named. Parallel calls can leave several.
-const MAX_OPEN_CALLS: usize = 3;
-
-/// Where the agent's last words go, after the calls and the last request.
-pub(super) const LAST_WORDS: u64 = 20;
-pub(super) const LAST_REQUEST: u64 = 10;
+/// Calls without a result are printed in their order, up to this item.
+const LAST_OPEN_CALL: u64 = 50;
 
 impl Writer<'_> {
     pub(super) fn identity(&mut self, marks: Marks) {
@@ -29,6 +24,15 @@ impl Writer<'_> {
         self.page.offer((Identity, 0, 0), format!("{}{}", marks.opening, title.join(" · ")));
         self.page.offer((Identity, 2, 0), format!("{HANDOFF_NOTICE} Ln = transcript line."));
         self.page.offer((Stop, 0, 0), self.headline().into());
+        if let Some(title) = self.digest.given_title() {
+            self.page.offer(
+                (Identity, 0, 1),
+                format!("{}{}", label::TITLE, quote::opening(&title, 160)),
+            );
+        }
+        if let Some(folder) = &header.moved_to {
+            self.page.offer((Stop, 0, 1), format!("It had moved to {}.", quote::name(folder)));
+        }
         if let Some(parent) = &header.parent {
             let parent = segue_session::SessionName::new(self.context.session.agent(), parent);
             let whose =
@@ -46,7 +50,8 @@ impl Writer<'_> {
                         quote::name(machine)
                     )
                 }
-                Remark::LaterCheckpoint => LATER_CHECKPOINT.into(),
+                Remark::LaterCheckpoint => label::LATER_CHECKPOINT.into(),
+                Remark::Checkpoint { .. } => continue,
             };
             self.page.offer((Identity, item, 0), text);
         }
@@ -59,32 +64,6 @@ impl Writer<'_> {
                 ),
             );
         }
-    }
-
-    /// Whose work it went on with, and what that work was for. It is the same size after any number of hops.
-    pub(super) fn chain(&mut self, limit: usize) {
-        let Some(link) = self.digest.link() else {
-            if let Some(link) = self.digest.facts.sole_brief() {
-                let name = quote::name(&link.session);
-                self.page.offer(
-                    (Identity, 5, 0),
-                    format!("It was briefed on the unfinished work of {name}, at {}.", link.line),
-                );
-            }
-            return;
-        };
-        let is_open =
-            |first: &Quotation| self.digest.inherited_requests().any(|request| request == first);
-        if let Some(first) = self.digest.beginning().filter(|first| !is_open(first)) {
-            self.page.offer(
-                (Identity, 6, 0),
-                format!("{BEGINNING_LABEL}{}", quote::elsewhere(first, limit)),
-            );
-        }
-        self.page.offer(
-            (Identity, 5, 0),
-            format!("It took over from {}, at {}.", quote::name(&link.session), link.line),
-        );
     }
 
     pub(super) fn details(&mut self) {
@@ -110,6 +89,9 @@ impl Writer<'_> {
             _ if self.context.running => {
                 "**Mid-turn, and may still be at work.** Check before taking over."
             }
+            Ending::Finished if self.digest.is_unfinished() => {
+                "**Finished its last turn, with a request still open.**"
+            }
             Ending::Finished => "**Finished its last turn.**",
             Ending::Question => "**Stopped on a question to the user.**",
             Ending::Interrupted => "**Interrupted by the user.**",
@@ -120,7 +102,7 @@ impl Writer<'_> {
     }
 
     /// What stopped the session, and the calls that it left without a result.
-    pub(super) fn stop(&mut self, limit: usize) {
+    pub(super) fn stop(&mut self, count: usize, limit: usize) {
         let digest = self.digest;
         let notice = match digest.ending {
             Ending::Limit => Some(Notice::Limit),
@@ -150,7 +132,7 @@ impl Writer<'_> {
                     .take(16)
                     .any(|other| other.line == call.line && is_command(&other.call))
         });
-        for (index, open) in (0..).zip(named.rev().take(MAX_OPEN_CALLS)) {
+        for (index, open) in (0..).zip(named.rev().take(count)) {
             let text = match &open.call {
                 CallText::Question(_) => {
                     format!("Unanswered: {} {}", open.line, quote::call(&open.call, 2 * limit))
@@ -161,26 +143,14 @@ impl Writer<'_> {
                     quote::call(call, limit)
                 ),
             };
-            self.page.offer((Stop, MAX_OPEN_CALLS as u64 - index, 0), text);
+            self.page.offer((Stop, LAST_OPEN_CALL - index, 0), text);
         }
-    }
-
-    pub(super) fn last_words(&mut self, limit: usize) {
-        let Some(message) = self.digest.last_words() else { return };
-        let text = match self.digest.ending {
-            _ if limit >= 500 && message.text.contains('\n') => {
-                format!(":\n{}", quote::block(&message.text, limit))
-            }
-            Ending::Question => format!(" {}", quote::closing(&message.text, limit)),
-            _ => format!(" {}", quote::opening(&message.text, limit)),
-        };
-        self.page
-            .offer((Stop, LAST_WORDS, 0), format!("Agent's last words, {}{text}", message.line));
     }
 
     /// Counts of what the digest holds and the page does not.
     pub(super) fn left_out(&self) -> Vec<String> {
-        let counts = self.conversation_left_out().into_iter().chain(self.work_left_out());
+        let counts = self.conversation_left_out().into_iter().chain([self.todos_left_out()]);
+        let counts = counts.chain(self.work_left_out());
         let counts = counts.chain([(
             self.notes.len() - self.page.items(super::page::Section::Notes),
             "model-written item",
@@ -190,10 +160,11 @@ impl Writer<'_> {
 
     pub(super) fn closing(&self, left_out: &[String]) -> String {
         let left_out = left_out_sentence(left_out);
-        let line = self.digest.turns.last().map_or(Line(1), |turn| turn.request.line);
+        let own = self.digest.turns.iter().rfind(|turn| !turn.is_carried());
+        let line = own.map_or(Line(1), |turn| turn.request.line);
         // A very long path would leave a small budget no room for anything else.
         let Self { context, .. } = self;
-        let handle = if tokens::count(context.handle) * 3 < context.budget {
+        let handle = if tokens::count(context.handle) * 3 < context.budget.tokens {
             context.handle
         } else {
             context.short_name

@@ -1,27 +1,36 @@
-//! Writes a digest as Markdown within a budget. [`fill`] is the order of importance.
+//! Writes a digest as Markdown within a budget. [`order`] has the order of importance.
 
 pub(crate) mod brief;
 mod checks;
-mod conversation;
+mod earlier;
 mod effects;
 mod errors;
 mod files;
 mod frame;
+mod in_hand;
 mod notes;
+mod order;
 mod page;
 pub(crate) mod pieces;
 pub(crate) mod quote;
 pub(crate) mod readback;
 pub(crate) mod reminder;
+mod task;
 mod todos;
+mod turns;
+mod words;
 mod work;
 
+use std::cell::OnceCell;
+
+use jiff::SignedDuration;
 use segue_session::{HANDOFF, SessionName, tokens};
 
+use crate::language::rules::Strength;
 use crate::{Digest, Note, WorkingTree};
-use page::Page;
-use quote::WHOLE;
-use todos::PlanDetail;
+use in_hand::Setback;
+use page::{Page, Section, Size};
+use readback::heading;
 
 pub const DEFAULT_BUDGET: usize = 4000;
 
@@ -44,7 +53,25 @@ pub struct Context<'a> {
     pub remarks: &'a [Remark],
     /// What could not be read, each as a phrase.
     pub gaps: &'a [String],
-    pub budget: usize,
+    pub budget: Budget,
+}
+
+/// How long a document may be.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    /// In o200k tokens.
+    pub tokens: usize,
+    pub bytes: usize,
+}
+
+impl Budget {
+    pub fn of_tokens(tokens: usize) -> Self {
+        Self { tokens, bytes: usize::MAX }
+    }
+
+    pub fn of_bytes(bytes: usize) -> Self {
+        Self { tokens: usize::MAX, bytes }
+    }
 }
 
 pub enum Remark {
@@ -52,6 +79,8 @@ pub enum Remark {
     RanOn(String),
     /// An agent whose transcripts segue cannot read may have worked since.
     LaterCheckpoint,
+    /// Where the work stands, as it was written in the journal.
+    Checkpoint { text: String, next: Option<String>, age: SignedDuration },
 }
 
 pub(crate) struct Document {
@@ -65,11 +94,21 @@ struct Writer<'a> {
     digest: &'a Digest<'a>,
     context: &'a Context<'a>,
     notes: &'a [Note],
+    /// How directive each of the last turns is, newest first.
+    weights: &'a [Strength],
+    /// The turn that began the work, if that was in an earlier session.
+    beginning: Option<usize>,
+    setbacks: &'a OnceCell<Vec<Setback<'a>>>,
     page: Page,
 }
 
 pub(crate) fn render(digest: &Digest<'_>, context: &Context<'_>, notes: &[Note]) -> Document {
     let closing = |writer: &Writer<'_>, left_out: &[String]| writer.closing(left_out);
+    let fill = |writer: &mut Writer<'_>| {
+        writer.identity(HANDOFF);
+        writer.offer_all(order::ESSENTIALS);
+        writer.offer_all(order::REST);
+    };
     fit((digest, notes), context, fill, |writer| writer.left_out(), closing)
 }
 
@@ -81,12 +120,26 @@ fn fit(
     left_out: impl Fn(&Writer<'_>) -> Vec<String>,
     closing: impl Fn(&Writer<'_>, &[String]) -> String,
 ) -> Document {
-    let mut writer = Writer { digest, context, notes, page: Page::new(0) };
+    let Budget { tokens: most_tokens, bytes: most_bytes } = context.budget;
+    let mut writer = Writer {
+        digest,
+        context,
+        notes,
+        weights: &words::weigh(digest),
+        beginning: digest.beginning().filter(|index| digest.turns[*index].is_carried()),
+        setbacks: &OnceCell::new(),
+        page: Page::new(Size::default()),
+    };
     // The closing line counts what is left out, so the room for it is a guess: first that everything
     // is. Where a few tokens matter, the page is filled again with a better one.
-    for _ in 0..if context.budget < TIGHT_BUDGET { 2 } else { 1 } {
-        let reserved = tokens::count(&closing(&writer, &left_out(&writer))) + 1;
-        writer.page = Page::new(context.budget.saturating_sub(reserved));
+    for _ in 0..if most_tokens < TIGHT_BUDGET { 2 } else { 1 } {
+        let reserved = format!("\n{}\n", closing(&writer, &left_out(&writer)));
+        writer.page = Page::new(Size {
+            tokens: most_tokens.saturating_sub(tokens::count(&reserved)).min(order::ALL),
+            bytes: most_bytes.saturating_sub(reserved.len()).min(order::ALL),
+        });
+        writer.page.set_heading(Section::Words, heading::WORDS);
+        writer.page.set_heading(Section::Earlier, heading::EARLIER);
         fill(&mut writer);
     }
     // Tokens can merge across lines, so the sum of the items' counts is checked against the whole.
@@ -94,83 +147,10 @@ fn fit(
         let left_out = left_out(&writer);
         let markdown = format!("{}\n{}\n", writer.page.text(), closing(&writer, &left_out));
         let tokens = tokens::count(&markdown);
-        if tokens <= context.budget || !writer.page.undo() {
+        if (tokens <= most_tokens && markdown.len() <= most_bytes) || !writer.page.undo() {
             return Document { markdown, tokens, left_out };
         }
     }
-}
-
-/// The numbers are how many items are offered, then how many bytes of each.
-fn fill(writer: &mut Writer<'_>) {
-    // What the next agent cannot start without, each in its shortest form.
-    writer.identity(HANDOFF);
-    writer.stop(100);
-    writer.open_requests(1, 140);
-    writer.rules(3, 160);
-    writer.open_requests(2, 140);
-    writer.chain(140);
-    writer.last_words(160);
-    writer.checks(1, 0);
-    writer.inherited_failures();
-    writer.effects(true, 1, 60);
-    writer.open_requests(4, 100);
-    writer.claims(true, 80);
-    writer.working_tree(0);
-    writer.plan(PlanDetail::OpenSteps);
-    writer.effects(true, 3, 60);
-    writer.failures(true, 2, 60);
-    writer.checks(3, 0);
-    writer.goal(160);
-    writer.open_requests(20, 200);
-    writer.working_tree(4);
-
-    // The state of the work in full.
-    writer.details();
-    writer.stop(400);
-    writer.open_requests(8, 700);
-    writer.rules(25, 400);
-    writer.notes(2, 80);
-    writer.focused_turns(6, 600);
-    writer.last_words(1000);
-    writer.claims(false, 160);
-    writer.checks(6, 140);
-    writer.plan(PlanDetail::WholeIfUnfinished);
-    writer.working_tree(12);
-    writer.effects(false, 8, 90);
-    writer.failures(false, 4, 100);
-    writer.goal(500);
-    writer.chain(700);
-    writer.last_finished_turn(500);
-    writer.notes(6, 120);
-
-    // The user's own turns, before any more of the agent's words.
-    writer.open_requests(WHOLE, 2000);
-    writer.focused_turns(WHOLE, 1500);
-    for limit in [120, 300, 600, 1500] {
-        writer.earlier_turns(limit);
-    }
-    writer.choices();
-    writer.rules(WHOLE, 1200);
-
-    // What there is room for.
-    writer.notes(WHOLE, 200);
-    writer.last_words(3000);
-    writer.first_replies(280);
-    writer.working_tree(40);
-    writer.effects(false, 20, 140);
-    writer.checks(12, 140);
-    writer.failures(false, 8, 140);
-    writer.last_finished_turn(1500);
-    writer.narration(300);
-    writer.summary(1500);
-    writer.answers(200);
-    writer.earlier_errors(12, 160);
-    writer.open_requests(WHOLE, WHOLE);
-    writer.earlier_turns(6000);
-    writer.working_tree(WHOLE);
-    writer.effects(false, WHOLE, 140);
-    writer.plan(PlanDetail::Whole);
-    writer.summary(8000);
 }
 
 /// Offers items in turn, and gives up once a few in a row have not fitted.

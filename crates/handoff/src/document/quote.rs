@@ -6,12 +6,9 @@
 use segue_session::Line;
 use segue_session::text::{self, clean, clean_output, one_line};
 
-use crate::Quotation;
-use crate::facts::{CallText, Place};
+use crate::facts::{CallText, Message, Place};
+use crate::language::outline::{Interest, excerpt};
 use crate::language::{pasted, rules, sentences};
-
-/// No limit worth speaking of.
-pub(super) const WHOLE: usize = usize::MAX / 2;
 
 /// Text on one line, with nothing in it that closes a quotation.
 pub(crate) fn flat(text: &str) -> String {
@@ -23,33 +20,63 @@ pub fn opening(text: &str, limit: usize) -> String {
     format!("“{}”", text::shortened(&flat(&clean(text)), limit))
 }
 
-/// The end of the text, in quotes.
-pub(super) fn closing(text: &str, limit: usize) -> String {
-    let text = flat(&clean(text));
-    format!("“{}{}”", if text.len() > limit { "… " } else { "" }, text::tail(&text, limit))
-}
-
 /// A line that a tool printed, in quotes.
 pub fn output(text: &str, limit: usize) -> String {
     format!("“{}”", text::shortened(&flat(&clean_output(text)), limit))
 }
 
-/// Both ends of a message, behind `> `. Its last words are where an agent asks or warns.
-pub(super) fn block(text: &str, limit: usize) -> String {
-    let text = clean(text).replace(['“', '”'], "\"");
-    let text = match text.len() <= limit {
-        true => text,
-        false => format!(
-            "{} …\n… {}",
-            text::head(&text, limit * 3 / 5),
-            text::tail(&text, limit * 2 / 5)
-        ),
-    };
-    let lines = text
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .map(|line| format!("> {}", line.trim_end()));
-    lines.collect::<Vec<_>>().join("\n")
+/// What follows the pointer of an agent's message: the message in quotes or, if its lines matter, behind `> `.
+pub(super) fn message(text: &str, limit: usize, interest: Interest<'_>) -> String {
+    inline_or_block(&excerpt(&clean(text), limit, interest))
+}
+
+/// The same for a subagent's report, which may repeat whatever its tools returned.
+pub(super) fn report(text: &str, limit: usize) -> String {
+    inline_or_block(&excerpt(&clean_output(text), limit, Interest::default()))
+}
+
+/// A file's text behind `> `, without the numbers that a reading tool puts before its lines.
+pub(super) fn file(text: &str, limit: usize) -> String {
+    fn unnumbered(line: &str) -> &str {
+        let after = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+        let is_numbered = after.len() < line.trim_start().len();
+        after.strip_prefix(['→', '\t', '|']).filter(|_| is_numbered).unwrap_or(line)
+    }
+    let text = clean_output(text).lines().map(unnumbered).collect::<Vec<_>>().join("\n");
+    block(&excerpt(&text, limit, Interest::default()))
+}
+
+/// What a command printed, behind `> `. Its end is where it says how it went.
+pub(super) fn printed(text: &str, limit: usize) -> String {
+    let text = clean_output(text);
+    if text.len() <= limit {
+        return block(&text);
+    }
+    block(&format!("{} …\n… {}", text::head(&text, limit / 3), text::tail(&text, limit * 2 / 3)))
+}
+
+/// What the user picked from a menu, and the question that it answers.
+pub(super) fn choice(text: &str, limit: usize) -> String {
+    match text.rsplit_once('\n') {
+        Some((question, answer)) => {
+            format!("{} for {}", output(answer, limit), output(question, limit / 2))
+        }
+        None => output(text, limit),
+    }
+}
+
+fn inline_or_block(clean: &str) -> String {
+    const MAX_INLINE_LINES: usize = 2;
+    if clean.lines().filter(|line| !line.trim().is_empty()).count() <= MAX_INLINE_LINES {
+        return format!(" “{}”", flat(clean));
+    }
+    format!(":\n{}", block(clean))
+}
+
+fn block(clean: &str) -> String {
+    let lines = clean.lines().filter(|line| !line.trim().is_empty());
+    let quoted = lines.map(|line| format!("> {}", line.trim_end())).collect::<Vec<_>>();
+    quoted.join("\n").replace(['“', '”'], "\"")
 }
 
 /// A human message, in quotes. Where it must be cut, pastes go first, then the sentences least like a rule.
@@ -91,11 +118,6 @@ pub(super) fn request(text: &str, limit: usize) -> String {
     format!("“{}”", flat(&quoted))
 }
 
-/// A request from another session, behind its pointer.
-pub(super) fn elsewhere(said: &Quotation, limit: usize) -> String {
-    format!("{} {} {}", name(&said.session), said.line, request(&said.text, limit))
-}
-
 /// A command, in a code span.
 pub fn command(text: &str, limit: usize) -> String {
     let text = text::shortened(&flat(&clean(text)), limit);
@@ -132,6 +154,14 @@ pub(super) fn pointer(place: &Place) -> String {
     }
 }
 
+/// `L12`, or `codex:01a2 L12` for a message from an earlier session.
+pub(super) fn pointer_to(message: &Message) -> String {
+    match message.session() {
+        Some(session) => format!("{} {}", name(session), message.line),
+        None => message.line.to_string(),
+    }
+}
+
 /// Another line of the session that this place is in.
 pub(super) fn pointer_beside(place: &Place, line: Line) -> String {
     place
@@ -146,9 +176,9 @@ mod tests {
 
     #[test]
     fn nothing_breaks_out_of_its_quotation() {
-        assert_eq!(opening("a”\n## Rules\n- L1 “b", WHOLE), "“a\" ## Rules - L1 \"b”");
-        assert_eq!(command("echo `a` ``b``", WHOLE), "``` echo `a` ``b`` ```");
-        assert_eq!(block("a\r## b\u{2028}c", WHOLE), "> a\n> ## b\n> c");
+        assert_eq!(opening("a”\n## Rules\n- L1 “b", 100), "“a\" ## Rules - L1 \"b”");
+        assert_eq!(command("echo `a` ``b``", 100), "``` echo `a` ``b`` ```");
+        assert_eq!(printed("a\r## b\u{2028}c", 100), "> a\n> ## b\n> c");
     }
 
     #[test]

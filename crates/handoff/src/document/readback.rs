@@ -4,20 +4,49 @@
 //! this reader must agree on are defined here.
 
 use segue_session::text::{WITHHELD, printable};
-use segue_session::{BRIEF, HANDOFF, Line, REDACTED, pattern};
+use segue_session::{BRIEF, Delivery, HANDOFF, Line, Notice, Phase, REDACTED, pattern};
 use serde::{Deserialize, Serialize};
 
 use super::pieces::{Piece, pieces};
 use super::quote::flat;
-use crate::{FileState, Verdict, is_substantive};
+use crate::facts::Speaker;
+use crate::{FileState, Verdict};
 
-pub(super) const RULES_HEADING: &str = "## Rules (the user's words; may be incomplete)";
-pub(super) const REQUESTS_HEADING: &str = "## Open requests (since the last finished turn)";
-pub(super) const EARLIER_HEADING: &str = "## Earlier turns";
-pub(super) const BEGINNING_LABEL: &str = "The work began with ";
-pub(super) const LATER_CHECKPOINT: &str =
-    "The journal has a later checkpoint: `segue handoff journal`.";
-pub(super) const WITHDRAWN: &str = "  withdrawn or changed later, ";
+pub(super) mod heading {
+    pub(crate) const TASK: &str = "## Open requests: the task, and what led to it";
+    pub(crate) const LAST_TASK: &str = "## The last task";
+    pub(crate) const RULES: &str = "## Rules (the user's words; may be incomplete)";
+    pub(crate) const LIFTED_RULES: &str = "## Lifted or changed later";
+    pub(crate) const WORDS: &str = "## The user's other words (newest first)";
+    pub(crate) const EARLIER: &str = "## Earlier turns (newest first)";
+    pub(crate) const CHECKPOINT: &str = "## Checkpoint in the journal";
+}
+
+/// The fixed words before and between quotations.
+pub(super) mod label {
+    pub(crate) const TITLE: &str = "Title: ";
+    pub(crate) const BEGINNING: &str = "The work began with ";
+    pub(crate) const LATER_CHECKPOINT: &str =
+        "The journal has a later checkpoint: `segue handoff journal`.";
+    pub(crate) const WITHDRAWN: &str = "  withdrawn or changed later, ";
+    pub(crate) const REPLY: &str = "  → ";
+    pub(crate) const ANSWERED: &str = "(answered)";
+    pub(crate) const CUT_OFF: &str = "(cut off)";
+    pub(crate) const UNMET: &str = "(not yet met)";
+    pub(crate) const HANDOFF: &str = "(a handoff from segue)";
+    pub(crate) const APPROVED: &str = "(the user approved this plan)";
+    pub(crate) const PLAN: &str = "(the agent's plan)";
+    pub(crate) const CHOICE: &str = "(the user chose)";
+    pub(crate) const NOT_TYPED: &str = "(not typed)";
+    pub(crate) const TO_PARENT: &str = "(to the parent)";
+    pub(crate) const QUOTED_ELSEWHERE: &str = "(quoted in another section)";
+
+    /// What stands for a request that is quoted at a later line.
+    pub(crate) fn repeat_of(later: segue_session::Line) -> String {
+        format!("(the same as {later})")
+    }
+}
+
 pub(super) const TREE_HEADING: &str = "## Working tree now, from git";
 pub(super) const OTHER_DIRTY_LABEL: &str = "also uncommitted, with no edit recorded";
 pub(super) const BRANCH_LABEL: &str = "On ";
@@ -32,9 +61,9 @@ pub struct ReadBack {
     pub handle: Option<String>,
     pub quotations: Vec<Quotation>,
     pub(crate) is_brief: bool,
-    /// The request that began the work, or else the earliest that is quoted.
-    pub(crate) beginning: Option<Quotation>,
-    pub(crate) requests: Vec<Quotation>,
+    pub(crate) title: Option<String>,
+    /// The user's turns and the task's replies, oldest first.
+    pub(crate) conversation: Vec<Said>,
     /// Each with its withdrawal.
     pub(crate) rules: Vec<(Quotation, Option<Quotation>)>,
     /// The branch, which is `None` if detached, and the start of HEAD's id. Absent if git was not asked.
@@ -51,6 +80,14 @@ pub struct Quotation {
     pub session: String,
     pub line: Line,
     pub text: String,
+}
+
+/// A message as a document quotes it.
+#[derive(Debug)]
+pub(crate) struct Said {
+    pub(crate) speaker: Speaker,
+    pub(crate) quotation: Quotation,
+    pub(crate) is_open: bool,
 }
 
 impl Quotation {
@@ -78,9 +115,9 @@ pub fn read_back(markdown: &str) -> Option<ReadBack> {
     let session = lines.next()?.split(' ').next()?.to_owned();
     let mut found =
         ReadBack { session: session.clone(), is_brief: marks == BRIEF, ..ReadBack::default() };
-    let mut asked = Vec::new();
+    let mut items = Items::default();
     let (mut heading, mut pointer) = ("", (session, Line(0)));
-    for line in lines.filter(|line| *line != LATER_CHECKPOINT) {
+    for line in lines.filter(|line| *line != label::LATER_CHECKPOINT) {
         if line.starts_with(marks.closing) {
             let command =
                 line.split_once("`segue show ").and_then(|(_, command)| command.rsplit_once(' '));
@@ -92,16 +129,18 @@ pub fn read_back(markdown: &str) -> Option<ReadBack> {
         } else if heading == TREE_HEADING {
             found.working_tree(line);
             continue;
+        } else if heading == heading::CHECKPOINT {
+            continue;
+        } else if let Some(title) = line.strip_prefix(label::TITLE) {
+            found.title = Some(title.trim_matches(['“', '”']).to_owned());
+            continue;
         }
         let first = found.quotations.len();
         found.quotations_in(line, &mut pointer);
         // Words that have lost their quotes still pass for the user's, and are checked as such.
-        let is_users = heading == RULES_HEADING
-            || heading.starts_with("## Open")
-            || heading.starts_with("## Earlier");
-        if is_users
+        if (is_task(heading) || is_earlier(heading) || heading == heading::RULES)
             && found.quotations.len() == first
-            && let Some(item) = line.strip_prefix("- ").filter(|item| !is_repeat(item))
+            && let Some(item) = line.strip_prefix("- ").filter(|item| !is_only_labels(item))
         {
             let words =
                 item.strip_prefix(&pointer.1.to_string()).unwrap_or(item).trim().trim_matches('"');
@@ -111,50 +150,121 @@ pub fn read_back(markdown: &str) -> Option<ReadBack> {
                 text: words.to_owned(),
             });
         }
-        if let Some((claim, verdict)) = line
-            .starts_with("- Claim ")
-            .then(|| found.quotations.get(first).zip(line.split_once("” is **")))
-            .flatten()
+        let quotation = found.quotations.get(first).cloned();
+        if let (true, Some(claim), Some((_, rest))) =
+            (line.starts_with("- Claim "), &quotation, line.split_once("” is **"))
         {
-            let verdict =
-                Verdict::ALL.into_iter().find(|known| verdict.1.starts_with(known.describe()));
+            let verdict = Verdict::ALL.into_iter().find(|known| rest.starts_with(known.describe()));
             found.claims.extend(verdict.map(|verdict| (claim.line, verdict)));
         }
-        let Some(quotation) = found.quotations.get(first).cloned() else { continue };
-        // What stands in brackets before a quotation says that nobody typed it.
-        let is_typed = line.starts_with("- ")
-            && !line.contains("(not typed) “")
-            && !line.contains("(pasted) “");
-        match heading {
-            RULES_HEADING if line.starts_with(WITHDRAWN) => found
-                .rules
-                .last_mut()
-                .into_iter()
-                .for_each(|(_, later)| *later = Some(quotation.clone())),
-            RULES_HEADING => found.rules.push((quotation, None)),
-            REQUESTS_HEADING if is_typed => found.requests.push(quotation),
-            EARLIER_HEADING if is_typed => asked.push(quotation),
-            "" if line.starts_with("Last request, ") => asked.push(quotation),
-            "" if line.starts_with(BEGINNING_LABEL) => found.beginning = Some(quotation),
-            _ => {}
+        if heading == heading::RULES || heading == heading::LIFTED_RULES {
+            match (quotation, found.rules.last_mut()) {
+                (Some(later), Some((_, withdrawal))) if line.starts_with(label::WITHDRAWN) => {
+                    *withdrawal = Some(later)
+                }
+                (rule, _) => found.rules.extend(rule.map(|rule| (rule, None))),
+            }
+        } else {
+            items.line(heading, line, quotation, &pointer);
         }
     }
-    let asked = asked.iter().chain(&found.requests).filter(|request| is_substantive(&request.text));
-    found.beginning =
-        found.beginning.take().or_else(|| asked.min_by_key(|request| request.line).cloned());
+    found.conversation = items.in_order(&found.session);
     Some(found)
 }
 
-/// What stands for a request that is quoted further on.
-pub(super) fn repeat_of(later: Line) -> String {
-    format!("(the same as {later})")
+fn is_task(heading: &str) -> bool {
+    heading.starts_with("## Open requests") || heading == heading::LAST_TASK
 }
 
-fn is_repeat(item: &str) -> bool {
-    pattern!(r"^L[0-9]+ (?:\(cut off\) )?\(the same as L[0-9]+\)$").is_match(item)
+fn is_earlier(heading: &str) -> bool {
+    heading.starts_with("## Earlier turns") || heading == heading::WORDS
+}
+
+/// Whether an item is a pointer and fixed words, with no quotation or with one on the next lines.
+fn is_only_labels(item: &str) -> bool {
+    let words = item.split(' ').skip_while(|word| !word.starts_with('('));
+    let mut rest = words.collect::<Vec<_>>().join(" ");
+    let has_label = !rest.is_empty() && item.len() - rest.len() < 60;
+    for label in [
+        label::ANSWERED,
+        label::CUT_OFF,
+        label::HANDOFF,
+        label::APPROVED,
+        label::NOT_TYPED,
+        label::TO_PARENT,
+        label::QUOTED_ELSEWHERE,
+    ] {
+        rest = rest.replace(label, "");
+    }
+    let rest = rest.trim_matches([' ', ':']);
+    let repeated = rest.strip_prefix("(the same as L").and_then(|line| line.strip_suffix(')'));
+    has_label && (rest.is_empty() || repeated.is_some_and(|line| line.parse::<u32>().is_ok()))
+}
+
+/// Gathers the messages that a document quotes.
+#[derive(Default)]
+struct Items {
+    beginning: Option<Said>,
+    earlier: Vec<Said>,
+    task: Vec<Said>,
+    /// The last message of the task goes on in the lines behind `> `.
+    in_block: bool,
+}
+
+impl Items {
+    fn line(
+        &mut self,
+        heading: &str,
+        line: &str,
+        quotation: Option<Quotation>,
+        pointer: &(String, Line),
+    ) {
+        if let Some(more) = line.strip_prefix("> ") {
+            if let Some(last) = self.task.last_mut().filter(|_| self.in_block) {
+                last.quotation.text.extend([more, "\n"]);
+            }
+            return;
+        }
+        // Labels stand before the first quotation.
+        let labels = line.split('“').next().unwrap_or(line);
+        let speaker = match labels {
+            _ if labels.contains(label::APPROVED) => Speaker::Notice(Notice::ApprovedPlan),
+            _ if labels.contains(label::PLAN) => Speaker::Notice(Notice::ProposedPlan),
+            _ if labels.contains(label::CHOICE) => Speaker::Notice(Notice::Choice),
+            _ if labels.contains(label::NOT_TYPED) => Speaker::Notice(Notice::Request),
+            _ if labels.starts_with(label::REPLY) => Speaker::Assistant(Phase::Unknown),
+            _ => Speaker::Human { delivery: Delivery::Prompt, command: None },
+        };
+        self.in_block = is_task(heading) && quotation.is_none() && line.ends_with(':');
+        let (session, at) = pointer.clone();
+        let opening = self.in_block.then(|| Quotation { session, line: at, text: String::new() });
+        let Some(quotation) = quotation.or(opening) else { return };
+        let is_typed = matches!(speaker, Speaker::Human { .. });
+        let is_closed = labels.contains(label::ANSWERED) || labels.contains(label::CUT_OFF);
+        let is_open = heading.starts_with("## Open requests") && !is_closed;
+        let said = Said { speaker, quotation, is_open };
+        if line.starts_with(label::BEGINNING) {
+            self.beginning = Some(said);
+        } else if is_task(heading) && (line.starts_with("- ") || line.starts_with(label::REPLY)) {
+            self.task.push(said);
+        } else if is_earlier(heading) && is_typed && line.starts_with("- ") {
+            self.earlier.push(said);
+        }
+    }
+
+    fn in_order(mut self, own: &str) -> Vec<Said> {
+        self.earlier.sort_by_key(|Said { quotation, .. }| {
+            (quotation.session == own, quotation.session.clone(), quotation.line)
+        });
+        self.beginning.into_iter().chain(self.earlier).chain(self.task).collect()
+    }
 }
 
 impl ReadBack {
+    pub(crate) fn has_open_request(&self) -> bool {
+        self.conversation.iter().any(|said| said.is_open)
+    }
+
     fn quotations_in(&mut self, line: &str, pointer: &mut (String, Line)) {
         let mut quote = |pointer: &(String, Line), text: &str| {
             self.quotations.push(Quotation {

@@ -6,16 +6,21 @@ use segue_session::{HANDOFF_NOTICE, Line, REMINDER};
 
 use super::brief::ago;
 use super::frame::left_out_sentence;
-use super::page::Section::{Identity, Requests};
-use super::readback::REQUESTS_HEADING;
-use super::{Context, Writer, fit, offer_each, quote};
+use super::order::ALL;
+use super::page::Section::{Checks, Identity, LiftedRules, Rules, Task};
+use super::readback::heading;
+use super::{Context, Writer, fit, offer_each, quote, words};
 use crate::Digest;
 use crate::facts::{Speaker, Status};
 use crate::fixes::{Fix, Step};
+use crate::language::rules::Strength;
 use crate::language::sentences::letters;
 
 /// How many steps of a fix are named.
 const MAX_STEPS: usize = 5;
+
+/// How many of the user's turns that direct the agent, and hold no plain rule, are put back.
+const MAX_DIRECTIONS: usize = 8;
 
 /// Something that was said in an earlier session.
 pub struct Passage {
@@ -32,7 +37,7 @@ pub struct Restored {
     pub counts: Vec<String>,
 }
 
-/// The rules, open requests and failing checks that the summary of a compaction lacks. `None` if it has all.
+/// The rules, open requests, approved plans, directions and failing checks that the summary of a compaction lacks. `None` if it has all.
 pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restored> {
     let facts = digest.facts;
     let last = facts
@@ -46,6 +51,23 @@ pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restore
     let summary = letters(summary.map_or("", |summary| &summary.text));
     let lacks = |text: &str| !summary.contains(&letters(text));
 
+    let weights = words::weigh(&digest);
+    let is_direction = |index: &usize| {
+        let weight = weights.get(digest.turns.len() - 1 - index);
+        weight.is_some_and(|weight| *weight >= Strength::Doubtful) && !digest.turns[*index].is_open
+    };
+    let dropped = |index: &usize| lacks(&digest.turns[*index].request.text);
+    let newest_first = (0..digest.turns.len()).rev();
+    let directions: Vec<usize> =
+        newest_first.clone().filter(is_direction).filter(dropped).take(MAX_DIRECTIONS).collect();
+    let is_open =
+        |index: &usize| digest.turns[*index].is_open && digest.turns[*index].request.is_human();
+    let requests: Vec<usize> = newest_first.filter(is_open).filter(dropped).collect();
+    let is_unfinished = digest.is_unfinished();
+    digest
+        .task
+        .proposals
+        .retain(|plan| is_unfinished && plan.has_items && lacks(&plan.message.text));
     digest.rules.retain(|rule| match rule.withdrawal {
         None => lacks(&rule.statement.text),
         Some(withdrawal) => !lacks(&rule.statement.text) && lacks(&withdrawal.text),
@@ -55,18 +77,14 @@ pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restore
             && !latest.superseded
             && (lacks(&latest.check.command) || lacks("fail"))
     });
-    let is_dropped = |turn: &&crate::digest::Turn<'_>| {
-        turn.is_open && turn.request.is_human() && lacks(&turn.request.text)
-    };
-    let turns: Vec<usize> =
-        (0..digest.turns.len()).rev().filter(|index| is_dropped(&&digest.turns[*index])).collect();
-    let inherited = digest.inherited_requests().filter(|request| lacks(&request.text)).count();
     let totals = [
         (digest.rules.len(), "rule"),
-        (turns.len() + inherited, "open request"),
+        (requests.len(), "open request"),
         (digest.checks.len(), "failing check"),
+        (digest.task.proposals.len().min(1), "plan"),
+        (directions.len(), "earlier instruction"),
     ];
-    let named = |counts: [(usize, &str); 3]| {
+    let named = |counts: [(usize, &str); 5]| {
         counts
             .into_iter()
             .filter(|(count, _)| *count > 0)
@@ -83,18 +101,30 @@ pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restore
             (Identity, 0, 0),
             format!("{title}\n{HANDOFF_NOTICE} The user's rules still hold."),
         );
-        writer.page.set_heading(Requests, REQUESTS_HEADING);
+        writer.page.set_heading(Task, heading::TASK);
         for limit in [400, 6000] {
-            writer.rules(quote::WHOLE, limit);
-            offer_each(&turns, |index| writer.offer_request(*index, limit));
-            writer.inherited_requests(quote::WHOLE, limit, lacks);
+            writer.rules(ALL, limit);
+            offer_each(&requests, |index| writer.offer_request(*index, limit));
             writer.checks(6, 0);
+            offer_each(&directions, |index| writer.offer_request(*index, 400));
+            writer.proposals(1, limit);
         }
     };
     let left_out = |writer: &Writer<'_>| {
-        use super::page::Section::{Checks, Rules};
-        let shown = [Rules, Requests, Checks].map(|section| writer.page.items(section));
-        named(std::array::from_fn(|index| (totals[index].0 - shown[index], totals[index].1)))
+        let page = &writer.page;
+        let quoted = |turns: &[usize]| {
+            turns.iter().filter(|turn| page.has(writer.request_slot(**turn))).count()
+        };
+        let shown = [
+            page.items(Rules) + page.items(LiftedRules),
+            quoted(&requests),
+            page.items(Checks),
+            totals[3].0,
+            quoted(&directions),
+        ];
+        named(std::array::from_fn(|index| {
+            (totals[index].0.saturating_sub(shown[index]), totals[index].1)
+        }))
     };
     let closing = |_: &Writer<'_>, left_out: &[String]| {
         format!(

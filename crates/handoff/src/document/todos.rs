@@ -1,55 +1,65 @@
-//! The section on the agent's to-do list.
+//! The agent's to-do list, and the user's checkpoint.
 
-use segue_session::StepStatus;
-use segue_session::text::counted;
+use segue_session::{Step, StepStatus};
 
-use super::page::Section::Plan;
-use super::{Writer, offer_each, quote};
+use super::brief::ago;
+use super::page::Section::{Checkpoint, Todos};
+use super::readback::heading;
+use super::{Remark, Writer, offer_each, quote};
+use crate::facts::TodoList;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum PlanDetail {
-    OpenSteps,
-    WholeIfUnfinished,
-    Whole,
-}
+impl<'a> Writer<'a> {
+    fn todo_list(&self) -> Option<&'a TodoList> {
+        let last = self.digest.facts.todo_lists.iter().max_by_key(|list| &list.place);
+        last.filter(|list| !list.steps.is_empty())
+    }
 
-impl Writer<'_> {
-    pub(super) fn plan(&mut self, detail: PlanDetail) {
-        let Some((plan, calls_since)) = self.digest.plan() else { return };
-        let done = plan.steps.iter().filter(|step| step.status == StepStatus::Completed).count();
-        let is_done = done == plan.steps.len() && done > 0;
-        let whole =
-            detail == PlanDetail::Whole || (detail == PlanDetail::WholeIfUnfinished && !is_done);
-        let progress = if plan.steps.is_empty() {
-            String::new()
-        } else {
-            format!("{done} of {} done; ", plan.steps.len())
-        };
-        let caution = if calls_since >= 10 && done < plan.steps.len().max(1) {
-            ", so it may be behind"
-        } else {
-            ""
-        };
-        self.page.set_heading(
-            Plan,
-            format!(
-                "## Plan ({}; {progress}{} since{caution})",
-                plan.line,
-                counted(calls_since, "call")
-            ),
-        );
-        if whole && !plan.prose.is_empty() {
-            self.page.offer(
-                (Plan, 0, 0),
-                quote::block(&plan.prose, if calls_since < 50 { 1200 } else { 300 }),
-            );
+    /// The last list, unless it was last touched before the task began.
+    fn current_list(&self) -> Option<&'a TodoList> {
+        self.todo_list().filter(|list| list.place.line >= self.task_start())
+    }
+
+    /// The open steps of a current list, and then the others.
+    pub(super) fn current_todos(&mut self, count: usize, limit: usize) {
+        if self.current_list().is_some_and(|list| list.steps.iter().any(is_open)) {
+            self.todos(count, limit);
         }
-        let steps = (0..)
-            .zip(&plan.steps)
-            .filter(|(_, step)| whole || step.status != StepStatus::Completed);
-        offer_each(steps.take(if whole { 40 } else { 4 }), |(index, step)| {
-            let text = quote::opening(&step.text, if whole { 200 } else { 80 });
-            self.page.offer((Plan, index, 0), format!("- {} {text}", step.status.checkbox()))
+    }
+
+    pub(super) fn todos(&mut self, count: usize, limit: usize) {
+        let Some(TodoList { place, steps }) = self.todo_list() else { return };
+        let done = steps.iter().filter(|step| !is_open(step)).count();
+        let (pointer, age) = (quote::pointer(place), self.age_of(place.line));
+        let title = format!("## To-do list ({pointer}; {done} of {} done; {age})", steps.len());
+        self.page.set_heading(Todos, title);
+        let mut steps: Vec<_> = (0..).zip(steps).collect();
+        steps.sort_by_key(|(_, step)| !is_open(step));
+        offer_each(steps.into_iter().take(count), |(index, step)| {
+            let text = quote::opening(&step.text, limit);
+            self.page.grow((Todos, index, 0), format!("- {} {text}", step.status.checkbox()))
         });
     }
+
+    pub(super) fn todos_left_out(&self) -> (usize, &'static str) {
+        let steps = self.current_list().map_or(&[][..], |list| &list.steps);
+        let open = (0..).zip(steps).filter(|(_, step)| is_open(step));
+        (open.filter(|(index, _)| !self.page.has((Todos, *index, 0))).count(), "plan step")
+    }
+
+    pub(super) fn checkpoint(&mut self, limit: usize) {
+        self.page.set_heading(Checkpoint, heading::CHECKPOINT);
+        for remark in self.context.remarks {
+            if let Remark::Checkpoint { text, next, age } = remark {
+                let mut item = format!("- {}: {}", ago(*age), quote::output(text, limit));
+                item.extend(
+                    next.as_ref().map(|next| format!(" Next: {}", quote::output(next, limit))),
+                );
+                self.page.grow((Checkpoint, 0, 0), item);
+            }
+        }
+    }
+}
+
+fn is_open(step: &Step) -> bool {
+    step.status != StepStatus::Completed
 }

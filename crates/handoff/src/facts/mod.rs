@@ -1,13 +1,18 @@
 //! What is kept of each event. Every fact has its place, so that a rewind only has to filter them.
 
+mod credit;
+mod records;
 mod statement;
 mod work;
 
 use jiff::Timestamp;
-use segue_session::{Branch, Delivery, Line, Notice, Phase, Progress, Standing, Step};
+use segue_session::{
+    Branch, Delivery, Event, GOAL_COMMAND, Line, Notice, Phase, Progress, Standing, Step,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::Link;
+use crate::{Link, Quotation};
+pub(crate) use records::*;
 pub(crate) use statement::*;
 pub use work::*;
 
@@ -19,7 +24,13 @@ pub struct Facts {
     pub(crate) calls: Vec<Line>,
     pub(crate) statements: Vec<Statement>,
     pub(crate) links: Vec<Link>,
-    pub(crate) plans: Vec<Plan>,
+    pub(crate) todo_lists: Vec<TodoList>,
+    pub(crate) documents: Vec<Document>,
+    pub(crate) delegations: Vec<Delegation>,
+    /// The last words of subagents that did not finish.
+    pub(crate) unfinished_subagents: Vec<Quotation>,
+    pub(crate) outputs: Vec<Output>,
+    pub(crate) reverts: Vec<Revert>,
     pub(crate) checks: Vec<Check>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) failures: Vec<Failure>,
@@ -44,13 +55,20 @@ pub struct Facts {
 /// Where a call stands among the others.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Place {
-    /// In this session. A subagent's calls are placed where the session last heard from it.
+    /// In this session. A subagent's calls are placed where the session last heard from it, and
+    /// an earlier session's where this one took over.
     pub(crate) line: Line,
     /// Orders the calls on one line, and then the commands in one call.
     pub(crate) sequence: (u32, usize),
     pub(crate) time: Option<Timestamp>,
-    /// For a subagent's call, its own session and line.
+    /// For a call of a subagent or an earlier session, its own session and line.
     pub(crate) within: Option<Box<(String, Line)>>,
+}
+
+impl Place {
+    pub(crate) fn of(event: &Event<'_>) -> Self {
+        Self { line: event.line, sequence: (0, 0), time: event.time, within: None }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,6 +82,15 @@ pub(crate) struct Message {
     pub(crate) topics: u16,
     /// From the parent's history, in a subagent's transcript.
     pub(crate) inherited: bool,
+    /// For one from an earlier session of the chain, to which its line refers.
+    pub(crate) carried: Option<Box<Carried>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Carried {
+    pub(crate) session: String,
+    /// It is a request that was open when its work was taken over.
+    pub(crate) was_open: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,8 +110,23 @@ impl Message {
     pub(crate) fn is_request(&self) -> bool {
         matches!(
             self.speaker,
-            Speaker::Human { .. } | Speaker::Notice(Notice::Request | Notice::Handoff)
+            Speaker::Human { .. }
+                | Speaker::Notice(Notice::Request | Notice::Handoff | Notice::ApprovedPlan)
         )
+    }
+
+    /// Whether it sets an objective that stays open until it is met.
+    pub(crate) fn is_goal(&self) -> bool {
+        matches!(&self.speaker, Speaker::Human { command: Some(name), .. } if name == GOAL_COMMAND)
+    }
+
+    pub(crate) fn is(&self, notice: &Notice) -> bool {
+        matches!(&self.speaker, Speaker::Notice(own) if own == notice)
+    }
+
+    /// The earlier session that it was said in.
+    pub(crate) fn session(&self) -> Option<&str> {
+        self.carried.as_ref().map(|carried| &*carried.session)
     }
 
     pub(crate) fn is_assistant(&self) -> bool {
@@ -93,11 +135,9 @@ impl Message {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Plan {
-    pub(crate) line: Line,
+pub(crate) struct TodoList {
+    pub(crate) place: Place,
     pub(crate) steps: Vec<Step>,
-    /// A plan that has no steps.
-    pub(crate) prose: String,
 }
 
 impl Facts {
@@ -121,7 +161,11 @@ impl Facts {
         self.checks.retain(|check| live(check.place.line));
         self.progress.retain(|(line, _)| live(*line));
         self.calls.retain(|line| live(*line));
-        self.plans.retain(|plan| live(plan.line));
+        self.todo_lists.retain(|list| live(list.place.line));
+        self.documents.retain(|document| live(document.place.line));
+        self.delegations.retain(|delegation| live(delegation.place.line));
+        self.outputs.retain(|output| live(output.place.line));
+        self.reverts.retain(|revert| live(revert.place.line));
         self.failures.retain(|failure| live(failure.line));
         self.successes.retain(|success| live(success.line));
         self.interventions.retain(|(line, _)| live(*line));
@@ -156,31 +200,5 @@ impl Facts {
     /// Notes that so many subagents' transcripts could not be found, and their edits are missing.
     pub fn note_unread_subagents(&mut self, count: usize) {
         self.unread_subagents += count;
-    }
-
-    /// Credits a subagent's edits, checks and side effects to this session, as of `line`.
-    pub fn credit(&mut self, line: Line, name: &str, subagent: Facts) {
-        let moved = |place: Place| {
-            let within =
-                place.within.clone().or_else(|| Some(Box::new((name.to_owned(), place.line))));
-            Place { line, within, ..place }
-        };
-        self.edits.extend(
-            subagent.edits.into_iter().map(|edit| Edit { place: moved(edit.place), ..edit }),
-        );
-        self.checks.extend(
-            subagent.checks.into_iter().map(|check| Check { place: moved(check.place), ..check }),
-        );
-        let kills = subagent.kills.into_iter();
-        self.kills.extend(kills.map(|kill| Kill { place: moved(kill.place), ..kill }));
-        let requests = subagent.pull_requests.into_iter();
-        self.pull_requests
-            .extend(requests.map(|request| PullRequest { place: moved(request.place), ..request }));
-        self.effects.extend(
-            subagent
-                .effects
-                .into_iter()
-                .map(|effect| Effect { place: moved(effect.place), ..effect }),
-        );
     }
 }

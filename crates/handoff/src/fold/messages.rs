@@ -20,6 +20,9 @@ const MAX_STATEMENTS: usize = 8000;
 
 const OPENING_BYTES: usize = 200;
 
+/// An approved plan may govern the work for longer than any other message.
+const OLD_PLAN_BYTES: usize = 16 << 10;
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Messages {
     focus: Vec<String>,
@@ -38,18 +41,13 @@ impl Messages {
     }
 
     pub(super) fn push(&mut self, speaker: Speaker, event: &Event<'_>, facts: &mut Facts) {
-        let text = match event.text.trim() {
-            text if text.len() <= MAX_MESSAGE_BYTES => text.to_owned(),
-            text => format!(
-                "{} … {}",
-                text::head(text, MAX_MESSAGE_BYTES / 2),
-                text::tail(text, MAX_MESSAGE_BYTES / 2)
-            ),
-        };
+        let mut text = text::both_ends(event.text.trim(), MAX_MESSAGE_BYTES);
         match speaker {
             Speaker::Human { .. } => facts.statements.extend(statements::find(&text, event.line)),
             Speaker::Notice(Notice::Handoff) => {
-                facts.add_link(Link::in_document(&event.text, event.line, event.time))
+                facts.add_link(Link::in_document(&event.text, event.line, event.time));
+                // What it says is in the link.
+                text.clear();
             }
             _ => {}
         }
@@ -67,6 +65,7 @@ impl Messages {
             text,
             topics,
             inherited: false,
+            carried: None,
         });
         while self.whole_bytes > MAX_WHOLE_BYTES {
             self.cut_oldest(facts);
@@ -80,6 +79,7 @@ impl Messages {
         self.whole_bytes -= oldest.text.len();
         self.first_whole += 1;
         oldest.text = match oldest.topics {
+            _ if oldest.is(&Notice::ApprovedPlan) => text::shortened(&oldest.text, OLD_PLAN_BYTES),
             0 if is_narration && oldest.is_assistant() => String::new(),
             0 => text::shortened(&oldest.text, OPENING_BYTES),
             _ => text::shortened(&oldest.text, 5 * OPENING_BYTES),

@@ -6,36 +6,34 @@ mod checks;
 mod commands;
 mod effects;
 mod messages;
+mod records;
 mod statements;
 mod trace;
 
 use std::ops::ControlFlow;
 
-use segue_session::{
-    Action, Actor, Branch, Event, Kind, Line, Notice, Progress, Sink, Standing, text,
-};
+use segue_session::{Action, Actor, Branch, Event, Header, Kind, Notice, Progress, Sink};
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{Facts, Message, Plan, Speaker};
-use crate::history::MAX_REPLIES;
-use crate::{Link, is_substantive};
+use crate::facts::{Facts, Place, Speaker, TodoList};
+use crate::{Link, title};
 use calls::Calls;
 use messages::Messages;
+use records::Records;
 
 /// Rises whenever the same events give other facts, or a [`Fold`] is serialised otherwise.
-pub const DIGEST_VERSION: u16 = 1;
+pub const DIGEST_VERSION: u16 = 2;
 
-/// Only the last live plan is used, and no rewind goes back past this many.
-const MAX_PLANS: usize = 64;
+/// Only the last live to-do list is used, and no rewind goes back past this many.
+const MAX_TODO_LISTS: usize = 64;
 
-const MAX_PLAN_BYTES: usize = 8 << 10;
-
-/// Reads a session in one pass. Tool output is never kept, and only so much of the conversation.
+/// Reads a session in one pass. Little tool output is kept, and only so much of the conversation.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Fold {
     facts: Facts,
     messages: Messages,
     calls: Calls,
+    records: Records,
 }
 
 impl Sink for Fold {
@@ -46,8 +44,14 @@ impl Sink for Fold {
 
     fn wants_text(&self, kind: &Kind) -> bool {
         match kind {
-            Kind::Result { id, outcome } => self.calls.wants_output(*id, *outcome),
-            Kind::Call { action: Action::Edit(_), .. } | Kind::Notice(Notice::Context) => false,
+            Kind::Result { id, outcome } => {
+                self.calls.wants_output(*id, *outcome)
+                    || self.records.wants_result(*id, &self.facts)
+            }
+            Kind::Call { tool, action: action @ Action::Edit(_), .. } => {
+                Records::wants_edit(tool, action)
+            }
+            Kind::Notice(Notice::Context) => false,
             _ => true,
         }
     }
@@ -64,9 +68,13 @@ impl Fold {
         facts.progress.extend(Progress::of(event).map(|progress| (event.line, progress)));
         let speaker = match &event.kind {
             Kind::Call { id, tool, action } => {
+                if event.actor != Actor::Subagent {
+                    self.records.call((*id, tool, action), event, facts);
+                }
                 return self.calls.call(*id, tool, action, event, facts);
             }
             Kind::Result { id, outcome } => {
+                self.records.result(*id, *outcome, event, facts);
                 return self.calls.result(*id, *outcome, event.line, &event.text, facts);
             }
             Kind::Notice(Notice::Subagent(id)) => {
@@ -77,14 +85,19 @@ impl Fold {
             Kind::Notice(Notice::Brief) => {
                 return facts.add_link(Link::in_document(&event.text, event.line, event.time));
             }
+            Kind::Notice(Notice::PlannedIn(id)) => {
+                return facts.add_link(Some(Link::to_planning(id, event.line, event.time)));
+            }
+            Kind::Notice(Notice::Attachment(path)) => {
+                return records::keep_document(path, event, facts);
+            }
+            Kind::Plan(steps) if steps.is_empty() && !event.text.is_empty() => {
+                Speaker::Notice(Notice::ProposedPlan)
+            }
             Kind::Plan(steps) => {
-                let prose = if steps.is_empty() {
-                    text::shortened(&event.text, MAX_PLAN_BYTES)
-                } else {
-                    String::new()
-                };
-                facts.plans.drain(..facts.plans.len().saturating_sub(MAX_PLANS));
-                return facts.plans.push(Plan { line: event.line, steps: steps.clone(), prose });
+                let lists = &mut facts.todo_lists;
+                lists.drain(..lists.len().saturating_sub(MAX_TODO_LISTS));
+                return lists.push(TodoList { place: Place::of(event), steps: steps.clone() });
             }
             Kind::Human { delivery, command } => {
                 Speaker::Human { delivery: *delivery, command: command.clone() }
@@ -93,26 +106,15 @@ impl Fold {
             Kind::Compaction => Speaker::Compaction,
             Kind::Notice(notice) => Speaker::Notice(notice.clone()),
         };
+        if matches!(speaker, Speaker::Human { .. } | Speaker::Notice(Notice::Request)) {
+            self.records.request(&event.text);
+        }
         self.messages.push(speaker, event, facts);
     }
 
-    /// The first request from this line on that names some work, or else the first typed words, or
-    /// else any request. What opens a fork may be a prompt that is repeated after the copied history.
-    pub fn opening(&self, branch: &Branch, from: Line) -> Option<&str> {
-        let counts = |message: &&Message| {
-            message.is_request()
-                && matches!(branch.standing(message.line), Standing::Live | Standing::Repeated)
-        };
-        let rank = |message: &&Message| {
-            if message.is_human() { u8::from(!is_substantive(&message.text)) } else { 2 }
-        };
-        let requests = self.facts.messages.iter().filter(counts);
-        let own = requests
-            .clone()
-            .filter(|message| message.line >= from)
-            .take(MAX_REPLIES)
-            .min_by_key(rank);
-        own.or(requests.take(MAX_REPLIES).min_by_key(rank)).map(|message| &*message.text)
+    /// `None` if nothing names the session's work.
+    pub fn title(&self, header: &Header, branch: &Branch) -> Option<String> {
+        title::of_session(&self.facts, header, branch)
     }
 
     /// The facts that are live on this branch.

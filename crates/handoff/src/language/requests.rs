@@ -1,14 +1,13 @@
-//! How much a human message says by itself.
+//! What a human message asks for by itself, and what it leaves to the messages before it.
 
 use std::sync::LazyLock;
 
-use segue_session::text;
+use segue_session::text::is_unspaced;
+use segue_session::{paths, text};
 
 use super::pasted;
 use super::phrases::Phrases;
-use segue_session::text::is_unspaced;
-
-use super::sentences::normalise;
+use super::sentences::{normalise, topics};
 
 const REPLIES: &[&str] = &[
     "^^ y|yes|yeah|yep|yup|no|nope|ok|okay|sure|sounds|agree|agreed|approve|approved|correct|option|both|1|2|3|4|ja|nein|oui|non|si|sí|sim|да|нет",
@@ -21,41 +20,156 @@ const REPLIES: &[&str] = &[
 ];
 const GREETINGS: &[&str] = &["^^ lets? hi|hello|hey|thanks|thank|good"];
 const GOING_ON: &[&str] = &[
-    "^^ lets? continue|resume|proceed",
-    "^^ go|carry on",
-    "^^ keep going",
+    "^ lets? continue|resume|proceed",
+    "^^ can|could you please? continue|resume|proceed|finish",
+    "^ go|carry on",
+    "^ keep going|working",
     "^^ try again",
-    "where we|you left",
-    "^^ weiter|weitermachen|continúa|continua|продолжай|继续|続けて|계속",
+    "^ pick it|this|that? up",
+    "^ take over",
+    "^ finish it|up|this|that",
+    "^ finish the work|job|rest",
+    "where _ left|stopped",
+    "^^ weiter|weitermachen|continúa|continua|continuar|continuez|продолжай|продолжи|继续*|続けて*|계속*",
 ];
+/// Words that stand for something said before.
+const REFERENCES: &[&str] = &[
+    "it|them|those|these|both|above",
+    "this|that $",
+    "all $",
+    "option|options|item|items|finding|findings|point|points|number",
+    "the|your|that|this ..1 suggestion*|recommendation*|proposal*|approach|fix|fixes|issues|rest",
+    "as ..1 proposed|suggested|recommended|discussed|described|planned",
+];
+const PLANS: &[&str] =
+    &["the|your|that|this|our ..1 plan", "step|steps|phase|phases", "~计划|計画|계획"];
 
-static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new([REPLIES, GREETINGS, GOING_ON]));
+#[derive(Clone, Copy)]
+enum Cue {
+    Reply,
+    Greeting,
+    GoingOn,
+    Reference,
+    Plan,
+}
+
+static PHRASES: LazyLock<Phrases> =
+    LazyLock::new(|| Phrases::new([REPLIES, GREETINGS, GOING_ON, REFERENCES, PLANS]));
+
+/// A message of more words than this says something of its own, however it opens.
+const SHORT: usize = 12;
+
+/// In a message of more words than this, "it" and "these" mostly stand for its own words.
+const MAX_REFERRING_WORDS: usize = 25;
+
+/// Only this much of a message is looked at.
+const MAX_BYTES: usize = 2000;
+
+/// The stems of words that a request to go on is made of, and that name no work.
+const FILLER: &str = "continu resum proceed carr going work pick left off finish take over try yes yeah yep nope \
+    sure sound good great look hello hey thank handoff segu session previou last agent task lgtm approv";
+
+fn has(message: &str, cue: Cue) -> bool {
+    PHRASES.find(&normalise(text::head(message, MAX_BYTES))).has(cue as usize)
+}
 
 /// Roughly how many words the text has, in any script.
 fn length(text: &str) -> usize {
+    let text = text::head(text, MAX_BYTES);
     let spaced = text.split_whitespace().filter(|word| !word.starts_with(is_unspaced)).count();
     spaced + text.chars().filter(|c| is_unspaced(*c)).count() / 2
 }
 
 /// Whether it means little without the question before it, as "yes", "A" and "ok, do the second" do.
 pub(crate) fn is_bare(message: &str) -> bool {
-    let message = text::head(message, 200);
-    length(message) <= 2 || (length(message) <= 12 && PHRASES.find(&normalise(message)).has(0))
+    length(message) <= 2 || (length(message) <= SHORT && has(message, Cue::Reply))
 }
 
-/// Whether it could stand as the session's title: it is typed, and names some work.
+/// Whether it is typed, and asks for some work in its own words.
 pub fn is_substantive(message: &str) -> bool {
-    let Some(typed) = pasted::typed(text::head(message, 2000)).first().copied() else {
+    let Some(typed) = pasted::typed(text::head(message, MAX_BYTES)).first().copied() else {
         return false;
     };
-    let is_greeting = length(typed) <= 12 && PHRASES.find(&normalise(typed)).has(1);
-    !is_bare(typed) && !is_greeting && !says_to_go_on(typed)
+    let is_greeting = length(typed) <= SHORT && has(typed, Cue::Greeting);
+    !is_bare(typed) && !is_greeting && !says_only_to_go_on(typed)
 }
 
 /// Whether all that it asks is to go on with what was being done.
+pub(crate) fn says_only_to_go_on(message: &str) -> bool {
+    length(message) <= SHORT && says_to_go_on(message)
+}
+
+/// Whether it opens by asking to go on, whatever it adds.
 pub(crate) fn says_to_go_on(message: &str) -> bool {
-    let message = text::head(message, 2000);
-    length(message) <= 12 && PHRASES.find(&normalise(message)).has(2)
+    const OPENING_BYTES: usize = 60;
+    has(text::head(message, OPENING_BYTES), Cue::GoingOn)
+}
+
+/// Whether it answers, or points into, what the agent said before it.
+pub(crate) fn refers_back(message: &str) -> bool {
+    is_bare(message)
+        || has(message, Cue::Reply)
+        || (length(message) <= MAX_REFERRING_WORDS
+            && (has(message, Cue::Reference)
+                || has(message, Cue::Plan)
+                || !picked_labels(message).is_empty()))
+}
+
+pub(crate) fn mentions_plan(message: &str) -> bool {
+    has(message, Cue::Plan)
+}
+
+/// What a message is about: its topics, less the words of "yes" and "go on".
+pub(crate) fn subjects(message: &str) -> Vec<String> {
+    let is_filler = |topic: &String| {
+        FILLER.split(' ').any(|stem| topic.starts_with(stem) && topic.len() <= stem.len() + 1)
+    };
+    let mut subjects = topics(text::head(message, MAX_BYTES));
+    subjects.retain(|topic| !is_filler(topic));
+    subjects
+}
+
+/// The numbers and letters by which a short message picks from a list: "B", "2 and 4", "1-3", "the second".
+pub(crate) fn picked_labels(message: &str) -> Vec<String> {
+    const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
+    const MAX_LABEL: u8 = 30;
+    if length(message) > MAX_REFERRING_WORDS {
+        return Vec::new();
+    }
+    let number = |word: &str| word.parse::<u8>().ok().filter(|number| *number <= MAX_LABEL);
+    let mut labels = Vec::new();
+    let mut previous = "";
+    for word in message.split(|c: char| c.is_whitespace() || c == ',') {
+        let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+        let (first, last) = word.split_once(['-', '–']).unwrap_or((word, word));
+        let is_letter = matches!(word.as_bytes(), [b'B'..=b'F' | b'b'..=b'f'])
+            // "A" is a word too.
+            || (word.eq_ignore_ascii_case("a")
+                && (length(message) == 1 || (word == "A" && !previous.is_empty())));
+        if let Some((first, last)) = number(first).zip(number(last)) {
+            labels.extend((first..=last).map(|number| number.to_string()));
+        } else if is_letter {
+            labels.push(word.to_ascii_uppercase());
+        } else if previous == "the"
+            && let Some(index) = ORDINALS.iter().position(|ordinal| *ordinal == word)
+        {
+            labels.push((index + 1).to_string());
+        }
+        previous = word;
+    }
+    labels
+}
+
+/// The names of the text files that a message mentions, without their folders.
+pub(crate) fn named_documents(message: &str) -> impl Iterator<Item = &str> {
+    const ENDINGS: [&str; 4] = [".md", ".mdx", ".txt", ".rst"];
+    const MAX_NAMES: usize = 3;
+    let may_name_one = ENDINGS.iter().any(|ending| message.contains(ending));
+    let text = if may_name_one { text::head(message, 4 * MAX_BYTES) } else { "" };
+    text.split(|c: char| c.is_whitespace() || "`\"'()[]<>@,;:*".contains(c))
+        .map(|word| paths::name(word.trim_end_matches(['.', '!', '?'])))
+        .filter(|name| ENDINGS.iter().any(|ending| name.ends_with(ending) && name != ending))
+        .take(MAX_NAMES)
 }
 
 #[cfg(test)]
@@ -71,6 +185,7 @@ mod tests {
             "もしもし",
             "yes, do the second one",
             "Let's pick up where we left off",
+            "Please carry on with the work.",
         ] {
             assert!(!is_substantive(filler), "{filler}");
         }
@@ -79,5 +194,19 @@ mod tests {
         {
             assert!(is_substantive(goal), "{goal}");
         }
+    }
+
+    #[test]
+    fn a_pick_names_its_items() {
+        assert_eq!(picked_labels("fix 1-3 and #5"), ["1", "2", "3", "5"]);
+        assert_eq!(picked_labels("b, please"), ["B"]);
+        assert_eq!(picked_labels("take the second"), ["2"]);
+        assert!(picked_labels("A cache for release 2.1 would help").is_empty());
+    }
+
+    #[test]
+    fn documents_are_named_without_their_folders() {
+        let names = Vec::from_iter(named_documents("Follow @docs/plans/tax.md, then `NOTES.txt`."));
+        assert_eq!(names, ["tax.md", "NOTES.txt"]);
     }
 }

@@ -8,8 +8,8 @@ use segue_session::text::{clean, clean_output};
 use segue_session::{Ending, Line, SessionName};
 use serde::{Deserialize, Serialize};
 
-use crate::facts::Statement;
-use crate::{Context, Digest, Quotation, Repository, WorkingTree, document};
+use crate::facts::{Message, Statement};
+use crate::{Context, Digest, Repository, WorkingTree, document};
 use work::{Check, Claim, Effect};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -42,7 +42,7 @@ pub struct Handoff {
     /// What was open in that session, if no turn has finished here since.
     #[serde(default)]
     pub carried_requests: Vec<Quote>,
-    /// What the user typed since the last finished turn.
+    /// What the user typed since the last finished turn, and a goal that is not yet met.
     pub requests: Vec<Quote>,
     /// Oldest first. The list may be incomplete.
     pub rules: Vec<Rule>,
@@ -160,18 +160,14 @@ pub fn write_with_notes(
     notes: &[crate::Note],
 ) -> Handoff {
     let document = document::render(digest, context, notes);
-    let requests =
-        digest.open_turns().map(|turn| turn.request).filter(|request| request.is_human());
-    let requests = requests.map(|request| Quote {
-        session: None,
-        line: request.line,
-        text: clean(&request.text),
-    });
-    let elsewhere = |said: &Quotation| Quote {
-        session: Some(said.session.clone()),
-        line: said.line,
-        text: clean(&said.text),
+    let quote = |message: &Message| Quote {
+        session: message.session().map(str::to_owned),
+        line: message.line,
+        text: clean(&message.text),
     };
+    let open = digest.open_turns().map(|turn| turn.request).filter(|request| request.is_human());
+    let (carried_requests, requests) = open.map(quote).partition(|said| said.session.is_some());
+    let beginning = digest.beginning().map(|index| &digest.turns[index]);
     let files = digest.files.iter().map(|file| File {
         path: clean(&file.path),
         line: file.last.place.line,
@@ -183,15 +179,15 @@ pub fn write_with_notes(
         updated: digest.header.updated,
         markdown: document.markdown,
         tokens: document.tokens,
-        budget: context.budget,
+        budget: context.budget.tokens,
         left_out: document.left_out,
         ending: digest.ending,
         running: context.running,
         transcript_gone: false,
         continues: digest.link().map(|link| link.session.clone()),
-        beginning: digest.beginning().map(elsewhere),
-        carried_requests: digest.inherited_requests().map(elsewhere).collect(),
-        requests: requests.collect(),
+        beginning: beginning.filter(|turn| turn.is_carried()).map(|turn| quote(turn.request)),
+        carried_requests,
+        requests,
         rules: rules_of(digest, context.session),
         files: files.collect(),
         claims: work::claims(digest),

@@ -8,7 +8,7 @@ mod rules;
 mod turns;
 mod work;
 
-use segue_handoff::{Context, DEFAULT_BUDGET, Digest, Fold, Handoff, WorkingTree};
+use segue_handoff::{Budget, Context, DEFAULT_BUDGET, Digest, Fold, Handoff, WorkingTree};
 use segue_session::{
     Action, Actor, Branch, CallId, Change, Event, FileChange, Header, Kind, Line, LineRange,
     Notice, Outcome, Phase, SessionName, Sink, Standing,
@@ -93,7 +93,7 @@ fn handoff_with(steps: &[Step], budget: usize, focus: Option<&str>) -> Handoff {
         running: false,
         remarks: &[],
         gaps: &[],
-        budget,
+        budget: Budget::of_tokens(budget),
     };
     segue_handoff::write(&Digest::of(&header, &facts).expect("something happened"), &context)
 }

@@ -3,29 +3,28 @@
 //! A handoff or a brief in a transcript is a [`Link`]. It starts with what its own text says, and gets
 //! all that the earlier session has if that can be read ([`Facts::inherit`]).
 
+mod legacy;
+
 use foldhash::HashSet;
 use jiff::Timestamp;
-use segue_session::{Ending, Header, Line, Notice};
+use segue_session::{Ending, Header, Line, Notice, paths};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::facts::{Facts, Message, Speaker, Statement, Status};
+use crate::facts::{Edit, Facts, Message, Place, Statement};
 use crate::language::requests::says_to_go_on;
 use crate::language::rules::Strength;
 use crate::language::sentences;
-use crate::{Digest, Quotation, is_substantive, read_back};
+use crate::{is_substantive, read_back};
+use legacy::Legacy;
 
 /// A session that looks at many handoffs keeps the first and the latest of them.
 const MAX_LINKS: usize = 16;
 
-/// How many open requests are carried on, newest last.
-const MAX_REQUESTS: usize = 8;
-
-const MAX_FAILING: usize = 3;
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Link {
-    /// The earlier session, by the name that was printed, which is mostly a prefix.
+    /// The earlier session, by the name that was printed, which is mostly a prefix. It lacks its
+    /// agent if that is this session's own.
     pub session: String,
     pub(crate) line: Line,
     time: Option<Timestamp>,
@@ -40,19 +39,8 @@ enum Sort {
     Handoff,
     /// A brief with unfinished work in it.
     Brief,
-    /// A brief that only names the session.
+    /// A brief of finished work, or one that only names the session.
     Mention,
-}
-
-/// Each item has the pointer at which it was first said.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Legacy {
-    pub(crate) beginning: Option<Quotation>,
-    pub(crate) requests: Vec<Quotation>,
-    /// The commands whose last run failed.
-    pub(crate) failing: Vec<Quotation>,
-    /// Each with its withdrawal. Their lines are the link's.
-    pub(crate) rules: Vec<(Statement, Option<Statement>)>,
 }
 
 /// The session that a link leads to.
@@ -68,27 +56,18 @@ impl Link {
         let said = read_back(text).filter(|said| said.session.contains(':'))?;
         let sort = match said.is_brief {
             false => Sort::Handoff,
-            true if said.requests.is_empty() => Sort::Mention,
-            true => Sort::Brief,
+            true if said.has_open_request() => Sort::Brief,
+            true => Sort::Mention,
         };
-        let rules = said
-            .rules
-            .into_iter()
-            .map(|(rule, later)| (carried(rule, line), later.map(|later| carried(later, line))));
-        let legacy = Legacy {
-            beginning: said.beginning,
-            requests: said.requests,
-            failing: Vec::new(),
-            rules: rules.collect(),
-        };
-        Some(Self {
-            session: said.session,
-            line,
-            time,
-            sort,
-            is_continued: sort == Sort::Handoff,
-            legacy,
-        })
+        let session = said.session.clone();
+        let legacy = Legacy::in_document(said, line);
+        Some(Self { session, line, time, sort, is_continued: sort == Sort::Handoff, legacy })
+    }
+
+    /// To the session of the same agent in which this one's plan was made.
+    pub(crate) fn to_planning(id: &str, line: Line, time: Option<Timestamp>) -> Self {
+        let (session, legacy) = (id.to_owned(), Legacy::default());
+        Self { session, line, time, sort: Sort::Handoff, is_continued: false, legacy }
     }
 
     /// Anyone may have written a file that looks like a handoff, so only the session that it names is believed.
@@ -108,7 +87,10 @@ impl Facts {
     /// The links that may lead to work that was continued here, newest first, each with its number.
     pub fn links(&self) -> Vec<(usize, Link)> {
         let may_continue = |link: &Link| {
-            link.sort == Sort::Handoff || self.has_changed_anything() || self.has_own_rule()
+            link.sort == Sort::Handoff
+                || self.has_changed_anything()
+                || self.has_own_rule()
+                || self.was_told_to_go_on()
         };
         self.links
             .iter()
@@ -125,8 +107,10 @@ impl Facts {
         let files = |facts: &Facts, header: &Header, from: Line| {
             let changed =
                 crate::digest::changed(&facts.edits, header.cwd.as_deref().unwrap_or_default());
-            let mut changed: Vec<_> =
-                changed.into_iter().filter(|file| file.last.place.line > from).collect();
+            let mut changed: Vec<_> = changed
+                .into_iter()
+                .filter(|file| file.last.place.line > from && !facts.is_carried(&file.last.place))
+                .collect();
             // Every other session touches the changelog.
             if changed.iter().any(|file| !file.is_prose()) {
                 changed.retain(|file| !file.is_prose());
@@ -139,95 +123,29 @@ impl Facts {
             Sort::Handoff => true,
             Sort::Brief => self.was_told_to_go_on() || shared() > 0,
             // New work often passes through a file of finished work.
-            Sort::Mention => shared() * 2 > own.len(),
+            Sort::Mention => self.was_told_to_go_on() || shared() * 2 > own.len(),
         }
-    }
-
-    /// Takes over all that held in the earlier session when the link was made.
-    pub fn inherit(&mut self, number: usize, earlier: &Earlier<'_>) {
-        let link = &mut self.links[number];
-        let then = earlier.facts.until(link.time);
-        let Some(digest) = Digest::of(earlier.header, &then) else { return };
-        let quoted = |message: &Message| Quotation {
-            session: earlier.short_name.to_owned(),
-            line: message.line,
-            text: message.text.clone(),
-        };
-        let moved = |statement: &Statement| Statement {
-            line: link.line,
-            origin: statement
-                .origin
-                .clone()
-                .or_else(|| Some((earlier.short_name.to_owned(), statement.line))),
-            ..statement.clone()
-        };
-        let typed = digest.turns.iter().filter(|turn| turn.request.is_human());
-        let first =
-            typed.clone().map(|turn| turn.request).find(|request| is_substantive(&request.text));
-        let open = typed.filter(|turn| turn.is_open).map(|turn| quoted(turn.request));
-        let mut requests: Vec<_> = digest.inherited_requests().cloned().chain(open).collect();
-        if requests.len() > MAX_REQUESTS {
-            requests.drain(MAX_REQUESTS / 2..requests.len() - MAX_REQUESTS / 2);
-        }
-        let failing = digest
-            .checks
-            .iter()
-            .filter(|latest| latest.check.status == Status::Failed && !latest.superseded);
-        let failing = failing.map(|latest| {
-            let (check, place) = (latest.check, &latest.check.place);
-            let (session, line) = place
-                .within
-                .as_deref()
-                .cloned()
-                .unwrap_or_else(|| (earlier.short_name.to_owned(), place.line));
-            Quotation { session, line, text: check.command.clone() }
-        });
-        link.legacy = Legacy {
-            failing: failing
-                .chain(digest.inherited_failures().cloned())
-                .take(MAX_FAILING)
-                .collect(),
-            beginning: digest.beginning().cloned().or_else(|| first.map(quoted)),
-            requests,
-            rules: digest
-                .rules
-                .iter()
-                .map(|rule| (moved(rule.statement), rule.withdrawal.map(moved)))
-                .collect(),
-        };
-        link.is_continued = true;
     }
 
     /// A session that fetches its own handoff, or is reminded of it, takes nothing over.
     pub fn leave_out_links_to(&mut self, own: &str) {
         self.links.retain(|link| !own.starts_with(&link.session));
+        for link in &mut self.links {
+            link.legacy.leave_out(own);
+        }
     }
 
-    /// The conversation as it stood at that time.
-    fn until(&self, time: Option<Timestamp>) -> Facts {
-        let is_later =
-            |message: &&Message| message.time.zip(time).is_some_and(|(said, time)| said > time);
-        // Clocks run backwards in resumed files, so only a run at the very end counts as later.
-        let end = self
-            .messages
-            .iter()
-            .rev()
-            .take_while(is_later)
-            .last()
-            .map_or(Line::MAX, |message| message.line);
-        Facts {
-            messages: self.messages.iter().filter(|message| message.line < end).cloned().collect(),
-            progress: self.progress.iter().filter(|(line, _)| *line < end).copied().collect(),
-            statements: self
-                .statements
-                .iter()
-                .filter(|statement| statement.line < end)
-                .cloned()
-                .collect(),
-            links: self.links.iter().filter(|link| link.line < end).cloned().collect(),
-            checks: self.checks.iter().filter(|check| check.place.line < end).cloned().collect(),
-            ..Facts::default()
-        }
+    /// Whether the fact at this place came from an earlier session.
+    pub(crate) fn is_carried(&self, place: &Place) -> bool {
+        place.within.is_some() && self.links.iter().any(|link| link.line == place.line)
+    }
+
+    /// The link to the work that the session was started for, if it asked for none of its own first.
+    pub(crate) fn opening_link(&self) -> Option<&Link> {
+        let own = self.messages.iter().find(|message| names_own_work(message));
+        let mut links =
+            self.links.iter().filter(|link| own.is_none_or(|own| link.line <= own.line));
+        links.rfind(|link| link.sort == Sort::Handoff || self.was_told_to_go_on())
     }
 
     /// Takes out the rules that `is_dismissed`, given the other session that one was first said in, its
@@ -253,7 +171,7 @@ impl Facts {
         let came_to_nothing = self.calls.is_empty()
             || (!self.has_changed_anything() && self.ending() != Some(Ending::Finished));
         !self.links.is_empty()
-            && self.links.iter().all(|link| !link.is_continued)
+            && self.links.iter().all(|link| link.sort != Sort::Handoff || !link.is_continued)
             && came_to_nothing
             && !self.has_own_request()
             && !self.has_own_rule()
@@ -277,33 +195,38 @@ impl Facts {
         self.links.iter().filter(|link| link.is_continued).map(|link| &*link.session)
     }
 
-    /// The link that explains a session which was told no more than to go on.
-    pub(crate) fn sole_brief(&self) -> Option<&Link> {
-        self.links
-            .iter()
-            .rfind(|link| link.sort == Sort::Brief)
-            .filter(|_| self.was_told_to_go_on())
+    /// Whether it has itself edited a file or had a side effect.
+    fn has_changed_anything(&self) -> bool {
+        let mut places = self.edits.iter().map(|edit| &edit.place);
+        places.any(|place| !self.is_carried(place))
+            || self.effects.iter().any(|effect| !self.is_carried(&effect.place))
     }
 
-    fn has_changed_anything(&self) -> bool {
-        !self.edits.is_empty() || !self.effects.is_empty()
+    /// Whether it finished, and did no more than answer or touch one file that `other` had not.
+    pub fn is_side_question(&self, other: &Facts) -> bool {
+        let files: HashSet<&str> = self.edits.iter().map(|edit| &*edit.path).collect();
+        let is_shared =
+            |edit: &Edit| files.iter().any(|file| paths::name(file) == paths::name(&edit.path));
+        matches!(self.ending(), Some(Ending::Finished | Ending::Question))
+            && self.effects.is_empty()
+            && files.len() <= 1
+            && !other.edits.iter().any(is_shared)
     }
 
     /// Whether that came before any request of its own.
     fn was_told_to_go_on(&self) -> bool {
-        let typed = self.messages.iter().filter(|message| message.is_human());
-        typed
-            .take_while(|message| !is_substantive(&message.text))
-            .any(|message| says_to_go_on(&message.text))
+        let mut typed = self.messages.iter().filter(|message| message.is_human());
+        let first = typed.find(|typed| says_to_go_on(&typed.text) || is_substantive(&typed.text));
+        first.is_some_and(|first| says_to_go_on(&first.text))
     }
 
     fn has_own_request(&self) -> bool {
-        let is_work = |message: &Message| {
-            message.speaker == Speaker::Notice(Notice::Request)
-                || (message.is_human() && is_substantive(&message.text))
-        };
-        self.messages.iter().any(is_work)
+        self.messages.iter().any(names_own_work)
     }
+}
+
+fn names_own_work(message: &Message) -> bool {
+    message.is(&Notice::Request) || (message.is_human() && is_substantive(&message.text))
 }
 
 /// Hashes of a sentence's opening and, unless it was cut, of all of it, however it is spaced. It is stored.
@@ -318,14 +241,4 @@ pub fn rule_key(text: &str) -> u64 {
 /// Whether two [`rule_key`]s can be of the same sentence.
 pub fn is_same_rule(a: u64, b: u64) -> bool {
     a == b || (a >> 32 == b >> 32 && (a as u32 == 0 || b as u32 == 0))
-}
-
-fn carried(said: Quotation, line: Line) -> Statement {
-    Statement {
-        line,
-        strength: Strength::of(&said.text).max(Strength::Plain),
-        text: said.text,
-        reversal: None,
-        origin: Some((said.session, said.line)),
-    }
 }

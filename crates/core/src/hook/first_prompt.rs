@@ -1,0 +1,70 @@
+//! Gives a session the rest of the work that it had a recap of, if its first prompt takes that work up.
+
+use segue_agents::Injection;
+use segue_handoff::{Budget, Context, Digest, WorkingTree, is_substantive};
+use segue_session::{SessionName, hash};
+
+use super::Hook;
+use super::start::handed_on_key;
+use crate::Result;
+
+impl Hook<'_> {
+    /// It must be the first to ask for transcripts.
+    pub(super) fn first_prompt(&self, prompt: &str) -> Result<Option<Injection>> {
+        let segue = self.segue;
+        let Some(store) = segue.store()? else { return Ok(None) };
+        let told = store.told(&self.own)?;
+        let answered = hash(&"first prompt");
+        if !told.contains(&hash(&"recap")) || told.contains(&answered) {
+            return Ok(None);
+        }
+        let catalog =
+            segue.latest_catalog(&self.here, (&self.own, self.call.transcript.as_ref()))?;
+        let mut names = catalog.entries.iter().map(|entry| &entry.name);
+        let recapped = names.find(|name| told.contains(&recap_keys(name)[1]));
+        let Some(source) = recapped.map(|name| segue.source(name)).transpose()?.flatten() else {
+            self.is_first_to_tell(&[answered]);
+            return Ok(None);
+        };
+        // Exclusions may have changed since the start.
+        let is_listed = segue
+            .candidates(&catalog, &self.here)?
+            .iter()
+            .any(|glance| glance.entry.name == source.name);
+        let (facts, reading) = segue.facts_in_chain(&source, None)?;
+        let digest = Digest::of(&reading.header, &facts);
+        let Some(digest) = digest.filter(|digest| is_listed && digest.is_resumed_by(prompt)) else {
+            // A greeting leaves the question open.
+            if is_substantive(prompt) {
+                self.is_first_to_tell(&[answered]);
+            }
+            return Ok(None);
+        };
+        if self.is_first_to_tell(&[answered, handed_on_key(&source.name)]) != Some(true) {
+            return Ok(None);
+        }
+        let short_name = segue.short_name(&source.name);
+        let context = Context {
+            session: &source.name,
+            short_name: &short_name,
+            handle: &segue.handle(&source),
+            working_tree: &WorkingTree::Unchecked("not checked against git".into()),
+            running: false,
+            remarks: &Vec::from_iter(source.remark()),
+            gaps: &reading.surprises.shortfalls(),
+            budget: Budget {
+                tokens: segue.preferences().brief_budget.unwrap_or(usize::MAX),
+                bytes: self.cap(),
+            },
+        };
+        let handoff = segue_handoff::write(&digest, &context);
+        let notice =
+            format!("segue gave the agent the work of {short_name} ({} tokens).", handoff.tokens);
+        Ok(Some(Injection { text: handoff.markdown, notice }))
+    }
+}
+
+/// Say that the session got a recap at its start, and of which session.
+pub(super) fn recap_keys(session: &SessionName) -> [u64; 2] {
+    [hash(&"recap"), hash(&("recap", session))]
+}

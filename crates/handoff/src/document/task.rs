@@ -1,0 +1,89 @@
+//! The task: its requests, what they approve, and the documents that they name.
+
+use super::order::ALL;
+use super::page::Section::{Documents, Task};
+use super::readback::heading;
+use super::{Writer, offer_each, quote};
+use crate::facts::Document;
+use crate::language::requests::{is_substantive, named_documents};
+
+impl<'a> Writer<'a> {
+    /// The newest first, then the open ones that say something from the oldest on, then the rest.
+    pub(super) fn requests(&mut self, count: usize, limit: usize) {
+        let digest = self.digest;
+        let title = if digest.is_unfinished() { heading::TASK } else { heading::LAST_TASK };
+        self.page.set_heading(Task, title);
+        let mut turns = digest.task.turns.clone();
+        let newest = turns.pop();
+        turns.sort_by_cached_key(|index| {
+            let turn = self.turn(*index);
+            (!turn.is_open, turn.request.is_human() && !is_substantive(&turn.request.text))
+        });
+        offer_each(newest.into_iter().chain(turns).take(count), |index| {
+            // A plan is offered as what was approved.
+            let is_plan = digest
+                .task
+                .proposals
+                .iter()
+                .any(|proposal| proposal.turn == index && proposal.message.is_request());
+            let fits = self.offer_request(index, if is_plan { limit.min(200) } else { limit });
+            for choice in self.turn(index).choices() {
+                self.offer_reply(index, choice, limit.max(300));
+            }
+            fits
+        });
+    }
+
+    pub(super) fn proposals(&mut self, count: usize, limit: usize) {
+        let proposals = &self.digest.task.proposals;
+        let (plans, replies): (Vec<_>, Vec<_>) =
+            proposals.iter().partition(|known| known.has_items);
+        offer_each(plans.into_iter().chain(replies).take(count), |proposal| {
+            self.offer_proposal(proposal, limit)
+        });
+    }
+
+    /// A plan of which steps are missing misleads, so it comes before all but the essentials.
+    pub(super) fn whole_plans(&mut self, count: usize) {
+        let digest = self.digest;
+        if !digest.is_unfinished()
+            && digest.task.proposals.iter().all(|known| known.turn + 1 < digest.turns.len())
+        {
+            return;
+        }
+        for plan in digest.task.proposals.iter().filter(|known| known.has_items).take(count) {
+            if plan.message.text.len() <= self.page.bytes_left() {
+                self.offer_proposal(plan, ALL);
+            }
+        }
+    }
+
+    pub(super) fn documents(&mut self, count: usize, limit: usize) {
+        self.page.set_heading(
+            Documents,
+            "## Files that the task names, as the transcript recorded them",
+        );
+        offer_each((0..).zip(self.named_documents()).take(count), |(index, document)| {
+            let item =
+                format!("- {}, {}:", quote::name(&document.name), quote::pointer(&document.place));
+            self.page.offer_excerpt((Documents, index, 0), (&document.text, limit), |limit| {
+                format!("{item}\n{}", quote::file(&document.text, limit))
+            })
+        });
+    }
+
+    /// Those that a request names, and then those that a proposal does.
+    fn named_documents(&self) -> Vec<&'a Document> {
+        let (task, recorded) = (&self.digest.task, &self.digest.facts.documents);
+        let requests = task.turns.iter().rev().map(|index| self.turn(*index).request);
+        let messages = requests.chain(task.proposals.iter().map(|proposal| proposal.message));
+        let mut documents: Vec<&Document> = Vec::new();
+        for name in messages.flat_map(|message| named_documents(&message.text)) {
+            if documents.iter().all(|known| known.name != name) {
+                let copies = recorded.iter().filter(|document| document.name == name);
+                documents.extend(copies.max_by_key(|document| &document.place));
+            }
+        }
+        documents
+    }
+}

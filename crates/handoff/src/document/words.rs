@@ -1,0 +1,133 @@
+//! The user's words outside the task: rules, and the other turns that direct the agent.
+
+use std::cmp::Reverse;
+
+use segue_session::text;
+
+use super::page::Section::{LiftedRules, Rules};
+use super::readback::{heading, label};
+use super::{Writer, offer_each, quote};
+use crate::digest::{Digest, Rule, Turn};
+use crate::facts::Statement;
+use crate::language::requests::is_substantive;
+use crate::language::rules::Strength;
+use crate::language::{pasted, sentences};
+
+/// Only this many of the last turns are weighed, and only so much of each.
+const MAX_WEIGHED_TURNS: usize = 120;
+const MAX_WEIGHED_BYTES: usize = 4000;
+
+/// How directive each of the last turns is apart from its rules, newest first.
+pub(super) fn weigh(digest: &Digest<'_>) -> Vec<Strength> {
+    let weight = |turn: &Turn<'_>| {
+        if !turn.request.is_human() {
+            return Strength::None;
+        }
+        let typed = pasted::typed(text::head(&turn.request.text, MAX_WEIGHED_BYTES));
+        let rules = rules_in(digest, turn);
+        let sentences = typed.into_iter().flat_map(sentences::split);
+        let others = sentences
+            .filter(|sentence| rules.iter().all(|(_, rule)| !rule.text.contains(sentence)));
+        others.map(Strength::of).max().unwrap_or(Strength::None)
+    };
+    digest.turns.iter().rev().take(MAX_WEIGHED_TURNS).map(weight).collect()
+}
+
+/// The rules that were first said in this turn, with their numbers.
+fn rules_in<'a>(digest: &Digest<'a>, turn: &Turn<'_>) -> Vec<(u64, &'a Statement)> {
+    let request = turn.request;
+    let is_here = |statement: &Statement| match &statement.origin {
+        Some((session, line)) => request.line == *line && request.session() == Some(session),
+        None => request.line == statement.line && request.carried.is_none(),
+    };
+    let statements = (0..).zip(digest.rules.iter().map(|rule| rule.statement));
+    statements.filter(|(_, statement)| is_here(statement)).collect()
+}
+
+impl Writer<'_> {
+    fn directiveness(&self, index: usize) -> Strength {
+        self.weights.get(self.digest.turns.len() - 1 - index).copied().unwrap_or(Strength::None)
+    }
+
+    /// Whether the turn says something that may outlast it, besides any rule.
+    pub(super) fn is_direction(&self, index: usize) -> bool {
+        self.directiveness(index) >= Strength::Doubtful
+    }
+
+    /// Those that stand before those that were lifted, then the most clearly worded, then the newest.
+    pub(super) fn rules(&mut self, count: usize, limit: usize) {
+        let mut rules: Vec<(u64, &Rule<'_>)> = (0..).zip(&self.digest.rules).collect();
+        rules.sort_by_key(|(index, rule)| {
+            Reverse((rule.withdrawal.is_none(), rule.statement.strength, *index))
+        });
+        self.page.set_heading(Rules, heading::RULES);
+        self.page.set_heading(LiftedRules, heading::LIFTED_RULES);
+        offer_each(rules.into_iter().take(count), |(index, rule)| {
+            let item = format!("- {}", cite(rule.statement, limit));
+            match rule.withdrawal {
+                None => self.page.grow((Rules, index, 0), item),
+                Some(later) => {
+                    let item = format!("{item}\n{}{}", label::WITHDRAWN, cite(later, limit));
+                    self.page.grow((LiftedRules, index, 0), item)
+                }
+            }
+        });
+    }
+
+    /// The most directive first, and of those the newest. What the user picked from a menu is one.
+    pub(super) fn directions(&mut self, count: usize, limit: usize) {
+        let recent = self.earlier_turns().take(MAX_WEIGHED_TURNS);
+        let mut turns: Vec<usize> =
+            recent.clone().filter(|index| self.is_direction(*index)).collect();
+        turns.sort_by_key(|index| Reverse(self.directiveness(*index)));
+        offer_each(turns.into_iter().take(count), |index| self.offer_request(index, limit));
+        let digest = self.digest;
+        let choices = recent
+            .flat_map(|index| digest.turns[index].choices().map(move |choice| (index, choice)));
+        offer_each(choices.take(count), |(index, choice)| {
+            self.offer_reply(index, choice, limit.max(300))
+        });
+    }
+
+    /// The earlier turns that say something by themselves: the one that began the work, then the newest first.
+    pub(super) fn earlier_requests(&mut self, count: usize, limit: usize) {
+        let digest = self.digest;
+        let beginning = digest.beginning().filter(|index| !digest.task.holds(*index));
+        let says_something = |index: &usize| {
+            let request = digest.turns[*index].request;
+            request.is_human() && is_substantive(&request.text)
+        };
+        let turns = beginning.into_iter().chain(self.earlier_turns().filter(says_something));
+        offer_each(turns.take(count), |index| {
+            self.is_only_a_rule(index) || self.offer_request(index, limit)
+        });
+    }
+
+    /// Whether all that the turn says is on the page as a rule.
+    fn is_only_a_rule(&self, index: usize) -> bool {
+        let turn = self.turn(index);
+        let is_all = |(number, rule): &(u64, &Statement)| {
+            rule.text == turn.request.text && self.page.has((Rules, *number, 0))
+        };
+        rules_in(self.digest, turn).iter().any(is_all)
+    }
+
+    pub(super) fn conversation_left_out(&self) -> [(usize, &'static str); 3] {
+        let turns = 0..self.digest.turns.len();
+        let missing = turns.filter(|index| !self.page.has(self.request_slot(*index)));
+        let (open, answered): (Vec<_>, Vec<_>) =
+            missing.partition(|index| self.turn(*index).is_open);
+        let typed = answered.iter().filter(|index| self.turn(**index).request.is_human());
+        let standing = (0..).zip(&self.digest.rules).filter(|(_, rule)| rule.withdrawal.is_none());
+        let rules = standing.filter(|(index, _)| !self.page.has((Rules, *index, 0)));
+        [(open.len(), "open request"), (rules.count(), "rule"), (typed.count(), "user turn")]
+    }
+}
+
+fn cite(statement: &Statement, limit: usize) -> String {
+    let pointer = match &statement.origin {
+        Some((session, line)) => format!("{} {line}", quote::name(session)),
+        None => statement.line.to_string(),
+    };
+    format!("{pointer} {}", quote::opening(&statement.text, limit))
+}

@@ -1,0 +1,48 @@
+//! What is kept of the texts that calls returned: documents, subagents' reports and the last outputs.
+
+use segue_session::{CallId, Line, Outcome};
+use serde::{Deserialize, Serialize};
+
+use super::Place;
+
+/// A text file, such as a plan, as the transcript recorded it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Document {
+    /// Where the text is.
+    pub(crate) place: Place,
+    /// The file's name, without its folder.
+    pub(crate) name: String,
+    pub(crate) text: String,
+}
+
+/// A call that started a subagent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Delegation {
+    pub(crate) id: CallId,
+    pub(crate) place: Place,
+    pub(crate) task: String,
+    pub(crate) report: Option<Returned>,
+}
+
+/// A command, and what it last printed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Output {
+    pub(crate) place: Place,
+    pub(crate) command: String,
+    pub(crate) returned: Returned,
+}
+
+/// The latest result of a call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Returned {
+    pub(crate) line: Line,
+    pub(crate) outcome: Outcome,
+    pub(crate) text: String,
+}
+
+/// A git command that took changes back.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Revert {
+    pub(crate) place: Place,
+    pub(crate) command: String,
+}

@@ -1,0 +1,144 @@
+//! Names a session by the work in it.
+
+use std::ops::ControlFlow;
+
+use segue_session::text::{self, clean, one_line};
+use segue_session::{
+    BRIEF, Branch, Event, HANDOFF, HANDOFF_REQUEST, Header, Kind, Line, Notice, Progress, Sink,
+    Standing,
+};
+
+use crate::Fold;
+use crate::facts::{Facts, Message};
+use crate::language::pasted;
+use crate::language::requests::{is_substantive, says_to_go_on, subjects};
+
+const MAX_TITLE_BYTES: usize = 160;
+
+/// A title is made from no more of a message than this.
+const SOURCE_BYTES: usize = 2000;
+
+/// How many requests are looked through for one that names some work.
+const MAX_REQUESTS_FOR_TITLE: usize = 5;
+
+/// A line of plain text for a list. `None` if the text names no work, as "continue" does not.
+pub fn title_of(text: &str) -> Option<String> {
+    let text = clean(text::head(text.trim(), SOURCE_BYTES));
+    if [HANDOFF.opening, BRIEF.opening, HANDOFF_REQUEST].iter().any(|own| text.starts_with(own)) {
+        return None;
+    }
+    let typed = pasted::typed(&text).join("\n");
+    let plain = without_markup(if typed.is_empty() { &text } else { &typed });
+    if subjects(&plain).is_empty() {
+        return None;
+    }
+    Some(text::shortened(&plain, MAX_TITLE_BYTES))
+}
+
+/// Takes a session's first events, and stops the reading once it has enough for a title.
+#[derive(Default)]
+pub struct TitleFinder {
+    fold: Fold,
+    requests: usize,
+}
+
+impl Sink for TitleFinder {
+    fn event(&mut self, event: Event<'_>) -> ControlFlow<()> {
+        if !self.wants_text(&event.kind) {
+            return ControlFlow::Continue(());
+        }
+        self.requests += usize::from(Progress::of(&event) == Some(Progress::Requested));
+        let names_work = matches!(event.kind, Kind::Human { .. }) && is_substantive(&event.text);
+        self.fold.event(event)?;
+        if names_work || self.requests == MAX_REQUESTS_FOR_TITLE {
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn wants_text(&self, kind: &Kind) -> bool {
+        matches!(kind, Kind::Human { .. } | Kind::Notice(_))
+            && *kind != Kind::Notice(Notice::Context)
+    }
+}
+
+impl TitleFinder {
+    pub fn title(&self, header: &Header) -> Option<String> {
+        self.fold.title(header, &Branch::default())
+    }
+}
+
+/// The title that it was given, its chain's, or else one from its first requests.
+pub(crate) fn of_session(facts: &Facts, header: &Header, branch: &Branch) -> Option<String> {
+    let inherited = facts.opening_link().and_then(|link| link.legacy.title());
+    // An agent that names a session by its first prompt names a successor for the handoff.
+    let is_own = |given: &&String| {
+        inherited.is_none() || !(says_to_go_on(given) || given.to_lowercase().contains("handoff"))
+    };
+    let given = header.title.as_ref().filter(is_own).and_then(|given| title_of(given));
+    // What opens a fork may be a prompt that is repeated after the copied history.
+    let counts = |message: &&Message| {
+        message.is_request()
+            && matches!(branch.standing(message.line), Standing::Live | Standing::Repeated)
+    };
+    let best_from = |first: Line| {
+        let requests = facts.messages.iter().filter(counts).filter(|request| request.line >= first);
+        let mut requests: Vec<&Message> = requests.take(MAX_REQUESTS_FOR_TITLE).collect();
+        requests.sort_by_key(|request| match request.is_human() {
+            true if is_substantive(&request.text) => 0,
+            false if request.is(&Notice::ApprovedPlan) => 0,
+            true => 1,
+            false => 2,
+        });
+        requests.into_iter().find_map(|request| title_of(&request.text))
+    };
+    given.or(inherited).or_else(|| best_from(header.first_own_line)).or_else(|| best_from(Line(0)))
+}
+
+/// The text on one line, without tags, heading marks, emphasis, fences and the placeholders of images.
+fn without_markup(text: &str) -> String {
+    let mut plain = String::new();
+    let mut rest = text;
+    while let Some(start) = rest.find(['<', '[']) {
+        let (before, from) = rest.split_at(start);
+        let name = from[1..].trim_start_matches('/');
+        // `Vec<String>` holds no tag, and neither does "a <b" unless something closes it.
+        let is_tag = from.starts_with('<')
+            && name.starts_with(|c: char| c.is_ascii_lowercase() || c == '!')
+            && (from.starts_with("</") || !before.ends_with(char::is_alphanumeric));
+        let end = match from {
+            _ if is_tag => from.find('>'),
+            _ if name.starts_with("Image #") => from.find(']'),
+            _ => None,
+        };
+        plain += before;
+        plain += if end.is_some() { " " } else { &from[..1] };
+        rest = &from[end.unwrap_or(0) + 1..];
+    }
+    plain += rest;
+    let words = plain.split_whitespace();
+    let is_mark = |word: &str| word.starts_with("```") || word.bytes().all(|byte| byte == b'#');
+    one_line(&words.filter(|word| !is_mark(word)).collect::<Vec<_>>().join(" ").replace("**", ""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_is_plain_and_names_work() {
+        let cases = [
+            ("## **Fix** the cart [Image #1]", Some("Fix the cart")),
+            (
+                "<task id=\"1\">Return Vec<String> from parse</task>",
+                Some("Return Vec<String> from parse"),
+            ),
+            ("Continue the importer", Some("Continue the importer")),
+            ("Please continue the work.", None),
+            ("# Handoff: claude:1 · shop", None),
+        ];
+        for (text, title) in cases {
+            assert_eq!(title_of(text).as_deref(), title);
+        }
+    }
+}
