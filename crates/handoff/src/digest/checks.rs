@@ -49,8 +49,9 @@ pub(super) fn latest<'a>(
             later.folder == folder
                 && later.check.scope.has_same_target(&check.scope)
                 && (!has_failed || later.check.scope.covers(&check.scope))
+                && !(has_failed && runs.adds_nothing(later.check, check))
         };
-        let is_new = seen.insert((folder.clone(), &check.scope, has_passed));
+        let is_new = seen.insert((folder.clone(), &check.scope, has_passed, has_failed));
         // Whatever else has passed in between, all that failed here has failed again.
         let has_recurred = !faults(check).is_empty()
             && faults(check).iter().all(|fault| still_failing.contains(fault))

@@ -104,9 +104,18 @@ impl<'a> Runs<'a> {
         })
     }
 
+    /// Whether a later run was cut short with nothing changed, so that the earlier result is still the last word.
+    pub(super) fn adds_nothing(&self, next: &Check, run: &Check) -> bool {
+        let (after, before) = (run.place.order(), next.place.order());
+        !next.is_finished()
+            && run.kinds != CheckKinds::CI
+            && !self.has_edit(after, before)
+            && !self.has_intervention(after, before)
+    }
+
     /// What a later run means for an earlier one.
     fn effect_of(&self, next: &Check, run: &Check) -> Settlement {
-        if !is_related(next, run) {
+        if !is_related(next, run) || self.adds_nothing(next, run) {
             return Settlement::Stands;
         }
         let has_passed = next.status == Status::Passed;

@@ -29,6 +29,13 @@ pub(crate) struct Check {
     pub(crate) failing_tests: Vec<u64>,
 }
 
+impl Check {
+    /// Whether it ran to its end.
+    pub(crate) fn is_finished(&self) -> bool {
+        !matches!(self.basis, Basis::StillRunning | Basis::Interrupted | Basis::NoResult)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {

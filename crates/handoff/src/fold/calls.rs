@@ -10,13 +10,16 @@ use super::commands::{self, Run};
 use super::effects;
 use crate::Link;
 use crate::facts::{CallText, Edit, Facts, OpenCall, Place};
-use crate::shell::{Script, signs, tool_publishes};
+use crate::shell::{Command, Script, signs, tool_publishes};
 
 /// How many results may wait for a call that is written after them.
 const MAX_EARLY_RESULTS: usize = 8;
 
 /// How many results of a running command are kept for the day it ends.
 const MAX_POLLS: usize = 4;
+
+/// How many finished checks are kept in case their output is read later.
+const MAX_UNREAD: usize = 8;
 
 /// How many calls may wait for their results. Beyond that, the oldest is taken as it stands.
 const MAX_WAITING: usize = 256;
@@ -31,6 +34,8 @@ const MAX_COMMAND_BYTES: usize = 64 << 10;
 pub(super) struct Calls {
     waiting: HashMap<CallId, Waiting>,
     early: VecDeque<(CallId, Outcome, Line, String)>,
+    /// The waiting calls with a check whose output may still be read from a file.
+    unread: VecDeque<CallId>,
     count: u32,
     failed_before: HashSet<u32>,
 }
@@ -47,6 +52,8 @@ struct Waiting {
     /// What its earlier results printed.
     polls: Vec<(Line, String)>,
     was_running: bool,
+    /// The earlier call whose log it prints.
+    shows: Option<CallId>,
 }
 
 impl Calls {
@@ -78,6 +85,8 @@ impl Calls {
             if let CallText::Command(line) = &call { Some(Script::parse(line)) } else { None };
         let place =
             Place { line: event.line, sequence: (self.count, 0), time: event.time, within: None };
+        let shows =
+            script.as_ref().and_then(Script::printed_file).and_then(|path| self.writer_of(path));
         let waiting = Waiting {
             place,
             actor: event.actor,
@@ -87,6 +96,7 @@ impl Calls {
             latest: None,
             polls: Vec::new(),
             was_running: false,
+            shows,
         };
         self.waiting.insert(id, waiting);
         if self.waiting.len() > MAX_WAITING {
@@ -107,7 +117,7 @@ impl Calls {
 
     pub(super) fn wants_output(&self, id: CallId, outcome: Outcome) -> bool {
         self.waiting.get(&id).is_none_or(|waiting| match &waiting.script {
-            _ if waiting.may_fetch_handoff() => true,
+            _ if waiting.may_fetch_handoff() || waiting.shows.is_some() => true,
             Some(script) => outcome != Outcome::Succeeded || script.is_noteworthy(),
             None => matches!(&waiting.call, CallText::Tool(tool, _) if waiting.action == Action::Service && tool_publishes(tool)),
         })
@@ -126,19 +136,41 @@ impl Calls {
             self.early.truncate(MAX_EARLY_RESULTS - 1);
             return self.early.push_front((id, outcome, line, text));
         };
+        if let Some(writer) = waiting.shows.and_then(|writer| self.waiting.get_mut(&writer)) {
+            writer.keep_output(line, output);
+        }
         // A command that was interrupted, or whose script ended without it, may still report its end.
         let is_provisional = outcome == Outcome::Running
             || (matches!(outcome, Outcome::Interrupted | Outcome::Unknown) && output.is_empty());
         waiting.latest = Some((line, outcome));
         waiting.was_running |= outcome == Outcome::Running;
-        if !is_provisional {
+        let may_be_read = waiting.checks().any(|check| waiting.was_running || check.log.is_some());
+        if !is_provisional && !may_be_read {
             return waiting.settle(output, &mut self.failed_before, facts);
         }
-        if !output.trim().is_empty() {
-            waiting.polls.drain(..waiting.polls.len().saturating_sub(MAX_POLLS - 1));
-            waiting.polls.push((line, signs::searchable(output, signs::ENDS).into_owned()));
-        }
+        waiting.keep_output(line, output);
         self.waiting.insert(id, waiting);
+        if may_be_read && !self.unread.contains(&id) {
+            self.unread.push_back(id);
+        }
+        if self.unread.len() > MAX_UNREAD
+            && let Some(oldest) = self.unread.pop_front()
+            && self.waiting.get(&oldest).is_some_and(Waiting::has_ended)
+            && let Some(oldest) = self.waiting.remove(&oldest)
+        {
+            oldest.settle("", &mut self.failed_before, facts);
+        }
+    }
+
+    /// The latest check whose output went to this file.
+    fn writer_of(&self, path: &str) -> Option<CallId> {
+        let writes = |waiting: &Waiting| {
+            // An agent that runs a command in the background says where its output goes.
+            let is_announced = path.ends_with(".output")
+                && waiting.polls.iter().any(|(_, said)| said.contains(path));
+            is_announced || waiting.checks().any(|check| check.log.as_deref() == Some(path))
+        };
+        self.unread.iter().rfind(|id| self.waiting.get(id).is_some_and(writes)).copied()
     }
 
     pub(super) fn finish(mut self, facts: &mut Facts) {
@@ -153,6 +185,7 @@ impl Calls {
             waiting.settle("", &mut self.failed_before, facts);
         }
         // Commands end in another order than they start.
+        facts.checks.sort_by_key(|check| check.place.order());
         facts.failures.sort_by_key(|failure| failure.line);
         facts.successes.sort_by_key(|success| success.line);
         facts.interventions.sort_unstable();
@@ -161,6 +194,22 @@ impl Calls {
 }
 
 impl Waiting {
+    fn checks(&self) -> impl Iterator<Item = &Command> {
+        let commands = self.script.iter().flat_map(|script| &script.commands);
+        commands.filter(|command| command.check.is_some())
+    }
+
+    fn has_ended(&self) -> bool {
+        !matches!(self.latest, None | Some((_, Outcome::Running)))
+    }
+
+    fn keep_output(&mut self, line: Line, output: &str) {
+        if !output.trim().is_empty() {
+            self.polls.drain(..self.polls.len().saturating_sub(MAX_POLLS - 1));
+            self.polls.push((line, signs::searchable(output, signs::ENDS).into_owned()));
+        }
+    }
+
     fn may_fetch_handoff(&self) -> bool {
         let names_one = |text: &str| text::head(text, MAX_ARGUMENT_BYTES).contains("handoff");
         self.actor != Actor::Subagent
@@ -185,8 +234,9 @@ impl Waiting {
 
     fn settle(self, output: &str, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
         facts.add_link(self.link(output));
-        let Waiting { place, actor, action, call, script, latest: result, polls, was_running } =
-            self;
+        let Waiting {
+            place, actor, action, call, script, latest: result, polls, was_running, ..
+        } = self;
         if matches!(action, Action::Delegate | Action::Service) {
             facts.interventions.push(place.order());
         }

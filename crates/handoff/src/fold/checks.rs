@@ -279,15 +279,17 @@ impl<'a> Reading<'_, 'a> {
     /// Whether a pass is the run's last word, and no filter can have hidden a failure beside it.
     fn is_final(&self, pass: &Sign<'_>, output: &str) -> bool {
         let filter = self.command.flow.filter;
+        let is_partial = pass.summary.meaning == Meaning::PartPassed;
+        let may_have_gone_on = self.run.outcome() == Some(Outcome::Unknown);
         if self.exit() == Exit::Zero {
             true
         } else if self.kinds == CheckKinds::CI {
             filter.shows_all(self.trace.section(self.index))
-        } else if self.kinds.has(CheckKinds::UNSTATED) {
+        } else if self.kinds.has(CheckKinds::UNSTATED) || (is_partial && may_have_gone_on) {
             filter.shows_end(output)
                 && signs::telling_lines(&output[pass.end..]).count() <= CLOSING_LINES
         } else {
-            pass.summary.meaning == Meaning::Passed
+            !is_partial
                 || (filter.shows_end(output) && self.run.output.len() <= 2 * signs::THOROUGH)
         }
     }

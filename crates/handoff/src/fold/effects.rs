@@ -127,6 +127,7 @@ fn is_missed(run: &Run<'_>, command: &Command) -> bool {
         && !command.is_quiet()
         && !command.flow.filter.drops_lines
         && run.script.commands.iter().all(|other| other.flow.filter.shows_all(run.output))
+        && run.polls.is_empty()
         && run.output.len() <= 2 * signs::ENDS
 }
 

@@ -232,6 +232,10 @@ fn task(name: &str) -> Option<CheckKinds> {
 
 /// What a script checks, by its file's name. Looser names, such as `check-prices.sh`, are not checks.
 fn script(path: &str) -> Option<CheckKinds> {
+    // mise's file tasks are named by their paths, so `mise-tasks/lint/go` is `lint:go`.
+    if let Some((_, name)) = path.split_once("mise-tasks/").or(path.split_once("mise/tasks/")) {
+        return task(name);
+    }
     let name = paths::name(path);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "sh"));
     let extensions = ["sh", "bash", "ps1", "bat", "cmd", "py", "js", "mjs", "cjs", "ts", "rb"];

@@ -138,7 +138,13 @@ pub(super) fn of(simples: &[Simple]) -> Vec<Flow> {
             filter: Filter { drops_lines: is_hidden, ..Filter::default() },
             ..Flow::default()
         };
-        flow.filter.drops_failures = !simple.redirected_to.is_empty();
+        if let Some(log) = simple.redirected_to.first() {
+            let mut readers = simples[index + 1..].iter().filter(|later| later.words.contains(log));
+            flow.filter.tail = Some(0);
+            flow.filter.drops_failures = readers.any(|reader| {
+                !matches!(reader.program(), "tail" | "cat") || reader.joint == Joint::Pipe
+            });
+        }
         match (simple.joint, next) {
             (Joint::Background | Joint::Or, _) => {}
             (Joint::Pipe, Some((filter, next))) => {

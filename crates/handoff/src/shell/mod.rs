@@ -50,6 +50,8 @@ pub(crate) struct Command {
     /// It cannot fail in a way that matters, or only passes output along.
     pub(crate) is_plumbing: bool,
     pub(crate) check: Option<CheckKinds>,
+    /// The file that a check's output is sent to.
+    pub(crate) log: Option<String>,
     pub(crate) effect: Option<EffectKind>,
     /// The files that it names as its targets, from where the line started.
     pub(crate) writes: Vec<(String, Change)>,
@@ -154,6 +156,17 @@ impl Script {
             && last.is_some_and(|command| classify::is_query(&command.words))
     }
 
+    /// The file whose end it prints, if that is all it does.
+    pub(crate) fn printed_file(&self) -> Option<&str> {
+        let mut working = self.working();
+        let reader =
+            working.next().filter(|command| matches!(command.words[0].as_str(), "tail" | "cat"))?;
+        if working.next().is_some() || reader.flow.joint == Joint::Pipe {
+            return None;
+        }
+        reader.words.last().map(String::as_str)
+    }
+
     /// Whether it only looks at things.
     pub(crate) fn only_looks(&self) -> bool {
         self.working().all(Command::looks)
@@ -179,8 +192,10 @@ impl Command {
             .filter(|(path, _)| is_literal_file(path) && !folder.contains('$'))
             .map(|(path, change)| (paths::join(folder, path), change))
             .collect();
+        let log =
+            redirected_to.into_iter().find(|path| check.is_some() && !path.starts_with("/dev/"));
         let folder = folder.to_owned();
-        Self { source, words, assignments, folder, flow, is_plumbing, check, effect, writes }
+        Self { source, words, assignments, folder, flow, is_plumbing, check, log, effect, writes }
     }
 
     /// Whether it only looks at things.

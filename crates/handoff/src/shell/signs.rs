@@ -143,7 +143,8 @@ pub(crate) fn confirmations(output: &str) -> impl Iterator<Item = &str> {
 
 /// The lines that say something, without the ones in which an agent or a task runner frames them.
 pub(crate) fn telling_lines(output: &str) -> impl DoubleEndedIterator<Item = &str> {
-    const FRAMES: [&str; 6] = [
+    const FRAMES: [&str; 7] = [
+        "Command running in background",
         "> ",
         "$ ",
         "(no output)",

@@ -51,7 +51,7 @@ macro_rules! summary {
             pattern: Hinted::new(
                 $hints,
                 &[
-                    r"(?m-u)^(?:\[[\w:.-]+\] |[@\w/.-]+[: ][\w:.-]+: )?[ \t]*(?:",
+                    r"(?m-u)^(?:(?:\[[\w:.-]+\] )+|[@\w/.-]+[: ][\w:.-]+: )?[ \t]*(?:",
                     $($pattern, "|",)+
                     r"\z\n)",
                 ],
@@ -63,7 +63,7 @@ macro_rules! summary {
 }
 
 /// Failures first, the most specific before the others.
-pub(crate) static SUMMARIES: [Summary; 14] = [
+pub(crate) static SUMMARIES: [Summary; 15] = [
     summary! { NotStarted, Kinds::LOCAL, "not found|no such|no module|missing script|unrecognized|unexpected argument|no rule|none of the|does not contain|no library|unknown|not recognized|could not find|no test target";
         r"[!-~]*sh(?:: line \d+|: ?\d+)?: [ -~]*(?:not found|No such file or directory)" => "/bin/bash: line 1: go: command not found",
         r"\(eval\):(?:cd:)?\d+: (?:command not found|no such file)" => "(eval):1: command not found: pytest",
@@ -180,8 +180,7 @@ pub(crate) static SUMMARIES: [Summary; 14] = [
         r"All checks were successful|[ -~]*completed with 'success'|\[ok\] Passed: [1-9]" => "All checks were successful",
         r#"(?u:.*)"(?:bucket": ?"pass|state": ?"SUCCESS|conclusion": ?"success)""# => r#"[{"bucket":"pass"}]"#,
     },
-    summary! { Passed, Kinds::STATIC, "passed|success|succeeded|finished|built in|issues|error|fixes|format|prettier|offenses|complete|prerendered|rendered on";
-        r"Finished (?u:.)* target\(s\) in " => "    Finished `dev` profile [unoptimized] target(s) in 1.2s",
+    summary! { Passed, Kinds::STATIC, "passed|success|succeeded|built in|issues|error|fixes|format|prettier|offenses|complete|prerendered|rendered on";
         r"All checks passed!|Found \d+ errors? \(\d+ fixed, 0 remaining" => "All checks passed!",
         r"(?:Success: no|(?u:\S )?(?:[\w ]+: )?No) (?:issues|errors) found" => "Success: no issues found in 2 source files",
         r"(?:svelte-check found )?0 errors(?:,| and) \d+ warning|Found (?:\d+ warnings? and )?0 errors" => "0 errors, 0 warnings, 0 informations",
@@ -193,6 +192,9 @@ pub(crate) static SUMMARIES: [Summary; 14] = [
         r"(?u:✓) built in \d|webpack [ -~]*compiled successfully" => "✓ built in 1.20s",
         r"(?u:\S) +\((?:Static|Dynamic)\) +(?:prerendered as|server-rendered on)" => "○  (Static)  prerendered as static content",
         r"Build succeeded|Build complete[!d]|\*\* BUILD SUCCEEDED" => "Build succeeded.",
+    },
+    summary! { PartPassed, Kinds::STATIC, "finished";
+        r"Finished (?u:.)* target\(s\) in " => "    Finished `dev` profile [unoptimized] target(s) in 1.2s",
     },
     summary! { PartPassed, Kinds::LOCAL, "success|done in";
         r"(?:\[INFO\] )?BUILD SUCCESS" => "BUILD SUCCESSFUL in 3s",

@@ -113,6 +113,31 @@ fn a_forge_is_judged_by_its_table() {
 }
 
 #[test]
+fn a_log_that_is_read_later_gives_the_result() {
+    let logged = || run("cargo test > /tmp/t.log 2>&1; echo over", 0, "");
+    let status = |steps: &[Step]| field(steps, "checks", "status");
+    assert_eq!(status(&[logged(), run("tail -3 /tmp/t.log", 0, RUST_FAILS)]), json!(["failed"]));
+    assert_eq!(status(&[logged(), run("tail /tmp/old.log", 0, RUST_FAILS)]), json!(["unknown"]));
+
+    let id = CallId::of("long");
+    let call = Kind::Call { id, tool: "shell".into(), action: Action::Command { folder: None } };
+    let result = |outcome, text: &str| Step::Event(Kind::Result { id, outcome }, text.into());
+    let steps = [
+        Step::Event(call, "pytest | tail".into()),
+        result(Outcome::Running, "Its output goes to /tmp/tasks/b1.output"),
+        result(Outcome::Succeeded, ""),
+        run("tail -1 /tmp/tasks/b1.output", 0, "9 passed in 130.2s"),
+    ];
+    assert_eq!(status(&steps), json!(["passed"]));
+}
+
+#[test]
+fn a_rerun_that_was_cut_short_settles_nothing() {
+    check_failing(&[run("pytest", 1, PYTEST_FAILS), shell("pytest", None)], &["pytest"]);
+    check_failing(&[run("pytest", 1, PYTEST_FAILS), edit("tax.py"), shell("pytest", None)], &[]);
+}
+
+#[test]
 fn an_unknown_result_is_quoted() {
     assert_eq!(
         section(&[run("./test.sh | tail", 0, "warming up\nall rows match\n")], "Checks"),
