@@ -80,7 +80,7 @@ impl<'a> Task<'a> {
 }
 
 impl Proposal<'_> {
-    fn is_plan(&self) -> bool {
+    pub(crate) fn is_plan(&self) -> bool {
         !self.message.is_assistant() || is_plan(&self.message.text)
     }
 }

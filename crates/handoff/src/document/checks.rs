@@ -49,7 +49,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn claims(&mut self, only_doubtful: bool, limit: usize) {
         for (index, claim) in (FIRST_CLAIM..).zip(&self.digest.claims) {
-            if !only_doubtful || claim.verdict != Verdict::Confirmed {
+            if !only_doubtful || claim.verdict > Verdict::Outdated {
                 self.page.offer((Checks, index, 0), claim_item(claim, limit));
             }
         }

@@ -15,7 +15,9 @@ const MIN_NARRATION_BYTES: usize = 120;
 
 impl<'a> Writer<'a> {
     pub(super) fn conclusions(&mut self, count: usize, limit: usize) {
-        offer_each(self.earlier_turns().take(count), |index| {
+        let turns = &self.digest.turns;
+        let answered = (0..turns.len()).rev().filter(|index| !turns[*index].is_open);
+        offer_each(answered.take(count), |index| {
             let turn = self.turn(index);
             let reply = if turn.was_cut_off() { None } else { turn.replies().next_back() };
             match reply {

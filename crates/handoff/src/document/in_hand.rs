@@ -1,48 +1,13 @@
-//! The work in hand: what the agent said during the task, its last outputs, its subagents and its setbacks.
+//! The work in hand: what the agent said during the task, and what its last commands printed.
 
-use segue_session::{Line, Outcome, text};
+use segue_session::Line;
 
-use super::page::Section::{Earlier, InHand, Output, Setbacks, Subagents};
-use super::turns::newest_first;
+use super::page::Section::{InHand, Output};
 use super::{Writer, offer_each, quote};
-use crate::digest::Digest;
-use crate::facts::{Delegation, Message};
-use crate::language::setbacks;
-
-/// How many of the agent's last messages are looked through for setbacks, and how much of each.
-const MAX_SEARCHED_MESSAGES: usize = 150;
-const MAX_SEARCHED_BYTES: usize = 3000;
+use crate::facts::Message;
 
 /// A shorter message mostly announces the next call, as "Now the tests:" does.
 const MIN_TELLING_BYTES: usize = 70;
-
-/// The numbers of a section's second kind of item begin here.
-const SECOND_KIND: u64 = 1 << 63;
-
-/// Where the agent says that something failed or was taken back.
-pub(super) struct Setback<'a> {
-    turn: usize,
-    part: u64,
-    message: &'a Message,
-    /// The words that say so, redacted.
-    words: String,
-}
-
-/// Newest first.
-fn find_setbacks<'a>(digest: &Digest<'a>) -> Vec<Setback<'a>> {
-    let messages = digest.turns.iter().enumerate().rev().flat_map(|(turn, held)| {
-        let numbered = held.rest.iter().enumerate().rev();
-        numbered.map(move |(index, message)| (turn, index as u64 + 1, message))
-    });
-    let said = messages.filter(|(.., message)| message.is_assistant()).take(MAX_SEARCHED_MESSAGES);
-    said.filter_map(|(turn, part, message)| {
-        setbacks::find(text::head(&message.text, MAX_SEARCHED_BYTES))?;
-        // A secret may begin before the words do.
-        let words = setbacks::find(&text::clean(&message.text))?.to_owned();
-        Some(Setback { turn, part, message, words })
-    })
-    .collect()
-}
 
 impl<'a> Writer<'a> {
     /// What the agent said during the task, newest first, each with the index of its turn.
@@ -111,95 +76,9 @@ impl<'a> Writer<'a> {
         });
     }
 
-    /// Those of the task, and earlier ones that have not ended, newest first. The rest come last.
-    pub(super) fn subagents(&mut self, count: usize, limit: usize) {
-        self.page.set_heading(Subagents, "## Subagents");
-        let facts = self.digest.facts;
-        let mut delegations: Vec<&Delegation> = facts.delegations.iter().collect();
-        delegations.sort_by_key(|delegation| &delegation.place);
-        let since = self.task_start();
-        let is_current = |delegation: &Delegation| match &delegation.report {
-            Some(report) if delegation.place.within.is_none() => {
-                report.line >= since || report.outcome == Outcome::Running
-            }
-            _ => delegation.place.line >= since,
-        };
-        let numbered = delegations.into_iter().enumerate().rev();
-        let wanted = numbered.filter(|(_, delegation)| {
-            count > facts.delegations.len().max(8) || is_current(delegation)
-        });
-        offer_each(wanted.take(count), |(index, delegation)| {
-            self.offer_subagent(index as u64, delegation, limit)
-        });
-        let unfinished = (SECOND_KIND..).zip(&facts.unfinished_subagents);
-        offer_each(unfinished.take(count), |(index, said)| {
-            let item = format!(
-                "- One did not finish, and last said {} {}",
-                quote::name(&said.session),
-                said.line
-            );
-            self.page.offer_excerpt((Subagents, index, 0), (&said.text, limit), |limit| {
-                format!("{item}{}", quote::report(&said.text, limit))
-            })
-        });
-    }
-
-    fn offer_subagent(&mut self, index: u64, delegation: &Delegation, limit: usize) -> bool {
-        let Delegation { place, task, report, .. } = delegation;
-        let state = match report.as_ref().map(|report| report.outcome) {
-            None | Some(Outcome::Running) => "has not reported",
-            Some(Outcome::Succeeded | Outcome::Unknown) => "returned",
-            Some(Outcome::Failed(_)) => "failed",
-            Some(Outcome::Interrupted) => "was stopped",
-            Some(Outcome::Refused) => "was not started",
-        };
-        let task_bytes = (limit / 3).clamp(80, 600);
-        let fits = self.page.offer_excerpt((Subagents, index, 0), (task, task_bytes), |limit| {
-            format!("- {} {} {state}", quote::pointer(place), quote::opening(task, limit))
-        });
-        let Some(report) = report
-            .as_ref()
-            .filter(|report| report.outcome != Outcome::Running && !report.text.is_empty())
-        else {
-            return fits;
-        };
-        let item = format!("  → {}", quote::pointer_beside(place, report.line));
-        self.page.offer_excerpt((Subagents, index, 1), (&report.text, limit), |limit| {
-            format!("{item}{}", quote::report(&report.text, limit))
-        })
-    }
-
     /// The first line of the task in this session.
     pub(super) fn task_start(&self) -> Line {
         let first = self.digest.task.turns.first().map(|index| self.turn(*index));
         first.filter(|turn| !turn.is_carried()).map_or(Line(0), |turn| turn.request.line)
-    }
-
-    /// What git took back, and what the agent said had not worked, newest first.
-    pub(super) fn setbacks(&mut self, count: usize, limit: usize) {
-        self.page.set_heading(Setbacks, "## Setbacks and reverts");
-        let mut reverts = Vec::from_iter(&self.digest.facts.reverts);
-        reverts.sort_by_key(|revert| &revert.place);
-        offer_each(reverts.into_iter().enumerate().rev().take(count), |(index, revert)| {
-            let item = format!(
-                "- {} ran {}",
-                quote::pointer(&revert.place),
-                quote::command(&revert.command, 120)
-            );
-            self.page.offer((Setbacks, index as u64, 0), item)
-        });
-        let (digest, found) = (self.digest, self.setbacks);
-        let found = found.get_or_init(|| find_setbacks(digest));
-        offer_each((SECOND_KIND..).zip(found).take(count), |(index, setback)| {
-            let Setback { turn, part, message, ref words } = *setback;
-            // What is said during the task, or is on the page already, grows where it stands.
-            if digest.task.holds(turn) || self.page.has((Earlier, newest_first(turn), part)) {
-                return self.offer_reply(turn, message, limit);
-            }
-            let item = format!("- {}", quote::pointer_to(message));
-            self.page.offer_excerpt((Setbacks, index, 0), (words, limit), |limit| {
-                format!("{item} {}", quote::opening(words, limit))
-            })
-        });
     }
 }

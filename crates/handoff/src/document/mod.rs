@@ -15,6 +15,8 @@ pub(crate) mod pieces;
 pub(crate) mod quote;
 pub(crate) mod readback;
 pub(crate) mod reminder;
+mod setbacks;
+mod subagents;
 mod task;
 mod todos;
 mod turns;
@@ -28,9 +30,9 @@ use segue_session::{HANDOFF, SessionName, tokens};
 
 use crate::language::rules::Strength;
 use crate::{Digest, Note, WorkingTree};
-use in_hand::Setback;
 use page::{Page, Section, Size};
 use readback::heading;
+use setbacks::Setback;
 
 pub const DEFAULT_BUDGET: usize = 4000;
 

@@ -23,7 +23,7 @@ pub(super) enum Part {
     Requests,
     /// What they approve or pick from.
     Proposals,
-    /// Those of the proposals that lay out steps or options, if they fit whole.
+    /// The last plan and the last options among those, if they fit whole.
     WholePlans,
     /// The files that they name.
     Documents,
@@ -46,6 +46,7 @@ pub(super) enum Part {
     NewFailures,
     Failures,
     Checks,
+    /// Those that are contradicted or unsupported.
     DoubtfulClaims,
     Claims,
     Files,
@@ -57,7 +58,7 @@ pub(super) enum Part {
     CurrentTodos,
     Todos,
     Checkpoint,
-    /// Earlier turns, each with the conclusion of its reply.
+    /// Answered turns, each with the conclusion of its reply.
     Conclusions,
     /// The last approved plan, if it is no part of the task.
     EarlierPlan,
@@ -141,7 +142,6 @@ pub(super) const REST: &[Offer] = &[
     Offer { part: Conclusions, items: 10, bytes: 450 },
     Offer { part: Outputs, items: 1, bytes: 900 },
     Offer { part: Documents, items: 2, bytes: 8000 },
-    Offer { part: Claims, items: ALL, bytes: 160 },
     Offer { part: Files, items: 12, bytes: 0 },
     Offer { part: Failures, items: 4, bytes: 100 },
     Offer { part: Focus, items: ALL, bytes: 1500 },
@@ -149,6 +149,7 @@ pub(super) const REST: &[Offer] = &[
     Offer { part: LastReplies, items: 2, bytes: 4000 },
     Offer { part: Proposals, items: 2, bytes: 8000 },
     Offer { part: Checks, items: 6, bytes: 140 },
+    Offer { part: Claims, items: ALL, bytes: 120 },
     Offer { part: Effects, items: 10, bytes: 100 },
     Offer { part: Requests, items: ALL, bytes: ALL },
     Offer { part: Narration, items: 40, bytes: 4000 },
@@ -205,7 +206,7 @@ impl Writer<'_> {
             Details => self.details(),
             Requests => self.requests(items, bytes),
             Proposals => self.proposals(items, bytes),
-            WholePlans => self.whole_plans(items),
+            WholePlans => self.whole_plans(),
             Documents => self.documents(items, bytes),
             Rules => self.rules(items, bytes),
             Directions => self.directions(items, bytes),

@@ -4,6 +4,7 @@ use super::order::ALL;
 use super::page::Section::{Documents, Task};
 use super::readback::heading;
 use super::{Writer, offer_each, quote};
+use crate::digest::Proposal;
 use crate::facts::Document;
 use crate::language::requests::{is_substantive, named_documents};
 
@@ -43,18 +44,21 @@ impl<'a> Writer<'a> {
         });
     }
 
-    /// A plan of which steps are missing misleads, so it comes before all but the essentials.
-    pub(super) fn whole_plans(&mut self, count: usize) {
-        let digest = self.digest;
-        if !digest.is_unfinished()
-            && digest.task.proposals.iter().all(|known| known.turn + 1 < digest.turns.len())
-        {
-            return;
+    /// A plan of which steps are missing misleads, so it comes before all but the essentials. So do
+    /// the options that the user last picked from, if they leave room for the work since.
+    pub(super) fn whole_plans(&mut self) {
+        let proposals = &self.digest.task.proposals;
+        let is_unanswered = |plan: &Proposal<'_>| plan.turn + 1 == self.digest.turns.len();
+        let is_current = |plan: &&Proposal<'_>| self.digest.is_unfinished() || is_unanswered(plan);
+        let plan = proposals.iter().filter(is_current).find(|known| known.is_plan());
+        let options = proposals.iter().filter(is_current).find(|known| known.has_items);
+        if let Some(plan) = plan.filter(|plan| plan.message.text.len() <= self.page.bytes_left()) {
+            self.offer_proposal(plan, ALL);
         }
-        for plan in digest.task.proposals.iter().filter(|known| known.has_items).take(count) {
-            if plan.message.text.len() <= self.page.bytes_left() {
-                self.offer_proposal(plan, ALL);
-            }
+        if let Some(options) =
+            options.filter(|known| 2 * known.message.text.len() <= self.page.bytes_left())
+        {
+            self.offer_proposal(options, ALL);
         }
     }
 

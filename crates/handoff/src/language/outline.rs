@@ -23,6 +23,7 @@ enum Role {
     Code,
     Detail,
     LineStart,
+    UnderHeading,
     ItemHead,
     PickedDetail,
     Opening,
@@ -37,6 +38,10 @@ struct Sentence {
 
 /// At most about `limit` bytes of the message, in its own order, with `…` at each cut.
 pub(crate) fn excerpt(message: &str, limit: usize, interest: Interest<'_>) -> String {
+    if message.len() <= limit {
+        return message.to_owned();
+    }
+    let message = &without_link_targets(message);
     if message.len() <= limit {
         return message.to_owned();
     }
@@ -68,6 +73,22 @@ pub(crate) fn excerpt(message: &str, limit: usize, interest: Interest<'_>) -> St
         excerpt += " …";
     }
     excerpt
+}
+
+/// The message with `…` for the target of each Markdown link to a file, which its text names already.
+fn without_link_targets(message: &str) -> String {
+    let mut pieces = message.split("](");
+    let mut shorter = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_file = |target: &str| {
+            !target.contains('\n') && (target.starts_with(['/', '<']) || target.contains("/blob/"))
+        };
+        match piece.split_once(')') {
+            Some((target, rest)) if is_file(target) => shorter.extend(["](…)", rest]),
+            _ => shorter.extend(["](", piece]),
+        }
+    }
+    shorter
 }
 
 /// Whether the message lays out steps or options, as a plan or a review does.
@@ -102,8 +123,12 @@ pub(crate) fn split_line(line: &str) -> impl Iterator<Item = &str> {
 
 fn sentences(message: &str, interest: Interest<'_>) -> Vec<Sentence> {
     let mut sentences = Vec::new();
-    let (mut in_code, mut in_picked) = (false, false);
-    for line in message.lines() {
+    let (mut in_code, mut in_picked, mut follows_heading) = (false, false, false);
+    // A rule, or a directive to the agent's own app, says nothing to a reader.
+    let says_something = |line: &&str| {
+        !line.starts_with("::") && (line.contains(char::is_alphanumeric) || line.contains("```"))
+    };
+    for line in message.lines().filter(says_something) {
         let is_fence = line.trim_start().starts_with("```");
         in_code ^= is_fence;
         let label = label(line);
@@ -117,11 +142,15 @@ fn sentences(message: &str, interest: Interest<'_>) -> Vec<Sentence> {
                 0 if is_head && in_picked => Role::PickedHead,
                 _ if in_picked => Role::PickedDetail,
                 0 if is_head => Role::ItemHead,
+                // A wrapped line begins no sentence.
+                _ if sentence.starts_with(char::is_lowercase) => Role::Detail,
+                0 if follows_heading => Role::UnderHeading,
                 0 => Role::LineStart,
                 _ => Role::Detail,
             };
             sentences.push(Sentence { span: super::sentences::span(message, sentence), role });
         }
+        follows_heading = line.starts_with('#');
     }
     let is_prose = |sentence: &&mut Sentence| sentence.role != Role::Code;
     if let Some(first) = sentences.iter_mut().find(is_prose) {

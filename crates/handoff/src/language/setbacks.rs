@@ -7,7 +7,7 @@ use super::phrases::Phrases;
 use super::sentences::{normalise, span};
 
 const SETBACKS: &[&str] = &[
-    "reverted|reverting|abandoned|abandoning|backfired|workaround",
+    "reverted|reverting|abandoned|abandoning|backfired",
     "ill|will|me revert|undo",
     "rolled|rolling|backed|backing ..2 back|out",
     "dead end",

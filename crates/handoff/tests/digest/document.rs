@@ -68,6 +68,12 @@ fn step() -> impl Strategy<Value = Step> {
         1 => text().prop_map(plan),
         1 => text().prop_map(|text| notice(Notice::Limit, &text)),
         1 => text().prop_map(|text| Step::Event(Kind::Compaction, text)),
+        1 => text().prop_map(|text| notice(Notice::ApprovedPlan, &text)),
+        1 => text().prop_map(|text| notice(Notice::ProposedPlan, &text)),
+        1 => text().prop_map(|text| notice(Notice::Choice, &text)),
+        1 => (text(), text()).prop_map(|(task, report)| {
+            Step::Call(Action::Delegate, task, Some((Outcome::Succeeded, report)))
+        }),
         1 => (2..40u32).prop_map(Step::RewindTo),
     ]
 }

@@ -5,6 +5,7 @@ mod claims;
 mod document;
 mod effects;
 mod rules;
+mod task;
 mod turns;
 mod work;
 

@@ -59,7 +59,7 @@ fn a_bare_yes_comes_with_its_question() {
     let steps = [user("Tidy the logs."), agent("Shall I delete the old ones?"), user("yes")];
     assert_eq!(
         section(&steps, "Open"),
-        "- L3 “yes”\n  in reply to L2 “Shall I delete the old ones?”"
+        "- L1 (answered) “Tidy the logs.”\n  → L2 “Shall I delete the old ones?”\n- L3 “yes”"
     );
 }
 
@@ -87,7 +87,7 @@ fn a_request_that_was_cut_off_says_so_after_a_later_turn_finishes() {
     let steps = [
         user("Port the parser."),
         notice(Notice::Interrupt, ""),
-        user("What time is it?"),
+        user("What is the time in Oslo?"),
         agent("Noon."),
     ];
     assert_eq!(section(&steps, "Earlier"), "- L1 (cut off) “Port the parser.”");
@@ -114,7 +114,7 @@ fn a_common_word_does_not_drown_a_rare_one_in_focus() {
 #[test]
 fn a_long_request_that_was_sent_again_is_quoted_once() {
     let long = "Review the export again, and list each place where a total can differ from the sum of its lines.";
-    let steps = [long, "go on", long, "go on", long, "Ship it."]
+    let steps = [long, "go on", long, "go on", long, "Ship the export today."]
         .map(|text| [user(text), agent("Done.")])
         .concat();
     let earlier = section(&steps, "Earlier turns");
@@ -122,6 +122,6 @@ fn a_long_request_that_was_sent_again_is_quoted_once() {
     let last = format!("- L9 “{long}”");
     assert_eq!(
         requests,
-        ["- L1 (the same as L9)", "- L3 “go on”", "- L5 (the same as L9)", "- L7 “go on”", &last]
+        [&last, "- L7 “go on”", "- L5 (the same as L9)", "- L3 “go on”", "- L1 (the same as L9)"]
     );
 }
