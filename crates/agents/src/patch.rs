@@ -1,4 +1,4 @@
-//! Lists the files in a patch of the kind that OpenAI's models write.
+//! Reads a patch of the kind that OpenAI's models write.
 
 use segue_session::{Change, FileChange, paths};
 
@@ -24,4 +24,31 @@ pub(crate) fn files(patch: &str, folder: Option<&str>) -> Vec<FileChange> {
         });
     }
     files
+}
+
+/// A file's text after the first part of the patch whose path `is_wanted`. `None` if there is no
+/// such part, or it does not fit `before`.
+pub(crate) fn apply(patch: &str, is_wanted: impl Fn(&str) -> bool, before: &str) -> Option<String> {
+    let mut parts = patch.split("\n*** ").filter_map(|part| part.split_once('\n'));
+    let (heading, body) = parts.find(|(heading, _)| is_wanted(heading))?;
+    let lines: Vec<&str> = body.lines().collect();
+    let side = |hunk: &[&str], sign: char| -> String {
+        let lines = hunk
+            .iter()
+            .filter_map(|line| line.strip_prefix([' ', sign]).or(line.is_empty().then_some("")));
+        lines.flat_map(|line| [line, "\n"]).collect()
+    };
+    if heading.starts_with("Add File") {
+        return Some(side(&lines, '+'));
+    }
+    let (mut rest, mut after) = (before, String::new());
+
+    for hunk in lines.split(|line| line.starts_with("@@")) {
+        let (old, new) = (side(hunk, '-'), side(hunk, '+'));
+        let (kept, tail) =
+            if old.is_empty() && !new.is_empty() { (rest, "") } else { rest.split_once(&old)? };
+        after.extend([kept, &new]);
+        rest = tail;
+    }
+    Some(after + rest)
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::json::Fields;
 use crate::output::Output;
+use crate::patch;
 
 /// A longer plan is kept only this far.
 const MAX_PLAN_BYTES: usize = 128 << 10;
@@ -16,21 +17,26 @@ pub(crate) struct Proposal(String);
 impl Proposal {
     /// Follows a call that writes or edits the plan file, by the names that agents' tools share.
     pub(crate) fn draft(&mut self, arguments: &Fields<'_>) {
-        if let Some(content) = arguments.first(&["content", "file_text"]) {
-            self.replace(&content);
-        } else if let Some(old) = arguments.first(&["old_string", "old_str", "oldString"]) {
-            let new = arguments.first(&["new_string", "new_str", "newString"]).unwrap_or_default();
-            self.replace(&self.0.replacen(&*old, &new, 1));
-        } else {
-            self.draft_by_patch(&arguments.first(&["input", "patchText"]).unwrap_or_default());
+        if let Some(content) = arguments.first(&["content", "file_text", "CodeContent"]) {
+            return self.replace(&content);
+        }
+        if let Some(patch) = arguments.first(&["input", "patchText"]) {
+            return self.draft_by_patch(&patch);
+        }
+        let edits = ["edits", "ReplacementChunks"].map(|name| arguments.list(name));
+        for edit in edits.iter().flatten().chain([arguments]) {
+            if let Some(old) = edit.first(&["old_string", "old_str", "oldString", "TargetContent"])
+            {
+                let new = edit.first(&["new_string", "new_str", "newString", "ReplacementContent"]);
+                self.replace(&self.0.replacen(&*old, &new.unwrap_or_default(), 1));
+            }
         }
     }
 
-    /// Only a patch that adds the file shows all of it. After any other, the draft is not known.
+    /// After a patch that does not fit, the draft is not known.
     pub(crate) fn draft_by_patch(&mut self, patch: &str) {
-        let added = patch.split_once("*** Add File: ").map_or("", |(_, added)| added);
-        let lines = added.lines().skip(1).map_while(|line| line.strip_prefix('+'));
-        self.replace(&lines.collect::<Vec<_>>().join("\n"));
+        let is_plan = |path: &str| path.contains("plan") && path.ends_with(".md");
+        self.replace(&patch::apply(patch, is_plan, &self.0).unwrap_or_default());
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -21,6 +21,8 @@ struct Question {
 
 #[derive(Serialize, Deserialize)]
 struct Choice {
+    /// What an answer may name it by in place of its label.
+    id: String,
     label: String,
     description: String,
 }
@@ -74,8 +76,12 @@ impl Question {
     fn picked(&self, mut answer: &str) -> Option<Vec<&Choice>> {
         let mut picked = Vec::new();
         while picked.len() < self.options.len() {
-            let rests = self.options.iter().filter_map(|option| {
-                let rest = answer.strip_prefix(&option.label)?;
+            let names = self
+                .options
+                .iter()
+                .flat_map(|option| [(option, &option.label), (option, &option.id)]);
+            let rests = names.filter(|(_, name)| !name.is_empty()).filter_map(|(option, name)| {
+                let rest = answer.strip_prefix(name)?;
                 Some((option, if rest.is_empty() { rest } else { rest.strip_prefix(", ")? }))
             });
             let (option, rest) = rests.min_by_key(|(_, rest)| rest.len())?;
@@ -94,6 +100,7 @@ impl Choice {
         let fields = Fields::parse(option.get());
         let label = json::parse::<Text<'_>>(option).map(|label| label.0);
         Self {
+            id: clean(fields.first(&["value", "id"])),
             label: clean(label.or_else(|| fields.first(&["label"]))),
             description: clean(fields.first(&["description"])),
         }

@@ -8,7 +8,7 @@ use crate::markup::{self, opening_tag};
 use crate::output::Output;
 
 /// Elements that agents, and the programs that drive them, write. [`is_machine_made`] adds families.
-const MACHINE_ELEMENTS: [&str; 16] = [
+const MACHINE_ELEMENTS: [&str; 23] = [
     "agent-message",
     "codex_delegation",
     "codex_internal_context",
@@ -17,12 +17,19 @@ const MACHINE_ELEMENTS: [&str; 16] = [
     "environment_context",
     "environment_details",
     "heartbeat",
+    "hook_context",
+    "hook_prompt",
     "in-app-browser-context",
     "scheduled-task",
     "session_context",
     "skill-context",
+    "system-instruction",
+    "system-message",
+    "system-reminder",
+    "system_instruction",
+    "system_reminder",
+    "teammate-message",
     "turn_aborted",
-    "user_instructions",
     "user_shell_command",
     "user-memory-input",
 ];
@@ -137,7 +144,7 @@ fn start_of_last_element(text: &str) -> Option<usize> {
 }
 
 fn is_machine_made(name: &str) -> bool {
-    let starts = ["ide_", "local-command-", "system-", "system_", "teammate-", "hook_"];
+    let starts = ["ide_", "local-command-"];
     let ends = ["-hook", "-notification", "_notification"];
     MACHINE_ELEMENTS.contains(&name)
         || starts.iter().any(|start| name.starts_with(start))

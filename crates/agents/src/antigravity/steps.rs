@@ -10,9 +10,13 @@ use serde::{Deserialize, Serialize};
 use crate::json::Fields;
 use crate::markup::{inner, number_after, skip_elements};
 use crate::output::{Output, fill};
+use crate::proposal::Proposal;
 use crate::todos::Todos;
 use crate::tools::Tools;
 use segue_session::hash;
+
+/// What the button that accepts an artifact writes.
+const APPROVAL: &str = "The user has approved this document.";
 
 const TOOLS: Tools = Tools {
     shells: &["run_command"],
@@ -73,6 +77,7 @@ pub(super) struct Steps {
     /// The commands in the background, by the hash of their task's name.
     tasks: Vec<(u64, CallId)>,
     todos: Todos,
+    proposal: Proposal,
 }
 
 impl Steps {
@@ -85,11 +90,7 @@ impl Steps {
     ) {
         out.set_time(time);
         match step {
-            Step::User(text) => {
-                let is_injected = |name: &str| !name.contains(char::is_lowercase);
-                let bare = || skip_elements(&text, is_injected);
-                out.prompt(inner(&text, "USER_REQUEST").unwrap_or_else(bare))
-            }
+            Step::User(text) => self.user(&text, out),
             Step::Reply(text, calls) => {
                 out.reply(if calls.is_empty() { Phase::Final } else { Phase::Commentary }, &text);
                 (self.open, self.latest) = (VecDeque::new(), index);
@@ -113,6 +114,28 @@ impl Steps {
             Step::Ephemeral(_) | Step::Empty => {}
         }
         self.latest = self.latest.max(index);
+    }
+
+    fn user(&mut self, text: &str, out: &mut Output<'_>) {
+        let Some(review) = text.trim_start().strip_prefix("Comments on artifact URI:") else {
+            let is_injected = |name: &str| !name.contains(char::is_lowercase);
+            return out.prompt(
+                inner(text, "USER_REQUEST").unwrap_or_else(|| skip_elements(text, is_injected)),
+            );
+        };
+        // The artifact's address, the user's comments on it or their approval, and then the usual elements.
+        let review = review.split("<USER_REQUEST>").next().unwrap_or_default();
+        let (artifact, comments) = review.split_once('\n').unwrap_or((review, ""));
+        if comments.contains(APPROVAL) {
+            if is_plan(artifact) && !self.proposal.is_empty() {
+                self.proposal.approve(None, out);
+            } else {
+                out.notice(Notice::Request, review.trim());
+            }
+        }
+        out.prompt(
+            &(comments.replace(APPROVAL, "") + inner(text, "USER_REQUEST").unwrap_or_default()),
+        );
     }
 
     fn call(&mut self, index: u64, tool: &str, json: &str, out: &mut Output<'_>) {
@@ -139,6 +162,11 @@ impl Steps {
                 );
             }
             self.todos.emit(out);
+        } else if TOOLS.is_own(&file) && is_plan(&file) {
+            self.proposal.draft(&arguments);
+            if arguments.object("ArtifactMetadata").is("RequestFeedback") {
+                self.proposal.propose(None, out);
+            }
         }
     }
 
@@ -195,6 +223,10 @@ impl Steps {
             None => out.notice(Notice::Context, text),
         }
     }
+}
+
+fn is_plan(artifact: &str) -> bool {
+    paths::name(artifact).contains("plan")
 }
 
 fn id_of(index: u64) -> CallId {

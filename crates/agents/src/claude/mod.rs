@@ -5,6 +5,7 @@ mod moves;
 pub(crate) mod prompts;
 mod queue;
 mod reader;
+mod replays;
 mod tasks;
 mod tools;
 mod wire;

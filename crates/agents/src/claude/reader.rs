@@ -1,17 +1,15 @@
 //! Turns Claude Code's records into events.
 
-use foldhash::HashSet;
-use jiff::Timestamp;
 use segue_session::{
     Actor, CallId, Delivery, GOAL_COMMAND, Kind, LineRange, Notice, Outcome, Phase, Reading,
     Standing,
 };
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::SUBAGENT_PREFIX;
 use super::prompts::{Handover, Prompt, classify};
 use super::queue::Queue;
+use super::replays::Replays;
 use super::tools::Tools;
 use super::wire::{BOOKKEEPING, Block, Origin, Record};
 use crate::goal::Goal;
@@ -31,19 +29,7 @@ pub(super) struct ClaudeReader {
     is_after_prompt: bool,
     /// The `!` line whose output comes next.
     shell_line: Option<CallId>,
-    /// Each prompt's time and text, hashed.
-    prompts: HashSet<u64>,
-    replay: Replay,
-}
-
-/// Resuming in an editor can append the whole history again, with new uuids and the old times.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-enum Replay {
-    #[default]
-    None,
-    /// The chain has started afresh, and the next prompt will tell why.
-    Possible,
-    Until(Timestamp),
+    replays: Replays,
 }
 
 impl Reader for ClaudeReader {
@@ -158,10 +144,11 @@ impl ClaudeReader {
             && !self.tree.is_empty()
             && record.subtype.is_none()
         {
-            self.replay = Replay::Possible;
+            self.replays.chain_restarted();
         }
-        let earlier_prompts = self.prompts.len();
-        let is_replayed = self.is_replayed(opening.map(|(text, _)| *text), out.time(), latest);
+        let earlier_prompts = self.replays.prompts_seen();
+        let is_replayed =
+            self.replays.is_replayed(opening.map(|(text, _)| *text), out.time(), latest);
         let parent = match named {
             Some(id) => Parent::Id(id),
             // Taking back the very first prompt leaves a second root. Later on, one is a broken link.
@@ -179,24 +166,6 @@ impl ClaudeReader {
         if is_replayed {
             out.reading.branch.mark(LineRange::one(out.line()), Standing::Repeated);
         }
-    }
-
-    fn is_replayed(
-        &mut self,
-        prompt: Option<&str>,
-        time: Option<Timestamp>,
-        latest: Option<Timestamp>,
-    ) -> bool {
-        let seed = time.map_or(0, |time| time.as_millisecond() as u64);
-        let is_known = prompt
-            .map(|text| !self.prompts.insert(xxh3_64_with_seed(text.trim().as_bytes(), seed)));
-        self.replay = match (self.replay, is_known) {
-            (_, Some(false)) => Replay::None,
-            (Replay::Possible, Some(true)) => latest.map_or(Replay::None, Replay::Until),
-            (Replay::Until(end), _) if time > Some(end) => Replay::None,
-            (replay, _) => replay,
-        };
-        matches!(self.replay, Replay::Until(_))
     }
 
     fn prompts(
@@ -243,8 +212,10 @@ impl ClaudeReader {
                 Prompt::Interrupt => out.notice(Notice::Interrupt, text),
                 Prompt::TaskNotification => self.tools.notification(text, out),
                 Prompt::Injected => {
-                    // If this came through the queue, no person put it there.
-                    self.queue.deliver(text, Delivery::Prompt, out);
+                    // A queued entry does not say who wrote it. The record that delivers it does.
+                    if record.origin.as_ref().is_some_and(|origin| &*origin.kind != "human") {
+                        self.queue.deliver(text, Delivery::Prompt, out);
+                    }
                     self.tools.background.teammate_wrote(text, out);
                     out.notice(Notice::Context, text);
                 }

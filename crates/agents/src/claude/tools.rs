@@ -163,6 +163,7 @@ impl Tools {
                 let opening = json::opening(block.content, 200);
                 if let Some(task) = background::task_in(&opening) {
                     self.background.started(task, id, Work::Command);
+                    // The text names the file that the output goes to.
                     return out.result(id, Outcome::Running, whole());
                 }
                 out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, || {

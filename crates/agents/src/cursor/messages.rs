@@ -10,6 +10,7 @@ use crate::json::{self, Fields};
 use crate::markup::{inner, number_after, opening_tag};
 use crate::output::{Output, fill};
 use crate::proposal::Proposal;
+use crate::questions::Questions;
 use crate::todos::Todos;
 
 /// What buttons write, where a person's words would be.
@@ -21,6 +22,8 @@ const BEFORE_SUMMARY: &str = "[Previous conversation summary]:";
 pub(super) struct Messages {
     pub(super) todos: Todos,
     proposal: Proposal,
+    /// Those of the last call that asked any.
+    questions: Questions,
 }
 
 impl Messages {
@@ -57,7 +60,12 @@ impl Messages {
                 (0..).zip(calls).for_each(|(nth, call)| self.call(call, nth, has_results, out));
             }
             "tool" => parts.iter().for_each(|part| {
-                result(part, options.object("highLevelToolCallResult").is("isError"), out)
+                result(
+                    part,
+                    options.object("highLevelToolCallResult").is("isError"),
+                    &self.questions,
+                    out,
+                )
             }),
             "system" => {}
             other => out.unfamiliar(other),
@@ -76,7 +84,11 @@ impl Messages {
         if !has_results {
             out.result(id, Outcome::Unknown, "");
         }
-        self.plan(&name, &Fields::parse(&arguments), out);
+        let arguments = Fields::parse(&arguments);
+        if TOOLS.questions.contains(&&*name) {
+            self.questions = Questions::of(&arguments);
+        }
+        self.plan(&name, &arguments, out);
     }
 
     /// Emits the plan and the to-do list that a call writes, if it does.
@@ -133,7 +145,7 @@ impl Messages {
     }
 }
 
-fn result(part: &Fields<'_>, is_error: bool, out: &mut Output<'_>) {
+fn result(part: &Fields<'_>, is_error: bool, questions: &Questions, out: &mut Output<'_>) {
     let (name, json) = (part.string("toolName"), part.embedded("result"));
     let text = if part.text("result").is_some() { (*json).into() } else { json::spelled(&json) };
     let exit = number_after(text.lines().next().unwrap_or_default(), "Exit code: ");
@@ -146,7 +158,20 @@ fn result(part: &Fields<'_>, is_error: bool, out: &mut Output<'_>) {
     };
     out.result(CallId::of(&part.string("toolCallId")), outcome, &*text);
     if TOOLS.questions.contains(&&*name) {
-        out.notice(Notice::Choice, text);
+        answers(questions, &text, out);
+    }
+}
+
+/// Reads answers such as `Question size: Selected option(s) small`, each of which starts a line.
+fn answers(questions: &Questions, result: &str, out: &mut Output<'_>) {
+    for (question, answer) in
+        result.split("\nQuestion ").skip(1).filter_map(|reply| reply.split_once(": "))
+    {
+        let (picked, typed) = answer.split_once(", freeform: ").unwrap_or((answer, ""));
+        if picked != "No answer provided" {
+            questions.answer(question, picked.trim_start_matches("Selected option(s) "), out);
+        }
+        out.human(Kind::MID_TURN, typed);
     }
 }
 

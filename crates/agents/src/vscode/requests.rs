@@ -5,8 +5,9 @@ use segue_session::{Kind, LineRange, Notice, Phase, Standing, paths};
 
 use super::tools::{Rounds, TOOLS};
 use crate::editor::{self, path_in};
-use crate::json::{self, Fields};
+use crate::json::{self, Fields, Text};
 use crate::output::{Output, update};
+use crate::questions::Questions;
 use crate::tools::edited;
 
 /// The folder that a request was made in, going by the links in its answer.
@@ -87,7 +88,7 @@ pub(super) fn read(request: &Fields<'_>, out: &mut Output<'_>) {
                 };
                 rounds.invoked(parts.iter().rfind(is_same).unwrap_or(part), is_waiting, out);
             }
-            "questionCarousel" => out.notice(Notice::Choice, json::spelled(&part.embedded("data"))),
+            "questionCarousel" => answers(part, out),
             _ => {
                 out.needs(part, &["uri"], &kind);
                 let edits: Vec<Vec<Fields<'_>>> = part.get("edits").unwrap_or_default();
@@ -125,6 +126,21 @@ pub(super) fn read(request: &Fields<'_>, out: &mut Output<'_>) {
         .is_some_and(|value| !matches!(value.get(), "null" | "false"))
     {
         out.reading.branch.mark(LineRange { first, last: out.line() }, Standing::Rewound);
+    }
+}
+
+/// Each answer in a carousel is a text, or an object with what was picked and what was typed.
+fn answers(carousel: &Fields<'_>, out: &mut Output<'_>) {
+    let questions = Questions::of(carousel);
+    for (question, answer) in carousel.object("data").0 {
+        let fields = Fields::parse(answer.get());
+        let mut texts: Vec<Text<'_>> = fields.get("selectedValues").unwrap_or_default();
+        texts.extend(
+            [json::parse(answer), fields.text("selectedValue"), fields.text("freeformValue")]
+                .into_iter()
+                .flatten(),
+        );
+        texts.iter().for_each(|text| questions.answer(&question, text, out));
     }
 }
 

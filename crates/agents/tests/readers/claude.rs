@@ -11,19 +11,19 @@ pub(crate) fn says(text: &str) -> Value {
     json!({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}})
 }
 
-fn call(id: &str, name: &str, input: Value) -> Value {
+pub(crate) fn call(id: &str, name: &str, input: Value) -> Value {
     json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "id": id, "name": name, "input": input}]}})
 }
 
-fn result(id: &str, is_error: bool, text: &str) -> Value {
+pub(crate) fn result(id: &str, is_error: bool, text: &str) -> Value {
     user(json!([{"type": "tool_result", "tool_use_id": id, "is_error": is_error, "content": text}]))
 }
 
-fn queue(operation: &str, content: Option<&str>) -> Value {
+pub(crate) fn queue(operation: &str, content: Option<&str>) -> Value {
     json!({"type": "queue-operation", "operation": operation, "content": content})
 }
 
-fn with(mut record: Value, fields: Value) -> Value {
+pub(crate) fn with(mut record: Value, fields: Value) -> Value {
     fields.as_object().into_iter().flatten().for_each(|(name, value)| record[name] = value.clone());
     record
 }

@@ -3,31 +3,31 @@ use serde_json::{Value, json};
 
 use crate::{events, jsonl, read_bytes, read_file, write};
 
-fn item(payload: Value) -> Value {
+pub(crate) fn item(payload: Value) -> Value {
     json!({"timestamp": "2026-01-01T00:00:00Z", "type": "response_item", "payload": payload})
 }
 
-fn event(payload: Value) -> Value {
+pub(crate) fn event(payload: Value) -> Value {
     json!({"type": "event_msg", "payload": payload})
 }
 
-fn header(payload: Value) -> Value {
+pub(crate) fn header(payload: Value) -> Value {
     json!({"type": "session_meta", "payload": payload})
 }
 
-fn user(text: &str) -> Value {
+pub(crate) fn user(text: &str) -> Value {
     item(
         json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}),
     )
 }
 
-fn call(id: &str, name: &str, arguments: Value) -> Value {
+pub(crate) fn call(id: &str, name: &str, arguments: Value) -> Value {
     item(
         json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()}),
     )
 }
 
-fn output(id: &str, text: &str) -> Value {
+pub(crate) fn output(id: &str, text: &str) -> Value {
     item(json!({"type": "function_call_output", "call_id": id, "output": text}))
 }
 

@@ -3,11 +3,11 @@ use serde_json::{Value, json};
 
 use crate::events;
 
-fn event(kind: &str, data: Value) -> Value {
+pub(crate) fn event(kind: &str, data: Value) -> Value {
     json!({"type": kind, "data": data})
 }
 
-fn call(tool: &str, arguments: Value, mut result: Value) -> [Value; 2] {
+pub(crate) fn call(tool: &str, arguments: Value, mut result: Value) -> [Value; 2] {
     result["toolCallId"] = tool.into();
     [
         event(

@@ -2,6 +2,7 @@
 
 mod antigravity;
 mod claude;
+mod code_mode;
 mod codex;
 mod copilot;
 mod cursor;
@@ -12,8 +13,13 @@ mod gemini;
 mod generic;
 mod kiro;
 mod language_server;
+mod long_commands;
+mod moves;
 mod opencode;
 mod pi;
+mod plans;
+mod speech;
+mod subagents;
 mod vscode;
 mod xirp;
 
@@ -42,10 +48,14 @@ fn events(records: &[Value]) -> String {
 }
 
 fn read_bytes(bytes: impl AsRef<[u8]>) -> (String, Reading) {
+    with_file(bytes, read_file)
+}
+
+fn with_file<T>(bytes: impl AsRef<[u8]>, use_file: impl FnOnce(&Path) -> T) -> T {
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     let path = folder.path().join("renamed.txt");
     write(&path, bytes);
-    read_file(&path)
+    use_file(&path)
 }
 
 fn read_file(path: &Path) -> (String, Reading) {
@@ -110,13 +120,44 @@ impl Home {
     }
 }
 
-fn read(transcript: &Transcript) -> (String, Reading) {
+/// Each command and subagent in these records, a line each, with every result that it got.
+fn calls(records: &[Value]) -> String {
+    let (events, _) = with_file(jsonl(records), |path| {
+        collect(&Transcript::at(path).expect("it is a transcript"))
+    });
+    let mut lines = String::new();
+    for call in &events {
+        let Kind::Call { id: own, action: Action::Command { .. } | Action::Delegate, .. } =
+            call.kind
+        else {
+            continue;
+        };
+        lines += &call.text.replace('\n', "⏎");
+        for event in &events {
+            if let Kind::Result { id, outcome } = event.kind
+                && id == own
+            {
+                lines += format!(" → ({}) {}", outcome.describe(), event.text.replace('\n', "⏎"))
+                    .trim_end();
+            }
+        }
+        lines.push('\n');
+    }
+    lines
+}
+
+fn collect(transcript: &Transcript) -> (Vec<Event<'static>>, Reading) {
     let mut events = Vec::new();
     let mut collect = |event: Event<'_>| {
         events.push(event.into_owned());
         ControlFlow::Continue(())
     };
     let reading = segue_agents::read(transcript, &mut collect).expect("it can be read");
+    (events, reading)
+}
+
+fn read(transcript: &Transcript) -> (String, Reading) {
+    let (events, reading) = collect(transcript);
     let shown = events.iter().filter(|event| event.kind != Kind::Notice(Notice::Context));
     (shown.map(|event| describe(event, reading.branch.standing(event.line))).collect(), reading)
 }

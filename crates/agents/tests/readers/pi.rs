@@ -3,11 +3,11 @@ use serde_json::{Value, json};
 
 use crate::events;
 
-fn entry(id: &str, parent: Option<&str>, message: Value) -> Value {
+pub(crate) fn entry(id: &str, parent: Option<&str>, message: Value) -> Value {
     json!({"type": "message", "id": id, "parentId": parent, "timestamp": "2026-01-01T00:01:00Z", "message": message})
 }
 
-fn user(text: &str) -> Value {
+pub(crate) fn user(text: &str) -> Value {
     json!({"role": "user", "content": text, "timestamp": 1_767_225_660_000_i64})
 }
 

@@ -223,7 +223,11 @@ fn strip_label<'a>(label: &[Piece], mut text: &'a str, filled: &mut Filled) -> O
     for piece in label {
         let rest = match piece {
             Piece::Literal(literal) => text.strip_prefix(literal)?,
-            _ => text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '-'),
+            // A number, or `undefined`.
+            _ => text
+                .strip_prefix('-')
+                .unwrap_or(text)
+                .trim_start_matches(|c: char| c.is_ascii_alphanumeric()),
         };
         if let Piece::Slot(slot) = piece {
             filled.push((*slot, text[..text.len() - rest.len()].to_owned()));

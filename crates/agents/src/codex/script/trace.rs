@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use super::parse::Node;
-use super::print::{Field, Occurs};
+use super::print::{Field, Occurs, Piece};
 use super::value::Value;
 use super::{Script, ShellCall};
 use crate::codex::processes::Poll;
@@ -275,12 +275,12 @@ impl<'a> Tracer<'a> {
                     items.into_iter().flat_map(|item| [separator.clone(), item]).skip(1),
                 )
             }
-            // A part of a command's output is still that command's.
-            ("trim" | "trimEnd" | "slice" | "substring", output) if output.slot().is_some() => {
-                output
-            }
-            ("trim", text) => {
-                text.literal().map_or(Value::Unknown, |text| Value::text(text.trim()))
+            ("trim", text) if text.literal().is_some() => Value::text(text.spelled().trim()),
+            // A part of what a command returned is still that command's.
+            ("trim" | "trimEnd" | "slice" | "substring", Value::Text(pieces))
+                if matches!(pieces[..], [Piece::Slot(_) | Piece::Json(_)]) =>
+            {
+                Value::Text(pieces)
             }
             _ => Value::Unknown,
         }
