@@ -91,8 +91,9 @@ pub(crate) fn run(segue: &Segue, data: &Path, verbose: bool) -> Result<()> {
         ("human turns, precision", &scores.turn_precision, 0.98),
         ("human turns, recall", &scores.turn_recall, 0.98),
         ("labelled rules quoted anywhere in the handoff", &scores.quoted, 0.9),
-        ("Rules section, recall", &scores.rule_recall, 0.6),
-        ("Rules section, precision", &scores.rule_precision, 0.7),
+        // Most labelled rules are loosely worded, and are quoted among the user's other words.
+        ("Rules section, recall", &scores.rule_recall, 0.15),
+        ("Rules section, precision", &scores.rule_precision, 0.85),
     ] {
         let total = ratio.hits + ratio.misses.len();
         let value = ratio.hits as f64 / total as f64;

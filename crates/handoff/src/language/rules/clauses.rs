@@ -26,8 +26,8 @@ pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
         let (joint, next) = (pair[0], pair[1]);
         if joint == "," {
             has_subject = opens_subject(next);
-        } else if !is_conjunction(joint) || (has_subject && !opens_subject(next)) {
-            has_subject |= is_auxiliary(joint) || matches!(joint, "i" | "they" | "which");
+        } else if !is_conjunction(joint) || (has_subject && joint != "so" && !opens_subject(next)) {
+            has_subject |= is_auxiliary(joint) || matches!(joint, "i" | "we" | "they" | "which");
             continue;
         }
         if next == "," || is_conjunction(next) {
@@ -79,7 +79,8 @@ fn parse(words: &[&str]) -> Option<Directive> {
         | ["in", "the", "future", rest @ ..]
         | ["in", "future" | "general", rest @ ..]
         | ["by", "default", rest @ ..]
-        | ["in", "this", "repo" | "project" | "codebase", rest @ ..] => parse(rest),
+        | ["next", "time", rest @ ..]
+        | ["in" | "for", "this", "repo" | "project" | "codebase", rest @ ..] => parse(rest),
         ["no", rest @ ..] if opens_command(rest) => parse(rest),
         words => mood::of(words),
     }

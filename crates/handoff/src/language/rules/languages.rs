@@ -22,7 +22,7 @@ const FUTURE: &[&str] = &["^ 以后*", "~今后|今後は|今後も|これから
 #[rustfmt::skip]
 const UNIVERSAL: &[&str] = &[
     "^ niemals|nunca|jamás|siempre|jamais|sempre|mai|nooit|altijd|nigdy|zawsze|asla|aldrig|alltid _",
-    "^ никогда|всегда|ніколи|завжди|luôn|selalu|हमेशा|कभी _", "^ ne _ jamais", "^ her zaman",
+    "^ никогда|всегда|ніколи|завжди|luôn|selalu|हमेशा|कभी _", "^ ne _ jamais", "^ najoute*|nutilise*|nécri* jamais", "^ her zaman",
     "^^ _ niemals|siempre|sempre|nooit|altijd|aldrig|alltid|всегда _", "^ non _ mai",
     "verwende|benutze|nutze|schreibe|schreib|ändere|mache|mach|führe|lösche|pushe|committe|antworte bitte? immer|nie",
     "immer|nie ..4 verwenden|benutzen|schreiben|ausführen|committen|pushen|ändern",
@@ -33,7 +33,7 @@ const UNIVERSAL: &[&str] = &[
 ];
 
 /// The same in languages that put the verb last, where it needs a command beside it.
-const ALWAYS: &[&str] = &["^ 常に*", "~必ず|絶対|毎回|は常に|절대|반드시|항상"];
+const ALWAYS: &[&str] = &["^ 常に*", "~必ず|絶対|毎回|は常に|で常に|절대|반드시|항상"];
 
 const COMMAND: &[&str] =
     &["~ください|下さい|こと。|して|ないで|세요|해줘|해 줘|할 것|하자|请|用|要"];
@@ -41,14 +41,14 @@ const COMMAND: &[&str] =
 /// Prohibitions and choices.
 #[rustfmt::skip]
 const PLAIN: &[&str] = &[
-    "verwende|benutze|nutze|ändere|füge ..3 kein*|nicht|nur", "nicht anfassen|ändern|verwenden|benutzen",
+    "verwende|benutze|nutze|ändere|füge ..3 kein*|nicht|nur", "bitte keine|keinen", "nicht anfassen|ändern|verwenden|benutzen",
     "^ no uses|toques|modifiques|cambies|hagas|agregues|añadas|borres", "^ não use|toque|mexa|altere|modifique|adicione|faça",
     "^ non usare|toccare|modificare|aggiungere|fare", "^ ne touche*|modifie*|change*|pousse*|supprime*|fais|faites pas", "^ najoute*|nutilise* pas",
     "^ evita|evite|évite|évitez|đừng|jangan", "^ не использ*|трог*|меняй*|изменяй*|добавляй*|делай*|коммить*|пиши*|удаляй*",
     "запрещено|verboten|prohibido|proibido|interdit", "используй|используем только",
     "usa|use|usamos|utiliza|utilizamos|usiamo|utilise|utilisez|utilisons|используй|используем _ ..3 , não|non|pas|nicht|не",
     "usa|usamos|utiliza|utilizamos _ ..3 , no",
-    "~不要|不准|不许|禁止|严禁|务必|请勿|切勿|只用|统一用|统一使用|ないでください|ないで下さい|使わないで|触らないで|変更しないで|てはいけ|금지|지 마|지마세|지 말자|지 말 것",
+    "~不要|不准|不许|禁止|严禁|务必|请勿|切勿|必须使用|必须用|别动|别改|别删|只用|统一用|统一使用|ないでください|ないで下さい|使わないで|触らないで|しないで|てはいけ|금지|지 마|지마세|지 말자|지 말 것",
 ];
 
 /// "Yet", "for now", and the ban on all work that opens a discussion.

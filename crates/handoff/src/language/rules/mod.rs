@@ -12,6 +12,7 @@
 //! Mood and object are parsed in English only. [`languages`] has the set forms of the others.
 
 mod clauses;
+mod declarative;
 mod languages;
 mod lists;
 mod mood;
@@ -104,7 +105,8 @@ fn judge(sentence: &str, normal: &str, scope_of: fn(&[&str]) -> Scope) -> Streng
     let directives = clauses::directives(&words);
     let english = directives.iter().map(|directive| weigh(directive, &scope)).max();
     let found = english.unwrap_or(Strength::None).max(languages::strength(normal, &words));
-    let commands = found.is_rule() || directives.iter().any(|one| one.mood == Mood::Order);
+    let commands = found.is_rule()
+        || directives.iter().any(|one| one.mood == Mood::Order || one.object == Object::Generic);
     if scope.is_tentative || sentence.len() > MAX_RULE_BYTES {
         found.min(Strength::Doubtful)
     } else if scope.is_lasting || (scope.is_future && commands) {
@@ -134,7 +136,7 @@ fn weigh(directive: &Directive, scope: &Scope) -> Strength {
         (Prohibition, _) | (Permission, Generic) if scope.needs_consent => Strength::Universal,
         (Order | Permission | Prohibition | Choice, _) if scope.is_recurring => Strength::Universal,
         (Prohibition | Choice | Obligation, Generic) => Strength::Plain,
-        (Prohibition | Obligation, Specific) if is_about_conduct => Strength::Plain,
+        (Prohibition | Choice | Obligation, Specific) if is_about_conduct => Strength::Plain,
         (Wish, Generic) if is_about_conduct => Strength::Plain,
         (Order, _) => Strength::Step,
         _ => Strength::Doubtful,

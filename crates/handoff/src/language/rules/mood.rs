@@ -1,15 +1,13 @@
 //! The forms in which an English clause directs the listener.
 
+use super::declarative;
 use super::object::{Object, names_practice};
 use super::words::{
-    can_command, ends_in_s, is_auxiliary, is_deictic, is_determiner, is_gerund_of,
-    is_handling_verb, is_mental_verb, is_personal, is_practice_noun, is_preposition, is_project,
-    is_publishing_verb, is_quantifier, is_symptom, is_task_verb, is_working_verb, opens_subject,
-    until_comma, without_adverbs,
+    can_command, ends_in_s, is_auxiliary, is_deictic, is_gerund_of, is_handling_verb,
+    is_mental_verb, is_personal, is_practice_noun, is_preposition, is_project, is_publishing_verb,
+    is_quantifier, is_symptom, is_task_verb, is_working_verb, opens_subject, until_comma,
+    without_adverbs,
 };
-
-/// A modal verb further into a clause than this belongs to a clause within it.
-const MAX_SUBJECT_WORDS: usize = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Mood {
@@ -51,7 +49,7 @@ pub(super) fn of(words: &[&str]) -> Option<Directive> {
         .or_else(|| manner(until_comma(words)))
         .or_else(|| permission(words))
         .or_else(|| request(words))
-        .or_else(|| with_modal(until_comma(words)))
+        .or_else(|| declarative::of(until_comma(words)))
 }
 
 /// What follows "let's" or "make sure", if it begins with "not".
@@ -65,7 +63,10 @@ pub(super) fn negated(words: &[&str]) -> Option<Directive> {
 fn habit(words: &[&str]) -> Option<Directive> {
     match words {
         ["never" | "always" | "dont" | "only", "ever", act @ ..]
+        | ["never", ",", "ever", act @ ..]
         | ["do", "not", "ever", act @ ..]
+        | ["under", "no", "circumstances", "should" | "may", "you", act @ ..]
+        | ["under", "no", "circumstances", act @ ..]
         | ["never" | "always", act @ ..]
         | ["you" | "we", "must" | "should", "never" | "always", act @ ..] => habitual(act),
         ["we", "never" | "always", verb, ..] if is_publishing_verb(verb) || *verb == "use" => {
@@ -89,6 +90,9 @@ fn habitual(act: &[&str]) -> Option<Directive> {
     // "Never do that again" names nothing, but "never run this in production" does.
     let object = match (*verb, until_comma(rest)) {
         ("do", [word] | [word, "again"]) if is_deictic(word) => Object::Deictic,
+        ("have" | "get", [word, ..]) if !matches!(*word, "to" | "been" | "the" | "this") => {
+            Object::Generic
+        }
         _ if can_command(verb) => Object::Generic,
         _ => return None,
     };
@@ -113,9 +117,15 @@ fn prohibition(words: &[&str]) -> Option<Directive> {
         ["dont", act @ ..]
         | ["do", "not", act @ ..]
         | ["refrain", "from", act @ ..]
+        | ["id", "prefer" | "rather", "you", "didnt" | "not", act @ ..]
         | ["you" | "we", "must" | "should" | "may", "not", act @ ..]
         | ["you" | "we", "mustnt" | "shouldnt", act @ ..]
         | ["you", "are", "not", "allowed", "to", act @ ..] => forbidden(act),
+        ["we", "dont", "use", thing @ ..] if is_local_custom(thing) => ban(Object::of(thing), true),
+        // To allow only some things is to forbid the rest.
+        ["only", "edit" | "touch" | "modify" | "change", thing @ ..]
+        | ["you", "may" | "can", "only", "edit" | "touch" | "modify" | "change", thing @ ..]
+        | ["stay", "out" | "away", "of" | "from", thing @ ..] => ban(Object::of(thing), true),
         ["avoid", verb, ..] if verb.ends_with("ing") => forbidden(&words[1..]),
         // It corrects something that the agent keeps doing.
         ["stop", verb, thing @ ..] if verb.ends_with("ing") => ban(Object::of(thing), true),
@@ -128,6 +138,11 @@ fn prohibition(words: &[&str]) -> Option<Directive> {
             _ => None,
         },
     }
+}
+
+/// "We don't use X" is mostly news. It is a rule where it speaks for the project.
+fn is_local_custom(words: &[&str]) -> bool {
+    names_practice(words) || words.iter().any(|word| *word == "here" || is_project(word))
 }
 
 /// `act` is the verb after "don't", and all that follows it.
@@ -176,15 +191,21 @@ fn choice(words: &[&str]) -> Option<Directive> {
         | ["use", "only", thing @ ..]
         | ["we", "only", "use", thing @ ..]
         | ["prefer", thing @ ..]
+        | ["id", "prefer" | "rather", "you", "use" | "used", thing @ ..]
         | ["stick" | "default", "to" | "with", thing @ ..] => thing,
         ["use", thing @ ..] | ["we", "use" | "follow", thing @ ..] if is_exclusive(thing) => thing,
+        [_, "only", ",", "no" | "not", ..] => words,
         ["i" | "we", predicate @ ..] => without_adverbs(predicate).strip_prefix(&["prefer"])?,
         _ => match until_comma(words) {
             [_, noun, "only"] if is_practice_noun(noun) && !is_task_verb(words[0]) => words,
             _ => return None,
         },
     };
-    Some(Directive::new(Mood::Choice, Object::of(chosen)))
+    Some(Directive {
+        mood: Mood::Choice,
+        object: Object::of(chosen),
+        is_about_conduct: names_practice(chosen),
+    })
 }
 
 /// Whether the words after "use" choose for good: they rule out a rival, fill a role, or cover every case.
@@ -195,11 +216,15 @@ fn is_exclusive(words: &[&str]) -> bool {
     let has_pair = |test: fn(&str, &str) -> bool| words.windows(2).any(|two| test(two[0], two[1]));
     let is_local =
         has_pair(|one, next| next == "here" || (is_preposition(one) && is_deictic(next)));
-    let covers_all = has_pair(|one, next| one == "for" && (is_quantifier(next) || ends_in_s(next)));
-    let excludes = words.iter().any(|word| {
-        matches!(*word, "not" | "no" | "never" | "instead" | "rather" | "only" | "everywhere")
+    let covers_all = has_pair(|one, next| {
+        (is_preposition(one) && is_quantifier(next)) || (one == "for" && ends_in_s(next))
     });
-    !is_local && (excludes || covers_all || names_practice(words))
+    let excludes = has_pair(|one, _| one == "instead")
+        || words
+            .iter()
+            .any(|word| matches!(*word, "not" | "no" | "never" | "rather" | "only" | "everywhere"));
+    let is_practice = names_practice(words) && Object::of(words) == Object::Generic;
+    !is_local && (excludes || covers_all || is_practice)
 }
 
 /// A clause that says how things of a kind are to be: "keep amounts in cents", "answer in French".
@@ -212,6 +237,11 @@ fn manner(words: &[&str]) -> Option<Directive> {
         ["write", noun, "in", _] | ["write", noun, _, "in", _] => {
             is_practice_noun(noun) || is_quantifier(noun)
         }
+        ["i" | "we", "want", "all" | "every", noun, ..] => is_practice_noun(noun),
+        // These states can only be kept up over time.
+        ["keep", .., "compatible" | "consistent"]
+        | ["keep", .., "up", "to", "date"]
+        | ["keep", .., "in", "sync"] => Object::of(&words[1..]) != Object::Deictic,
         ["keep", rest @ ..] => says_how_to_keep(rest),
         _ => false,
     };
@@ -259,29 +289,4 @@ fn request(words: &[&str]) -> Option<Directive> {
         }
         _ => None,
     }
-}
-
-/// A clause with a subject of its own: "Handlers must …", "Every new route needs …".
-fn with_modal(words: &[&str]) -> Option<Directive> {
-    let is_modal = |word: &&str| {
-        matches!(*word, "must" | "mustnt" | "shall" | "should" | "shouldnt")
-            || matches!(*word, "need" | "needs" | "has" | "have")
-    };
-    let at = words.iter().take(MAX_SUBJECT_WORDS + 1).position(is_modal)?;
-    let (subject, predicate) = words.split_at(at);
-    let (mood, is_about_conduct) = match predicate {
-        // "The cache must have expired" is a guess.
-        ["must", "have", verb, ..] if !can_command(verb) && !is_determiner(verb) => return None,
-        ["has" | "have", next, ..] if *next != "to" => return None,
-        ["must" | "shall" | "should", "never" | "always", ..] => (Mood::Habit, false),
-        ["must" | "shall", "not" | "stay" | "remain", ..]
-        | ["has" | "have" | "need" | "needs", "to", "stay" | "remain", ..]
-        | ["mustnt", ..] => (Mood::Obligation, true),
-        ["must" | "shall", ..] => (Mood::Obligation, false),
-        // "All tests should pass" says when the task is done.
-        ["should", "pass", ..] => (Mood::Wish, false),
-        ["should" | "shouldnt", ..] => (Mood::Wish, names_practice(subject)),
-        _ => (Mood::Wish, matches!(subject, [first, "new", ..] if is_quantifier(first))),
-    };
-    Some(Directive { mood, object: Object::of_subject(subject), is_about_conduct })
 }

@@ -23,8 +23,12 @@ impl Object {
         match words {
             [] | [",", ..] => Self::Deictic,
             ["this", noun, ..] if is_project(noun) => Self::Generic,
+            // "This file: src/old.rs"
+            ["this" | "these", _, ",", _] => Self::Generic,
             _ if is_all_work(words) => Self::Work,
-            [word, ..] if is_deictic(word) || word.parse::<u8>().is_ok() => Self::Deictic,
+            [word, ..] if is_deictic(word) || word.starts_with(|c: char| c.is_ascii_digit()) => {
+                Self::Deictic
+            }
             [word, ..] if is_determiner(word) => Self::Specific,
             ["all" | "any", "of", rest @ ..] => Self::of(rest),
             ["all", word, ..] if is_deictic(word) => Self::Deictic,

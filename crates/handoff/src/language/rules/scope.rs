@@ -39,10 +39,12 @@ const DECLARED: &[&str] = &["^^ ..1 rule|policy|convention|constraint , _", "^^ 
 
 #[rustfmt::skip]
 const RECURRING: &[&str] = &[
-    "whenever|anytime you", "every|each|any time you", "^^ whenever|anytime", "^^ every|each|any time", "at all times", "under no circumstances",
+    "whenever|anytime you", "every|each|any time you", "^^ whenever|anytime", "^^ every|each|any time", "at all times",
     "as you|we go $", "before|after every|each|any ..1 commit|push|merge|change|edit|release|pr|step|task",
     "run|lint|format|test ..5 before committing|pushing|merging", "run|lint|format|test ..5 before you commit|push|merge|finish",
-    "^^ before committing|pushing|merging ,? run|lint|format|test", "every|each|any|all new|future _",
+    "^^ before committing|pushing|merging ,? run|lint|format|test", "^^ before you commit|push|merge ,? run|lint|format|test",
+    "for|to|in|on|with|sure|ensure that? every|each|any|all new|future _", "^^ when you _ a|an|any|*s", "^^ when *ing a|an|any|*s",
+    "^^ next time", "^^ for|in this repo|project|codebase ,? use",
     "^^ by default", "^^ in general", "when in doubt", "for the rest of this|the session|project|conversation",
     "commit|push|merge whenever",
 ];

@@ -69,7 +69,7 @@ class! {
 class! {
     /// A verb that says what the agent may lay hands on, as opposed to what the product is to do.
     is_handling_verb: "touch" "modify" "edit" "change" "alter" "delete" "overwrite" "rewrite" "rename" "reformat" "break"
-        "use" "run" "start" "restart" "install" "upgrade" "skip" "disable" "bypass" "mock"
+        "use" "run" "start" "restart" "install" "upgrade" "skip" "disable" "bypass" "mock" "kill" "reset" "access" "log" "expose" "hardcode"
 }
 
 class! {
@@ -85,7 +85,7 @@ class! {
 class! {
     /// A noun for how software is made, as opposed to what it does.
     is_practice_noun: "commit" "commits" "branch" "branches" "pr" "prs" "tests" "comments" "docstrings" "docs" "documentation"
-        "changelog" "dependency" "dependencies" "deps" "libraries" "imports" "exports" "functions" "types" "mocks" "secrets"
+        "changelog" "dependency" "dependencies" "deps" "library" "libraries" "imports" "exports" "functions" "types" "mocks" "secrets"
         "convention" "conventions" "standards" "guidelines" "linter" "lint" "formatter" "tabs" "semicolons" "emoji" "emojis"
         "replies" "answers" "subagents" "fallbacks" "workarounds" "hacks" "migrations"
 }
