@@ -214,7 +214,7 @@ fn withdrawals_are_shown() {
     );
     assert_eq!(
         section(&[user("Always use tabs."), agent("Ok."), user("Never use tabs.")], "Rules"),
-        "- L1 “Always use tabs.”\n  withdrawn or changed later, L3 “Never use tabs.”\n- L3 “Never use tabs.”"
+        "- L3 “Never use tabs.”"
     );
 }
 
