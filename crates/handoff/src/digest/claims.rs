@@ -105,6 +105,13 @@ impl<'a> Case<'_, 'a> {
         let made: Order = (self.message.line, (0, 0));
         let count = self.runs.all.partition_point(|check| check.place.order() < made);
         let before = self.runs.all[..count].iter().copied().enumerate().rev().take(REACH);
+        // The agent could not know the result of a run that it had only started.
+        let is_over = |check: &Check| {
+            check.place.within.is_some() || check.result.is_none_or(|result| result <= made.0)
+        };
+        if before.clone().any(|(_, check)| check.kinds.has(kind) && !is_over(check)) {
+            return None;
+        }
         let bearing = |check: &Check| self.bearing(check, kind);
         let closest = before.clone().filter_map(|(_, check)| bearing(check)).max();
         let relevant = before.filter(|(_, check)| closest.is_some() && bearing(check) == closest);

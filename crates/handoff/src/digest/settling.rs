@@ -1,12 +1,15 @@
 //! Whether a check's failure still stands after what was done next.
 
-use segue_session::paths;
+use segue_session::{Line, paths};
 
 use crate::facts::{Basis, Check, EffectOutcome, Facts, Order, Status};
 use crate::shell::{CheckKinds, EffectKind};
 
 /// A failure that so many runs have followed is history. This keeps the search linear.
 const REACH: usize = 200;
+
+/// An edit within so many calls of a failure is taken for an attempt to fix it.
+const CALLS_TO_A_FIX: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Settlement {
@@ -22,6 +25,7 @@ pub(super) struct Runs<'a> {
     /// Oldest first.
     pub(super) all: Vec<&'a Check>,
     cwd: String,
+    calls: &'a [Line],
     edits: Vec<Order>,
     interventions: &'a [Order],
     commits: Vec<Order>,
@@ -42,6 +46,7 @@ impl<'a> Runs<'a> {
         Self {
             all,
             cwd: cwd.to_owned(),
+            calls: &facts.calls,
             edits: sorted(edits.chain(upheavals).map(|place| place.order())),
             interventions: &facts.interventions,
             commits: done(EffectKind::Commit),
@@ -89,9 +94,11 @@ impl<'a> Runs<'a> {
         if failed.kinds == CheckKinds::FORMAT {
             return change.is_some();
         }
-        failed.basis != Basis::NotStarted
-            && first_after(&self.edits)
-                .is_some_and(|edit| self.commits.last().is_some_and(|commit| *commit > edit))
+        let Some(edit) = first_after(&self.edits) else { return false };
+        let calls_before = |line: Line| self.calls.partition_point(|call| *call < line);
+        let is_prompt =
+            calls_before(edit.0).saturating_sub(calls_before(since.0)) <= CALLS_TO_A_FIX;
+        is_prompt && self.commits.last().is_some_and(|commit| *commit > edit)
     }
 
     /// Whether the very check at `index` has passed since, with no other flags or variables to help it.
@@ -165,7 +172,10 @@ fn is_related(next: &Check, run: &Check) -> bool {
     let shares_kind = next.kinds.has(run.kinds.and(CheckKinds::UNSTATED))
         || (run.kinds.has(CheckKinds::UNSTATED) && !next.kinds.has(CheckKinds::TEST))
         || (is_compile_error && compiles && next.kinds != CheckKinds::FORMAT);
-    shares_kind && next.scope.ecosystem.overlaps(run.scope.ecosystem)
+    // Tests that the runner says have failed are not mended by a pass of other files.
+    let is_elsewhere =
+        run.is_reported && run.kinds == CheckKinds::TEST && next.scope.is_apart_from(&run.scope);
+    shares_kind && !is_elsewhere && next.scope.ecosystem.overlaps(run.scope.ecosystem)
 }
 
 fn sorted(orders: impl Iterator<Item = Order>) -> Vec<Order> {

@@ -39,7 +39,7 @@ pub(super) fn on_line(run: &Run<'_>, trace: &mut Trace<'_>) -> Vec<Check> {
         let sign = Reading { run, trace, index, command, kinds }.sign();
         if let Some(sign) = sign.filter(|sign| sign.summary.meaning != Meaning::NotStarted) {
             trace.note_ran(index);
-            if is_failure(sign.summary) {
+            if sign.summary.meaning.is_failure() {
                 trace.note_failed(index);
             }
         }
@@ -52,13 +52,6 @@ pub(super) fn on_line(run: &Run<'_>, trace: &mut Trace<'_>) -> Vec<Check> {
             Reading { run, trace, index, command, kinds }.check(sign)
         })
         .collect()
-}
-
-fn is_failure(summary: &Summary) -> bool {
-    matches!(
-        summary.meaning,
-        Meaning::Failed | Meaning::TaskFailed | Meaning::NotStarted | Meaning::Error
-    )
 }
 
 /// One check, and all that is known of its line.
@@ -90,7 +83,7 @@ impl<'a> Reading<'_, 'a> {
             (Status::Failed, Some(sign)) if kinds == CheckKinds::CI => Some(sign.line),
             (Status::Failed, Some(sign)) => signs::stated_error(output).or(Some(sign.line)),
             (Status::Failed, None) => signs::error(output),
-            (Status::Passed, Some(sign)) if !is_failure(sign.summary) => Some(sign.line),
+            (Status::Passed, Some(sign)) if !sign.summary.meaning.is_failure() => Some(sign.line),
             (Status::Unknown, Some(sign)) => Some(sign.line),
             (Status::Unknown, None) if self.trace.speaks_last(self.index) => {
                 signs::telling_lines(output).next_back()
@@ -194,11 +187,11 @@ impl<'a> Reading<'_, 'a> {
         let is_possible = |index: usize, kinds: CheckKinds| {
             let has_passed = kinds != CheckKinds::CI && self.trace.exit(index) == Exit::Zero;
             (kinds == CheckKinds::CI) == (summary.about == CheckKinds::CI)
-                && !(is_failure(summary) && has_passed)
+                && !(summary.meaning.is_failure() && has_passed)
         };
         let possible = || self.peers().filter(|(index, _, kinds)| is_possible(*index, *kinds));
         let is_likely = |command: &Command, kinds: CheckKinds| {
-            let compiles = is_failure(summary) && command.compiles();
+            let compiles = summary.meaning.is_failure() && command.compiles();
             kinds.has(summary.about.and(CheckKinds::UNSTATED))
                 || (compiles && summary.about.has(CheckKinds::BUILD))
         };
@@ -207,7 +200,7 @@ impl<'a> Reading<'_, 'a> {
             .map(|(index, ..)| index)
             .collect();
         // A task may run more than its name says, and fails if any of that does.
-        if likely.is_empty() && is_failure(summary) {
+        if likely.is_empty() && summary.meaning.is_failure() {
             return possible().map(|(index, ..)| index).collect();
         }
         likely
@@ -231,13 +224,14 @@ impl<'a> Reading<'_, 'a> {
                 && self.trace.exit(other) != Exit::Zero
         });
         let mut error: Option<Option<Sign<'a>>> = None;
-        for summary in &SUMMARIES {
+        let has_passed = self.exit() == Exit::Zero;
+        for summary in SUMMARIES.iter().filter(|summary| !has_passed || summary.meaning.is_pass()) {
             let authors = self.authors(summary);
             let Some(nth) = authors.iter().position(|author| *author == self.index) else {
                 continue;
             };
             let mut signs = summary.lines(output).map(|(line, end)| Sign { line, end, summary });
-            if matches!(summary.meaning, Meaning::Passed | Meaning::PartPassed) {
+            if summary.meaning.is_pass() {
                 let signs: Vec<Sign<'a>> = signs.collect();
                 let pass = match authors.len() {
                     1 => signs.last(),

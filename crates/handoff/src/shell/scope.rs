@@ -134,6 +134,17 @@ impl Scope {
         self.paths.iter().any(is_shared)
     }
 
+    /// Whether both are confined to files or folders, and none of one's lies in the other's.
+    pub(crate) fn is_apart_from(&self, other: &Scope) -> bool {
+        let overlaps = |own: &String| {
+            other
+                .paths
+                .iter()
+                .any(|path| own.contains(path.as_str()) || path.contains(own.as_str()))
+        };
+        !self.paths.is_empty() && !other.paths.is_empty() && !self.paths.iter().any(overlaps)
+    }
+
     /// Whether it runs all that the other does, as `cargo test` does for `cargo test parser`.
     pub(crate) fn covers(&self, other: &Scope) -> bool {
         let is_within = |path: &String| {

@@ -25,6 +25,16 @@ pub(crate) enum Meaning {
     PartPassed,
 }
 
+impl Meaning {
+    pub(crate) fn is_pass(self) -> bool {
+        matches!(self, Self::Passed | Self::PartPassed)
+    }
+
+    pub(crate) fn is_failure(self) -> bool {
+        !self.is_pass() && self != Self::Pending
+    }
+}
+
 /// Lines that mean the same, from the tools for the same kinds of check.
 pub(crate) struct Summary {
     pub(crate) meaning: Meaning,
@@ -206,8 +216,10 @@ pub(crate) static SUMMARIES: [Summary; 15] = [
 
 /// Whether the output reports a pass, and no failure.
 pub(crate) fn reports_pass(output: &str) -> bool {
-    let first = SUMMARIES.iter().find(|summary| summary.lines(output).next().is_some());
-    first.is_some_and(|summary| matches!(summary.meaning, Meaning::Passed | Meaning::PartPassed))
+    let is_in = |summary: &Summary| summary.lines(output).next().is_some();
+    let is_pass = |summary: &&Summary| summary.meaning.is_pass();
+    SUMMARIES.iter().filter(is_pass).any(is_in)
+        && !SUMMARIES.iter().filter(|summary| !is_pass(summary)).any(is_in)
 }
 
 #[cfg(test)]
@@ -218,7 +230,7 @@ mod tests {
     fn each_sample_is_read_as_what_it_stands_beside() {
         for summary in &SUMMARIES {
             for sample in summary.samples {
-                let passes = matches!(summary.meaning, Meaning::Passed | Meaning::PartPassed);
+                let passes = summary.meaning.is_pass();
                 for output in [format!("{sample}\n"), format!("a\nweb:test: {sample}\nb")] {
                     assert!(summary.lines(&output).next().is_some(), "{output}");
                     assert_eq!(reports_pass(&output), passes, "{output}");

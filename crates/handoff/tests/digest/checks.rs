@@ -1,5 +1,7 @@
 //! How a check went, and whether its failure still stands.
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use segue_handoff::Status;
 use serde_json::{Value, json};
 
@@ -7,6 +9,35 @@ use crate::*;
 
 const RUST_FAILS: &str = "test result: FAILED. 3 passed; 1 failed";
 const PYTEST_FAILS: &str = "FAILED tests/test_tax.py::test_rounds\n1 failed, 8 passed in 0.2s";
+
+const PIECES: [&str; 24] = [
+    "cargo test",
+    "make lint",
+    "git commit -qm x",
+    "git push",
+    "git checkout",
+    "git worktree add -b",
+    "gh pr view",
+    "gh pr checks",
+    "echo é",
+    "echo $?",
+    "tail",
+    "kill",
+    "sh -c",
+    "'",
+    "env",
+    "cd",
+    "&&",
+    "||",
+    "|",
+    ";",
+    "&",
+    "(",
+    ")",
+    "> log",
+];
+const LINES: [&str; 9] =
+    [RUST_FAILS, PYTEST_FAILS, "é", "0", "", "[main 1a2b3c4] x", "To a", "error: é", "4 passed"];
 
 /// One field of each item in one of the handoff's lists.
 pub(crate) fn field(steps: &[Step], list: &str, name: &str) -> Value {
@@ -181,6 +212,8 @@ fn a_pass_clears_only_what_it_covers() {
     check_failing(&[suite.clone(), edit("a.js"), passes("npm test")], &["pytest"]);
     check_failing(&[suite.clone(), edit("a.py"), passes("ruff check")], &["pytest"]);
     check_failing(&[suite, passes("pytest -k refund")], &["pytest"]);
+    let (tax, cart) = ("pytest tests/test_tax.py", "pytest tests/test_cart.py");
+    check_failing(&[run(tax, 1, PYTEST_FAILS), edit("cart.py"), passes(cart)], &[tax]);
     let all_features = "cargo test --all-features";
     check_failing(&[run(all_features, 101, RUST_FAILS), passes("cargo test")], &[all_features]);
     check_failing(&[run("DB=pg pytest", 1, PYTEST_FAILS), passes("DB=sqlite pytest")], &["pytest"]);
@@ -204,4 +237,22 @@ fn a_failure_that_recurs_is_dated_from_its_first_run() {
     let steps = [fails(), run("pytest", 0, ""), fails(), edit("tax.py"), fails()];
     assert!(section(&steps, "Checks").contains("failed (exit 1), as it has since L3"));
     assert_eq!(field(&steps, "checks", "repeated"), json!([false, true, false]));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 300, failure_persistence: None, ..Default::default() })]
+
+    /// Whatever a line is made of, a check whose own exit code is 0 has passed, and nothing panics.
+    #[test]
+    fn the_exit_code_of_a_last_check_outweighs_any_output(
+        line in prop::collection::vec(prop::sample::select(PIECES.to_vec()), 0..14),
+        output in prop::collection::vec(prop::sample::select(LINES.to_vec()), 0..8),
+        code in 0..3,
+    ) {
+        let (line, output) = (line.join(" "), output.join("\n"));
+        handoff(&[user("Work."), run(&line, code, &output), agent("All tests pass.")]);
+        let checked = handoff(&[run(&format!("{line}\nls\nruff check"), 0, &output)]);
+        let mut ruff = checked.checks.iter().filter(|check| check.command == "ruff check");
+        prop_assert!(ruff.all(|check| check.status == Status::Passed));
+    }
 }
