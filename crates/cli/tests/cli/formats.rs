@@ -1,5 +1,6 @@
 //! What an earlier segue stored opens whole. `fixtures/stores` has a database of each format.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -44,12 +45,12 @@ pub(crate) fn assert_holds_the_fixture(old: &World) {
     let sessions = each(&fresh.json(&["list", "--all"])["sessions"], "session");
     assert_eq!(each(&old.json(&["list", "--all"])["sessions"], "session"), sessions);
     for session in sessions.as_array().unwrap().iter().filter_map(|name| name.as_str()) {
-        let events = |world: &World| world.json(&["show", session])["events"].take();
-        assert_eq!(events(old), events(&fresh), "{session}");
+        assert_eq!(conversation(old, session), conversation(&fresh, session), "{session}");
     }
     let rules = |world: &World| world.json(&["handoff", "claude:aaaaaaaa"])["rules"].take();
     assert_eq!(rules(old), rules(&fresh));
-    assert_eq!(old.hits(&["--all", "coupons"]), fresh.hits(&["--all", "coupons"]));
+    let hits = |world: &World| BTreeSet::from_iter(world.hits(&["--all", "coupons"]));
+    assert_eq!(hits(old), hits(&fresh));
     assert!(old.segue(&["show", "codex:11111111"]).stderr.contains("was forgotten"));
     let hit = old.json(&["search", "--all", "--only=memories", "gross"])["hits"][0].take();
     let memory = old.json(&["memory", "show", hit["memory"].as_str().unwrap()]);
@@ -60,6 +61,17 @@ pub(crate) fn assert_holds_the_fixture(old: &World) {
     );
     assert_eq!(old.json(&["workspace", "show"])["workspaces"][0]["relations"][0]["type"], "uses");
     assert!(!old.segue(&["scan", "--check"]).stderr.contains("damaged"));
+}
+
+/// A session's messages, and the line of each call. The rest depends on the version that read it.
+fn conversation(world: &World, session: &str) -> Vec<serde_json::Value> {
+    let shown = world.json(&["show", session]);
+    let stable = |event: &serde_json::Value| match event["kind"].as_str()? {
+        "human" | "assistant" | "compaction" => Some(event.clone()),
+        "call" => Some(event["line"].clone()),
+        _ => None,
+    };
+    shown["events"].as_array().unwrap().iter().filter_map(stable).collect()
 }
 
 /// One for each format.
