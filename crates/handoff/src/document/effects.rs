@@ -94,7 +94,16 @@ impl<'a> Writer<'a> {
             None => quote::command(&request.text, 60),
         };
         let pointer = quote::pointer_beside(&request.place, request.line);
-        self.page.offer((Effects, PULL_REQUEST, 0), format!("- Pull request: {pointer} {quoted}"));
+        // The side effect that printed the address takes this item's place if there is room for it.
+        let prints_it = |effect: &Effect| {
+            effect.place == request.place
+                && effect.evidence.as_ref().is_some_and(|(_, said)| said.contains(&request.text))
+        };
+        let effect = self.current_effects().into_iter().find(|(_, effect, _)| prints_it(effect));
+        let slot = (Effects, effect.map_or(PULL_REQUEST, |(index, ..)| index), 0);
+        if !self.page.has(slot) {
+            self.page.offer(slot, format!("- Pull request: {pointer} {quoted}"));
+        }
     }
 }
 

@@ -126,9 +126,9 @@ fn is_missed(run: &Run<'_>, command: &Command) -> bool {
         && command.flow.decides
         && !command.is_quiet()
         && !command.flow.filter.drops_lines
-        && run.script.commands.iter().all(|other| other.flow.filter.shows_all(run.output))
         && run.polls.is_empty()
         && run.output.len() <= 2 * signs::ENDS
+        && run.script.commands.iter().all(|other| other.flow.filter.shows_all(run.output))
 }
 
 fn commit<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {

@@ -31,7 +31,7 @@ fn side_effects_come_with_their_proof() {
         run("nohup ./worker > worker.out &", 0, ""),
         run("npm publish", 0, ""),
         Step::RewindTo(8),
-    ], "Side effects").lines().filter(|line| line.starts_with("- L")).collect::<Vec<_>>().join("\n"), @"
+    ], "Side effects"), @"
     - L1 `git commit` → L1 “[main 1a2b3c4] Fix”
     - L1 `git push` **failed** → L1 “! [rejected] main -> main”
     - L2 `git commit -m 'Hook says no'` **failed** → L2 “lint failed”
@@ -90,6 +90,21 @@ fn each_push_on_a_line_has_its_own_outcome() {
 fn a_failure_that_was_retried_is_no_news() {
     let steps = [run("git push", 1, REJECTED), run("git push --force-with-lease", 0, "")];
     assert_eq!(section(&steps, "Side effects"), "- L2 `git push --force-with-lease` went through");
+}
+
+#[test]
+fn the_pull_request_is_the_one_last_worked_on() {
+    let steps = [
+        run("gh pr view --json url", 0, r#"{"url":"https://example.com/a/pull/7"}"#),
+        run("gh pr checkout 8", 0, ""),
+        run("gh pr view 9", 0, "https://example.com/a/pull/9"),
+        run("gh pr checkout 7", 0, ""),
+    ];
+    assert_eq!(section(&steps[..3], "Side effects"), "- Pull request: L2 `gh pr checkout 8`");
+    assert_eq!(
+        section(&steps, "Side effects"),
+        "- Pull request: L1 “https://example.com/a/pull/7”"
+    );
 }
 
 #[test]
