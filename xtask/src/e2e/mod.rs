@@ -6,6 +6,7 @@ mod memories;
 mod model;
 mod others;
 mod packs;
+mod plans;
 mod protocols;
 mod stage;
 
@@ -26,8 +27,9 @@ const TESTS: &str = "sh run-tests.sh";
 type Scene = fn(&Stage, Agent, Agent) -> Result<()>;
 
 /// Each is played twice, with the agents in either order.
-const SCENES: [(&str, Scene); 12] = [
+const SCENES: [(&str, Scene); 13] = [
     ("limit", a_limit_is_handed_on),
+    ("plan", plans::an_approved_plan_outlasts_two_limits),
     ("compaction", a_compaction_is_made_good),
     ("mcp", tools_answer),
     ("launch", a_launch_carries_the_chain),

@@ -36,7 +36,7 @@ proptest! {
         world.write("a.jsonl", lines.join(&b'\n'));
 
         let segue = world.core();
-        let handoff = segue.handoff(&HandoffRequest { session: "a.jsonl", budget, focus: None }).unwrap().handoff;
+        let handoff = segue.handoff(&HandoffRequest { session: Some("a.jsonl"), budget, focus: None }).unwrap().handoff;
         prop_assert!(handoff.tokens <= budget);
         segue_core::save(&handoff, &world.home).unwrap();
         let findings = segue.verify(&world.home).unwrap().findings;

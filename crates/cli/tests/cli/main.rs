@@ -40,6 +40,7 @@ mod packs;
 mod partial;
 mod pieces;
 mod projects;
+mod relay;
 mod reminding;
 mod search;
 mod secrets;

@@ -54,8 +54,10 @@ fn stored(world: &World) -> (Vec<String>, Vec<Vec<Value>>) {
 /// The handoff and every event of the session that this argument selects.
 fn told(world: &World, session: &str) -> Option<(String, Vec<String>)> {
     let segue = world.core();
-    let handoff =
-        segue.handoff(&HandoffRequest { session, budget: 4000, focus: None }).ok()?.handoff;
+    let handoff = segue
+        .handoff(&HandoffRequest { session: Some(session), budget: 4000, focus: None })
+        .ok()?
+        .handoff;
     let request = ShowRequest {
         session,
         lines: Some("1..".parse().unwrap()),

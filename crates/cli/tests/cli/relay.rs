@@ -1,0 +1,222 @@
+//! The whole task reaches the next agent: through a chain, after a clean stop, and with no session named.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::brief::{REQUEST, RULE, at_work};
+use crate::hooks::{hook, start};
+use crate::story::{Story, number};
+use crate::world::{World, each};
+
+const GOAL: &str = "Plan the move to gross prices. Don't write code yet.";
+const CHANGE: &str = "yes, but skip step 7";
+const LONG_AGO: &str = "2026-01-01T00:00:00Z";
+
+fn plan() -> String {
+    let step =
+        |n| format!("{n}. Convert price list {n}, and compare its totals with the ledger's.\n");
+    format!("The plan:\n{}Shall I go ahead?", (1..=40).map(step).collect::<String>())
+}
+
+fn brief(world: &World) -> String {
+    world.segue(&["-C", "shop", "brief"]).stdout
+}
+
+/// A repository with one commit, in which hooks answer.
+fn shop() -> World {
+    let world = World::new();
+    world.write("shop/cart.py", "a\n");
+    world.write("shop/tax.py", "a\n");
+    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "Start"]] {
+        world.git("shop", LONG_AGO, arguments);
+    }
+    world.enable("shop", "");
+    world
+}
+
+/// Two sessions that each hit a limit, of which the second took over in the given way.
+fn two_limits(take_over: fn(&World, Story) -> Story) -> World {
+    let world = shop();
+    let first = world.story(1, "shop").ago(120).user(GOAL).agent(&plan()).user(CHANGE);
+    let first =
+        first.edit("cart.py", "a", "b").fail("pytest", "FAILED test_cart.py::test_gross\n1 failed");
+    first.run("gh pr create --fill", "https://example.com/acme/shop/pull/7").limit().save();
+    let second = take_over(&world, world.story(2, "shop").ago(60));
+    second.edit("tax.py", "a", "b").agent("Steps 4 to 6 remain, so on to the next:").limit().save();
+    world.write("shop/cart.py", "b\n");
+    world.write("shop/tax.py", "b\n");
+    world
+}
+
+const WAYS: [fn(&World, Story) -> Story; 2] = [
+    |world, story| story.told(&brief(world)).user("continue"),
+    |world, story| {
+        let handoff = world.segue(&["-C", "shop", "handoff"]).stdout;
+        story.user(&format!("Continue the work in this handoff from segue.\n\n{handoff}"))
+    },
+];
+
+#[test]
+fn the_third_agent_gets_the_first_ones_plan_and_the_change_to_it() {
+    for way in WAYS {
+        let world = two_limits(way);
+        let check = |told: &str| {
+            assert!(told.len() <= 10_000 && told.starts_with("# Brief: claude:00000002"), "{told}");
+            assert!(plan().lines().all(|line| told.contains(&format!("> {line}\n"))), "{told}");
+            let answered = format!("- claude:00000001 L1 (answered) “{GOAL}”");
+            let open = format!("- claude:00000001 L3 “{CHANGE}”");
+            assert!(
+                [&answered, &open, "Steps 4 to 6"].iter().all(|part| told.contains(part)),
+                "{told}"
+            );
+            assert!(!told.contains("## Rules"), "{told}");
+        };
+        let told = start(&world, &world.story(3, "shop"), "startup");
+        check(&told);
+        assert!(told.contains("`pytest` failed") && told.contains("shop/pull/7"), "{told}");
+
+        let handoff = world.json(&["handoff", "00000002", "--out", "saved"]);
+        assert_eq!(each(&handoff["carried_requests"], "text"), json!([CHANGE]));
+        assert_eq!(each(&handoff["files"], "path"), json!(["tax.py", "cart.py"]));
+        assert_eq!(handoff["repository"]["other_dirty"], json!([]));
+        assert_eq!(world.json(&["verify", "saved"])["findings"], json!([]));
+
+        // Where the first session is not to be had, the second's transcript still has the plan.
+        world.wait_for_background();
+        world.story(1, "shop").delete();
+        fs::remove_dir_all(world.store()).unwrap();
+        check(&brief(&world));
+    }
+}
+
+#[test]
+fn a_successor_has_its_chains_title_and_blame_gives_the_users_request() {
+    for way in WAYS {
+        let world = two_limits(way);
+        let unread = world.segue_with(&[("SEGUE_HOME", "/dev/null/none")], &["-C", "shop", "list"]);
+        assert_eq!(unread.stdout.matches("Plan the move").count(), 2, "{}", unread.stdout);
+        let list = world.json(&["-C", "shop", "list"]);
+        assert_eq!(each(&list["sessions"], "title"), json!([GOAL, GOAL]));
+        let blame = world.segue(&["-C", "shop", "blame", "tax.py"]).stdout;
+        assert!(blame.contains(GOAL) && !blame.contains("# Handoff"), "{blame}");
+    }
+}
+
+#[test]
+fn a_clean_stop_gets_a_recap_and_the_rest_comes_if_the_first_prompt_takes_it_up() {
+    let prompts = [
+        ("continue", true),
+        ("Carry on, and add a test for negative totals while you are there, if that is easy", true),
+        ("Is the discount before tax right for refunds?", true),
+        ("Tidy up cart.py", true),
+        ("Add a favicon to the landing page", false),
+    ];
+    let world = shop();
+    let story = at_work(&world, 1, "shop", 60).run("pytest", "2 passed");
+    let story = story.run("gh pr create --fill", "https://example.com/acme/shop/pull/7");
+    story.agent("The discount now comes first.").save();
+    world.write("shop/cart.py", "b\n");
+    for (session, (prompt, is_taken_up)) in (2..).zip(prompts) {
+        let own = world.story(session, "shop");
+        let recap = start(&world, &own, "startup");
+        let parts = [REQUEST, RULE, "now comes first", "Uncommitted now: cart.py", "shop/pull/7"];
+        assert!(parts.iter().all(|part| recap.contains(part)), "{recap}");
+        assert!(
+            segue_session::tokens::count(&recap) <= 320 && !recap.contains("pytest"),
+            "{recap}"
+        );
+        let ask = |prompt: &str| hook(&world, &own, "UserPromptSubmit", json!({"prompt": prompt}));
+        assert_eq!(ask("hello"), "");
+        let rest = ask(prompt);
+        assert_eq!(rest.starts_with("# Handoff: claude:00000001"), is_taken_up, "{prompt}: {rest}");
+        assert_eq!(rest.contains("`pytest` passed"), is_taken_up);
+        assert!(!ask("continue").contains("# Handoff"));
+    }
+}
+
+#[test]
+fn unfinished_work_comes_before_a_newer_side_question_and_segue_says_so() {
+    type Later = fn(&World, Story) -> Story;
+    let cases: [(Later, u32); 3] = [
+        (|_, story| story.user("What does rebase do?").agent("It replays commits."), 1),
+        (|world, story| story.told(&brief(world)).user("continue").agent("All was done."), 2),
+        (
+            |_, story| {
+                story
+                    .user("Add a logo.")
+                    .edit("a.css", "", "b")
+                    .edit("a.html", "", "b")
+                    .agent("Done.")
+            },
+            2,
+        ),
+    ];
+    for (later, chosen) in cases {
+        let world = shop();
+        at_work(&world, 1, "shop", 60).limit().save();
+        later(&world, world.story(2, "shop").ago(10)).save();
+        let output = world.segue(&["-C", "shop", "handoff"]);
+        assert!(output.stdout.starts_with(&format!("# Handoff: claude:0000000{chosen}")));
+        assert_eq!(
+            output.stderr.contains("chose claude:00000001"),
+            chosen == 1,
+            "{}",
+            output.stderr
+        );
+        assert_eq!(number(&world.json(&["-C", "shop", "brief"])["session"]), chosen);
+        assert_eq!(number(&world.json(&["-C", "shop", "handoff", "last"])["session"]), 2);
+    }
+}
+
+#[test]
+fn the_users_checkpoint_is_in_the_handoff_of_its_work() {
+    let world = shop();
+    at_work(&world, 1, "shop", 60).limit().save();
+    world.story(2, "shop").ago(5000).user("Rename the basket.").agent("Done.").save();
+    world.json(&["-C", "shop", "checkpoint", "Rounding is done.", "--next", "Do the refunds."]);
+    let handoff = world.segue(&["handoff", "00000001", "--out", "saved"]).stdout;
+    assert!(handoff.contains("“Rounding is done.” Next: “Do the refunds.”"), "{handoff}");
+    assert_eq!(world.json(&["verify", "saved"])["findings"], json!([]));
+    assert!(!world.segue(&["handoff", "00000002"]).stdout.contains("Rounding"));
+}
+
+#[test]
+fn what_an_earlier_session_of_the_chain_committed_is_committed() {
+    let world = shop();
+    world.story(1, "shop").ago(120).user(REQUEST).edit("cart.py", "a", "b").limit().save();
+    world.write("shop/cart.py", "b\n");
+    let now: jiff::Timestamp = crate::world::NOW.parse().unwrap();
+    let then = now - jiff::SignedDuration::from_mins(100);
+    let file = fs::File::options().write(true).open(world.home.join("shop/cart.py")).unwrap();
+    file.set_modified(then.try_into().unwrap()).unwrap();
+    world.git("shop", &then.to_string(), &["commit", "-qam", "Discount first"]);
+    WAYS[0](&world, world.story(2, "shop").ago(60)).edit("tax.py", "a", "b").limit().save();
+    let files = world.json(&["handoff", "00000002"])["repository"]["files"].take();
+    assert_eq!(files, json!({"cart.py": "committed", "tax.py": "unchanged"}));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_session_that_moved_is_checked_and_continued_where_it_ended() {
+    let world = shop();
+    world.git("shop", LONG_AGO, &["worktree", "add", "-q", "-b", "refunds", "../side"]);
+    let side = world.home.join("side");
+    let story = world.story(1, "shop").ago(60).user(REQUEST).agent("Moving over:").save();
+    let moved = json!({"type": "relocated", "sessionId": story.id, "relocatedCwd": side});
+    fs::write(&story.path, format!("{}{moved}\n", story.text())).unwrap();
+    world.write("side/tax.py", "b\n");
+
+    let handoff = world.json(&["-C", "shop", "handoff", "--to", "codex"]);
+    let repository = &handoff["repository"];
+    assert_eq!(
+        (&repository["branch"], &repository["other_dirty"]),
+        (&json!("refunds"), &json!(["tax.py"]))
+    );
+    assert_eq!(handoff["launch"]["cwd"], json!(side));
+    assert!(world.segue(&["-C", "side", "brief"]).stdout.contains("It had moved to"));
+
+    world.git("shop", LONG_AGO, &["worktree", "remove", "--force", "../side"]);
+    let markdown = world.segue(&["-C", "shop", "handoff"]).stdout;
+    assert!(!markdown.contains("from git"), "{markdown}");
+}
