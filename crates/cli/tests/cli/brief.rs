@@ -25,10 +25,10 @@ fn work_that_hit_a_limit_is_handed_on_and_a_running_session_only_named() {
 }
 
 #[test]
-fn a_finished_old_or_running_session_is_no_task() {
+fn an_old_or_running_session_gets_one_line() {
     type Ending = fn(Story) -> Story;
     let cases: [(i64, Ending, &str); 3] = [
-        (60, |story| story.agent("Done."), "finished 59 minutes ago"),
+        (5 * 1440, |story| story.agent("Done."), "finished 4 days ago"),
         (5 * 1440, Story::limit, "stopped at a limit 4 days ago"),
         (2, |story| story, "may still be at work"),
     ];
@@ -75,7 +75,7 @@ fn a_session_that_hit_its_limit_at_once_does_not_hide_the_work() {
         world
             .segue(&["handoff", "00000002"])
             .stdout
-            .contains("briefed on the unfinished work of claude:00000001")
+            .contains(&format!("- claude:00000001 L1 “{REQUEST}"))
     );
     assert_eq!(number(&world.json(&["-C", "shop", "brief"])["session"]), 1);
 }
@@ -126,7 +126,8 @@ fn it_fits_any_budget_and_is_useful_at_500() {
         let brief = world.json(&["-C", "shop", "brief", "--budget", &budget.to_string()]);
         let markdown = brief["markdown"].as_str().unwrap();
         assert!(
-            brief["tokens"].as_u64().unwrap() <= budget && markdown.contains("rules."),
+            brief["tokens"].as_u64().unwrap() <= budget
+                && markdown.contains("rules.") == (budget < 5000),
             "{markdown}"
         );
         for wanted in [REQUEST, "module59", "`pytest` failed", "segue handoff"] {
@@ -148,7 +149,7 @@ fn a_session_that_was_told_to_go_on_and_did_something_is_handed_on_with_the_task
         let brief = brief(&world, "shop");
         assert!(brief.starts_with("# Brief: claude:00000002"), "{brief}");
         assert!(
-            [REQUEST, &format!("“{RULE}”"), "`pytest` failed there"]
+            [REQUEST, &format!("“{RULE}”"), "claude:00000001 L4 `pytest` failed"]
                 .iter()
                 .all(|text| brief.contains(text)),
             "{brief}"

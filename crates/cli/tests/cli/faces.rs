@@ -136,7 +136,7 @@ fn the_demo_tells_its_story_and_touches_nothing() {
     );
     let brief = world.segue_with(&kept, &["-C", "kept/shop", "brief"]).stdout;
     assert!(
-        brief.contains("codex:01a2fd90") && !brief.contains("stopped"),
+        brief.contains("codex:01a2fd90") && !brief.contains("stopped at"),
         "work that was taken up is no loose end: {brief}"
     );
 

@@ -119,7 +119,7 @@ fn json_follows_the_contract_at_any_budget() {
         each(&handoff["files"], "path"),
         json!(["src/export.rs", "src/credit.rs", "src/main.rs"])
     );
-    assert_eq!(each(&handoff["claims"], "verdict"), json!(["contradicted"]));
+    assert_eq!(each(&handoff["claims"], "verdict"), json!(["outdated"]));
     assert_eq!(
         (each(&handoff["checks"], "command"), each(&handoff["checks"], "status")),
         (json!(["cargo test"]), json!(["failed"]))

@@ -38,9 +38,11 @@ fn each_agents_handoff_tells_the_story_and_is_the_same_from_the_archive() {
         assert_eq!(world.segue(&["verify", "saved", "--strict"]).code, 0);
         all += &format!("{direct}\n\n");
     }
-    for never_said in ["Team note", "to dollars", "every caller"] {
+    for never_said in ["Team note", "to dollars"] {
         assert!(!all.contains(never_said), "{never_said}");
     }
+    let is_subagents = |line: &&str| line.contains("every caller");
+    assert!(all.lines().filter(is_subagents).all(|line| line.ends_with("” returned")), "{all}");
     assert_snapshot!("others", all + &world.transcript(&["list", "--all"]));
     let before = world.segue(&["handoff", MAIN]).stdout;
     world.write(".segue/config.toml", "");
@@ -203,7 +205,7 @@ fn a_plan_that_was_locked_is_read_once_it_is_free() {
     assert!(world.segue(&["scan", "--all"]).stderr.contains("database is locked"));
     drop(writer);
     assert_eq!(world.json(&["scan", "--all"])["read"], 1);
-    assert!(world.segue(&["handoff", "copilot:ec24"]).stdout.contains("## Plan"));
+    assert!(world.segue(&["handoff", "copilot:ec24"]).stdout.contains("## To-do list"));
 }
 
 #[test]

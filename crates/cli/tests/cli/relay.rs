@@ -72,6 +72,7 @@ fn the_third_agent_gets_the_first_ones_plan_and_the_change_to_it() {
             );
             assert!(!told.contains("## Rules"), "{told}");
         };
+        world.json(&["scan", "--all"]);
         let told = start(&world, &world.story(3, "shop"), "startup");
         check(&told);
         assert!(told.contains("`pytest` failed") && told.contains("shop/pull/7"), "{told}");
@@ -140,7 +141,16 @@ fn unfinished_work_comes_before_a_newer_side_question_and_segue_says_so() {
     type Later = fn(&World, Story) -> Story;
     let cases: [(Later, u32); 3] = [
         (|_, story| story.user("What does rebase do?").agent("It replays commits."), 1),
-        (|world, story| story.told(&brief(world)).user("continue").agent("All was done."), 2),
+        (
+            |world, story| {
+                story
+                    .told(&brief(world))
+                    .user("continue")
+                    .run("pytest", "2 passed")
+                    .agent("All was done.")
+            },
+            2,
+        ),
         (
             |_, story| {
                 story

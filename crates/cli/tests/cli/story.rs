@@ -59,7 +59,15 @@ impl World {
     }
 
     pub(crate) fn store_holds(&self, text: &str) -> bool {
-        folder_holds(&self.store(), text)
+        // A long fold lies in several pages, and is unpacked only if it is read whole.
+        let database = self.database();
+        let mut folds = database.prepare("SELECT fold FROM folds").expect("there is a store");
+        let mut folds =
+            folds.query_map([], |row| row.get::<_, Vec<u8>>(0)).expect("it is a query").flatten();
+        let holds = |fold: Vec<u8>| {
+            String::from_utf8_lossy(&zstd::decode_all(&*fold).expect("it is whole")).contains(text)
+        };
+        folder_holds(&self.store(), text) || folds.any(holds)
     }
 
     pub(crate) fn opened(&self) -> Store {

@@ -20,8 +20,10 @@ impl<'a> Writer<'a> {
         offer_each(answered.take(count), |index| {
             let turn = self.turn(index);
             let reply = if turn.was_cut_off() { None } else { turn.replies().next_back() };
-            match reply {
+            // "Done." adds nothing to its request.
+            match reply.filter(|reply| reply.text.contains(' ') || !reply.text.is_ascii()) {
                 Some(reply) => self.offer_reply(index, reply, limit),
+                None if self.is_only_a_rule(index) => true,
                 None => self.offer_request(index, limit.min(200)),
             }
         });

@@ -104,8 +104,11 @@ impl Writer<'_> {
     }
 
     /// Whether all that the turn says is on the page as a rule.
-    fn is_only_a_rule(&self, index: usize) -> bool {
+    pub(super) fn is_only_a_rule(&self, index: usize) -> bool {
         let turn = self.turn(index);
+        if self.digest.turns.len() - index > MAX_WEIGHED_TURNS {
+            return false;
+        }
         let is_all = |(number, rule): &(u64, &Statement)| {
             rule.text == turn.request.text && self.page.has((Rules, *number, 0))
         };
@@ -117,7 +120,9 @@ impl Writer<'_> {
         let missing = turns.filter(|index| !self.page.has(self.request_slot(*index)));
         let (open, answered): (Vec<_>, Vec<_>) =
             missing.partition(|index| self.turn(*index).is_open);
-        let typed = answered.iter().filter(|index| self.turn(**index).request.is_human());
+        let typed = answered
+            .iter()
+            .filter(|index| self.turn(**index).request.is_human() && !self.is_only_a_rule(**index));
         let standing = (0..).zip(&self.digest.rules).filter(|(_, rule)| rule.withdrawal.is_none());
         let rules = standing.filter(|(index, _)| !self.page.has((Rules, *index, 0)));
         [(open.len(), "open request"), (rules.count(), "rule"), (typed.count(), "user turn")]

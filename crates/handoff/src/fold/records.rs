@@ -15,8 +15,12 @@ const MAX_DOCUMENTS: usize = 8;
 const MAX_DELEGATIONS: usize = 32;
 const MAX_OUTPUTS: usize = 3;
 
-/// Of a longer document, report or output, the two ends are kept.
+/// Of a longer document or report, the two ends are kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
+
+/// The same for an output. It is cut before it is redacted, so each end is several times what a
+/// handoff quotes of it, and no secret that the cut splits is shown.
+const MAX_OUTPUT_BYTES: usize = 16 << 10;
 
 /// How much is kept of a command, or of a subagent's task.
 const MAX_CALL_BYTES: usize = 1200;
@@ -98,7 +102,7 @@ impl Records {
         event: &Event<'_>,
         facts: &mut Facts,
     ) {
-        let returned = || Returned { line: event.line, outcome, text: within_ceiling(&event.text) };
+        let returned = |text| Returned { line: event.line, outcome, text };
         match self.awaited.iter().find(|(awaited, _)| *awaited == id) {
             Some((_, Awaited::Document { name })) => {
                 if matches!(outcome, Outcome::Succeeded | Outcome::Unknown) {
@@ -114,7 +118,10 @@ impl Records {
                     let output = Output {
                         place: place.clone(),
                         command: command.clone(),
-                        returned: returned(),
+                        returned: returned(text::both_ends(
+                            event.text.trim_end(),
+                            MAX_OUTPUT_BYTES,
+                        )),
                     };
                     push_within(&mut facts.outputs, output, MAX_OUTPUTS);
                 }
@@ -122,7 +129,7 @@ impl Records {
             None => {
                 if let Some(delegation) = facts.delegations.iter_mut().rfind(|known| known.id == id)
                 {
-                    delegation.report = Some(returned());
+                    delegation.report = Some(returned(within_ceiling(&event.text)));
                 }
             }
         }
