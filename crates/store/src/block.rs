@@ -59,7 +59,7 @@ impl Block {
     pub(crate) fn ends_before(&self, event: &Event<'_>) -> bool {
         let Some(last) = self.entries.last() else { return false };
         let opens_turn = match event.kind {
-            Kind::Human { .. } | Kind::Notice(Notice::Request) => true,
+            Kind::Human { .. } | Kind::Notice(Notice::Request | Notice::ApprovedPlan) => true,
             // What an agent loads as it resumes or forks belongs to the turn that follows.
             Kind::Notice(Notice::Context) => {
                 matches!(last.kind, Kind::Assistant(_) | Kind::Notice(Notice::TurnEnd))

@@ -84,6 +84,14 @@ impl Facts {
         }
     }
 
+    /// A brief that was followed by the word to go on is continued, even if only its text is known.
+    pub(crate) fn take_up_briefs(&mut self) {
+        if !self.links.is_empty() && self.was_told_to_go_on() {
+            let briefs = self.links.iter_mut().filter(|link| !link.legacy.messages.is_empty());
+            briefs.for_each(|link| link.is_continued = true);
+        }
+    }
+
     /// The links that may lead to work that was continued here, newest first, each with its number.
     pub fn links(&self) -> Vec<(usize, Link)> {
         let may_continue = |link: &Link| {

@@ -168,6 +168,8 @@ pub fn read_back(markdown: &str) -> Option<ReadBack> {
             items.line(heading, line, quotation, &pointer);
         }
     }
+    // A rule that was lifted is older than the one that took its place.
+    found.rules.sort_by_key(|(_, withdrawal)| withdrawal.is_none());
     found.conversation = items.in_order(&found.session);
     Some(found)
 }

@@ -122,6 +122,7 @@ impl Fold {
         let mut facts = self.facts;
         self.calls.finish(&mut facts);
         facts.keep_live(branch);
+        facts.take_up_briefs();
         facts
     }
 }
