@@ -3,6 +3,7 @@
 #![expect(clippy::print_stdout, reason = "its reports are its output")]
 
 mod bench;
+mod cases;
 mod e2e;
 mod eval;
 mod faces;
@@ -48,6 +49,8 @@ enum Task {
         #[arg(long)]
         verbose: bool,
     },
+    /// Score handoffs and briefs for facts and false statements; fail below what has been reached
+    EvalCases,
     /// Score search beside plain BM25, on LoCoMo and on coding questions; fail below a target
     EvalSearch {
         /// Also score hybrid search, with the default embedding model
@@ -135,6 +138,7 @@ fn main() -> anyhow::Result<()> {
     let tools = tools::Tools(std::path::absolute(arguments.tools)?);
     match arguments.task {
         Task::Eval { verbose } => eval::run(&segue, &data, verbose),
+        Task::EvalCases => cases::run(&segue, &data),
         Task::EvalSearch { hybrid, quick, verbose } => {
             let model = hybrid.then(|| tools.embedding_model(&segue)).transpose()?;
             retrieval::run(&segue, &data, model.as_deref(), quick, verbose)

@@ -101,15 +101,11 @@ pub(super) fn run(
     let brief: Value = serde_json::from_slice(&stdout(
         store.command(&["brief", "--json"]).current_dir(&busiest),
     )?)?;
-    let (tokens, told) = (
-        brief["tokens"].as_u64().context("no tokens")?,
-        brief["memories"].as_array().map_or(0, Vec::len),
-    );
+    let bytes = brief["markdown"].as_str().context("no brief")?.len();
+    let told = brief["memories"].as_array().map_or(0, Vec::len);
     ensure!(told > 0, "the brief has no memory");
-    print_target(
-        &format!("the brief within 1,000 tokens ({tokens}, with {told} memories)"),
-        tokens <= 1000,
-    );
+    let target = format!("the brief within 10,000 bytes ({bytes}, with {told} memories)");
+    print_target(&target, bytes <= 10_000);
     report("start", RUNS, 30.0, |run| once(&mut start(&busiest, format!("remembering-{run}"))?))?;
     report("prompt", RUNS, 30.0, |run| {
         let input = json!({"session_id": format!("recalling-{run}"), "prompt": QUESTIONS[run % QUESTIONS.len()]});
