@@ -56,7 +56,16 @@ pub enum Strength {
 impl Strength {
     /// Of a sentence by itself, wherever it stands.
     pub fn of(sentence: &str) -> Self {
-        strength(sentence, &normalise(sentence))
+        let normal = normalise(sentence);
+        let parsed = strength(sentence, &normal);
+        // The grammar passes over what it cannot parse, which may be worth keeping all the same.
+        if parsed >= Self::Doubtful || !normal.split(' ').any(words::is_directive_word) {
+            parsed
+        } else if is_question(sentence) {
+            Self::Step
+        } else {
+            Self::Doubtful
+        }
     }
 
     pub fn is_rule(self) -> bool {
@@ -66,18 +75,7 @@ impl Strength {
 
 /// How much a sentence is like an instruction that is worth keeping: 0 if it directs nothing.
 pub(crate) fn directiveness(sentence: &str) -> u8 {
-    let normal = normalise(sentence);
-    match strength(sentence, &normal) {
-        // The grammar passes over what it cannot parse, and here a miss costs more than a false alarm.
-        Strength::None | Strength::Step if normal.split(' ').any(words::is_directive_word) => {
-            if is_question(sentence) {
-                Strength::Step as u8
-            } else {
-                Strength::Doubtful as u8
-            }
-        }
-        strength => strength as u8,
-    }
+    Strength::of(sentence) as u8
 }
 
 /// `normal` is the sentence as [`normalise`] gives it.

@@ -57,7 +57,7 @@ class! {
 class! {
     /// It is common in directives, wherever it stands.
     is_directive_word: "always" "never" "must" "should" "shouldnt" "dont" "only" "want" "prefer" "rather" "instead" "better"
-        "need" "needs" "keep" "avoid" "please" "important" "allowed" "ensure"
+        "need" "needs" "keep" "avoid" "please" "important" "allowed" "ensure" "use"
 }
 
 class! {
