@@ -46,7 +46,8 @@ pub(crate) fn run(segue: &Segue, data: &Path) -> Result<()> {
 
     let mut missed = Vec::new();
     for (name, floor) in FLOORS {
-        let (hits, total) = report.shares.get(name).with_context(|| format!("no share is {name}"))?;
+        let (hits, total) =
+            report.shares.get(name).with_context(|| format!("no share is {name}"))?;
         let share = f64::from(*hits) / f64::from(*total);
         println!("{name:<40} {hits:>4} of {total:<4} {share:.2} (at least {floor})");
         if share < floor {

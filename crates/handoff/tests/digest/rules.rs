@@ -226,11 +226,13 @@ fn a_rule_in_a_pasted_handoff_keeps_its_first_source() {
         user("Forget the rule about tabs."),
     ])
     .markdown;
-    let rules = handoff(&[
+    let mut rules = handoff(&[
         agent("Hello."),
         notice(Notice::Handoff, &earlier.replace("generic:test", "pi:first")),
     ])
     .rules;
+    // The document sets lifted rules apart, and so does not keep the order within a line.
+    rules.sort_by_key(|rule| rule.withdrawn.is_some());
     let withdrawal = |rule: &segue_handoff::Rule| {
         rule.withdrawn.as_ref().map(|later| (later.session.clone().unwrap(), later.line.0))
     };
