@@ -315,7 +315,7 @@ impl Segue {
         Mention {
             short_name: self.short_name(name),
             title: titles.of(self, name, || glance.title().ok().flatten().or(Some(String::new()))),
-            standing,
+            standing: if glance.entry.is_partial() { Standing::Partial } else { standing },
             age: self.now.duration_since(glance.updated),
             whereabouts: match (machine_of(glance.entry), glance.relation) {
                 (Some(machine), _) => Some(format!("on machine {machine}")),

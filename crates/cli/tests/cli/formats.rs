@@ -19,6 +19,24 @@ fn a_store_of_every_format_gives_what_its_transcripts_do() {
 }
 
 #[test]
+fn the_events_that_format_2_added_open_from_a_store_a_pack_and_a_bundle() {
+    let fixtures = project_file("crates/cli/tests/fixtures/format-2");
+    let [stored, unpacked, synced] = [(); 3].map(|()| World::with_shop());
+    let database = fs::File::open(fixtures.join("segue.db.zst")).unwrap();
+    stored.write(".segue/store/segue.db", zstd::decode_all(database).unwrap());
+    unpacked.at("shop", &["unpack", fixtures.join("work.pack").to_str().unwrap()]);
+    synced.copy(&fixtures.join("remote"), "remote");
+    synced.json(&["sync", "remote"]);
+    for world in [stored, unpacked, synced] {
+        let details = |session| each(&world.json(&["show", session])["events"], "detail");
+        assert_eq!(details("claude:fd92c89c")[2], "proposed plan");
+        let carried_out = details("claude:185cb35a");
+        assert_eq!(carried_out[0], "planned in fd92c89c-3ffe-43dc-ad56-f1a37fda396d");
+        assert_eq!(carried_out[1], "approved plan");
+    }
+}
+
+#[test]
 fn a_store_is_not_migrated_while_an_older_segue_has_it_open() {
     let world = World::new();
     world.story(1, "").user("Study the walrus.").save();

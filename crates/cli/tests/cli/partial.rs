@@ -86,6 +86,9 @@ fn a_partly_archived_session_says_so_everywhere() {
             let text = run(command).stdout;
             assert!(text.contains(GAP), "{command:?}: {text}");
         }
+        let later = [("SEGUE_NOW", "2027-03-01T00:00:00Z")];
+        let mention = world.segue_with(&later, &["-C", "shop", "brief"]).stdout;
+        assert!(mention.contains("is only partly archived"), "{mention}");
         assert!(run(&["show", "00000001", "1"]).stderr.contains(GAP));
         assert_eq!(world.json(&["show", "00000001", "1"])["partial"], true);
         assert!(run(&["list"]).stdout.contains("partly archived"));

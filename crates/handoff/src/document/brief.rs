@@ -25,6 +25,8 @@ pub struct Mention {
 pub enum Standing {
     Running,
     Stopped(Ending),
+    /// Only its start is archived, so how it ended is not known.
+    Partial,
 }
 
 /// Hands on the work of a session that stopped short. `has_moved_on` if the code has changed since.
@@ -151,6 +153,7 @@ impl Mention {
                     "{name} may still be at work{whereabouts} (active {age}). Leave its work to it."
                 );
             }
+            Standing::Partial => "is only partly archived, up to",
             Standing::Stopped(Ending::Finished) => "finished",
             Standing::Stopped(Ending::Question) => "ended on a question",
             Standing::Stopped(Ending::Interrupted) => "was interrupted",
