@@ -134,12 +134,11 @@ pub(crate) fn tool_publishes(tool: &str) -> bool {
 
 /// Whether it is of a kind that goes on until it is stopped.
 pub(super) fn serves(words: &[String]) -> bool {
-    const SIGNS: [&str; 11] = [
+    const SIGNS: [&str; 10] = [
         "dev",
         "serve",
         "server",
         "start",
-        "watch",
         "preview",
         "runserver",
         "uvicorn",
@@ -147,7 +146,9 @@ pub(super) fn serves(words: &[String]) -> bool {
         "port",
         "daemon",
     ];
-    words.iter().take(8).any(|word| !word.contains(' ') && has(&name_parts(word), &SIGNS))
+    // A script called `watch-ci` ends with what it watches, and `build:watch` never does.
+    let is_sign = |word: &String| word.ends_with("watch") || has(&name_parts(word), &SIGNS);
+    words.iter().take(8).filter(|word| !word.contains(' ')).any(is_sign)
 }
 
 pub(super) fn supervisor(words: &[String]) -> Supervisor {
