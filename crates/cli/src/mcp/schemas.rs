@@ -47,7 +47,7 @@ pub(super) fn list() -> Vec<Tool> {
             "Get where a session stopped, its rules, requests and checks, to continue its work.",
             &[],
             json!({
-                "session": described("string", "default: the last but yours"), "budget": described("integer", "tokens"), "focus": text,
+                "session": described("string", "default: the work in hand"), "budget": described("integer", "tokens"), "focus": text,
                 "manifest": described("boolean", "ids and show calls, no text"), "correlation_id": text,
  "brief": described("boolean", "what a new session is told"),
             }),
