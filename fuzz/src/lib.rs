@@ -78,7 +78,7 @@ fn hand_off(events: Vec<Event<'_>>, reading: &Reading) {
         running: false,
         remarks: &[],
         gaps: &[],
-        budget: BUDGET,
+        budget: segue_handoff::Budget::of_tokens(BUDGET),
     };
     let handoff = segue_handoff::write(&digest, &context);
     assert!(

@@ -191,8 +191,14 @@ impl Segue {
             running: running.iter().map(|glance| glance.entry.name.clone()).collect(),
             ..Brief::default()
         };
-        if let Some((Subject { glance, source, reading, .. }, digest)) = told_of {
-            let own = mention(glance, Standing::Stopped(digest.ending()));
+        if let Some((Subject { glance, source, facts, reading }, digest)) = told_of {
+            let mut own = mention(glance, Standing::Stopped(digest.ending()));
+            // A glance at an unread transcript misses the branches that its commands switched to.
+            if glance.relation == Relation::SameWorktree && machine_of(glance.entry).is_none() {
+                let last = facts.last_branch(&reading.header).map(|(name, _)| name);
+                let other = last.filter(|last| branch.as_deref().is_some_and(|here| here != *last));
+                own.whereabouts = other.map(|name| format!("on branch {name}"));
+            }
             let is_current = self.is_fresh(glance) && !self.is_taken_up(glance, &running)?;
             (brief.session, brief.updated) = (Some(source.name.clone()), Some(glance.updated));
             brief.hands_on = is_current && digest.is_unfinished();
@@ -203,7 +209,7 @@ impl Segue {
                 handle: &self.handle(source),
                 working_tree: &WorkingTree::Unchecked("not checked against git".into()),
                 running: false,
-                remarks: &Vec::from_iter(source.remark()),
+                remarks: &source.remarks(),
                 gaps: &reading.surprises.shortfalls(),
                 budget: match reader.budget {
                     _ if brief.is_recap => Budget {
@@ -341,11 +347,9 @@ fn dirty(here: &Place, own: &[String]) -> Vec<String> {
 
 /// The branch that it was last on, if it is known never to have been on this one.
 fn other_branch<'a>(glance: &'a Glance<'_>, branch: Option<&str>) -> Option<&'a str> {
-    let branches = glance.outline.git_branches.lines().filter(|name| !name.is_empty());
-    branches
-        .clone()
-        .next()
-        .filter(|_| branch.is_some_and(|branch| branches.clone().all(|name| name != branch)))
+    let mut branches = glance.outline.git_branches.lines();
+    let (last, branch) = (branches.next()?, branch?);
+    (!last.is_empty() && last != branch && branches.all(|name| name != branch)).then_some(last)
 }
 
 /// The last few that it changed, from the top of the project.

@@ -104,7 +104,7 @@ impl Segue {
         let header = &reading.header;
         let (cwd, folder) = (self.folder_now(source, header), self.last_folder_now(source, header));
         let is_latest = request.session.is_none_or(|query| query.eq_ignore_ascii_case("last"));
-        let mut remarks = Vec::from_iter(source.remark());
+        let mut remarks = source.remarks();
         if is_latest && self.has_checkpoint_after(header.updated) {
             remarks.push(Remark::LaterCheckpoint);
         }

@@ -252,8 +252,13 @@ impl Source {
         self.archive.as_ref()?.1.stored.source.machine.as_deref()
     }
 
-    pub(crate) fn remark(&self) -> Option<Remark> {
-        self.machine().map(|machine| Remark::RanOn(machine.into()))
+    /// What a reader of its handoff must know of where it comes from.
+    pub(crate) fn remarks(&self) -> Vec<Remark> {
+        let mut remarks = Vec::from_iter(self.machine().map(|name| Remark::RanOn(name.into())));
+        if self.archive.as_ref().is_some_and(|(_, archived)| archived.stored.is_partial()) {
+            remarks.push(Remark::Partial);
+        }
+        remarks
     }
 
     pub(crate) fn is_archive(&self) -> bool {

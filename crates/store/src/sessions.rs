@@ -77,7 +77,7 @@ impl LastRead {
 pub struct Outline {
     pub cwd: Option<String>,
     pub title: Option<String>,
-    /// One to a line. The first is the last that the agent recorded, and may be empty.
+    /// One to a line. The first is the one that it ended on, and is empty if that is not known.
     pub git_branches: String,
     #[serde(with = "jiff::fmt::serde::timestamp::microsecond::optional")]
     pub started: Option<Timestamp>,

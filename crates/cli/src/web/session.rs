@@ -93,18 +93,15 @@ pub(super) fn heading(
 }
 
 fn at_a_glance(handoff: &Handoff, visit: &Visit<'_>) -> Markup {
-    let checks =
-        handoff.checks.iter().filter(|check| !check.superseded && !check.repeated).map(|check| {
-            let state = match check.status {
-                Status::Passed if check.edited_since => {
-                    badge(Tone::Doubtful, "passed, then edited")
-                }
-                Status::Passed => badge(Tone::Good, "passed"),
-                Status::Failed => badge(Tone::Bad, "failed"),
-                Status::Unknown => badge(Tone::Plain, "unknown"),
-            };
-            (html! { (state) code.clamped { (check.command) } }, check.line)
-        });
+    let checks = handoff.checks.iter().filter(|check| !check.superseded).map(|check| {
+        let state = match check.status {
+            Status::Passed if check.edited_since => badge(Tone::Doubtful, "passed, then edited"),
+            Status::Passed => badge(Tone::Good, "passed"),
+            Status::Failed => badge(Tone::Bad, "failed"),
+            Status::Unknown => badge(Tone::Plain, "unknown"),
+        };
+        (html! { (state) code.clamped { (check.command) } }, check.line)
+    });
     let claims = handoff.claims.iter().map(|claim| {
         let tone = match claim.verdict {
             Verdict::Confirmed => Tone::Good,

@@ -312,8 +312,11 @@ pub(super) fn into<'a>(
 
 /// `header` must be clean.
 pub(crate) fn outline(header: &Header, facts: Option<&Facts>) -> Outline {
-    let mut branches = vec![header.git_branch.as_ref().map_or("", |(name, _)| name)];
-    let earlier = header.earlier_git_branches.iter().map(|name| &**name);
+    let recorded = header.git_branch.as_ref().map(|(name, _)| &**name);
+    let last = facts.map_or(recorded, |facts| facts.last_branch(header).map(|(name, _)| name));
+    let mut branches = vec![last.unwrap_or_default()];
+    let earlier =
+        recorded.into_iter().chain(header.earlier_git_branches.iter().map(|name| &**name));
     for name in earlier.chain(facts.into_iter().flat_map(Facts::git_branches)) {
         branches.extend((!branches.contains(&name)).then_some(name));
     }

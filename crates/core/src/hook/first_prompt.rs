@@ -50,7 +50,7 @@ impl Hook<'_> {
             handle: &segue.handle(&source),
             working_tree: &WorkingTree::Unchecked("not checked against git".into()),
             running: false,
-            remarks: &Vec::from_iter(source.remark()),
+            remarks: &source.remarks(),
             gaps: &reading.surprises.shortfalls(),
             budget: Budget {
                 tokens: segue.preferences().brief_budget.unwrap_or(usize::MAX),

@@ -1,20 +1,29 @@
 //! The git branch that a session ended on.
 
-use segue_session::{Line, paths};
+use segue_session::{Header, Line, paths};
 
 use super::Digest;
+use super::files::is_scratch;
+use crate::Facts;
 
 impl<'a> Digest<'a> {
+    pub(crate) fn git_branch(&self) -> Option<(&'a str, Line)> {
+        self.facts.last_branch(self.header)
+    }
+}
+
+impl Facts {
     /// The branch that the session was last on, with the line that shows it. `None` also if a later
     /// command may have switched to another.
-    pub(crate) fn git_branch(&self) -> Option<(&'a str, Line)> {
-        let cwd = self.cwd();
+    pub fn last_branch<'a>(&'a self, header: &'a Header) -> Option<(&'a str, Line)> {
+        let cwd = header.cwd.as_deref().unwrap_or_default();
         let absolute = |path: &str| paths::join(cwd, &paths::shown(cwd, path));
-        let here = absolute(self.header.last_folder().unwrap_or_default());
-        let last_edited = self.files.first().map(|file| absolute(&file.path));
+        let here = absolute(header.last_folder().unwrap_or_default());
+        let edits = self.edits.iter().filter(|edit| !is_scratch(&edit.path, cwd));
+        let last_edited = edits.max_by_key(|edit| &edit.place).map(|edit| absolute(&edit.path));
         let holds = |folder: &str, path: &str| paths::inside(folder, path).is_some();
 
-        let seen = self.facts.git_branches.iter().rev().find_map(|sighting| {
+        let seen = self.git_branches.iter().rev().find_map(|sighting| {
             let folder = absolute(&sighting.folder);
             // The work may be in another worktree than the one that the agent was started in.
             let has_the_work = last_edited.as_ref().is_some_and(|file| holds(&folder, file));
@@ -25,7 +34,7 @@ impl<'a> Digest<'a> {
                 _ => None,
             }
         });
-        let recorded = self.header.git_branch.as_ref().map(|(name, line)| (Some(&**name), *line));
+        let recorded = header.git_branch.as_ref().map(|(name, line)| (Some(&**name), *line));
         let (name, line) = recorded.into_iter().chain(seen).max_by_key(|(_, line)| *line)?;
         Some((name.filter(|name| *name != "HEAD")?, line))
     }

@@ -10,8 +10,6 @@ use crate::facts::{Check, Facts, Place, Status};
 /// A run is compared with only this many of the newest distinct checks, which keeps the search linear.
 const REACH: usize = 200;
 
-const MAX_SAME_FAILURES: usize = 8;
-
 /// A change to the code, as a phrase and its place.
 pub(crate) type Change<'a> = (String, &'a Place);
 
@@ -23,15 +21,15 @@ pub(crate) struct LatestCheck<'a> {
     pub(crate) edited_since: Option<Change<'a>>,
     /// Where the same check last failed before this run.
     pub(crate) failed_before: Option<&'a Check>,
-    /// The earlier runs that failed in the way that this one still does, newest first.
-    pub(crate) same_failures: Vec<&'a Check>,
+    /// The earliest run that failed in the way that this one still does.
+    pub(crate) failing_since: Option<&'a Check>,
     /// Later work has settled its result or put it in doubt.
     pub(crate) superseded: bool,
     /// It failed, and later work may have fixed that.
     pub(crate) is_doubtful: bool,
 }
 
-/// The last run of each distinct check and, if that did not pass, its last pass. Newest first.
+/// The last run of each distinct check and, if its result is unknown, its last pass. Newest first.
 pub(super) fn latest<'a>(
     facts: &'a Facts,
     files: &[ChangedFile<'a>],
@@ -56,22 +54,18 @@ pub(super) fn latest<'a>(
         let has_recurred = !faults(check).is_empty()
             && faults(check).iter().all(|fault| still_failing.contains(fault))
             && !runs.has_passed_since(index);
-        let (mut was_rerun, mut has_passed_since) = (false, false);
+        let (mut was_rerun, mut has_result_since) = (false, false);
         for later in latest.iter_mut().take(REACH).filter(is_rerun) {
             if has_failed {
                 later.failed_before.get_or_insert(check);
             }
-            if has_recurred
-                && later.check.status == Status::Failed
-                && !later.superseded
-                && later.same_failures.len() < MAX_SAME_FAILURES
-            {
-                later.same_failures.push(check);
+            if has_recurred && later.check.status == Status::Failed && !later.superseded {
+                later.failing_since = Some(check);
             }
             was_rerun = true;
-            has_passed_since |= later.check.status == Status::Passed;
+            has_result_since |= later.check.status != Status::Unknown;
         }
-        let is_last_pass = has_passed && !has_passed_since;
+        let is_last_pass = has_passed && !has_result_since;
         if !is_new || (was_rerun && !is_last_pass) {
             continue;
         }
@@ -89,7 +83,7 @@ pub(super) fn latest<'a>(
             folder,
             edited_since: change.clone().filter(|(_, place)| **place > check.place),
             failed_before: None,
-            same_failures: Vec::new(),
+            failing_since: None,
             superseded: settlement != Settlement::Stands,
             is_doubtful: settlement == Settlement::Doubtful,
         });

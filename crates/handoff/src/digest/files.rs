@@ -49,7 +49,7 @@ pub(crate) fn changed<'a>(edits: &'a [Edit], cwd: &str) -> Vec<ChangedFile<'a>> 
 }
 
 /// Whether a file lies in a temporary folder that is known not to be where the project is.
-fn is_scratch(path: &str, cwd: &str) -> bool {
+pub(super) fn is_scratch(path: &str, cwd: &str) -> bool {
     let temporary =
         ["/tmp/", "/private/tmp/", "/var/folders/", "/private/var/folders/", "/var/tmp/"];
     let below = temporary.iter().find_map(|folder| path.strip_prefix(folder));

@@ -73,7 +73,7 @@ fn check_item(latest: &LatestCheck<'_>, limit: usize) -> String {
     {
         text += &format!(", after failing at {}", quote::pointer(&earlier.place));
     }
-    if let Some(first) = latest.same_failures.last()
+    if let Some(first) = latest.failing_since
         && limit > 0
     {
         text += &format!(", as it has since {}", quote::pointer(&first.place));

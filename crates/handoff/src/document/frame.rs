@@ -51,7 +51,7 @@ impl Writer<'_> {
                     )
                 }
                 Remark::LaterCheckpoint => label::LATER_CHECKPOINT.into(),
-                Remark::Checkpoint { .. } => continue,
+                Remark::Checkpoint { .. } | Remark::Partial => continue,
             };
             self.page.offer((Identity, item, 0), text);
         }
@@ -86,6 +86,9 @@ impl Writer<'_> {
 
     fn headline(&self) -> &'static str {
         match self.digest.ending {
+            _ if self.context.remarks.contains(&Remark::Partial) => {
+                "**How it stopped is not known.** All that follows is from its start."
+            }
             _ if self.context.running => {
                 "**Mid-turn, and may still be at work.** Check before taking over."
             }
@@ -103,6 +106,9 @@ impl Writer<'_> {
 
     /// What stopped the session, and the calls that it left without a result.
     pub(super) fn stop(&mut self, count: usize, limit: usize) {
+        if self.context.remarks.contains(&Remark::Partial) {
+            return;
+        }
         let digest = self.digest;
         let notice = match digest.ending {
             Ending::Limit => Some(Notice::Limit),

@@ -76,11 +76,14 @@ impl Budget {
     }
 }
 
+#[derive(PartialEq)]
 pub enum Remark {
     /// It came from this machine by a sync.
     RanOn(String),
     /// An agent whose transcripts segue cannot read may have worked since.
     LaterCheckpoint,
+    /// Its transcript is gone, and the archive has only its start.
+    Partial,
     /// Where the work stands, as it was written in the journal.
     Checkpoint { text: String, next: Option<String>, age: SignedDuration },
 }

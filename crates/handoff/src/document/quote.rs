@@ -90,7 +90,12 @@ pub(super) fn request(text: &str, limit: usize) -> String {
     }
     let mut ranked: Vec<usize> = (0..typed.len()).collect();
     ranked.sort_by_cached_key(|&index| {
-        (index != 0, u8::MAX - rules::directiveness(typed[index]), index + 1 != typed.len(), index)
+        (
+            index != 0,
+            std::cmp::Reverse(rules::directiveness(typed[index])),
+            index + 1 != typed.len(),
+            index,
+        )
     });
     let (mut room, mut kept) = (limit, Vec::new());
     for sentence in ranked.into_iter().map(|index| typed[index]) {

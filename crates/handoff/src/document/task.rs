@@ -8,6 +8,8 @@ use crate::digest::Proposal;
 use crate::facts::Document;
 use crate::language::requests::{is_substantive, named_documents};
 
+const MAX_RANKED: usize = 20;
+
 impl<'a> Writer<'a> {
     /// The newest first, then the open ones that say something from the oldest on, then the rest.
     pub(super) fn requests(&mut self, count: usize, limit: usize) {
@@ -16,6 +18,10 @@ impl<'a> Writer<'a> {
         self.page.set_heading(Task, title);
         let mut turns = digest.task.turns.clone();
         let newest = turns.pop();
+        // Of very many, only the oldest and the newest have a chance of fitting.
+        if count < ALL && turns.len() > 2 * MAX_RANKED {
+            turns.drain(MAX_RANKED..turns.len() - MAX_RANKED);
+        }
         turns.sort_by_cached_key(|index| {
             let turn = self.turn(*index);
             (!turn.is_open, turn.request.is_human() && !is_substantive(&turn.request.text))

@@ -10,7 +10,7 @@ use super::{Writer, offer_each, quote};
 use crate::digest::{Digest, Rule, Turn};
 use crate::facts::Statement;
 use crate::language::requests::is_substantive;
-use crate::language::rules::Strength;
+use crate::language::rules::{self, Strength};
 use crate::language::{pasted, sentences};
 
 /// Only this many of the last turns are weighed, and only so much of each.
@@ -28,7 +28,7 @@ pub(super) fn weigh(digest: &Digest<'_>) -> Vec<Strength> {
         let sentences = typed.into_iter().flat_map(sentences::split);
         let others = sentences
             .filter(|sentence| rules.iter().all(|(_, rule)| !rule.text.contains(sentence)));
-        others.map(Strength::of).max().unwrap_or(Strength::None)
+        others.map(rules::directiveness).max().unwrap_or(Strength::None)
     };
     digest.turns.iter().rev().take(MAX_WEIGHED_TURNS).map(weight).collect()
 }

@@ -244,7 +244,11 @@ impl Waiting {
             (
                 Action::Delegate,
                 _,
-                None | Some((_, Outcome::Interrupted | Outcome::Refused | Outcome::Failed(_))),
+                None
+                | Some((
+                    _,
+                    Outcome::Running | Outcome::Interrupted | Outcome::Refused | Outcome::Failed(_),
+                )),
             ) => facts.unreported.push(place),
             (_, _, Some((_, Outcome::Refused))) => {}
             (Action::Command { folder }, CallText::Command(line), _) => {

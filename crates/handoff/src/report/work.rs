@@ -28,9 +28,6 @@ pub struct Check {
     pub edited_since: bool,
     /// Later work has settled this result or put it in doubt, so it may not hold for the code as it is.
     pub superseded: bool,
-    /// It is an earlier run of the check before it in the list, and failed in the same way.
-    #[serde(default)]
-    pub repeated: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -65,20 +62,15 @@ pub(super) fn claims(digest: &Digest<'_>) -> Vec<Claim> {
 }
 
 pub(super) fn checks(digest: &Digest<'_>) -> Vec<Check> {
-    let mut checks = Vec::new();
-    for latest in &digest.checks {
-        let runs = std::iter::once(latest.check).chain(latest.same_failures.iter().copied());
-        checks.extend(runs.enumerate().map(|(age, check)| Check {
-            command: clean(&check.command),
-            status: check.status,
-            line: line_of(check),
-            folder: (!latest.folder.is_empty()).then(|| clean(&latest.folder)),
-            edited_since: latest.edited_since.is_some(),
-            superseded: latest.superseded,
-            repeated: age > 0,
-        }));
-    }
-    checks
+    let checks = digest.checks.iter().map(|latest| Check {
+        command: clean(&latest.check.command),
+        status: latest.check.status,
+        line: line_of(latest.check),
+        folder: (!latest.folder.is_empty()).then(|| clean(&latest.folder)),
+        edited_since: latest.edited_since.is_some(),
+        superseded: latest.superseded,
+    });
+    checks.collect()
 }
 
 fn line_of(check: &crate::facts::Check) -> Line {

@@ -30,9 +30,7 @@ pub fn progress(handoff: &Handoff) -> String {
             if count > MAX_FILES { ", …" } else { "" }
         ),
     };
-    for check in
-        handoff.checks.iter().filter(|check| !check.superseded && !check.repeated).take(MAX_CHECKS)
-    {
+    for check in handoff.checks.iter().filter(|check| !check.superseded).take(MAX_CHECKS) {
         let status = match check.status {
             Status::Passed => "passed",
             Status::Failed => "failed",

@@ -73,9 +73,9 @@ impl Strength {
     }
 }
 
-/// How much a sentence is like an instruction that is worth keeping: 0 if it directs nothing.
-pub(crate) fn directiveness(sentence: &str) -> u8 {
-    Strength::of(sentence) as u8
+/// How much a sentence is like an instruction that is worth keeping.
+pub(crate) fn directiveness(sentence: &str) -> Strength {
+    Strength::of(sentence)
 }
 
 /// `normal` is the sentence as [`normalise`] gives it.
