@@ -255,7 +255,7 @@ impl Source {
     /// What a reader of its handoff must know of where it comes from.
     pub(crate) fn remarks(&self) -> Vec<Remark> {
         let mut remarks = Vec::from_iter(self.machine().map(|name| Remark::RanOn(name.into())));
-        if self.archive.as_ref().is_some_and(|(_, archived)| archived.stored.is_partial()) {
+        if self.is_partial() {
             remarks.push(Remark::Partial);
         }
         remarks

@@ -163,10 +163,6 @@ impl<'a> Digest<'a> {
         shared >= MIN_SHARED && 2 * shared >= asked.len()
     }
 
-    pub(crate) fn cwd(&self) -> &str {
-        self.header.cwd.as_deref().unwrap_or_default()
-    }
-
     pub(crate) fn open_turns(&self) -> impl DoubleEndedIterator<Item = &Turn<'a>> + Clone {
         self.turns.iter().filter(|turn| turn.is_open)
     }
