@@ -2,7 +2,9 @@
 
 use super::mood::{self, Directive, Mood};
 use super::object::Object;
-use super::words::{is_auxiliary, is_conjunction, is_filler, is_task_verb, opens_subject};
+use super::words::{
+    is_auxiliary, is_conjunction, is_filler, is_symptom, is_task_verb, opens_subject,
+};
 
 /// The length of an opening such as "one more thing:", its comma included.
 const MAX_OPENING_WORDS: usize = 4;
@@ -53,6 +55,12 @@ pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
 /// Looks through whatever only wraps a directive. `words` run to the end of the sentence.
 fn parse(words: &[&str]) -> Option<Directive> {
     match without_fillers(words) {
+        // A state to be avoided. Looking for errors is only a step.
+        ["be" | "make", "sure", "we", "dont" | "never", "have", thing @ ..]
+            if !thing.iter().any(|word| is_symptom(word)) =>
+        {
+            Some(Directive::new(Mood::Prohibition, Object::of(thing)))
+        }
         // A request.
         ["can" | "could" | "would" | "will", "you", rest @ ..]
         | ["id", "like", "you", "to", rest @ ..]
@@ -73,6 +81,10 @@ fn parse(words: &[&str]) -> Option<Directive> {
         {
             mood::negated(rest)
         }
+        // Advice.
+        ["its", "better" | "best", rest @ ..]
+        | ["it", "is", "better" | "best", rest @ ..]
+        | ["better" | "best", rest @ ..] => mood::negated(rest),
         // An opening phrase with no comma after it.
         ["from", "now" | "here", "on", rest @ ..]
         | ["going" | "moving", "forward", rest @ ..]
@@ -80,6 +92,9 @@ fn parse(words: &[&str]) -> Option<Directive> {
         | ["in", "future" | "general", rest @ ..]
         | ["by", "default", rest @ ..]
         | ["next", "time", rest @ ..]
+        | ["i", "think", rest @ ..]
+        | ["remember" | "note", "that", rest @ ..]
+        | ["keep" | "bear", "in", "mind", "that", rest @ ..]
         | ["in" | "for", "this", "repo" | "project" | "codebase", rest @ ..] => parse(rest),
         ["no", rest @ ..] if opens_command(rest) => parse(rest),
         words => mood::of(words),

@@ -1,13 +1,22 @@
 //! Clauses that direct although they have a subject: "Handlers must …", "Every route needs …".
 
 use super::mood::{Directive, Mood};
-use super::object::{Object, names_practice};
-use super::words::{can_command, is_determiner, is_quantifier};
+use super::object::{Object, is_bare_plural, names_practice};
+use super::words::{can_command, is_determiner, is_quantifier, until_comma};
 
 /// A verb further into a clause than this belongs to a clause within it.
 const MAX_SUBJECT_WORDS: usize = 7;
 
-pub(super) fn of(clause: &[&str]) -> Option<Directive> {
+/// `words` run from the start of the clause to the end of the sentence.
+pub(super) fn of(words: &[&str]) -> Option<Directive> {
+    let clause = until_comma(words);
+    // An aside may stand between the subject and its verb: "every file, even a script, must …".
+    if let (["every", ..], [",", "including" | "even" | "except", rest @ ..]) =
+        (clause, &words[clause.len()..])
+    {
+        return (1..rest.len().min(MAX_SUBJECT_WORDS + 1))
+            .find_map(|at| with_modal(clause, &rest[at..]));
+    }
     (1..clause.len().min(MAX_SUBJECT_WORDS + 1)).find_map(|at| {
         let (subject, predicate) = clause.split_at(at);
         with_modal(subject, predicate).or_else(|| timeless(subject, predicate))
@@ -29,7 +38,15 @@ fn with_modal(subject: &[&str], predicate: &[&str]) -> Option<Directive> {
         | ["mustnt", ..] => (Mood::Obligation, true),
         ["must" | "shall", ..] => (Mood::Obligation, false),
         // "All tests should pass" says when the task is done.
-        ["should", "pass", ..] => (Mood::Wish, false),
+        ["should", "pass" | "work", ..] | ["should", "still" | "now" | "already", ..] => {
+            (Mood::Wish, false)
+        }
+        ["should", "not", ..] | ["shouldnt", ..] if is_bare_plural(subject) => {
+            (Mood::Obligation, false)
+        }
+        ["should", ..] if is_universal(subject) => (Mood::Obligation, false),
+        // "All icons need to be redrawn" only says what is left to do.
+        ["needs", ..] | ["has", "to", ..] if is_universal(subject) => (Mood::Obligation, false),
         ["should" | "shouldnt", ..] => (Mood::Wish, names_practice(subject)),
         ["need" | "needs", ..] | ["has" | "have", "to", ..] => {
             let is_quantified = subject.first().is_some_and(|word| is_quantifier(word));
@@ -38,6 +55,15 @@ fn with_modal(subject: &[&str], predicate: &[&str]) -> Option<Directive> {
         _ => return None,
     };
     Some(Directive { mood, object: Object::of_subject(subject), is_about_conduct })
+}
+
+/// Whether it takes in a whole kind. "Each" and "all the" go through things that are at hand.
+fn is_universal(subject: &[&str]) -> bool {
+    match subject {
+        ["every", noun, ..] => *noun != "time",
+        ["all", kind @ ..] => kind.first() != Some(&"of") && is_bare_plural(kind),
+        _ => false,
+    }
 }
 
 /// A convention that is stated as a fact about a whole kind: "All dates are stored in UTC."

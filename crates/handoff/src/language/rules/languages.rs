@@ -48,6 +48,11 @@ const PLAIN: &[&str] = &[
     "запрещено|verboten|prohibido|proibido|interdit", "используй|используем только",
     "usa|use|usamos|utiliza|utilizamos|usiamo|utilise|utilisez|utilisons|используй|используем _ ..3 , não|non|pas|nicht|не",
     "usa|usamos|utiliza|utilizamos _ ..3 , no",
+    // "Every X must", "I would rather not", "default to".
+    "^ todos|todas|cada|tutti|tutte|ogni _ ..3 debe|deben|deve|devem|devono", "^ tous|toutes|chaque _ ..3 doit|doivent",
+    "^ alle|jede|jeder|jedes _ ..2 muss|müssen", "^ все|каждый|каждая|каждое _ ..2 должен|должна|должно|должны",
+    "prefiero|prefiro|preferisco que? no|não|non", "^ es|é|è mejor|melhor|meglio no|não|non", "^ лучше не", "^ je préfère ne pas",
+    "~都必须|不允许使用|默认使用|优先使用|に統一して|で統一して|로 통일해",
     "~不要|不准|不许|禁止|严禁|务必|请勿|切勿|必须使用|必须用|别动|别改|别删|只用|统一用|统一使用|ないでください|ないで下さい|使わないで|触らないで|しないで|てはいけ|금지|지 마|지마세|지 말자|지 말 것",
 ];
 

@@ -133,6 +133,9 @@ fn weigh(directive: &Directive, scope: &Scope) -> Strength {
         (Habit, _) => Strength::Universal,
         (Prohibition, _) | (Permission, Generic) if scope.needs_consent => Strength::Universal,
         (Order | Permission | Prohibition | Choice, _) if scope.is_recurring => Strength::Universal,
+        (Prohibition | Choice | Obligation | Wish, _) if scope.is_unconditional => {
+            Strength::Universal
+        }
         (Prohibition | Choice | Obligation, Generic) => Strength::Plain,
         (Prohibition | Choice | Obligation, Specific) if is_about_conduct => Strength::Plain,
         (Wish, Generic) if is_about_conduct => Strength::Plain,

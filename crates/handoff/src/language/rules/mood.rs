@@ -1,7 +1,7 @@
 //! The forms in which an English clause directs the listener.
 
 use super::declarative;
-use super::object::{Object, names_practice};
+use super::object::{Object, is_bare_plural, names_practice};
 use super::words::{
     can_command, ends_in_s, is_auxiliary, is_deictic, is_gerund_of, is_handling_verb,
     is_mental_verb, is_personal, is_practice_noun, is_preposition, is_project, is_publishing_verb,
@@ -49,13 +49,17 @@ pub(super) fn of(words: &[&str]) -> Option<Directive> {
         .or_else(|| manner(until_comma(words)))
         .or_else(|| permission(words))
         .or_else(|| request(words))
-        .or_else(|| declarative::of(until_comma(words)))
+        .or_else(|| declarative::of(words))
 }
 
-/// What follows "let's" or "make sure", if it begins with "not".
+/// What follows "let's", "make sure" or "it's better", if it begins with "not".
 pub(super) fn negated(words: &[&str]) -> Option<Directive> {
     match words {
-        ["not", "to", act @ ..] | ["not", act @ ..] => forbidden(act),
+        // With no object, the verb names a whole activity: "let's not refactor".
+        ["not", verb] if can_command(verb) && !is_task_verb(verb) && !is_working_verb(verb) => {
+            forbidden(&[verb]).map(|ban| Directive { object: Object::Generic, ..ban })
+        }
+        ["not", "to", act @ ..] | ["to", "not", act @ ..] | ["not", act @ ..] => forbidden(act),
         _ => None,
     }
 }
@@ -79,6 +83,13 @@ fn habit(words: &[&str]) -> Option<Directive> {
         | ["ask", "first" | "before", ..]
         | ["check" | "confirm", "with", "me", "first" | "before", ..] => {
             Some(Directive::new(Mood::Habit, Object::Generic))
+        }
+        // The adverb may also follow the verb, or close the clause.
+        [verb, "always", thing @ ..] | [verb, thing @ .., "always"]
+            if (is_task_verb(verb) || *verb == "have")
+                && !thing.iter().any(|w| is_auxiliary(w)) =>
+        {
+            Some(Directive::new(Mood::Habit, Object::of(thing)))
         }
         _ => None,
     }
@@ -117,11 +128,19 @@ fn prohibition(words: &[&str]) -> Option<Directive> {
         ["dont", act @ ..]
         | ["do", "not", act @ ..]
         | ["refrain", "from", act @ ..]
-        | ["id", "prefer" | "rather", "you", "didnt" | "not", act @ ..]
+        | ["id", "prefer" | "rather", "you" | "we", "didnt" | "dont" | "not", act @ ..]
+        | ["id" | "i", "prefer", "not", "to", act @ ..]
+        | ["id", "rather", "not", act @ ..]
         | ["you" | "we", "must" | "should" | "may", "not", act @ ..]
         | ["you" | "we", "mustnt" | "shouldnt", act @ ..]
         | ["you", "are", "not", "allowed", "to", act @ ..] => forbidden(act),
         ["we", "dont", "use", thing @ ..] if is_local_custom(thing) => ban(Object::of(thing), true),
+        // "We don't release the lock" reports a bug.
+        ["we", "dont", verb, thing @ ..] | ["we", "do", "not", verb, thing @ ..]
+            if is_publishing_verb(verb) && Object::of(thing) == Object::Generic =>
+        {
+            ban(Object::Generic, true)
+        }
         // To allow only some things is to forbid the rest.
         ["only", "edit" | "touch" | "modify" | "change", thing @ ..]
         | ["you", "may" | "can", "only", "edit" | "touch" | "modify" | "change", thing @ ..]
@@ -133,7 +152,7 @@ fn prohibition(words: &[&str]) -> Option<Directive> {
         ["no", thing @ ..] if is_verbless_ban(until_comma(thing)) => ban(Object::Generic, true),
         _ => match until_comma(words) {
             ["leave", thing @ .., "alone" | "untouched"]
-            | [thing @ .., "is" | "are", "off-limits" | "banned"]
+            | [thing @ .., "is" | "are", "off-limits" | "banned" | "forbidden"]
             | [thing @ .., "is" | "are", "off", "limits"] => ban(Object::of(thing), true),
             _ => None,
         },
@@ -175,14 +194,14 @@ fn is_verbless_ban(words: &[&str]) -> bool {
         matches!(*word, "allowed" | "please" | "ever" | "except" | "unless" | "outside" | "without")
     };
     let is_noun_phrase = words.first().is_some_and(|word| !opens_subject(word));
-    let is_bare_plural = match words {
+    let is_short_plural = match words {
         [noun] => ends_in_s(noun) && !is_symptom(noun),
         [modifier, noun] => !is_task_verb(modifier) && ends_in_s(noun) && !is_symptom(noun),
         _ => false,
     };
     is_noun_phrase
         && !words.iter().any(is_report)
-        && (is_bare_plural || words.iter().any(insists) || names_practice(words))
+        && (is_short_plural || words.iter().any(insists) || names_practice(words))
 }
 
 fn choice(words: &[&str]) -> Option<Directive> {
@@ -195,9 +214,24 @@ fn choice(words: &[&str]) -> Option<Directive> {
         | ["stick" | "default", "to" | "with", thing @ ..] => thing,
         ["use", thing @ ..] | ["we", "use" | "follow", thing @ ..] if is_exclusive(thing) => thing,
         [_, "only", ",", "no" | "not", ..] => words,
+        ["id", "rather", rest @ ..] | ["i" | "we", "would", "rather", rest @ ..] => {
+            turned_down(until_comma(rest))?
+        }
+        // A wish lasts when it is for a whole kind. A plain "I want" only asks for the next thing.
+        ["we", "want", thing @ ..]
+        | ["i" | "we" | "id", "only", "want", thing @ ..]
+        | ["i" | "we", "would", "only", "want", thing @ ..]
+        | ["i" | "we", "would", "prefer", thing @ ..]
+        | ["id", "prefer", thing @ ..]
+            if is_bare_plural(thing) =>
+        {
+            thing
+        }
         ["i" | "we", predicate @ ..] => without_adverbs(predicate).strip_prefix(&["prefer"])?,
         _ => match until_comma(words) {
             [_, noun, "only"] if is_practice_noun(noun) && !is_task_verb(words[0]) => words,
+            [thing @ .., "is" | "are", "preferred"]
+            | [thing @ .., "is" | "are", "always", "preferred"] => thing,
             _ => return None,
         },
     };
@@ -206,6 +240,12 @@ fn choice(words: &[&str]) -> Option<Directive> {
         object: Object::of(chosen),
         is_about_conduct: names_practice(chosen),
     })
+}
+
+/// What follows "than", unless it is about something at hand: "than revert it".
+fn turned_down<'a, 'b>(words: &'a [&'b str]) -> Option<&'a [&'b str]> {
+    let rival = &words[words.iter().position(|word| *word == "than")? + 1..];
+    if rival.iter().any(|word| opens_subject(word)) { None } else { Some(rival) }
 }
 
 /// Whether the words after "use" choose for good: they rule out a rival, fill a role, or cover every case.

@@ -2,7 +2,7 @@
 
 use super::words::{
     ends_in_s, is_auxiliary, is_deictic, is_determiner, is_personal, is_practice_noun,
-    is_preposition, is_project, is_quantifier,
+    is_preposition, is_project, is_quantifier, opens_subject,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,10 +53,19 @@ impl Object {
 
 /// Whether the noun phrase with which the words begin is about how software is made.
 pub(super) fn names_practice(words: &[&str]) -> bool {
+    noun_phrase(words).any(is_practice_noun)
+}
+
+/// Whether the words begin with a plural that has no article, and so names a whole kind.
+pub(super) fn is_bare_plural(words: &[&str]) -> bool {
+    let mut phrase = noun_phrase(words).take_while(|word| !opens_subject(word));
+    Object::of(words) == Object::Generic && phrase.any(ends_in_s)
+}
+
+/// The first words, as far as they can be one noun and its modifiers.
+fn noun_phrase<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
     const MAX_WORDS: usize = 3;
-    let ends_phrase = |word: &&&str| **word == "," || is_preposition(word);
-    let mut phrase = words.iter().take_while(|word| !ends_phrase(word)).take(MAX_WORDS);
-    phrase.any(|word| is_practice_noun(word))
+    words.iter().copied().take_while(|word| *word != "," && !is_preposition(word)).take(MAX_WORDS)
 }
 
 fn is_all_work(words: &[&str]) -> bool {

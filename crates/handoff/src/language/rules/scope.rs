@@ -16,6 +16,8 @@ pub(super) struct Scope {
     pub(super) is_declared: bool,
     /// "Whenever you …", "before every commit"
     pub(super) is_recurring: bool,
+    /// "No matter what"
+    pub(super) is_unconditional: bool,
     /// "Without asking"
     pub(super) needs_consent: bool,
     /// "Yet", "for now"
@@ -27,7 +29,7 @@ pub(super) struct Scope {
 #[rustfmt::skip]
 const LASTING: &[&str] = &[
     "^ from now|here on", "from now|here on $", "from now|here on !the|a|an|it|this|that|my|our", "henceforth", "until further notice", "in|for all? future sessions", "make it a habit to",
-    "^^ new? standing|house|ground|golden rule|rules|order|orders|instruction|instructions , _", "^^ remember ,|to always|never",
+    "^^ new? standing|house|ground|golden rule|rules|order|orders|instruction|instructions|item|request|policy , _", "^^ remember ,|to always|never",
 ];
 
 #[rustfmt::skip]
@@ -46,8 +48,11 @@ const RECURRING: &[&str] = &[
     "for|to|in|on|with|sure|ensure that? every|each|any|all new|future _", "^^ when you _ a|an|any|*s", "^^ when *ing a|an|any|*s",
     "^^ next time", "^^ for|in this repo|project|codebase ,? use",
     "^^ by default", "^^ in general", "when in doubt", "for the rest of this|the session|project|conversation",
-    "commit|push|merge whenever",
+    "commit|push|merge whenever", "at the start|beginning|end of every|each ..1 session|task|turn|step|phase",
 ];
+
+const UNCONDITIONAL: &[&str] =
+    &["no matter what $", "without exception", "under any circumstances"];
 
 const CONSENT: &[&str] =
     &["without asking|permission|approval", "without my", "unless i", "no need to ask before"];
@@ -63,7 +68,16 @@ const TENTATIVE: &[&str] =
     &["maybe|perhaps|might|probably", "i wonder|guess|thought", "not sure", "what if"];
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
-    Phrases::new([LASTING, FUTURE, DECLARED, RECURRING, CONSENT, MOMENTARY, TENTATIVE])
+    Phrases::new([
+        LASTING,
+        FUTURE,
+        DECLARED,
+        RECURRING,
+        UNCONDITIONAL,
+        CONSENT,
+        MOMENTARY,
+        TENTATIVE,
+    ])
 });
 
 impl Scope {
@@ -74,6 +88,7 @@ impl Scope {
             is_future,
             is_declared,
             is_recurring,
+            is_unconditional,
             needs_consent,
             is_momentary,
             is_tentative,
@@ -84,6 +99,7 @@ impl Scope {
             has_subject: is_lasting && has_subject(words),
             is_declared,
             is_recurring,
+            is_unconditional,
             needs_consent,
             is_momentary,
             is_tentative,

@@ -13,6 +13,7 @@ macro_rules! class {
 class! {
     /// It may stand before a command without changing it.
     is_filler: "also" "please" "pls" "plz" "just" "ok" "okay" "now" "btw" "oh" "yes" "yeah" "actually" "again" "hey" "kindly"
+        "alright" "anyway" "sorry" "nope" "hmm" "ugh" "omg" "omfg" "wtf" "ffs"
 }
 
 class! {
@@ -63,7 +64,7 @@ class! {
 class! {
     /// A verb of knowing or feeling. After "don't" it reassures, or has only lost its "I".
     is_mental_verb: "know" "think" "see" "understand" "care" "like" "remember" "recall" "mind" "get" "have" "need" "want"
-        "believe" "feel" "worry" "bother" "hesitate" "forget" "seem" "look" "work" "agree"
+        "believe" "feel" "worry" "bother" "hesitate" "forget" "seem" "look" "work" "agree" "wait" "panic" "rush" "overthink"
 }
 
 class! {
@@ -79,7 +80,7 @@ class! {
 
 class! {
     /// A verb that sends work out of the working tree.
-    is_publishing_verb: "commit" "push" "force-push" "merge" "rebase" "amend" "squash" "deploy" "publish" "release"
+    is_publishing_verb: "commit" "push" "force-push" "merge" "rebase" "amend" "squash" "deploy" "publish" "release" "ship"
 }
 
 class! {
@@ -93,7 +94,7 @@ class! {
 class! {
     /// A plural whose absence people report, or wave aside, rather than demand.
     is_symptom: "errors" "warnings" "failures" "issues" "problems" "bugs" "changes" "differences" "results" "matches" "updates"
-        "responses" "conflicts" "questions" "objections" "concerns" "worries" "thanks" "ideas"
+        "regressions" "responses" "conflicts" "questions" "objections" "concerns" "worries" "thanks" "ideas"
 }
 
 class! {
