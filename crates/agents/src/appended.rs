@@ -114,6 +114,9 @@ impl<'a> Appended<'a> {
         let path = &self.transcript.path;
         let mut newest = lines::open(path, LARGE_BUFFER).map_err(ReadError::io(path))?;
         newest.prefix = self.keeps_cursor.then(Prefix::default);
+        if !lines::is_compressed(path) {
+            newest.size = path.metadata().ok().map(|metadata| metadata.len());
+        }
         let parts = (self.transcript.agent.parts)(path);
         for part in parts.into_iter().take_while(|part| part.path != *path) {
             let (first, name) =

@@ -37,6 +37,8 @@ pub(crate) struct Lines {
     /// How much of the reader's buffer the last line still occupies.
     lent: usize,
     pub(crate) bytes_read: u64,
+    /// The file's size when it was opened, if that says how much there is to read.
+    pub(crate) size: Option<u64>,
     /// The end was reached. What is written later may finish the last line, and waits for another reading.
     pub(crate) is_over: bool,
     /// If set, every byte that counts as read is added to it.
@@ -62,7 +64,15 @@ pub(crate) fn text(path: &Path) -> io::Result<impl Read + use<>> {
 impl Lines {
     pub(crate) fn new(bytes: impl Read + 'static, buffer: usize) -> Self {
         let reader = BufReader::with_capacity(buffer, Box::new(bytes) as Box<dyn Read>);
-        Self { reader, joined: Vec::new(), lent: 0, bytes_read: 0, is_over: false, prefix: None }
+        Self {
+            reader,
+            joined: Vec::new(),
+            lent: 0,
+            bytes_read: 0,
+            size: None,
+            is_over: false,
+            prefix: None,
+        }
     }
 
     /// For going on after a prefix whose bytes have been taken from `rest`.

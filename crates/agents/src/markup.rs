@@ -13,8 +13,14 @@ pub(crate) fn opening_tag(text: &str) -> Option<&str> {
 
 /// What stands between the first `<name>` and the `</name>` after it.
 pub(crate) fn inner<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    let (_, rest) = text.split_once(&format!("<{name}>"))?;
-    Some(rest.split_once(&format!("</{name}>")).map_or(rest, |(inner, _)| inner))
+    let (_, rest) = split_at_first(text, &format!("<{name}>"))?;
+    Some(split_at_first(rest, &format!("</{name}>")).map_or(rest, |(inner, _)| inner))
+}
+
+/// [`str::split_once`], many times faster on a long text.
+pub(crate) fn split_at_first<'a>(text: &'a str, marker: &str) -> Option<(&'a str, &'a str)> {
+    let at = memchr::memmem::find(text.as_bytes(), marker.as_bytes())?;
+    Some((&text[..at], &text[at + marker.len()..]))
 }
 
 /// The text without the leading elements that `is_injected` names.

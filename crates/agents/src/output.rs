@@ -85,6 +85,10 @@ impl<'s> Output<'s> {
         (self.actor, self.time) = (Actor::Main, None);
     }
 
+    pub(crate) fn bytes_left(&mut self, bytes: u64) {
+        self.sink.bytes_left(bytes);
+    }
+
     /// Begins the next line of a session that is read whole. False once no more are wanted.
     pub(crate) fn begin_record(&mut self, bytes: usize) -> bool {
         if !self.stopped {

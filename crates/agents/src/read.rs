@@ -101,6 +101,9 @@ pub(crate) fn feed(
     done: impl Fn(&Header, u64) -> bool,
 ) -> io::Result<()> {
     while !out.stopped && !done(&out.reading.header, lines.bytes_read) {
+        if let Some(size) = lines.size {
+            out.bytes_left(size.saturating_sub(lines.bytes_read));
+        }
         let Some(record) = lines.next()? else { break };
         if matches!(record, Record::Unfinished) && out.waits_for_line_end {
             out.is_torn = true;

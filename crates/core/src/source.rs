@@ -191,8 +191,7 @@ impl Source {
         {
             return Ok((fold_of(store, stored)?.fold.finish(&reading.branch), reading.clone()));
         }
-        let mut fold = Fold::new(focus);
-        let reading = self.read(&mut fold)?;
+        let (fold, reading) = Fold::read(focus, |sink| self.read(sink))?;
         Ok((fold.finish(&reading.branch), reading))
     }
 

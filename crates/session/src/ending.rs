@@ -140,9 +140,10 @@ fn asks(text: &str) -> bool {
         if !is_option(line) && !is_sign_off(line) {
             let is_in_code =
                 |before: &str| before.matches('`').count() % 2 == 1 || before.ends_with(' ');
-            return line
-                .rsplit_once("? ")
-                .is_some_and(|(before, remark)| remark.len() < 100 && !is_in_code(before));
+            return line.contains('?')
+                && line
+                    .rsplit_once("? ")
+                    .is_some_and(|(before, remark)| remark.len() < 100 && !is_in_code(before));
         }
     }
     false

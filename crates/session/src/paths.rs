@@ -37,7 +37,9 @@ pub fn join(base: &str, path: &str) -> String {
         [b'/', ..] => "/",
         _ => "",
     };
-    format!("{root}{}", kept.join("/"))
+    let mut joined = kept.join("/");
+    joined.insert_str(0, root);
+    joined
 }
 
 /// What follows `folder` in `path`, if `path` is that folder or lies in it.

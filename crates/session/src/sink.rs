@@ -13,6 +13,9 @@ pub trait Sink {
     fn wants_text(&self, _kind: &Kind) -> bool {
         true
     }
+
+    /// Tells about how much of the transcript is still to come, where its reader knows.
+    fn bytes_left(&mut self, _bytes: u64) {}
 }
 
 impl<F: FnMut(Event<'_>) -> ControlFlow<()>> Sink for F {

@@ -61,15 +61,17 @@ fn is_printable(text: &str) -> bool {
     let is_odd = |byte: u8| {
         u8::from(byte.wrapping_sub(b' ') > b'~' - b' ') & u8::from(byte.wrapping_sub(b'\t') > 1)
     };
-    let mut blocks = text.as_bytes().chunks(BLOCK).enumerate();
-    blocks.all(|(index, block)| {
+    let is_safe = |index: usize, block: &[u8]| {
         let characters = || {
             text[text.ceil_char_boundary(index * BLOCK)
                 ..text.ceil_char_boundary((index + 1) * BLOCK)]
                 .chars()
         };
         block.iter().fold(0, |odd, byte| odd | is_odd(*byte)) == 0 || !characters().any(is_unsafe)
-    })
+    };
+    let (blocks, rest) = text.as_bytes().as_chunks::<BLOCK>();
+    blocks.iter().enumerate().all(|(index, block)| is_safe(index, block))
+        && is_safe(blocks.len(), rest)
 }
 
 fn is_unsafe(c: char) -> bool {

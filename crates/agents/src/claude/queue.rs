@@ -73,7 +73,11 @@ impl Queue {
     /// Notes that this text reached the model. Several entries may arrive as one message.
     /// Returns whether any did.
     pub(super) fn deliver(&mut self, text: &str, delivery: Delivery, out: &mut Output<'_>) -> bool {
-        if self.waiting.len() + self.taken.len() + self.next.len() + self.absorbed.len() == 0 {
+        if delivery != Delivery::MidTurn {
+            self.absorbed.clear();
+        }
+        let typed = self.waiting.iter().flatten().count();
+        if typed + self.taken.len() + self.next.len() + self.absorbed.len() == 0 {
             return false;
         }
         let text = clean(text);
@@ -96,7 +100,7 @@ impl Queue {
         self.taken.retain(&mut is_undelivered);
         self.next.retain(&mut is_undelivered);
         self.waiting.retain(|entry| entry.as_ref().is_none_or(&mut is_undelivered));
-        self.absorbed.retain(|entry| delivery == Delivery::MidTurn && is_undelivered(entry));
+        self.absorbed.retain(is_undelivered);
         found
     }
 

@@ -10,7 +10,7 @@ use super::prompts::{self, GoalNews};
 use super::tools::Tools;
 use crate::goal::Goal;
 use crate::json::{self, Content, Fields, Text, TextPart};
-use crate::markup::{inner, opening_tag, typed_into_template};
+use crate::markup::{inner, opening_tag, split_at_first, typed_into_template};
 use crate::output::{Output, fill};
 use crate::proposal::Proposal;
 use crate::speech;
@@ -208,8 +208,7 @@ pub(super) fn kinds<'a>(message: &Fields<'a>) -> Vec<Text<'a>> {
 /// An answer without the plan that it proposes, and that plan.
 fn split_plan(answer: &str) -> (Cow<'_, str>, Option<&str>) {
     // In the middle of a line, the tag is only being talked about.
-    let opening = answer
-        .split_once("<proposed_plan>")
+    let opening = split_at_first(answer, "<proposed_plan>")
         .filter(|(before, _)| before.is_empty() || before.ends_with('\n'));
     let Some((before, rest)) = opening else { return (answer.into(), None) };
     let (plan, after) = rest.rsplit_once("</proposed_plan>").unwrap_or((rest, ""));

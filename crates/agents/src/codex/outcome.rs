@@ -6,7 +6,7 @@ use segue_session::{Outcome, text};
 use serde::Deserialize;
 
 use crate::json::Text;
-use crate::markup::number_after;
+use crate::markup::{number_after, split_at_first};
 
 pub(super) struct Report<'a> {
     /// `None` if the output does not say.
@@ -68,9 +68,8 @@ pub(super) fn read(output: &str) -> Report<'_> {
         return Report::new(Some(Outcome::of_exit_code(metadata.exit_code)), output.0);
     }
     if PREAMBLES.iter().any(|start| output.starts_with(start))
-        && let Some(end) = memchr::memmem::find(output.as_bytes(), b"\nOutput:")
+        && let Some((preamble, text)) = split_at_first(output, "\nOutput:")
     {
-        let (preamble, text) = (&output[..end], &output[end + "\nOutput:".len()..]);
         let (mut outcome, mut process) = (None, None);
         // The command itself may be in the preamble, so only the last few lines are Codex's for sure.
         for line in preamble.lines().rev().take(4) {

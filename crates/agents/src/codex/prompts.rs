@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::json::{self, Fields, Text};
-use crate::markup::{inner, opening_tag, skip_elements};
+use crate::markup::{inner, opening_tag, skip_elements, split_at_first};
 
 /// How text that Codex wrote begins, where it has no tag.
 const INJECTED_OPENINGS: [&str; 7] = [
@@ -99,6 +99,6 @@ fn objects_in<'a>(text: &'a str, element: &str) -> Vec<Fields<'a>> {
 
 fn request_heading(text: &str) -> Option<&str> {
     let is_wrapped = text.trim_start().starts_with(['#', '<']);
-    let request = |heading: &&str| Some(text.split_once(*heading)?.1);
+    let request = |heading: &&str| Some(split_at_first(text, heading)?.1);
     is_wrapped.then(|| REQUEST_HEADINGS.iter().find_map(request)).flatten()
 }

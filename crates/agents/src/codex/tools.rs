@@ -14,6 +14,7 @@ use super::processes::{Poll, Processes};
 use super::subagents::{self, Subagents};
 use super::{outcome, patch};
 use crate::json::{self, Content, Fields, Text};
+use crate::markup::split_at_first;
 use crate::output::{Output, step};
 use crate::questions::Questions;
 use crate::services;
@@ -146,7 +147,7 @@ impl Tools {
             None => Cow::Borrowed(""),
         };
         let folder = arguments.text("workdir").map(Text::into_string);
-        if let Some((before, _)) = line.split_once(patch::OPENING)
+        if let Some((before, _)) = split_at_first(&line, patch::OPENING)
             && (before.contains("apply_patch") || before.contains("applypatch"))
         {
             let entered = before.strip_prefix("cd ").and_then(|rest| rest.split_once("&&"));

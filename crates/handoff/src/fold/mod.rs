@@ -4,6 +4,7 @@ mod branch;
 mod calls;
 mod checks;
 mod commands;
+mod direct;
 mod effects;
 mod messages;
 mod records;

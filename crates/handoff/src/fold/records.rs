@@ -18,7 +18,10 @@ const MAX_OUTPUTS: usize = 3;
 /// Of a longer document or report, the two ends are kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
 
-/// The same for an output. It is cut before it is redacted, so each end is several times what a
+/// The ceiling for a report whose cut is put off.
+const MAX_DEFERRED_BYTES: usize = 4 * MAX_TEXT_BYTES;
+
+/// The ceiling for an output. It is cut before it is redacted, so each end is several times what a
 /// handoff quotes of it, and no secret that the cut splits is shown.
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
 
@@ -33,6 +36,18 @@ pub(super) struct Records {
     /// The documents that the latest requests named.
     named: VecDeque<String>,
     awaited: VecDeque<(CallId, Awaited)>,
+    #[serde(skip)]
+    pub(super) shortcuts: Shortcuts,
+}
+
+/// Work that a [direct](super::direct) reading leaves out or puts off.
+#[derive(Clone, Default)]
+pub(super) struct Shortcuts {
+    /// Commands' outputs are not kept for now.
+    pub(super) skips_outputs: bool,
+    has_skipped_output: bool,
+    /// Most reports are dropped for later ones, so they wait for [`cut_reports`] to be redacted and cut.
+    pub(super) defers_reports: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -56,8 +71,16 @@ impl Records {
     }
 
     pub(super) fn wants_result(&self, id: CallId, facts: &Facts) -> bool {
-        self.awaited.iter().any(|(awaited, _)| *awaited == id)
-            || facts.delegations.iter().any(|delegation| delegation.id == id)
+        match self.awaited.iter().find(|(awaited, _)| *awaited == id) {
+            Some((_, Awaited::Document { .. })) => true,
+            Some((_, Awaited::Output { .. })) => !self.shortcuts.skips_outputs,
+            None => facts.delegations.iter().any(|delegation| delegation.id == id),
+        }
+    }
+
+    /// Whether an output that was skipped may be among the last.
+    pub(super) fn lacks_outputs(&self, facts: &Facts) -> bool {
+        self.shortcuts.has_skipped_output && facts.outputs.len() < MAX_OUTPUTS
     }
 
     pub(super) fn call(
@@ -68,11 +91,8 @@ impl Records {
     ) {
         let place = Place::of(event);
         let opening = text::head(&event.text, MAX_CALL_BYTES);
-        let named = self.named.iter().find(|name| opening.contains(name.as_str())).cloned();
-        let prints_file = || opening.split(' ').next().is_some_and(|first| PAGERS.contains(&first));
-        let awaited = match (action, named) {
-            (Action::Other | Action::Service, Some(name)) => Awaited::Document { name },
-            (Action::Command { .. }, Some(name)) if prints_file() => Awaited::Document { name },
+        let awaited = match (action, self.document_read(action, opening)) {
+            (_, Some(name)) => Awaited::Document { name: name.clone() },
             (Action::Command { .. }, _) => {
                 Awaited::Output { place, command: text::shortened(&event.text, MAX_CALL_BYTES) }
             }
@@ -95,8 +115,23 @@ impl Records {
         self.awaited.push_front((id, awaited));
     }
 
+    /// The named document that a call which opens with this text may print.
+    fn document_read(&self, action: &Action, opening: &str) -> Option<&String> {
+        let may_print_file = match action {
+            Action::Other | Action::Service => true,
+            Action::Command { .. } => {
+                opening.split(' ').next().is_some_and(|first| PAGERS.contains(&first))
+            }
+            _ => false,
+        };
+        if !may_print_file {
+            return None;
+        }
+        self.named.iter().find(|name| opening.contains(name.as_str()))
+    }
+
     pub(super) fn result(
-        &self,
+        &mut self,
         id: CallId,
         outcome: Outcome,
         event: &Event<'_>,
@@ -113,7 +148,10 @@ impl Records {
                 if outcome == Outcome::Succeeded {
                     keep_reverts(place, command, facts);
                 }
-                if outcome != Outcome::Refused && !event.text.trim().is_empty() {
+                if self.shortcuts.skips_outputs {
+                    self.shortcuts.has_skipped_output = true;
+                    facts.outputs.clear();
+                } else if outcome != Outcome::Refused && !event.text.trim().is_empty() {
                     facts.outputs.retain(|kept| kept.place != *place || kept.command != *command);
                     let output = Output {
                         place: place.clone(),
@@ -129,16 +167,28 @@ impl Records {
             None => {
                 if let Some(delegation) = facts.delegations.iter_mut().rfind(|known| known.id == id)
                 {
-                    delegation.report = Some(returned(within_ceiling(&event.text)));
+                    let ceiling = if self.shortcuts.defers_reports {
+                        MAX_DEFERRED_BYTES
+                    } else {
+                        MAX_TEXT_BYTES
+                    };
+                    delegation.report = Some(returned(within(&event.text, ceiling)));
                 }
             }
         }
     }
 }
 
+/// Makes the cuts that [`Shortcuts::defers_reports`] put off.
+pub(super) fn cut_reports(facts: &mut Facts) {
+    for report in facts.delegations.iter_mut().filter_map(|delegation| delegation.report.as_mut()) {
+        report.text = within(&report.text, MAX_TEXT_BYTES);
+    }
+}
+
 /// Keeps the event's text as that file's, unless a much fuller copy is known.
 pub(super) fn keep_document(path: &str, event: &Event<'_>, facts: &mut Facts) {
-    let (name, text) = (paths::name(path), within_ceiling(&event.text));
+    let (name, text) = (paths::name(path), within(&event.text, MAX_TEXT_BYTES));
     let is_fuller = |known: &Document| known.name == name && known.text.len() > 2 * text.len();
     if text.is_empty() || facts.documents.iter().any(is_fuller) {
         return;
@@ -181,11 +231,11 @@ fn keep_reverts(place: &Place, line: &str, facts: &mut Facts) {
 }
 
 /// A text that has to be cut is redacted first, since half of a secret no longer has its shape.
-fn within_ceiling(whole: &str) -> String {
-    if whole.len() <= MAX_TEXT_BYTES {
+fn within(whole: &str, ceiling: usize) -> String {
+    if whole.len() <= ceiling {
         return whole.trim_end().to_owned();
     }
-    text::both_ends(text::clean(whole).trim_end(), MAX_TEXT_BYTES)
+    text::both_ends(text::clean(whole).trim_end(), ceiling)
 }
 
 /// Adds an item, and drops the oldest if there are then too many.

@@ -233,7 +233,9 @@ fn task(name: &str) -> Option<CheckKinds> {
 /// What a script checks, by its file's name. Looser names, such as `check-prices.sh`, are not checks.
 fn script(path: &str) -> Option<CheckKinds> {
     // mise's file tasks are named by their paths, so `mise-tasks/lint/go` is `lint:go`.
-    if let Some((_, name)) = path.split_once("mise-tasks/").or(path.split_once("mise/tasks/")) {
+    if path.contains("mise")
+        && let Some((_, name)) = path.split_once("mise-tasks/").or(path.split_once("mise/tasks/"))
+    {
         return task(name);
     }
     let name = paths::name(path);

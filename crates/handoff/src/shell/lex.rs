@@ -189,10 +189,7 @@ impl<'a> Lexer<'a> {
         let (mut word, mut quote, mut from) = (String::new(), None, self.at);
         while let Some(byte) = self.peek(0) {
             match (byte, quote) {
-                (
-                    b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'<' | b'>' | b'(' | b')',
-                    None,
-                ) => break,
+                (_, None) if ends_word(byte) => break,
                 (b'\'' | b'"', _) if quote.is_none_or(|open| open == byte) => {
                     word.push_str(&self.line[from..self.at]);
                     quote = if quote.is_some() { None } else { Some(byte) };
@@ -214,14 +211,28 @@ impl<'a> Lexer<'a> {
                 _ => {}
             }
             let rest = self.line.as_bytes().get(self.at + 1..).unwrap_or_default();
-            let plain = rest
-                .iter()
-                .take_while(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
-                .count();
+            let plain = plain_length(rest, quote);
             self.at = self.line.len().min(self.at + 1 + plain);
         }
-        word + &self.line[from..self.at]
+        let end = &self.line[from..self.at];
+        if word.is_empty() { end.to_owned() } else { word + end }
     }
+}
+
+/// How many bytes at the start only stand for themselves, in a word that has this quote open.
+fn plain_length(rest: &[u8], quote: Option<u8>) -> usize {
+    let special = match quote {
+        Some(b'\'') => memchr::memchr(b'\'', rest),
+        Some(_) => memchr::memchr3(b'"', b'\\', b'$', rest),
+        None => rest
+            .iter()
+            .position(|byte| ends_word(*byte) || matches!(byte, b'\'' | b'"' | b'\\' | b'$')),
+    };
+    special.unwrap_or(rest.len())
+}
+
+fn ends_word(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'<' | b'>' | b'(' | b')')
 }
 
 fn is_keyword(word: &str) -> bool {
@@ -229,7 +240,7 @@ fn is_keyword(word: &str) -> bool {
 }
 
 fn is_assignment(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| {
-        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    })
+    let name =
+        word.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    name > 0 && word[name..].starts_with('=')
 }

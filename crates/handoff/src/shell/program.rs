@@ -46,14 +46,22 @@ pub(super) fn program(words: &[String]) -> Cow<'_, str> {
     if word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') {
         return word.into();
     }
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
-    let name = [".exe", ".cmd", ".bat"]
-        .iter()
-        .find_map(|ending| name.strip_suffix(ending))
-        .unwrap_or(&name);
-    if name.starts_with("python") { "python" } else { name.split('@').next().unwrap_or(name) }
-        .to_owned()
-        .into()
+    let start = word.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |at| at + 1);
+    let file = &word[start..];
+    if file.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return bare_name(&file.to_ascii_lowercase()).to_owned().into();
+    }
+    bare_name(file).into()
+}
+
+/// A file's name, which is in lower case, without its ending or version.
+fn bare_name(file: &str) -> &str {
+    if file.starts_with("python") {
+        return "python";
+    }
+    let endings = [".exe", ".cmd", ".bat"];
+    let name = endings.iter().find_map(|ending| file.strip_suffix(ending)).unwrap_or(file);
+    &name[..name.bytes().position(|byte| byte == b'@').unwrap_or(name.len())]
 }
 
 /// The positions of the words after the program that are not flags or their values.

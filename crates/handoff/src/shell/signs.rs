@@ -60,8 +60,8 @@ pub(crate) fn cause(output: &str) -> Option<u64> {
         .filter(|word| word.starts_with(char::is_alphabetic) && !is_id(word))
         .map(str::to_lowercase)
         .collect();
-    let telling = words.iter().filter(|word| COMMONPLACE.split(' ').all(|known| known != *word));
-    (words.len() >= 3 && telling.count() >= 1)
+    let is_telling = |word: &String| COMMONPLACE.split(' ').all(|known| known != word);
+    (words.len() >= 3 && words.iter().any(is_telling))
         .then(|| xxhash_rust::xxh3::xxh3_64(words.join(" ").as_bytes()))
 }
 

@@ -1,0 +1,51 @@
+//! Folds a session straight from its transcript, without the work that later events would undo.
+//!
+//! Commands' output is most of a transcript, and only the last few are kept. So they are left
+//! undecoded until the end is near, and the rare session that then has too few is read again.
+
+use std::ops::ControlFlow;
+
+use segue_session::{Event, Kind, Sink};
+
+use super::{Fold, records};
+
+/// Outputs are kept once this much of the transcript is left. That holds hundreds of commands.
+const CLOSING_BYTES: u64 = 8 << 20;
+
+impl Fold {
+    /// The fold of all the events that `read` passes on, and what it returns. It may be called twice.
+    pub fn read<T, E>(
+        focus: Option<&str>,
+        mut read: impl FnMut(&mut dyn Sink) -> Result<T, E>,
+    ) -> Result<(Self, T), E> {
+        let mut direct = Direct(Self::new(focus));
+        direct.0.records.shortcuts.defers_reports = true;
+        let mut returned = read(&mut direct)?;
+        let Direct(mut fold) = direct;
+        if fold.records.lacks_outputs(&fold.facts) {
+            fold = Self::new(focus);
+            returned = read(&mut fold)?;
+        } else {
+            fold.records.shortcuts = records::Shortcuts::default();
+            records::cut_reports(&mut fold.facts);
+        }
+        Ok((fold, returned))
+    }
+}
+
+/// A fold that heeds how far off the end is.
+struct Direct(Fold);
+
+impl Sink for Direct {
+    fn event(&mut self, event: Event<'_>) -> ControlFlow<()> {
+        self.0.event(event)
+    }
+
+    fn wants_text(&self, kind: &Kind) -> bool {
+        self.0.wants_text(kind)
+    }
+
+    fn bytes_left(&mut self, bytes: u64) {
+        self.0.records.shortcuts.skips_outputs = bytes > CLOSING_BYTES;
+    }
+}
