@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use segue_session::text::{self, clean, one_line};
+use segue_session::text::{self, clean};
 use segue_session::{
     BRIEF, Branch, Event, HANDOFF, HANDOFF_REQUEST, Header, Kind, Line, Notice, Progress, Sink,
-    Standing,
+    Standing, pattern,
 };
 
 use crate::Fold;
@@ -90,35 +90,30 @@ pub(crate) fn of_session(facts: &Facts, header: &Header, branch: &Branch) -> Opt
             true => 1,
             false => 2,
         });
-        requests.into_iter().find_map(|request| title_of(&request.text))
+        requests.into_iter().find_map(|request| {
+            let heading = request.text.lines().next().filter(|_| request.is(&Notice::ApprovedPlan));
+            heading.and_then(title_of).or_else(|| title_of(&request.text))
+        })
     };
     given.or(inherited).or_else(|| best_from(header.first_own_line)).or_else(|| best_from(Line(0)))
 }
 
-/// The text on one line, without tags, heading marks, emphasis, fences and the placeholders of images.
+/// The text on one line, without heading marks, emphasis, fences, the placeholders of images and the
+/// elements that wrap it. A tag within a sentence is what the sentence is about.
 fn without_markup(text: &str) -> String {
-    let mut plain = String::new();
-    let mut rest = text;
-    while let Some(start) = rest.find(['<', '[']) {
-        let (before, from) = rest.split_at(start);
-        let name = from[1..].trim_start_matches('/');
-        // `Vec<String>` holds no tag, and neither does "a <b" unless something closes it.
-        let is_tag = from.starts_with('<')
-            && name.starts_with(|c: char| c.is_ascii_lowercase() || c == '!')
-            && (from.starts_with("</") || !before.ends_with(char::is_alphanumeric));
-        let end = match from {
-            _ if is_tag => from.find('>'),
-            _ if name.starts_with("Image #") => from.find(']'),
-            _ => None,
-        };
-        plain += before;
-        plain += if end.is_some() { " " } else { &from[..1] };
-        rest = &from[end.unwrap_or(0) + 1..];
+    let mut plain = text.to_owned();
+    if text.starts_with('<') {
+        plain = pattern!(r"</?[A-Za-z][\w-]*[_-][^<>]*>|^<[^<>]*>|</[^<>]*>\s*$")
+            .replace_all(text, " ")
+            .into();
     }
-    plain += rest;
-    let words = plain.split_whitespace();
+    while let Some(start) = plain.find("[Image #") {
+        let length = plain[start..].find(']').map_or(1, |end| end + 1);
+        plain.replace_range(start..start + length, " ");
+    }
     let is_mark = |word: &str| word.starts_with("```") || word.bytes().all(|byte| byte == b'#');
-    one_line(&words.filter(|word| !is_mark(word)).collect::<Vec<_>>().join(" ").replace("**", ""))
+    let words = Vec::from_iter(plain.split_whitespace().filter(|word| !is_mark(word)));
+    words.join(" ").replace("**", "")
 }
 
 #[cfg(test)]
@@ -133,6 +128,8 @@ mod tests {
                 "<task id=\"1\">Return Vec<String> from parse</task>",
                 Some("Return Vec<String> from parse"),
             ),
+            ("Fix the <div> in <header> if x <y", Some("Fix the <div> in <header> if x <y")),
+            ("do the rest", None),
             ("Continue the importer", Some("Continue the importer")),
             ("Please continue the work.", None),
             ("# Handoff: claude:1 · shop", None),

@@ -49,7 +49,8 @@ fn two_limits(take_over: fn(&World, Story) -> Story) -> World {
     world
 }
 
-const WAYS: [fn(&World, Story) -> Story; 2] = [
+const WAYS: [fn(&World, Story) -> Story; 3] = [
+    |world, story| story.told(&brief(world)).user("do the rest"),
     |world, story| story.told(&brief(world)).user("continue"),
     |world, story| {
         let handoff = world.segue(&["-C", "shop", "handoff"]).stdout;
@@ -111,6 +112,7 @@ fn a_clean_stop_gets_a_recap_and_the_rest_comes_if_the_first_prompt_takes_it_up(
         ("Carry on, and add a test for negative totals while you are there, if that is easy", true),
         ("Is the discount before tax right for refunds?", true),
         ("Tidy up cart.py", true),
+        ("Resume uploads after a dropped connection", false),
         ("Add a favicon to the landing page", false),
     ];
     let world = shop();

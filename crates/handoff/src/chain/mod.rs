@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::facts::{Edit, Facts, Message, Place, Statement};
-use crate::language::requests::says_to_go_on;
+use crate::language::outline::is_plan;
+use crate::language::requests::{only_agrees, says_to_go_on};
 use crate::language::rules::Strength;
 use crate::language::sentences;
 use crate::{is_substantive, read_back};
@@ -215,7 +216,14 @@ impl Facts {
         let files: HashSet<&str> = self.edits.iter().map(|edit| &*edit.path).collect();
         let is_shared =
             |edit: &Edit| files.iter().any(|file| paths::name(file) == paths::name(&edit.path));
+        let last = self
+            .messages
+            .iter()
+            .rfind(|last| last.is_assistant() || last.is(&Notice::ProposedPlan));
+        let awaits_approval = self.ending() == Some(Ending::Question)
+            && last.is_some_and(|last| !last.is_assistant() || is_plan(&last.text));
         matches!(self.ending(), Some(Ending::Finished | Ending::Question))
+            && !awaits_approval
             && self.effects.is_empty()
             && files.len() <= 1
             && !other.edits.iter().any(is_shared)
@@ -223,9 +231,9 @@ impl Facts {
 
     /// Whether that came before any request of its own.
     fn was_told_to_go_on(&self) -> bool {
+        let goes_on = |typed: &Message| says_to_go_on(&typed.text) || only_agrees(&typed.text);
         let mut typed = self.messages.iter().filter(|message| message.is_human());
-        let first = typed.find(|typed| says_to_go_on(&typed.text) || is_substantive(&typed.text));
-        first.is_some_and(|first| says_to_go_on(&first.text))
+        typed.find(|typed| goes_on(typed) || is_substantive(&typed.text)).is_some_and(goes_on)
     }
 
     fn has_own_request(&self) -> bool {

@@ -141,7 +141,10 @@ impl<'a> Digest<'a> {
     /// Whether a new session's first prompt asks to go on with this work, or is plainly about it.
     pub fn is_resumed_by(&self, prompt: &str) -> bool {
         const MIN_SHARED: usize = 2;
-        let asked = subjects(prompt);
+        /// The stems of words that any request about code may hold.
+        const COMMON: &str =
+            "add fix chang updat remov implement creat writ cod fil test logic function bug issu";
+        let mut asked = subjects(prompt);
         let is_answer = self.ending == Ending::Question && is_bare(prompt) && asked.is_empty();
         let is_about_plan = mentions_plan(prompt) && self.task.has_plan();
         if says_to_go_on(prompt) || is_answer || is_about_plan {
@@ -159,6 +162,9 @@ impl<'a> Digest<'a> {
         let said =
             turns.flat_map(|turn| [Some(turn.request), turn.replies().next_back()]).flatten();
         let known: Vec<String> = said.flat_map(|message| subjects(&message.text)).collect();
+        asked.retain(|subject| {
+            !COMMON.split(' ').any(|common| subject.trim_end_matches('e') == common)
+        });
         let shared = asked.iter().filter(|subject| known.contains(subject)).count();
         shared >= MIN_SHARED && 2 * shared >= asked.len()
     }

@@ -90,7 +90,10 @@ fn first_turn(turns: &[Turn<'_>]) -> usize {
     let open = turns.iter().position(|turn| turn.is_open && !turn.request.is_goal());
     let mut first = open.unwrap_or(turns.len().saturating_sub(1));
     let mut steps = 0;
-    while first > 0 && steps < MAX_STEPS_BACK && !stands_alone(turns[first].request) {
+    while first > 0
+        && steps < MAX_STEPS_BACK
+        && (!stands_alone(turns[first].request) || awaits_approval(&turns[first - 1]))
+    {
         steps += usize::from(!asks_to_go_on(turns[first].request));
         first -= 1;
     }
@@ -104,6 +107,26 @@ fn stands_alone(request: &Message) -> bool {
             && is_substantive(text)
             && !refers_back(text)
             && !says_to_go_on(text))
+}
+
+/// Whether a turn closed on a plan that was asked for or that asks for leave, so that the next request answers it.
+fn awaits_approval(turn: &Turn<'_>) -> bool {
+    if turn.was_cut_off() {
+        return false;
+    }
+    let asks_for_plan = || {
+        turn.request
+            .text
+            .to_lowercase()
+            .split(|c: char| !c.is_alphabetic())
+            .any(|word| word == "plan")
+            && !refers_back(&turn.request.text)
+    };
+    let last = turn.replies().next_back();
+    turn.proposal().is_some()
+        || last.is_some_and(|last| {
+            is_plan(&last.text) && (last.text.ends_with('?') || asks_for_plan())
+        })
 }
 
 fn asks_to_go_on(request: &Message) -> bool {
@@ -128,7 +151,10 @@ fn proposal<'a>(turns: &[Turn<'a>], index: usize) -> Option<Proposal<'a>> {
     // "Go on" approves a plan, but not the last thing said before a limit.
     let answer = next.filter(|next| {
         let follows_reply = !turn.is_open && !turn.was_cut_off();
-        follows_reply && (asks_to_go_on(next) || (next.is_human() && refers_back(&next.text)))
+        follows_reply
+            && (asks_to_go_on(next)
+                || (next.is_human() && refers_back(&next.text))
+                || awaits_approval(turn))
     });
     let mut proposal = last_word(turns, index)?;
     match answer {

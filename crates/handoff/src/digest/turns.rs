@@ -4,6 +4,11 @@ use foldhash::HashSet;
 use segue_session::{Delivery, Ending, Line, Notice, Phase, Progress};
 
 use crate::facts::{Facts, Message, Speaker};
+use crate::language::requests::says_to_go_on;
+use crate::language::sentences;
+
+/// A shorter message that is not known to close its turn may only announce the next call.
+const MIN_CONCLUSION_BYTES: usize = 120;
 
 /// A request, and what was said up to the next one.
 pub(crate) struct Turn<'a> {
@@ -22,6 +27,17 @@ impl<'a> Turn<'a> {
 
     pub(crate) fn choices(&self) -> impl Iterator<Item = &'a Message> + use<'a> {
         self.rest.iter().filter(|message| message.is(&Notice::Choice))
+    }
+
+    /// The reply that closed it or, if the next request broke in before one did, its longest.
+    pub(crate) fn conclusion(&self) -> Option<&'a Message> {
+        let last = self.replies().next_back()?;
+        let closes = last.speaker == Speaker::Assistant(Phase::Final)
+            || last.text.len() >= MIN_CONCLUSION_BYTES;
+        if closes && !self.was_cut_off() {
+            return Some(last);
+        }
+        self.replies().max_by_key(|reply| reply.text.len())
     }
 
     /// The last plan that the agent put to the user in it.
@@ -71,6 +87,7 @@ pub(super) fn split<'a>(facts: &'a Facts, finished_at: Line, queued: &[Line]) ->
     }
     turns.extend(own);
     open_goal(&mut turns);
+    reopen_stopped_work(&mut turns, facts);
     rate(&mut turns);
     turns
 }
@@ -104,6 +121,38 @@ fn open_goal(turns: &mut [Turn<'_>]) {
     if has_ended || session.is_none() {
         turns[index].is_open = !has_ended && !turns[index].request.inherited;
     }
+}
+
+/// Work that a limit or an error stopped stays open if only questions about other things followed it.
+fn reopen_stopped_work(turns: &mut [Turn<'_>], facts: &Facts) {
+    const MAX_QUESTIONS: usize = 3;
+    let is_question = |turn: &&Turn<'_>| {
+        let text = &turn.request.text;
+        turn.request.is_human()
+            && !turn.was_cut_off()
+            && sentences::is_question(text)
+            && !says_to_go_on(text)
+    };
+    let count = turns.iter().rev().take(MAX_QUESTIONS).take_while(is_question).count();
+    let (earlier, questions) = turns.split_at_mut(turns.len() - count);
+    let (Some(stopped), Some(first)) = (earlier.last(), questions.first()) else { return };
+    let is_stop = |message: &Message| message.is(&Notice::Limit) || message.is(&Notice::Error);
+    let since = first.request.line;
+    let has_worked_since = facts.edits.iter().any(|edit| edit.place.line > since)
+        || facts.effects.iter().any(|effect| effect.place.line > since);
+    let was_asked_again = sentences::is_question(&stopped.request.text);
+    if first.is_carried()
+        || !stopped.rest.last().is_some_and(is_stop)
+        || has_worked_since
+        || was_asked_again
+    {
+        return;
+    }
+    earlier
+        .iter_mut()
+        .rev()
+        .take_while(|turn| turn.was_cut_off())
+        .for_each(|turn| turn.is_open = true);
 }
 
 /// A word in focus counts for more the fewer turns have it, and twice in the user's own message.

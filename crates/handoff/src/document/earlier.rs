@@ -19,7 +19,7 @@ impl<'a> Writer<'a> {
         let answered = (0..turns.len()).rev().filter(|index| !turns[*index].is_open);
         offer_each(answered.take(count), |index| {
             let turn = self.turn(index);
-            let reply = if turn.was_cut_off() { None } else { turn.replies().next_back() };
+            let reply = turn.conclusion();
             // "Done." adds nothing to its request.
             match reply.filter(|reply| reply.text.contains(' ') || !reply.text.is_ascii()) {
                 Some(reply) => self.offer_reply(index, reply, limit),

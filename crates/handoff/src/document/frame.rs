@@ -11,6 +11,8 @@ use crate::facts::{CallText, Speaker};
 /// Calls without a result are printed in their order, up to this item.
 const LAST_OPEN_CALL: u64 = 50;
 
+const CALLS_A_RESULT_IS_AWAITED: usize = 8;
+
 impl Writer<'_> {
     pub(super) fn identity(&mut self, marks: Marks) {
         let header = self.digest.header;
@@ -126,8 +128,22 @@ impl Writer<'_> {
                 said.map(|text| format!(" {}", quote::output(text, limit))).unwrap_or_default();
             self.page.offer((Stop, 0, 0), format!("{} {}{said}", self.headline(), notice.line));
         }
-        let open: Vec<_> =
-            digest.facts.open_calls.iter().filter(|open| open.line > digest.finished_at).collect();
+        // The agent went on without the result of an older one.
+        let recent = digest
+            .facts
+            .calls
+            .iter()
+            .rev()
+            .nth(CALLS_A_RESULT_IS_AWAITED)
+            .copied()
+            .unwrap_or_default();
+        let open = Vec::from_iter(
+            digest
+                .facts
+                .open_calls
+                .iter()
+                .filter(|open| open.line > digest.finished_at && open.line >= recent),
+        );
         let is_command = |call: &CallText| matches!(call, CallText::Command(_));
         // A script is on the same line as the commands in it, which say more.
         let named = open.iter().filter(|call| {

@@ -26,6 +26,7 @@ pub(super) enum Section {
     /// A model's.
     Notes,
     InHand,
+    Calls,
     Output,
     Subagents,
     Setbacks,

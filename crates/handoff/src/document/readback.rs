@@ -4,7 +4,9 @@
 //! this reader must agree on are defined here.
 
 use segue_session::text::{WITHHELD, printable};
-use segue_session::{BRIEF, Delivery, HANDOFF, Line, Notice, Phase, REDACTED, pattern};
+use segue_session::{
+    BRIEF, Delivery, GOAL_COMMAND, HANDOFF, Line, Notice, Phase, REDACTED, pattern,
+};
 use serde::{Deserialize, Serialize};
 
 use super::pieces::{Piece, pieces};
@@ -235,7 +237,10 @@ impl Items {
             _ if labels.contains(label::CHOICE) => Speaker::Notice(Notice::Choice),
             _ if labels.contains(label::NOT_TYPED) => Speaker::Notice(Notice::Request),
             _ if labels.starts_with(label::REPLY) => Speaker::Assistant(Phase::Unknown),
-            _ => Speaker::Human { delivery: Delivery::Prompt, command: None },
+            _ => Speaker::Human {
+                delivery: Delivery::Prompt,
+                command: labels.contains(label::UNMET).then(|| GOAL_COMMAND.to_owned()),
+            },
         };
         self.in_block = is_task(heading) && quotation.is_none() && line.ends_with(':');
         let (session, at) = pointer.clone();

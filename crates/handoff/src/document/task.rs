@@ -1,5 +1,9 @@
 //! The task: its requests, what they approve, and the documents that they name.
 
+use std::cmp::Reverse;
+
+use segue_session::paths;
+
 use super::order::ALL;
 use super::page::Section::{Documents, Task};
 use super::readback::heading;
@@ -73,9 +77,13 @@ impl<'a> Writer<'a> {
             Documents,
             "## Files that the task names, as the transcript recorded them",
         );
+        let cwd = self.digest.header.cwd.as_deref().unwrap_or_default();
         offer_each((0..).zip(self.named_documents()).take(count), |(index, document)| {
-            let item =
-                format!("- {}, {}:", quote::name(&document.name), quote::pointer(&document.place));
+            let item = format!(
+                "- {}, {}:",
+                quote::name(&paths::shown(cwd, &document.path)),
+                quote::pointer(&document.place)
+            );
             self.page.offer_excerpt((Documents, index, 0), (&document.text, limit), |limit| {
                 format!("{item}\n{}", quote::file(&document.text, limit))
             })
@@ -89,9 +97,14 @@ impl<'a> Writer<'a> {
         let messages = requests.chain(task.proposals.iter().map(|proposal| proposal.message));
         let mut documents: Vec<&Document> = Vec::new();
         for name in messages.flat_map(|message| named_documents(&message.text)) {
-            if documents.iter().all(|known| known.name != name) {
-                let copies = recorded.iter().filter(|document| document.name == name);
-                documents.extend(copies.max_by_key(|document| &document.place));
+            if documents.iter().all(|known| !Document::is_at(&known.path, name)) {
+                let copies =
+                    recorded.iter().filter(|document| Document::is_at(&document.path, name));
+                // A bare name is most likely of the file nearest the top.
+                documents.extend(
+                    copies
+                        .max_by_key(|copy| (Reverse(copy.path.matches('/').count()), &copy.place)),
+                );
             }
         }
         documents

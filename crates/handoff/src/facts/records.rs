@@ -10,9 +10,16 @@ use super::Place;
 pub(crate) struct Document {
     /// Where the text is.
     pub(crate) place: Place,
-    /// The file's name, without its folder.
-    pub(crate) name: String,
+    /// As the call spelled it.
+    pub(crate) path: String,
     pub(crate) text: String,
+}
+
+impl Document {
+    /// Whether two spellings can be of one file: one is the end of the other.
+    pub(crate) fn is_at(a: &str, b: &str) -> bool {
+        a.rsplit(['/', '\\']).zip(b.rsplit(['/', '\\'])).all(|(a, b)| a == b)
+    }
 }
 
 /// A call that started a subagent.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use segue_session::{Action, CallId, Event, Outcome, paths, text};
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{Delegation, Document, Facts, Output, Place, Returned, Revert};
+use crate::facts::{CallText, Delegation, Document, Facts, Output, Place, Returned, Revert};
 use crate::language::requests::named_documents;
 use crate::shell::Script;
 
@@ -14,6 +14,7 @@ const MAX_AWAITED: usize = 16;
 const MAX_DOCUMENTS: usize = 8;
 const MAX_DELEGATIONS: usize = 32;
 const MAX_OUTPUTS: usize = 3;
+const MAX_LAST_CALLS: usize = 12;
 
 /// Of a longer document or report, the two ends are kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
@@ -52,7 +53,7 @@ pub(super) struct Shortcuts {
 
 #[derive(Clone, Serialize, Deserialize)]
 enum Awaited {
-    Document { name: String },
+    Document { path: String },
     Output { place: Place, command: String },
 }
 
@@ -91,8 +92,16 @@ impl Records {
     ) {
         let place = Place::of(event);
         let opening = text::head(&event.text, MAX_CALL_BYTES);
-        let awaited = match (action, self.document_read(action, opening)) {
-            (_, Some(name)) => Awaited::Document { name: name.clone() },
+        let call = match action {
+            Action::Command { .. } => CallText::Command(opening.to_owned()),
+            Action::Edit(files) => {
+                CallText::Edit(files.iter().map(|file| file.path.clone()).collect())
+            }
+            _ => CallText::Tool(tool.to_owned(), opening.to_owned()),
+        };
+        push_within(&mut facts.last_calls, (event.line, call), MAX_LAST_CALLS);
+        let awaited = match (action, self.document_read(tool, action, opening)) {
+            (_, Some(path)) => Awaited::Document { path: path.to_owned() },
             (Action::Command { .. }, _) => {
                 Awaited::Output { place, command: text::shortened(&event.text, MAX_CALL_BYTES) }
             }
@@ -115,19 +124,24 @@ impl Records {
         self.awaited.push_front((id, awaited));
     }
 
-    /// The named document that a call which opens with this text may print.
-    fn document_read(&self, action: &Action, opening: &str) -> Option<&String> {
-        let may_print_file = match action {
-            Action::Other | Action::Service => true,
+    /// The path of the named document that a call prints, if that is all that it does.
+    fn document_read<'t>(&self, tool: &str, action: &Action, opening: &'t str) -> Option<&'t str> {
+        let name = self.named.iter().find(|name| opening.contains(paths::name(name)))?;
+        let only_prints = match action {
+            Action::Other | Action::Service => {
+                let tool = tool.to_ascii_lowercase();
+                tool.contains("read") || tool.contains("view")
+            }
             Action::Command { .. } => {
                 opening.split(' ').next().is_some_and(|first| PAGERS.contains(&first))
+                    && !opening.contains(['|', ';', '&', '>', '\n'])
+                    && !opening.contains(" -i")
             }
             _ => false,
         };
-        if !may_print_file {
-            return None;
-        }
-        self.named.iter().find(|name| opening.contains(name.as_str()))
+        let mut mentioned = named_documents(opening);
+        let path = mentioned.next().filter(|_| only_prints && mentioned.next().is_none())?;
+        Document::is_at(path, name).then_some(path)
     }
 
     pub(super) fn result(
@@ -139,9 +153,9 @@ impl Records {
     ) {
         let returned = |text| Returned { line: event.line, outcome, text };
         match self.awaited.iter().find(|(awaited, _)| *awaited == id) {
-            Some((_, Awaited::Document { name })) => {
+            Some((_, Awaited::Document { path })) => {
                 if matches!(outcome, Outcome::Succeeded | Outcome::Unknown) {
-                    keep_document(name, event, facts);
+                    keep_document(path, event, facts);
                 }
             }
             Some((_, Awaited::Output { place, command })) => {
@@ -188,13 +202,14 @@ pub(super) fn cut_reports(facts: &mut Facts) {
 
 /// Keeps the event's text as that file's, unless a much fuller copy is known.
 pub(super) fn keep_document(path: &str, event: &Event<'_>, facts: &mut Facts) {
-    let (name, text) = (paths::name(path), within(&event.text, MAX_TEXT_BYTES));
-    let is_fuller = |known: &Document| known.name == name && known.text.len() > 2 * text.len();
+    let text = within(&event.text, MAX_TEXT_BYTES);
+    let is_fuller =
+        |known: &Document| Document::is_at(&known.path, path) && known.text.len() > 2 * text.len();
     if text.is_empty() || facts.documents.iter().any(is_fuller) {
         return;
     }
-    facts.documents.retain(|known| known.name != name);
-    let document = Document { place: Place::of(event), name: name.to_owned(), text };
+    facts.documents.retain(|known| !Document::is_at(&known.path, path));
+    let document = Document { place: Place::of(event), path: path.to_owned(), text };
     push_within(&mut facts.documents, document, MAX_DOCUMENTS);
 }
 
@@ -210,17 +225,16 @@ fn written_document<'a>(tool: &str, action: &'a Action) -> Option<&'a str> {
 }
 
 fn keep_reverts(place: &Place, line: &str, facts: &mut Facts) {
-    let hints = ["git restore", "git revert", "git checkout", "git reset"];
+    let hints = [" restore", " revert", " checkout", " reset"];
     if !line.contains("git ") || !hints.iter().any(|hint| line.contains(hint)) {
         return;
     }
     for command in Script::parse(line).commands {
-        let words: Vec<&str> = command.words.iter().map(String::as_str).collect();
-        let reverts = match &words[..] {
-            ["git", "revert", ..] => true,
-            ["git", "restore", rest @ ..] => !rest.contains(&"--staged"),
-            ["git", "checkout", rest @ ..] => rest.contains(&"--") || rest.contains(&"."),
-            ["git", "reset", rest @ ..] => rest.contains(&"--hard"),
+        let reverts = match command.operands() {
+            ["git", "revert", ..] => !command.has(&["--abort", "--quit"]),
+            ["git", "restore", ..] => !command.has(&["--staged", "-S"]) || command.has(&["--worktree", "-W"]),
+            ["git", "checkout", ..] => command.has(&["--", "."]) && !command.has(&["--ours", "--theirs"]),
+            ["git", "reset", ..] => command.has(&["--hard"]),
             _ => false,
         };
         if reverts {

@@ -8,6 +8,8 @@ use segue_session::text;
 /// A sentence is not cut to less than this.
 const MIN_PIECE_BYTES: usize = 70;
 
+const MIN_TELLING_BYTES: usize = 30;
+
 /// What the reader of a cut message is after.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Interest<'a> {
@@ -141,7 +143,12 @@ fn sentences(message: &str, interest: Interest<'_>) -> Vec<Sentence> {
                 _ if in_code || is_fence => Role::Code,
                 0 if is_head && in_picked => Role::PickedHead,
                 _ if in_picked => Role::PickedDetail,
+                // A heading such as "Summary" is worth less than what stands under it.
+                0 if is_head && label.is_none() && sentence.len() < MIN_TELLING_BYTES => {
+                    Role::LineStart
+                }
                 0 if is_head => Role::ItemHead,
+                _ if sentence.trim_end_matches('*').ends_with(':') => Role::Detail,
                 // A wrapped line begins no sentence.
                 _ if sentence.starts_with(char::is_lowercase) => Role::Detail,
                 0 if follows_heading => Role::UnderHeading,

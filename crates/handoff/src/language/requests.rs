@@ -2,15 +2,15 @@
 
 use std::sync::LazyLock;
 
+use segue_session::text;
 use segue_session::text::is_unspaced;
-use segue_session::{paths, text};
 
 use super::pasted;
 use super::phrases::Phrases;
 use super::sentences::{normalise, topics};
 
 const REPLIES: &[&str] = &[
-    "^^ y|yes|yeah|yep|yup|no|nope|ok|okay|sure|sounds|agree|agreed|approve|approved|correct|option|both|1|2|3|4|ja|nein|oui|non|si|sí|sim|да|нет",
+    "^^ y|yes|yeah|yep|yup|no|nope|ok|okay|sure|sounds|agree|agreed|approve|approved|correct|perfect|great|cool|alright|exactly|option|both|1|2|3|4|ja|nein|oui|non|si|sí|sim|да|нет",
     "^^ lets? go|do it|that|this|ahead|for|with|both|so",
     "^^ that|this|it? sounds|looks|seems good|great|fine|right",
     "^^ that|thats works|fine|right|good",
@@ -18,19 +18,22 @@ const REPLIES: &[&str] = &[
     "^^ the first|second|third|last|former|latter",
     "^^ はい*|うん*|好的*|是的*|可以*|对*|네",
 ];
+const REFUSALS: &[&str] = &["no|nope|nein|non|нет"];
 const GREETINGS: &[&str] = &["^^ lets? hi|hello|hey|thanks|thank|good"];
+/// These ask to go on whatever they name, unlike "continue" in "Continue button is broken".
 const GOING_ON: &[&str] = &[
-    "^ lets? continue|resume|proceed",
-    "^^ can|could you please? continue|resume|proceed|finish",
-    "^ go|carry on",
+    "^ lets? continue|proceed $",
+    "^ lets? continue|proceed with|on|from|the|this|that|it|your|our|work|where|please|*ing",
+    "^^ can|could you please? continue|proceed",
+    "^ carry on",
     "^ keep going|working",
-    "^^ try again",
-    "^ pick it|this|that? up",
-    "^ take over",
-    "^ finish it|up|this|that",
-    "^ finish the work|job|rest",
     "where _ left|stopped",
     "^^ weiter|weitermachen|continúa|continua|continuar|continuez|продолжай|продолжи|继续*|続けて*|계속*",
+];
+/// These ask to go on only in a sentence that names nothing else: "do the rest", but not "resume uploads".
+const PERHAPS_GOING_ON: &[&str] = &[
+    "go|continue|proceed|resume|finish|complete|keep|next|rest|remaining|again|retry",
+    "pick|take ..2 up|over",
 ];
 /// Words that stand for something said before.
 const REFERENCES: &[&str] = &[
@@ -49,12 +52,15 @@ enum Cue {
     Reply,
     Greeting,
     GoingOn,
+    PerhapsGoingOn,
     Reference,
     Plan,
+    Refusal,
 }
 
-static PHRASES: LazyLock<Phrases> =
-    LazyLock::new(|| Phrases::new([REPLIES, GREETINGS, GOING_ON, REFERENCES, PLANS]));
+static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
+    Phrases::new([REPLIES, GREETINGS, GOING_ON, PERHAPS_GOING_ON, REFERENCES, PLANS, REFUSALS])
+});
 
 /// A message of more words than this says something of its own, however it opens.
 const SHORT: usize = 12;
@@ -66,8 +72,10 @@ const MAX_REFERRING_WORDS: usize = 25;
 const MAX_BYTES: usize = 2000;
 
 /// The stems of words that a request to go on is made of, and that name no work.
-const FILLER: &str = "continu resum proceed carr going work pick left off finish take over try yes yeah yep nope \
-    sure sound good great look hello hey thank handoff segu session previou last agent task lgtm approv";
+const FILLER: &str = "continu resum proceed carr going work pick left off finish complet take over try retr \
+    ahead rest remain next step bit part thing job task plan doing done other previou last session handoff segu \
+    agent claud codex gemini copilot cursor ran hit usag limit credit token stopp \
+    yes yeah yep nope sure sound good great perfect look hello hey thank lgtm approv";
 
 fn has(message: &str, cue: Cue) -> bool {
     PHRASES.find(&normalise(text::head(message, MAX_BYTES))).has(cue as usize)
@@ -102,7 +110,21 @@ pub(crate) fn says_only_to_go_on(message: &str) -> bool {
 /// Whether it opens by asking to go on, whatever it adds.
 pub(crate) fn says_to_go_on(message: &str) -> bool {
     const OPENING_BYTES: usize = 60;
-    has(text::head(message, OPENING_BYTES), Cue::GoingOn)
+    const MAX_CLAUSES: usize = 3;
+    if has(text::head(message, OPENING_BYTES), Cue::GoingOn) {
+        return true;
+    }
+    // "It ran out of credits. Finish the rest, but skip the docs."
+    let clauses =
+        text::head(message, MAX_BYTES).split([',', '.', ';', '!', '\n']).take(MAX_CLAUSES);
+    let mut empty =
+        clauses.take_while(|clause| length(clause) <= SHORT && subjects(clause).is_empty());
+    empty.any(|clause| has(clause, Cue::PerhapsGoingOn))
+}
+
+/// Whether it agrees, and names nothing: "yes", "ok, do it".
+pub(crate) fn only_agrees(message: &str) -> bool {
+    has(message, Cue::Reply) && !has(message, Cue::Refusal) && subjects(message).is_empty()
 }
 
 /// Whether it answers, or points into, what the agent said before it.
@@ -160,14 +182,14 @@ pub(crate) fn picked_labels(message: &str) -> Vec<String> {
     labels
 }
 
-/// The names of the text files that a message mentions, without their folders.
+/// The paths of the text files that a message mentions, as it spells them.
 pub(crate) fn named_documents(message: &str) -> impl Iterator<Item = &str> {
     const ENDINGS: [&str; 4] = [".md", ".mdx", ".txt", ".rst"];
     const MAX_NAMES: usize = 3;
     let may_name_one = ENDINGS.iter().any(|ending| message.contains(ending));
     let text = if may_name_one { text::head(message, 4 * MAX_BYTES) } else { "" };
     text.split(|c: char| c.is_whitespace() || "`\"'()[]<>@,;:*".contains(c))
-        .map(|word| paths::name(word.trim_end_matches(['.', '!', '?'])))
+        .map(|word| word.trim_start_matches("./").trim_end_matches(['.', '!', '?']))
         .filter(|name| ENDINGS.iter().any(|ending| name.ends_with(ending) && name != ending))
         .take(MAX_NAMES)
 }
@@ -197,6 +219,29 @@ mod tests {
     }
 
     #[test]
+    fn going_on_is_told_from_new_work_that_opens_alike() {
+        let going_on = [
+            "go ahead",
+            "keep at it",
+            "please do the remaining steps",
+            "The other agent hit its limit. Finish what it was doing",
+            "Continue with the importer",
+            "finish the rest, but leave the changelog alone",
+        ];
+        for message in going_on {
+            assert!(says_to_go_on(message), "{message}");
+        }
+        for message in [
+            "Resume upload is broken, fix it.",
+            "Continue button overlaps the footer",
+            "Finish the invoice page",
+            "ok",
+        ] {
+            assert!(!says_to_go_on(message), "{message}");
+        }
+    }
+
+    #[test]
     fn a_pick_names_its_items() {
         assert_eq!(picked_labels("fix 1-3 and #5"), ["1", "2", "3", "5"]);
         assert_eq!(picked_labels("b, please"), ["B"]);
@@ -205,8 +250,8 @@ mod tests {
     }
 
     #[test]
-    fn documents_are_named_without_their_folders() {
+    fn documents_are_named_by_their_paths() {
         let names = Vec::from_iter(named_documents("Follow @docs/plans/tax.md, then `NOTES.txt`."));
-        assert_eq!(names, ["tax.md", "NOTES.txt"]);
+        assert_eq!(names, ["docs/plans/tax.md", "NOTES.txt"]);
     }
 }

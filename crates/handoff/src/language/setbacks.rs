@@ -20,7 +20,7 @@ const SETBACKS: &[&str] = &[
     "isnt|arent|not available|installed|supported|allowed|permitted|possible",
     "is|are|was|were unavailable|unsupported|unstable|blocked|rejected|protected|denied",
     "different|another|other approach",
-    "fall|falling|fell back",
+    "im|ill|am|will fall|falling back",
 ];
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new([SETBACKS]));

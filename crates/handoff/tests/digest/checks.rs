@@ -236,7 +236,7 @@ fn a_failure_that_recurs_is_dated_from_its_first_run() {
     let fails = || run("pytest", 1, PYTEST_FAILS);
     let steps = [fails(), run("pytest", 0, ""), fails(), edit("tax.py"), fails()];
     assert!(section(&steps, "Checks").contains("failed (exit 1), as it has since L3"));
-    assert_eq!(field(&steps, "checks", "line"), json!([5]));
+    assert_eq!(field(&steps, "checks", "line"), json!([6]));
 }
 
 proptest! {

@@ -53,6 +53,7 @@ fn a_long_plan_arrives_whole_before_any_old_turn() {
     let plan = long_plan(28);
     let ways = [
         vec![agent(&plan), user("Looks good, go ahead")],
+        vec![agent(&format!("{plan}Ready?")), user("Build everything except the admin module.")],
         vec![notice(Notice::ProposedPlan, &plan), notice(Notice::ApprovedPlan, &plan)],
         vec![notice(Notice::ProposedPlan, &plan), agent("Ready."), user("Implement the plan.")],
         vec![
@@ -86,19 +87,14 @@ fn the_picked_option_survives_the_smallest_budgets() {
 
 #[test]
 fn a_named_document_comes_as_it_was_read() {
-    let read = |path: &str, text: &str| {
-        Step::Call(
-            Action::Other,
-            format!("file_path: {path}"),
-            Some((Outcome::Succeeded, text.into())),
-        )
-    };
+    let read = |path: &str, text: &str| run(&format!("cat -n {path}"), 0, text);
     let steps = [
         user("Carry out docs/tax.md"),
-        read("/shop/docs/other.md", "     1\tSomething else."),
         read("/shop/docs/tax.md", "     1\t# Tax\n     2\tRound half to even."),
+        read("/shop/old/tax.md", "     1\tRound each total down to the cent, as before."),
+        run("cat docs/tax.md | wc -l; git status", 0, "2\nOn branch main, with nothing to commit"),
     ];
-    assert_eq!(section(&steps, "Files that"), "- tax.md, L3:\n> # Tax\n> Round half to even.");
+    assert_eq!(section(&steps, "Files that"), "- docs/tax.md, L2:\n> # Tax\n> Round half to even.");
 }
 
 #[test]
@@ -219,4 +215,39 @@ fn five_hundred_tokens_hold_something_of_each_part() {
     ] {
         assert!(markdown.contains(part), "{part} in {markdown}");
     }
+}
+
+#[test]
+fn work_that_a_limit_stopped_outlasts_a_side_question() {
+    let stopped =
+        vec![user("Move the users to UUID keys."), edit("users.sql"), notice(Notice::Limit, "")];
+    let open = |later: Vec<Step>| handoff(&[stopped.clone(), later].concat()).requests.len();
+    assert_eq!(open(vec![user("When does the limit reset?"), agent("At seven.")]), 1);
+    assert_eq!(
+        open(vec![user("Can you do the orders too?"), edit("orders.sql"), agent("Both are done.")]),
+        0
+    );
+}
+
+#[test]
+fn only_commands_that_take_changes_back_are_reverts() {
+    let lines =
+        ["git restore -S a.py", "git revert --abort", "git checkout main", "git -C . restore b.py"];
+    let steps =
+        [vec![user("Tidy the branch up.")], lines.map(|line| run(line, 0, "")).into()].concat();
+    assert_eq!(section(&steps, "Setbacks"), "- L5 ran `git -C . restore b.py`");
+}
+
+#[test]
+fn the_last_calls_show_where_the_work_had_got_to() {
+    let look = Step::Call(
+        Action::Other,
+        "path: /shop/src/roles.ts".into(),
+        Some((Outcome::Succeeded, String::new())),
+    );
+    let steps = [user("Sort the roles by rank."), look, edit("src/table.ts")];
+    assert_eq!(
+        section(&steps, "The last calls"),
+        "- L2 tool “path: …src/roles.ts”\n- L3 an edit of src/table.ts"
+    );
 }
