@@ -232,8 +232,12 @@ fn keep_reverts(place: &Place, line: &str, facts: &mut Facts) {
     for command in Script::parse(line).commands {
         let reverts = match command.operands() {
             ["git", "revert", ..] => !command.has(&["--abort", "--quit"]),
-            ["git", "restore", ..] => !command.has(&["--staged", "-S"]) || command.has(&["--worktree", "-W"]),
-            ["git", "checkout", ..] => command.has(&["--", "."]) && !command.has(&["--ours", "--theirs"]),
+            ["git", "restore", ..] => {
+                !command.has(&["--staged", "-S"]) || command.has(&["--worktree", "-W"])
+            }
+            ["git", "checkout", ..] => {
+                command.has(&["--", "."]) && !command.has(&["--ours", "--theirs"])
+            }
             ["git", "reset", ..] => command.has(&["--hard"]),
             _ => false,
         };
