@@ -1,11 +1,12 @@
 //! Finds the rules and withdrawals in one of the user's messages.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use segue_session::{Line, redact};
 
 use crate::facts::Statement;
-use crate::language::rules::{self, Lead, Setting, Strength, list_at};
+use crate::language::rules::{self, Lead, Setting, Strength, list_at, quotations};
 use crate::language::{pasted, sentences, withdrawals};
 
 pub(super) fn find(text: &str, line: Line) -> Vec<Statement> {
@@ -33,12 +34,16 @@ fn in_stretch(typed: &str, setting: Setting, line: Line) -> Vec<Statement> {
     let mut found = Vec::new();
     // Where the last list ends that was taken whole, and the last that was labelled as rules.
     let (mut taken_until, mut labelled_until) = (0, 0);
+    let quotations = quotations(typed);
     for sentence in sentences::split(typed) {
         let span = sentences::span(typed, sentence);
         if span.start < taken_until {
             continue;
         }
-        let normal = sentences::normalise(sentence);
+        // A quotation may hold several sentences, so that none has both its marks.
+        let own = outside(&quotations, span.clone());
+        let Some(own) = typed.get(own) else { continue };
+        let normal = sentences::normalise(own);
         if let Some(lead) = Lead::of(sentence, &normal)
             && let list = list_at(&typed[span.end..])
             && !list.is_empty()
@@ -60,11 +65,11 @@ fn in_stretch(typed: &str, setting: Setting, line: Line) -> Vec<Statement> {
             }
         }
         let strength = if span.start < labelled_until {
-            rules::strength_as_declared(sentence, &normal)
+            rules::strength_as_declared(own, &normal)
         } else {
-            setting.temper(rules::strength(sentence, &normal))
+            rules::strength_in(setting, own, &normal)
         };
-        let reversal = withdrawals::reversal(sentence, &normal);
+        let reversal = withdrawals::reversal(own, &normal);
         if strength.is_rule() || reversal.is_some() {
             found.push(Statement {
                 line,
@@ -76,6 +81,16 @@ fn in_stretch(typed: &str, setting: Setting, line: Line) -> Vec<Statement> {
         }
     }
     found
+}
+
+/// The span without any quotation that runs over one of its ends. Reversed if it lies inside one.
+fn outside(quotations: &[Range<usize>], span: Range<usize>) -> Range<usize> {
+    let around = |at: usize| {
+        let next = quotations.partition_point(|quotation| quotation.end <= at);
+        quotations.get(next).filter(|quotation| quotation.start < at)
+    };
+    let start = around(span.start).map_or(span.start, |quotation| quotation.end);
+    start..around(span.end).map_or(span.end, |quotation| quotation.start)
 }
 
 fn strongest(list: &str) -> Strength {

@@ -84,7 +84,7 @@ pub(crate) fn outside_elements(text: &str) -> Vec<&str> {
     parts
 }
 
-/// "Here is the review:", "CI says:"
+/// "Here is the review:", "CI says:", "From their docs: …"
 fn introduces_paste(line: &str) -> bool {
     let line = line.trim();
     let presents = || {
@@ -98,7 +98,12 @@ fn introduces_paste(line: &str) -> bool {
         )
         .is_match(line)
     };
-    line.ends_with(':') && names_source() && (presents() || line.split(' ').count() <= 2)
+    let cites_manual = hinted!(
+        "doc|readme|manual",
+        r"(?i-u)\bfrom (?:[!-~]+ ){0,2}(?:docs|documentation|readme|manual):"
+    );
+    cites_manual.is_match(line)
+        || (line.ends_with(':') && names_source() && (presents() || line.split(' ').count() <= 2))
 }
 
 /// A line with which review bots and forges begin their comments.

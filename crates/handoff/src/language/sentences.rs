@@ -7,6 +7,8 @@ use foldhash::HashSet;
 use segue_session::text;
 use segue_session::text::is_unspaced;
 
+use super::rules::{is_preposition, opens_clause};
+
 /// A sentence does not end within brackets that close this soon.
 const MAX_ASIDE_BYTES: usize = 120;
 
@@ -28,9 +30,9 @@ const FUNCTION_WORDS: &str = "the and but for you your our are was were has have
     mind scratch anything";
 
 /// The words on which a sentence's force depends, so that a slip in one is worth mending.
-const KEYWORDS: [&str; 11] = [
+const KEYWORDS: [&str; 12] = [
     "always", "never", "every", "should", "dont", "avoid", "prefer", "instead", "before", "remove",
-    "delete",
+    "delete", "must",
 ];
 
 /// The sentences of a text. A line break ends one unless the line was only wrapped.
@@ -88,9 +90,14 @@ fn is_wrapped(before: &str, after: &str) -> bool {
     let is_new_thought = matches!(first, "also" | "please" | "never" | "always" | "don't" | "dont");
     let goes_on = first.starts_with(|c: char| c.is_lowercase() || c == '`' || c == '(');
     let hangs = is_list_item(line) && next.starts_with([' ', '\t']);
+    // Where a line is short, the writer's own capitals and stops must show that it goes on.
+    let is_punctuated = line.starts_with(char::is_uppercase) || next.trim_end().ends_with('.');
+    let is_phrase = line.contains(' ') && !is_list_item(line);
+    let is_cut_short = first.starts_with(char::is_lowercase)
+        && (is_preposition(last) || (is_punctuated && is_phrase && !opens_clause(&letters(first))));
     DANGLING_WORDS.contains(&last)
         || (last.ends_with(',') && (is_full || goes_on))
-        || (is_open && !is_new_thought && (hangs || (is_full && goes_on)))
+        || (is_open && !is_new_thought && (hangs || is_cut_short || (is_full && goes_on)))
 }
 
 /// Where a part of a text, such as one of its sentences, stands in it.
@@ -153,24 +160,13 @@ pub fn normalise(sentence: &str) -> String {
     normal
 }
 
-/// The sentence with one word in place of each quoted phrase that it only mentions, such as a label
-/// or an error message. `None` if there is none. A quotation that opens the sentence or follows a
-/// colon is what the sentence says.
-pub(crate) fn without_mentions(sentence: &str) -> Option<String> {
-    let (mut kept, mut rest) = (String::new(), sentence);
-    while let Some((before, quoted)) = rest.split_once(['"', '“'])
-        && let Some((_, after)) = quoted.split_once(['"', '”'])
-        && before.trim_end().ends_with(|c: char| c != ':')
-    {
-        kept.extend([before, "x"]);
-        rest = after;
-    }
-    (!kept.is_empty()).then(|| kept + rest)
-}
-
-/// Whether a word is another with a common slip in typing: two neighbouring letters swapped, or one
-/// dropped from inside a word that is long enough to stay itself.
+/// Whether a word is another with a common slip in typing: two neighbouring letters swapped, or the
+/// last one dropped, or one dropped from inside a word that is long enough to stay itself.
 fn is_slip(word: &str, meant: &str) -> bool {
+    if meant.strip_prefix(word).is_some_and(|lost| lost.len() == 1) {
+        // These are words in their own right.
+        return !matches!(word, "ever" | "don");
+    }
     let (word, meant) = (word.as_bytes(), meant.as_bytes());
     if word.len() != meant.len() && word.len() + 1 != meant.len() {
         return false;

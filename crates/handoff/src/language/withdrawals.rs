@@ -105,13 +105,31 @@ pub struct Stance {
     rejected: Vec<u64>,
 }
 
+/// The one topic that stands for all the verbs of changing.
+const CHANGE: u64 = 0;
+
+/// The topics of a text, with the ways of saying one thing made the same.
+fn hashed(text: &str) -> Vec<u64> {
+    let mut hashes = Vec::new();
+    for topic in topics(text) {
+        match topic.as_str() {
+            "touch" | "edit" | "modif" | "modifi" | "chang" | "alter" | "updat" => {
+                if !hashes.contains(&CHANGE) {
+                    hashes.push(CHANGE);
+                }
+            }
+            // "The vendor folder" is "vendor/".
+            "folder" | "director" | "dir" if hashes.last().is_some_and(|last| *last != CHANGE) => {}
+            _ => hashes.push(xxh3_64(topic.as_bytes())),
+        }
+    }
+    hashes
+}
+
 impl Stance {
     pub fn of(sentence: &str) -> Self {
         let normal = normalise(sentence);
         let strength = rules::strength(sentence, &normal);
-        let hashed = |text: &str| {
-            topics(text).iter().map(|topic| xxh3_64(topic.as_bytes())).collect::<Vec<_>>()
-        };
         // "From now on" directs too, but names nothing.
         let directs = |clause: &&str| {
             rules::strength(clause, &format!(" , {clause} ")).is_rule()
@@ -165,7 +183,11 @@ impl Stance {
                 }
                 // In a long sentence about other things, a shared word is chance.
                 Some(Reversal::Permission) => {
+                    // Leave to read a thing is not leave to change it.
+                    let is_other_act =
+                        rule.directive.first() == Some(&CHANGE) && !self.topics.contains(&CHANGE);
                     opposes()
+                        && !is_other_act
                         && covers(object, &self.topics)
                         && shared(&rule.topics, &self.topics) * 5 >= self.topics.len()
                 }

@@ -101,7 +101,18 @@ fn plainly_worded_rules_are_found() {
         "Никогда не трогай миграции.",
         "All endpoints should return JSON.",
         "Every table, even a temporary one, needs to have a primary key.",
-        "Log lines shouldn't contain addresses.",
+        "Comments shouldn't mention tickets.",
+        "The baseline snapshot should not be changed ever.",
+        "The lockfile should never be edited by hand.",
+        "Codex should ask before running the load tests.",
+        "Update the notes and make sure Gemini must ask me to deploy.",
+        "You should ask before installing packages.",
+        "you mus always lint first",
+        "You shoul never amend.",
+        "Don't write to the production database.",
+        "Don't move or rename the fixtures.",
+        "Like I said, never force-push.",
+        "As the guide says, never force-push.",
         "We don't deploy on Fridays.",
         "We want small modules.",
         "I'd rather copy a few lines than add abstractions.",
@@ -210,6 +221,19 @@ fn tasks_reports_and_questions_are_not_rules() {
         "No toques el índice todavía.",
         "For this, use a map.",
         "Look:\n```\nNever call this twice.\n```",
+        "The chart should never flicker.",
+        "Rows should not have a border.",
+        "Use badges instead of text in the sidebar.",
+        "Also use colours instead of bold and italic letters to mark a late order.",
+        "Only use initials on the card.",
+        "Write a limerick with no title and no rhymes.",
+        "Commit but don't push.",
+        "Don't try to guess what it does.",
+        "Don't use the long label here.",
+        "Don't reformat or make any modifications.",
+        "In this one turn list the tables, do not use scripts.",
+        "always getting timeouts",
+        "Use a softer word, since it does not erase their repo.",
         "The bot says:\nAlways validate your input.",
     ] {
         assert!(!is_rule(sentence), "{sentence}");
@@ -245,6 +269,9 @@ fn withdrawals_are_shown() {
             "Never touch migrations/, they have run in production.",
             "It is fine to edit migrations now.",
         ),
+        ("Never touch the vendor folder.", "Actually you may edit vendor now."),
+        ("Never touch the vendor folder.", "It's fine to edit vendor/ from here on"),
+        ("Don't modify the schema.", "Actually, change the schema."),
         ("Don't delete the old parser.", "Now delete the old parser."),
         ("Don't commit anything.", "Good, commit and push."),
         ("Don't push.", "Can you push the branch?"),
@@ -326,6 +353,8 @@ fn mentioning_a_rule_does_not_withdraw_it() {
         ("Never touch the migrations.", "Actually the migrations look broken."),
         ("Don't delete the old parser.", "Delete the old logo."),
         ("Don't push to main.", "Push the fix."),
+        ("Never touch the vendor folder.", "You can read the vendor folder."),
+        ("Never touch the vendor folder.", "You can edit the assets folder."),
         ("Don't commit.", "Commit messages look fine to me."),
         ("Never push without asking.", "Push it."),
         ("Use pnpm, not npm.", "Again, use pnpm instead of npm."),
@@ -378,6 +407,43 @@ fn a_wrapped_sentence_keeps_its_second_line() {
         ),
         ["never push to main"]
     );
+}
+
+#[test]
+fn a_short_line_goes_on_unless_the_next_stands_by_itself() {
+    for rule in [
+        "Never push to\nmain without a review.",
+        "never push to\nmain",
+        "Always sign\ntags with the team key.",
+        "never edit generated\nfiles by hand.",
+    ] {
+        assert_eq!(texts(rule), [rule]);
+    }
+    assert_eq!(texts("Never force-push\nfix the login page."), ["Never force-push"]);
+    assert_eq!(texts("never force-push\nlogin page next"), ["never force-push"]);
+    assert_eq!(texts("Never amend\nno new dependencies"), ["Never amend", "no new dependencies"]);
+}
+
+#[test]
+fn quoted_and_reported_words_are_not_the_users() {
+    for message in [
+        "The reviewer wrote: \"Never use globals\". Is she right?",
+        "The reviewer wrote: \"Never use globals. Always inject. Never mock.\" Is she right?",
+        "My colleague said: never use globals.",
+        "Add two kinds of note.\n* Constraint: \"Never call service A.\"\n* Tip: “Always greet B.”",
+        "from the bundler docs: Caching\nNever share a cache between machines.",
+    ] {
+        assert_eq!(texts(message), [""; 0], "{message}");
+    }
+    assert_eq!(texts("It prints \"Done. Bye.\" Never log tokens.").len(), 1);
+    assert_eq!(texts("It is 5\" wide. Never log tokens. Call it \"slim\"."), ["Never log tokens."]);
+}
+
+#[test]
+fn what_a_long_design_requires_of_the_product_is_no_rule() {
+    let design = "The queue holds orders until a courier takes them from the depot.\n".repeat(30);
+    let rules = "Paid orders should always go first.\nMigrations must never be edited.";
+    assert_eq!(texts(&format!("{design}{rules}")), ["Migrations must never be edited."]);
 }
 
 #[test]

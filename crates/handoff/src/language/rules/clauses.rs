@@ -3,7 +3,8 @@
 use super::mood::{self, Directive, Mood};
 use super::object::Object;
 use super::words::{
-    is_auxiliary, is_conjunction, is_filler, is_symptom, is_task_verb, opens_subject,
+    is_agent_name, is_attribution, is_auxiliary, is_conjunction, is_filler, is_publishing_verb,
+    is_symptom, is_task_verb, opens_subject, until_comma,
 };
 
 /// The length of an opening such as "one more thing:", its comma included.
@@ -21,6 +22,7 @@ pub(super) fn is_inquiry(words: &[&str], has_question_mark: bool) -> bool {
 
 /// One for each clause that directs, in order.
 pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
+    let words = before_reported_speech(words);
     let mut found: Vec<Directive> = Vec::new();
     // In "they load but don't render", the second verb shares the first one's subject.
     let mut has_subject = false;
@@ -37,7 +39,17 @@ pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
         }
         // "No retries" forbids at the start or after a command. After a description, it describes.
         let follows_description = found.is_empty() && at > MAX_OPENING_WORDS;
-        if next == "no" && follows_description {
+        // So it does in "with no title and no borders".
+        let lists_absences =
+            || joint == "and" && words[..at].windows(2).any(|two| two == ["with", "no"]);
+        if next == "no" && (follows_description || lists_absences()) {
+            continue;
+        }
+        // "Commit but don't push" says how far to go this time.
+        if joint == "but"
+            && is_publishing_verb(words[at.saturating_sub(1)])
+            && matches!(until_comma(&words[at + 1..]), ["dont", _] | ["do", "not", _])
+        {
             continue;
         }
         let Some(directive) = parse(&words[at + 1..]) else { continue };
@@ -50,6 +62,15 @@ pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
         found.push(directive);
     }
     found
+}
+
+/// The words up to any "the reviewer wrote:". "Like I said," and "as the guide says," go on in the user's voice.
+fn before_reported_speech<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
+    let reports = |three: &[&str]| three[0] != "i" && is_attribution(three[1]) && three[2] == ",";
+    match words.windows(3).position(reports) {
+        Some(at) if !matches!(without_fillers(words), ["as" | "like", ..]) => &words[..=at],
+        _ => words,
+    }
 }
 
 /// Looks through whatever only wraps a directive. `words` run to the end of the sentence.
@@ -70,6 +91,11 @@ fn parse(words: &[&str]) -> Option<Directive> {
         | ["be" | "make", "sure", "to" | "you" | "we", rest @ ..]
         | ["be" | "make", "sure", "that", "you" | "we", rest @ ..] => {
             parse(rest).or(Some(Directive::new(Mood::Order, Object::of(rest))))
+        }
+        ["make", "sure", "that", rest @ ..] | ["make", "sure", rest @ ..]
+            if rest.first().is_some_and(|word| is_agent_name(word)) =>
+        {
+            mood::of(rest).or(Some(Directive::new(Mood::Order, Object::Specific)))
         }
         // A suggestion.
         ["lets", rest @ ..] | ["can" | "could", "we", rest @ ..] => match parse(rest) {

@@ -2,7 +2,7 @@
 
 use super::mood::{Directive, Mood};
 use super::object::{Object, is_bare_plural, names_practice};
-use super::words::{can_command, is_determiner, is_quantifier, until_comma};
+use super::words::{can_command, is_agent_name, is_determiner, is_quantifier, until_comma};
 
 /// A verb further into a clause than this belongs to a clause within it.
 const MAX_SUBJECT_WORDS: usize = 7;
@@ -24,14 +24,19 @@ pub(super) fn of(words: &[&str]) -> Option<Directive> {
 }
 
 fn with_modal(subject: &[&str], predicate: &[&str]) -> Option<Directive> {
+    let is_about_work = names_practice(subject)
+        || matches!(subject, [name] if is_agent_name(name))
+        || is_about_handling(predicate);
+    let is_general = is_about_work || Object::of_subject(subject) == Object::Generic;
     let (mood, is_about_conduct) = match predicate {
         // "The cache must have expired" is a guess.
         ["must", "have", verb, ..] if !can_command(verb) && !is_determiner(verb) => return None,
-        ["must" | "shall", "never" | "always", ..] | ["should", "never", ..] => {
-            (Mood::Habit, false)
-        }
-        ["should", "always", ..] if Object::of_subject(subject) == Object::Generic => {
-            (Mood::Habit, false)
+        ["must" | "shall", "never" | "always", ..] => (Mood::Habit, is_about_work),
+        ["should", "never" | "always", ..] if is_general => (Mood::Habit, is_about_work),
+        ["should", "not", rest @ ..] | ["shouldnt", rest @ ..]
+            if is_general && rest.contains(&"ever") =>
+        {
+            (Mood::Habit, is_about_work)
         }
         ["must" | "shall", "not" | "stay" | "remain", ..]
         | ["has" | "have" | "need" | "needs", "to", "stay" | "remain", ..]
@@ -40,9 +45,6 @@ fn with_modal(subject: &[&str], predicate: &[&str]) -> Option<Directive> {
         // "All tests should pass" says when the task is done.
         ["should", "pass" | "work", ..] | ["should", "still" | "now" | "already", ..] => {
             (Mood::Wish, false)
-        }
-        ["should", "not", ..] | ["shouldnt", ..] if is_bare_plural(subject) => {
-            (Mood::Obligation, false)
         }
         ["should", ..] if is_universal(subject) => (Mood::Obligation, false),
         // "All icons need to be redrawn" only says what is left to do.
@@ -54,7 +56,22 @@ fn with_modal(subject: &[&str], predicate: &[&str]) -> Option<Directive> {
         }
         _ => return None,
     };
-    Some(Directive { mood, object: Object::of_subject(subject), is_about_conduct })
+    Some(Directive {
+        mood,
+        object: Object::of_subject(subject),
+        is_about_conduct,
+        has_subject: true,
+    })
+}
+
+/// Whether it ends by saying what may be done to a file: "should not be edited by hand".
+fn is_about_handling(predicate: &[&str]) -> bool {
+    let Some(at) = predicate.iter().position(|word| *word == "be") else { return false };
+    matches!(
+        predicate[at + 1..],
+        ["touched" | "edited" | "modified" | "changed" | "altered" | "updated" | "committed", ref rest @ ..]
+            if matches!(rest, [] | ["ever" | "directly" | "manually"] | ["by", "hand"])
+    )
 }
 
 /// Whether it takes in a whole kind. "Each" and "all the" go through things that are at hand.

@@ -17,18 +17,22 @@ mod languages;
 mod lists;
 mod mood;
 mod object;
+mod quotations;
 mod scope;
 mod setting;
 mod words;
 
 use serde::{Deserialize, Serialize};
 
-use super::sentences::{is_question, normalise, without_mentions};
+use super::sentences::{is_question, normalise};
 pub(crate) use lists::{Lead, list_at};
 use mood::{Directive, Mood};
 use object::Object;
+pub(crate) use quotations::quotations;
+use quotations::without_mentions;
 use scope::Scope;
 pub(crate) use setting::Setting;
+pub(super) use words::{is_preposition, opens_clause};
 
 /// A longer run of text with no full stop is a paste.
 const MAX_SENTENCE_BYTES: usize = 1200;
@@ -80,15 +84,25 @@ pub(crate) fn directiveness(sentence: &str) -> Strength {
 
 /// `normal` is the sentence as [`normalise`] gives it.
 pub(crate) fn strength(sentence: &str, normal: &str) -> Strength {
-    judge(sentence, normal, Scope::of)
+    strength_in(Setting::Turn, sentence, normal)
+}
+
+/// The same for a sentence in a message of this kind.
+pub(crate) fn strength_in(setting: Setting, sentence: &str, normal: &str) -> Strength {
+    setting.temper(judge(setting, sentence, normal, Scope::of))
 }
 
 /// The same for an item of a list that is headed "Rules:".
 pub(crate) fn strength_as_declared(sentence: &str, normal: &str) -> Strength {
-    judge(sentence, normal, |words| Scope { is_declared: true, ..Scope::of(words) })
+    judge(Setting::Turn, sentence, normal, |words| Scope { is_declared: true, ..Scope::of(words) })
 }
 
-fn judge(sentence: &str, normal: &str, scope_of: fn(&[&str]) -> Scope) -> Strength {
+fn judge(
+    setting: Setting,
+    sentence: &str,
+    normal: &str,
+    scope_of: fn(&[&str]) -> Scope,
+) -> Strength {
     let is_json = sentence.contains("\":\"") || sentence.contains("\"}");
     if sentence.len() > MAX_SENTENCE_BYTES || is_json {
         return Strength::None;
@@ -100,7 +114,11 @@ fn judge(sentence: &str, normal: &str, scope_of: fn(&[&str]) -> Scope) -> Streng
         return Strength::None;
     }
     let scope = scope_of(&words);
-    let directives = clauses::directives(&words);
+    let mut directives = clauses::directives(&words);
+    if setting == Setting::Specification {
+        // What it says of things describes what is to be built.
+        directives.retain(|directive| directive.is_about_conduct || !directive.has_subject);
+    }
     let english = directives.iter().map(|directive| weigh(directive, &scope)).max();
     let found = english.unwrap_or(Strength::None).max(languages::strength(normal, &words));
     let commands = found.is_rule()

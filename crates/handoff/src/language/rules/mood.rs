@@ -3,11 +3,14 @@
 use super::declarative;
 use super::object::{Object, is_bare_plural, names_practice};
 use super::words::{
-    can_command, ends_in_s, is_auxiliary, is_deictic, is_gerund_of, is_handling_verb,
-    is_mental_verb, is_personal, is_practice_noun, is_preposition, is_project, is_publishing_verb,
-    is_quantifier, is_symptom, is_task_verb, is_working_verb, opens_subject, until_comma,
-    without_adverbs,
+    can_command, ends_in_s, is_agent_name, is_auxiliary, is_deictic, is_environment, is_gerund_of,
+    is_handling_verb, is_mental_verb, is_personal, is_practice_noun, is_preposition, is_project,
+    is_publishing_verb, is_quantifier, is_symptom, is_task_verb, is_working_verb, opens_subject,
+    until_comma, without_adverbs,
 };
+
+/// A tool and its rival are soon named. A longer choice describes a piece of the product.
+const MAX_CHOICE_WORDS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Mood {
@@ -33,11 +36,13 @@ pub(super) struct Directive {
     pub(super) object: Object,
     /// It is about how the agent works, and not about what the product does.
     pub(super) is_about_conduct: bool,
+    /// It speaks of something, and not to the listener: "Handlers must …".
+    pub(super) has_subject: bool,
 }
 
 impl Directive {
     pub(super) fn new(mood: Mood, object: Object) -> Self {
-        Self { mood, object, is_about_conduct: false }
+        Self { mood, object, is_about_conduct: false, has_subject: false }
     }
 }
 
@@ -72,7 +77,12 @@ fn habit(words: &[&str]) -> Option<Directive> {
         | ["under", "no", "circumstances", "should" | "may", "you", act @ ..]
         | ["under", "no", "circumstances", act @ ..]
         | ["never" | "always", act @ ..]
+        | ["you" | "we", "need" | "have", "to", "never" | "always", act @ ..]
         | ["you" | "we", "must" | "should", "never" | "always", act @ ..] => habitual(act),
+        [name, "must" | "should", "ask", ..] if is_agent_name(name) => {
+            Some(Directive::new(Mood::Habit, Object::Generic))
+        }
+        ["you", "must" | "should", act @ ..] => habit(act),
         ["we", "never" | "always", verb, ..] if is_publishing_verb(verb) || *verb == "use" => {
             habitual(&words[2..])
         }
@@ -112,7 +122,7 @@ fn habitual(act: &[&str]) -> Option<Directive> {
 
 fn prohibition(words: &[&str]) -> Option<Directive> {
     let ban = |object, is_about_conduct| {
-        Some(Directive { mood: Mood::Prohibition, object, is_about_conduct })
+        Some(Directive { is_about_conduct, ..Directive::new(Mood::Prohibition, object) })
     };
     if let ["i" | "we", predicate @ ..] = words
         && let ["dont", "want", wanted @ ..] | ["do", "not", "want", wanted @ ..] =
@@ -170,18 +180,28 @@ fn forbidden(act: &[&str]) -> Option<Directive> {
     if is_mental_verb(verb) || opens_subject(verb) || *verb == "," {
         return None;
     }
+    // In "don't move or rename it", two verbs share the object.
+    let (other, rest) = match rest {
+        ["or", other, object @ ..] => (Some(*other), object),
+        _ => (None, rest),
+    };
     let is_in = |class: fn(&str) -> bool| {
-        verb.split('/').any(|verb| class(verb) || is_gerund_of(verb, class))
+        verb.split('/').chain(other).any(|verb| class(verb) || is_gerund_of(verb, class))
     };
     let object = match Object::of(rest) {
+        // It turns down the attempt in hand.
+        _ if *verb == "try" => Object::Deictic,
+        Object::Specific if until_comma(rest).last() == Some(&"here") => Object::Deictic,
         // Work can go on with no commit and no deletion, so those bans can last.
         Object::Work if !is_in(is_working_verb) => Object::Generic,
         _ if is_in(is_publishing_verb) && until_comma(rest).is_empty() => Object::Generic,
         object => object,
     };
-    let is_about_conduct =
-        is_in(is_handling_verb) || is_in(is_publishing_verb) || names_practice(rest);
-    Some(Directive { mood: Mood::Prohibition, object, is_about_conduct })
+    let is_about_conduct = is_in(is_handling_verb)
+        || is_in(is_publishing_verb)
+        || names_practice(rest)
+        || until_comma(rest).iter().any(|word| is_environment(word));
+    Some(Directive { is_about_conduct, ..Directive::new(Mood::Prohibition, object) })
 }
 
 /// `words` follow "no". Most such clauses report an absence: "no errors in the console".
@@ -206,9 +226,10 @@ fn is_verbless_ban(words: &[&str]) -> bool {
 
 fn choice(words: &[&str]) -> Option<Directive> {
     let chosen = match words {
-        ["only", "use", thing @ ..]
-        | ["use", "only", thing @ ..]
-        | ["we", "only", "use", thing @ ..]
+        ["only", "use", thing @ ..] | ["use", "only", thing @ ..] if !is_for_one_place(thing) => {
+            thing
+        }
+        ["we", "only", "use", thing @ ..]
         | ["prefer", thing @ ..]
         | ["id", "prefer" | "rather", "you", "use" | "used", thing @ ..]
         | ["stick" | "default", "to" | "with", thing @ ..] => thing,
@@ -236,9 +257,8 @@ fn choice(words: &[&str]) -> Option<Directive> {
         },
     };
     Some(Directive {
-        mood: Mood::Choice,
-        object: Object::of(chosen),
         is_about_conduct: names_practice(chosen),
+        ..Directive::new(Mood::Choice, Object::of(chosen))
     })
 }
 
@@ -250,7 +270,8 @@ fn turned_down<'a, 'b>(words: &'a [&'b str]) -> Option<&'a [&'b str]> {
 
 /// Whether the words after "use" choose for good: they rule out a rival, fill a role, or cover every case.
 fn is_exclusive(words: &[&str]) -> bool {
-    if matches!(words, [_, "as", "the" | "our", ..]) || words.iter().any(|word| is_project(word)) {
+    let names_project = until_comma(words).iter().any(|word| is_project(word));
+    if names_project || matches!(words, [_, "as", "the" | "our", ..]) {
         return true;
     }
     let has_pair = |test: fn(&str, &str) -> bool| words.windows(2).any(|two| test(two[0], two[1]));
@@ -264,7 +285,16 @@ fn is_exclusive(words: &[&str]) -> bool {
             .iter()
             .any(|word| matches!(*word, "not" | "no" | "never" | "rather" | "only" | "everywhere"));
     let is_practice = names_practice(words) && Object::of(words) == Object::Generic;
-    !is_local && (excludes || covers_all || is_practice)
+    !is_local && (covers_all || is_practice || (excludes && !is_for_one_place(words)))
+}
+
+/// Whether the words after "use" are about one part of the product: "icons instead of text in the menu".
+fn is_for_one_place(words: &[&str]) -> bool {
+    let clause = until_comma(words);
+    let names_place =
+        clause.windows(2).any(|two| matches!(two, ["in" | "on" | "for" | "at", "the"]));
+    let is_about_work = clause.iter().any(|word| is_practice_noun(word) || is_project(word));
+    !is_about_work && (names_place || clause.len() > MAX_CHOICE_WORDS)
 }
 
 /// A clause that says how things of a kind are to be: "keep amounts in cents", "answer in French".

@@ -75,5 +75,6 @@ fn is_all_work(words: &[&str]) -> bool {
     words.iter().take_while(|word| !ends_phrase(word)).all(|word| {
         matches!(*word, "any" | "the" | "other" | "more" | "else" | "please")
             || matches!(*word, "anything" | "code" | "file" | "files" | "changes" | "edits")
+            || matches!(*word, "modifications" | "alterations")
     })
 }

@@ -59,7 +59,7 @@ const CONSENT: &[&str] =
 
 #[rustfmt::skip]
 const MOMENTARY: &[&str] = &[
-    "yet|today|tonight", "until|till !i", "for|right|just now", "this time|once|turn|round", "at|for the|this moment|point|stage",
+    "yet|today|tonight", "until|till !i", "for|right|just now", "this one|single? time|once|turn|round", "at|for the|this moment|point|stage",
     "for|in this|that one|task|step|fix|change|case", "^ just|only answer|tell|explain|show|list|report|plan|investigate|review|look",
     "^^ if it|this|that|so|not|there",
 ];

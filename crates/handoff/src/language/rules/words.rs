@@ -4,7 +4,7 @@
 macro_rules! class {
     ($(#[$doc:meta])* $name:ident: $($word:literal)+) => {
         $(#[$doc])*
-        pub(super) fn $name(word: &str) -> bool {
+        pub(crate) fn $name(word: &str) -> bool {
             matches!(word, $($word)|+)
         }
     };
@@ -98,6 +98,21 @@ class! {
 }
 
 class! {
+    /// A system that others depend on.
+    is_environment: "production" "prod" "staging"
+}
+
+class! {
+    /// A name by which people speak of the listener, as when they dictate its instructions.
+    is_agent_name: "claude" "codex" "gemini" "copilot" "opencode" "kiro"
+}
+
+class! {
+    /// Before a comma or a colon, it gives the rest of the sentence to someone else.
+    is_attribution: "said" "says" "wrote" "writes" "suggested" "suggests" "recommends" "commented" "replied" "reads" "states"
+}
+
+class! {
     /// What "this" may point at from anywhere in a session.
     is_project: "repo" "repository" "project" "codebase" "team"
 }
@@ -112,6 +127,18 @@ pub(super) fn opens_subject(word: &str) -> bool {
     is_personal(word) || is_deictic(word) || is_determiner(word)
 }
 
+/// Whether it more often begins a command or a statement than goes on with one.
+pub(crate) fn opens_clause(word: &str) -> bool {
+    is_task_verb(word)
+        || is_filler(word)
+        || is_personal(word)
+        || matches!(
+            word,
+            "no" | "do" | "avoid" | "prefer" | "only" | "then" | "it" | "its" | "this"
+        )
+        || matches!(word, "can" | "why" | "what" | "how" | "lets" | "thanks")
+}
+
 /// Whether it can be a verb in the imperative. Most words can, so this lists those that cannot.
 pub(super) fn can_command(word: &str) -> bool {
     let is_past = (word.ends_with("ed") && !word.ends_with("eed") && word != "embed")
@@ -121,7 +148,10 @@ pub(super) fn can_command(word: &str) -> bool {
         || (is_auxiliary(word) && word != "be")
         || matches!(word, "," | "off" | "true" | "false" | "null" | "empty");
     let is_idiom = matches!(word, "mind" | "know" | "get" | "have");
-    !is_past && !is_function_word && !is_idiom && !ends_in_s(word)
+    // "Bring" and "ping" have no syllable before the ending.
+    let is_gerund =
+        word.strip_suffix("ing").is_some_and(|stem| stem.contains(['a', 'e', 'i', 'o', 'u', 'y']));
+    !is_past && !is_gerund && !is_function_word && !is_idiom && !ends_in_s(word)
 }
 
 pub(super) fn until_comma<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
