@@ -5,7 +5,7 @@ use segue_session::Line;
 
 use super::page::Section::{Calls, InHand, Output};
 use super::{Writer, offer_each, quote};
-use crate::facts::Message;
+use crate::facts::{CallText, Message};
 
 /// A shorter message mostly announces the next call, as "Now the tests:" does.
 const MIN_TELLING_BYTES: usize = 70;
@@ -64,6 +64,7 @@ impl<'a> Writer<'a> {
         let is_told_elsewhere = |line: Line| {
             facts.open_calls.iter().any(|open| open.line == line)
                 || facts.delegations.iter().any(|delegation| delegation.place.line == line)
+                || facts.todo_lists.iter().any(|list| list.place.line == line)
                 || facts.outputs.last().is_some_and(|output| output.place.line == line)
         };
         let mut seen = HashSet::default();
@@ -73,7 +74,8 @@ impl<'a> Writer<'a> {
         });
         offer_each(news.take(count), |(index, (line, call))| {
             // The session's folder is named at the top.
-            let call = quote::call(call, limit + cwd.len()).replace(&cwd, "…");
+            let stands_for_folder = if matches!(call, CallText::Edit(_)) { "" } else { "…" };
+            let call = quote::call(call, limit + cwd.len()).replace(&cwd, stands_for_folder);
             self.page.grow((Calls, index as u64, 0), format!("- {line} {call}"))
         });
     }
