@@ -130,18 +130,26 @@ fn look_up(index: &Index, meta: &IndexMeta, lookup: &Lookup<'_>) -> tantivy::Res
         )?;
         segments.push((segment, glimpses.len()));
     }
-    let numbers =
-        segments.iter().map(|(segment, _)| Ok(segment.fast_fields().u64(COLUMNS[1])?.values));
-    let numbers: Vec<_> = numbers.collect::<tantivy::Result<_>>()?;
-    let event_of = |index: usize| {
-        numbers[segments.partition_point(|(_, end)| *end <= index)].get_val(documents[index])
-    };
     let (kept, left_out) = match lookup.limit {
-        Some(limit) => shortlist(&glimpses, event_of, events, limit),
+        Some(limit) => {
+            let column =
+                |segment: &SegmentReader| Ok(segment.fast_fields().u64(COLUMNS[1])?.values);
+            let numbers = segments.iter().map(|(segment, _)| column(segment));
+            let numbers: Vec<_> = numbers.collect::<tantivy::Result<_>>()?;
+            let event_of = |index: usize| {
+                numbers[segments.partition_point(|(_, end)| *end <= index)]
+                    .get_val(documents[index])
+            };
+            shortlist(&glimpses, event_of, events, limit)
+        }
         None => ((0..glimpses.len()).collect(), Census::default()),
     };
     let (mut matches, mut kept) = (Vec::with_capacity(kept.len()), kept.into_iter().peekable());
     for (segment, end) in segments {
+        // Opening a column takes time in proportion to its segment.
+        if kept.peek().is_none_or(|index| *index >= end) {
+            continue;
+        }
         // Every document has one value in each column, so its number is its row.
         let columns = COLUMNS.iter().map(|name| Ok(segment.fast_fields().u64(name)?.values));
         let columns: Vec<_> = columns.collect::<tantivy::Result<_>>()?;
