@@ -100,6 +100,20 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
     }
 }
 
+/// A string that a program chose, such as an id, a type or a time. It is never cut within a
+/// character, so it is spared the second check for UTF-8 that a [`Text`] needs.
+#[derive(Debug, Default, serde::Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Token<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
+
+impl Deref for Token<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
 /// A message's content: a string, or a list of parts.
 #[derive(Debug)]
 pub(crate) enum Content<'a, P = TextPart<'a>> {
@@ -277,7 +291,7 @@ pub(crate) fn spelled(json: &str) -> Cow<'_, str> {
 /// A short string with nothing to unescape, as names and ids are.
 fn plain(value: Raw<'_>) -> Option<&str> {
     let text = value.get().strip_prefix('"')?.strip_suffix('"')?;
-    (text.len() < 128 && !text.bytes().any(|byte| byte == b'\\')).then_some(text)
+    (text.len() < 128 && !text.contains('\\')).then_some(text)
 }
 
 fn spell(name: &str, value: Raw<'_>, depth: usize, text: &mut String) {
@@ -324,7 +338,10 @@ pub(crate) fn opening(value: Option<Raw<'_>>, bytes: usize) -> Cow<'_, str> {
     if let Some(escape) = start.rfind('\\').filter(|escape| start.len() - escape < 6) {
         start = start[..escape].trim_end_matches('\\');
     }
-    serde_json::from_str::<Text<'_>>(&format!("{start}\"")).unwrap_or_default().into_string().into()
+    serde_json::from_str::<Text<'_>>(&[start, "\""].concat())
+        .unwrap_or_default()
+        .into_string()
+        .into()
 }
 
 pub(crate) fn parse<'a, T: Deserialize<'a>>(value: Raw<'a>) -> Option<T> {

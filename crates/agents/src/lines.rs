@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::IgnoredAny;
 
+use crate::buffered::Buffered;
 use crate::prefix::Prefix;
 
 /// A longer line is skipped. The longest real ones hold a few images.
@@ -31,7 +32,7 @@ pub(crate) enum Record<'a> {
 }
 
 pub(crate) struct Lines {
-    reader: BufReader<Box<dyn Read>>,
+    reader: Buffered,
     /// A line that does not lie whole in the reader's buffer.
     joined: Vec<u8>,
     /// How much of the reader's buffer the last line still occupies.
@@ -63,7 +64,7 @@ pub(crate) fn text(path: &Path) -> io::Result<impl Read + use<>> {
 
 impl Lines {
     pub(crate) fn new(bytes: impl Read + 'static, buffer: usize) -> Self {
-        let reader = BufReader::with_capacity(buffer, Box::new(bytes) as Box<dyn Read>);
+        let reader = Buffered::new(bytes, buffer);
         Self {
             reader,
             joined: Vec::new(),
@@ -91,7 +92,7 @@ impl Lines {
         self.joined.clear();
         let mut length = 0;
         while !self.is_over {
-            let available = self.reader.fill_buf()?;
+            let available = self.reader.fill()?;
             let end = memchr::memchr(b'\n', available).map(|at| at + 1);
             let taken = end.unwrap_or(available.len());
             if length == 0 && end.is_some() {

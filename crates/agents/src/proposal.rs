@@ -63,6 +63,8 @@ impl Proposal {
     }
 
     fn replace(&mut self, plan: &str) {
-        self.0 = text::clean(&text::shortened(plan, MAX_PLAN_BYTES));
+        if plan != self.0 {
+            self.0 = text::clean(&text::shortened(plan, MAX_PLAN_BYTES));
+        }
     }
 }

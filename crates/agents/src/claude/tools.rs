@@ -298,6 +298,9 @@ enum OwnFile {
 }
 
 fn own_file(path: &str) -> Option<OwnFile> {
+    if !path.contains("plans") && !path.contains("memory") {
+        return None;
+    }
     let parts = Vec::from_iter(path.split(['/', '\\']));
     // A second account's are in a folder like `.claude-work`.
     let is_root = |name: &str| name.starts_with(".claude");

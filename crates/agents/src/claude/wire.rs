@@ -4,24 +4,24 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::json::{Content, Cutter, Fields, Raw, Text};
+use crate::json::{Content, Cutter, Fields, Raw, Text, Token};
 
 /// All record types in one struct: a tagged enum would make serde buffer every line.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub(super) struct Record<'a> {
-    pub(super) r#type: Text<'a>,
-    pub(super) subtype: Option<Text<'a>>,
-    pub(super) uuid: Option<Text<'a>>,
-    pub(super) parent_uuid: Option<Text<'a>>,
-    pub(super) logical_parent_uuid: Option<Text<'a>>,
+    pub(super) r#type: Token<'a>,
+    pub(super) subtype: Option<Token<'a>>,
+    pub(super) uuid: Option<Token<'a>>,
+    pub(super) parent_uuid: Option<Token<'a>>,
+    pub(super) logical_parent_uuid: Option<Token<'a>>,
     pub(super) forked_from: Option<Raw<'a>>,
-    pub(super) timestamp: Option<Text<'a>>,
+    pub(super) timestamp: Option<Token<'a>>,
     pub(super) cwd: Option<Text<'a>>,
-    pub(super) session_id: Option<Text<'a>>,
-    pub(super) agent_id: Option<Text<'a>>,
+    pub(super) session_id: Option<Token<'a>>,
+    pub(super) agent_id: Option<Token<'a>>,
     pub(super) git_branch: Option<Text<'a>>,
-    pub(super) entrypoint: Option<Text<'a>>,
+    pub(super) entrypoint: Option<Token<'a>>,
     pub(super) is_sidechain: Option<bool>,
     pub(super) is_meta: Option<bool>,
     pub(super) is_compact_summary: Option<bool>,
@@ -51,20 +51,20 @@ pub(super) struct Origin<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Message<'a> {
-    pub(super) model: Option<Text<'a>>,
-    pub(super) stop_reason: Option<Text<'a>>,
+    pub(super) model: Option<Token<'a>>,
+    pub(super) stop_reason: Option<Token<'a>>,
     pub(super) content: Option<Content<'a, Block<'a>>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Block<'a> {
-    pub(super) r#type: Text<'a>,
+    pub(super) r#type: Token<'a>,
     pub(super) text: Option<Text<'a>>,
-    pub(super) id: Option<Text<'a>>,
+    pub(super) id: Option<Token<'a>>,
     pub(super) name: Option<Text<'a>>,
     pub(super) input: Option<Fields<'a>>,
-    pub(super) tool_use_id: Option<Text<'a>>,
+    pub(super) tool_use_id: Option<Token<'a>>,
     pub(super) content: Option<Raw<'a>>,
     pub(super) is_error: Option<bool>,
     /// Unused, but long. serde_json finds the end of a string faster when reading it than when skipping it.
@@ -104,7 +104,7 @@ impl<'a> Message<'a> {
         match self.content.take().unwrap_or_default() {
             Content::Parts(blocks) => blocks,
             Content::Text(text) => {
-                vec![Block { r#type: Text("text".into()), text: Some(text), ..Block::default() }]
+                vec![Block { r#type: Token("text".into()), text: Some(text), ..Block::default() }]
             }
         }
     }

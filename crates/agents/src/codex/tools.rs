@@ -19,6 +19,9 @@ use crate::output::{Output, step};
 use crate::questions::Questions;
 use crate::services;
 
+/// Enough for the usual preamble of a command's output.
+const PREAMBLE_BYTES: usize = 160;
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
     pub(super) open: HashMap<CallId, Open>,
@@ -203,7 +206,7 @@ impl Tools {
     fn command_output(&mut self, id: CallId, payload: &Fields<'_>, out: &mut Output<'_>) {
         self.inner_patch_ended(id, || payload.content("output"), out);
         // The preamble of a command's output tells how it ended, and mostly that is all that is wanted.
-        if outcome::is_success(&json::opening(payload.raw("output"), 300)) {
+        if outcome::is_success(&json::opening(payload.raw("output"), PREAMBLE_BYTES)) {
             let text = || outcome::read(&payload.content("output")).text.into_owned();
             return out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, text);
         }

@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::json::{Cutter, Fields, Text};
+use crate::json::{Cutter, Fields, Text, Token};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Envelope<'a> {
-    pub(super) timestamp: Option<Text<'a>>,
+    pub(super) timestamp: Option<Token<'a>>,
     pub(super) ordinal: Option<u64>,
-    pub(super) r#type: Option<Text<'a>>,
+    pub(super) r#type: Option<Token<'a>>,
     pub(super) payload: Option<Fields<'a>>,
 }
 

@@ -132,7 +132,7 @@ impl Command {
     }
 
     pub(crate) fn reshapes_tree(&self) -> bool {
-        classify::reshapes_tree(&self.words)
+        !self.looks && classify::reshapes_tree(&self.words)
     }
 
     /// Whether it would succeed on a folder, or on a file that is not there, as `rm -rf` does.

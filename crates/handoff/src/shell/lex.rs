@@ -13,6 +13,9 @@ const MAX_DEPTH: usize = 16;
 /// Commands after this many are ignored: that is a pasted script, not a line.
 const MAX_COMMANDS: usize = 200;
 
+/// Few commands have more words.
+const USUAL_WORDS: usize = 8;
+
 /// What follows a command.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Joint {
@@ -107,6 +110,7 @@ impl<'a> Lexer<'a> {
                             continue;
                         }
                         start = from;
+                        current.words.reserve(USUAL_WORDS);
                     }
                     current.words.push(word);
                     current.source = start..self.at;

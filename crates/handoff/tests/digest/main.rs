@@ -2,6 +2,7 @@
 
 mod checks;
 mod claims;
+mod direct;
 mod document;
 mod effects;
 mod rules;
