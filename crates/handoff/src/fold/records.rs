@@ -126,7 +126,6 @@ impl Records {
 
     /// The path of the named document that a call prints, if that is all that it does.
     fn document_read<'t>(&self, tool: &str, action: &Action, opening: &'t str) -> Option<&'t str> {
-        let name = self.named.iter().find(|name| opening.contains(paths::name(name)))?;
         let only_prints = match action {
             Action::Other | Action::Service => {
                 let tool = tool.to_ascii_lowercase();
@@ -139,8 +138,12 @@ impl Records {
             }
             _ => false,
         };
+        if !only_prints {
+            return None;
+        }
+        let name = self.named.iter().find(|name| opening.contains(paths::name(name)))?;
         let mut mentioned = named_documents(opening);
-        let path = mentioned.next().filter(|_| only_prints && mentioned.next().is_none())?;
+        let path = mentioned.next().filter(|_| mentioned.next().is_none())?;
         Document::is_at(path, name).then_some(path)
     }
 
@@ -230,15 +233,15 @@ fn keep_reverts(place: &Place, line: &str, facts: &mut Facts) {
         return;
     }
     for command in Script::parse(line).commands {
-        let reverts = match command.operands() {
-            ["git", "revert", ..] => !command.has(&["--abort", "--quit"]),
-            ["git", "restore", ..] => {
+        let reverts = match (command.words[0].as_str(), command.operands()[0]) {
+            ("git", "revert") => !command.has(&["--abort", "--quit"]),
+            ("git", "restore") => {
                 !command.has(&["--staged", "-S"]) || command.has(&["--worktree", "-W"])
             }
-            ["git", "checkout", ..] => {
+            ("git", "checkout") => {
                 command.has(&["--", "."]) && !command.has(&["--ours", "--theirs"])
             }
-            ["git", "reset", ..] => command.has(&["--hard"]),
+            ("git", "reset") => command.has(&["--hard"]),
             _ => false,
         };
         if reverts {
