@@ -82,7 +82,8 @@ pub(crate) fn of_session(facts: &Facts, header: &Header, branch: &Branch) -> Opt
             && matches!(branch.standing(message.line), Standing::Live | Standing::Repeated)
     };
     let best_from = |first: Line| {
-        let requests = facts.messages.iter().filter(counts).filter(|request| request.line >= first);
+        let untemplated = facts.messages.chunk_by(Message::is_template_of).filter_map(<[_]>::last);
+        let requests = untemplated.filter(counts).filter(|request| request.line >= first);
         let mut requests: Vec<&Message> = requests.take(MAX_REQUESTS_FOR_TITLE).collect();
         requests.sort_by_key(|request| match request.is_human() {
             true if is_substantive(&request.text) => 0,

@@ -127,7 +127,7 @@ impl Messages {
             }
             Some("") => out.notice(Notice::Request, text),
             Some(typed) => {
-                out.notice(Notice::Context, text);
+                out.notice(Notice::Request, text);
                 out.human(kind, typed);
             }
             None => out.human(kind, text),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::tools::Tools;
 use super::wire::{BOOKKEEPING, Block, Entry, Message};
 use crate::json::{self, Content};
-use crate::markup::{skip_elements, typed_into_template};
+use crate::markup::{opening_tag, skip_elements, typed_into_template};
 use crate::output::{Output, Reader, fill, parse_time, update};
 use crate::tree::{Parent, Role, Tree};
 
@@ -91,7 +91,10 @@ fn user(text: &str, message: &Message<'_>, out: &mut Output<'_>) {
         return out.notice(Notice::Request, text);
     }
     if typed.len() < text.len() {
-        out.notice(Notice::Context, text);
+        // A skill or a template says what to do with the typed words.
+        let is_template =
+            typed.len() < after_elements.trim().len() || opening_tag(text) == Some("skill");
+        out.notice(if is_template { Notice::Request } else { Notice::Context }, text);
     }
     out.human(Kind::PROMPT, typed);
     for file in text[..text.len() - after_elements.len()].split("<file name=\"").skip(1) {

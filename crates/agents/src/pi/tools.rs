@@ -11,7 +11,7 @@ use crate::markup::number_after;
 use crate::output::Output;
 use crate::questions::Questions;
 use crate::recent::Recent;
-use crate::services;
+use crate::{patch, services};
 
 const SHELLS: [&str; 2] = ["bash", "powershell"];
 
@@ -19,6 +19,8 @@ const SHELLS: [&str; 2] = ["bash", "powershell"];
 pub(super) struct Tools {
     /// Shell commands that an MCP server is running.
     service_commands: Recent<CallId, ()>,
+    /// Edits whose arguments name no file, such as a write to `conflict://1` in Oh My Pi.
+    unnamed_edits: Recent<CallId, ()>,
     /// Those of the last call that asked any.
     questions: Questions,
 }
@@ -41,8 +43,16 @@ impl Tools {
                 }
                 return;
             }
-            ("edit" | "write", Some(path)) => {
-                Action::Edit(vec![FileChange { path: path.into_string(), change: Change::Written }])
+            ("edit" | "write", Some(path)) if !path.contains("://") => written(path.into_string()),
+            ("edit" | "write" | "apply_patch", _) => {
+                let files =
+                    patch::files(&arguments.first(&["input", "patch"]).unwrap_or_default(), None);
+                if files.is_empty() {
+                    self.unnamed_edits.insert(id, ());
+                    Action::Other
+                } else {
+                    Action::Edit(files)
+                }
             }
             _ if is_question(tool) => {
                 self.questions = Questions::of(arguments);
@@ -63,12 +73,18 @@ impl Tools {
         let given =
             if message.is_error == Some(true) { Outcome::Failed(None) } else { Outcome::Succeeded };
         out.result(id, self.outcome(id, tool, given, output), output);
+        let details = || Fields::parse(message.details.map_or("", |details| details.get()));
         if is_question(tool) && given == Outcome::Succeeded {
-            self.answers(
-                &Fields::parse(message.details.map_or("", |details| details.get())),
-                output,
-                out,
-            );
+            self.answers(&details(), output, out);
+        }
+        if self.unnamed_edits.take(&id).is_some()
+            && let Some(path) = details().first(&["resolvedPath", "path"])
+            // Notes that the agent keeps beside its transcript are not part of the work.
+            && !path.contains("/agent/sessions/")
+        {
+            let (id, action) = (CallId::at(out.line(), 0), written(path.into_owned()));
+            out.emit(Kind::Call { id, tool: tool.to_owned(), action }, "");
+            out.result(id, given, "");
         }
     }
 
@@ -133,6 +149,10 @@ impl Tools {
             );
         }
     }
+}
+
+fn written(path: String) -> Action {
+    Action::Edit(vec![FileChange { path, change: Change::Written }])
 }
 
 /// Pi has no such tool of its own; these are the names that extensions give theirs.

@@ -103,7 +103,7 @@ fn words_typed_mid_turn_count_once_wherever_they_are_recorded() {
 fn words_typed_at_a_tool_are_human_but_stock_text_is_not() {
     let declined = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n";
     let answers = json!({"toolUseResult": {"questions": [{"question": "Colour?", "options": [{"label": "Red"}]}],
-        "answers": {"Colour?": "Red", "Size?": "as small as it gets"}, "annotations": {"Colour?": {"notes": "but darker"}}}});
+        "answers": {"Colour?": "Red", "Size?": "as small as it gets"}, "annotations": {"Colour?": {"notes": "but darker"}, "Size?": {"notes": "as small as it gets"}}}});
     let events = events(&chain([
         result("a", true, &format!("{declined}no commits")),
         result("b", true, &format!("{declined}The user wants to clarify these questions.")),

@@ -50,6 +50,7 @@ fn typed_words_are_unwrapped_and_counted_once() {
     5 human Prompt And this.
     8 human Prompt <my_spec>typed in tags</my_spec>
     9 assistant Yes.
+    11 notice (request, not typed) ## User Input⏎⏎```text⏎Phase 2⏎```⏎You MUST obey.
     11 human Prompt Phase 2
     ");
 }

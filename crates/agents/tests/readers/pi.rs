@@ -37,7 +37,8 @@ fn format_one_is_read_in_file_order() {
         message(json!({"role": "toolResult", "toolCallId": "a", "toolName": "bash", "isError": true, "content": "no\nCommand exited with code 2"})),
         message(json!({"role": "bashExecution", "command": "ls", "output": "a", "exitCode": 0})),
         message(json!({"role": "assistant", "stopReason": "error", "errorMessage": "429 slow down"})),
-    ]), @"
+    ]), @r#"
+    1 notice (request, not typed) <skill name="ship">Always ship.</skill>⏎the cart
     1 human Prompt the cart
     2 notice (interrupt)
     3 call $ make
@@ -45,7 +46,7 @@ fn format_one_is_read_in_file_order() {
     5 [UserShell] call $ ls
     5 [UserShell] result (ok) a
     6 notice (limit) 429 slow down
-    ");
+    "#);
 }
 
 #[test]
@@ -76,4 +77,27 @@ fn extensions_and_templates_are_not_the_user() {
         events.lines().filter(|line| line.contains("human")).collect::<Vec<_>>(),
         ["4 human Prompt # My own heading"]
     );
+}
+
+#[test]
+fn an_edit_without_a_path_is_named_by_its_patch_or_its_result() {
+    let message = |message: Value| json!({"type": "message", "message": message});
+    let call = |id: &str, name: &str, arguments: Value| {
+        let call = json!({"type": "toolCall", "id": id, "name": name, "arguments": arguments});
+        message(json!({"role": "assistant", "stopReason": "toolUse", "content": [call]}))
+    };
+    let patch = "*** Begin Patch\n*** Update File: src/tax.rs\n@@\n-a\n+b\n*** End Patch";
+    let events = events(&[
+        message(user("Merge it.")),
+        call("a", "edit", json!({"input": patch})),
+        call("b", "write", json!({"path": "conflict://7", "content": "@ours"})),
+        message(
+            json!({"role": "toolResult", "toolCallId": "b", "toolName": "write", "content": "Resolved.", "details": {"resolvedPath": "/shop/cart.rs"}}),
+        ),
+    ]);
+    let edits: Vec<&str> = events.lines().filter(|line| line.contains(".rs")).collect();
+    assert_snapshot!(edits.join("\n"), @"
+    2 call +src/tax.rs
+    4 call +/shop/cart.rs
+    ");
 }

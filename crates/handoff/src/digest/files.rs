@@ -32,7 +32,7 @@ pub(crate) fn changed<'a>(edits: &'a [Edit], cwd: &str) -> Vec<ChangedFile<'a>> 
     for edit in edits {
         let path = shown.entry(&edit.path).or_insert_with(|| {
             Some(paths::shown(cwd, &edit.path))
-                .filter(|path| !path.is_empty() && !is_scratch(path, cwd))
+                .filter(|path| !path.is_empty() && !is_address(path) && !is_scratch(path, cwd))
         });
         // What `rm -rf` names may be a folder of build output, or may never have existed.
         let is_blind_removal = edit.is_forced && edit.change == Change::Deleted;
@@ -46,6 +46,13 @@ pub(crate) fn changed<'a>(edits: &'a [Edit], cwd: &str) -> Vec<ChangedFile<'a>> 
         last.into_iter().map(|(path, last)| ChangedFile { path, last }).collect();
     files.sort_by(|a, b| b.last.place.cmp(&a.last.place).then_with(|| a.path.cmp(&b.path)));
     files
+}
+
+/// Whether it has a scheme, as the things do that some agents' file tools write besides files.
+fn is_address(path: &str) -> bool {
+    // A single letter is a Windows drive.
+    path.split_once(":/")
+        .is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains(['/', '?']))
 }
 
 /// Whether a file lies in a temporary folder that is known not to be where the project is.

@@ -97,7 +97,8 @@ fn first_turn(turns: &[Turn<'_>]) -> usize {
         steps += usize::from(!asks_to_go_on(turns[first].request));
         first -= 1;
     }
-    first
+    let has_template = first > 0 && turns[first - 1].request.is_template_of(turns[first].request);
+    first - usize::from(has_template)
 }
 
 fn stands_alone(request: &Message) -> bool {

@@ -17,6 +17,9 @@ const PASTE_BYTES: usize = 400;
 /// How much of a template is shown, which is long and says the same every time, unless it is the task.
 const TEMPLATE_BYTES: usize = 140;
 
+/// How much of a template in the task is quoted. Its opening says what it is for.
+const TASK_TEMPLATE_BYTES: usize = 1500;
+
 /// A shorter request costs no more than saying that it is repeated.
 const REPEAT_BYTES: usize = 80;
 
@@ -71,7 +74,10 @@ impl<'a> Writer<'a> {
             item += &format!(" {}", quote::name(command));
         }
         let text = &request.text;
+        let next = self.digest.turns.get(index + 1);
+        let is_template = next.is_some_and(|next| request.is_template_of(next.request));
         let limit = match request.speaker {
+            _ if is_template && slot.0 == Task => limit.min(TASK_TEMPLATE_BYTES),
             _ if slot.0 == Task || limit <= TEMPLATE_BYTES => limit,
             Speaker::Notice(Notice::Request) => TEMPLATE_BYTES,
             Speaker::Human { .. } if limit > PASTE_BYTES => limit.min(
@@ -83,6 +89,7 @@ impl<'a> Writer<'a> {
             Speaker::Notice(Notice::ApprovedPlan) => {
                 format!("{item}{}", quote::message(text, limit, Interest::default()))
             }
+            _ if is_template => format!("{item} {}", quote::opening(text, limit)),
             _ => format!("{item} {}", quote::request(text, limit)),
         })
     }

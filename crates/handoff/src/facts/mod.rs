@@ -40,6 +40,7 @@ pub struct Facts {
     pub(crate) edits: Vec<Edit>,
     /// Commands such as `git pull`, which change files without naming them.
     pub(crate) upheavals: Vec<(Place, String)>,
+    pub(crate) stashes: Vec<(Order, Stash)>,
     /// Edits in rewound turns. Going back does not restore files in every agent.
     pub(crate) rewound_edits: Vec<Edit>,
     /// Calls that may have done anything, such as a script, an installer or a subagent.
@@ -115,6 +116,13 @@ impl Message {
             Speaker::Human { .. }
                 | Speaker::Notice(Notice::Request | Notice::Handoff | Notice::ApprovedPlan)
         )
+    }
+
+    /// Whether it is the template that the user typed `next` into.
+    pub(crate) fn is_template_of(&self, next: &Message) -> bool {
+        self.is(&Notice::Request)
+            && next.is_human()
+            && (self.session(), self.line) == (next.session(), next.line)
     }
 
     /// Whether it sets an objective that stays open until it is met.

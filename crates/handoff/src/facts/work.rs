@@ -191,6 +191,13 @@ pub(crate) struct Edit {
     pub(crate) is_forced: bool,
 }
 
+/// What `git stash` did with the uncommitted changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Stash {
+    Saved,
+    Restored,
+}
+
 /// A call with no result.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct OpenCall {

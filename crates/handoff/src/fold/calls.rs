@@ -7,7 +7,7 @@ use segue_session::{Action, Actor, CallId, Event, Line, Outcome, text};
 use serde::{Deserialize, Serialize};
 
 use super::commands::{self, Run};
-use super::effects;
+use super::{effects, stashes};
 use crate::Link;
 use crate::facts::{CallText, Edit, Facts, OpenCall, Place};
 use crate::shell::{Command, Script, signs, tool_publishes};
@@ -184,6 +184,7 @@ impl Calls {
             }
             waiting.settle("", &mut self.failed_before, facts);
         }
+        stashes::drop_baselines(facts);
         // Commands end in another order than they start.
         facts.checks.sort_by_key(|check| check.place.order());
         facts.failures.sort_by_key(|failure| failure.line);

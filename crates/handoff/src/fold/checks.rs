@@ -74,6 +74,9 @@ impl<'a> Reading<'_, 'a> {
             judged => judged,
         };
         let is_alone = self.peers().count() == 1;
+        let has_failed_tests = sign.is_some_and(|sign| {
+            sign.summary.meaning == Meaning::Failed && sign.summary.about == CheckKinds::TEST
+        });
         let evidence = match (status, sign) {
             (Status::Failed, Some(sign))
                 if !is_alone || sign.summary.meaning == Meaning::NotStarted =>
@@ -81,6 +84,9 @@ impl<'a> Reading<'_, 'a> {
                 Some(sign.line)
             }
             (Status::Failed, Some(sign)) if kinds == CheckKinds::CI => Some(sign.line),
+            (Status::Failed, Some(sign)) if has_failed_tests => {
+                signs::test_failure(output).or(Some(sign.line))
+            }
             (Status::Failed, Some(sign)) => signs::stated_error(output).or(Some(sign.line)),
             (Status::Failed, None) => signs::error(output),
             (Status::Passed, Some(sign)) if !sign.summary.meaning.is_failure() => Some(sign.line),
@@ -106,7 +112,13 @@ impl<'a> Reading<'_, 'a> {
             status,
             basis,
             is_reported: sign.is_some_and(|sign| sign.summary.meaning == Meaning::Failed),
-            cause: if status == Status::Failed { signs::cause(output) } else { None },
+            cause: match status {
+                Status::Failed if has_failed_tests => {
+                    signs::test_failure(output).and_then(signs::cause)
+                }
+                Status::Failed => signs::cause(output),
+                Status::Passed | Status::Unknown => None,
+            },
             failing_tests: if status == Status::Failed {
                 signs::failing_tests(output)
             } else {

@@ -7,9 +7,9 @@ use segue_session::{Actor, Line, Outcome, paths, text};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::trace::Trace;
-use super::{branch, checks, effects};
+use super::{branch, checks, effects, stashes};
 use crate::facts::{Edit, Facts, Failure, Likeness, Place, Status, Success};
-use crate::shell::{Command, Script, signs};
+use crate::shell::{Command, Script, git, signs};
 
 /// How much of a command is kept to quote it by.
 const MAX_QUOTED_BYTES: usize = 600;
@@ -89,7 +89,8 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
     facts.checks.extend(checks);
     effects::record(run, &mut trace, facts);
     record_interventions(run, facts);
-    record_writes(run, facts);
+    record_writes(run, &trace, facts);
+    stashes::record(run, &trace, facts);
     let Some((result, outcome)) = run.result.filter(|_| run.actor != Actor::Subagent) else {
         return;
     };
@@ -120,7 +121,7 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
     }
 }
 
-fn record_writes(run: &Run<'_>, facts: &mut Facts) {
+fn record_writes(run: &Run<'_>, trace: &Trace<'_>, facts: &mut Facts) {
     let commands = &run.script.commands;
     let changes = |command: &Command| !command.writes.is_empty() || command.reshapes_tree();
     // If the line failed, the blame most likely lies with its first command that does something else.
@@ -133,19 +134,28 @@ fn record_writes(run: &Run<'_>, facts: &mut Facts) {
         }
         _ => 0,
     };
-    for command in commands.iter().filter(|command| command.source.start < done) {
+    for (index, command) in commands.iter().enumerate() {
+        if command.source.start >= done {
+            break;
+        }
         facts.edits.extend(command.writes.iter().map(|(path, change)| Edit {
             place: run.place_of(command),
             path: paths::join(run.folder, path),
             change: *change,
             is_forced: command.is_forced(),
         }));
-        if command.reshapes_tree() {
+        if command.reshapes_tree() && !came_to_nothing(trace, index) {
             facts
                 .upheavals
                 .push((run.place_of(command), command.subcommand().collect::<Vec<_>>().join(" ")));
         }
     }
+}
+
+/// Whether git says that it changed nothing, and can mean no other command than this one.
+fn came_to_nothing(trace: &Trace<'_>, index: usize) -> bool {
+    git::left_tree_alone(trace.section(index))
+        && trace.neighbours(index).filter(|(_, command)| command.reshapes_tree()).count() == 1
 }
 
 /// Notes the first of each row of opaque commands, which is enough to order them among the checks.

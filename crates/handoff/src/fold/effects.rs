@@ -5,13 +5,19 @@ use segue_session::{Line, Outcome, text};
 use super::commands::Run;
 use super::trace::{Exit, Trace};
 use crate::facts::{CallText, Effect, EffectOutcome, Facts, Kill, Place, Process, PullRequest};
-use crate::shell::{Command, EffectKind, Supervisor, git, signs};
+use crate::shell::{Command, EffectKind, Script, Supervisor, git, replies, signs};
 
 /// How many of the words after `pkill` or `docker stop` are kept to tell what it stopped.
 const MAX_KILL_TARGETS: usize = 8;
 
 /// How much of a tool's reply is searched for an error or an address.
 const REPLY_BYTES: usize = 2000;
+
+/// How much of a reply that reports a failure is kept to quote.
+const QUOTED_REPLY_BYTES: usize = 600;
+
+/// A merge is looked for among so many of the newest side effects.
+const MERGE_REACH: usize = 20;
 
 /// How it went, and the line of output that shows it.
 type Finding<'a> = (EffectOutcome, Option<&'a str>);
@@ -35,6 +41,9 @@ pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
         };
         if outcome != EffectOutcome::Failed && git::works_on_pull_request(command) {
             facts.pull_requests.extend(pull_request(run, trace, index));
+        }
+        if git::is_pull_request_verb(command, "view") {
+            confirm_merge(run, trace, index, &mut facts.effects);
         }
         let Some(kind) = command.effect else { continue };
         if outcome == EffectOutcome::Failed {
@@ -68,6 +77,9 @@ pub(super) fn record_tool(
     let reply = signs::searchable(text::head(output, REPLY_BYTES), REPLY_BYTES);
     let (outcome, evidence) = match (result.map(|(_, outcome)| outcome), signs::refusal(&reply)) {
         (Some(Outcome::Failed(_)), _) => (EffectOutcome::Failed, signs::error(&reply)),
+        _ if replies::reports_failure(&reply) => {
+            (EffectOutcome::Failed, Some(text::head(reply.trim(), QUOTED_REPLY_BYTES)))
+        }
         (_, Some(refusal)) => (EffectOutcome::Failed, Some(refusal)),
         (Some(Outcome::Succeeded), None) => {
             let address = git::pull_requests(&reply).next().map(|(address, _)| address);
@@ -293,7 +305,7 @@ fn kill(run: &Run<'_>, command: &Command, exit: Exit) -> Kill {
 fn pull_request(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> Option<PullRequest> {
     let command = &run.script.commands[index];
     let place = run.place_of(command);
-    let named: Option<u32> = command.operands()[2].rsplit(['/', '#']).next()?.parse().ok();
+    let named = git::pull_request_number(command);
     // A pull request's description may link to others, and its own address comes last.
     let printed = git::pull_requests(trace.section(index))
         .filter(|(_, number)| named.is_none_or(|named| named == *number))
@@ -306,4 +318,24 @@ fn pull_request(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> Option<PullRe
         return None;
     }
     Some(PullRequest { line: place.line, place, number: named?, text: run.quote(command) })
+}
+
+/// Settles the last attempt to merge a pull request, if this command shows that as merged.
+fn confirm_merge(run: &Run<'_>, trace: &Trace<'_>, index: usize, effects: &mut [Effect]) {
+    let (_, views) = rank(trace, index, |other| git::is_pull_request_verb(other, "view"));
+    let Some(state) = git::merged_state(trace.section(index)).filter(|_| views == 1) else {
+        return;
+    };
+    let number = git::pull_request_number(&run.script.commands[index]);
+    let merges_it = |command: &Command| {
+        git::is_pull_request_verb(command, "merge") && git::pull_request_number(command) == number
+    };
+    // With no number it is the current branch's, which is the same only until more is done.
+    let reach = if number.is_some() { MERGE_REACH } else { 1 };
+    let merge = effects.iter_mut().rev().take(reach).find(|effect| {
+        matches!(&effect.call, CallText::Command(line) if Script::parse(line).commands.iter().any(merges_it))
+    });
+    if let Some(merge) = merge.filter(|merge| merge.outcome == EffectOutcome::Unknown) {
+        (merge.outcome, merge.evidence) = (EffectOutcome::Done, run.cite(state));
+    }
 }

@@ -8,6 +8,7 @@ mod direct;
 mod effects;
 mod messages;
 mod records;
+mod stashes;
 mod statements;
 mod trace;
 

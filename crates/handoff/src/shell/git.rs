@@ -207,3 +207,29 @@ pub(crate) fn pull_requests(text: &str) -> impl Iterator<Item = (&str, u32)> {
         Some((found.as_str(), found.as_str().rsplit('/').next()?.parse().ok()?))
     })
 }
+
+/// Whether it is `gh pr` with this verb.
+pub(crate) fn is_pull_request_verb(command: &Command, verb: &str) -> bool {
+    command.words[0] == "gh" && command.operands()[..2] == ["pr", verb]
+}
+
+/// The number of the pull request that `gh pr` is given, by itself or in an address.
+pub(crate) fn pull_request_number(command: &Command) -> Option<u32> {
+    command.operands()[2].rsplit(['/', '#']).next()?.parse().ok()
+}
+
+/// The line in which `gh pr view` shows a pull request as merged.
+pub(crate) fn merged_state(output: &str) -> Option<&str> {
+    let state = hinted!("merged", r#"(?m-u)"state": ?"MERGED"|^(?:state[:=]\s*)?MERGED\b"#);
+    Some(line_at(output, state.find(output)?.end()))
+}
+
+/// Whether git says that it gave up before touching a file, or had nothing to do.
+pub(crate) fn left_tree_alone(output: &str) -> bool {
+    let said = hinted!(
+        "abort|strategy|date|rebase|overwritten|no local changes",
+        r"(?m-u)^(?:Aborting$|Merge with strategy [\w-]+ failed|fatal: Not possible to fast-forward|Already up[ -]to[ -]date",
+        r"|Current branch [!-~]+ is up to date|error: cannot (?:pull with )?rebase|error: [ -~]* would be overwritten by|No local changes to save)",
+    );
+    said.is_match(output)
+}

@@ -11,6 +11,7 @@ mod flow;
 pub(crate) mod git;
 mod lex;
 mod program;
+pub(crate) mod replies;
 mod scope;
 pub(crate) mod signs;
 pub(crate) mod summaries;
@@ -115,6 +116,8 @@ impl Script {
                 || command.effect.is_some()
                 || git::branch_use(command).is_some()
                 || git::works_on_pull_request(command)
+                || git::is_pull_request_verb(command, "view")
+                || (command.words[0] == "git" && command.reshapes_tree())
         })
     }
 

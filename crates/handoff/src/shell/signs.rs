@@ -111,6 +111,17 @@ pub(crate) fn stated_error(output: &str) -> Option<&str> {
     })
 }
 
+/// The line that names a failing test or the place of its fault. Any other error in a test run's
+/// output may be one that passing runs log too.
+pub(crate) fn test_failure(output: &str) -> Option<&str> {
+    let failure = hinted!(
+        "fail|error|exception|panic|.go:",
+        r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +(?u:[^ (\n])|E +[\w.]*(?:Error|Exception): |panic: |error\[\w+\]:)",
+        r"|error (?:TS|CS)\d+|:\d+: error|\.go:\d+:\d+: |panicked at",
+    );
+    Some(line_at(output, failure.find(output)?.end()))
+}
+
 /// The addresses of things that were just created, which stand on lines of their own.
 pub(crate) fn addresses(output: &str) -> Vec<&str> {
     let lines = output.lines().map(str::trim);
@@ -124,9 +135,9 @@ pub(crate) fn addresses(output: &str) -> Vec<&str> {
 /// The line in which a service turns a request down.
 pub(crate) fn refusal(output: &str) -> Option<&str> {
     let refusal = hinted!(
-        "graphql: |http |error|failed|already exists|not mergeable",
-        r#"(?m-u)^(?:gh: )?GraphQL: |\(HTTP [45]\d\d\)$|^HTTP [45]\d\d: |\A\s*\{\s*"errors?": *["\[{]|\},"errors":\[|^npm error "#,
-        r"|^(?:pull request create )?failed(?: to|:) |^a pull request for branch [ -~]* already exists|is not mergeable",
+        "graphql: |http |error|failed|already exists|not mergeable|merge conflicts",
+        r#"(?m-u)^(?:gh: )?GraphQL: |\(HTTP [45]\d\d\)$|^HTTP [45]\d\d: |\A\s*\{\s*"errors?": *(?:"[!#-~]|[\[{]\s*["{])|\},"errors":\[|^npm error "#,
+        r"|^(?:pull request create )?failed(?: to|:) |^a pull request for branch [ -~]* already exists|is not mergeable|^Run the following to resolve the merge conflicts",
     );
     let found = refusal.find(output)?;
     Some(line_at(output, found.end()))

@@ -80,6 +80,7 @@ pub(crate) static SUMMARIES: [Summary; 15] = [
         r"[ -~]*is not recognized as (?:an internal|the name|a name)" => "'tsc' is not recognized as an internal or external command,",
         r"[!-~]*python[\d.]*(?:\.exe)?: No module named" => "/usr/bin/python3: No module named pytest",
         r"[ -~]*(?:Missing script|None of the selected packages has)" => "npm error Missing script: \"test\"",
+        r"error: Script not found " => "error: Script not found \"lint\"",
         r"make: \*\*\* No rule to make target" => "make: *** No rule to make target 'test'.  Stop.",
         r"error: (?:no such command|unexpected argument|no library targets|no test target|unknown option|could not find `Cargo)" => "error: no such command: `nextest`",
         r"[!-~]*: error: unrecognized arguments" => "pytest: error: unrecognized arguments: --cov",

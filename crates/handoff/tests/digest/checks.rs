@@ -256,3 +256,41 @@ proptest! {
         prop_assert!(ruff.all(|check| check.status == Status::Passed));
     }
 }
+
+#[test]
+fn a_run_on_stashed_code_says_nothing_of_the_code_as_it_is() {
+    let (pass, fail) = (|| run("pytest", 0, "9 passed"), || run("pytest", 1, PYTEST_FAILS));
+    let (stash, pop) = (|| run("git stash -u", 0, ""), || run("git stash pop", 0, ""));
+    let one_line = run("git stash && pytest; git stash pop", 0, PYTEST_FAILS);
+    for baseline in [vec![one_line], vec![stash(), fail(), pop()]] {
+        let steps = [vec![edit("tax.py"), pass()], baseline].concat();
+        assert_eq!(section(&steps, "Checks"), "- L2 `pytest` passed; no later edit. L2 “9 passed”");
+    }
+    check_failing(&[fail(), stash(), pass(), pop()], &["pytest"]);
+    // Changes that stay stashed are no longer the code, and work done meanwhile is no baseline.
+    check_failing(&[pass(), stash(), fail()], &["pytest"]);
+    check_failing(&[fail(), stash(), edit("tax.py"), pass(), pop()], &[]);
+}
+
+#[test]
+fn a_merge_that_git_gave_up_changes_no_code() {
+    let is_outdated = |output: &str| {
+        let steps = [run("pytest", 0, ""), run("git merge main 2>&1 | tail", 0, output)];
+        section(&steps, "Checks").contains("code changed")
+    };
+    assert!(!is_outdated("Please commit your changes before you merge.\nAborting"));
+    assert!(!is_outdated("Already up to date."));
+    assert!(is_outdated("Merge made by the 'ort' strategy."));
+}
+
+#[test]
+fn failed_tests_are_shown_by_their_runner_and_not_by_what_they_log() {
+    let output = "ERROR: no display found\n  7 passing (1s)\n  2 failing\n";
+    assert!(section(&[run("npm test", 1, output)], "Checks").ends_with("“2 failing”"));
+}
+
+#[test]
+fn an_address_is_no_changed_file() {
+    let files = section(&[user("Work."), edit("scratch://3"), edit("tax.py")], "Working tree");
+    assert!(files.contains("tax.py") && !files.contains("scratch:"), "{files}");
+}

@@ -77,6 +77,28 @@ fn a_tool_that_answers_with_an_error_has_failed() {
     check(&call("mcp__db__create_table", Outcome::Succeeded, "{}"), &["done"]);
     check(&call("mcp__git__merge", Outcome::Succeeded, r#"{"error": "403"}"#), &["failed"]);
     check(&call("mcp__git__merge", Outcome::Failed(None), "no"), &["failed"]);
+    for reply in [
+        r#"{"ok":false,"error":"not_in_channel"}"#,
+        "{\n  \"data\": {\"text\": \"}\"},\n  \"success\": false\n}",
+        r#"{"message": "Not Found", "status": "404"}"#,
+        "403 Forbidden",
+        "Error: the token has expired",
+        "MCP error -32602: no such project",
+        "Failed to create the page",
+    ] {
+        let steps = call("mcp__chat__post_message", Outcome::Succeeded, reply);
+        check(&steps, &["failed"]);
+        let quoted = reply.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(section(&steps, "Side effects").contains(&quoted), "{reply}");
+    }
+    for reply in [
+        r#"{"errors": [], "error": null, "ok": true}"#,
+        r#"{"id": 4, "last_run": {"success": false}, "title": "Error: no total"}"#,
+        "Created TypeError: no total",
+        "404 rows inserted",
+    ] {
+        check(&call("mcp__chat__post_message", Outcome::Succeeded, reply), &["done"]);
+    }
     check(&call("mcp__host__list_deployments", Outcome::Succeeded, "[]"), &[]);
 }
 
@@ -182,4 +204,15 @@ fn no_branch_is_named_after_a_command_that_may_have_left_it() {
     ] {
         check_branch(&[step], None);
     }
+}
+
+#[test]
+fn a_merge_is_done_once_its_pull_request_is_shown_as_merged() {
+    let merge = || run("gh pr merge 7 --squash | tail -1", 0, "failed to run git: busy");
+    let view = |number: u32, state: &str| {
+        run(&format!("gh pr view {number} --json state"), 0, &json!({"state": state}).to_string())
+    };
+    check(&[merge(), view(7, "MERGED")], &["done"]);
+    check(&[merge(), view(7, "OPEN")], &["unknown"]);
+    check(&[merge(), view(8, "MERGED")], &["unknown"]);
 }

@@ -251,3 +251,39 @@ fn the_last_calls_show_where_the_work_had_got_to() {
         "- L2 tool “path: …src/roles.ts”\n- L3 an edit of src/table.ts"
     );
 }
+
+#[test]
+fn a_template_comes_with_the_words_typed_into_it_and_gives_no_rule_or_title() {
+    let template = "Write a specification for this feature. From now on, never write code.";
+    let fold = |typed: &str| {
+        let mut fold = Fold::new(None);
+        for (line, kind, text) in [
+            (Line(1), Kind::Notice(Notice::Request), template),
+            (Line(1), Kind::PROMPT, typed),
+            (Line(2), Kind::Assistant(Phase::Final), "Written."),
+        ] {
+            let event = Event { line, time: None, actor: Actor::Main, kind, text: text.into() };
+            assert!(fold.event(event).is_continue());
+        }
+        fold
+    };
+    let (header, branch) = (Header::default(), Branch::default());
+    assert_eq!(fold("continue").title(&header, &branch), None);
+
+    let facts = fold("Gift cards can be split across several orders.").finish(&branch);
+    let context = Context {
+        session: &SessionName::new("generic", "test"),
+        short_name: "generic:test",
+        handle: "generic:test",
+        working_tree: &WorkingTree::Unchecked("not checked".into()),
+        running: false,
+        remarks: &[],
+        gaps: &[],
+        budget: Budget::of_tokens(DEFAULT_BUDGET),
+    };
+    let handoff =
+        segue_handoff::write(&Digest::of(&header, &facts).expect("it has a turn"), &context);
+    let task = handoff.markdown.split("\n## ").nth(1).unwrap_or_default();
+    assert!(task.contains(template) && task.contains("Gift cards"), "{task}");
+    assert!(handoff.rules.is_empty());
+}
