@@ -135,8 +135,12 @@ impl<'a> Runs<'a> {
         if run.status != Status::Failed {
             return Settlement::Stands;
         }
-        let is_alike =
-            next.scope.has_same_program(&run.scope) || next.scope.shares_path(&run.scope);
+        // A task that does not exist is replaced by the tool that it would have run.
+        let is_replacement = run.basis == Basis::NotStarted
+            && (next.kinds, next.scope.ecosystem) == (run.kinds, run.scope.ecosystem);
+        let is_alike = is_replacement
+            || next.scope.has_same_program(&run.scope)
+            || next.scope.shares_path(&run.scope);
         // With no report from the tool the command itself may have been wrong, and this is its correction.
         let is_correction = !run.is_reported && is_alike && next.kinds.has(run.kinds);
         let is_narrower = run.scope.covers(&next.scope) && !next.scope.covers(&run.scope);

@@ -294,3 +294,10 @@ fn an_address_is_no_changed_file() {
     let files = section(&[user("Work."), edit("scratch://3"), edit("tax.py")], "Working tree");
     assert!(files.contains("tax.py") && !files.contains("scratch:"), "{files}");
 }
+
+#[test]
+fn a_missing_task_is_settled_by_running_its_tool() {
+    let missing = || run("bun run lint", 1, "error: Script not found \"lint\"");
+    check_failing(&[missing(), run("npx eslint src | grep cart", 1, "")], &[]);
+    check_failing(&[missing(), run("ruff check | grep cart", 1, "")], &["bun run lint"]);
+}
