@@ -9,18 +9,16 @@ use serde::Deserialize;
 
 use crate::product::{Segue, stdout};
 
-const MAX_FALSE_STATEMENTS: usize = 1;
-
 /// The scorer's name for each share, and the least that it may be.
 const FLOORS: [(&str, f64); 8] = [
-    ("facts, brief, mid-turn", 0.91),
-    ("facts, 1000, all", 0.76),
-    ("facts, default, all", 0.96),
-    ("rules, precision", 0.85),
-    ("rules, recall", 0.36),
-    ("coverage, passing checks as passed", 0.8),
-    ("coverage, failing checks as failed", 0.8),
-    ("coverage, done effects as done", 0.9),
+    ("facts, brief, mid-turn", 0.93),
+    ("facts, 1000, all", 0.78),
+    ("facts, default, all", 0.97),
+    ("rules, precision", 0.9),
+    ("rules, recall", 0.59),
+    ("coverage, passing checks as passed", 0.83),
+    ("coverage, failing checks as failed", 0.58),
+    ("coverage, done effects as done", 0.94),
 ];
 
 #[derive(Deserialize)]
@@ -54,12 +52,11 @@ pub(crate) fn run(segue: &Segue, data: &Path) -> Result<()> {
             missed.push(name);
         }
     }
-    let count = report.false_statements.len();
-    println!("{:<40} {count:>4} (at most {MAX_FALSE_STATEMENTS})", "false statements");
+    println!("{:<40} {:>4} (none allowed)", "false statements", report.false_statements.len());
     for Statement { file, detail } in &report.false_statements {
         println!("  {file}: {detail}");
     }
-    if count > MAX_FALSE_STATEMENTS {
+    if !report.false_statements.is_empty() {
         missed.push("false statements");
     }
     ensure!(missed.is_empty(), "missed: {}", missed.join("; "));

@@ -105,7 +105,7 @@ fn rank(trace: &Trace<'_>, index: usize, is_alike: impl Fn(&Command) -> bool) ->
 }
 
 /// The line for this command, where each of its kind printed exactly one.
-fn own<'a>(lines: Vec<&'a str>, (nth, count): (usize, usize)) -> Option<&'a str> {
+fn own(lines: Vec<&str>, (nth, count): (usize, usize)) -> Option<&str> {
     if lines.len() == count { lines.get(nth).copied() } else { None }
 }
 

@@ -20,7 +20,9 @@ fn feed(events: &[(Kind, String)], far: usize, sink: &mut dyn Sink) {
 
 /// Asserts that both readings agree, and returns how many passes the direct one took.
 fn passes(events: &[(Kind, String)], far: usize) -> usize {
-    let facts = |fold: Fold| serde_json::to_string(&fold.finish(&Branch::default())).unwrap();
+    let facts = |fold: Fold| {
+        serde_json::to_string(&fold.finish(&Branch::default())).expect("facts are data")
+    };
     let (mut plain, mut passes) = (Fold::new(None), 0);
     feed(events, far, &mut plain);
     let Ok((direct, ())) = Fold::read(None, |sink| {
