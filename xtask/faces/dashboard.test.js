@@ -39,7 +39,7 @@ test("the timeline draws each chain, and a pointer leads to its line", async () 
   assert.equal(await page.locator(".link.top").count(), 2);
   assert.equal(await page.getByText("took over from claude:5e9e72b8").count(), 1);
   await link("Add a CSV export").click();
-  await page.locator("aside").getByText("contradicted").waitFor();
+  await page.locator("aside").getByText("outdated").waitFor();
   await page.locator(".document").getByRole("link", { name: "L13", exact: true }).click();
   await page.locator(".marked pre").getByText("expected -1250").waitFor();
   assert.match(await page.locator("pre ins").last().innerText(), /^\+.*CreditNote/);

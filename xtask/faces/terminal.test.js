@@ -56,7 +56,7 @@ test("tables fit the terminal, and only long output is paged", async () => {
 test("the demo goes on at Enter, opens its world, and leaves nothing behind", async () => {
   await stage.press(checked("mkdir ../t; TMPDIR=$HOME/t segue demo; rmdir ../t && echo all' 'gone"), /1\/4[^]*Enter goes on/);
   await stage.press(["Enter"], /2\/4[^]*Stopped by a usage limit[^]*Enter goes on/);
-  await stage.press(["Enter", "Enter", "Enter"], /Look around/);
+  await stage.press(["Enter", "Enter", "Enter", "Enter"], /Look around/);
   await stage.press(["t", "Enter"], /5 sessions/);
   assert.match(await isRestored(["q"]), /all gone/);
 });
