@@ -52,7 +52,7 @@ pub(super) fn a_finding_crosses_repositories(
     )
 }
 
-pub(super) fn a_lasting_rule_is_distilled(
+pub(super) fn a_scripted_run_only_proposes(
     stage: &Stage,
     first: Agent,
     second: Agent,
@@ -65,11 +65,12 @@ pub(super) fn a_lasting_rule_is_distilled(
         &[Step::Say("Done.")],
     )?;
     let received = stage.prompt(second, "Hello.", &[])?;
-    last_holds(&received, &[&format!("rule, by the user, just now: “{LASTING}”")])?;
-    ensure!(count(&received, "preference, by") == 0, "a proposal was injected");
+    // These agents run headless, and what a script says is only ever proposed.
+    ensure!(count(&received, "## Memory") == 0, "a proposal was injected");
+    let proposals = stage.run("segue", &["memory", "review"])?;
     ensure!(
-        stage.run("segue", &["memory", "review"])?.contains("I prefer tabs"),
-        "nothing was proposed"
+        proposals.contains(LASTING) && proposals.contains("I prefer tabs"),
+        "the proposals are {proposals}"
     );
     Ok(())
 }

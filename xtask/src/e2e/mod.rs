@@ -38,7 +38,7 @@ const SCENES: [(&str, Scene); 13] = [
     ("shared", shared_and_user_files_work),
     ("worktree", a_linked_worktree_can_be_set_up),
     ("finding", memories::a_finding_crosses_repositories),
-    ("distill", memories::a_lasting_rule_is_distilled),
+    ("distill", memories::a_scripted_run_only_proposes),
     ("pack", packs::work_goes_on_in_another_home),
     ("back end", backends::an_agent_takes_notes_and_leaves_no_trace),
 ];
