@@ -89,6 +89,10 @@ impl Proposal<'_> {
 fn first_turn(turns: &[Turn<'_>]) -> usize {
     let open = turns.iter().position(|turn| turn.is_open && !turn.request.is_goal());
     let mut first = open.unwrap_or(turns.len().saturating_sub(1));
+    // The words that were typed into a template say whether it stands alone.
+    if turns.get(first + 1).is_some_and(|next| turns[first].request.is_template_of(next.request)) {
+        first += 1;
+    }
     let mut steps = 0;
     while first > 0
         && steps < MAX_STEPS_BACK

@@ -258,9 +258,10 @@ fn a_template_comes_with_the_words_typed_into_it_and_gives_no_rule_or_title() {
     let fold = |typed: &str| {
         let mut fold = Fold::new(None);
         for (line, kind, text) in [
-            (Line(1), Kind::Notice(Notice::Request), template),
-            (Line(1), Kind::PROMPT, typed),
-            (Line(2), Kind::Assistant(Phase::Final), "Written."),
+            (Line(1), Kind::PROMPT, "hello"),
+            (Line(2), Kind::Assistant(Phase::Final), "What shall we do?"),
+            (Line(3), Kind::Notice(Notice::Request), template),
+            (Line(3), Kind::PROMPT, typed),
         ] {
             let event = Event { line, time: None, actor: Actor::Main, kind, text: text.into() };
             assert!(fold.event(event).is_continue());
@@ -285,5 +286,5 @@ fn a_template_comes_with_the_words_typed_into_it_and_gives_no_rule_or_title() {
         segue_handoff::write(&Digest::of(&header, &facts).expect("it has a turn"), &context);
     let task = handoff.markdown.split("\n## ").nth(1).unwrap_or_default();
     assert!(task.contains(template) && task.contains("Gift cards"), "{task}");
-    assert!(handoff.rules.is_empty());
+    assert!(!task.contains("hello") && handoff.rules.is_empty(), "{task}");
 }
