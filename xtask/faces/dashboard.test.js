@@ -40,7 +40,7 @@ test("the timeline draws each chain, and a pointer leads to its line", async () 
   assert.equal(await page.getByText("took over from claude:5e9e72b8").count(), 1);
   await link("Add a CSV export").click();
   await page.locator("aside").getByText("outdated").waitFor();
-  await page.locator(".document").getByRole("link", { name: "L13", exact: true }).click();
+  await page.locator(".document").getByRole("link", { name: "L13", exact: true }).first().click();
   await page.locator(".marked pre").getByText("expected -1250").waitFor();
   assert.match(await page.locator("pre ins").last().innerText(), /^\+.*CreditNote/);
 });

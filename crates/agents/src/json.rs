@@ -267,8 +267,13 @@ impl<'a> Fields<'a> {
 
     /// A line `name: value` per field, with strings unescaped so that they can be read, searched and redacted.
     pub(crate) fn to_text(&self) -> String {
+        self.to_text_without(&[])
+    }
+
+    /// The same without these fields, which the caller has spelled in its own way.
+    pub(crate) fn to_text_without(&self, names: &[&str]) -> String {
         let mut text = String::new();
-        for (name, value) in &self.0 {
+        for (name, value) in self.0.iter().filter(|(name, _)| !names.contains(&&**name)) {
             spell(name, *value, 0, &mut text);
         }
         text.pop();

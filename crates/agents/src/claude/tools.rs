@@ -77,9 +77,15 @@ impl Tools {
                 Some(Awaited::PlanApproval)
             }
             "Task" | "Agent" => {
-                let task =
-                    ["description", "prompt"].into_iter().filter_map(|name| input.first(&[name]));
-                out.call(id, tool, Action::Delegate, json::join(task));
+                const TASK: [&str; 2] = ["description", "prompt"];
+                let task = TASK.into_iter().filter_map(|name| input.first(&[name]));
+                let settings = input.to_text_without(&TASK).into();
+                out.call(
+                    id,
+                    tool,
+                    Action::Delegate,
+                    json::join(task.chain([settings]).filter(|part| !part.is_empty())),
+                );
                 Some(Awaited::Subagent { name: text::clean(&input.string("name")) })
             }
             _ if tool.starts_with("mcp__") => {

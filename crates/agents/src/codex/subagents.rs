@@ -35,7 +35,9 @@ impl Subagents {
         let message = arguments.content(if arguments.has("items") { "items" } else { "message" });
         let readable = Some(message).filter(|message| !message.starts_with(ENCRYPTED));
         let name = arguments.first(&["task_name", "target"]).filter(|_| tool != "send_input");
-        out.call(id, tool, Action::Delegate, json::join(name.into_iter().chain(readable)));
+        let settings = arguments.to_text_without(&["items", "message", "task_name", "target"]);
+        let task = name.into_iter().chain(readable).chain([settings.into()]);
+        out.call(id, tool, Action::Delegate, json::join(task.filter(|part| !part.is_empty())));
         if let Some(target) = arguments.first(&["target", "id"]) {
             self.0.insert(key(&target), Task { call: id, report: None });
         }

@@ -26,10 +26,10 @@ fn claude_codes_subagents_report_by_result_notification_or_message() {
         user("<teammate-message teammate_id=\"tester\">\nAll green.\n</teammate-message>"),
         user("<teammate-message teammate_id=\"tester\">\n{\"type\":\"idle_notification\"}\n</teammate-message>"),
     ])), @"
-    List callers. → (ok) Two callers.
-    Review. → (running) → (ok) One flaw.
-    Port. → (running) → (failed) Agent failed: limit
-    Test. → (running) → (ok) All green.
+    List callers.⏎name: a → (ok) Two callers.
+    Review.⏎name: b → (running) → (ok) One flaw.
+    Port.⏎name: c → (running) → (failed) Agent failed: limit
+    Test.⏎name: tester → (running) → (ok) All green.
     ");
 }
 
@@ -93,8 +93,8 @@ fn codexs_subagents_are_followed_by_id_or_name() {
         call("f", "followup_task", json!({"target": "/root/audit", "message": "Again."})),
         output("f", ""),
     ]), @"
-    Review. → (running) → (ok) One flaw.
-    Port. → (running) → (failed) quota
+    Review.⏎name: b → (running) → (ok) One flaw.
+    Port.⏎name: c → (running) → (failed) quota
     Measure. → (running) → (interrupted)
     One more. → (not run) collab spawn failed: limit
     audit → (running) → (ok) No flaws.
