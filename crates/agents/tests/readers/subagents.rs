@@ -93,8 +93,8 @@ fn codexs_subagents_are_followed_by_id_or_name() {
         call("f", "followup_task", json!({"target": "/root/audit", "message": "Again."})),
         output("f", ""),
     ]), @"
-    Review.⏎name: b → (running) → (ok) One flaw.
-    Port.⏎name: c → (running) → (failed) quota
+    Review. → (running) → (ok) One flaw.
+    Port. → (running) → (failed) quota
     Measure. → (running) → (interrupted)
     One more. → (not run) collab spawn failed: limit
     audit → (running) → (ok) No flaws.
