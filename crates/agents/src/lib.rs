@@ -36,6 +36,7 @@ mod lines;
 mod listing;
 mod markup;
 mod mention;
+mod neighbours;
 mod opencode;
 mod output;
 mod package;

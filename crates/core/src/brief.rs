@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_handoff::{
-    Budget, Context, Digest, Facts, MIN_BUDGET, Mention, Standing, WorkingTree, short_brief,
+    Budget, Context, Digest, Facts, MIN_BUDGET, Mention, Remark, Standing, WorkingTree, short_brief,
 };
 use segue_memory::MemoryId;
 use segue_repo::{Place, Project, Relation};
@@ -15,12 +15,12 @@ use segue_session::{Ending, Reading, SessionName, paths, tokens};
 use serde::Serialize;
 
 use crate::catalog::Catalog;
-use crate::glance::{Glance, modified};
-use crate::list::Titles;
+use crate::glance::Glance;
 use crate::memory::Wanted;
 use crate::source::Source;
 use crate::sync::machine_of;
-use crate::working_tree::LAST_CALL;
+use crate::title::Titles;
+use crate::working_tree::has_moved_on;
 use crate::{Error, ListRequest, Result, Schema, Segue};
 
 /// Unless the user has set a budget, memories take their share of this many tokens.
@@ -203,13 +203,17 @@ impl Segue {
             (brief.session, brief.updated) = (Some(source.name.clone()), Some(glance.updated));
             brief.hands_on = is_current && digest.is_unfinished();
             brief.is_recap = is_current && !brief.hands_on;
+            let mut remarks = source.remarks();
+            if brief.hands_on && has_moved_on(digest, &folder, glance.updated, here) {
+                remarks.push(Remark::CodeChanged);
+            }
             let context = Context {
                 session: &source.name,
                 short_name: &own.short_name,
                 handle: &self.handle(source),
                 working_tree: &WorkingTree::Unchecked("not checked against git".into()),
                 running: false,
-                remarks: &source.remarks(),
+                remarks: &remarks,
                 gaps: &reading.surprises.shortfalls(),
                 budget: match reader.budget {
                     _ if brief.is_recap => Budget {
@@ -221,15 +225,13 @@ impl Segue {
                 },
             };
             if brief.hands_on {
-                let has_moved_on = has_moved_on(digest, (&folder, glance.updated), here);
-                brief.markdown =
-                    segue_handoff::brief(digest, &context, (&own, has_moved_on), &others);
+                brief.markdown = segue_handoff::brief(digest, &context, &own, &others);
                 if reader.budget.is_none() {
                     room.0 += tokens::count(&brief.markdown);
                 }
             } else if brief.is_recap {
                 brief.markdown =
-                    segue_handoff::recap(digest, &context, (&own, &dirty(here, &files)), &others);
+                    segue_handoff::recap(digest, &context, &own, &dirty(here, &files), &others);
             } else {
                 others.insert(0, own);
             }
@@ -295,10 +297,10 @@ impl Segue {
         let is_loose = |other: &&&Glance<'_>| {
             matches!(other.ending, Ending::Limit | Ending::Error | Ending::MidTurn)
                 && self.is_fresh(other)
-                && subject
+                && !subject
                     .facts
-                    .taken_on()
-                    .all(|printed| !other.entry.name.as_str().starts_with(printed))
+                    .assigned()
+                    .any(|printed| other.entry.name.as_str().starts_with(printed))
         };
         let Some(other) = next.iter().take(2).find(is_loose) else { return Ok(None) };
         let may_follow = |later: &&Glance<'_>| {
@@ -320,7 +322,8 @@ impl Segue {
         let name = &glance.entry.name;
         Mention {
             short_name: self.short_name(name),
-            title: titles.of(self, name, || glance.title().ok().flatten().or(Some(String::new()))),
+            title: titles
+                .of(self, name, || self.own_title(glance).ok().flatten().or(Some(String::new()))),
             standing: if glance.entry.is_partial() { Standing::Partial } else { standing },
             age: self.now.duration_since(glance.updated),
             whereabouts: match (machine_of(glance.entry), glance.relation) {
@@ -360,13 +363,4 @@ fn files(digest: &Digest<'_>, folder: &Path, here: &Place) -> Vec<String> {
         paths::inside(&here.root, &paths::join(cwd, path)).unwrap_or_else(|| path.to_owned())
     };
     digest.paths().take(MAX_FILES).map(|file| inside(file.path)).collect()
-}
-
-/// Running git would take longer than the rest of a hook, so this goes by the times of files.
-fn has_moved_on(digest: &Digest<'_>, (cwd, updated): (&Path, Timestamp), here: &Place) -> bool {
-    const MAX_FILES: usize = 50;
-    let files = digest.paths().take(MAX_FILES).map(|file| cwd.join(file.path));
-    files
-        .chain(Project::of(here.root()).head_log())
-        .any(|file| modified(&file).duration_since(updated) > LAST_CALL)
 }

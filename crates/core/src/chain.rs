@@ -31,7 +31,7 @@ impl Segue {
         let dismissed =
             self.store()?.map(|store| store.dismissed()).transpose()?.unwrap_or_default();
         self.take_over(
-            &source.name,
+            source,
             &reading.header,
             &mut facts,
             &mut Walk { dismissed, path: Vec::new(), read: 0 },
@@ -41,25 +41,25 @@ impl Segue {
 
     fn take_over(
         &self,
-        name: &SessionName,
+        successor: &Source,
         header: &Header,
         facts: &mut Facts,
         walk: &mut Walk,
     ) -> Result<()> {
+        let name = &successor.name;
         walk.path.push(name.clone());
         let mut hidden = Vec::new();
         for (number, link) in facts.links() {
-            let printed = match link.session.contains(':') {
-                true => link.session.clone(),
-                false => format!("{}:{}", name.agent(), link.session),
+            let earlier = match link.planning_session() {
+                Some(id) => Some(SessionName::new(name.agent(), id)),
+                None => self.named_in_document(&link.session),
             };
-            let earlier = self
-                .named_in_document(&printed)
-                .filter(|earlier| walk.read < MAX_SESSIONS && !walk.path.contains(earlier));
+            let earlier =
+                earlier.filter(|earlier| walk.read < MAX_SESSIONS && !walk.path.contains(earlier));
             let Some(earlier) = earlier else { continue };
             walk.read += 1;
             let LinkedSession { source, facts: mut theirs, reading } =
-                match self.follow_link(&earlier)? {
+                match self.follow_link(&earlier, successor)? {
                     Linked::Session(session) => *session,
                     Linked::Unavailable => continue,
                     Linked::Hidden => {
@@ -73,7 +73,7 @@ impl Segue {
                 &link,
                 &Earlier { short_name: &short_name, header: &reading.header, facts: &theirs },
             ) {
-                self.take_over(&source.name, &reading.header, &mut theirs, walk)?;
+                self.take_over(&source, &reading.header, &mut theirs, walk)?;
                 facts.inherit(
                     header,
                     number,

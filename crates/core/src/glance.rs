@@ -7,8 +7,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
-use segue_agents::{ReadError, Transcript, read, read_head, read_header, read_tail};
-use segue_handoff::TitleFinder;
+use segue_agents::{ReadError, Transcript, read, read_header, read_tail};
 use segue_repo::{Place, Relation};
 use segue_session::text::counted;
 use segue_session::{Ending, Event, Header, Kind, Line, Progress, SessionName, Sink};
@@ -197,18 +196,6 @@ impl<'a> Glance<'a> {
             }
         }
         Ok(None)
-    }
-
-    /// From the archive, or else from the start of its transcript.
-    pub(crate) fn title(&self) -> std::result::Result<Option<String>, ReadError> {
-        let Some(transcript) = self.entry.transcript.as_ref().filter(|_| !self.entry.is_current())
-        else {
-            return Ok(self.outline.title.clone());
-        };
-        let mut finder = TitleFinder::default();
-        let mut header = read_head(transcript, &mut finder)?;
-        header.title = self.outline.title.clone().or(header.title);
-        Ok(finder.title(&header))
     }
 }
 

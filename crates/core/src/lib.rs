@@ -53,6 +53,7 @@ mod subagents;
 mod sync;
 mod text_file;
 mod timeline;
+mod title;
 mod unfinished;
 mod verify;
 mod wiring;

@@ -30,20 +30,22 @@ pub(crate) struct LinkedSession {
 impl Segue {
     /// Nobody is led to a session that is excluded or forgotten. A tool or a hook is led only to those of
     /// its own project, and of enabled projects in its workspace.
-    pub(crate) fn follow_link(&self, name: &SessionName) -> Result<Linked> {
-        match self.read_linked(name) {
+    pub(crate) fn follow_link(&self, name: &SessionName, from: &Source) -> Result<Linked> {
+        match self.read_linked(name, from) {
             Err(Error::Read(_)) => Ok(Linked::Unavailable),
             linked => linked,
         }
     }
 
-    fn read_linked(&self, name: &SessionName) -> Result<Linked> {
+    fn read_linked(&self, name: &SessionName, from: &Source) -> Result<Linked> {
         let refusal = if self.face == Face::Command { Linked::Unavailable } else { Linked::Hidden };
-        // Nothing is archived until it is known whose session this is.
-        let Some(mut source) = self.source_archiving(name, u64::MAX)? else {
-            return Ok(Linked::Unavailable);
-        };
         let forgotten = self.forgotten()?;
+        // Nothing is archived until it is known whose session this is.
+        let mut source = self.source_archiving(name, u64::MAX)?;
+        if source.is_none() && !forgotten.contains(name) {
+            source = from.neighbour(name);
+        }
+        let Some(mut source) = source else { return Ok(Linked::Unavailable) };
         let triage = self.triage(&forgotten, None)?;
         let header = source.header()?;
         let home = source.place().or_else(|| triage.home(&header));

@@ -1,6 +1,5 @@
 //! Lists sessions.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -13,6 +12,7 @@ use serde::Serialize;
 
 use crate::catalog::Catalog;
 use crate::sync::machine_of;
+use crate::title::Titles;
 use crate::{Face, Result, Schema, Segue};
 
 #[derive(Debug, Default)]
@@ -106,7 +106,8 @@ impl Segue {
             (Titles::default(), self.own_sessions(), self.machine());
         let sessions = glances.into_iter().map(|glance| {
             let (entry, outline) = (glance.entry, &glance.outline);
-            let own = || glance.title().inspect_err(|error| self.warn(error)).ok().flatten();
+            let own =
+                || self.own_title(&glance).inspect_err(|error| self.warn(error)).ok().flatten();
             let path = entry.transcript.as_ref().map(|transcript| &transcript.path);
             let path = path.or(entry.stored.as_ref().map(|stored| &stored.source.path));
             ListedSession {
@@ -150,26 +151,5 @@ impl Segue {
             self.warn(format!("this project is excluded in {}", self.config.path.display()));
         }
         Some(here)
-    }
-}
-
-/// The titles that agents keep outside their transcripts, read when first needed.
-#[derive(Default)]
-pub(crate) struct Titles(HashMap<&'static str, HashMap<String, String>>);
-
-impl Titles {
-    pub(crate) fn of(
-        &mut self,
-        segue: &Segue,
-        name: &SessionName,
-        own: impl FnOnce() -> Option<String>,
-    ) -> String {
-        self.given(segue, name).or_else(own).unwrap_or_else(|| "(no request)".into())
-    }
-
-    pub(crate) fn given(&mut self, segue: &Segue, name: &SessionName) -> Option<String> {
-        let agent = segue_agents::agent(name.agent())?;
-        let titles = self.0.entry(agent.name).or_insert_with(|| (agent.titles)(&segue.environment));
-        segue_handoff::title_of(titles.get(name.id())?)
     }
 }

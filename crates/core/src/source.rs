@@ -141,6 +141,12 @@ impl Source {
         Self { name: transcript.name.clone(), transcript: Some(transcript), archive: None }
     }
 
+    /// Another session of the same agent whose transcript lies near this one's, as in a folder of copies.
+    pub(crate) fn neighbour(&self, name: &SessionName) -> Option<Self> {
+        let found = self.transcript.as_ref()?.neighbour(name.id())?;
+        if found.name == *name { Some(Self::of_transcript(found)) } else { None }
+    }
+
     /// Passes on every event, until the sink stops it.
     pub(crate) fn read(&self, sink: &mut dyn Sink) -> Result<Reading> {
         self.read_from(Line(0), sink)

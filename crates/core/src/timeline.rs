@@ -9,7 +9,7 @@ use segue_handoff::{Earlier, Facts};
 use segue_repo::Place;
 use segue_session::{Header, SessionName, paths};
 
-use crate::list::Titles;
+use crate::title::Titles;
 use crate::{Error, ListedSession, Result, Segue};
 
 pub struct KnownProject {

@@ -90,6 +90,5 @@ impl Segue {
 }
 
 fn has_taken_up(facts: &Facts, stopped: &Glance<'_>) -> bool {
-    let mut printed = facts.continued().chain(facts.taken_on());
-    printed.any(|printed| stopped.entry.name.as_str().starts_with(printed))
+    facts.continued().any(|printed| stopped.entry.name.as_str().starts_with(printed))
 }

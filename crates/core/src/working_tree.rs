@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use segue_handoff::{ChangedPath, Digest, FileState, Repository, WorkingTree};
-use segue_repo::{GitError, Project, resolve};
+use segue_repo::{GitError, Place, Project, resolve};
 use segue_session::Header;
 
 use crate::glance::modified;
@@ -131,4 +131,18 @@ fn compare(
 /// Resolves the links on the way to a file, but not the file itself: git tracks a link as a link.
 fn locate(path: &Path) -> Option<PathBuf> {
     Some(resolve(path.parent()?).join(path.file_name()?))
+}
+
+/// Whether the session's files, or HEAD, have changed since it ended. Running git would take longer than
+/// the rest of a hook, so this goes by the times of files.
+pub(crate) fn has_moved_on(
+    digest: &Digest<'_>,
+    cwd: &Path,
+    ended: Timestamp,
+    here: &Place,
+) -> bool {
+    const MAX_FILES: usize = 50;
+    let files = digest.paths().take(MAX_FILES).map(|file| cwd.join(file.path));
+    let mut files = files.chain(Project::of(here.root()).head_log());
+    files.any(|file| modified(&file).duration_since(ended) > LAST_CALL)
 }

@@ -40,7 +40,7 @@ pub use language::pasted::typed;
 pub use language::requests::is_substantive;
 pub use notes::{Note, NoteKind, Refinement, Rejection, Usage};
 pub use report::{Handoff, Launch, Quote, Rule, rules_of, write, write_with_notes};
-pub use title::{TitleFinder, title_of};
+pub use title::{PlanningTitle, TitleFinder, title_of};
 pub use working_tree::{FileState, Repository, WorkingTree};
 
 /// The means of reading prose, for other documents than a handoff.

@@ -21,6 +21,9 @@ const SOURCE_BYTES: usize = 2000;
 /// How many requests are looked through for one that names some work.
 const MAX_REQUESTS_FOR_TITLE: usize = 5;
 
+/// Looks up the title of a session in which a plan was made, by its id.
+pub type PlanningTitle<'a> = &'a dyn Fn(&str) -> Option<String>;
+
 /// A line of plain text for a list. `None` if the text names no work, as "continue" does not.
 pub fn title_of(text: &str) -> Option<String> {
     let text = clean(text::head(text.trim(), SOURCE_BYTES));
@@ -48,7 +51,8 @@ impl Sink for TitleFinder {
             return ControlFlow::Continue(());
         }
         self.requests += usize::from(Progress::of(&event) == Some(Progress::Requested));
-        let names_work = matches!(event.kind, Kind::Human { .. }) && is_substantive(&event.text);
+        let names_work = event.kind == Kind::Notice(Notice::ApprovedPlan)
+            || (matches!(event.kind, Kind::Human { .. }) && is_substantive(&event.text));
         self.fold.event(event)?;
         if names_work || self.requests == MAX_REQUESTS_FOR_TITLE {
             return ControlFlow::Break(());
@@ -63,14 +67,22 @@ impl Sink for TitleFinder {
 }
 
 impl TitleFinder {
-    pub fn title(&self, header: &Header) -> Option<String> {
-        self.fold.title(header, &Branch::default())
+    pub fn title(&self, header: &Header, planning: PlanningTitle<'_>) -> Option<String> {
+        self.fold.title(header, &Branch::default(), planning)
     }
 }
 
 /// The title that it was given, its chain's, or else one from its first requests.
-pub(crate) fn of_session(facts: &Facts, header: &Header, branch: &Branch) -> Option<String> {
-    let inherited = facts.opening_link().and_then(|link| link.legacy.title());
+pub(crate) fn of_session(
+    facts: &Facts,
+    header: &Header,
+    branch: &Branch,
+    planning: PlanningTitle<'_>,
+) -> Option<String> {
+    let inherited = facts.opening_link().and_then(|link| match link.planning_session() {
+        Some(id) => planning(id),
+        None => link.legacy.title(),
+    });
     // An agent that names a session by its first prompt names a successor for the handoff.
     let is_own = |given: &&String| {
         inherited.is_none() || !(says_to_go_on(given) || given.to_lowercase().contains("handoff"))

@@ -21,6 +21,15 @@ pub fn name(path: &str) -> &str {
     components(path).next_back().unwrap_or(path)
 }
 
+/// Whether the file's name says that it holds keys or settings that redaction may not recognise.
+pub fn may_hold_secrets(path: &str) -> bool {
+    const ENDINGS: [&str; 7] = [".p12", ".pfx", ".jks", ".keystore", ".key", ".pem", ".env"];
+    let name = name(path).to_ascii_lowercase();
+    let is_sample =
+        [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
+    ENDINGS.iter().any(|ending| name.ends_with(ending)) || (name.starts_with(".env.") && !is_sample)
+}
+
 /// `path` as seen from `base`, with forward slashes and with `.` and `..` worked out.
 pub fn join(base: &str, path: &str) -> String {
     let base = if is_absolute(path) { "" } else { base };

@@ -105,6 +105,69 @@ fn a_successor_has_its_chains_title_and_blame_gives_the_users_request() {
     }
 }
 
+const PLANNING: &str = "Work out how coupons would fit in. Never touch the migrations folder.";
+const MISSING: &str = "Rules given there are missing.";
+
+/// A session that planned, and one in `folder` that carries the plan out with its context cleared.
+fn planned_and_cleared(world: &World, folder: &str) -> [Story; 2] {
+    let planning = world.story(1, "shop").ago(120).user(PLANNING).agent("Here is the plan.").save();
+    let cleared =
+        world.story(2, folder).ago(60).carrying_out("# Coupon codes\n1. Add a table.", &planning);
+    [planning, cleared.limit().save()]
+}
+
+#[test]
+fn a_session_that_carries_out_a_plan_has_the_planning_sessions_title() {
+    let titles = |world: &World, store: &[(&str, &str)]| {
+        let list = world.segue_with(store, &["list", "--all", "--json"]).stdout;
+        each(&serde_json::from_str::<serde_json::Value>(&list).unwrap()["sessions"], "title")
+    };
+    let unread = [("SEGUE_HOME", "/dev/null/none")];
+    let world = shop();
+    planned_and_cleared(&world, "shop");
+    assert_eq!(titles(&world, &unread), json!([PLANNING, PLANNING]));
+    world.json(&["scan", "--all"]);
+    assert_eq!(titles(&world, &[]), json!([PLANNING, PLANNING]));
+
+    // A transcript can name any session, so one from another folder lends no title.
+    let world = shop();
+    planned_and_cleared(&world, "blog");
+    world.json(&["scan", "--all"]);
+    for store in [&unread[..], &[]] {
+        assert_eq!(titles(&world, store), json!(["Coupon codes", PLANNING]));
+    }
+}
+
+#[test]
+fn a_copied_transcript_finds_its_planning_session_beside_it_or_says_that_it_is_missing() {
+    let world = shop();
+    let stories = planned_and_cleared(&world, "shop");
+    stories.iter().for_each(Story::delete);
+    world.write("copies/second.jsonl", stories[1].text());
+    let alone = world.segue(&["handoff", "copies/second.jsonl"]).stdout;
+    assert!(alone.contains(MISSING) && !alone.contains("migrations"), "{alone}");
+
+    world.write("copies/first.jsonl", stories[0].text());
+    let handoff = world.json(&["handoff", "copies/second.jsonl"]);
+    assert_eq!(each(&handoff["rules"], "text"), json!(["Never touch the migrations folder."]));
+    assert!(!handoff["markdown"].as_str().unwrap().contains(MISSING));
+}
+
+#[test]
+fn a_forgotten_planning_session_is_not_read_from_its_transcript() {
+    let world = shop();
+    let [_, cleared] = planned_and_cleared(&world, "shop");
+    cleared.delete();
+    world.json(&["scan", "--all"]);
+    world.json(&["forget", "00000001"]);
+    cleared.save();
+    for told in [brief(&world), world.segue(&["handoff", "00000002"]).stdout] {
+        assert!(told.contains("Add a table") && told.contains(MISSING), "{told}");
+        assert!(!told.contains("coupons would") && !told.contains("migrations"), "{told}");
+    }
+    assert_eq!(each(&world.json(&["list", "--all"])["sessions"], "title"), json!(["Coupon codes"]));
+}
+
 #[test]
 fn a_clean_stop_gets_a_recap_and_the_rest_comes_if_the_first_prompt_takes_it_up() {
     let prompts = [
@@ -134,6 +197,7 @@ fn a_clean_stop_gets_a_recap_and_the_rest_comes_if_the_first_prompt_takes_it_up(
         let rest = ask(prompt);
         assert_eq!(rest.starts_with("# Handoff: claude:00000001"), is_taken_up, "{prompt}: {rest}");
         assert_eq!(rest.contains("`pytest` passed"), is_taken_up);
+        assert_eq!(rest.contains("The code has changed since"), is_taken_up);
         assert!(!ask("continue").contains("# Handoff"));
     }
 }

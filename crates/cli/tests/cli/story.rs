@@ -174,6 +174,15 @@ impl Story {
         )
     }
 
+    /// It begins with a plan that was accepted in another session, with the context cleared.
+    pub(crate) fn carrying_out(self, plan: &str, planning: &Story) -> Self {
+        let path = planning.path.display();
+        let text = format!(
+            "Implement the following plan:\n\n{plan}\n\nFor details from before, read the full transcript at: {path}"
+        );
+        self.user(&text).amend("", "planContent", json!(plan))
+    }
+
     fn amend(mut self, object: &str, key: &str, value: Value) -> Self {
         self.records
             .last_mut()

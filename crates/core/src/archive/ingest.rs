@@ -14,6 +14,7 @@ use segue_store::{
 
 use super::folding::{Folded, fold_of};
 use super::{Passed, Triage};
+use crate::title::Planning;
 use crate::{Error, Result};
 
 /// A session that was stored with other versions is read again.
@@ -155,7 +156,8 @@ impl Ingest<'_> {
                 true => (Some(keep(&mut folded)), std::mem::take(&mut folded.fold)),
                 false => (None, folded.fold.clone()),
             };
-            let (facts, title) = finish(state, &stretch.reading);
+            let (facts, title) =
+                self.finish(state, &stretch.reading, &transcript.name, Some(transcript));
             if let Some(stored) = stored.as_ref().filter(|_| sequel_to.is_none())
                 && self.would_lose(stored, &stretch.reading, facts.ending().is_none())?
             {
@@ -228,10 +230,25 @@ impl Ingest<'_> {
         (batch, mut folded): (&Batch, Folded),
     ) -> Result<Summary> {
         let fold = folded.keep_if_due(batch.extent().bytes, self.pace.is_growing);
-        let (facts, title) = finish(folded.fold, &reading);
+        let (facts, title) = self.finish(folded.fold, &reading, name, None);
         let is_partial = reading.surprises.gaps.iter().any(|gap| gap == UNARCHIVED_REST);
         let source = LastRead { at_end: source.at_end || !is_partial, ..source };
         Ok(Summary { fold, ..self.summary(name, source, reading, (&facts, title), known)? })
+    }
+
+    /// The live facts, and the title.
+    fn finish(
+        &self,
+        fold: Fold,
+        reading: &Reading,
+        name: &SessionName,
+        transcript: Option<&Transcript>,
+    ) -> (Facts, Option<String>) {
+        let Reading { header, branch, .. } = reading;
+        let planning = Planning { store: Some(self.store), triage: self.triage, header };
+        let inherited = |id: &str| planning.title(&SessionName::new(name.agent(), id), transcript);
+        let title = fold.title(header, branch, &inherited);
+        (fold.finish(branch), title)
     }
 
     /// With no cursor and no fold.
@@ -290,12 +307,6 @@ impl Ingest<'_> {
         paths.extend(header.moved_to.as_ref().map(|folder| paths::join(folder, ".git")));
         paths.into_iter().map(|path| known.remove(&path).unwrap_or_else(|| locate(path))).collect()
     }
-}
-
-/// The live facts, and the title.
-fn finish(fold: Fold, reading: &Reading) -> (Facts, Option<String>) {
-    let title = fold.title(&reading.header, &reading.branch);
-    (fold.finish(&reading.branch), title)
 }
 
 /// Nothing reaches the batch or the fold before it is redacted.

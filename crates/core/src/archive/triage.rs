@@ -165,6 +165,11 @@ impl<'a> Triage<'a> {
         })
     }
 
+    /// Whether a session is forgotten, or would have to be read whole to know that it is not excluded.
+    pub(crate) fn may_withhold(&self, name: &SessionName) -> bool {
+        self.forgotten.contains(name) || !self.exclusions.patterns.is_empty()
+    }
+
     pub(crate) fn excludes(&self, transcript: &Transcript, header: &Header) -> bool {
         self.excludes_start(&transcript.name, &transcript.path, header)
     }

@@ -202,7 +202,7 @@ impl Segue {
         for name in quoted.chain(ruled).chain(reply.handoff.continues.clone()) {
             if sources.iter().all(|known| !known.name.as_str().starts_with(&name))
                 && let Some(name) = self.named_in_document(&name)
-                && let Linked::Session(session) = self.follow_link(&name)?
+                && let Linked::Session(session) = self.follow_link(&name, &source)?
             {
                 sources.push(session.source);
             }
@@ -235,7 +235,6 @@ fn is_pack(path: &Path) -> bool {
 
 /// Removed lines and those around them travel too. What git takes for binary is looked at on disk.
 fn suspects(patch: &[u8], files: &[PatchedFile], root: &Path) -> Vec<String> {
-    const KEYS: [&str; 6] = [".p12", ".pfx", ".jks", ".keystore", ".key", ".env"];
     let patch = String::from_utf8_lossy(patch);
     let is_suspect = |(part, file): &(&str, &PatchedFile)| {
         let lines = part
@@ -252,7 +251,7 @@ fn suspects(patch: &[u8], files: &[PatchedFile], root: &Path) -> Vec<String> {
         } else {
             on_disk().unwrap_or_default()
         };
-        redact(&text) != text || KEYS.iter().any(|ending| file.path.ends_with(ending))
+        redact(&text) != text || paths::may_hold_secrets(&file.path)
     };
     let mut paths = Vec::from_iter(
         patch

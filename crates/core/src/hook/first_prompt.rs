@@ -1,12 +1,13 @@
 //! Gives a session the rest of the work that it had a recap of, if its first prompt takes that work up.
 
 use segue_agents::Injection;
-use segue_handoff::{Budget, Context, Digest, WorkingTree, is_substantive};
+use segue_handoff::{Budget, Context, Digest, Remark, WorkingTree, is_substantive};
 use segue_session::{SessionName, hash};
 
 use super::Hook;
 use super::start::handed_on_key;
 use crate::Result;
+use crate::working_tree::has_moved_on;
 
 impl Hook<'_> {
     /// It must be the first to ask for transcripts.
@@ -27,13 +28,13 @@ impl Hook<'_> {
             return Ok(None);
         };
         // Exclusions may have changed since the start.
-        let is_listed = segue
-            .candidates(&catalog, &self.here)?
-            .iter()
-            .any(|glance| glance.entry.name == source.name);
+        let candidates = segue.candidates(&catalog, &self.here)?;
+        let listed = candidates.iter().find(|glance| glance.entry.name == source.name);
         let (facts, reading) = segue.facts_in_chain(&source, None)?;
         let digest = Digest::of(&reading.header, &facts);
-        let Some(digest) = digest.filter(|digest| is_listed && digest.is_resumed_by(prompt)) else {
+        let Some((glance, digest)) =
+            listed.zip(digest.filter(|digest| digest.is_resumed_by(prompt)))
+        else {
             // A greeting leaves the question open.
             if is_substantive(prompt) {
                 self.is_first_to_tell(&[answered]);
@@ -44,13 +45,18 @@ impl Hook<'_> {
             return Ok(None);
         }
         let short_name = segue.short_name(&source.name);
+        let folder = segue.folder_now(&source, &reading.header).unwrap_or_default();
+        let mut remarks = source.remarks();
+        if has_moved_on(&digest, &folder, glance.updated, &self.here) {
+            remarks.push(Remark::CodeChanged);
+        }
         let context = Context {
             session: &source.name,
             short_name: &short_name,
             handle: &segue.handle(&source),
             working_tree: &WorkingTree::Unchecked("not checked against git".into()),
             running: false,
-            remarks: &source.remarks(),
+            remarks: &remarks,
             gaps: &reading.surprises.shortfalls(),
             budget: Budget {
                 tokens: segue.preferences().brief_budget.unwrap_or(usize::MAX),

@@ -10,8 +10,8 @@ use segue_session::{Event, LineRange, REDACTED, Standing};
 
 use super::{Hit, Mode, Search, SearchRequest};
 use crate::glance::Glance;
-use crate::list::Titles;
 use crate::source::Source;
+use crate::title::Titles;
 use crate::{Error, ListRequest, Result, Segue};
 
 /// Some of a session's matches may turn out to be repeats, so this many more than are wanted are kept.
@@ -71,7 +71,8 @@ impl Segue {
             found.retain(|(card, _)| !seen.contains(&(family, card.hash, card.length)));
             seen.extend(found.iter().map(|(card, _)| (family, card.hash, card.length)));
             for (_, hit) in found {
-                let title = titles.of(self, &glance.entry.name, || glance.title().ok().flatten());
+                let title =
+                    titles.of(self, &glance.entry.name, || self.own_title(glance).ok().flatten());
                 hits.extend((hits.len() <= request.limit).then(|| Hit {
                     title,
                     reasons: vec!["exact text".into()],

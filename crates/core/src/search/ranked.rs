@@ -10,7 +10,7 @@ use super::meaning::{Meant, not_embedded};
 use super::members::{Ground, Members};
 use super::{Hit, Mode, Search, SearchRequest};
 use crate::archive::VERSIONS;
-use crate::list::Titles;
+use crate::title::Titles;
 use crate::{Result, Segue};
 
 /// Of the time budget, reading transcripts may use this share. The rest is for the index.

@@ -17,7 +17,7 @@ use super::machine::machine_name;
 use super::{Run, hashed};
 use crate::archive::{Arrival, Ingest, Pace};
 use crate::catalog::Catalog;
-use crate::list::Titles;
+use crate::title::Titles;
 use crate::{Error, Result};
 
 /// A run of events ends once it has this much.

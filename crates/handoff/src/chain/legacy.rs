@@ -78,10 +78,10 @@ impl Facts {
             messages: conversation(&digest, earlier.short_name),
             rules: rules.collect(),
         };
-        link.is_continued = true;
-        if !link.session.contains(':') {
+        if link.planning_session().is_some() {
             link.session = earlier.short_name.to_owned();
         }
+        link.is_continued = true;
         if let Some(folder) =
             earlier.header.cwd.as_ref().filter(|_| header.cwd != earlier.header.cwd)
         {

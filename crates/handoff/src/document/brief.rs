@@ -6,7 +6,7 @@ use segue_session::{BRIEF, Ending, HANDOFF_NOTICE, tokens};
 
 use super::frame::left_out_sentence;
 use super::order::{self, ALL, Offer, Part};
-use super::page::Section::{Files, Identity, Others, Stop};
+use super::page::Section::{Files, Identity, Others};
 use super::{Context, Writer, fit, quote};
 use crate::Digest;
 
@@ -29,19 +29,15 @@ pub enum Standing {
     Partial,
 }
 
-/// Hands on the work of a session that stopped short. `has_moved_on` if the code has changed since.
+/// Hands on the work of a session that stopped short.
 pub fn brief(
     digest: &Digest<'_>,
     context: &Context<'_>,
-    (own, has_moved_on): (&Mention, bool),
+    own: &Mention,
     others: &[Mention],
 ) -> String {
     let fill = |writer: &mut Writer<'_>| {
         writer.introduce(own, "Take its work up only if the user wants to continue it.");
-        if has_moved_on {
-            let caution = "The code has changed since, so some of this may be done.";
-            writer.page.offer((Stop, u64::MAX, 0), caution.into());
-        }
         writer.offer_all(order::ESSENTIALS);
         writer.other_sessions(others);
         writer.offer_all(order::REST);
@@ -53,7 +49,8 @@ pub fn brief(
 pub fn recap(
     digest: &Digest<'_>,
     context: &Context<'_>,
-    (own, dirty): (&Mention, &[String]),
+    own: &Mention,
+    dirty: &[String],
     others: &[Mention],
 ) -> String {
     const MAX_FILES: usize = 5;

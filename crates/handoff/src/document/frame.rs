@@ -1,11 +1,14 @@
 //! The top and the bottom of a handoff: whose it is, how it stopped, and the way back in.
 
 use segue_session::text::{self, counted};
-use segue_session::{Ending, HANDOFF, HANDOFF_NOTICE, Line, Marks, Notice, paths, tokens};
+use segue_session::{
+    Ending, HANDOFF, HANDOFF_NOTICE, Line, Marks, Notice, SessionName, paths, tokens,
+};
 
 use super::page::Section::{Identity, Stop};
 use super::readback::label;
 use super::{Remark, Writer, quote};
+use crate::Link;
 use crate::facts::{CallText, Speaker};
 
 /// Calls without a result are printed in their order, up to this item.
@@ -36,7 +39,7 @@ impl Writer<'_> {
             self.page.offer((Stop, 0, 1), format!("It had moved to {}.", quote::name(folder)));
         }
         if let Some(parent) = &header.parent {
-            let parent = segue_session::SessionName::new(self.context.session.agent(), parent);
+            let parent = SessionName::new(self.context.session.agent(), parent);
             let whose =
                 if parent.id().is_empty() { String::new() } else { format!(" of {parent}") };
             self.page.offer(
@@ -52,10 +55,20 @@ impl Writer<'_> {
                         quote::name(machine)
                     )
                 }
+                Remark::CodeChanged => {
+                    "The code has changed since, so some of this may be done.".into()
+                }
                 Remark::LaterCheckpoint => label::LATER_CHECKPOINT.into(),
                 Remark::Checkpoint { .. } | Remark::Partial => continue,
             };
             self.page.offer((Identity, item, 0), text);
+        }
+        if let Some(id) = self.digest.facts.links.iter().find_map(Link::planning_session) {
+            let name = quote::name(SessionName::new(self.context.session.agent(), id).as_str());
+            self.page.offer(
+                (Identity, 5, 0),
+                format!("Its plan was made in {name}, which was not read. Rules given there are missing."),
+            );
         }
         if !self.context.gaps.is_empty() {
             self.page.offer(

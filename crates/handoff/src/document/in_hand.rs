@@ -1,11 +1,10 @@
 //! The work in hand: what the agent said during the task, and what its last commands printed.
 
-use foldhash::HashSet;
 use segue_session::Line;
 
-use super::page::Section::{Calls, InHand, Output};
+use super::page::Section::{InHand, Output};
 use super::{Writer, offer_each, quote};
-use crate::facts::{CallText, Message};
+use crate::facts::Message;
 
 /// A shorter message mostly announces the next call, as "Now the tests:" does.
 const MIN_TELLING_BYTES: usize = 70;
@@ -54,30 +53,6 @@ impl<'a> Writer<'a> {
             has_room
         });
         offer_each(counted, |(index, reply)| self.offer_reply(index, reply, limit));
-    }
-
-    /// The last calls of an unfinished turn, which show where in the code the work had got to.
-    pub(super) fn last_calls(&mut self, count: usize, limit: usize) {
-        self.page.set_heading(Calls, "## The last calls");
-        let (facts, finished_at) = (self.digest.facts, self.digest.finished_at);
-        let cwd = format!("{}/", self.digest.header.cwd.as_deref().unwrap_or("/"));
-        let is_told_elsewhere = |line: Line| {
-            facts.open_calls.iter().any(|open| open.line == line)
-                || facts.delegations.iter().any(|delegation| delegation.place.line == line)
-                || facts.todo_lists.iter().any(|list| list.place.line == line)
-                || facts.outputs.last().is_some_and(|output| output.place.line == line)
-        };
-        let mut seen = HashSet::default();
-        let calls = facts.last_calls.iter().enumerate().rev();
-        let news = calls.filter(|(_, (line, call))| {
-            *line > finished_at && !is_told_elsewhere(*line) && seen.insert(call)
-        });
-        offer_each(news.take(count), |(index, (line, call))| {
-            // The session's folder is named at the top.
-            let stands_for_folder = if matches!(call, CallText::Edit(_)) { "" } else { "…" };
-            let call = quote::call(call, limit + cwd.len()).replace(&cwd, stands_for_folder);
-            self.page.grow((Calls, index as u64, 0), format!("- {line} {call}"))
-        });
     }
 
     /// The last commands of an unfinished turn.

@@ -8,6 +8,7 @@ mod errors;
 mod files;
 mod frame;
 mod in_hand;
+mod last_calls;
 mod notes;
 mod order;
 mod page;
@@ -80,6 +81,8 @@ impl Budget {
 pub enum Remark {
     /// It came from this machine by a sync.
     RanOn(String),
+    /// Its files or the repository's HEAD have changed since, where git was not asked.
+    CodeChanged,
     /// An agent whose transcripts segue cannot read may have worked since.
     LaterCheckpoint,
     /// Its transcript is gone, and the archive has only its start.

@@ -10,6 +10,21 @@ use crate::facts::{CallText, Message, Place};
 use crate::language::outline::{Interest, excerpt};
 use crate::language::{pasted, rules, sentences};
 
+/// What edit tools call the argument that holds the text to be written.
+const NEW_TEXT_FIELDS: [&str; 11] = [
+    "new_string",
+    "newString",
+    "new_str",
+    "newStr",
+    "newText",
+    "new_source",
+    "content",
+    "contents",
+    "file_text",
+    "CodeContent",
+    "ReplacementContent",
+];
+
 /// Text on one line, with nothing in it that closes a quotation.
 pub(crate) fn flat(text: &str) -> String {
     one_line(text).replace(['“', '”'], "\"")
@@ -53,6 +68,38 @@ pub(super) fn printed(text: &str, limit: usize) -> String {
         return block(&text);
     }
     block(&format!("{} …\n… {}", text::head(&text, limit / 3), text::tail(&text, limit * 2 / 3)))
+}
+
+/// The start of what a tool returned, behind `> `.
+pub(super) fn start(text: &str, limit: usize) -> String {
+    block(&text::shortened(&clean_output(text), limit))
+}
+
+/// What an edit with these arguments wrote, behind `> `.
+pub(super) fn change(arguments: &str, limit: usize) -> String {
+    let arguments = clean_output(arguments);
+    block(&text::shortened(new_text(&arguments).unwrap_or("…"), limit))
+}
+
+/// An edit's arguments from the field with the new text on, or a patch from its first changed line on.
+pub(super) fn new_text(arguments: &str) -> Option<&str> {
+    // Beyond this, what is quoted might reach the place where the arguments were cut.
+    const MAX_OFFSET: usize = 8 << 10;
+    let mut starts = arguments.split_inclusive('\n').scan(0, |offset, line| {
+        *offset += line.len();
+        Some((*offset - line.len(), line))
+    });
+    let is_patch = arguments.contains("*** Begin Patch") || arguments.contains("\n@@");
+    let (offset, _) = starts.find(|(_, line)| {
+        if is_patch {
+            return line.starts_with(['+', '-'])
+                && !line.starts_with("+++")
+                && !line.starts_with("---");
+        }
+        let field = line.split_once(": ").map_or("", |(field, _)| field);
+        NEW_TEXT_FIELDS.iter().any(|name| field.eq_ignore_ascii_case(name))
+    })?;
+    if offset > MAX_OFFSET { None } else { Some(&arguments[offset..]) }
 }
 
 /// What the user picked from a menu, and the question that it answers.

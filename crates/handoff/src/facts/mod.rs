@@ -30,8 +30,7 @@ pub struct Facts {
     /// The last words of subagents that did not finish.
     pub(crate) unfinished_subagents: Vec<Quotation>,
     pub(crate) outputs: Vec<Output>,
-    /// The openings of the last calls. They are cut before they are redacted, so only their starts may be quoted.
-    pub(crate) last_calls: Vec<(Line, CallText)>,
+    pub(crate) last_calls: Vec<LastCall>,
     pub(crate) reverts: Vec<Revert>,
     pub(crate) checks: Vec<Check>,
     pub(crate) effects: Vec<Effect>,
@@ -175,7 +174,7 @@ impl Facts {
         self.documents.retain(|document| live(document.place.line));
         self.delegations.retain(|delegation| live(delegation.place.line));
         self.outputs.retain(|output| live(output.place.line));
-        self.last_calls.retain(|(line, _)| live(*line));
+        self.last_calls.retain(|last| live(last.line));
         self.reverts.retain(|revert| live(revert.place.line));
         self.failures.retain(|failure| live(failure.line));
         self.successes.retain(|success| live(success.line));

@@ -3,7 +3,7 @@
 use segue_session::{CallId, Line, Outcome};
 use serde::{Deserialize, Serialize};
 
-use super::Place;
+use super::{CallText, Place};
 
 /// A text file, such as a plan, as the transcript recorded it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +37,19 @@ pub(crate) struct Output {
     pub(crate) place: Place,
     pub(crate) command: String,
     pub(crate) returned: Returned,
+}
+
+/// One of the last few calls. Its texts are cut before they are redacted, so only their starts may be quoted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct LastCall {
+    pub(crate) id: CallId,
+    pub(crate) line: Line,
+    pub(crate) call: CallText,
+    /// The arguments of an edit. Empty for any other call.
+    pub(crate) change: String,
+    /// It asks the web or a service. Only then does `returned` have a text.
+    pub(crate) is_lookup: bool,
+    pub(crate) returned: Option<Returned>,
 }
 
 /// The latest result of a call.

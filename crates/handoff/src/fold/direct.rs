@@ -1,15 +1,16 @@
 //! Folds a session straight from its transcript, without the work that later events would undo.
 //!
-//! Commands' output is most of a transcript, and only the last few are kept. So they are left
+//! Commands' output and edits are most of a transcript, and only the last few are kept. So they are left
 //! undecoded until the end is near, and the rare session that then has too few is read again.
 
 use std::ops::ControlFlow;
 
 use segue_session::{Event, Kind, Sink};
 
+use super::last_calls::MAX_LAST_CALLS;
 use super::{Fold, records};
 
-/// Outputs are kept once this much of the transcript is left. That holds hundreds of commands.
+/// They are kept once this much of the transcript is left. That holds hundreds of commands.
 const CLOSING_BYTES: u64 = 8 << 20;
 
 impl Fold {
@@ -22,7 +23,9 @@ impl Fold {
         direct.0.records.shortcuts.defers_reports = true;
         let mut returned = read(&mut direct)?;
         let Direct(mut fold) = direct;
-        if fold.records.lacks_outputs(&fold.facts) {
+        let lacks_calls =
+            fold.records.shortcuts.has_skipped_call && fold.facts.last_calls.len() < MAX_LAST_CALLS;
+        if lacks_calls || fold.records.lacks_outputs(&fold.facts) {
             fold = Self::new(focus);
             returned = read(&mut fold)?;
         } else {
@@ -46,6 +49,6 @@ impl Sink for Direct {
     }
 
     fn bytes_left(&mut self, bytes: u64) {
-        self.0.records.shortcuts.skips_outputs = bytes > CLOSING_BYTES;
+        self.0.records.shortcuts.is_far = bytes > CLOSING_BYTES;
     }
 }

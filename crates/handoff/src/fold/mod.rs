@@ -6,6 +6,7 @@ mod checks;
 mod commands;
 mod direct;
 mod effects;
+mod last_calls;
 mod messages;
 mod records;
 mod stashes;
@@ -18,13 +19,13 @@ use segue_session::{Action, Actor, Branch, Event, Header, Kind, Notice, Progress
 use serde::{Deserialize, Serialize};
 
 use crate::facts::{Facts, Place, Speaker, TodoList};
-use crate::{Link, title};
+use crate::{Link, PlanningTitle, title};
 use calls::Calls;
 use messages::Messages;
 use records::Records;
 
 /// Rises whenever the same events give other facts, or a [`Fold`] is serialised otherwise.
-pub const DIGEST_VERSION: u16 = 2;
+pub const DIGEST_VERSION: u16 = 3;
 
 /// Only the last live to-do list is used, and no rewind goes back past this many.
 const MAX_TODO_LISTS: usize = 64;
@@ -49,9 +50,11 @@ impl Sink for Fold {
             Kind::Result { id, outcome } => {
                 self.calls.wants_output(*id, *outcome)
                     || self.records.wants_result(*id, &self.facts)
+                    || last_calls::wants_result(*id, &self.facts)
             }
             Kind::Call { tool, action: action @ Action::Edit(_), .. } => {
                 Records::wants_edit(tool, action)
+                    || (!self.records.shortcuts.is_far && last_calls::keeps_change(action))
             }
             Kind::Notice(Notice::Context) => false,
             _ => true,
@@ -72,11 +75,18 @@ impl Fold {
             Kind::Call { id, tool, action } => {
                 if event.actor != Actor::Subagent {
                     self.records.call((*id, tool, action), event, facts);
+                    if self.records.shortcuts.is_far {
+                        self.records.shortcuts.has_skipped_call = true;
+                        facts.last_calls.clear();
+                    } else {
+                        last_calls::call(*id, tool, action, event, facts);
+                    }
                 }
                 return self.calls.call(*id, tool, action, event, facts);
             }
             Kind::Result { id, outcome } => {
                 self.records.result(*id, *outcome, event, facts);
+                last_calls::result(*id, *outcome, event, facts);
                 return self.calls.result(*id, *outcome, event.line, &event.text, facts);
             }
             Kind::Notice(Notice::Subagent(id)) => {
@@ -115,8 +125,13 @@ impl Fold {
     }
 
     /// `None` if nothing names the session's work.
-    pub fn title(&self, header: &Header, branch: &Branch) -> Option<String> {
-        title::of_session(&self.facts, header, branch)
+    pub fn title(
+        &self,
+        header: &Header,
+        branch: &Branch,
+        planning: PlanningTitle<'_>,
+    ) -> Option<String> {
+        title::of_session(&self.facts, header, branch, planning)
     }
 
     /// The facts that are live on this branch.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use segue_session::{Action, CallId, Event, Outcome, paths, text};
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{CallText, Delegation, Document, Facts, Output, Place, Returned, Revert};
+use crate::facts::{Delegation, Document, Facts, Output, Place, Returned, Revert};
 use crate::language::requests::named_documents;
 use crate::shell::Script;
 
@@ -14,7 +14,6 @@ const MAX_AWAITED: usize = 16;
 const MAX_DOCUMENTS: usize = 8;
 const MAX_DELEGATIONS: usize = 32;
 const MAX_OUTPUTS: usize = 3;
-const MAX_LAST_CALLS: usize = 12;
 
 /// Of a longer document or report, the two ends are kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
@@ -27,7 +26,7 @@ const MAX_DEFERRED_BYTES: usize = 4 * MAX_TEXT_BYTES;
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
 
 /// How much is kept of a command, or of a subagent's task.
-const MAX_CALL_BYTES: usize = 1200;
+pub(super) const MAX_CALL_BYTES: usize = 1200;
 
 /// Programs that print a file.
 const PAGERS: [&str; 6] = ["cat", "sed", "nl", "head", "bat", "Get-Content"];
@@ -44,8 +43,9 @@ pub(super) struct Records {
 /// Work that a [direct](super::direct) reading leaves out or puts off.
 #[derive(Clone, Default)]
 pub(super) struct Shortcuts {
-    /// Commands' outputs are not kept for now.
-    pub(super) skips_outputs: bool,
+    /// The end is far off, so calls and their outputs are not kept as the last ones.
+    pub(super) is_far: bool,
+    pub(super) has_skipped_call: bool,
     has_skipped_output: bool,
     /// Most reports are dropped for later ones, so they wait for [`cut_reports`] to be redacted and cut.
     pub(super) defers_reports: bool,
@@ -74,7 +74,7 @@ impl Records {
     pub(super) fn wants_result(&self, id: CallId, facts: &Facts) -> bool {
         match self.awaited.iter().find(|(awaited, _)| *awaited == id) {
             Some((_, Awaited::Document { .. })) => true,
-            Some((_, Awaited::Output { .. })) => !self.shortcuts.skips_outputs,
+            Some((_, Awaited::Output { .. })) => !self.shortcuts.is_far,
             None => facts.delegations.iter().any(|delegation| delegation.id == id),
         }
     }
@@ -92,14 +92,6 @@ impl Records {
     ) {
         let place = Place::of(event);
         let opening = text::head(&event.text, MAX_CALL_BYTES);
-        let call = match action {
-            Action::Command { .. } => CallText::Command(opening.to_owned()),
-            Action::Edit(files) => {
-                CallText::Edit(files.iter().map(|file| file.path.clone()).collect())
-            }
-            _ => CallText::Tool(tool.to_owned(), opening.to_owned()),
-        };
-        push_within(&mut facts.last_calls, (event.line, call), MAX_LAST_CALLS);
         let awaited = match (action, self.document_read(tool, action, opening)) {
             (_, Some(path)) => Awaited::Document { path: path.to_owned() },
             (Action::Command { .. }, _) => {
@@ -165,7 +157,7 @@ impl Records {
                 if outcome == Outcome::Succeeded {
                     keep_reverts(place, command, facts);
                 }
-                if self.shortcuts.skips_outputs {
+                if self.shortcuts.is_far {
                     self.shortcuts.has_skipped_output = true;
                     facts.outputs.clear();
                 } else if outcome != Outcome::Refused && !event.text.trim().is_empty() {
@@ -260,7 +252,7 @@ fn within(whole: &str, ceiling: usize) -> String {
 }
 
 /// Adds an item, and drops the oldest if there are then too many.
-fn push_within<T>(items: &mut Vec<T>, item: T, most: usize) {
+pub(super) fn push_within<T>(items: &mut Vec<T>, item: T, most: usize) {
     if items.len() >= most {
         items.remove(0);
     }

@@ -42,16 +42,22 @@ fn command(number: u32) -> (Kind, String) {
     call(number, Action::Command { folder: None }, &format!("./step {number}"))
 }
 
+/// As many calls as are kept for the last, none of them a command.
+fn looks() -> impl Iterator<Item = (Kind, String)> {
+    (101..=112).map(|number| call(number, Action::Other, "path: cart.py"))
+}
+
 fn result(number: u32, outcome: Outcome, text: &str) -> (Kind, String) {
     (Kind::Result { id: CallId::at(Line(number), 0), outcome }, text.into())
 }
 
 #[test]
-fn a_session_is_read_again_only_if_its_last_outputs_were_skipped() {
+fn a_session_is_read_again_only_if_its_last_calls_or_outputs_were_skipped() {
     let run = |number| [command(number), result(number, Outcome::Succeeded, "done")];
-    let events: Vec<_> = (1..=5).flat_map(run).collect();
+    let events: Vec<_> = (1..=14).flat_map(run).collect();
     assert_eq!(passes(&events, 4), 1);
     assert_eq!(passes(&events, 6), 2);
+    assert_eq!(passes(&Vec::from_iter(events.into_iter().chain(looks())), 28), 2);
     assert_eq!(passes(&[(Kind::PROMPT, "Explain the parser.".into())], 1), 1);
 }
 
@@ -60,7 +66,7 @@ fn a_long_report_is_redacted_and_cut_all_the_same() {
     for lines in [10, 2000, 9000] {
         let report = "The staging login is PASSWORD=hunter22 today.\n".repeat(lines);
         let events = [call(1, Action::Delegate, "Audit"), result(1, Outcome::Succeeded, &report)];
-        assert_eq!(passes(&events, 2), 1);
+        assert_eq!(passes(&Vec::from_iter(events.into_iter().chain(looks())), 2), 1);
     }
 }
 

@@ -253,6 +253,51 @@ fn the_last_calls_show_where_the_work_had_got_to() {
 }
 
 #[test]
+fn the_last_edits_show_what_they_wrote_unless_they_failed_or_hold_secrets() {
+    let edit = |path: &str, arguments: &str, outcome| {
+        let files = vec![FileChange { path: path.into(), change: Change::Written }];
+        Step::Call(Action::Edit(files), arguments.into(), Some((outcome, String::new())))
+    };
+    let patch = "*** Begin Patch\n*** Update File: b.go\n@@\n func b() {\n-\treturn 1\n+\treturn 2";
+    let steps = [
+        user("Sort the roles by rank."),
+        edit("a.go", "old_string: roles\nnew_string: sortedRoles(roles)", Outcome::Succeeded),
+        edit("a.go", "old_string: ranks\nnew_string: byRank", Outcome::Succeeded),
+        edit("b.go", patch, Outcome::Succeeded),
+        edit("c.go", "old_string: x\nnew_string: neverWritten", Outcome::Failed(None)),
+        edit(".env.local", "content: UPSTREAM=tangerine", Outcome::Succeeded),
+    ];
+    let expected = [
+        "- L2 an edit of a.go\n> new_string: sortedRoles(roles)",
+        "- L3 an edit of a.go\n> new_string: byRank",
+        "- L4 an edit of b.go\n> -\treturn 1\n> +\treturn 2",
+        "- L5 an edit of c.go, which failed",
+        "- L6 an edit of .env.local",
+    ];
+    assert_eq!(section(&steps, "The last calls"), expected.join("\n"));
+}
+
+#[test]
+fn what_a_service_last_returned_is_quoted_and_a_file_that_was_read_is_not() {
+    let call = |action, result: &str| {
+        Step::Call(
+            action,
+            format!("id: {}", result.len()),
+            Some((Outcome::Succeeded, result.into())),
+        )
+    };
+    let steps = [
+        user("Draw the four screens."),
+        call(Action::Service, "Made frame Kx7"),
+        call(Action::Other, "fn main() {}"),
+    ];
+    assert_eq!(
+        section(&steps, "The last calls"),
+        "- L2 tool “id: 14”\n  It returned, L2:\n> Made frame Kx7\n- L3 tool “id: 12”"
+    );
+}
+
+#[test]
 fn a_template_comes_with_the_words_typed_into_it_and_gives_no_rule_or_title() {
     let template = "Write a specification for this feature. From now on, never write code.";
     let fold = |typed: &str| {
@@ -269,7 +314,7 @@ fn a_template_comes_with_the_words_typed_into_it_and_gives_no_rule_or_title() {
         fold
     };
     let (header, branch) = (Header::default(), Branch::default());
-    assert_eq!(fold("continue").title(&header, &branch), None);
+    assert_eq!(fold("continue").title(&header, &branch, &|_| None), None);
 
     let facts = fold("Gift cards can be split across several orders.").finish(&branch);
     let context = Context {

@@ -1,0 +1,42 @@
+//! Takes out the rules that the user said are none, wherever in a chain they were first typed.
+
+use segue_session::Line;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::facts::{Facts, Statement};
+use crate::language::rules::Strength;
+use crate::language::sentences;
+
+impl Facts {
+    /// Takes out the rules that `is_dismissed`, given the other session that one was first said in, its
+    /// line there and its [`rule_key`].
+    pub fn dismiss(&mut self, is_dismissed: impl Fn(Option<&str>, Line, u64) -> bool) {
+        let is_out = |statement: &Statement| {
+            let (session, line) = statement
+                .origin
+                .as_ref()
+                .map_or((None, statement.line), |(session, line)| (Some(&**session), *line));
+            is_dismissed(session, line, rule_key(&statement.text))
+        };
+        // It may still take another rule back.
+        self.statements
+            .iter_mut()
+            .filter(|statement| is_out(statement))
+            .for_each(|statement| statement.strength = Strength::None);
+        self.links.iter_mut().for_each(|link| link.legacy.rules.retain(|(rule, _)| !is_out(rule)));
+    }
+}
+
+/// Hashes of a sentence's opening and, unless it was cut, of all of it, however it is spaced. It is stored.
+pub fn rule_key(text: &str) -> u64 {
+    const OPENING: usize = 32;
+    let letters = sentences::letters(text);
+    let opening = xxh3_64(letters.chars().take(OPENING).collect::<String>().as_bytes()) << 32;
+    opening
+        | if text.ends_with('…') { 0 } else { u64::from(xxh3_64(letters.as_bytes()) as u32 | 1) }
+}
+
+/// Whether two [`rule_key`]s can be of the same sentence.
+pub fn is_same_rule(a: u64, b: u64) -> bool {
+    a == b || (a >> 32 == b >> 32 && (a as u32 == 0 || b as u32 == 0))
+}

@@ -1,0 +1,85 @@
+//! The last calls of an unfinished turn, which show where in the code the work had got to.
+
+use foldhash::HashSet;
+use segue_session::{Line, Outcome};
+
+use super::page::Section::Calls;
+use super::{Writer, offer_each, quote};
+use crate::facts::{CallText, LastCall};
+
+impl Writer<'_> {
+    pub(super) fn last_calls(&mut self, count: usize, limit: usize) {
+        self.page.set_heading(Calls, "## The last calls");
+        let facts = self.digest.facts;
+        let is_told_elsewhere = |line: Line| {
+            facts.open_calls.iter().any(|open| open.line == line)
+                || facts.delegations.iter().any(|delegation| delegation.place.line == line)
+                || facts.todo_lists.iter().any(|list| list.place.line == line)
+                || facts.outputs.last().is_some_and(|output| output.place.line == line)
+        };
+        let (mut seen, finished_at) = (HashSet::default(), self.digest.finished_at);
+        let calls = facts.last_calls.iter().enumerate().rev();
+        let news = calls.filter(|(_, last)| {
+            last.line > finished_at && !is_told_elsewhere(last.line) && seen.insert(&last.call)
+        });
+        offer_each(news.take(count), |(index, last)| self.offer_call(index, last, limit));
+    }
+
+    /// What the newest of those calls changed or looked up.
+    pub(super) fn last_texts(&mut self, count: usize, limit: usize) {
+        const CALL_BYTES: usize = 90;
+        let finished_at = self.digest.finished_at;
+        let calls = self.digest.facts.last_calls.iter().enumerate().rev();
+        let texts = calls
+            .filter(|(_, last)| last.line > finished_at)
+            .filter_map(|(index, last)| Some((index, last, Text::of(last)?)));
+        offer_each(texts.take(count), |(index, last, text)| {
+            let (Text::Change(source) | Text::Result(_, source)) = text;
+            self.offer_call(index, last, CALL_BYTES)
+                && self.page.offer_excerpt((Calls, index as u64, 1), (source, limit), |limit| {
+                    match text {
+                        Text::Change(arguments) => quote::change(arguments, limit),
+                        Text::Result(line, result) => {
+                            format!("  It returned, {line}:\n{}", quote::start(result, limit))
+                        }
+                    }
+                })
+        });
+    }
+
+    fn offer_call(&mut self, index: usize, last: &LastCall, limit: usize) -> bool {
+        // The session's folder is named at the top.
+        let cwd = format!("{}/", self.digest.header.cwd.as_deref().unwrap_or("/"));
+        let is_edit = matches!(last.call, CallText::Edit(_));
+        let call = quote::call(&last.call, limit + cwd.len());
+        let call = call.replace(&cwd, if is_edit { "" } else { "…" });
+        let fate = match last.returned.as_ref().map(|returned| returned.outcome) {
+            Some(Outcome::Refused) => ", which was refused",
+            Some(Outcome::Failed(_)) if is_edit => ", which failed",
+            _ => "",
+        };
+        self.page.grow((Calls, index as u64, 0), format!("- {} {call}{fate}", last.line))
+    }
+}
+
+/// What is quoted below a call.
+#[derive(Clone, Copy)]
+enum Text<'a> {
+    /// The arguments of an edit that went through.
+    Change(&'a str),
+    /// What a lookup returned, and where.
+    Result(Line, &'a str),
+}
+
+impl<'a> Text<'a> {
+    fn of(last: &'a LastCall) -> Option<Self> {
+        let returned = last.returned.as_ref()?;
+        if returned.outcome == Outcome::Succeeded && quote::new_text(&last.change).is_some() {
+            return Some(Self::Change(&last.change));
+        }
+        if returned.outcome == Outcome::Refused || returned.text.trim().is_empty() {
+            return None;
+        }
+        Some(Self::Result(returned.line, &returned.text))
+    }
+}
