@@ -14,6 +14,7 @@
 mod agent;
 mod antigravity;
 mod appended;
+mod background;
 mod buffered;
 mod claude;
 mod codex;

@@ -43,6 +43,10 @@ impl Proposal {
         self.0.is_empty()
     }
 
+    pub(crate) fn is(&self, plan: &str) -> bool {
+        !self.is_empty() && self.0.trim() == kept(plan).trim()
+    }
+
     /// Emits the plan that is put to the user: this one, or else the draft.
     pub(crate) fn propose(&mut self, plan: Option<&str>, out: &mut Output<'_>) {
         self.emit(Notice::ProposedPlan, plan, out);
@@ -64,7 +68,11 @@ impl Proposal {
 
     fn replace(&mut self, plan: &str) {
         if plan != self.0 {
-            self.0 = text::clean(&text::shortened(plan, MAX_PLAN_BYTES));
+            self.0 = kept(plan);
         }
     }
+}
+
+fn kept(plan: &str) -> String {
+    text::clean(&text::shortened(plan, MAX_PLAN_BYTES))
 }

@@ -49,16 +49,27 @@ impl Questions {
     /// Emits an answer: as a choice if it picks options, and otherwise as the user's own words.
     /// `key` is the question's id, its text, or its number from 0.
     pub(crate) fn answer(&self, key: &str, answer: &str, out: &mut Output<'_>) {
-        let (key, answer) = (text::clean(key), text::clean(answer.trim()));
-        let named = self.0.iter().find(|question| question.id == key || question.text == key);
-        let question = named.or_else(|| self.0.get(key.parse::<usize>().ok()?));
-        match question.and_then(|question| Some((question, question.picked(&answer)?))) {
-            Some((question, picked)) => {
-                let lines = picked.iter().map(|option| format!("\n{}", option.to_text()));
-                out.notice(Notice::Choice, question.text.clone() + &lines.collect::<String>());
-            }
+        let answer = text::clean(answer.trim());
+        match self.find(key).and_then(|question| Some((question, question.picked(&answer)?))) {
+            Some((question, picked)) => question.emit(&picked, out),
             None => out.human(Kind::MID_TURN, &answer),
         }
+    }
+
+    /// Emits the options with these ids. Any other id, such as that of "Other", is no one's words.
+    pub(crate) fn pick(&self, key: &str, ids: &[Text<'_>], out: &mut Output<'_>) {
+        let Some(question) = self.find(key) else { return };
+        let is_picked = |option: &&Choice| ids.iter().any(|id| option.id == **id);
+        let picked: Vec<&Choice> = question.options.iter().filter(is_picked).collect();
+        if !picked.is_empty() {
+            question.emit(&picked, out);
+        }
+    }
+
+    fn find(&self, key: &str) -> Option<&Question> {
+        let key = text::clean(key);
+        let named = self.0.iter().find(|question| question.id == key || question.text == key);
+        named.or_else(|| self.0.get(key.parse::<usize>().ok()?))
     }
 }
 
@@ -70,6 +81,11 @@ impl Question {
             text: clean(fields.first(&["question", "prompt", "message", "title"])),
             options: options.into_iter().map(Choice::of).collect(),
         }
+    }
+
+    fn emit(&self, picked: &[&Choice], out: &mut Output<'_>) {
+        let lines: String = picked.iter().map(|option| format!("\n{}", option.to_text())).collect();
+        out.notice(Notice::Choice, format!("{}{lines}", self.text));
     }
 
     /// The options that an answer consists of. Several are joined by commas, which a label may hold too.
@@ -100,8 +116,8 @@ impl Choice {
         let fields = Fields::parse(option.get());
         let label = json::parse::<Text<'_>>(option).map(|label| label.0);
         Self {
-            id: clean(fields.first(&["value", "id"])),
-            label: clean(label.or_else(|| fields.first(&["label"]))),
+            id: clean(fields.first(&["value", "id", "optionId"])),
+            label: clean(label.or_else(|| fields.first(&["label", "title", "name"]))),
             description: clean(fields.first(&["description"])),
         }
     }

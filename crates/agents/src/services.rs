@@ -6,6 +6,7 @@ use segue_session::{Action, CallId, Kind, Outcome, hinted, text};
 
 use crate::json::Fields;
 use crate::output::Output;
+use crate::tools::CallKind;
 
 /// A word of a tool's own name that says that it runs something.
 const RUNNING_WORDS: [&str; 8] =
@@ -27,17 +28,39 @@ const ELSEWHERE_WORDS: [&str; 12] = [
     "browser",
 ];
 
-/// Emits a call of `mcp__<server>__<tool>`. Returns true if it is a shell command, whose result
-/// is then for [`command_outcome`] to read.
-pub(crate) fn call(id: CallId, tool: &str, arguments: &Fields<'_>, out: &mut Output<'_>) -> bool {
+/// The name that a server's tool has in events, whatever the agent calls it.
+pub(crate) fn name(server: &str, tool: &str) -> String {
+    format!("mcp__{server}__{}", tool.trim_start_matches('_'))
+}
+
+/// Emits a call of the tool with this [`name`], as a command if it runs a shell line.
+pub(crate) fn call(
+    id: CallId,
+    tool: &str,
+    arguments: &Fields<'_>,
+    out: &mut Output<'_>,
+) -> CallKind {
     let Some(line) = shell_line(tool, arguments) else {
         let call = Kind::Call { id, tool: tool.to_owned(), action: Action::Service };
         out.emit_lazily(call, || arguments.to_text());
-        return false;
+        return CallKind::Other;
     };
     let folder = arguments.first(&["cwd", "workdir", "directory", "working_directory"]);
     out.command(id, tool, folder.map(Cow::into_owned), line);
-    true
+    CallKind::ServiceCommand
+}
+
+/// Emits the call that a gateway's arguments name. `None` if they name none.
+pub(crate) fn call_through_gateway(
+    id: CallId,
+    gateway: &Fields<'_>,
+    out: &mut Output<'_>,
+) -> Option<CallKind> {
+    let server = gateway.first(&["server", "namespace", "ServerName"])?;
+    let tool = gateway.first(&["toolName", "ToolName"])?;
+    let arguments =
+        gateway.embedded(if gateway.has("Arguments") { "Arguments" } else { "arguments" });
+    Some(call(id, &name(&server, &tool), &Fields::parse(&arguments), out))
 }
 
 fn shell_line<'a>(tool: &str, arguments: &Fields<'a>) -> Option<Cow<'a, str>> {

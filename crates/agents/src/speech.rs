@@ -91,6 +91,12 @@ pub(crate) fn words(message: &str) -> &str {
     split_words(message).1
 }
 
+/// A person's comment below the text that they selected. That is the agent's, so it is marked as a quotation.
+pub(crate) fn comment_on(selection: &str, comment: &str) -> String {
+    let quoted: String = selection.lines().map(|line| format!("> {line}\n")).collect();
+    format!("{quoted}\n{comment}\n\n")
+}
+
 /// What programs wrote before a person's words, the words, and what programs wrote after them.
 fn split_words(message: &str) -> (&str, &str, &str) {
     let message = message.trim();
@@ -151,7 +157,8 @@ fn is_machine_made(name: &str) -> bool {
         || ends.iter().any(|end| name.ends_with(end))
 }
 
-fn plan_after_button(words: &str) -> Option<&str> {
+/// The plan in a message that a button sent.
+pub(crate) fn plan_after_button(words: &str) -> Option<&str> {
     let (_, gap) = PLAN_BUTTONS.iter().find(|(opening, _)| words.starts_with(opening))?;
     Some(words.split_once(gap)?.1.trim())
 }

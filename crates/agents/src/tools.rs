@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use segue_session::{Action, CallId, Change, FileChange, Kind, Outcome, text};
+use serde::{Deserialize, Serialize};
 
 use crate::json::Fields;
 use crate::markup::number_after;
 use crate::output::Output;
-use crate::patch;
+use crate::{patch, services};
 
 /// The names of an agent's tools, by what they do, and of their arguments.
 pub(crate) struct Tools {
@@ -18,6 +19,8 @@ pub(crate) struct Tools {
     pub(crate) patches: &'static [&'static str],
     pub(crate) questions: &'static [&'static str],
     pub(crate) delegates: &'static [&'static str],
+    /// They call any tool of an MCP server, which their arguments name.
+    pub(crate) gateways: &'static [&'static str],
     /// An MCP tool's server and its own name.
     pub(crate) service: fn(&str) -> Option<(&str, &str)>,
     pub(crate) command: &'static [&'static str],
@@ -25,6 +28,26 @@ pub(crate) struct Tools {
     pub(crate) path: &'static [&'static str],
     /// A path with one of these in it is the agent's own note, and no part of the work.
     pub(crate) own_folders: &'static [&'static str],
+}
+
+/// What a call turned out to be, as far as that decides how its result is read.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum CallKind {
+    /// A line for the agent's own shell.
+    Command,
+    /// A shell line that an MCP server runs.
+    ServiceCommand,
+    Other,
+}
+
+impl CallKind {
+    /// How the call ended, of which the agent recorded `given`.
+    pub(crate) fn outcome(self, given: Outcome, output: &str) -> Outcome {
+        match self {
+            Self::ServiceCommand => services::command_outcome(given, output),
+            Self::Command | Self::Other => given,
+        }
+    }
 }
 
 impl Tools {
@@ -35,6 +58,7 @@ impl Tools {
         patches: &[],
         questions: &[],
         delegates: &[],
+        gateways: &[],
         service: |name| name.strip_prefix("mcp_")?.trim_start_matches('_').split_once('_'),
         command: &["command"],
         folder: &[],
@@ -43,7 +67,13 @@ impl Tools {
     };
 
     /// `arguments` is a JSON object, or a patch.
-    pub(crate) fn call(&self, id: CallId, tool: &str, arguments: &str, out: &mut Output<'_>) {
+    pub(crate) fn call(
+        &self,
+        id: CallId,
+        tool: &str,
+        arguments: &str,
+        out: &mut Output<'_>,
+    ) -> CallKind {
         let fields = Fields::parse(arguments);
         let text =
             || if fields.0.is_empty() { Cow::Borrowed(arguments) } else { fields.to_text().into() };
@@ -59,7 +89,8 @@ impl Tools {
             () if is(self.shells) => match needed(self.command) {
                 Some(line) => {
                     let folder = fields.first(self.folder).map(Cow::into_owned);
-                    return out.command(id, tool, folder, line);
+                    out.command(id, tool, folder, line);
+                    return CallKind::Command;
                 }
                 None => Action::Other,
             },
@@ -83,14 +114,21 @@ impl Tools {
             }
             () if is(self.questions) => Action::Question,
             () if is(self.delegates) => Action::Delegate,
-            () if (self.service)(tool).is_some() => Action::Service,
-            () => Action::Other,
+            () if is(self.gateways) => match services::call_through_gateway(id, &fields, out) {
+                Some(kind) => return kind,
+                None => Action::Other,
+            },
+            () => match (self.service)(tool).map(|(server, name)| services::name(server, name)) {
+                Some(name) if fields.0.is_empty() => {
+                    out.call(id, &name, Action::Service, arguments);
+                    return CallKind::Other;
+                }
+                Some(name) => return services::call(id, &name, &fields, out),
+                None => Action::Other,
+            },
         };
-        let tool = match (self.service)(tool).filter(|_| action == Action::Service) {
-            Some((server, name)) => format!("mcp__{server}__{}", name.trim_start_matches('_')),
-            None => tool.to_owned(),
-        };
-        out.emit_lazily(Kind::Call { id, tool, action }, text);
+        out.emit_lazily(Kind::Call { id, tool: tool.to_owned(), action }, text);
+        CallKind::Other
     }
 
     pub(crate) fn is_own(&self, path: &str) -> bool {

@@ -1,8 +1,10 @@
 //! Google Antigravity: the editor, the app and `agy`. `docs/formats.md` describes its stores.
 
 mod artifacts;
+mod calls;
 mod database;
 mod project;
+mod prompts;
 mod server;
 mod steps;
 mod transcript;

@@ -1,37 +1,22 @@
 //! Turns a conversation's steps into events, whichever store they come from.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
 
 use jiff::Timestamp;
-use segue_session::{CallId, Kind, Notice, Outcome, Phase, paths};
+use segue_session::{GOAL_COMMAND, Kind, Notice, Phase, paths};
 use serde::{Deserialize, Serialize};
 
+use super::calls::{Calls, TOOLS};
+use super::prompts::{self, Review};
+use crate::goal::Goal;
 use crate::json::Fields;
-use crate::markup::{inner, number_after, skip_elements};
 use crate::output::{Output, fill};
 use crate::proposal::Proposal;
 use crate::todos::Todos;
-use crate::tools::Tools;
-use segue_session::hash;
 
-/// What the button that accepts an artifact writes.
-const APPROVAL: &str = "The user has approved this document.";
-
-const TOOLS: Tools = Tools {
-    shells: &["run_command"],
-    writes: &["write_to_file", "replace_file_content", "multi_replace_file_content"],
-    questions: &["ask_question"],
-    delegates: &["invoke_subagent"],
-    command: &["CommandLine"],
-    folder: &["Cwd"],
-    path: &["TargetFile"],
-    own_folders: &["/.gemini/antigravity"],
-    ..Tools::NONE
-};
-
-/// How many commands in the background are remembered.
-const MAX_TASKS: usize = 64;
+/// What the model ends an answer with once it stops working on a goal.
+const GOAL_ENDINGS: [(&str, &str); 2] =
+    [("<!-- GOAL_COMPLETE -->", Goal::MET), ("<!-- GOAL_CANCELLED -->", Goal::CLEARED)];
 
 pub(super) enum Step<'a> {
     User(Cow<'a, str>),
@@ -65,19 +50,12 @@ impl Status {
     }
 }
 
-/// Calls have no ids. Each is known by the index at which its result is expected: right after its reply.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Steps {
-    /// The latest reply's calls that have no result yet, each with whether it is a command.
-    open: VecDeque<(u64, bool)>,
-    /// The greatest index since that reply.
-    latest: u64,
-    /// The results that were written before their reply.
-    early: Vec<u64>,
-    /// The commands in the background, by the hash of their task's name.
-    tasks: Vec<(u64, CallId)>,
+    calls: Calls,
     todos: Todos,
     proposal: Proposal,
+    goal: Goal,
 }
 
 impl Steps {
@@ -92,58 +70,71 @@ impl Steps {
         match step {
             Step::User(text) => self.user(&text, out),
             Step::Reply(text, calls) => {
-                out.reply(if calls.is_empty() { Phase::Final } else { Phase::Commentary }, &text);
-                (self.open, self.latest) = (VecDeque::new(), index);
-                (index.saturating_add(1)..u64::MAX)
-                    .zip(calls)
-                    .for_each(|(at, (tool, arguments))| self.call(at, &tool, &arguments, out));
-                self.early.clear();
+                self.reply(
+                    &text,
+                    if calls.is_empty() { Phase::Final } else { Phase::Commentary },
+                    out,
+                );
+                self.calls.reply(index, &calls, out);
+                calls.iter().for_each(|(tool, json)| self.follow(tool, &Fields::parse(json), out));
             }
-            Step::Result(status, exit, text) => self.result(index, (status, exit), &text, out),
-            Step::Error(text) if !self.open.is_empty() => {
-                self.result(index, (Status::Failed, None), &text, out)
+            Step::Result(status, exit, text) => self.calls.result(index, status, exit, &text, out),
+            Step::Error(text) if self.calls.are_open() => {
+                self.calls.result(index, Status::Failed, None, &text, out)
             }
             Step::Error(text) => out.failure("", &text),
             // The first is written after the first turn, however short that is.
             Step::Checkpoint(text) if text.starts_with("{{ CHECKPOINT 0 }}") => {}
             Step::Checkpoint(text) => out.emit(Kind::Compaction, text),
-            Step::Notice(text) => self.notice(&text, out),
+            Step::Notice(text) => {
+                if !self.calls.notified(&text, out) {
+                    out.notice(Notice::Context, text);
+                }
+            }
             Step::Ephemeral(text) if text.contains(segue_session::HANDOFF_NOTICE) => {
                 out.hook_context(text)
             }
             Step::Ephemeral(_) | Step::Empty => {}
         }
-        self.latest = self.latest.max(index);
+        self.calls.passed(index);
     }
 
-    fn user(&mut self, text: &str, out: &mut Output<'_>) {
-        let Some(review) = text.trim_start().strip_prefix("Comments on artifact URI:") else {
-            let is_injected = |name: &str| !name.contains(char::is_lowercase);
-            return out.prompt(
-                inner(text, "USER_REQUEST").unwrap_or_else(|| skip_elements(text, is_injected)),
-            );
-        };
-        // The artifact's address, the user's comments on it or their approval, and then the usual elements.
-        let review = review.split("<USER_REQUEST>").next().unwrap_or_default();
-        let (artifact, comments) = review.split_once('\n').unwrap_or((review, ""));
-        if comments.contains(APPROVAL) {
-            if is_plan(artifact) && !self.proposal.is_empty() {
-                self.proposal.approve(None, out);
-            } else {
-                out.notice(Notice::Request, review.trim());
+    fn user(&mut self, message: &str, out: &mut Output<'_>) {
+        if let Some(review) = Review::of(message) {
+            return self.review(&review, out);
+        }
+        let typed = prompts::request(message);
+        match typed.split_once(char::is_whitespace) {
+            Some((GOAL_COMMAND, objective)) if !out.is_subagents() => {
+                // Nothing repeats the command but the user, who then asks anew.
+                self.goal = Goal::default();
+                self.goal.set(objective, out);
             }
+            _ => out.prompt(typed),
         }
-        out.prompt(
-            &(comments.replace(APPROVAL, "") + inner(text, "USER_REQUEST").unwrap_or_default()),
-        );
     }
 
-    fn call(&mut self, index: u64, tool: &str, json: &str, out: &mut Output<'_>) {
-        TOOLS.call(id_of(index), tool, json, out);
-        if !self.early.contains(&index) {
-            self.open.push_back((index, TOOLS.shells.contains(&tool)));
+    fn review(&mut self, review: &Review<'_>, out: &mut Output<'_>) {
+        if review.is_approval && is_plan(review.artifact) && !self.proposal.is_empty() {
+            self.proposal.approve(None, out);
+        } else if review.is_approval {
+            out.notice(Notice::Request, format!("Approved {}", review.artifact));
         }
-        let arguments = Fields::parse(json);
+        out.prompt(&review.words);
+    }
+
+    fn reply(&mut self, text: &str, phase: Phase, out: &mut Output<'_>) {
+        let ending = GOAL_ENDINGS
+            .iter()
+            .find_map(|(marker, how)| Some((text.trim_end().strip_suffix(marker)?, how)));
+        out.reply(phase, ending.map_or(text, |(text, _)| text));
+        if let Some((_, how)) = ending {
+            self.goal.end(how, out);
+        }
+    }
+
+    /// Learns the folder, the to-do list and the plan from a call.
+    fn follow(&mut self, tool: &str, arguments: &Fields<'_>, out: &mut Output<'_>) {
         fill(
             &mut out.header().cwd,
             arguments
@@ -156,101 +147,21 @@ impl Steps {
             if tool == "write_to_file" {
                 self.todos = Todos::default();
             }
-            for holder in arguments.list("ReplacementChunks").iter().chain([&arguments]) {
+            for holder in arguments.list("ReplacementChunks").iter().chain([arguments]) {
                 self.todos.merge_boxes(
                     &holder.first(&["CodeContent", "ReplacementContent"]).unwrap_or_default(),
                 );
             }
             self.todos.emit(out);
         } else if TOOLS.is_own(&file) && is_plan(&file) {
-            self.proposal.draft(&arguments);
+            self.proposal.draft(arguments);
             if arguments.object("ArtifactMetadata").is("RequestFeedback") {
                 self.proposal.propose(None, out);
             }
-        }
-    }
-
-    fn result(
-        &mut self,
-        index: u64,
-        (status, exit): (Status, Option<i32>),
-        text: &str,
-        out: &mut Output<'_>,
-    ) {
-        // Steps are written as they end, and some never are. Two missing ones can be a result and the next reply.
-        let expected = self.open.iter().position(|(at, _)| *at == index);
-        let own = expected
-            .or((index.saturating_sub(self.latest) <= 2).then_some(0))
-            .and_then(|at| self.open.remove(at));
-        self.early.extend((own.is_none() && self.early.len() < MAX_TASKS).then_some(index));
-        let (id, is_command) =
-            own.map_or((id_of(index), true), |(at, is_command)| (id_of(at), is_command));
-        let text = without_times(text);
-        let outcome = match status {
-            Status::Running => Outcome::Running,
-            Status::Stopped => Outcome::Interrupted,
-            Status::Failed => Outcome::Failed(exit),
-            Status::Done => exit
-                .map(Outcome::of_exit_code)
-                .or_else(|| ending(text).filter(|_| is_command))
-                .unwrap_or(match own {
-                    Some((_, true)) => Outcome::Unknown,
-                    _ if text.starts_with("Encountered error") => Outcome::Failed(None),
-                    _ => Outcome::Succeeded,
-                }),
-        };
-        out.result(id, outcome, text);
-        if let Some(task) = task(text).filter(|_| status == Status::Running) {
-            self.tasks.drain(..self.tasks.len().saturating_sub(MAX_TASKS));
-            self.tasks.push((task, id));
-        }
-        if text.starts_with("Created the following subagents") {
-            let ids =
-                text.split("\"conversationId\"").skip(1).filter_map(|rest| rest.split('"').nth(1));
-            ids.for_each(|id| out.notice(Notice::Subagent(id.to_owned()), ""));
-        }
-    }
-
-    fn notice(&mut self, text: &str, out: &mut Output<'_>) {
-        let ended =
-            task(text).and_then(|task| self.tasks.iter().position(|(known, _)| *known == task));
-        match ended.zip(text.split_once("finished with result")) {
-            Some((at, (_, result))) => out.result(
-                self.tasks.remove(at).1,
-                ending(result).unwrap_or(Outcome::Unknown),
-                result.trim_start_matches(':').trim(),
-            ),
-            None => out.notice(Notice::Context, text),
         }
     }
 }
 
 fn is_plan(artifact: &str) -> bool {
     paths::name(artifact).contains("plan")
-}
-
-fn id_of(index: u64) -> CallId {
-    CallId::of(&index.to_string())
-}
-
-fn without_times(mut text: &str) -> &str {
-    for label in ["Created At: ", "Completed At: "] {
-        text = text
-            .strip_prefix(label)
-            .map_or(text, |rest| rest.split_once('\n').map_or("", |(_, rest)| rest));
-    }
-    text.trim()
-}
-
-/// It is said before the command's own output.
-fn ending(text: &str) -> Option<Outcome> {
-    let (_, rest) = segue_session::text::head(text, 300).split_once("The command ")?;
-    let line = rest.lines().next()?;
-    let code = number_after(line, "exited with code ")
-        .or_else(|| number_after(line, "failed with exit code: "));
-    code.or(line.starts_with("completed successfully").then_some(0)).map(Outcome::of_exit_code)
-}
-
-fn task(text: &str) -> Option<u64> {
-    number_after(text, "/task-").map(|number| hash(&number))
 }

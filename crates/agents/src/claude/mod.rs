@@ -7,7 +7,7 @@ mod queue;
 mod reader;
 mod replays;
 mod tasks;
-mod tools;
+pub(crate) mod tools;
 mod wire;
 mod wiring;
 

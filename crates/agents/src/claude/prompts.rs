@@ -48,17 +48,17 @@ const BEFORE_TRANSCRIPT: &str = "read the full transcript at: ";
 const BEFORE_FEEDBACK: &str = "\n\nUser feedback on this plan: ";
 
 /// That message, taken apart.
-pub(super) struct Handover<'a> {
-    pub(super) plan: &'a str,
+pub(crate) struct Handover<'a> {
+    pub(crate) plan: &'a str,
     /// The id of the session in which the plan was made.
     pub(super) planned_in: Option<&'a str>,
     /// What the user typed when accepting it.
-    pub(super) feedback: &'a str,
+    pub(crate) feedback: &'a str,
 }
 
 impl<'a> Handover<'a> {
     /// `plan` is the record's own copy of the plan, which older versions do not write.
-    pub(super) fn of(text: &'a str, plan: Option<&'a str>) -> Option<Self> {
+    pub(crate) fn of(text: &'a str, plan: Option<&'a str>) -> Option<Self> {
         let text = text.strip_prefix(PLAN_OPENING)?;
         let (text, feedback) = text.rsplit_once(BEFORE_FEEDBACK).unwrap_or((text, ""));
         let pointer = text.rsplit_once(BEFORE_TRANSCRIPT);

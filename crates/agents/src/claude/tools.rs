@@ -17,9 +17,13 @@ use crate::output::{Output, step};
 use crate::proposal::Proposal;
 use crate::questions::Questions;
 use crate::services;
+use crate::tools::CallKind;
 
 /// Precedes what the user typed when declining a call.
 const FEEDBACK_LABEL: &str = "the user said:\n";
+
+/// How the result of a call begins that the user declined.
+pub(crate) const DECLINED: &str = "The user doesn't want to";
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
@@ -88,9 +92,10 @@ impl Tools {
                 );
                 Some(Awaited::Subagent { name: text::clean(&input.string("name")) })
             }
-            _ if tool.starts_with("mcp__") => {
-                services::call(id, tool, &input, out).then_some(Awaited::ServiceCommand)
-            }
+            _ if tool.starts_with("mcp__") => match services::call(id, tool, &input, out) {
+                CallKind::ServiceCommand => Some(Awaited::ServiceCommand),
+                CallKind::Command | CallKind::Other => None,
+            },
             _ => {
                 let action = self.action(tool, &input, out);
                 out.emit_lazily(Kind::Call { id, tool: tool.to_owned(), action }, || {
@@ -264,7 +269,7 @@ impl Tools {
         record: &Record<'_>,
         out: &mut Output<'_>,
     ) {
-        let is_declined = text.starts_with("The user doesn't want to");
+        let is_declined = text.starts_with(DECLINED);
         let outcome = failure(text, is_declined || record.tool_denial_kind.is_some());
         let outcome = match awaited {
             Some(Awaited::ServiceCommand) => services::command_outcome(outcome, text),
@@ -348,7 +353,7 @@ fn failure(text: &str, is_denied: bool) -> Outcome {
 }
 
 /// What the user typed when declining a call. The same place may hold stock text.
-fn feedback(text: &str) -> Option<&str> {
+pub(crate) fn feedback(text: &str) -> Option<&str> {
     let (_, typed) = text.split_once(FEEDBACK_LABEL)?;
     let typed = typed.split("\n\nNote: The user's next message").next()?;
     (!typed.starts_with("The user wants to clarify")

@@ -7,6 +7,7 @@ use super::{outcome, patch};
 use crate::json::{self, Fields, Text};
 use crate::output::Output;
 use crate::services;
+use crate::tools::CallKind;
 
 impl Tools {
     /// Reads a `CommandExecution` item or an `exec_command_end` event.
@@ -73,8 +74,9 @@ impl Tools {
             None => {
                 let [server, tool] = ["server", "tool"].map(|name| invocation.string(name));
                 // The model knows an app's `github.merge` as `github_merge`.
-                let name = format!("mcp__{server}__{}", tool.replace('.', "_"));
+                let name = services::name(&server, &tool.replace('.', "_"));
                 services::call(id, &name, &invocation.object("arguments"), out)
+                    == CallKind::ServiceCommand
             }
         };
         let outer = item.object("result");

@@ -1,16 +1,16 @@
 //! Reads Codex's messages: the user's, the model's and other agents'. Most are recorded twice.
 
-use std::borrow::Cow;
-
 use segue_session::{Kind, Line, LineRange, Notice, Phase, Standing};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::attachments::{self, PLAN};
+use super::planning::{self, split_plan};
 use super::prompts::{self, GoalNews};
 use super::tools::Tools;
 use crate::goal::Goal;
 use crate::json::{self, Content, Fields, Text, TextPart};
-use crate::markup::{inner, opening_tag, split_at_first, typed_into_template};
+use crate::markup::{inner, opening_tag, typed_into_template};
 use crate::output::{Output, fill};
 use crate::proposal::Proposal;
 use crate::speech;
@@ -85,11 +85,11 @@ impl Messages {
 
     fn goal_context(&mut self, context: &str, out: &mut Output<'_>) {
         match prompts::goal_news(context) {
-            Some(GoalNews::Set(objective)) => self.goal.set(&objective, out),
+            Some(GoalNews::Set(objective)) => self.set_goal(&objective, out),
             Some(GoalNews::Cleared) => self.goal.end(Goal::CLEARED, out),
             // Not every version records the setting of a goal.
             Some(GoalNews::Continued(objective)) if !self.goal.is_open() => {
-                self.goal.set(objective, out)
+                self.set_goal(objective, out)
             }
             _ => out.notice(Notice::Context, context),
         }
@@ -100,8 +100,12 @@ impl Messages {
         match &*goal.string("status") {
             "" => self.goal.end(Goal::CLEARED, out),
             "complete" => self.goal.end(Goal::MET, out),
-            _ => self.goal.set(&goal.string("objective"), out),
+            _ => self.set_goal(&goal.string("objective"), out),
         }
+    }
+
+    fn set_goal(&mut self, recorded: &str, out: &mut Output<'_>) {
+        self.goal.set(&attachments::objective(recorded, out), out);
     }
 
     pub(super) fn prompt(&mut self, text: &str, copy: Copy, tools: &Tools, out: &mut Output<'_>) {
@@ -117,6 +121,10 @@ impl Messages {
         let kind = if self.in_turn && self.has_worked { Kind::MID_TURN } else { Kind::PROMPT };
         match typed_into_template(text) {
             _ if is_brief => out.notice(Notice::Request, text),
+            _ if PLAN.is_named_by(text) => match PLAN.load(text, out) {
+                Some(plan) => self.plan_handed_over(&plan, out),
+                None => out.notice(Notice::Request, text),
+            },
             _ if !replies.is_empty() => {
                 replies
                     .iter()
@@ -130,8 +138,20 @@ impl Messages {
                 out.notice(Notice::Request, text);
                 out.human(kind, typed);
             }
-            None => out.human(kind, text),
+            None => match speech::plan_after_button(text) {
+                Some(plan) => self.plan_handed_over(plan, out),
+                None => out.human(kind, text),
+            },
         }
+    }
+
+    /// Reads a prompt that brings an approved plan. If it opens the thread, another thread made the plan.
+    fn plan_handed_over(&mut self, plan: &str, out: &mut Output<'_>) {
+        let is_opening = self.prompts.len() == 1 && self.proposal.is_empty() && !out.is_subagents();
+        if is_opening && let Some(thread) = planning::thread_of_plan(plan, out) {
+            out.notice(Notice::PlannedIn(thread), "");
+        }
+        self.proposal.approve(Some(plan), out);
     }
 
     pub(super) fn answer(
@@ -203,14 +223,4 @@ pub(super) fn kinds<'a>(message: &Fields<'a>) -> Vec<Text<'a>> {
         .object("internal_chat_message_metadata_passthrough")
         .get("content_item_kinds")
         .unwrap_or_default()
-}
-
-/// An answer without the plan that it proposes, and that plan.
-fn split_plan(answer: &str) -> (Cow<'_, str>, Option<&str>) {
-    // In the middle of a line, the tag is only being talked about.
-    let opening = split_at_first(answer, "<proposed_plan>")
-        .filter(|(before, _)| before.is_empty() || before.ends_with('\n'));
-    let Some((before, rest)) = opening else { return (answer.into(), None) };
-    let (plan, after) = rest.rsplit_once("</proposed_plan>").unwrap_or((rest, ""));
-    (format!("{before}{}", after.trim_start()).trim().to_owned().into(), Some(plan))
 }

@@ -1,10 +1,12 @@
 //! Codex. `docs/formats.md` describes its rollouts.
 
+mod attachments;
 mod cells;
 mod items;
 mod messages;
 mod outcome;
 mod patch;
+mod planning;
 mod processes;
 pub(crate) mod prompts;
 mod reader;

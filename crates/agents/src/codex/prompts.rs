@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::json::{self, Fields, Text};
 use crate::markup::{inner, opening_tag, skip_elements, split_at_first};
+use crate::speech;
 
 /// How text that Codex wrote begins, where it has no tag.
 const INJECTED_OPENINGS: [&str; 7] = [
@@ -53,10 +54,7 @@ pub(super) fn unwrap(text: &str) -> Cow<'_, str> {
     let comments =
         objects_in(context, "response-annotations").into_iter().filter_map(|annotation| {
             let comment = annotation.first(&["annotation"])?;
-            // The selection is the agent's words, and is marked as a quotation.
-            let quoted: String =
-                annotation.string("text").lines().map(|line| format!("> {line}\n")).collect();
-            Some(Cow::Owned(format!("{quoted}\n{comment}\n\n")))
+            Some(Cow::Owned(speech::comment_on(&annotation.string("text"), &comment)))
         });
     json::join(comments.chain([request.trim().into()]))
 }

@@ -5,6 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::ToSpan;
+use jiff::civil::Date;
 use segue_session::Standing;
 
 use super::wire::{self, Envelope, HistoryBase};
@@ -12,13 +14,16 @@ use super::{STORES, id_in_name};
 use crate::agent::uuid_at_end;
 use crate::lines::{self, Record};
 use crate::transcript::{Part, segment_order, stem};
-use crate::walk::files;
+use crate::walk::{children, files};
 
 /// More rewinds and forks in a row than anyone makes. It also ends a chain that runs in a circle.
 const MAX_BASES: usize = 1000;
 
 /// How many lines may be damaged before a file's header is given up for lost.
 const MAX_LINES_TO_HEADER: usize = 8;
+
+/// How many days' folders are searched for the rollouts that came before one.
+const DAYS_BEFORE: usize = 8;
 
 struct Base {
     /// `None` if the header that named it is damaged.
@@ -117,14 +122,41 @@ fn base_of(path: &Path) -> Option<Base> {
     None
 }
 
-fn thread_of(path: &Path) -> Option<&str> {
+pub(super) fn thread_of(path: &Path) -> Option<&str> {
     id_in_name(stem(path)?)
+}
+
+/// Codex's own folder, if the rollout is in one of its stores.
+pub(super) fn root_of(path: &Path) -> Option<&Path> {
+    let is_store = |folder: &&Path| STORES.iter().any(|store| folder.ends_with(store));
+    path.ancestors().skip(1).take(4).find(is_store)?.parent()
+}
+
+/// The rollouts that began in the days before this one, the latest first. Their names begin with the time.
+pub(super) fn rollouts_before(path: &Path) -> Vec<PathBuf> {
+    let Some(own) = stem(path) else { return Vec::new() };
+    let day = own.strip_prefix("rollout-").and_then(|time| time.get(..10)?.parse::<Date>().ok());
+    let folders: Vec<PathBuf> = match root_of(path).zip(day) {
+        Some((root, day)) => {
+            let [active, archived] = STORES.map(|store| root.join(store));
+            let days = day.series((-1).day()).take(DAYS_BEFORE);
+            let folders = days.map(|day| active.join(day.strftime("%Y/%m/%d").to_string()));
+            folders.chain([archived]).collect()
+        }
+        None => path.parent().map(Path::to_owned).into_iter().collect(),
+    };
+    let mut earlier: Vec<(String, PathBuf)> = folders
+        .iter()
+        .flat_map(|folder| children(folder))
+        .filter(|(name, path)| name.as_str() < own && thread_of(path).is_some())
+        .collect();
+    earlier.sort_by(|a, b| b.cmp(a));
+    earlier.into_iter().map(|(_, path)| path).collect()
 }
 
 /// Every rollout in the store that holds this file or, outside a store, in its folder.
 fn rollouts_near(path: &Path) -> Vec<PathBuf> {
-    let is_store = |folder: &&Path| STORES.iter().any(|store| folder.ends_with(store));
-    match path.ancestors().skip(1).take(4).find(is_store).and_then(Path::parent) {
+    match root_of(path) {
         Some(root) => STORES.iter().flat_map(|store| files(&root.join(store))).flatten().collect(),
         None => {
             let entries = path.parent().and_then(|folder| folder.read_dir().ok());

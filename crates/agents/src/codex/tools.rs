@@ -18,6 +18,7 @@ use crate::markup::split_at_first;
 use crate::output::{Output, step};
 use crate::questions::Questions;
 use crate::services;
+use crate::tools::CallKind;
 
 /// Enough for the usual preamble of a command's output.
 const PREAMBLE_BYTES: usize = 160;
@@ -70,7 +71,7 @@ impl Tools {
             _ if namespace.starts_with("mcp__") || tool.starts_with("mcp__") => {
                 let name =
                     if namespace.is_empty() { tool.into() } else { format!("{namespace}__{tool}") };
-                if services::call(id, &name, &arguments, out) {
+                if services::call(id, &name, &arguments, out) == CallKind::ServiceCommand {
                     Open::ServiceCommand
                 } else {
                     Open::Other

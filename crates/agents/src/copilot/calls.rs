@@ -6,13 +6,15 @@ use segue_session::{Actor, CallId, Kind, Outcome, hash, text};
 use serde::{Deserialize, Serialize};
 
 use super::plan;
+use crate::background::{Background, TaskId};
 use crate::json::Fields;
 use crate::markup::number_after;
 use crate::output::Output;
 use crate::proposal::Proposal;
 use crate::questions::Questions;
 use crate::recent::Recent;
-use crate::tools::Tools;
+use crate::services;
+use crate::tools::{CallKind, Tools};
 
 /// Precedes what the user typed when declining a call or a plan.
 const FEEDBACK_LABEL: &str = "User feedback:";
@@ -20,8 +22,8 @@ const FEEDBACK_LABEL: &str = "User feedback:";
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     waiting: Recent<CallId, Waiting>,
-    /// Commands that were last seen running, by a hash of their shell's id.
-    shells: Recent<u64, CallId>,
+    /// Commands, by their shell's id.
+    shells: Background,
     /// The call that started each subagent, by a hash of its id.
     subagents: Recent<u64, CallId>,
     /// The calls of those that are at work in the background.
@@ -35,9 +37,10 @@ pub(super) struct Calls {
 enum Waiting {
     Command,
     UsersCommand,
-    /// A read from, or a write to, the shell whose id has this hash.
-    Poll(u64),
-    Stop(u64),
+    ServiceCommand,
+    /// A read from, or a write to, this shell.
+    Poll(TaskId),
+    Stop(TaskId),
     Subagent,
     Answer(Questions),
     Approval,
@@ -53,15 +56,20 @@ impl Calls {
         if matches!(self.waiting.get(&id), Some(Waiting::UsersCommand)) {
             return;
         }
-        tools.call(id, &tool, &arguments, out);
+        let kind = tools.call(id, &tool, &arguments, out);
         plan::in_arguments(&tool, &arguments, out);
         let fields = || Fields::parse(&arguments);
         let shell = || {
-            hash(&fields().embedded(if fields().has("shellId") { "shellId" } else { "sessionId" }))
+            TaskId::of(&fields().embedded(if fields().has("shellId") {
+                "shellId"
+            } else {
+                "sessionId"
+            }))
         };
         let waiting = match &*tool {
             _ if out.actor == Actor::UserShell => Waiting::UsersCommand,
             name if tools.shells.contains(&name) => Waiting::Command,
+            _ if kind == CallKind::ServiceCommand => Waiting::ServiceCommand,
             "ask_user" => Waiting::Answer(Questions::of(&fields())),
             name if tools.delegates.contains(&name) => Waiting::Subagent,
             "read_bash" | "write_bash" | "read_powershell" | "write_powershell" => {
@@ -107,6 +115,10 @@ impl Calls {
             (.., Some(Waiting::Approval)) if output.starts_with("Plan not approved") => {
                 Outcome::Refused
             }
+            (Some(success), _, Some(Waiting::ServiceCommand)) => {
+                let given = if success { Outcome::Succeeded } else { Outcome::Failed(None) };
+                services::command_outcome(given, &output)
+            }
             (Some(false), ..) => exit.unwrap_or(Outcome::Failed(None)),
             (.., Some(Waiting::Command | Waiting::UsersCommand)) => of_shell,
             (.., Some(Waiting::Subagent)) if output.starts_with("Agent started in background") => {
@@ -117,7 +129,7 @@ impl Calls {
         };
         if let Some(Waiting::Poll(shell)) = waiting
             && !trailer.is_empty()
-            && self.shell_said(shell, of_shell, printed, out)
+            && self.shells.report(shell, of_shell, printed, out)
         {
             return out.result(id, Outcome::Succeeded, "");
         }
@@ -128,11 +140,11 @@ impl Calls {
                 out.human(Kind::MID_TURN, typed);
             }
             (Some(Waiting::Command | Waiting::UsersCommand), Outcome::Running) => {
-                self.shells.insert(hash(&shell_in(trailer)), id);
+                self.shells.start(TaskId::of(shell_in(trailer)), id);
             }
             (Some(Waiting::Subagent), Outcome::Running) => self.unreported.insert(id, ()),
             (Some(Waiting::Stop(shell)), Outcome::Succeeded) => {
-                self.shell_said(shell, Outcome::Interrupted, "", out);
+                self.shells.report(shell, Outcome::Interrupted, "", out);
             }
             (Some(Waiting::Answer(questions)), _) => {
                 let labels = ["User selected: ", "User responded: "];
@@ -160,7 +172,7 @@ impl Calls {
         }
         let outcome = news.get("exitCode").map_or(Outcome::Unknown, Outcome::of_exit_code);
         // The shell stays known, since the agent reads its output next.
-        if let Some(&command) = self.shells.get(&hash(&news.embedded("shellId"))) {
+        if let Some(command) = self.shells.call(TaskId::of(&news.embedded("shellId"))) {
             out.result(command, outcome, "");
         }
     }
@@ -186,22 +198,6 @@ impl Calls {
             out.actor = Actor::Main;
             out.result(call, outcome, report);
         }
-    }
-
-    /// Emits a further result of the command in a shell. Returns false if none is known.
-    fn shell_said(
-        &mut self,
-        shell: u64,
-        outcome: Outcome,
-        output: &str,
-        out: &mut Output<'_>,
-    ) -> bool {
-        let Some(command) = self.shells.take(&shell) else { return false };
-        out.result(command, outcome, output);
-        if outcome == Outcome::Running {
-            self.shells.insert(shell, command);
-        }
-        true
     }
 }
 

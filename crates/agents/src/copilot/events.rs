@@ -1,9 +1,10 @@
 //! Turns the lines of a Copilot event log into events.
 
-use segue_session::{Actor, CallId, Kind, Notice, Outcome, Phase};
+use segue_session::{Actor, CallId, Delivery, Kind, Notice, Outcome, Phase};
 use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
+use crate::goal::Goal;
 use crate::json::Fields;
 use crate::output::{Output, fill, update};
 use crate::tools::Tools;
@@ -32,9 +33,13 @@ const BOOKKEEPING: [&str; 20] = [
     "assistant.fusion_",
 ];
 
+/// What `/goal` and `/autopilot` send before the typed objective.
+const BEFORE_OBJECTIVE: &str = "Autopilot objective:";
+
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Events {
     calls: Calls,
+    goal: Goal,
 }
 
 impl Events {
@@ -78,8 +83,16 @@ impl Events {
                 fill(&mut header.origin, record.text("id").as_deref());
                 header.forked |=
                     time.zip(header.started).is_some_and(|(time, started)| time < started);
-                user(&data, out);
+                user(&data, &mut self.goal, out);
             }
+            "session.autopilot_objective_changed" => {
+                match (&*data.string("operation"), &*data.string("status")) {
+                    ("delete", _) => self.goal.end(Goal::CLEARED, out),
+                    (_, "completed") => self.goal.end(Goal::MET, out),
+                    _ => {}
+                }
+            }
+            "session.schedule_created" if data.string("origin") == "user" => scheduled(&data, out),
             "assistant.message" => {
                 let (text, is_main) =
                     (out.needed(&data, "content", &kind), out.actor == Actor::Main);
@@ -136,9 +149,19 @@ impl Events {
     }
 }
 
-fn user(data: &Fields<'_>, out: &mut Output<'_>) {
+/// Emits the prompt of `/every` or `/after`. The messages that repeat it are not the user's.
+fn scheduled(schedule: &Fields<'_>, out: &mut Output<'_>) {
+    let command = if schedule.get("recurring") == Some(false) { "/after" } else { "/every" };
+    let kind = Kind::Human { delivery: Delivery::Prompt, command: Some(command.to_owned()) };
+    out.human(kind, &schedule.first(&["displayPrompt", "prompt"]).unwrap_or_default());
+}
+
+fn user(data: &Fields<'_>, goal: &mut Goal, out: &mut Output<'_>) {
     let text = out.needed(data, "content", "user.message");
     match data.first(&["source"]).as_deref() {
+        Some("autopilot-objective") if text.starts_with(BEFORE_OBJECTIVE) => {
+            goal.set(&text[BEFORE_OBJECTIVE.len()..], out)
+        }
         _ if out.actor == Actor::Subagent || data.is("isAutopilotContinuation") => {
             out.notice(Notice::Request, text)
         }

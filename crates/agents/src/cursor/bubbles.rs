@@ -7,11 +7,12 @@ use segue_session::{CallId, Kind, Notice, Outcome, Phase};
 use super::TOOLS;
 use super::messages::Messages;
 use crate::editor::path_in;
-use crate::json::{self, Fields};
+use crate::json::{self, Fields, Text};
 use crate::listing::Held;
 use crate::output::{Output, fill, update};
+use crate::questions::Questions;
 use crate::todos::Todos;
-use crate::tools::edited;
+use crate::tools::{CallKind, edited};
 use segue_session::hash;
 
 /// Going by the bubbles that the conversation itself holds.
@@ -144,7 +145,7 @@ fn call(tool: &Fields<'_>, messages: &mut Messages, out: &mut Output<'_>) {
         |json: &str| Fields::parse(json).first(&[TOOLS.path, TOOLS.command].concat()).is_some();
     let arguments =
         if raw.is_empty() || (!names(&raw) && names(&parameters)) { &parameters } else { &raw };
-    TOOLS.call(id, &name, arguments, out);
+    let kind = TOOLS.call(id, &name, arguments, out);
     let (fields, is_shell) = (Fields::parse(&result), TOOLS.shells.contains(&&*name));
     let exit = fields.get("exitCode").or_else(|| fields.get("exitCodeV2"));
     let outcome = match &*tool.string("status") {
@@ -164,17 +165,43 @@ fn call(tool: &Fields<'_>, messages: &mut Messages, out: &mut Output<'_>) {
             }
         }
         _ if !result.is_empty() => Outcome::Succeeded,
+        // A plan has no result while the user reviews it.
+        _ if name == "create_plan" => return messages.plan(&name, &Fields::parse(arguments), out),
         _ => return,
     };
-    out.emit_lazily(Kind::Result { id, outcome }, || {
+    let text = || {
         let whole = if result.is_empty() { tool.embedded("error") } else { result.clone() };
         let printed = fields
             .first(&["output", "contents"])
             .or_else(|| is_shell.then_some("".into()).filter(|_| !result.is_empty()));
         printed.map_or_else(|| json::spelled(&whole).into_owned(), |text| text.into_owned())
-    });
-    if outcome == Outcome::Succeeded {
-        messages.plan(&name, &Fields::parse(arguments), out);
+    };
+    if kind == CallKind::ServiceCommand {
+        let text = text();
+        return out.result(id, kind.outcome(outcome, &text), text);
+    }
+    out.emit_lazily(Kind::Result { id, outcome }, text);
+    if outcome != Outcome::Succeeded {
+        return;
+    }
+    let arguments = Fields::parse(arguments);
+    if TOOLS.questions.contains(&&*name) {
+        answers(&Questions::of(&arguments), &fields, &tool.object("additionalData"), out);
+    }
+    messages.plan(&name, &arguments, out);
+}
+
+/// What was typed is in the result, or only in the `form`, which is the state of the dialog.
+fn answers(questions: &Questions, result: &Fields<'_>, form: &Fields<'_>, out: &mut Output<'_>) {
+    for answer in result.list("answers") {
+        let question = answer.string("questionId");
+        let picked: Vec<Text<'_>> = answer.get("selectedOptionIds").unwrap_or_default();
+        questions.pick(&question, &picked, out);
+        let typed = answer.first(&["freeformText"]);
+        out.human(
+            Kind::MID_TURN,
+            &typed.unwrap_or_else(|| form.object("freeformTexts").string(&question)),
+        );
     }
 }
 

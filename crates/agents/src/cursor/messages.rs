@@ -11,7 +11,9 @@ use crate::markup::{inner, number_after, opening_tag};
 use crate::output::{Output, fill};
 use crate::proposal::Proposal;
 use crate::questions::Questions;
+use crate::recent::Recent;
 use crate::todos::Todos;
+use crate::tools::CallKind;
 
 /// What buttons write, where a person's words would be.
 const PLAN_BUTTON: &str = "Implement the plan as specified, it is attached";
@@ -24,6 +26,8 @@ pub(super) struct Messages {
     proposal: Proposal,
     /// Those of the last call that asked any.
     questions: Questions,
+    /// The calls that wait for a result.
+    open: Recent<CallId, CallKind>,
 }
 
 impl Messages {
@@ -59,14 +63,10 @@ impl Messages {
                 );
                 (0..).zip(calls).for_each(|(nth, call)| self.call(call, nth, has_results, out));
             }
-            "tool" => parts.iter().for_each(|part| {
-                result(
-                    part,
-                    options.object("highLevelToolCallResult").is("isError"),
-                    &self.questions,
-                    out,
-                )
-            }),
+            "tool" => {
+                let is_error = options.object("highLevelToolCallResult").is("isError");
+                parts.iter().for_each(|part| self.result(part, is_error, out));
+            }
             "system" => {}
             other => out.unfamiliar(other),
         }
@@ -80,8 +80,10 @@ impl Messages {
             call.embedded(if call.has("args") { "args" } else { "input" }),
         );
         out.needs(call, &["name", "toolName"], "tool call");
-        TOOLS.call(id, &name, &arguments, out);
-        if !has_results {
+        let kind = TOOLS.call(id, &name, &arguments, out);
+        if has_results {
+            self.open.insert(id, kind);
+        } else {
             out.result(id, Outcome::Unknown, "");
         }
         let arguments = Fields::parse(&arguments);
@@ -143,22 +145,25 @@ impl Messages {
             self.proposal.approve(None, out);
         }
     }
-}
 
-fn result(part: &Fields<'_>, is_error: bool, questions: &Questions, out: &mut Output<'_>) {
-    let (name, json) = (part.string("toolName"), part.embedded("result"));
-    let text = if part.text("result").is_some() { (*json).into() } else { json::spelled(&json) };
-    let exit = number_after(text.lines().next().unwrap_or_default(), "Exit code: ");
-    let outcome = match exit.filter(|_| name == "Shell") {
-        Some(code) => Outcome::of_exit_code(code),
-        None if text.starts_with("Rejected") => Outcome::Refused,
-        None if is_error => Outcome::Failed(None),
-        None if name == "Shell" => Outcome::Unknown,
-        None => Outcome::Succeeded,
-    };
-    out.result(CallId::of(&part.string("toolCallId")), outcome, &*text);
-    if TOOLS.questions.contains(&&*name) {
-        answers(questions, &text, out);
+    fn result(&mut self, part: &Fields<'_>, is_error: bool, out: &mut Output<'_>) {
+        let (name, json) = (part.string("toolName"), part.embedded("result"));
+        let text =
+            if part.text("result").is_some() { (*json).into() } else { json::spelled(&json) };
+        let exit = number_after(text.lines().next().unwrap_or_default(), "Exit code: ");
+        let outcome = match exit.filter(|_| name == "Shell") {
+            Some(code) => Outcome::of_exit_code(code),
+            None if text.starts_with("Rejected") => Outcome::Refused,
+            None if is_error => Outcome::Failed(None),
+            None if name == "Shell" => Outcome::Unknown,
+            None => Outcome::Succeeded,
+        };
+        let id = CallId::of(&part.string("toolCallId"));
+        let kind = self.open.take(&id).unwrap_or(CallKind::Other);
+        out.result(id, kind.outcome(outcome, &text), &*text);
+        if TOOLS.questions.contains(&&*name) {
+            answers(&self.questions, &text, out);
+        }
     }
 }
 

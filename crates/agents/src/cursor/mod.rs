@@ -59,6 +59,7 @@ const TOOLS: Tools = Tools {
     patches: &["apply_patch", "ApplyPatch"],
     questions: &["ask_question", "AskQuestion"],
     delegates: &["task", "task_v2", "Task"],
+    gateways: &["CallMcpTool", "CallDynamicTool"],
     folder: &["working_directory", "cwd"],
     path: &["path", "file_path", "relativeWorkspacePath", "target_file", "targetFile"],
     own_folders: &["/.cursor/plans/", "/.cursor/projects/"],

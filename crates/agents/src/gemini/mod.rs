@@ -2,6 +2,7 @@
 
 mod project;
 mod reader;
+mod steering;
 mod tools;
 mod wiring;
 

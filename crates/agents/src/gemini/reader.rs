@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use segue_session::{Kind, Line, LineRange, Notice, Outcome, Phase, Standing};
 use serde::{Deserialize, Serialize};
 
+use super::steering;
 use super::tools::Calls;
 use crate::json::{self, Fields};
 use crate::markup::{inner, take_elements};
@@ -132,6 +133,9 @@ impl GeminiReader {
         {
             let outcome = exit_at_end(output, &["exited with code "]).unwrap_or(Outcome::Unknown);
             return out.user_command(command, outcome, output.trim_end_matches("\n```"));
+        }
+        if steering::read(rest, &mut self.calls.background, out) {
+            return;
         }
         if rest.is_empty()
             || rest.starts_with("<session_context>")

@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use segue_session::{CallId, Kind, Notice, Outcome};
 use serde::{Deserialize, Serialize};
 
+use super::steering;
+use crate::background::Background;
 use crate::json::{self, Fields, Text};
 use crate::markup::inner;
 use crate::output::Output;
 use crate::proposal::Proposal;
 use crate::questions::Questions;
 use crate::todos::Todos;
-use crate::tools::{Tools, exit_at_end};
+use crate::tools::{CallKind, Tools, exit_at_end};
 use segue_session::hash;
 
 const TOOLS: Tools = Tools {
@@ -27,8 +29,10 @@ const TOOLS: Tools = Tools {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
-    /// By the hash of its id, whether each has ended.
-    ended: BTreeMap<u64, bool>,
+    /// Each by the hash of its id, with its kind until it has ended.
+    seen: BTreeMap<u64, Option<CallKind>>,
+    /// Commands, by their process id.
+    pub(super) background: Background,
     proposal: Proposal,
 }
 
@@ -39,16 +43,17 @@ impl Calls {
         let (id, has_ended) =
             (call.string("id"), matches!(&*status, "success" | "error" | "cancelled"));
         let (key, id) = (hash(&id), CallId::of(&id));
-        let before = self.ended.insert(key, has_ended);
-        if before.is_none() {
-            TOOLS.call(id, &name, &call.embedded("args"), out);
+        let open = self.seen.entry(key).or_insert_with(|| {
+            let kind = TOOLS.call(id, &name, &call.embedded("args"), out);
             if name == "exit_plan_mode" {
                 self.proposal.propose(None, out);
             }
-        }
-        if !has_ended || before == Some(true) {
+            Some(kind)
+        });
+        if !has_ended {
             return;
         }
+        let Some(kind) = open.take() else { return };
         let response = call
             .list("result")
             .first()
@@ -73,8 +78,14 @@ impl Calls {
             }
             _ => Outcome::Succeeded,
         };
-        out.result(id, outcome, if name == "run_shell_command" { printed(output) } else { output });
+        let text = if name == "run_shell_command" { printed(output) } else { output };
+        out.result(id, kind.outcome(outcome, output), text);
         match &*name {
+            _ if outcome == Outcome::Running => {
+                if let Some(process) = steering::process(output, "PID: ") {
+                    self.background.start(process, id);
+                }
+            }
             "exit_plan_mode" if output.starts_with("Plan approved") => {
                 self.proposal.approve(None, out)
             }

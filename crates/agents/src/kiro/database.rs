@@ -49,6 +49,11 @@ const TABLES: [(&str, &str); 2] = [
     ("conversations_v2", "conversation_id AS id, updated_at AS time"),
 ];
 
+/// What the program sends as a prompt when the user answers "n" to a call, or stops it.
+const DENIED: &str =
+    "I deny this tool request. Ask a follow up question clarifying the expected action";
+const INTERRUPTED: &str = "The user interrupted the tool execution.";
+
 struct Row {
     held: Held,
     table: &'static str,
@@ -158,8 +163,10 @@ fn user(user: &Fields<'_>, calls: &mut Calls, out: &mut Output<'_>) {
         if !matches!(&*variant, "Prompt" | "ToolUseResults" | "CancelledToolUses") {
             out.unfamiliar(&variant);
         }
+        let sent = body.string("prompt");
         for result in body.list("tool_use_results") {
             let outcome = match &*result.string("status") {
+                _ if sent == INTERRUPTED => Outcome::Interrupted,
                 _ if &*variant == "CancelledToolUses" => Outcome::Refused,
                 "Success" => Outcome::Succeeded,
                 _ => Outcome::Failed(None),
@@ -170,6 +177,10 @@ fn user(user: &Fields<'_>, calls: &mut Calls, out: &mut Output<'_>) {
                 .map(|block| block.embedded(if block.has("Json") { "Json" } else { "Text" }));
             calls.result(&result.string("tool_use_id"), outcome, &Vec::from_iter(blocks), out);
         }
-        body.first(&["prompt"]).into_iter().for_each(|typed| prompt(&typed, out));
+        match &*sent {
+            "" | DENIED => {}
+            INTERRUPTED => out.notice(Notice::Interrupt, ""),
+            typed => calls.prompt(typed, out),
+        }
     }
 }

@@ -6,10 +6,11 @@ use std::path::Path;
 use segue_session::{CallId, Header, Kind, Line, LineRange, Notice, Outcome, Phase, Standing};
 use serde::{Deserialize, Serialize};
 
-use super::tools::{Calls, TOOLS, prompt, without_hooks};
+use super::tools::{Calls, TOOLS, without_hooks};
 use crate::format::{Reads, Shape};
 use crate::json::{Fields, Text};
 use crate::output::{Output, Reader, fill, update};
+use crate::questions::Questions;
 use crate::tools::exit_at_end;
 use crate::transcript::folder_name;
 use crate::{Checked, Format, document};
@@ -70,9 +71,10 @@ struct FolderReader {
     calls: Calls,
     /// Each record's line, by the hash of its id.
     lines: BTreeMap<u64, Line>,
-    /// The calls that wait for a result and are commands, or were declined.
-    commands: Vec<CallId>,
+    /// The calls that were declined and wait for a result.
     declined: Vec<CallId>,
+    /// The last question put to the user.
+    question: Questions,
     /// The turn's error has been told.
     has_failed: bool,
 }
@@ -98,7 +100,7 @@ impl Reader for FolderReader {
                     _ if payload.at("_meta", &["kiro"]).has("syntheticUserMessageReason") => {
                         out.notice(Notice::Request, text)
                     }
-                    _ => prompt(&text, out),
+                    _ => self.calls.prompt(&text, out),
                 }
             }
             "assistant" => {
@@ -110,6 +112,12 @@ impl Reader for FolderReader {
             }
             "tool_call" => self.call(&payload, out),
             "tool_result" => self.result(&record.string("id"), &payload, out),
+            "pending_interaction" if payload.string("interactionType") == "user_input" => {
+                self.question = Questions::of(&payload)
+            }
+            "interaction_resolved" if payload.string("outcome") == "answered" => {
+                self.question.answer("0", &payload.string("selectedOption"), out)
+            }
             "turn_end" => {
                 match (&*payload.string("stopReason"), std::mem::take(&mut self.has_failed)) {
                     ("cancelled", _) => out.notice(Notice::Interrupt, ""),
@@ -155,7 +163,6 @@ impl FolderReader {
             json = serde_json::json!({"path": path}).to_string().into();
         }
         self.calls.call(&id, &tool, &json, out);
-        self.commands.extend(TOOLS.shells.contains(&&*tool).then(|| CallId::of(&id)));
         if call.string("status") == "denied" {
             self.declined.push(CallId::of(&id));
             out.result(CallId::of(&id), Outcome::Refused, "");
@@ -164,11 +171,9 @@ impl FolderReader {
 
     fn result(&mut self, record: &str, result: &Fields<'_>, out: &mut Output<'_>) {
         let (id, text) = (result.string("toolCallId"), result.content("content"));
-        let take = |list: &mut Vec<CallId>| {
-            list.extract_if(.., |known| *known == CallId::of(&id)).count() > 0
-        };
-        let (is_command, is_declined, text) =
-            (take(&mut self.commands), take(&mut self.declined), without_hooks(&text, out));
+        let is_declined =
+            self.declined.extract_if(.., |known| *known == CallId::of(&id)).count() > 0;
+        let (is_command, text) = (self.calls.is_command(&id), without_hooks(&text, out));
         let outcome = match exit_at_end(&text, &["Exit Code: "]).filter(|_| is_command) {
             _ if is_declined => return,
             _ if record.ends_with("-result-synthetic") => Outcome::Interrupted,

@@ -6,7 +6,7 @@ use std::path::Path;
 use segue_session::{Header, Kind, Notice, Outcome, Phase};
 use serde::{Deserialize, Serialize};
 
-use super::tools::{Calls, prompt};
+use super::tools::Calls;
 use crate::format::{Reads, Shape};
 use crate::json::{self, Fields};
 use crate::output::{Output, Reader, fill, update};
@@ -86,7 +86,7 @@ impl Reader for PairReader {
                 out.set_time(data.object("meta").time("timestamp"));
                 // A rewind starts a new session that copies the earlier lines.
                 fill(&mut out.header().origin, data.text("message_id").as_deref());
-                prompt(&text, out);
+                self.0.prompt(&text, out);
             }
             "AssistantMessage" => {
                 out.reply(

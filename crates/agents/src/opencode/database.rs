@@ -5,7 +5,7 @@ use std::io;
 
 use jiff::Timestamp;
 
-use super::messages::Conversation;
+use super::messages::{Conversation, MOVE};
 use crate::database::{Database, text, unfamiliar};
 use crate::format::{Reads, Shape};
 use crate::json::Fields;
@@ -110,13 +110,19 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
                             'time', json_object('created', time_created)) FROM {sessions} WHERE id = ?"
     );
     let info = database.text(&query, [id])?.unwrap_or_default();
-    let mut conversation = Conversation::begin(&Fields::parse(&info), out);
     // Ids hold a clock that wraps around.
     let (kind, order) =
         if generation == Generation::First { ("''", "time_created, id") } else { ("type", "seq") };
     let query = format!("SELECT id, {kind} FROM {messages} WHERE session_id = ? ORDER BY {order}");
     let data = format!("SELECT data FROM {messages} WHERE id = ?");
-    for (message, kind) in database.rows(&query, [id], |row| Ok((text(row, 0)?, text(row, 1)?)))? {
+    let rows = database.rows(&query, [id], |row| Ok((text(row, 0)?, text(row, 1)?)))?;
+    let first_move = match rows.iter().find(|(_, kind)| kind == MOVE) {
+        Some((message, _)) => database.text(&data, [message])?,
+        None => None,
+    };
+    let first_move = first_move.as_deref().map(Fields::parse);
+    let mut conversation = Conversation::begin(&Fields::parse(&info), first_move.as_ref(), out);
+    for (message, kind) in rows {
         if out.stopped {
             break;
         }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::messages::Conversation;
+use super::messages::{Conversation, MOVE};
 use crate::format::{Reads, Shape};
 use crate::json::Fields;
 use crate::output::Output;
@@ -58,7 +58,7 @@ fn records(folder: Option<PathBuf>) -> Vec<(String, String)> {
 
 fn read_storage(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let (path, info) = (&transcript.path, document::load(&transcript.path)?);
-    let mut conversation = Conversation::begin(&document::parse(&info)?, out);
+    let mut conversation = Conversation::begin(&document::parse(&info)?, None, out);
     let mut messages = records(folder(path, "message", transcript.name.id()));
     // One that is half-written has no time, and is the latest.
     messages.sort_by_cached_key(|(_, json)| {
@@ -77,7 +77,8 @@ fn read_storage(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()>
 fn read_export(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let text = document::load(&transcript.path)?;
     let export = document::parse(&text)?;
-    let mut conversation = Conversation::begin(&export.object("info"), out);
+    let first_move = export.list("messages").into_iter().find(|entry| entry.string("type") == MOVE);
+    let mut conversation = Conversation::begin(&export.object("info"), first_move.as_ref(), out);
     for item in export.items("messages") {
         let Some(message) = out.record(item.get()) else { continue };
         let (info, parts) = (message.object("info"), message.items("parts"));

@@ -2,30 +2,15 @@
 
 use std::borrow::Cow;
 
-use segue_session::{Actor, CallId, Kind, LineRange, Notice, Outcome, Phase, Standing};
+use segue_session::{Actor, Kind, LineRange, Notice, Outcome, Phase, Standing};
 
-use crate::json::{self, Fields, Text};
+use super::tools::{Calls, TOOLS};
+use crate::json::{self, Fields};
 use crate::markup::inner;
 use crate::output::{Output, fill, update};
-use crate::proposal::Proposal;
-use crate::questions::Questions;
-use crate::todos::Todos;
-use crate::tools::Tools;
 
-const TOOLS: Tools = Tools {
-    shells: &["bash", "shell"],
-    writes: &["edit", "write", "multiedit"],
-    patches: &["apply_patch", "patch"],
-    questions: &["question", "plan_exit"],
-    delegates: &["task", "subagent"],
-    service: |name| {
-        name.split_once('_').filter(|(server, _)| !matches!(*server, "plan" | "project" | "lsp"))
-    },
-    folder: &["workdir"],
-    path: &["filePath", "path"],
-    own_folders: &[".opencode/plans/", "/opencode/plans/"],
-    ..Tools::NONE
-};
+/// The type of the entry that records a move to another folder.
+pub(super) const MOVE: &str = "location-switched";
 
 /// Parts and entries that carry nothing that segue uses.
 const BOOKKEEPING: [&str; 12] = [
@@ -45,7 +30,6 @@ const BOOKKEEPING: [&str; 12] = [
 
 const BEFORE_USERS_COMMAND: &str = "The following tool was executed by the user";
 const BEFORE_ATTACHMENT: &str = "Called the Read tool with the following input: ";
-const BEFORE_FEEDBACK: &str = "with the following feedback: ";
 
 #[derive(Default)]
 pub(super) struct Conversation {
@@ -58,12 +42,20 @@ pub(super) struct Conversation {
     has_stopped: bool,
     /// The file whose content the next part holds.
     attachment: Option<String>,
-    proposal: Proposal,
+    calls: Calls,
 }
 
 impl Conversation {
-    pub(super) fn begin(info: &Fields<'_>, out: &mut Output<'_>) -> Self {
+    /// `info` names the folder that the session is in now, so its first [`MOVE`] tells where it began.
+    pub(super) fn begin(
+        info: &Fields<'_>,
+        first_move: Option<&Fields<'_>>,
+        out: &mut Output<'_>,
+    ) -> Self {
         let header = out.header();
+        let left =
+            first_move.and_then(|entry| entry.at("previous", &["location"]).text("directory"));
+        fill(&mut header.cwd, left.as_deref());
         fill(&mut header.id, info.text("id").as_deref());
         fill(
             &mut header.cwd,
@@ -113,6 +105,7 @@ impl Conversation {
                 out.needed(entry, "content", kind);
                 self.answer(entry, &entry.list("content"), out);
             }
+            "synthetic" if self.calls.notified(entry, out) => {}
             "synthetic" | "skill" => out.hook_context(entry.string("text")),
             "compaction" => out.emit(Kind::Compaction, entry.string("summary")),
             "shell" => {
@@ -123,9 +116,7 @@ impl Conversation {
                     &json::spelled(&entry.embedded("output")),
                 );
             }
-            "location-switched" => {
-                out.move_to(entry.object("location").text("directory").as_deref())
-            }
+            MOVE => out.move_to(entry.object("location").text("directory").as_deref()),
             "idle" => match &*entry.string("outcome") {
                 _ if std::mem::take(&mut self.has_stopped) => {}
                 "interrupted" => out.notice(Notice::Interrupt, ""),
@@ -207,7 +198,7 @@ impl Conversation {
                         );
                     }
                 }
-                "tool" => tool(part, &mut self.proposal, out),
+                "tool" => self.calls.take(part, out),
                 other => skip(other, out),
             }
         }
@@ -252,89 +243,4 @@ fn stop(error: &Fields<'_>, out: &mut Output<'_>) {
         &format!("{} {}", name.replace(['.', '-'], " "), data.embedded("statusCode")),
         &message,
     );
-}
-
-fn tool(part: &Fields<'_>, proposal: &mut Proposal, out: &mut Output<'_>) {
-    let (id, name) = (
-        CallId::of(&part.first(&["callID", "id"]).unwrap_or_default()),
-        part.first(&["tool", "name"]).unwrap_or_default(),
-    );
-    out.needed(part, "state", "tool");
-    let state = part.object("state");
-    let (metadata, status) = (state.object("metadata"), out.needed(&state, "status", "tool"));
-    out.needs(part, &["tool", "name"], "tool");
-    let input = state.embedded("input");
-    TOOLS.call(id, &name, &input, out);
-    if name == "plan_exit" {
-        proposal.propose(None, out);
-    }
-    let error = state.first(&["error"]).unwrap_or_else(|| state.object("error").string("message"));
-    let output = if status == "error" {
-        error
-    } else {
-        state.content(if state.has("output") { "output" } else { "content" })
-    };
-    let outcome = match (&*status, metadata.get("exit")) {
-        ("completed", Some(code)) => Some(Outcome::of_exit_code(code)),
-        ("completed", None) if TOOLS.shells.contains(&&*name) => {
-            Some(match &*metadata.string("status") {
-                "running" => Outcome::Running,
-                _ if metadata.has("exit") => Outcome::Interrupted,
-                _ => {
-                    out.lacks(&name, "exit");
-                    Outcome::Unknown
-                }
-            })
-        }
-        ("completed", None) => Some(Outcome::Succeeded),
-        ("error", _)
-            if output.contains("The user rejected")
-                || output.starts_with("The user dismissed")
-                || output.contains("rule which prevents") =>
-        {
-            Some(Outcome::Refused)
-        }
-        ("error", _) if output.starts_with("Tool execution aborted") => Some(Outcome::Interrupted),
-        ("error", _) => Some(Outcome::Failed(None)),
-        _ => None,
-    };
-    if let Some(outcome) = outcome {
-        let trailer = format!("Exited with code {}", metadata.embedded("exit"));
-        let report = if TOOLS.delegates.contains(&&*name) {
-            inner(&output, "task_result").map(str::trim)
-        } else {
-            None
-        };
-        out.result(id, outcome, report.or(output.strip_suffix(&trailer)).unwrap_or(&output));
-    }
-    if let Some(subagent) =
-        metadata.first(&["sessionId", "sessionID"]).filter(|_| TOOLS.delegates.contains(&&*name))
-    {
-        out.notice(Notice::Subagent(subagent.into_owned()), "");
-    }
-    match (&*name, outcome) {
-        ("todowrite", Some(Outcome::Succeeded)) => {
-            Todos::of(&state.object("input").list("todos")).emit(out)
-        }
-        ("question", Some(Outcome::Succeeded)) => match metadata
-            .get::<Vec<Vec<Text<'_>>>>("answers")
-        {
-            Some(answers) => {
-                let questions = Questions::of(&Fields::parse(&input));
-                for (number, picks) in answers.iter().enumerate() {
-                    picks.iter().for_each(|pick| questions.answer(&number.to_string(), pick, out));
-                }
-            }
-            None => out.notice(Notice::Choice, output),
-        },
-        ("plan_exit", Some(Outcome::Succeeded)) => proposal.approve(None, out),
-        (_, Some(Outcome::Succeeded)) if TOOLS.writes_own(&name, &input, "/plans/", out) => {
-            proposal.draft(&Fields::parse(&input))
-        }
-        (_, Some(Outcome::Refused)) => out.human(
-            Kind::MID_TURN,
-            output.split_once(BEFORE_FEEDBACK).map_or("", |(_, words)| words),
-        ),
-        _ => {}
-    }
 }

@@ -3,6 +3,7 @@
 mod database;
 mod files;
 mod messages;
+mod tools;
 mod wiring;
 
 use std::path::PathBuf;

@@ -11,6 +11,7 @@ use crate::markup::number_after;
 use crate::output::Output;
 use crate::questions::Questions;
 use crate::recent::Recent;
+use crate::tools::CallKind;
 use crate::{patch, services};
 
 const SHELLS: [&str; 2] = ["bash", "powershell"];
@@ -38,7 +39,7 @@ impl Tools {
                 return out.command(id, tool, None, arguments.string("command"));
             }
             _ if tool.starts_with("mcp__") => {
-                if services::call(id, tool, arguments, out) {
+                if services::call(id, tool, arguments, out) == CallKind::ServiceCommand {
                     self.service_commands.insert(id, ());
                 }
                 return;

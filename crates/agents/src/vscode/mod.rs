@@ -1,8 +1,10 @@
 //! Copilot Chat in VS Code. `docs/formats.md` describes its stores.
 
 mod log;
+mod plans;
 mod requests;
 mod sessions;
+mod terminals;
 mod tools;
 mod wiring;
 

@@ -4,11 +4,22 @@ use foldhash::HashSet;
 use segue_session::{Kind, LineRange, Notice, Phase, Standing, paths};
 
 use super::tools::{Rounds, TOOLS};
+use super::{plans, terminals};
+use crate::background::Background;
 use crate::editor::{self, path_in};
 use crate::json::{self, Fields, Text};
 use crate::output::{Output, update};
+use crate::proposal::Proposal;
 use crate::questions::Questions;
 use crate::tools::edited;
+
+/// What one request leaves for later ones.
+#[derive(Default)]
+pub(super) struct Chat {
+    proposal: Proposal,
+    /// Commands, by their terminal's id.
+    terminals: Background,
+}
 
 /// The folder that a request was made in, going by the links in its answer.
 pub(super) fn folder(request: &Fields<'_>) -> Option<String> {
@@ -19,18 +30,11 @@ pub(super) fn folder(request: &Fields<'_>) -> Option<String> {
 }
 
 /// Its first line has begun.
-pub(super) fn read(request: &Fields<'_>, out: &mut Output<'_>) {
+pub(super) fn read(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) {
     let (first, time, result) = (out.line(), request.time("timestamp"), request.object("result"));
     out.set_time(time);
     update(&mut out.header().model, request.text("modelId").as_deref());
-    let typed = request
-        .text("message")
-        .map_or_else(|| out.needed(&request.object("message"), "text", "request"), |text| text.0);
-    if request.first(&["confirmation"]).is_some() || request.is("isSystemInitiated") {
-        out.notice(Notice::Request, typed);
-    } else {
-        out.prompt(&typed);
-    }
+    prompt(request, chat, out);
 
     if request.has("result") {
         out.needs(request, &["response"], "request");
@@ -72,6 +76,11 @@ pub(super) fn read(request: &Fields<'_>, out: &mut Output<'_>) {
             "toolInvocationSerialized" => {
                 part.first(&["toolCallId"]).is_none_or(|id| seen.insert(id))
             }
+            // It has the line of the call that put it up.
+            "planReview" => {
+                plans::review(part, &mut chat.proposal, out);
+                false
+            }
             other => matches!(other, "textEditGroup" | "notebookEditGroup" | "questionCarousel"),
         };
         if !is_event {
@@ -86,7 +95,12 @@ pub(super) fn read(request: &Fields<'_>, out: &mut Output<'_>) {
                     part.has("toolCallId")
                         && other.string("toolCallId") == part.string("toolCallId")
                 };
-                rounds.invoked(parts.iter().rfind(is_same).unwrap_or(part), is_waiting, out);
+                rounds.invoked(
+                    parts.iter().rfind(is_same).unwrap_or(part),
+                    is_waiting,
+                    &mut chat.terminals,
+                    out,
+                );
             }
             "questionCarousel" => answers(part, out),
             _ => {
@@ -107,7 +121,14 @@ pub(super) fn read(request: &Fields<'_>, out: &mut Output<'_>) {
     let is_done = state.get::<u8>("value").map_or(request.has("result"), |value| value == 1)
         && !is_cancelled
         && !error.has("message");
-    say(&mut text, if is_done { Phase::Final } else { Phase::Commentary }, out);
+    match plans::split(&text, request) {
+        (before, Some(plan)) if is_done => {
+            next_line(out);
+            out.reply(Phase::Commentary, before);
+            chat.proposal.propose(Some(plan), out);
+        }
+        _ => say(&mut text, if is_done { Phase::Final } else { Phase::Commentary }, out),
+    }
     out.set_time(state.time("completedAt").or(time));
     let summaries = metadata.list("summaries").pop().unwrap_or_else(|| metadata.object("summary"));
     summaries.first(&["text"]).into_iter().for_each(|summary| out.emit(Kind::Compaction, summary));
@@ -126,6 +147,23 @@ pub(super) fn read(request: &Fields<'_>, out: &mut Output<'_>) {
         .is_some_and(|value| !matches!(value.get(), "null" | "false"))
     {
         out.reading.branch.mark(LineRange { first, last: out.line() }, Standing::Rewound);
+    }
+}
+
+fn prompt(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) {
+    let text = request
+        .text("message")
+        .map_or_else(|| out.needed(&request.object("message"), "text", "request"), |text| text.0);
+    if request.is("isSystemInitiated") {
+        if !terminals::notified(&text, &mut chat.terminals, out) {
+            out.notice(Notice::Request, text);
+        }
+    } else if request.first(&["confirmation"]).is_some() {
+        out.notice(Notice::Request, text);
+    } else if text.trim() == plans::APPROVAL && !chat.proposal.is_empty() {
+        chat.proposal.approve(None, out);
+    } else {
+        out.prompt(&text);
     }
 }
 

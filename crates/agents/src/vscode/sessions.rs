@@ -123,9 +123,10 @@ fn read(transcript: &Transcript, mut session: Node<'_>, out: &mut Output<'_>) ->
     header.cwd = (editor::path_in(&about, "workingDirectory"))
         .or_else(|| editor::workspace_of(&transcript.path))
         .or_else(|| requests::folder(&Fields::parse(&requests.first()?.to_json())));
+    let mut chat = requests::Chat::default();
     for request in &requests {
         if let Some(request) = out.record(&request.to_json()) {
-            requests::read(&request, out);
+            requests::read(&request, &mut chat, out);
         }
         if out.stopped {
             break;

@@ -1,11 +1,15 @@
 //! Copilot Chat's tool calls. An answer shows that one ran, and the model's own rounds have its arguments and result.
 
-use segue_session::{Action, CallId, Outcome};
+use std::borrow::Cow;
 
+use segue_session::{CallId, Outcome};
+
+use super::terminals;
+use crate::background::{Background, TaskId};
 use crate::json::{self, Fields};
 use crate::output::Output;
 use crate::todos::Todos;
-use crate::tools::Tools;
+use crate::tools::{CallKind, Tools};
 
 /// Deeper than the trees of real results.
 const MAX_DEPTH: usize = 24;
@@ -53,6 +57,7 @@ impl<'a> Rounds<'a> {
         &mut self,
         invocation: &Fields<'_>,
         is_waiting: bool,
+        terminals: &mut Background,
         out: &mut Output<'_>,
     ) {
         let (id, tool, details) = (
@@ -69,21 +74,19 @@ impl<'a> Rounds<'a> {
             .first(&["userEdited", "toolEdited", "original"])
             .or_else(|| details.first(&["command"]));
         let is_command = line.is_some() || WITHOUT_EDITS.shells.contains(&&*name);
-        match line {
-            Some(line) => out.call(
-                id,
-                &name,
-                Action::Command { folder: crate::editor::path_in(&details, "cwd") },
-                line,
-            ),
+        let kind = match line {
+            Some(line) => {
+                out.command(id, &name, crate::editor::path_in(&details, "cwd"), line);
+                CallKind::Command
+            }
             None if arguments.is_empty() => {
                 let said = invocation
                     .first(&["invocationMessage"])
                     .unwrap_or_else(|| invocation.object("invocationMessage").string("value"));
-                WITHOUT_EDITS.call(id, &name, &said, out);
+                WITHOUT_EDITS.call(id, &name, &said, out)
             }
             None => WITHOUT_EDITS.call(id, &name, &arguments, out),
-        }
+        };
         let is_refused = (is_waiting && !invocation.has("isConfirmed"))
             || invocation.get("isConfirmed") == Some(false)
             || matches!(invocation.object("isConfirmed").get("type"), Some(0 | 5));
@@ -92,24 +95,36 @@ impl<'a> Rounds<'a> {
             Some(code) => Outcome::of_exit_code(code),
             None if invocation.object("resultDetails").is("isError") => Outcome::Failed(None),
             None if !invocation.is("isComplete") => return,
-            None if is_command => Outcome::Unknown,
+            None if is_command => match terminals::running_in(&self.result(&call)) {
+                Some(terminal) => {
+                    terminals.start(terminal, id);
+                    Outcome::Running
+                }
+                None => Outcome::Unknown,
+            },
             None => Outcome::Succeeded,
         };
-        let output =
-            details.object("terminalCommandOutput").first(&["text"]).unwrap_or_else(|| {
-                let content = self.results.object(&call.string("id")).list("content");
-                json::join(content.iter().map(|part| {
-                    part.first(&["value"])
-                        .unwrap_or_else(|| gathered(&part.at("value", &["node"]), 0).into())
-                }))
-            });
-        out.result(id, outcome, output);
+        let printed = details.object("terminalCommandOutput").first(&["text"]);
+        let output = printed.unwrap_or_else(|| self.result(&call));
+        out.result(id, kind.outcome(outcome, &output), output);
         let arguments = Fields::parse(&arguments);
+        if name == "kill_terminal" && outcome == Outcome::Succeeded {
+            terminals.report(TaskId::of(&arguments.string("id")), Outcome::Interrupted, "", out);
+        }
         if let Some(holder) =
             [&details, &arguments].into_iter().find(|holder| holder.has("todoList") && !is_refused)
         {
             Todos::of(&holder.list("todoList")).emit(out);
         }
+    }
+
+    /// What the model was told of a call.
+    fn result(&self, call: &Fields<'_>) -> Cow<'a, str> {
+        let content = self.results.object(&call.string("id")).list("content");
+        json::join(content.iter().map(|part| {
+            part.first(&["value"])
+                .unwrap_or_else(|| gathered(&part.at("value", &["node"]), 0).into())
+        }))
     }
 }
 

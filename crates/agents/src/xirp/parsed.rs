@@ -2,14 +2,15 @@
 
 use std::io;
 
-use segue_session::{CallId, Notice, Outcome, Phase};
+use segue_session::{CallId, Delivery, Kind, Notice, Outcome, Phase};
 
-use crate::claude::prompts::{Prompt, classify};
+use crate::claude::prompts::{Handover, Prompt, classify};
+use crate::claude::tools as claude;
 use crate::document;
 use crate::markup::{inner, number_after, opening_tag, skip_elements};
 use crate::output::{Output, fill};
 use crate::todos::Todos;
-use crate::tools::{Tools, exit_at_end};
+use crate::tools::{CallKind, Tools, exit_at_end};
 
 pub(super) const SCHEMAS: &str = "squab.session-parsed/";
 const SCHEMA: &str = "squab.session-parsed/v1";
@@ -42,7 +43,7 @@ pub(super) fn read(json: &str, out: &mut Output<'_>) -> io::Result<()> {
     fill(&mut out.header().model, session.text("model").as_deref());
     out.needed(&session, "messages", "session");
     // Ids are not unique, and may be missing, so a result goes with the latest call that has its id.
-    let mut commands = foldhash::HashSet::default();
+    let mut kinds = foldhash::HashMap::default();
     for item in session.items("messages") {
         let Some(message) = out.record(item.get()) else { continue };
         out.set_time(message.time("ts"));
@@ -59,8 +60,7 @@ pub(super) fn read(json: &str, out: &mut Output<'_>) -> io::Result<()> {
                 let arguments = Some(message.embedded("toolInput"))
                     .filter(|json| !json.is_empty())
                     .unwrap_or(given.into());
-                TOOLS.call(id, &tool, &arguments, out);
-                commands.extend(TOOLS.shells.contains(&&*tool).then_some(id));
+                kinds.insert(id, TOOLS.call(id, &tool, &arguments, out));
                 if matches!(&*tool, "TodoWrite" | "write_todos") {
                     Todos::of(&crate::json::Fields::parse(&arguments).list("todos")).emit(out);
                 }
@@ -78,8 +78,17 @@ pub(super) fn read(json: &str, out: &mut Output<'_>) -> io::Result<()> {
                 } else {
                     Outcome::Succeeded
                 };
-                let is_command = commands.remove(&id);
-                out.result(id, exit.filter(|_| is_command).unwrap_or(given), text);
+                let outcome = match kinds.remove(&id) {
+                    Some(CallKind::Command) => exit.unwrap_or(given),
+                    Some(kind) => kind.outcome(given, &text),
+                    None => given,
+                };
+                if given != Outcome::Succeeded && text.starts_with(claude::DECLINED) {
+                    out.result(id, Outcome::Refused, &*text);
+                    out.human(Kind::MID_TURN, claude::feedback(&text).unwrap_or_default());
+                } else {
+                    out.result(id, outcome, text);
+                }
             }
             ("message", "user") => user(&text, out),
             ("message", "assistant") => out.reply(Phase::Unknown, &text),
@@ -91,6 +100,14 @@ pub(super) fn read(json: &str, out: &mut Output<'_>) -> io::Result<()> {
 }
 
 fn user(text: &str, out: &mut Output<'_>) {
+    if let Some(handover) = Handover::of(text, None) {
+        out.notice(Notice::ApprovedPlan, handover.plan);
+        return out.human(Kind::MID_TURN, handover.feedback);
+    }
+    if let Prompt::Command { name, arguments } = classify(text, false) {
+        let command = Some(name.to_owned());
+        return out.human(Kind::Human { delivery: Delivery::Prompt, command }, arguments);
+    }
     let typed = inner(text, "user_query")
         .unwrap_or_else(|| skip_elements(text, |name| name.contains(['-', '_'])));
     match typed.trim() {

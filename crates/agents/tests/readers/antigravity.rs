@@ -6,11 +6,11 @@ use crate::{Home, events};
 
 const ROOT: &str = ".gemini/antigravity-cli";
 
-fn step(index: u8, source: &str, kind: &str, content: &str) -> Value {
+pub(crate) fn step(index: u8, source: &str, kind: &str, content: &str) -> Value {
     json!({"step_index": index, "source": source, "type": kind, "status": "DONE", "content": content})
 }
 
-fn call(index: u8, name: &str, arguments: Value) -> Value {
+pub(crate) fn call(index: u8, name: &str, arguments: Value) -> Value {
     json!({"step_index": index, "source": "MODEL", "type": "PLANNER_RESPONSE", "tool_calls": [{"name": name, "args": arguments}]})
 }
 

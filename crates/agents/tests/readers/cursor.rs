@@ -35,7 +35,15 @@ fn typed(text: &str) -> Value {
     json!({"type": 1, "text": text})
 }
 
-fn tool(name: &str, arguments: Value, result: Value, decision: &str) -> Value {
+/// The events of a conversation in the editor.
+pub(crate) fn in_editor(bubbles: &[Value]) -> String {
+    let home = Home::new();
+    let state = state(&home, "globalStorage");
+    converse(&state, "c", json!({}), bubbles);
+    home.read("cursor:c").0
+}
+
+pub(crate) fn tool(name: &str, arguments: Value, result: Value, decision: &str) -> Value {
     let call = json!({"name": name, "status": "completed", "params": arguments.to_string(), "result": result.to_string(), "userDecision": decision});
     json!({"type": 2, "text": "", "toolFormerData": call})
 }

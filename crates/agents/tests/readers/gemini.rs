@@ -12,6 +12,12 @@ fn message(id: &str, kind: &str, text: &str) -> Value {
     json!({"id": id, "type": kind, "content": [{"text": text}]})
 }
 
+/// A message with one call, which has ended.
+pub(crate) fn called(id: &str, name: &str, args: Value, output: &str) -> Value {
+    let result = json!([{"functionResponse": {"response": {"output": output}}}]);
+    json!({"id": id, "type": "gemini", "content": "", "toolCalls": [{"id": id, "name": name, "args": args, "status": "success", "result": result}]})
+}
+
 #[test]
 fn going_back_to_a_copy_undoes_the_turn_that_a_compression_copied() {
     let records = [

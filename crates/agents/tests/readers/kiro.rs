@@ -5,6 +5,32 @@ use sha2::{Digest, Sha256};
 
 use crate::{Home, events, jsonl};
 
+/// A record in a session's folder.
+pub(crate) fn in_folder(payload: Value) -> Value {
+    json!({"id": "1", "payload": payload})
+}
+
+/// A record in a log of 2.x, with one block.
+pub(crate) fn in_log(kind: &str, block: &str, data: Value) -> Value {
+    json!({"version": "v1", "kind": kind, "data": {"content": [{"kind": block, "data": data}]}})
+}
+
+/// A call and its result in a log of 2.x.
+pub(crate) fn logged_call(name: &str, input: Value, status: &str, output: Value) -> [Value; 2] {
+    [
+        in_log(
+            "AssistantMessage",
+            "toolUse",
+            json!({"toolUseId": name, "name": name, "input": input}),
+        ),
+        in_log(
+            "ToolResults",
+            "toolResult",
+            json!({"toolUseId": name, "status": status, "content": [{"data": output}]}),
+        ),
+    ]
+}
+
 #[test]
 fn a_folders_tombstones_undo_turns_and_a_summary_does_not() {
     let call = |id: &str, tool: &str, arguments: Value, status: &str| json!({"type": "tool_call", "toolCallId": id, "toolName": tool, "args": arguments, "status": status});

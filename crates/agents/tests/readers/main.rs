@@ -1,6 +1,9 @@
 //! Small transcripts in, events out. Each test shows one way in which real files mislead.
 
+mod answers;
 mod antigravity;
+mod approvals;
+mod background;
 mod claude;
 mod code_mode;
 mod codex;
@@ -11,6 +14,7 @@ mod databases;
 mod discovery;
 mod gemini;
 mod generic;
+mod goals;
 mod kiro;
 mod language_server;
 mod long_commands;
@@ -18,6 +22,7 @@ mod moves;
 mod opencode;
 mod pi;
 mod plans;
+mod services;
 mod speech;
 mod subagents;
 mod vscode;
@@ -45,6 +50,16 @@ fn write(path: &Path, bytes: impl AsRef<[u8]>) {
 /// The events of these records, a line each. Injected context is left out.
 fn events(records: &[Value]) -> String {
     read_bytes(jsonl(records)).0
+}
+
+/// The events without calls and results.
+fn said(records: &[Value]) -> String {
+    without_calls(&events(records))
+}
+
+fn without_calls(events: &str) -> String {
+    let is_said = |line: &&str| !matches!(line.split(' ').nth(1), Some("call" | "result"));
+    events.lines().filter(is_said).map(|line| format!("{line}\n")).collect()
 }
 
 fn read_bytes(bytes: impl AsRef<[u8]>) -> (String, Reading) {

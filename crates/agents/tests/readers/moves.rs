@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::claude::{call, chain, result, user, with};
-use crate::{codex, copilot, jsonl, read_bytes};
+use crate::{Home, codex, copilot, jsonl, opencode, read_bytes};
 
 fn moved_to(records: &[Value]) -> Option<String> {
     let header = read_bytes(jsonl(records)).1.header;
@@ -64,6 +64,34 @@ fn copilot_moves_when_its_context_changes() {
     ];
     assert_eq!(moved_to(&records).as_deref(), Some("/billing"));
     assert_eq!(read_bytes(jsonl(&records)).1.header.git_branch.unwrap().0, "invoices");
+}
+
+#[test]
+fn opencode_began_where_its_first_move_left() {
+    let write = |path| opencode::called("write", json!({"path": path}), "", json!({}));
+    let moved = |from, to| json!({"type": "location-switched", "location": {"directory": to}, "previous": {"location": {"directory": from}}});
+    let entries =
+        [write("a.rs"), moved("/shop", "/trees/a"), moved("/trees/a", "/billing"), write("b.rs")];
+    let exported = [opencode::export("/billing", &entries)];
+    assert_eq!(moved_to(&exported).as_deref(), Some("/billing"));
+
+    let home = Home::new();
+    let store = home.database(
+        ".local/share/opencode/opencode.db",
+        "CREATE TABLE session_v2 (id, parent_id, directory, title, revert, time_created, time_updated);
+         CREATE TABLE session_message (id, session_id, type, seq, time_updated, data);
+         INSERT INTO session_v2 VALUES ('ses_a', NULL, '/billing', '', NULL, 0, 0)",
+    );
+    for (number, entry) in entries.iter().enumerate() {
+        let row = (number.to_string(), entry["type"].as_str(), entry.to_string());
+        store
+            .execute("INSERT INTO session_message VALUES (?1, 'ses_a', ?2, ?1, 0, ?3)", row)
+            .unwrap();
+    }
+    let (events, reading) = home.read("opencode:ses_a");
+    assert_eq!(events, "1 call +a.rs\n1 result (ok)\n4 call +/billing/b.rs\n4 result (ok)\n");
+    assert_eq!(reading.header.cwd.as_deref(), Some("/shop"));
+    assert_eq!(reading.header.moved_to.as_deref(), Some("/billing"));
 }
 
 #[test]

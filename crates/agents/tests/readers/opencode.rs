@@ -41,6 +41,17 @@ fn tool(name: &str, state: Value) -> Value {
     json!({"type": "tool", "tool": name, "callID": name, "state": state})
 }
 
+/// An export of 2.x, whose session is now in this folder.
+pub(crate) fn export(folder: &str, entries: &[Value]) -> Value {
+    json!({"info": {"id": "ses_1", "location": {"directory": folder}}, "messages": entries})
+}
+
+/// An entry of 2.x with one completed call.
+pub(crate) fn called(name: &str, input: Value, output: &str, metadata: Value) -> Value {
+    let state = json!({"status": "completed", "input": input, "content": [{"text": output}], "metadata": metadata});
+    json!({"type": "assistant", "content": [{"type": "tool", "id": input.to_string(), "name": name, "state": state}]})
+}
+
 #[test]
 fn refusals_limits_own_commands_and_a_pending_undo_are_told_apart() {
     let home = Home::new();

@@ -4,17 +4,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::claude::{call, chain, result, says, user, with};
-use crate::{Home, codex, copilot, events, pi, read_file};
-
-/// The events without calls and results.
-fn said(records: &[Value]) -> String {
-    without_calls(&events(records))
-}
-
-fn without_calls(events: &str) -> String {
-    let is_said = |line: &&str| !matches!(line.split(' ').nth(1), Some("call" | "result"));
-    events.lines().filter(is_said).map(|line| format!("{line}\n")).collect()
-}
+use crate::{Home, codex, copilot, gemini, pi, read_file, said, without_calls};
 
 fn attachment(fields: Value) -> Value {
     json!({"type": "attachment", "attachment": fields})
@@ -182,10 +172,7 @@ fn copilots_plan_is_its_plan_file() {
 
 #[test]
 fn geminis_plan_is_its_plan_file() {
-    let tool = |id: &str, name, args: Value, output| {
-        let result = json!([{"functionResponse": {"response": {"output": output}}}]);
-        json!({"id": id, "type": "gemini", "content": "", "toolCalls": [{"id": id, "name": name, "args": args, "status": "success", "result": result}]})
-    };
+    let tool = gemini::called;
     let prompt = "See @a.md\n--- Content from referenced files ---\nContent from @a.md:\nThe spec.\n--- End of content ---";
     let questions = json!({"questions": [{"question": "Which?", "options": [{"label": "A"}]}, {"question": "Why?"}]});
     assert_snapshot!(said(&[

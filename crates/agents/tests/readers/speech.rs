@@ -5,7 +5,7 @@ use segue_agents::{ReadError, Transcript};
 use serde_json::{Value, json};
 
 use crate::claude::{chain, queue, says, user, with};
-use crate::{codex, collect, copilot, events, jsonl, pi, read_bytes, with_file};
+use crate::{antigravity, codex, collect, copilot, events, jsonl, kiro, pi, read_bytes, with_file};
 
 /// The message as a prompt of each of several agents.
 fn prompts(text: &str) -> [Vec<Value>; 5] {
@@ -137,5 +137,41 @@ fn another_programs_file_is_refused_however_like_ours() {
     for records in [droid, qwen, bare_items] {
         let found = with_file(jsonl(&records), Transcript::at);
         assert!(matches!(found, Err(ReadError::Unknown(..))), "{found:?}");
+    }
+}
+
+#[test]
+fn every_log_is_read_past_a_torn_record() {
+    let logs = [
+        (codex::header(json!({"id": "1"})), codex::user("Go.")),
+        (
+            copilot::event("session.start", json!({})),
+            copilot::event("user.message", json!({"content": "Go."})),
+        ),
+        (
+            json!({"type": "session", "version": 3, "id": "1", "cwd": "/shop"}),
+            pi::entry("a", None, pi::user("Go.")),
+        ),
+        (
+            json!({"sessionId": "1", "projectHash": "a"}),
+            json!({"id": "u", "type": "user", "content": "Go."}),
+        ),
+        (
+            json!({"role": "assistant", "message": {"content": ""}}),
+            json!({"role": "user", "message": {"content": "Go."}}),
+        ),
+        (
+            antigravity::step(0, "SYSTEM", "CONVERSATION_HISTORY", ""),
+            antigravity::step(1, "USER_EXPLICIT", "USER_INPUT", "Go."),
+        ),
+        (
+            kiro::in_folder(json!({"type": "turn_start"})),
+            kiro::in_folder(json!({"type": "user", "content": "Go."})),
+        ),
+    ];
+    for (first, prompt) in logs {
+        let prompt = prompt.to_string();
+        let (events, _) = read_bytes(format!("{first}\n{}{prompt}\n", &prompt[..prompt.len() / 2]));
+        assert_eq!(events, "2 human Prompt Go.\n", "{prompt}");
     }
 }

@@ -15,6 +15,20 @@ fn terminal(id: &str, line: &str, confirmed: u8, state: Value) -> Value {
            "isConfirmed": {"type": confirmed}, "toolSpecificData": details})
 }
 
+pub(crate) fn chat(requests: &[Value]) -> Value {
+    json!({"version": 3, "sessionId": "1", "responderUsername": "Copilot", "requests": requests})
+}
+
+/// A request whose answer is one call.
+pub(crate) fn called(name: &str, arguments: Value, output: &str) -> Value {
+    let rounds =
+        json!([{"toolCalls": [{"id": "a", "name": name, "arguments": arguments.to_string()}]}]);
+    let metadata = json!({"toolCallRounds": rounds, "toolCallResults": {"a": {"content": [{"value": output}]}}});
+    let invocation =
+        json!({"kind": "toolInvocationSerialized", "toolId": name, "isComplete": true});
+    json!({"message": {"text": "Go."}, "response": [invocation], "result": {"metadata": metadata}})
+}
+
 #[test]
 fn a_log_gives_the_same_lines_as_the_snapshot_that_replaces_it() {
     let home = Home::new();

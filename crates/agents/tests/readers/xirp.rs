@@ -2,7 +2,7 @@ use insta::assert_snapshot;
 use segue_agents::Transcript;
 use serde_json::json;
 
-use crate::{Home, events};
+use crate::{Home, events, said};
 
 #[test]
 fn tools_and_injected_text_are_read_as_their_own_agents_are() {
@@ -37,4 +37,23 @@ fn another_version_is_refused_by_name() {
         ),
         "{error}"
     );
+}
+
+#[test]
+fn claude_codes_goals_plans_and_refusals_are_read() {
+    let user = |text| json!({"role": "user", "type": "message", "text": text});
+    let refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nNo pushing.";
+    let messages = json!([
+        user("Implement the following plan:\n\nNever round.\n\nFor details, read the full transcript at: /a.jsonl"),
+        user("<command-name>/goal</command-name>\n<command-args>tests pass</command-args>"),
+        {"id": "t", "type": "tool_use", "text": "Bash({\"command\":\"git push\"})"},
+        {"id": "t", "type": "tool_result", "text": refusal, "toolError": true},
+    ]);
+    let session = [json!({"schema": "squab.session-parsed/v1", "messages": messages})];
+    assert_snapshot!(said(&session), @"
+    1 plan (approved plan) Never round.
+    2 human Prompt /goal tests pass
+    4 human MidTurn No pushing.
+    ");
+    assert!(events(&session).contains("4 result (not run)"));
 }

@@ -1,0 +1,177 @@
+//! opencode's tool calls. One part holds a call and its result.
+
+use segue_session::{CallId, Kind, Notice, Outcome};
+
+use crate::background::{Background, TaskId};
+use crate::json::{Fields, Text};
+use crate::markup::inner;
+use crate::output::Output;
+use crate::proposal::Proposal;
+use crate::questions::Questions;
+use crate::services;
+use crate::todos::Todos;
+use crate::tools::Tools;
+
+pub(super) const TOOLS: Tools = Tools {
+    shells: &["bash", "shell"],
+    writes: &["edit", "write", "multiedit"],
+    patches: &["apply_patch", "patch"],
+    questions: &["question", "plan_exit"],
+    delegates: &["task", "subagent"],
+    service: |name| {
+        name.split_once('_').filter(|(server, _)| !matches!(*server, "plan" | "project" | "lsp"))
+    },
+    folder: &["workdir"],
+    path: &["filePath", "path"],
+    own_folders: &[".opencode/plans/", "/opencode/plans/"],
+    ..Tools::NONE
+};
+
+const BEFORE_FEEDBACK: &str = "with the following feedback: ";
+
+#[derive(Default)]
+pub(super) struct Calls {
+    proposal: Proposal,
+    /// By the id of each one's shell or session.
+    background: Background,
+}
+
+impl Calls {
+    pub(super) fn take(&mut self, part: &Fields<'_>, out: &mut Output<'_>) {
+        let call = part.first(&["callID", "id"]).unwrap_or_default();
+        let (id, name) = (CallId::of(&call), part.first(&["tool", "name"]).unwrap_or_default());
+        out.needed(part, "state", "tool");
+        let state = part.object("state");
+        let (metadata, status) = (state.object("metadata"), out.needed(&state, "status", "tool"));
+        out.needs(part, &["tool", "name"], "tool");
+        let input = state.embedded("input");
+        let kind = TOOLS.call(id, &name, &input, out);
+        if name == "plan_exit" {
+            self.proposal.propose(None, out);
+        }
+        let output = match &*status {
+            "error" => {
+                state.first(&["error"]).unwrap_or_else(|| state.object("error").string("message"))
+            }
+            _ => state.content(if state.has("output") { "output" } else { "content" }),
+        };
+        let outcome = match &*status {
+            "completed" => Some(completion(&name, &metadata, out)),
+            "error" => Some(failure(&output)),
+            _ => None,
+        };
+        scripted(&call, &metadata.list("toolCalls"), &output, out);
+        let is_delegate = TOOLS.delegates.contains(&&*name);
+        if let Some(outcome) = outcome {
+            let report =
+                if is_delegate { inner(&output, "task_result").map(str::trim) } else { None };
+            let text = report.unwrap_or(without_exit(&output, &metadata));
+            out.result(id, kind.outcome(outcome, text), text);
+        }
+        if is_delegate && let Some(subagent) = metadata.first(&["sessionId", "sessionID"]) {
+            out.notice(Notice::Subagent(subagent.into_owned()), "");
+        }
+        match (&*name, outcome) {
+            (_, Some(Outcome::Running)) => {
+                if let Some(task) = metadata.first(&["shellID", "sessionID", "sessionId"]) {
+                    self.background.start(TaskId::of(&task), id);
+                }
+            }
+            ("todowrite", Some(Outcome::Succeeded)) => {
+                Todos::of(&state.object("input").list("todos")).emit(out)
+            }
+            ("question", Some(Outcome::Succeeded)) => answers(&input, &metadata, &output, out),
+            ("plan_exit", Some(Outcome::Succeeded)) => self.proposal.approve(None, out),
+            (_, Some(Outcome::Succeeded)) if TOOLS.writes_own(&name, &input, "/plans/", out) => {
+                self.proposal.draft(&Fields::parse(&input))
+            }
+            (_, Some(Outcome::Refused)) => out.human(
+                Kind::MID_TURN,
+                output.split_once(BEFORE_FEEDBACK).map_or("", |(_, words)| words),
+            ),
+            _ => {}
+        }
+    }
+
+    /// Reads a synthetic entry. Returns false unless it tells the end of a known command or subagent.
+    pub(super) fn notified(&mut self, entry: &Fields<'_>, out: &mut Output<'_>) -> bool {
+        let metadata = entry.object("metadata");
+        let Some(task) = metadata.first(&["shellID", "childID"]) else { return false };
+        let outcome = match (metadata.get("exit"), &*metadata.string("state")) {
+            (Some(code), _) => Outcome::of_exit_code(code),
+            (_, "completed") if metadata.has("childID") => Outcome::Succeeded,
+            (_, "cancelled") => Outcome::Interrupted,
+            (_, "error") => Outcome::Failed(None),
+            _ => Outcome::Unknown,
+        };
+        // The output or the report is inside one element.
+        let text = entry.string("text");
+        let content = text.split_once("\">\n").and_then(|(_, rest)| rest.rsplit_once("\n</"));
+        let content = without_exit(content.map_or(&*text, |(content, _)| content), &metadata);
+        self.background.report(TaskId::of(&task), outcome, content.trim_end(), out)
+    }
+}
+
+/// How a call ended whose tool did its job. A command that fails is among those.
+fn completion(tool: &str, metadata: &Fields<'_>, out: &mut Output<'_>) -> Outcome {
+    match metadata.get("exit") {
+        Some(code) => Outcome::of_exit_code(code),
+        None if metadata.string("status") == "running" => Outcome::Running,
+        None if !TOOLS.shells.contains(&tool) => Outcome::Succeeded,
+        None if metadata.has("exit") => Outcome::Interrupted,
+        None => {
+            out.lacks(tool, "exit");
+            Outcome::Unknown
+        }
+    }
+}
+
+fn failure(error: &str) -> Outcome {
+    if error.contains("The user rejected")
+        || error.starts_with("The user dismissed")
+        || error.contains("rule which prevents")
+    {
+        Outcome::Refused
+    } else if error.starts_with("Tool execution aborted") {
+        Outcome::Interrupted
+    } else {
+        Outcome::Failed(None)
+    }
+}
+
+fn without_exit<'a>(output: &'a str, metadata: &Fields<'_>) -> &'a str {
+    let trailer = format!("Exited with code {}", metadata.embedded("exit"));
+    output.strip_suffix(&trailer).unwrap_or(output)
+}
+
+/// Emits the MCP calls that a script of 2.x made. Only what the script returned is recorded, which
+/// is taken for a call's output if there was no other call.
+fn scripted(script: &str, calls: &[Fields<'_>], returned: &str, out: &mut Output<'_>) {
+    let output = if calls.len() == 1 { returned } else { "" };
+    for (nth, call) in calls.iter().enumerate() {
+        let tool = call.string("tool");
+        let Some((server, tool)) = tool.split_once('.') else { continue };
+        // These manage opencode itself.
+        if server == "opencode" {
+            continue;
+        }
+        let id = CallId::of(&format!("{script}/{nth}"));
+        let kind = services::call(id, &services::name(server, tool), &call.object("input"), out);
+        let given = match &*call.string("status") {
+            "completed" => Outcome::Succeeded,
+            "error" => Outcome::Failed(None),
+            _ => Outcome::Unknown,
+        };
+        out.result(id, kind.outcome(given, output), output);
+    }
+}
+
+fn answers(input: &str, metadata: &Fields<'_>, output: &str, out: &mut Output<'_>) {
+    let Some(answers) = metadata.get::<Vec<Vec<Text<'_>>>>("answers") else {
+        return out.notice(Notice::Choice, output);
+    };
+    let questions = Questions::of(&Fields::parse(input));
+    for (number, picks) in answers.iter().enumerate() {
+        picks.iter().for_each(|pick| questions.answer(&number.to_string(), pick, out));
+    }
+}
