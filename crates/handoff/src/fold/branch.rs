@@ -8,6 +8,9 @@ use crate::facts::BranchSighting;
 use crate::shell::git::{self, BranchUse};
 use crate::shell::{EffectKind, signs};
 
+/// The flags with which a short `git status` begins with the branch.
+const SHOWS_BRANCH: [&str; 3] = ["-b", "-sb", "--branch"];
+
 /// A command that switches or names a branch: its index on the line, and its folder.
 type Step<'a> = (usize, String, BranchUse<'a>);
 
@@ -23,6 +26,7 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
         .collect();
     let mut sightings = Vec::new();
     for (at, (index, folder, usage)) in steps.iter().enumerate() {
+        let command = &run.script.commands[*index];
         let is_sure = trace.exit(*index) == Exit::Zero;
         let output = trace.section(*index);
         // Git's words are this command's only if no other in its section could have printed them.
@@ -30,6 +34,8 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
             let others = steps.iter().enumerate().filter(move |(other, _)| *other != at);
             others.filter(|(_, step)| std::ptr::eq(trace.section(step.0), output))
         };
+        let is_first = trace.neighbours(*index).all(|(other, _)| other >= *index);
+        let is_alone = trace.neighbours(*index).count() == 1;
         let is_switch = |usage| matches!(usage, BranchUse::Switches(_) | BranchUse::MaySwitch);
         let stays_here = rivals().all(|(_, step)| step.1 == *folder);
         let name = match *usage {
@@ -50,6 +56,14 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
                     None
                 }
             }
+            BranchUse::Script { is_for_branches } => {
+                let Some(name) = git::switches(output).flatten().last() else { continue };
+                if rivals().any(|(_, step)| is_switch(step.2)) {
+                    continue;
+                }
+                // Any other script may have been in another repository at the time.
+                if is_for_branches { Some(name) } else { None }
+            }
             _ if !stays_here => continue,
             // What was named before a switch on the same line is out of date.
             _ if rivals().any(|(_, step)| is_switch(step.2))
@@ -58,13 +72,23 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
                 continue;
             }
             BranchUse::Tells => {
-                let has_push = run.script.commands[*index].effect == Some(EffectKind::Push);
-                let Some(name) = git::told_branch(output, has_push) else { continue };
-                name
+                let has_push = command.effect == Some(EffectKind::Push);
+                // A branch with no upstream looks like a heading, so only its place tells it from one.
+                let heading = signs::telling_lines(output).next().filter(|_| is_first);
+                let untracked = heading.and_then(|line| line.strip_prefix("## "));
+                match (git::told_branch(output, has_push), untracked) {
+                    (Some(name), _) => name,
+                    (None, Some(name)) if command.has(&SHOWS_BRANCH) && !name.contains(' ') => {
+                        Some(name)
+                    }
+                    _ => continue,
+                }
             }
+            BranchUse::Lists => match git::listed_branch(output) {
+                Some(name) if is_alone => name,
+                _ => continue,
+            },
             BranchUse::Prints => {
-                let is_first = trace.neighbours(*index).all(|(other, _)| other >= *index);
-                let is_alone = trace.neighbours(*index).count() == 1;
                 let mut lines = signs::telling_lines(output);
                 // On a detached HEAD it prints nothing, and the next command's line comes first.
                 match lines.next().filter(|name| is_first && !name.contains(' ')) {

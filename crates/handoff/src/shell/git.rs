@@ -3,8 +3,12 @@
 use segue_session::{hinted, paths, pattern};
 
 use super::Command;
-use super::program::{operand_positions, value_of};
+use super::classify::name_parts;
+use super::program::{has, operand_positions, value_of};
 use super::signs::line_at;
+
+/// With only these, `git branch` lists the branches and changes none.
+const LISTING_FLAGS: [&str; 5] = ["-a", "--all", "-v", "-vv", "--list"];
 
 /// What a command has to do with the branch of the folder that it runs in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,6 +21,10 @@ pub(crate) enum BranchUse<'a> {
     Switches(&'a str),
     /// It may move to another, which only its output can name.
     MaySwitch,
+    /// It prints all the branches, and marks this one.
+    Lists,
+    /// It is a script, which has moved to another only if its output has git's words for that.
+    Script { is_for_branches: bool },
     /// It makes a worktree in `folder`, on this branch.
     AddsWorktree { folder: &'a str, branch: &'a str },
 }
@@ -24,7 +32,7 @@ pub(crate) enum BranchUse<'a> {
 pub(crate) fn branch_use(command: &Command) -> Option<BranchUse<'_>> {
     let words = &command.words[..];
     if !matches!(words[0].as_str(), "git" | "gh" | "gt" | "glab") {
-        return None;
+        return script_use(command);
     }
     let [verb, first, second] = command.operands();
     let verb_at = operand_positions(words).next()?;
@@ -59,20 +67,49 @@ pub(crate) fn branch_use(command: &Command) -> Option<BranchUse<'_>> {
             BranchUse::MaySwitch
         }
         ("git", "stash") if first == "branch" => switches(second),
-        ("git", "bisect") | ("gt", "create" | "checkout" | "co" | "up" | "down") => {
+        ("git", "bisect" | "flow" | "town")
+        | ("gt", "create" | "checkout" | "co" | "up" | "down") => BranchUse::MaySwitch,
+        ("gh" | "glab", "pr" | "mr") if first == "checkout" => BranchUse::MaySwitch,
+        ("gh", "issue") if first == "develop" && command.has(&["-c", "--checkout"]) => {
             BranchUse::MaySwitch
         }
-        ("gh" | "glab", "pr" | "mr") if first == "checkout" => BranchUse::MaySwitch,
         ("gh", "pr") if first == "merge" && command.has(&["-d", "--delete-branch"]) => {
             BranchUse::MaySwitch
         }
         ("git", "branch") if command.has(&["--show-current"]) => BranchUse::Prints,
+        ("git", "branch") if arguments.iter().all(|word| LISTING_FLAGS.contains(&&**word)) => {
+            BranchUse::Lists
+        }
         ("git", "rev-parse") if arguments == ["--abbrev-ref", "HEAD"] => BranchUse::Prints,
         ("git", "status" | "commit") => BranchUse::Tells,
         // A push may name any branch, and without a name it pushes this one.
         ("git", "push") if second == "HEAD" || arguments.is_empty() => BranchUse::Tells,
         _ => return None,
     })
+}
+
+/// A shell script may run git. Those of checks do so in repositories of their own.
+fn script_use(command: &Command) -> Option<BranchUse<'_>> {
+    if command.looks || command.is_plumbing || command.check.is_some() {
+        return None;
+    }
+    let path = match command.words[0].as_str() {
+        "sh" | "bash" | "zsh" | "pwsh" => command.operands()[0],
+        program => program,
+    };
+    let name = paths::name(path.strip_suffix(".sh").or_else(|| path.strip_suffix(".ps1"))?);
+    let is_for_branches = has(&name_parts(name), &["branch", "feature"]);
+    Some(BranchUse::Script { is_for_branches })
+}
+
+/// The branch that `git branch` marks. `Some(None)` is a detached HEAD.
+pub(crate) fn listed_branch(output: &str) -> Option<Option<&str>> {
+    let mut marked = output.lines().filter_map(|line| line.strip_prefix("* "));
+    let name = marked.next()?.split(' ').next()?;
+    if marked.next().is_some() {
+        return None;
+    }
+    Some(if name.starts_with('(') { None } else { Some(name) })
 }
 
 /// The folder that git works in, from where the line started.
