@@ -3,9 +3,10 @@
 use segue_session::{Line, Outcome, text};
 
 use super::commands::Run;
+use super::publications;
 use super::trace::{Exit, Trace};
 use crate::facts::{CallText, Effect, EffectOutcome, Facts, Kill, Place, Process, PullRequest};
-use crate::shell::{Command, EffectKind, Script, Supervisor, git, replies, signs};
+use crate::shell::{Command, EffectKind, Script, Supervisor, git, replies, requests, signs};
 
 /// How many of the words after `pkill` or `docker stop` are kept to tell what it stopped.
 const MAX_KILL_TARGETS: usize = 8;
@@ -20,7 +21,7 @@ const QUOTED_REPLY_BYTES: usize = 600;
 const MERGE_REACH: usize = 20;
 
 /// How it went, and the line of output that shows it.
-type Finding<'a> = (EffectOutcome, Option<&'a str>);
+pub(super) type Finding<'a> = (EffectOutcome, Option<&'a str>);
 
 pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
     for (index, command) in run.script.commands.iter().enumerate() {
@@ -35,7 +36,10 @@ pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
             Some(EffectKind::Commit) if is_in_scratch(run, command) => continue,
             Some(EffectKind::Commit) => commit(run, trace, index),
             Some(EffectKind::Push) => push(run, trace, index),
-            Some(EffectKind::Published) => publication(run, trace, index),
+            Some(EffectKind::Published) => match requests::sent_by(&command.words) {
+                Some(request) => publications::request(run, trace, index, request),
+                None => publications::command(run, trace, index),
+            },
             Some(EffectKind::Process) => (process(run, trace, index), None),
             None => (EffectOutcome::Unknown, None),
         };
@@ -51,7 +55,7 @@ pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
         }
         let process = (kind == EffectKind::Process).then(|| Process {
             supervisor: command.supervisor(),
-            serves: command.serves() || command.supervisor() != Supervisor::None,
+            serves: command.serves(),
             is_detached: true,
         });
         facts.effects.push(Effect {
@@ -99,13 +103,17 @@ pub(super) fn record_tool(
 }
 
 /// This command's rank among those of its kind that print in its section, and their number.
-fn rank(trace: &Trace<'_>, index: usize, is_alike: impl Fn(&Command) -> bool) -> (usize, usize) {
+pub(super) fn rank(
+    trace: &Trace<'_>,
+    index: usize,
+    is_alike: impl Fn(&Command) -> bool,
+) -> (usize, usize) {
     let alike = || trace.neighbours(index).filter(|(_, command)| is_alike(command));
     (alike().filter(|(other, _)| *other < index).count(), alike().count())
 }
 
 /// The line for this command, where each of its kind printed exactly one.
-fn own(lines: Vec<&str>, (nth, count): (usize, usize)) -> Option<&str> {
+pub(super) fn own(lines: Vec<&str>, (nth, count): (usize, usize)) -> Option<&str> {
     if lines.len() == count { lines.get(nth).copied() } else { None }
 }
 
@@ -115,7 +123,7 @@ fn is_in_scratch(run: &Run<'_>, command: &Command) -> bool {
 }
 
 /// Whether the line ends with this command and failed, so that it either failed too or never ran.
-fn ends_failed_line(run: &Run<'_>, index: usize) -> bool {
+pub(super) fn ends_failed_line(run: &Run<'_>, index: usize) -> bool {
     matches!(run.outcome(), Some(Outcome::Failed(_)))
         && index + 1 == run.script.commands.len()
         && run.script.commands[index].flow.decides
@@ -210,42 +218,6 @@ fn push<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
     }
 }
 
-fn publication<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
-    let (command, output) = (&run.script.commands[index], trace.section(index));
-    let is_alone = rank(trace, index, |other| other.effect == command.effect).1 == 1;
-    // `gh` confirms some changes with an address and the others with a tick.
-    let ticks =
-        |command: &Command| matches!(command.operands()[1], "close" | "reopen" | "ready" | "merge");
-    let own_rank = rank(trace, index, |other| {
-        other.effect == command.effect && ticks(other) == ticks(command)
-    });
-    let address = if ticks(command) { None } else { own(signs::addresses(output), own_rank) };
-    let confirmation = address.or_else(|| own(signs::confirmations(output).collect(), own_rank));
-    let exit = trace.exit(index);
-    if exit == Exit::Zero {
-        return (EffectOutcome::Done, confirmation.filter(|line| !line.starts_with('{')));
-    }
-    // `gh pr merge` fails after the merge too, when it cannot tidy the local branch away.
-    let has_merged = command.has(&["merge"])
-        && ["local branch", "failed to run git"].iter().any(|sign| output.contains(sign));
-    // Only for `gh` is it known that an address or a tick is printed on success alone.
-    let is_forge = matches!(command.words[0].as_str(), "gh" | "glab");
-    match signs::refusal(output) {
-        _ if has_merged => (EffectOutcome::Unknown, signs::error(output)),
-        Some(refusal) if is_alone && (is_forge || exit != Exit::Unknown) => {
-            (EffectOutcome::Failed, Some(refusal))
-        }
-        _ if exit != Exit::Unknown || ends_failed_line(run, index) => {
-            (EffectOutcome::Failed, signs::error(output))
-        }
-        None if is_forge && confirmation.is_some() => (EffectOutcome::Done, confirmation),
-        _ if is_alone && trace.speaks_last(index) => {
-            (EffectOutcome::Unknown, signs::telling_lines(output).next_back())
-        }
-        _ => (EffectOutcome::Unknown, None),
-    }
-}
-
 fn process(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> EffectOutcome {
     let (command, later) = (&run.script.commands[index], &run.script.commands[index + 1..]);
     let is_awaited =
@@ -270,7 +242,9 @@ fn background_line(run: &Run<'_>) -> Option<Effect> {
     if !run.was_running || script.commands.iter().any(is_told) || script.only_looks() {
         return None;
     }
-    let serves = script.working().any(|command| command.serves() && !command.flow.is_timed);
+    let serves = script.working().any(|command| {
+        command.supervisor() == Supervisor::None && command.serves() && !command.flow.is_timed
+    });
     let outcome = match run.outcome()? {
         Outcome::Running => EffectOutcome::Running,
         // Any other command that took a while, and ended, has left nothing behind.

@@ -8,6 +8,7 @@ mod direct;
 mod effects;
 mod last_calls;
 mod messages;
+mod publications;
 mod records;
 mod stashes;
 mod statements;

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::classify::{name_parts, runs_tasks};
-use super::program::{has, operands, program, value_of};
+use super::program::{has, operands, program};
+use super::requests;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum EffectKind {
@@ -60,7 +61,11 @@ pub(super) fn kind(words: &[String]) -> Option<EffectKind> {
         | ("rails", "db:migrate", _)
         | ("python" | "php", "manage.py" | "artisan", "migrate") => EffectKind::Published,
         ("vercel", "", _) if has(words, &["--prod"]) => EffectKind::Published,
-        ("gh", "api", _) if api_writes(words) => EffectKind::Published,
+        ("gh", "api", _) if requests::api_writes(words) => EffectKind::Published,
+        (
+            "curl" | "wget" | "http" | "https" | "xh" | "invoke-restmethod" | "invoke-webrequest",
+            ..,
+        ) if requests::sent_by(words).is_some() => EffectKind::Published,
         (runner, "run", task) | (runner, task, _) if runs_tasks(runner) && task_publishes(task) => {
             EffectKind::Published
         }
@@ -79,20 +84,6 @@ pub(super) fn kind(words: &[String]) -> Option<EffectKind> {
         word.starts_with("--dry-run") || matches!(word.as_str(), "--help" | "-h" | "--abort")
     };
     (!words.iter().any(is_trial)).then_some(kind)
-}
-
-/// `gh api` posts as soon as it is given a field, and GraphQL posts its questions too.
-fn api_writes(words: &[String]) -> bool {
-    if has(words, &["graphql"]) {
-        let mut queries = words.iter().filter_map(|word| word.strip_prefix("query="));
-        return queries.any(|query| query.trim_start().starts_with("mutation"));
-    }
-    let joined =
-        words.iter().find_map(|word| word.strip_prefix("--method=").or(word.strip_prefix("-X")));
-    match value_of(words, &["-X", "--method"]).or(joined) {
-        Some(method) => !method.eq_ignore_ascii_case("GET"),
-        None => has(words, &["-f", "-F", "--field", "--raw-field", "--input"]),
-    }
 }
 
 fn task_publishes(task: &str) -> bool {
@@ -148,7 +139,14 @@ pub(super) fn serves(words: &[String]) -> bool {
     ];
     // A script called `watch-ci` ends with what it watches, and `build:watch` never does.
     let is_sign = |word: &String| word.ends_with("watch") || has(&name_parts(word), &SIGNS);
-    words.iter().take(8).filter(|word| !word.contains(' ')).any(is_sign)
+    match supervisor(words) {
+        Supervisor::None => words.iter().take(8).filter(|word| !word.contains(' ')).any(is_sign),
+        // A window closes when the line that it was given ends. With none, it holds a shell.
+        Supervisor::Multiplexer => {
+            words.last().is_none_or(|line| !line.contains(' ') || is_sign(line))
+        }
+        Supervisor::Containers | Supervisor::Services => true,
+    }
 }
 
 pub(super) fn supervisor(words: &[String]) -> Supervisor {

@@ -12,6 +12,7 @@ pub(crate) mod git;
 mod lex;
 mod program;
 pub(crate) mod replies;
+pub(crate) mod requests;
 mod scope;
 pub(crate) mod signs;
 pub(crate) mod summaries;

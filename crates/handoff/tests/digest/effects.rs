@@ -216,3 +216,76 @@ fn a_merge_is_done_once_its_pull_request_is_shown_as_merged() {
     check(&[merge(), view(7, "OPEN")], &["unknown"]);
     check(&[merge(), view(8, "MERGED")], &["unknown"]);
 }
+
+#[test]
+fn a_request_that_writes_elsewhere_is_done_only_if_its_reply_shows_that() {
+    let post = "curl -s https://api.example.com/orders -d '{\"id\": 4}'";
+    check(&[run(post, 0, "{}")], &["unknown"]);
+    check(&[run(post, 0, r#"{"error": "no such item"}"#)], &["failed"]);
+    for (status, outcome) in [(201, "done"), (200, "unknown"), (403, "failed"), (504, "unknown")] {
+        check(&[run(&format!("{post} -i"), 0, &format!("HTTP/2 {status}\n\n{{}}"))], &[outcome]);
+        let line = format!("{post} -w '%{{http_code}}'");
+        check(&[run(&line, 0, &format!("{{}}{status}\n"))], &[outcome]);
+    }
+    let order = "https://api.example.com/orders/4";
+    for (client, outcome) in [
+        ("curl -fsS -X DELETE", "done"),
+        ("curl -sX DELETE", "unknown"),
+        ("curl -XPATCH", "unknown"),
+        ("wget -q --method=PUT", "done"),
+        ("http --check-status PUT", "done"),
+        ("Invoke-RestMethod -Method Post -Uri", "unknown"),
+    ] {
+        check(&[run(&format!("{client} {order}"), 0, "")], &[outcome]);
+    }
+}
+
+#[test]
+fn a_request_that_only_asks_or_stays_near_is_no_side_effect() {
+    for line in [
+        "curl -fsSL https://example.com/install",
+        "curl -G https://example.com/orders -d state=open",
+        "curl -X POST http://localhost:3000/orders",
+        "curl -X DELETE http://192.168.1.4/orders/4",
+        "curl -X POST \"$SHOP/orders\"",
+        "curl https://example.com/orders/_search -d '{}'",
+        "curl https://example.com/graphql -d '{\"query\": \"{ orders { id } }\"}'",
+        "curl https://example.com -d '{\"jsonrpc\": \"2.0\", \"method\": \"getBalance\"}'",
+        "http https://example.com/orders state==open",
+        "gh api markdown -f text=Hello",
+    ] {
+        check(&[run(line, 0, "")], &[]);
+    }
+}
+
+#[test]
+fn an_address_confirms_the_request_that_asked_for_one() {
+    let line =
+        "gh api a/comments -f body=Hi --jq .html_url; gh api a/labels -f name=x --jq .id; ls";
+    check(&[run(line, 0, "https://example.com/a#comment-1\n7")], &["done", "unknown"]);
+}
+
+#[test]
+fn a_window_lasts_only_as_long_as_its_command() {
+    let later = |line| [vec![run(line, 0, "")], vec![edit("a.js"); 20]].concat();
+    check(&later("tmux new -d -s web 'npm run dev'"), &["running"]);
+    check(&later("tmux new -d -s shell"), &["running"]);
+    check(&later("tmux new-window 'make import; exit'"), &["unknown"]);
+}
+
+#[test]
+fn a_script_may_switch_the_branch() {
+    let switched = "Switched to a new branch 'tax'";
+    check_branch(&[run("scripts/new-feature.sh tax", 0, switched)], Some("tax"));
+    check_branch(&[run("bash scripts/release.sh", 0, switched)], None);
+    check_branch(&[run("scripts/new-feature.sh --help", 0, "Usage")], Some("main"));
+    check_branch(&[run("scripts/test.sh", 0, switched)], Some("main"));
+}
+
+#[test]
+fn a_branch_that_the_user_switched_to_is_seen_in_gits_lists() {
+    check_branch(&[run("git branch -a", 0, "  main\n* tax\n  remotes/origin/main")], Some("tax"));
+    check_branch(&[run("git branch", 0, "* (HEAD detached at 1a2b3c4)\n  main")], None);
+    check_branch(&[run("git status -sb", 0, "## tax\n M tax.py")], Some("tax"));
+    check_branch(&[run("cat notes.md; git status -s", 0, "## Notes")], Some("main"));
+}
