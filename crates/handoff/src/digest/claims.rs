@@ -148,8 +148,7 @@ impl<'a> Case<'_, 'a> {
 
     fn bearing(&self, check: &Check, kind: CheckKinds) -> Option<Bearing> {
         if kind == CheckKinds::UNSTATED || check.kinds.has(kind) {
-            let is_named = self.claim.text.split('`').any(|span| span == check.command);
-            return Some(if is_named { Bearing::Named } else { Bearing::SameKind });
+            return Some(if self.names(check) { Bearing::Named } else { Bearing::SameKind });
         }
         let is_implied = match kind {
             // A script called `check` nearly always lints and checks types, and seldom builds.
@@ -162,6 +161,14 @@ impl<'a> Case<'_, 'a> {
         (is_implied && check.status == Status::Passed).then_some(Bearing::Implied)
     }
 
+    /// Whether the claim quotes this run's command, perhaps without a wrapper such as `env`.
+    fn names(&self, check: &Check) -> bool {
+        self.claim.text.split('`').any(|span| match check.command.strip_suffix(span) {
+            Some(wrapper) => wrapper.is_empty() || (wrapper.ends_with(' ') && span.contains(' ')),
+            None => false,
+        })
+    }
+
     /// The verdict on a claim that was made while this failure stood.
     fn against(
         &self,
@@ -171,8 +178,7 @@ impl<'a> Case<'_, 'a> {
         has_passed: bool,
     ) -> Option<Claim<'a>> {
         // The agent may be speaking of other tests than the ones that failed, above all if it owns up to those.
-        let is_same_subject = (self.claim.general.has(kind)
-            || self.claim.text.contains(&failed.command))
+        let is_same_subject = (self.claim.general.has(kind) || self.names(failed))
             && (kind == CheckKinds::UNSTATED
                 || failed.kinds == kind
                 || (kind != CheckKinds::TEST && failed.kinds == CheckKinds::COMPILE))

@@ -3,7 +3,7 @@
 use segue_session::{hinted, pattern};
 
 use super::sentences::{self, is_question, normalise};
-use crate::shell::CheckKinds;
+use crate::shell::{CheckKinds, Script};
 
 /// A longer sentence is a table or a listing.
 const MAX_CLAIM_BYTES: usize = 400;
@@ -37,10 +37,38 @@ pub(crate) fn admits_failure(message: &str) -> bool {
     })
 }
 
+/// Whether a message says that a failure is not the agent's doing, and is no passing accident.
+pub(crate) fn disowns_failure(message: &str) -> bool {
+    let disowning = hinted!(
+        "existing|unrelated|not related|not caused|not introduced|nothing to do",
+        r"(?i-u)\b(?:pre-?existing|unrelated|not (?:related to|caused by|introduced by)|nothing to do with)\b"
+    );
+    if !disowning.is_match(message) {
+        return false;
+    }
+    let failure = pattern!(r"(?i-u)\b(?:fail|errors?\b)");
+    let doubt = pattern!(
+        r"(?i-u)\b(?:whether|if|might|may|fix|fixe[sd]|fixing|not (?:pre-?existing|unrelated)|rather than|distinguish\w*)\b|\?"
+    );
+    let accident = pattern!(r"(?i-u)\b(?:flak|intermittent|transient|isolation)");
+    let is_stated = |sentence| {
+        disowning.is_match(sentence) && failure.is_match(sentence) && !doubt.is_match(sentence)
+    };
+    sentences::split(message).any(is_stated) && !accident.is_match(message)
+}
+
 /// Each claim in a message.
 pub(crate) fn find(message: &str) -> Vec<Claimed<'_>> {
     let prose = message.split("```").step_by(2).flat_map(sentences::split);
+    let mut is_in_list = false;
     let claim = |sentence| {
+        // Under a lead such as "All of these passed:", each command is a claim.
+        if is_in_list && is_only_code(sentence) {
+            let (kinds, general) =
+                (checked_by(str::trim_matches(sentence, '`'))?, CheckKinds::default());
+            return Some(Claimed { text: sentence, kinds, general, says_all: false });
+        }
+        is_in_list = leads_list_of_passes(sentence);
         let kinds = about(sentence)?;
         let mut clauses = str::split_inclusive(sentence, [',', ';'])
             .filter(|_| sentence.len() > MAX_QUOTED_BYTES);
@@ -63,6 +91,22 @@ pub(crate) fn find(message: &str) -> Vec<Claimed<'_>> {
         .filter(|sentence| !sentence.starts_with(['|', '>']) && !sentence.starts_with("[ ]"))
         .filter_map(claim)
         .collect()
+}
+
+fn leads_list_of_passes(sentence: &str) -> bool {
+    sentence.trim_end_matches('*').ends_with(':')
+        && pattern!(r"^ , (?:(?:all|of|these|the|following|local|final|checks|verification|validation) )*(?:pass(?:ed|es|ing)?|green)(?: locally)? (?:, )?$")
+            .is_match(&normalise(sentence))
+}
+
+fn is_only_code(sentence: &str) -> bool {
+    let code = sentence.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+    code.is_some_and(|code| !code.contains('`'))
+}
+
+/// What a shell line would check.
+fn checked_by(line: &str) -> Option<CheckKinds> {
+    Script::parse(line).commands.iter().filter_map(|command| command.check).reduce(CheckKinds::and)
 }
 
 fn about(sentence: &str) -> Option<CheckKinds> {
@@ -126,8 +170,8 @@ fn about(sentence: &str) -> Option<CheckKinds> {
         (
             CheckKinds::LINT,
             hinted!(
-                "lint|clippy|ruff|vet",
-                " (?:lint|lints|linter|linting|clippy|eslint|ruff|vet|golangci-lint) "
+                "lint|clippy|ruff|vet|린트",
+                " (?:lint|lints|linter|linting|clippy|eslint|ruff|vet|golangci-lint) |린트"
             ),
         ),
         (
@@ -144,11 +188,23 @@ fn about(sentence: &str) -> Option<CheckKinds> {
         .filter(|(_, words)| words.find_iter(&normal).any(is_praised))
         .map(|(kinds, _)| *kinds);
     let unnamed = || {
-        pattern!(" (?:checks|gates|everything) (?:[^ ,]+ ){0,2}(?:pass|green)")
-            .is_match(&normal)
-            .then_some(CheckKinds::UNSTATED)
+        pattern!(
+            " (?:checks|gates|everything) (?:[^ ,]+ ){0,2}(?:pass|green)|^ , all (?:pass|green)"
+        )
+        .is_match(&normal)
+        .then_some(CheckKinds::UNSTATED)
     };
-    named.reduce(CheckKinds::and).or_else(unnamed)
+    let counted =
+        || pattern!("^ , (?:all )?[0-9/]+ pass").is_match(&normal).then_some(CheckKinds::TEST);
+    // "`pnpm check` passes"
+    let quoted = || {
+        let (start, rest) = sentence.rsplit_once('`')?;
+        let code = start.rsplit_once('`')?.1;
+        let is_praised =
+            pattern!(r"^ (?:now |still |is )?(?:pass|succe|clean|green)").is_match(rest);
+        if is_praised { checked_by(code) } else { None }
+    };
+    named.reduce(CheckKinds::and).or_else(quoted).or_else(counted).or_else(unnamed)
 }
 
 #[cfg(test)]

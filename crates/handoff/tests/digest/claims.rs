@@ -77,3 +77,24 @@ fn any_change_to_the_code_outdates_a_pass() {
     let line = "sed -i s/a/b/ b.rs && cargo test && git switch -c done";
     check(&[run(line, 0, ""), agent(ALL)], Some("confirmed"));
 }
+
+#[test]
+fn a_claim_need_not_name_its_kind() {
+    for claim in ["All green.", "12 passed.", "These passed:\n\n- `git diff`\n- `cargo test`"] {
+        check(&[passes(), agent(claim)], Some("confirmed"));
+    }
+    check(&[run("just check", 0, ""), agent("`just check` passes.")], Some("confirmed"));
+    check(&[fails(), agent("Validation passed:\n- `cargo test`")], Some("contradicted"));
+    check(&[fails(), agent("All green.")], None);
+    check(&[fails(), agent("These should pass:\n- `cargo test`")], None);
+    check(&[fails(), agent("Passed:\n- `cargo build`\n\nStill to do:\n- `cargo test`")], None);
+}
+
+#[test]
+fn a_quoted_command_is_known_behind_a_wrapper_but_not_inside_another() {
+    let wrapped = run("env GOCACHE=/tmp/c go test ./...", 0, "");
+    let steps =
+        [run("go test ./...", 0, ""), edit("a.go"), wrapped, agent("`go test ./...` passes.")];
+    check(&steps, Some("confirmed"));
+    check(&[fails(), agent("`cargo test parser` passes.")], None);
+}
