@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use segue_session::paths;
 
 use super::ChangedFile;
+use super::known_failures::KnownFailures;
 use super::settling::{Runs, Settlement};
 use crate::facts::{Check, Facts, Place, Status};
 
@@ -36,20 +37,31 @@ pub(super) fn latest<'a>(
     cwd: &str,
 ) -> Vec<LatestCheck<'a>> {
     let (runs, change) = (Runs::of(facts, cwd), newest_change(facts, files));
+    let known_failures = KnownFailures::of(facts, &runs, files);
     let mut latest: Vec<LatestCheck<'_>> = Vec::new();
     let (mut seen, mut still_failing) = (HashSet::default(), HashSet::default());
     for (index, &check) in runs.all.iter().enumerate().rev() {
         let folder = paths::shown(cwd, &check.folder);
         let (has_passed, has_failed) =
             (check.status == Status::Passed, check.status == Status::Failed);
-        // A failure under other flags or variables is not undone by a run without them.
+        let run = (folder.clone(), &check.scope, &check.searched_for, has_passed, has_failed);
+        let is_new = seen.insert(run);
+        let is_known_failure = is_new && known_failures.has(index);
+        // A result under other flags or variables is not undone by a run without them. If those made
+        // it pass, they are the way round the later failure.
+        let is_workaround = |later: &Check| {
+            has_passed
+                && later.status == Status::Failed
+                && check.variables.iter().any(|name| !later.variables.contains(name))
+        };
         let is_rerun = |later: &&mut LatestCheck<'_>| {
             later.folder == folder
                 && later.check.scope.has_same_target(&check.scope)
                 && (!has_failed || later.check.scope.covers(&check.scope))
                 && !(has_failed && runs.adds_nothing(later.check, check))
+                && !is_workaround(later.check)
+                && !is_known_failure
         };
-        let is_new = seen.insert((folder.clone(), &check.scope, has_passed, has_failed));
         // Whatever else has passed in between, all that failed here has failed again.
         let has_recurred = !faults(check).is_empty()
             && faults(check).iter().all(|fault| still_failing.contains(fault))
@@ -71,8 +83,8 @@ pub(super) fn latest<'a>(
         }
         let settlement = match runs.settlement(index, runs.all.len()) {
             _ if was_rerun => Settlement::Settled,
-            _ if has_recurred => Settlement::Stands,
-            Settlement::Stands if has_failed && runs.has_moved_past(check) => Settlement::Doubtful,
+            _ if has_recurred || is_known_failure => Settlement::Stands,
+            Settlement::Stands if has_failed && runs.has_moved_past(index) => Settlement::Doubtful,
             settlement => settlement,
         };
         if settlement == Settlement::Stands {

@@ -6,6 +6,7 @@ mod claims;
 mod effects;
 mod failures;
 mod files;
+mod known_failures;
 mod rules;
 mod settling;
 mod task;

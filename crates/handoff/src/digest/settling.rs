@@ -6,7 +6,7 @@ use crate::facts::{Basis, Check, EffectOutcome, Facts, Order, Status};
 use crate::shell::{CheckKinds, EffectKind};
 
 /// A failure that so many runs have followed is history. This keeps the search linear.
-const REACH: usize = 200;
+pub(super) const REACH: usize = 200;
 
 /// An edit within so many calls of a failure is taken for an attempt to fix it.
 const CALLS_TO_A_FIX: usize = 6;
@@ -81,7 +81,8 @@ impl<'a> Runs<'a> {
     }
 
     /// Whether the session went on as if a failure were behind it, without running anything like it again.
-    pub(super) fn has_moved_past(&self, failed: &Check) -> bool {
+    pub(super) fn has_moved_past(&self, index: usize) -> bool {
+        let failed = self.all[index];
         let since = failed.place.order();
         let first_after =
             |orders: &[Order]| orders.get(orders.partition_point(|order| *order <= since)).copied();
@@ -98,7 +99,14 @@ impl<'a> Runs<'a> {
         let calls_before = |line: Line| self.calls.partition_point(|call| *call < line);
         let is_prompt =
             calls_before(edit.0).saturating_sub(calls_before(since.0)) <= CALLS_TO_A_FIX;
-        is_prompt && self.commits.last().is_some_and(|commit| *commit > edit)
+        // An edit answers the last failure before it.
+        let mut between = self.all[index + 1..].iter().take_while(|next| next.place.order() < edit);
+        let answers_another = |next: &&Check| {
+            next.status == Status::Failed && next.place.line > since.0 && !is_related(next, failed)
+        };
+        is_prompt
+            && !between.any(answers_another)
+            && self.commits.last().is_some_and(|commit| *commit > edit)
     }
 
     /// Whether the very check at `index` has passed since, with no other flags or variables to help it.
@@ -135,10 +143,11 @@ impl<'a> Runs<'a> {
         if run.status != Status::Failed {
             return Settlement::Stands;
         }
+        if next.basis == Basis::NoTestRan && run.basis != Basis::NotStarted {
+            return Settlement::Stands;
+        }
         // A task that does not exist is replaced by the tool that it would have run.
-        let is_replacement = run.basis == Basis::NotStarted
-            && (next.kinds, next.scope.ecosystem) == (run.kinds, run.scope.ecosystem);
-        let is_alike = is_replacement
+        let is_alike = run.basis == Basis::NotStarted
             || next.scope.has_same_program(&run.scope)
             || next.scope.shares_path(&run.scope);
         // With no report from the tool the command itself may have been wrong, and this is its correction.
@@ -165,14 +174,17 @@ impl<'a> Runs<'a> {
 }
 
 /// Whether one run looks at any of the same things as the other.
-fn is_related(next: &Check, run: &Check) -> bool {
+pub(super) fn is_related(next: &Check, run: &Check) -> bool {
     if next.kinds == CheckKinds::CI || run.kinds == CheckKinds::CI {
         // What passed on the forge has passed, and a local pass says nothing of the forge.
         return next.kinds == run.kinds
             || (next.kinds == CheckKinds::CI && next.status == Status::Passed);
     }
     let is_compile_error = run.kinds.has(CheckKinds::COMPILE);
-    let compiles = next.scope.ecosystem.compiles() || next.kinds.has(CheckKinds::COMPILE);
+    // In a compiled language any task may compile, and one in another language is ruled out below.
+    let compiles = next.scope.ecosystem.compiles()
+        || run.scope.ecosystem.compiles()
+        || next.kinds.has(CheckKinds::COMPILE);
     let shares_kind = next.kinds.has(run.kinds.and(CheckKinds::UNSTATED))
         || (run.kinds.has(CheckKinds::UNSTATED) && !next.kinds.has(CheckKinds::TEST))
         || (is_compile_error && compiles && next.kinds != CheckKinds::FORMAT);

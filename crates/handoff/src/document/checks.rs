@@ -12,6 +12,9 @@ const FIRST_CLAIM: u64 = 1 << 32;
 /// A failure that is in doubt is mentioned only while it is among so many of the newest checks.
 const DOUBT_MATTERS: usize = 4;
 
+/// So many failures that still stand are offered beside the newest checks, however old they are.
+const OLDER_FAILURES: usize = 2;
+
 impl<'a> Writer<'a> {
     /// Newest first, each with its item's number.
     pub(super) fn current_checks(
@@ -28,7 +31,7 @@ impl<'a> Writer<'a> {
         current.map(|(age, latest)| ((checks.len() - 1 - age) as u64, latest))
     }
 
-    /// The newest few, with current failures first. `limit` is for the line of output, and 0 leaves it out.
+    /// The newest few: those of the code as it is first, and failures before passes. `limit` is for the line of output, and 0 leaves it out.
     pub(super) fn checks(&mut self, count: usize, limit: usize) {
         let has_moved_on = matches!(self.context.working_tree, WorkingTree::Checked(repository) if repository.has_moved_on());
         let caution = if has_moved_on {
@@ -37,14 +40,28 @@ impl<'a> Writer<'a> {
             ""
         };
         self.page.set_heading(Checks, format!("## Checks (latest run of each{caution})"));
-        let mut checks: Vec<_> = self.current_checks().take(count.max(6)).collect();
+        let is_failing =
+            |latest: &LatestCheck<'_>| latest.check.status == Status::Failed && !latest.is_doubtful;
+        let mut current = self.current_checks();
+        let mut checks: Vec<_> = current.by_ref().take(count.max(6)).collect();
+        checks.extend(current.filter(|(_, latest)| is_failing(latest)).take(OLDER_FAILURES));
         checks.sort_by_key(|(_, latest)| {
-            let is_failing = latest.check.status == Status::Failed && latest.edited_since.is_none();
-            (latest.is_doubtful, !is_failing)
+            (latest.is_doubtful, latest.edited_since.is_some(), !is_failing(latest))
         });
         offer_each(checks.into_iter().take(count), |(index, latest)| {
-            self.page.offer((Checks, index, 0), check_item(latest, limit))
+            self.page.offer(
+                (Checks, index, 0),
+                check_item(latest, self.telling_variables(latest.check), limit),
+            )
         });
+    }
+
+    /// A check's variables, if only they tell it from another that is listed.
+    fn telling_variables<'c>(&self, check: &'c Check) -> &'c [String] {
+        let is_twin =
+            |other: &Check| other.command == check.command && other.variables != check.variables;
+        let has_twin = || self.current_checks().any(|(_, other)| is_twin(other.check));
+        if !check.variables.is_empty() && has_twin() { &check.variables } else { &[] }
     }
 
     pub(super) fn claims(&mut self, only_doubtful: bool, limit: usize) {
@@ -56,7 +73,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn check_item(latest: &LatestCheck<'_>, limit: usize) -> String {
+fn check_item(latest: &LatestCheck<'_>, variables: &[String], limit: usize) -> String {
     let check = latest.check;
     let mut text = format!(
         "- {} {}",
@@ -65,6 +82,9 @@ fn check_item(latest: &LatestCheck<'_>, limit: usize) -> String {
     );
     if !latest.folder.is_empty() {
         text += &format!(" in {}", quote::name(&latest.folder));
+    }
+    if !variables.is_empty() {
+        text += &format!(" with {} set", quote::name(&variables.join(", ")));
     }
     text += &format!(" {}", status(check));
     if let Some(earlier) = latest.failed_before

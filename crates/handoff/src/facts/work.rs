@@ -16,6 +16,10 @@ pub(crate) struct Check {
     /// Absolute, or relative to the session's folder.
     pub(crate) folder: String,
     pub(crate) scope: Scope,
+    /// The names of the variables that were set for it.
+    pub(crate) variables: Vec<String>,
+    /// If `grep` kept only the lines of its output that hold certain names, those names.
+    pub(crate) searched_for: Vec<String>,
     pub(crate) kinds: CheckKinds,
     pub(crate) status: Status,
     pub(crate) basis: Basis,

@@ -104,6 +104,11 @@ impl<'a> Reading<'_, 'a> {
             command: run.quote(command),
             folder: paths::join(run.folder, &command.folder),
             scope: command.scope(),
+            variables: command.variables(),
+            searched_for: match run.script.commands.get(self.index + 1) {
+                Some(filter) if filter.flow.reads_pipe => filter.searched_names(),
+                _ => Vec::new(),
+            },
             kinds: if ran_tests && kinds == CheckKinds::UNSTATED {
                 kinds.and(CheckKinds::TEST)
             } else {
@@ -130,10 +135,18 @@ impl<'a> Reading<'_, 'a> {
 
     fn status(&self, sign: Option<Sign<'_>>) -> (Status, Basis) {
         let exit = self.exit();
+        if self.command.only_lists_faults() && self.run.outcome() == Some(Outcome::Succeeded) {
+            return self.status_by_list();
+        }
         match (exit, sign.map(|sign| sign.summary.meaning), self.run.outcome()) {
             (Exit::Zero, ..) => (Status::Passed, Basis::ExitCode(Some(0))),
             (_, _, None) => (Status::Unknown, Basis::NoResult),
             (_, _, Some(Outcome::Running)) => (Status::Unknown, Basis::StillRunning),
+            (_, _, Some(Outcome::Interrupted))
+                if sign.is_some_and(|sign| self.came_early(sign)) =>
+            {
+                (Status::Failed, Basis::Output)
+            }
             (_, _, Some(Outcome::Interrupted | Outcome::Refused)) => {
                 (Status::Unknown, Basis::Interrupted)
             }
@@ -157,6 +170,29 @@ impl<'a> Reading<'_, 'a> {
             }
             (_, None, _) if self.was_silent() => (Status::Passed, Basis::Silence),
             (_, None, _) => (Status::Unknown, Basis::HiddenExitCode),
+        }
+    }
+
+    /// Whether a failure was reported before the run was stopped, which makes tests fail too.
+    fn came_early(&self, sign: Sign<'_>) -> bool {
+        let end = self.run.result.map(|(line, _)| line);
+        let mut earlier = self.run.polls.iter().filter(|(line, _)| Some(*line) < end);
+        sign.summary.meaning == Meaning::Failed
+            && earlier.any(|(_, output)| output.contains(sign.line))
+    }
+
+    /// The status of a formatter that only names the files that it would change.
+    fn status_by_list(&self) -> (Status, Basis) {
+        let mut lines = signs::telling_lines(self.trace.section(self.index));
+        let lists_file = lines.any(|line| line.ends_with(".go") && !line.contains(' '));
+        let is_alone = self.trace.neighbours(self.index).count() == 1;
+        match lists_file {
+            true if is_alone => (Status::Failed, Basis::Output),
+            false if self.was_silent() => (Status::Passed, Basis::Silence),
+            false if self.exit() == Exit::Zero && !self.command.flow.filter.drops_lines => {
+                (Status::Passed, Basis::Silence)
+            }
+            _ => (Status::Unknown, Basis::HiddenExitCode),
         }
     }
 
@@ -261,6 +297,9 @@ impl<'a> Reading<'_, 'a> {
                 }
             }
             let Some(sign) = signs.next() else { continue };
+            if authors.len() > 1 && self.is_named_in(sign.line) {
+                return Some(sign);
+            }
             // Any program can print these, so they are a check's only where nothing else may have failed.
             let is_generic = matches!(summary.meaning, Meaning::TaskFailed | Meaning::NotStarted);
             let is_own = authors.len() == 1 && !(is_generic && has_company);
@@ -272,6 +311,14 @@ impl<'a> Reading<'_, 'a> {
             }
         }
         error.flatten()
+    }
+
+    /// Whether a task runner has labelled the line with this check's task, and no peer runs the same.
+    fn is_named_in(&self, line: &str) -> bool {
+        let label = line.strip_prefix('[').and_then(|rest| rest.split_once("] "));
+        let Some((task, _)) = label else { return false };
+        let mut named = self.peers().filter(|(_, command, _)| command.has(&[task]));
+        named.next().is_some_and(|(index, ..)| index == self.index) && named.next().is_none()
     }
 
     /// Tests print "not found" of their own, so it counts only where no runner reports a result.
@@ -287,7 +334,11 @@ impl<'a> Reading<'_, 'a> {
         let filter = self.command.flow.filter;
         let is_partial = pass.summary.meaning == Meaning::PartPassed;
         let may_have_gone_on = self.run.outcome() == Some(Outcome::Unknown);
-        if self.exit() == Exit::Zero {
+        // Cargo itself says that it has finished only when all has compiled.
+        let is_cargos_last_word = self.command.words[0] == "cargo"
+            && pass.summary.about == CheckKinds::STATIC
+            && !pass.line.contains("`test` profile");
+        if self.exit() == Exit::Zero || is_cargos_last_word {
             true
         } else if self.kinds == CheckKinds::CI {
             filter.shows_all(self.trace.section(self.index))

@@ -45,6 +45,7 @@ pub(crate) enum Ecosystem {
     Go,
     Python,
     JavaScript,
+    Shell,
     /// Java, .NET, Swift and other languages whose tests are compiled first.
     OtherCompiled,
     /// A task runner or a script, which may start any tool.
@@ -56,7 +57,8 @@ impl Ecosystem {
     pub(super) fn of(words: &[String]) -> Self {
         match &*program(words) {
             "cargo" | "rustfmt" => Self::Rust,
-            "go" | "gofmt" | "gotestsum" | "golangci-lint" | "staticcheck" => Self::Go,
+            "go" | "gofmt" | "gofumpt" | "goimports" | "gotestsum" | "golangci-lint"
+            | "staticcheck" => Self::Go,
             "python" | "pytest" | "unittest" | "tox" | "nox" | "mypy" | "pyright" | "ty"
             | "basedpyright" | "ruff" | "flake8" | "pylint" | "black" | "py_compile" => {
                 Self::Python
@@ -67,8 +69,23 @@ impl Ecosystem {
             }
             "mvn" | "mvnw" | "gradle" | "gradlew" | "sbt" | "dotnet" | "swift" | "xcodebuild"
             | "zig" | "mix" | "stack" | "cabal" | "bazel" => Self::OtherCompiled,
+            "bats" => Self::Shell,
+            runner if classify::runs_tasks(runner) => Self::of_task(words).unwrap_or_default(),
             _ => Self::Any,
         }
+    }
+
+    /// The family that a task such as `test:cargo` is named for.
+    pub(super) fn of_task(words: &[String]) -> Option<Self> {
+        let task = operands(words).into_iter().find(|word| *word != "run")?;
+        task.split([':', '-', '_']).skip(1).find_map(|part| match part {
+            "cargo" | "rust" => Some(Self::Rust),
+            "go" => Some(Self::Go),
+            "py" | "python" | "pytest" => Some(Self::Python),
+            "js" | "ts" | "jest" | "vitest" => Some(Self::JavaScript),
+            "bats" => Some(Self::Shell),
+            _ => None,
+        })
     }
 
     pub(crate) fn overlaps(self, other: Self) -> bool {
@@ -156,6 +173,9 @@ pub(super) fn by_tool(words: &[String]) -> Option<CheckKinds> {
         | ("prettier" | "black" | "ruff" | "rustfmt" | "oxfmt" | "isort", _)
             if has(words, &["--check", "--check-only", "--check-formatted"]) =>
         {
+            K::FORMAT
+        }
+        ("gofmt" | "gofumpt" | "goimports", _) if has(words, &["-l"]) && !has(words, &["-w"]) => {
             K::FORMAT
         }
         _ => return None,

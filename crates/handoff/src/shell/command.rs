@@ -6,7 +6,9 @@ use segue_session::{Change, paths};
 use serde::{Deserialize, Serialize};
 
 use super::lex::Simple;
-use super::{CheckKinds, EffectKind, Flow, Scope, Supervisor, checks, classify, effects, program};
+use super::{
+    CheckKinds, EffectKind, Flow, Scope, Supervisor, checks, classify, effects, program, scope,
+};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Command {
@@ -129,6 +131,35 @@ impl Command {
 
     pub(crate) fn scope(&self) -> Scope {
         Scope::of(&self.words, &self.assignments)
+    }
+
+    /// The names of the variables that are set for it and may change its result.
+    pub(crate) fn variables(&self) -> Vec<String> {
+        let telling = self.assignments.iter().filter(|word| !scope::is_incidental(word));
+        telling.map(|word| scope::name(word).to_owned()).collect()
+    }
+
+    /// Whether it lists the files that it objects to and exits with 0 all the same, as `gofmt -l` does.
+    pub(crate) fn only_lists_faults(&self) -> bool {
+        self.check == Some(CheckKinds::FORMAT) && self.has(&["-l"])
+    }
+
+    /// The names that it picks lines by, if it is a `grep` for some subject rather than for results.
+    pub(crate) fn searched_names(&self) -> Vec<String> {
+        const RESULTS: [&str; 7] = ["err", "fail", "warn", "pass", "ok", "ts", "result"];
+        let is_inverted = self.words.iter().any(|word| word.starts_with('-') && word.contains('v'));
+        if !matches!(self.words[0].as_str(), "grep" | "egrep" | "rg") || is_inverted {
+            return Vec::new();
+        }
+        let alternatives = self.operands()[0].split('|');
+        let names: Vec<String> =
+            alternatives.map(|name| name.replace('\\', "").to_ascii_lowercase()).collect();
+        let is_name = |name: &String| {
+            name.contains(char::is_alphabetic)
+                && !name.contains(['*', '[', '(', '^', '$', ' '])
+                && !RESULTS.iter().any(|result| name.starts_with(result))
+        };
+        if names.iter().all(is_name) { names } else { Vec::new() }
     }
 
     pub(crate) fn reshapes_tree(&self) -> bool {

@@ -116,6 +116,18 @@ impl Flow {
     }
 }
 
+/// The command whose exit code the line ends with: the last, unless `exit` gives one that was kept.
+fn last_decider(simples: &[Simple]) -> usize {
+    let last = simples.len().saturating_sub(1);
+    let Some([program, code]) = simples.last().map(|simple| &simple.words[..]) else { return last };
+    if program != "exit" || !code.starts_with('$') {
+        return last;
+    }
+    let name = code.trim_matches(['$', '{', '}']);
+    let kept = simples.iter().rposition(|simple| simple.status_variable.as_deref() == Some(name));
+    kept.unwrap_or(last)
+}
+
 pub(super) fn of(simples: &[Simple]) -> Vec<Flow> {
     let sets = |option: fn(&str) -> bool| {
         let mut sets = simples.iter().filter(|simple| simple.program() == "set");
@@ -123,6 +135,8 @@ pub(super) fn of(simples: &[Simple]) -> Vec<Flow> {
     };
     let stops_on_error = sets(|word| word.starts_with('-') && word.contains('e'));
     let pipes_fail = sets(|word| word == "pipefail");
+
+    let last_decider = last_decider(simples);
 
     // From the end backwards: whether a failure here survives all that follows.
     let mut flows = vec![Flow::default(); simples.len()];
@@ -155,8 +169,11 @@ pub(super) fn of(simples: &[Simple]) -> Vec<Flow> {
             }
             // A failure skips the whole pipeline after `&&`, so that pipeline's end is what matters.
             (Joint::And, _) => flow.decides = next_pipeline_decides,
-            (Joint::Sequence | Joint::Pipe, _) => flow.decides = stops_on_error || next.is_none(),
+            (Joint::Sequence | Joint::Pipe, _) => {
+                flow.decides = stops_on_error || index == last_decider
+            }
         }
+        flow.decides &= stops_on_error || index <= last_decider;
         if simple.joint != Joint::Pipe {
             next_pipeline_decides = flow.decides;
         }

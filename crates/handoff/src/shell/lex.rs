@@ -44,6 +44,8 @@ pub(super) struct Simple {
     pub(super) joint: Joint,
     /// It follows `if`, `while` or `!`, or is inside a loop or a branch.
     pub(super) is_condition: bool,
+    /// The variable in which the next statement keeps its exit code.
+    pub(super) status_variable: Option<String>,
 }
 
 impl Simple {
@@ -126,7 +128,14 @@ impl<'a> Lexer<'a> {
                 Some(joint) if joint != Joint::Sequence => {
                     all.last_mut().into_iter().for_each(|last| last.joint = joint)
                 }
-                Some(_) => current.assignments.clear(),
+                Some(_) => {
+                    if let ([assignment], Some(last)) = (&current.assignments[..], all.last_mut())
+                        && let Some(name) = assignment.strip_suffix("=$?")
+                    {
+                        last.status_variable = Some(name.to_owned());
+                    }
+                    current.assignments.clear();
+                }
                 None => {}
             }
             match byte {

@@ -78,6 +78,8 @@ pub(crate) struct Scope {
     conditions: Vec<u32>,
     /// It runs only the tests with certain names.
     pub(crate) is_handpicked: bool,
+    /// It is a task for one of a project's languages.
+    is_subtask: bool,
     pub(crate) ecosystem: Ecosystem,
 }
 
@@ -85,6 +87,7 @@ impl Scope {
     pub(super) fn of(words: &[String], assignments: &[String]) -> Self {
         let hash = |word: &str| xxh3_64(word.as_bytes()) as u32;
         let mut scope = Self { ecosystem: Ecosystem::of(words), ..Self::default() };
+        scope.is_subtask = Ecosystem::of_task(words).is_some();
         scope.limits.push(hash(&program(words)));
         let mut rest = words.iter().skip(1).map(String::as_str);
         while let Some(word) = rest.next() {
@@ -108,6 +111,11 @@ impl Scope {
         let variables = assignments.iter().filter(|word| !is_incidental(word));
         scope.conditions.extend(variables.map(|word| hash(word)));
         scope
+    }
+
+    /// Whether it names anything beyond its program and subcommand to confine it.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.is_handpicked || self.is_subtask || !self.paths.is_empty() || self.limits.len() > 2
     }
 
     /// Whether both name the same things, under whatever conditions.
@@ -159,11 +167,11 @@ impl Scope {
 }
 
 /// A flag or a variable without its value.
-fn name(word: &str) -> &str {
+pub(super) fn name(word: &str) -> &str {
     word.split('=').next().unwrap_or_default()
 }
 
-fn is_incidental(word: &str) -> bool {
+pub(super) fn is_incidental(word: &str) -> bool {
     INCIDENTAL.contains(&name(word)) || INCIDENTAL_WITH_VALUE.contains(&name(word))
 }
 

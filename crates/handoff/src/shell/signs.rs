@@ -34,10 +34,18 @@ fn ends(output: &str, each_end: usize) -> Cow<'_, str> {
     format!("{}\n{}", text::printable(start), text::printable(end)).into()
 }
 
-/// Whether a test runner says that it found nothing to run.
+/// Whether a test runner says that it found nothing to run, or skipped all that it found.
 pub(crate) fn ran_nothing(output: &str) -> bool {
-    hinted!("no test|0 tests|0 passed", r"(?-u)no tests ran|Ran 0 tests|No tests? (?:files )?found|no tests to run| 0 passed; 0 failed; \d+ ignored; 0 measured; [1-9]").is_match(output)
-        && !pattern!(r"(?m-u)[1-9]\d* pass|^ok +[!-~]+\s+[(0-9][!-~]*$").is_match(output)
+    let nothing = hinted!(
+        "no test|0 tests|0 passed|# skip| skipped",
+        r"(?m-u)no tests ran|Ran 0 tests|No tests? (?:files )?found|no tests to run| 0 passed; 0 failed; \d+ ignored; 0 measured; [1-9]",
+        r"|^ok \d+ [ -~]*# (?:skip|SKIP)|^(?:=+ | *Tests:? +)?[1-9]\d* skipped(?:, | in \d| \()",
+    );
+    nothing.is_match(output)
+        && !pattern!(
+            r"(?m-u)[1-9]\d* pass(?:ed|ing|$)|pass [1-9]|^ok +[!-~]+\s+[(0-9][!-~]*$|^ok \d+ (?u:[^#\n]*)$"
+        )
+        .is_match(output)
 }
 
 /// The line that best says why a command failed.

@@ -152,7 +152,7 @@ pub(crate) static SUMMARIES: [Summary; 15] = [
         r"error(?:\[\w+\])?: " => "error[E0308]: mismatched types",
         r"(?:[ -~]*[ :])?error (?:TS|CS|MSB)\d+" => "a.ts(1,2): error TS2322: wrong",
         r"(?:vet: )?[!-~]+\.go:\d+:\d+: " => "./main.go:4:2: undefined: total",
-        r"[!-~]+:\d+(?::\d+)?: (?:fatal )?error: " => "src/a.py:3: error: Missing return statement",
+        r"[!-~]+:\d+(?::\d+)?: (?:fatal )?error[: ]" => "src/a.py:3: error: Missing return statement",
         r"\d+:\d+ +error  " => "  3:7  error  'a' is never used  no-unused-vars",
         r"Type error: " => "Type error: Property 'id' does not exist.",
     },
@@ -202,7 +202,7 @@ pub(crate) static SUMMARIES: [Summary; 15] = [
         r"\d+ files? already formatted|All matched files use (?:Prettier|the correct format)" => "3 files already formatted",
         r"(?u:✓) built in \d|webpack [ -~]*compiled successfully" => "✓ built in 1.20s",
         r"(?u:\S) +\((?:Static|Dynamic)\) +(?:prerendered as|server-rendered on)" => "○  (Static)  prerendered as static content",
-        r"Build succeeded|Build complete[!d]|\*\* BUILD SUCCEEDED" => "Build succeeded.",
+        r"Build succeeded|Build complete[!d]|build complete in \d|\*\* BUILD SUCCEEDED" => "Build succeeded.",
     },
     summary! { PartPassed, Kinds::STATIC, "finished";
         r"Finished (?u:.)* target\(s\) in " => "    Finished `dev` profile [unoptimized] target(s) in 1.2s",

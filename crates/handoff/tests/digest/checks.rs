@@ -228,6 +228,8 @@ fn a_failure_that_later_work_may_have_fixed_is_not_asserted() {
     check_failing(&[red.clone(), edit("tax.py"), run("git commit -qam Round", 0, "")], &[]);
     check_failing(&[run("cargo fmt --check", 1, ""), run("cargo fmt", 0, "")], &[]);
     check_failing(&[run("gh pr checks", 1, "unit\tfail\t9s\t"), run("git push", 0, "")], &[]);
+    let broken = run("cargo check", 101, "error: could not compile `shop`");
+    check_failing(&[broken, edit("tax.rs"), run("make lint", 0, "")], &[]);
     check_failing(&[red, edit("tax.py")], &["pytest -k rounds"]);
 }
 
@@ -300,4 +302,144 @@ fn a_missing_task_is_settled_by_running_its_tool() {
     let missing = || run("bun run lint", 1, "error: Script not found \"lint\"");
     check_failing(&[missing(), run("npx eslint src | grep cart", 1, "")], &[]);
     check_failing(&[missing(), run("ruff check | grep cart", 1, "")], &["bun run lint"]);
+}
+
+#[test]
+fn a_failure_that_the_agent_disowns_outlasts_narrower_runs() {
+    let failing_after = |remark: &str, later: &str, expected: &[&str]| {
+        let (suite, commit) = (run("pytest", 1, PYTEST_FAILS), run("git commit -qam x", 0, ""));
+        check_failing(
+            &[suite, agent(remark), edit("cart.py"), run(later, 0, ""), commit],
+            expected,
+        );
+    };
+    let (disowned, cart) = ("That failure is unrelated to the cart.", "pytest tests/test_cart.py");
+    failing_after(disowned, cart, &["pytest"]);
+    for later in
+        ["pytest", "make test", "pytest -k test_rounds", "TZ=UTC pytest tests/test_cart.py"]
+    {
+        failing_after(disowned, later, &[]);
+    }
+    for remark in [
+        "The total is off by one.",
+        "I will see whether this failure is pre-existing.",
+        "An unrelated failure. That test is flaky.",
+        "I am fixing the pre-existing failure too.",
+    ] {
+        failing_after(remark, cart, &[]);
+    }
+    let suite = run("pytest", 1, PYTEST_FAILS);
+    check_failing(&[suite, agent(disowned), edit("tests/test_tax.py"), run(cart, 0, "")], &[]);
+}
+
+#[test]
+fn a_search_of_the_output_for_other_files_says_nothing_of_a_disowned_error() {
+    let failing_after = |filter: &str, expected: &[&str]| {
+        let steps = [
+            run("tsc | head -30", 0, "src/old.ts(4,1): error TS2304: Cannot find name 'a'."),
+            agent("Only a pre-existing error is left."),
+            edit("src/cart.ts"),
+            run(&format!("tsc | grep {filter}"), 1, ""),
+        ];
+        check_failing(&steps, expected);
+    };
+    failing_after(r"'cart\|basket'", &["tsc"]);
+    failing_after("old.ts", &[]);
+    failing_after("'error TS'", &[]);
+}
+
+#[test]
+fn a_run_that_skips_every_test_settles_nothing() {
+    let skipped = "1..2\nok 1 signs # skip no key\nok 2 verifies # skip no key";
+    check("bats test", 0, skipped, &["unknown"]);
+    check("bats test", 0, &format!("{skipped}\nok 3 lists the keys"), &["passed"]);
+    check("pytest", 0, "=== 3 skipped in 0.1s ===", &["unknown"]);
+    check("npm test", 0, "Tests:  3 skipped, 1 passed, 4 total", &["passed"]);
+    let wrapper = run("just test test/keys.bats", 1, "error: Recipe `test` failed on line 2");
+    check_failing(
+        &[wrapper, run("bats test/keys.bats", 0, skipped)],
+        &["just test test/keys.bats"],
+    );
+}
+
+#[test]
+fn a_task_is_of_the_language_that_it_is_named_for() {
+    let after = |later| [run("just test-py", 1, PYTEST_FAILS), edit("a.rs"), run(later, 0, "")];
+    check_failing(&after("cargo test"), &["just test-py"]);
+    check_failing(&after("just test-rust"), &["just test-py"]);
+    check_failing(&after("pytest"), &[]);
+}
+
+#[test]
+fn an_edit_answers_the_last_failure_before_it() {
+    let steps = [
+        run("pytest", 1, PYTEST_FAILS),
+        run("ruff check", 1, "Found 1 error."),
+        edit("cart.py"),
+        run("ruff check && git commit -qam Tidy", 0, ""),
+    ];
+    check_failing(&steps, &["pytest"]);
+}
+
+#[test]
+fn an_interrupted_run_has_failed_only_if_it_said_so_before() {
+    let status = |before: &str, after: &str| {
+        let id = CallId::of("long");
+        let call = Kind::Call { id, tool: "sh".into(), action: Action::Command { folder: None } };
+        let result = |outcome, text: &str| Step::Event(Kind::Result { id, outcome }, text.into());
+        let steps = [
+            Step::Event(call, "go test ./...".into()),
+            result(Outcome::Running, before),
+            result(Outcome::Interrupted, after),
+        ];
+        field(&steps, "checks", "status")
+    };
+    assert_eq!(status("--- FAIL: TestTax (0.01s)", "^C"), json!(["failed"]));
+    assert_eq!(status("compiling", "signal: interrupt\nFAIL\tshop\t9s"), json!(["unknown"]));
+}
+
+#[test]
+fn a_pass_with_a_variable_is_kept_beside_a_later_failure_without_it() {
+    let steps = [run("TZ=UTC pytest", 0, ""), run("pytest", 1, "")];
+    assert_eq!(
+        section(&steps, "Checks"),
+        "- L1 `pytest` with TZ set passed; no later edit\n- L2 `pytest` failed (exit 1); no later edit"
+    );
+}
+
+#[test]
+fn an_exit_code_that_is_kept_for_the_end_is_the_checks() {
+    let line = "make lint > /tmp/out 2>&1; code=$?; tail /tmp/out; exit $code";
+    check(line, 2, "bye", &["failed"]);
+    check(line, 0, "bye", &["passed"]);
+    check("make lint; code=$?; make test; exit $code", 0, "bye", &["passed", "unknown"]);
+    check("make lint | tail; code=$?; exit $code", 0, "bye", &["unknown"]);
+}
+
+#[test]
+fn a_task_runners_label_pins_a_failure_on_its_task() {
+    let line = "mise run lint:docs && mise run lint:deps && mise run lint:css";
+    check(line, 1, "[lint:deps] ERROR task failed", &["passed", "failed"]);
+}
+
+#[test]
+fn a_formatter_that_lists_files_is_judged_by_its_list() {
+    check("gofmt -l . && echo tidy", 0, "tidy", &["passed"]);
+    check("gofmt -l . && echo tidy", 0, "tax.go\ntidy", &["failed"]);
+    check("gofmt -l .; git diff --name-only", 0, "tax.go", &["unknown"]);
+    check("gofmt -l -w .", 0, "tax.go", &[]);
+}
+
+#[test]
+fn cargo_has_passed_once_it_says_that_it_finished() {
+    let finished = "Finished `dev` profile [unoptimized] target(s) in 1.2s";
+    check("cargo clippy 2>&1 | grep -E 'error|Finished'", 0, finished, &["passed"]);
+    check("make lint 2>&1 | grep -E 'error|Finished'", 0, finished, &["unknown"]);
+}
+
+#[test]
+fn many_later_passes_do_not_crowd_out_a_failure() {
+    let passes = (0..30).map(|n| run(&format!("ruff check part{n}.py"), 0, ""));
+    let steps: Vec<Step> = [run("pytest", 1, PYTEST_FAILS)].into_iter().chain(passes).collect();
+    assert!(handoff_with(&steps, 500, None).markdown.contains("`pytest` failed"));
 }
