@@ -37,6 +37,28 @@ impl Questions {
         }
     }
 
+    /// From the `properties` of a JSON schema, each of which is a question. `message` is above them all.
+    pub(crate) fn of_form(message: &str, properties: &Fields<'_>) -> Self {
+        let question = |(name, schema): &(Text<'_>, Raw<'_>)| {
+            let schema = Fields::parse(schema.get());
+            let text = match schema.first(&["description", "title"]) {
+                _ if properties.0.len() == 1 => message.into(),
+                Some(label) => label,
+                None => name.0.clone(),
+            };
+            Question {
+                id: text::clean(name),
+                text: clean(Some(text)),
+                options: Choice::in_schema(&schema),
+            }
+        };
+        Self(properties.0.iter().map(question).collect())
+    }
+
+    pub(crate) fn has_id(&self, id: &str) -> bool {
+        self.0.iter().any(|question| question.id == id)
+    }
+
     /// Each question, with its options below it.
     pub(crate) fn to_text(&self) -> String {
         let lines = self.0.iter().flat_map(|question| {
@@ -116,10 +138,33 @@ impl Choice {
         let fields = Fields::parse(option.get());
         let label = json::parse::<Text<'_>>(option).map(|label| label.0);
         Self {
-            id: clean(fields.first(&["value", "id", "optionId"])),
+            id: clean(fields.first(&["value", "id", "optionId", "const"])),
             label: clean(label.or_else(|| fields.first(&["label", "title", "name"]))),
             description: clean(fields.first(&["description"])),
         }
+    }
+
+    /// The values that a form's field offers.
+    fn in_schema(field: &Fields<'_>) -> Vec<Self> {
+        let named = |id: &str, label: &str| Self {
+            id: id.to_owned(),
+            label: label.to_owned(),
+            description: String::new(),
+        };
+        match &*field.string("type") {
+            "boolean" => vec![named("true", "Yes"), named("false", "No")],
+            "array" => Self::listed(&field.object("items")),
+            _ => Self::listed(field),
+        }
+    }
+
+    fn listed(schema: &Fields<'_>) -> Vec<Self> {
+        let listed = ["enum", "oneOf", "anyOf"].map(|name| schema.items(name)).concat();
+        let mut options: Vec<Self> = listed.into_iter().map(Self::of).collect();
+        for (option, name) in options.iter_mut().zip(schema.items("enumNames")) {
+            option.id = std::mem::replace(&mut option.label, Self::of(name).label);
+        }
+        options
     }
 
     fn to_text(&self) -> String {

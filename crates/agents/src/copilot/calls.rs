@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use segue_session::{Actor, CallId, Kind, Outcome, hash, text};
 use serde::{Deserialize, Serialize};
 
-use super::plan;
+use super::{answers, plan};
 use crate::background::{Background, TaskId};
 use crate::json::Fields;
 use crate::markup::number_after;
@@ -70,7 +70,7 @@ impl Calls {
             _ if out.actor == Actor::UserShell => Waiting::UsersCommand,
             name if tools.shells.contains(&name) => Waiting::Command,
             _ if kind == CallKind::ServiceCommand => Waiting::ServiceCommand,
-            "ask_user" => Waiting::Answer(Questions::of(&fields())),
+            "ask_user" => Waiting::Answer(answers::questions(&fields())),
             name if tools.delegates.contains(&name) => Waiting::Subagent,
             "read_bash" | "write_bash" | "read_powershell" | "write_powershell" => {
                 Waiting::Poll(shell())
@@ -147,10 +147,7 @@ impl Calls {
                 self.shells.report(shell, Outcome::Interrupted, "", out);
             }
             (Some(Waiting::Answer(questions)), _) => {
-                let labels = ["User selected: ", "User responded: "];
-                if let Some(answer) = labels.iter().find_map(|label| output.strip_prefix(label)) {
-                    questions.answer("0", answer, out);
-                }
+                answers::read(&questions, &data.object("result"), out)
             }
             (Some(Waiting::Approval), _) if output.starts_with("Plan approved") => {
                 self.proposal.approve(None, out)

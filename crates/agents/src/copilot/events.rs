@@ -34,7 +34,7 @@ const BOOKKEEPING: [&str; 20] = [
 ];
 
 /// What `/goal` and `/autopilot` send before the typed objective.
-const BEFORE_OBJECTIVE: &str = "Autopilot objective:";
+pub(super) const BEFORE_OBJECTIVE: &str = "Autopilot objective:";
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Events {

@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI. `docs/formats.md` describes its transcripts.
 
+mod answers;
 mod calls;
 mod events;
 mod plan;
@@ -85,7 +86,13 @@ fn describe(path: &Path, header: &mut Header) {
     if let Ok(Workspace { name, cwd }) =
         serde_saphyr::from_str(&document::sidecar(&path.with_file_name("workspace.yaml")))
     {
-        update(&mut header.title, name.as_deref());
+        // A session is named after its first message, which may be one that Copilot put together.
+        let is_generated = |name: &&str| {
+            [events::BEFORE_OBJECTIVE, "[Scheduled prompt #"]
+                .iter()
+                .any(|opening| name.starts_with(opening))
+        };
+        update(&mut header.title, name.as_deref().filter(|name| !is_generated(name)));
         header.cwd = header.cwd.take().or(cwd.map(|cwd| cwd.to_string_lossy().into_owned()));
     }
 }

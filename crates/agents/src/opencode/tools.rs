@@ -29,6 +29,10 @@ pub(super) const TOOLS: Tools = Tools {
 
 const BEFORE_FEEDBACK: &str = "with the following feedback: ";
 
+/// The type of error with which 2.x refuses a call. Its message is what the user typed, or begins with one of these.
+const REJECTION: &str = "permission.rejected";
+const STOCK_REJECTIONS: [&str; 2] = ["Permission denied:", "This non-interactive run cannot ask"];
+
 #[derive(Default)]
 pub(super) struct Calls {
     proposal: Proposal,
@@ -55,17 +59,16 @@ impl Calls {
             }
             _ => state.content(if state.has("output") { "output" } else { "content" }),
         };
+        let error_type = state.object("error").string("type");
         let outcome = match &*status {
             "completed" => Some(completion(&name, &metadata, out)),
-            "error" => Some(failure(&output)),
+            "error" => Some(failure(&error_type, &output)),
             _ => None,
         };
         scripted(&call, &metadata.list("toolCalls"), &output, out);
         let is_delegate = TOOLS.delegates.contains(&&*name);
         if let Some(outcome) = outcome {
-            let report =
-                if is_delegate { inner(&output, "task_result").map(str::trim) } else { None };
-            let text = report.unwrap_or(without_exit(&output, &metadata));
+            let text = if is_delegate { report(&output) } else { without_exit(&output, &metadata) };
             out.result(id, kind.outcome(outcome, text), text);
         }
         if is_delegate && let Some(subagent) = metadata.first(&["sessionId", "sessionID"]) {
@@ -85,10 +88,9 @@ impl Calls {
             (_, Some(Outcome::Succeeded)) if TOOLS.writes_own(&name, &input, "/plans/", out) => {
                 self.proposal.draft(&Fields::parse(&input))
             }
-            (_, Some(Outcome::Refused)) => out.human(
-                Kind::MID_TURN,
-                output.split_once(BEFORE_FEEDBACK).map_or("", |(_, words)| words),
-            ),
+            (_, Some(Outcome::Refused)) => {
+                out.human(Kind::MID_TURN, feedback(&error_type, &output))
+            }
             _ => {}
         }
     }
@@ -104,10 +106,8 @@ impl Calls {
             (_, "error") => Outcome::Failed(None),
             _ => Outcome::Unknown,
         };
-        // The output or the report is inside one element.
         let text = entry.string("text");
-        let content = text.split_once("\">\n").and_then(|(_, rest)| rest.rsplit_once("\n</"));
-        let content = without_exit(content.map_or(&*text, |(content, _)| content), &metadata);
+        let content = without_exit(content_of_element(&text), &metadata);
         self.background.report(TaskId::of(&task), outcome, content.trim_end(), out)
     }
 }
@@ -126,17 +126,41 @@ fn completion(tool: &str, metadata: &Fields<'_>, out: &mut Output<'_>) -> Outcom
     }
 }
 
-fn failure(error: &str) -> Outcome {
-    if error.contains("The user rejected")
-        || error.starts_with("The user dismissed")
-        || error.contains("rule which prevents")
-    {
+fn failure(error_type: &str, message: &str) -> Outcome {
+    let is_refused = error_type == REJECTION
+        || ["The user dismissed", "The user declined"]
+            .iter()
+            .any(|start| message.starts_with(start))
+        || ["The user rejected", "rule which prevents"].iter().any(|sign| message.contains(sign));
+    if is_refused {
         Outcome::Refused
-    } else if error.starts_with("Tool execution aborted") {
+    } else if error_type == "aborted" || message.starts_with("Tool execution aborted") {
         Outcome::Interrupted
     } else {
         Outcome::Failed(None)
     }
+}
+
+/// What the user typed when declining a call.
+fn feedback<'a>(error_type: &str, message: &'a str) -> &'a str {
+    if error_type == REJECTION && !STOCK_REJECTIONS.iter().any(|stock| message.starts_with(stock)) {
+        return message;
+    }
+    message.split_once(BEFORE_FEEDBACK).map_or("", |(_, typed)| typed)
+}
+
+/// A subagent's own words in its call's result.
+fn report(result: &str) -> &str {
+    if result.starts_with("<subagent ") {
+        return content_of_element(result);
+    }
+    inner(result, "task_result").map_or(result, str::trim)
+}
+
+/// 2.x puts a report, or a background command's output, inside one element with attributes.
+fn content_of_element(text: &str) -> &str {
+    let content = text.split_once("\">\n").and_then(|(_, rest)| rest.rsplit_once("\n</"));
+    content.map_or(text, |(content, _)| content)
 }
 
 fn without_exit<'a>(output: &'a str, metadata: &Fields<'_>) -> &'a str {

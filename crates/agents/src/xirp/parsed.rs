@@ -7,7 +7,7 @@ use segue_session::{CallId, Delivery, Kind, Notice, Outcome, Phase};
 use crate::claude::prompts::{Handover, Prompt, classify};
 use crate::claude::tools as claude;
 use crate::document;
-use crate::markup::{inner, number_after, opening_tag, skip_elements};
+use crate::markup::{inner, number_after, opening_tag};
 use crate::output::{Output, fill};
 use crate::todos::Todos;
 use crate::tools::{CallKind, Tools, exit_at_end};
@@ -108,9 +108,7 @@ fn user(text: &str, out: &mut Output<'_>) {
         let command = Some(name.to_owned());
         return out.human(Kind::Human { delivery: Delivery::Prompt, command }, arguments);
     }
-    let typed = inner(text, "user_query")
-        .unwrap_or_else(|| skip_elements(text, |name| name.contains(['-', '_'])));
-    match typed.trim() {
+    match inner(text, "user_query").unwrap_or(text).trim() {
         words
             if words.starts_with("[Request interrupted")
                 || opening_tag(text) == Some("turn_aborted") =>
@@ -124,5 +122,8 @@ fn user(text: &str, out: &mut Output<'_>) {
 
 /// The agents that Xirp runs write some of the user's messages themselves.
 fn is_injected(text: &str) -> bool {
-    crate::codex::prompts::is_injected(text, None) || classify(text, false) == Prompt::Injected
+    // An element that is not closed is a person's mention of it.
+    let is_mention = opening_tag(text).is_some() && !text.ends_with('>');
+    (!is_mention && crate::codex::prompts::is_injected(text, None))
+        || classify(text, false) == Prompt::Injected
 }

@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::{antigravity, cursor, events, kiro, pi, said, without_calls};
+use crate::{antigravity, calls, copilot, cursor, events, kiro, opencode, pi, said, without_calls};
 
 #[test]
 fn antigravitys_answers_are_numbered() {
@@ -132,4 +132,54 @@ fn an_extension_of_pis_gives_its_answers_in_details() {
     2 notice (choice) Which?⏎Small: Cheap
     3 human MidTurn Neither.
     ");
+}
+
+#[test]
+fn copilots_forms_are_answered_field_by_field() {
+    let ask = |properties: Value, answers: &str| {
+        let result = json!({"content": "User responded: s", "detailedContent": format!("User responded:\n{answers}")});
+        copilot::call(
+            "ask_user",
+            json!({"message": "Which?", "requestedSchema": {"properties": properties}}),
+            json!({"success": true, "result": result}),
+        )
+    };
+    let size = json!({"title": "Size", "oneOf": [{"const": "s", "title": "Small"}]});
+    let form = json!({
+        "size": {"description": "How large?", "enum": ["s", "l"], "enumNames": ["Small", "Large"]},
+        "note": {"type": "string"},
+        "fast": {"type": "boolean", "title": "Fast?"},
+        "extras": {"type": "array", "items": {"enum": ["A", "B"]}},
+    });
+    let records = [
+        &[copilot::event("session.start", json!({}))][..],
+        &ask(json!({"size": size}), "size: s"),
+        &ask(form, "size: l\nnote: Never push.\nwhy: it deploys.\nfast: false\nextras: A, B"),
+    ];
+    assert_snapshot!(said(&records.concat()), @"
+    3 notice (choice) Which?⏎Small
+    5 notice (choice) How large?⏎Large
+    5 human MidTurn Never push.⏎why: it deploys.
+    5 notice (choice) Fast?⏎No
+    5 notice (choice) extras⏎A⏎B
+    ");
+}
+
+#[test]
+fn a_rejection_in_opencode_2_is_the_users_words_unless_it_is_stock_text() {
+    let refused = |line: &str, kind, message| {
+        let state = json!({"status": "error", "input": {"command": line}, "error": {"type": kind, "message": message}});
+        json!({"type": "assistant", "content": [{"type": "tool", "id": line, "name": "shell", "state": state}]})
+    };
+    let session = [opencode::export(
+        "/shop",
+        &[
+            refused("push", "permission.rejected", "No pushing."),
+            refused("rm", "permission.rejected", "Permission denied: shell"),
+            refused("make", "permission.rejected", "This non-interactive run cannot ask the user."),
+            refused("lint", "aborted", "The user declined this tool call"),
+        ],
+    )];
+    assert_eq!(said(&session), "1 human MidTurn No pushing.\n");
+    assert_eq!(calls(&session).matches("(not run)").count(), 4);
 }

@@ -32,6 +32,21 @@ fn copilots_objective_is_open_until_it_is_completed_or_deleted() {
 }
 
 #[test]
+fn copilots_wrapper_of_an_objective_is_no_title() {
+    let home = Home::new();
+    home.write(
+        ".copilot/session-state/a/events.jsonl",
+        jsonl(&[copilot::event("session.start", json!({}))]),
+    );
+    let title = |name| {
+        home.write(".copilot/session-state/a/workspace.yaml", format!("name: '{name}'"));
+        home.read("copilot:a").1.header.title
+    };
+    assert_eq!(title("Autopilot objective: tests pass"), None);
+    assert_eq!(title("Fix tests").as_deref(), Some("Fix tests"));
+}
+
+#[test]
 fn copilots_schedule_is_the_users_once_if_they_made_it() {
     let created = |origin| {
         copilot::event(

@@ -5,10 +5,13 @@ use segue_agents::{ReadError, Transcript};
 use serde_json::{Value, json};
 
 use crate::claude::{chain, queue, says, user, with};
-use crate::{antigravity, codex, collect, copilot, events, jsonl, kiro, pi, read_bytes, with_file};
+use crate::{
+    antigravity, codex, collect, copilot, events, jsonl, kiro, opencode, pi, read_bytes, vscode,
+    with_file,
+};
 
-/// The message as a prompt of each of several agents.
-fn prompts(text: &str) -> [Vec<Value>; 5] {
+/// The message as a prompt of each agent.
+fn prompts(text: &str) -> [Vec<Value>; 11] {
     [
         chain([user(text)]).into(),
         vec![codex::event(json!({"type": "user_message", "message": text}))],
@@ -16,6 +19,22 @@ fn prompts(text: &str) -> [Vec<Value>; 5] {
         vec![copilot::event("user.message", json!({"content": text}))],
         vec![
             json!({"role": "user", "message": {"content": format!("<user_query>{text}</user_query>")}}),
+        ],
+        vec![opencode::export("/shop", &[json!({"type": "user", "text": text})])],
+        vec![
+            json!({"id": "u", "type": "user", "content": text}),
+            json!({"id": "g", "type": "gemini", "content": ""}),
+        ],
+        vec![vscode::chat(&[json!({"message": {"text": text}})])],
+        vec![antigravity::step(
+            0,
+            "USER_EXPLICIT",
+            "USER_INPUT",
+            &format!("<USER_REQUEST>{text}</USER_REQUEST>"),
+        )],
+        vec![kiro::in_folder(json!({"type": "user", "content": text}))],
+        vec![
+            json!({"schema": "squab.session-parsed/v1", "messages": [{"role": "user", "type": "message", "text": text}]}),
         ],
     ]
 }

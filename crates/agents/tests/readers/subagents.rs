@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use serde_json::json;
 
 use crate::claude::{call, chain, result, user, with};
-use crate::{Home, calls, codex, copilot, jsonl, read_file};
+use crate::{Home, calls, codex, copilot, jsonl, opencode, read_file};
 
 #[test]
 fn claude_codes_subagents_report_by_result_notification_or_message() {
@@ -115,4 +115,24 @@ fn copilots_background_subagent_reports_in_its_last_message() {
         ],
     ];
     assert_snapshot!(calls(&records.concat()), @"prompt: Look. → (running) Agent started in background. → (ok) Found it.");
+}
+
+#[test]
+fn opencodes_reports_lose_their_wrappers() {
+    let delegated =
+        |tool, report| opencode::called(tool, json!({"prompt": tool}), report, json!({}));
+    let session = opencode::export(
+        "/shop",
+        &[
+            delegated("task", "task_id: 1\n<task_result>\nFound it.\n</task_result>"),
+            delegated(
+                "subagent",
+                "<subagent sessionID=\"1\" state=\"completed\">\nFixed it.\n</subagent>",
+            ),
+        ],
+    );
+    assert_eq!(
+        calls(&[session]),
+        "prompt: task → (ok) Found it.\nprompt: subagent → (ok) Fixed it.\n"
+    );
 }
