@@ -226,7 +226,7 @@ impl Segue {
             };
             if brief.hands_on {
                 brief.markdown = segue_handoff::brief(digest, &context, &own, &others);
-                if reader.budget.is_none() {
+                if reader.budget.is_none() && !recollection.is_empty() {
                     room.0 += tokens::count(&brief.markdown);
                 }
             } else if brief.is_recap {

@@ -8,16 +8,16 @@ use segue_agents::Transcript;
 use segue_handoff::{Facts, Fold, Remark};
 use segue_repo::Place;
 use segue_session::{Event, Header, Line, Reading, SessionName, Sink};
-use segue_store::{Archived, Error as StoreError, File, Store};
+use segue_store::{Archived, Error as StoreError, File, Store, Stored};
 
-use crate::archive::{Ingest, Pace, VERSIONS, fold_of};
+use crate::archive::{Ingest, Pace, VERSIONS, fold_of, follower_after};
 use crate::catalog::{is_current, unread_bytes};
 use crate::{Error, Face, Result, Segue};
 
 /// A transcript with more than this to catch up on is read directly, which is quicker than storing it.
 const MAX_CATCH_UP_BYTES: u64 = 2 << 20;
 
-/// A transcript smaller than this is read from its start more quickly than its end is stored.
+/// A hook reads a transcript smaller than this, and leaves storing it to the background process.
 const QUICKLY_READ_BYTES: u64 = 2 << 20;
 
 #[derive(Clone)]
@@ -27,6 +27,8 @@ pub(crate) struct Source {
     pub(crate) transcript: Option<Transcript>,
     /// Only if it has all that the transcript has.
     archive: Option<(Arc<Store>, Archived)>,
+    /// The archive, if it lacks only a little of the transcript's end.
+    start: Option<(Arc<Store>, Stored)>,
 }
 
 impl Segue {
@@ -59,9 +61,13 @@ impl Segue {
             name: name.clone(),
             transcript: transcript.filter(|_| stamp.is_some()),
             archive: None,
+            start: None,
         };
-        let is_quick = unread_bytes(stored, stamp.unwrap_or_default()) <= MAX_CATCH_UP_BYTES
-            && stamp.is_none_or(|stamp| stamp.size >= least);
+        let lacks_little = unread_bytes(stored, stamp.unwrap_or_default()) <= MAX_CATCH_UP_BYTES;
+        if lacks_little && !is_ready {
+            source.start = store.clone().zip(stored.cloned());
+        }
+        let is_quick = lacks_little && stamp.is_none_or(|stamp| stamp.size >= least);
         source.archive = match store.zip(archived) {
             Some(archive) if is_ready => Some(archive),
             archive => {
@@ -85,7 +91,12 @@ impl Segue {
             store.as_ref().map(|store| store.archived(&transcript.name)).transpose()?.flatten();
         let archive =
             store.zip(archived).filter(|(_, archived)| is_current(&archived.stored, Some(stamp)));
-        Ok(Source { name: transcript.name.clone(), transcript: Some(transcript), archive })
+        Ok(Source {
+            name: transcript.name.clone(),
+            transcript: Some(transcript),
+            archive,
+            start: None,
+        })
     }
 
     /// `None` if the store would not take all of it.
@@ -105,7 +116,7 @@ impl Segue {
         let pace = Pace {
             goes_on: &|_| false,
             is_hurried: true,
-            is_growing: self.face == Face::Hook,
+            is_recent: self.face == Face::Hook,
             is_thorough: false,
         };
         let stored = archive.map(|(_, archived)| archived.stored.clone());
@@ -138,7 +149,12 @@ impl Segue {
 
 impl Source {
     pub(crate) fn of_transcript(transcript: Transcript) -> Self {
-        Self { name: transcript.name.clone(), transcript: Some(transcript), archive: None }
+        Self {
+            name: transcript.name.clone(),
+            transcript: Some(transcript),
+            archive: None,
+            start: None,
+        }
     }
 
     /// Another session of the same agent whose transcript lies near this one's, as in a folder of copies.
@@ -197,8 +213,34 @@ impl Source {
         {
             return Ok((fold_of(store, stored)?.fold.finish(&reading.branch), reading.clone()));
         }
-        let (fold, reading) = Fold::read(focus, |sink| self.read(sink))?;
+        let resumed = if focus.is_none() { self.resumed_fold()? } else { None };
+        let (fold, reading) = match resumed {
+            Some(resumed) => resumed,
+            None => Fold::read(focus, |sink| self.read(sink))?,
+        };
         Ok((fold.finish(&reading.branch), reading))
+    }
+
+    /// The archive's fold, taken on through the rest of the transcript. Nothing is stored.
+    /// `None` if the transcript does not go on from what is archived, or another process has archived more.
+    fn resumed_fold(&self) -> Result<Option<(Fold, Reading)>> {
+        let (Some((store, stored)), Some(transcript)) = (&self.start, &self.transcript) else {
+            return Ok(None);
+        };
+        let (stamp, _) = transcript.stamp().unwrap_or_default();
+        let load = || -> segue_store::Result<_> {
+            let Some(follower) = follower_after(store, stored, transcript, stamp, false)? else {
+                return Ok(None);
+            };
+            Ok(Some((follower, fold_of(store, stored)?.fold)))
+        };
+        let (mut follower, mut fold) = match load() {
+            Ok(Some(resumed)) => resumed,
+            Ok(None) | Err(StoreError::Overtaken) => return Ok(None),
+            Err(error) => return Err(error.into()),
+        };
+        let stretch = follower.read(u64::MAX, &mut fold)?;
+        Ok(Some((fold, stretch.reading)))
     }
 
     pub(crate) fn last_line(&self) -> Result<Line> {

@@ -10,7 +10,7 @@ use crate::glance::Glance;
 use crate::{Error, Result, Segue};
 
 /// Work that stopped longer ago is not offered for taking up. A weekend is shorter.
-const FRESH: SignedDuration = SignedDuration::from_hours(72);
+pub(crate) const FRESH: SignedDuration = SignedDuration::from_hours(72);
 
 /// Whoever interrupts an agent and leaves it open is mostly typing what to do instead.
 const CORRECTION: SignedDuration = SignedDuration::from_mins(5);

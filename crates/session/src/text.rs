@@ -41,12 +41,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
             continue;
         }
         let body = line.trim_end_matches(['\n', '\r']);
-        for c in anstream::adapter::strip_str(body).flat_map(str::chars) {
-            match c {
-                '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}' => kept.push('\n'),
-                c if is_unsafe(c) => {}
-                c => kept.push(c),
-            }
+        for part in anstream::adapter::strip_str(body) {
+            push_printable(part, &mut kept);
         }
         if line.ends_with('\n') {
             kept.push('\n');
@@ -55,23 +51,39 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(kept)
 }
 
+/// Adds a text that has no escapes.
+fn push_printable(text: &str, kept: &mut String) {
+    if is_printable(text) {
+        return kept.push_str(text);
+    }
+    for c in text.chars() {
+        match c {
+            '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}' => kept.push('\n'),
+            c if is_unsafe(c) => {}
+            c => kept.push(c),
+        }
+    }
+}
+
 fn is_printable(text: &str) -> bool {
-    // A test with no branch takes a whole block at a time, and most blocks are plain ASCII.
-    const BLOCK: usize = 64;
-    let is_odd = |byte: u8| {
-        u8::from(byte.wrapping_sub(b' ') > b'~' - b' ') & u8::from(byte.wrapping_sub(b'\t') > 1)
-    };
-    let is_safe = |index: usize, block: &[u8]| {
-        let characters = || {
-            text[text.ceil_char_boundary(index * BLOCK)
-                ..text.ceil_char_boundary((index + 1) * BLOCK)]
-                .chars()
+    // A test with no branch takes a whole block at a time, and few blocks need a closer look.
+    const BLOCK: usize = 32;
+    let is_safe = |start: usize, block: &[u8]| {
+        let is_unsafe_at = |(at, byte): (usize, &u8)| {
+            may_start_unsafe(*byte) && text[start + at..].starts_with(is_unsafe)
         };
-        block.iter().fold(0, |odd, byte| odd | is_odd(*byte)) == 0 || !characters().any(is_unsafe)
+        !block.iter().fold(false, |any, byte| any | may_start_unsafe(*byte))
+            || !block.iter().enumerate().any(is_unsafe_at)
     };
     let (blocks, rest) = text.as_bytes().as_chunks::<BLOCK>();
-    blocks.iter().enumerate().all(|(index, block)| is_safe(index, block))
-        && is_safe(blocks.len(), rest)
+    blocks.iter().enumerate().all(|(index, block)| is_safe(index * BLOCK, block))
+        && is_safe(blocks.len() * BLOCK, rest)
+}
+
+/// Whether some character that [`is_unsafe`] begins with this byte.
+fn may_start_unsafe(byte: u8) -> bool {
+    let is_control = (byte < b' ') & (byte != b'\t') & (byte != b'\n');
+    is_control | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2) | (byte == 0xef) | (byte == 0xf3)
 }
 
 fn is_unsafe(c: char) -> bool {
@@ -181,6 +193,13 @@ pub fn is_unspaced(c: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_unsafe_character_is_looked_at() {
+        for c in (char::MIN..=char::MAX).filter(|c| is_unsafe(*c)) {
+            assert!(!is_printable(&format!("{}{c}", "é".repeat(15))), "{c:?}");
+        }
+    }
 
     #[test]
     fn escapes_and_hidden_characters_go() {

@@ -105,6 +105,24 @@ fn a_successor_has_its_chains_title_and_blame_gives_the_users_request() {
     }
 }
 
+#[test]
+fn a_brief_is_the_same_whether_none_some_or_all_of_the_session_is_archived() {
+    let world = shop();
+    let story = world.story(1, "shop").ago(60).user(GOAL).agent(&plan()).user(CHANGE).save();
+    world.json(&["scan", "--all"]);
+    let story = story.edit("cart.py", "a", "b").fail("pytest", "FAILED test_cart.py\n1 failed");
+    story.rewind_to(3).user("Never round twice.").edit("tax.py", "a", "b").limit().save();
+    let told = |session| start(&world, &world.story(session, "shop"), "startup");
+    let some = told(2);
+    assert!(some.contains("Never round twice.") && !some.contains("pytest"), "{some}");
+    world.wait_for_background();
+    world.json(&["scan", "--all"]);
+    assert_eq!(told(3), some);
+    world.wait_for_background();
+    fs::remove_dir_all(world.store()).unwrap();
+    assert_eq!(told(4), some);
+}
+
 const PLANNING: &str = "Work out how coupons would fit in. Never touch the migrations folder.";
 const MISSING: &str = "Rules given there are missing.";
 

@@ -21,9 +21,9 @@ impl Folded {
     }
 
     /// The state to keep, if it is time to, now that the session has this much text.
-    pub(crate) fn keep_if_due(&mut self, bytes: u64, is_growing: bool) -> Option<Vec<u8>> {
-        // A session that is at work is read again at the end of every turn, while its agent waits.
-        let most = if is_growing { (bytes / 32).min(MAX_UNKEPT_BYTES) } else { MAX_UNKEPT_BYTES };
+    pub(crate) fn keep_if_due(&mut self, bytes: u64, is_recent: bool) -> Option<Vec<u8>> {
+        // A recent session is read at the end of every turn and at the next one's start, while an agent waits.
+        let most = if is_recent { (bytes / 32).min(MAX_UNKEPT_BYTES) } else { MAX_UNKEPT_BYTES };
         (bytes - self.kept_bytes > most).then(|| {
             self.kept_bytes = bytes;
             postcard::to_stdvec(&self.fold).expect("a fold's lists have known lengths")

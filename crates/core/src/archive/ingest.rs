@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use segue_agents::{Follower, READER_VERSION, Transcript};
 use segue_handoff::{DIGEST_VERSION, Facts, Fold, title_of};
 use segue_repo::Place;
-use segue_session::{Event, Header, REDACTION_VERSION, Reading, SessionName, Sink, paths};
+use segue_session::{Event, Header, REDACTION_VERSION, Reading, SessionName, Sink, Stamp, paths};
 use segue_store::{
     Batch, Error as StoreError, File, LastRead, Outline, Store, Stored, Summary, UNARCHIVED_REST,
 };
@@ -41,15 +41,15 @@ pub(crate) struct Pace<'a> {
     pub(crate) goes_on: &'a (dyn Fn(u64) -> bool + Sync),
     /// No batch may take long.
     pub(crate) is_hurried: bool,
-    /// A hook has said that the session is at work.
-    pub(crate) is_growing: bool,
+    /// The session is at work, or was lately, so hooks will soon read it.
+    pub(crate) is_recent: bool,
     /// Compare all of a file with what was read from it, however long it is.
     pub(crate) is_thorough: bool,
 }
 
 impl Pace<'_> {
     pub(crate) const WHOLE: Pace<'static> =
-        Pace { goes_on: &|_| true, is_hurried: false, is_growing: false, is_thorough: false };
+        Pace { goes_on: &|_| true, is_hurried: false, is_recent: false, is_thorough: false };
 }
 
 pub(crate) enum Ingested {
@@ -110,12 +110,9 @@ impl Ingest<'_> {
             versions: VERSIONS,
             machine: None,
         };
-        let resumed = match stored.as_ref().filter(|stored| stored.source.versions == VERSIONS) {
+        let resumed = match &stored {
             Some(stored) => {
-                let then = stored.source.stamp;
-                let has_only_grown = !self.pace.is_thorough
-                    && (then == stamp || (then.inode == stamp.inode && then.size < stamp.size));
-                Follower::resume(transcript, &self.store.cursor(stored)?, has_only_grown)
+                follower_after(self.store, stored, transcript, stamp, self.pace.is_thorough)?
             }
             None => None,
         };
@@ -149,9 +146,8 @@ impl Ingest<'_> {
                 stretch = follower.read(bytes, &mut into(&mut batch, &mut folded))?;
             }
             // A long session's fold is most of the memory, so no more than two copies are held at a time.
-            let keep = |folded: &mut Folded| {
-                folded.keep_if_due(batch.extent().bytes, self.pace.is_growing)
-            };
+            let keep =
+                |folded: &mut Folded| folded.keep_if_due(batch.extent().bytes, self.pace.is_recent);
             let (last_fold, state) = match stretch.at_end {
                 true => (Some(keep(&mut folded)), std::mem::take(&mut folded.fold)),
                 false => (None, folded.fold.clone()),
@@ -229,7 +225,7 @@ impl Ingest<'_> {
         reading: Reading,
         (batch, mut folded): (&Batch, Folded),
     ) -> Result<Summary> {
-        let fold = folded.keep_if_due(batch.extent().bytes, self.pace.is_growing);
+        let fold = folded.keep_if_due(batch.extent().bytes, self.pace.is_recent);
         let (facts, title) = self.finish(folded.fold, &reading, name, None);
         let is_partial = reading.surprises.gaps.iter().any(|gap| gap == UNARCHIVED_REST);
         let source = LastRead { at_end: source.at_end || !is_partial, ..source };
@@ -307,6 +303,23 @@ impl Ingest<'_> {
         paths.extend(header.moved_to.as_ref().map(|folder| paths::join(folder, ".git")));
         paths.into_iter().map(|path| known.remove(&path).unwrap_or_else(|| locate(path))).collect()
     }
+}
+
+/// A follower that goes on where the archive ends. `None` if the transcript no longer begins as it did,
+/// or was read by other versions. `now` is its stamp. Unless `is_thorough`, a file that has only grown is compared at its ends.
+pub(crate) fn follower_after<'a>(
+    store: &Store,
+    stored: &Stored,
+    transcript: &'a Transcript,
+    now: Stamp,
+    is_thorough: bool,
+) -> segue_store::Result<Option<Follower<'a>>> {
+    if stored.source.versions != VERSIONS {
+        return Ok(None);
+    }
+    let then = stored.source.stamp;
+    let has_only_grown = then == now || (then.inode == now.inode && then.size < now.size);
+    Ok(Follower::resume(transcript, &store.cursor(stored)?, has_only_grown && !is_thorough))
 }
 
 /// Nothing reaches the batch or the fold before it is redacted.

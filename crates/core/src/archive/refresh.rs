@@ -14,6 +14,7 @@ use serde::Serialize;
 
 use super::{Ingest, Ingested, Pace, Triage};
 use crate::catalog::{Catalog, Entry};
+use crate::unfinished::FRESH;
 use crate::{Error, Face, Result, Segue};
 
 /// Each thread may hold a line of 32 MiB.
@@ -203,6 +204,7 @@ impl Segue {
                 && (spent.load(Relaxed) < least
                     || refresh.until.is_none_or(|until| Instant::now() < until))
         };
+        let now = self.now;
         let one = |entry: &Entry, belongs: bool| {
             let counted = AtomicU64::new(0);
             let goes_on = |bytes: u64| {
@@ -215,7 +217,7 @@ impl Segue {
             let pace = Pace {
                 goes_on: &goes_on,
                 is_hurried: refresh.is_hurried,
-                is_growing: false,
+                is_recent: now.duration_since(entry.modified) < FRESH,
                 is_thorough: refresh.is_thorough,
             };
             let passed =

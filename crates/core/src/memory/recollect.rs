@@ -123,6 +123,10 @@ impl Segue {
 }
 
 impl Recollection {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
     /// Leaves out what a session has been told.
     pub(crate) fn without(mut self, told: &[u64]) -> Self {
         let before = self.items.len();
@@ -165,7 +169,7 @@ impl Recollection {
 
     /// Puts it before the brief's last line.
     pub(crate) fn add_to(&self, brief: &mut Brief, (budget, max_bytes): (usize, usize)) {
-        if self.items.is_empty() {
+        if self.is_empty() {
             return;
         }
         let frame = format!(

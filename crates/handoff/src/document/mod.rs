@@ -93,7 +93,6 @@ pub enum Remark {
 
 pub(crate) struct Document {
     pub(crate) markdown: String,
-    pub(crate) tokens: usize,
     /// What did not fit, as counts such as "3 user turns".
     pub(crate) left_out: Vec<String>,
 }
@@ -154,9 +153,9 @@ fn fit(
     loop {
         let left_out = left_out(&writer);
         let markdown = format!("{}\n{}\n", writer.page.text(), closing(&writer, &left_out));
-        let tokens = tokens::count(&markdown);
-        if (tokens <= most_tokens && markdown.len() <= most_bytes) || !writer.page.undo() {
-            return Document { markdown, tokens, left_out };
+        let fits = markdown.len() <= most_bytes && tokens::fits(&markdown, most_tokens);
+        if fits || !writer.page.undo() {
+            return Document { markdown, left_out };
         }
     }
 }

@@ -13,6 +13,11 @@ pub fn count(text: &str) -> usize {
     split::pieces(text).map(|piece| count_piece(piece.as_bytes())).sum()
 }
 
+/// Whether the text takes no more than so many tokens. None is shorter than a byte.
+pub fn fits(text: &str, most: usize) -> bool {
+    text.len() <= most || count(text) <= most
+}
+
 /// Byte-pair encoding: joins the neighbours of lowest rank until no pair is a token.
 ///
 /// The candidates wait in a heap, so that a word of a megabyte does not take quadratic time.
