@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use segue_session::{
-    Action, Actor, CallId, Event, Header, Kind, Line, Notice, Outcome, Phase, Reading, Sink, Step,
-    StepStatus, paths, text,
+    Action, Actor, CallId, Event, Header, Kind, Line, NO_BRANCH, Notice, Outcome, Phase, Reading,
+    Sink, Step, StepStatus, paths, text,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -126,8 +126,7 @@ impl<'s> Output<'s> {
 
     pub(crate) fn set_git_branch(&mut self, name: Option<&str>) {
         let known = self.reading.header.git_branch.as_ref().map(|(known, _)| &**known);
-        if let Some(name) = name.filter(|name| !matches!(*name, "" | "HEAD") && known != Some(name))
-        {
+        if let Some(name) = name.filter(|name| !name.is_empty() && known != Some(name)) {
             leave_git_branch(&mut self.reading.header);
             self.reading.header.git_branch = Some((name.to_owned(), self.line()));
         }
@@ -316,6 +315,7 @@ impl<'s> Output<'s> {
 fn leave_git_branch(header: &mut Header) {
     let earlier = &mut header.earlier_git_branches;
     if let Some((left, _)) = header.git_branch.take()
+        && left != NO_BRANCH
         && earlier.len() < MAX_GIT_BRANCHES
         && !earlier.contains(&left)
     {

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Line;
 
+/// What agents record as the branch at a detached head, or outside any repository.
+pub const NO_BRANCH: &str = "HEAD";
+
 /// What a transcript says about its session as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +20,7 @@ pub struct Header {
     /// The folder that the session started in, spelled as its machine spelled it.
     pub cwd: Option<String>,
     /// The latest git branch that the agent itself recorded, and the line since which it has.
+    /// It may be [`NO_BRANCH`].
     pub git_branch: Option<(String, Line)>,
     /// The branches that it recorded before that one.
     pub earlier_git_branches: Vec<String>,

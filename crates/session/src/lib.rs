@@ -27,8 +27,8 @@ pub mod tokens;
 pub use branch::{Branch, Standing};
 pub use ending::{Ending, Progress};
 pub use event::{
-    Action, Actor, CallId, Change, Delivery, Event, FileChange, GOAL_COMMAND, Header, Kind, Notice,
-    Outcome, Phase, Step, StepStatus,
+    Action, Actor, CallId, Change, Delivery, Event, FileChange, GOAL_COMMAND, Header, Kind,
+    NO_BRANCH, Notice, Outcome, Phase, Step, StepStatus,
 };
 pub use hash::hash;
 pub use marks::{BRIEF, HANDOFF, HANDOFF_NOTICE, HANDOFF_REQUEST, Marks, REMINDER};

@@ -111,7 +111,7 @@ fn a_brief_is_the_same_whether_none_some_or_all_of_the_session_is_archived() {
     let story = world.story(1, "shop").ago(60).user(GOAL).agent(&plan()).user(CHANGE).save();
     world.json(&["scan", "--all"]);
     let story = story.edit("cart.py", "a", "b").fail("pytest", "FAILED test_cart.py\n1 failed");
-    story.rewind_to(3).user("Never round twice.").edit("tax.py", "a", "b").limit().save();
+    story.rewind_to(2).user("Never round twice.").edit("tax.py", "a", "b").limit().save();
     let told = |session| start(&world, &world.story(session, "shop"), "startup");
     let some = told(2);
     assert!(some.contains("Never round twice.") && !some.contains("pytest"), "{some}");
@@ -121,6 +121,16 @@ fn a_brief_is_the_same_whether_none_some_or_all_of_the_session_is_archived() {
     world.wait_for_background();
     fs::remove_dir_all(world.store()).unwrap();
     assert_eq!(told(4), some);
+}
+
+#[test]
+fn a_branch_that_was_left_for_a_detached_head_is_not_named() {
+    let world = shop();
+    let story =
+        world.story(1, "shop").on("coupons").user(GOAL).run("git status", "On branch coupons");
+    story.run("./bisect", "").on("HEAD").agent("Found it.").save();
+    assert_eq!(world.json(&["handoff", "00000001"])["branch"], json!(null));
+    assert_eq!(each(&world.json(&["list", "--all"])["sessions"], "branch"), json!([null]));
 }
 
 const PLANNING: &str = "Work out how coupons would fit in. Never touch the migrations folder.";

@@ -7,7 +7,9 @@ use foldhash::HashMap;
 use segue_agents::{Follower, READER_VERSION, Transcript};
 use segue_handoff::{DIGEST_VERSION, Facts, Fold, title_of};
 use segue_repo::Place;
-use segue_session::{Event, Header, REDACTION_VERSION, Reading, SessionName, Sink, Stamp, paths};
+use segue_session::{
+    Event, Header, NO_BRANCH, REDACTION_VERSION, Reading, SessionName, Sink, Stamp, paths,
+};
 use segue_store::{
     Batch, Error as StoreError, File, LastRead, Outline, Store, Stored, Summary, UNARCHIVED_REST,
 };
@@ -336,7 +338,8 @@ pub(super) fn into<'a>(
 
 /// `header` must be clean.
 pub(crate) fn outline(header: &Header, facts: Option<&Facts>) -> Outline {
-    let recorded = header.git_branch.as_ref().map(|(name, _)| &**name);
+    let recorded =
+        header.git_branch.as_ref().map(|(name, _)| &**name).filter(|name| *name != NO_BRANCH);
     let last = facts.map_or(recorded, |facts| facts.last_branch(header).map(|(name, _)| name));
     let mut branches = vec![last.unwrap_or_default()];
     let earlier =

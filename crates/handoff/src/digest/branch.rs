@@ -1,6 +1,6 @@
 //! The git branch that a session ended on.
 
-use segue_session::{Header, Line, paths};
+use segue_session::{Header, Line, NO_BRANCH, paths};
 
 use super::Digest;
 use super::files::is_scratch;
@@ -36,6 +36,6 @@ impl Facts {
         });
         let recorded = header.git_branch.as_ref().map(|(name, line)| (Some(&**name), *line));
         let (name, line) = recorded.into_iter().chain(seen).max_by_key(|(_, line)| *line)?;
-        Some((name.filter(|name| *name != "HEAD")?, line))
+        Some((name.filter(|name| *name != NO_BRANCH)?, line))
     }
 }

@@ -1,9 +1,9 @@
 //! Works out which turns make up the task: the last request that stands alone, and all that followed it.
 
-use segue_session::Notice;
+use segue_session::{Delivery, Notice};
 
 use super::Turn;
-use crate::facts::Message;
+use crate::facts::{Message, Speaker};
 use crate::language::outline::{has_items, is_plan};
 use crate::language::requests::{
     is_substantive, mentions_plan, picked_labels, refers_back, says_only_to_go_on, says_to_go_on,
@@ -96,7 +96,9 @@ fn first_turn(turns: &[Turn<'_>]) -> usize {
     let mut steps = 0;
     while first > 0
         && steps < MAX_STEPS_BACK
-        && (!stands_alone(turns[first].request) || awaits_approval(&turns[first - 1]))
+        && (!stands_alone(turns[first].request)
+            || joined(&turns[first - 1], &turns[first])
+            || awaits_approval(&turns[first - 1]))
     {
         steps += usize::from(!asks_to_go_on(turns[first].request));
         first -= 1;
@@ -112,6 +114,13 @@ fn stands_alone(request: &Message) -> bool {
             && is_substantive(text)
             && !refers_back(text)
             && !says_to_go_on(text))
+}
+
+/// Whether a request was typed while the agent was at work on the one before, and so adds to it.
+fn joined(before: &Turn<'_>, turn: &Turn<'_>) -> bool {
+    let is_mid_turn =
+        matches!(turn.request.speaker, Speaker::Human { delivery: Delivery::MidTurn, .. });
+    is_mid_turn && before.is_open == turn.is_open
 }
 
 /// Whether a turn closed on a plan that was asked for or that asks for leave, so that the next request answers it.

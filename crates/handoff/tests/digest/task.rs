@@ -230,6 +230,21 @@ fn work_that_a_limit_stopped_outlasts_a_side_question() {
 }
 
 #[test]
+fn words_typed_mid_turn_join_the_request_that_the_agent_was_at() {
+    let steps = [
+        user("Rename the logger."),
+        agent("Renamed."),
+        user("Move the reports to the new schema."),
+        edit("reports.py"),
+        Step::Event(Kind::MID_TURN, "Leave the audit tables as they are.".into()),
+        agent("The reports are moved."),
+    ];
+    let task = section(&steps, "The last task");
+    assert!(task.contains("Move the reports") && task.contains("Leave the audit"), "{task}");
+    assert!(!task.contains("logger"), "{task}");
+}
+
+#[test]
 fn only_commands_that_take_changes_back_are_reverts() {
     let lines =
         ["git restore -S a.py", "git revert --abort", "git checkout main", "git -C . restore b.py"];
