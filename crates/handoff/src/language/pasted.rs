@@ -22,14 +22,10 @@ pub fn typed(text: &str) -> Vec<&str> {
     let citations = hinted!(":| line ", r"(?-u)\w\.\w{1,4}(?::| line )\d");
     let is_review = text.len() > MIN_REVIEW_BYTES && citations.find_iter(text).nth(2).is_some();
     let mut stretches: Vec<(usize, usize)> = Vec::new();
-    let (mut at, mut fence, mut in_paste, mut in_item) = (0, None, false, false);
+    let (mut at, mut fences, mut in_paste, mut in_item) = (0, Fences::default(), false, false);
     for line in text.split_inclusive('\n') {
-        let rest = line.trim_start().trim_start_matches('`');
-        let ticks = line.trim_start().len() - rest.len();
-        // A fence is closed only by one at least as long.
-        let is_fence = ticks >= fence.unwrap_or(3) && !rest.contains("```");
-        fence = if is_fence { fence.xor(Some(ticks)) } else { fence };
-        let in_fence = fence.is_some();
+        let is_fence = fences.read(line);
+        let in_fence = fences.depth > 0;
         // A fence says where its paste ends. Any other paste may run to the closing paragraph.
         in_paste = !in_fence
             && !is_fence
@@ -53,6 +49,36 @@ pub fn typed(text: &str) -> Vec<&str> {
         .map(|(start, end)| text[start..end].trim())
         .filter(|typed| !typed.is_empty())
         .collect()
+}
+
+/// The code fences that are open.
+#[derive(Default)]
+struct Fences {
+    depth: usize,
+    /// Of the outermost, which only one at least as long can close.
+    ticks: usize,
+}
+
+impl Fences {
+    /// Returns whether the line opens or closes one.
+    fn read(&mut self, line: &str) -> bool {
+        let rest = line.trim_start().trim_start_matches('`');
+        let ticks = line.trim_start().len() - rest.len();
+        if ticks < if self.depth == 0 { 3 } else { self.ticks } || rest.contains("```") {
+            return false;
+        }
+        // Pasted Markdown has fences of its own, and one that names a language closes nothing.
+        (self.depth, self.ticks) = match self.depth {
+            0 => (1, ticks),
+            _ if rest.starts_with(|c: char| c.is_ascii_alphabetic())
+                && (!rest.trim().contains(' ') || rest.contains('=')) =>
+            {
+                (2, self.ticks)
+            }
+            depth => (depth - 1, self.ticks),
+        };
+        true
+    }
 }
 
 /// The parts of a prompt outside elements such as `<reminder>…</reminder>`, in which programs wrap
@@ -128,10 +154,11 @@ fn is_machine_line(line: &str) -> bool {
         })
         .count();
     (signs >= 3 && signs * 8 > trimmed.len())
-        || trimmed.starts_with('|')
+        // A row of a table, or a line of source with its number.
+        || trimmed.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|')
         || hinted!(
             ">|$|+|{|}|@|❯|➜|│|┃|╭|╰|/|[|:|!|(|-|warn|info|error|debug",
-            r#"(?-u)^(?:[>$+{}]|@@|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[(?:[a-z]+|INFO|WARN|WARNING|ERROR|DEBUG)\]|"[\w-]+": |at [!-~]+ \("#,
+            r#"(?-u)^(?:[>$+{}]|@@|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[(?:[a-z][a-z:_-]*|INFO|WARN|WARNING|ERROR|DEBUG)\]|"[\w-]+": |at [!-~]+ \("#,
             r"|(?:npm [A-Z]+|[Ee]rror|warn(?:ing)?|info|debug|fatal|hint|remote|help)(?:\[\w+\])?[:!]|(?:npm warn|WARN|INFO|ERROR|DEBUG)\b|\w+(?:Error|Warning): |[!-~]+\.\w+[:(]\d+|[\w.-]+@[ -~]*[$%#] )",
         )
         .is_match(trimmed)

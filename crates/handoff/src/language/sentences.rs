@@ -60,8 +60,11 @@ fn end_of_sentence(text: &str, start: usize) -> Option<usize> {
                 false
             }
             '.' | '!' | '?' if !in_aside => {
-                let abbreviations = ["e.g", "i.e", " vs", " etc", "z.B"];
+                let abbreviations = ["e.g", "i.e", " vs", "z.B"];
+                let is_within =
+                    before.ends_with(" etc") && !after.trim_start().starts_with(char::is_uppercase);
                 after.starts_with(char::is_whitespace)
+                    && !is_within
                     && !abbreviations.iter().any(|short| before.ends_with(short))
             }
             _ => false,
