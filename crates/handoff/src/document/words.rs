@@ -9,7 +9,7 @@ use super::readback::{heading, label};
 use super::{Writer, offer_each, quote};
 use crate::digest::{Digest, Rule, Turn};
 use crate::facts::Statement;
-use crate::language::requests::is_substantive;
+use crate::language::requests::{is_substantive, subjects};
 use crate::language::rules::{self, Strength};
 use crate::language::{pasted, sentences};
 
@@ -17,13 +17,27 @@ use crate::language::{pasted, sentences};
 const MAX_WEIGHED_TURNS: usize = 120;
 const MAX_WEIGHED_BYTES: usize = 4000;
 
+/// A turn this short that names nothing, such as "yes, please go ahead", directs nothing later.
+const MAX_NOD_BYTES: usize = 40;
+
+/// A turn with more stretches that look typed is a log, some of whose lines look like prose.
+const MAX_TYPED_STRETCHES: usize = 3;
+
+/// A turn that directs the agent goes stale this many times more slowly than one that does not.
+const DIRECTION_LIFETIMES: usize = 4;
+
 /// How directive each of the last turns is apart from its rules, newest first.
 pub(super) fn weigh(digest: &Digest<'_>) -> Vec<Strength> {
     let weight = |turn: &Turn<'_>| {
-        if !turn.request.is_human() {
+        let text = text::head(&turn.request.text, MAX_WEIGHED_BYTES);
+        if !turn.request.is_human() || (text.len() <= MAX_NOD_BYTES && subjects(text).is_empty()) {
             return Strength::None;
         }
-        let typed = pasted::typed(text::head(&turn.request.text, MAX_WEIGHED_BYTES));
+        // People write before a paste or after it. What lies between its parts is more of it.
+        let mut typed = pasted::typed(text);
+        if typed.len() > MAX_TYPED_STRETCHES {
+            typed.drain(1..typed.len() - 1);
+        }
         let rules = rules_in(digest, turn);
         let sentences = typed.into_iter().flat_map(sentences::split);
         let others = sentences
@@ -89,7 +103,7 @@ impl Writer<'_> {
         });
     }
 
-    /// The earlier turns that say something by themselves: the one that began the work, then the newest first.
+    /// The earlier turns that say something by themselves: the one that began the work, then the least stale.
     pub(super) fn earlier_requests(&mut self, count: usize, limit: usize) {
         let digest = self.digest;
         let beginning = digest.beginning().filter(|index| !digest.task.holds(*index));
@@ -97,7 +111,15 @@ impl Writer<'_> {
             let request = digest.turns[*index].request;
             request.is_human() && is_substantive(&request.text)
         };
-        let turns = beginning.into_iter().chain(self.earlier_turns().filter(says_something));
+        let mut recent: Vec<(usize, usize)> =
+            self.earlier_turns().take(MAX_WEIGHED_TURNS).enumerate().collect();
+        recent.sort_by_key(|&(age, index)| {
+            let is_missing = self.is_direction(index) && !self.page.has(self.request_slot(index));
+            if is_missing { age / DIRECTION_LIFETIMES } else { age }
+        });
+        let recent = recent.into_iter().map(|(_, index)| index);
+        let earlier = recent.chain(self.earlier_turns().skip(MAX_WEIGHED_TURNS));
+        let turns = beginning.into_iter().chain(earlier.filter(says_something));
         offer_each(turns.take(count), |index| {
             self.is_only_a_rule(index) || self.offer_request(index, limit)
         });
