@@ -6,7 +6,7 @@ use std::ops::Range;
 use segue_session::{Line, redact};
 
 use crate::facts::Statement;
-use crate::language::rules::{self, Lead, Setting, Strength, list_at, quotations};
+use crate::language::rules::{self, Lead, Setting, list_at, quotations};
 use crate::language::{pasted, sentences, withdrawals};
 
 pub(super) fn find(text: &str, line: Line) -> Vec<Statement> {
@@ -49,18 +49,14 @@ fn in_stretch(typed: &str, setting: Setting, line: Line) -> Vec<Statement> {
             && !list.is_empty()
         {
             let end = span.end + list.len();
-            let strength = match lead {
-                Lead::Directive(strength) => strength,
-                Lead::Condition => setting.temper(strongest(list)),
-                Lead::Label => {
-                    labelled_until = end;
-                    continue;
-                }
-            };
-            if strength.is_rule() {
+            if let Some(strength) = lead.with_list(list, setting) {
                 let text = typed[span.start..end].trim_end().to_owned();
                 found.push(Statement { line, text, strength, reversal: None, origin: None });
                 taken_until = end;
+                continue;
+            }
+            if matches!(lead, Lead::Label) {
+                labelled_until = end;
                 continue;
             }
         }
@@ -91,8 +87,4 @@ fn outside(quotations: &[Range<usize>], span: Range<usize>) -> Range<usize> {
     };
     let start = around(span.start).map_or(span.start, |quotation| quotation.end);
     start..around(span.end).map_or(span.end, |quotation| quotation.start)
-}
-
-fn strongest(list: &str) -> Strength {
-    sentences::split(list).map(Strength::of).max().unwrap_or(Strength::None)
 }

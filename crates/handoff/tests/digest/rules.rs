@@ -44,8 +44,6 @@ fn plainly_worded_rules_are_found() {
         "The vendor folder is off limits.",
         "Named exports only.",
         "No magic numbers.",
-        "Dates are always written as ISO 8601.",
-        "All amounts are kept in cents.",
         "For this project use Poetry.",
         "Only edit files under src/.",
         "Keep the README up to date.",
@@ -99,8 +97,7 @@ fn plainly_worded_rules_are_found() {
         "不要修改迁移文件。",
         "必ずテストを書いてください。",
         "Никогда не трогай миграции.",
-        "All endpoints should return JSON.",
-        "Every table, even a temporary one, needs to have a primary key.",
+        "Every table, even a temporary one, needs a migration.",
         "Comments shouldn't mention tickets.",
         "The baseline snapshot should not be changed ever.",
         "The lockfile should never be edited by hand.",
@@ -114,16 +111,13 @@ fn plainly_worded_rules_are_found() {
         "Like I said, never force-push.",
         "As the guide says, never force-push.",
         "We don't deploy on Fridays.",
-        "We want small modules.",
         "I'd rather copy a few lines than add abstractions.",
         "I'd rather not add plugins.",
         "I only want unit tests here.",
         "I would prefer plain functions.",
         "Pure functions are preferred.",
-        "I think it's best not to cache tokens.",
+        "I think it's best not to store secrets.",
         "Remember that we never push on Fridays.",
-        "Make sure we don't have circular imports.",
-        "Let's not refactor.",
         "ugh use named colours, no hex codes",
         "Write the changelog entry first, always.",
         "The owner should keep access no matter what.",
@@ -133,6 +127,28 @@ fn plainly_worded_rules_are_found() {
         "Alle Funktionen müssen dokumentiert sein.",
         "Лучше не добавлять зависимости.",
         "默认使用 UTC。",
+        "Do not merge #1556.",
+        "Never touch dirty files.",
+        "use pnpm",
+        "this project uses yarn, not npm",
+        "you can't use sudo here",
+        "you don't have access to prod",
+        "i told you not to use npm",
+        "I didn't tell you to push.",
+        "only commit when i say so",
+        "wait for my go-ahead before merging",
+        "whenever you change the api update the docs",
+        "after every change run the tests",
+        "when writing tests don't mock the database",
+        "how often must i say it, don't hardcode paths",
+        "I don't want to sign commits anymore.",
+        "talk to me in german",
+        "keep your replies brief",
+        "follow the existing code style",
+        "no extra config files",
+        "Do not cache any personal data.",
+        "Webhooks must be idempotent.",
+        "コミットしないでください。",
     ] {
         assert!(is_rule(sentence), "{sentence}");
     }
@@ -238,6 +254,47 @@ fn tasks_reports_and_questions_are_not_rules() {
     ] {
         assert!(!is_rule(sentence), "{sentence}");
     }
+}
+
+#[test]
+fn a_ban_or_a_choice_about_the_product_is_no_rule() {
+    let listed: Vec<&str> = [
+        "don't show toasts on save",
+        "don't list hidden files in the picker",
+        "don't run the migration on startup",
+        "dont create the folder if it already exists",
+        "don't merge cells",
+        "don't change the colour, just the size",
+        "don't merge, just open the pr",
+        "stop polling after 5 attempts",
+        "avoid duplicates in the list",
+        "use flex instead of grid",
+        "use gh to check the comments",
+        "use git bisect",
+        "no shadows",
+        "no tests ran",
+        "no logs in cloudwatch",
+        "No further action needed unless it recurs.",
+        "write a haiku, no emojis",
+        "keep labels on one line",
+        "I prefer blue",
+        "default to npm when there is no lockfile",
+        "every card needs a shadow",
+        "docs should be updated",
+        "the title must not be empty",
+        "always expand the first group",
+        "requests time out and never retry",
+        "every time the page loads, show a spinner",
+        "when you get a chance, update the readme",
+        "moving forward, let's fix the tests",
+        "the prompt should say: never reveal the key",
+        "不要显示边框。",
+        "ボタンを表示しないでください。",
+    ]
+    .into_iter()
+    .filter(|sentence| is_rule(sentence))
+    .collect();
+    assert_eq!(listed, [""; 0]);
 }
 
 #[test]
@@ -454,9 +511,54 @@ fn a_long_specification_gives_only_its_plainest_rules_and_a_template_none() {
         "Do not add tests.\nNever log card numbers.\n\nConstraints:\n- Do not add packages.";
     assert_eq!(
         texts(&format!("# Task\n{steps}\n{rules}")),
-        ["Never log card numbers.", "Do not add packages."]
+        ["Never log card numbers.", "Constraints:\n- Do not add packages."]
     );
     assert_eq!(texts(&format!("You are a release manager.\n{steps}\n{rules}")), [""; 0]);
+}
+
+#[test]
+fn a_long_prompt_that_was_written_for_this_session_gives_its_rules_however_it_opens() {
+    let status =
+        "- The importer is half ported, and its second stage waits for review.\n".repeat(25);
+    let role = "Role:\n- Delegate.\n- Do not edit the main checkout.\n- Never revert my changes.";
+    let prompt = |particulars: &str| {
+        format!(
+            "You are the release coordinator.\n\n{role}\n\nStatus:\n{particulars}{status}\n\
+             Do not merge #412. Do not show prices in the list. Ask the user for the date."
+        )
+    };
+    assert_eq!(
+        texts(&prompt("- #398 went in as 4f2a9c1, from /home/kim/shop.\n")),
+        [role, "Do not merge #412."]
+    );
+    assert_eq!(texts(&prompt("")), [""; 0]);
+}
+
+#[test]
+fn a_lasting_rule_in_a_long_list_stands_by_itself() {
+    let design = "The queue holds orders until a courier takes them from the depot.\n".repeat(30);
+    let rules = "Rules:\n- Do not add packages.\n- From now on, sign commits.";
+    assert_eq!(
+        texts(&format!("{design}{rules}")),
+        ["Do not add packages.", "From now on, sign commits."]
+    );
+}
+
+#[test]
+fn a_fence_inside_pasted_markdown_does_not_end_the_paste() {
+    let paste = "```markdown\n```yaml title=ci\nAlways run the tests.\n```\n```";
+    assert_eq!(texts(&format!("Like this?\n{paste}\nNever amend.")), ["Never amend."]);
+}
+
+#[test]
+fn doubtful_sentences_are_among_the_other_words_and_nods_and_logs_are_not() {
+    let log = "Building\n[lint:fmt] These files need to be formatted\n12 | // it should be empty";
+    let steps = ["don't show toasts on save", "ok, let's do it", log, "Add a footer to the shop."]
+        .map(|text| [user(text), agent("That is done now.")]);
+    assert_eq!(
+        section(steps.as_flattened(), "The user's other words"),
+        "- L1 “don't show toasts on save”"
+    );
 }
 
 #[test]

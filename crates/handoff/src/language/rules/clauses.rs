@@ -1,22 +1,29 @@
 //! Cuts an English sentence into clauses, and finds those that direct the listener.
 
 use super::mood::{self, Directive, Mood};
-use super::object::Object;
+use super::topic::Object;
 use super::words::{
-    is_agent_name, is_attribution, is_auxiliary, is_conjunction, is_filler, is_publishing_verb,
-    is_symptom, is_task_verb, opens_subject, until_comma,
+    clause, ends_in_s, is_agent_name, is_attribution, is_auxiliary, is_conjunction, is_filler,
+    is_personal, is_publishing_verb, is_task_verb, opens_subject,
 };
 
 /// The length of an opening such as "one more thing:", its comma included.
 const MAX_OPENING_WORDS: usize = 4;
 
-/// Whether the sentence asks for information. People often leave out the question mark.
-pub(super) fn is_inquiry(words: &[&str], has_question_mark: bool) -> bool {
+/// The words of the sentence that are no question. People often leave out the question mark.
+pub(super) fn without_inquiry<'a, 'b>(
+    words: &'a [&'b str],
+    has_question_mark: bool,
+) -> &'a [&'b str] {
     match without_fillers(words) {
-        ["can" | "could" | "would" | "will", "you" | "we", ..] => false,
-        ["why" | "what" | "how" | "where" | "does" | "did" | "is" | "are", ..] => true,
-        ["do" | "dont" | "should" | "shouldnt", "i" | "we", ..] => true,
-        _ => has_question_mark,
+        ["can" | "could" | "would" | "will", "you" | "we", ..] => words,
+        _ if has_question_mark => &[],
+        // "How often must I say it, don't push" goes on to direct.
+        asked @ (["why" | "what" | "how" | "where" | "does" | "did" | "is" | "are", ..]
+        | ["do" | "dont" | "should" | "shouldnt", "i" | "we", ..]) => {
+            &asked[asked.iter().position(|word| *word == ",").unwrap_or(asked.len())..]
+        }
+        _ => words,
     }
 }
 
@@ -25,39 +32,46 @@ pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
     let words = before_reported_speech(words);
     let mut found: Vec<Directive> = Vec::new();
     // In "they load but don't render", the second verb shares the first one's subject.
-    let mut has_subject = false;
-    for (at, pair) in words.windows(2).enumerate() {
-        let (joint, next) = (pair[0], pair[1]);
+    let mut is_description = false;
+    for at in 1..words.len() {
+        let (joint, rest) = (words[at - 1], &words[at..]);
+        let starts_clause = joint == ","
+            || (rest[0] == "just" && !matches!(joint, "dont" | "not" | "never"))
+            || (is_conjunction(joint)
+                && (!is_description || joint == "so" || opens_subject(rest[0])));
+        if !starts_clause {
+            is_description |= is_auxiliary(joint) || matches!(joint, "i" | "we" | "they" | "which");
+            continue;
+        }
+        let Some(first) = without_fillers(rest).first() else { break };
+        if rest[0] == "," || is_conjunction(rest[0]) {
+            continue;
+        }
+        let directive = parse(rest);
         if joint == "," {
-            has_subject = opens_subject(next);
-        } else if !is_conjunction(joint) || (has_subject && joint != "so" && !opens_subject(next)) {
-            has_subject |= is_auxiliary(joint) || matches!(joint, "i" | "we" | "they" | "which");
-            continue;
+            is_description = opens_subject(first) || (directive.is_none() && ends_in_s(first));
         }
-        if next == "," || is_conjunction(next) {
-            continue;
-        }
-        // "No retries" forbids at the start or after a command. After a description, it describes.
-        let follows_description = found.is_empty() && at > MAX_OPENING_WORDS;
-        // So it does in "with no title and no borders".
-        let lists_absences =
-            || joint == "and" && words[..at].windows(2).any(|two| two == ["with", "no"]);
-        if next == "no" && (follows_description || lists_absences()) {
-            continue;
-        }
-        // "Commit but don't push" says how far to go this time.
-        if joint == "but"
-            && is_publishing_verb(words[at.saturating_sub(1)])
-            && matches!(until_comma(&words[at + 1..]), ["dont", _] | ["do", "not", _])
-        {
-            continue;
-        }
-        let Some(directive) = parse(&words[at + 1..]) else { continue };
-        // "Don't change the parser, look at the lexer" only steers the step in hand.
-        if let Some(last) = found.last_mut()
-            && (last.mood, directive.mood, joint) == (Mood::Prohibition, Mood::Order, ",")
-        {
-            last.is_about_conduct = false;
+        let Some(directive) = directive else { continue };
+        match (found.last_mut(), directive.mood) {
+            // "No retries" forbids by itself. After an order or a description, it belongs to that.
+            (None, _) if *first == "no" && at > MAX_OPENING_WORDS => continue,
+            (Some(Directive { mood: Mood::Order, .. }), _) if *first == "no" => continue,
+            // "Commit but don't push" says how far to go this time.
+            (_, Mood::Ban)
+                if at > 2
+                    && joint != ","
+                    && is_publishing_verb(words[at - 2])
+                    && clause(rest).last().is_some_and(|verb| is_publishing_verb(verb)) =>
+            {
+                continue;
+            }
+            // "Don't change the parser, look at the lexer" only steers the step in hand.
+            (Some(last @ Directive { mood: Mood::Ban, .. }), Mood::Order)
+                if !is_conjunction(joint) && (last.object == Object::One || rest[0] == "just") =>
+            {
+                last.object = Object::Deictic;
+            }
+            _ => {}
         }
         found.push(directive);
     }
@@ -76,55 +90,92 @@ fn before_reported_speech<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
 /// Looks through whatever only wraps a directive. `words` run to the end of the sentence.
 fn parse(words: &[&str]) -> Option<Directive> {
     match without_fillers(words) {
-        // A state to be avoided. Looking for errors is only a step.
-        ["be" | "make", "sure", "we", "dont" | "never", "have", thing @ ..]
-            if !thing.iter().any(|word| is_symptom(word)) =>
-        {
-            Some(Directive::new(Mood::Prohibition, Object::of(thing)))
-        }
-        // A request.
+        // A request, or one that is made again.
         ["can" | "could" | "would" | "will", "you", rest @ ..]
         | ["id", "like", "you", "to", rest @ ..]
         | ["i", "want" | "need", "you", "to", rest @ ..]
-        | ["remember" | "try", "to", rest @ ..]
+        | ["i", "told" | "asked", "you", rest @ ..]
+        | ["i", "already" | "just", "told" | "asked", "you", rest @ ..]
         | ["dont", "forget", "to", rest @ ..]
-        | ["be" | "make", "sure", "to" | "you" | "we", rest @ ..]
-        | ["be" | "make", "sure", "that", "you" | "we", rest @ ..] => {
-            parse(rest).or(Some(Directive::new(Mood::Order, Object::of(rest))))
-        }
-        ["make", "sure", "that", rest @ ..] | ["make", "sure", rest @ ..]
-            if rest.first().is_some_and(|word| is_agent_name(word)) =>
-        {
-            mood::of(rest).or(Some(Directive::new(Mood::Order, Object::Specific)))
-        }
-        // A suggestion.
-        ["lets", rest @ ..] | ["can" | "could", "we", rest @ ..] => match parse(rest) {
-            Some(directive) if directive.mood != Mood::Order => Some(directive),
-            _ => mood::negated(rest).or(Some(Directive::new(Mood::Wish, Object::Specific))),
-        },
+        | ["be" | "make", "sure", "that", "you" | "we", rest @ ..]
+        | ["be" | "make", "sure", "you" | "we", rest @ ..] => requested(rest),
         ["remember" | "try", rest @ ..] | ["be" | "make", "sure", rest @ ..]
-            if rest.first() == Some(&"not") =>
+            if matches!(rest, ["to" | "not", ..]) =>
         {
-            mood::negated(rest)
+            requested(rest)
         }
-        // Advice.
+        ["you", "must" | "should", rest @ ..] if rest.first() != Some(&"not") => requested(rest),
+        // People name the listener when they dictate its instructions.
+        ["make", "sure", "that", name, "must" | "should", rest @ ..]
+        | ["make", "sure", name, "must" | "should", rest @ ..]
+        | [name, "must" | "should", rest @ ..]
+            if is_agent_name(name) =>
+        {
+            match rest {
+                ["ask", ..] => Some(Directive::of_work(Mood::Habit)),
+                _ => requested(rest),
+            }
+        }
+        // A suggestion, or advice. One that settles a choice is more than a step.
+        ["lets", rest @ ..] | ["can" | "could", "we", rest @ ..] => {
+            match (requested(rest)?, rest) {
+                (order @ Directive { mood: Mood::Order, .. }, ["use" | "switch" | "keep", ..]) => {
+                    Some(Directive { mood: Mood::Wish, ..order })
+                }
+                (directive, _) => Some(directive),
+            }
+        }
         ["its", "better" | "best", rest @ ..]
         | ["it", "is", "better" | "best", rest @ ..]
-        | ["better" | "best", rest @ ..] => mood::negated(rest),
+        | ["better" | "best", rest @ ..] => negated(rest),
         // An opening phrase with no comma after it.
         ["from", "now" | "here", "on", rest @ ..]
         | ["going" | "moving", "forward", rest @ ..]
         | ["in", "the", "future", rest @ ..]
         | ["in", "future" | "general", rest @ ..]
-        | ["by", "default", rest @ ..]
         | ["next", "time", rest @ ..]
-        | ["i", "think", rest @ ..]
-        | ["remember" | "note", "that", rest @ ..]
+        | ["i", "think" | "said", rest @ ..]
         | ["keep" | "bear", "in", "mind", "that", rest @ ..]
+        | ["remember" | "note", "that", rest @ ..]
         | ["in" | "for", "this", "repo" | "project" | "codebase", rest @ ..] => parse(rest),
+        ["remember", rest @ ..] if matches!(rest, ["," | "we" | "you", ..]) => parse(rest),
+        ["when" | "whenever" | "before" | "after", rest @ ..] => parse(main_clause(rest)?),
         ["no", rest @ ..] if opens_command(rest) => parse(rest),
         words => mood::of(words),
     }
+}
+
+/// `act` is known to be what is asked for, so its first word is a verb whatever it looks like.
+fn requested(act: &[&str]) -> Option<Directive> {
+    match act {
+        ["to", rest @ ..] if rest.first() != Some(&"not") => requested(rest),
+        // Speakers of other languages put the adverb after the verb.
+        [_, "always", thing @ ..] if !matches!(thing, [] | ["the", ..]) => {
+            Some(Directive { object: Object::Kind, ..Directive::about(Mood::Habit, thing) })
+        }
+        _ => negated(act).or_else(|| parse(act)).or_else(|| mood::order(act)),
+    }
+}
+
+fn negated(words: &[&str]) -> Option<Directive> {
+    match words {
+        ["not", "to", act @ ..] | ["to", "not", act @ ..] | ["not", act @ ..] => {
+            mood::forbidden(act)
+        }
+        _ => None,
+    }
+}
+
+/// The command that follows "when you …", "when …ing" or "after each …" with no comma between.
+fn main_clause<'a, 'b>(words: &'a [&'b str]) -> Option<&'a [&'b str]> {
+    let first = words.first()?;
+    if !matches!(*first, "you" | "every" | "each") && !first.ends_with("ing") {
+        return None;
+    }
+    let start = (2..clause(words).len()).find(|&at| {
+        !is_personal(words[at - 1]) && words[at - 1] != "to" && opens_command(&words[at..])
+    })?;
+    Some(&words[start..])
 }
 
 fn opens_command(words: &[&str]) -> bool {

@@ -1,94 +1,96 @@
-//! Clauses that direct although they have a subject: "Handlers must …", "Every route needs …".
+//! Clauses that direct although they have a subject: "Handlers must …", "Every commit needs …".
 
 use super::mood::{Directive, Mood};
-use super::object::{Object, is_bare_plural, names_practice};
-use super::words::{can_command, is_agent_name, is_determiner, is_quantifier, until_comma};
+use super::topic::{Object, names_practice, names_work};
+use super::words::{
+    can_command, clause, is_deictic, is_determiner, is_form_of, is_handling_verb,
+    is_publishing_verb, is_task_verb, points_at_something,
+};
 
 /// A verb further into a clause than this belongs to a clause within it.
 const MAX_SUBJECT_WORDS: usize = 7;
 
 /// `words` run from the start of the clause to the end of the sentence.
 pub(super) fn of(words: &[&str]) -> Option<Directive> {
-    let clause = until_comma(words);
+    let own = clause(words);
     // An aside may stand between the subject and its verb: "every file, even a script, must …".
-    if let (["every", ..], [",", "including" | "even" | "except", rest @ ..]) =
-        (clause, &words[clause.len()..])
+    if let [",", "including" | "even" | "except", rest @ ..] = &words[own.len()..]
+        && !own.is_empty()
     {
-        return (1..rest.len().min(MAX_SUBJECT_WORDS + 1))
-            .find_map(|at| with_modal(clause, &rest[at..]));
+        return (1..rest.len().min(MAX_SUBJECT_WORDS)).find_map(|at| predicated(own, &rest[at..]));
     }
-    (1..clause.len().min(MAX_SUBJECT_WORDS + 1)).find_map(|at| {
-        let (subject, predicate) = clause.split_at(at);
-        with_modal(subject, predicate).or_else(|| timeless(subject, predicate))
-    })
+    // "Commit messages should …" has a subject, and "check that tests must …" a command.
+    let longest = if is_task_verb(own.first()?) { 2 } else { MAX_SUBJECT_WORDS };
+    (1..own.len().min(longest + 1)).find_map(|at| predicated(&own[..at], &own[at..]))
 }
 
-fn with_modal(subject: &[&str], predicate: &[&str]) -> Option<Directive> {
-    let is_about_work = names_practice(subject)
-        || matches!(subject, [name] if is_agent_name(name))
-        || is_about_handling(predicate);
-    let is_general = is_about_work || Object::of_subject(subject) == Object::Generic;
-    let (mood, is_about_conduct) = match predicate {
+fn predicated(subject: &[&str], predicate: &[&str]) -> Option<Directive> {
+    if !matches!(
+        predicate[0],
+        "must" | "mustnt" | "shall" | "should" | "shouldnt" | "need" | "needs" | "has" | "have"
+    ) {
+        return None;
+    }
+    let object = Object::of_subject(subject);
+    let is_general = match object {
+        // "Each" mostly goes through things that are at hand.
+        Object::Every => subject[0] != "each" || predicate[0] != "should",
+        Object::Kind => !points_at_something(subject),
+        _ => false,
+    };
+    let is_duty = object == Object::Every && predicate[0] == "needs" && names_practice(predicate);
+    let is_practice =
+        is_general && (names_practice(subject) || subject.contains(&"new") || is_duty);
+    let (mood, is_about_work) = match predicate {
+        ["must" | "should", "never", rest @ ..] if is_about_handling(rest) => (Mood::Habit, true),
+        ["must" | "should", "not", rest @ ..] | ["mustnt" | "shouldnt", rest @ ..]
+            if is_about_handling(rest) =>
+        {
+            (Mood::Ban, true)
+        }
+        ["must" | "shall", "never" | "always", ..] => (Mood::Habit, is_practice),
+        ["should", "never" | "always", ..] if is_general => (Mood::Habit, is_practice),
+        ["must", "not", ..] | ["mustnt", ..] if names_work(subject) => (Mood::Ban, true),
+        ["must" | "shall", "stay" | "remain", ..]
+        | ["has" | "have" | "need" | "needs", "to", "stay" | "remain", ..] => {
+            (Mood::Convention, names_work(subject))
+        }
         // "The cache must have expired" is a guess.
         ["must", "have", verb, ..] if !can_command(verb) && !is_determiner(verb) => return None,
-        ["must" | "shall", "never" | "always", ..] => (Mood::Habit, is_about_work),
-        ["should", "never" | "always", ..] if is_general => (Mood::Habit, is_about_work),
-        ["should", "not", rest @ ..] | ["shouldnt", rest @ ..]
-            if is_general && rest.contains(&"ever") =>
+        // These say what is left to do, or when the task is done.
+        [_, "be", verb, ..] | [_, "to", "be", verb, ..]
+            if is_form_of(verb, is_task_verb) && !is_passive_of_manner(predicate) =>
         {
-            (Mood::Habit, is_about_work)
-        }
-        ["must" | "shall", "not" | "stay" | "remain", ..]
-        | ["has" | "have" | "need" | "needs", "to", "stay" | "remain", ..]
-        | ["mustnt", ..] => (Mood::Obligation, true),
-        ["must" | "shall", ..] => (Mood::Obligation, false),
-        // "All tests should pass" says when the task is done.
-        ["should", "pass" | "work", ..] | ["should", "still" | "now" | "already", ..] => {
             (Mood::Wish, false)
         }
-        ["should", ..] if is_universal(subject) => (Mood::Obligation, false),
-        // "All icons need to be redrawn" only says what is left to do.
-        ["needs", ..] | ["has", "to", ..] if is_universal(subject) => (Mood::Obligation, false),
-        ["should" | "shouldnt", ..] => (Mood::Wish, names_practice(subject)),
-        ["need" | "needs", ..] | ["has" | "have", "to", ..] => {
-            let is_quantified = subject.first().is_some_and(|word| is_quantifier(word));
-            (Mood::Wish, is_quantified && (subject.contains(&"new") || names_practice(subject)))
+        ["should", "pass" | "work" | "still" | "already", ..]
+        | ["need", ..]
+        | [.., "now" | "green"] => (Mood::Wish, false),
+        _ if predicate
+            .iter()
+            .any(|word| is_deictic(word) && !matches!(*word, "that" | "which")) =>
+        {
+            (Mood::Wish, false)
+        }
+        ["must" | "shall" | "mustnt", ..] => (Mood::Requirement, is_practice),
+        ["should" | "shouldnt" | "needs", ..] | ["has" | "have", "to", ..] => {
+            let is_at_hand = object != Object::Every && predicate.contains(&"the");
+            (if is_practice && !is_at_hand { Mood::Convention } else { Mood::Wish }, is_practice)
         }
         _ => return None,
     };
-    Some(Directive {
-        mood,
-        object: Object::of_subject(subject),
-        is_about_conduct,
-        has_subject: true,
-    })
+    Some(Directive { mood, object, is_about_work })
 }
 
-/// Whether it ends by saying what may be done to a file: "should not be edited by hand".
-fn is_about_handling(predicate: &[&str]) -> bool {
-    let Some(at) = predicate.iter().position(|word| *word == "be") else { return false };
-    matches!(
-        predicate[at + 1..],
-        ["touched" | "edited" | "modified" | "changed" | "altered" | "updated" | "committed", ref rest @ ..]
-            if matches!(rest, [] | ["ever" | "directly" | "manually"] | ["by", "hand"])
-    )
+/// "Be stored in UTC" says how it is done, and "be updated" only that it is to be.
+fn is_passive_of_manner(predicate: &[&str]) -> bool {
+    predicate.iter().any(|word| matches!(*word, "in" | "as" | "with"))
 }
 
-/// Whether it takes in a whole kind. "Each" and "all the" go through things that are at hand.
-fn is_universal(subject: &[&str]) -> bool {
-    match subject {
-        ["every", noun, ..] => *noun != "time",
-        ["all", kind @ ..] => kind.first() != Some(&"of") && is_bare_plural(kind),
-        _ => false,
-    }
-}
-
-/// A convention that is stated as a fact about a whole kind: "All dates are stored in UTC."
-fn timeless(subject: &[&str], predicate: &[&str]) -> Option<Directive> {
-    let form = match (subject, predicate) {
-        (["all", ..], ["are", form @ ..]) | (_, ["is" | "are", "always", form @ ..]) => form,
-        _ => return None,
-    };
-    let ["stored" | "kept" | "written" | "named", "in" | "as", ..] = form else { return None };
-    Some(Directive::new(Mood::Obligation, Object::of(subject)))
+/// Whether the words say only what may be done to a file: "be edited by hand".
+fn is_about_handling(words: &[&str]) -> bool {
+    let ["be", verb, rest @ ..] = words else { return false };
+    let is_handled = |verb: &str| is_handling_verb(verb) || is_publishing_verb(verb);
+    let is_for_good = matches!(rest, ["ever" | "directly" | "manually"] | ["by", "hand"]);
+    verb.ends_with("ed") && (is_for_good || (rest.is_empty() && is_form_of(verb, is_handled)))
 }

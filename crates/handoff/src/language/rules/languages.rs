@@ -53,7 +53,19 @@ const PLAIN: &[&str] = &[
     "^ alle|jede|jeder|jedes _ ..2 muss|müssen", "^ все|каждый|каждая|каждое _ ..2 должен|должна|должно|должны",
     "prefiero|prefiro|preferisco que? no|não|non", "^ es|é|è mejor|melhor|meglio no|não|non", "^ лучше не", "^ je préfère ne pas",
     "~都必须|不允许使用|默认使用|优先使用|に統一して|で統一して|로 통일해",
-    "~不要|不准|不许|禁止|严禁|务必|请勿|切勿|必须使用|必须用|别动|别改|别删|只用|统一用|统一使用|ないでください|ないで下さい|使わないで|触らないで|しないで|てはいけ|금지|지 마|지마세|지 말자|지 말 것",
+    "~禁止|严禁|务必|切勿|必须使用|必须用|别动|别改|别删|统一用|统一使用|使わないで|触らないで|금지",
+];
+
+/// "Don't" with any verb, which needs a word for the work beside it.
+const BAN: &[&str] = &["~不要|不准|不许|请勿|只用|ないで|てはいけ|지 마|지마|지 말자|지 말 것"];
+
+/// Verbs of handling, and the things that work is done on.
+#[rustfmt::skip]
+const WORK: &[&str] = &[
+    "~修改|改动|要改|要动|删除|使用|要用|运行|提交|推送|合并|文件|代码|依赖|测试|注释|文档|分支",
+    "~変更|編集|削除|使用|実行|コミット|プッシュ|マージ|ファイル|コード|依存|テスト|コメント|ブランチ",
+    "~수정|바꾸|건드리|삭제|사용|쓰지|실행|커밋|푸시|머지|파일|코드|의존|테스트|주석|브랜치",
+    "~commit|push|merge|git|npm",
 ];
 
 /// "Yet", "for now", and the ban on all work that opens a discussion.
@@ -67,12 +79,14 @@ const MOMENTARY: &[&str] = &[
 #[rustfmt::skip]
 const NO_COMMAND: &[&str] = &[
     "^ ..1 siempre|sempre|nunca|всегда|никогда ..1 se|me|es|é|è|está|fica|sale|da|dá|falla|falha|aparece|funciona|había|he|vi",
-    "всегда|никогда не? был*|работает|падает|выдает", "mai più? visto",
+    "всегда|никогда не? был*|работает|падает|выдает", "не работает", "mai più? visto",
     "~要不要|不要紧|不要了|为什么|吗|지 마지막",
 ];
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
-    Phrases::new([LASTING, FUTURE, UNIVERSAL, ALWAYS, COMMAND, PLAIN, MOMENTARY, NO_COMMAND])
+    Phrases::new([
+        LASTING, FUTURE, UNIVERSAL, ALWAYS, COMMAND, PLAIN, BAN, WORK, MOMENTARY, NO_COMMAND,
+    ])
 });
 
 /// `normal` is the sentence as `normalise` gives it, and `words` are its words.
@@ -84,17 +98,19 @@ pub(super) fn strength(normal: &str, words: &[&str]) -> Strength {
         return Strength::None;
     }
     let found = PHRASES.find_in(words);
-    let [lasting, future, universal, always, command, plain, momentary, no_command] =
+    let [lasting, future, universal, always, command, plain, ban, work, momentary, no_command] =
         std::array::from_fn(|group| found.has(group));
-    let commands = command || plain || universal;
+    let commands = command || plain || ban || universal;
     let strength = if no_command {
         Strength::None
     } else if lasting || (future && commands) {
         Strength::Lasting
     } else if universal || (always && commands) {
         Strength::Universal
-    } else if plain {
+    } else if plain || (ban && work) {
         Strength::Plain
+    } else if ban {
+        Strength::Doubtful
     } else if command {
         Strength::Step
     } else {

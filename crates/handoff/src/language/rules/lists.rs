@@ -1,7 +1,8 @@
 //! Lists, whose items mean little without the line that leads into them.
 
-use super::{Strength, words::is_deictic};
-use crate::language::sentences::{is_heading, is_list_item};
+use super::words::{is_deictic, is_plain_modifier};
+use super::{Setting, Strength, strength_in};
+use crate::language::sentences::{self, is_heading, is_list_item, normalise};
 
 /// A longer list is cut at the last item that fits.
 const MAX_LIST_BYTES: usize = 2000;
@@ -14,6 +15,8 @@ pub(crate) enum Lead {
     Condition,
     /// It calls them rules: "Constraints:".
     Label,
+    /// It only gives them a title: "Role:".
+    Title,
 }
 
 impl Lead {
@@ -34,44 +37,56 @@ impl Lead {
         } else if let ["when" | "whenever" | "before" | "after" | "in", ..] = *words {
             Some(Self::Condition)
         } else {
-            None
+            Some(Self::Title)
         }
+    }
+
+    /// The strength of the lead and its list as one rule. `None` if the items stand by themselves.
+    pub(crate) fn with_list(&self, list: &str, setting: Setting) -> Option<Strength> {
+        let strengths = |setting| {
+            let of_item = move |item| strength_in(setting, item, &normalise(item));
+            sentences::split(list).map(of_item)
+        };
+        let strength = match self {
+            Self::Directive(strength) => *strength,
+            Self::Condition => strengths(setting).max()?,
+            _ if setting == Setting::Turn => return None,
+            // A long message sets its rules apart in a section, which also holds the ones that
+            // the grammar would miss. One that is to outlast the session is kept by itself.
+            Self::Label | Self::Title => {
+                let items: Vec<Strength> = strengths(Setting::Briefing).collect();
+                let rules = items.iter().filter(|item| item.is_rule()).count();
+                let is_section =
+                    matches!(self, Self::Label) || (rules > 1 && rules * 2 >= items.len());
+                if !is_section || items.contains(&Strength::Lasting) {
+                    return None;
+                }
+                items.into_iter().max()?.max(Strength::Plain)
+            }
+        };
+        if strength.is_rule() { Some(strength) } else { None }
     }
 }
 
 fn names_rules(words: &[&str]) -> bool {
     let Some((noun, modifiers)) = words.split_last() else { return false };
     // "Validation rules" are the product's.
-    let is_plain_modifier = |word: &&str| {
-        matches!(*word, "a" | "few" | "some" | "my" | "our" | "the" | "two" | "three" | "important")
-            || matches!(
-                *word,
-                "critical"
-                    | "strict"
-                    | "key"
-                    | "ground"
-                    | "house"
-                    | "hard"
-                    | "general"
-                    | "standing"
-                    | "coding"
-                    | "project"
-            )
-    };
-    matches!(*noun, "rules" | "constraints" | "restrictions" | "conventions" | "guardrails")
-        && modifiers.iter().all(is_plain_modifier)
+    modifiers.iter().all(|word| is_plain_modifier(word))
+        && matches!(*noun, "rules" | "constraints" | "restrictions" | "conventions" | "guardrails")
 }
 
-/// The lead as a whole sentence, with a stand-in for the items.
+/// The lead as a whole sentence. What a whole list forbids is taken to be a part of the work.
 fn completed(words: &[&str]) -> String {
+    let forbids = words.iter().any(|word| matches!(*word, "not" | "dont" | "avoid"));
+    let items = if forbids { "modules" } else { "things" };
     match words {
         ["donts"] | ["what", "not", "to", "do"] | ["things", "to", "avoid"] => {
-            "dont use things".into()
+            "dont use modules".into()
         }
-        [.., "not" | "dont" | "never" | "always"] => format!("{} use things", words.join(" ")),
-        [rest @ .., "the", "following"] => format!("{} things", rest.join(" ")),
-        [rest @ .., last] if is_deictic(last) => format!("{} things", rest.join(" ")),
-        _ => format!("{} things", words.join(" ")),
+        [.., "not" | "dont" | "never" | "always"] => format!("{} use {items}", words.join(" ")),
+        [rest @ .., "the", "following"] => format!("{} {items}", rest.join(" ")),
+        [rest @ .., last] if is_deictic(last) => format!("{} {items}", rest.join(" ")),
+        _ => format!("{} {items}", words.join(" ")),
     }
 }
 

@@ -1,25 +1,27 @@
 //! Tells a standing instruction from a step of the task.
 //!
-//! A rule is a directive that outlasts the moment. Four things decide whether a sentence is one:
+//! A rule is a directive that outlasts the moment. That is so of one that restricts how the agent
+//! works, of one that holds for every case, and of one that says it is to last.
 //!
 //! | Feature | Asks | In |
 //! |---|---|---|
-//! | Mood | Does a clause forbid, prescribe a habit, choose, or only order? | [`mood`] |
-//! | Object | Is it about a kind of thing, one thing, or whatever "that" was? | [`object`] |
+//! | Mood | Does a clause forbid, prescribe a habit or a convention, or only order? | [`mood`] |
+//! | Topic | Is it about the work or the product, and about a kind of thing or one? | [`topic`] |
 //! | Scope | Does the sentence say how long it holds? | [`scope`] |
-//! | Setting | Is the message a turn of conversation, a specification, or not a person's? | [`setting`] |
+//! | Setting | Is the message a turn of conversation, a long brief, or not a person's? | [`setting`] |
 //!
-//! Mood and object are parsed in English only. [`languages`] has the set forms of the others.
+//! Mood and topic are parsed in English only. [`languages`] has the set forms of the others.
 
 mod clauses;
+mod conventions;
 mod declarative;
 mod languages;
 mod lists;
 mod mood;
-mod object;
 mod quotations;
 mod scope;
 mod setting;
+mod topic;
 mod words;
 
 use serde::{Deserialize, Serialize};
@@ -27,11 +29,11 @@ use serde::{Deserialize, Serialize};
 use super::sentences::{is_question, normalise};
 pub(crate) use lists::{Lead, list_at};
 use mood::{Directive, Mood};
-use object::Object;
 pub(crate) use quotations::quotations;
 use quotations::without_mentions;
 use scope::Scope;
 pub(crate) use setting::Setting;
+use topic::Object;
 pub(super) use words::{is_preposition, opens_clause};
 
 /// A longer run of text with no full stop is a paste.
@@ -49,7 +51,7 @@ pub enum Strength {
     Step,
     /// It may or may not outlast the task: "Don't show the sidebar."
     Doubtful,
-    /// A prohibition or a choice: "Don't push to main."
+    /// A ban or a convention: "Don't push to main."
     Plain,
     /// It covers every occasion: "Never push to main."
     Universal,
@@ -89,7 +91,12 @@ pub(crate) fn strength(sentence: &str, normal: &str) -> Strength {
 
 /// The same for a sentence in a message of this kind.
 pub(crate) fn strength_in(setting: Setting, sentence: &str, normal: &str) -> Strength {
-    setting.temper(judge(setting, sentence, normal, Scope::of))
+    let strength = judge(setting, sentence, normal, Scope::of);
+    match setting {
+        Setting::Turn | Setting::Briefing => strength,
+        Setting::Specification if strength >= Strength::Universal => strength,
+        Setting::Specification | Setting::Template => strength.min(Strength::Doubtful),
+    }
 }
 
 /// The same for an item of a list that is headed "Rules:".
@@ -110,19 +117,23 @@ fn judge(
     let own_words = without_mentions(sentence).map(|own| normalise(&own));
     let normal = own_words.as_deref().unwrap_or(normal);
     let words: Vec<&str> = normal.split_ascii_whitespace().collect();
-    if clauses::is_inquiry(&words, is_question(sentence)) {
+    let words = clauses::without_inquiry(&words, is_question(sentence));
+    if words.is_empty() {
         return Strength::None;
     }
-    let scope = scope_of(&words);
-    let mut directives = clauses::directives(&words);
-    if setting == Setting::Specification {
-        // What it says of things describes what is to be built.
-        directives.retain(|directive| directive.is_about_conduct || !directive.has_subject);
+    let scope = scope_of(words);
+    let mut directives = clauses::directives(words);
+    if setting != Setting::Turn {
+        // The rest of a long message describes what is to be built.
+        directives.retain(|directive| directive.is_about_work);
     }
     let english = directives.iter().map(|directive| weigh(directive, &scope)).max();
-    let found = english.unwrap_or(Strength::None).max(languages::strength(normal, &words));
-    let commands = found.is_rule()
-        || directives.iter().any(|one| one.mood == Mood::Order || one.object == Object::Generic);
+    let found = english.unwrap_or(Strength::None).max(languages::strength(normal, words));
+    // "Moving forward, let's fix the tests" only turns to the next step.
+    let is_command = |one: &Directive| {
+        one.mood == Mood::Ban || (one.mood == Mood::Order && !words.contains(&"lets"))
+    };
+    let commands = found.is_rule() || directives.iter().any(is_command);
     if scope.is_tentative || sentence.len() > MAX_RULE_BYTES {
         found.min(Strength::Doubtful)
     } else if scope.is_lasting || (scope.is_future && commands) {
@@ -137,27 +148,27 @@ fn judge(
     }
 }
 
-/// The grammar: what each mood makes of each kind of object.
+/// The grammar: what each mood makes of each topic and object.
 fn weigh(directive: &Directive, scope: &Scope) -> Strength {
-    use Mood::{Choice, Habit, Obligation, Order, Permission, Prohibition, Wish};
-    use Object::{Deictic, Generic, Specific, Work};
+    use Mood::{Ban, Convention, Habit, Order, Requirement, Wish};
+    use Object::{AllWork, Deictic, Every, Kind, One};
 
-    let &Directive { mood, object, is_about_conduct, .. } = directive;
+    let &Directive { mood, object, is_about_work } = directive;
     match (mood, object) {
-        (Habit | Prohibition | Permission, Work) if scope.needs_consent => Strength::Universal,
-        (Order, Deictic) if scope.is_recurring => Strength::Universal,
-        (Order, Deictic | Work) => Strength::Step,
-        (_, Deictic | Work) => Strength::Doubtful,
-        (Habit, _) => Strength::Universal,
-        (Prohibition, _) | (Permission, Generic) if scope.needs_consent => Strength::Universal,
-        (Order | Permission | Prohibition | Choice, _) if scope.is_recurring => Strength::Universal,
-        (Prohibition | Choice | Obligation | Wish, _) if scope.is_unconditional => {
+        // The sentence says that it covers every occasion.
+        (Habit | Ban | Order, AllWork | Every | Kind) | (Ban, One) if scope.needs_consent => {
             Strength::Universal
         }
-        (Prohibition | Choice | Obligation, Generic) => Strength::Plain,
-        (Prohibition | Choice | Obligation, Specific) if is_about_conduct => Strength::Plain,
-        (Wish, Generic) if is_about_conduct => Strength::Plain,
+        (Order | Ban | Convention, _) if scope.is_recurring => Strength::Universal,
         (Order, _) => Strength::Step,
+        (_, Deictic | AllWork) => Strength::Doubtful,
+        (Ban | Convention | Requirement | Wish, _) if scope.is_unconditional => Strength::Universal,
+        // It restricts how the work is done.
+        (Habit, _) if is_about_work => Strength::Universal,
+        (Ban | Convention | Requirement, _) if is_about_work => Strength::Plain,
+        // It is an invariant of the product.
+        (Habit, Every | Kind) => Strength::Universal,
+        (Ban | Requirement, Every) | (Requirement, Kind) => Strength::Plain,
         _ => Strength::Doubtful,
     }
 }

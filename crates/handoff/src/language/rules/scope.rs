@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::words::opens_subject;
+use super::topic::names_practice;
+use super::words::{is_authoring_verb, is_form_of, is_publishing_verb, opens_subject};
 use crate::language::phrases::Phrases;
 
 pub(super) struct Scope {
@@ -37,18 +38,22 @@ const FUTURE: &[&str] = &[
     "^ going|moving forward !with|to|on", "^ going|moving forward $", "going forward $", "^ in the? future", "in future $",
 ];
 
-const DECLARED: &[&str] = &["^^ ..1 rule|policy|convention|constraint , _", "^^ as a rule"];
+const DECLARED: &[&str] = &[
+    "^^ ..1 rule|policy|convention|constraint , _",
+    "^^ as a rule",
+    "when|if in doubt",
+    "^^ if|when youre? unsure",
+];
 
 #[rustfmt::skip]
 const RECURRING: &[&str] = &[
-    "whenever|anytime you", "every|each|any time you", "^^ whenever|anytime", "^^ every|each|any time", "at all times",
-    "as you|we go $", "before|after every|each|any ..1 commit|push|merge|change|edit|release|pr|step|task",
-    "run|lint|format|test ..5 before committing|pushing|merging", "run|lint|format|test ..5 before you commit|push|merge|finish",
+    "whenever|anytime", "every|each|any time", "at all times", "as you|we go $", "^^ next time", "^^ in general ,",
+    "before|after|for every|each|any ..1 commit|push|merge|change|edit|release|pr|step|task|phase",
+    "run|lint|format|test ..5 before committing|pushing|merging $", "run|lint|format|test ..5 before you commit|push|merge|finish $",
     "^^ before committing|pushing|merging ,? run|lint|format|test", "^^ before you commit|push|merge ,? run|lint|format|test",
-    "for|to|in|on|with|sure|ensure that? every|each|any|all new|future _", "^^ when you _ a|an|any|*s", "^^ when *ing a|an|any|*s",
-    "^^ next time", "^^ for|in this repo|project|codebase ,? use",
-    "^^ by default", "^^ in general", "when in doubt", "for the rest of this|the session|project|conversation",
-    "commit|push|merge whenever", "at the start|beginning|end of every|each ..1 session|task|turn|step|phase",
+    "for|to|in|on|with|sure|ensure that? every|each|any|all new|future _", "^^ when you !get|have a|an|any|*s", "^^ when *ing a|an|any|*s",
+    "^^ for|in this repo|project|codebase ,? use", "for the rest of this|the session|project|conversation",
+    "at the start|beginning|end of every|each ..1 session|task|turn|step|phase",
 ];
 
 const UNCONDITIONAL: &[&str] =
@@ -60,8 +65,8 @@ const CONSENT: &[&str] =
 #[rustfmt::skip]
 const MOMENTARY: &[&str] = &[
     "yet|today|tonight", "until|till !i", "for|right|just now", "this one|single? time|once|turn|round", "at|for the|this moment|point|stage",
-    "for|in this|that one|task|step|fix|change|case", "^ just|only answer|tell|explain|show|list|report|plan|investigate|review|look",
-    "^^ if it|this|that|so|not|there",
+    "for|in this|that one|task|step|fix|change|case|commit", "^ just|only answer|tell|explain|show|list|report|plan|investigate|review|look",
+    "^^ if it|this|that|so|not|there", "i ..6 first $", "it fails|crashes|hangs",
 ];
 
 const TENTATIVE: &[&str] =
@@ -98,7 +103,8 @@ impl Scope {
             is_future,
             has_subject: is_lasting && has_subject(words),
             is_declared,
-            is_recurring,
+            // "Every time the page loads" is an occasion in the life of the product.
+            is_recurring: is_recurring && speaks_of_work(words),
             is_unconditional,
             needs_consent,
             is_momentary,
@@ -107,10 +113,25 @@ impl Scope {
     }
 }
 
+fn speaks_of_work(words: &[&str]) -> bool {
+    let is_stage = |word: &&str| {
+        is_form_of(word, is_publishing_verb)
+            || matches!(
+                *word,
+                "session" | "conversation" | "task" | "step" | "phase" | "change" | "edit"
+            )
+    };
+    names_practice(words)
+        || words.iter().any(is_stage)
+        || words
+            .windows(2)
+            .any(|two| two[0] == "you" && is_authoring_verb(two[1]) && two[1] != "open")
+}
+
 /// "We" and "you" do not count, since a rule may be put that way: "From now on we squash."
 fn has_subject(words: &[&str]) -> bool {
-    let mut rest = words
-        .iter()
-        .filter(|word| !matches!(**word, "," | "from" | "now" | "here" | "on" | "henceforth"));
+    let mut rest = words.iter().filter(|word| {
+        !matches!(**word, "," | "from" | "now" | "here" | "on" | "out" | "henceforth")
+    });
     rest.next().is_none_or(|word| opens_subject(word) && !matches!(*word, "we" | "you"))
 }

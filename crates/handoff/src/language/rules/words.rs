@@ -58,7 +58,7 @@ class! {
 class! {
     /// It is common in directives, wherever it stands.
     is_directive_word: "always" "never" "must" "should" "shouldnt" "dont" "only" "want" "prefer" "rather" "instead" "better"
-        "need" "needs" "keep" "avoid" "please" "important" "allowed" "ensure" "use"
+        "need" "needs" "keep" "avoid" "important" "allowed" "ensure" "use" "importance" "critical" "vital" "essential"
 }
 
 class! {
@@ -69,13 +69,13 @@ class! {
 
 class! {
     /// A verb that says what the agent may lay hands on, as opposed to what the product is to do.
-    is_handling_verb: "touch" "modify" "edit" "change" "alter" "delete" "overwrite" "rewrite" "rename" "reformat" "break"
-        "use" "run" "start" "restart" "install" "upgrade" "skip" "disable" "bypass" "mock" "kill" "reset" "access" "log" "expose" "hardcode"
+    is_handling_verb: "touch" "modify" "edit" "alter" "delete" "overwrite" "rewrite" "reformat" "refactor" "revert"
+        "run" "restart" "install" "upgrade" "downgrade" "bypass" "suppress" "mock" "fake" "kill" "hardcode" "hard-code" "spawn"
 }
 
 class! {
     /// A verb without which no work gets done.
-    is_working_verb: "do" "make" "write" "edit" "change" "modify" "touch" "implement" "fix" "apply" "start" "run" "add" "update"
+    is_working_verb: "do" "make" "write" "edit" "change" "modify" "touch" "implement" "fix" "apply" "start" "run" "add" "update" "break"
 }
 
 class! {
@@ -84,11 +84,44 @@ class! {
 }
 
 class! {
-    /// A noun for how software is made, as opposed to what it does.
-    is_practice_noun: "commit" "commits" "branch" "branches" "pr" "prs" "tests" "comments" "docstrings" "docs" "documentation"
-        "changelog" "dependency" "dependencies" "deps" "library" "libraries" "imports" "exports" "functions" "types" "mocks" "secrets"
-        "convention" "conventions" "standards" "guidelines" "linter" "lint" "formatter" "tabs" "semicolons" "emoji" "emojis"
-        "replies" "answers" "subagents" "fallbacks" "workarounds" "hacks" "migrations"
+    /// A verb for what the agent does to code, which with another object is the product's to do.
+    is_authoring_verb: "add" "write" "create" "make" "introduce" "implement" "build" "generate" "leave" "put" "include" "mention" "use"
+        "change" "update" "rename" "move" "remove" "break" "skip" "disable" "switch" "open" "read" "check" "store" "log" "expose" "regenerate" "verify"
+}
+
+class! {
+    /// A noun for how software is made, as opposed to what it does. Its plural in "s" counts too.
+    is_practice: "commit" "branch" "branches" "pr" "worktree" "co-author" "coauthor" "co-authored-by" "ci" "migration" "schema"
+        "code" "function" "types" "imports" "exports" "global" "abstraction" "inheritance" "magic" "fallback" "workaround" "hack"
+        "comments" "docstring" "docs" "documentation" "changelog" "changeset" "todos" "secret" "passwords" "credentials"
+        "test" "mock" "linter" "lint" "formatter" "runner" "dependency" "dependencies" "deps" "library" "libraries" "plugins" "framework"
+        "convention" "standards" "guidelines" "semicolons" "indentation" "camelcase" "snake_case" "utc" "cents"
+        "subagent" "sub-agent" "replies" "answers" "emoji" "jargon" "dashes"
+}
+
+class! {
+    /// A noun for what is worked on, which a product may have too. Its plural in "s" counts.
+    is_artifact: "file" "folder" "directory" "directories" "module" "package" "config" "configuration" "defaults" "env" "lockfile"
+        "script" "readme" "fixture" "hooks" "logs" "api" "interface" "backend" "server" "database" "main" "master" "origin"
+}
+
+class! {
+    is_package_manager: "npm" "pnpm" "yarn" "bun" "pip" "uv" "poetry" "conda" "gradle" "maven"
+}
+
+class! {
+    /// Another program, language or database with which developers work.
+    is_other_tool: "git" "gh" "docker" "podman" "sudo" "sed" "grep" "rg" "npx" "venv" "pytest" "jest" "vitest" "playwright" "eslint"
+        "prettier" "biome" "ruff" "tailwind" "typescript" "javascript" "python" "rust" "sqlite" "postgres" "postgresql" "mysql" "redis"
+}
+
+pub(super) fn is_tool(word: &str) -> bool {
+    is_package_manager(word) || is_other_tool(word)
+}
+
+class! {
+    is_language: "english" "german" "french" "spanish" "portuguese" "italian" "dutch" "polish" "russian" "ukrainian" "turkish"
+        "swedish" "chinese" "japanese" "korean" "vietnamese" "indonesian" "hindi" "arabic"
 }
 
 class! {
@@ -109,7 +142,13 @@ class! {
 
 class! {
     /// Before a comma or a colon, it gives the rest of the sentence to someone else.
-    is_attribution: "said" "says" "wrote" "writes" "suggested" "suggests" "recommends" "commented" "replied" "reads" "states"
+    is_attribution: "say" "saying" "said" "says" "wrote" "writes" "suggested" "suggests" "recommends" "commented" "replied" "reads" "states"
+}
+
+class! {
+    /// Before "rules", it does not say what they are the rules of.
+    is_plain_modifier: "a" "few" "some" "my" "our" "the" "two" "three" "important" "critical" "strict" "key" "ground" "house"
+        "hard" "general" "standing" "coding" "project"
 }
 
 class! {
@@ -147,15 +186,23 @@ pub(super) fn can_command(word: &str) -> bool {
         || is_preposition(word)
         || (is_auxiliary(word) && word != "be")
         || matches!(word, "," | "off" | "true" | "false" | "null" | "empty");
-    let is_idiom = matches!(word, "mind" | "know" | "get" | "have");
+    let is_idiom = matches!(word, "mind" | "know" | "get" | "have" | "forget" | "again" | "good");
     // "Bring" and "ping" have no syllable before the ending.
     let is_gerund =
         word.strip_suffix("ing").is_some_and(|stem| stem.contains(['a', 'e', 'i', 'o', 'u', 'y']));
     !is_past && !is_gerund && !is_function_word && !is_idiom && !ends_in_s(word)
 }
 
-pub(super) fn until_comma<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
-    words.split(|word| *word == ",").next().unwrap_or(words)
+/// The words up to the end of their first clause. People often leave out the comma there.
+pub(super) fn clause<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
+    let ends = |word: &&str| matches!(*word, "," | "but" | "because" | "since" | "just" | "i");
+    &words[..words.iter().position(ends).unwrap_or(words.len())]
+}
+
+/// Whether the words refer to something at hand: "the sidebar", "that page".
+pub(super) fn points_at_something(words: &[&str]) -> bool {
+    let is_at_hand = |word: &&str| matches!(*word, "the" | "a" | "an") || is_deictic(word);
+    words.iter().any(is_at_hand) && !words.iter().any(|word| is_project(word))
 }
 
 /// The words from the first that is not an adverb.
@@ -167,9 +214,11 @@ pub(super) fn without_adverbs<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
     &words[words.iter().take_while(is_adverb).count()..]
 }
 
-/// Whether it is one of the verbs with "ing" on it.
-pub(super) fn is_gerund_of(word: &str, is_verb: fn(&str) -> bool) -> bool {
-    let Some(stem) = word.strip_suffix("ing") else { return false };
+/// Whether it is one of the verbs, bare or with "ing" or "ed" on it.
+pub(super) fn is_form_of(word: &str, is_verb: fn(&str) -> bool) -> bool {
+    let Some(stem) = word.strip_suffix("ing").or(word.strip_suffix("ed")) else {
+        return is_verb(word);
+    };
     let undoubled = stem.strip_suffix(|_| true).unwrap_or(stem);
     is_verb(stem) || is_verb(undoubled) || is_verb(&format!("{stem}e"))
 }
