@@ -68,22 +68,27 @@ fn push_printable(text: &str, kept: &mut String) {
 fn is_printable(text: &str) -> bool {
     // A test with no branch takes a whole block at a time, and few blocks need a closer look.
     const BLOCK: usize = 32;
-    let is_safe = |start: usize, block: &[u8]| {
+    let is_safe = |start: usize, block: &[u8; BLOCK]| {
         let is_unsafe_at = |(at, byte): (usize, &u8)| {
             may_start_unsafe(*byte) && text[start + at..].starts_with(is_unsafe)
         };
-        !block.iter().fold(false, |any, byte| any | may_start_unsafe(*byte))
+        block.iter().fold(0, |any, byte| any | u8::from(is_unusual(*byte))) == 0
             || !block.iter().enumerate().any(is_unsafe_at)
     };
     let (blocks, rest) = text.as_bytes().as_chunks::<BLOCK>();
-    blocks.iter().enumerate().all(|(index, block)| is_safe(index * BLOCK, block))
-        && is_safe(blocks.len() * BLOCK, rest)
+    let mut padded = [b' '; BLOCK];
+    padded[..rest.len()].copy_from_slice(rest);
+    blocks.iter().chain([&padded]).enumerate().all(|(index, block)| is_safe(index * BLOCK, block))
+}
+
+/// Whether it is anything but visible ASCII, a space, a tab or a newline.
+fn is_unusual(byte: u8) -> bool {
+    (byte.wrapping_sub(b' ') > b'~' - b' ') & (byte.wrapping_sub(b'\t') > 1)
 }
 
 /// Whether some character that [`is_unsafe`] begins with this byte.
 fn may_start_unsafe(byte: u8) -> bool {
-    let is_control = (byte < b' ') & (byte != b'\t') & (byte != b'\n');
-    is_control | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2) | (byte == 0xef) | (byte == 0xf3)
+    matches!(byte, 0..=0x1f | 0x7f | 0xc2 | 0xe2 | 0xef | 0xf3)
 }
 
 fn is_unsafe(c: char) -> bool {

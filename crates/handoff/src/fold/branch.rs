@@ -1,6 +1,6 @@
 //! Works out which branch a shell line left each folder on.
 
-use segue_session::{Line, paths};
+use segue_session::{Line, NO_BRANCH, paths};
 
 use super::commands::Run;
 use super::trace::{Exit, Trace};
@@ -99,7 +99,7 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
                 }
             }
         };
-        let name = name.filter(|name| *name != "HEAD").map(str::to_owned);
+        let name = name.filter(|name| *name != NO_BRANCH).map(str::to_owned);
         sightings.push(BranchSighting { line, folder: folder.clone(), name });
     }
     sightings

@@ -57,97 +57,38 @@ pub(super) fn reshapes_tree(words: &[String]) -> bool {
     }
 }
 
-pub(super) fn is_plumbing(words: &[String]) -> bool {
-    matches!(
-        &*program(words),
-        "cd" | "pushd"
-            | "popd"
-            | "set-location"
-            | "push-location"
-            | "pop-location"
-            | "echo"
-            | "printf"
-            | "export"
-            | "set"
-            | "source"
-            | "."
-            | "true"
-            | "sleep"
-            | "fi"
-            | "done"
-            | "for"
-            | "mkdir"
-            | "unset"
-            | "wait"
-            | "exit"
-            | "write-host"
-            | "write-output"
-    )
+/// The part that a command plays on its line.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// It only prepares for the others, or prints a remark.
+    Plumbing,
+    /// It only looks at things, and exits with 1 to say "no".
+    Query,
+    /// It only looks at things.
+    Look,
+    Other,
 }
 
-/// Exits with 1 to say "no".
-pub(super) fn is_query(words: &[String]) -> bool {
+pub(super) fn role(words: &[String]) -> Role {
     match &*program(words) {
-        "git" => matches!(
-            operands(words)[0],
-            "grep" | "diff" | "check-ignore" | "merge-base" | "config" | "show-ref"
-        ),
-        program => matches!(
-            program,
-            "grep"
-                | "egrep"
-                | "rg"
-                | "ag"
-                | "diff"
-                | "cmp"
-                | "test"
-                | "["
-                | "[["
-                | "which"
-                | "command"
-                | "type"
-                | "pgrep"
-                | "pkill"
-                | "lsof"
-                | "findstr"
-        ),
-    }
-}
-
-pub(super) fn looks(words: &[String]) -> bool {
-    is_query(words)
-        || match &*program(words) {
-            "git" => matches!(
-                operands(words)[0],
-                "status"
-                    | "log"
-                    | "show"
-                    | "branch"
-                    | "rev-parse"
-                    | "ls-files"
-                    | "ls-tree"
-                    | "blame"
-            ),
-            "sed" => has(words, &["-n"]),
-            program => matches!(
-                program,
-                "ls" | "cat"
-                    | "head"
-                    | "tail"
-                    | "find"
-                    | "fd"
-                    | "wc"
-                    | "nl"
-                    | "stat"
-                    | "pwd"
-                    | "tree"
-                    | "file"
-                    | "jq"
-                    | "ps"
-                    | "get-content"
-                    | "get-childitem"
-            ),
+        "cd" | "pushd" | "popd" | "set-location" | "push-location" | "pop-location" | "echo"
+        | "printf" | "export" | "set" | "source" | "." | "true" | "sleep" | "fi" | "done"
+        | "for" | "mkdir" | "unset" | "wait" | "exit" | "write-host" | "write-output" => {
+            Role::Plumbing
         }
+        "grep" | "egrep" | "rg" | "ag" | "diff" | "cmp" | "test" | "[" | "[[" | "which"
+        | "command" | "type" | "pgrep" | "pkill" | "lsof" | "findstr" => Role::Query,
+        "ls" | "cat" | "head" | "tail" | "find" | "fd" | "wc" | "nl" | "stat" | "pwd" | "tree"
+        | "file" | "jq" | "ps" | "get-content" | "get-childitem" => Role::Look,
+        "sed" if has(words, &["-n"]) => Role::Look,
+        "git" => match operands(words)[0] {
+            "grep" | "diff" | "check-ignore" | "merge-base" | "config" | "show-ref" => Role::Query,
+            "status" | "log" | "show" | "branch" | "rev-parse" | "ls-files" | "ls-tree"
+            | "blame" => Role::Look,
+            _ => Role::Other,
+        },
+        _ => Role::Other,
+    }
 }
 
 /// Whether its first operand is a file, so that `test` or `build` there is no subcommand.
@@ -172,7 +113,7 @@ pub(super) fn takes_files(words: &[String]) -> bool {
         "cmake",
         "remove-item",
     ];
-    is_plumbing(words) || looks(words) || PROGRAMS.contains(&&*program(words))
+    role(words) != Role::Other || PROGRAMS.contains(&&*program(words))
 }
 
 /// Whether the program runs the tasks that a project defines.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use segue_session::{Change, paths};
 use serde::{Deserialize, Serialize};
 
+use super::classify::Role;
 use super::lex::Simple;
 use super::{
     CheckKinds, EffectKind, Flow, Scope, Supervisor, checks, classify, effects, program, scope,
@@ -35,13 +36,13 @@ pub(crate) struct Command {
 impl Command {
     pub(super) fn new(simple: Simple, flow: Flow, folder: &str) -> Self {
         let Simple { source, words, assignments, redirected_to, .. } = simple;
-        let only_prepares = classify::is_plumbing(&words);
-        let is_plumbing = only_prepares || (flow.reads_pipe && !classify::is_query(&words));
-        let looks = classify::looks(&words);
+        let role = classify::role(&words);
+        let is_plumbing = role == Role::Plumbing || (flow.reads_pipe && role != Role::Query);
+        let looks = matches!(role, Role::Query | Role::Look);
         let (check, effect) = match flow.in_background {
             true if !is_plumbing => (None, Some(EffectKind::Process)),
             // Most commands are of these kinds, and are spared the longer tables.
-            _ if looks || only_prepares => (None, None),
+            _ if role != Role::Other => (None, None),
             _ => (checks::kinds(&words), effects::kind(&words)),
         };
         // What a check or a server prints is a log, not work.

@@ -1,6 +1,6 @@
 //! What git and `gh` do to branches, and what they print.
 
-use segue_session::{hinted, paths, pattern};
+use segue_session::{NO_BRANCH, hinted, paths, pattern};
 
 use super::Command;
 use super::classify::name_parts;
@@ -137,8 +137,11 @@ pub(crate) fn told_branch(output: &str, has_push: bool) -> Option<Option<&str>> 
     if let Some(found) = said.captures_iter(output).last() {
         return Some(found.iter().skip(1).flatten().next().map(|name| name.as_str()));
     }
-    let (pushed, _) = push(output).filter(|_| has_push)?.split_once(" -> ")?;
-    pushed.rsplit(' ').next().filter(|name| *name != "HEAD").map(Some)
+    if !has_push {
+        return None;
+    }
+    let (pushed, _) = push(output)?.split_once(" -> ")?;
+    pushed.rsplit(' ').next().filter(|name| *name != NO_BRANCH).map(Some)
 }
 
 /// The lines in which git confirms commits, as in `[main 1a2b3c4] Fix the total`.

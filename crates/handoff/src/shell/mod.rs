@@ -137,7 +137,7 @@ impl Script {
     pub(crate) fn answers_with(&self, code: Option<i32>) -> bool {
         let last = self.working().rfind(|command| command.flow.decides);
         matches!(code, Some(1) | None)
-            && last.is_some_and(|command| classify::is_query(&command.words))
+            && last.is_some_and(|command| classify::role(&command.words) == classify::Role::Query)
     }
 
     /// The file whose end it prints, if that is all it does.
