@@ -117,7 +117,8 @@ impl Segue {
         let quotes = beginning.iter_mut().chain(carried_requests);
         continues.iter_mut().chain(quotes.flat_map(|quote| &mut quote.session)).for_each(spell_out);
         for rule in rules {
-            rule.withdrawn.iter_mut().flat_map(|quote| &mut quote.session).for_each(spell_out);
+            let later = rule.withdrawn.iter_mut().chain(&mut rule.exceptions);
+            later.flat_map(|quote| &mut quote.session).for_each(spell_out);
             if rule.session != handoff.session.as_str() {
                 spell_out(&mut rule.session);
             }

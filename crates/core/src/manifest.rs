@@ -61,7 +61,13 @@ impl Manifest {
             ),
             (
                 "withdrawal",
-                handoff.rules.iter().rev().flat_map(|rule| &rule.withdrawn).map(at).collect(),
+                handoff
+                    .rules
+                    .iter()
+                    .rev()
+                    .flat_map(|rule| rule.withdrawn.iter().chain(&rule.exceptions))
+                    .map(at)
+                    .collect(),
             ),
             ("check", handoff.checks.iter().map(|check| here(check.line)).collect()),
             ("claim", handoff.claims.iter().rev().map(|claim| here(claim.line)).collect()),

@@ -133,6 +133,18 @@ fn a_branch_that_was_left_for_a_detached_head_is_not_named() {
     assert_eq!(each(&world.json(&["list", "--all"])["sessions"], "branch"), json!([null]));
 }
 
+#[test]
+fn an_exception_to_a_list_of_rules_goes_down_the_chain_with_it() {
+    let world = shop();
+    let story =
+        world.story(1, "shop").ago(120).user("Do NOT:\n- add dependencies\n- edit migrations");
+    story.agent("Ok.").user("You can edit migrations now.").limit().save();
+    WAYS[2](&world, world.story(2, "shop").ago(60)).limit().save();
+    let rules = &world.json(&["handoff", "00000002"])["rules"];
+    assert_eq!(each(rules, "withdrawn"), json!([null]));
+    assert_eq!(each(&rules[0]["exceptions"], "text"), json!(["You can edit migrations now."]));
+}
+
 const PLANNING: &str = "Work out how coupons would fit in. Never touch the migrations folder.";
 const MISSING: &str = "Rules given there are missing.";
 

@@ -71,8 +71,13 @@ impl Facts {
                 .or_else(|| Some((earlier.short_name.to_owned(), statement.line))),
             ..statement.clone()
         };
-        let rules =
-            digest.rules.iter().map(|rule| (moved(rule.statement), rule.withdrawal.map(moved)));
+        let rules = digest.rules.iter().flat_map(|rule| {
+            // An exception lifts its items again when the rules are next worked out.
+            let exception =
+                |later: &&Statement| (Statement { strength: Strength::None, ..moved(later) }, None);
+            let own = (moved(rule.statement), rule.withdrawal.map(moved));
+            Vec::from_iter(std::iter::once(own).chain(rule.exceptions.iter().map(exception)))
+        });
         link.legacy = Legacy {
             given_title: digest.given_title(),
             messages: conversation(&digest, earlier.short_name),

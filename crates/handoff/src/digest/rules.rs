@@ -16,11 +16,14 @@ pub(crate) struct Rule<'a> {
     /// Where it was first said.
     pub(crate) statement: &'a Statement,
     pub(crate) withdrawal: Option<&'a Statement>,
+    /// The later words that lifted some items of its list. The others stand.
+    pub(crate) exceptions: Vec<&'a Statement>,
 }
 
 /// Oldest first.
 pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
     let mut rules: Vec<Rule<'_>> = Vec::new();
+    // For each rule, the stance of each of its items that still stands.
     let mut stances: Vec<Vec<Stance>> = Vec::new();
     let mut standing = HashSet::default();
     // Where each rule was first said, so that one which comes round again is not new.
@@ -51,20 +54,25 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
         let (stance, count) = (Stance::of(&statement.text), rules.len());
         let is_retraction = statement.reversal == Some(Reversal::Retraction);
         for (index, rule) in rules.iter_mut().enumerate().skip(count.saturating_sub(REACH)) {
+            let is_other_message =
+                rule.statement.line < statement.line || rule.statement.origin != statement.origin;
+            if !is_other_message || rule.withdrawal.is_some() {
+                continue;
+            }
+            let items = &mut stances[index];
+            let before = items.len();
+            items.retain(|item| !stance.reverses(item, statement.reversal));
             // "Scratch that" means what was just said.
-            let takes_back =
-                stances[index].iter().any(|part| stance.reverses(part, statement.reversal))
-                    || (matches!(
-                        statement.reversal,
-                        Some(Reversal::Retraction | Reversal::SecondThought)
-                    ) && stance.is_vague()
-                        && index + 1 == count
-                        && is_just_before(rule.statement, statement, facts));
-            let is_other_message = rule.statement.line < statement.line
-                || rule.statement.origin.is_some() != statement.origin.is_some();
-            if takes_back && is_other_message && rule.withdrawal.is_none() {
+            let is_scratched =
+                matches!(statement.reversal, Some(Reversal::Retraction | Reversal::SecondThought))
+                    && stance.is_vague()
+                    && index + 1 == count
+                    && is_just_before(rule.statement, statement, facts);
+            if items.is_empty() || is_scratched {
                 rule.withdrawal = Some(statement);
                 standing.remove(&normalise(&rule.statement.text));
+            } else if items.len() < before {
+                rule.exceptions.push(statement);
             }
         }
         if statement.strength.is_rule()
@@ -72,7 +80,7 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
             && (withdrawal.is_some() || standing.insert(normalise(&statement.text)))
         {
             known.entry(first).or_default().push((key, rules.len()));
-            rules.push(Rule { statement, withdrawal });
+            rules.push(Rule { statement, withdrawal, exceptions: Vec::new() });
             stances.push(stances_of_items(&statement.text).unwrap_or_else(|| vec![stance]));
         }
     }

@@ -63,6 +63,7 @@ pub fn recap(
     const THEN: &[Offer] = &[
         Offer { part: Part::Requests, items: 2, bytes: 120 },
         Offer { part: Part::Rules, items: 6, bytes: 200 },
+        Offer { part: Part::Directions, items: 1, bytes: 160 },
         Offer { part: Part::LastReplies, items: 1, bytes: 400 },
         Offer { part: Part::Requests, items: 2, bytes: 400 },
     ];

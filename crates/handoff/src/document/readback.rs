@@ -31,6 +31,7 @@ pub(super) mod label {
     pub(crate) const LATER_CHECKPOINT: &str =
         "The journal has a later checkpoint: `segue handoff journal`.";
     pub(crate) const WITHDRAWN: &str = "  withdrawn or changed later, ";
+    pub(crate) const EXCEPTION: &str = "  lifted in part later, ";
     pub(crate) const REPLY: &str = "  → ";
     pub(crate) const ANSWERED: &str = "(answered)";
     pub(crate) const CUT_OFF: &str = "(cut off)";

@@ -69,7 +69,9 @@ pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restore
         .proposals
         .retain(|plan| is_unfinished && plan.has_items && lacks(&plan.message.text));
     digest.rules.retain(|rule| match rule.withdrawal {
-        None => lacks(&rule.statement.text),
+        None => {
+            lacks(&rule.statement.text) || rule.exceptions.iter().any(|later| lacks(&later.text))
+        }
         Some(withdrawal) => !lacks(&rule.statement.text) && lacks(&withdrawal.text),
     });
     digest.checks.retain(|latest| {

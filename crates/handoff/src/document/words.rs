@@ -77,7 +77,10 @@ impl Writer<'_> {
         self.page.set_heading(Rules, heading::RULES);
         self.page.set_heading(LiftedRules, heading::LIFTED_RULES);
         offer_each(rules.into_iter().take(count), |(index, rule)| {
-            let item = format!("- {}", cite(rule.statement, limit));
+            let mut item = format!("- {}", cite(rule.statement, limit));
+            for later in &rule.exceptions {
+                item += &format!("\n{}{}", label::EXCEPTION, cite(later, limit));
+            }
             match rule.withdrawal {
                 None => self.page.grow((Rules, index, 0), item),
                 Some(later) => {

@@ -105,6 +105,9 @@ pub struct Rule {
     pub text: String,
     /// The later words that withdrew or changed it.
     pub withdrawn: Option<Quote>,
+    /// The later words that lifted some items of its list. The others stand.
+    #[serde(default)]
+    pub exceptions: Vec<Quote>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -217,6 +220,7 @@ pub fn rules_of(digest: &Digest<'_>, own: &SessionName) -> Vec<Rule> {
             line,
             text,
             withdrawn: rule.withdrawal.map(quote),
+            exceptions: rule.exceptions.iter().copied().map(quote).collect(),
         }
     });
     rules.collect()

@@ -17,6 +17,10 @@ fn rules(steps: &[Step]) -> Vec<(u32, Option<u32>)> {
 fn plainly_worded_rules_are_found() {
     for sentence in [
         "Never force-push.",
+        "Keep every paragraph under five lines.",
+        "Use tabs, not spaces.",
+        "Use polars instead of pandas.",
+        "All endpoints should return JSON.",
         "Don't commit anything.",
         "Never edit __init__.py",
         "@src/db.rs must never be edited.",
@@ -179,6 +183,7 @@ fn tasks_reports_and_questions_are_not_rules() {
         "Use a map instead of a list.",
         "I prefer the second one.",
         "Keep going.",
+        "Keep each of them on the left.",
         "No new errors.",
         "No thanks.",
         "Use the release branch.",
@@ -333,7 +338,6 @@ fn withdrawals_are_shown() {
         ("Don't commit anything.", "Good, commit and push."),
         ("Don't push.", "Can you push the branch?"),
         ("Don't run the tests.", "Now run the tests."),
-        ("Do NOT:\n- add dependencies\n- edit migrations", "You can edit migrations now."),
     ] {
         assert_eq!(rules(&[user(rule), agent("Ok."), user(later)]), [(1, Some(3))], "{later}");
     }
@@ -446,6 +450,19 @@ fn a_list_is_one_rule_with_the_line_that_leads_into_it() {
         assert_eq!(texts(&format!("Port the cart.\n\n{rule}\nNow get to it.")), [rule]);
     }
     assert_eq!(texts("For now, do not:\n- commit\n- push"), [""; 0]);
+}
+
+#[test]
+fn a_list_stands_until_each_of_its_items_is_lifted() {
+    let mut steps = vec![user("Do NOT:\n- add dependencies\n- edit migrations"), agent("Ok.")];
+    steps.extend([user("You can edit migrations now."), agent("Ok.")]);
+    assert_eq!(rules(&steps), [(1, None)]);
+    assert_eq!(
+        section(&steps, "Rules"),
+        "- L1 “Do NOT: - add dependencies - edit migrations”\n  lifted in part later, L3 “You can edit migrations now.”"
+    );
+    steps.push(user("You may add dependencies now."));
+    assert_eq!(rules(&steps), [(1, Some(5))]);
 }
 
 #[test]

@@ -101,6 +101,8 @@ fn manner(words: &[&str]) -> Option<Directive> {
         ["keep", thing @ .., "compatible" | "updated" | "aligned" | "consistent"]
         | ["keep", thing @ .., "up", "to", "date"]
         | ["keep", thing @ .., "in", "sync"] => names_work(thing),
+        // It holds for the things of that kind that are yet to be made too.
+        ["keep", "each" | "every", kind @ ..] => kind.len() > 2 && !points_at_something(kind),
         ["keep", "your", kind @ ..] => says_how_to_keep(kind),
         ["keep", kind @ ..] => says_how_to_keep(kind) && names_practice(kind),
         _ => false,

@@ -95,8 +95,8 @@ class! {
         "code" "function" "types" "imports" "exports" "global" "abstraction" "inheritance" "magic" "fallback" "workaround" "hack"
         "comments" "docstring" "docs" "documentation" "changelog" "changeset" "todos" "secret" "passwords" "credentials"
         "test" "mock" "linter" "lint" "formatter" "runner" "dependency" "dependencies" "deps" "library" "libraries" "plugins" "framework"
-        "convention" "standards" "guidelines" "semicolons" "indentation" "camelcase" "snake_case" "utc" "cents"
-        "subagent" "sub-agent" "replies" "answers" "emoji" "jargon" "dashes"
+        "convention" "standards" "guidelines" "semicolons" "indentation" "spaces" "camelcase" "snake_case" "utc" "cents"
+        "endpoint" "handler" "classes" "variables" "subagent" "sub-agent" "replies" "answers" "emoji" "jargon" "dashes"
 }
 
 class! {
@@ -115,8 +115,15 @@ class! {
         "prettier" "biome" "ruff" "tailwind" "typescript" "javascript" "python" "rust" "sqlite" "postgres" "postgresql" "mysql" "redis"
 }
 
+class! {
+    /// A common library whose name is no ordinary word.
+    is_library: "axios" "lodash" "dayjs" "date-fns" "jquery" "zod" "prisma" "redux" "zustand" "vue" "svelte" "vite" "webpack"
+        "httpx" "aiohttp" "pydantic" "sqlalchemy" "pathlib" "numpy" "pandas" "polars" "django" "fastapi" "unittest"
+        "tokio" "serde" "thiserror" "reqwest" "sqlx" "gorm" "slog" "junit" "lombok" "rspec"
+}
+
 pub(super) fn is_tool(word: &str) -> bool {
-    is_package_manager(word) || is_other_tool(word)
+    is_package_manager(word) || is_other_tool(word) || is_library(word)
 }
 
 class! {
