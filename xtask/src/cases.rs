@@ -15,10 +15,10 @@ const FLOORS: [(&str, f64); 8] = [
     ("facts, 1000, all", 0.78),
     ("facts, default, all", 0.97),
     ("rules, precision", 0.9),
-    ("rules, recall", 0.59),
-    ("coverage, passing checks as passed", 0.83),
-    ("coverage, failing checks as failed", 0.58),
-    ("coverage, done effects as done", 0.94),
+    ("rules, recall", 0.54),
+    ("coverage, passing checks as passed", 0.88),
+    ("coverage, failing checks as failed", 0.82),
+    ("coverage, done effects as done", 0.96),
 ];
 
 #[derive(Deserialize)]

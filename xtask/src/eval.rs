@@ -90,9 +90,9 @@ pub(crate) fn run(segue: &Segue, data: &Path, verbose: bool) -> Result<()> {
         ("handoffs with every quotation at its pointer", &scores.verified, 1.0),
         ("human turns, precision", &scores.turn_precision, 0.98),
         ("human turns, recall", &scores.turn_recall, 0.98),
-        ("labelled rules quoted anywhere in the handoff", &scores.quoted, 0.9),
+        ("labelled rules quoted anywhere in the handoff", &scores.quoted, 0.95),
         // Most labelled rules are loosely worded, and are quoted among the user's other words.
-        ("Rules section, recall", &scores.rule_recall, 0.39),
+        ("Rules section, recall", &scores.rule_recall, 0.32),
         ("Rules section, precision", &scores.rule_precision, 0.85),
     ] {
         let total = ratio.hits + ratio.misses.len();

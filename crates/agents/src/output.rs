@@ -164,8 +164,10 @@ impl<'s> Output<'s> {
     pub(crate) fn emit<'a>(&mut self, mut kind: Kind, text: impl Into<Cow<'a, str>>) {
         let mut text = text.into();
         // The archive holds printable text, and a direct reading must be judged on the same.
-        let is_used = !matches!(kind, Kind::Result { .. }) || self.sink.wants_text(&kind);
-        if is_used && let Cow::Owned(printable) = text::printable(&text) {
+        if !text.is_empty()
+            && self.sink.wants_text(&kind)
+            && let Cow::Owned(printable) = text::printable(&text)
+        {
             text = printable.into();
         }
         if let (Kind::Call { action, .. }, Some(folder)) =

@@ -23,11 +23,32 @@ pub fn name(path: &str) -> &str {
 
 /// Whether the file's name says that it holds keys or settings that redaction may not recognise.
 pub fn may_hold_secrets(path: &str) -> bool {
-    const ENDINGS: [&str; 7] = [".p12", ".pfx", ".jks", ".keystore", ".key", ".pem", ".env"];
+    const ENDINGS: [&str; 9] =
+        [".p12", ".pfx", ".jks", ".keystore", ".key", ".pem", ".env", ".tfvars", ".tfstate"];
+    const NAMES: [&str; 12] = [
+        ".netrc",
+        ".pgpass",
+        ".npmrc",
+        ".pypirc",
+        ".envrc",
+        ".dev.vars",
+        ".htpasswd",
+        ".git-credentials",
+        "credentials",
+        "kubeconfig",
+        "id_rsa",
+        "id_ed25519",
+    ];
     let name = name(path).to_ascii_lowercase();
-    let is_sample =
-        [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
-    ENDINGS.iter().any(|ending| name.ends_with(ending)) || (name.starts_with(".env.") && !is_sample)
+    match name.rsplit_once('.') {
+        Some((_, "example" | "sample" | "template")) => false,
+        Some(("secrets" | "credentials" | "auth", "json" | "yaml" | "yml" | "toml")) => true,
+        _ => {
+            name.starts_with(".env.")
+                || NAMES.contains(&name.as_str())
+                || ENDINGS.iter().any(|ending| name.ends_with(ending))
+        }
+    }
 }
 
 /// `path` as seen from `base`, with forward slashes and with `.` and `..` worked out.

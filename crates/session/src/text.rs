@@ -72,7 +72,7 @@ fn is_printable(text: &str) -> bool {
         let is_unsafe_at = |(at, byte): (usize, &u8)| {
             may_start_unsafe(*byte) && text[start + at..].starts_with(is_unsafe)
         };
-        block.iter().fold(0, |any, byte| any | u8::from(is_unusual(*byte))) == 0
+        block.iter().fold(0, |any, byte| any | u8::from(may_start_unsafe(*byte))) == 0
             || !block.iter().enumerate().any(is_unsafe_at)
     };
     let (blocks, rest) = text.as_bytes().as_chunks::<BLOCK>();
@@ -81,14 +81,10 @@ fn is_printable(text: &str) -> bool {
     blocks.iter().chain([&padded]).enumerate().all(|(index, block)| is_safe(index * BLOCK, block))
 }
 
-/// Whether it is anything but visible ASCII, a space, a tab or a newline.
-fn is_unusual(byte: u8) -> bool {
-    (byte.wrapping_sub(b' ') > b'~' - b' ') & (byte.wrapping_sub(b'\t') > 1)
-}
-
-/// Whether some character that [`is_unsafe`] begins with this byte.
+/// Whether some character that [`is_unsafe`] begins with this byte. It has no branch.
 fn may_start_unsafe(byte: u8) -> bool {
-    matches!(byte, 0..=0x1f | 0x7f | 0xc2 | 0xe2 | 0xef | 0xf3)
+    let is_control = (byte < b' ') & (byte.wrapping_sub(b'\t') > 1);
+    is_control | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2) | (byte == 0xef) | (byte == 0xf3)
 }
 
 fn is_unsafe(c: char) -> bool {

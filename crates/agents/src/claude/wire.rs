@@ -69,7 +69,7 @@ pub(super) struct Block<'a> {
     pub(super) is_error: Option<bool>,
     /// Unused, but long. serde_json finds the end of a string faster when reading it than when skipping it.
     #[serde(rename = "signature")]
-    _signature: Option<Token<'a>>,
+    _signature: Option<Text<'a>>,
 }
 
 /// A result's `toolUseResult` repeats its text, often with the whole file besides.

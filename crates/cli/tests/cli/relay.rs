@@ -145,6 +145,26 @@ fn an_exception_to_a_list_of_rules_goes_down_the_chain_with_it() {
     assert_eq!(each(&rules[0]["exceptions"], "text"), json!(["You can edit migrations now."]));
 }
 
+#[test]
+fn the_word_to_go_on_with_other_work_takes_nothing_over() {
+    let prompts = [
+        ("Continue the migration of the login service", false),
+        ("don't continue that, write a README instead", false),
+        ("Continue converting the price lists", true),
+    ];
+    for (prompt, takes_over) in prompts {
+        let world = shop();
+        world.story(1, "shop").ago(120).user(GOAL).agent(&plan()).user(CHANGE).limit().save();
+        let second = world.story(2, "shop").ago(60).told(&brief(&world)).user(prompt);
+        second.edit("login.py", "a", "b").agent("Done.").save();
+        assert_eq!(
+            world.json(&["handoff", "00000002"])["continues"].is_string(),
+            takes_over,
+            "{prompt}"
+        );
+    }
+}
+
 const PLANNING: &str = "Work out how coupons would fit in. Never touch the migrations folder.";
 const MISSING: &str = "Rules given there are missing.";
 

@@ -9,7 +9,7 @@ use super::{Earlier, Link, Sort};
 use crate::facts::{Edit, Facts, Message};
 use crate::is_substantive;
 use crate::language::outline::is_plan;
-use crate::language::requests::{only_agrees, says_to_go_on};
+use crate::language::requests::{only_agrees, says_to_go_on_with};
 
 impl Facts {
     /// Whether this session went on with the earlier one's work.
@@ -45,9 +45,11 @@ impl Facts {
 
     /// A brief that was followed by the word to go on is continued, even if only its text is known.
     pub(crate) fn take_up_briefs(&mut self) {
-        if !self.links.is_empty() && self.was_told_to_go_on() {
-            let briefs = self.links.iter_mut().filter(|link| !link.legacy.messages.is_empty());
-            briefs.for_each(|link| link.is_continued = true);
+        for index in 0..self.links.len() {
+            let link = &self.links[index];
+            if !link.legacy.messages.is_empty() && self.was_assigned(link) {
+                self.links[index].is_continued = true;
+            }
         }
     }
 
@@ -95,13 +97,15 @@ impl Facts {
     fn was_assigned(&self, link: &Link) -> bool {
         match link.sort {
             Sort::Handoff | Sort::Plan => true,
-            Sort::Brief | Sort::Mention => self.was_told_to_go_on(),
+            Sort::Brief | Sort::Mention => self.was_told_to_go_on(link),
         }
     }
 
-    /// Whether the word to go on came before any request of its own.
-    fn was_told_to_go_on(&self) -> bool {
-        let goes_on = |typed: &Message| says_to_go_on(&typed.text) || only_agrees(&typed.text);
+    /// Whether the word to go on with the link's work came before any request of its own.
+    fn was_told_to_go_on(&self, link: &Link) -> bool {
+        let work = || link.legacy.messages.iter().map(|message| &*message.text);
+        let goes_on =
+            |typed: &Message| says_to_go_on_with(&typed.text, work()) || only_agrees(&typed.text);
         let mut typed = self.messages.iter().filter(|message| message.is_human());
         typed.find(|typed| goes_on(typed) || is_substantive(&typed.text)).is_some_and(goes_on)
     }

@@ -25,7 +25,7 @@ pub(crate) use task::{Proposal, Task};
 pub(crate) use turns::Turn;
 
 use crate::facts::Facts;
-use crate::language::requests::{is_bare, mentions_plan, says_to_go_on, subjects};
+use crate::language::requests::{is_bare, mentions_plan, says_to_go_on_with, subjects};
 use crate::{Link, is_substantive, title_of};
 
 /// The facts of a session, with what follows from them.
@@ -142,13 +142,23 @@ impl<'a> Digest<'a> {
     /// Whether a new session's first prompt asks to go on with this work, or is plainly about it.
     pub fn is_resumed_by(&self, prompt: &str) -> bool {
         const MIN_SHARED: usize = 2;
+        const MAX_TURNS: usize = 8;
         /// The stems of words that any request about code may hold.
         const COMMON: &str =
             "add fix chang updat remov implement creat writ cod fil test logic function bug issu";
         let mut asked = subjects(prompt);
         let is_answer = self.ending == Ending::Question && is_bare(prompt) && asked.is_empty();
         let is_about_plan = mentions_plan(prompt) && self.task.has_plan();
-        if says_to_go_on(prompt) || is_answer || is_about_plan {
+        let texts = self
+            .turns
+            .iter()
+            .rev()
+            .take(MAX_TURNS)
+            .flat_map(|turn| [Some(turn.request), turn.replies().next_back()]);
+        if says_to_go_on_with(prompt, texts.flatten().map(|message| &*message.text))
+            || is_answer
+            || is_about_plan
+        {
             return true;
         }
         let mut code = self.files.iter().filter(|file| !file.is_prose());

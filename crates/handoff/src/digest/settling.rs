@@ -159,6 +159,7 @@ impl<'a> Runs<'a> {
         let (after, before) = (run.place.order(), next.place.order());
         let has_changed = self.has_edit(after, before) || self.has_intervention(after, before);
         let is_retry = next.scope.shares_path(&run.scope)
+            || reruns_failures(next, run)
             || (!run.is_reported && next.scope.ecosystem == run.scope.ecosystem);
         if has_changed || is_correction || (has_passed && is_retry) || run.kinds == CheckKinds::CI {
             Settlement::Doubtful
@@ -192,6 +193,23 @@ pub(super) fn is_related(next: &Check, run: &Check) -> bool {
     let is_elsewhere =
         run.is_reported && run.kinds == CheckKinds::TEST && next.scope.is_apart_from(&run.scope);
     shares_kind && !is_elsewhere && next.scope.ecosystem.overlaps(run.scope.ecosystem)
+}
+
+/// Whether a run picks out the tests that failed in another: all of them by a flag, or the only one by name.
+fn reruns_failures(next: &Check, failed: &Check) -> bool {
+    const FLAGS: [&str; 5] =
+        ["--lf", "--last-failed", "--onlyFailures", "--only-failures", "--rerun-failed"];
+    const MIN_NAME_BYTES: usize = 4;
+    let is_gap = |c: char| !c.is_alphanumeric() && c != '_';
+    let names_it = |(_, line): &(Line, String)| {
+        let last = next.command.split(' ').rfind(|word| !word.starts_with('-')).unwrap_or_default();
+        let name = last.split(is_gap).rfind(|part| !part.is_empty()).unwrap_or_default();
+        name.len() >= MIN_NAME_BYTES
+            && !failed.command.contains(name)
+            && line.split(is_gap).any(|word| word == name)
+    };
+    next.command.split(' ').any(|word| FLAGS.contains(&word))
+        || (failed.failing_tests.len() <= 1 && failed.evidence.as_ref().is_some_and(names_it))
 }
 
 fn sorted(orders: impl Iterator<Item = Order>) -> Vec<Order> {

@@ -102,7 +102,7 @@ impl<'a> Writer<'a> {
         let effect = self.current_effects().into_iter().find(|(_, effect, _)| prints_it(effect));
         let slot = (Effects, effect.map_or(PULL_REQUEST, |(index, ..)| index), 0);
         if !self.page.has(slot) {
-            self.page.offer(slot, format!("- Pull request: {pointer} {quoted}"));
+            self.page.offer(slot, format!("- The pull request in hand: {pointer} {quoted}"));
         }
     }
 }

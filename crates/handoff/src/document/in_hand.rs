@@ -3,7 +3,7 @@
 use segue_session::Line;
 
 use super::page::Section::{InHand, Output};
-use super::{Writer, offer_each, quote};
+use super::{Writer, offer_each, quote, secrets};
 use crate::facts::Message;
 
 /// A shorter message mostly announces the next call, as "Now the tests:" does.
@@ -61,7 +61,9 @@ impl<'a> Writer<'a> {
         self.page.set_heading(Output, "## The last output");
         let finished_at = self.digest.finished_at;
         let outputs = self.digest.facts.outputs.iter().enumerate().rev();
-        let current = outputs.filter(|(_, output)| output.returned.line > finished_at);
+        let current = outputs.filter(|(_, output)| {
+            output.returned.line > finished_at && !secrets::may_be_in_line(&output.command)
+        });
         offer_each(current.take(count), |(index, output)| {
             let returned = &output.returned;
             let item = format!(

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use segue_session::{Line, Outcome};
 
 use super::page::Section::Calls;
-use super::{Writer, offer_each, quote};
+use super::{Writer, offer_each, quote, secrets};
 use crate::facts::{CallText, LastCall};
 
 impl Writer<'_> {
@@ -20,7 +20,10 @@ impl Writer<'_> {
         let (mut seen, finished_at) = (HashSet::default(), self.digest.finished_at);
         let calls = facts.last_calls.iter().enumerate().rev();
         let news = calls.filter(|(_, last)| {
-            last.line > finished_at && !is_told_elsewhere(last.line) && seen.insert(&last.call)
+            last.line > finished_at
+                && is_worth_naming(&last.call)
+                && !is_told_elsewhere(last.line)
+                && seen.insert(&last.call)
         });
         offer_each(news.take(count), |(index, last)| self.offer_call(index, last, limit));
     }
@@ -31,7 +34,7 @@ impl Writer<'_> {
         let finished_at = self.digest.finished_at;
         let calls = self.digest.facts.last_calls.iter().enumerate().rev();
         let texts = calls
-            .filter(|(_, last)| last.line > finished_at)
+            .filter(|(_, last)| last.line > finished_at && !secrets::may_be_in(&last.call))
             .filter_map(|(index, last)| Some((index, last, Text::of(last)?)));
         offer_each(texts.take(count), |(index, last, text)| {
             let (Text::Change(source) | Text::Result(_, source)) = text;
@@ -48,17 +51,31 @@ impl Writer<'_> {
     }
 
     fn offer_call(&mut self, index: usize, last: &LastCall, limit: usize) -> bool {
-        // The session's folder is named at the top.
         let cwd = format!("{}/", self.digest.header.cwd.as_deref().unwrap_or("/"));
         let is_edit = matches!(last.call, CallText::Edit(_));
-        let call = quote::call(&last.call, limit + cwd.len());
-        let call = call.replace(&cwd, if is_edit { "" } else { "…" });
+        let mut call = quote::call(&last.call, limit + cwd.len());
+        // The session's folder is named at the top.
+        for before in [" ", "\"", "'"] {
+            let gap = if is_edit { "" } else { "…/" };
+            call = call.replace(&format!("{before}{cwd}"), &format!("{before}{gap}"));
+        }
         let fate = match last.returned.as_ref().map(|returned| returned.outcome) {
-            Some(Outcome::Refused) => ", which was refused",
-            Some(Outcome::Failed(_)) if is_edit => ", which failed",
+            Some(Outcome::Refused | Outcome::Failed(_)) if is_edit => ", which was not made",
+            Some(Outcome::Refused) => ", which did not run",
             _ => "",
         };
         self.page.grow((Calls, index as u64, 0), format!("- {} {call}{fate}", last.line))
+    }
+}
+
+/// An edit is named by its files alone. The calls that a script makes are listed in place of the script.
+fn is_worth_naming(call: &CallText) -> bool {
+    match call {
+        CallText::Edit(_) => true,
+        CallText::Tool(_, source) if source.contains("await ") && source.contains("tools.") => {
+            false
+        }
+        _ => !secrets::may_be_in(call),
     }
 }
 

@@ -16,6 +16,7 @@ pub(crate) mod pieces;
 pub(crate) mod quote;
 pub(crate) mod readback;
 pub(crate) mod reminder;
+mod secrets;
 mod setbacks;
 mod subagents;
 mod task;

@@ -10,20 +10,12 @@ use crate::facts::{CallText, Message, Place};
 use crate::language::outline::{Interest, excerpt};
 use crate::language::{pasted, rules, sentences};
 
-/// What edit tools call the argument that holds the text to be written.
-const NEW_TEXT_FIELDS: [&str; 11] = [
-    "new_string",
-    "newString",
-    "new_str",
-    "newStr",
-    "newText",
-    "new_source",
-    "content",
-    "contents",
-    "file_text",
-    "CodeContent",
-    "ReplacementContent",
-];
+/// What edit tools call the argument with the text that replaces another.
+const REPLACEMENT_FIELDS: [&str; 7] =
+    ["new_string", "newString", "new_str", "newStr", "newText", "new_source", "ReplacementContent"];
+
+/// What they call the argument with a file's whole text.
+const CONTENT_FIELDS: [&str; 4] = ["content", "contents", "file_text", "CodeContent"];
 
 /// Text on one line, with nothing in it that closes a quotation.
 pub(crate) fn flat(text: &str) -> String {
@@ -85,21 +77,21 @@ pub(super) fn change(arguments: &str, limit: usize) -> String {
 pub(super) fn new_text(arguments: &str) -> Option<&str> {
     // Beyond this, what is quoted might reach the place where the arguments were cut.
     const MAX_OFFSET: usize = 8 << 10;
-    let mut starts = arguments.split_inclusive('\n').scan(0, |offset, line| {
-        *offset += line.len();
-        Some((*offset - line.len(), line))
-    });
-    let is_patch = arguments.contains("*** Begin Patch") || arguments.contains("\n@@");
-    let (offset, _) = starts.find(|(_, line)| {
-        if is_patch {
-            return line.starts_with(['+', '-'])
-                && !line.starts_with("+++")
-                && !line.starts_with("---");
-        }
-        let field = line.split_once(": ").map_or("", |(field, _)| field);
-        NEW_TEXT_FIELDS.iter().any(|name| field.eq_ignore_ascii_case(name))
-    })?;
-    if offset > MAX_OFFSET { None } else { Some(&arguments[offset..]) }
+    let first = |is_wanted: &dyn Fn(&str) -> bool| {
+        let line = arguments.lines().find(|line| is_wanted(line))?;
+        Some(sentences::span(arguments, line).start).filter(|offset| *offset <= MAX_OFFSET)
+    };
+    let field = |names: &[&str]| {
+        first(&|line| line.split_once(": ").is_some_and(|(name, _)| names.contains(&name)))
+    };
+    let opening = arguments.lines().next()?;
+    if opening.ends_with("*** Begin Patch") || opening.contains("apply_patch") {
+        let start = first(&|line| line.starts_with(['+', '-']))?;
+        return arguments[start..].split("\n*** End Patch").next();
+    }
+    // The text that is replaced may hold a line that looks like any field.
+    let start = field(&REPLACEMENT_FIELDS).or_else(|| field(&CONTENT_FIELDS))?;
+    Some(&arguments[start..])
 }
 
 /// What the user picked from a menu, and the question that it answers.

@@ -67,8 +67,11 @@ impl<'a> Reading<'_, 'a> {
     fn check(&self, sign: Option<Sign<'_>>) -> Check {
         let Self { run, command, kinds, .. } = *self;
         let output = self.trace.section(self.index);
+        let is_whole = command.flow.filter.keeps_all() && run.output.len() <= 2 * signs::ENDS;
         let (status, basis) = match self.status(sign) {
-            (Status::Passed, _) if kinds == CheckKinds::TEST && signs::ran_nothing(output) => {
+            (Status::Passed, _)
+                if kinds == CheckKinds::TEST && signs::ran_nothing(output, is_whole) =>
+            {
                 (Status::Unknown, Basis::NoTestRan)
             }
             judged => judged,

@@ -1,6 +1,6 @@
 //! Keeps the last few calls, with what each edit changed and what each lookup returned.
 
-use segue_session::{Action, CallId, Event, Outcome, paths, text};
+use segue_session::{Action, CallId, Event, Outcome, text};
 
 use super::records::{MAX_CALL_BYTES, push_within};
 use crate::facts::{CallText, Facts, LastCall, Returned};
@@ -10,12 +10,6 @@ pub(super) const MAX_LAST_CALLS: usize = 12;
 /// The ceiling for an edit's arguments and a lookup's result. They are cut before they are redacted,
 /// so this is several times what a handoff quotes of them, and no secret that the cut splits is shown.
 const MAX_TEXT_BYTES: usize = 16 << 10;
-
-/// Whether the arguments of a call are kept as the change that it makes.
-pub(super) fn keeps_change(action: &Action) -> bool {
-    let Action::Edit(files) = action else { return false };
-    !files.iter().any(|file| paths::may_hold_secrets(&file.path))
-}
 
 pub(super) fn wants_result(id: CallId, facts: &Facts) -> bool {
     facts.last_calls.iter().any(|last| last.id == id && last.is_lookup)
@@ -28,7 +22,11 @@ pub(super) fn call(id: CallId, tool: &str, action: &Action, event: &Event<'_>, f
         Action::Edit(files) => CallText::Edit(files.iter().map(|file| file.path.clone()).collect()),
         _ => CallText::Tool(tool.to_owned(), opening.to_owned()),
     };
-    let change = if keeps_change(action) { text::head(&event.text, MAX_TEXT_BYTES) } else { "" };
+    let change = if matches!(action, Action::Edit(_)) {
+        text::head(&event.text, MAX_TEXT_BYTES)
+    } else {
+        ""
+    };
     let last = LastCall {
         id,
         line: event.line,

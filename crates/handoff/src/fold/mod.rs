@@ -54,8 +54,7 @@ impl Sink for Fold {
                     || last_calls::wants_result(*id, &self.facts)
             }
             Kind::Call { tool, action: action @ Action::Edit(_), .. } => {
-                Records::wants_edit(tool, action)
-                    || (!self.records.shortcuts.is_far && last_calls::keeps_change(action))
+                Records::wants_edit(tool, action) || !self.records.shortcuts.is_far
             }
             Kind::Notice(Notice::Context) => false,
             _ => true,

@@ -74,16 +74,9 @@ pub(crate) fn find(message: &str) -> Vec<Claimed<'_>> {
             .filter(|_| sentence.len() > MAX_QUOTED_BYTES);
         let text = clauses.find(|clause| about(clause) == Some(kinds)).map_or(sentence, str::trim);
         let normal = normalise(text);
-        let general = pattern!(
-            r" (?:,|and (?:all|the)|but|so|that|now) (?:(?:all|the|full|whole|entire|every|of|[0-9]+) )*",
-            r"(?:test suite|tests?|specs|suite|build|lint|linter|clippy|typecheck|type.checks?|ci|checks|everything) ",
-            r"(?:(?:and|,) [^ ]+ )*(?:(?:is|are|all|now|both|still|have|has) )*(?:pass|green|succe|clean|compiles)[a-z]* (?:$|,|and|now|again|with)",
-        );
         let says_all =
             normal.split(' ').any(|word| matches!(word, "all" | "full" | "every" | "everything"));
-        let general =
-            general.find(&normal).and_then(|found| about(found.as_str())).unwrap_or_default();
-        Some(Claimed { text, kinds, general, says_all })
+        Some(Claimed { text, kinds, general: general_kinds(normal), says_all })
     };
     prose
         .filter(|sentence| sentence.len() <= MAX_CLAIM_BYTES)
@@ -91,6 +84,22 @@ pub(crate) fn find(message: &str) -> Vec<Claimed<'_>> {
         .filter(|sentence| !sentence.starts_with(['|', '>']) && !sentence.starts_with("[ ]"))
         .filter_map(claim)
         .collect()
+}
+
+/// The kinds of which a sentence, as `normalise` gives it, says in any clause that they pass, and names no part.
+fn general_kinds(mut normal: String) -> CheckKinds {
+    let general = pattern!(
+        r" (?:,|and (?:all|the)|but|so|that|now) (?:(?:all|the|full|whole|entire|every|of|[0-9]+) )*",
+        r"(?:test suite|tests?|specs|suite|build|lint|linter|clippy|typecheck|type.checks?|ci|checks|everything) ",
+        r"(?:(?:and|,) [^ ]+ )*(?:(?:is|are|all|now|both|still|have|has) )*(?:pass|green|succe|clean|compiles)[a-z]* (?:$|,|and|now|again|with)",
+    );
+    let mut kinds = CheckKinds::default();
+    while let Some(found) = general.find(&normal) {
+        kinds = kinds.and(about(found.as_str()).unwrap_or_default());
+        // The word that ended this clause begins the next.
+        normal = format!(" , {}", normal[found.end()..].trim_start());
+    }
+    kinds
 }
 
 fn leads_list_of_passes(sentence: &str) -> bool {

@@ -20,6 +20,7 @@ const REPLIES: &[&str] = &[
 ];
 const REFUSALS: &[&str] = &["no|nope|nein|non|нет"];
 const GREETINGS: &[&str] = &["^^ lets? hi|hello|hey|thanks|thank|good"];
+const NEGATIONS: &[&str] = &["dont|not|never|stop"];
 /// These ask to go on whatever they name, unlike "continue" in "Continue button is broken".
 const GOING_ON: &[&str] = &[
     "^ lets? continue|proceed $",
@@ -28,12 +29,15 @@ const GOING_ON: &[&str] = &[
     "^ carry on",
     "^ keep going|working",
     "where _ left|stopped",
+    "where were|was we|i $",
+    "where did we|you|i|it leave|stop",
+    "^ lets? get|go? back to it|this|that|work $",
     "^^ weiter|weitermachen|continúa|continua|continuar|continuez|продолжай|продолжи|继续*|続けて*|계속*",
 ];
 /// These ask to go on only in a sentence that names nothing else: "do the rest", but not "resume uploads".
 const PERHAPS_GOING_ON: &[&str] = &[
     "go|continue|proceed|resume|finish|complete|keep|next|rest|remaining|again|retry",
-    "pick|take ..2 up|over",
+    "pick|take ..3 up|over",
 ];
 /// Words that stand for something said before.
 const REFERENCES: &[&str] = &[
@@ -56,10 +60,20 @@ enum Cue {
     Reference,
     Plan,
     Refusal,
+    Negation,
 }
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
-    Phrases::new([REPLIES, GREETINGS, GOING_ON, PERHAPS_GOING_ON, REFERENCES, PLANS, REFUSALS])
+    Phrases::new([
+        REPLIES,
+        GREETINGS,
+        GOING_ON,
+        PERHAPS_GOING_ON,
+        REFERENCES,
+        PLANS,
+        REFUSALS,
+        NEGATIONS,
+    ])
 });
 
 /// A message of more words than this says something of its own, however it opens.
@@ -68,12 +82,15 @@ const SHORT: usize = 12;
 /// In a message of more words than this, "it" and "these" mostly stand for its own words.
 const MAX_REFERRING_WORDS: usize = 25;
 
+/// One subject may be a manner, as in "continue carefully". So many name a piece of work.
+const MIN_NAMING_SUBJECTS: usize = 2;
+
 /// Only this much of a message is looked at.
 const MAX_BYTES: usize = 2000;
 
 /// The stems of words that a request to go on is made of, and that name no work.
 const FILLER: &str = "continu resum proceed carr going work pick left off finish complet take over try retr \
-    ahead rest remain next step bit part thing job task plan doing done other previou last session handoff segu \
+    ahead back rest remain next step bit part thing job task plan doing done other previou last session handoff segu \
     agent claud codex gemini copilot cursor ran hit usag limit credit token stopp \
     yes yeah yep nope sure sound good great perfect look hello hey thank lgtm approv";
 
@@ -90,7 +107,9 @@ fn length(text: &str) -> usize {
 
 /// Whether it means little without the question before it, as "yes", "A" and "ok, do the second" do.
 pub(crate) fn is_bare(message: &str) -> bool {
-    length(message) <= 2 || (length(message) <= SHORT && has(message, Cue::Reply))
+    let is_command_with_argument = message.starts_with('/') && length(message) > 1;
+    (length(message) <= 2 && !is_command_with_argument)
+        || (length(message) <= SHORT && has(message, Cue::Reply))
 }
 
 /// Whether it is typed, and asks for some work in its own words.
@@ -104,22 +123,42 @@ pub fn is_substantive(message: &str) -> bool {
 
 /// Whether all that it asks is to go on with what was being done.
 pub(crate) fn says_only_to_go_on(message: &str) -> bool {
-    length(message) <= SHORT && says_to_go_on(message)
+    length(message) <= SHORT
+        && says_to_go_on(message)
+        && named_work(message).len() < MIN_NAMING_SUBJECTS
+}
+
+/// Whether it asks to go on with the work that these texts are about, or with no work in particular.
+pub(crate) fn says_to_go_on_with<'a>(
+    message: &str,
+    mut texts: impl Iterator<Item = &'a str>,
+) -> bool {
+    let named = named_work(message);
+    let is_about_it = |text| topics(text).iter().any(|topic| named.contains(topic));
+    says_to_go_on(message) && (named.len() < MIN_NAMING_SUBJECTS || texts.any(is_about_it))
+}
+
+/// The subjects of the clause that says to go on, as in "continue the move to OIDC".
+fn named_work(message: &str) -> Vec<String> {
+    clauses(message).find(|clause| has(clause, Cue::GoingOn)).map(subjects).unwrap_or_default()
+}
+
+/// The first few.
+fn clauses(message: &str) -> impl Iterator<Item = &str> {
+    const MAX_CLAUSES: usize = 3;
+    text::head(message, MAX_BYTES).split([',', '.', ';', '!', '\n']).take(MAX_CLAUSES)
 }
 
 /// Whether it opens by asking to go on, whatever it adds.
 pub(crate) fn says_to_go_on(message: &str) -> bool {
     const OPENING_BYTES: usize = 60;
-    const MAX_CLAUSES: usize = 3;
     if has(text::head(message, OPENING_BYTES), Cue::GoingOn) {
         return true;
     }
     // "It ran out of credits. Finish the rest, but skip the docs."
-    let clauses =
-        text::head(message, MAX_BYTES).split([',', '.', ';', '!', '\n']).take(MAX_CLAUSES);
-    let mut empty =
-        clauses.take_while(|clause| length(clause) <= SHORT && subjects(clause).is_empty());
-    empty.any(|clause| has(clause, Cue::PerhapsGoingOn))
+    let mut empty = clauses(message)
+        .take_while(|clause| length(clause) <= SHORT && subjects(clause).is_empty());
+    empty.any(|clause| has(clause, Cue::PerhapsGoingOn) && !has(clause, Cue::Negation))
 }
 
 /// Whether it agrees, and names nothing: "yes", "ok, do it".
@@ -222,6 +261,9 @@ mod tests {
     fn going_on_is_told_from_new_work_that_opens_alike() {
         let going_on = [
             "go ahead",
+            "pick it back up",
+            "where were we?",
+            "let's get back to it",
             "keep at it",
             "please do the remaining steps",
             "The other agent hit its limit. Finish what it was doing",
@@ -235,6 +277,7 @@ mod tests {
             "Resume upload is broken, fix it.",
             "Continue button overlaps the footer",
             "Finish the invoice page",
+            "don't continue that, write a README instead",
             "ok",
         ] {
             assert!(!says_to_go_on(message), "{message}");

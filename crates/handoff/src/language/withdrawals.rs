@@ -65,7 +65,14 @@ pub(crate) fn reversal(sentence: &str, normal: &str) -> Option<Reversal> {
     let found = PHRASES.find(normal);
     let (_, (kind, _)) = REVERSALS.iter().enumerate().find(|(group, _)| found.has(*group))?;
     let is_request = *kind == Reversal::Order && normal.contains(" you ");
-    if found.has(INSISTING) || (is_question(sentence) && !is_request) {
+    // "If I say so, you can push" leaves the rule as it is.
+    let is_conditional = [" , if ", " , only ", " , when ", " , once "]
+        .iter()
+        .any(|opening| normal.starts_with(opening));
+    if found.has(INSISTING)
+        || (is_conditional && *kind == Reversal::Permission)
+        || (is_question(sentence) && !is_request)
+    {
         return None;
     }
     Some(*kind)

@@ -99,9 +99,9 @@ pub(crate) fn tool_publishes(tool: &str) -> bool {
         "get", "list", "search", "read", "fetch", "find", "query", "view", "show", "describe",
         "check", "preview", "validate", "download",
     ];
-    const WRITES: [&str; 15] = [
+    const WRITES: [&str; 16] = [
         "create", "add", "send", "delete", "remove", "publish", "submit", "save", "edit", "write",
-        "reply", "apply", "upload", "close", "assign",
+        "reply", "apply", "upload", "close", "assign", "drop",
     ];
     // Each is also the name of a thing, as in `deploy_status` and `merge_request_diffs`.
     const WRITES_OR_NOUNS: [&str; 5] = ["post", "deploy", "merge", "push", "update"];
@@ -112,13 +112,14 @@ pub(crate) fn tool_publishes(tool: &str) -> bool {
         ["browser", "tab", "tabs", "playwright", "chrome", "filesystem", "thinking"];
 
     let words = name_parts(tool.rsplit("__").next().unwrap_or(tool));
-    if has(&name_parts(tool), &LOCAL) {
+    if has(&name_parts(tool), &LOCAL) || has(&words, &["dry"]) {
         return false;
     }
     let is_verb =
         |word: &&String| READS.contains(&word.as_str()) || WRITES.contains(&word.as_str());
     match words.iter().find(is_verb) {
         Some(verb) => WRITES.contains(&verb.as_str()),
+        None if words.first().is_some_and(|first| first == "update") => true,
         None => has(&words, &WRITES_OR_NOUNS) && !has(&words, &VIEWS),
     }
 }
@@ -183,14 +184,21 @@ mod tests {
 
     #[test]
     fn tools_are_judged_by_whole_words() {
-        for tool in
-            ["db__create_table", "createIssue", "slack_post_message", "add_to_list", "deploy"]
-        {
+        for tool in [
+            "db__create_table",
+            "createIssue",
+            "slack_post_message",
+            "add_to_list",
+            "deploy",
+            "drop_index",
+            "update_status",
+        ] {
             assert!(tool_publishes(tool), "{tool}");
         }
         for tool in [
             "list_deployments",
             "get_post",
+            "create_pull_request_dry_run",
             "getPost",
             "address_lookup",
             "deploy_status",

@@ -39,7 +39,7 @@ pub(crate) struct Filter {
 }
 
 impl Filter {
-    pub(super) fn keeps_all(self) -> bool {
+    pub(crate) fn keeps_all(self) -> bool {
         self == Self::default()
     }
 

@@ -49,7 +49,8 @@ pub(crate) fn sent_by(words: &[String]) -> Option<Request> {
         _ => return None,
     };
     let method = method.unwrap_or(if has_body { "POST" } else { "GET" }).to_ascii_uppercase();
-    let (host, path) = words.iter().find_map(|word| address(word))?;
+    let mut operands = words.windows(2).filter(|pair| !takes_address(&pair[0]));
+    let (host, path) = operands.find_map(|pair| address(&pair[1]))?;
     let may_only_ask = method == "POST";
     let writes = match may_only_ask {
         true => !only_asks(path, words),
@@ -110,6 +111,11 @@ fn curl_method(words: &[String]) -> Option<&str> {
     flag_value(words, "--request").or_else(|| flag_value(words, group.map_or("-X", String::as_str)))
 }
 
+/// Whether a flag's value may be another URL than the one that is asked.
+fn takes_address(flag: &str) -> bool {
+    matches!(flag, "-e" | "--referer" | "-x" | "--proxy" | "-d") || flag.starts_with("--data")
+}
+
 /// The host and the path of a URL.
 fn address(word: &str) -> Option<(&str, &str)> {
     let rest = word.strip_prefix("https://").or_else(|| word.strip_prefix("http://"))?;
@@ -142,5 +148,5 @@ fn only_asks(path: &str, words: &[String]) -> bool {
     }
     let last = path.rsplit('/').find(|part| !part.is_empty()).unwrap_or_default();
     let is_question = |part: &String| QUESTIONS.split_whitespace().any(|word| word == part);
-    name_parts(last).iter().any(is_question) || mentions("\"model\"")
+    name_parts(last).iter().any(is_question)
 }

@@ -35,13 +35,14 @@ fn ends(output: &str, each_end: usize) -> Cow<'_, str> {
 }
 
 /// Whether a test runner says that it found nothing to run, or skipped all that it found.
-pub(crate) fn ran_nothing(output: &str) -> bool {
+/// Unless the output `is_whole`, a summary with no tests may only be the last of several.
+pub(crate) fn ran_nothing(output: &str, is_whole: bool) -> bool {
     let nothing = hinted!(
         "no test|0 tests|0 passed|# skip| skipped",
         r"(?m-u)no tests ran|Ran 0 tests|No tests? (?:files )?found|no tests to run| 0 passed; 0 failed; \d+ ignored; 0 measured; [1-9]",
         r"|^ok \d+ [ -~]*# (?:skip|SKIP)|^(?:=+ | *Tests:? +)?[1-9]\d* skipped(?:, | in \d| \()",
     );
-    nothing.is_match(output)
+    (nothing.is_match(output) || (is_whole && output.contains(" 0 passed; 0 failed")))
         && !pattern!(
             r"(?m-u)[1-9]\d* pass(?:ed|ing|$)|pass [1-9]|^ok +[!-~]+\s+[(0-9][!-~]*$|^ok \d+ (?u:[^#\n]*)$"
         )

@@ -98,3 +98,38 @@ fn a_quoted_command_is_known_behind_a_wrapper_but_not_inside_another() {
     check(&steps, Some("confirmed"));
     check(&[fails(), agent("`cargo test parser` passes.")], None);
 }
+
+#[test]
+fn a_refuted_claim_is_caught_in_any_clause() {
+    for claim in ["Build succeeds, all tests pass.", "The build is clean and tests pass."] {
+        let failed = run("cargo test", 101, "test result: FAILED. 3 passed; 1 failed");
+        let steps = [user("Fix the parser."), run("cargo build", 0, ""), failed, agent(claim)];
+        let verdicts = Vec::from_iter(handoff(&steps).claims.iter().map(|claim| claim.verdict));
+        assert_eq!(verdicts, [segue_handoff::Verdict::Contradicted], "{claim}");
+    }
+}
+
+#[test]
+fn a_failure_that_passed_when_it_was_run_again_refutes_nothing() {
+    let is_refuted = |rerun: &str| {
+        let failed =
+            run("pytest", 1, "FAILED tests/test_tax.py::test_rounding\n1 failed, 8 passed");
+        let steps =
+            [user("Fix the tax."), failed, run(rerun, 0, "1 passed"), agent("All tests pass.")];
+        handoff(&steps)
+            .claims
+            .iter()
+            .any(|claim| claim.verdict == segue_handoff::Verdict::Contradicted)
+    };
+    assert!(
+        !is_refuted("pytest --lf") && !is_refuted("pytest tests/test_tax.py::test_rounding -q")
+    );
+    assert!(is_refuted("pytest tests/test_cart.py::test_total"));
+}
+
+#[test]
+fn a_whole_run_with_no_tests_confirms_nothing() {
+    let empty =
+        run("cargo test", 0, "running 0 tests\ntest result: ok. 0 passed; 0 failed; 0 ignored");
+    assert!(handoff(&[user("Fix the tax."), empty, agent("All tests pass.")]).claims.is_empty());
+}

@@ -122,10 +122,13 @@ fn the_pull_request_is_the_one_last_worked_on() {
         run("gh pr view 9", 0, "https://example.com/a/pull/9"),
         run("gh pr checkout 7", 0, ""),
     ];
-    assert_eq!(section(&steps[..3], "Side effects"), "- Pull request: L2 `gh pr checkout 8`");
+    assert_eq!(
+        section(&steps[..3], "Side effects"),
+        "- The pull request in hand: L2 `gh pr checkout 8`"
+    );
     assert_eq!(
         section(&steps, "Side effects"),
-        "- Pull request: L1 “https://example.com/a/pull/7”"
+        "- The pull request in hand: L1 “https://example.com/a/pull/7”"
     );
 }
 
@@ -246,6 +249,7 @@ fn a_request_that_only_asks_or_stays_near_is_no_side_effect() {
         "curl -fsSL https://example.com/install",
         "curl -G https://example.com/orders -d state=open",
         "curl -X POST http://localhost:3000/orders",
+        "curl -e https://shop.example.com -d id=1 http://localhost:3000/orders",
         "curl -X DELETE http://192.168.1.4/orders/4",
         "curl -X POST \"$SHOP/orders\"",
         "curl https://example.com/orders/_search -d '{}'",

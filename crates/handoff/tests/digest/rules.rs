@@ -453,6 +453,13 @@ fn a_list_is_one_rule_with_the_line_that_leads_into_it() {
 }
 
 #[test]
+fn leave_that_is_yet_to_be_given_lifts_nothing() {
+    let steps =
+        [user("Never push to main."), agent("Ok."), user("If I say so, you can push to main.")];
+    assert_eq!(rules(&steps), [(1, None)]);
+}
+
+#[test]
 fn a_list_stands_until_each_of_its_items_is_lifted() {
     let mut steps = vec![user("Do NOT:\n- add dependencies\n- edit migrations"), agent("Ok.")];
     steps.extend([user("You can edit migrations now."), agent("Ok.")]);

@@ -263,7 +263,7 @@ fn the_last_calls_show_where_the_work_had_got_to() {
     let steps = [user("Sort the roles by rank."), look, edit("src/table.ts")];
     assert_eq!(
         section(&steps, "The last calls"),
-        "- L2 tool “path: …src/roles.ts”\n- L3 an edit of src/table.ts"
+        "- L2 tool “path: …/src/roles.ts”\n- L3 an edit of src/table.ts"
     );
 }
 
@@ -273,11 +273,11 @@ fn the_last_edits_show_what_they_wrote_unless_they_failed_or_hold_secrets() {
         let files = vec![FileChange { path: path.into(), change: Change::Written }];
         Step::Call(Action::Edit(files), arguments.into(), Some((outcome, String::new())))
     };
-    let patch = "*** Begin Patch\n*** Update File: b.go\n@@\n func b() {\n-\treturn 1\n+\treturn 2";
+    let patch = "*** Begin Patch\n*** Update File: b.go\n@@\n func b() {\n-\treturn 1\n+\treturn 2\n*** End Patch";
     let steps = [
         user("Sort the roles by rank."),
         edit("a.go", "old_string: roles\nnew_string: sortedRoles(roles)", Outcome::Succeeded),
-        edit("a.go", "old_string: ranks\nnew_string: byRank", Outcome::Succeeded),
+        edit("a.go", "old_string: ranks\ncontent: old\nnew_string: byRank", Outcome::Succeeded),
         edit("b.go", patch, Outcome::Succeeded),
         edit("c.go", "old_string: x\nnew_string: neverWritten", Outcome::Failed(None)),
         edit(".env.local", "content: UPSTREAM=tangerine", Outcome::Succeeded),
@@ -286,10 +286,46 @@ fn the_last_edits_show_what_they_wrote_unless_they_failed_or_hold_secrets() {
         "- L2 an edit of a.go\n> new_string: sortedRoles(roles)",
         "- L3 an edit of a.go\n> new_string: byRank",
         "- L4 an edit of b.go\n> -\treturn 1\n> +\treturn 2",
-        "- L5 an edit of c.go, which failed",
+        "- L5 an edit of c.go, which was not made",
         "- L6 an edit of .env.local",
     ];
     assert_eq!(section(&steps, "The last calls"), expected.join("\n"));
+}
+
+#[test]
+fn calls_that_handle_secrets_are_left_out_with_their_output() {
+    let shown =
+        |step: Step| handoff(&[user("Set up the deployment."), step]).markdown.contains("quince");
+    let service = |arguments: &str| {
+        Step::Call(Action::Service, arguments.into(), Some((Outcome::Succeeded, "quince".into())))
+    };
+    for line in [
+        "cat api/.env.local",
+        "grep DB_ ~/.pgpass",
+        "cat > .env <<EOF\nDB=quince\nEOF",
+        "printenv | sort",
+        "gh auth token",
+        "kubectl get secret db -o yaml",
+        "vault kv get kv/db",
+    ] {
+        assert!(!shown(run(line, 0, "quince")), "{line}");
+    }
+    for arguments in ["path: /shop/prod.tfvars", "element: Password field\ntext: quince"] {
+        assert!(!shown(service(arguments)), "{arguments}");
+    }
+    for line in ["source .env && ./seed", "cat .env.example", "rg token src", "cargo test secrets"]
+    {
+        assert!(shown(run(line, 0, "quince")), "{line}");
+    }
+    assert!(shown(service("path: /shop/notes.txt")));
+}
+
+#[test]
+fn a_command_with_an_argument_began_the_work() {
+    let mut steps = vec![user("/triage 412"), agent("The crash is in the importer.")];
+    steps.extend([user("is the tracker down today?"), edit("importer.py")]);
+    assert!(section(&steps, "Earlier turns").contains("/triage 412"));
+    assert!(segue_handoff::is_substantive("/triage 412"));
 }
 
 #[test]

@@ -149,10 +149,6 @@ fn parse(words: &[&str]) -> Option<Directive> {
 fn requested(act: &[&str]) -> Option<Directive> {
     match act {
         ["to", rest @ ..] if rest.first() != Some(&"not") => requested(rest),
-        // Speakers of other languages put the adverb after the verb.
-        [_, "always", thing @ ..] if !matches!(thing, [] | ["the", ..]) => {
-            Some(Directive { object: Object::Kind, ..Directive::about(Mood::Habit, thing) })
-        }
         _ => negated(act).or_else(|| parse(act)).or_else(|| mood::order(act)),
     }
 }
