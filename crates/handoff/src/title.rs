@@ -32,17 +32,20 @@ pub fn title_of(text: &str) -> Option<String> {
     }
     let typed = pasted::typed(&text).join("\n");
     let plain = without_markup(if typed.is_empty() { &text } else { &typed });
-    if subjects(&plain).is_empty() {
-        return None;
-    }
-    Some(text::shortened(&plain, MAX_TITLE_BYTES))
+    let title = text::shortened(&plain, MAX_TITLE_BYTES);
+    if subjects(&title).is_empty() { None } else { Some(title) }
 }
 
 /// Takes a session's first events, and stops the reading once it has enough for a title.
-#[derive(Default)]
 pub struct TitleFinder {
     fold: Fold,
     requests: usize,
+}
+
+impl Default for TitleFinder {
+    fn default() -> Self {
+        Self { fold: Fold::for_title(), requests: 0 }
+    }
 }
 
 impl Sink for TitleFinder {

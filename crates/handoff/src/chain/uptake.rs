@@ -55,6 +55,9 @@ impl Facts {
 
     /// The link to the work that the session was started for, if it asked for none of its own first.
     pub(crate) fn opening_link(&self) -> Option<&Link> {
+        if self.links.is_empty() {
+            return None;
+        }
         let own = self.messages.iter().find(|message| names_own_work(message));
         let mut links =
             self.links.iter().filter(|link| own.is_none_or(|own| link.line <= own.line));

@@ -29,6 +29,9 @@ pub(super) struct Messages {
     /// The messages before this one have been cut.
     first_whole: usize,
     whole_bytes: usize,
+    /// Only a title is wanted.
+    #[serde(skip)]
+    pub(super) skips_rules: bool,
 }
 
 impl Messages {
@@ -43,7 +46,9 @@ impl Messages {
     pub(super) fn push(&mut self, speaker: Speaker, event: &Event<'_>, facts: &mut Facts) {
         let mut text = text::both_ends(event.text.trim(), MAX_MESSAGE_BYTES);
         match speaker {
-            Speaker::Human { .. } => facts.statements.extend(statements::find(&text, event.line)),
+            Speaker::Human { .. } if !self.skips_rules => {
+                facts.statements.extend(statements::find(&text, event.line))
+            }
             Speaker::Notice(Notice::Handoff) => {
                 facts.add_link(Link::in_document(&event.text, event.line, event.time));
                 // What it says is in the link.

@@ -68,6 +68,13 @@ impl Fold {
         Self { messages: Messages::new(focus), ..Self::default() }
     }
 
+    /// One that is good only for its [`title`](Self::title).
+    pub(crate) fn for_title() -> Self {
+        let mut fold = Self::default();
+        fold.messages.skips_rules = true;
+        fold
+    }
+
     fn push(&mut self, event: &Event<'_>) {
         let facts = &mut self.facts;
         facts.progress.extend(Progress::of(event).map(|progress| (event.line, progress)));

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use segue_session::text;
 use segue_session::text::is_unspaced;
 
@@ -101,6 +102,9 @@ fn has(message: &str, cue: Cue) -> bool {
 /// Roughly how many words the text has, in any script.
 fn length(text: &str) -> usize {
     let text = text::head(text, MAX_BYTES);
+    if text.is_ascii() {
+        return text.split_whitespace().count();
+    }
     let spaced = text.split_whitespace().filter(|word| !word.starts_with(is_unspaced)).count();
     spaced + text.chars().filter(|c| is_unspaced(*c)).count() / 2
 }
@@ -182,8 +186,10 @@ pub(crate) fn mentions_plan(message: &str) -> bool {
 
 /// What a message is about: its topics, less the words of "yes" and "go on".
 pub(crate) fn subjects(message: &str) -> Vec<String> {
+    static STEMS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
     let is_filler = |topic: &String| {
-        FILLER.split(' ').any(|stem| topic.starts_with(stem) && topic.len() <= stem.len() + 1)
+        STEMS.contains(&**topic)
+            || topic.get(..topic.len().saturating_sub(1)).is_some_and(|stem| STEMS.contains(stem))
     };
     let mut subjects = topics(text::head(message, MAX_BYTES));
     subjects.retain(|topic| !is_filler(topic));
