@@ -140,7 +140,7 @@ impl Background {
 }
 
 /// The id under which a command's result says that it goes on.
-pub(super) fn task_in(result: &str) -> Option<&str> {
+pub(crate) fn task_in(result: &str) -> Option<&str> {
     let (before, rest) = text::head(result, 200).strip_prefix("Command ")?.split_once("ID: ")?;
     if !before.contains("background") {
         return None;

@@ -1,6 +1,6 @@
 //! Claude Code. `docs/formats.md` describes its transcripts.
 
-mod background;
+pub(crate) mod background;
 mod moves;
 pub(crate) mod prompts;
 mod queue;

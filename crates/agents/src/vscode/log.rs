@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::json::{self, Fields, Raw, Text};
+use crate::torn;
 
 /// Deeper than any real path.
 const MAX_PATH: usize = 32;
@@ -27,16 +28,31 @@ struct Change<'a> {
 pub(super) fn replay(log: &str) -> (Option<Node<'_>>, usize) {
     let (mut document, mut damaged) = (None, 0);
     for line in log.split_inclusive('\n').filter(|line| !line.trim().is_empty()) {
-        let is_applied = match serde_json::from_str::<Change<'_>>(line) {
-            Ok(Change { kind: 0, v, .. }) => {
-                v.map(|whole| document = Some(Node::Json(whole.get()))).is_some()
+        match serde_json::from_str(line) {
+            Ok(change) => damaged += usize::from(!apply(&change, &mut document)),
+            Err(_) if !line.ends_with('\n') => {}
+            Err(_) => {
+                damaged += 1;
+                let whole = torn::whole_records(line.trim_end());
+                for change in whole.into_iter().flat_map(serde_json::from_str) {
+                    apply(&change, &mut document);
+                }
             }
-            Ok(change) => document.as_mut().and_then(|document| document.apply(&change)).is_some(),
-            Err(_) => !line.ends_with('\n'),
-        };
-        damaged += usize::from(!is_applied);
+        }
     }
     (document, damaged)
+}
+
+/// Returns whether the change could be applied.
+fn apply<'a>(change: &Change<'a>, document: &mut Option<Node<'a>>) -> bool {
+    match (change.kind, change.v) {
+        (0, Some(whole)) => {
+            *document = Some(Node::Json(whole.get()));
+            true
+        }
+        (0, None) => false,
+        _ => document.as_mut().and_then(|document| document.apply(change)).is_some(),
+    }
 }
 
 impl<'a> Node<'a> {

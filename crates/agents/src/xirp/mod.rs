@@ -1,5 +1,6 @@
 //! Xirp, which runs other agents in sessions of its own. `docs/formats.md` describes what it prints.
 
+mod exchanges;
 mod parsed;
 mod programs;
 

@@ -4,6 +4,8 @@ use std::io;
 
 use segue_session::{CallId, Delivery, Kind, Notice, Outcome, Phase};
 
+use super::exchanges::Exchanges;
+use crate::claude::background::task_in;
 use crate::claude::prompts::{Handover, Prompt, classify};
 use crate::claude::tools as claude;
 use crate::document;
@@ -20,7 +22,6 @@ const TOOLS: Tools = Tools {
     writes: &["Edit", "MultiEdit", "Write", "StrReplace", "edit", "write", "replace", "write_file"],
     deletes: &["Delete"],
     patches: &["apply_patch"],
-    questions: &["AskUserQuestion"],
     delegates: &["Task", "Agent"],
     command: &["command", "cmd"],
     folder: &["workdir", "dir_path", "working_directory"],
@@ -44,6 +45,7 @@ pub(super) fn read(json: &str, out: &mut Output<'_>) -> io::Result<()> {
     out.needed(&session, "messages", "session");
     // Ids are not unique, and may be missing, so a result goes with the latest call that has its id.
     let mut kinds = foldhash::HashMap::default();
+    let mut exchanges = Exchanges::default();
     for item in session.items("messages") {
         let Some(message) = out.record(item.get()) else { continue };
         out.set_time(message.time("ts"));
@@ -60,7 +62,9 @@ pub(super) fn read(json: &str, out: &mut Output<'_>) -> io::Result<()> {
                 let arguments = Some(message.embedded("toolInput"))
                     .filter(|json| !json.is_empty())
                     .unwrap_or(given.into());
-                kinds.insert(id, TOOLS.call(id, &tool, &arguments, out));
+                if !exchanges.call(id, &tool, &arguments, out) {
+                    kinds.insert(id, TOOLS.call(id, &tool, &arguments, out));
+                }
                 if matches!(&*tool, "TodoWrite" | "write_todos") {
                     Todos::of(&crate::json::Fields::parse(&arguments).list("todos")).emit(out);
                 }
@@ -79,6 +83,7 @@ pub(super) fn read(json: &str, out: &mut Output<'_>) -> io::Result<()> {
                     Outcome::Succeeded
                 };
                 let outcome = match kinds.remove(&id) {
+                    Some(CallKind::Command) if task_in(&text).is_some() => Outcome::Running,
                     Some(CallKind::Command) => exit.unwrap_or(given),
                     Some(kind) => kind.outcome(given, &text),
                     None => given,
@@ -87,7 +92,8 @@ pub(super) fn read(json: &str, out: &mut Output<'_>) -> io::Result<()> {
                     out.result(id, Outcome::Refused, &*text);
                     out.human(Kind::MID_TURN, claude::feedback(&text).unwrap_or_default());
                 } else {
-                    out.result(id, outcome, text);
+                    out.result(id, outcome, &*text);
+                    exchanges.result(id, &text, out);
                 }
             }
             ("message", "user") => user(&text, out),

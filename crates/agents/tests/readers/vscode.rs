@@ -115,3 +115,16 @@ fn each_session_is_read_from_its_best_copy_in_its_workspaces_first_folder() {
         );
     }
 }
+
+#[test]
+fn a_whole_change_is_applied_after_a_torn_one() {
+    let home = Home::new();
+    let start = json!({"kind": 0, "v": {"creationDate": 1, "requests": []}});
+    let change = json!({"kind": 2, "k": ["requests"], "v": [request("Fix it.", json!([]))]});
+    home.write(
+        &format!("{STORAGE}/chatSessions/log.jsonl"),
+        format!("{start}\n{{\"kind\":1,\"k\":[\"cu{change}\n"),
+    );
+    let (events, _) = home.read("vscode:log");
+    assert!(events.starts_with("1 human Prompt Fix it.\n"), "{events}");
+}

@@ -57,3 +57,29 @@ fn claude_codes_goals_plans_and_refusals_are_read() {
     ");
     assert!(events(&session).contains("4 result (not run)"));
 }
+
+#[test]
+fn claude_codes_answers_approvals_and_background_commands_are_read() {
+    let call = |tool, input| json!({"id": "t", "type": "tool_use", "text": "", "toolName": tool, "toolInput": input});
+    let result = |text| json!({"id": "t", "type": "tool_result", "text": text});
+    let questions = json!([{"question": "Which store?", "options": [{"label": "Files"}]}, {"question": "When?"}]);
+    let messages = json!([
+        call("AskUserQuestion", json!({"questions": questions})),
+        result(
+            r#"User has answered your questions: "Which store?"="Files", "When?"="After the audit". You can now continue."#
+        ),
+        call("ExitPlanMode", json!({"plan": "Move the files."})),
+        result("User has approved your plan."),
+        call("Bash", json!({"command": "make test"})),
+        result("Command running in background with ID: b1"),
+    ]);
+    let events = events(&[json!({"schema": "squab.session-parsed/v1", "messages": messages})]);
+    for event in [
+        "2 notice (choice) Which store?",
+        "2 human MidTurn After the audit",
+        "4 plan (approved plan) Move the files.",
+        "6 result (running)",
+    ] {
+        assert!(events.contains(event), "{event}: {events}");
+    }
+}
