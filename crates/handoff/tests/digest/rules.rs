@@ -19,6 +19,7 @@ fn plainly_worded_rules_are_found() {
         "Never force-push.",
         "Keep every paragraph under five lines.",
         "Use tabs, not spaces.",
+        "I prefer tables for config files.",
         "Use polars instead of pandas.",
         "All endpoints should return JSON.",
         "Don't commit anything.",
