@@ -5,6 +5,8 @@ mod claims;
 mod direct;
 mod document;
 mod effects;
+mod rule_history;
+mod rule_messages;
 mod rules;
 mod task;
 mod turns;
