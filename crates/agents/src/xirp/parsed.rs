@@ -2,7 +2,7 @@
 
 use std::io;
 
-use segue_session::{CallId, Delivery, Kind, Notice, Outcome, Phase};
+use segue_session::{CallId, Delivery, GOAL_COMMAND, Kind, Notice, Outcome, Phase};
 
 use super::exchanges::Exchanges;
 use crate::claude::background::task_in;
@@ -111,7 +111,8 @@ fn user(text: &str, out: &mut Output<'_>) {
         return out.human(Kind::MID_TURN, handover.feedback);
     }
     if let Prompt::Command { name, arguments } = classify(text, false) {
-        let command = Some(name.to_owned());
+        // Xirp does not show that a goal was met, so as a goal it would stay open for ever.
+        let command = if name == GOAL_COMMAND { None } else { Some(name.to_owned()) };
         return out.human(Kind::Human { delivery: Delivery::Prompt, command }, arguments);
     }
     match inner(text, "user_query").unwrap_or(text).trim() {

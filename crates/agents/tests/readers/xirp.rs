@@ -52,7 +52,7 @@ fn claude_codes_goals_plans_and_refusals_are_read() {
     let session = [json!({"schema": "squab.session-parsed/v1", "messages": messages})];
     assert_snapshot!(said(&session), @"
     1 plan (approved plan) Never round.
-    2 human Prompt /goal tests pass
+    2 human Prompt tests pass
     4 human MidTurn No pushing.
     ");
     assert!(events(&session).contains("4 result (not run)"));
