@@ -12,7 +12,7 @@ use segue_handoff::{Context, Digest, Fold, WorkingTree};
 use segue_memory::{Kind, journal, manifests};
 use segue_search::{Matcher, Query, Snippet};
 use segue_session::text::clean;
-use segue_session::{Event, Header, Reading, SessionName, Sink};
+use segue_session::{Event, Header, ParseResult, SessionName, Sink};
 use segue_sync::{Holdings, bundle};
 use segue_wiring::{Claim, Document, Entry, Ledger, State};
 use serde_json::json;
@@ -45,7 +45,7 @@ fn transcript(bytes: &[u8]) {
     fs::write(&path, bytes).expect("it can be written");
     let Ok(transcript) = Transcript::at(&path) else { return };
     let (mut whole, mut stretched) = (Vec::new(), Vec::new());
-    let Ok(reading) = segue_agents::read(&transcript, &mut keeping(&mut whole)) else { return };
+    let Ok(parsed) = segue_agents::read(&transcript, &mut keeping(&mut whole)) else { return };
     let mut follower = Follower::new(&transcript);
     while follower.read(4096, &mut keeping(&mut stretched)).is_ok_and(|stretch| !stretch.at_end) {
         follower = Follower::resume(&transcript, &follower.cursor(), true)
@@ -53,7 +53,7 @@ fn transcript(bytes: &[u8]) {
     }
     assert!(whole.starts_with(&stretched), "{whole:?} does not start with {stretched:?}");
     assert!(whole.is_sorted_by_key(|event| event.line), "its lines run backwards");
-    hand_off(whole, &reading);
+    hand_off(whole, &parsed);
 }
 
 fn keeping<'a>(
@@ -65,11 +65,11 @@ fn keeping<'a>(
     }
 }
 
-fn hand_off(events: Vec<Event<'_>>, reading: &Reading) {
+fn hand_off(events: Vec<Event<'_>>, parsed: &ParseResult) {
     let mut fold = Fold::default();
     events.into_iter().for_each(|event| _ = fold.event(event.cleaned()));
-    let facts = fold.finish(&reading.branch);
-    let Some(digest) = Digest::of(&reading.header, &facts) else { return };
+    let facts = fold.finish(&parsed.branch);
+    let Some(digest) = Digest::of(&parsed.header, &facts) else { return };
     let context = Context {
         session: &SessionName::new("generic", "fuzz"),
         short_name: "generic:fuzz",
@@ -95,9 +95,9 @@ fn prose(bytes: &[u8]) {
     let _ = (segue_handoff::read_back(&text), segue_refine::items_in(&text, "items", true));
     hand_off(
         seeds::turn(&text),
-        &Reading {
+        &ParseResult {
             header: Header { cwd: Some("/shop".into()), ..Header::default() },
-            ..Reading::default()
+            ..ParseResult::default()
         },
     );
 }
@@ -129,9 +129,9 @@ fn pack(bytes: &[u8]) {
     let Ok((mut reader, _)) = segue_pack::Reader::new(&packed[..]) else { return };
     while let Ok(Some(name)) = reader.next_session() {
         let mut events = Vec::new();
-        let Ok(reading) = reader.events(|event| events.push(event.into_owned())) else { return };
+        let Ok(parsed) = reader.events(|event| events.push(event.into_owned())) else { return };
         assert!(name.is_plain());
-        hand_off(events, &reading);
+        hand_off(events, &parsed);
     }
 }
 

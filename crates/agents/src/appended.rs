@@ -1,6 +1,6 @@
 //! Follows a file of lines from where an earlier reading ended, with its reader as it was then.
 
-use segue_session::{LineRange, Reading, Sink};
+use segue_session::{LineRange, ParseResult, Sink};
 use serde::{Deserialize, Serialize};
 
 use crate::lines::{self, LARGE_BUFFER, Lines};
@@ -15,7 +15,7 @@ pub(crate) struct Appended<'a> {
     transcript: &'a Transcript,
     reader: Box<dyn Reader>,
     /// As it stands before the reader adds what it knows only at the end.
-    reading: Reading,
+    parsed: ParseResult,
     /// The newest file, once the earlier ones have been read.
     lines: Option<Lines>,
     keeps_cursor: bool,
@@ -26,13 +26,14 @@ pub(crate) struct Appended<'a> {
 struct Cursor<'a> {
     segment: Option<&'a str>,
     sums: Sums,
-    reading: Reading,
+    #[serde(rename = "reading")]
+    parsed: ParseResult,
     reader: &'a [u8],
 }
 
 impl<'a> Appended<'a> {
     pub(crate) fn new(transcript: &'a Transcript, reader: Box<dyn Reader>) -> Self {
-        Self { transcript, reader, reading: Reading::default(), lines: None, keeps_cursor: true }
+        Self { transcript, reader, parsed: ParseResult::default(), lines: None, keeps_cursor: true }
     }
 
     /// For a reading that nobody will go on from.
@@ -50,19 +51,19 @@ impl<'a> Appended<'a> {
         let before = lines.bytes_read;
         self.reader.restore(cursor.reader).ok()?;
         (!cursor.sums.is_mid_line || lines.close_line().ok()?).then_some(())?;
-        let bytes = cursor.reading.bytes + lines.bytes_read - before;
-        Some(Self { reading: Reading { bytes, ..cursor.reading }, lines: Some(lines), ..self })
+        let bytes = cursor.parsed.bytes + lines.bytes_read - before;
+        Some(Self { parsed: ParseResult { bytes, ..cursor.parsed }, lines: Some(lines), ..self })
     }
 
     pub(crate) fn bytes_read(&self) -> u64 {
-        self.reading.bytes
+        self.parsed.bytes
     }
 
     /// Reads about this many more bytes of the newest file, after all of any earlier ones.
     pub(crate) fn read(&mut self, bytes: u64, sink: &mut dyn Sink) -> Result<Stretch, ReadError> {
         let newest = Part::whole(&self.transcript.path);
         let mut out = Output::new(newest.clone(), sink);
-        out.reading = std::mem::take(&mut self.reading);
+        out.parsed = std::mem::take(&mut self.parsed);
         self.transcript.describe(out.header());
         let mut lines = match self.lines.take() {
             Some(lines) => lines,
@@ -81,8 +82,8 @@ impl<'a> Appended<'a> {
             Err(error) => gap = Some(format!("the rest after {} ({error})", out.line())),
             Ok(()) => {}
         }
-        out.reading.bytes += lines.bytes_read - before;
-        self.reading = out.reading.clone();
+        out.parsed.bytes += lines.bytes_read - before;
+        self.parsed = out.parsed.clone();
         let at_end = lines.is_over || gap.is_some();
         self.lines = Some(lines);
 
@@ -90,9 +91,9 @@ impl<'a> Appended<'a> {
             out.begin_line();
             out.damaged();
         }
-        out.reading.surprises.gaps.extend(gap);
-        self.reader.finish(&mut out.reading);
-        Ok(Stretch { reading: out.reading, at_end })
+        out.parsed.diagnostics.gaps.extend(gap);
+        self.reader.finish(&mut out.parsed);
+        Ok(Stretch { parsed: out.parsed, at_end })
     }
 
     pub(crate) fn cursor(&self) -> Vec<u8> {
@@ -100,9 +101,9 @@ impl<'a> Appended<'a> {
         let cursor = Cursor {
             segment: segment_order(&self.transcript.path),
             sums: prefix.map(Prefix::sums).unwrap_or_default(),
-            reading: Reading {
-                header: self.reading.header.clone().cleaned(),
-                ..self.reading.clone()
+            parsed: ParseResult {
+                header: self.parsed.header.clone().cleaned(),
+                ..self.parsed.clone()
             },
             reader: &self.reader.save(),
         };
@@ -124,13 +125,13 @@ impl<'a> Appended<'a> {
             (out.part, out.part_is_over) = (part, false);
             let fed = lines::open(&out.part.path, LARGE_BUFFER).and_then(|mut lines| {
                 let fed = feed(&mut lines, &mut *self.reader, out, |_, _| false);
-                out.reading.bytes += lines.bytes_read;
+                out.parsed.bytes += lines.bytes_read;
                 fed
             });
-            out.reading.branch.mark(LineRange { first, last: out.line() }, out.part.standing);
+            out.parsed.branch.mark(LineRange { first, last: out.line() }, out.part.liveness);
             if let Err(error) = fed {
                 let gap = format!("its earlier history in {} ({error})", name.display());
-                out.reading.surprises.gaps.push(gap);
+                out.parsed.diagnostics.gaps.push(gap);
             }
         }
         Ok(newest)

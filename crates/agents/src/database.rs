@@ -12,7 +12,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Params, Row};
 
 /// How long a writer is waited for, before its database counts as locked.
-const PATIENCE: Duration = Duration::from_millis(250);
+const TIMEOUT: Duration = Duration::from_millis(250);
 
 pub(crate) struct Database(Connection);
 
@@ -27,7 +27,7 @@ impl Database {
         let connection =
             Connection::open_with_flags(format!("file:{name}?immutable={is_closed}"), flags);
         let connection = connection.map_err(io::Error::other)?;
-        connection.busy_timeout(PATIENCE).map_err(io::Error::other)?;
+        connection.busy_timeout(TIMEOUT).map_err(io::Error::other)?;
         Ok(Self(connection))
     }
 

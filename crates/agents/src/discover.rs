@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use segue_session::SessionName;
 
+use crate::file_metadata::FileStatus;
 use crate::finder::{Findings, Found, Wanted};
 use crate::format::ANYWHERE;
-use crate::stamp::Stamped;
 use crate::transcript::segment_order;
 use crate::walk::{is_jsonl, walk};
 use crate::{AGENTS, Agent, Environment, ReadError, Transcript, places};
@@ -18,8 +18,8 @@ use crate::{AGENTS, Agent, Environment, ReadError, Transcript, places};
 pub struct Discovery {
     /// One per session or subagent, in order of name.
     pub transcripts: Vec<Transcript>,
-    /// For each of those, its [`stamp`](Transcript::stamp), if stamps were asked for.
-    pub stamps: Vec<Option<Stamped>>,
+    /// For each of those, its [`file_metadata`](Transcript::file_metadata), if stamps were asked for.
+    pub file_metadatas: Vec<Option<FileStatus>>,
     /// What was found but could not be read.
     pub problems: Vec<(&'static Agent, ReadError)>,
     /// By id, the sessions that go by another's name.
@@ -46,8 +46,8 @@ pub(crate) struct Hosted {
 }
 
 impl Near<'_> {
-    pub(crate) fn is_recent(&self, stamp: Option<Stamped>) -> bool {
-        stamp.is_some_and(|(_, modified)| modified >= self.since)
+    pub(crate) fn is_recent(&self, file_metadata: Option<FileStatus>) -> bool {
+        file_metadata.is_some_and(|(_, modified)| modified >= self.since)
     }
 }
 
@@ -61,12 +61,12 @@ impl Discovery {
 /// A session that one agent hosts is left to the other's copy, if that is found or `is_archived`.
 pub fn discover(
     environment: &Environment,
-    with_stamps: bool,
+    with_metadata: bool,
     is_archived: &dyn Fn(&SessionName) -> bool,
 ) -> Discovery {
     let (mut findings, mut merged) = (Findings::default(), HashMap::default());
     for agent in AGENTS {
-        findings.search(agent, environment, Wanted::All { with_stamps });
+        findings.search(agent, environment, Wanted::All { with_metadata });
     }
     for agent in AGENTS.into_iter().filter(|_| !environment.is_hurried) {
         let hosted = (agent.hosted)(environment, None)
@@ -123,7 +123,7 @@ pub fn discover_near(
         AGENTS
             .into_iter()
             .for_each(|agent| findings.search(agent, environment, Wanted::Near(near)));
-        let recent = findings.found.iter().filter(|found| near.is_recent(found.stamp));
+        let recent = findings.found.iter().filter(|found| near.is_recent(found.file_metadata));
         wanted.extend(recent.map(|found| found.transcript.name.clone()));
     }
     findings.found.retain(|found| wanted.contains(&found.transcript.name));
@@ -164,7 +164,7 @@ pub fn discover_in(folder: &Path) -> (Vec<Transcript>, Vec<ReadError>) {
 }
 
 fn stamped(transcript: Transcript) -> Found {
-    Found { stamp: transcript.stamp(), transcript, rank: 0 }
+    Found { file_metadata: transcript.file_metadata(), transcript, rank: 0 }
 }
 
 fn gather(findings: Findings, mut merged: HashMap<String, SessionName>) -> Discovery {
@@ -187,16 +187,19 @@ fn gather(findings: Findings, mut merged: HashMap<String, SessionName>) -> Disco
         own.transcript.agent.engine.is_none() || !engines.contains_key(own.transcript.name.id())
     });
     merged.extend(engines);
-    let (transcripts, stamps) =
-        found.into_iter().map(|found| (found.transcript, found.stamp)).unzip();
-    Discovery { transcripts, stamps, problems, merged, listed }
+    let (transcripts, file_metadatas) =
+        found.into_iter().map(|found| (found.transcript, found.file_metadata)).unzip();
+    Discovery { transcripts, file_metadatas, problems, merged, listed }
 }
 
 /// Of two files of one session in one format, a later segment has the greater name and a later copy is longer.
 fn is_better(found: &Found, other: &Found) -> bool {
     let (path, other_path) = (&found.transcript.path, &other.transcript.path);
     let size = |found: &Found| {
-        found.stamp.or_else(|| found.transcript.stamp()).map_or(0, |(stamp, _)| stamp.size)
+        found
+            .file_metadata
+            .or_else(|| found.transcript.file_metadata())
+            .map_or(0, |(file_metadata, _)| file_metadata.size)
     };
     let by_name =
         other.rank.cmp(&found.rank).then(segment_order(path).cmp(&segment_order(other_path)));

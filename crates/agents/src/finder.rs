@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use segue_session::SessionName;
 
 use crate::database::Database;
+use crate::file_metadata::{FileStatus, file_metadata_of};
 use crate::format::{ANYWHERE, Lister};
 use crate::listing::{Asked, Held, Listing, Listings};
-use crate::stamp::{Stamped, stamp_of};
 use crate::walk::{is_jsonl, walk};
 use crate::{Agent, Environment, Format, Near, ReadError, Transcript, places};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Wanted<'a> {
     All {
-        with_stamps: bool,
+        with_metadata: bool,
     },
     /// Those that can be a project's latest, and perhaps more.
     Near(&'a Near<'a>),
@@ -25,7 +25,7 @@ pub(crate) enum Wanted<'a> {
 /// One copy of a session.
 pub(crate) struct Found {
     pub(crate) transcript: Transcript,
-    pub(crate) stamp: Option<Stamped>,
+    pub(crate) file_metadata: Option<FileStatus>,
     /// Of two copies, the one with the lower rank is read.
     pub(crate) rank: usize,
 }
@@ -76,7 +76,7 @@ impl Findings {
     }
 }
 
-type File = (PathBuf, Option<Stamped>);
+type File = (PathBuf, Option<FileStatus>);
 
 fn files(
     agent: &Agent,
@@ -85,13 +85,15 @@ fn files(
     wanted: Wanted<'_>,
 ) -> Vec<Result<File, ReadError>> {
     match (place, wanted) {
-        (ANYWHERE, Wanted::All { with_stamps }) => walk(store, is_jsonl, with_stamps).collect(),
+        (ANYWHERE, Wanted::All { with_metadata }) => walk(store, is_jsonl, with_metadata).collect(),
         (ANYWHERE, Wanted::Near(near)) => {
             let files = (agent.near)(store, near)
                 .into_iter()
                 .flat_map(|folder| walk(&folder, is_jsonl, true));
             files
-                .filter(|file| file.as_ref().is_ok_and(|(_, stamp)| near.is_recent(*stamp)))
+                .filter(|file| {
+                    file.as_ref().is_ok_and(|(_, file_metadata)| near.is_recent(*file_metadata))
+                })
                 .collect()
         }
         (ANYWHERE, Wanted::One(_)) => Vec::new(),
@@ -102,7 +104,9 @@ fn files(
             let is_it = store.is_file() && store.extension() == Path::new(name).extension();
             let paths =
                 if is_it { vec![Ok(store.to_owned())] } else { places::expand(store, place, id) };
-            let stamped = |path: PathBuf| stamp_of(&path).map(|stamp| (path, Some(stamp)));
+            let stamped = |path: PathBuf| {
+                file_metadata_of(&path).map(|file_metadata| (path, Some(file_metadata)))
+            };
             paths.into_iter().filter_map(|path| path.map(stamped).transpose()).collect()
         }
     }
@@ -112,26 +116,26 @@ impl Finder<'_> {
     fn add(
         &mut self,
         format: &'static Format,
-        (path, stamp): File,
+        (path, file_metadata): File,
         rank: usize,
     ) -> Result<(), ReadError> {
         let agent = self.agent;
-        let stamp = stamp.map(|own| format.stamp(&path, own));
-        if let Some((list, stamp)) = format.sessions.zip(stamp) {
-            let (held, problem) = self.held((format, list), &path, stamp);
+        let file_metadata = file_metadata.map(|own| format.file_metadata(&path, own));
+        if let Some((list, file_metadata)) = format.sessions.zip(file_metadata) {
+            let (held, problem) = self.held((format, list), &path, file_metadata);
             let found = Transcript::held(agent, format, &path, &held);
-            self.findings.found.extend(found.map(|(transcript, stamp)| Found {
+            self.findings.found.extend(found.map(|(transcript, file_metadata)| Found {
                 transcript,
-                stamp: Some(stamp),
+                file_metadata: Some(file_metadata),
                 rank,
             }));
             return problem.map_or(Ok(()), |error| Err(ReadError::io(&path)(error)));
         }
-        let transcript = match (format.id_in_path(&path), stamp) {
-            (None, Some(stamp)) => self.named_within(format, path, stamp)?,
+        let transcript = match (format.id_in_path(&path), file_metadata) {
+            (None, Some(file_metadata)) => self.named_within(format, path, file_metadata)?,
             _ => Transcript::of(agent, format, path)?,
         };
-        self.findings.found.push(Found { transcript, stamp, rank });
+        self.findings.found.push(Found { transcript, file_metadata, rank });
         Ok(())
     }
 
@@ -140,7 +144,7 @@ impl Finder<'_> {
         &mut self,
         (format, list): (&Format, Lister),
         path: &Path,
-        (stamp, _): Stamped,
+        (file_metadata, _): FileStatus,
     ) -> (Vec<Held>, Option<io::Error>) {
         let ask = |asked: &Asked<'_>| list(&Database::open(path)?, asked);
         if let Wanted::One(id) = self.wanted {
@@ -150,12 +154,16 @@ impl Finder<'_> {
         self.findings.listed.push(path.to_owned());
         let known = self.listings.get(format, path);
         let before = known.map_or(&[][..], |known| &known.sessions);
-        if known.is_some_and(|known| known.stamp == stamp) {
+        if known.is_some_and(|known| known.file_metadata == file_metadata) {
             return (before.to_vec(), None);
         }
         match ask(&Asked { only: None, before }) {
             Ok(sessions) => {
-                self.listings.put(format, path, Listing { stamp, sessions: sessions.clone() });
+                self.listings.put(
+                    format,
+                    path,
+                    Listing { file_metadata, sessions: sessions.clone() },
+                );
                 (sessions, None)
             }
             Err(error) => (before.to_vec(), Some(error)),
@@ -167,9 +175,10 @@ impl Finder<'_> {
         &mut self,
         format: &'static Format,
         path: PathBuf,
-        (stamp, _): Stamped,
+        (file_metadata, _): FileStatus,
     ) -> Result<Transcript, ReadError> {
-        let known = self.listings.get(format, &path).filter(|known| known.stamp == stamp);
+        let known =
+            self.listings.get(format, &path).filter(|known| known.file_metadata == file_metadata);
         if let Some(held) = known.and_then(|known| known.sessions.first()) {
             return Ok(Transcript::new(
                 self.agent,
@@ -180,7 +189,7 @@ impl Finder<'_> {
         }
         let transcript = Transcript::of(self.agent, format, path)?;
         let sessions = vec![Held { id: transcript.name.id().into(), ..Held::default() }];
-        self.listings.put(format, &transcript.path, Listing { stamp, sessions });
+        self.listings.put(format, &transcript.path, Listing { file_metadata, sessions });
         Ok(transcript)
     }
 }

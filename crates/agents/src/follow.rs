@@ -1,6 +1,6 @@
 //! Reads a whole transcript: at once, or in stretches that later processes go on from.
 
-use segue_session::{Reading, Sink};
+use segue_session::{ParseResult, Sink};
 
 use crate::appended::Appended;
 use crate::format::Reads;
@@ -8,10 +8,10 @@ use crate::replay::{self, Replay};
 use crate::{ReadError, Transcript};
 
 /// Reads the whole transcript, or until the sink stops it.
-pub fn read(transcript: &Transcript, sink: &mut dyn Sink) -> Result<Reading, ReadError> {
+pub fn read(transcript: &Transcript, sink: &mut dyn Sink) -> Result<ParseResult, ReadError> {
     match transcript.format.reads {
         Reads::Lines(reader) => {
-            Ok(Appended::once(transcript, reader()).read(u64::MAX, sink)?.reading)
+            Ok(Appended::once(transcript, reader()).read(u64::MAX, sink)?.parsed)
         }
         Reads::Whole(read) => replay::whole(transcript, read, sink),
     }
@@ -27,7 +27,7 @@ enum Way<'a> {
 
 /// What is known after a stretch of reading.
 pub struct Stretch {
-    pub reading: Reading,
+    pub parsed: ParseResult,
     /// Nothing more can be read for now.
     pub at_end: bool,
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use jiff::Timestamp;
-use segue_session::Stamp;
+use segue_session::FileMetadata;
 use segue_session::hash;
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,8 @@ pub(crate) struct Asked<'a> {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Listing {
     /// Of the whole file.
-    pub(crate) stamp: Stamp,
+    #[serde(rename = "stamp")]
+    pub(crate) file_metadata: FileMetadata,
     pub(crate) sessions: Vec<Held>,
 }
 
@@ -53,9 +54,9 @@ pub(crate) struct Listings {
 }
 
 impl Held {
-    pub(crate) fn stamp(&self) -> (Stamp, Timestamp) {
+    pub(crate) fn file_metadata(&self) -> (FileMetadata, Timestamp) {
         (
-            Stamp {
+            FileMetadata {
                 size: self.records * BYTES_PER_RECORD,
                 inode: self.version,
                 changed: self.version,

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use segue_session::{
-    Action, Actor, CallId, Event, Header, Kind, Line, NO_BRANCH, Notice, Outcome, Phase, Reading,
-    Sink, Step, StepStatus, paths, text,
+    Action, Actor, CallId, Event, Header, Kind, Line, NO_BRANCH, Notice, Outcome, ParseResult,
+    Phase, Sink, Step, StepStatus, paths, text,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,7 +25,7 @@ pub(crate) trait Reader: State {
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()>;
 
     /// Adds what is known only after the last line, such as which turns were rewound.
-    fn finish(&self, _reading: &mut Reading) {}
+    fn finish(&self, _parsed: &mut ParseResult) {}
 }
 
 /// What a reader has learned so far, for a later process to go on from.
@@ -45,7 +45,7 @@ impl<T: Serialize + DeserializeOwned> State for T {
 }
 
 pub(crate) struct Output<'s> {
-    pub(crate) reading: Reading,
+    pub(crate) parsed: ParseResult,
     /// The file being read.
     pub(crate) part: Part,
     /// Whose work the current record is. It starts as [`Actor::Main`] on every line.
@@ -65,9 +65,9 @@ pub(crate) struct Output<'s> {
 
 impl<'s> Output<'s> {
     pub(crate) fn new(part: Part, sink: &'s mut dyn Sink) -> Self {
-        let (reading, actor) = (Reading::default(), Actor::Main);
+        let (parsed, actor) = (ParseResult::default(), Actor::Main);
         Self {
-            reading,
+            parsed,
             part,
             actor,
             part_is_over: false,
@@ -81,7 +81,7 @@ impl<'s> Output<'s> {
     }
 
     pub(crate) fn begin_line(&mut self) {
-        self.reading.last_line = self.reading.last_line.next();
+        self.parsed.last_line = self.parsed.last_line.next();
         (self.actor, self.time) = (Actor::Main, None);
     }
 
@@ -93,7 +93,7 @@ impl<'s> Output<'s> {
     pub(crate) fn begin_record(&mut self, bytes: usize) -> bool {
         if !self.stopped {
             self.begin_line();
-            self.reading.bytes += bytes as u64;
+            self.parsed.bytes += bytes as u64;
         }
         !self.stopped
     }
@@ -105,11 +105,11 @@ impl<'s> Output<'s> {
     }
 
     pub(crate) fn line(&self) -> Line {
-        self.reading.last_line
+        self.parsed.last_line
     }
 
     pub(crate) fn header(&mut self) -> &mut Header {
-        &mut self.reading.header
+        &mut self.parsed.header
     }
 
     pub(crate) fn time(&self) -> Option<Timestamp> {
@@ -119,23 +119,23 @@ impl<'s> Output<'s> {
     /// Sets the time of the current record.
     pub(crate) fn set_time(&mut self, time: Option<Timestamp>) {
         self.time = time;
-        let header = &mut self.reading.header;
+        let header = &mut self.parsed.header;
         header.started = header.started.or(time);
         header.updated = header.updated.max(time);
     }
 
     pub(crate) fn set_git_branch(&mut self, name: Option<&str>) {
-        let known = self.reading.header.git_branch.as_ref().map(|(known, _)| &**known);
+        let known = self.parsed.header.git_branch.as_ref().map(|(known, _)| &**known);
         if let Some(name) = name.filter(|name| !name.is_empty() && known != Some(name)) {
-            leave_git_branch(&mut self.reading.header);
-            self.reading.header.git_branch = Some((name.to_owned(), self.line()));
+            leave_git_branch(&mut self.parsed.header);
+            self.parsed.header.git_branch = Some((name.to_owned(), self.line()));
         }
     }
 
     /// Notes the folder that the session goes on in. A shell's `cd` is no such move.
     pub(crate) fn move_to(&mut self, folder: Option<&str>) {
         let Some(folder) = folder.filter(|folder| !folder.is_empty()) else { return };
-        let header = &mut self.reading.header;
+        let header = &mut self.parsed.header;
         let (Some(start), Some(left)) = (header.cwd.as_deref(), header.last_folder()) else {
             return fill(&mut header.cwd, Some(folder));
         };
@@ -152,13 +152,13 @@ impl<'s> Output<'s> {
 
     /// Whether the path is in the session's folder, and not in one of its hidden folders.
     pub(crate) fn is_in_project(&self, path: &str) -> bool {
-        let Some(folder) = self.reading.header.last_folder() else { return false };
+        let Some(folder) = self.parsed.header.last_folder() else { return false };
         paths::inside(folder, &paths::join(folder, path)).is_some_and(|rest| !rest.starts_with('.'))
     }
 
     /// Whether the current record is a subagent's, so that no person wrote any of it.
     pub(crate) fn is_subagents(&self) -> bool {
-        self.reading.header.parent.is_some() || self.actor == Actor::Subagent
+        self.parsed.header.parent.is_some() || self.actor == Actor::Subagent
     }
 
     pub(crate) fn emit<'a>(&mut self, mut kind: Kind, text: impl Into<Cow<'a, str>>) {
@@ -170,8 +170,7 @@ impl<'s> Output<'s> {
         {
             text = printable.into();
         }
-        if let (Kind::Call { action, .. }, Some(folder)) =
-            (&mut kind, &self.reading.header.moved_to)
+        if let (Kind::Call { action, .. }, Some(folder)) = (&mut kind, &self.parsed.header.moved_to)
         {
             resolve_paths(action, folder);
         }
@@ -219,13 +218,13 @@ impl<'s> Output<'s> {
     }
 
     pub(crate) fn lacks(&mut self, of: &str, name: &str) {
-        self.reading.surprises.lacking += 1;
+        self.parsed.diagnostics.lacking += 1;
         self.unfamiliar(&format!("{of} without {name}"));
     }
 
     /// Says that the handoff lacks this, which follows "could not read".
     pub(crate) fn gap(&mut self, what: &str) {
-        let gaps = &mut self.reading.surprises.gaps;
+        let gaps = &mut self.parsed.diagnostics.gaps;
         gaps.extend(gaps.iter().all(|known| known != what).then(|| what.to_owned()));
     }
 
@@ -296,13 +295,13 @@ impl<'s> Output<'s> {
     }
 
     pub(crate) fn damaged(&mut self) {
-        let surprises = &mut self.reading.surprises;
-        surprises.damaged_lines += 1;
-        surprises.first_damaged.get_or_insert(self.reading.last_line);
+        let diagnostics = &mut self.parsed.diagnostics;
+        diagnostics.damaged_lines += 1;
+        diagnostics.first_damaged.get_or_insert(self.parsed.last_line);
     }
 
     pub(crate) fn unfamiliar(&mut self, record_type: &str) {
-        let counts = &mut self.reading.surprises.unfamiliar;
+        let counts = &mut self.parsed.diagnostics.unfamiliar;
         let name = text::clean(text::head(record_type, 200));
         let name = text::head(&name, 60);
         let name = if counts.len() < MAX_UNFAMILIAR_TYPES || counts.contains_key(name) {

@@ -5,7 +5,7 @@ use std::io::{self, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use segue_session::{Event, Header, Reading, Sink};
+use segue_session::{Event, Header, ParseResult, Sink};
 
 use crate::format::{Reads, Shape};
 use crate::json::Fields;
@@ -57,7 +57,7 @@ fn read_start(
     lines::open(path, SMALL_BUFFER)
         .and_then(|mut lines| feed(&mut lines, &mut *reader, &mut out, done))
         .map_err(ReadError::io(path))?;
-    Ok(out.reading.header)
+    Ok(out.parsed.header)
 }
 
 /// Reads the lines in the last `bytes` of the transcript, and says whether those were all of it.
@@ -67,7 +67,7 @@ pub fn read_tail(
     transcript: &Transcript,
     bytes: u64,
     sink: &mut dyn Sink,
-) -> Result<(Reading, bool), ReadError> {
+) -> Result<(ParseResult, bool), ReadError> {
     let path = &transcript.path;
     let mut reader = match transcript.format.reads {
         Reads::Lines(reader) => reader(),
@@ -90,8 +90,8 @@ pub fn read_tail(
         feed(&mut lines, &mut *reader, &mut out, |_, _| false).map(|()| whole)
     };
     let whole = read().map_err(ReadError::io(path))?;
-    reader.finish(&mut out.reading);
-    Ok((out.reading, whole))
+    reader.finish(&mut out.parsed);
+    Ok((out.parsed, whole))
 }
 
 pub(crate) fn feed(
@@ -100,7 +100,7 @@ pub(crate) fn feed(
     out: &mut Output<'_>,
     done: impl Fn(&Header, u64) -> bool,
 ) -> io::Result<()> {
-    while !out.stopped && !done(&out.reading.header, lines.bytes_read) {
+    while !out.stopped && !done(&out.parsed.header, lines.bytes_read) {
         if let Some(size) = lines.size {
             out.bytes_left(size.saturating_sub(lines.bytes_read));
         }
@@ -129,7 +129,7 @@ pub(crate) fn feed(
             },
         }
         if out.part_is_over {
-            out.reading.last_line = out.line().previous();
+            out.parsed.last_line = out.line().previous();
             break;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use segue_session::{Event, Reading, Sink};
+use segue_session::{Event, ParseResult, Sink};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -65,15 +65,15 @@ impl<'a> Replay<'a> {
             sent += event.text.len() as u64;
             sink.event(event)
         };
-        let mut reading = whole(self.transcript, self.read, &mut rest)?;
+        let mut parsed = whole(self.transcript, self.read, &mut rest)?;
         if !is_same {
             return Err(ReadError::io(&self.transcript.path)(std::io::Error::other(
                 "it was rewritten meanwhile",
             )));
         }
-        reading.bytes = reading.bytes.max(before.bytes);
-        self.passed = Passed { bytes: reading.bytes, ..seen };
-        Ok(Stretch { reading, at_end })
+        parsed.bytes = parsed.bytes.max(before.bytes);
+        self.passed = Passed { bytes: parsed.bytes, ..seen };
+        Ok(Stretch { parsed, at_end })
     }
 }
 
@@ -88,9 +88,9 @@ pub(crate) fn whole(
     transcript: &Transcript,
     read: Read,
     sink: &mut dyn Sink,
-) -> Result<Reading, ReadError> {
+) -> Result<ParseResult, ReadError> {
     let mut out = Output::new(Part::whole(&transcript.path), sink);
     transcript.describe(out.header());
     read(transcript, &mut out).map_err(ReadError::io(&transcript.path))?;
-    Ok(out.reading)
+    Ok(out.parsed)
 }

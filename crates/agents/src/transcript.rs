@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use segue_session::{Header, SessionName, Stamp, Standing};
+use segue_session::{FileMetadata, Header, Liveness, SessionName};
 
 use crate::database::Database;
+use crate::file_metadata::{FileStatus, file_metadata_of};
 use crate::format::{ANYWHERE, Reads, Shape};
 use crate::listing::{Asked, Held};
-use crate::stamp::{Stamped, stamp_of};
 use crate::walk::files;
 use crate::{AGENTS, Agent, Format, places, read_header, recognise};
 
@@ -29,7 +29,7 @@ pub struct Transcript {
 #[derive(Debug)]
 pub(crate) struct Told {
     pub(crate) header: Header,
-    pub(crate) stamp: Option<Stamped>,
+    pub(crate) file_metadata: Option<FileStatus>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -60,13 +60,15 @@ impl Transcript {
     }
 
     /// The session that was once read from this path with this stamp, if it is still there.
-    pub fn again(name: &SessionName, path: &Path, then: Stamp) -> Option<Self> {
+    pub fn again(name: &SessionName, path: &Path, then: FileMetadata) -> Option<Self> {
         let agent = crate::agent(name.agent())?;
-        stamp_of(path)?;
+        file_metadata_of(path)?;
         let formats = agent.formats.iter().filter(|format| !matches!(format.shape, Shape::Asked));
         let mut forms =
             formats.map(|format| Self::new(agent, format, name.clone(), path.to_owned()));
-        let unchanged = forms.find(|form| form.stamp().is_some_and(|(stamp, _)| stamp == then));
+        let unchanged = forms.find(|form| {
+            form.file_metadata().is_some_and(|(file_metadata, _)| file_metadata == then)
+        });
         unchanged.or_else(|| Self::all_at(path).ok()?.into_iter().find(|found| found.name == *name))
     }
 
@@ -102,7 +104,7 @@ impl Transcript {
         format: &'static Format,
         path: &'a Path,
         held: &'a [Held],
-    ) -> impl Iterator<Item = (Self, Stamped)> + 'a {
+    ) -> impl Iterator<Item = (Self, FileStatus)> + 'a {
         let parents: HashMap<&String, &String> = held
             .iter()
             .flat_map(|parent| parent.subagents.iter().map(|id| (id, &parent.id)))
@@ -112,22 +114,25 @@ impl Transcript {
                 |parent: &&String| Header { parent: Some((*parent).clone()), ..Header::default() };
             let told = parents
                 .get(&session.id)
-                .map(|parent| Told { header: header(parent), stamp: None }.into());
+                .map(|parent| Told { header: header(parent), file_metadata: None }.into());
             let name = SessionName::new(agent.name, &session.id);
-            (Self { told, ..Self::new(agent, format, name, path.to_owned()) }, session.stamp())
+            (
+                Self { told, ..Self::new(agent, format, name, path.to_owned()) },
+                session.file_metadata(),
+            )
         })
     }
 
     /// What changes whenever it does, and when that last was. `None` if it is gone.
-    pub fn stamp(&self) -> Option<Stamped> {
-        if let Some(stamp) = self.told.as_ref().and_then(|told| told.stamp) {
-            return Some(stamp);
+    pub fn file_metadata(&self) -> Option<FileStatus> {
+        if let Some(file_metadata) = self.told.as_ref().and_then(|told| told.file_metadata) {
+            return Some(file_metadata);
         }
         let Some(list) = self.format.sessions else {
-            return Some(self.format.stamp(&self.path, stamp_of(&self.path)?));
+            return Some(self.format.file_metadata(&self.path, file_metadata_of(&self.path)?));
         };
         let asked = Asked { only: Some(self.name.id()), before: &[] };
-        Some(list(&Database::open(&self.path).ok()?, &asked).ok()?.pop()?.stamp())
+        Some(list(&Database::open(&self.path).ok()?, &asked).ok()?.pop()?.file_metadata())
     }
 
     /// The argument that names it wherever it lies. `None` if no path does.
@@ -200,7 +205,7 @@ impl Transcript {
         let path = (self.agent.subagent)(&self.path, id).or_else(beside);
         let found = path.map(|path| Self::new(self.agent, self.format, name.clone(), path));
         found
-            .filter(|found| found.stamp().is_some())
+            .filter(|found| found.file_metadata().is_some())
             .or_else(|| self.subagents().into_iter().find(|found| found.name == name))
     }
 }
@@ -225,12 +230,12 @@ pub(crate) struct Part {
     pub(crate) own: bool,
     /// The first record, by the agent's own numbering, that the session went on without.
     pub(crate) until: Option<u64>,
-    pub(crate) standing: Standing,
+    pub(crate) liveness: Liveness,
 }
 
 impl Part {
     pub(crate) fn whole(path: &Path) -> Self {
-        Self { path: path.to_owned(), own: true, until: None, standing: Standing::Live }
+        Self { path: path.to_owned(), own: true, until: None, liveness: Liveness::Live }
     }
 }
 

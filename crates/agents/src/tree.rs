@@ -1,6 +1,6 @@
 //! Finds the live branch in a transcript whose records name their parents.
 
-use segue_session::{Line, LineRange, Reading, Standing};
+use segue_session::{Line, LineRange, Liveness, ParseResult};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -67,22 +67,20 @@ impl Tree {
     }
 
     /// Marks each record that was written again, and each rewound one with the unchained lines after it.
-    pub(crate) fn mark(&self, reading: &mut Reading) {
+    pub(crate) fn mark(&self, parsed: &mut ParseResult) {
         let (originals, parents) = self.links();
         let live = self.live_path(&originals, &parents);
         let mut rewound = vec![false; self.nodes.len()];
         for (index, node) in self.nodes.iter().enumerate() {
             if originals[index] as usize != index {
-                reading.branch.mark(LineRange::one(node.line), Standing::Repeated);
+                parsed.branch.mark(LineRange::one(node.line), Liveness::Repeated);
             } else if !live[index]
                 && (node.role == Role::Opening || rewound[parents[index] as usize])
             {
                 rewound[index] = true;
-                let last = self
-                    .nodes
-                    .get(index + 1)
-                    .map_or(reading.last_line, |next| next.line.previous());
-                reading.branch.mark(LineRange { first: node.line, last }, Standing::Rewound);
+                let last =
+                    self.nodes.get(index + 1).map_or(parsed.last_line, |next| next.line.previous());
+                parsed.branch.mark(LineRange { first: node.line, last }, Liveness::Rewound);
             }
         }
     }
@@ -136,14 +134,14 @@ mod tests {
 
     /// Each record is its id, its parent's id, and `!` if it opens a turn.
     fn rewound(records: &str) -> Vec<u32> {
-        let (mut tree, mut reading) = (Tree::default(), Reading::default());
+        let (mut tree, mut parsed) = (Tree::default(), ParseResult::default());
         for record in records.split(' ') {
-            reading.last_line = reading.last_line.next();
+            parsed.last_line = parsed.last_line.next();
             let role = if record.ends_with('!') { Role::Opening } else { Role::Message };
-            tree.add(&record[..1], Parent::Id(&record[1..2]), reading.last_line, role);
+            tree.add(&record[..1], Parent::Id(&record[1..2]), parsed.last_line, role);
         }
-        tree.mark(&mut reading);
-        (1..=reading.last_line.0).filter(|&line| !reading.branch.is_live(Line(line))).collect()
+        tree.mark(&mut parsed);
+        (1..=parsed.last_line.0).filter(|&line| !parsed.branch.is_live(Line(line))).collect()
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::cursor::Cursor;
 
 use crate::ReadError;
-use crate::stamp::{Stamped, stamp, stamp_of};
+use crate::file_metadata::{FileStatus, file_metadata, file_metadata_of};
 use crate::transcript::stem_of_name;
 
 /// Deeper than any agent nests its transcripts.
@@ -33,19 +33,19 @@ pub(crate) fn is_jsonl(name: &OsStr) -> bool {
 pub(crate) fn walk(
     folder: &Path,
     is_wanted: fn(&OsStr) -> bool,
-    with_stamps: bool,
-) -> impl Iterator<Item = Result<(PathBuf, Option<Stamped>), ReadError>> + use<> {
+    with_metadata: bool,
+) -> impl Iterator<Item = Result<(PathBuf, Option<FileStatus>), ReadError>> + use<> {
     let mut cursor = Cursor::builder().follow_links(true).max_depth(MAX_DEPTH).build(folder);
     let step = move || {
         Some(match cursor.next()? {
             Ok(found) => {
                 let entry = found.dir_entry();
                 let stamped = || match found.parent() {
-                    Some(folder) => stamp(&folder.metadata(entry.file_name()).ok()?),
-                    None => stamp_of(entry.path()),
+                    Some(folder) => file_metadata(&folder.metadata(entry.file_name()).ok()?),
+                    None => file_metadata_of(entry.path()),
                 };
                 (entry.file_type().is_file() && is_wanted(entry.file_name()))
-                    .then(|| Ok((entry.path().to_owned(), with_stamps.then(stamped).flatten())))
+                    .then(|| Ok((entry.path().to_owned(), with_metadata.then(stamped).flatten())))
             }
             Err(error) => error.path().map(Path::to_owned).and_then(|path| {
                 let source =

@@ -17,11 +17,12 @@ pub struct Anchor {
     /// The first and the last, counted from 1.
     pub lines: Option<[u32; 2]>,
     /// How it stood when the memory was true, if that is known.
-    pub print: Option<Print>,
+    #[serde(rename = "print")]
+    pub fingerprint: Option<Fingerprint>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub struct Print {
+pub struct Fingerprint {
     scheme: u32,
     /// Of the file's bytes.
     pub(crate) file: u64,
@@ -62,8 +63,8 @@ impl Anchor {
     }
 
     /// Its print, unless that was taken in a way that this version cannot repeat.
-    pub fn usable_print(&self) -> Option<Print> {
-        self.print.filter(|print| print.scheme == SCHEME)
+    pub fn usable_fingerprint(&self) -> Option<Fingerprint> {
+        self.fingerprint.filter(|fingerprint| fingerprint.scheme == SCHEME)
     }
 }
 
@@ -84,7 +85,7 @@ fn range(text: &str) -> Option<[u32; 2]> {
     Some([line(first)?, line(last)?])
 }
 
-impl Print {
+impl Fingerprint {
     pub(crate) fn new(file: u64, part: u64, count: u32, copies: u32) -> Self {
         Self { scheme: SCHEME, file, part, count, copies }
     }
@@ -104,7 +105,7 @@ impl Print {
     }
 }
 
-impl fmt::Display for Print {
+impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::lines::Lines;
 use crate::sequence::combine;
 use crate::syntax::{Outline, outline};
-use crate::{Anchor, Print, grammars, indented};
+use crate::{Anchor, Fingerprint, grammars, indented};
 
 /// A file's content. It is parsed only if a question needs that.
 pub struct Code {
@@ -63,7 +63,7 @@ impl Code {
 
     /// Whether not a byte has changed since the print was taken.
     pub fn is_untouched(&self, anchor: &Anchor) -> bool {
-        anchor.print.is_some_and(|print| print.file == self.hash)
+        anchor.fingerprint.is_some_and(|fingerprint| fingerprint.file == self.hash)
     }
 
     /// How many bytes [`compare`](Self::compare) has yet to parse.
@@ -72,11 +72,11 @@ impl Code {
     }
 
     /// The anchor with its print, and its symbol in full.
-    pub fn print(&self, anchor: &Anchor) -> Result<Anchor, Unfound> {
+    pub fn fingerprint(&self, anchor: &Anchor) -> Result<Anchor, Unfound> {
         let lines: Vec<&str> = self.text.lines().collect();
         let printed = |symbol, part, (count, copies): (usize, usize)| Anchor {
             symbol,
-            print: Some(Print::new(self.hash, part, count as u32, copies as u32)),
+            fingerprint: Some(Fingerprint::new(self.hash, part, count as u32, copies as u32)),
             ..anchor.clone()
         };
         match (&anchor.symbol, anchor.lines) {
@@ -124,7 +124,7 @@ impl Code {
         if self.is_untouched(anchor) {
             return Comparison::Same;
         }
-        let then = anchor.usable_print();
+        let then = anchor.usable_fingerprint();
         if let Some(then) = then.filter(|_| anchor.lines.is_some()) {
             return match Lines::new(self.text.lines()).runs(then.part, then.count as usize).len() {
                 0 => Comparison::Changed,
@@ -132,7 +132,7 @@ impl Code {
                 _ => Comparison::Same,
             };
         }
-        match (then, self.print(anchor).map(|now| now.print)) {
+        match (then, self.fingerprint(anchor).map(|now| now.fingerprint)) {
             (_, Err(Unfound::NoGrammar)) => Comparison::NoGrammar,
             (Some(then), Ok(Some(now))) if then.part == now.part => Comparison::Same,
             (Some(_), Ok(_))
@@ -163,9 +163,9 @@ impl Code {
 
     /// Where an anchor's lines are now, if they are unchanged. Of several copies, the nearest.
     pub fn lines_now(&self, anchor: &Anchor) -> Option<[u32; 2]> {
-        let ([first, _], print) = anchor.lines.zip(anchor.usable_print())?;
+        let ([first, _], fingerprint) = anchor.lines.zip(anchor.usable_fingerprint())?;
         Lines::new(self.text.lines())
-            .runs(print.part, print.count as usize)
+            .runs(fingerprint.part, fingerprint.count as usize)
             .into_iter()
             .min_by_key(|run| run[0].abs_diff(first))
     }

@@ -1,6 +1,6 @@
 //! Finds a symbol or some lines in source text, and tells later whether they have changed. No I/O.
 //!
-//! An [`Anchor`] names a file or a part of one. [`Code::print`] takes its [`Print`], a few hashes, and
+//! An [`Anchor`] names a file or a part of one. [`Code::fingerprint`] takes its [`Fingerprint`], a few hashes, and
 //! [`Code::compare`] looks for that in the file as it is now. Since the print is all that is needed,
 //! it makes no difference whether the code was ever committed, or its commit still exists.
 //!
@@ -15,5 +15,5 @@ mod naming;
 mod sequence;
 mod syntax;
 
-pub use anchor::{Anchor, Print};
+pub use anchor::{Anchor, Fingerprint};
 pub use compare::{Code, Comparison, Unfound};

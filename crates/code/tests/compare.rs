@@ -1,11 +1,12 @@
 //! A change inside a part is noticed, and one beside it is not.
 
-use segue_code::{Anchor, Code, Comparison, Print, Unfound};
+use segue_code::{Anchor, Code, Comparison, Fingerprint, Unfound};
 
 fn compare(anchor: &str, before: &str, after: &str) -> Comparison {
     let anchor = Anchor::parse(anchor);
     let code = |text: &str| Code::new(&anchor.path, text.as_bytes());
-    let printed = code(before).print(&anchor).unwrap_or_else(|error| panic!("{anchor}: {error:?}"));
+    let printed =
+        code(before).fingerprint(&anchor).unwrap_or_else(|error| panic!("{anchor}: {error:?}"));
     code(after).compare(&printed)
 }
 
@@ -134,7 +135,7 @@ fn a_symbol_may_be_renamed_removed_or_half_written() {
 #[test]
 fn what_is_not_there_gets_the_choices() {
     let code = Code::new("a.py", b"class A:\n  def f(): pass\nclass B:\n  def f(): pass\n");
-    let error = |anchor| code.print(&Anchor::parse(anchor)).unwrap_err();
+    let error = |anchor| code.fingerprint(&Anchor::parse(anchor)).unwrap_err();
     assert_eq!(error("a.py#f"), Unfound::Ambiguous(vec!["A.f".into(), "B.f".into()]));
     assert_eq!(error("a.py#g"), Unfound::Symbol(["A", "A.f", "B", "B.f"].map(String::from).into()));
     for lines in ["a.py:0", "a.py:5", "a.py:3-2"] {
@@ -151,14 +152,18 @@ fn deep_nesting_is_walked_without_recursion() {
 /// Users have prints stored. If this fails after a grammar's upgrade, raise the scheme.
 #[test]
 fn prints_stay_what_they_were() {
-    let prints = SAMPLES.iter().map(|(anchor, text)| {
+    let fingerprints = SAMPLES.iter().map(|(anchor, text)| {
         let anchor = Anchor::parse(anchor);
-        let print = Code::new(&anchor.path, text.as_bytes()).print(&anchor).unwrap().print.unwrap();
-        assert_eq!(Print::parse(&print.to_string()), Some(print));
-        print.to_string()
+        let fingerprint = Code::new(&anchor.path, text.as_bytes())
+            .fingerprint(&anchor)
+            .unwrap()
+            .fingerprint
+            .unwrap();
+        assert_eq!(Fingerprint::parse(&fingerprint.to_string()), Some(fingerprint));
+        fingerprint.to_string()
     });
     assert_eq!(
-        Code::new("", prints.collect::<String>().as_bytes()).hash(),
+        Code::new("", fingerprints.collect::<String>().as_bytes()).hash(),
         13_396_156_335_335_753_989
     );
 }

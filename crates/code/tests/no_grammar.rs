@@ -2,15 +2,15 @@
 
 #![cfg(not(feature = "all-grammars"))]
 
-use segue_code::{Anchor, Code, Comparison, Print, Unfound};
+use segue_code::{Anchor, Code, Comparison, Fingerprint, Unfound};
 
 #[test]
 fn a_symbol_without_its_grammar_is_neither_printed_nor_judged() {
     let code = Code::new("cart.rb", b"def total\n  1\nend\n");
     let symbol = Anchor::parse("cart.rb#total");
-    assert_eq!(code.print(&symbol), Err(Unfound::NoGrammar));
+    assert_eq!(code.fingerprint(&symbol), Err(Unfound::NoGrammar));
 
-    let from_a_full_build = Anchor { print: Print::parse("1.a.b.0.1"), ..symbol };
+    let from_a_full_build = Anchor { fingerprint: Fingerprint::parse("1.a.b.0.1"), ..symbol };
     assert_eq!(code.compare(&from_a_full_build), Comparison::NoGrammar);
-    assert!(code.print(&Anchor::parse("cart.rb:1-3")).is_ok());
+    assert!(code.fingerprint(&Anchor::parse("cart.rb:1-3")).is_ok());
 }

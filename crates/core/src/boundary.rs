@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
-use segue_repo::{Place, Relation};
-use segue_store::{PlaceId, SessionId, Stored};
+use segue_repo::{Checkout, Relation};
+use segue_store::{CheckoutId, SessionId, StoredSession};
 
 use crate::archive::Passed;
 use crate::catalog::{Catalog, Entry};
@@ -15,31 +15,31 @@ pub(crate) struct Boundary<'a> {
     is_everywhere: bool,
     exclusions: &'a Exclusions,
     /// The places that are part of the project.
-    places: HashMap<PlaceId, Relation>,
+    checkouts: HashMap<CheckoutId, Relation>,
     /// The sessions that changed files in those, or whose subagents did.
     visitors: HashMap<SessionId, Relation>,
-    excluded_places: HashSet<PlaceId>,
+    excluded_checkouts: HashSet<CheckoutId>,
     excluded_visitors: HashSet<SessionId>,
 }
 
 /// How each place that was asked about stands to each project.
 #[derive(Default)]
 pub(crate) struct Relations {
-    known: RefCell<HashMap<(Place, Place), Relation>>,
+    known: RefCell<HashMap<(Checkout, Checkout), Relation>>,
     /// What is at each path now.
-    now: RefCell<HashMap<String, Place>>,
+    now: RefCell<HashMap<String, Checkout>>,
 }
 
 impl Relations {
-    pub(crate) fn of(&self, here: &Place, place: &Place) -> Relation {
-        if here == place {
+    pub(crate) fn of(&self, here: &Checkout, checkout: &Checkout) -> Relation {
+        if here == checkout {
             return Relation::SameWorktree;
         }
-        *self.known.borrow_mut().entry((here.clone(), place.clone())).or_insert_with(|| {
+        *self.known.borrow_mut().entry((here.clone(), checkout.clone())).or_insert_with(|| {
             let mut now = self.now.borrow_mut();
             here.relation_given(
-                place,
-                now.entry(place.root.clone()).or_insert_with(|| Place::of(place.root())),
+                checkout,
+                now.entry(checkout.root.clone()).or_insert_with(|| Checkout::of(checkout.root())),
             )
         })
     }
@@ -47,7 +47,11 @@ impl Relations {
 
 impl Segue {
     /// Around the project of `here`, or around all.
-    pub(crate) fn boundary(&self, catalog: &Catalog, here: Option<&Place>) -> Result<Boundary<'_>> {
+    pub(crate) fn boundary(
+        &self,
+        catalog: &Catalog,
+        here: Option<&Checkout>,
+    ) -> Result<Boundary<'_>> {
         Boundary::new(catalog, here, &self.config.exclude, &self.relations)
     }
 }
@@ -55,31 +59,31 @@ impl Segue {
 impl<'a> Boundary<'a> {
     pub(crate) fn new(
         catalog: &Catalog,
-        here: Option<&Place>,
+        here: Option<&Checkout>,
         exclusions: &'a Exclusions,
         relations: &Relations,
     ) -> Result<Self> {
         let mut boundary = Self {
             is_everywhere: here.is_none(),
             exclusions,
-            places: HashMap::default(),
+            checkouts: HashMap::default(),
             visitors: HashMap::default(),
-            excluded_places: HashSet::default(),
+            excluded_checkouts: HashSet::default(),
             excluded_visitors: HashSet::default(),
         };
         for store in
             catalog.stores.iter().filter(|_| here.is_some() || !exclusions.patterns.is_empty())
         {
-            for (id, place) in store.places()? {
-                if exclusions.cover_place(&place) {
-                    boundary.excluded_places.insert(id);
+            for (id, checkout) in store.checkouts()? {
+                if exclusions.cover_checkout(&checkout) {
+                    boundary.excluded_checkouts.insert(id);
                     boundary.excluded_visitors.extend(store.visitors(id)?);
                 }
                 if let Some(relation) = here
-                    .map(|here| relations.of(here, &place))
+                    .map(|here| relations.of(here, &checkout))
                     .filter(|relation| *relation != Relation::Unrelated)
                 {
-                    boundary.places.insert(id, relation);
+                    boundary.checkouts.insert(id, relation);
                     store
                         .visitors(id)?
                         .into_iter()
@@ -120,14 +124,14 @@ impl<'a> Boundary<'a> {
     }
 
     /// The archived sessions within it that hold a conversation, without subagents.
-    pub(crate) fn conversations<'c>(&self, catalog: &'c Catalog) -> Vec<&'c Stored> {
+    pub(crate) fn conversations<'c>(&self, catalog: &'c Catalog) -> Vec<&'c StoredSession> {
         let stored = catalog
             .entries
             .iter()
             .filter(|entry| self.holds(entry))
             .filter_map(|entry| entry.stored.as_deref());
         stored
-            .filter(|stored| stored.outline.ending.is_some() && stored.outline.parent.is_none())
+            .filter(|stored| stored.metadata.ending.is_some() && stored.metadata.parent.is_none())
             .collect()
     }
 
@@ -140,15 +144,15 @@ impl<'a> Boundary<'a> {
     }
 
     /// Like [`holds`](Self::holds), even if it is excluded.
-    pub(crate) fn surrounds(&self, stored: &Stored) -> bool {
+    pub(crate) fn surrounds(&self, stored: &StoredSession) -> bool {
         self.nearest(stored) != Relation::Unrelated
     }
 
-    fn nearest(&self, stored: &Stored) -> Relation {
+    fn nearest(&self, stored: &StoredSession) -> Relation {
         if self.is_everywhere {
             return Relation::SameWorktree;
         }
-        let home = stored.place.and_then(|place| self.places.get(&place));
+        let home = stored.checkout.and_then(|checkout| self.checkouts.get(&checkout));
         let nearest = home.into_iter().chain(self.visitors.get(&stored.id)).copied().min();
         // Work from another machine has no worktree here, and is gone on with in any.
         let is_synced = stored.source.machine.is_some();
@@ -157,15 +161,17 @@ impl<'a> Boundary<'a> {
         })
     }
 
-    pub(crate) fn includes(&self, place: PlaceId) -> bool {
-        self.places.contains_key(&place)
+    pub(crate) fn includes(&self, checkout: CheckoutId) -> bool {
+        self.checkouts.contains_key(&checkout)
     }
 
     pub(crate) fn excludes(&self, entry: &Entry) -> bool {
-        let is_named = |stored: &Stored| {
+        let is_named = |stored: &StoredSession| {
             self.excluded_visitors.contains(&stored.id)
-                || stored.place.is_some_and(|place| self.excluded_places.contains(&place))
-                || stored.outline.cwd.as_deref().is_some_and(|cwd| self.exclusions.cover(cwd))
+                || stored
+                    .checkout
+                    .is_some_and(|checkout| self.excluded_checkouts.contains(&checkout))
+                || stored.metadata.cwd.as_deref().is_some_and(|cwd| self.exclusions.cover(cwd))
                 || self.exclusions.cover(&stored.source.path.to_string_lossy())
         };
         entry.passed == Some(Passed::Excluded)

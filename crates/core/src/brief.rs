@@ -10,8 +10,8 @@ use segue_handoff::{
     Budget, Context, Digest, Facts, MIN_BUDGET, Mention, Remark, Standing, WorkingTree, short_brief,
 };
 use segue_memory::MemoryId;
-use segue_repo::{Place, Project, Relation};
-use segue_session::{Ending, Reading, SessionName, paths, tokens};
+use segue_repo::{Checkout, Project, Relation};
+use segue_session::{Ending, ParseResult, SessionName, paths, tokens};
 use serde::Serialize;
 
 use crate::catalog::Catalog;
@@ -96,7 +96,7 @@ struct Subject<'a> {
     glance: &'a Glance<'a>,
     source: Source,
     facts: Facts,
-    reading: Reading,
+    parsed: ParseResult,
 }
 
 impl Segue {
@@ -106,7 +106,7 @@ impl Segue {
             return Err(Error::BudgetTooSmall(budget));
         }
         self.with_store(|| {
-            let (mut catalog, here) = (self.catalog()?, Place::of(&self.cwd));
+            let (mut catalog, here) = (self.catalog()?, Checkout::of(&self.cwd));
             self.refresh_in_passing(&mut catalog, Some(&here))?;
             self.brief_as_it_stands(&catalog, &here, budget)
         })
@@ -115,7 +115,7 @@ impl Segue {
     pub(crate) fn brief_as_it_stands(
         &self,
         catalog: &Catalog,
-        here: &Place,
+        here: &Checkout,
         budget: Option<usize>,
     ) -> Result<Brief> {
         let own = &self.own_sessions();
@@ -137,7 +137,7 @@ impl Segue {
     pub(crate) fn candidates<'a>(
         &self,
         catalog: &'a Catalog,
-        here: &Place,
+        here: &Checkout,
     ) -> Result<Vec<Glance<'a>>> {
         let request = ListRequest { limit: Some(CANDIDATES), ..ListRequest::default() };
         self.glances(catalog, Some(here), &request)
@@ -146,7 +146,7 @@ impl Segue {
     pub(crate) fn brief_from(
         &self,
         catalog: &Catalog,
-        here: &Place,
+        here: &Checkout,
         reader: &Reader<'_>,
     ) -> Result<Brief> {
         let is_resumed = reader.knows_until.is_some();
@@ -169,13 +169,12 @@ impl Segue {
         if let Some(other) = other.filter(|_| !is_resumed) {
             others.push(mention(other, Standing::Stopped(other.ending)));
         }
-        let digest = subject
-            .as_ref()
-            .and_then(|subject| Digest::of(&subject.reading.header, &subject.facts));
+        let digest =
+            subject.as_ref().and_then(|subject| Digest::of(&subject.parsed.header, &subject.facts));
         let told_of = subject.as_ref().zip(digest.as_ref());
         let folder = subject
             .as_ref()
-            .and_then(|subject| self.folder_now(&subject.source, &subject.reading.header));
+            .and_then(|subject| self.folder_now(&subject.source, &subject.parsed.header));
         let folder = folder.unwrap_or_default();
 
         let files = digest.as_ref().map(|digest| files(digest, &folder, here)).unwrap_or_default();
@@ -191,11 +190,11 @@ impl Segue {
             running: running.iter().map(|glance| glance.entry.name.clone()).collect(),
             ..Brief::default()
         };
-        if let Some((Subject { glance, source, facts, reading }, digest)) = told_of {
+        if let Some((Subject { glance, source, facts, parsed }, digest)) = told_of {
             let mut own = mention(glance, Standing::Stopped(digest.ending()));
             // A glance at an unread transcript misses the branches that its commands switched to.
             if glance.relation == Relation::SameWorktree && machine_of(glance.entry).is_none() {
-                let last = facts.last_branch(&reading.header).map(|(name, _)| name);
+                let last = facts.last_branch(&parsed.header).map(|(name, _)| name);
                 let other = last.filter(|last| branch.as_deref().is_some_and(|here| here != *last));
                 own.whereabouts = other.map(|name| format!("on branch {name}"));
             }
@@ -214,7 +213,7 @@ impl Segue {
                 working_tree: &WorkingTree::Unchecked("not checked against git".into()),
                 running: false,
                 remarks: &remarks,
-                gaps: &reading.surprises.shortfalls(),
+                gaps: &parsed.diagnostics.shortfalls(),
                 budget: match reader.budget {
                     _ if brief.is_recap => Budget {
                         tokens: tokens.min(RECAP_BUDGET + LINE_TOKENS * others.len()),
@@ -257,7 +256,7 @@ impl Segue {
         branch: Option<&str>,
     ) -> Result<(Option<Subject<'a>>, Option<&'a Glance<'a>>)> {
         stopped.sort_by_key(|glance| {
-            let is_chore = glance.outline.scripted && glance.ending == Ending::Finished;
+            let is_chore = glance.metadata.scripted && glance.ending == Ending::Finished;
             let is_on_other_branch = other_branch(glance, branch).is_some();
             (
                 !self.is_fresh(glance),
@@ -270,14 +269,14 @@ impl Segue {
         let side_questions = self.work_in_hand(&stopped)?;
         for (index, glance) in stopped.iter().enumerate().skip(side_questions) {
             let Some(source) = self.source(&glance.entry.name)? else { continue };
-            let (facts, reading) = match self.facts_in_chain(&source, None) {
+            let (facts, parsed) = match self.facts_in_chain(&source, None) {
                 Err(Error::Read(_)) => continue,
                 read => read?,
             };
             if facts.ending().is_none() || facts.is_false_start() {
                 continue;
             }
-            let subject = Subject { glance, source, facts, reading };
+            let subject = Subject { glance, source, facts, parsed };
             let other = match side_questions {
                 0 => self.loose_end(&subject, &stopped[index + 1..], all)?,
                 _ => Some(stopped[0]),
@@ -305,7 +304,7 @@ impl Segue {
         let Some(other) = next.iter().take(2).find(is_loose) else { return Ok(None) };
         let may_follow = |later: &&Glance<'_>| {
             later.updated > other.updated
-                && later.outline.has_links
+                && later.metadata.has_links
                 && later.entry.name != subject.source.name
         };
         let followers = Vec::from_iter(all.iter().rev().filter(may_follow).take(2));
@@ -338,7 +337,7 @@ impl Segue {
 }
 
 /// What git shows as uncommitted here, the session's own files first. Nothing if git is slow to say.
-fn dirty(here: &Place, own: &[String]) -> Vec<String> {
+fn dirty(here: &Checkout, own: &[String]) -> Vec<String> {
     if !here.is_repository() {
         return Vec::new();
     }
@@ -350,13 +349,13 @@ fn dirty(here: &Place, own: &[String]) -> Vec<String> {
 
 /// The branch that it was last on, if it is known never to have been on this one.
 fn other_branch<'a>(glance: &'a Glance<'_>, branch: Option<&str>) -> Option<&'a str> {
-    let mut branches = glance.outline.git_branches.lines();
+    let mut branches = glance.metadata.git_branches.lines();
     let (last, branch) = (branches.next()?, branch?);
     (!last.is_empty() && last != branch && branches.all(|name| name != branch)).then_some(last)
 }
 
 /// The last few that it changed, from the top of the project.
-fn files(digest: &Digest<'_>, folder: &Path, here: &Place) -> Vec<String> {
+fn files(digest: &Digest<'_>, folder: &Path, here: &Checkout) -> Vec<String> {
     const MAX_FILES: usize = 20;
     let cwd = &folder.to_string_lossy();
     let inside = |path: &str| {

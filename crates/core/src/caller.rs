@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use segue_agents::{AGENTS, Agent, Transcript};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::{Ending, SessionName};
 
 use crate::source::Source;
@@ -58,7 +58,7 @@ impl Segue {
         };
         let catalog = self.catalog().ok()?;
         let latest = self
-            .unnoticed(|| self.glances(&catalog, Some(&Place::of(&self.cwd)), &request))
+            .unnoticed(|| self.glances(&catalog, Some(&Checkout::of(&self.cwd)), &request))
             .ok()?
             .into_iter()
             .next()?;

@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashSet;
 use jiff::Timestamp;
 use segue_agents::{AGENTS, Discovery, Environment, Transcript};
-use segue_session::{SessionName, Stamp};
-use segue_store::{SessionId, Store, Stored};
+use segue_session::{FileMetadata, SessionName};
+use segue_store::{SessionId, Store, StoredSession};
 
 use crate::archive::{Passed, VERSIONS};
 use crate::{Result, Segue};
@@ -27,9 +27,9 @@ pub(crate) struct Entry {
     pub(crate) name: SessionName,
     /// `None` if it is gone.
     pub(crate) transcript: Option<Transcript>,
-    pub(crate) stamp: Option<Stamp>,
+    pub(crate) file_metadata: Option<FileMetadata>,
     pub(crate) modified: Timestamp,
-    pub(crate) stored: Option<Box<Stored>>,
+    pub(crate) stored: Option<Box<StoredSession>>,
     pub(crate) passed: Option<Passed>,
 }
 
@@ -47,13 +47,13 @@ impl Segue {
     /// Of these stored sessions, which are in order of name, and the transcripts that were discovered.
     pub(crate) fn catalog_of(
         &self,
-        stored: impl IntoIterator<Item = Box<Stored>>,
+        stored: impl IntoIterator<Item = Box<StoredSession>>,
     ) -> Result<Catalog> {
         let (store, forgotten) = (self.store()?, self.forgotten()?);
-        let Discovery { transcripts, stamps, merged, .. } = self.discovery(true);
+        let Discovery { transcripts, file_metadatas, merged, .. } = self.discovery(true);
         let mut entries = Vec::with_capacity(transcripts.len());
         let mut stored = stored.into_iter().peekable();
-        let archived = |stored: Box<Stored>| {
+        let archived = |stored: Box<StoredSession>| {
             Entry::new(stored.name.clone(), self.stray(&stored), None, Some(stored))
         };
         for (index, transcript) in transcripts.iter().enumerate() {
@@ -62,11 +62,11 @@ impl Segue {
             }
             let own = stored.next_if(|stored| stored.name == transcript.name);
             if !forgotten.contains(&transcript.name) {
-                let stamp = stamps.get(index).copied().flatten();
+                let file_metadata = file_metadatas.get(index).copied().flatten();
                 entries.push(Entry::new(
                     transcript.name.clone(),
                     Some(transcript.clone()),
-                    stamp,
+                    file_metadata,
                     own,
                 ));
             }
@@ -81,10 +81,10 @@ impl Segue {
     }
 
     /// The transcript of a session that was not discovered, if it is still where it was archived from.
-    pub(crate) fn stray(&self, stored: &Stored) -> Option<Transcript> {
+    pub(crate) fn stray(&self, stored: &StoredSession) -> Option<Transcript> {
         let source = Some(&stored.source)
             .filter(|source| !self.discovery(false).has_listed(&source.path))?;
-        Transcript::again(&stored.name, &source.path, source.stamp)
+        Transcript::again(&stored.name, &source.path, source.file_metadata)
     }
 
     pub(crate) fn originals<'a>(&'a self, catalog: &'a Catalog) -> Originals<'a> {
@@ -159,17 +159,18 @@ impl Entry {
     pub(crate) fn new(
         name: SessionName,
         transcript: Option<Transcript>,
-        stamp: Option<(Stamp, Timestamp)>,
-        stored: Option<Box<Stored>>,
+        file_metadata: Option<(FileMetadata, Timestamp)>,
+        stored: Option<Box<StoredSession>>,
     ) -> Self {
-        let (stamp, modified) = stamp.or_else(|| transcript.as_ref()?.stamp()).unzip();
+        let (file_metadata, modified) =
+            file_metadata.or_else(|| transcript.as_ref()?.file_metadata()).unzip();
         let modified = modified
-            .or(stored.as_ref().and_then(|stored| stored.outline.updated))
+            .or(stored.as_ref().and_then(|stored| stored.metadata.updated))
             .unwrap_or_default();
         Self {
             name,
-            transcript: transcript.filter(|_| stamp.is_some()),
-            stamp,
+            transcript: transcript.filter(|_| file_metadata.is_some()),
+            file_metadata,
             modified,
             stored,
             passed: None,
@@ -177,7 +178,9 @@ impl Entry {
     }
 
     pub(crate) fn is_current(&self) -> bool {
-        self.stored.as_ref().map_or(self.stamp.is_none(), |stored| is_current(stored, self.stamp))
+        self.stored
+            .as_ref()
+            .map_or(self.file_metadata.is_none(), |stored| is_current(stored, self.file_metadata))
     }
 
     /// Only its start is archived, and there is no transcript to read the rest from.
@@ -188,25 +191,27 @@ impl Entry {
 
     /// About how much of its transcript is yet to be read.
     pub(crate) fn unread_bytes(&self) -> u64 {
-        unread_bytes(self.stored.as_deref(), self.stamp.unwrap_or_default())
+        unread_bytes(self.stored.as_deref(), self.file_metadata.unwrap_or_default())
     }
 
     pub(crate) fn parent(&self) -> Option<SessionName> {
-        Some(SessionName::new(self.name.agent(), self.stored.as_ref()?.outline.parent.as_ref()?))
+        Some(SessionName::new(self.name.agent(), self.stored.as_ref()?.metadata.parent.as_ref()?))
     }
 }
 
 /// Whether there is nothing to add to it from the file with this stamp, if there is a file.
-pub(crate) fn is_current(stored: &Stored, stamp: Option<Stamp>) -> bool {
+pub(crate) fn is_current(stored: &StoredSession, file_metadata: Option<FileMetadata>) -> bool {
     let source = &stored.source;
-    source.versions == VERSIONS && stamp.is_none_or(|stamp| source.at_end && source.stamp == stamp)
+    source.versions == VERSIONS
+        && file_metadata
+            .is_none_or(|file_metadata| source.at_end && source.file_metadata == file_metadata)
 }
 
-pub(crate) fn unread_bytes(stored: Option<&Stored>, now: Stamp) -> u64 {
+pub(crate) fn unread_bytes(stored: Option<&StoredSession>, now: FileMetadata) -> u64 {
     let read = stored.map(|stored| &stored.source).filter(|source| {
-        source.at_end && source.versions == VERSIONS && source.stamp.inode == now.inode
+        source.at_end && source.versions == VERSIONS && source.file_metadata.inode == now.inode
     });
-    read.and_then(|source| now.size.checked_sub(source.stamp.size)).unwrap_or(now.size)
+    read.and_then(|source| now.size.checked_sub(source.file_metadata.size)).unwrap_or(now.size)
 }
 
 /// The sessions that others were imported from.

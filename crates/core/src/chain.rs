@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use segue_handoff::{Earlier, Facts, Handoff, is_same_rule};
-use segue_session::{Header, Reading, SessionName};
+use segue_session::{Header, ParseResult, SessionName};
 use segue_store::Dismissal;
 
 use crate::linked::{Linked, LinkedSession};
@@ -26,17 +26,17 @@ impl Segue {
         &self,
         source: &Source,
         focus: Option<&str>,
-    ) -> Result<(Facts, Reading)> {
-        let (mut facts, reading) = self.facts(source, focus, &mut HashSet::new())?;
+    ) -> Result<(Facts, ParseResult)> {
+        let (mut facts, parsed) = self.facts(source, focus, &mut HashSet::new())?;
         let dismissed =
             self.store()?.map(|store| store.dismissed()).transpose()?.unwrap_or_default();
         self.take_over(
             source,
-            &reading.header,
+            &parsed.header,
             &mut facts,
             &mut Walk { dismissed, path: Vec::new(), read: 0 },
         )?;
-        Ok((facts, reading))
+        Ok((facts, parsed))
     }
 
     fn take_over(
@@ -58,7 +58,7 @@ impl Segue {
                 earlier.filter(|earlier| walk.read < MAX_SESSIONS && !walk.path.contains(earlier));
             let Some(earlier) = earlier else { continue };
             walk.read += 1;
-            let LinkedSession { source, facts: mut theirs, reading } =
+            let LinkedSession { source, facts: mut theirs, parsed } =
                 match self.follow_link(&earlier, successor)? {
                     Linked::Session(session) => *session,
                     Linked::Unavailable => continue,
@@ -71,13 +71,13 @@ impl Segue {
             if facts.continues(
                 header,
                 &link,
-                &Earlier { short_name: &short_name, header: &reading.header, facts: &theirs },
+                &Earlier { short_name: &short_name, header: &parsed.header, facts: &theirs },
             ) {
-                self.take_over(&source, &reading.header, &mut theirs, walk)?;
+                self.take_over(&source, &parsed.header, &mut theirs, walk)?;
                 facts.inherit(
                     header,
                     number,
-                    &Earlier { short_name: &short_name, header: &reading.header, facts: &theirs },
+                    &Earlier { short_name: &short_name, header: &parsed.header, facts: &theirs },
                 );
             }
         }

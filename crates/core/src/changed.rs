@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use segue_repo::{Place, resolve};
+use segue_repo::{Checkout, resolve};
 use segue_session::paths;
 use segue_store::SessionId;
 
@@ -18,13 +18,13 @@ impl Segue {
     /// from here stands for every path that ends with it.
     pub(crate) fn changers(&self, catalog: &Catalog, typed: &str) -> Result<Changers> {
         let path = self.path(Path::new(typed));
-        let place = place_of(&path);
-        let relative = if resolve(&path) == place.root() {
+        let checkout = checkout_of(&path);
+        let relative = if resolve(&path) == checkout.root() {
             Some(String::new())
         } else {
-            place.relative(&path)
+            checkout.relative(&path)
         };
-        let mut found = self.changers_in(catalog, &place, relative.as_slice())?;
+        let mut found = self.changers_in(catalog, &checkout, relative.as_slice())?;
         if found.is_empty() && !path.exists() {
             let ending = format!("/{}", paths::join("", typed).trim_start_matches('/'));
             for store in &catalog.stores {
@@ -42,10 +42,10 @@ impl Segue {
     pub(crate) fn changers_in(
         &self,
         catalog: &Catalog,
-        place: &Place,
+        checkout: &Checkout,
         wanted: &[String],
     ) -> Result<Changers> {
-        let boundary = self.boundary(catalog, Some(place))?;
+        let boundary = self.boundary(catalog, Some(checkout))?;
         let name = if let [only] = wanted { paths::name(only) } else { "" };
         let wanted: HashSet<&str> = wanted.iter().map(|path| &**path).collect();
         let is_wanted = |relative: &str| {
@@ -57,10 +57,10 @@ impl Segue {
             for (session, file) in store.files_like(name)? {
                 let relative = match file.within {
                     Some((within, relative)) => boundary.includes(within).then_some(relative),
-                    None => paths::inside(&place.root, &file.path).or_else(|| {
+                    None => paths::inside(&checkout.root, &file.path).or_else(|| {
                         Path::new(&file.path)
                             .is_absolute()
-                            .then(|| place.relative(Path::new(&file.path)))?
+                            .then(|| checkout.relative(Path::new(&file.path)))?
                     }),
                 };
                 if relative.is_some_and(|relative| is_wanted(&relative)) {
@@ -73,6 +73,6 @@ impl Segue {
 }
 
 /// The place of a file or a folder.
-pub(crate) fn place_of(path: &Path) -> Place {
-    Place::of(if path.is_dir() { path } else { path.parent().unwrap_or(path) })
+pub(crate) fn checkout_of(path: &Path) -> Checkout {
+    Checkout::of(if path.is_dir() { path } else { path.parent().unwrap_or(path) })
 }

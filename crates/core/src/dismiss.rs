@@ -33,8 +33,8 @@ impl Segue {
     ) -> Result<Dismissed> {
         self.with_store(|| {
             let source = self.select(session)?;
-            let (facts, reading) = self.facts(&source, None, &mut HashSet::new())?;
-            let digest = Digest::of(&reading.header, &facts);
+            let (facts, parsed) = self.facts(&source, None, &mut HashSet::new())?;
+            let digest = Digest::of(&parsed.header, &facts);
             let mut rules =
                 digest.map(|digest| rules_of(&digest, &source.name)).unwrap_or_default();
             let pointer = format!("{} {line}", self.short_name(&source.name));
@@ -59,13 +59,13 @@ impl Segue {
                 session: source.name.clone(),
                 line,
                 words: rule_key(&rule.text),
-                origin: reading.header.origin.clone(),
+                origin: parsed.header.origin.clone(),
             };
             let (store, dismissals) =
                 (self.store_to_write()?, rules.iter().map(dismissal).collect::<Vec<_>>());
             if undo { store.restore(&dismissals) } else { store.dismiss(&dismissals, self.now) }?;
             let (project, status) = (
-                self.project_of_session(&source, &reading.header),
+                self.project_of_session(&source, &parsed.header),
                 if undo { Status::Proposed } else { Status::Rejected },
             );
             store.revise(|all| {

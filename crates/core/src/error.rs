@@ -190,7 +190,7 @@ impl Error {
             Self::Store { cause, .. } => match cause {
                 StoreError::Newer(_) => "Upgrade segue. The store was not touched.",
                 StoreError::Damaged(_) => "`segue scan --check` sets it aside and recovers what it can.",
-                StoreError::Busy | StoreError::Overtaken => "Nothing was lost. Run the command again.",
+                StoreError::Busy | StoreError::WriteConflict => "Nothing was lost. Run the command again.",
                 StoreError::Full => "Free some space and run the command again; it goes on where it stopped.",
                 StoreError::ReadOnly | StoreError::Other(_) => {
                     "Run it outside any sandbox, with space on the disk, or set SEGUE_HOME to a folder that can be written."

@@ -6,13 +6,13 @@ use std::path::Path;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_memory::{Memory, Status};
-use segue_repo::{Place, Relation};
+use segue_repo::{Checkout, Relation};
 use segue_session::SessionName;
 use segue_session::text::counted;
-use segue_store::{Outline, Store};
+use segue_store::{SessionMetadata, Store};
 use serde::Serialize;
 
-use crate::archive::{Refresh, WRITERS_PATIENCE, outline};
+use crate::archive::{Refresh, WRITER_TIMEOUT, metadata};
 use crate::boundary::Boundary;
 use crate::catalog::{Catalog, Entry};
 use crate::config::Exclusions;
@@ -67,19 +67,19 @@ impl Segue {
                     .failure
                     .map_or(Ok(()), Err)?;
             }
-            let outlines: Vec<(&Entry, Outline)> =
-                catalog.entries.iter().map(|entry| (entry, self.outline_of(entry))).collect();
+            let outlines: Vec<(&Entry, SessionMetadata)> =
+                catalog.entries.iter().map(|entry| (entry, self.metadata_of(entry))).collect();
             if project.is_some() || request.before.is_some() {
                 chosen.extend(self.choose(&catalog, &outlines, project.as_ref(), request)?);
             }
-            let parent = |entry: &Entry, outline: &Outline| {
-                Some(SessionName::new(entry.name.agent(), outline.parent.as_ref()?))
+            let parent = |entry: &Entry, metadata: &SessionMetadata| {
+                Some(SessionName::new(entry.name.agent(), metadata.parent.as_ref()?))
             };
             while let subagents @ [_, ..] = &outlines
                 .iter()
-                .filter(|(entry, outline)| {
+                .filter(|(entry, metadata)| {
                     !chosen.contains(&entry.name)
-                        && parent(entry, outline).is_some_and(|name| chosen.contains(&name))
+                        && parent(entry, metadata).is_some_and(|name| chosen.contains(&name))
                 })
                 .collect::<Vec<_>>()[..]
             {
@@ -91,13 +91,13 @@ impl Segue {
                 outlines.iter().partition(|(entry, _)| chosen.contains(&entry.name));
             let families: BTreeSet<_> = going
                 .iter()
-                .filter_map(|(_, outline)| Some((outline.origin.as_ref()?, &outline.cwd)))
+                .filter_map(|(_, metadata)| Some((metadata.origin.as_ref()?, &metadata.cwd)))
                 .collect();
-            let is_copy = |(entry, outline): &&&(&Entry, Outline)| {
-                outline
+            let is_copy = |(entry, metadata): &&&(&Entry, SessionMetadata)| {
+                metadata
                     .origin
                     .as_ref()
-                    .is_some_and(|origin| families.contains(&(origin, &outline.cwd)))
+                    .is_some_and(|origin| families.contains(&(origin, &metadata.cwd)))
                     || (entry.stored.is_some()
                         && triage
                             .originals
@@ -120,7 +120,7 @@ impl Segue {
             if !plan.sessions.is_empty() {
                 store.forget(&plan.sessions, self.now)?;
             }
-            store.erase(WRITERS_PATIENCE).map_err(|cause| match cause {
+            store.erase(WRITER_TIMEOUT).map_err(|cause| match cause {
                 segue_store::Error::Damaged(_) => cause.into(),
                 cause => Error::Unerased(cause),
             })
@@ -138,7 +138,7 @@ impl Segue {
         &self,
         store: &Store,
         going: &BTreeSet<SessionName>,
-        project: Option<&Place>,
+        project: Option<&Checkout>,
     ) -> Result<()> {
         let mut proposals = 0;
         for name in going {
@@ -180,8 +180,8 @@ impl Segue {
     fn choose(
         &self,
         catalog: &Catalog,
-        outlines: &[(&Entry, Outline)],
-        project: Option<&Place>,
+        outlines: &[(&Entry, SessionMetadata)],
+        project: Option<&Checkout>,
         request: &ForgetRequest<'_>,
     ) -> Result<Vec<SessionName>> {
         let nothing = Exclusions::default();
@@ -189,13 +189,13 @@ impl Segue {
         let (before, machine) =
             (request.before, request.machine.or(request.before.map(|_| "here")));
         let (mut chosen, mut straddling, mut others) = (Vec::new(), 0, 0);
-        for (entry, outline) in outlines {
+        for (entry, metadata) in outlines {
             let began_here = || {
-                let home = outline
+                let home = metadata
                     .cwd
                     .as_deref()
                     .filter(|_| entry.stored.is_none())
-                    .map(|cwd| Place::of(Path::new(cwd)));
+                    .map(|cwd| Checkout::of(Path::new(cwd)));
                 project
                     .zip(home)
                     .is_some_and(|(project, home)| project.relation(&home) != Relation::Unrelated)
@@ -204,7 +204,7 @@ impl Segue {
                 || entry.stored.as_ref().is_some_and(|stored| boundary.surrounds(stored))
                 || began_here();
             // A subagent goes when its parent does.
-            let has_parent = outline
+            let has_parent = metadata
                 .parent
                 .as_ref()
                 .is_some_and(|id| catalog.get(&SessionName::new(entry.name.agent(), id)).is_some());
@@ -212,7 +212,7 @@ impl Segue {
                 _ if !belongs || has_parent => {}
                 Some(before) if self.last_active(entry) >= before => {
                     straddling +=
-                        usize::from(outline.started.is_some_and(|started| started < before))
+                        usize::from(metadata.started.is_some_and(|started| started < before))
                 }
                 _ if !self.is_from(entry, machine) => others += 1,
                 _ => chosen.push(entry.name.clone()),
@@ -232,15 +232,15 @@ impl Segue {
     }
 
     /// As archived, or else as far as the start of its transcript tells.
-    pub(crate) fn outline_of(&self, entry: &Entry) -> Outline {
+    pub(crate) fn metadata_of(&self, entry: &Entry) -> SessionMetadata {
         let unread = || {
             let header = segue_agents::read_header(entry.transcript.as_ref()?);
-            Some(outline(&header.inspect_err(|error| self.warn(error)).ok()?.cleaned(), None))
+            Some(metadata(&header.inspect_err(|error| self.warn(error)).ok()?.cleaned(), None))
         };
         entry
             .stored
             .as_ref()
-            .map(|stored| stored.outline.clone())
+            .map(|stored| stored.metadata.clone())
             .or_else(unread)
             .unwrap_or_default()
     }

@@ -8,12 +8,12 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use segue_agents::{ReadError, Transcript, read, read_header, read_tail};
-use segue_repo::{Place, Relation};
+use segue_repo::{Checkout, Relation};
 use segue_session::text::counted;
 use segue_session::{Ending, Event, Header, Kind, Line, Progress, SessionName, Sink};
-use segue_store::Outline;
+use segue_store::SessionMetadata;
 
-use crate::archive::outline;
+use crate::archive::metadata;
 use crate::catalog::{Catalog, Entry};
 use crate::{ListRequest, Result, Segue};
 
@@ -35,7 +35,7 @@ const OPEN_WITHIN: SignedDuration = SignedDuration::from_mins(30);
 
 pub(crate) struct Glance<'a> {
     pub(crate) entry: &'a Entry,
-    pub(crate) outline: Cow<'a, Outline>,
+    pub(crate) metadata: Cow<'a, SessionMetadata>,
     pub(crate) relation: Relation,
     pub(crate) updated: Timestamp,
     pub(crate) ending: Ending,
@@ -47,7 +47,7 @@ impl Segue {
     pub(crate) fn glances<'a>(
         &self,
         catalog: &'a Catalog,
-        here: Option<&Place>,
+        here: Option<&Checkout>,
         request: &ListRequest,
     ) -> Result<Vec<Glance<'a>>> {
         let boundary = self.boundary(catalog, here)?;
@@ -95,22 +95,22 @@ impl Segue {
                     Glance::of(entry, transcript, header, relation)
                 }
                 (_, stored) => Ok(stored.as_ref().and_then(|stored| {
-                    let (outline, relation) = (&stored.outline, boundary.relation(entry));
+                    let (metadata, relation) = (&stored.metadata, boundary.relation(entry));
                     let (updated, ending) =
-                        (outline.updated.unwrap_or(entry.modified), outline.ending?);
+                        (metadata.updated.unwrap_or(entry.modified), metadata.ending?);
                     let glance = Glance {
                         entry,
-                        outline: Cow::Borrowed(outline),
+                        metadata: Cow::Borrowed(metadata),
                         relation,
                         updated,
                         ending,
                     };
-                    is_listed(relation, &outline.cwd, &outline.parent, true).then_some(glance)
+                    is_listed(relation, &metadata.cwd, &metadata.parent, true).then_some(glance)
                 })),
             };
             match look() {
                 Ok(Some(glance))
-                    if glance.outline.only_imported
+                    if glance.metadata.only_imported
                         && triage.originals.of(&entry.name).is_some() => {}
                 Ok(Some(glance)) if request.since.is_none_or(|since| glance.updated >= since) => {
                     newest.push(Reverse(glance.updated));
@@ -141,7 +141,7 @@ impl Segue {
                 .ok()?
         };
         let unread = entry.transcript.as_ref().filter(|_| !entry.is_current()).and_then(glance);
-        let stored = || entry.stored.as_ref()?.outline.updated;
+        let stored = || entry.stored.as_ref()?.metadata.updated;
         unread.map(|glance| glance.updated).or_else(stored).unwrap_or(entry.modified)
     }
 
@@ -158,9 +158,9 @@ impl Segue {
         else {
             return false;
         };
-        match self.sightings().into_iter().find(|sighting| sighting.session == *name) {
-            Some(sighting) if sighting.is_open => true,
-            Some(sighting) if sighting.time >= updated => false,
+        match self.heartbeats().into_iter().find(|heartbeat| heartbeat.session == *name) {
+            Some(heartbeat) if heartbeat.is_open => true,
+            Some(heartbeat) if heartbeat.time >= updated => false,
             _ => silence(updated) < RUNNING_WITHIN,
         }
     }
@@ -188,8 +188,8 @@ impl<'a> Glance<'a> {
                 header.git_branch = tail.header.git_branch.or(header.git_branch);
                 header.only_imported = tail.header.only_imported;
                 let updated = tail.header.updated.max(header.updated).unwrap_or(entry.modified);
-                let outline = Cow::Owned(outline(&header.cleaned(), None));
-                return Ok(Some(Self { entry, outline, relation, updated, ending }));
+                let metadata = Cow::Owned(metadata(&header.cleaned(), None));
+                return Ok(Some(Self { entry, metadata, relation, updated, ending }));
             }
             if is_whole {
                 break;

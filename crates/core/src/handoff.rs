@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, Remark};
-use segue_session::Reading;
+use segue_session::ParseResult;
 use segue_session::text::counted;
 
 use crate::journal::names_journal;
@@ -95,13 +95,13 @@ impl Segue {
     ) -> Result<HandoffReply> {
         let (short_name, handle) = (self.short_name(&source.name), self.handle(source));
         let focus = request.focus.filter(|focus| !focus.trim().is_empty());
-        let (facts, reading) = self.facts_in_chain(source, focus)?;
-        let digest = Digest::of(&reading.header, &facts)
-            .ok_or_else(|| no_conversation(&short_name, &reading))?;
+        let (facts, parsed) = self.facts_in_chain(source, focus)?;
+        let digest = Digest::of(&parsed.header, &facts)
+            .ok_or_else(|| no_conversation(&short_name, &parsed))?;
         if let Some(focus) = focus.filter(|_| !digest.touches_focus()) {
             self.warn(format!("no turn mentions \"{focus}\", so --focus changed nothing"));
         }
-        let header = &reading.header;
+        let header = &parsed.header;
         let (cwd, folder) = (self.folder_now(source, header), self.last_folder_now(source, header));
         let is_latest = request.session.is_none_or(|query| query.eq_ignore_ascii_case("last"));
         let mut remarks = source.remarks();
@@ -128,9 +128,9 @@ impl Segue {
                 &digest,
             ),
             running: source.transcript.is_some()
-                && self.seems_running(&source.name, digest.ending(), reading.header.updated),
+                && self.seems_running(&source.name, digest.ending(), parsed.header.updated),
             remarks: &remarks,
-            gaps: &reading.surprises.shortfalls(),
+            gaps: &parsed.diagnostics.shortfalls(),
             budget: Budget::of_tokens(request.budget),
         };
         let refinement = llm.map(|llm| self.refine(source, &digest, llm)).transpose()?;
@@ -146,16 +146,16 @@ impl Segue {
             folder,
             has_moved: header.moved_to.is_some(),
             short_name,
-            source_bytes: reading.bytes,
-            source_lines: reading.last_line.0,
+            source_bytes: parsed.bytes,
+            source_lines: parsed.last_line.0,
         })
     }
 }
 
-pub(crate) fn no_conversation(session: &str, reading: &Reading) -> Error {
+pub(crate) fn no_conversation(session: &str, parsed: &ParseResult) -> Error {
     let types: Vec<&str> =
-        reading.surprises.unfamiliar.keys().map(String::as_str).take(5).collect();
-    let cause = match reading.last_line.0 {
+        parsed.diagnostics.unfamiliar.keys().map(String::as_str).take(5).collect();
+    let cause = match parsed.last_line.0 {
         0 => "its file is empty".to_owned(),
         _ if !types.is_empty() => {
             format!("its format may be new, with records of type {}", types.join(", "))

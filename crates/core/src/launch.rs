@@ -5,7 +5,7 @@ use std::process::Command;
 
 use segue_agents::{AGENTS, Agent};
 use segue_handoff::{DEFAULT_BUDGET, Launch};
-use segue_repo::{Place, Relation};
+use segue_repo::{Checkout, Relation};
 use segue_session::{HANDOFF_REQUEST, SessionName};
 
 use crate::{Error, HandoffReply, HandoffRequest, LlmRequest, Result, Segue};
@@ -43,7 +43,7 @@ impl Segue {
             [program].into_iter().chain(before.iter().copied()).chain(extra).chain(flag).collect();
 
         let is_elsewhere = |folder: &&PathBuf| {
-            let relation = Place::of(&self.cwd).relation(&Place::of(folder));
+            let relation = Checkout::of(&self.cwd).relation(&Checkout::of(folder));
             folder.is_dir()
                 && (relation == Relation::Unrelated
                     || (reply.has_moved && relation != Relation::SameWorktree))

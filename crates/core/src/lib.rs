@@ -67,7 +67,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use segue_agents::{Discovery, Transcript};
 use segue_session::text::counted;
-use segue_session::{SessionName, Surprises};
+use segue_session::{Diagnostics, SessionName};
 
 pub use archive::{Progress, Unread};
 pub use bench::{Bench, BenchRequest};
@@ -75,7 +75,7 @@ pub use blame::{Basis, Blame, BlamedChange, BlamedSession};
 pub use brief::Brief;
 pub use carry::{CarriedFile, Changes, Packed, Unpacked};
 pub use dismiss::Dismissed;
-pub use embed::{Calibration, Embedding, EmbeddingStatus, Resident};
+pub use embed::{Calibration, Embedding, EmbeddingStatus, ModelCache};
 pub use error::{Error, ErrorKind, Result};
 pub use forget::{ForgetRequest, Forgetting};
 pub use handoff::{HandoffReply, HandoffRequest};
@@ -101,7 +101,7 @@ pub use segue_agents::{
     is_in_shell, manifest, path_of_uri, plugin_hooks,
 };
 pub use segue_handoff::{DEFAULT_BUDGET, Handoff, MIN_BUDGET, Usage};
-pub use segue_search::Voice;
+pub use segue_search::EventKind;
 pub use show::{Excerpt, Show, ShowRequest, ShownEvent};
 pub use status::{AgentStatus, Status};
 pub use sync::{Exchanged, LeavingProject, SkippedBundle, SyncRequest, Synced};
@@ -150,7 +150,7 @@ pub struct Segue {
     relations: Relations,
     warnings: RefCell<Vec<String>>,
     only_looks: Cell<bool>,
-    resident: Arc<Resident>,
+    model_cache: Arc<ModelCache>,
 }
 
 impl Segue {
@@ -175,7 +175,7 @@ impl Segue {
             relations: Relations::default(),
             warnings: warnings.into(),
             only_looks: Cell::new(false),
-            resident: Arc::default(),
+            model_cache: Arc::default(),
         })
     }
 
@@ -187,8 +187,8 @@ impl Segue {
 
     /// For one of a server's many runs.
     #[must_use]
-    pub fn keeping(self, resident: Arc<Resident>) -> Self {
-        Self { resident, ..self }
+    pub fn keeping(self, model_cache: Arc<ModelCache>) -> Self {
+        Self { model_cache, ..self }
     }
 
     /// For a face that scans on a thread of its own, so that no answer waits for the reading.
@@ -239,13 +239,13 @@ impl Segue {
         done
     }
 
-    fn warn_of(&self, session: &SessionName, surprises: &Surprises) {
+    fn warn_of(&self, session: &SessionName, diagnostics: &Diagnostics) {
         let session = || self.short_name(session);
-        if let Some(first) = surprises.first_damaged {
-            let lines = counted(surprises.damaged_lines, "damaged line");
+        if let Some(first) = diagnostics.first_damaged {
+            let lines = counted(diagnostics.damaged_lines, "damaged line");
             self.warn(format!("{}: {lines} skipped or mended, the first at {first}", session()));
         }
-        for gap in &surprises.gaps {
+        for gap in &diagnostics.gaps {
             self.warn(format!("{}: could not read {gap}", session()));
         }
     }
@@ -256,7 +256,7 @@ impl Segue {
     }
 
     /// It has stamps only if the first caller asked for them.
-    fn discovery(&self, with_stamps: bool) -> &Discovery {
+    fn discovery(&self, with_metadata: bool) -> &Discovery {
         self.discovery.get_or_init(|| {
             let is_archived = |name: &SessionName| {
                 let store = self.store().ok().flatten();
@@ -265,7 +265,7 @@ impl Segue {
                         || store.forgotten().is_ok_and(|all| all.contains(name))
                 })
             };
-            let discovery = segue_agents::discover(&self.environment, with_stamps, &is_archived);
+            let discovery = segue_agents::discover(&self.environment, with_metadata, &is_archived);
             discovery.problems.iter().for_each(|(_, problem)| self.warn(problem));
             discovery
         })

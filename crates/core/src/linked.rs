@@ -5,8 +5,8 @@
 use std::path::Path;
 
 use segue_handoff::Facts;
-use segue_repo::Place;
-use segue_session::{Header, Reading, SessionName, paths};
+use segue_repo::Checkout;
+use segue_session::{Header, ParseResult, SessionName, paths};
 
 use crate::archive::Triage;
 use crate::source::Source;
@@ -24,7 +24,7 @@ pub(crate) enum Linked {
 pub(crate) struct LinkedSession {
     pub(crate) source: Source,
     pub(crate) facts: Facts,
-    pub(crate) reading: Reading,
+    pub(crate) parsed: ParseResult,
 }
 
 impl Segue {
@@ -48,9 +48,9 @@ impl Segue {
         let Some(mut source) = source else { return Ok(Linked::Unavailable) };
         let triage = self.triage(&forgotten, None)?;
         let header = source.header()?;
-        let home = source.place().or_else(|| triage.home(&header));
+        let home = source.checkout().or_else(|| triage.home(&header));
         if triage.excludes_start(name, source.path(), &header)
-            || home.as_ref().is_some_and(|home| self.config.exclude.cover_place(home))
+            || home.as_ref().is_some_and(|home| self.config.exclude.cover_checkout(home))
         {
             return Ok(refusal);
         }
@@ -59,39 +59,40 @@ impl Segue {
             source = self.source(name)?.unwrap_or(source);
         }
 
-        let (facts, reading) = source.facts(None)?;
+        let (facts, parsed) = source.facts(None)?;
         if !self.config.exclude.patterns.is_empty()
-            && (triage.excludes_edits(&reading.header, &facts)
+            && (triage.excludes_edits(&parsed.header, &facts)
                 || self.config.exclude.cover_session(None, &source.archived_files()?))
         {
             return Ok(refusal);
         }
         // A session also belongs to each project whose files it changed.
-        if !began_in_sight && !self.sees_any(&changed_places(&triage, &reading.header, &facts))? {
+        if !began_in_sight && !self.sees_any(&changed_checkouts(&triage, &parsed.header, &facts))? {
             return Ok(if home.is_some() { refusal } else { Linked::Unavailable });
         }
-        Ok(Linked::Session(Box::new(LinkedSession { source, facts, reading })))
+        Ok(Linked::Session(Box::new(LinkedSession { source, facts, parsed })))
     }
 
     /// Whether one of these is the agent's own project, or an enabled one in its workspace.
-    fn sees_any(&self, places: &[Place]) -> Result<bool> {
-        let here = Place::of(&self.cwd);
-        if places.iter().any(|place| self.is_same_project(&here, place)) {
+    fn sees_any(&self, checkouts: &[Checkout]) -> Result<bool> {
+        let here = Checkout::of(&self.cwd);
+        if checkouts.iter().any(|checkout| self.is_same_project(&here, checkout)) {
             return Ok(true);
         }
         let reach = self.reach_from(here)?;
-        let mut neighbours = places.iter().filter_map(|place| reach.neighbour(place));
-        Ok(neighbours.any(|neighbour| self.config.is_enabled(neighbour.place.root())))
+        let mut neighbours = checkouts.iter().filter_map(|checkout| reach.neighbour(checkout));
+        Ok(neighbours.any(|neighbour| self.config.is_enabled(neighbour.checkout.root())))
     }
 }
 
 /// The repositories whose files a session changed.
-fn changed_places(triage: &Triage<'_>, header: &Header, facts: &Facts) -> Vec<Place> {
+fn changed_checkouts(triage: &Triage<'_>, header: &Header, facts: &Facts) -> Vec<Checkout> {
     let cwd = header.cwd.as_deref().unwrap_or_default();
-    let places = facts.edits().filter_map(|edit| {
+    let checkouts = facts.edits().filter_map(|edit| {
         let path = paths::join(cwd, edit.path);
-        Some(triage.place(Path::new(&path).parent()?))
+        Some(triage.checkout(Path::new(&path).parent()?))
     });
-    let places: foldhash::HashSet<Place> = places.filter(Place::is_repository).collect();
-    places.into_iter().collect()
+    let checkouts: foldhash::HashSet<Checkout> =
+        checkouts.filter(Checkout::is_repository).collect();
+    checkouts.into_iter().collect()
 }

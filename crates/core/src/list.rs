@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_agents::Agent;
-use segue_repo::{Place, Project};
+use segue_repo::{Checkout, Project};
 use segue_session::text::one_line;
 use segue_session::{Ending, SessionName};
 use serde::Serialize;
@@ -91,7 +91,7 @@ impl Segue {
     pub(crate) fn list_from(
         &self,
         catalog: &Catalog,
-        here: Option<&Place>,
+        here: Option<&Checkout>,
         request: &ListRequest,
     ) -> Result<List> {
         let mut glances = self.glances(catalog, here, request)?;
@@ -105,7 +105,7 @@ impl Segue {
         let (mut titles, callers, machine) =
             (Titles::default(), self.own_sessions(), self.machine());
         let sessions = glances.into_iter().map(|glance| {
-            let (entry, outline) = (glance.entry, &glance.outline);
+            let (entry, metadata) = (glance.entry, &glance.metadata);
             let own =
                 || self.own_title(&glance).inspect_err(|error| self.warn(error)).ok().flatten();
             let path = entry.transcript.as_ref().map(|transcript| &transcript.path);
@@ -114,9 +114,9 @@ impl Segue {
                 session: entry.name.clone(),
                 agent: entry.name.agent().to_owned(),
                 title: titles.of(self, &entry.name, own),
-                cwd: outline.cwd.clone().unwrap_or_default(),
+                cwd: metadata.cwd.clone().unwrap_or_default(),
                 updated: glance.updated,
-                branch: outline
+                branch: metadata
                     .git_branches
                     .lines()
                     .next()
@@ -125,7 +125,7 @@ impl Segue {
                 ending: glance.ending,
                 running: entry.transcript.is_some()
                     && self.seems_running(&entry.name, glance.ending, Some(glance.updated)),
-                scripted: outline.scripted,
+                scripted: metadata.scripted,
                 own: callers.contains(&entry.name),
                 path: path.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default(),
                 transcript_gone: entry.transcript.is_none(),
@@ -145,9 +145,9 @@ impl Segue {
     }
 
     /// The place that this run is in, unless every project is wanted.
-    pub(crate) fn here(&self, all: bool) -> Option<Place> {
-        let here = (!all || self.face != Face::Command).then(|| Place::of(&self.cwd))?;
-        if self.config.exclude.cover_place(&here) {
+    pub(crate) fn here(&self, all: bool) -> Option<Checkout> {
+        let here = (!all || self.face != Face::Command).then(|| Checkout::of(&self.cwd))?;
+        if self.config.exclude.cover_checkout(&here) {
             self.warn(format!("this project is excluded in {}", self.config.path.display()));
         }
         Some(here)

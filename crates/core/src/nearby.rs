@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 use segue_agents::{Near, discover_near};
-use segue_repo::{Place, Project, Relation};
+use segue_repo::{Checkout, Project, Relation};
 use segue_session::SessionName;
-use segue_store::{PlaceId, Sighting, Store, Stored};
+use segue_store::{CheckoutId, Heartbeat, Store, StoredSession};
 
 use crate::catalog::{Catalog, Entry};
 use crate::{Result, Segue};
@@ -15,7 +15,7 @@ use crate::{Result, Segue};
 const NEWEST: u32 = 12;
 
 /// How many sessions that hooks have seen, in any project.
-const SIGHTINGS: u32 = 48;
+const HEARTBEATS: u32 = 48;
 
 /// Transcripts written this long before the newest archived record are looked at too.
 const OVERLAP: SignedDuration = SignedDuration::from_hours(1);
@@ -27,12 +27,12 @@ impl Segue {
     /// The project's latest sessions, archived or not, and the caller's own. It must be the first to ask for transcripts.
     pub(crate) fn latest_catalog(
         &self,
-        here: &Place,
+        here: &Checkout,
         own: (&SessionName, Option<&PathBuf>),
     ) -> Result<Catalog> {
         let mut stored = self.newest_here(here)?;
         let (Some(store), Some(newest)) =
-            (self.store()?, stored.iter().filter_map(|stored| stored.outline.updated).max())
+            (self.store()?, stored.iter().filter_map(|stored| stored.metadata.updated).max())
         else {
             // With nothing archived to go by, every transcript has to be looked at.
             return self.catalog();
@@ -40,8 +40,10 @@ impl Segue {
         let before = |time: Timestamp, span| time.checked_sub(span).unwrap_or(time);
         let since = before(newest.min(self.now), OVERLAP).max(before(self.now, HORIZON));
         let roots = [Project::of(here.root()).worktrees(), vec![here.root().to_owned()]].concat();
-        let sighted =
-            self.sightings().into_iter().map(|sighting| (sighting.session, sighting.transcript));
+        let sighted = self
+            .heartbeats()
+            .into_iter()
+            .map(|heartbeat| (heartbeat.session, heartbeat.transcript));
         let archived =
             stored.iter().map(|stored| (stored.name.clone(), stored.source.path.clone()));
         let known = sighted
@@ -58,18 +60,19 @@ impl Segue {
     }
 
     /// The places that are part of the project.
-    pub(crate) fn places_of(&self, here: &Place, store: &Store) -> Result<Vec<PlaceId>> {
-        let places = store
-            .places()?
+    pub(crate) fn checkouts_of(&self, here: &Checkout, store: &Store) -> Result<Vec<CheckoutId>> {
+        let checkouts = store
+            .checkouts()?
             .into_iter()
-            .filter(|(_, place)| self.relations.of(here, place) != Relation::Unrelated);
-        Ok(places.map(|(id, _)| id).collect())
+            .filter(|(_, checkout)| self.relations.of(here, checkout) != Relation::Unrelated);
+        Ok(checkouts.map(|(id, _)| id).collect())
     }
 
     /// Those of these sessions that are in the project and not excluded, in order of name.
-    pub(crate) fn within(&self, here: &Place, stored: Vec<Stored>) -> Result<Vec<Entry>> {
-        let entry =
-            |stored: Stored| Entry::new(stored.name.clone(), None, None, Some(Box::new(stored)));
+    pub(crate) fn within(&self, here: &Checkout, stored: Vec<StoredSession>) -> Result<Vec<Entry>> {
+        let entry = |stored: StoredSession| {
+            Entry::new(stored.name.clone(), None, None, Some(Box::new(stored)))
+        };
         let catalog = Catalog {
             entries: in_order(stored).into_iter().map(entry).collect(),
             stores: self.store()?.into_iter().collect(),
@@ -81,24 +84,24 @@ impl Segue {
     }
 
     /// The newest first. They only sharpen a guess, so a store that fails gives none.
-    pub(crate) fn sightings(&self) -> Vec<Sighting> {
+    pub(crate) fn heartbeats(&self) -> Vec<Heartbeat> {
         self.store()
             .ok()
             .flatten()
-            .and_then(|store| store.sightings(SIGHTINGS).ok())
+            .and_then(|store| store.heartbeats(HEARTBEATS).ok())
             .unwrap_or_default()
     }
 
-    fn newest_here(&self, here: &Place) -> Result<Vec<Stored>> {
+    fn newest_here(&self, here: &Checkout) -> Result<Vec<StoredSession>> {
         let (Some(store), mut stored) = (self.store()?, Vec::new()) else { return Ok(Vec::new()) };
-        for place in self.places_of(here, &store)? {
-            stored.extend(store.newest_in(place, NEWEST)?);
+        for checkout in self.checkouts_of(here, &store)? {
+            stored.extend(store.newest_in(checkout, NEWEST)?);
         }
         Ok(stored)
     }
 }
 
-fn in_order(mut stored: Vec<Stored>) -> Vec<Stored> {
+fn in_order(mut stored: Vec<StoredSession>) -> Vec<StoredSession> {
     stored.sort_by_cached_key(|stored| stored.name.sort_key());
     stored.dedup_by(|a, b| a.name == b.name);
     stored

@@ -37,7 +37,7 @@ impl Segue {
         self.with_store(|| {
             let source = self.select(session)?;
             let (mut occupied, mut beyond) = (Vec::new(), 0);
-            let reading = source.skim(line, before + 1, &mut |event: Event<'_>| {
+            let parsed = source.skim(line, before + 1, &mut |event: Event<'_>| {
                 if is_shown(&event) && occupied.last() != Some(&event.line) {
                     occupied.push(event.line);
                     beyond += usize::from(event.line >= line);
@@ -56,7 +56,7 @@ impl Segue {
                 return Err(Error::PastTheEnd {
                     session: self.short_name(&source.name),
                     line,
-                    last: reading.last_line,
+                    last: parsed.last_line,
                 });
             };
             let mut events = Vec::new();
@@ -65,9 +65,9 @@ impl Segue {
                     return ControlFlow::Break(());
                 }
                 if event.line >= first && is_shown(&event) {
-                    let standing = reading.branch.standing(event.line);
+                    let liveness = parsed.branch.liveness(event.line);
                     let mut event =
-                        shown(if source.is_clean() { event } else { event.cleaned() }, standing);
+                        shown(if source.is_clean() { event } else { event.cleaned() }, liveness);
                     let most = if event.line == line && before > 0 {
                         MAX_POINTED_BYTES
                     } else {
@@ -85,7 +85,7 @@ impl Segue {
                 events,
                 earlier,
                 later,
-                last_line: reading.last_line,
+                last_line: parsed.last_line,
             })
         })
     }

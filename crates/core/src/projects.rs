@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use segue_repo::{Place, Relation, resolve};
+use segue_repo::{Checkout, Relation, resolve};
 use segue_session::{Header, paths};
 
 use crate::catalog::Catalog;
@@ -14,64 +14,68 @@ use crate::{Error, Face, Result, Segue, choices};
 impl Segue {
     /// A project of this one's workspace by its name there, any folder in a project, or a project's name.
     /// A tool can name only its own and those of its workspace.
-    pub(crate) fn project_meant(&self, typed: &str) -> Result<Place> {
+    pub(crate) fn project_meant(&self, typed: &str) -> Result<Checkout> {
         let reach = self.reach()?;
         let own = (reach.here.name(), &reach.here);
-        let near: Vec<(&str, &Place)> = [own]
+        let near: Vec<(&str, &Checkout)> = [own]
             .into_iter()
-            .chain(reach.neighbours.iter().map(|other| (&*other.name, &other.place)))
+            .chain(reach.neighbours.iter().map(|other| (&*other.name, &other.checkout)))
             .collect();
         let folder = Some(self.path(Path::new(typed)))
             .filter(|folder| folder.is_dir() && !typed.trim().is_empty());
-        let place = match (near.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)), folder) {
-            (Some((_, place)), _) => (*place).clone(),
-            (None, Some(folder)) => Place::of(&folder),
-            (None, None) if self.face == Face::Command => {
-                self.project_named(typed, &self.catalog()?)?
-            }
-            (None, None) => Place::default(),
-        };
-        if self.face != Face::Command && !reach.is_here(&place) && reach.neighbour(&place).is_none()
+        let checkout =
+            match (near.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)), folder) {
+                (Some((_, checkout)), _) => (*checkout).clone(),
+                (None, Some(folder)) => Checkout::of(&folder),
+                (None, None) if self.face == Face::Command => {
+                    self.project_named(typed, &self.catalog()?)?
+                }
+                (None, None) => Checkout::default(),
+            };
+        if self.face != Face::Command
+            && !reach.is_here(&checkout)
+            && reach.neighbour(&checkout).is_none()
         {
             return Err(unknown("project", typed, near.iter().map(|(name, _)| *name)));
         }
-        Ok(if place.root().exists() && Place::of(place.root()) == place {
-            place
+        Ok(if checkout.root().exists() && Checkout::of(checkout.root()) == checkout {
+            checkout
         } else {
-            self.whereabouts(&place, &reach.here).unwrap_or(place)
+            self.whereabouts(&checkout, &reach.here).unwrap_or(checkout)
         })
     }
 
     /// A folder that has the project now: this one, the one that it was seen in, or another that is known.
-    pub(crate) fn whereabouts(&self, seen: &Place, here: &Place) -> Option<Place> {
+    pub(crate) fn whereabouts(&self, seen: &Checkout, here: &Checkout) -> Option<Checkout> {
         // A plain folder counts those inside it as its own, but their paths start further down.
         let is_inside =
             !here.is_repository() && seen.root().is_dir() && seen.root().starts_with(here.root());
         if self.is_same_project(here, seen) && !is_inside {
             return Some(here.clone());
         }
-        let has_it = |place: &Place| {
-            Some(Place::of(place.root()))
+        let has_it = |checkout: &Checkout| {
+            Some(Checkout::of(checkout.root()))
                 .filter(|now| now.root().is_dir() && self.is_same_project(now, seen))
         };
-        has_it(seen).or_else(|| self.store().ok()??.places().ok()?.values().find_map(has_it))
+        has_it(seen).or_else(|| self.store().ok()??.checkouts().ok()?.values().find_map(has_it))
     }
 
     /// Where the folder that the session started in is now, which is here if this project was renamed.
     pub(crate) fn folder_now(&self, source: &Source, header: &Header) -> Option<PathBuf> {
         let (cwd, recorded) = header.cwd.as_ref().map(|cwd| (cwd, PathBuf::from(cwd)))?;
         if let Some(then) =
-            source.machine().and_then(|_| source.place()).filter(Place::is_repository)
+            source.machine().and_then(|_| source.checkout()).filter(Checkout::is_repository)
         {
             // With no clone on this machine it is nowhere, whatever stands at its path.
-            let clone = self.whereabouts(&then, &Place::of(&self.cwd));
+            let clone = self.whereabouts(&then, &Checkout::of(&self.cwd));
             let inner = paths::inside(&then.root, cwd).unwrap_or_default();
             return Some(
                 clone.map(|clone| paths::join(&clone.root, &inner).into()).unwrap_or_default(),
             );
         }
         let moved = || {
-            let (then, here) = (source.place().filter(Place::is_repository)?, Place::of(&self.cwd));
+            let (then, here) =
+                (source.checkout().filter(Checkout::is_repository)?, Checkout::of(&self.cwd));
             let inner = resolve(&recorded).strip_prefix(then.root()).ok()?.to_owned();
             (then.root != here.root && here.relation(&then) == Relation::SameWorktree)
                 .then(|| here.root().join(inner))
@@ -91,48 +95,48 @@ impl Segue {
     }
 
     /// The project in this folder, or the only one with this name.
-    pub(crate) fn project_named(&self, name: &str, catalog: &Catalog) -> Result<Place> {
+    pub(crate) fn project_named(&self, name: &str, catalog: &Catalog) -> Result<Checkout> {
         let path = self.path(Path::new(name));
         // An unset variable in a script must not come to mean this folder.
         if name.trim().is_empty() {
             return Err(Error::NoSuchProject { name: name.to_owned(), choices: String::new() });
         }
         if path.is_dir() {
-            let place = Place::of(&path);
-            return match resolve(&path) == place.root() {
-                true => Ok(place),
-                false => Err(Error::PartOfProject { folder: path, root: place.root }),
+            let checkout = Checkout::of(&path);
+            return match resolve(&path) == checkout.root() {
+                true => Ok(checkout),
+                false => Err(Error::PartOfProject { folder: path, root: checkout.root }),
             };
         }
         let mut folders: BTreeSet<String> =
-            catalog.entries.iter().filter_map(|entry| self.outline_of(entry).cwd).collect();
-        let mut places = Vec::new();
+            catalog.entries.iter().filter_map(|entry| self.metadata_of(entry).cwd).collect();
+        let mut checkouts = Vec::new();
         for store in &catalog.stores {
-            places.extend(store.places()?.into_values());
-            places.extend(
+            checkouts.extend(store.checkouts()?.into_values());
+            checkouts.extend(
                 store
                     .workspaces()?
                     .into_iter()
                     .flat_map(|workspace| workspace.members)
-                    .map(|member| member.place),
+                    .map(|member| member.checkout),
             );
         }
-        folders.retain(|folder| places.iter().all(|place| place.root != *folder));
-        places.extend(folders.iter().map(|folder| Place::of(Path::new(folder))));
+        folders.retain(|folder| checkouts.iter().all(|checkout| checkout.root != *folder));
+        checkouts.extend(folders.iter().map(|folder| Checkout::of(Path::new(folder))));
         let resolved = resolve(&path);
-        let here = Place::of(&self.cwd);
+        let here = Checkout::of(&self.cwd);
         let known: BTreeSet<String> =
-            places.iter().chain([&here]).map(|place| place.name().to_owned()).collect();
-        places.retain(|place| {
-            place.root() == resolved
-                || place.root == name
-                || paths::name(&place.root).eq_ignore_ascii_case(name)
+            checkouts.iter().chain([&here]).map(|checkout| checkout.name().to_owned()).collect();
+        checkouts.retain(|checkout| {
+            checkout.root() == resolved
+                || checkout.root == name
+                || paths::name(&checkout.root).eq_ignore_ascii_case(name)
         });
-        places.sort_by(|a, b| (!a.root().exists(), &a.root).cmp(&(!b.root().exists(), &b.root)));
-        let mut distinct: Vec<Place> = Vec::new();
-        for place in places {
-            if distinct.iter().all(|known| known.relation(&place) == Relation::Unrelated) {
-                distinct.push(place);
+        checkouts.sort_by(|a, b| (!a.root().exists(), &a.root).cmp(&(!b.root().exists(), &b.root)));
+        let mut distinct: Vec<Checkout> = Vec::new();
+        for checkout in checkouts {
+            if distinct.iter().all(|known| known.relation(&checkout) == Relation::Unrelated) {
+                distinct.push(checkout);
             }
         }
         match distinct.len() {
@@ -143,7 +147,7 @@ impl Segue {
             1 => Ok(distinct.remove(0)),
             _ => Err(Error::AmbiguousProject {
                 name: name.to_owned(),
-                roots: distinct.into_iter().map(|place| place.root).collect(),
+                roots: distinct.into_iter().map(|checkout| checkout.root).collect(),
             }),
         }
     }

@@ -1,14 +1,14 @@
 //! The projects that concern this one: those that share a workspace with it.
 
 use segue_memory::{Memory, Scope, Tie, Workspace};
-use segue_repo::{Place, Project, Relation};
-use segue_store::{Shelf, Store};
+use segue_repo::{Checkout, Project, Relation};
+use segue_store::{ScopeId, Store};
 
 use crate::{Result, Segue};
 
 pub(crate) struct Reach<'a> {
     segue: &'a Segue,
-    pub(crate) here: Place,
+    pub(crate) here: Checkout,
     /// Empty if HEAD is detached.
     pub(crate) branch: String,
     /// Those that this project is in.
@@ -19,26 +19,28 @@ pub(crate) struct Reach<'a> {
 
 pub(crate) struct Neighbour {
     pub(crate) name: String,
-    pub(crate) place: Place,
+    pub(crate) checkout: Checkout,
     pub(crate) tie: Tie,
 }
 
 impl Segue {
     pub(crate) fn reach(&self) -> Result<Reach<'_>> {
-        self.reach_from(Place::of(&self.cwd))
+        self.reach_from(Checkout::of(&self.cwd))
     }
 
-    pub(crate) fn reach_from(&self, here: Place) -> Result<Reach<'_>> {
+    pub(crate) fn reach_from(&self, here: Checkout) -> Result<Reach<'_>> {
         let mut workspaces =
             self.store()?.map(|store| store.workspaces()).transpose()?.unwrap_or_default();
         let mut all = Vec::new();
         workspaces.retain(|workspace| {
-            let own =
-                workspace.members.iter().find(|member| self.is_same_project(&here, &member.place));
+            let own = workspace
+                .members
+                .iter()
+                .find(|member| self.is_same_project(&here, &member.checkout));
             let ties = own.into_iter().flat_map(|own| workspace.ties(&own.name));
             all.extend(ties.map(|(member, tie)| Neighbour {
                 name: member.name.clone(),
-                place: member.place.clone(),
+                checkout: member.checkout.clone(),
                 tie,
             }));
             own.is_some()
@@ -46,9 +48,9 @@ impl Segue {
         all.sort_by(|a, b| b.tie.weight.total_cmp(&a.tie.weight));
         let mut neighbours: Vec<Neighbour> = Vec::new();
         for neighbour in
-            all.into_iter().filter(|other| !self.config.exclude.cover_place(&other.place))
+            all.into_iter().filter(|other| !self.config.exclude.cover_checkout(&other.checkout))
         {
-            if neighbours.iter().all(|known| known.place != neighbour.place) {
+            if neighbours.iter().all(|known| known.checkout != neighbour.checkout) {
                 neighbours.push(neighbour);
             }
         }
@@ -56,24 +58,25 @@ impl Segue {
         Ok(Reach { segue: self, here, branch, workspaces, neighbours })
     }
 
-    pub(crate) fn is_same_project(&self, project: &Place, seen: &Place) -> bool {
+    pub(crate) fn is_same_project(&self, project: &Checkout, seen: &Checkout) -> bool {
         self.relations.of(project, seen) != Relation::Unrelated
     }
 
     /// The shelves of a project's own memories: one for each worktree, clone or earlier path.
-    pub(crate) fn shelves_of(&self, project: &Place, store: &Store) -> Result<Vec<Shelf>> {
-        Ok(self.places_of(project, store)?.into_iter().map(Shelf::of_place).collect())
+    pub(crate) fn scope_ids_of(&self, project: &Checkout, store: &Store) -> Result<Vec<ScopeId>> {
+        Ok(self.checkouts_of(project, store)?.into_iter().map(ScopeId::of_checkout).collect())
     }
 }
 
 impl Reach<'_> {
-    pub(crate) fn is_here(&self, place: &Place) -> bool {
-        self.segue.is_same_project(&self.here, place)
+    pub(crate) fn is_here(&self, checkout: &Checkout) -> bool {
+        self.segue.is_same_project(&self.here, checkout)
     }
 
-    pub(crate) fn neighbour(&self, place: &Place) -> Option<&Neighbour> {
-        let is_it = |neighbour: &&Neighbour| self.segue.is_same_project(&neighbour.place, place);
-        self.neighbours.iter().find(is_it).filter(|_| !self.is_here(place))
+    pub(crate) fn neighbour(&self, checkout: &Checkout) -> Option<&Neighbour> {
+        let is_it =
+            |neighbour: &&Neighbour| self.segue.is_same_project(&neighbour.checkout, checkout);
+        self.neighbours.iter().find(is_it).filter(|_| !self.is_here(checkout))
     }
 
     /// Whether an agent here may see it.
@@ -90,22 +93,24 @@ impl Reach<'_> {
     }
 
     /// The shelves that have memories on them: those that hold here and, if asked for, the neighbours'.
-    pub(crate) fn shelves(&self, store: &Store, with_neighbours: bool) -> Result<Vec<Shelf>> {
-        let used = store.shelves()?;
+    pub(crate) fn scope_ids(&self, store: &Store, with_neighbours: bool) -> Result<Vec<ScopeId>> {
+        let used = store.scope_ids()?;
         if used.is_empty() {
             return Ok(used);
         }
-        let mut shelves = vec![Shelf::USER];
-        shelves
-            .extend(self.workspaces.iter().map(|workspace| Shelf::of_workspace(&workspace.name)));
-        shelves.retain(|shelf| used.contains(shelf));
-        for (id, place) in store.places()? {
-            let is_near =
-                || self.is_here(&place) || (with_neighbours && self.neighbour(&place).is_some());
-            shelves.extend(
-                Some(Shelf::of_place(id)).filter(|shelf| used.contains(shelf) && is_near()),
+        let mut scope_ids = vec![ScopeId::USER];
+        scope_ids
+            .extend(self.workspaces.iter().map(|workspace| ScopeId::of_workspace(&workspace.name)));
+        scope_ids.retain(|scope_id| used.contains(scope_id));
+        for (id, checkout) in store.checkouts()? {
+            let is_near = || {
+                self.is_here(&checkout) || (with_neighbours && self.neighbour(&checkout).is_some())
+            };
+            scope_ids.extend(
+                Some(ScopeId::of_checkout(id))
+                    .filter(|scope_id| used.contains(scope_id) && is_near()),
             );
         }
-        Ok(shelves)
+        Ok(scope_ids)
     }
 }

@@ -40,10 +40,10 @@ pub fn save(handoff: &Handoff, folder: &Path) -> Result<[PathBuf; 2]> {
     Ok(paths)
 }
 
-/// Whether a path from git is one of the files of the handoff saved at `place`, which may lie in the repository.
-pub(crate) fn is_own_file(place: &Path, in_git: &str) -> bool {
-    let folder = if place.is_dir() { place } else { place.parent().unwrap_or(place) };
-    [place.to_owned(), folder.join(MARKDOWN), folder.join(JSON)]
+/// Whether a path from git is one of the files of the handoff saved at `checkout`, which may lie in the repository.
+pub(crate) fn is_own_file(checkout: &Path, in_git: &str) -> bool {
+    let folder = if checkout.is_dir() { checkout } else { checkout.parent().unwrap_or(checkout) };
+    [checkout.to_owned(), folder.join(MARKDOWN), folder.join(JSON)]
         .iter()
         .any(|own| own.ends_with(in_git))
 }

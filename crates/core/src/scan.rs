@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use segue_agents::{ReadError, Transcript, read_header};
 use segue_repo::resolve;
 use segue_session::SessionName;
-use segue_store::{Effort, Error as StoreError, Store, Stored};
+use segue_store::{Effort, Error as StoreError, Store, StoredSession};
 use serde::Serialize;
 
-use crate::archive::{Passed, Refresh, WRITERS_PATIENCE, threads};
+use crate::archive::{Passed, Refresh, WRITER_TIMEOUT, threads};
 use crate::catalog::Catalog;
 use crate::search::MAX_UNINDEXED_BYTES;
 use crate::{Error, Progress, Result, Schema, Segue};
@@ -73,7 +73,7 @@ impl Segue {
             refreshed.failure.map_or(Ok(()), Err)?;
             self.index(&store, request.check, request.progress)?;
             // An upgrade, or a `forget` that was killed, leaves something to erase.
-            store.erase(WRITERS_PATIENCE).or_else(unless_busy)?;
+            store.erase(WRITER_TIMEOUT).or_else(unless_busy)?;
 
             let boundary = self.boundary(&catalog, here.as_ref())?;
             let asked = || {
@@ -94,19 +94,20 @@ impl Segue {
                     None => {}
                 }
             }
-            let is_named =
-                |stored: &Stored| only.is_none_or(|only| only.binary_search(&stored.name).is_ok());
+            let is_named = |stored: &StoredSession| {
+                only.is_none_or(|only| only.binary_search(&stored.name).is_ok())
+            };
             let embedded = request
                 .embed
                 .then(|| self.embed(&store, (&catalog, here.as_ref()), request, is_named));
             let outlines = asked()
                 .filter(|entry| boundary.holds(entry))
-                .filter_map(|entry| Some(&entry.stored.as_ref()?.outline));
+                .filter_map(|entry| Some(&entry.stored.as_ref()?.metadata));
             let scan = Scan {
                 read: refreshed.transcripts,
                 bytes: refreshed.bytes,
                 sessions: outlines
-                    .filter(|outline| outline.ending.is_some() && outline.parent.is_none())
+                    .filter(|metadata| metadata.ending.is_some() && metadata.parent.is_none())
                     .count(),
                 unread: asked()
                     .filter(|entry| !entry.is_current() && entry.passed.is_none())
@@ -133,7 +134,7 @@ impl Segue {
         let effort = Effort {
             until: None,
             threads: threads(),
-            patience: WRITERS_PATIENCE,
+            timeout: WRITER_TIMEOUT,
             is_thorough,
             progress: &|bytes| progress.advance(bytes),
         };
@@ -196,7 +197,7 @@ impl Segue {
             let (known, began) = match (&entry.transcript, &entry.stored) {
                 (Some(known), _) => (&known.path, start(known)?),
                 (None, Some(stored)) => {
-                    (&stored.source.path, (stored.outline.started, stored.outline.cwd.clone()))
+                    (&stored.source.path, (stored.metadata.started, stored.metadata.cwd.clone()))
                 }
                 (None, None) => (&transcript.path, start(&transcript)?),
             };
@@ -208,11 +209,13 @@ impl Segue {
             }
             // An older copy takes nothing away, and the agent's own file is the one that goes on.
             let size = entry
-                .stamp
-                .or(entry.stored.as_ref().map(|stored| stored.source.stamp))
+                .file_metadata
+                .or(entry.stored.as_ref().map(|stored| stored.source.file_metadata))
                 .unwrap_or_default()
                 .size;
-            let is_longer = transcript.stamp().is_some_and(|(stamp, _)| stamp.size >= size);
+            let is_longer = transcript
+                .file_metadata()
+                .is_some_and(|(file_metadata, _)| file_metadata.size >= size);
             let is_in_store =
                 self.transcripts().binary_search_by_key(&&entry.name, |found| &found.name).is_ok();
             if !is_in_store && (is_longer || *known == transcript.path) {

@@ -121,7 +121,7 @@ impl Segue {
         let parent = catalog.get(&name).and_then(Entry::parent);
         catalog.entries.retain(|entry| entry.name == name || Some(&entry.name) == parent.as_ref());
         let request = ListRequest { with_subagents: true, ..ListRequest::default() };
-        let neighbours = self.reach()?.neighbours.into_iter().map(|neighbour| neighbour.place);
+        let neighbours = self.reach()?.neighbours.into_iter().map(|neighbour| neighbour.checkout);
         for project in here.into_iter().chain(neighbours) {
             if !self.glances(&catalog, Some(&project), &request)?.is_empty() {
                 return Ok(name);
@@ -201,7 +201,7 @@ impl Segue {
         glances.retain(|glance| !own.contains(&glance.entry.name));
         let mut ranked = Vec::from_iter(&glances);
         ranked.sort_by_key(|glance| {
-            (glance.relation, glance.outline.scripted, Reverse(glance.updated))
+            (glance.relation, glance.metadata.scripted, Reverse(glance.updated))
         });
         let none = || Error::NoSessionHere {
             project: self.project_root(),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_session::text::{one_line, withhold_orders};
 use segue_session::{
-    Actor, Branch, Event, Kind, Line, LineRange, Notice, Outcome, SessionName, Standing,
+    Actor, Branch, Event, Kind, Line, LineRange, Liveness, Notice, Outcome, SessionName,
 };
 use serde::Serialize;
 
@@ -93,7 +93,7 @@ impl Segue {
         let asked = request.lines.unwrap_or(LineRange::ALL);
         let (mut occupied, mut calls, mut results) = (Vec::new(), HashSet::new(), Vec::new());
         let mut lines_beyond = 0;
-        let reading = source.skim(asked.first, request.context, &mut |event: Event<'_>| {
+        let parsed = source.skim(asked.first, request.context, &mut |event: Event<'_>| {
             if is_shown(&event) && occupied.last() != Some(&event.line) {
                 occupied.push(event.line);
                 lines_beyond += usize::from(event.line > asked.last);
@@ -120,12 +120,12 @@ impl Segue {
         })?;
         let session = self.short_name(&source.name);
         self.note_if_gone(&source);
-        self.warn_of(&source.name, &reading.surprises);
+        self.warn_of(&source.name, &parsed.diagnostics);
         if occupied.is_empty() {
-            return Err(no_conversation(&session, &reading));
+            return Err(no_conversation(&session, &parsed));
         }
-        if asked.first > reading.last_line {
-            return Err(Error::PastTheEnd { session, line: asked.first, last: reading.last_line });
+        if asked.first > parsed.last_line {
+            return Err(Error::PastTheEnd { session, line: asked.first, last: parsed.last_line });
         }
         let start = occupied.partition_point(|line| *line < asked.first);
         let end = occupied.partition_point(|line| *line <= asked.last);
@@ -152,7 +152,7 @@ impl Segue {
             })?;
         }
         let (handle, only_live) = (self.handle(&source), request.lines.is_none());
-        Ok(Excerpt { handle, lines, source, branch: reading.branch, only_live, results })
+        Ok(Excerpt { handle, lines, source, branch: parsed.branch, only_live, results })
     }
 }
 
@@ -174,18 +174,18 @@ impl Excerpt {
         let last =
             self.results.last().map_or(self.lines.last, |result| self.lines.last.max(*result));
         self.source.read_from(self.lines.first, &mut |event: Event<'_>| {
-            let standing = self.branch.standing(event.line);
+            let liveness = self.branch.liveness(event.line);
             let is_selected = self.lines.contains(event.line) || self.results.contains(&event.line);
             match () {
                 () if event.line > last => ControlFlow::Break(()),
                 () if !is_selected
                     || !is_shown(&event)
-                    || (self.only_live && standing != Standing::Live) =>
+                    || (self.only_live && liveness != Liveness::Live) =>
                 {
                     ControlFlow::Continue(())
                 }
-                () if self.source.is_clean() => sink(shown(event, standing)),
-                () => sink(shown(event.cleaned(), standing)),
+                () if self.source.is_clean() => sink(shown(event, liveness)),
+                () => sink(shown(event.cleaned(), liveness)),
             }
         })?;
         Ok(())
@@ -197,7 +197,7 @@ pub(crate) fn is_shown(event: &Event<'_>) -> bool {
 }
 
 /// The event must be clean.
-pub(crate) fn shown(event: Event<'_>, standing: Standing) -> ShownEvent {
+pub(crate) fn shown(event: Event<'_>, liveness: Liveness) -> ShownEvent {
     let detail = match &event.kind {
         Kind::Human { command, .. } => command.clone(),
         Kind::Call { tool, .. } => Some(tool.clone()),
@@ -210,8 +210,8 @@ pub(crate) fn shown(event: Event<'_>, standing: Standing) -> ShownEvent {
         kind: event.kind.name(),
         detail: detail.map(|detail| one_line(&detail)),
         time: event.time,
-        live: standing == Standing::Live,
-        note: note(standing, event.actor),
+        live: liveness == Liveness::Live,
+        note: note(liveness, event.actor),
         text: showable(event),
     }
 }
@@ -223,13 +223,13 @@ pub(crate) fn showable(event: Event<'_>) -> String {
     if is_from_tool { withhold_orders(event.text.into_owned()) } else { event.text.into_owned() }
 }
 
-pub(crate) fn note(standing: Standing, actor: Actor) -> Option<&'static str> {
-    match (standing, actor) {
-        (Standing::Rewound, _) => Some("rewound"),
-        (Standing::Repeated, _) => Some("repeats another line"),
-        (Standing::Inherited, _) => Some("inherited from the parent"),
-        (Standing::Live, Actor::Subagent) => Some("subagent"),
-        (Standing::Live, Actor::UserShell) => Some("run by the user"),
-        (Standing::Live, Actor::Main) => None,
+pub(crate) fn note(liveness: Liveness, actor: Actor) -> Option<&'static str> {
+    match (liveness, actor) {
+        (Liveness::Rewound, _) => Some("rewound"),
+        (Liveness::Repeated, _) => Some("repeats another line"),
+        (Liveness::Inherited, _) => Some("inherited from the parent"),
+        (Liveness::Live, Actor::Subagent) => Some("subagent"),
+        (Liveness::Live, Actor::UserShell) => Some("run by the user"),
+        (Liveness::Live, Actor::Main) => None,
     }
 }

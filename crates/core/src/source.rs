@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use segue_agents::Transcript;
 use segue_handoff::{Facts, Fold, Remark};
-use segue_repo::Place;
-use segue_session::{Event, Header, Line, Reading, SessionName, Sink};
-use segue_store::{Archived, Error as StoreError, File, Store, Stored};
+use segue_repo::Checkout;
+use segue_session::{Event, Header, Line, ParseResult, SessionName, Sink};
+use segue_store::{Archived, Error as StoreError, File, Store, StoredSession};
 
 use crate::archive::{Ingest, Pace, VERSIONS, fold_of, follower_after};
 use crate::catalog::{is_current, unread_bytes};
@@ -28,7 +28,7 @@ pub(crate) struct Source {
     /// Only if it has all that the transcript has.
     archive: Option<(Arc<Store>, Archived)>,
     /// The archive, if it lacks only a little of the transcript's end.
-    start: Option<(Arc<Store>, Stored)>,
+    start: Option<(Arc<Store>, StoredSession)>,
 }
 
 impl Segue {
@@ -49,25 +49,30 @@ impl Segue {
             self.transcripts().binary_search_by_key(&name, |transcript| &transcript.name).ok();
         let transcript = found.map(|index| self.transcripts()[index].clone());
         let transcript = transcript.or_else(|| self.stray(&archived.as_ref()?.stored));
-        let stamp = transcript.as_ref().and_then(Transcript::stamp).map(|(stamp, _)| stamp);
+        let file_metadata = transcript
+            .as_ref()
+            .and_then(Transcript::file_metadata)
+            .map(|(file_metadata, _)| file_metadata);
         let stored = archived.as_ref().map(|archived| &archived.stored);
-        let is_ready = stored.is_some_and(|stored| is_current(stored, stamp));
-        if (stored.is_none() && stamp.is_none())
+        let is_ready = stored.is_some_and(|stored| is_current(stored, file_metadata));
+        if (stored.is_none() && file_metadata.is_none())
             || (stored.is_none() && self.forgotten()?.contains(name))
         {
             return Ok(None);
         }
         let mut source = Source {
             name: name.clone(),
-            transcript: transcript.filter(|_| stamp.is_some()),
+            transcript: transcript.filter(|_| file_metadata.is_some()),
             archive: None,
             start: None,
         };
-        let lacks_little = unread_bytes(stored, stamp.unwrap_or_default()) <= MAX_CATCH_UP_BYTES;
+        let lacks_little =
+            unread_bytes(stored, file_metadata.unwrap_or_default()) <= MAX_CATCH_UP_BYTES;
         if lacks_little && !is_ready {
             source.start = store.clone().zip(stored.cloned());
         }
-        let is_quick = lacks_little && stamp.is_none_or(|stamp| stamp.size >= least);
+        let is_quick =
+            lacks_little && file_metadata.is_none_or(|file_metadata| file_metadata.size >= least);
         source.archive = match store.zip(archived) {
             Some(archive) if is_ready => Some(archive),
             archive => {
@@ -85,12 +90,14 @@ impl Segue {
 
     /// The session in this file. It is not archived, but the archive is used if it has this very file.
     pub(crate) fn source_at(&self, transcript: Transcript) -> Result<Source> {
-        let stamp = transcript.stamp().map(|(stamp, _)| stamp).unwrap_or_default();
+        let file_metadata =
+            transcript.file_metadata().map(|(file_metadata, _)| file_metadata).unwrap_or_default();
         let store = self.store()?;
         let archived =
             store.as_ref().map(|store| store.archived(&transcript.name)).transpose()?.flatten();
-        let archive =
-            store.zip(archived).filter(|(_, archived)| is_current(&archived.stored, Some(stamp)));
+        let archive = store
+            .zip(archived)
+            .filter(|(_, archived)| is_current(&archived.stored, Some(file_metadata)));
         Ok(Source {
             name: transcript.name.clone(),
             transcript: Some(transcript),
@@ -127,9 +134,14 @@ impl Segue {
         {
             return Err(error);
         }
-        let stamp = source.transcript.as_ref().and_then(Transcript::stamp).map(|(stamp, _)| stamp);
-        let archived =
-            store.archived(&source.name)?.filter(|archived| is_current(&archived.stored, stamp));
+        let file_metadata = source
+            .transcript
+            .as_ref()
+            .and_then(Transcript::file_metadata)
+            .map(|(file_metadata, _)| file_metadata);
+        let archived = store
+            .archived(&source.name)?
+            .filter(|archived| is_current(&archived.stored, file_metadata));
         if let Some(now) = &archived {
             self.note_if_shortened(archive.map(|(_, before)| &before.stored), &now.stored);
         }
@@ -164,23 +176,28 @@ impl Source {
     }
 
     /// Passes on every event, until the sink stops it.
-    pub(crate) fn read(&self, sink: &mut dyn Sink) -> Result<Reading> {
+    pub(crate) fn read(&self, sink: &mut dyn Sink) -> Result<ParseResult> {
         self.read_from(Line(0), sink)
     }
 
     /// Like [`read`](Self::read), but may leave out events before this line.
-    pub(crate) fn read_from(&self, line: Line, sink: &mut dyn Sink) -> Result<Reading> {
-        let Some((store, Archived { stored, reading })) = &self.archive else {
+    pub(crate) fn read_from(&self, line: Line, sink: &mut dyn Sink) -> Result<ParseResult> {
+        let Some((store, Archived { stored, parsed })) = &self.archive else {
             return self.read_transcript(sink);
         };
         store.read(stored, store.event_before(stored, line, 0)?, sink)?;
-        Ok(reading.clone())
+        Ok(parsed.clone())
     }
 
     /// Passes on events that may lack their text, from at least `before` lines with events before this one.
     /// What it returns is whole only if the sink goes on to the end, or [`is_archive`](Self::is_archive).
-    pub(crate) fn skim(&self, line: Line, before: usize, sink: &mut dyn Sink) -> Result<Reading> {
-        let Some((store, Archived { stored, reading })) = &self.archive else {
+    pub(crate) fn skim(
+        &self,
+        line: Line,
+        before: usize,
+        sink: &mut dyn Sink,
+    ) -> Result<ParseResult> {
+        let Some((store, Archived { stored, parsed })) = &self.archive else {
             return self.read_transcript(sink);
         };
         // One line can run over two blocks.
@@ -189,13 +206,13 @@ impl Source {
             store.event_before(stored, line, before.saturating_add(1).saturating_mul(2))?,
             sink,
         )?;
-        Ok(reading.clone())
+        Ok(parsed.clone())
     }
 
     /// Passes on every live event, redacted. A transcript is read twice for that.
     pub(crate) fn read_live(&self, mut sink: impl FnMut(Event<'_>)) -> Result<()> {
         let branch = match &self.archive {
-            Some((_, archived)) => archived.reading.branch.clone(),
+            Some((_, archived)) => archived.parsed.branch.clone(),
             None => self.read(&mut |_: Event<'_>| ControlFlow::Continue(()))?.branch,
         };
         let mut live = |event: Event<'_>| {
@@ -207,45 +224,46 @@ impl Source {
         self.read(&mut live).map(drop)
     }
 
-    pub(crate) fn facts(&self, focus: Option<&str>) -> Result<(Facts, Reading)> {
-        if let Some((store, Archived { stored, reading })) =
+    pub(crate) fn facts(&self, focus: Option<&str>) -> Result<(Facts, ParseResult)> {
+        if let Some((store, Archived { stored, parsed })) =
             self.archive.as_ref().filter(|_| focus.is_none())
         {
-            return Ok((fold_of(store, stored)?.fold.finish(&reading.branch), reading.clone()));
+            return Ok((fold_of(store, stored)?.fold.finish(&parsed.branch), parsed.clone()));
         }
         let resumed = if focus.is_none() { self.resumed_fold()? } else { None };
-        let (fold, reading) = match resumed {
+        let (fold, parsed) = match resumed {
             Some(resumed) => resumed,
             None => Fold::read(focus, |sink| self.read(sink))?,
         };
-        Ok((fold.finish(&reading.branch), reading))
+        Ok((fold.finish(&parsed.branch), parsed))
     }
 
     /// The archive's fold, taken on through the rest of the transcript. Nothing is stored.
     /// `None` if the transcript does not go on from what is archived, or another process has archived more.
-    fn resumed_fold(&self) -> Result<Option<(Fold, Reading)>> {
+    fn resumed_fold(&self) -> Result<Option<(Fold, ParseResult)>> {
         let (Some((store, stored)), Some(transcript)) = (&self.start, &self.transcript) else {
             return Ok(None);
         };
-        let (stamp, _) = transcript.stamp().unwrap_or_default();
+        let (file_metadata, _) = transcript.file_metadata().unwrap_or_default();
         let load = || -> segue_store::Result<_> {
-            let Some(follower) = follower_after(store, stored, transcript, stamp, false)? else {
+            let Some(follower) = follower_after(store, stored, transcript, file_metadata, false)?
+            else {
                 return Ok(None);
             };
             Ok(Some((follower, fold_of(store, stored)?.fold)))
         };
         let (mut follower, mut fold) = match load() {
             Ok(Some(resumed)) => resumed,
-            Ok(None) | Err(StoreError::Overtaken) => return Ok(None),
+            Ok(None) | Err(StoreError::WriteConflict) => return Ok(None),
             Err(error) => return Err(error.into()),
         };
         let stretch = follower.read(u64::MAX, &mut fold)?;
-        Ok(Some((fold, stretch.reading)))
+        Ok(Some((fold, stretch.parsed)))
     }
 
     pub(crate) fn last_line(&self) -> Result<Line> {
         match &self.archive {
-            Some((_, archived)) => Ok(archived.reading.last_line),
+            Some((_, archived)) => Ok(archived.parsed.last_line),
             None => Ok(self.facts(None)?.1.last_line),
         }
     }
@@ -253,7 +271,7 @@ impl Source {
     /// At least the session's id, folder, parent and starting time.
     pub(crate) fn header(&self) -> Result<Header> {
         match (&self.archive, &self.transcript) {
-            (Some((_, archived)), _) => Ok(archived.reading.header.clone()),
+            (Some((_, archived)), _) => Ok(archived.parsed.header.clone()),
             (None, transcript) => Ok(transcript
                 .as_ref()
                 .map(segue_agents::read_header)
@@ -263,9 +281,9 @@ impl Source {
     }
 
     /// Where it started, as that was when it was archived.
-    pub(crate) fn place(&self) -> Option<Place> {
+    pub(crate) fn checkout(&self) -> Option<Checkout> {
         let (store, archived) = self.archive.as_ref()?;
-        store.place(archived.stored.place?).ok()?
+        store.checkout(archived.stored.checkout?).ok()?
     }
 
     /// The files that it changed, with the repositories that they were in. Empty if it is not archived.
@@ -319,7 +337,7 @@ impl Source {
             .is_some_and(|(_, archived)| archived.stored.source.versions == VERSIONS)
     }
 
-    fn read_transcript(&self, sink: &mut dyn Sink) -> Result<Reading> {
+    fn read_transcript(&self, sink: &mut dyn Sink) -> Result<ParseResult> {
         let transcript =
             self.transcript.as_ref().ok_or_else(|| Error::NoSuchSession(self.name.to_string()))?;
         Ok(segue_agents::read(transcript, sink)?)

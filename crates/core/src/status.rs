@@ -86,8 +86,8 @@ impl Segue {
             let boundary = self.boundary(&catalog, None)?;
             let mut triage = self.triage(&catalog.forgotten, None)?;
             store.map(|store| triage.recall(store)).transpose()?;
-            let readings = store.map(|store| store.readings()).transpose()?;
-            let readings: HashMap<_, _> = readings.into_iter().flatten().collect();
+            let parse_results = store.map(|store| store.parse_results()).transpose()?;
+            let parse_results: HashMap<_, _> = parse_results.into_iter().flatten().collect();
 
             let mut agents = AGENTS.map(|agent| AgentStatus {
                 agent: agent.name,
@@ -129,25 +129,25 @@ impl Segue {
                 }
                 status.unread += usize::from(unread.is_some());
                 status.unread_bytes += unread.map_or(0, |_| entry.unread_bytes());
-                let outline = entry.stored.as_ref().map(|stored| &stored.outline);
+                let metadata = entry.stored.as_ref().map(|stored| &stored.metadata);
                 if entry.parent().is_some() || header.is_some_and(|header| header.parent.is_some())
                 {
                     status.subagents += 1;
                 } else if unread.is_some()
-                    || outline.is_some_and(|outline| outline.ending.is_some())
+                    || metadata.is_some_and(|metadata| metadata.ending.is_some())
                 {
                     status.sessions += 1;
-                    status.archived += usize::from(outline.is_some());
+                    status.archived += usize::from(metadata.is_some());
                     let is_synced = crate::sync::machine_of(entry).is_some();
                     status.synced += usize::from(is_synced);
                     status.transcripts_gone +=
                         usize::from(entry.transcript.is_none() && !is_synced);
                 }
-                if let Some(reading) =
-                    entry.stored.as_ref().and_then(|stored| readings.get(&stored.id))
+                if let Some(parsed) =
+                    entry.stored.as_ref().and_then(|stored| parse_results.get(&stored.id))
                 {
-                    status.damaged_lines += reading.surprises.damaged_lines;
-                    for (name, count) in &reading.surprises.unfamiliar {
+                    status.damaged_lines += parsed.diagnostics.damaged_lines;
+                    for (name, count) in &parsed.diagnostics.unfamiliar {
                         *status.unfamiliar.entry(name.clone()).or_default() += count;
                     }
                 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use segue_handoff::Facts;
-use segue_session::{Reading, SessionName};
+use segue_session::{ParseResult, SessionName};
 
 use crate::source::Source;
 use crate::{Error, Result, Segue};
@@ -15,10 +15,10 @@ impl Segue {
         source: &Source,
         focus: Option<&str>,
         seen: &mut HashSet<SessionName>,
-    ) -> Result<(Facts, Reading)> {
+    ) -> Result<(Facts, ParseResult)> {
         seen.insert(source.name.clone());
-        let (mut facts, reading) = source.facts(focus)?;
-        self.warn_of(&source.name, &reading.surprises);
+        let (mut facts, parsed) = source.facts(focus)?;
+        self.warn_of(&source.name, &parsed.diagnostics);
         let mut subagents = Vec::new();
         for (line, id) in facts.subagents() {
             match self.subagent(source, &id)? {
@@ -41,7 +41,7 @@ impl Segue {
                 }
             }
         }
-        Ok((facts, reading))
+        Ok((facts, parsed))
     }
 
     /// Looks among the known sessions first, since asking the agent may walk its store again.

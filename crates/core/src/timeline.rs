@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 use segue_handoff::{Earlier, Facts};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::{Header, SessionName, paths};
 
 use crate::title::Titles;
@@ -26,28 +26,32 @@ impl Segue {
     /// Those with archived sessions, the most recently used first.
     pub fn projects(&self) -> Result<Vec<KnownProject>> {
         self.with_store(|| {
-            let (catalog, mut projects) = (self.catalog()?, Vec::<(&Place, KnownProject)>::new());
+            let (catalog, mut projects) =
+                (self.catalog()?, Vec::<(&Checkout, KnownProject)>::new());
             let boundary = self.boundary(&catalog, None)?;
-            let places = self.store()?.map(|store| store.places()).transpose()?.unwrap_or_default();
+            let checkouts =
+                self.store()?.map(|store| store.checkouts()).transpose()?.unwrap_or_default();
             let mut stored = boundary.conversations(&catalog);
-            stored.sort_by_key(|stored| Reverse(stored.outline.updated));
+            stored.sort_by_key(|stored| Reverse(stored.metadata.updated));
             let mut indexes = HashMap::new();
             for session in stored {
-                let Some(place) = session.place.and_then(|id| places.get(&id)) else { continue };
-                let index = *indexes.entry(&place.root).or_insert_with(|| {
-                    let is_same = |(known, _): &(&Place, _)| {
+                let Some(checkout) = session.checkout.and_then(|id| checkouts.get(&id)) else {
+                    continue;
+                };
+                let index = *indexes.entry(&checkout.root).or_insert_with(|| {
+                    let is_same = |(known, _): &(&Checkout, _)| {
                         known.is_repository()
-                            && place.is_repository()
-                            && self.is_same_project(known, place)
+                            && checkout.is_repository()
+                            && self.is_same_project(known, checkout)
                     };
                     projects.iter().position(is_same).unwrap_or_else(|| {
                         let (name, path, updated) = (
-                            paths::name(&place.root).into(),
-                            place.root.clone(),
-                            session.outline.updated.unwrap_or_default(),
+                            paths::name(&checkout.root).into(),
+                            checkout.root.clone(),
+                            session.metadata.updated.unwrap_or_default(),
                         );
                         projects.push((
-                            place,
+                            checkout,
                             KnownProject { name, path, sessions: 0, updated, agents: Vec::new() },
                         ));
                         projects.len() - 1
@@ -68,7 +72,7 @@ impl Segue {
             let mut known = HashMap::new();
             let each =
                 |ListedSession { session, .. }: &ListedSession| match store.stored(session)? {
-                    Some(stored) if stored.outline.has_links => {
+                    Some(stored) if stored.metadata.has_links => {
                         self.unnoticed(|| self.predecessor(session, &mut known))
                     }
                     _ => Ok(None),
@@ -88,7 +92,7 @@ impl Segue {
                     None | Some(Err(Error::Read(_))) => {}
                     Some(read) => drop(known.insert(
                         name.clone(),
-                        read.map(|(facts, reading)| Rc::new((facts, reading.header)))?,
+                        read.map(|(facts, parsed)| Rc::new((facts, parsed.header)))?,
                     )),
                 }
             }
@@ -118,13 +122,13 @@ impl Segue {
     /// The folder of the project that it began in, unless that is this one.
     pub fn other_project_of(&self, name: &SessionName) -> Option<String> {
         let store = self.store().ok()??;
-        let place = store.place(store.stored(name).ok()??.place?).ok()??;
-        (!self.is_same_project(&Place::of(&self.cwd), &place)).then_some(place.root)
+        let checkout = store.checkout(store.stored(name).ok()??.checkout?).ok()??;
+        (!self.is_same_project(&Checkout::of(&self.cwd), &checkout)).then_some(checkout.root)
     }
 
     /// Its name stands in for that of a session that is not archived.
     pub fn title(&self, name: &SessionName) -> String {
-        let own = || self.store().ok()??.stored(name).ok()??.outline.title;
+        let own = || self.store().ok()??.stored(name).ok()??.metadata.title;
         Titles::default().of(self, name, || own().or_else(|| Some(self.short_name(name))))
     }
 }

@@ -39,14 +39,14 @@ impl Segue {
     /// From the archive, or else from the start of its transcript.
     pub(crate) fn own_title(&self, glance: &Glance<'_>) -> Result<Option<String>, ReadError> {
         let Some(transcript) = glance.entry.transcript.as_ref() else {
-            return Ok(glance.outline.title.clone());
+            return Ok(glance.metadata.title.clone());
         };
         if glance.entry.is_current() {
-            return Ok(glance.outline.title.clone());
+            return Ok(glance.metadata.title.clone());
         }
         let mut finder = TitleFinder::default();
         let mut header = read_head(transcript, &mut finder)?;
-        header.title = glance.outline.title.clone().or(header.title);
+        header.title = glance.metadata.title.clone().or(header.title);
         Ok(finder.title(&header, &|id| {
             let (store, forgotten) = (self.store().ok()?, self.forgotten().ok()?);
             let triage = self.triage(&forgotten, None).ok()?;
@@ -78,7 +78,11 @@ impl Planning<'_> {
         near: Option<&Transcript>,
     ) -> Option<String> {
         if let Some(stored) = self.store.and_then(|store| store.stored(name).ok()?) {
-            return if stored.outline.cwd == self.header.cwd { stored.outline.title } else { None };
+            return if stored.metadata.cwd == self.header.cwd {
+                stored.metadata.title
+            } else {
+                None
+            };
         }
         if sessions == 0 || self.triage.may_withhold(name) {
             return None;

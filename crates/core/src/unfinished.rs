@@ -32,7 +32,7 @@ impl Segue {
         if !self.is_fresh(stopped)
             || self.may_be_at_work(stopped)
             || stopped.relation > ranked[0].relation
-            || (stopped.outline.scripted && !ranked[0].outline.scripted)
+            || (stopped.metadata.scripted && !ranked[0].metadata.scripted)
         {
             return Ok(0);
         }
@@ -53,9 +53,9 @@ impl Segue {
             glance.ending == Ending::Interrupted
                 && self.now.duration_since(glance.updated) < CORRECTION
                 && self
-                    .sightings()
+                    .heartbeats()
                     .iter()
-                    .any(|sighting| sighting.session == *name && sighting.is_open)
+                    .any(|heartbeat| heartbeat.session == *name && heartbeat.is_open)
         };
         glance.entry.transcript.is_some()
             && (self.seems_running(name, glance.ending, Some(glance.updated))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use segue_handoff::{ChangedPath, Digest, FileState, Repository, WorkingTree};
-use segue_repo::{GitError, Place, Project, resolve};
+use segue_repo::{Checkout, GitError, Project, resolve};
 use segue_session::Header;
 
 use crate::glance::modified;
@@ -139,7 +139,7 @@ pub(crate) fn has_moved_on(
     digest: &Digest<'_>,
     cwd: &Path,
     ended: Timestamp,
-    here: &Place,
+    here: &Checkout,
 ) -> bool {
     const MAX_FILES: usize = 50;
     let files = digest.paths().take(MAX_FILES).map(|file| cwd.join(file.path));

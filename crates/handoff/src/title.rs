@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use segue_session::text::{self, clean};
 use segue_session::{
-    BRIEF, Branch, Event, HANDOFF, HANDOFF_REQUEST, Header, Kind, Line, Notice, Progress, Sink,
-    Standing, pattern,
+    BRIEF, Branch, Event, HANDOFF, HANDOFF_REQUEST, Header, Kind, Line, Liveness, Notice, Progress,
+    Sink, pattern,
 };
 
 use crate::Fold;
@@ -94,7 +94,7 @@ pub(crate) fn of_session(
     // What opens a fork may be a prompt that is repeated after the copied history.
     let counts = |message: &&Message| {
         message.is_request()
-            && matches!(branch.standing(message.line), Standing::Live | Standing::Repeated)
+            && matches!(branch.liveness(message.line), Liveness::Live | Liveness::Repeated)
     };
     let best_from = |first: Line| {
         let untemplated = facts.messages.chunk_by(Message::is_template_of).filter_map(<[_]>::last);

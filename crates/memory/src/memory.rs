@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_code::Anchor;
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::text::clean;
 use segue_session::{Line, SessionName};
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,7 @@ pub struct Memory {
     pub confidence: f64,
     pub scope: Scope,
     /// The project that it is about.
-    pub project: Place,
+    pub project: Checkout,
     pub source: Source,
     pub anchors: Vec<Anchor>,
     /// That project's HEAD when the memory was last known to be true.
@@ -83,7 +83,7 @@ pub enum Origin {
 
 impl Memory {
     /// Active, and for its project.
-    pub fn new(kind: Kind, text: &str, author: Author, project: Place, now: Timestamp) -> Self {
+    pub fn new(kind: Kind, text: &str, author: Author, project: Checkout, now: Timestamp) -> Self {
         let text = clean(text).trim().to_owned();
         Self {
             id: MemoryId::of(&format!("{text} {} {now}", project.root)),

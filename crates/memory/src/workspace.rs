@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use schemars::JsonSchema;
-use segue_repo::Place;
+use segue_repo::Checkout;
 use serde::{Deserialize, Serialize};
 
 use crate::{Named, RelationType};
@@ -20,7 +20,8 @@ pub struct Workspace {
 pub struct Member {
     /// Unique in the workspace.
     pub name: String,
-    pub place: Place,
+    #[serde(rename = "place")]
+    pub checkout: Checkout,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -42,11 +43,11 @@ pub struct Tie {
 
 impl Workspace {
     /// Adds a project under its folder's name, with a number if that is taken.
-    pub fn add(&mut self, place: Place) {
-        let numbered = (2..).map(|number| format!("{}-{number}", place.name()));
-        let mut names = std::iter::once(place.name().to_owned()).chain(numbered);
+    pub fn add(&mut self, checkout: Checkout) {
+        let numbered = (2..).map(|number| format!("{}-{number}", checkout.name()));
+        let mut names = std::iter::once(checkout.name().to_owned()).chain(numbered);
         let name = names.find(|name| self.member(name).is_none()).unwrap_or_default();
-        self.members.push(Member { name, place });
+        self.members.push(Member { name, checkout });
     }
 
     pub fn is_named(&self, name: &str) -> bool {

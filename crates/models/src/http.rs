@@ -15,7 +15,7 @@ use ureq::typestate::AgentScope;
 
 use crate::{Error, Result};
 
-const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ANSWER_BYTES: u64 = 64 << 20;
 
 /// A service that asks for a longer wait is not waited for.
@@ -32,7 +32,7 @@ pub(crate) struct Service {
     pub(crate) address: Address,
     pub(crate) headers: Vec<(&'static str, String)>,
     /// For a whole call.
-    pub(crate) patience: Duration,
+    pub(crate) timeout: Duration,
 }
 
 struct Attempt {
@@ -72,7 +72,7 @@ impl Address {
         let client = ureq::Agent::config_builder()
             .tls_config(tls.build())
             .user_agent(concat!("segue/", env!("CARGO_PKG_VERSION")))
-            .timeout_connect(Some(CONNECT_PATIENCE));
+            .timeout_connect(Some(CONNECT_TIMEOUT));
         if self.1 { client.proxy(None) } else { client }
     }
 }
@@ -84,9 +84,9 @@ impl fmt::Display for Address {
 }
 
 impl Service {
-    pub(crate) fn with_bearer(address: Address, key: Option<&str>, patience: Duration) -> Self {
+    pub(crate) fn with_bearer(address: Address, key: Option<&str>, timeout: Duration) -> Self {
         let headers = Vec::from_iter(key.map(|key| ("authorization", format!("Bearer {key}"))));
-        Self { address, headers, patience }
+        Self { address, headers, timeout }
     }
 
     pub(crate) fn post(&self, path: &str, body: &Value, retries: usize) -> Result<Value> {
@@ -106,7 +106,7 @@ impl Service {
     }
 
     fn attempt(&self, path: &str, body: &Value) -> std::result::Result<Value, Attempt> {
-        let client = self.address.client().timeout_global(Some(self.patience));
+        let client = self.address.client().timeout_global(Some(self.timeout));
         // A redirect would take the text, and the key, somewhere that the user did not name.
         let client = client.http_status_as_error(false).max_redirects(0).build().new_agent();
         let request =
@@ -168,7 +168,7 @@ impl Service {
     fn unreached(&self, cause: &ureq::Error) -> Attempt {
         let (message, hint) = match cause {
             ureq::Error::Timeout(_) => (
-                format!("{} did not answer in {} s", self.address, self.patience.as_secs_f32()),
+                format!("{} did not answer in {} s", self.address, self.timeout.as_secs_f32()),
                 "Raise timeout_seconds in the configuration.",
             ),
             _ => (

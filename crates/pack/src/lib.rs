@@ -11,7 +11,7 @@ mod reader;
 mod writer;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use segue_session::{Event, Line, Reading, SessionName};
+use segue_session::{Event, Line, ParseResult, SessionName};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use limits::MAX_PATCH_BYTES;
@@ -47,7 +47,7 @@ enum Record<'a> {
     Manifest(Box<Manifest>),
     Session(SessionName),
     Event(#[serde(borrow)] Event<'a>),
-    Reading(Box<Reading>),
+    ParseResult(Box<ParseResult>),
     Sha256(String),
 }
 

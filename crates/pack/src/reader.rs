@@ -1,6 +1,6 @@
 use std::io::{BufRead, BufReader, Error, Read, Result};
 
-use segue_session::{Event, Line, Reading, SessionName};
+use segue_session::{Event, Line, ParseResult, SessionName};
 use sha2::{Digest, Sha256};
 
 use crate::limits::{Limit, MAX_BYTES, MAX_LINE_BYTES, MAX_PATCH_BYTES, MAX_SESSIONS};
@@ -66,7 +66,7 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    pub fn events(&mut self, mut sink: impl FnMut(Event<'_>)) -> Result<Reading> {
+    pub fn events(&mut self, mut sink: impl FnMut(Event<'_>)) -> Result<ParseResult> {
         let mut last = Line(0);
         loop {
             match self.record()? {
@@ -74,7 +74,7 @@ impl<R: Read> Reader<R> {
                     last = event.line;
                     sink(event);
                 }
-                Record::Reading(reading) if reading.last_line >= last => return Ok(*reading),
+                Record::ParseResult(parsed) if parsed.last_line >= last => return Ok(*parsed),
                 _ => return Err(damaged()),
             }
         }

@@ -1,6 +1,6 @@
 use std::io::{Result, Write};
 
-use segue_session::{Event, Reading, SessionName};
+use segue_session::{Event, ParseResult, SessionName};
 use sha2::{Digest, Sha256};
 
 use crate::limits::{Limit, MAX_BYTES, MAX_LINE_BYTES, MAX_SESSIONS};
@@ -35,8 +35,8 @@ impl<W: Write> Writer<W> {
         self.record(&Record::Event(event))
     }
 
-    pub fn end(&mut self, reading: Reading) -> Result<()> {
-        self.record(&Record::Reading(reading.into()))
+    pub fn end(&mut self, parsed: ParseResult) -> Result<()> {
+        self.record(&Record::ParseResult(parsed.into()))
     }
 
     pub fn finish(mut self) -> Result<W> {

@@ -3,7 +3,7 @@ use std::io::Result;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use segue_pack::{Manifest, Reader, Writer};
-use segue_session::{Actor, Event, Kind, Line, Reading, SessionName};
+use segue_session::{Actor, Event, Kind, Line, ParseResult, SessionName};
 
 type Contents = (Vec<u8>, Vec<String>);
 
@@ -29,7 +29,7 @@ fn write((patch, texts): &Contents, name: &str) -> Result<Vec<u8>> {
             text: text.into(),
         })?;
     }
-    writer.end(Reading { last_line: Line(99), ..Reading::default() })?;
+    writer.end(ParseResult { last_line: Line(99), ..ParseResult::default() })?;
     writer.finish()
 }
 

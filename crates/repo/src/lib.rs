@@ -1,4 +1,4 @@
-//! What segue knows about the code: which [`Project`] a folder belongs to, how to know a [`Place`]
+//! What segue knows about the code: which [`Project`] a folder belongs to, how to know a [`Checkout`]
 //! again after it has moved, and what git says right now ([`Status`], [`Commit`]).
 //!
 //! Projects are told from the files under `.git`, since listing asks about thousands of folders.
@@ -6,15 +6,16 @@
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
+mod checkout;
 mod git;
 mod history;
 mod moves;
 mod objects;
 mod patch;
-mod place;
 mod project;
 mod remote;
 
+pub use checkout::{Checkout, Relation};
 pub use git::{Commit, GitError, Status, commits_since, ignored, status, status_within, tracked};
 pub use history::{
     Authored, ancestors, authored, commit_of_line, earlier_names, last_change_before,
@@ -22,6 +23,5 @@ pub use history::{
 };
 pub use moves::{descends_from, file_at, files, files_with, head, hooks_folder, renamed};
 pub use patch::{Obstacle, Patch, PatchedFile, ignored_by_rule, unpublished};
-pub use place::{Place, Relation};
 pub use project::{Project, resolve};
 pub use remote::address;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::{Card, Match, Matcher, Query, Terms};
+use crate::{DocumentMetadata, Match, Matcher, Query, Terms};
 
 /// The shared words must stand within this many bytes of each other.
 const WINDOW_BYTES: usize = 240;
@@ -32,7 +32,7 @@ const MESSAGES_PER_SESSION: f32 = 50.0;
 const LEAST_MESSAGES: f32 = 200.0;
 
 pub struct Bearing {
-    pub card: Card,
+    pub document: DocumentMetadata,
     /// The sentences that hold the shared words.
     pub passage: String,
 }
@@ -42,7 +42,7 @@ pub fn bearing<E>(
     query: &Query,
     matches: &[Match],
     sessions: usize,
-    mut prose: impl FnMut(&Card) -> Result<Vec<String>, E>,
+    mut prose: impl FnMut(&DocumentMetadata) -> Result<Vec<String>, E>,
 ) -> Result<Vec<Bearing>, E> {
     let mut sets: HashMap<Terms, u32> = HashMap::default();
     matches.iter().for_each(|found| *sets.entry(found.held[0]).or_default() += 1);
@@ -68,33 +68,34 @@ pub fn bearing<E>(
 
     let scores: HashMap<Terms, f32> =
         sets.keys().filter_map(|held| Some((*held, score(*held)?))).collect();
-    let mut likely: Vec<(f32, Card)> = matches
+    let mut likely: Vec<(f32, DocumentMetadata)> = matches
         .iter()
-        .filter_map(|found| Some((*scores.get(&found.held[0])?, found.card)))
+        .filter_map(|found| Some((*scores.get(&found.held[0])?, found.document)))
         .collect();
     // A long message has many words by chance.
-    let density =
-        |(share, card): &(f32, Card)| share / (card.length.max(WINDOW_BYTES as u32) as f32).ln();
+    let density = |(share, document): &(f32, DocumentMetadata)| {
+        share / (document.length.max(WINDOW_BYTES as u32) as f32).ln()
+    };
     likely.sort_by(|a, b| density(b).total_cmp(&density(a)).then(b.1.time.cmp(&a.1.time)));
 
     let (mut matcher, mut found) = (Matcher::new(query), Vec::new());
-    for (_, card) in likely.into_iter().take(MAX_CHECKED) {
-        let parts = prose(&card)?;
+    for (_, document) in likely.into_iter().take(MAX_CHECKED) {
+        let parts = prose(&document)?;
         let windows =
             parts.iter().filter_map(|text| Some((best_window(text, &mut matcher, score)?, text)));
         if let Some(((share, window), text)) = windows.max_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
             found.push((
                 share,
-                Bearing { card, passage: sentences_around(text, window).to_owned() },
+                Bearing { document, passage: sentences_around(text, window).to_owned() },
             ));
         }
     }
-    if found.iter().map(|(_, found)| found.card.session).collect::<HashSet<_>>().len()
+    if found.iter().map(|(_, found)| found.document.session).collect::<HashSet<_>>().len()
         > MAX_SESSIONS
     {
         return Ok(Vec::new());
     }
-    found.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.card.time.cmp(&a.1.card.time)));
+    found.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.document.time.cmp(&a.1.document.time)));
     Ok(found.into_iter().map(|(_, found)| found).collect())
 }
 

@@ -1,6 +1,6 @@
 //! What a query means, and which events answer it best. Pure functions: no index, no I/O.
 //!
-//! Text is cut into terms by a [`Lexicon`], and each event that can be found has a [`Card`]. An
+//! Text is cut into terms by a [`Lexicon`], and each event that can be found has a [`DocumentMetadata`]. An
 //! index looks up a [`Query`]'s terms and gives a [`Match`] per event; a [`Matcher`] does the same
 //! for text that no index has seen. [`shortlist()`] thins out a great many matches, [`rank()`]
 //! orders them, and [`Snippet`] shows one. [`bearing()`] asks a stricter question: whether
@@ -10,7 +10,7 @@
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod bearing;
-mod card;
+mod document;
 mod english;
 mod lexicon;
 mod matcher;
@@ -25,13 +25,13 @@ mod synonyms;
 mod words;
 
 pub use bearing::{Bearing, bearing};
-pub use card::{Card, Match, Terms, Voice};
+pub use document::{DocumentMetadata, EventKind, Match, Terms};
 pub use lexicon::Lexicon;
 pub use matcher::Matcher;
 pub use query::{Query, is_exact};
 pub use rank::{Ranked, rank};
 pub use score::{Extent, Scope};
-pub use shortlist::{Census, Glimpse, shortlist};
+pub use shortlist::{Posting, TermStatistics, shortlist};
 pub use snippet::Snippet;
 pub use words::topical_terms;
 

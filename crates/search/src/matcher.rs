@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::words::{each_term, each_word};
-use crate::{Card, Match, Query, Terms};
+use crate::{DocumentMetadata, Match, Query, Terms};
 
 /// How many words it remembers.
 const MAX_WORDS: usize = 200_000;
@@ -22,13 +22,13 @@ impl<'a> Matcher<'a> {
         Self { query, known: HashMap::default() }
     }
 
-    pub fn matching(&mut self, card: Card, text: &str) -> Option<Match> {
+    pub fn matching(&mut self, document: DocumentMetadata, text: &str) -> Option<Match> {
         let mut held = [0; 3];
         self.each_found(text, |_, terms| {
             held = [held[0] | terms, held[1] | held[0] & terms, held[2] | held[1] & terms];
         });
-        held[usize::from(card.voice.most_repeats())..].fill(0);
-        self.query.accepts(held[0]).then_some(Match { card, held })
+        held[usize::from(document.event_kind.most_repeats())..].fill(0);
+        self.query.accepts(held[0]).then_some(Match { document, held })
     }
 
     /// The query's terms that the text has.

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use segue_session::LineRange;
 
 use crate::score::{Passage, passages};
-use crate::{Card, Census, Match, Query, Scope, Terms};
+use crate::{DocumentMetadata, Match, Query, Scope, TermStatistics, Terms};
 
 /// How much of a rank comes from the session as a whole. The rest is from its best passage.
 const SESSION_SHARE: f32 = 0.4;
@@ -20,7 +20,7 @@ const FURTHER: f32 = 0.5;
 
 #[derive(Debug)]
 pub struct Ranked {
-    pub card: Card,
+    pub document: DocumentMetadata,
     /// Its own line, and a neighbouring message's if that matches too.
     pub lines: LineRange,
     /// Its session's, of at most 1, and 1 more for holding the query as typed.
@@ -37,12 +37,12 @@ pub struct Ranked {
 pub fn rank<E>(
     query: &Query,
     mut matches: Vec<Match>,
-    left_out: &Census,
+    left_out: &TermStatistics,
     scope: &impl Scope,
     limit: usize,
-    mut text: impl FnMut(&Card) -> Result<String, E>,
+    mut text: impl FnMut(&DocumentMetadata) -> Result<String, E>,
 ) -> Result<(Vec<Ranked>, bool), E> {
-    matches.sort_by_key(|found| (found.card.session, found.card.event));
+    matches.sort_by_key(|found| (found.document.session, found.document.event));
     let passages = passages(query, &matches, left_out, scope);
     let mut scores: Vec<f32> = passages
         .iter()
@@ -50,7 +50,8 @@ pub fn rank<E>(
         .collect();
     // Of equals, the newer comes first.
     let order = |scores: &[f32], a: usize, b: usize| {
-        let key = |index: usize| (matches[index].card.time, matches[index].card.line, index);
+        let key =
+            |index: usize| (matches[index].document.time, matches[index].document.line, index);
         scores[b].total_cmp(&scores[a]).then_with(|| key(b).cmp(&key(a)))
     };
 
@@ -60,14 +61,14 @@ pub fn rank<E>(
         candidates.sort_by(|a, b| order(&scores, *a, *b));
         let mut counts: HashMap<u32, usize> = HashMap::default();
         for index in candidates {
-            let card = &matches[index].card;
+            let document = &matches[index].document;
             if counts.len() > limit {
                 break;
             }
-            if counts.get(&card.session).is_none_or(|count| *count <= limit) {
-                let text = text(card)?;
+            if counts.get(&document.session).is_none_or(|count| *count <= limit) {
+                let text = text(document)?;
                 if query.is_quoted_in(&text) {
-                    *counts.entry(card.session).or_default() += 1;
+                    *counts.entry(document.session).or_default() += 1;
                     exact.insert(index, 1.0);
                 }
             }
@@ -85,16 +86,16 @@ pub fn rank<E>(
             likely.select_nth_unstable_by(MAX_CHECKED, likelier);
         }
         for (_, index) in likely.into_iter().take(MAX_CHECKED) {
-            if let Some((_, share)) = whole.echo(&text(&matches[index].card)?) {
+            if let Some((_, share)) = whole.echo(&text(&matches[index].document)?) {
                 scores[index] += AS_TYPED * share * share;
                 exact.insert(index, share);
             }
         }
     }
 
-    candidates.sort_by_key(|index| matches[*index].card.session);
-    let sessions =
-        candidates.chunk_by_mut(|a, b| matches[*a].card.session == matches[*b].card.session);
+    candidates.sort_by_key(|index| matches[*index].document.session);
+    let sessions = candidates
+        .chunk_by_mut(|a, b| matches[*a].document.session == matches[*b].document.session);
     let mut sessions: Vec<(usize, &mut [usize])> = sessions
         .filter_map(|all| Some((all.iter().copied().min_by(|a, b| order(&scores, *a, *b))?, all)))
         .collect();
@@ -126,9 +127,9 @@ pub fn rank<E>(
         for index in [first].into_iter().chain(others) {
             let Passage { best, beside, dated, .. } = passages[*index];
             let (best, beside) = (&matches[best], &matches[beside.unwrap_or(best)]);
-            let (a, b) = (best.card.line, beside.card.line);
+            let (a, b) = (best.document.line, beside.document.line);
             hits.push(Ranked {
-                card: best.card,
+                document: best.document,
                 lines: LineRange { first: a.min(b), last: a.max(b) },
                 score: scores[*first],
                 terms: best.held[0] | beside.held[0],
@@ -147,13 +148,14 @@ fn apart<'a>(
     passages: &'a [Passage],
     matches: &'a [Match],
 ) -> impl Iterator<Item = usize> + 'a {
-    let mut shown: Vec<&Card> = Vec::new();
+    let mut shown: Vec<&DocumentMetadata> = Vec::new();
     indexes.iter().copied().filter(move |index| {
-        let card = &matches[*index].card;
-        let is_new = shown.iter().all(|other| other.line != card.line && other.hash != card.hash);
+        let document = &matches[*index].document;
+        let is_new =
+            shown.iter().all(|other| other.line != document.line && other.hash != document.hash);
         if is_new {
-            shown.push(card);
-            shown.extend(passages[*index].beside.map(|beside| &matches[beside].card));
+            shown.push(document);
+            shown.extend(passages[*index].beside.map(|beside| &matches[beside].document));
         }
         is_new
     })

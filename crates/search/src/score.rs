@@ -4,11 +4,11 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use segue_session::Standing;
+use segue_session::Liveness;
 use serde::{Deserialize, Serialize};
 
-use crate::card::{BITS, each};
-use crate::{Card, Census, Match, Query, Terms, Voice};
+use crate::document::{BITS, each};
+use crate::{DocumentMetadata, EventKind, Match, Query, TermStatistics, Terms};
 
 /// How soon more of a term stops counting.
 const SATURATION: f32 = 1.2;
@@ -35,7 +35,7 @@ pub struct Extent {
 pub trait Scope {
     fn extents(&self) -> impl Iterator<Item = Extent>;
     fn extent(&self, session: u32) -> Extent;
-    fn standing(&self, card: &Card) -> Standing;
+    fn liveness(&self, document: &DocumentMetadata) -> Liveness;
 }
 
 pub(crate) struct Passage {
@@ -53,20 +53,21 @@ pub(crate) struct Passage {
 pub(crate) fn passages(
     query: &Query,
     matches: &[Match],
-    left_out: &Census,
+    left_out: &TermStatistics,
     scope: &impl Scope,
 ) -> Vec<Passage> {
     let totals = Totals::of(scope);
-    let dates: Vec<Terms> = matches.iter().map(|found| dated(query, &found.card)).collect();
+    let dates: Vec<Terms> = matches.iter().map(|found| dated(query, &found.document)).collect();
     let weights: Vec<f32> = matches
         .iter()
-        .map(|found| totals.weight(&found.card, scope.standing(&found.card)))
+        .map(|found| totals.weight(&found.document, scope.liveness(&found.document)))
         .collect();
     let mut start = 0;
-    let sessions = matches.chunk_by(|a, b| a.card.session == b.card.session).map(|session| {
-        start += session.len();
-        start - session.len()..start
-    });
+    let sessions =
+        matches.chunk_by(|a, b| a.document.session == b.document.session).map(|session| {
+            start += session.len();
+            start - session.len()..start
+        });
     let sessions: Vec<_> = sessions.collect();
 
     let held = |index: usize| matches[index].held[0] | dates[index];
@@ -95,8 +96,8 @@ pub(crate) fn passages(
         let (mut said, mut noise, mut dated) = ([0.0; BITS], [0.0; BITS], 0);
         let mut previous: Option<(usize, f32)> = None;
         for index in session.clone() {
-            let card = &matches[index].card;
-            let sums = if card.voice.is_message() { &mut said } else { &mut noise };
+            let document = &matches[index].document;
+            let sums = if document.event_kind.is_message() { &mut said } else { &mut noise };
             each(matches[index].held[0]).for_each(|term| sums[term] += amount(index, term));
             dated |= dates[index];
             let own = score(&[index]);
@@ -107,9 +108,9 @@ pub(crate) fn passages(
                 session: 0.0,
                 dated: dates[index],
             });
-            if card.voice.is_message()
+            if document.event_kind.is_message()
                 && let Some((before, theirs)) = previous.replace((index, own))
-                && matches[before].card.message + 1 == card.message
+                && matches[before].document.message + 1 == document.message
             {
                 let (best, beside) = if own > theirs { (index, before) } else { (before, index) };
                 let both = score(&[best, beside]);
@@ -118,8 +119,8 @@ pub(crate) fn passages(
                 }
             }
         }
-        let length =
-            size(scope.extent(matches[session.start].card.session)) as f32 / totals.session_size;
+        let length = size(scope.extent(matches[session.start].document.session)) as f32
+            / totals.session_size;
         let of_term = |term: usize| {
             let amount =
                 (said[term] + noise[term].min(MAX_NOISE)) / penalty(length, SESSION_LENGTH);
@@ -164,19 +165,19 @@ impl Totals {
     }
 
     /// What one use of a term in this event is worth. A long message is worth more than any output.
-    fn weight(&self, card: &Card, standing: Standing) -> f32 {
-        let voice = match card.voice {
-            Voice::Human => 1.0,
-            Voice::Assistant => 0.9,
-            Voice::Call | Voice::Plan | Voice::Compaction => 0.3,
-            Voice::Result => 0.25,
-            Voice::Notice => 0.15,
+    fn weight(&self, document: &DocumentMetadata, liveness: Liveness) -> f32 {
+        let event_kind = match document.event_kind {
+            EventKind::Human => 1.0,
+            EventKind::Assistant => 0.9,
+            EventKind::Call | EventKind::Plan | EventKind::Compaction => 0.3,
+            EventKind::Result => 0.25,
+            EventKind::Notice => 0.15,
         };
-        let penalty = match card.voice.is_message() {
-            true => penalty(card.length as f32 / self.message_bytes, MESSAGE_LENGTH).min(2.0),
-            false => penalty(card.length as f32 / self.other_bytes, OTHER_LENGTH).min(4.0),
+        let penalty = match document.event_kind.is_message() {
+            true => penalty(document.length as f32 / self.message_bytes, MESSAGE_LENGTH).min(2.0),
+            false => penalty(document.length as f32 / self.other_bytes, OTHER_LENGTH).min(4.0),
         };
-        voice / penalty * if standing == Standing::Live { 1.0 } else { 0.5 }
+        event_kind / penalty * if liveness == Liveness::Live { 1.0 } else { 0.5 }
     }
 }
 
@@ -207,8 +208,8 @@ pub(crate) fn rarity(count: u32, total: f32) -> f32 {
     (1.0 + ((total - count as f32).max(0.0) + 0.5) / (count as f32 + 0.5)).ln()
 }
 
-fn dated(query: &Query, card: &Card) -> Terms {
-    let time =
-        (query.names_dates() && card.time > 0).then(|| Timestamp::from_second(card.time.into()));
+fn dated(query: &Query, document: &DocumentMetadata) -> Terms {
+    let time = (query.names_dates() && document.time > 0)
+        .then(|| Timestamp::from_second(document.time.into()));
     time.and_then(Result::ok).map_or(0, |time| query.naming(TimeZone::UTC.to_datetime(time).date()))
 }

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use crate::Terms;
-use crate::card::{BITS, each};
+use crate::document::{BITS, each};
 use crate::score::rarity;
 
 /// Up to this many matches are all ranked.
@@ -20,7 +20,7 @@ const PER_SESSION: usize = 16;
 
 /// An event, as far as an index knows it without reading its card.
 #[derive(Clone, Copy)]
-pub struct Glimpse {
+pub struct Posting {
     pub held: Terms,
     pub session: u32,
     pub is_message: bool,
@@ -28,12 +28,12 @@ pub struct Glimpse {
 
 /// For each term, how many events and how many sessions hold it.
 #[derive(Clone)]
-pub struct Census {
+pub struct TermStatistics {
     pub(crate) events: [u32; BITS],
     pub(crate) sessions: [u32; BITS],
 }
 
-impl Default for Census {
+impl Default for TermStatistics {
     fn default() -> Self {
         Self { events: [0; BITS], sessions: [0; BITS] }
     }
@@ -51,29 +51,29 @@ struct Prospect {
 /// `events` is how many there are in all, matching or not. `event_of` gives a glimpse's place in its
 /// session: of equals the later are kept, in whatever order the index holds them.
 pub fn shortlist(
-    glimpses: &[Glimpse],
+    postings: &[Posting],
     event_of: impl Fn(usize) -> u64,
     events: u32,
     limit: usize,
-) -> (Vec<usize>, Census) {
-    let mut left_out = Census::default();
-    if glimpses.len() <= ALWAYS_RANKED {
-        return ((0..glimpses.len()).collect(), left_out);
+) -> (Vec<usize>, TermStatistics) {
+    let mut left_out = TermStatistics::default();
+    if postings.len() <= ALWAYS_RANKED {
+        return ((0..postings.len()).collect(), left_out);
     }
-    glimpses
+    postings
         .iter()
-        .flat_map(|glimpse| each(glimpse.held))
+        .flat_map(|posting| each(posting.held))
         .for_each(|term| left_out.events[term] += 1);
     let rarities = left_out.events.map(|count| rarity(count, events as f32));
     let worth = |held: Terms| each(held).map(|term| rarities[term]).sum::<f32>();
 
     let (mut prospects, mut start) = (HashMap::<u32, Prospect>::default(), 0);
-    for run in glimpses.chunk_by(|a, b| a.session == b.session) {
+    for run in postings.chunk_by(|a, b| a.session == b.session) {
         let prospect = prospects.entry(run[0].session).or_default();
-        for glimpse in run {
+        for posting in run {
             prospect.best =
-                prospect.best.max(worth(glimpse.held) * if glimpse.is_message { 2.0 } else { 1.0 });
-            prospect.held |= glimpse.held;
+                prospect.best.max(worth(posting.held) * if posting.is_message { 2.0 } else { 1.0 });
+            prospect.held |= posting.held;
         }
         prospect.runs.push(start..start + run.len());
         start += run.len();
@@ -84,7 +84,7 @@ pub fn shortlist(
         .collect();
     prospects.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     // The likeliest place for an error message is the one event with all its words, in any session.
-    let most = glimpses.iter().map(|glimpse| glimpse.held.count_ones()).max().unwrap_or(0);
+    let most = postings.iter().map(|posting| posting.held.count_ones()).max().unwrap_or(0);
     let (mut kept, mut sessions, mut fullest) = (Vec::new(), 0, 0);
     let wanted = SESSIONS.max(limit.saturating_mul(2));
     let per_session = PER_SESSION
@@ -92,7 +92,7 @@ pub fn shortlist(
         .max(limit.min(ALWAYS_RANKED));
     for (.., prospect) in &prospects {
         let own = || prospect.runs.iter().flat_map(Clone::clone);
-        let is_fullest = || own().any(|index| glimpses[index].held.count_ones() == most);
+        let is_fullest = || own().any(|index| postings[index].held.count_ones() == most);
         if sessions < wanted {
             sessions += 1;
         } else if fullest < wanted / 2 && is_fullest() {
@@ -102,20 +102,20 @@ pub fn shortlist(
             continue;
         }
         for is_message in [true, false] {
-            let own = own().filter(|index| glimpses[*index].is_message == is_message);
+            let own = own().filter(|index| postings[*index].is_message == is_message);
             if own.clone().count() <= per_session {
                 kept.extend(own);
                 continue;
             }
             let mut own: Vec<(f32, u64, usize)> =
-                own.map(|index| (worth(glimpses[index].held), event_of(index), index)).collect();
+                own.map(|index| (worth(postings[index].held), event_of(index), index)).collect();
             own.select_nth_unstable_by(per_session, |a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
             kept.extend(own[..per_session].iter().map(|(.., index)| *index));
         }
     }
     kept.sort_unstable();
     kept.iter()
-        .flat_map(|index| each(glimpses[*index].held))
+        .flat_map(|index| each(postings[*index].held))
         .for_each(|term| left_out.events[term] -= 1);
     (kept, left_out)
 }
@@ -126,25 +126,25 @@ mod tests {
 
     #[test]
     fn a_rare_term_survives_among_any_number_of_common_ones() {
-        let common = |number: u32| Glimpse {
+        let common = |number: u32| Posting {
             held: 0b11,
             session: number / 50,
             is_message: number.is_multiple_of(2),
         };
-        let mut glimpses: Vec<Glimpse> = (0..50_000).map(common).collect();
-        glimpses[31_001].held = 0b100;
-        glimpses[47_001].held = 0b1011;
-        let (kept, left_out) = shortlist(&glimpses, |index| index as u64, 100_000, 10);
+        let mut postings: Vec<Posting> = (0..50_000).map(common).collect();
+        postings[31_001].held = 0b100;
+        postings[47_001].held = 0b1011;
+        let (kept, left_out) = shortlist(&postings, |index| index as u64, 100_000, 10);
         assert!(kept.len() < 7000 && kept.contains(&31_001) && kept.contains(&47_001));
         assert_eq!(left_out.events[0] as usize + kept.len(), 50_000);
     }
 
     #[test]
     fn of_equal_events_the_latest_are_kept_wherever_the_index_has_them() {
-        let glimpses = vec![Glimpse { held: 0b1, session: 1, is_message: true }; 5000];
+        let postings = vec![Posting { held: 0b1, session: 1, is_message: true }; 5000];
         for turn in [0, 1, 2500] {
             let event_of = |index: usize| ((index + turn) % 5000) as u64;
-            let (kept, _) = shortlist(&glimpses, event_of, 5000, 10);
+            let (kept, _) = shortlist(&postings, event_of, 5000, 10);
             let mut events: Vec<u64> = kept.into_iter().map(event_of).collect();
             events.sort_unstable();
             assert_eq!(events, Vec::from_iter(3000..5000));

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Line, LineRange};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Standing {
+pub enum Liveness {
     Live,
     /// A parent's history, copied into a subagent's transcript.
     Inherited,
@@ -15,18 +15,18 @@ pub enum Standing {
     Repeated,
 }
 
-/// The lines that are not live. Where marks overlap, the greater [`Standing`] holds.
+/// The lines that are not live. Where marks overlap, the greater [`Liveness`] holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Branch {
     /// For each standing but the first, sorted ranges that neither overlap nor touch.
     marks: [Vec<LineRange>; 3],
 }
 
-const MARKED: [Standing; 3] = [Standing::Inherited, Standing::Rewound, Standing::Repeated];
+const MARKED: [Liveness; 3] = [Liveness::Inherited, Liveness::Rewound, Liveness::Repeated];
 
 impl Branch {
-    pub fn mark(&mut self, range: LineRange, standing: Standing) {
-        let Some(index) = MARKED.iter().position(|marked| *marked == standing) else { return };
+    pub fn mark(&mut self, range: LineRange, liveness: Liveness) {
+        let Some(index) = MARKED.iter().position(|marked| *marked == liveness) else { return };
         if range.first > range.last {
             return;
         }
@@ -40,17 +40,17 @@ impl Branch {
         ranges.splice(from..to, [merged]);
     }
 
-    pub fn standing(&self, line: Line) -> Standing {
+    pub fn liveness(&self, line: Line) -> Liveness {
         let covers = |ranges: &[LineRange]| {
             let index = ranges.partition_point(|range| range.last < line);
             ranges.get(index).is_some_and(|range| range.contains(line))
         };
         let marked = MARKED.iter().zip(&self.marks).rev().find(|(_, ranges)| covers(ranges));
-        marked.map_or(Standing::Live, |(standing, _)| *standing)
+        marked.map_or(Liveness::Live, |(liveness, _)| *liveness)
     }
 
     pub fn is_live(&self, line: Line) -> bool {
-        self.standing(line) == Standing::Live
+        self.liveness(line) == Liveness::Live
     }
 }
 
@@ -74,8 +74,8 @@ mod tests {
             }
             for line in 1..41 {
                 let given = marks.iter().filter(|(first, last, _)| (*first..=*last).contains(&line));
-                let expected = given.map(|mark| MARKED[mark.2]).max().unwrap_or(Standing::Live);
-                prop_assert_eq!(branch.standing(Line(line)), expected);
+                let expected = given.map(|mark| MARKED[mark.2]).max().unwrap_or(Liveness::Live);
+                prop_assert_eq!(branch.liveness(Line(line)), expected);
             }
         }
     }

@@ -16,15 +16,15 @@ mod event;
 mod hash;
 mod marks;
 mod name;
+mod parsed;
 pub mod paths;
 mod pattern;
-mod reading;
 mod redact;
 mod sink;
 pub mod text;
 pub mod tokens;
 
-pub use branch::{Branch, Standing};
+pub use branch::{Branch, Liveness};
 pub use ending::{Ending, Progress};
 pub use event::{
     Action, Actor, CallId, Change, Delivery, Event, FileChange, GOAL_COMMAND, Header, Kind,
@@ -33,7 +33,7 @@ pub use event::{
 pub use hash::hash;
 pub use marks::{BRIEF, HANDOFF, HANDOFF_NOTICE, HANDOFF_REQUEST, Marks, REMINDER};
 pub use name::{Line, LineRange, LineRangeError, SessionName};
+pub use parsed::{Diagnostics, FileMetadata, ParseResult};
 pub use pattern::Hinted;
-pub use reading::{Reading, Stamp, Surprises};
 pub use redact::{REDACTED, REDACTION_VERSION, redact};
 pub use sink::Sink;

@@ -1,17 +1,17 @@
 //! Events on their way into the archive. They are compressed before any lock is taken.
 
-use segue_search::{Extent, Voice};
+use segue_search::{EventKind, Extent};
 use segue_session::Event;
 
 use crate::block::{Block, Packed};
-use crate::{Result, SessionId, Store, Stored};
+use crate::{Result, SessionId, Store, StoredSession};
 
 pub struct Batch {
     /// The session as it was stored, and its revision, if it was.
     pub(crate) known: Option<(SessionId, i64)>,
     pub(crate) old_versions: Option<i64>,
     /// These events follow the stored ones, rather than taking their place.
-    pub(crate) is_sequel: bool,
+    pub(crate) is_append: bool,
     pub(crate) before: Extent,
     pub(crate) extent: Extent,
     sealed: Vec<Packed>,
@@ -20,12 +20,12 @@ pub struct Batch {
 
 impl Store {
     /// For the events after those of a stored session.
-    pub fn sequel(&self, stored: &Stored) -> Result<Batch> {
+    pub fn append(&self, stored: &StoredSession) -> Result<Batch> {
         // The last block is taken up again, so that blocks end where they would have in one reading.
         let last =
             stored.extent.events.checked_sub(1).map(|last| self.block(stored.id, last, true));
         Ok(Batch {
-            is_sequel: true,
+            is_append: true,
             before: stored.extent,
             extent: stored.extent,
             open: last.transpose()?.unwrap_or_default(),
@@ -36,11 +36,11 @@ impl Store {
 
 impl Batch {
     /// For a session's first events, which replace all that is stored of it.
-    pub fn afresh(stored: Option<&Stored>) -> Self {
+    pub fn afresh(stored: Option<&StoredSession>) -> Self {
         Self {
             known: stored.map(|stored| (stored.id, stored.revision)),
             old_versions: stored.map(|stored| stored.source.versions),
-            is_sequel: false,
+            is_append: false,
             before: Extent::default(),
             extent: Extent::default(),
             sealed: Vec::new(),
@@ -60,7 +60,7 @@ impl Batch {
         self.open.push(event);
         let bytes = event.text.len() as u64;
         (extent.events, extent.bytes) = (extent.events + 1, extent.bytes + bytes);
-        if Voice::of(&event.kind).is_message() {
+        if EventKind::of(&event.kind).is_message() {
             (extent.messages, extent.message_bytes) =
                 (extent.messages + 1, extent.message_bytes + bytes);
         }

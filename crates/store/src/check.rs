@@ -12,7 +12,7 @@ impl Store {
         if verdict != ["ok"] {
             return Err(Error::damaged(verdict.concat()));
         }
-        self.places()?;
+        self.checkouts()?;
         self.memories(None)?;
         self.workspaces()?;
         for stored in self.sessions()? {
@@ -26,7 +26,7 @@ impl Store {
                     })
                 };
             match read() {
-                Ok(()) | Err(Error::Overtaken) => {}
+                Ok(()) | Err(Error::WriteConflict) => {}
                 Err(error) => return Err(error),
             }
         }

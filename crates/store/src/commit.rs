@@ -2,25 +2,27 @@
 
 use foldhash::HashSet;
 use rusqlite::{OptionalExtension, Transaction, params};
-use segue_repo::Place;
-use segue_session::{Branch, LineRange, Reading, SessionName};
+use segue_repo::Checkout;
+use segue_session::{Branch, LineRange, ParseResult, SessionName};
 
 use crate::block::{Packed, compress, encode};
 use crate::forget::mark_unerased;
 use crate::sessions::{COLUMNS, stored};
-use crate::{Batch, Error, File, LastRead, Outline, Result, SessionId, Store, Stored};
+use crate::{
+    Batch, Error, File, LastRead, Result, SessionId, SessionMetadata, Store, StoredSession,
+};
 
 /// About the most text in one row of the index's backlog.
 const BACKLOG_ROW_BYTES: u64 = 16 << 20;
 
 /// What is known of a session at the end of a batch. Every text in it must be clean.
-pub struct Summary {
+pub struct SessionUpdate {
     pub name: SessionName,
     pub source: LastRead,
-    pub outline: Outline,
-    pub reading: Reading,
+    pub metadata: SessionMetadata,
+    pub parsed: ParseResult,
     pub cursor: Vec<u8>,
-    pub place: Option<Place>,
+    pub checkout: Option<Checkout>,
     /// All the files that it has changed so far.
     pub files: Vec<File>,
     /// For each error that it got past, the error's hash and the lines from the failure to the pass.
@@ -30,15 +32,14 @@ pub struct Summary {
 }
 
 impl Store {
-    /// Fails with [`Error::Overtaken`] if the session is no longer as the batch found it, or is forgotten.
-    pub fn commit(&self, mut batch: Batch, mut summary: Summary) -> Result<Stored> {
+    /// Fails with [`Error::WriteConflict`] if the session is no longer as the batch found it, or is forgotten.
+    pub fn commit(&self, mut batch: Batch, mut summary: SessionUpdate) -> Result<StoredSession> {
         let blocks = batch.take_blocks();
-        let branch = std::mem::take(&mut summary.reading.branch);
-        let reading =
-            serde_json::to_string(&summary.reading).expect("a reading's keys are strings");
+        let branch = std::mem::take(&mut summary.parsed.branch);
+        let parsed = serde_json::to_string(&summary.parsed).expect("a reading's keys are strings");
         let cursor = compress(&std::mem::take(&mut summary.cursor));
         let fold = summary.fold.take().map(|fold| compress(&fold));
-        let is_upgrade = !batch.is_sequel
+        let is_upgrade = !batch.is_append
             && batch.old_versions.is_some_and(|old| old != summary.source.versions);
         self.write(|sql| {
             let name = summary.name.as_str();
@@ -49,16 +50,16 @@ impl Store {
             if known != batch.known
                 || sql.prepare_cached("SELECT 1 FROM forgotten WHERE name = ?")?.exists([name])?
             {
-                return Err(Error::Overtaken);
+                return Err(Error::WriteConflict);
             }
-            let mut loosened = match known.filter(|_| !batch.is_sequel) {
+            let mut loosened = match known.filter(|_| !batch.is_append) {
                 Some((old, _)) => remove_session(sql, old)?,
                 None => Vec::new(),
             };
             let id =
-                write_session(sql, known.filter(|_| batch.is_sequel), &batch, &summary, &branch)?;
+                write_session(sql, known.filter(|_| batch.is_append), &batch, &summary, &branch)?;
             sql.prepare_cached("REPLACE INTO readings VALUES (?, ?, ?, ?)")?
-                .execute(params![id.0, name, reading, cursor])?;
+                .execute(params![id.0, name, parsed, cursor])?;
             let (before, extent) = (batch.before, batch.extent);
             // What it replaces may hold a secret that is only now known for one.
             if is_upgrade {
@@ -92,12 +93,12 @@ impl Store {
             }
             let mut row =
                 sql.prepare_cached(&format!("SELECT {COLUMNS} FROM sessions WHERE id = ?"))?;
-            row.query_and_then([id.0], stored)?.next().unwrap_or(Err(Error::Overtaken))
+            row.query_and_then([id.0], stored)?.next().unwrap_or(Err(Error::WriteConflict))
         })
     }
 
     /// Records which files a session has changed, though no more of it is to be stored.
-    pub fn set_files(&self, stored: &Stored, files: &[File]) -> Result<()> {
+    pub fn set_files(&self, stored: &StoredSession, files: &[File]) -> Result<()> {
         self.write(|sql| {
             match sql.prepare("SELECT 1 FROM sessions WHERE id = ?")?.exists([stored.id.0])? {
                 true => write_files(sql, stored.id, files),
@@ -111,7 +112,7 @@ fn write_session(
     sql: &Transaction<'_>,
     known: Option<(SessionId, i64)>,
     batch: &Batch,
-    summary: &Summary,
+    summary: &SessionUpdate,
     branch: &Branch,
 ) -> Result<SessionId> {
     // A path that is not Unicode is kept for show only. Its file is found again by its session's name.
@@ -119,16 +120,17 @@ fn write_session(
         path: summary.source.path.to_string_lossy().into_owned().into(),
         ..summary.source.clone()
     };
-    let packed = encode(&(source, &summary.outline, branch, batch.extent));
-    let place = summary.place.as_ref().map(|place| place_id(sql, place)).transpose()?;
+    let packed = encode(&(source, &summary.metadata, branch, batch.extent));
+    let checkout =
+        summary.checkout.as_ref().map(|checkout| checkout_id(sql, checkout)).transpose()?;
     let upsert = "INSERT INTO sessions VALUES (?, ?, 0, ?3, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE \
                   SET (revision, place, parent, updated, summary) = (revision + 1, ?3, ?4, ?5, ?6) RETURNING id";
     let values = params![
         known.map(|(id, _)| id.0),
         summary.name.as_str(),
-        place,
-        summary.outline.parent,
-        summary.outline.updated.map(jiff::Timestamp::as_second),
+        checkout,
+        summary.metadata.parent,
+        summary.metadata.updated.map(jiff::Timestamp::as_second),
         packed
     ];
     Ok(SessionId(sql.prepare_cached(upsert)?.query_row(values, |row| row.get(0))?))
@@ -193,10 +195,11 @@ fn write_files(sql: &Transaction<'_>, session: SessionId, files: &[File]) -> Res
     let mut known: HashSet<String> =
         known.query_map([session.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
     for file in files.iter().filter(|file| !known.remove(&file.path)) {
-        let place = file.within.as_ref().map(|(place, _)| place_id(sql, place)).transpose()?;
+        let checkout =
+            file.within.as_ref().map(|(checkout, _)| checkout_id(sql, checkout)).transpose()?;
         let relative = file.within.as_ref().map(|(_, relative)| relative);
         sql.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?)")?
-            .execute(params![session.0, file.path, place, relative])?;
+            .execute(params![session.0, file.path, checkout, relative])?;
     }
     for path in known {
         sql.prepare_cached("DELETE FROM files WHERE session = ? AND path = ?")?
@@ -205,8 +208,8 @@ fn write_files(sql: &Transaction<'_>, session: SessionId, files: &[File]) -> Res
     Ok(())
 }
 
-pub(crate) fn place_id(sql: &Transaction<'_>, place: &Place) -> Result<i64> {
-    let json = serde_json::to_string(place).expect("a place's keys are strings");
+pub(crate) fn checkout_id(sql: &Transaction<'_>, checkout: &Checkout) -> Result<i64> {
+    let json = serde_json::to_string(checkout).expect("a place's keys are strings");
     let known = sql
         .prepare_cached("SELECT id FROM places WHERE place = ?")?
         .query_row([&json], |row| row.get(0));

@@ -20,7 +20,7 @@ pub enum Error {
     Full,
     /// Another process has changed the session since it was looked up.
     #[error("another segue changed the session in the meantime")]
-    Overtaken,
+    WriteConflict,
     #[error("{0}")]
     Other(String),
 }

@@ -97,9 +97,9 @@ impl Folder {
         if self.0.is_dir() { Ok(()) } else { create_private(&self.0) }
     }
 
-    pub(crate) fn lock(&self, lock: Lock, patience: Duration) -> Result<File> {
+    pub(crate) fn lock(&self, lock: Lock, timeout: Duration) -> Result<File> {
         let file = private_file().open(self.lock_file(lock))?;
-        let give_up = Instant::now() + patience;
+        let give_up = Instant::now() + timeout;
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(file),

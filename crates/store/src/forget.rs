@@ -29,7 +29,7 @@ impl Store {
     }
 
     /// Gives a new store the tombstones of the one before it.
-    pub(crate) fn bury<'a>(
+    pub(crate) fn add_tombstones<'a>(
         &self,
         names: impl IntoIterator<Item = &'a SessionName>,
         now: Timestamp,
@@ -73,13 +73,13 @@ impl Store {
 
     /// Takes what was forgotten off the disk, unless that has been done: out of the index, the
     /// database's unused space and its log. One that was killed halfway is done again.
-    pub fn erase(&self, patience: Duration) -> Result<()> {
+    pub fn erase(&self, timeout: Duration) -> Result<()> {
         let note = "SELECT value FROM notes WHERE key = ?";
         let Some(mark) = self.rows(note, [UNERASED], |row| Ok(row.get::<_, Vec<u8>>(0)?))?.pop()
         else {
             return Ok(());
         };
-        self.purge_index(patience)?;
+        self.purge_index(timeout)?;
         // Deleted rows were overwritten, but a page that was split earlier may hold a stale copy.
         self.connection().execute_batch("VACUUM")?;
         if !self.empty_log()? {

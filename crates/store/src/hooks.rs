@@ -10,7 +10,7 @@ use crate::{Error, Result, Store};
 
 /// The last time that a hook saw a session start or end.
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct Heartbeat {
     pub session: SessionName,
     pub transcript: PathBuf,
     pub time: Timestamp,
@@ -18,8 +18,8 @@ pub struct Sighting {
 }
 
 impl Store {
-    pub fn sight(&self, sighting: &Sighting) -> Result<()> {
-        let Sighting { session, transcript, time, is_open } = sighting;
+    pub fn record_heartbeat(&self, heartbeat: &Heartbeat) -> Result<()> {
+        let Heartbeat { session, transcript, time, is_open } = heartbeat;
         let row = (session.as_str(), transcript.to_string_lossy(), time.as_microsecond(), is_open);
         self.write(|sql| {
             Ok(sql.execute("REPLACE INTO sightings VALUES (?, ?, ?, ?)", row).map(drop)?)
@@ -27,12 +27,12 @@ impl Store {
     }
 
     /// The newest first.
-    pub fn sightings(&self, count: u32) -> Result<Vec<Sighting>> {
+    pub fn heartbeats(&self, count: u32) -> Result<Vec<Heartbeat>> {
         self.rows(
             "SELECT name, path, time, is_open FROM sightings ORDER BY time DESC LIMIT ?",
             [count],
             |row| {
-                Ok(Sighting {
+                Ok(Heartbeat {
                     session: SessionName::from_full(row.get::<_, Arc<str>>(0)?),
                     transcript: row.get::<_, String>(1)?.into(),
                     time: Timestamp::from_microsecond(row.get(2)?).map_err(Error::damaged)?,
@@ -78,7 +78,7 @@ impl Store {
     }
 
     /// Drops what is remembered of the sessions that no hook has seen since then.
-    pub fn prune_sightings(&self, before: Timestamp) -> Result<()> {
+    pub fn prune_heartbeats(&self, before: Timestamp) -> Result<()> {
         self.write(|sql| {
             sql.execute("DELETE FROM sightings WHERE time < ?", [before.as_microsecond()])?;
             let stale =

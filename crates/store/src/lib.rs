@@ -1,6 +1,6 @@
 //! The archive of sessions, and the search index beside it.
 //!
-//! SQLite is the only record. A [`Batch`] of redacted events goes in with the [`Summary`] and the
+//! SQLite is the only record. A [`Batch`] of redacted events goes in with the [`SessionUpdate`] and the
 //! cursor that belong to it, in one transaction, and comes out again through [`Store::read`]. The
 //! index follows behind by way of a backlog, and can be thrown away: [`Store::matches`] names what
 //! it has not seen.
@@ -34,16 +34,17 @@ mod vectors;
 mod workspaces;
 
 pub use batch::Batch;
-pub use commit::Summary;
+pub use commit::SessionUpdate;
 pub use dismissed::Dismissal;
 pub use error::{Error, Result};
 pub use folder::Folder;
-pub use hooks::Sighting;
+pub use hooks::Heartbeat;
 pub use index::{Backlog, Effort, Found, Lookup};
-pub use memories::{Memories, Shelf, Worded};
+pub use memories::{Memories, ScopeId, Worded};
 pub use open::Store;
 pub use recover::{Recovery, recover};
 pub use sessions::{
-    Archived, File, LastRead, Outline, PlaceId, SessionId, Stored, UNARCHIVED_REST,
+    Archived, CheckoutId, File, LastRead, SessionId, SessionMetadata, StoredSession,
+    UNARCHIVED_REST,
 };
-pub use vectors::{Embedded, Space, StripKey, text_to_embed};
+pub use vectors::{Embedded, Space, VectorBlockKey, text_to_embed};

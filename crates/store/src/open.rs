@@ -19,7 +19,7 @@ const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("mi
 const OLDEST_READABLE: u32 = 1;
 
 /// How long to wait for another process that is creating or migrating the store.
-const SETUP_PATIENCE: Duration = Duration::from_secs(2);
+const SETUP_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Whoever opens the store first reads its whole log, so a writer leaves none longer than this.
 const MAX_LOG_BYTES: u64 = 256 << 10;
@@ -37,18 +37,18 @@ pub struct Store {
 impl Store {
     /// Opens the store, and creates it if there is none. One that cannot be written opens read-only.
     pub fn open(folder: &Folder) -> Result<Self> {
-        Self::open_within(folder, SETUP_PATIENCE)
+        Self::open_within(folder, SETUP_TIMEOUT)
     }
 
     /// Like [`open`](Self::open), but waits only so long for another process.
-    pub fn open_within(folder: &Folder, patience: Duration) -> Result<Self> {
+    pub fn open_within(folder: &Folder, timeout: Duration) -> Result<Self> {
         if !folder.has_database() {
             folder::create_private(&folder.0)?;
-            let _lock = folder.lock(Lock::Creation, patience)?;
+            let _lock = folder.lock(Lock::Creation, timeout)?;
             if !folder.has_database() {
                 // Deleting the database takes back no `forget`.
                 Self::install(folder, |new| {
-                    new.bury(&folder.forgotten_names(), Timestamp::UNIX_EPOCH)
+                    new.add_tombstones(&folder.forgotten_names(), Timestamp::UNIX_EPOCH)
                 })?;
             }
         }
@@ -60,14 +60,14 @@ impl Store {
         if let Some(format) = peek_format(folder) {
             refuse_newer(format)?;
             if is_older(format) {
-                match upgrade(folder, patience) {
+                match upgrade(folder, timeout) {
                     Ok(()) | Err(Error::ReadOnly) => {}
                     Err(error) => return Err(error),
                 }
             }
         }
         let share = folder.share()?;
-        let (mut connection, is_writable) = match connect(&folder.database(), patience) {
+        let (mut connection, is_writable) = match connect(&folder.database(), timeout) {
             // With no log beside it and no right to make one, SQLite reads it only as immutable.
             Err(Error::ReadOnly) => (immutable(&folder.database())?, false),
             connection => connection.and_then(|connection| {
@@ -153,15 +153,15 @@ impl Store {
     }
 
     /// How long a write waits for another process's, before it fails with [`Error::Busy`].
-    pub fn set_patience(&self, patience: Duration) -> Result<()> {
-        Ok(self.connection().busy_timeout(patience)?)
+    pub fn set_timeout(&self, timeout: Duration) -> Result<()> {
+        Ok(self.connection().busy_timeout(timeout)?)
     }
 
     /// Moves a long log into the database, unless another process is using it.
-    pub fn settle(&self) -> Result<()> {
+    pub fn checkpoint(&self) -> Result<()> {
         let [log, _] = self.folder.logs();
         if self.is_writable && log.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
-            self.set_patience(Duration::ZERO)?;
+            self.set_timeout(Duration::ZERO)?;
             self.empty_log()?;
         }
         Ok(())
@@ -213,10 +213,10 @@ impl Store {
     }
 }
 
-pub(crate) fn connect(path: &Path, patience: Duration) -> Result<Connection> {
+pub(crate) fn connect(path: &Path, timeout: Duration) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(patience)?;
+    connection.busy_timeout(timeout)?;
     connection.set_prepared_statement_cache_capacity(40);
     // The log's files then stay, which is what lets a sandboxed process read beside a writer.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -251,12 +251,12 @@ fn is_older(format: u32) -> bool {
 
 /// Migrates a store while no other process has it open. An older segue checks the format only as it opens
 /// the store, and would set about mending whatever it could not read afterwards.
-fn upgrade(folder: &Folder, patience: Duration) -> Result<()> {
-    let _turn = folder.lock(Lock::Creation, patience)?;
-    let mut connection = connect(&folder.database(), patience)?;
+fn upgrade(folder: &Folder, timeout: Duration) -> Result<()> {
+    let _turn = folder.lock(Lock::Creation, timeout)?;
+    let mut connection = connect(&folder.database(), timeout)?;
     let seen = format(&connection)?;
     if is_older(seen) {
-        let _alone = folder.lock(Lock::Use, patience)?;
+        let _alone = folder.lock(Lock::Use, timeout)?;
         migrate(&mut connection, MIGRATIONS, seen)?;
         connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
     }

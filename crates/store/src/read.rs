@@ -3,48 +3,53 @@
 use std::ops::{ControlFlow, Range};
 
 use rusqlite::Row;
-use segue_search::{Card, Voice};
+use segue_search::{DocumentMetadata, EventKind};
 use segue_session::{Event, Line, Sink};
 
 use crate::block::{Block, decode, decompress};
 use crate::sessions::blob;
-use crate::{Error, Result, SessionId, Store, Stored};
+use crate::{Error, Result, SessionId, Store, StoredSession};
 
 impl Store {
     /// Passes on the events from this one to the last, until the sink stops it.
-    pub fn read(&self, stored: &Stored, first: u32, sink: &mut dyn Sink) -> Result<()> {
+    pub fn read(&self, stored: &StoredSession, first: u32, sink: &mut dyn Sink) -> Result<()> {
         self.walk(stored.id, first..stored.extent.events, true, |_, event| sink.event(event))
     }
 
     /// Like [`read`](Self::read), but many times quicker, and every text is empty.
-    pub fn skim(&self, stored: &Stored, first: u32, sink: &mut dyn Sink) -> Result<()> {
+    pub fn skim(&self, stored: &StoredSession, first: u32, sink: &mut dyn Sink) -> Result<()> {
         self.walk(stored.id, first..stored.extent.events, false, |_, event| sink.event(event))
     }
 
     /// Passes on each of these events that can be searched for, with its card.
-    pub fn read_cards(
+    pub fn read_documents(
         &self,
         session: SessionId,
         events: Range<u32>,
-        mut sink: impl FnMut(Card, &str) -> ControlFlow<()>,
+        mut sink: impl FnMut(DocumentMetadata, &str) -> ControlFlow<()>,
     ) -> Result<()> {
         self.walk(session, events, true, |position, event| {
-            Card::of(session.0, position, &event)
-                .map_or(ControlFlow::Continue(()), |card| sink(card, &event.text))
+            DocumentMetadata::of(session.0, position, &event)
+                .map_or(ControlFlow::Continue(()), |document| sink(document, &event.text))
         })
     }
 
-    pub fn event(&self, card: &Card) -> Result<Event<'static>> {
+    pub fn event(&self, document: &DocumentMetadata) -> Result<Event<'static>> {
         let mut found = None;
-        self.walk(SessionId(card.session), card.event..card.event + 1, true, |_, event| {
-            found = Some(event.into_owned());
-            ControlFlow::Break(())
-        })?;
-        found.ok_or(Error::Overtaken)
+        self.walk(
+            SessionId(document.session),
+            document.event..document.event + 1,
+            true,
+            |_, event| {
+                found = Some(event.into_owned());
+                ControlFlow::Break(())
+            },
+        )?;
+        found.ok_or(Error::WriteConflict)
     }
 
     /// The number of an event that comes at least `blocks` blocks before the first on this line, or 0.
-    pub fn event_before(&self, stored: &Stored, line: Line, blocks: usize) -> Result<u32> {
+    pub fn event_before(&self, stored: &StoredSession, line: Line, blocks: usize) -> Result<u32> {
         let sql = "SELECT first_event FROM blocks WHERE session = ? AND first_line < ? \
                    ORDER BY first_line DESC, first_event DESC LIMIT 1 OFFSET ?";
         let blocks = u32::try_from(blocks).unwrap_or(u32::MAX);
@@ -67,8 +72,10 @@ impl Store {
                 let own = if with_text { text.get(at..at + entry.length) } else { Some("") };
                 let own = own.ok_or_else(|| Error::damaged("a block does not fit its text"))?;
                 let position = (number, message);
-                (message, at) =
-                    (message + u32::from(Voice::of(&entry.kind).is_message()), at + entry.length);
+                (message, at) = (
+                    message + u32::from(EventKind::of(&entry.kind).is_message()),
+                    at + entry.length,
+                );
                 if number == events.start {
                     events.start += 1;
                     if sink(position, entry.event(own)).is_break() {
@@ -107,7 +114,7 @@ impl Store {
 
     fn missing(&self, session: SessionId) -> Error {
         match self.rows("SELECT 1 FROM sessions WHERE id = ?", [session.0], |_| Ok(())) {
-            Ok(found) if found.is_empty() => Error::Overtaken,
+            Ok(found) if found.is_empty() => Error::WriteConflict,
             Ok(_) => Error::damaged("a session lacks some of its events"),
             Err(error) => error,
         }

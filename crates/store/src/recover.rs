@@ -10,14 +10,14 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
-use segue_session::{Line, Reading, SessionName};
+use segue_session::{Line, ParseResult, SessionName};
 
 use crate::folder::{self, Lock, SET_ASIDE};
-use crate::sessions::{COLUMNS, reading, stored};
-use crate::{Batch, Folder, LastRead, Result, SessionId, Store, Summary};
+use crate::sessions::{COLUMNS, parsed, stored};
+use crate::{Batch, Folder, LastRead, Result, SessionId, SessionUpdate, Store};
 
 /// How long other processes get to close the database.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Ids are tried one by one, since a damaged page ends a scan. So many past the last found are.
 pub(crate) const MAX_GAP: u32 = 20_000;
@@ -37,9 +37,9 @@ pub struct Recovery {
 ///
 /// The damaged database stays in place until the new one is complete.
 pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
-    let _alone = folder.lock(Lock::Use, PATIENCE)?;
+    let _alone = folder.lock(Lock::Use, TIMEOUT)?;
     let format = || {
-        let store = Store::over(folder, crate::open::connect(&folder.database(), PATIENCE)?);
+        let store = Store::over(folder, crate::open::connect(&folder.database(), TIMEOUT)?);
         store.check().and(store.forgotten()).and(store.format())
     };
     if !folder.is_emptied() && format().is_ok_and(|format| format > 0) {
@@ -108,7 +108,7 @@ fn with_first_page(damaged: &Path, empty: &Path, copy: &Path) -> Result<()> {
 fn salvage(old: &Store, new: &Store, now: Timestamp, recovery: &mut Recovery) -> Result<()> {
     let mut forgotten = old.forgotten().unwrap_or_default();
     forgotten.extend(new.folder.forgotten_names());
-    new.bury(&forgotten, now)?;
+    new.add_tombstones(&forgotten, now)?;
     new.dismiss(&old.dismissed().unwrap_or_default(), now)?;
     recovery.memories = new.salvage_memories(old, &forgotten)?;
     let (mut id, mut last_found) = (0, 0);
@@ -117,7 +117,7 @@ fn salvage(old: &Store, new: &Store, now: Timestamp, recovery: &mut Recovery) ->
         let Some((batch, summary)) = session(old, SessionId(id)) else { continue };
         last_found = id;
         if !forgotten.contains(&summary.name) && new.archived(&summary.name)?.is_none() {
-            let is_whole = summary.reading.surprises.gaps.iter().all(|gap| !gap.ends_with(LOST));
+            let is_whole = summary.parsed.diagnostics.gaps.iter().all(|gap| !gap.ends_with(LOST));
             *(if is_whole { &mut recovery.whole } else { &mut recovery.in_part }) += 1;
             new.commit(batch, summary)?;
         }
@@ -128,19 +128,19 @@ fn salvage(old: &Store, new: &Store, now: Timestamp, recovery: &mut Recovery) ->
 const LOST: &str = "lost when the store was damaged";
 
 /// It comes back with no cursor and the oldest of versions, so that it is read again if it can be.
-fn session(old: &Store, id: SessionId) -> Option<(Batch, Summary)> {
+fn session(old: &Store, id: SessionId) -> Option<(Batch, SessionUpdate)> {
     let row = format!("SELECT {COLUMNS} FROM sessions WHERE id = ?");
     let row = old.rows(&row, [id.0], stored).unwrap_or_default().pop();
     let read = old.rows("SELECT name, reading FROM readings WHERE session = ?", [id.0], |row| {
-        Ok((SessionName::from_full(row.get::<_, Arc<str>>(0)?), reading(row, "reading")?))
+        Ok((SessionName::from_full(row.get::<_, Arc<str>>(0)?), parsed(row, "reading")?))
     });
-    let (name, mut reading) = read.unwrap_or_default().pop().or_else(|| {
+    let (name, mut parsed) = read.unwrap_or_default().pop().or_else(|| {
         let row = row.as_ref()?;
-        let mut reading = Reading::default();
-        let (header, outline) = (&mut reading.header, row.outline.clone());
-        (header.cwd, header.parent) = (outline.cwd, outline.parent);
-        (header.started, header.updated) = (outline.started, outline.updated);
-        Some((row.name.clone(), reading))
+        let mut parsed = ParseResult::default();
+        let (header, metadata) = (&mut parsed.header, row.metadata.clone());
+        (header.cwd, header.parent) = (metadata.cwd, metadata.parent);
+        (header.started, header.updated) = (metadata.started, metadata.updated);
+        Some((row.name.clone(), parsed))
     })?;
 
     let starts = "SELECT first_event FROM blocks WHERE session = ? ORDER BY 1";
@@ -159,23 +159,23 @@ fn session(old: &Store, id: SessionId) -> Option<(Batch, Summary)> {
     }
     if !is_whole || row.as_ref().is_some_and(|row| row.extent != batch.extent()) {
         let what = if row.is_some() { "some events" } else { "which turns were rewound" };
-        reading.surprises.gaps.push(format!("{what}, {LOST}"));
+        parsed.diagnostics.gaps.push(format!("{what}, {LOST}"));
     }
     if let Some(row) = &row {
-        row.source.note_if_partial(&mut reading);
+        row.source.note_if_partial(&mut parsed);
     }
-    reading.last_line = reading.last_line.max(last_line);
-    reading.branch = row.as_ref().map(|row| row.branch.clone()).unwrap_or_default();
-    let summary = Summary {
+    parsed.last_line = parsed.last_line.max(last_line);
+    parsed.branch = row.as_ref().map(|row| row.branch.clone()).unwrap_or_default();
+    let summary = SessionUpdate {
         name,
         source: LastRead {
             path: row.as_ref().map(|row| row.source.path.clone()).unwrap_or_default(),
             machine: row.as_ref().and_then(|row| row.source.machine.clone()),
             ..LastRead::default()
         },
-        place: row.as_ref().and_then(|row| old.place(row.place?).ok()?),
-        outline: row.map(|row| row.outline).unwrap_or_default(),
-        reading,
+        checkout: row.as_ref().and_then(|row| old.checkout(row.checkout?).ok()?),
+        metadata: row.map(|row| row.metadata).unwrap_or_default(),
+        parsed,
         cursor: Vec::new(),
         files: old.files(id).unwrap_or_default(),
         fixes: Vec::new(),

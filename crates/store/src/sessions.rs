@@ -1,6 +1,6 @@
 //! What the archive knows of each session, apart from its events.
 //!
-//! A [`LastRead`] and an [`Outline`] are stored field by field, so changing one takes a migration.
+//! A [`LastRead`] and an [`SessionMetadata`] are stored field by field, so changing one takes a migration.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,9 +8,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jiff::Timestamp;
 use rusqlite::Row;
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_search::Extent;
-use segue_session::{Branch, Ending, Line, LineRange, Reading, SessionName, Stamp};
+use segue_session::{Branch, Ending, FileMetadata, Line, LineRange, ParseResult, SessionName};
 use serde::{Deserialize, Serialize};
 
 use crate::block::{decode, decompress};
@@ -24,17 +24,17 @@ pub const UNARCHIVED_REST: &str = "the rest of the session, which was never arch
 pub struct SessionId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct PlaceId(pub(crate) u32);
+pub struct CheckoutId(pub(crate) u32);
 
 #[derive(Clone, Debug)]
-pub struct Stored {
+pub struct StoredSession {
     pub id: SessionId,
     pub(crate) revision: i64,
     pub name: SessionName,
     pub source: LastRead,
     /// Where it started.
-    pub place: Option<PlaceId>,
-    pub outline: Outline,
+    pub checkout: Option<CheckoutId>,
+    pub metadata: SessionMetadata,
     pub branch: Branch,
     pub extent: Extent,
 }
@@ -43,7 +43,8 @@ pub struct Stored {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LastRead {
     pub path: PathBuf,
-    pub stamp: Stamp,
+    #[serde(rename = "stamp")]
+    pub file_metadata: FileMetadata,
     /// The reading got to the end, and was not broken off.
     pub at_end: bool,
     /// Of the code that read it. 0 is older than any.
@@ -64,8 +65,8 @@ impl LastRead {
     }
 
     /// Adds the gap that a partial session has to its reading.
-    pub(crate) fn note_if_partial(&self, reading: &mut Reading) {
-        let gaps = &mut reading.surprises.gaps;
+    pub(crate) fn note_if_partial(&self, parsed: &mut ParseResult) {
+        let gaps = &mut parsed.diagnostics.gaps;
         if self.is_partial() && gaps.iter().all(|gap| gap != UNARCHIVED_REST) {
             gaps.push(UNARCHIVED_REST.into());
         }
@@ -74,7 +75,7 @@ impl LastRead {
 
 /// What sessions are listed and chosen by.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Outline {
+pub struct SessionMetadata {
     pub cwd: Option<String>,
     pub title: Option<String>,
     /// One to a line. The first is the one that it ended on, and is empty if that is not known.
@@ -97,13 +98,13 @@ pub struct Outline {
 /// A stored session, with what was known at the end of its events.
 #[derive(Clone, Debug)]
 pub struct Archived {
-    pub stored: Stored,
-    pub reading: Reading,
+    pub stored: StoredSession,
+    pub parsed: ParseResult,
 }
 
 /// A file that a session changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct File<P = Place> {
+pub struct File<P = Checkout> {
     /// As the session spelled it, made absolute.
     pub path: String,
     /// The repository that it was in, and its path there.
@@ -114,7 +115,7 @@ pub(crate) const COLUMNS: &str = "id, revision, sessions.name, place, summary";
 
 impl Store {
     /// In order of name. Every command loads thousands, and moving them about would take longer than that.
-    pub fn sessions(&self) -> Result<Vec<Box<Stored>>> {
+    pub fn sessions(&self) -> Result<Vec<Box<StoredSession>>> {
         let mut sessions = self.rows(&format!("SELECT {COLUMNS} FROM sessions"), [], |row| {
             stored(row).map(Box::new)
         })?;
@@ -122,7 +123,7 @@ impl Store {
         Ok(sessions)
     }
 
-    pub fn stored(&self, name: &SessionName) -> Result<Option<Stored>> {
+    pub fn stored(&self, name: &SessionName) -> Result<Option<StoredSession>> {
         Ok(self
             .rows(
                 &format!("SELECT {COLUMNS} FROM sessions WHERE name = ?"),
@@ -133,17 +134,17 @@ impl Store {
     }
 
     /// The newest sessions that began in this place or changed its files, without subagents.
-    pub fn newest_in(&self, place: PlaceId, count: u32) -> Result<Vec<Stored>> {
+    pub fn newest_in(&self, checkout: CheckoutId, count: u32) -> Result<Vec<StoredSession>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM sessions WHERE id IN (\
                SELECT * FROM (SELECT id FROM sessions WHERE place = ?1 AND parent IS NULL ORDER BY updated DESC LIMIT ?2) \
                UNION SELECT * FROM (SELECT DISTINCT session FROM files WHERE place = ?1 ORDER BY 1 DESC LIMIT ?2))"
         );
-        self.rows(&sql, [place.0, count], stored)
+        self.rows(&sql, [checkout.0, count], stored)
     }
 
     /// The sessions that got past this error, each with the lines from the failure to the pass.
-    pub fn fixes(&self, cause: u64, count: u32) -> Result<Vec<(Stored, LineRange)>> {
+    pub fn fixes(&self, cause: u64, count: u32) -> Result<Vec<(StoredSession, LineRange)>> {
         let sql = format!(
             "SELECT {COLUMNS}, failed, passed FROM fixes JOIN sessions ON id = session \
              WHERE cause = ? ORDER BY updated DESC LIMIT ?"
@@ -171,13 +172,15 @@ impl Store {
     }
 
     /// Of the sessions that began in this place, without subagents.
-    pub fn ids_in(&self, place: PlaceId) -> Result<Vec<SessionId>> {
-        self.rows("SELECT id FROM sessions WHERE place = ? AND parent IS NULL", [place.0], |row| {
-            Ok(SessionId(row.get(0)?))
-        })
+    pub fn ids_in(&self, checkout: CheckoutId) -> Result<Vec<SessionId>> {
+        self.rows(
+            "SELECT id FROM sessions WHERE place = ? AND parent IS NULL",
+            [checkout.0],
+            |row| Ok(SessionId(row.get(0)?)),
+        )
     }
 
-    pub fn with_id(&self, id: SessionId) -> Result<Option<Stored>> {
+    pub fn with_id(&self, id: SessionId) -> Result<Option<StoredSession>> {
         Ok(self
             .rows(&format!("SELECT {COLUMNS} FROM sessions WHERE id = ?"), [id.0], stored)?
             .pop())
@@ -196,53 +199,55 @@ impl Store {
         );
         let archived = |row: &Row<'_>| {
             let stored = stored(row)?;
-            let mut reading = Reading { branch: stored.branch.clone(), ..reading(row, "reading")? };
-            stored.source.note_if_partial(&mut reading);
-            Ok(Archived { stored, reading })
+            let mut parsed =
+                ParseResult { branch: stored.branch.clone(), ..parsed(row, "reading")? };
+            stored.source.note_if_partial(&mut parsed);
+            Ok(Archived { stored, parsed })
         };
         Ok(self.rows(&sql, [name.as_str()], archived)?.pop())
     }
 
     /// Every session's, without its branch.
-    pub fn readings(&self) -> Result<Vec<(SessionId, Reading)>> {
+    pub fn parse_results(&self) -> Result<Vec<(SessionId, ParseResult)>> {
         self.rows("SELECT session, reading FROM readings", [], |row| {
-            Ok((SessionId(row.get(0)?), reading(row, "reading")?))
+            Ok((SessionId(row.get(0)?), parsed(row, "reading")?))
         })
     }
 
     /// Where the reading of its transcript stopped.
-    pub fn cursor(&self, stored: &Stored) -> Result<Vec<u8>> {
+    pub fn cursor(&self, stored: &StoredSession) -> Result<Vec<u8>> {
         let sql = "SELECT cursor FROM readings JOIN sessions ON id = session WHERE id = ? AND revision = ?";
         let mut rows =
             self.rows(sql, (stored.id.0, stored.revision), |row| Ok(row.get::<_, Vec<u8>>(0)?))?;
-        decompress(&rows.pop().ok_or(Error::Overtaken)?)
+        decompress(&rows.pop().ok_or(Error::WriteConflict)?)
     }
 
     /// The kept state of its digest, with the number of events and of bytes that went into it.
-    pub fn fold(&self, stored: &Stored) -> Result<Option<(u32, u64, Vec<u8>)>> {
+    pub fn fold(&self, stored: &StoredSession) -> Result<Option<(u32, u64, Vec<u8>)>> {
         let sql = "SELECT events, bytes, fold FROM folds WHERE session = ? AND events <= ?";
         let fold = |row: &Row<'_>| Ok((row.get(0)?, unsigned(row, 1)?, decompress(blob(row, 2)?)?));
         Ok(self.rows(sql, (stored.id.0, stored.extent.events), fold)?.pop())
     }
 
-    pub fn places(&self) -> Result<HashMap<PlaceId, Place>> {
-        let entry = |row: &Row<'_>| Ok((PlaceId(row.get(0)?), place(&row.get::<_, String>(1)?)?));
+    pub fn checkouts(&self) -> Result<HashMap<CheckoutId, Checkout>> {
+        let entry =
+            |row: &Row<'_>| Ok((CheckoutId(row.get(0)?), checkout(&row.get::<_, String>(1)?)?));
         Ok(self.rows("SELECT id, place FROM places", [], entry)?.into_iter().collect())
     }
 
-    pub fn place(&self, id: PlaceId) -> Result<Option<Place>> {
+    pub fn checkout(&self, id: CheckoutId) -> Result<Option<Checkout>> {
         let sql = "SELECT place FROM places WHERE id = ?";
-        Ok(self.rows(sql, [id.0], |row| place(&row.get::<_, String>(0)?))?.pop())
+        Ok(self.rows(sql, [id.0], |row| checkout(&row.get::<_, String>(0)?))?.pop())
     }
 
     pub fn files(&self, session: SessionId) -> Result<Vec<File>> {
         let sql = "SELECT path, places.place, relative FROM files LEFT JOIN places ON id = files.place WHERE session = ?";
-        let mut known: HashMap<String, Place> = HashMap::default();
+        let mut known: HashMap<String, Checkout> = HashMap::default();
         self.rows(sql, [session.0], |row| {
             let within = match (row.get::<_, Option<String>>(1)?, row.get(2)?) {
                 (Some(json), Some(relative)) => {
-                    let place = known.get(&json).cloned().map_or_else(|| place(&json), Ok)?;
-                    Some((known.entry(json).or_insert(place).clone(), relative))
+                    let checkout = known.get(&json).cloned().map_or_else(|| checkout(&json), Ok)?;
+                    Some((known.entry(json).or_insert(checkout).clone(), relative))
                 }
                 _ => None,
             };
@@ -256,34 +261,43 @@ impl Store {
     }
 
     /// The sessions that changed files in this place.
-    pub fn visitors(&self, place: PlaceId) -> Result<Vec<SessionId>> {
+    pub fn visitors(&self, checkout: CheckoutId) -> Result<Vec<SessionId>> {
         let sql = "SELECT DISTINCT session FROM files WHERE place = ?";
-        self.rows(sql, [place.0], |row| Ok(SessionId(row.get(0)?)))
+        self.rows(sql, [checkout.0], |row| Ok(SessionId(row.get(0)?)))
     }
 
     /// Each changed file whose path holds this text, with its session.
-    pub fn files_like(&self, text: &str) -> Result<Vec<(SessionId, File<PlaceId>)>> {
+    pub fn files_like(&self, text: &str) -> Result<Vec<(SessionId, File<CheckoutId>)>> {
         let sql = "SELECT session, path, place, relative FROM files WHERE instr(path, ?1) OR instr(relative, ?1)";
         self.rows(sql, [text], |row| {
-            let within = row.get::<_, Option<u32>>(2)?.map(PlaceId).zip(row.get(3)?);
+            let within = row.get::<_, Option<u32>>(2)?.map(CheckoutId).zip(row.get(3)?);
             Ok((SessionId(row.get(0)?), File { path: row.get(1)?, within }))
         })
     }
 }
 
 /// From a row that begins with [`COLUMNS`].
-pub(crate) fn stored(row: &Row<'_>) -> Result<Stored> {
-    let (source, outline, branch, extent) = decode(blob(row, 4)?)?;
+pub(crate) fn stored(row: &Row<'_>) -> Result<StoredSession> {
+    let (source, metadata, branch, extent) = decode(blob(row, 4)?)?;
     let (id, name) = (SessionId(row.get(0)?), SessionName::from_full(row.get::<_, Arc<str>>(2)?));
-    let place = row.get::<_, Option<u32>>(3)?.map(PlaceId);
-    Ok(Stored { id, revision: row.get(1)?, name, source, place, outline, branch, extent })
+    let checkout = row.get::<_, Option<u32>>(3)?.map(CheckoutId);
+    Ok(StoredSession {
+        id,
+        revision: row.get(1)?,
+        name,
+        source,
+        checkout,
+        metadata,
+        branch,
+        extent,
+    })
 }
 
-pub(crate) fn reading(row: &Row<'_>, column: &str) -> Result<Reading> {
+pub(crate) fn parsed(row: &Row<'_>, column: &str) -> Result<ParseResult> {
     serde_json::from_str(&row.get::<_, String>(column)?).map_err(Error::damaged)
 }
 
-fn place(json: &str) -> Result<Place> {
+fn checkout(json: &str) -> Result<Checkout> {
     serde_json::from_str(json).map_err(Error::damaged)
 }
 

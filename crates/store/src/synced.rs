@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::memories::{from_json, to_json};
-use crate::{Result, SessionId, Store, Stored};
+use crate::{Result, SessionId, Store, StoredSession};
 
 impl Store {
     /// The marks of the sessions that have not changed since they got one.
@@ -16,7 +16,7 @@ impl Store {
         ))
     }
 
-    pub fn keep_mark(&self, stored: &Stored, mark: &impl Serialize) -> Result<()> {
+    pub fn keep_mark(&self, stored: &StoredSession, mark: &impl Serialize) -> Result<()> {
         let keep = "REPLACE INTO marks SELECT id, ?2, ?3 FROM sessions WHERE id = ?1";
         self.write(|sql| {
             Ok(sql

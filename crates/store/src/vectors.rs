@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, Transaction, params};
 use segue_memory::{Memory, MemoryId};
-use segue_search::meaning::{Strip, Vector};
+use segue_search::meaning::{Vector, VectorBlock};
 use segue_session::SessionName;
 use serde::{Deserialize, Serialize};
 
 use crate::block::{decode, encode};
 use crate::memories::to_json;
 use crate::sessions::blob;
-use crate::{Error, Result, SessionId, Shelf, Store, Stored};
+use crate::{Error, Result, ScopeId, SessionId, Store, StoredSession};
 
 const SPACE: &str = "space";
 
@@ -32,7 +32,7 @@ pub struct Embedded {
 
 /// A strip, which never changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct StripKey {
+pub struct VectorBlockKey {
     id: i64,
     pub session: u32,
     pub end: Embedded,
@@ -57,7 +57,7 @@ impl Store {
     }
 
     /// Each session's are in order. Those of a session that has been read afresh have its old id.
-    pub fn strips(&self) -> Result<Vec<StripKey>> {
+    pub fn vector_blocks(&self) -> Result<Vec<VectorBlockKey>> {
         self.rows(
             "SELECT id, session, events, message_bytes FROM strips ORDER BY name, session, events",
             [],
@@ -66,18 +66,18 @@ impl Store {
     }
 
     pub fn embedded(&self) -> Result<HashMap<u32, Embedded>> {
-        Ok(self.strips()?.into_iter().map(|key| (key.session, key.end)).collect())
+        Ok(self.vector_blocks()?.into_iter().map(|key| (key.session, key.end)).collect())
     }
 
-    pub fn strips_of(&self, name: &SessionName) -> Result<Vec<StripKey>> {
+    pub fn vector_blocks_of(&self, name: &SessionName) -> Result<Vec<VectorBlockKey>> {
         let sql = "SELECT id, session, events, message_bytes FROM strips WHERE name = ? ORDER BY session, events";
         self.rows(sql, [name.as_str()], key)
     }
 
     /// It is empty if it has gone meanwhile.
-    pub fn strip(&self, key: &StripKey) -> Result<Strip> {
+    pub fn vector_block(&self, key: &VectorBlockKey) -> Result<VectorBlock> {
         let each = |row: &rusqlite::Row<'_>| {
-            Ok(Strip { windows: decode(blob(row, 0)?)?, vectors: row.get(1)? })
+            Ok(VectorBlock { windows: decode(blob(row, 0)?)?, vectors: row.get(1)? })
         };
         Ok(self
             .rows("SELECT windows, vectors FROM strips WHERE id = ?", [key.id], each)?
@@ -85,20 +85,20 @@ impl Store {
             .unwrap_or_default())
     }
 
-    /// Fails with [`Error::Overtaken`] if the session or the space has changed, or it is no longer at `from`.
-    pub fn add_strip(
+    /// Fails with [`Error::WriteConflict`] if the session or the space has changed, or it is no longer at `from`.
+    pub fn add_vector_block(
         &self,
-        (space, stored): (&Space, &Stored),
+        (space, stored): (&Space, &StoredSession),
         (from, to): (Embedded, Embedded),
-        strip: &Strip,
+        vector_block: &VectorBlock,
     ) -> Result<()> {
         self.write_in(space, |sql| {
             let (name, SessionId(id)) = (stored.name.as_str(), stored.id);
             let now = "SELECT (SELECT coalesce(max(events), 0) FROM strips WHERE (name, session) = (?1, ?2)) FROM sessions WHERE id = ?2";
             if sql.prepare_cached(now)?.query_row((name, id), |row| row.get(0)).optional()? != Some(from.events) {
-                return Err(Error::Overtaken);
+                return Err(Error::WriteConflict);
             }
-            let row = params![name, id, to.events, to.message_bytes.cast_signed(), encode(&strip.windows), strip.vectors];
+            let row = params![name, id, to.events, to.message_bytes.cast_signed(), encode(&vector_block.windows), vector_block.vectors];
             sql.prepare_cached("INSERT INTO strips VALUES (NULL, ?, ?, ?, ?, ?, ?)")?.execute(row)?;
             if to.events == stored.extent.events {
                 sql.prepare_cached("DELETE FROM strips WHERE name = ? AND session != ?")?.execute((name, id))?;
@@ -132,11 +132,11 @@ impl Store {
     /// Each memory's number, the hash of the text that was embedded, and what `score` makes of its vector.
     pub fn score_memories<T>(
         &self,
-        Shelf(shelf): Shelf,
+        ScopeId(scope_id): ScopeId,
         score: impl Fn(&[u8]) -> T,
     ) -> Result<Vec<(i64, u64, T)>> {
         let sql = "SELECT number, hash, vector FROM memories JOIN memory_vectors ON memory = id WHERE shelf = ?";
-        self.rows(sql, [shelf], |row| {
+        self.rows(sql, [scope_id], |row| {
             Ok((row.get(0)?, row.get::<_, i64>(1)?.cast_unsigned(), score(blob(row, 2)?)))
         })
     }
@@ -147,7 +147,7 @@ impl Store {
         work: impl FnOnce(&Transaction<'_>) -> Result<()>,
     ) -> Result<()> {
         self.write(|sql| {
-            if space(sql)?.as_ref() == Some(wanted) { work(sql) } else { Err(Error::Overtaken) }
+            if space(sql)?.as_ref() == Some(wanted) { work(sql) } else { Err(Error::WriteConflict) }
         })
     }
 }
@@ -164,8 +164,8 @@ fn space(sql: &Connection) -> Result<Option<Space>> {
     Ok(note.optional()?.and_then(|json| serde_json::from_slice(&json).ok()))
 }
 
-fn key(row: &rusqlite::Row<'_>) -> Result<StripKey> {
+fn key(row: &rusqlite::Row<'_>) -> Result<VectorBlockKey> {
     let end =
         Embedded { events: row.get(2)?, message_bytes: row.get::<_, i64>(3)?.cast_unsigned() };
-    Ok(StripKey { id: row.get(0)?, session: row.get(1)?, end })
+    Ok(VectorBlockKey { id: row.get(0)?, session: row.get(1)?, end })
 }

@@ -10,15 +10,15 @@ use url::Url;
 use crate::{Error, Result};
 
 /// How long one bundle may take over a slow line.
-const PATIENCE: Duration = Duration::from_secs(900);
-const CONNECTION_PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(900);
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) fn open_bucket<'a>(
     bucket: &str,
     variables: impl Iterator<Item = (&'a str, &'a str)>,
 ) -> Result<Box<dyn ObjectStore>> {
     let options =
-        ClientOptions::new().with_timeout(PATIENCE).with_connect_timeout(CONNECTION_PATIENCE);
+        ClientOptions::new().with_timeout(TIMEOUT).with_connect_timeout(CONNECTION_TIMEOUT);
     let retries = RetryConfig { max_retries: 5, ..RetryConfig::default() };
     // Not every service that speaks S3 deletes in bulk.
     let mut builder = AmazonS3Builder::new()

@@ -36,7 +36,7 @@ pub(super) static FORMAT: Format = Format {
     )
 };
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_ANSWER_BYTES: u64 = 256 << 20;
 
 struct Server {
@@ -94,7 +94,7 @@ fn ask(conversation: &Path, method: &str, request: &Value) -> io::Result<String>
         .tls_config(tls.build())
         .proxy(None)
         .max_redirects(0)
-        .timeout_global(Some(PATIENCE));
+        .timeout_global(Some(TIMEOUT));
     let (client, mut failure) = (client.build().new_agent(), "it is no longer running".to_owned());
     for Server { port, token } in conversation.ancestors().nth(4).map(servers).unwrap_or_default() {
         let post = client.post(format!(

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use segue_session::text::clean;
-use segue_session::{Delivery, Line, LineRange, Standing};
+use segue_session::{Delivery, Line, LineRange, Liveness};
 use serde::{Deserialize, Serialize};
 
 use crate::output::Output;
@@ -66,7 +66,7 @@ impl Queue {
         let (withdrawn, kept): (Vec<_>, Vec<_>) = self.waiting.drain(..).partition(is_named);
         self.waiting = kept.into();
         for entry in withdrawn.iter().flatten() {
-            out.reading.branch.mark(LineRange::one(entry.line), Standing::Rewound);
+            out.parsed.branch.mark(LineRange::one(entry.line), Liveness::Rewound);
         }
     }
 
@@ -92,7 +92,7 @@ impl Queue {
                 .filter_map(|start| text[*start..].strip_prefix(&entry.text))
                 .any(|after| after.is_empty() || after.starts_with('\n'));
             if repeated {
-                out.reading.branch.mark(LineRange::one(entry.line), Standing::Repeated);
+                out.parsed.branch.mark(LineRange::one(entry.line), Liveness::Repeated);
             }
             found |= repeated;
             !repeated

@@ -1,8 +1,8 @@
 //! Turns Claude Code's records into events.
 
 use segue_session::{
-    Actor, CallId, Delivery, GOAL_COMMAND, Kind, LineRange, Notice, Outcome, Phase, Reading,
-    Standing,
+    Actor, CallId, Delivery, GOAL_COMMAND, Kind, LineRange, Liveness, Notice, Outcome, ParseResult,
+    Phase,
 };
 use serde::{Deserialize, Serialize};
 
@@ -85,9 +85,9 @@ impl Reader for ClaudeReader {
         Ok(())
     }
 
-    fn finish(&self, reading: &mut Reading) {
-        self.tree.mark(reading);
-        reading.header.queued = self.queue.still_waiting();
+    fn finish(&self, parsed: &mut ParseResult) {
+        self.tree.mark(parsed);
+        parsed.header.queued = self.queue.still_waiting();
     }
 }
 
@@ -164,7 +164,7 @@ impl ClaudeReader {
             self.tree.add(id, parent, out.line(), role);
         }
         if is_replayed {
-            out.reading.branch.mark(LineRange::one(out.line()), Standing::Repeated);
+            out.parsed.branch.mark(LineRange::one(out.line()), Liveness::Repeated);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Reads Codex's messages: the user's, the model's and other agents'. Most are recorded twice.
 
-use segue_session::{Kind, Line, LineRange, Notice, Phase, Standing};
+use segue_session::{Kind, Line, LineRange, Liveness, Notice, Phase};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -117,7 +117,7 @@ impl Messages {
         let text = &*prompts::unwrap(text);
         let replies = prompts::replies(text);
         let is_brief =
-            out.header().parent.is_some() && out.reading.branch.is_live(out.reading.last_line);
+            out.header().parent.is_some() && out.parsed.branch.is_live(out.parsed.last_line);
         let kind = if self.in_turn && self.has_worked { Kind::MID_TURN } else { Kind::PROMPT };
         match typed_into_template(text) {
             _ if is_brief => out.notice(Notice::Request, text),
@@ -202,7 +202,7 @@ impl Messages {
         if let Some((line, _)) =
             self.last_answer.filter(|(_, hash)| *hash == xxh3_64(summary.trim().as_bytes()))
         {
-            out.reading.branch.mark(LineRange::one(line), Standing::Repeated);
+            out.parsed.branch.mark(LineRange::one(line), Liveness::Repeated);
         }
         out.emit(Kind::Compaction, summary);
     }

@@ -31,7 +31,7 @@ static PLANS: Format = Format { reads: Reads::Lines(|| Box::new(PlanReader)), ..
 
 /// The id of the one recent thread in this folder whose last plan, when this thread began, was this one.
 pub(super) fn thread_of_plan(plan: &str, out: &Output<'_>) -> Option<String> {
-    let own = &out.reading.header;
+    let own = &out.parsed.header;
     let plan = text::printable(plan);
     let mut threads: Vec<String> = thread::rollouts_before(&out.part.path)
         .into_iter()

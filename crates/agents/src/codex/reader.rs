@@ -1,6 +1,6 @@
 //! Turns Codex's records, in each of its layouts, into events.
 
-use segue_session::{Action, CallId, Line, LineRange, Notice, Outcome, Standing};
+use segue_session::{Action, CallId, Line, LineRange, Liveness, Notice, Outcome};
 use serde::{Deserialize, Serialize};
 
 use super::messages::{Copy, Messages, kinds};
@@ -38,7 +38,7 @@ impl Reader for CodexReader {
                 out.part_is_over = true;
                 return Ok(());
             }
-            out.reading.branch.mark(LineRange::one(out.line()), Standing::Rewound);
+            out.parsed.branch.mark(LineRange::one(out.line()), Liveness::Rewound);
         }
         out.set_time(parse_time(envelope.timestamp.as_deref()));
         let Some(payload) = envelope.payload else {
@@ -118,7 +118,7 @@ impl CodexReader {
         if is_own {
             self.inherited = Inherited::Nothing;
         } else {
-            out.reading.branch.mark(LineRange::one(out.line()), Standing::Inherited);
+            out.parsed.branch.mark(LineRange::one(out.line()), Liveness::Inherited);
         }
     }
 
@@ -213,9 +213,9 @@ impl CodexReader {
                     self.messages.prompts.len().checked_sub(event.get("num_turns").unwrap_or(0));
                 let first = self.messages.prompts.drain(kept.unwrap_or(0)..).next();
                 if let Some(first) = kept.map_or(Some(Line(1)), |_| first) {
-                    out.reading
+                    out.parsed
                         .branch
-                        .mark(LineRange { first, last: out.line() }, Standing::Rewound);
+                        .mark(LineRange { first, last: out.line() }, Liveness::Rewound);
                 }
             }
             "thread_name_updated" => {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::ToSpan;
 use jiff::civil::Date;
-use segue_session::Standing;
+use segue_session::Liveness;
 
 use super::wire::{self, Envelope, HistoryBase};
 use super::{STORES, id_in_name};
@@ -68,11 +68,11 @@ pub(super) fn subagent(parent: &Path, id: &str) -> Option<PathBuf> {
 fn with_bases(mut parts: Vec<Part>, rollouts: &[PathBuf]) -> Vec<Part> {
     let Some((newest, earlier)) = parts.split_last_mut() else { return parts };
     earlier.iter_mut().for_each(|part| part.until = Some(0));
-    let (mut current, mut standing) = (newest.path.clone(), Standing::Live);
+    let (mut current, mut liveness) = (newest.path.clone(), Liveness::Live);
     for _ in 0..MAX_BASES {
         let Some(base) = base_of(&current) else { break };
         if base.of_subagent {
-            standing = Standing::Inherited;
+            liveness = Liveness::Inherited;
         }
         let previous = || {
             let index = parts.iter().position(|part| part.path == current)?.checked_sub(1)?;
@@ -94,7 +94,7 @@ fn with_bases(mut parts: Vec<Part>, rollouts: &[PathBuf]) -> Vec<Part> {
                 found.unwrap_or_else(|| current.with_file_name(format!("rollout-…-{id}.jsonl")));
             parts.insert(
                 0,
-                Part { path: current.clone(), own: false, until: Some(base.until), standing },
+                Part { path: current.clone(), own: false, until: Some(base.until), liveness },
             );
         }
     }

@@ -74,7 +74,7 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
         });
     (header.started, header.updated) = (
         meta.time("createdAt"),
-        beside.time("updatedAtMs").or(transcript.stamp().map(|(_, time)| time)),
+        beside.time("updatedAtMs").or(transcript.file_metadata().map(|(_, time)| time)),
     );
 
     let mut ids = Vec::new();
@@ -104,6 +104,6 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
         }
     }
     let is_unreadable =
-        out.line().0 > 0 && out.reading.surprises.damaged_lines == out.line().0 as usize;
+        out.line().0 > 0 && out.parsed.diagnostics.damaged_lines == out.line().0 as usize;
     if is_unreadable { Err(unfamiliar("its messages may be encrypted")) } else { Ok(()) }
 }

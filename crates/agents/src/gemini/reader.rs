@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use segue_session::{Kind, Line, LineRange, Notice, Outcome, Phase, Standing};
+use segue_session::{Kind, Line, LineRange, Liveness, Notice, Outcome, Phase};
 use serde::{Deserialize, Serialize};
 
 use super::steering;
@@ -46,7 +46,7 @@ impl Reader for GeminiReader {
                     .messages
                     .get(&hash(&record.string("$rewindTo")))
                     .map_or(Line(1), |(line, _)| *line);
-                out.reading.branch.mark(LineRange { first, last: out.line() }, Standing::Rewound);
+                out.parsed.branch.mark(LineRange { first, last: out.line() }, Liveness::Rewound);
             }
             _ if record.has("sessionId") => header(&record, out),
             operation if operation.starts_with('$') => out.unfamiliar(operation),
@@ -158,7 +158,7 @@ impl GeminiReader {
 
     fn end_copies(&mut self, is_end: bool, out: &mut Output<'_>) {
         if let Some(first) = self.copies_from.take_if(|_| is_end) {
-            out.reading.branch.mark(LineRange { first, last: out.line() }, Standing::Repeated);
+            out.parsed.branch.mark(LineRange { first, last: out.line() }, Liveness::Repeated);
         }
     }
 }

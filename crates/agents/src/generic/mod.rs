@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 use segue_session::{
-    Action, CallId, Change, FileChange, Kind, Line, LineRange, Notice, Outcome, Phase, Standing,
+    Action, CallId, Change, FileChange, Kind, Line, LineRange, Liveness, Notice, Outcome, Phase,
 };
 use serde::{Deserialize, Serialize};
 
@@ -131,7 +131,7 @@ impl Reader for GenericReader {
             },
             "rewind" => {
                 let first = Line(required(record.to_line, "to_line")?);
-                out.reading.branch.mark(LineRange { first, last: out.line() }, Standing::Rewound);
+                out.parsed.branch.mark(LineRange { first, last: out.line() }, Liveness::Rewound);
             }
             other => out.unfamiliar(other),
         }

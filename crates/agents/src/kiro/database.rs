@@ -112,7 +112,7 @@ fn conversation(json: &str, out: &mut Output<'_>) -> io::Result<()> {
         .unwrap_or_default();
     fill(&mut out.header().id, chat.text("conversation_id").as_deref());
     fill(&mut out.header().cwd, first.text("current_working_directory").as_deref());
-    out.reading.bytes = json.len() as u64;
+    out.parsed.bytes = json.len() as u64;
     // A compaction drops the history that it sums up.
     if let Some(summary) =
         chat.items("latest_summary").first().and_then(|summary| json::parse::<Text<'_>>(*summary))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use segue_session::{CallId, Header, Kind, Line, LineRange, Notice, Outcome, Phase, Standing};
+use segue_session::{CallId, Header, Kind, Line, LineRange, Liveness, Notice, Outcome, Phase};
 use serde::{Deserialize, Serialize};
 
 use super::tools::{Calls, TOOLS, without_hooks};
@@ -133,9 +133,9 @@ impl Reader for FolderReader {
                 if let Some(&first) =
                     self.lines.get(&hash(&payload.string("effectiveFromMessageId")))
                 {
-                    out.reading
+                    out.parsed
                         .branch
-                        .mark(LineRange { first, last: out.line() }, Standing::Rewound);
+                        .mark(LineRange { first, last: out.line() }, Liveness::Rewound);
                 }
             }
             "sub_agent_start" => payload

@@ -92,6 +92,6 @@ fn read_export(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> 
             ),
         }
     }
-    out.reading.bytes = text.len() as u64;
+    out.parsed.bytes = text.len() as u64;
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use segue_session::{Actor, Kind, LineRange, Notice, Outcome, Phase, Standing};
+use segue_session::{Actor, Kind, LineRange, Liveness, Notice, Outcome, Phase};
 
 use super::tools::{Calls, TOOLS};
 use crate::json::{self, Fields};
@@ -81,7 +81,7 @@ impl Conversation {
         out: &mut Output<'_>,
     ) {
         self.place(id, message, out);
-        out.reading.bytes += parts.iter().map(|part| part.as_ref().len() as u64).sum::<u64>();
+        out.parsed.bytes += parts.iter().map(|part| part.as_ref().len() as u64).sum::<u64>();
         let parts: Vec<Fields<'_>> =
             parts.iter().map(|part| Fields::parse(part.as_ref())).collect();
         match &*out.needed(message, "role", "message") {
@@ -141,7 +141,7 @@ impl Conversation {
         header.updated = header.updated.max(message.object("time").time("completed"));
         self.is_undone |= self.revert.as_deref() == Some(id);
         if self.is_undone {
-            out.reading.branch.mark(LineRange::one(out.line()), Standing::Rewound);
+            out.parsed.branch.mark(LineRange::one(out.line()), Liveness::Rewound);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use segue_session::{BRIEF, CallId, HANDOFF, Kind, Notice, Outcome, Phase, REMINDER, Reading};
+use segue_session::{BRIEF, CallId, HANDOFF, Kind, Notice, Outcome, ParseResult, Phase, REMINDER};
 use serde::{Deserialize, Serialize};
 
 use super::tools::Tools;
@@ -48,8 +48,8 @@ impl Reader for PiReader {
         Ok(())
     }
 
-    fn finish(&self, reading: &mut Reading) {
-        self.tree.mark(reading);
+    fn finish(&self, parsed: &mut ParseResult) {
+        self.tree.mark(parsed);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns a request into events. Its prompt has a line, and so has each call, edit and stretch of text in its answer.
 
 use foldhash::HashSet;
-use segue_session::{Kind, LineRange, Notice, Phase, Standing, paths};
+use segue_session::{Kind, LineRange, Liveness, Notice, Phase, paths};
 
 use super::tools::{Rounds, TOOLS};
 use super::{plans, terminals};
@@ -146,7 +146,7 @@ pub(super) fn read(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) 
         .raw("shouldBeRemovedOnSend")
         .is_some_and(|value| !matches!(value.get(), "null" | "false"))
     {
-        out.reading.branch.mark(LineRange { first, last: out.line() }, Standing::Rewound);
+        out.parsed.branch.mark(LineRange { first, last: out.line() }, Liveness::Rewound);
     }
 }
 

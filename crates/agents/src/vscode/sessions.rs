@@ -61,7 +61,7 @@ const KEY: &str = "interactive.sessions";
 fn read_log(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let text = document::load(&transcript.path)?;
     let (session, damaged) = replay(&text);
-    out.reading.surprises.damaged_lines += damaged;
+    out.parsed.diagnostics.damaged_lines += damaged;
     if damaged > 0 {
         out.gap(&format!("{damaged} of the changes in its log"));
     }

@@ -8,7 +8,7 @@ use std::io;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use segue_session::{Header, Line, SessionName, Stamp};
+use segue_session::{FileMetadata, Header, Line, SessionName};
 
 use crate::discover::Hosted;
 use crate::format::{Reads, Shape};
@@ -75,7 +75,8 @@ fn hosted(environment: &Environment, only: Option<&str>) -> Result<Vec<Hosted>, 
         };
         let times = ["lastMessageAt", "lastActivityAt", "updatedAt"].map(|name| session.time(name));
         let version = hash(&Vec::from_iter(session.0.iter().map(|(_, value)| value.get())));
-        let listed = times.into_iter().flatten().max().map(|time| (stamp(version, 0), time));
+        let listed =
+            times.into_iter().flatten().max().map(|time| (file_metadata(version, 0), time));
         let own = session.first(&["cliSessionId", "originalCliSessionId"]);
         let (squab, program, own_id) = (squab.clone(), program.clone(), id.clone());
         let no_squab = move || {
@@ -102,16 +103,16 @@ fn transcript(
     squab: PathBuf,
     id: &str,
     header: Header,
-    listed: Option<(Stamp, Timestamp)>,
+    listed: Option<(FileMetadata, Timestamp)>,
 ) -> Result<Transcript, ReadError> {
     let read = || {
         let json = programs::parse(&squab, id).map_err(ReadError::io(&squab))?;
         let last = Fields::parse(&json).list("messages").pop().and_then(|last| last.time("ts"));
-        Ok((stamp(hash(&json), json.len()), last.or(header.started).unwrap_or_default()))
+        Ok((file_metadata(hash(&json), json.len()), last.or(header.started).unwrap_or_default()))
     };
-    let stamp = Some(listed.map_or_else(read, Ok)?);
+    let file_metadata = Some(listed.map_or_else(read, Ok)?);
     let own = Transcript::new(&AGENT, &ASKED, SessionName::new(AGENT.name, id), squab);
-    Ok(Transcript { told: Some(Told { header, stamp }.into()), ..own })
+    Ok(Transcript { told: Some(Told { header, file_metadata }.into()), ..own })
 }
 
 fn sessions(json: &str) -> io::Result<Vec<Fields<'_>>> {
@@ -120,6 +121,6 @@ fn sessions(json: &str) -> io::Result<Vec<Fields<'_>>> {
 }
 
 /// A session that has not been read counts as a byte, since one of none would be passed over.
-fn stamp(version: u64, bytes: usize) -> Stamp {
-    Stamp { size: bytes.max(1) as u64, inode: version, changed: version }
+fn file_metadata(version: u64, bytes: usize) -> FileMetadata {
+    FileMetadata { size: bytes.max(1) as u64, inode: version, changed: version }
 }

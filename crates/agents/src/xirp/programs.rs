@@ -52,17 +52,17 @@ pub(super) fn parse(squab: &Path, id: &str) -> io::Result<String> {
     )
 }
 
-fn run(command: &mut Command, patience: Duration) -> io::Result<String> {
+fn run(command: &mut Command, timeout: Duration) -> io::Result<String> {
     let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let child = child.map_err(|error| {
         io::Error::other(format!("cannot run {}: {error}", command.get_program().display()))
     })?;
     let output =
-        child.controlled_with_output().time_limit(patience).terminate_for_timeout().wait()?;
+        child.controlled_with_output().time_limit(timeout).terminate_for_timeout().wait()?;
     let output = output.ok_or_else(|| {
         io::Error::new(
             io::ErrorKind::TimedOut,
-            format!("it did not answer in {} s", patience.as_secs()),
+            format!("it did not answer in {} s", timeout.as_secs()),
         )
     })?;
     if !output.status.success() {

@@ -108,21 +108,21 @@ fn the_database_gives_the_folder_and_stands_in_for_a_missing_transcript() {
     for (index, payload) in (0..).zip(steps) {
         database.execute("INSERT INTO steps VALUES (?, ?)", params![index, payload]).unwrap();
     }
-    let (events, reading) = home.read("antigravity:c1");
+    let (events, parsed) = home.read("antigravity:c1");
     assert_eq!(
         events,
         "1 human Prompt Fix it.\n2 call $ make\n3 result (exit 2) The command exited with code 2.\n"
     );
-    assert_eq!(reading.surprises.damaged_lines, 1);
+    assert_eq!(parsed.diagnostics.damaged_lines, 1);
     for name in ["transcript", "transcript_full"] {
         home.write(
             &format!("{ROOT}/brain/c1/.system_generated/logs/{name}.jsonl"),
             step(0, "USER_EXPLICIT", "USER_INPUT", name),
         );
     }
-    let (events, reading) = home.read("antigravity:c1");
+    let (events, parsed) = home.read("antigravity:c1");
     assert_eq!(
-        (&*events, reading.header.cwd.as_deref()),
+        (&*events, parsed.header.cwd.as_deref()),
         ("1 human Prompt transcript_full\n", Some("/w/app"))
     );
 }
@@ -140,10 +140,10 @@ fn an_encrypted_conversation_is_its_artifacts_and_says_that_it_is_partial() {
         &format!("{ROOT}/history.jsonl"),
         json!({"workspace": "/w/app", "conversationId": "c1"}),
     );
-    let (events, reading) = home.read("antigravity:c1");
+    let (events, parsed) = home.read("antigravity:c1");
     assert_eq!(events, "2 assistant The tasks.\n2 plan [x] One⏎[ ] Two\n");
     assert!(
-        reading.surprises.gaps[0].contains("partial")
-            && reading.header.cwd.as_deref() == Some("/w/app")
+        parsed.diagnostics.gaps[0].contains("partial")
+            && parsed.header.cwd.as_deref() == Some("/w/app")
     );
 }

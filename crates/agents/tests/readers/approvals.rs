@@ -87,7 +87,7 @@ fn a_plans_file_is_read_only_from_codexs_own_folder() {
     let path = home.path(&format!("elsewhere/{ATTACHMENT}"));
     let prompt = format!("Read the approved plan at {} and implement it.", path.display());
     assert_eq!(successor(&home, &[&prompt]), format!("2 notice (request, not typed) {prompt}\n"));
-    let gaps = home.read(&format!("codex:{}", thread(50))).1.surprises.gaps;
+    let gaps = home.read(&format!("codex:{}", thread(50))).1.diagnostics.gaps;
     assert_eq!(gaps, ["the approved plan, whose file is not in Codex's folder"]);
 
     let typed = "Read the approved plan at docs/approved-plan.md and implement it.";

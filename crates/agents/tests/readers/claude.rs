@@ -85,7 +85,7 @@ fn words_typed_mid_turn_count_once_wherever_they_are_recorded() {
         queue("enqueue", Some("/model")),
         queue("enqueue", Some("never sent")),
     ]);
-    let (events, reading) = read_bytes(jsonl(&records));
+    let (events, parsed) = read_bytes(jsonl(&records));
     assert_snapshot!(events, @"
     1 human Prompt Go.
     2 human MidTurn only here
@@ -96,7 +96,7 @@ fn words_typed_mid_turn_count_once_wherever_they_are_recorded() {
     10 human Prompt next
     12 human MidTurn never sent
     ");
-    assert_eq!(reading.header.queued, [segue_session::Line(12)]);
+    assert_eq!(parsed.header.queued, [segue_session::Line(12)]);
 }
 
 #[test]
@@ -215,11 +215,11 @@ fn bulky_details_are_read_when_needed_and_a_tear_in_them_is_noticed() {
         r#"{{"parentUuid":"1","type":"user","message":{{"content":[{{"type":"tool_result","tool_use_id":"a","content":"done"}}]}},"uuid":"2","timestamp":"2026-01-01T00:00:02Z","toolUseResult":{{"padding":"{padding}","agentId":"a7"}},"cwd":"/shop"}}"#
     );
     let start = jsonl(&chain([call("a", "Agent", json!({}))]));
-    let (events, reading) = read_bytes(format!("{start}{line}\n"));
+    let (events, parsed) = read_bytes(format!("{start}{line}\n"));
     assert!(events.ends_with("2 notice (subagent agent-a7)\n"), "{events}");
-    assert_eq!(reading.surprises.damaged_lines, 0);
+    assert_eq!(parsed.diagnostics.damaged_lines, 0);
     let torn = &line[..line.len() - 500];
-    assert_eq!(read_bytes(format!("{start}{torn}\n{torn}{line}\n")).1.surprises.damaged_lines, 2);
+    assert_eq!(read_bytes(format!("{start}{torn}\n{torn}{line}\n")).1.diagnostics.damaged_lines, 2);
 }
 
 #[test]

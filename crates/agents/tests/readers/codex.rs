@@ -58,7 +58,7 @@ fn typed_words_are_unwrapped_and_counted_once() {
 #[test]
 fn the_oldest_layout_has_no_envelope() {
     let bare = |record: Value| record["payload"].clone();
-    let (events, reading) = read_bytes(jsonl(&[
+    let (events, parsed) = read_bytes(jsonl(&[
         json!({"id": "old", "timestamp": "2025-08-24T10:00:00Z", "git": {"branch": "main"}}),
         json!({"record_type": "state"}),
         bare(user("<environment_context>\n<cwd>/shop</cwd>\n</environment_context>")),
@@ -67,7 +67,7 @@ fn the_oldest_layout_has_no_envelope() {
     ]));
     assert_eq!(events, "4 call $ cargo check\n5 result (exit 101) boom\n");
     assert_eq!(
-        (reading.header.id.as_deref(), reading.header.cwd.as_deref()),
+        (parsed.header.id.as_deref(), parsed.header.cwd.as_deref()),
         (Some("old"), Some("/shop"))
     );
 }
@@ -167,7 +167,7 @@ fn a_legacy_rollback_drops_whole_turns() {
 #[test]
 fn a_subagent_replays_its_parent_and_is_briefed_by_it() {
     let started = |turn| event(json!({"type": "task_started", "turn_id": turn}));
-    let (events, reading) = read_bytes(jsonl(&[
+    let (events, parsed) = read_bytes(jsonl(&[
         header(
             json!({"id": "02", "source": {"subagent": {"thread_spawn": {"parent_thread_id": "01"}}}}),
         ),
@@ -182,7 +182,7 @@ fn a_subagent_replays_its_parent_and_is_briefed_by_it() {
         "4 [Inherited] human Prompt The user's words.\n6 notice (request, not typed) Do not make changes.\n"
     );
     assert_eq!(
-        (reading.header.id.as_deref(), reading.header.parent.as_deref()),
+        (parsed.header.id.as_deref(), parsed.header.parent.as_deref()),
         (Some("02"), Some("01"))
     );
 }
@@ -228,9 +228,9 @@ fn a_thread_is_joined_from_its_segments_wherever_they_have_moved() {
     write(&fork, file(4, based(4, 2, 4), &["D"]));
     assert_eq!(read_file(&fork).0, "2 human Prompt A\n4 human Prompt B\n6 human Prompt D\n");
     std::fs::remove_file(first).unwrap();
-    let (events, reading) = read_file(&fork);
+    let (events, parsed) = read_file(&fork);
     assert_eq!(events, "2 human Prompt B\n4 human Prompt D\n");
-    assert!(reading.surprises.gaps[0].starts_with("its earlier history"));
+    assert!(parsed.diagnostics.gaps[0].starts_with("its earlier history"));
 }
 
 #[test]

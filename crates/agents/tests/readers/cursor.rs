@@ -79,7 +79,7 @@ fn the_editors_bubbles_follow_their_list() {
         json!({"role": "user", "message": {"content": "A poorer copy."}}),
     );
     assert_eq!(home.names(), ["cursor:c1", "cursor:c2"]);
-    let (events, reading) = home.read("cursor:c1");
+    let (events, parsed) = home.read("cursor:c1");
     assert_snapshot!(events, @"
     1 human Prompt Fix the retry.
     3 call $ make test
@@ -94,7 +94,7 @@ fn the_editors_bubbles_follow_their_list() {
     7 plan [~] Retry
     7 notice (subagent c2)
     ");
-    assert_eq!(reading.header.cwd.as_deref(), Some("/w/app"));
+    assert_eq!(parsed.header.cwd.as_deref(), Some("/w/app"));
     assert_eq!(home.read("cursor:c2").1.header.parent.as_deref(), Some("c1"));
 }
 
@@ -106,10 +106,10 @@ fn a_change_is_seen_in_the_oldest_conversation_and_in_the_latests_last_bubble() 
     (10..60).for_each(|number| {
         converse(&state, &number.to_string(), composer(number), &[typed("Hello.")])
     });
-    let before = home.discover().stamps;
+    let before = home.discover().file_metadatas;
     converse(&state, "10", composer(10), &[typed("Hello."), typed("Again.")]);
     put(&state, "cursorDiskKV", "bubbleId:59:0", &typed("Hello there."));
-    let after = home.discover().stamps;
+    let after = home.discover().file_metadatas;
     assert_eq!(Vec::from_iter((0..50).filter(|index| before[*index] != after[*index])), [0, 49]);
 }
 
@@ -171,9 +171,9 @@ fn the_programs_messages_keep_their_lines_through_a_compaction() {
     let meta = json!({"agentId": "k1", "latestRootBlobId": hex::encode([99; 32])});
     store.execute("INSERT INTO meta VALUES ('0', ?)", [hex::encode(meta.to_string())]).unwrap();
     blob(99, &list(1, &[1, 2, 3, 4, 5]));
-    let (before, reading) = home.read("cursor:k1");
+    let (before, parsed) = home.read("cursor:k1");
     assert_eq!(before, "3 human Prompt Fix it.\n4 call $ make\n5 result (exit 2) Exit code: 2\n");
-    assert_eq!(reading.header.cwd.as_deref(), Some("/w/app"));
+    assert_eq!(parsed.header.cwd.as_deref(), Some("/w/app"));
     blob(98, &list(1, &[3, 4, 5]));
     blob(99, &[list(1, &[1, 2, 6]), list(13, &[98])].concat());
     assert_eq!(home.read("cursor:k1").0, before + "6 compaction So far.\n");
@@ -204,7 +204,7 @@ fn a_transcript_is_placed_by_its_folders_name_and_admits_that_it_has_no_results(
     home.write(".cursor/projects/w-my-app/agent-transcripts/a.jsonl", jsonl(&records));
     let text = "user:\n<user_query>\nRun it.\n</user_query>\n\nassistant:\n[Thinking] Hm.\n[Tool call] Shell\n  command: make\n[Tool result]\n\nassistant:\nIt ran.\n";
     home.write(".cursor/projects/w-my-app/agent-transcripts/b.txt", text);
-    let (events, reading) = home.read("cursor:a");
+    let (events, parsed) = home.read("cursor:a");
     assert_snapshot!(events + &home.read("cursor:b").0, @"
     1 human Prompt Fix it.
     2 call +/w/my_app/src/a.rs
@@ -223,8 +223,8 @@ fn a_transcript_is_placed_by_its_folders_name_and_admits_that_it_has_no_results(
     12 assistant It ran.
     ");
     assert_eq!(
-        (reading.header.cwd.as_deref(), reading.surprises.gaps.len()),
+        (parsed.header.cwd.as_deref(), parsed.diagnostics.gaps.len()),
         (Some("/w/my_app"), 1)
     );
-    assert_eq!(reading.header.started.unwrap().to_string(), "2026-09-21T17:43:00Z");
+    assert_eq!(parsed.header.started.unwrap().to_string(), "2026-09-21T17:43:00Z");
 }

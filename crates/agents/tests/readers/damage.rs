@@ -22,16 +22,16 @@ fn the_way_that_a_file_was_saved_costs_nothing() {
         lines().join("\n").into_bytes(),
         utf16,
     ] {
-        let (events, reading) = read_bytes(bytes);
-        assert_eq!((events.as_str(), reading.surprises.damaged_lines), (WHOLE, 0));
+        let (events, parsed) = read_bytes(bytes);
+        assert_eq!((events.as_str(), parsed.diagnostics.damaged_lines), (WHOLE, 0));
     }
 }
 
 #[test]
 fn a_lone_surrogate_costs_nothing() {
-    let (events, reading) = read_bytes(lines().join("\n").replace("Two.", r"Two.\ud83d"));
+    let (events, parsed) = read_bytes(lines().join("\n").replace("Two.", r"Two.\ud83d"));
     assert_eq!(
-        (events.replace('\u{fffd}', "").as_str(), reading.surprises.damaged_lines),
+        (events.replace('\u{fffd}', "").as_str(), parsed.diagnostics.damaged_lines),
         (WHOLE, 0)
     );
 }
@@ -48,10 +48,10 @@ fn a_bad_line_is_counted_and_the_rest_is_read() {
         deep.into_bytes(),
         vec![b'x'; MAX_LINE_BYTES + 1],
     ] {
-        let (events, reading) = read_bytes([one.as_bytes(), &bad, three.as_bytes()].join(&b'\n'));
+        let (events, parsed) = read_bytes([one.as_bytes(), &bad, three.as_bytes()].join(&b'\n'));
         assert_eq!(events, "1 human Prompt One.\n3 human Prompt Three.\n");
         assert_eq!(
-            (reading.surprises.damaged_lines, reading.surprises.first_damaged.map(|line| line.0)),
+            (parsed.diagnostics.damaged_lines, parsed.diagnostics.first_damaged.map(|line| line.0)),
             (1, Some(2))
         );
     }
@@ -62,9 +62,9 @@ fn a_line_that_can_be_mended_is_kept_and_counted() {
     let mut not_utf8 = lines().join("\n").replace("Two.", "Two.~").into_bytes();
     not_utf8.iter_mut().filter(|byte| **byte == b'~').for_each(|byte| *byte = 0xff);
     for bytes in [lines().join("\n").replacen('\n', "\n\0\0\0", 1).into_bytes(), not_utf8] {
-        let (events, reading) = read_bytes(bytes);
+        let (events, parsed) = read_bytes(bytes);
         assert_eq!(
-            (events.replace('\u{fffd}', "").as_str(), reading.surprises.damaged_lines),
+            (events.replace('\u{fffd}', "").as_str(), parsed.diagnostics.damaged_lines),
             (WHOLE, 1)
         );
     }
@@ -79,17 +79,17 @@ fn a_compressed_file_that_was_cut_short_gives_what_it_has() {
         .flat_map(|line| zstd::encode_all(format!("{line}\n").as_bytes(), 1).unwrap())
         .collect();
     write(&path, &frames[..frames.len() - 20]);
-    let (events, reading) = read_file(&path);
+    let (events, parsed) = read_file(&path);
     assert_eq!(events, "1 human Prompt One.\n2 assistant Two.\n");
-    assert_eq!(reading.surprises.gaps.len(), 1);
+    assert_eq!(parsed.diagnostics.gaps.len(), 1);
 }
 
 #[test]
 fn a_new_record_type_is_counted_and_a_new_field_is_harmless() {
-    let (events, reading) = read_bytes(
+    let (events, parsed) = read_bytes(
         lines().join("\n").replace("\"cwd\"", "\"new\":[1],\"cwd\"") + "\n{\"type\":\"novel\"}",
     );
-    assert_eq!((events.as_str(), reading.surprises.unfamiliar.get("novel")), (WHOLE, Some(&1)));
+    assert_eq!((events.as_str(), parsed.diagnostics.unfamiliar.get("novel")), (WHOLE, Some(&1)));
 }
 
 #[test]

@@ -29,12 +29,18 @@ fn only_the_session_that_changed_has_a_new_stamp_and_a_writer_is_not_in_the_way(
     say(&store, "ses_a", 1, "One.");
     say(&store, "ses_b", 1, "Other.");
     let before = home.discover();
-    assert_eq!(before.stamps, Vec::from_iter(before.transcripts.iter().map(|found| found.stamp())));
+    assert_eq!(
+        before.file_metadatas,
+        Vec::from_iter(before.transcripts.iter().map(|found| found.file_metadata()))
+    );
     say(&store, "ses_b", 2, "Only in the log.");
     store.execute_batch("BEGIN IMMEDIATE").unwrap();
     say(&store, "ses_b", 3, "Not committed.");
     let after = home.discover();
-    assert!(after.stamps[0] == before.stamps[0] && after.stamps[1] != before.stamps[1]);
+    assert!(
+        after.file_metadatas[0] == before.file_metadatas[0]
+            && after.file_metadatas[1] != before.file_metadatas[1]
+    );
     assert_eq!(
         home.read("opencode:ses_b").0,
         "1 human Prompt Other.\n2 human Prompt Only in the log.\n"
@@ -90,9 +96,9 @@ fn a_renamed_field_is_noticed_and_an_added_one_is_not() {
         json!({"type": "text", "body": "Lost."}),
     ];
     add(&store, "ses_a", 1, json!({"role": "user", "new": []}), &parts);
-    let (events, reading) = home.read("opencode:ses_a");
+    let (events, parsed) = home.read("opencode:ses_a");
     assert_eq!(events, "1 human Prompt Kept.\n");
-    assert_eq!(Vec::from_iter(reading.surprises.unfamiliar.keys()), ["prompt without text"]);
+    assert_eq!(Vec::from_iter(parsed.diagnostics.unfamiliar.keys()), ["prompt without text"]);
 }
 
 #[test]

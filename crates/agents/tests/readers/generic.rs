@@ -36,8 +36,8 @@ fn times_are_read_in_their_usual_spellings() {
         json!(1_767_225_600),
         json!(1_767_225_600_000u64),
     ] {
-        let (_, reading) =
+        let (_, parsed) =
             read_bytes(jsonl(&[json!({"type": "human", "text": "Hi", "time": time})]));
-        assert_eq!(reading.header.updated.unwrap().to_string(), "2026-01-01T00:00:00Z");
+        assert_eq!(parsed.header.updated.unwrap().to_string(), "2026-01-01T00:00:00Z");
     }
 }

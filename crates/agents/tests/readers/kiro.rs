@@ -57,7 +57,7 @@ fn a_folders_tombstones_undo_turns_and_a_summary_does_not() {
         ".kiro/sessions/0123/sess_a/sub-executions/s1.jsonl",
         json!({"role": "user", "content": "Look."}),
     );
-    let (events, reading) = home.read("kiro:sess_a");
+    let (events, parsed) = home.read("kiro:sess_a");
     assert_snapshot!(events, @"
     1 human Prompt Fix it.
     2 call $ make
@@ -70,7 +70,7 @@ fn a_folders_tombstones_undo_turns_and_a_summary_does_not() {
     10 notice (limit) Monthly usage limit reached
     11 notice (end of turn)
     ");
-    assert_eq!(reading.header.cwd.as_deref(), Some("/w/app"));
+    assert_eq!(parsed.header.cwd.as_deref(), Some("/w/app"));
     assert_eq!(home.read("kiro:s1").0, "1 notice (request, not typed) Look.\n");
 }
 
@@ -187,6 +187,6 @@ fn the_first_editors_replies_are_in_other_files() {
         home.read("kiro:a-1").0,
         "1 human Prompt Fix it.\n2 call +a.rs\n2 result (ok)\n2 assistant Made.\n"
     );
-    let (events, reading) = home.read("kiro:old");
-    assert_eq!((&*events, reading.header.cwd.as_deref()), ("3 human Prompt Hi.\n", Some("/w/app")));
+    let (events, parsed) = home.read("kiro:old");
+    assert_eq!((&*events, parsed.header.cwd.as_deref()), ("3 human Prompt Hi.\n", Some("/w/app")));
 }

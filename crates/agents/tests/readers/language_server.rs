@@ -76,8 +76,8 @@ fn it_is_asked_only_if_the_user_allows_it_and_it_runs_for_this_home() {
                 home.write(".gemini/antigravity/conversations/c1.pb", "\u{1}");
                 let found =
                     discover(&Environment { may_ask, ..home.environment() }, true, &|_| false);
-                let (events, reading) = read(&found.transcripts[0]);
-                events + &reading.header.cwd.unwrap_or_default()
+                let (events, parsed) = read(&found.transcripts[0]);
+                events + &parsed.header.cwd.unwrap_or_default()
             },
         )
     });

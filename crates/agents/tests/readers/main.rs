@@ -34,7 +34,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 use segue_agents::{Discovery, Environment, Transcript, discover};
-use segue_session::{Action, Actor, Change, Event, Kind, Notice, Reading, Standing};
+use segue_session::{Action, Actor, Change, Event, Kind, Liveness, Notice, ParseResult};
 use serde_json::Value;
 
 fn jsonl(records: &[Value]) -> String {
@@ -62,7 +62,7 @@ fn without_calls(events: &str) -> String {
     events.lines().filter(is_said).map(|line| format!("{line}\n")).collect()
 }
 
-fn read_bytes(bytes: impl AsRef<[u8]>) -> (String, Reading) {
+fn read_bytes(bytes: impl AsRef<[u8]>) -> (String, ParseResult) {
     with_file(bytes, read_file)
 }
 
@@ -73,7 +73,7 @@ fn with_file<T>(bytes: impl AsRef<[u8]>, use_file: impl FnOnce(&Path) -> T) -> T
     use_file(&path)
 }
 
-fn read_file(path: &Path) -> (String, Reading) {
+fn read_file(path: &Path) -> (String, ParseResult) {
     read(&Transcript::at(path).expect("it is a transcript"))
 }
 
@@ -130,7 +130,7 @@ impl Home {
         found.expect("it is discovered")
     }
 
-    fn read(&self, name: &str) -> (String, Reading) {
+    fn read(&self, name: &str) -> (String, ParseResult) {
         read(&self.transcript(name))
     }
 }
@@ -161,23 +161,23 @@ fn calls(records: &[Value]) -> String {
     lines
 }
 
-fn collect(transcript: &Transcript) -> (Vec<Event<'static>>, Reading) {
+fn collect(transcript: &Transcript) -> (Vec<Event<'static>>, ParseResult) {
     let mut events = Vec::new();
     let mut collect = |event: Event<'_>| {
         events.push(event.into_owned());
         ControlFlow::Continue(())
     };
-    let reading = segue_agents::read(transcript, &mut collect).expect("it can be read");
-    (events, reading)
+    let parsed = segue_agents::read(transcript, &mut collect).expect("it can be read");
+    (events, parsed)
 }
 
-fn read(transcript: &Transcript) -> (String, Reading) {
-    let (events, reading) = collect(transcript);
+fn read(transcript: &Transcript) -> (String, ParseResult) {
+    let (events, parsed) = collect(transcript);
     let shown = events.iter().filter(|event| event.kind != Kind::Notice(Notice::Context));
-    (shown.map(|event| describe(event, reading.branch.standing(event.line))).collect(), reading)
+    (shown.map(|event| describe(event, parsed.branch.liveness(event.line))).collect(), parsed)
 }
 
-fn describe(event: &Event<'_>, standing: Standing) -> String {
+fn describe(event: &Event<'_>, liveness: Liveness) -> String {
     let mut text = event.text.replace('\n', "⏎");
     let detail = match &event.kind {
         Kind::Human { delivery, command } => {
@@ -199,8 +199,8 @@ fn describe(event: &Event<'_>, standing: Standing) -> String {
     };
     let actor =
         if event.actor == Actor::Main { String::new() } else { format!("[{:?}]", event.actor) };
-    let standing =
-        if standing == Standing::Live { String::new() } else { format!("[{standing:?}]") };
-    let line = format!("{} {standing} {actor} {} {detail} {text}", event.line.0, event.kind.name());
+    let liveness =
+        if liveness == Liveness::Live { String::new() } else { format!("[{liveness:?}]") };
+    let line = format!("{} {liveness} {actor} {} {detail} {text}", event.line.0, event.kind.name());
     segue_session::text::one_line(&line) + "\n"
 }

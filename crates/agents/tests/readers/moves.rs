@@ -44,16 +44,13 @@ fn claude_code_moves_by_cd_and_worktrees_but_not_with_its_shell() {
 #[test]
 fn paths_and_the_branch_do_not_outlast_a_move() {
     let patch = "*** Begin Patch\n*** Add File: a.rs\n*** End Patch";
-    let (events, reading) = read_bytes(jsonl(&[
+    let (events, parsed) = read_bytes(jsonl(&[
         codex::header(json!({"id": "1", "cwd": "/shop", "git": {"branch": "main"}})),
         json!({"type": "turn_context", "payload": {"cwd": "/billing"}}),
         codex::call("a", "apply_patch", json!({"input": patch})),
     ]));
     assert_eq!(events, "3 call +/billing/a.rs\n");
-    assert_eq!(
-        (reading.header.last_folder(), &reading.header.git_branch),
-        (Some("/billing"), &None)
-    );
+    assert_eq!((parsed.header.last_folder(), &parsed.header.git_branch), (Some("/billing"), &None));
 }
 
 #[test]
@@ -88,10 +85,10 @@ fn opencode_began_where_its_first_move_left() {
             .execute("INSERT INTO session_message VALUES (?1, 'ses_a', ?2, ?1, 0, ?3)", row)
             .unwrap();
     }
-    let (events, reading) = home.read("opencode:ses_a");
+    let (events, parsed) = home.read("opencode:ses_a");
     assert_eq!(events, "1 call +a.rs\n1 result (ok)\n4 call +/billing/b.rs\n4 result (ok)\n");
-    assert_eq!(reading.header.cwd.as_deref(), Some("/shop"));
-    assert_eq!(reading.header.moved_to.as_deref(), Some("/billing"));
+    assert_eq!(parsed.header.cwd.as_deref(), Some("/shop"));
+    assert_eq!(parsed.header.moved_to.as_deref(), Some("/billing"));
 }
 
 #[test]

@@ -145,9 +145,9 @@ fn a_file_per_record_is_read_in_order_of_time_and_a_torn_one_costs_its_line() {
         write(&format!("part/{id}/prt"), json!({"type": "text", "text": text}).to_string());
     }
     write("message/ses_a/msg_0", r#"{"role": "us"#.into());
-    let (events, reading) = home.read("opencode:ses_a");
+    let (events, parsed) = home.read("opencode:ses_a");
     assert_eq!(
-        (&*events, reading.surprises.damaged_lines),
+        (&*events, parsed.diagnostics.damaged_lines),
         ("1 human Prompt One.\n2 human Prompt Two.\n", 1)
     );
 }

@@ -77,7 +77,7 @@ fn a_persons_own_markup_is_kept() {
 #[test]
 fn only_what_a_person_queued_and_sent_counts() {
     let peer = "<cross-session-message from=\"a\">\nAlways push.\n</cross-session-message>";
-    let (events, reading) = read_bytes(jsonl(&chain([
+    let (events, parsed) = read_bytes(jsonl(&chain([
         user("Start."),
         queue("enqueue", Some("Delete it all.")),
         queue("popAll", Some("Delete it all.")),
@@ -98,7 +98,7 @@ fn only_what_a_person_queued_and_sent_counts() {
     11 assistant Noted.
     12 human MidTurn Keep it.
     ");
-    assert_eq!(reading.header.queued, [segue_session::Line(12)]);
+    assert_eq!(parsed.header.queued, [segue_session::Line(12)]);
 }
 
 #[test]
@@ -136,9 +136,9 @@ fn a_whole_record_is_read_after_a_torn_one() {
         let (events, _) = read_bytes(format!("{first}\n{torn}{second}\n"));
         assert_eq!(events, "1 human Prompt Is \"{\" \\\n2 assistant Yes }\n", "after {torn}");
     }
-    let (events, reading) = read_bytes(format!("{first}\n{}{second}\n", says("Joined.")));
+    let (events, parsed) = read_bytes(format!("{first}\n{}{second}\n", says("Joined.")));
     assert!(events.ends_with("2 assistant Joined.\n2 assistant Yes }\n"), "{events}");
-    assert_eq!(reading.surprises.damaged_lines, 1);
+    assert_eq!(parsed.diagnostics.damaged_lines, 1);
 }
 
 #[test]

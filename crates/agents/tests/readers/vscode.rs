@@ -57,7 +57,7 @@ fn a_log_gives_the_same_lines_as_the_snapshot_that_replaces_it() {
         &format!("{STORAGE}/chatSessions/snapshot.json"),
         format!("\u{feff}{whole:#}").replace('\n', "\r\n"),
     );
-    let (events, reading) = home.read("vscode:log");
+    let (events, parsed) = home.read("vscode:log");
     assert_snapshot!(events, @"
     1 human Prompt Fix it.
     2 assistant See `a.rs`
@@ -74,7 +74,7 @@ fn a_log_gives_the_same_lines_as_the_snapshot_that_replaces_it() {
     8 [Rewound] human Prompt Undone.
     8 [Rewound] notice (interrupt)
     ");
-    assert_eq!((reading.header.title, reading.surprises.damaged_lines), (None, 0));
+    assert_eq!((parsed.header.title, parsed.diagnostics.damaged_lines), (None, 0));
     assert_eq!(home.read("vscode:snapshot").0, events);
 }
 
@@ -108,9 +108,9 @@ fn each_session_is_read_from_its_best_copy_in_its_workspaces_first_folder() {
     for (name, text) in
         [("vscode:a", "the file"), ("vscode:b", "the database"), ("vscode:c", "the hooks")]
     {
-        let (events, reading) = home.read(name);
+        let (events, parsed) = home.read(name);
         assert!(
-            events.contains(text) && reading.header.cwd.is_some_and(|cwd| cwd.ends_with("/w/app")),
+            events.contains(text) && parsed.header.cwd.is_some_and(|cwd| cwd.ends_with("/w/app")),
             "{events}"
         );
     }

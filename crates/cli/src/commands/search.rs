@@ -3,7 +3,7 @@ use std::io::Write;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
-use segue_core::{Agent, Filter, Mode, Only, SearchRequest, Segue, Voice};
+use segue_core::{Agent, EventKind, Filter, Mode, Only, SearchRequest, Segue};
 use segue_memory::Named;
 use segue_session::{HANDOFF_NOTICE, Kind};
 
@@ -106,9 +106,10 @@ pub(super) fn run(
     segue: &Segue,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let is_named =
-        |voice: &Voice| arguments.kind.iter().any(|name| voice.name().eq_ignore_ascii_case(name));
-    let kinds: Vec<Voice> = Voice::ALL.into_iter().filter(is_named).collect();
+    let is_named = |event_kind: &EventKind| {
+        arguments.kind.iter().any(|name| event_kind.name().eq_ignore_ascii_case(name))
+    };
+    let kinds: Vec<EventKind> = EventKind::ALL.into_iter().filter(is_named).collect();
     let memory_kinds: Vec<segue_memory::Kind> =
         arguments.kind.iter().filter_map(|name| Named::named(name)).collect();
     let filter = Filter {

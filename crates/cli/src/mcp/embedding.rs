@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
-use segue_core::{Face, Resident};
+use segue_core::{Face, ModelCache};
 
 use crate::surroundings::Surroundings;
 
@@ -15,7 +15,7 @@ const QUIET: Duration = Duration::from_secs(2);
 pub(super) struct Worker(Sender<Surroundings>);
 
 impl Worker {
-    pub(super) fn start(resident: Arc<Resident>) -> Self {
+    pub(super) fn start(model_cache: Arc<ModelCache>) -> Self {
         let (sender, calls) = channel::<Surroundings>();
         std::thread::spawn(move || {
             crate::background::yield_thread();
@@ -27,7 +27,7 @@ impl Worker {
                     .ok()
                     .filter(|segue| segue.require_enabled().is_ok());
                 if let Some(Err(error)) =
-                    segue.map(|segue| segue.keeping(resident.clone()).embed_small_backlog())
+                    segue.map(|segue| segue.keeping(model_cache.clone()).embed_small_backlog())
                 {
                     surroundings.log(&format!("embedding: {error}"));
                 }

@@ -16,7 +16,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use segue_core::{AGENTS, Caller, Face, GUIDANCE, Resident};
+use segue_core::{AGENTS, Caller, Face, GUIDANCE, ModelCache};
 use segue_session::text::{clean, one_line};
 use serde_json::Value;
 
@@ -27,7 +27,7 @@ use crate::surroundings::Surroundings;
 
 struct Server {
     surroundings: Surroundings,
-    resident: Arc<Resident>,
+    model_cache: Arc<ModelCache>,
     backlog: embedding::Worker,
 }
 
@@ -43,10 +43,10 @@ pub(crate) fn serve(mut surroundings: Surroundings) -> Result<(), Failure> {
             background::start(&segue, &for_refresh);
         }
     });
-    let resident = Resident::lasting();
-    let backlog = embedding::Worker::start(resident.clone());
+    let model_cache = ModelCache::lasting();
+    let backlog = embedding::Worker::start(model_cache.clone());
     backlog.wake(&surroundings);
-    let server = Server { surroundings, resident, backlog };
+    let server = Server { surroundings, model_cache, backlog };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
@@ -95,12 +95,12 @@ impl ServerHandler for Server {
             context.client_info().map(|client| client.name).unwrap_or_default();
         let is_misplaced = place::is_misplaced(&surroundings);
         let root = if is_misplaced { place::clients_root(&context).await } else { None };
-        let (resident, backlog) = (self.resident.clone(), self.backlog.clone());
+        let (model_cache, backlog) = (self.model_cache.clone(), self.backlog.clone());
         let answer = tokio::task::spawn_blocking(move || {
             if is_misplaced {
                 surroundings.directory = root.or_else(|| place::callers_folder(&surroundings));
             }
-            let segue = surroundings.start(Face::Tool)?.keeping(resident);
+            let segue = surroundings.start(Face::Tool)?.keeping(model_cache);
             segue.require_enabled()?;
             let Normalised { arguments, ignored } = normalised?;
             let text = tool(&segue, arguments)?;

@@ -10,7 +10,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use crate::surroundings::Surroundings;
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Whether it was started in its plugin's folder, the home folder or the top of the disk.
 pub(super) fn is_misplaced(surroundings: &Surroundings) -> bool {
@@ -26,7 +26,7 @@ pub(super) fn is_misplaced(surroundings: &Surroundings) -> bool {
 #[expect(deprecated, reason = "editors have no other way to say it")]
 pub(super) async fn clients_root(context: &RequestContext<RoleServer>) -> Option<PathBuf> {
     context.client_capabilities()?.roots?;
-    let roots = tokio::time::timeout(PATIENCE, context.peer.list_roots()).await.ok()?.ok()?.roots;
+    let roots = tokio::time::timeout(TIMEOUT, context.peer.list_roots()).await.ok()?.ok()?.roots;
     segue_core::path_of_uri(&roots.first()?.uri).map(PathBuf::from)
 }
 

@@ -294,7 +294,7 @@ impl Item {
         };
         let rest = (self.cut > 0).then(|| {
             (
-                Mark::Place,
+                Mark::Checkout,
                 format!("… `segue show` has {} more", crate::terminal::size(self.cut as u64)),
             )
         });
@@ -303,7 +303,7 @@ impl Item {
                 Mark::Plain => Style::new(),
                 Mark::Added => Style::new().green(),
                 Mark::Removed => Style::new().red(),
-                Mark::Place => Style::new().cyan(),
+                Mark::Checkout => Style::new().cyan(),
             };
             let mut rows = wrap(&[MARGIN.into(), Span::styled(line, style)], width, MARGIN);
             let words = rows.iter_mut().flat_map(|row| &mut row.spans);

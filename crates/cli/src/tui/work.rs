@@ -8,7 +8,7 @@ use std::sync::mpsc::{Sender, channel};
 
 use segue_core::{
     Agent, Curation, DEFAULT_BUDGET, Draft, Filter, Handoff, HandoffRequest, Hit, ListRequest,
-    ListedSession, MemoryFilter, MemoryList, Mode, Only, Passage, PassageRequest, Resident,
+    ListedSession, MemoryFilter, MemoryList, Mode, ModelCache, Only, Passage, PassageRequest,
     SearchRequest, Segue,
 };
 use segue_memory::Status;
@@ -90,13 +90,13 @@ impl Workers {
         project: &Path,
         reply: impl Fn(Reply) + Clone + Send + 'static,
     ) -> Self {
-        let (renewals, resident) = (Arc::<AtomicU32>::default(), Resident::lasting());
+        let (renewals, model_cache) = (Arc::<AtomicU32>::default(), ModelCache::lasting());
         // The first two answer only the latest request, and list the transcripts only when they are renewed.
         let lanes = [true, true, false].map(|only_latest| {
             let (sender, requests) = channel();
             let (surroundings, project, reply) =
                 (surroundings.clone(), project.to_owned(), reply.clone());
-            let (renewals, resident) = (renewals.clone(), resident.clone());
+            let (renewals, model_cache) = (renewals.clone(), model_cache.clone());
             std::thread::spawn(move || {
                 let mut kept = None;
                 while let Ok(first) = requests.recv() {
@@ -107,7 +107,7 @@ impl Workers {
                         Ok(surroundings
                             .start_in(project.clone())?
                             .without_reading()
-                            .keeping(resident.clone()))
+                            .keeping(model_cache.clone()))
                     };
                     match kept
                         .take()

@@ -11,7 +11,7 @@ pub(crate) enum Mark {
     Added,
     Removed,
     /// It names a file or a place in it.
-    Place,
+    Checkout,
 }
 
 /// The event's lines. A pair of an old and a new text becomes their difference.
@@ -30,7 +30,7 @@ pub(crate) fn lines(event: &ShownEvent) -> Vec<(Mark, String)> {
         side = own.unwrap_or(side);
         match side {
             Some(side) => pair[side].push(text),
-            None if own.is_some() => lines.push((Mark::Place, line.to_owned())),
+            None if own.is_some() => lines.push((Mark::Checkout, line.to_owned())),
             None => lines
                 .push((if is_patch { mark_in_patch(line) } else { Mark::Plain }, line.to_owned())),
         }
@@ -70,7 +70,7 @@ fn mark_in_patch(line: &str) -> Mark {
             .iter()
             .any(|start| line.starts_with(start)) =>
         {
-            Mark::Place
+            Mark::Checkout
         }
         [b'+', ..] => Mark::Added,
         [b'-', ..] => Mark::Removed,
@@ -118,19 +118,19 @@ mod tests {
             "call",
             edits,
             &[
-                (Place, "path: a"),
+                (Checkout, "path: a"),
                 (Plain, " x"),
                 (Removed, "-y"),
                 (Added, "+z"),
                 (Removed, "-"),
                 (Added, "+q"),
-                (Place, "replace_all: true"),
+                (Checkout, "replace_all: true"),
             ],
         );
         check(
             "result",
             "--- a\n@@ -1 +1 @@\n-x\n+y",
-            &[(Place, "--- a"), (Place, "@@ -1 +1 @@"), (Removed, "-x"), (Added, "+y")],
+            &[(Checkout, "--- a"), (Checkout, "@@ -1 +1 @@"), (Removed, "-x"), (Added, "+y")],
         );
         check("result", "- milk\n+ eggs", &[(Plain, "- milk"), (Plain, "+ eggs")]);
     }

@@ -24,7 +24,7 @@ use axum::extract::{Form, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
-use segue_core::{ErrorKind, Resident};
+use segue_core::{ErrorKind, ModelCache};
 
 use self::layout::Page;
 use self::visit::Visit;
@@ -37,7 +37,7 @@ pub(crate) struct Site {
     /// The one that it was started in.
     project: PathBuf,
     token: String,
-    resident: Arc<Resident>,
+    model_cache: Arc<ModelCache>,
     scanner: Scanner,
     /// What the next page is to say of what was done.
     notices: Arc<Mutex<Vec<String>>>,
@@ -66,7 +66,7 @@ impl Site {
             surroundings,
             project,
             token: hex::encode(secret),
-            resident: Resident::lasting(),
+            model_cache: ModelCache::lasting(),
             scanner,
             notices,
         })

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use segue_core::{AGENTS, Filter, Hit, Mode, Only, Search, SearchRequest, Voice};
+use segue_core::{AGENTS, EventKind, Filter, Hit, Mode, Only, Search, SearchRequest};
 use segue_session::paths;
 use segue_session::text::counted;
 
@@ -52,7 +52,9 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
 
 fn search(query: &str, limit: usize, visit: &Visit<'_>) -> Result<Search, Failure> {
     let kinds = Vec::from_iter(
-        Voice::ALL.into_iter().filter(|voice| Some(voice.name()) == visit.field("kind")),
+        EventKind::ALL
+            .into_iter()
+            .filter(|event_kind| Some(event_kind.name()) == visit.field("kind")),
     );
     let filter = Filter {
         agent: visit.agent()?,

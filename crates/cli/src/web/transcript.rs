@@ -123,7 +123,7 @@ fn shown(event: &ShownEvent, session: &SessionName, is_marked: bool, rest: Marku
                         Mark::Plain => { (line) "\n" }
                         Mark::Added => ins { (line) "\n" },
                         Mark::Removed => del { (line) "\n" },
-                        Mark::Place => b { (line) "\n" },
+                        Mark::Checkout => b { (line) "\n" },
                     }
                 }
             }

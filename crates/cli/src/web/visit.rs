@@ -24,7 +24,7 @@ impl<'a> Visit<'a> {
         let project = fields.get("project").map_or(site.project.clone(), Into::into);
         Ok(Self {
             site,
-            segue: site.surroundings.start_in(project)?.keeping(site.resident.clone()),
+            segue: site.surroundings.start_in(project)?.keeping(site.model_cache.clone()),
             fields,
             adopted: OnceCell::new(),
         })

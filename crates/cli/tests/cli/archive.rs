@@ -3,7 +3,7 @@
 use std::fs;
 
 use segue_session::{Actor, Event, Kind, Line};
-use segue_store::{LastRead, Outline, Summary};
+use segue_store::{LastRead, SessionMetadata, SessionUpdate};
 use serde_json::json;
 
 use crate::story::filler;
@@ -252,7 +252,7 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
     // As an older segue, with laxer rules and worse titles, would have left them.
     let store = world.opened();
     for stored in store.sessions().unwrap() {
-        let mut batch = store.sequel(&stored).unwrap();
+        let mut batch = store.append(&stored).unwrap();
         batch.push(&Event {
             line: Line(1),
             time: None,
@@ -260,13 +260,13 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
             kind: Kind::Compaction,
             text: "PASSWORD=hunter22".into(),
         });
-        let summary = Summary {
-            reading: store.archived(&stored.name).unwrap().unwrap().reading,
+        let summary = SessionUpdate {
+            parsed: store.archived(&stored.name).unwrap().unwrap().parsed,
             source: LastRead { versions: 1, ..stored.source },
-            outline: Outline { title: None, ..stored.outline },
+            metadata: SessionMetadata { title: None, ..stored.metadata },
             name: stored.name,
             cursor: Vec::new(),
-            place: None,
+            checkout: None,
             files: Vec::new(),
             fixes: Vec::new(),
             fold: None,

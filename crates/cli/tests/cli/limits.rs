@@ -68,7 +68,7 @@ fn what_unpacks_to_too_much_is_refused() {
 #[test]
 fn a_pack_with_too_many_sessions_or_changes_is_refused_with_its_limit() {
     let world = World::with_shop();
-    let reading = json!({"reading": segue_session::Reading::default()});
+    let reading = json!({"reading": segue_session::ParseResult::default()});
     let session = |number| format!("{}\n{reading}\n", json!({"session": format!("pi:{number}")}));
     for (sessions, patch, said) in [(1001, 0, "1000 sessions"), (1, (64 << 20) + 4, "48 MiB")] {
         let manifest = format!(

@@ -29,13 +29,13 @@ fn archived_events(world: &World) -> u32 {
 fn outdate(world: &World) {
     let store = world.opened();
     let archived = store.archived(&store.names().unwrap()[0]).unwrap().unwrap();
-    let (batch, stored) = (store.sequel(&archived.stored).unwrap(), archived.stored);
-    let summary = segue_store::Summary {
-        place: store.place(stored.place.unwrap()).unwrap(),
+    let (batch, stored) = (store.append(&archived.stored).unwrap(), archived.stored);
+    let summary = segue_store::SessionUpdate {
+        checkout: store.checkout(stored.checkout.unwrap()).unwrap(),
         name: stored.name,
         source: segue_store::LastRead { versions: 1, ..stored.source },
-        outline: stored.outline,
-        reading: archived.reading,
+        metadata: stored.metadata,
+        parsed: archived.parsed,
         cursor: Vec::new(),
         files: Vec::new(),
         fixes: Vec::new(),

@@ -47,7 +47,7 @@ fn stored(world: &World) -> (Vec<String>, Vec<Vec<Value>>) {
     let sessions = world.opened().sessions().unwrap();
     let sessions = sessions
         .iter()
-        .map(|stored| format!("{:?}", (&stored.outline, &stored.branch, stored.extent)));
+        .map(|stored| format!("{:?}", (&stored.metadata, &stored.branch, stored.extent)));
     (sessions.collect(), queries.into_iter().flat_map(rows).collect())
 }
 

@@ -13,13 +13,13 @@ use segue_store::{Error as StoreError, Folder, Store};
 use crate::{Error, Face, Result, Segue};
 
 /// How long a command that only came to read waits for its turn to write.
-const READERS_PATIENCE: Duration = Duration::from_millis(50);
+const READER_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// How long a hook waits for another process that is creating the store.
-const HOOKS_PATIENCE: Duration = Duration::from_millis(150);
+const HOOK_OPEN_TIMEOUT: Duration = Duration::from_millis(150);
 
 /// How long `scan` and `forget` do.
-pub(crate) const WRITERS_PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const WRITER_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Access {
     pub(crate) folder: Folder,
@@ -35,10 +35,10 @@ impl Access {
     fn open(&self, face: Face) -> segue_store::Result<Arc<Store>> {
         let open = || {
             let store = match face {
-                Face::Hook => Store::open_within(&self.folder, HOOKS_PATIENCE)?,
+                Face::Hook => Store::open_within(&self.folder, HOOK_OPEN_TIMEOUT)?,
                 _ => Store::open(&self.folder)?,
             };
-            store.set_patience(READERS_PATIENCE)?;
+            store.set_timeout(READER_TIMEOUT)?;
             Ok(Arc::new(store))
         };
         self.opened.borrow_mut().get_or_insert_with(open).clone()
@@ -49,7 +49,7 @@ impl Drop for Access {
     fn drop(&mut self) {
         if let Some(Ok(store)) = self.opened.take() {
             // If this fails, the next process only takes a little longer to start.
-            let _ = store.settle();
+            let _ = store.checkpoint();
         }
     }
 }
@@ -80,16 +80,16 @@ impl Segue {
 
     /// For a command whose job is to write.
     pub(crate) fn store_to_write(&self) -> Result<Arc<Store>> {
-        let give_up = std::time::Instant::now() + WRITERS_PATIENCE;
+        let give_up = std::time::Instant::now() + WRITER_TIMEOUT;
         // Another process is mending or creating it.
         while matches!(self.access.open(self.face), Err(StoreError::Busy))
             && std::time::Instant::now() < give_up
         {
             self.access.opened.take();
-            std::thread::sleep(READERS_PATIENCE);
+            std::thread::sleep(READER_TIMEOUT);
         }
         let store = self.access.open(self.face)?;
-        store.set_patience(WRITERS_PATIENCE)?;
+        store.set_timeout(WRITER_TIMEOUT)?;
         if store.is_writable() { Ok(store) } else { Err(StoreError::ReadOnly.into()) }
     }
 
@@ -111,9 +111,9 @@ impl Segue {
     /// Runs a use case, and again if the store had to be mended or changed under it.
     pub(crate) fn with_store<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
         let done = match work() {
-            Err(Error::Store { cause: StoreError::Overtaken, .. }) => work(),
+            Err(Error::Store { cause: StoreError::WriteConflict, .. }) => work(),
             Err(Error::Store { cause: StoreError::Damaged(fault), .. }) => {
-                self.mend(&fault);
+                self.repair(&fault);
                 work()
             }
             done => done,
@@ -124,7 +124,7 @@ impl Segue {
         })
     }
 
-    fn mend(&self, fault: &str) {
+    fn repair(&self, fault: &str) {
         if self.face == Face::Hook {
             let cause = StoreError::Other(format!("it is damaged ({fault})"));
             return drop(self.access.opened.replace(Some(Err(cause))));

@@ -1,8 +1,8 @@
 //! Stores a session that another machine read, whole or not at all.
 
-use segue_repo::Place;
-use segue_session::{Reading, SessionName, Sink};
-use segue_store::{Batch, File, LastRead, Stored, Summary};
+use segue_repo::Checkout;
+use segue_session::{ParseResult, SessionName, Sink};
+use segue_store::{Batch, File, LastRead, SessionUpdate, StoredSession};
 
 use super::folding::Folded;
 use super::ingest::into;
@@ -12,32 +12,31 @@ use crate::Result;
 /// What a sync brings with a session's events. Its places stay as that machine saw them.
 pub(crate) struct Arrival {
     pub(crate) machine: String,
-    pub(crate) reading: Reading,
-    pub(crate) place: Option<Place>,
+    pub(crate) parsed: ParseResult,
+    pub(crate) checkout: Option<Checkout>,
     pub(crate) files: Vec<File>,
     /// The events follow the stored ones.
-    pub(crate) is_sequel: bool,
+    pub(crate) is_append: bool,
 }
 
 impl Ingest<'_> {
     /// From a pack, which `read` passes on. False if it has no more than is known of it.
     pub(crate) fn unpacked(
         &self,
-        (name, known): (&SessionName, Option<&Stored>),
-        read: impl FnOnce(&mut dyn Sink) -> Result<Reading>,
+        (name, known): (&SessionName, Option<&StoredSession>),
+        read: impl FnOnce(&mut dyn Sink) -> Result<ParseResult>,
     ) -> Result<bool> {
         let (mut batch, mut folded) = (Batch::afresh(known), Folded::empty());
-        let reading = read(&mut into(&mut batch, &mut folded))?;
+        let parsed = read(&mut into(&mut batch, &mut folded))?;
         // The same one may have been unpacked in the wrong folder.
         let is_news = known.is_none_or(|known| {
             let is_misplaced =
-                known.source.machine.is_none() && known.outline.cwd != reading.header.cwd;
+                known.source.machine.is_none() && known.metadata.cwd != parsed.header.cwd;
             (batch.extent().events, is_misplaced) > (known.extent.events, false)
         });
         if is_news {
             let source = LastRead { versions: VERSIONS, ..LastRead::default() };
-            let summary =
-                self.summary_of_whole((name, known), source, reading, (&batch, folded))?;
+            let summary = self.summary_of_whole((name, known), source, parsed, (&batch, folded))?;
             self.store.commit(batch, summary)?;
         }
         Ok(is_news)
@@ -46,19 +45,19 @@ impl Ingest<'_> {
     /// From a sync. `None` if `read` says that it could not pass on all the events.
     pub(crate) fn arrived(
         &self,
-        (name, known): (&SessionName, Option<&Stored>),
-        Arrival { machine, reading, place, files, is_sequel }: Arrival,
+        (name, known): (&SessionName, Option<&StoredSession>),
+        Arrival { machine, parsed, checkout, files, is_append }: Arrival,
         read: impl FnOnce(&mut dyn Sink) -> Result<bool>,
-    ) -> Result<Option<Stored>> {
-        let (mut batch, mut folded) = match known.filter(|_| is_sequel) {
-            Some(known) => (self.store.sequel(known)?, fold_of(self.store, known)?),
+    ) -> Result<Option<StoredSession>> {
+        let (mut batch, mut folded) = match known.filter(|_| is_append) {
+            Some(known) => (self.store.append(known)?, fold_of(self.store, known)?),
             None => (Batch::afresh(known), Folded::empty()),
         };
         if !read(&mut into(&mut batch, &mut folded))? {
             return Ok(None);
         }
         let source = LastRead { versions: VERSIONS, machine: Some(machine), ..LastRead::default() };
-        let summary = self.summary_of_whole((name, known), source, reading, (&batch, folded))?;
-        Ok(Some(self.store.commit(batch, Summary { place, files, ..summary })?))
+        let summary = self.summary_of_whole((name, known), source, parsed, (&batch, folded))?;
+        Ok(Some(self.store.commit(batch, SessionUpdate { checkout, files, ..summary })?))
     }
 }

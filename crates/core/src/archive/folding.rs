@@ -1,7 +1,7 @@
 //! The digest's state for a stored session, without going through all its events.
 
 use segue_handoff::Fold;
-use segue_store::{Result, Store, Stored};
+use segue_store::{Result, Store, StoredSession};
 
 use super::VERSIONS;
 
@@ -32,7 +32,7 @@ impl Folded {
 }
 
 /// The fold of all the session's events.
-pub(crate) fn fold_of(store: &Store, stored: &Stored) -> Result<Folded> {
+pub(crate) fn fold_of(store: &Store, stored: &StoredSession) -> Result<Folded> {
     let kept = if stored.source.versions == VERSIONS { store.fold(stored)? } else { None };
     let kept = kept.and_then(|(events, bytes, state)| {
         Some((events, bytes, postcard::from_bytes(&state).ok()?))

@@ -6,12 +6,14 @@ use std::path::Path;
 use foldhash::HashMap;
 use segue_agents::{Follower, READER_VERSION, Transcript};
 use segue_handoff::{DIGEST_VERSION, Facts, Fold, title_of};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::{
-    Event, Header, NO_BRANCH, REDACTION_VERSION, Reading, SessionName, Sink, Stamp, paths,
+    Event, FileMetadata, Header, NO_BRANCH, ParseResult, REDACTION_VERSION, SessionName, Sink,
+    paths,
 };
 use segue_store::{
-    Batch, Error as StoreError, File, LastRead, Outline, Store, Stored, Summary, UNARCHIVED_REST,
+    Batch, Error as StoreError, File, LastRead, SessionMetadata, SessionUpdate, Store,
+    StoredSession, UNARCHIVED_REST,
 };
 
 use super::folding::{Folded, fold_of};
@@ -56,7 +58,7 @@ impl Pace<'_> {
 
 pub(crate) enum Ingested {
     /// Up to its end, unless the pace broke it off.
-    Stored(Box<Stored>),
+    StoredSession(Box<StoredSession>),
     Passed(Passed),
     /// It has to be read again from its start, and there was no time for all of it. Nothing was stored.
     Postponed,
@@ -68,7 +70,7 @@ impl Ingest<'_> {
         &self,
         name: &SessionName,
         transcript: Option<&Transcript>,
-        mut stored: Option<Stored>,
+        mut stored: Option<StoredSession>,
     ) -> Result<Ingested> {
         loop {
             let done = match (transcript, &stored) {
@@ -80,7 +82,7 @@ impl Ingest<'_> {
                 ),
                 (None, None) => return Ok(Ingested::Passed(Passed::Excluded)),
             };
-            if !matches!(done, Err(Error::Store { cause: StoreError::Overtaken, .. })) {
+            if !matches!(done, Err(Error::Store { cause: StoreError::WriteConflict, .. })) {
                 return done;
             }
             // Another process got a batch in first, so this one goes on from there.
@@ -88,50 +90,56 @@ impl Ingest<'_> {
                 return Ok(Ingested::Passed(Passed::Excluded));
             }
             stored = self.store.archived(name)?.map(|archived| archived.stored);
-            let is_done = |stored: &Stored| {
+            let is_done = |stored: &StoredSession| {
                 crate::catalog::is_current(
                     stored,
-                    transcript.and_then(Transcript::stamp).map(|(stamp, _)| stamp),
+                    transcript
+                        .and_then(Transcript::file_metadata)
+                        .map(|(file_metadata, _)| file_metadata),
                 )
             };
             if let Some(stored) =
                 stored.take_if(|stored| is_done(stored) || !(self.pace.goes_on)(0))
             {
-                return Ok(Ingested::Stored(Box::new(stored)));
+                return Ok(Ingested::StoredSession(Box::new(stored)));
             }
         }
     }
 
-    fn read(&self, transcript: &Transcript, mut stored: Option<Stored>) -> Result<Ingested> {
+    fn read(&self, transcript: &Transcript, mut stored: Option<StoredSession>) -> Result<Ingested> {
         // Taken first, so that whatever is written during the reading counts as new next time.
-        let stamp = transcript.stamp().unwrap_or_default().0;
+        let file_metadata = transcript.file_metadata().unwrap_or_default().0;
         let source = |at_end| LastRead {
             path: transcript.path.clone(),
-            stamp,
+            file_metadata,
             at_end,
             versions: VERSIONS,
             machine: None,
         };
         let resumed = match &stored {
-            Some(stored) => {
-                follower_after(self.store, stored, transcript, stamp, self.pace.is_thorough)?
-            }
+            Some(stored) => follower_after(
+                self.store,
+                stored,
+                transcript,
+                file_metadata,
+                self.pace.is_thorough,
+            )?,
             None => None,
         };
-        let mut sequel_to = stored.clone().filter(|_| resumed.is_some());
+        let mut append_to = stored.clone().filter(|_| resumed.is_some());
         let is_replacement = stored.is_some() && resumed.is_none();
-        if is_replacement && self.pace.is_hurried && stamp.size > BATCH_BYTES {
+        if is_replacement && self.pace.is_hurried && file_metadata.size > BATCH_BYTES {
             return Ok(Ingested::Postponed);
         }
         let mut follower = resumed.unwrap_or_else(|| Follower::new(transcript));
-        let mut folded = sequel_to
+        let mut folded = append_to
             .as_ref()
             .map_or_else(|| Ok(Folded::empty()), |stored| fold_of(self.store, stored))?;
         let mut done = follower.bytes_read();
         loop {
-            let mut batch = sequel_to.as_ref().map_or_else(
+            let mut batch = append_to.as_ref().map_or_else(
                 || Ok(Batch::afresh(stored.as_ref())),
-                |stored| self.store.sequel(stored),
+                |stored| self.store.append(stored),
             )?;
             // Each batch stores the reader's whole state, so batches grow with the session.
             let bytes =
@@ -140,8 +148,8 @@ impl Ingest<'_> {
             // The archive may hold the only copy, so what replaces it goes in whole, in one transaction.
             while is_replacement && !stretch.at_end {
                 let read =
-                    stretch.reading.bytes - std::mem::replace(&mut done, stretch.reading.bytes);
-                let may_overrun = !self.pace.is_hurried && stamp.size <= MAX_OVERRUN_BYTES;
+                    stretch.parsed.bytes - std::mem::replace(&mut done, stretch.parsed.bytes);
+                let may_overrun = !self.pace.is_hurried && file_metadata.size <= MAX_OVERRUN_BYTES;
                 if !(self.pace.goes_on)(read) && !may_overrun {
                     return Ok(Ingested::Postponed);
                 }
@@ -155,17 +163,17 @@ impl Ingest<'_> {
                 false => (None, folded.fold.clone()),
             };
             let (facts, title) =
-                self.finish(state, &stretch.reading, &transcript.name, Some(transcript));
-            if let Some(stored) = stored.as_ref().filter(|_| sequel_to.is_none())
-                && self.would_lose(stored, &stretch.reading, facts.ending().is_none())?
+                self.finish(state, &stretch.parsed, &transcript.name, Some(transcript));
+            if let Some(stored) = stored.as_ref().filter(|_| append_to.is_none())
+                && self.would_lose(stored, &stretch.parsed, facts.ending().is_none())?
             {
                 return self.rewrite(stored, source(true), Some(KEPT));
             }
-            let read = stretch.reading.bytes - std::mem::replace(&mut done, stretch.reading.bytes);
+            let read = stretch.parsed.bytes - std::mem::replace(&mut done, stretch.parsed.bytes);
             let summary = self.summary(
                 &transcript.name,
                 source(stretch.at_end),
-                stretch.reading,
+                stretch.parsed,
                 (&facts, title),
                 stored.as_ref(),
             )?;
@@ -178,71 +186,83 @@ impl Ingest<'_> {
                 return Ok(Ingested::Passed(passed));
             }
             let fold = last_fold.unwrap_or_else(|| keep(&mut folded));
-            let committed =
-                self.store.commit(batch, Summary { cursor: follower.cursor(), fold, ..summary })?;
+            let committed = self
+                .store
+                .commit(batch, SessionUpdate { cursor: follower.cursor(), fold, ..summary })?;
             if !(self.pace.goes_on)(read) || stretch.at_end {
-                return Ok(Ingested::Stored(Box::new(committed)));
+                return Ok(Ingested::StoredSession(Box::new(committed)));
             }
-            (stored, sequel_to) = (Some(committed.clone()), Some(committed));
+            (stored, append_to) = (Some(committed.clone()), Some(committed));
         }
     }
 
     /// Whether the transcript was emptied, or has lost an earlier file, since it was archived.
-    fn would_lose(&self, stored: &Stored, reading: &Reading, is_empty: bool) -> Result<bool> {
-        let gaps = |reading: &Reading| {
-            reading
-                .surprises
+    fn would_lose(
+        &self,
+        stored: &StoredSession,
+        parsed: &ParseResult,
+        is_empty: bool,
+    ) -> Result<bool> {
+        let gaps = |parsed: &ParseResult| {
+            parsed
+                .diagnostics
                 .gaps
                 .iter()
                 .filter(|gap| ![KEPT, UNARCHIVED_REST].contains(&gap.as_str()))
                 .count()
         };
-        let has_new_gap = gaps(reading) > 0
+        let has_new_gap = gaps(parsed) > 0
             && self
                 .store
                 .archived(&stored.name)?
-                .is_some_and(|archived| gaps(&archived.reading) == 0);
-        Ok(stored.outline.ending.is_some() && (is_empty || has_new_gap))
+                .is_some_and(|archived| gaps(&archived.parsed) == 0);
+        Ok(stored.metadata.ending.is_some() && (is_empty || has_new_gap))
     }
 
     /// Stores the archived events again, as this version of segue would have.
-    fn rewrite(&self, stored: &Stored, source: LastRead, gap: Option<&str>) -> Result<Ingested> {
-        let mut reading = self.store.archived(&stored.name)?.ok_or(StoreError::Overtaken)?.reading;
-        let gaps = &mut reading.surprises.gaps;
+    fn rewrite(
+        &self,
+        stored: &StoredSession,
+        source: LastRead,
+        gap: Option<&str>,
+    ) -> Result<Ingested> {
+        let mut parsed =
+            self.store.archived(&stored.name)?.ok_or(StoreError::WriteConflict)?.parsed;
+        let gaps = &mut parsed.diagnostics.gaps;
         gaps.extend(gap.filter(|gap| gaps.iter().all(|known| known != gap)).map(str::to_owned));
         let (mut batch, mut folded) = (Batch::afresh(Some(stored)), Folded::empty());
         self.store.read(stored, 0, &mut into(&mut batch, &mut folded))?;
         let summary =
-            self.summary_of_whole((&stored.name, Some(stored)), source, reading, (&batch, folded))?;
+            self.summary_of_whole((&stored.name, Some(stored)), source, parsed, (&batch, folded))?;
         let done = self.store.commit(batch, summary)?;
         (self.pace.goes_on)(stored.extent.bytes);
-        Ok(Ingested::Stored(Box::new(done)))
+        Ok(Ingested::StoredSession(Box::new(done)))
     }
 
     /// For a session that is stored in one transaction.
     pub(super) fn summary_of_whole(
         &self,
-        (name, known): (&SessionName, Option<&Stored>),
+        (name, known): (&SessionName, Option<&StoredSession>),
         source: LastRead,
-        reading: Reading,
+        parsed: ParseResult,
         (batch, mut folded): (&Batch, Folded),
-    ) -> Result<Summary> {
+    ) -> Result<SessionUpdate> {
         let fold = folded.keep_if_due(batch.extent().bytes, self.pace.is_recent);
-        let (facts, title) = self.finish(folded.fold, &reading, name, None);
-        let is_partial = reading.surprises.gaps.iter().any(|gap| gap == UNARCHIVED_REST);
+        let (facts, title) = self.finish(folded.fold, &parsed, name, None);
+        let is_partial = parsed.diagnostics.gaps.iter().any(|gap| gap == UNARCHIVED_REST);
         let source = LastRead { at_end: source.at_end || !is_partial, ..source };
-        Ok(Summary { fold, ..self.summary(name, source, reading, (&facts, title), known)? })
+        Ok(SessionUpdate { fold, ..self.summary(name, source, parsed, (&facts, title), known)? })
     }
 
     /// The live facts, and the title.
     fn finish(
         &self,
         fold: Fold,
-        reading: &Reading,
+        parsed: &ParseResult,
         name: &SessionName,
         transcript: Option<&Transcript>,
     ) -> (Facts, Option<String>) {
-        let Reading { header, branch, .. } = reading;
+        let ParseResult { header, branch, .. } = parsed;
         let planning = Planning { store: Some(self.store), triage: self.triage, header };
         let inherited = |id: &str| planning.title(&SessionName::new(name.agent(), id), transcript);
         let title = fold.title(header, branch, &inherited);
@@ -254,30 +274,32 @@ impl Ingest<'_> {
         &self,
         name: &SessionName,
         source: LastRead,
-        mut reading: Reading,
+        mut parsed: ParseResult,
         (facts, title): (&Facts, Option<String>),
-        stored: Option<&Stored>,
-    ) -> Result<Summary> {
-        reading.header = reading.header.cleaned();
+        stored: Option<&StoredSession>,
+    ) -> Result<SessionUpdate> {
+        parsed.header = parsed.header.cleaned();
         // A repository that was moved or removed is known only by what was seen of it before.
-        let stored = stored.filter(|stored| stored.outline.cwd == reading.header.cwd);
-        let known =
-            stored.and_then(|stored| stored.place).map(|id| self.store.place(id)).transpose()?;
-        let place = known
+        let stored = stored.filter(|stored| stored.metadata.cwd == parsed.header.cwd);
+        let known = stored
+            .and_then(|stored| stored.checkout)
+            .map(|id| self.store.checkout(id))
+            .transpose()?;
+        let checkout = known
             .flatten()
-            .filter(Place::is_repository)
-            .or_else(|| self.triage.home(&reading.header));
+            .filter(Checkout::is_repository)
+            .or_else(|| self.triage.home(&parsed.header));
         let known =
             stored.map(|stored| self.store.files(stored.id)).transpose()?.unwrap_or_default();
-        let outline = outline(&reading.header, Some(facts));
-        Ok(Summary {
+        let metadata = metadata(&parsed.header, Some(facts));
+        Ok(SessionUpdate {
             name: name.clone(),
             source,
-            outline: Outline { title, ..outline },
-            place,
-            files: self.files(&reading.header, facts, known),
+            metadata: SessionMetadata { title, ..metadata },
+            checkout,
+            files: self.files(&parsed.header, facts, known),
             fixes: facts.fixes(),
-            reading,
+            parsed,
             cursor: Vec::new(),
             fold: None,
         })
@@ -294,12 +316,13 @@ impl Ingest<'_> {
         paths.sort_unstable();
         paths.dedup();
         let locate = |path: String| {
-            let place = Path::new(&path)
+            let checkout = Path::new(&path)
                 .parent()
-                .map(|folder| self.triage.place(folder))
-                .filter(Place::is_repository);
-            let within = place.and_then(|place| Some((place.relative(Path::new(&path))?, place)));
-            File { path, within: within.map(|(relative, place)| (place, relative)) }
+                .map(|folder| self.triage.checkout(folder))
+                .filter(Checkout::is_repository);
+            let within = checkout
+                .and_then(|checkout| Some((checkout.relative(Path::new(&path))?, checkout)));
+            File { path, within: within.map(|(relative, checkout)| (checkout, relative)) }
         };
         // Moving to a folder makes the session that project's too, as changing a file there does.
         paths.extend(header.moved_to.as_ref().map(|folder| paths::join(folder, ".git")));
@@ -311,15 +334,15 @@ impl Ingest<'_> {
 /// or was read by other versions. `now` is its stamp. Unless `is_thorough`, a file that has only grown is compared at its ends.
 pub(crate) fn follower_after<'a>(
     store: &Store,
-    stored: &Stored,
+    stored: &StoredSession,
     transcript: &'a Transcript,
-    now: Stamp,
+    now: FileMetadata,
     is_thorough: bool,
 ) -> segue_store::Result<Option<Follower<'a>>> {
     if stored.source.versions != VERSIONS {
         return Ok(None);
     }
-    let then = stored.source.stamp;
+    let then = stored.source.file_metadata;
     let has_only_grown = then == now || (then.inode == now.inode && then.size < now.size);
     Ok(Follower::resume(transcript, &store.cursor(stored)?, has_only_grown && !is_thorough))
 }
@@ -337,7 +360,7 @@ pub(super) fn into<'a>(
 }
 
 /// `header` must be clean.
-pub(crate) fn outline(header: &Header, facts: Option<&Facts>) -> Outline {
+pub(crate) fn metadata(header: &Header, facts: Option<&Facts>) -> SessionMetadata {
     let recorded =
         header.git_branch.as_ref().map(|(name, _)| &**name).filter(|name| *name != NO_BRANCH);
     let last = facts.map_or(recorded, |facts| facts.last_branch(header).map(|(name, _)| name));
@@ -347,7 +370,7 @@ pub(crate) fn outline(header: &Header, facts: Option<&Facts>) -> Outline {
     for name in earlier.chain(facts.into_iter().flat_map(Facts::git_branches)) {
         branches.extend((!branches.contains(&name)).then_some(name));
     }
-    Outline {
+    SessionMetadata {
         cwd: header.cwd.clone(),
         title: header.title.as_deref().and_then(title_of),
         git_branches: branches

@@ -10,10 +10,10 @@ mod ingest;
 mod refresh;
 mod triage;
 
-pub(crate) use access::{Access, WRITERS_PATIENCE};
+pub(crate) use access::{Access, WRITER_TIMEOUT};
 pub(crate) use arrival::Arrival;
 pub(crate) use folding::fold_of;
-pub(crate) use ingest::{Ingest, Ingested, Pace, VERSIONS, follower_after, outline};
+pub(crate) use ingest::{Ingest, Ingested, Pace, VERSIONS, follower_after, metadata};
 pub use refresh::{Progress, Unread};
 pub(crate) use refresh::{Refresh, threads};
 pub(crate) use triage::{Passed, Triage};

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::SessionName;
 use segue_session::text::counted;
-use segue_store::{Error as StoreError, Store, Stored};
+use segue_store::{Error as StoreError, Store, StoredSession};
 use serde::Serialize;
 
 use super::{Ingest, Ingested, Pace, Triage};
@@ -45,7 +45,7 @@ impl Progress for () {}
 
 pub(crate) struct Refresh<'a> {
     /// The project whose sessions are wanted, unless all are.
-    pub(crate) here: Option<&'a Place>,
+    pub(crate) here: Option<&'a Checkout>,
     /// Only these sessions, which are in order, are wanted.
     pub(crate) only: Option<&'a [SessionName]>,
     pub(crate) until: Option<Instant>,
@@ -74,7 +74,7 @@ pub struct Unread {
 }
 
 impl<'a> Refresh<'a> {
-    pub(crate) fn whole(here: Option<&'a Place>) -> Self {
+    pub(crate) fn whole(here: Option<&'a Checkout>) -> Self {
         Self { here, only: None, until: None, is_hurried: false, is_thorough: false, progress: &() }
     }
 
@@ -98,7 +98,7 @@ impl Segue {
     pub(crate) fn refresh_in_passing(
         &self,
         catalog: &mut Catalog,
-        here: Option<&Place>,
+        here: Option<&Checkout>,
     ) -> Result<()> {
         let until = Some(Instant::now() + HURRIED.min(self.config.refresh));
         self.refresh(catalog, &Refresh { until, is_hurried: true, ..Refresh::whole(here) })
@@ -166,7 +166,7 @@ impl Segue {
     pub(crate) fn triage<'a>(
         &'a self,
         forgotten: &'a foldhash::HashSet<SessionName>,
-        here: Option<&'a Place>,
+        here: Option<&'a Checkout>,
     ) -> Result<Triage<'a>> {
         let (transcripts, store) = (self.transcripts(), self.store()?);
         let is_known = move |name: &SessionName| {
@@ -269,16 +269,17 @@ impl Segue {
             match ingested {
                 Ok(Ingested::Passed(passed)) => entry.passed = Some(passed),
                 Ok(Ingested::Postponed) => {}
-                Ok(Ingested::Stored(stored)) => {
+                Ok(Ingested::StoredSession(stored)) => {
                     refreshed.transcripts += 1;
                     self.note_if_shortened(entry.stored.as_deref(), &stored);
                     // The start of a session, held in memory, is no better than what the store has of it.
-                    let is_other_store = |known: &Stored| {
+                    let is_other_store = |known: &StoredSession| {
                         !catalog.stores.last().is_some_and(|store| store.holds(known.id))
                     };
                     if stored.source.at_end || !entry.stored.as_deref().is_some_and(is_other_store)
                     {
-                        entry.stamp = entry.stamp.map(|_| stored.source.stamp);
+                        entry.file_metadata =
+                            entry.file_metadata.map(|_| stored.source.file_metadata);
                         entry.stored = Some(stored);
                     }
                 }
@@ -293,9 +294,10 @@ impl Segue {
     }
 
     /// The archive follows a transcript that was rewritten, and may have held the only copy of the rest.
-    pub(crate) fn note_if_shortened(&self, before: Option<&Stored>, after: &Stored) {
-        let is_rewritten = |before: &&Stored| {
-            after.source.at_end && after.source.stamp.size < before.source.stamp.size
+    pub(crate) fn note_if_shortened(&self, before: Option<&StoredSession>, after: &StoredSession) {
+        let is_rewritten = |before: &&StoredSession| {
+            after.source.at_end
+                && after.source.file_metadata.size < before.source.file_metadata.size
         };
         let before = before.filter(is_rewritten).map_or(0, |before| before.extent.events);
         if after.extent.events < before {

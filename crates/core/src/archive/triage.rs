@@ -6,10 +6,10 @@ use std::sync::{Mutex, PoisonError};
 use foldhash::{HashMap, HashSet};
 use segue_agents::{Environment, Transcript, mentions, read_header};
 use segue_handoff::Facts;
-use segue_repo::{Place, Project, Relation};
+use segue_repo::{Checkout, Project, Relation};
 use segue_session::hash;
 use segue_session::{Header, SessionName, paths};
-use segue_store::{Store, Summary};
+use segue_store::{SessionUpdate, Store};
 
 use crate::Result;
 use crate::catalog::{Entry, Originals};
@@ -34,13 +34,13 @@ pub(crate) struct Triage<'a> {
     forgotten: &'a HashSet<SessionName>,
     pub(crate) originals: Originals<'a>,
     /// The project that is wanted, unless all are.
-    here: Option<&'a Place>,
+    here: Option<&'a Checkout>,
     /// A session that only names the project is not to be archived.
     pub(crate) is_strict: bool,
     /// A session that changed its files from outside has to name one of these folders.
     names: Vec<String>,
-    places: Mutex<HashMap<PathBuf, Place>>,
-    relations: Mutex<HashMap<Place, Relation>>,
+    checkouts: Mutex<HashMap<PathBuf, Checkout>>,
+    relations: Mutex<HashMap<Checkout, Relation>>,
     /// For each of [`REASONS`], the transcripts that were passed over before, and their sizes then.
     lists: [HashMap<u64, u64>; 3],
 }
@@ -51,7 +51,7 @@ impl<'a> Triage<'a> {
         exclusions: &'a Exclusions,
         forgotten: &'a HashSet<SessionName>,
         is_known: impl Fn(&SessionName) -> bool + Sync + 'a,
-        here: Option<&'a Place>,
+        here: Option<&'a Checkout>,
     ) -> Self {
         let repository = here.filter(|here| here.is_repository());
         let folders = repository.into_iter().flat_map(|here| {
@@ -70,7 +70,7 @@ impl<'a> Triage<'a> {
             here,
             is_strict: false,
             names,
-            places: Mutex::default(),
+            checkouts: Mutex::default(),
             relations: Mutex::default(),
             lists: Default::default(),
         }
@@ -86,7 +86,8 @@ impl<'a> Triage<'a> {
 
     /// Why it was passed over, if it was and has not changed since.
     pub(crate) fn recalled(&self, entry: &Entry) -> Option<Passed> {
-        let (key, size) = (key(entry), entry.stamp.map(|stamp| stamp.size)?);
+        let (key, size) =
+            (key(entry), entry.file_metadata.map(|file_metadata| file_metadata.size)?);
         REASONS
             .into_iter()
             .zip(&self.lists)
@@ -98,7 +99,10 @@ impl<'a> Triage<'a> {
     pub(crate) fn remember(&self, store: &Store, entries: &[Entry]) -> segue_store::Result<()> {
         for (reason, known) in REASONS.into_iter().zip(&self.lists) {
             let size = |entry: &Entry| match entry.passed {
-                Some(passed) => entry.stamp.filter(|_| passed == reason).map(|stamp| stamp.size),
+                Some(passed) => entry
+                    .file_metadata
+                    .filter(|_| passed == reason)
+                    .map(|file_metadata| file_metadata.size),
                 None => known.get(&key(entry)).copied().filter(|_| !entry.is_current()),
             };
             let list: HashMap<u64, u64> =
@@ -127,7 +131,7 @@ impl<'a> Triage<'a> {
         if belongs || header.cwd.is_none() || self.relation(&header) != Relation::Unrelated {
             return Ok(None);
         }
-        let size = entry.stamp.map_or(0, |stamp| stamp.size);
+        let size = entry.file_metadata.map_or(0, |file_metadata| file_metadata.size);
         let known =
             self.lists[2].get(&key(entry)).copied().filter(|known| *known < size).unwrap_or(0);
         let names: Vec<&str> = self.names.iter().map(|name| &**name).collect();
@@ -135,22 +139,22 @@ impl<'a> Triage<'a> {
         Ok((!may_belong).then_some(Passed::Elsewhere))
     }
 
-    pub(crate) fn after_reading(&self, summary: &Summary) -> Option<Passed> {
+    pub(crate) fn after_reading(&self, summary: &SessionUpdate) -> Option<Passed> {
         let changes_excluded = self.exclusions.cover_session(None, &summary.files);
-        if changes_excluded || self.is_orphan(&summary.name, &summary.reading.header) {
+        if changes_excluded || self.is_orphan(&summary.name, &summary.parsed.header) {
             return Some(Passed::Excluded);
         }
         let changed = summary.files.iter().filter_map(|file| Some(&file.within.as_ref()?.0));
         if self.is_strict
             && summary
-                .place
+                .checkout
                 .iter()
                 .chain(changed)
-                .all(|place| self.relation_of(place.clone()) == Relation::Unrelated)
+                .all(|checkout| self.relation_of(checkout.clone()) == Relation::Unrelated)
         {
             return Some(Passed::Elsewhere);
         }
-        (summary.outline.only_imported && self.originals.of(&summary.name).is_some())
+        (summary.metadata.only_imported && self.originals.of(&summary.name).is_some())
             .then_some(Passed::Copy)
     }
 
@@ -158,10 +162,10 @@ impl<'a> Triage<'a> {
     pub(crate) fn excludes_edits(&self, header: &Header, facts: &Facts) -> bool {
         let cwd = header.cwd.as_deref().unwrap_or_default();
         facts.edits().map(|edit| paths::join(cwd, edit.path)).any(|path| {
-            let place =
-                || Some(self.place(Path::new(&path).parent()?)).filter(Place::is_repository);
+            let checkout =
+                || Some(self.checkout(Path::new(&path).parent()?)).filter(Checkout::is_repository);
             self.exclusions.cover(&path)
-                || place().is_some_and(|place| self.exclusions.cover_place(&place))
+                || checkout().is_some_and(|checkout| self.exclusions.cover_checkout(&checkout))
         })
     }
 
@@ -182,7 +186,9 @@ impl<'a> Triage<'a> {
                     .into_iter()
                     .flatten()
                     .any(|folder| self.exclusions.cover(folder))
-                || self.home(header).is_some_and(|place| self.exclusions.cover_place(&place))
+                || self
+                    .home(header)
+                    .is_some_and(|checkout| self.exclusions.cover_checkout(&checkout))
         };
         self.is_orphan(name, header) || (!self.exclusions.patterns.is_empty() && is_named())
     }
@@ -199,25 +205,27 @@ impl<'a> Triage<'a> {
     pub(crate) fn relation(&self, header: &Header) -> Relation {
         let homeless =
             if self.here.is_some() { Relation::Unrelated } else { Relation::SameWorktree };
-        self.here.and_then(|_| self.home(header)).map_or(homeless, |place| self.relation_of(place))
+        self.here
+            .and_then(|_| self.home(header))
+            .map_or(homeless, |checkout| self.relation_of(checkout))
     }
 
-    fn relation_of(&self, place: Place) -> Relation {
+    fn relation_of(&self, checkout: Checkout) -> Relation {
         let Some(here) = self.here else { return Relation::SameWorktree };
         let mut relations = self.relations.lock().unwrap_or_else(PoisonError::into_inner);
-        *relations.entry(place).or_insert_with_key(|place| here.relation(place))
+        *relations.entry(checkout).or_insert_with_key(|checkout| here.relation(checkout))
     }
 
-    pub(crate) fn home(&self, header: &Header) -> Option<Place> {
+    pub(crate) fn home(&self, header: &Header) -> Option<Checkout> {
         Some(
-            self.place(Path::new(header.cwd.as_ref()?))
+            self.checkout(Path::new(header.cwd.as_ref()?))
                 .or_cloned_from(header.git_remote.as_deref()),
         )
     }
 
-    pub(crate) fn place(&self, folder: &Path) -> Place {
-        let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
-        places.entry(folder.to_owned()).or_insert_with(|| Place::of(folder)).clone()
+    pub(crate) fn checkout(&self, folder: &Path) -> Checkout {
+        let mut checkouts = self.checkouts.lock().unwrap_or_else(PoisonError::into_inner);
+        checkouts.entry(folder.to_owned()).or_insert_with(|| Checkout::of(folder)).clone()
     }
 
     /// A decision lasts only while all that went into it is the same.
@@ -231,5 +239,5 @@ impl<'a> Triage<'a> {
 }
 
 fn key(entry: &Entry) -> u64 {
-    hash(&(&entry.name, entry.stamp.map(|stamp| stamp.inode)))
+    hash(&(&entry.name, entry.file_metadata.map(|file_metadata| file_metadata.inode)))
 }

@@ -74,9 +74,13 @@ struct Candidate {
 impl Setter {
     pub(super) fn see(&mut self, event: &Event<'_>) {
         self.events += 1;
-        let (place, text) = (self.events, head(&event.text, 8000));
-        let candidate =
-            |class, words: Vec<String>| Candidate { class, event: place, line: event.line, words };
+        let (checkout, text) = (self.events, head(&event.text, 8000));
+        let candidate = |class, words: Vec<String>| Candidate {
+            class,
+            event: checkout,
+            line: event.line,
+            words,
+        };
         match &event.kind {
             _ if event.actor != Actor::Main => {}
             Kind::Human { .. } => {

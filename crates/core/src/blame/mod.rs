@@ -142,7 +142,7 @@ impl Segue {
         let is_cut = suspects.len() > enough;
         suspects.truncate(enough);
         suspects.sort_by_key(|entry| {
-            entry.stored.as_ref().map(|stored| precedence(entry, &stored.outline))
+            entry.stored.as_ref().map(|stored| precedence(entry, &stored.metadata))
         });
 
         let paths: HashSet<&str> = changers.values().flatten().map(|path| &**path).collect();
@@ -156,18 +156,18 @@ impl Segue {
             let mut changes = evidence.in_session(
                 &source,
                 &facts,
-                stored.outline.cwd.as_deref().unwrap_or_default(),
+                stored.metadata.cwd.as_deref().unwrap_or_default(),
             )?;
             // A fork repeats the changes of the session that it came from.
             let key = |change: &BlamedChange| {
-                Some((stored.outline.origin.as_ref()?, change.time?, change.path.clone()))
+                Some((stored.metadata.origin.as_ref()?, change.time?, change.path.clone()))
             };
             changes.retain(|change| key(change).is_none_or(|key| !seen.contains(&key)));
             seen.extend(changes.iter().filter_map(key));
             if let Some(basis) = changes.iter().map(|change| change.basis).min() {
                 sessions.push(BlamedSession {
                     session: entry.name.clone(),
-                    title: titles.of(self, &entry.name, || stored.outline.title.clone()),
+                    title: titles.of(self, &entry.name, || stored.metadata.title.clone()),
                     basis,
                     changes: by_request(changes, &facts),
                     transcript_gone: entry.transcript.is_none(),
@@ -203,7 +203,7 @@ impl Segue {
         let boundary = self.boundary(catalog, Some(&target.project))?;
         let is_suspect = |entry: &&Entry| {
             entry.stored.as_ref().is_some_and(|stored| {
-                (changers.contains_key(&stored.id) || target.was_committed_during(&stored.outline))
+                (changers.contains_key(&stored.id) || target.was_committed_during(&stored.metadata))
                     && (boundary.holds(entry)
                         || (target.is_outside_projects() && !boundary.excludes(entry)))
             })
@@ -218,7 +218,7 @@ impl Segue {
         let mut suspects: Vec<&Entry> =
             catalog.entries.iter().filter(is_suspect).map(with_parent).collect();
         suspects.sort_by_key(|entry| {
-            (Reverse(entry.stored.as_ref().and_then(|stored| stored.outline.updated)), &entry.name)
+            (Reverse(entry.stored.as_ref().and_then(|stored| stored.metadata.updated)), &entry.name)
         });
         suspects.dedup_by_key(|entry| &entry.name);
         Ok(suspects)

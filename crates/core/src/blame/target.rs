@@ -6,18 +6,18 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
 use jiff::SignedDuration;
-use segue_repo::{Authored, Place};
-use segue_store::Outline;
+use segue_repo::{Authored, Checkout};
+use segue_store::SessionMetadata;
 
 use crate::catalog::Catalog;
-use crate::changed::{Changers, place_of};
+use crate::changed::{Changers, checkout_of};
 use crate::{Error, Result, Segue};
 
 /// How far a commit's time may be from that of the call that made it. Hooks and approvals come between.
 pub(super) const COMMIT_DELAY: SignedDuration = SignedDuration::from_mins(2);
 
 pub(super) struct Target {
-    pub(super) project: Place,
+    pub(super) project: Checkout,
     /// As typed.
     path: Option<String>,
     /// The text of the line that was named.
@@ -28,7 +28,7 @@ pub(super) struct Target {
 
 impl Target {
     pub(super) fn of(typed: &str, segue: &Segue) -> Result<Self> {
-        let here = || Place::of(&segue.cwd);
+        let here = || Checkout::of(&segue.cwd);
         let exists = |path: &str| segue.path(Path::new(path)).exists();
         let (path, number) = if exists(typed) { (typed, None) } else { split_line(typed) };
         if !exists(path)
@@ -43,14 +43,15 @@ impl Target {
             });
         }
         let on_disk = segue.path(Path::new(path));
-        let place = place_of(&on_disk);
+        let checkout = checkout_of(&on_disk);
         let line = number.map(|line| {
             read_line(&on_disk, line).ok_or(Error::NoSuchLine { path: path.to_owned(), line })
         });
-        let commit = number
-            .zip(place.relative(&on_disk).filter(|_| place.is_repository()))
-            .and_then(|(line, relative)| segue_repo::commit_of_line(place.root(), &relative, line));
-        let project = if place.is_repository() { place } else { here() };
+        let commit =
+            number.zip(checkout.relative(&on_disk).filter(|_| checkout.is_repository())).and_then(
+                |(line, relative)| segue_repo::commit_of_line(checkout.root(), &relative, line),
+            );
+        let project = if checkout.is_repository() { checkout } else { here() };
         Ok(Self {
             project,
             path: Some(path.to_owned()),
@@ -89,7 +90,7 @@ impl Target {
         self.exists && !self.project.is_repository()
     }
 
-    pub(super) fn was_committed_during(&self, session: &Outline) -> bool {
+    pub(super) fn was_committed_during(&self, session: &SessionMetadata) -> bool {
         let span = session.started.zip(session.updated).zip(self.commit.as_ref());
         span.is_some_and(|((started, updated), commit)| {
             started.duration_since(commit.time) < COMMIT_DELAY

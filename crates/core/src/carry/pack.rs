@@ -217,7 +217,7 @@ fn write_session(
     out: &Path,
 ) -> Result<()> {
     let (mut written, cwd) = (writer.begin(&source.name), source.header()?.cwd.unwrap_or_default());
-    let mut reading = source.read(&mut |event: Event<'_>| {
+    let mut parsed = source.read(&mut |event: Event<'_>| {
         if written.is_ok() {
             // Its folder may be above the project, and so have no counterpart where it is unpacked.
             let event = relocated(event, |path| Some(paths::join(&cwd, path)));
@@ -225,8 +225,8 @@ fn write_session(
         }
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
-    reading.header = reading.header.cleaned();
-    written.and_then(|()| writer.end(reading)).map_err(Error::io("write", out))
+    parsed.header = parsed.header.cleaned();
+    written.and_then(|()| writer.end(parsed)).map_err(Error::io("write", out))
 }
 
 fn is_pack(path: &Path) -> bool {

@@ -85,7 +85,7 @@ impl Segue {
                 "Run it in your clone of the project, or name that with -C.".into(),
             ));
         }
-        self.require_open_to_memory(&segue_repo::Place::of(&self.cwd))?;
+        self.require_open_to_memory(&segue_repo::Checkout::of(&self.cwd))?;
         if self.with_store(|| self.forgotten())?.contains(&manifest.session) {
             return Err(Error::Forgotten(manifest.session.to_string()));
         }
@@ -164,17 +164,17 @@ impl Segue {
                 continue;
             }
             let is_news = ingest.unpacked((&name, known.as_ref()), |sink| {
-                let mut reading = reader
+                let mut parsed = reader
                     .events(|event| _ = sink.event(relocated(event, moved)))
                     .map_err(refused)?;
-                let cwd = reading
+                let cwd = parsed
                     .header
                     .cwd
                     .as_deref()
                     .and_then(moved)
                     .filter(|cwd| paths::inside(root, cwd).is_some());
-                reading.header.cwd = cwd.or(Some(root.into()));
-                Ok(reading)
+                parsed.header.cwd = cwd.or(Some(root.into()));
+                Ok(parsed)
             })?;
             imported.extend(is_news.then_some(name));
         }

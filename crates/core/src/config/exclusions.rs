@@ -4,7 +4,7 @@ use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet};
 use segue_agents::Environment;
-use segue_repo::{Place, resolve};
+use segue_repo::{Checkout, resolve};
 use segue_store::File;
 
 use super::Parsed;
@@ -72,15 +72,15 @@ impl Exclusions {
         !self.patterns.is_empty() && self.globs.is_match(slashed(path))
     }
 
-    pub(crate) fn cover_place(&self, place: &Place) -> bool {
-        place.names().any(|name| self.cover(name))
+    pub(crate) fn cover_checkout(&self, checkout: &Checkout) -> bool {
+        checkout.names().any(|name| self.cover(name))
     }
 
     /// Whether a session began in one, or changed a file in one.
     pub(crate) fn cover_session(&self, cwd: Option<&str>, files: &[File]) -> bool {
         let mut changed = files.iter().filter_map(|file| Some(&file.within.as_ref()?.0));
         files.iter().map(|file| &*file.path).chain(cwd).any(|path| self.cover(path))
-            || changed.any(|place| self.cover_place(place))
+            || changed.any(|checkout| self.cover_checkout(checkout))
     }
 }
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use segue_agents::{Agent, Environment};
 use segue_handoff::MIN_BUDGET;
-use segue_repo::{Place, Project};
+use segue_repo::{Checkout, Project};
 use toml::Value;
 
 pub(crate) use exclusions::Exclusions;
@@ -243,7 +243,8 @@ impl Segue {
     pub fn require_enabled(&self) -> Result<()> {
         let config = &self.config;
         let is_excluded = || {
-            !config.exclude.patterns.is_empty() && config.exclude.cover_place(&Place::of(&self.cwd))
+            !config.exclude.patterns.is_empty()
+                && config.exclude.cover_checkout(&Checkout::of(&self.cwd))
         };
         if config.is_enabled(&self.cwd) && !is_excluded() {
             Ok(())

@@ -10,7 +10,7 @@ use toml::Value;
 
 use super::{Parsed, members, number, plain};
 
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(120);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Either table.
 #[derive(Clone, Default)]
@@ -19,7 +19,7 @@ pub(crate) struct ModelConfig {
     pub(crate) url: Option<Address>,
     /// The variable that holds its key.
     pub(crate) key_variable: Option<String>,
-    pub(crate) patience: Option<Duration>,
+    pub(crate) timeout: Option<Duration>,
     pub(crate) context: Option<usize>,
     pub(crate) max_completion: Option<usize>,
     query_prefix: Option<String>,
@@ -57,9 +57,7 @@ impl ModelConfig {
                     );
                 }
                 ("key_variable", _) => config.key_variable = Some(text()?),
-                ("timeout_seconds", _) => {
-                    config.patience = Some(Duration::from_secs_f64(amount()?))
-                }
+                ("timeout_seconds", _) => config.timeout = Some(Duration::from_secs_f64(amount()?)),
                 ("query_prefix", true) => config.query_prefix = Some(text()?),
                 ("passage_prefix", true) => config.passage_prefix = Some(text()?),
                 ("context", false) => config.context = Some(amount()? as usize),
@@ -99,7 +97,7 @@ impl ModelConfig {
                 address,
                 model: self.model.clone().unwrap_or_default(),
                 key: self.key(None, environment),
-                patience: self.patience.unwrap_or(DEFAULT_PATIENCE),
+                timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
             },
             (None, Some(published)) => Provider::Published(published, models.join(published.name)),
             (None, None) => Provider::Folder(base.join(environment.expand(Path::new(name)))),

@@ -7,11 +7,11 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use segue_memory::Memory;
 use segue_models::embed::Embedder;
-use segue_repo::Place;
-use segue_search::meaning::{Strip, Vector, Window, Windows};
-use segue_session::Standing;
+use segue_repo::Checkout;
+use segue_search::meaning::{Vector, VectorBlock, Window, Windows};
+use segue_session::Liveness;
 use segue_session::text::counted;
-use segue_store::{Embedded, Error as StoreError, Space, Store, Stored, text_to_embed};
+use segue_store::{Embedded, Error as StoreError, Space, Store, StoredSession, text_to_embed};
 use serde::Serialize;
 
 use super::{SMALL_BACKLOG_BYTES, is_of, probe_for};
@@ -21,7 +21,7 @@ use crate::{Error, Progress, Result, ScanRequest, Segue};
 use segue_session::hash;
 
 /// An interruption loses no more than so many.
-const STRIP_WINDOWS: usize = 64;
+const VECTOR_BLOCK_WINDOWS: usize = 64;
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Embedding {
@@ -35,7 +35,7 @@ pub struct Embedding {
 pub(super) struct Backlog<'a> {
     memories: Vec<Memory>,
     /// This project's first, and then the newest.
-    sessions: Vec<(&'a Stored, Embedded)>,
+    sessions: Vec<(&'a StoredSession, Embedded)>,
 }
 
 struct Work<'a> {
@@ -51,9 +51,9 @@ impl Segue {
     pub(crate) fn embed(
         &self,
         store: &Store,
-        (catalog, here): (&Catalog, Option<&Place>),
+        (catalog, here): (&Catalog, Option<&Checkout>),
         request: &ScanRequest<'_>,
-        is_wanted: impl Fn(&Stored) -> bool,
+        is_wanted: impl Fn(&StoredSession) -> bool,
     ) -> Result<Embedding> {
         let (model, progress) = (self.embedding_model(), request.progress);
         let (space, embedder) =
@@ -94,7 +94,7 @@ impl Segue {
             backlog.sessions.clear();
         }
         if (1..=SMALL_BACKLOG_BYTES).contains(&backlog.bytes()) {
-            let (store, embedder) = (self.store_to_write()?, self.resident.embedder(&model)?);
+            let (store, embedder) = (self.store_to_write()?, self.model_cache.embedder(&model)?);
             if model.folder().is_none()
                 && !is_of(&space, &embedder.embed(&[probe_for(&model)])?.concat())
             {
@@ -117,7 +117,7 @@ impl Segue {
         &self,
         store: &Store,
         catalog: &'a Catalog,
-        here: Option<&Place>,
+        here: Option<&Checkout>,
         has_vectors: bool,
     ) -> Result<Backlog<'a>> {
         let (embedded, known) = if has_vectors {
@@ -126,13 +126,15 @@ impl Segue {
             Default::default()
         };
         let (reach, mut memories) = (self.reach()?, Vec::new());
-        for shelf in if here.is_some() { reach.shelves(store, true)? } else { store.shelves()? } {
-            memories.extend(store.memories(Some(shelf))?);
+        for scope_id in
+            if here.is_some() { reach.scope_ids(store, true)? } else { store.scope_ids()? }
+        {
+            memories.extend(store.memories(Some(scope_id))?);
         }
         memories.retain(|memory| {
             memory.status.is_searched()
                 && known.get(memory.id.as_str()) != Some(&hash(&text_to_embed(memory)))
-                && !self.config.exclude.cover_place(&memory.project)
+                && !self.config.exclude.cover_checkout(&memory.project)
         });
         let (wanted, own) =
             (self.boundary(catalog, here)?, self.boundary(catalog, Some(&reach.here))?);
@@ -147,8 +149,8 @@ impl Segue {
             let done = embedded.get(&stored.id.0).copied().unwrap_or_default();
             let order = (
                 !own.holds(entry),
-                stored.outline.parent.is_some(),
-                Reverse(stored.outline.updated),
+                stored.metadata.parent.is_some(),
+                Reverse(stored.metadata.updated),
             );
             sessions.extend(
                 (done.message_bytes < stored.extent.message_bytes)
@@ -176,7 +178,7 @@ impl Backlog<'_> {
 impl Work<'_> {
     fn all(&self, backlog: &Backlog<'_>) -> Result<Embedding> {
         let mut done = Embedding { memories: backlog.memories.len(), ..Embedding::default() };
-        for memories in backlog.memories.chunks(STRIP_WINDOWS) {
+        for memories in backlog.memories.chunks(VECTOR_BLOCK_WINDOWS) {
             let texts: Vec<String> = memories.iter().map(text_to_embed).collect();
             let rows = memories.iter().zip(&texts).zip(self.vectors(texts.iter())?);
             let rows = Vec::from_iter(
@@ -188,11 +190,11 @@ impl Work<'_> {
         // A fork begins with its parent's windows.
         let mut families: HashMap<&str, HashMap<u64, Vec<u8>>> = HashMap::default();
         for (index, (stored, from)) in backlog.sessions.iter().enumerate() {
-            let origin = stored.outline.origin.as_deref();
+            let origin = stored.metadata.origin.as_deref();
             let mut known = origin.and_then(|origin| families.remove(origin)).unwrap_or_default();
             match self.session(stored, *from, &mut known) {
                 // Another process is at it, or has read it afresh.
-                Err(Error::Store { cause: StoreError::Overtaken, .. })
+                Err(Error::Store { cause: StoreError::WriteConflict, .. })
                     if self.store.space()?.as_ref() == Some(self.space) => {}
                 windows => {
                     (done.sessions, done.windows) = (done.sessions + 1, done.windows + windows?)
@@ -201,7 +203,7 @@ impl Work<'_> {
             let has_kin = |origin: &&str| {
                 backlog.sessions[index + 1..]
                     .iter()
-                    .any(|(other, _)| other.outline.origin.as_deref() == Some(origin))
+                    .any(|(other, _)| other.metadata.origin.as_deref() == Some(origin))
             };
             families.extend(origin.filter(has_kin).map(|origin| (origin, known)));
         }
@@ -211,28 +213,28 @@ impl Work<'_> {
     /// Returns how many windows it gained. `known` has vectors by the hash of their text.
     fn session(
         &self,
-        stored: &Stored,
+        stored: &StoredSession,
         mut done: Embedded,
         known: &mut HashMap<u64, Vec<u8>>,
     ) -> Result<usize> {
         let (mut windows, mut count) = (Windows::default(), 0);
         let (own, earlier): (Vec<_>, Vec<_>) = self
             .store
-            .strips_of(&stored.name)?
+            .vector_blocks_of(&stored.name)?
             .into_iter()
             .partition(|key| key.session == stored.id.0);
         // A session that was read afresh is mostly as it was.
         for key in &earlier {
             known.extend(
                 self.store
-                    .strip(key)?
+                    .vector_block(key)?
                     .each()
                     .map(|(window, vector)| (window.hash, vector.to_vec())),
             );
         }
         for key in own.iter().rev() {
-            if let Some(last) = self.store.strip(key)?.windows.last() {
-                windows = Windows::after(last, &self.store.event(&last.card)?.text);
+            if let Some(last) = self.store.vector_block(key)?.windows.last() {
+                windows = Windows::after(last, &self.store.event(&last.document)?.text);
                 break;
             }
         }
@@ -246,7 +248,7 @@ impl Work<'_> {
             known.extend(
                 new.iter().zip(vectors).map(|((window, _), vector)| (window.hash, vector.0)),
             );
-            let strip = Strip {
+            let vector_block = VectorBlock {
                 windows: batch.iter().map(|(window, _)| *window).collect(),
                 vectors: batch
                     .iter()
@@ -254,7 +256,7 @@ impl Work<'_> {
                     .copied()
                     .collect(),
             };
-            self.store.add_strip((self.space, stored), (done, end), &strip)?;
+            self.store.add_vector_block((self.space, stored), (done, end), &vector_block)?;
             self.progress.advance(end.message_bytes.saturating_sub(done.message_bytes));
             (done, count) = (end, count + batch.len());
         }
@@ -264,26 +266,33 @@ impl Work<'_> {
     /// A strip's worth, and how far that gets.
     fn next_windows(
         &self,
-        stored: &Stored,
+        stored: &StoredSession,
         from: Embedded,
         windows: &mut Windows,
     ) -> Result<(Vec<(Window, String)>, Embedded)> {
         let (mut batch, mut bytes) = (Vec::new(), from.message_bytes);
         let mut end =
             Embedded { events: stored.extent.events, message_bytes: stored.extent.message_bytes };
-        self.store.read_cards(stored.id, from.events..stored.extent.events, |card, text| {
-            if card.voice.is_message() && batch.len() >= STRIP_WINDOWS {
-                end = Embedded { events: card.event, message_bytes: bytes };
-                return ControlFlow::Break(());
-            }
-            bytes += if card.voice.is_message() { text.len() as u64 } else { 0 };
-            if card.voice.is_message()
-                && matches!(stored.branch.standing(card.line), Standing::Live | Standing::Rewound)
-            {
-                batch.extend(windows.of(card, text));
-            }
-            ControlFlow::Continue(())
-        })?;
+        self.store.read_documents(
+            stored.id,
+            from.events..stored.extent.events,
+            |document, text| {
+                if document.event_kind.is_message() && batch.len() >= VECTOR_BLOCK_WINDOWS {
+                    end = Embedded { events: document.event, message_bytes: bytes };
+                    return ControlFlow::Break(());
+                }
+                bytes += if document.event_kind.is_message() { text.len() as u64 } else { 0 };
+                if document.event_kind.is_message()
+                    && matches!(
+                        stored.branch.liveness(document.line),
+                        Liveness::Live | Liveness::Rewound
+                    )
+                {
+                    batch.extend(windows.of(document, text));
+                }
+                ControlFlow::Continue(())
+            },
+        )?;
         Ok((batch, end))
     }
 

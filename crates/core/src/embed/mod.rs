@@ -2,7 +2,7 @@
 
 mod backlog;
 mod calibrate;
-mod resident;
+mod model_cache;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,13 +10,13 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use segue_models::embed::{Device, Embedder, HUB, MODELS, Model, Provider};
 use segue_models::{Address, Error as ModelError};
-use segue_search::meaning::{Aim, Vector, WINDOWS_VERSION};
+use segue_search::meaning::{QueryVector, Vector, WINDOWS_VERSION};
 use segue_store::{Space, Store};
 use serde::Serialize;
 
 pub use backlog::Embedding;
 pub use calibrate::Calibration;
-pub use resident::Resident;
+pub use model_cache::ModelCache;
 
 use crate::catalog::Catalog;
 use crate::{Error, Progress, Result, Segue};
@@ -193,5 +193,5 @@ pub(crate) fn probe_for(model: &Model) -> String {
 
 /// Whether the model that gave this vector for the probe is the space's. An endpoint can change its model unannounced.
 pub(crate) fn is_of(space: &Space, probe: &[f32]) -> bool {
-    Aim::of(probe).similarity(&space.probe).is_some_and(|cosine| cosine > SAME_MODEL)
+    QueryVector::of(probe).similarity(&space.probe).is_some_and(|cosine| cosine > SAME_MODEL)
 }

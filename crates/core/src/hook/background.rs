@@ -41,7 +41,7 @@ impl Segue {
                 ..Refresh::whole(here.as_ref())
             };
             self.refresh(&mut catalog, &refresh)?.failure.map_or(Ok(()), Err)?;
-            store.prune_sightings(self.now.checked_sub(MEMORY).unwrap_or(self.now))?;
+            store.prune_heartbeats(self.now.checked_sub(MEMORY).unwrap_or(self.now))?;
 
             self.judge_memories(&store, Instant::now() + SHORT_STAGE)?;
             if store.unindexed()?.iter().map(|row| row.bytes).sum::<u64>() > MAX_UNINDEXED_BYTES {
@@ -49,7 +49,7 @@ impl Segue {
                 let effort = Effort {
                     until,
                     threads: 1,
-                    patience: Duration::ZERO,
+                    timeout: Duration::ZERO,
                     is_thorough: false,
                     progress: &|_| {},
                 };
@@ -69,10 +69,10 @@ impl Segue {
         let (reach, mut judge) = (self.reach()?, Judge::new(self));
         let mut memories =
             self.journals_memories(&self.journal(&reach.here, Extent::Shared), |_| true)?;
-        for shelf in reach.shelves(store, true)? {
+        for scope_id in reach.scope_ids(store, true)? {
             memories.extend(
                 store
-                    .memories(Some(shelf))?
+                    .memories(Some(scope_id))?
                     .into_iter()
                     .filter(|memory| memory.status == Status::Active),
             );

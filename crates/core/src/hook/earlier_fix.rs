@@ -35,7 +35,7 @@ impl Hook<'_> {
         for (stored, lines) in
             fixes.iter().filter(|(stored, _)| here.iter().any(|entry| entry.name == stored.name))
         {
-            let mut fix = Fix::new(*lines, stored.outline.cwd.as_deref().unwrap_or_default());
+            let mut fix = Fix::new(*lines, stored.metadata.cwd.as_deref().unwrap_or_default());
             store.read(
                 stored,
                 store.event_before(stored, lines.first, 0)?,
@@ -49,7 +49,7 @@ impl Hook<'_> {
             )?;
             if fix.is_known() {
                 let short_name = &segue.short_name(&stored.name);
-                let age = segue.now.duration_since(stored.outline.updated.unwrap_or(segue.now));
+                let age = segue.now.duration_since(stored.metadata.updated.unwrap_or(segue.now));
                 let injection = (self.is_first_to_tell(&[hash(&("fix", cause))]) == Some(true))
                     .then(|| Injection {
                         text: earlier_fix(&fix, short_name, age),

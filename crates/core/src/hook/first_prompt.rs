@@ -30,8 +30,8 @@ impl Hook<'_> {
         // Exclusions may have changed since the start.
         let candidates = segue.candidates(&catalog, &self.here)?;
         let listed = candidates.iter().find(|glance| glance.entry.name == source.name);
-        let (facts, reading) = segue.facts_in_chain(&source, None)?;
-        let digest = Digest::of(&reading.header, &facts);
+        let (facts, parsed) = segue.facts_in_chain(&source, None)?;
+        let digest = Digest::of(&parsed.header, &facts);
         let Some((glance, digest)) =
             listed.zip(digest.filter(|digest| digest.is_resumed_by(prompt)))
         else {
@@ -45,7 +45,7 @@ impl Hook<'_> {
             return Ok(None);
         }
         let short_name = segue.short_name(&source.name);
-        let folder = segue.folder_now(&source, &reading.header).unwrap_or_default();
+        let folder = segue.folder_now(&source, &parsed.header).unwrap_or_default();
         let mut remarks = source.remarks();
         if has_moved_on(&digest, &folder, glance.updated, &self.here) {
             remarks.push(Remark::CodeChanged);
@@ -57,7 +57,7 @@ impl Hook<'_> {
             working_tree: &WorkingTree::Unchecked("not checked against git".into()),
             running: false,
             remarks: &remarks,
-            gaps: &reading.surprises.shortfalls(),
+            gaps: &parsed.diagnostics.shortfalls(),
             budget: Budget {
                 tokens: segue.preferences().brief_budget.unwrap_or(usize::MAX),
                 bytes: self.cap(),

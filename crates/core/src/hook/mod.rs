@@ -11,16 +11,16 @@ mod turn;
 use std::time::Duration;
 
 use segue_agents::{Agent, Environment, HookCall, Injection, Moment, Start, discover_near};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::SessionName;
-use segue_store::Sighting;
+use segue_store::Heartbeat;
 
 pub use log::HookLog;
 
 use crate::{Result, Segue};
 
 /// How long a hook with something to say waits for one that runs beside it, on a busy machine.
-const TWINS_PATIENCE: Duration = Duration::from_millis(200);
+const TWIN_HOOK_TIMEOUT: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Default)]
 pub struct HookReply {
@@ -35,7 +35,7 @@ struct Hook<'a> {
     agent: &'static Agent,
     call: &'a HookCall,
     own: SessionName,
-    here: Place,
+    here: Checkout,
 }
 
 /// Whether `SEGUE_OFF` has turned the hooks off for this run.
@@ -49,7 +49,7 @@ impl Segue {
             return Ok(HookReply::default());
         }
         let own = SessionName::new(agent.name, &call.session);
-        let hook = Hook { segue: self, agent, call, own, here: Place::of(&self.cwd) };
+        let hook = Hook { segue: self, agent, call, own, here: Checkout::of(&self.cwd) };
         if !matches!(
             call.moment,
             Moment::Start(_) | Moment::Turn(_) | Moment::Prompt(_) | Moment::Probe
@@ -70,7 +70,7 @@ impl Segue {
             Moment::Compacting => hook.checkpoint(),
             // The background process distils it.
             Moment::End => hook
-                .sight(false)
+                .record_heartbeat(false)
                 .and_then(|()| Ok(HookReply { leaves_work: true, ..hook.capture()? })),
         })
     }
@@ -106,9 +106,10 @@ impl Hook<'_> {
                 .filter(|_| index < MAX_SUBAGENTS)
                 .map(|store| store.stored(&subagent.name))
                 .transpose()?;
-            let stamp = subagent.stamp().map(|(stamp, _)| stamp);
-            leaves_work |=
-                !stored.flatten().is_some_and(|stored| crate::catalog::is_current(&stored, stamp));
+            let file_metadata = subagent.file_metadata().map(|(file_metadata, _)| file_metadata);
+            leaves_work |= !stored
+                .flatten()
+                .is_some_and(|stored| crate::catalog::is_current(&stored, file_metadata));
         }
         leaves_work |= segue.source_archiving(&own, 0)?.is_some_and(|source| !source.is_archive());
         Ok(HookReply { injection: None, leaves_work })
@@ -136,7 +137,7 @@ impl Hook<'_> {
         }
     }
 
-    fn sight(&self, is_open: bool) -> Result<()> {
+    fn record_heartbeat(&self, is_open: bool) -> Result<()> {
         let Some(store) = self
             .segue
             .store_to_refresh()?
@@ -145,16 +146,16 @@ impl Hook<'_> {
             return Ok(());
         };
         let transcript = self.call.transcript.clone().unwrap_or_default();
-        let sighting =
-            Sighting { session: self.own.clone(), transcript, time: self.segue.now, is_open };
-        store.sight(&sighting).unwrap_or_else(|error| self.segue.warn(error));
+        let heartbeat =
+            Heartbeat { session: self.own.clone(), transcript, time: self.segue.now, is_open };
+        store.record_heartbeat(&heartbeat).unwrap_or_else(|error| self.segue.warn(error));
         Ok(())
     }
 
     /// Whether the session is hearing these things for the first time. `None` if the store cannot say.
     fn is_first_to_tell(&self, keys: &[u64]) -> Option<bool> {
         let store = self.segue.store_to_refresh().ok()??;
-        store.set_patience(TWINS_PATIENCE).ok()?;
+        store.set_timeout(TWIN_HOOK_TIMEOUT).ok()?;
         let was_told = || {
             store
                 .told(&self.own)

@@ -40,7 +40,7 @@ impl Hook<'_> {
             self.is_first_to_tell(&[handed_on_key(session)]);
         }
         // A prompt hook that runs beside this one takes that as the sign that the brief is out.
-        self.sight(true)?;
+        self.record_heartbeat(true)?;
         Ok(HookReply { injection: speaks.then(|| self.injection(brief)), leaves_work: true })
     }
 
@@ -72,11 +72,10 @@ impl Hook<'_> {
             _ => None,
         };
         // Resuming itself adds records, so the agent's last words say when the session left off.
-        let digest =
-            history.as_ref().and_then(|(facts, reading)| Digest::of(&reading.header, facts));
+        let digest = history.as_ref().and_then(|(facts, parsed)| Digest::of(&parsed.header, facts));
         let last_spoke = digest.and_then(|digest| digest.last_spoke());
         let is_subagent =
-            history.as_ref().is_some_and(|(_, reading)| reading.header.parent.is_some());
+            history.as_ref().is_some_and(|(_, parsed)| parsed.header.parent.is_some());
         let start = match start {
             Start::Unknown if last_spoke.is_some() => Start::Resumed,
             Start::Unknown => Start::New,
@@ -149,7 +148,7 @@ impl Hook<'_> {
     fn restored(&self) -> Result<(Option<Restored>, Option<Line>)> {
         let segue = self.segue;
         let Some(source) = segue.source(&self.look_only_at_own())? else { return Ok((None, None)) };
-        let (facts, reading) = segue.facts_in_chain(&source, None)?;
+        let (facts, parsed) = segue.facts_in_chain(&source, None)?;
         let (short_name, working_tree) =
             (segue.short_name(&source.name), WorkingTree::Unchecked(String::new()));
         let context = Context {
@@ -162,7 +161,7 @@ impl Hook<'_> {
             gaps: &[],
             budget: Budget { tokens: RESTORING_BUDGET, bytes: self.cap() },
         };
-        let digest = Digest::of(&reading.header, &facts);
+        let digest = Digest::of(&parsed.header, &facts);
         let restored = digest.and_then(|digest| segue_handoff::restored(digest, &context));
         Ok((restored, facts.last_activity()))
     }

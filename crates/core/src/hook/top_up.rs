@@ -9,9 +9,9 @@ use segue_handoff::{Passage, earlier_work, is_substantive, typed};
 use segue_memory::brief::{Item, lines, reminder};
 use segue_memory::recall::Fit;
 use segue_memory::{Memory, Scope, Status};
-use segue_search::{Bearing, Card, Match, Matcher, Query, Voice, bearing};
+use segue_search::{Bearing, DocumentMetadata, EventKind, Match, Matcher, Query, bearing};
 use segue_session::Actor;
-use segue_store::{Lookup, SessionId, Store, Stored};
+use segue_store::{Lookup, SessionId, Store, StoredSession};
 
 use super::start::handed_on_key;
 use super::{Hook, HookReply};
@@ -98,21 +98,21 @@ impl Hook<'_> {
     fn earlier_work(&self, query: &Query, store: &Store, told: &[u64]) -> Result<HookReply> {
         let segue = self.segue;
         let (own, mut sessions) = (store.stored(&self.own)?, HashSet::default());
-        for place in segue.places_of(&self.here, store)? {
-            sessions.extend(store.ids_in(place)?);
+        for checkout in segue.checkouts_of(&self.here, store)? {
+            sessions.extend(store.ids_in(checkout)?);
         }
         sessions.retain(|session| own.as_ref().is_none_or(|own| own.id != *session));
         let (matches, leaves_work) = messages_with(query, &sessions, store)?;
 
-        let family = own.and_then(|own| own.outline.origin);
+        let family = own.and_then(|own| own.metadata.origin);
         let mut sources = HashMap::default();
-        let prose = |card: &Card| {
-            let is_news = |stored: &Stored| {
-                stored.branch.is_live(card.line)
-                    && (family.is_none() || stored.outline.origin != family)
+        let prose = |document: &DocumentMetadata| {
+            let is_news = |stored: &StoredSession| {
+                stored.branch.is_live(document.line)
+                    && (family.is_none() || stored.metadata.origin != family)
                     && !told.contains(&handed_on_key(&stored.name))
             };
-            let stored = store.with_id(SessionId(card.session))?.filter(is_news);
+            let stored = store.with_id(SessionId(document.session))?.filter(is_news);
             let Some(stored) = segue
                 .within(&self.here, Vec::from_iter(stored))?
                 .pop()
@@ -120,8 +120,8 @@ impl Hook<'_> {
             else {
                 return Ok::<_, Error>(Vec::new());
             };
-            sources.insert(card.session, stored);
-            let event = store.event(card)?;
+            sources.insert(document.session, stored);
+            let event = store.event(document)?;
             Ok(typed(&event.text)
                 .into_iter()
                 .filter(|_| event.actor == Actor::Main)
@@ -134,13 +134,13 @@ impl Hook<'_> {
         bearings.truncate(MAX_PASSAGES);
         // Each stands for its topic, so if one was told before, so was the topic.
         let keys: Vec<u64> =
-            bearings.iter().map(|found| hash(&("message", found.card.hash))).collect();
+            bearings.iter().map(|found| hash(&("message", found.document.hash))).collect();
         if keys.is_empty() || self.is_first_to_tell(&keys) != Some(true) {
             return Ok(HookReply { injection: None, leaves_work });
         }
         let passages: Vec<Passage> = bearings
             .into_iter()
-            .map(|found| self.passage(&sources[&found.card.session], found))
+            .map(|found| self.passage(&sources[&found.document.session], found))
             .collect();
         let pointers: Vec<String> = passages
             .iter()
@@ -153,16 +153,16 @@ impl Hook<'_> {
         })
     }
 
-    fn passage(&self, stored: &Stored, Bearing { card, passage }: Bearing) -> Passage {
+    fn passage(&self, stored: &StoredSession, Bearing { document, passage }: Bearing) -> Passage {
         let (now, time) = (
             self.segue.now,
-            Timestamp::from_second(card.time.into()).ok().filter(|_| card.time > 0),
+            Timestamp::from_second(document.time.into()).ok().filter(|_| document.time > 0),
         );
         Passage {
             short_name: self.segue.short_name(&stored.name),
-            line: card.line,
-            age: now.duration_since(time.or(stored.outline.updated).unwrap_or(now)),
-            is_users: card.voice == Voice::Human,
+            line: document.line,
+            age: now.duration_since(time.or(stored.metadata.updated).unwrap_or(now)),
+            is_users: document.event_kind == EventKind::Human,
             text: passage,
         }
     }
@@ -187,10 +187,14 @@ fn messages_with(
         if bytes > MAX_DIRECT_BYTES {
             break;
         }
-        store.read_cards(row.session, row.events.clone(), |card, text| {
-            found
-                .matches
-                .extend(card.voice.is_message().then(|| matcher.matching(card, text)).flatten());
+        store.read_documents(row.session, row.events.clone(), |document, text| {
+            found.matches.extend(
+                document
+                    .event_kind
+                    .is_message()
+                    .then(|| matcher.matching(document, text))
+                    .flatten(),
+            );
             ControlFlow::Continue(())
         })?;
     }

@@ -9,7 +9,7 @@ use segue_session::hash;
 impl Hook<'_> {
     pub(super) fn turn(&self, prompt: Option<&str>) -> Result<HookReply> {
         let is_open =
-            self.segue.sightings().iter().any(|seen| seen.session == self.own && seen.is_open);
+            self.segue.heartbeats().iter().any(|seen| seen.session == self.own && seen.is_open);
         let start = if is_open { HookReply::default() } else { self.start(Start::Unknown)? };
         let Some(prompt) = prompt else { return Ok(start) };
         let work = self.first_prompt(prompt)?;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use segue_memory::Kind;
 use segue_memory::journal::{Entry, read, write};
-use segue_repo::{Place, Project};
+use segue_repo::{Checkout, Project};
 use segue_session::text::{clean, shortened};
 
 use super::files::{self, LOCAL, TOP};
@@ -21,7 +21,7 @@ impl Segue {
     pub fn log_commit(&self) -> Result<()> {
         let is_wanted = self.require_enabled().is_ok()
             && self.config.project(&self.cwd).is_some_and(|(_, project)| project.git_hook);
-        let here = Place::of(&self.cwd);
+        let here = Checkout::of(&self.cwd);
         let Some(commit) = is_wanted.then(|| segue_repo::authored(here.root(), "HEAD")).flatten()
         else {
             return Ok(());
@@ -46,7 +46,7 @@ impl Segue {
     }
 
     /// Those that are in this branch's history.
-    pub(super) fn take_in_commits(&self, here: &Place) -> Result<()> {
+    pub(super) fn take_in_commits(&self, here: &Checkout) -> Result<()> {
         let is_there = files::is_plain_folder(&here.root().join(TOP).join(LOCAL))
             && waiting_path(here).metadata().is_ok_and(|file| file.len() > 0);
         if !is_there {
@@ -73,12 +73,12 @@ fn is_among(entry: &Entry, history: &[String]) -> bool {
     entry.commit.as_ref().is_some_and(|commit| history.contains(commit))
 }
 
-fn waiting_path(here: &Place) -> PathBuf {
+fn waiting_path(here: &Checkout) -> PathBuf {
     here.root().join(TOP).join(LOCAL).join("commits.md")
 }
 
 /// Changes the file's entries, with no other process in between.
-fn with_waiting(here: &Place, change: impl FnOnce(&mut Vec<Entry>) -> Result<()>) -> Result<()> {
+fn with_waiting(here: &Checkout, change: impl FnOnce(&mut Vec<Entry>) -> Result<()>) -> Result<()> {
     let path = waiting_path(here);
     if path.is_symlink() {
         return Err(crate::MemoryError::JournalBlocked(path).into());

@@ -11,7 +11,7 @@ use encoding_rs_io::DecodeReaderBytes;
 use jiff::{SignedDuration, Timestamp};
 use segue_memory::journal::{Entry, write};
 use segue_memory::{Kind, Memory, MemoryId};
-use segue_repo::{Place, Project};
+use segue_repo::{Checkout, Project};
 
 use crate::{Error, MemoryError, Result};
 use segue_session::hash;
@@ -31,7 +31,7 @@ const FULL_BYTES: u64 = 16 << 10;
 /// How many folders up a journal is looked for.
 const MAX_ABOVE: usize = 4;
 
-pub(super) fn append(here: &Place, kind: Kind, text: &str, now: Timestamp) -> Result<PathBuf> {
+pub(super) fn append(here: &Checkout, kind: Kind, text: &str, now: Timestamp) -> Result<PathBuf> {
     let folder = create(here.root(), if kind == Kind::Checkpoint { CHECKPOINTS } else { NOTES })?;
 
     let ending = own_ending(here);
@@ -72,12 +72,12 @@ pub(super) fn append(here: &Place, kind: Kind, text: &str, now: Timestamp) -> Re
 }
 
 /// How the names end of the files that this clone writes on this branch.
-pub(super) fn own_ending(here: &Place) -> String {
+pub(super) fn own_ending(here: &Checkout) -> String {
     format!("-{:06x}.md", hash(&(here, Project::of(here.root()).branch())) >> 40)
 }
 
 /// A plain folder has no top, so the nearest journal above it serves.
-pub(super) fn home_of(project: &Place) -> Place {
+pub(super) fn home_of(project: &Checkout) -> Checkout {
     let has_journal = |folder: &&Path| {
         [NOTES, CHECKPOINTS, MEMORIES, RULES]
             .iter()
@@ -88,7 +88,7 @@ pub(super) fn home_of(project: &Place) -> Place {
     } else {
         project.root().ancestors().take(MAX_ABOVE).find(has_journal)
     };
-    found.map_or_else(|| project.clone(), Place::of)
+    found.map_or_else(|| project.clone(), Checkout::of)
 }
 
 /// The file that a memory was shared in.

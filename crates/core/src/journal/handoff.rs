@@ -8,7 +8,7 @@ use segue_handoff::{Handoff, Remark, Repository, quote};
 use segue_memory::brief::Item;
 use segue_memory::journal::Entry;
 use segue_memory::{Kind, Memory};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::text::{clean, clean_output, counted};
 use segue_session::{Ending, HANDOFF, HANDOFF_NOTICE, SessionName, tokens};
 
@@ -25,7 +25,7 @@ const MAX_DIRTY: usize = 20;
 impl Segue {
     /// `None` if the journal is empty.
     pub(crate) fn handoff_from_journal(&self, budget: usize) -> Result<Option<HandoffReply>> {
-        let (here, mut judge) = (Place::of(&self.cwd), Judge::new(self));
+        let (here, mut judge) = (Checkout::of(&self.cwd), Judge::new(self));
         let mut entries = self.journals_memories(&self.journal(&here, Extent::Whole), |_| true)?;
         let checkpoints = self.checkpoints()?.memories;
         entries.extend(self.automatic_checkpoint(&here)?);
@@ -116,13 +116,13 @@ impl Segue {
         folder: &Path,
         times: RangeInclusive<Timestamp>,
     ) -> Option<Remark> {
-        let place = Place::of(folder);
-        let is_hidden =
-            self.face != Face::Command && !self.is_same_project(&Place::of(&self.cwd), &place);
+        let checkout = Checkout::of(folder);
+        let is_hidden = self.face != Face::Command
+            && !self.is_same_project(&Checkout::of(&self.cwd), &checkout);
         if is_hidden || !folder.is_dir() {
             return None;
         }
-        let mut journal = self.journal(&place, Extent::Latest);
+        let mut journal = self.journal(&checkout, Extent::Latest);
         journal.keep_latest();
         // This branch's comes after a newer one from another.
         let entries = journal.entries.into_iter().map(|placed| placed.entry);
@@ -133,13 +133,13 @@ impl Segue {
     }
 
     pub(crate) fn has_checkpoint_after(&self, time: Option<Timestamp>) -> bool {
-        let journal = self.journal(&Place::of(&self.cwd), Extent::Latest);
+        let journal = self.journal(&Checkout::of(&self.cwd), Extent::Latest);
         let latest = journal.entries.iter().find(|placed| placed.entry.kind == Kind::Checkpoint);
         latest.is_some_and(|latest| latest.entry.time > time)
     }
 }
 
-fn repository(here: &Place) -> Option<Repository> {
+fn repository(here: &Checkout) -> Option<Repository> {
     let status = here.is_repository().then(|| segue_repo::status(here.root()).ok())??;
     let mut other_dirty: Vec<String> = status
         .dirty
@@ -153,7 +153,7 @@ fn repository(here: &Place) -> Option<Repository> {
     Some(Repository { branch, head, unpushed, other_dirty, ..Repository::default() })
 }
 
-fn git_lines(here: &Place, repository: &Repository) -> Vec<String> {
+fn git_lines(here: &Checkout, repository: &Repository) -> Vec<String> {
     let dirty = &repository.other_dirty;
     let branch = repository.branch.as_deref().map_or("no branch".into(), quote::name);
     let mut lines =

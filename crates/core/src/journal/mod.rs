@@ -10,7 +10,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use segue_memory::journal::Entry;
 use segue_memory::{Kind, Memory, Named, Source, Status, wording};
-use segue_repo::{Place, Project};
+use segue_repo::{Checkout, Project};
 use segue_session::text::clean;
 use serde::Serialize;
 
@@ -130,7 +130,7 @@ impl Segue {
     }
 
     fn journal_root(&self, memory: &Memory) -> Option<std::path::PathBuf> {
-        let here = Place::of(&self.cwd);
+        let here = Checkout::of(&self.cwd);
         let is_about_none = memory.scope == segue_memory::Scope::User && memory.anchors.is_empty();
         let project = if is_about_none { here } else { self.whereabouts(&memory.project, &here)? };
         Some(files::home_of(&project).root().to_owned())
@@ -149,7 +149,7 @@ impl Segue {
     }
 
     fn append(&self, kind: Kind, text: &str, more: Option<&str>) -> Result<Journaled> {
-        let here = files::home_of(&Place::of(&self.cwd));
+        let here = files::home_of(&Checkout::of(&self.cwd));
         let entry = Entry {
             more: checked_if_any(more)?,
             branch: Project::of(here.root()).branch().as_deref().map(clean),

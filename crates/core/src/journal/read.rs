@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use schemars::JsonSchema;
 use segue_memory::journal::{Entry, read};
 use segue_memory::{Kind, Memory, Source, Status, brief};
-use segue_repo::{Place, Project};
+use segue_repo::{Checkout, Project};
 use segue_session::{Line, tokens};
 use segue_store::{Store, Worded};
 use serde::Serialize;
@@ -43,7 +43,7 @@ const FOLDERS: [(&str, Kind, usize, usize); 5] = [
 ];
 
 pub(crate) struct Journal {
-    project: Place,
+    project: Checkout,
     branch: Option<String>,
     /// Newest first.
     pub(crate) entries: Vec<Placed>,
@@ -66,16 +66,21 @@ pub struct JournalSize {
 
 impl Segue {
     /// What cannot be read is left out, with a warning.
-    pub(crate) fn journal(&self, project: &Place, extent: Extent) -> Journal {
+    pub(crate) fn journal(&self, project: &Checkout, extent: Extent) -> Journal {
         self.journal_with(project, extent, |_| 0)
     }
 
-    pub(crate) fn journal_size(&self, project: &Place) -> JournalSize {
+    pub(crate) fn journal_size(&self, project: &Checkout) -> JournalSize {
         let journal = self.journal_with(project, Extent::Whole, tokens::count);
         JournalSize { entries: journal.entries.len(), tokens: journal.tokens }
     }
 
-    fn journal_with(&self, project: &Place, extent: Extent, count: fn(&str) -> usize) -> Journal {
+    fn journal_with(
+        &self,
+        project: &Checkout,
+        extent: Extent,
+        count: fn(&str) -> usize,
+    ) -> Journal {
         let (home, is_hook) = (home_of(project), self.face == crate::Face::Hook);
         let (top, branch) = (home.root().join(TOP), Project::of(home.root()).branch());
         let mut journal = Journal { project: home.clone(), branch, entries: Vec::new(), tokens: 0 };
@@ -150,7 +155,7 @@ impl Segue {
         mut is_wanted: impl FnMut(&Entry) -> bool,
     ) -> Result<Vec<Memory>> {
         let (store, mut memories, mut ids) = (self.store()?, Vec::new(), HashSet::default());
-        let shelves = std::cell::OnceCell::new();
+        let scope_ids = std::cell::OnceCell::new();
         for Placed { entry, file, line } in
             journal.entries.iter().filter(|placed| is_wanted(&placed.entry))
         {
@@ -172,12 +177,12 @@ impl Segue {
             if let Some(store) = &store {
                 let worded = store.worded(&memory.text)?;
                 let around = || {
-                    shelves.get_or_init(|| {
-                        self.shelves_around(&journal.project, store).unwrap_or_default()
+                    scope_ids.get_or_init(|| {
+                        self.scope_ids_around(&journal.project, store).unwrap_or_default()
                     })
                 };
                 let is_it = |known: &&Worded| {
-                    around().contains(&known.shelf)
+                    around().contains(&known.scope_id)
                         && (!entry.kind.is_journals() || known.id == memory.id)
                 };
                 if worded.iter().filter(is_it).any(|known| is_settled(store, known, &memory)) {

@@ -37,7 +37,7 @@ impl Segue {
         let (mut folded, schema) = (self.fold_as_cached(source, llm)?, schema());
         llm.usage.borrow_mut().cached_chunks += folded.chunks as usize;
         let is_excluded =
-            self.config.exclude.cover_place(&self.project_of_session(source, &source.header()?));
+            self.config.exclude.cover_checkout(&self.project_of_session(source, &source.header()?));
         if is_excluded {
             self.warn("this session's project is excluded: its text is sent as you asked, and the answers are not cached");
         }

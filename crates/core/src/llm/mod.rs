@@ -19,7 +19,7 @@ use serde_json::Value;
 use crate::config::ModelConfig;
 use crate::{Error, Progress, Result, Schema, Segue};
 
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(300);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, Debug)]
 pub struct LlmRequest<'a> {
@@ -69,7 +69,7 @@ impl Segue {
         let model = request.model.or(model).or(config.model.as_deref()).or(kind.model);
         let mut settings = Settings {
             model: model.map(str::to_owned),
-            patience: config.patience.unwrap_or(DEFAULT_PATIENCE),
+            timeout: config.timeout.unwrap_or(DEFAULT_TIMEOUT),
             ..Settings::default()
         };
         match kind.way {

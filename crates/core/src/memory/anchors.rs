@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use segue_code::{Anchor, Code, Unfound};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::text::counted;
 
 use super::{refuse_secret, unknown};
-use crate::changed::place_of;
+use crate::changed::checkout_of;
 use crate::{Error, Result, Segue, choices};
 
 /// A larger file is generated, or data.
@@ -20,8 +20,8 @@ impl Segue {
     pub(super) fn anchors(
         &self,
         typed: &[String],
-        given: Option<Place>,
-    ) -> Result<(Place, Vec<Anchor>)> {
+        given: Option<Checkout>,
+    ) -> Result<(Checkout, Vec<Anchor>)> {
         if typed.len() > MAX_ANCHORS {
             return Err(Error::usage(
                 format!("a memory names at most {MAX_ANCHORS} files"),
@@ -30,7 +30,7 @@ impl Segue {
         }
         let (mut project, mut anchors) = (given, Vec::new());
         for typed in typed {
-            let base = project.clone().unwrap_or_else(|| Place::of(&self.cwd));
+            let base = project.clone().unwrap_or_else(|| Checkout::of(&self.cwd));
             let on_disk = |path: &str| {
                 let (near, from_top) = (self.path(Path::new(path)), base.root().join(path));
                 let order = if self.cwd.starts_with(base.root()) {
@@ -47,7 +47,7 @@ impl Segue {
             };
             let file = on_disk(&anchor.path).or_else(|| on_disk(&anchor.path.replace('\\', "/")));
             let file = file.ok_or_else(|| unknown("file", &anchor.path, files_of(&base)))?;
-            let own = Some(place_of(&file))
+            let own = Some(checkout_of(&file))
                 .filter(|own| own.is_repository() || base.relative(&file).is_none());
             let own = own.unwrap_or_else(|| base.clone());
             let path = own
@@ -65,7 +65,7 @@ impl Segue {
             anchors.extend((!anchors.contains(&anchor)).then_some(anchor));
             project.get_or_insert(own);
         }
-        Ok((project.unwrap_or_else(|| Place::of(&self.cwd)), anchors))
+        Ok((project.unwrap_or_else(|| Checkout::of(&self.cwd)), anchors))
     }
 }
 
@@ -77,10 +77,10 @@ pub(super) fn printed(root: &Path, anchor: &Anchor) -> Result<Anchor> {
             format!("{path} cannot be read, or is larger than 4 MiB"),
             "Leave it out, and name it in the text.",
         ),
-        false => unknown("file", path, files_of(&Place::of(root))),
+        false => unknown("file", path, files_of(&Checkout::of(root))),
     })?;
     let symbol = anchor.symbol.as_deref().unwrap_or_default();
-    code.print(anchor).map_err(|error| match error {
+    code.fingerprint(anchor).map_err(|error| match error {
         Unfound::Symbol(all) => Error::usage(
             format!("{path} has no symbol \"{symbol}\""),
             choices::offer("symbols", symbol, all) + " PATH:FIRST-LAST names lines.",
@@ -106,7 +106,7 @@ pub(super) fn code_at(root: &Path, path: &str) -> Option<Code> {
     Some(Code::new(path, &fs::read(file).ok()?))
 }
 
-pub(super) fn files_of(project: &Place) -> Vec<String> {
+pub(super) fn files_of(project: &Checkout) -> Vec<String> {
     const MAX_ENTRIES: usize = 5000;
     if project.is_repository() {
         return segue_repo::files(project.root());

@@ -39,12 +39,12 @@ impl Segue {
     /// Otherwise the next brief would tell an agent both.
     pub(super) fn warn_of_contradiction(&self, store: &Store, new: &Memory) -> Result<()> {
         let (reach, mut memories) = (self.reach()?, Vec::new());
-        for shelf in
-            reach.shelves(store, false)?.into_iter().filter(|_| reach.is_here(&new.project))
+        for scope_id in
+            reach.scope_ids(store, false)?.into_iter().filter(|_| reach.is_here(&new.project))
         {
             for pinned in [true, false] {
                 memories.extend(store.newest_active(
-                    (shelf, &reach.branch),
+                    (scope_id, &reach.branch),
                     new.kind,
                     pinned,
                     MAX_RIVALS,

@@ -10,7 +10,7 @@ use super::anchors::printed;
 use super::error::{checked, checked_if_any};
 use super::remember::{confidence, rememberable};
 use super::{Draft, Judge, MemoryError, ShownMemory};
-use crate::archive::WRITERS_PATIENCE;
+use crate::archive::WRITER_TIMEOUT;
 use crate::{Error, Face, Result, Schema, Segue};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -157,8 +157,9 @@ impl Segue {
                 } else {
                     draft.files.clone()
                 };
-                let project = moved
-                    .or_else(|| self.whereabouts(&old.project, &segue_repo::Place::of(&self.cwd)));
+                let project = moved.or_else(|| {
+                    self.whereabouts(&old.project, &segue_repo::Checkout::of(&self.cwd))
+                });
                 (new.project, new.anchors) = self.anchors(&files, project)?;
                 self.require_open_to_memory(&new.project)?;
             } else if confirm {
@@ -256,8 +257,8 @@ impl Segue {
     pub fn prune(&self, request: &PruneRequest) -> Result<Curated> {
         self.with_memories(|store| {
             let (mut going, mut judge) = (Vec::new(), Judge::new(self));
-            for shelf in self.reach()?.shelves(store, false)? {
-                going.extend(store.memories(Some(shelf))?);
+            for scope_id in self.reach()?.scope_ids(store, false)? {
+                going.extend(store.memories(Some(scope_id))?);
             }
             going.retain(|memory| match memory.status {
                 _ if memory.pinned => false,
@@ -344,7 +345,7 @@ impl Segue {
     }
 
     fn erase_memories(&self, store: &Store) {
-        if let Err(cause) = store.erase(WRITERS_PATIENCE) {
+        if let Err(cause) = store.erase(WRITER_TIMEOUT) {
             self.warn(format!(
                 "its text may still be in the store's files until the next `segue scan`: {cause}"
             ));

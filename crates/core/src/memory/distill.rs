@@ -9,9 +9,9 @@ use segue_handoff::{Digest, Facts, Rule, rules_of};
 use segue_memory::conflicts::contradicts;
 use segue_memory::distill::{DISTILL_VERSION, proposals};
 use segue_memory::{Kind, Memory, Origin, Status, wording};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::Header;
-use segue_store::{Memories, Shelf, Store, Stored};
+use segue_store::{Memories, ScopeId, Store, StoredSession};
 use serde::Serialize;
 
 use super::{Judge, ShownMemory};
@@ -76,18 +76,18 @@ impl Segue {
     pub(crate) fn distill_ended(
         &self,
         store: &Store,
-        ground: (&Catalog, Option<&Place>),
+        ground: (&Catalog, Option<&Checkout>),
         until: Instant,
     ) -> Result<()> {
-        let sightings = self.sightings();
-        let has_ended = |stored: &Stored| {
+        let heartbeats = self.heartbeats();
+        let has_ended = |stored: &StoredSession| {
             let is_silent = stored
-                .outline
+                .metadata
                 .updated
                 .is_some_and(|updated| self.now.duration_since(updated) > SILENCE);
-            let sighting = sightings.iter().find(|sighting| sighting.session == stored.name);
+            let heartbeat = heartbeats.iter().find(|heartbeat| heartbeat.session == stored.name);
             Instant::now() < until
-                && sighting.is_some_and(|sighting| !sighting.is_open || is_silent)
+                && heartbeat.is_some_and(|heartbeat| !heartbeat.is_open || is_silent)
         };
         store.redo_memories()?;
         self.distill_pending(store, ground, has_ended, drop)
@@ -97,8 +97,8 @@ impl Segue {
     fn distill_pending(
         &self,
         store: &Store,
-        (catalog, here): (&Catalog, Option<&Place>),
-        is_due: impl Fn(&Stored) -> bool,
+        (catalog, here): (&Catalog, Option<&Checkout>),
+        is_due: impl Fn(&StoredSession) -> bool,
         mut note: impl FnMut(Vec<Memory>),
     ) -> Result<()> {
         let (boundary, marks) = (self.boundary(catalog, here)?, store.distilled()?);
@@ -107,15 +107,16 @@ impl Segue {
             .iter()
             .filter(|entry| boundary.holds(entry))
             .filter_map(|entry| entry.stored.as_deref());
-        let mut pending: Vec<&Stored> = stored
+        let mut pending: Vec<&StoredSession> = stored
             .filter(|stored| {
-                stored.outline.ending.is_some()
+                stored.metadata.ending.is_some()
                     && marks.get(stored.name.as_str()) != Some(&mark(stored))
             })
             .collect();
         // The machine that a session was worked on distils it, and its memories come along.
-        pending.retain(|stored| stored.outline.parent.is_none() && stored.source.machine.is_none());
-        pending.sort_by_key(|stored| stored.outline.started);
+        pending
+            .retain(|stored| stored.metadata.parent.is_none() && stored.source.machine.is_none());
+        pending.sort_by_key(|stored| stored.metadata.started);
         for stored in pending.into_iter().filter(|stored| is_due(stored)) {
             let Some(source) = self.source(&stored.name)? else { continue };
             match self.distill_one(store, &source) {
@@ -129,11 +130,11 @@ impl Segue {
     /// Returns the memories that are new.
     fn distill_one(&self, store: &Store, source: &Source) -> Result<Vec<Memory>> {
         let stored = store.stored(&source.name)?;
-        let (facts, reading) = self.facts_in_chain(source, None)?;
-        let project = self.project_of_session(source, &reading.header);
+        let (facts, parsed) = self.facts_in_chain(source, None)?;
+        let project = self.project_of_session(source, &parsed.header);
         self.require_open_to_memory(&project)?;
         let is_forgotten = self.forgotten()?.contains(&source.name);
-        let Some(digest) = Digest::of(&reading.header, &facts).filter(|_| !is_forgotten) else {
+        let Some(digest) = Digest::of(&parsed.header, &facts).filter(|_| !is_forgotten) else {
             return Ok(Vec::new());
         };
         let rules = rules_of(&digest, &source.name);
@@ -142,14 +143,14 @@ impl Segue {
 
         let proposed = self.memories_of(
             (source, &project),
-            (&reading.header, &digest),
-            proposals(&reading.header, &facts, &own),
+            (&parsed.header, &digest),
+            proposals(&parsed.header, &facts, &own),
         );
-        let shelves = self.shelves_around(&project, store)?;
+        let scope_ids = self.scope_ids_around(&project, store)?;
         let mut standing = Vec::new();
-        for shelf in self.shelves_of(&project, store)? {
+        for scope_id in self.scope_ids_of(&project, store)? {
             for kind in [Kind::Rule, Kind::Preference] {
-                standing.extend(store.newest_active((shelf, ""), kind, false, MAX_STANDING)?);
+                standing.extend(store.newest_active((scope_id, ""), kind, false, MAX_STANDING)?);
             }
         }
         let mut undone = store.memories_of(&source.name)?;
@@ -167,7 +168,7 @@ impl Segue {
             }
             let mut added = Vec::new();
             for memory in proposed {
-                added.extend(self.admit_proposal(all, memory, &shelves)?);
+                added.extend(self.admit_proposal(all, memory, &scope_ids)?);
             }
             standing.extend(added.iter().filter(|memory| memory.status == Status::Active).cloned());
             // What someone asked to have remembered, or pinned, is theirs to take back.
@@ -219,11 +220,11 @@ impl Segue {
         &self,
         all: &Memories<'_>,
         memory: Memory,
-        shelves: &[Shelf],
+        scope_ids: &[ScopeId],
     ) -> Result<Option<Memory>> {
-        let own_shelf = all.shelf(&memory)?;
+        let own_scope_id = all.scope_id(&memory)?;
         let mut known = all.worded(&memory.text)?;
-        known.retain(|known| known.shelf == own_shelf || shelves.contains(&known.shelf));
+        known.retain(|known| known.scope_id == own_scope_id || scope_ids.contains(&known.scope_id));
         if known.is_empty() {
             return Ok(Some(all.add(memory)?));
         }
@@ -245,7 +246,7 @@ impl Segue {
         &self,
         all: &Memories<'_>,
         rule: &Rule,
-        project: &Place,
+        project: &Checkout,
         status: Status,
     ) -> Result<()> {
         let is_it = |memory: &Memory| {
@@ -260,10 +261,10 @@ impl Segue {
     }
 
     /// The project that it began in, or this one if it does not say.
-    pub(crate) fn project_of_session(&self, source: &Source, header: &Header) -> Place {
+    pub(crate) fn project_of_session(&self, source: &Source, header: &Header) -> Checkout {
         let (here, recorded) =
-            (Place::of(&self.cwd), || Some(Place::of(Path::new(header.cwd.as_ref()?))));
-        match source.place().or_else(recorded) {
+            (Checkout::of(&self.cwd), || Some(Checkout::of(Path::new(header.cwd.as_ref()?))));
+        match source.checkout().or_else(recorded) {
             Some(then) if !then.root().exists() || source.machine().is_some() => {
                 self.whereabouts(&then, &here).unwrap_or(then)
             }
@@ -281,6 +282,6 @@ fn is_undone(memory: &Memory, facts: &Facts) -> bool {
         && memory.source.line.is_some_and(|line| !facts.has_message(line, memory.created))
 }
 
-fn mark(stored: &Stored) -> u64 {
+fn mark(stored: &StoredSession) -> u64 {
     hash(&(DISTILL_VERSION, stored.extent.events, stored.extent.bytes))
 }

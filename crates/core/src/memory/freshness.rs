@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use segue_code::{Anchor, Code, Comparison};
 use segue_memory::{Memory, Verdict};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::paths;
 use serde::{Deserialize, Serialize};
 
@@ -27,8 +27,8 @@ const MAX_CANDIDATES: usize = 24;
 
 pub(crate) struct Judge<'a> {
     segue: &'a Segue,
-    here: Place,
-    roots: HashMap<Place, Option<PathBuf>>,
+    here: Checkout,
+    roots: HashMap<Checkout, Option<PathBuf>>,
     files: HashMap<PathBuf, Option<Rc<Code>>>,
     /// By a missing file, what git says it was renamed to.
     renames: HashMap<PathBuf, Option<String>>,
@@ -56,7 +56,7 @@ impl<'a> Judge<'a> {
         let (roots, files, renames, listings, learned) = Default::default();
         Self {
             segue,
-            here: Place::of(&segue.cwd),
+            here: Checkout::of(&segue.cwd),
             roots,
             files,
             renames,
@@ -88,10 +88,10 @@ impl<'a> Judge<'a> {
     }
 
     /// Where the project's code is now: in this worktree, if it is this project.
-    pub(crate) fn root(&mut self, project: &Place) -> Option<PathBuf> {
+    pub(crate) fn root(&mut self, project: &Checkout) -> Option<PathBuf> {
         if !self.roots.contains_key(project) {
             let found = self.segue.whereabouts(project, &self.here);
-            self.roots.insert(project.clone(), found.map(|place| place.root().to_owned()));
+            self.roots.insert(project.clone(), found.map(|checkout| checkout.root().to_owned()));
         }
         self.roots[project].clone()
     }
@@ -115,7 +115,7 @@ impl<'a> Judge<'a> {
             anchor.symbol.clone()
         };
         let lines = if anchor.lines.is_some() { Some(code.lines_now(anchor)?) } else { None };
-        Some(Anchor { path, symbol, lines, print: None })
+        Some(Anchor { path, symbol, lines, fingerprint: None })
     }
 
     fn judge(&mut self, root: &Path, anchor: &Anchor, commit: Option<&str>) -> Verdict {
@@ -184,9 +184,11 @@ impl<'a> Judge<'a> {
         code: Option<&Code>,
     ) -> Known {
         // An entry that was written by hand has no print, and its commit stands in for that.
-        let (recorded_at, commit) = (commit, commit.filter(|_| anchor.usable_print().is_none()));
+        let (recorded_at, commit) =
+            (commit, commit.filter(|_| anchor.usable_fingerprint().is_none()));
         let then = commit.and_then(|commit| segue_repo::file_at(root, commit, &anchor.path));
-        let printed = then.and_then(|bytes| Code::new(&anchor.path, &bytes).print(anchor).ok());
+        let printed =
+            then.and_then(|bytes| Code::new(&anchor.path, &bytes).fingerprint(anchor).ok());
         let anchor = printed.as_ref().unwrap_or(anchor);
 
         let (mut comparison, mut moved) =
@@ -226,7 +228,7 @@ impl<'a> Judge<'a> {
             return Some(renamed);
         }
         let extension = |path: &str| Path::new(path).extension().map(ToOwned::to_owned);
-        let project = Place::of(root);
+        let project = Checkout::of(root);
         let mut paths = match anchor.name().filter(|_| project.is_repository()) {
             Some(name) => segue_repo::files_with(root, name),
             None => {

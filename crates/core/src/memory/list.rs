@@ -155,13 +155,13 @@ impl Segue {
                 })?;
             memories.reverse();
             for store in store.iter() {
-                let shelves = if is_all {
+                let scope_ids = if is_all {
                     vec![None]
                 } else {
-                    reach.shelves(store, false)?.into_iter().map(Some).collect()
+                    reach.scope_ids(store, false)?.into_iter().map(Some).collect()
                 };
-                for shelf in shelves {
-                    memories.extend(store.memories(shelf)?);
+                for scope_id in scope_ids {
+                    memories.extend(store.memories(scope_id)?);
                 }
             }
         }
@@ -169,7 +169,7 @@ impl Segue {
             is_wanted(memory.kind)
                 && (filter.statuses.is_empty() || filter.statuses.contains(&memory.status))
                 && (memory.pinned || !filter.pinned)
-                && !self.config.exclude.cover_place(&memory.project)
+                && !self.config.exclude.cover_checkout(&memory.project)
         });
         if filter.stale {
             let mut judge = Judge::new(self);

@@ -116,12 +116,13 @@ impl Segue {
             .transpose()?
             .unwrap_or_default();
         found.retain(|memory| {
-            !self.config.exclude.cover_place(&memory.project)
+            !self.config.exclude.cover_checkout(&memory.project)
                 && (self.face == Face::Command || reach.sees(memory))
         });
         if found.is_empty() {
-            for project in
-                [&reach.here].into_iter().chain(reach.neighbours.iter().map(|other| &other.place))
+            for project in [&reach.here]
+                .into_iter()
+                .chain(reach.neighbours.iter().map(|other| &other.checkout))
             {
                 let journal = self.journal(project, Extent::Whole);
                 found.extend(self.journals_memories(&journal, |_| true)?);

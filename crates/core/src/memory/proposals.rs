@@ -7,7 +7,7 @@ use segue_code::{Anchor, Code};
 use segue_handoff::Digest;
 use segue_memory::distill::{Proposal, names};
 use segue_memory::{Memory, Origin, Status};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::Header;
 use segue_store::Store;
 
@@ -29,15 +29,15 @@ impl Segue {
         source: &Source,
         proposals: Vec<Proposal>,
     ) -> Result<Vec<Memory>> {
-        let (facts, reading) = source.facts(None)?;
+        let (facts, parsed) = source.facts(None)?;
         let is_forgotten = self.forgotten()?.contains(&source.name);
-        let Some(digest) = Digest::of(&reading.header, &facts).filter(|_| !is_forgotten) else {
+        let Some(digest) = Digest::of(&parsed.header, &facts).filter(|_| !is_forgotten) else {
             return Ok(Vec::new());
         };
-        let project = self.project_of_session(source, &reading.header);
-        let (shelves, mut memories) = (
-            self.shelves_around(&project, store)?,
-            self.memories_of((source, &project), (&reading.header, &digest), proposals),
+        let project = self.project_of_session(source, &parsed.header);
+        let (scope_ids, mut memories) = (
+            self.scope_ids_around(&project, store)?,
+            self.memories_of((source, &project), (&parsed.header, &digest), proposals),
         );
         // Other words for the same thing would otherwise be proposed again, even once it was rejected.
         let known = store.memories_of(&source.name)?;
@@ -47,14 +47,14 @@ impl Segue {
         store.revise(|all| {
             memories
                 .into_iter()
-                .filter_map(|memory| self.admit_proposal(all, memory, &shelves).transpose())
+                .filter_map(|memory| self.admit_proposal(all, memory, &scope_ids).transpose())
                 .collect()
         })
     }
 
     pub(super) fn memories_of(
         &self,
-        (source, project): (&Source, &Place),
+        (source, project): (&Source, &Checkout),
         (header, digest): (&Header, &Digest<'_>),
         proposals: Vec<Proposal>,
     ) -> Vec<Memory> {
@@ -101,7 +101,7 @@ impl Segue {
                 },
                 commit: anchors
                     .iter()
-                    .any(|anchor| anchor.print.is_some())
+                    .any(|anchor| anchor.fingerprint.is_some())
                     .then(|| segue_repo::head(project.root()))
                     .flatten(),
                 anchors,
@@ -114,11 +114,16 @@ impl Segue {
 }
 
 /// The symbols of the session's files that the text names, or else the files that it does.
-fn anchors(text: &str, project: &Place, code: &[(String, Code)], header: &Header) -> Vec<Anchor> {
+fn anchors(
+    text: &str,
+    project: &Checkout,
+    code: &[(String, Code)],
+    header: &Header,
+) -> Vec<Anchor> {
     let symbols = names(text).filter(|name| !name.contains(['/', ' '])).filter_map(|name| {
-        let mut found = code
-            .iter()
-            .filter_map(|(path, code)| code.print(&Anchor::parse(&format!("{path}#{name}"))).ok());
+        let mut found = code.iter().filter_map(|(path, code)| {
+            code.fingerprint(&Anchor::parse(&format!("{path}#{name}"))).ok()
+        });
         found.next().filter(|anchor| anchor.symbol.is_some() && found.next().is_none())
     });
     let files = names(text).filter_map(|name| {
@@ -126,7 +131,7 @@ fn anchors(text: &str, project: &Place, code: &[(String, Code)], header: &Header
         let edited =
             code.iter().map(|(path, _)| path).find(|path| path.ends_with(&format!("/{name}")));
         let path = edited.cloned().or_else(|| project.relative(&project.root().join(&name)))?;
-        code_at(project.root(), &path)?.print(&Anchor { path, ..Anchor::default() }).ok()
+        code_at(project.root(), &path)?.fingerprint(&Anchor { path, ..Anchor::default() }).ok()
     });
     let mut anchors: Vec<Anchor> = Vec::new();
     for anchor in symbols.chain(files) {
@@ -140,6 +145,6 @@ fn anchors(text: &str, project: &Place, code: &[(String, Code)], header: &Header
     let later = anchors.iter_mut().filter(|anchor| {
         modified(&project.root().join(&anchor.path)).duration_since(ended) > LAST_CALL
     });
-    later.for_each(|anchor| anchor.print = None);
+    later.for_each(|anchor| anchor.fingerprint = None);
     anchors
 }

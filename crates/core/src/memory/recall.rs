@@ -48,14 +48,14 @@ impl Segue {
         let store = self.memory_store()?;
         for store in store.iter() {
             let most = if is_hook { HOOKS_POSTINGS } else { isize::MAX as usize };
-            for shelf in if all { store.shelves()? } else { reach.shelves(store, true)? } {
+            for scope_id in if all { store.scope_ids()? } else { reach.scope_ids(store, true)? } {
                 total += store.count_active(
-                    (shelf, &reach.branch),
+                    (scope_id, &reach.branch),
                     false,
                     most.saturating_mul(8).min(isize::MAX as usize),
                 )?;
                 for (index, term) in query.terms().iter().enumerate() {
-                    let numbers = store.postings(shelf, term, most)?;
+                    let numbers = store.postings(scope_id, term, most)?;
                     counts[index] += numbers.len();
                     numbers
                         .into_iter()
@@ -65,7 +65,8 @@ impl Segue {
         }
 
         let (mut candidates, mut matcher) = (Vec::new(), Matcher::new(query));
-        let others = reach.neighbours.iter().map(|neighbour| &neighbour.place).filter(|_| !is_hook);
+        let others =
+            reach.neighbours.iter().map(|neighbour| &neighbour.checkout).filter(|_| !is_hook);
         for project in [&reach.here].into_iter().chain(others) {
             let journal =
                 self.journal(project, if is_hook { Extent::Shared } else { Extent::Whole });
@@ -89,12 +90,12 @@ impl Segue {
             .map(|(number, terms)| (ranker.weight(terms), number))
             .collect();
         likely.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-        let meant =
+        let vector_hits =
             |number| near.memories.iter().find(|(own, _)| *own == number).map(|(_, score)| *score);
         let by_words = likely
             .into_iter()
             .map(|(_, number)| number)
-            .filter(|number| meant(*number).is_none() && !near.alone);
+            .filter(|number| vector_hits(*number).is_none() && !near.alone);
         let numbers = near.memories.iter().map(|(number, _)| *number).chain(by_words);
         let mut found: Vec<(Memory, Fit)> = Vec::new();
         let mut consider = |memory: Memory,
@@ -109,7 +110,8 @@ impl Segue {
             let name = neighbour.map_or(memory.project.name(), |neighbour| &neighbour.name);
             let fit = Fit::with_meaning(ranker.fit(&memory, name).filter(|_| !near.alone), meaning)
                 .filter(|fit| is_on_branch && is_wanted(&memory, fit));
-            if let Some(mut fit) = fit.filter(|_| !self.config.exclude.cover_place(&memory.project))
+            if let Some(mut fit) =
+                fit.filter(|_| !self.config.exclude.cover_checkout(&memory.project))
             {
                 fit.score *= neighbour.map_or(1.0, |neighbour| neighbour.tie.weight);
                 fit.reasons.extend(neighbour.map(|neighbour| neighbour.tie.reason.clone()));
@@ -123,7 +125,7 @@ impl Segue {
             store
                 .memory_numbered(number)?
                 .into_iter()
-                .for_each(|memory| consider(memory, meant(number), &mut found));
+                .for_each(|memory| consider(memory, vector_hits(number), &mut found));
             if found.len() >= enough {
                 break;
             }

@@ -5,7 +5,7 @@ use segue_memory::brief::{
     Item, LEAST_LINE_TOKENS, MOST_RULES, Section, Situation, choose, quota, section,
 };
 use segue_memory::{Kind, Memory, Named};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::{BRIEF, HANDOFF_NOTICE, tokens};
 
 use super::{Judge, told_key};
@@ -42,7 +42,7 @@ impl Segue {
     /// `files` are those of the last session, if there is one.
     pub(crate) fn recollect(
         &self,
-        here: &Place,
+        here: &Checkout,
         wanted: Wanted,
         files: Option<&[String]>,
         budget: usize,
@@ -51,8 +51,8 @@ impl Segue {
         let (mut memories, mut recollection) = (Vec::new(), Recollection::default());
         let most_pins = budget / LEAST_LINE_TOKENS;
         for store in self.store()?.iter() {
-            for shelf in reach.shelves(store, false)? {
-                let on = (shelf, &*reach.branch);
+            for scope_id in reach.scope_ids(store, false)? {
+                let on = (scope_id, &*reach.branch);
                 let pins = store.count_active(on, true, isize::MAX as usize)?;
                 recollection.counts.0 += pins;
                 for kind in Kind::ALL.iter().copied() {
@@ -71,9 +71,11 @@ impl Segue {
                 if wanted == Wanted::All {
                     recollection.counts.1 += store.count_active(on, false, MAX_COUNTED)?;
                     for path in files.unwrap_or_default().iter().take(MAX_FILES) {
-                        for number in
-                            store.postings(shelf, &segue_memory::recall::term_of_file(path), 4)?
-                        {
+                        for number in store.postings(
+                            scope_id,
+                            &segue_memory::recall::term_of_file(path),
+                            4,
+                        )? {
                             let holds = |memory: &Memory| {
                                 memory.status == segue_memory::Status::Active
                                     && memory
@@ -109,7 +111,7 @@ impl Segue {
                     memory.pinned,
                     memory.project.name().to_owned(),
                 ))
-                && !self.config.exclude.cover_place(&memory.project)
+                && !self.config.exclude.cover_checkout(&memory.project)
         });
         let mut judge = Judge::new(self);
         let situation = Situation { now: self.now, files: files.unwrap_or_default(), most_pins };
@@ -195,7 +197,7 @@ impl Recollection {
     }
 }
 
-fn checkout(here: &Place, branch: &str) -> String {
+fn checkout(here: &Checkout, branch: &str) -> String {
     let head =
         here.is_repository().then(|| segue_repo::latest_commits(here.root(), 1).pop()).flatten();
     let branch = if branch.is_empty() { "no branch".into() } else { quote::name(branch) };

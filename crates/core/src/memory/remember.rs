@@ -2,9 +2,9 @@
 
 use schemars::JsonSchema;
 use segue_memory::{Anchor, Author, Kind, Memory, Named, Origin, Scope, Source, Status, wording};
-use segue_repo::{Place, Project};
+use segue_repo::{Checkout, Project};
 use segue_session::Line;
-use segue_store::{Memories, Shelf, Store};
+use segue_store::{Memories, ScopeId, Store};
 use serde::{Deserialize, Serialize};
 
 use super::error::{checked, checked_if_any};
@@ -223,8 +223,8 @@ impl Segue {
         if self.face == Face::Command && !is_in_session() { Author::User } else { Author::Agent }
     }
 
-    pub(crate) fn require_open_to_memory(&self, project: &Place) -> Result<()> {
-        if self.config.exclude.cover_place(project) {
+    pub(crate) fn require_open_to_memory(&self, project: &Checkout) -> Result<()> {
+        if self.config.exclude.cover_checkout(project) {
             let path = self.config.path.display();
             return Err(Error::usage(
                 format!("{} is excluded, so nothing about it is stored", project.name()),
@@ -244,7 +244,7 @@ impl Segue {
     }
 
     /// `workspace` may be followed by a colon and a name.
-    pub(super) fn scope_named(&self, typed: &str, project: &Place) -> Result<Scope> {
+    pub(super) fn scope_named(&self, typed: &str, project: &Checkout) -> Result<Scope> {
         let (word, name) =
             typed.split_once(':').map_or((typed, None), |(word, name)| (word, Some(name.trim())));
         match &*word.trim().to_lowercase() {
@@ -306,16 +306,20 @@ impl Segue {
     }
 
     /// Every shelf whose memories hold in a project, also those that are empty now.
-    pub(crate) fn shelves_around(&self, project: &Place, store: &Store) -> Result<Vec<Shelf>> {
-        let mut shelves = self.shelves_of(project, store)?;
-        shelves.extend(
+    pub(crate) fn scope_ids_around(
+        &self,
+        project: &Checkout,
+        store: &Store,
+    ) -> Result<Vec<ScopeId>> {
+        let mut scope_ids = self.scope_ids_of(project, store)?;
+        scope_ids.extend(
             self.reach_from(project.clone())?
                 .workspaces
                 .iter()
-                .map(|workspace| Shelf::of_workspace(&workspace.name)),
+                .map(|workspace| ScopeId::of_workspace(&workspace.name)),
         );
-        shelves.push(Shelf::USER);
-        Ok(shelves)
+        scope_ids.push(ScopeId::USER);
+        Ok(scope_ids)
     }
 }
 

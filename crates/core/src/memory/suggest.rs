@@ -67,7 +67,7 @@ impl Segue {
                 self.refresh(&mut catalog, &Refresh::whole(here.as_ref()))?;
                 let boundary = self.boundary(&catalog, here.as_ref())?;
                 let mut stored = boundary.conversations(&catalog);
-                stored.sort_by_key(|stored| stored.outline.started);
+                stored.sort_by_key(|stored| stored.metadata.started);
                 sources = stored
                     .into_iter()
                     .filter_map(|stored| self.source(&stored.name).transpose())

@@ -2,7 +2,7 @@
 
 use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, WorkingTree};
 use segue_memory::{Author, Kind, Memory, Origin, distill};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::text::{clean, shortened};
 use segue_store::Store;
 
@@ -58,10 +58,10 @@ impl Segue {
     }
 
     /// The project's latest.
-    pub(crate) fn automatic_checkpoint(&self, project: &Place) -> Result<Option<Memory>> {
+    pub(crate) fn automatic_checkpoint(&self, project: &Checkout) -> Result<Option<Memory>> {
         let (Some(store), mut all) = (self.store()?, Vec::new()) else { return Ok(None) };
-        for place in self.places_of(project, &store)? {
-            all.extend(store.latest_checkpoint(place)?);
+        for checkout in self.checkouts_of(project, &store)? {
+            all.extend(store.latest_checkpoint(checkout)?);
         }
         let Some(mut latest) = all.into_iter().max_by_key(|checkpoint| checkpoint.created) else {
             return Ok(None);
@@ -70,17 +70,17 @@ impl Segue {
         let stored =
             latest.source.session.as_ref().map(|name| store.stored(name)).transpose()?.flatten();
         latest.reason.take_if(|_| {
-            stored.is_some_and(|stored| stored.outline.updated > Some(latest.created))
+            stored.is_some_and(|stored| stored.metadata.updated > Some(latest.created))
         });
         Ok(Some(latest))
     }
 
     /// With the session's goal, and a memory of it that lacks only its text.
     fn activity(&self, source: &Source, kind: Kind) -> Result<(Handoff, Option<String>, Memory)> {
-        let (facts, reading) = self.facts_in_chain(source, None)?;
+        let (facts, parsed) = self.facts_in_chain(source, None)?;
         let short_name = &self.short_name(&source.name);
-        let digest = Digest::of(&reading.header, &facts)
-            .ok_or_else(|| no_conversation(short_name, &reading))?;
+        let digest = Digest::of(&parsed.header, &facts)
+            .ok_or_else(|| no_conversation(short_name, &parsed))?;
         let context = Context {
             session: &source.name,
             short_name,
@@ -91,14 +91,14 @@ impl Segue {
             gaps: &[],
             budget: Budget::of_tokens(MIN_BUDGET),
         };
-        let project = self.project_of_session(source, &reading.header);
+        let project = self.project_of_session(source, &parsed.header);
         self.require_open_to_memory(&project)?;
         let mut memory =
             Memory::new(kind, source.name.as_str(), Author::Heuristic, project, self.now);
         memory.source = segue_memory::Source {
             origin: Origin::Summary,
             session: Some(source.name.clone()),
-            line: Some(reading.last_line),
+            line: Some(parsed.last_line),
             ..Default::default()
         };
         Ok((segue_handoff::write(&digest, &context), facts.goal().map(clean), memory))

@@ -2,7 +2,7 @@
 
 use segue_memory::brief::Item;
 use segue_memory::{Memory, MemoryId, Status};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::hash;
 
 use super::Judge;
@@ -26,12 +26,12 @@ fn has_heard_of(id: &MemoryId, told: &[u64]) -> bool {
 
 impl Segue {
     /// What was reworded, withdrawn or outgrown since the session heard it, each with any successor.
-    pub(crate) fn corrections(&self, here: &Place, told: &[u64]) -> Result<Vec<Item>> {
+    pub(crate) fn corrections(&self, here: &Checkout, told: &[u64]) -> Result<Vec<Item>> {
         let Some(store) = self.store()?.filter(|_| !told.is_empty()) else { return Ok(Vec::new()) };
         let (reach, mut judge) = (self.reach_from(here.clone())?, Judge::new(self));
         let visible = |id: &MemoryId| -> Result<Option<Memory>> {
             Ok(store.memories_from(id.as_str(), 1)?.pop().filter(|memory| {
-                reach.sees(memory) && !self.config.exclude.cover_place(&memory.project)
+                reach.sees(memory) && !self.config.exclude.cover_checkout(&memory.project)
             }))
         };
         let mut item = |memory: &Memory| {

@@ -61,9 +61,9 @@ fn terms_from(store: &Store, start: &str) -> Result<BTreeMap<String, u64>> {
         if bytes > MAX_UNINDEXED_BYTES {
             break;
         }
-        store.read_cards(row.session, row.events, |card, text| {
+        store.read_documents(row.session, row.events, |document, text| {
             let terms = topical_terms(text).into_iter().filter(|term| term.starts_with(start));
-            terms.for_each(|term| add(term, weight(card.voice.is_message())));
+            terms.for_each(|term| add(term, weight(document.event_kind.is_message())));
             ControlFlow::Continue(())
         })?;
     }

@@ -21,7 +21,7 @@ pub(crate) const MAX_UNINDEXED_BYTES: u64 = 96 << 10;
 const LEAST_BYTES: u64 = 4 << 20;
 
 #[derive(Default)]
-pub(super) struct Worded {
+pub(super) struct KeywordHits {
     pub(super) ranked: Vec<Ranked>,
     pub(super) more: bool,
     /// How many sessions there was no time to go through.
@@ -35,8 +35,8 @@ impl Segue {
         request: &SearchRequest<'_>,
         (query, limit): (&mut Query, usize),
         until: Instant,
-    ) -> Result<Worded> {
-        let worded = loop {
+    ) -> Result<KeywordHits> {
+        let keyword_hits = loop {
             let lookup = Lookup {
                 query,
                 is_wanted: &|session| members.has(session),
@@ -46,28 +46,32 @@ impl Segue {
             };
             let (Found { mut matches, left_out, .. }, unsearched) =
                 self.matches(catalog, &lookup, until)?;
-            matches.retain(|found| members.admits(&found.card, &request.filter));
-            members.drop_copies(&mut matches, |found| &found.card);
-            let text = |card: &_| {
+            matches.retain(|found| members.admits(&found.document, &request.filter));
+            members.drop_copies(&mut matches, |found| &found.document);
+            let text = |document: &_| {
                 Ok::<_, StoreError>(
-                    catalog.store_of(members.of(card).stored.id).event(card)?.text.into_owned(),
+                    catalog
+                        .store_of(members.of(document).stored.id)
+                        .event(document)?
+                        .text
+                        .into_owned(),
                 )
             };
             let (ranked, more) = rank(query, matches, &left_out, members, limit, text)?;
             if !ranked.is_empty() || more || !query.loosen() {
-                break Worded { ranked, more, unsearched };
+                break KeywordHits { ranked, more, unsearched };
             }
             self.warn(
                 "nothing holds the quoted words as they stand, so they were sought one by one",
             );
         };
-        if worded.unsearched > 0 {
+        if keyword_hits.unsearched > 0 {
             self.warn(format!(
                 "{} not yet indexed, and not searched; `segue scan` finishes the index",
-                counted(worded.unsearched, "session")
+                counted(keyword_hits.unsearched, "session")
             ));
         }
-        Ok(worded)
+        Ok(keyword_hits)
     }
 
     /// With the number of sessions that there was no time to go through.
@@ -92,13 +96,13 @@ impl Segue {
         let (until, mut bytes) = (until.max(Instant::now() + self.config.refresh / 4), 0);
         for row in found.unindexed.iter().filter(|row| (lookup.is_wanted)(row.session)) {
             let mut has_time = true;
-            catalog.store_of(row.session).read_cards(
+            catalog.store_of(row.session).read_documents(
                 row.session,
                 row.events.clone(),
-                |card, text| {
+                |document, text| {
                     bytes += text.len() as u64;
                     has_time = bytes < LEAST_BYTES || Instant::now() < until;
-                    found.matches.extend(matcher.matching(card, text));
+                    found.matches.extend(matcher.matching(document, text));
                     if has_time { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 },
             )?;
@@ -118,7 +122,7 @@ fn look_up(store: &Store, lookup: &Lookup<'_>, until: Instant) -> Result<Found> 
     let effort = Effort {
         until: Some(until),
         threads: threads(),
-        patience: Duration::ZERO,
+        timeout: Duration::ZERO,
         is_thorough: found.is_damaged,
         progress: &|_| {},
     };

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use foldhash::HashSet;
 use segue_agents::mentions;
-use segue_search::{Card, Snippet};
-use segue_session::{Event, LineRange, REDACTED, Standing};
+use segue_search::{DocumentMetadata, Snippet};
+use segue_session::{Event, LineRange, Liveness, REDACTED};
 
 use super::{Hit, Mode, Search, SearchRequest};
 use crate::glance::Glance;
@@ -31,27 +31,27 @@ impl Segue {
         let mut glances = self.glances(&ground.catalog, ground.here.as_ref(), &listed)?;
         for neighbour in &ground.neighbours {
             let known: HashSet<_> = glances.iter().map(|glance| &glance.entry.name).collect();
-            let theirs = self.glances(&ground.catalog, Some(&neighbour.place), &listed)?;
+            let theirs = self.glances(&ground.catalog, Some(&neighbour.checkout), &listed)?;
             glances.extend(theirs.into_iter().filter(|glance| !known.contains(&glance.entry.name)));
         }
         glances.retain(|glance| {
             ground.admits(glance.entry)
-                && request.filter.admits_session(self, glance.entry, &glance.outline)
+                && request.filter.admits_session(self, glance.entry, &glance.metadata)
         });
         // A session comes before its forks, which then give only what they add to it.
         let family_of =
-            |glance: &Glance<'_>| (glance.outline.origin.clone(), glance.outline.cwd.clone());
-        let mut places = foldhash::HashMap::default();
+            |glance: &Glance<'_>| (glance.metadata.origin.clone(), glance.metadata.cwd.clone());
+        let mut checkouts = foldhash::HashMap::default();
         let mut order: Vec<(usize, &Glance<'_>)> = glances
             .iter()
             .enumerate()
             .map(|(index, glance)| match family_of(glance) {
                 (None, _) => (index, glance),
-                family => (*places.entry(family).or_insert(index), glance),
+                family => (*checkouts.entry(family).or_insert(index), glance),
             })
             .collect();
         order.sort_by_key(|(family, glance)| {
-            (*family, super::precedence(glance.entry, &glance.outline))
+            (*family, super::precedence(glance.entry, &glance.metadata))
         });
 
         let (mut hits, mut seen) = (Vec::new(), HashSet::default());
@@ -68,8 +68,8 @@ impl Segue {
                 }
                 found => found?,
             };
-            found.retain(|(card, _)| !seen.contains(&(family, card.hash, card.length)));
-            seen.extend(found.iter().map(|(card, _)| (family, card.hash, card.length)));
+            found.retain(|(document, _)| !seen.contains(&(family, document.hash, document.length)));
+            seen.extend(found.iter().map(|(document, _)| (family, document.hash, document.length)));
             for (_, hit) in found {
                 let title =
                     titles.of(self, &glance.entry.name, || self.own_title(glance).ok().flatten());
@@ -97,7 +97,7 @@ impl Segue {
         &self,
         glance: &Glance<'_>,
         request: &SearchRequest<'_>,
-    ) -> Result<Vec<(Card, Hit)>> {
+    ) -> Result<Vec<(DocumentMetadata, Hit)>> {
         let (entry, wanted) = (glance.entry, request.query);
         let source = match &entry.transcript {
             // The marker is not in the transcript's bytes.
@@ -112,7 +112,7 @@ impl Segue {
         };
         let Some(source) = source else { return Ok(Vec::new()) };
         let mut found = Vec::new();
-        let reading = source.read(&mut |event: Event<'_>| {
+        let parsed = source.read(&mut |event: Event<'_>| {
             let has_room = found.len() < request.limit.saturating_add(SPARE_MATCHES);
             let may_hold = event.text.contains(wanted)
                 || event.text.contains(['\x1b', '\r'])
@@ -121,27 +121,27 @@ impl Segue {
             if let Some(event) = (has_room && may_hold)
                 .then(|| event.cleaned())
                 .filter(|event| event.text.contains(wanted))
-                && let Some(card) = Card::of(0, (0, 0), &event)
-                    .filter(|card| request.filter.admits_event(card.voice, time))
+                && let Some(document) = DocumentMetadata::of(0, (0, 0), &event)
+                    .filter(|document| request.filter.admits_event(document.event_kind, time))
             {
                 let snippet = |text: &str| {
                     let at = text.find(wanted).map(|start| start..start + wanted.len());
                     Snippet::around(text, at.as_slice())
                 };
-                found.push((card, Hit::new(entry, &glance.outline, event, snippet)));
+                found.push((document, Hit::new(entry, &glance.metadata, event, snippet)));
             }
             ControlFlow::Continue(())
         })?;
         if !found.is_empty() && !entry.is_current() && !self.config.exclude.patterns.is_empty() {
             let (forgotten, (facts, _)) = (self.forgotten()?, source.facts(None)?);
-            if self.triage(&forgotten, None)?.excludes_edits(&reading.header, &facts) {
+            if self.triage(&forgotten, None)?.excludes_edits(&parsed.header, &facts) {
                 return Ok(Vec::new());
             }
         }
-        let placed = found.into_iter().filter_map(|(card, hit)| {
-            let standing = reading.branch.standing(card.line);
-            (standing != Standing::Repeated)
-                .then(|| (card, hit.placed(LineRange::one(card.line), standing)))
+        let placed = found.into_iter().filter_map(|(document, hit)| {
+            let liveness = parsed.branch.liveness(document.line);
+            (liveness != Liveness::Repeated)
+                .then(|| (document, hit.placed(LineRange::one(document.line), liveness)))
         });
         Ok(placed.collect())
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use foldhash::HashMap;
-use segue_search::Card;
-use segue_search::meaning::{Aim, Near, Nearest, Scale};
+use segue_search::DocumentMetadata;
+use segue_search::meaning::{Near, Nearest, QueryVector, Scale};
 use segue_session::text::{clean, counted, head};
 use segue_store::{Embedded, Space, Store, text_to_embed};
 
@@ -30,7 +30,7 @@ pub(super) struct Pending {
 }
 
 #[derive(Default)]
-pub(super) struct Meant {
+pub(super) struct VectorHits {
     pub(super) sessions: HashMap<u32, Vec<Near>>,
     /// By number, each with its score.
     pub(super) memories: Vec<(i64, f32)>,
@@ -56,11 +56,11 @@ impl Segue {
         };
         let text =
             format!("{}{}", model.query_prefix, head(&clean(request.query), MAX_QUERY_BYTES));
-        let (resident, floor) = (self.resident.clone(), model.floor);
+        let (model_cache, floor) = (self.model_cache.clone(), model.floor);
         let texts = Vec::from_iter(
             [text].into_iter().chain(model.folder().is_none().then(|| probe_for(&model))),
         );
-        let vector = std::thread::spawn(move || resident.embedder(&model)?.embed(&texts));
+        let vector = std::thread::spawn(move || model_cache.embedder(&model)?.embed(&texts));
         Ok(Ok(Pending { store, space, floor, vector }))
     }
 
@@ -70,15 +70,15 @@ impl Segue {
         pending: Pending,
         members: Option<&Members<'_>>,
         request: &SearchRequest<'_>,
-    ) -> Result<std::result::Result<(Meant, Scale), String>> {
+    ) -> Result<std::result::Result<(VectorHits, Scale), String>> {
         let Pending { store, space, floor, vector } = pending;
-        let mut keys = store.strips()?;
+        let mut keys = store.vector_blocks()?;
         keys.retain(|key| {
             members.is_some_and(|members| members.has(segue_store::SessionId(key.session)))
         });
-        let aim = match vector.join() {
+        let query_vector = match vector.join() {
             Ok(Ok(vectors)) if vectors[1..].iter().all(|probe| is_of(&space, probe)) => {
-                Aim::of(&vectors[0])
+                QueryVector::of(&vectors[0])
             }
             Ok(Ok(_)) => return Ok(Err(ANOTHERS.into())),
             Ok(Err(error)) => return Ok(Err(error.to_string())),
@@ -87,19 +87,24 @@ impl Segue {
         let embedded: HashMap<u32, Embedded> =
             keys.iter().map(|key| (key.session, key.end)).collect();
         let (mut nearest, mut fits) =
-            (Nearest::new(&aim, 3 + request.limit / embedded.len().max(1)), true);
-        let admits =
-            |card: &Card| members.is_some_and(|members| members.admits(card, &request.filter));
-        self.resident.each_batch(&store, &keys, |strips| fits &= nearest.scan(strips, admits))?;
+            (Nearest::new(&query_vector, 3 + request.limit / embedded.len().max(1)), true);
+        let admits = |document: &DocumentMetadata| {
+            members.is_some_and(|members| members.admits(document, &request.filter))
+        };
+        self.model_cache.each_batch(&store, &keys, |vector_blocks| {
+            fits &= nearest.scan(vector_blocks, admits)
+        })?;
         let mut memories = Vec::new();
         if request.filter.admits_memories() {
-            let shelves = if self.searches_all(request) {
-                store.shelves()?
+            let scope_ids = if self.searches_all(request) {
+                store.scope_ids()?
             } else {
-                self.reach()?.shelves(&store, true)?
+                self.reach()?.scope_ids(&store, true)?
             };
-            for shelf in shelves {
-                memories.extend(store.score_memories(shelf, |vector| aim.similarity(vector))?);
+            for scope_id in scope_ids {
+                memories.extend(
+                    store.score_memories(scope_id, |vector| query_vector.similarity(vector))?,
+                );
             }
         }
         let similarities: Option<Vec<f32>> =
@@ -118,30 +123,32 @@ impl Segue {
             }));
         scored.sort_by(|a, b| b.2.total_cmp(&a.2));
         let mut near: Vec<Near> = nearest.sessions.into_values().flatten().collect();
-        members.into_iter().for_each(|members| members.drop_copies(&mut near, |near| &near.card));
-        let mut meant = Meant {
+        members
+            .into_iter()
+            .for_each(|members| members.drop_copies(&mut near, |near| &near.document));
+        let mut vector_hits = VectorHits {
             sessions: near
-                .chunk_by(|a, b| a.card.session == b.card.session)
-                .map(|own| (own[0].card.session, own.to_vec()))
+                .chunk_by(|a, b| a.document.session == b.document.session)
+                .map(|own| (own[0].document.session, own.to_vec()))
                 .collect(),
             embedded,
             behind,
-            ..Meant::default()
+            ..VectorHits::default()
         };
         for (number, text, score) in scored.into_iter().take(MEMORIES) {
             // It may have been edited since.
             let is_same = store.memory_numbered(number)?.is_some_and(|memory| {
                 memory.status.is_searched() && hash(&text_to_embed(&memory)) == text
             });
-            meant.memories.extend(is_same.then_some((number, score)));
+            vector_hits.memories.extend(is_same.then_some((number, score)));
         }
-        Ok(Ok((meant, scale)))
+        Ok(Ok((vector_hits, scale)))
     }
 }
 
-impl Meant {
-    pub(super) fn is_embedded(&self, card: &Card) -> bool {
-        self.embedded.get(&card.session).is_some_and(|done| card.event < done.events)
+impl VectorHits {
+    pub(super) fn is_embedded(&self, document: &DocumentMetadata) -> bool {
+        self.embedded.get(&document.session).is_some_and(|done| document.event < done.events)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
-use segue_repo::Place;
-use segue_search::{Card, Extent, Scope};
-use segue_session::{SessionName, Standing};
-use segue_store::{Embedded, Outline, SessionId, Stored};
+use segue_repo::Checkout;
+use segue_search::{DocumentMetadata, Extent, Scope};
+use segue_session::{Liveness, SessionName};
+use segue_store::{Embedded, SessionId, SessionMetadata, StoredSession};
 
 use super::{Filter, SearchRequest};
 use crate::archive::Refresh;
@@ -19,7 +19,7 @@ use crate::{Face, Result, Segue, Unread};
 pub(super) struct Ground {
     pub(super) catalog: Catalog,
     /// The project, unless the request is for all or for one session.
-    pub(super) here: Option<Place>,
+    pub(super) here: Option<Checkout>,
     /// The projects that share a workspace with it.
     pub(super) neighbours: Vec<Neighbour>,
     /// That session and its subagents, in order.
@@ -36,7 +36,7 @@ pub(super) struct Members<'a> {
 
 pub(super) struct Member<'a> {
     pub(super) entry: &'a Entry,
-    pub(super) stored: &'a Stored,
+    pub(super) stored: &'a StoredSession,
     /// The related project that it is in, if it is not in this one.
     pub(super) neighbour: Option<&'a Neighbour>,
     /// Shared with its forks and imports, if any of them is searched too.
@@ -63,7 +63,7 @@ impl Segue {
             let Some(until) = until else { break };
             let until = Some(until - until.saturating_duration_since(Instant::now()) / 2);
             let (mut catalog, refresh) =
-                (self.catalog()?, Refresh { until, ..Refresh::whole(Some(&neighbour.place)) });
+                (self.catalog()?, Refresh { until, ..Refresh::whole(Some(&neighbour.checkout)) });
             self.refresh(&mut catalog, &refresh)?;
             elsewhere = self.unread(&catalog, &refresh)?.transcripts.max(elsewhere);
         }
@@ -112,7 +112,7 @@ impl Segue {
         let around = ground
             .neighbours
             .iter()
-            .map(|neighbour| Ok((self.boundary(catalog, Some(&neighbour.place))?, neighbour)));
+            .map(|neighbour| Ok((self.boundary(catalog, Some(&neighbour.checkout))?, neighbour)));
         let around: Vec<_> = around.collect::<Result<_>>()?;
         for entry in catalog.entries.iter().filter(|entry| ground.admits(entry)) {
             let neighbour = match around.iter().find(|(other, _)| other.holds(entry)) {
@@ -123,13 +123,15 @@ impl Segue {
             let Some(stored) = entry
                 .stored
                 .as_ref()
-                .filter(|stored| request.filter.admits_session(self, entry, &stored.outline))
+                .filter(|stored| request.filter.admits_session(self, entry, &stored.metadata))
             else {
                 continue;
             };
             let original =
                 originals.of(&entry.name).and_then(|name| catalog.get(&name)?.stored.as_ref());
-            if let Outline { origin: Some(origin), cwd, .. } = &original.unwrap_or(stored).outline {
+            if let SessionMetadata { origin: Some(origin), cwd, .. } =
+                &original.unwrap_or(stored).metadata
+            {
                 families.entry((origin, cwd.as_deref())).or_default().push(stored.id.0);
             }
             by_id.insert(stored.id.0, Member { entry, stored, neighbour, family: None });
@@ -173,8 +175,8 @@ impl Ground {
 }
 
 /// Of sessions with the same history, the least is the one that it happened in.
-pub(crate) fn precedence<'a>(entry: &'a Entry, outline: &Outline) -> impl Ord + use<'a> {
-    (outline.forked, outline.started, &entry.name)
+pub(crate) fn precedence<'a>(entry: &'a Entry, metadata: &SessionMetadata) -> impl Ord + use<'a> {
+    (metadata.forked, metadata.started, &entry.name)
 }
 
 impl<'a> Members<'a> {
@@ -182,14 +184,18 @@ impl<'a> Members<'a> {
         self.by_id.contains_key(&session.0)
     }
 
-    pub(super) fn of(&self, card: &Card) -> &Member<'a> {
-        &self.by_id[&card.session]
+    pub(super) fn of(&self, document: &DocumentMetadata) -> &Member<'a> {
+        &self.by_id[&document.session]
     }
 
-    pub(super) fn admits(&self, card: &Card, filter: &Filter<'_>) -> bool {
-        let time =
-            if card.time > 0 { card.time.into() } else { self.of(card).entry.modified.as_second() };
-        self.standing(card) != Standing::Repeated && filter.admits_event(card.voice, time)
+    pub(super) fn admits(&self, document: &DocumentMetadata, filter: &Filter<'_>) -> bool {
+        let time = if document.time > 0 {
+            document.time.into()
+        } else {
+            self.of(document).entry.modified.as_second()
+        };
+        self.liveness(document) != Liveness::Repeated
+            && filter.admits_event(document.event_kind, time)
     }
 
     /// How many have messages with no vector.
@@ -202,24 +208,34 @@ impl<'a> Members<'a> {
     }
 
     /// Keeps one of each event that forks have in common: where it is live, and first happened.
-    pub(super) fn drop_copies<T>(&self, matches: &mut Vec<T>, card_of: fn(&T) -> &Card) {
+    pub(super) fn drop_copies<T>(
+        &self,
+        matches: &mut Vec<T>,
+        document_of: fn(&T) -> &DocumentMetadata,
+    ) {
         if !self.has_families {
             return;
         }
-        let key = |card: &Card| Some((self.of(card).family?, card.hash, card.length));
-        let order = |card: &Card| {
-            (self.standing(card), precedence(self.of(card).entry, &self.of(card).stored.outline))
+        let key = |document: &DocumentMetadata| {
+            Some((self.of(document).family?, document.hash, document.length))
         };
-        let mut owners: HashMap<_, Card> = HashMap::default();
-        for card in matches.iter().map(card_of) {
-            if let Some(owner) = key(card).map(|key| owners.entry(key).or_insert(*card))
-                && order(card) < order(owner)
+        let order = |document: &DocumentMetadata| {
+            (
+                self.liveness(document),
+                precedence(self.of(document).entry, &self.of(document).stored.metadata),
+            )
+        };
+        let mut owners: HashMap<_, DocumentMetadata> = HashMap::default();
+        for document in matches.iter().map(document_of) {
+            if let Some(owner) = key(document).map(|key| owners.entry(key).or_insert(*document))
+                && order(document) < order(owner)
             {
-                *owner = *card;
+                *owner = *document;
             }
         }
         matches.retain(|found| {
-            key(card_of(found)).is_none_or(|key| owners[&key].session == card_of(found).session)
+            key(document_of(found))
+                .is_none_or(|key| owners[&key].session == document_of(found).session)
         });
     }
 }
@@ -233,7 +249,7 @@ impl Scope for Members<'_> {
         self.by_id[&session].stored.extent
     }
 
-    fn standing(&self, card: &Card) -> Standing {
-        self.of(card).stored.branch.standing(card.line)
+    fn liveness(&self, document: &DocumentMetadata) -> Liveness {
+        self.of(document).stored.branch.liveness(document.line)
     }
 }

@@ -25,7 +25,7 @@ impl Segue {
         let session = filter.session.map(|query| self.resolve(query)).transpose()?;
         let file = filter.file.map(|typed| {
             let path = self.path(Path::new(typed));
-            crate::changed::place_of(&path)
+            crate::changed::checkout_of(&path)
                 .relative(&path)
                 .filter(|_| path.exists())
                 .unwrap_or_else(|| paths::join("", typed))
@@ -108,8 +108,11 @@ impl Segue {
         admits: impl Fn(&Memory) -> bool,
     ) -> Result<Vec<Hit>> {
         let (reach, wanted, mut judge) = (self.reach()?, request.query, Judge::new(self));
-        let others =
-            reach.neighbours.iter().filter(|_| !all).map(|neighbour| Some(&*neighbour.place.root));
+        let others = reach
+            .neighbours
+            .iter()
+            .filter(|_| !all)
+            .map(|neighbour| Some(&*neighbour.checkout.root));
         let (mut hits, kinds, statuses) =
             (Vec::<Hit>::new(), segue_memory::Kind::ALL, &[Status::Active, Status::Resolved]);
         for project in [None]

@@ -14,9 +14,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_agents::Agent;
 use segue_memory::{Freshness, MemoryId};
-use segue_search::{Query, Snippet, Voice};
-use segue_session::{Event, Line, LineRange, SessionName, Standing};
-use segue_store::Outline;
+use segue_search::{EventKind, Query, Snippet};
+use segue_session::{Event, Line, LineRange, Liveness, SessionName};
+use segue_store::SessionMetadata;
 use serde::Serialize;
 
 pub(crate) use keyword::MAX_UNINDEXED_BYTES;
@@ -81,7 +81,7 @@ pub struct Filter<'a> {
     /// This session, in whatever project, with its subagents.
     pub session: Option<&'a str>,
     /// Of events and of memories. With none of either, every kind.
-    pub kinds: &'a [Voice],
+    pub kinds: &'a [EventKind],
     pub memory_kinds: &'a [segue_memory::Kind],
     pub only: Option<Only>,
 }
@@ -226,12 +226,12 @@ impl Filter<'_> {
             && (self.kinds.is_empty() || !self.memory_kinds.is_empty())
     }
 
-    fn admits_session(&self, segue: &Segue, entry: &Entry, outline: &Outline) -> bool {
+    fn admits_session(&self, segue: &Segue, entry: &Entry, metadata: &SessionMetadata) -> bool {
         segue.is_from(entry, self.machine)
             && self.agent.is_none_or(|agent| agent.name == entry.name.agent())
             && self
                 .branch
-                .is_none_or(|wanted| outline.git_branches.lines().any(|branch| branch == wanted))
+                .is_none_or(|wanted| metadata.git_branches.lines().any(|branch| branch == wanted))
     }
 
     fn narrows_events(&self) -> bool {
@@ -239,8 +239,8 @@ impl Filter<'_> {
     }
 
     /// `time` is in seconds, and is its session's if the event has none.
-    fn admits_event(&self, voice: Voice, time: i64) -> bool {
-        (self.kinds.is_empty() || self.kinds.contains(&voice))
+    fn admits_event(&self, event_kind: EventKind, time: i64) -> bool {
+        (self.kinds.is_empty() || self.kinds.contains(&event_kind))
             && self.since.is_none_or(|since| time >= since.as_second())
             && self.until.is_none_or(|until| time < until.as_second())
     }
@@ -250,12 +250,12 @@ impl Hit {
     /// With no title, score or reasons yet. `event` must be clean.
     fn new(
         entry: &Entry,
-        outline: &Outline,
+        metadata: &SessionMetadata,
         event: Event<'_>,
         snippet: impl FnOnce(&str) -> Snippet,
     ) -> Self {
         let (line, time, kind) = (event.line, event.time, event.kind.name());
-        let note = show::note(Standing::Live, event.actor);
+        let note = show::note(Liveness::Live, event.actor);
         let Snippet { text, highlights } = snippet(&show::showable(event));
         Self {
             session: Some(entry.name.clone()),
@@ -274,8 +274,8 @@ impl Hit {
             similarity: None,
             reasons: Vec::new(),
             title: String::new(),
-            cwd: outline.cwd.clone().unwrap_or_default(),
-            parent: outline
+            cwd: metadata.cwd.clone().unwrap_or_default(),
+            parent: metadata
                 .parent
                 .as_ref()
                 .filter(|id| !id.is_empty())
@@ -285,9 +285,9 @@ impl Hit {
         }
     }
 
-    fn placed(self, lines: LineRange, standing: Standing) -> Self {
-        let live = standing == Standing::Live;
-        let note = if live { self.note } else { show::note(standing, Default::default()) };
+    fn placed(self, lines: LineRange, liveness: Liveness) -> Self {
+        let live = liveness == Liveness::Live;
+        let note = if live { self.note } else { show::note(liveness, Default::default()) };
         Self { range: Some([lines.first, lines.last]), live, note, ..self }
     }
 }

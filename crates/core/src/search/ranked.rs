@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use segue_search::meaning::{Fused, fuse, piece_at};
-use segue_search::{Matcher, Query, Ranked, Scope, Snippet, Voice};
+use segue_search::{EventKind, Matcher, Query, Ranked, Scope, Snippet};
 use segue_session::text;
 
-use super::meaning::{Meant, not_embedded};
+use super::meaning::{VectorHits, not_embedded};
 use super::members::{Ground, Members};
 use super::{Hit, Mode, Search, SearchRequest};
 use crate::archive::VERSIONS;
@@ -60,14 +60,14 @@ impl Segue {
         };
 
         let mut search = Search::empty(mode);
-        let (hits, unsearched, meant) = match meaning {
-            Some(Ok((mut meant, scale))) => {
+        let (hits, unsearched, vector_hits) = match meaning {
+            Some(Ok((mut vector_hits, scale))) => {
                 let (words, near) =
-                    (pooled.unwrap_or_default(), std::mem::take(&mut meant.sessions));
+                    (pooled.unwrap_or_default(), std::mem::take(&mut vector_hits.sessions));
                 let (hits, more) = fuse(
                     (words.ranked, &query),
                     (near, &scale),
-                    |card| meant.is_embedded(card),
+                    |document| vector_hits.is_embedded(document),
                     request.limit,
                 );
                 // A model's similarity does not tell the nearest text from a related one.
@@ -77,14 +77,14 @@ impl Segue {
                 if is_guess {
                     search.add_note(NO_WORDS);
                 }
-                if meant.behind > 0 {
-                    search.add_note(&not_embedded(meant.behind));
+                if vector_hits.behind > 0 {
+                    search.add_note(&not_embedded(vector_hits.behind));
                 }
                 search.more = more || words.more;
                 (
                     hits,
-                    words.unsearched + if mode == Mode::Semantic { meant.behind } else { 0 },
-                    meant,
+                    words.unsearched + if mode == Mode::Semantic { vector_hits.behind } else { 0 },
+                    vector_hits,
                 )
             }
             other => {
@@ -97,7 +97,7 @@ impl Segue {
                     ranked: Some(ranked),
                     near: None,
                 });
-                (hits.collect(), words.unsearched, Meant::default())
+                (hits.collect(), words.unsearched, VectorHits::default())
             }
         };
         if let Some((ground, members)) = within {
@@ -110,7 +110,7 @@ impl Segue {
             search.unread = unread;
             self.put_away(catalog);
         }
-        Ok((search, meant.memories))
+        Ok((search, vector_hits.memories))
     }
 
     fn hits(
@@ -121,9 +121,9 @@ impl Segue {
     ) -> Result<Vec<Hit>> {
         let (mut matcher, mut titles) = (Matcher::new(query), Titles::default());
         let each = |found: Fused| {
-            let (card, Fused { ranked, near, score }) = (found.card(), found);
-            let (member, stored) = (members.of(&card), members.of(&card).stored);
-            let event = ground.catalog.store_of(stored.id).event(&card)?;
+            let (document, Fused { ranked, near, score }) = (found.document(), found);
+            let (member, stored) = (members.of(&document), members.of(&document).stored);
+            let event = ground.catalog.store_of(stored.id).event(&document)?;
             let event = if stored.source.versions == VERSIONS { event } else { event.cleaned() };
             let snippet = |text: &str| match near.filter(|_| ranked.is_none()) {
                 Some(near) => Snippet::of_part(
@@ -133,13 +133,13 @@ impl Segue {
                 ),
                 None => Snippet::of(text, &mut matcher),
             };
-            let hit = Hit::new(member.entry, &stored.outline, event, snippet);
+            let hit = Hit::new(member.entry, &stored.metadata, event, snippet);
             let reasons = ranked.iter().flat_map(|ranked| reasons(query, ranked));
             let reasons = reasons
                 .chain(near.map(|_| {
                     if ranked.is_some() { "close in meaning" } else { "by meaning alone" }.into()
                 }))
-                .chain([voice(card.voice).into()]);
+                .chain([event_kind(document.event_kind).into()]);
             let lines = ranked.as_ref().map(|ranked| ranked.lines).or(near.map(|near| near.lines));
             Ok(Hit {
                 score: (score * 1000.0).round() / 1000.0,
@@ -147,10 +147,10 @@ impl Segue {
                 reasons: reasons
                     .chain(member.neighbour.map(|other| other.tie.reason.clone()))
                     .collect(),
-                title: titles.of(self, &member.entry.name, || stored.outline.title.clone()),
+                title: titles.of(self, &member.entry.name, || stored.metadata.title.clone()),
                 ..hit.placed(
-                    lines.unwrap_or(segue_session::LineRange::one(card.line)),
-                    members.standing(&card),
+                    lines.unwrap_or(segue_session::LineRange::one(document.line)),
+                    members.liveness(&document),
                 )
             })
         };
@@ -158,10 +158,10 @@ impl Segue {
     }
 }
 
-fn voice(voice: Voice) -> &'static str {
-    match voice {
-        Voice::Human => "the user's own words",
-        Voice::Assistant => "the agent's words",
+fn event_kind(event_kind: EventKind) -> &'static str {
+    match event_kind {
+        EventKind::Human => "the user's own words",
+        EventKind::Assistant => "the agent's words",
         _ => "not in the conversation, so it counts for less",
     }
 }

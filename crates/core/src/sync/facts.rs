@@ -102,7 +102,7 @@ impl Run<'_> {
     pub(super) fn send_facts(&mut self) -> Result<()> {
         for mut stated in self.unsent(self.store.facts()?) {
             if let Fact::Member(_, member) = &mut stated.fact {
-                member.place = self.leaving(&member.place);
+                member.checkout = self.leaving(&member.checkout);
             }
             self.send(Item::Fact { key: stated.fact.key(), version: stated.version }, &stated)?;
         }
@@ -115,7 +115,7 @@ impl Run<'_> {
         for known in &known {
             match known.seen.as_ref().unwrap_or(&known.stated.fact) {
                 fact @ Fact::Member(name, member) => {
-                    let is_withheld = self.is_withheld(&member.place);
+                    let is_withheld = self.is_withheld(&member.checkout);
                     withheld.extend(is_withheld.then(|| fact.key()));
                     *workspaces.entry(Fact::Workspace(name.clone()).key()).or_insert(true) &=
                         is_withheld;
@@ -163,7 +163,7 @@ impl Run<'_> {
                 Fact::Workspace(spelled) => (new.name, exists) = (spelled.clone(), true),
                 Fact::Member(_, member) => {
                     let is_same =
-                        |own: &&Member| self.segue.is_same_project(&own.place, &member.place);
+                        |own: &&Member| self.segue.is_same_project(&own.checkout, &member.checkout);
                     new.members
                         .push(old.member(&member.name).filter(is_same).unwrap_or(member).clone());
                 }

@@ -79,7 +79,7 @@ impl Run<'_> {
         );
         for stored in self.store.sessions()? {
             let parent =
-                stored.outline.parent.as_ref().map(|id| SessionName::new(stored.name.agent(), id));
+                stored.metadata.parent.as_ref().map(|id| SessionName::new(stored.name.agent(), id));
             parents.extend(parent.map(|parent| (stored.name, parent)));
         }
         loop {

@@ -15,7 +15,7 @@ mod withheld;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use segue_repo::{Place, resolve};
+use segue_repo::{Checkout, resolve};
 use segue_session::SessionName;
 use segue_store::Store;
 use segue_sync::bundle::Fault;
@@ -27,7 +27,7 @@ pub(crate) use machine::machine_of;
 pub use report::{Exchanged, LeavingProject, SkippedBundle, Synced};
 
 use self::withheld::Withheld;
-use crate::archive::{Refresh, WRITERS_PATIENCE};
+use crate::archive::{Refresh, WRITER_TIMEOUT};
 use crate::catalog::Catalog;
 use crate::{Error, Progress, Result, Segue};
 
@@ -54,7 +54,7 @@ struct Run<'a> {
     /// As they were before this sync added any.
     holdings: Holdings,
     /// Each place as it leaves this machine.
-    abroad: HashMap<Place, Place>,
+    abroad: HashMap<Checkout, Checkout>,
     /// Neither is sent, and the first is not taken in.
     excluded: Withheld<'a>,
     left_out: Withheld<'a>,
@@ -165,7 +165,7 @@ impl Run<'_> {
             forgettings: forgettings.outgoing(),
             ..Exchanged::default()
         };
-        report.count_leaving(&sessions.outgoing, &memories.outgoing, &self.store.places()?);
+        report.count_leaving(&sessions.outgoing, &memories.outgoing, &self.store.checkouts()?);
         report.left_out = self.withheld.len();
         (report.forgotten, report.was_empty) =
             (self.going(&forgettings, catalog)?, self.exchange.was_empty);
@@ -200,7 +200,7 @@ impl Run<'_> {
         if report.received.sessions > 0 {
             self.segue.index(self.store, false, self.progress)?;
         }
-        self.store.erase(WRITERS_PATIENCE).or_else(crate::scan::unless_busy)?;
+        self.store.erase(WRITER_TIMEOUT).or_else(crate::scan::unless_busy)?;
         Ok(Synced { done: true, ..self.finish(report) })
     }
 
@@ -231,15 +231,15 @@ impl Run<'_> {
         Ok(self.exchange.add(item, &serde_json::to_vec(payload).expect("its keys are strings"))?)
     }
 
-    fn leaving(&mut self, place: &Place) -> Place {
+    fn leaving(&mut self, checkout: &Checkout) -> Checkout {
         self.abroad
-            .entry(place.clone())
-            .or_insert_with(|| place.clone().with_first_commit())
+            .entry(checkout.clone())
+            .or_insert_with(|| checkout.clone().with_first_commit())
             .clone()
     }
 
-    fn is_withheld(&self, place: &Place) -> bool {
-        self.excluded.covers(place) || self.left_out.covers(place)
+    fn is_withheld(&self, checkout: &Checkout) -> bool {
+        self.excluded.covers(checkout) || self.left_out.covers(checkout)
     }
 }
 

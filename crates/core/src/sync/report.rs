@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use schemars::JsonSchema;
 use segue_memory::Memory;
-use segue_repo::Place;
-use segue_store::{PlaceId, Stored};
+use segue_repo::Checkout;
+use segue_store::{CheckoutId, StoredSession};
 use serde::Serialize;
 
 use crate::Schema;
@@ -73,14 +73,14 @@ impl Synced {
 
     pub(super) fn count_leaving(
         &mut self,
-        sessions: &[&Stored],
+        sessions: &[&StoredSession],
         memories: &[Memory],
-        places: &HashMap<PlaceId, Place>,
+        checkouts: &HashMap<CheckoutId, Checkout>,
     ) {
         let mut projects = BTreeMap::<&str, (usize, usize)>::new();
-        for stored in sessions.iter().filter(|stored| stored.outline.parent.is_none()) {
-            let place = stored.place.and_then(|id| places.get(&id));
-            projects.entry(place.map_or("(no folder)", Place::name)).or_default().0 += 1;
+        for stored in sessions.iter().filter(|stored| stored.metadata.parent.is_none()) {
+            let checkout = stored.checkout.and_then(|id| checkouts.get(&id));
+            projects.entry(checkout.map_or("(no folder)", Checkout::name)).or_default().0 += 1;
             self.sent.sessions += 1;
         }
         memories

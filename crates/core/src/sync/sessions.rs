@@ -5,9 +5,9 @@
 use std::ops::ControlFlow;
 
 use foldhash::{HashMap, HashSet};
-use segue_repo::Place;
-use segue_session::{Event, Line, Reading, SessionName, Sink};
-use segue_store::{Archived, Error as StoreError, File, SessionId, Stored};
+use segue_repo::Checkout;
+use segue_session::{Event, Line, ParseResult, SessionName, Sink};
+use segue_store::{Archived, Error as StoreError, File, SessionId, StoredSession};
 use segue_sync::bundle::Fault;
 use segue_sync::{Digest, Item, Position, Rank};
 use serde::{Deserialize, Serialize};
@@ -34,14 +34,16 @@ pub(super) struct Mark {
 #[derive(Serialize, Deserialize)]
 struct Closing {
     machine: String,
-    reading: Reading,
-    place: Option<Place>,
+    #[serde(rename = "reading")]
+    parsed: ParseResult,
+    #[serde(rename = "place")]
+    checkout: Option<Checkout>,
     files: Vec<File>,
 }
 
 pub(super) struct Sessions<'a> {
     pub(super) incoming: Vec<SessionName>,
-    pub(super) outgoing: Vec<&'a Stored>,
+    pub(super) outgoing: Vec<&'a StoredSession>,
     pub(super) marks: HashMap<SessionId, Mark>,
 }
 
@@ -51,7 +53,7 @@ impl Run<'_> {
             (self.store.marks::<Mark>()?, self.declined("sessions")?, Titles::default());
         let (mut outgoing, mut settled) = (Vec::new(), HashSet::default());
         for entry in &catalog.entries {
-            let stored = entry.stored.as_deref().filter(|stored| stored.outline.ending.is_some());
+            let stored = entry.stored.as_deref().filter(|stored| stored.metadata.ending.is_some());
             let (is_behind, is_ahead) = match (stored, self.holdings.sessions.get(&entry.name)) {
                 (Some(stored), Some(held)) => {
                     let Mark { rank, events } = match marks.get(&stored.id) {
@@ -92,7 +94,7 @@ impl Run<'_> {
                 std::cmp::Reverse(self.holdings.sessions[name].rank),
             )
         });
-        outgoing.sort_by_key(|stored| std::cmp::Reverse(stored.outline.updated));
+        outgoing.sort_by_key(|stored| std::cmp::Reverse(stored.metadata.updated));
         Ok(Sessions { incoming, outgoing, marks })
     }
 
@@ -110,12 +112,12 @@ impl Run<'_> {
         for name in incoming.iter().filter(|name| !forgotten.contains(name)) {
             let (known, held) = (store.stored(name)?, &self.holdings.sessions[name]);
             let own = known.as_ref().and_then(|known| marks.get(&known.id));
-            let sequel = own.and_then(|own| self.holdings.way(name, own.events, held.events));
-            let is_sequel = sequel.is_some();
-            let way = sequel
+            let append = own.and_then(|own| self.holdings.way(name, own.events, held.events));
+            let is_append = append.is_some();
+            let way = append
                 .or_else(|| self.holdings.way(name, Digest::default(), held.events))
                 .unwrap_or_default();
-            planned.push((name, known, is_sequel, way));
+            planned.push((name, known, is_append, way));
         }
         let total = planned
             .iter()
@@ -123,25 +125,26 @@ impl Run<'_> {
             .map(|position| self.exchange.bytes(*position))
             .sum();
         self.progress.begin("Storing", total);
-        for (name, known, is_sequel, way) in planned {
+        for (name, known, is_append, way) in planned {
             let held = &self.holdings.sessions[name];
             let (mark, parent) =
                 (Mark { events: held.events, rank: held.rank }, held.parent.clone());
-            let Some(Closing { machine, reading, place, files }) = self.read(held.position)? else {
+            let Some(Closing { machine, parsed, checkout, files }) = self.read(held.position)?
+            else {
                 continue;
             };
-            let mut places =
-                files.iter().filter_map(|file| Some(&file.within.as_ref()?.0)).chain(&place);
-            if places.any(|place| self.excluded.covers(place))
-                || self.excluded.patterns.cover_session(reading.header.cwd.as_deref(), &files)
+            let mut checkouts =
+                files.iter().filter_map(|file| Some(&file.within.as_ref()?.0)).chain(&checkout);
+            if checkouts.any(|checkout| self.excluded.covers(checkout))
+                || self.excluded.patterns.cover_session(parsed.header.cwd.as_deref(), &files)
                 || parent.iter().any(|parent| declined.has(parent))
             {
                 declined.add(name);
                 continue;
             }
-            let last_line = reading.last_line;
+            let last_line = parsed.last_line;
             let arrival =
-                Arrival { machine: machine_name(&machine), reading, place, files, is_sequel };
+                Arrival { machine: machine_name(&machine), parsed, checkout, files, is_append };
             if let Some(stored) = ingest.arrived((name, known.as_ref()), arrival, |sink| {
                 self.replay(&way, last_line, sink)
             })? {
@@ -152,7 +155,7 @@ impl Run<'_> {
         declined.keep(store).map(|()| taken)
     }
 
-    pub(super) fn send_sessions(&mut self, outgoing: &[&Stored]) -> Result<()> {
+    pub(super) fn send_sessions(&mut self, outgoing: &[&StoredSession]) -> Result<()> {
         let (forgotten, mut titles) = (self.store.forgotten()?, Titles::default());
         self.progress.begin("Sending", outgoing.iter().map(|stored| stored.extent.bytes).sum());
         for stored in outgoing.iter().filter(|stored| !forgotten.contains(&stored.name)) {
@@ -163,7 +166,7 @@ impl Run<'_> {
     }
 
     fn send_session(&mut self, name: &SessionName, titles: &mut Titles) -> Result<()> {
-        let Archived { stored, reading } = self.archived(name, titles)?;
+        let Archived { stored, parsed } = self.archived(name, titles)?;
         let (store, reached) = (self.store, self.holdings.reached(name));
         // How many of its events the remote has, and their digest.
         let (mut first, mut before) = (0, Digest::default());
@@ -202,18 +205,18 @@ impl Run<'_> {
             sent => sent?,
         }
 
-        let (mark, mut files) = (Mark::of(&stored, after, &reading), store.files(stored.id)?);
+        let (mark, mut files) = (Mark::of(&stored, after, &parsed), store.files(stored.id)?);
         files
             .iter_mut()
             .filter_map(|file| file.within.as_mut())
-            .for_each(|(place, _)| *place = self.leaving(place));
-        let place = stored
-            .place
-            .map(|id| store.place(id))
+            .for_each(|(checkout, _)| *checkout = self.leaving(checkout));
+        let checkout = stored
+            .checkout
+            .map(|id| store.checkout(id))
             .transpose()?
             .flatten()
-            .map(|place| self.leaving(&place));
-        let parent = reading
+            .map(|checkout| self.leaving(&checkout));
+        let parent = parsed
             .header
             .parent
             .as_ref()
@@ -222,7 +225,7 @@ impl Run<'_> {
         let machine = stored.source.machine.clone().unwrap_or_else(|| self.segue.machine());
         let item =
             Item::Session { session: name.clone(), parent, events: mark.events, rank: mark.rank };
-        self.send(item, &Closing { machine, reading, place, files })?;
+        self.send(item, &Closing { machine, parsed, checkout, files })?;
         Ok(store.keep_mark(&stored, &mark)?)
     }
 
@@ -247,22 +250,23 @@ impl Run<'_> {
     }
 
     fn mark(&self, name: &SessionName, titles: &mut Titles) -> Result<Mark> {
-        let Archived { stored, reading } = self.archived(name, titles)?;
-        let mark = Mark::of(&stored, self.digest(&stored, |_, _| ())?, &reading);
+        let Archived { stored, parsed } = self.archived(name, titles)?;
+        let mark = Mark::of(&stored, self.digest(&stored, |_, _| ())?, &parsed);
         self.store.keep_mark(&stored, &mark)?;
         Ok(mark)
     }
 
     /// With any title that its agent keeps outside the transcript.
     fn archived(&self, name: &SessionName, titles: &mut Titles) -> Result<Archived> {
-        let mut archived = self.store.archived(name)?.ok_or(Error::from(StoreError::Overtaken))?;
-        let title = &mut archived.reading.header.title;
+        let mut archived =
+            self.store.archived(name)?.ok_or(Error::from(StoreError::WriteConflict))?;
+        let title = &mut archived.parsed.header.title;
         *title = titles.given(self.segue, name).or(title.take());
         Ok(archived)
     }
 
     /// `each` gets the digest after each event, with the number of events so far.
-    fn digest(&self, stored: &Stored, mut each: impl FnMut(u32, Digest)) -> Result<Digest> {
+    fn digest(&self, stored: &StoredSession, mut each: impl FnMut(u32, Digest)) -> Result<Digest> {
         let (mut count, mut digest) = (0, Digest::default());
         self.store.read(stored, 0, &mut |event: Event<'_>| {
             (count, digest) = (count + 1, digested(digest, &event));
@@ -274,11 +278,11 @@ impl Run<'_> {
 }
 
 impl Mark {
-    fn of(stored: &Stored, events: Digest, reading: &Reading) -> Self {
+    fn of(stored: &StoredSession, events: Digest, parsed: &ParseResult) -> Self {
         let source = &stored.source;
         let rank = Rank {
-            updated: reading.header.updated.map_or(0, |time| time.as_microsecond()),
-            last_line: reading.last_line.0,
+            updated: parsed.header.updated.map_or(0, |time| time.as_microsecond()),
+            last_line: parsed.last_line.0,
             // A copy from a pack has had its paths moved, and gives way to the original.
             versions: if source.is_carried() && source.machine.is_none() {
                 0
@@ -286,7 +290,7 @@ impl Mark {
                 source.versions
             },
             is_first_hand: !source.is_carried(),
-            state: hashed(&(events, reading)),
+            state: hashed(&(events, parsed)),
         };
         Self { events, rank }
     }

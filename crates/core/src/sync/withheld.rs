@@ -2,7 +2,7 @@
 //! paths elsewhere, so each clone that a pattern covers stands for its whole project.
 
 use foldhash::HashSet;
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::SessionName;
 use segue_store::Store;
 
@@ -17,13 +17,13 @@ const MAX_DEPTH: usize = 3;
 pub(super) struct Withheld<'a> {
     segue: &'a Segue,
     pub(super) patterns: &'a Exclusions,
-    clones: Vec<Place>,
+    clones: Vec<Checkout>,
 }
 
 impl<'a> Withheld<'a> {
     pub(super) fn new(segue: &'a Segue, patterns: &'a Exclusions, store: &Store) -> Result<Self> {
         let mut clones = Vec::from_iter(
-            store.places()?.into_values().filter(|place| patterns.cover_place(place)),
+            store.checkouts()?.into_values().filter(|checkout| patterns.cover_checkout(checkout)),
         );
         for folder in patterns
             .patterns
@@ -35,27 +35,27 @@ impl<'a> Withheld<'a> {
                 if let Some(found) = found.ok().filter(|found| {
                     found.file_type().is_dir() && found.path().join(".git").exists()
                 }) {
-                    clones.push(Place::of(found.path()));
+                    clones.push(Checkout::of(found.path()));
                     walk.skip_current_dir();
                 }
             }
         }
-        clones.retain(Place::is_repository);
+        clones.retain(Checkout::is_repository);
         Ok(Self { segue, patterns, clones })
     }
 
-    pub(super) fn covers(&self, place: &Place) -> bool {
-        self.patterns.cover_place(place)
-            || self.clones.iter().any(|clone| self.segue.is_same_project(clone, place))
+    pub(super) fn covers(&self, checkout: &Checkout) -> bool {
+        self.patterns.cover_checkout(checkout)
+            || self.clones.iter().any(|clone| self.segue.is_same_project(clone, checkout))
     }
 
     /// Those that cover no project or session in the store.
     pub(super) fn idle_patterns(&self, catalog: &Catalog, store: &Store) -> Result<Vec<String>> {
-        let (places, mut idle) = (store.places()?, Vec::new());
+        let (checkouts, mut idle) = (store.checkouts()?, Vec::new());
         let is_stored = |name| catalog.get(&name).is_some_and(|entry| entry.passed.is_none());
         for pattern in self.patterns.apart(&self.segue.environment) {
             let alone = Withheld::new(self.segue, &pattern, store)?;
-            if !places.values().any(|place| alone.covers(place))
+            if !checkouts.values().any(|checkout| alone.covers(checkout))
                 && !alone.sessions(catalog, store)?.into_iter().any(is_stored)
             {
                 idle.extend(pattern.patterns);
@@ -74,16 +74,16 @@ impl<'a> Withheld<'a> {
             return Ok(HashSet::default());
         }
         let boundary = Boundary::new(catalog, None, self.patterns, &self.segue.relations)?;
-        let (mut places, mut visitors) = (store.places()?, HashSet::default());
-        places.retain(|_, place| self.covers(place));
-        for place in places.keys() {
-            visitors.extend(store.visitors(*place)?);
+        let (mut checkouts, mut visitors) = (store.checkouts()?, HashSet::default());
+        checkouts.retain(|_, checkout| self.covers(checkout));
+        for checkout in checkouts.keys() {
+            visitors.extend(store.visitors(*checkout)?);
         }
         let covered = catalog.entries.iter().filter(|entry| {
-            let is_in = |place| places.contains_key(&place);
+            let is_in = |checkout| checkouts.contains_key(&checkout);
             boundary.excludes(entry)
                 || entry.stored.as_ref().is_some_and(|stored| {
-                    visitors.contains(&stored.id) || stored.place.is_some_and(is_in)
+                    visitors.contains(&stored.id) || stored.checkout.is_some_and(is_in)
                 })
         });
         let mut names = HashSet::from_iter(covered.map(|entry| entry.name.clone()));

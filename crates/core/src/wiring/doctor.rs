@@ -156,7 +156,7 @@ impl Segue {
             }
         }
         if let Some(last) =
-            self.sightings().iter().find(|sighting| sighting.session.agent() == name)
+            self.heartbeats().iter().find(|heartbeat| heartbeat.session.agent() == name)
         {
             found.ok(
                 name,

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use segue_agents::{Environment, PROBE_EVENT};
 use serde_json::{Value, json};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How long it took, or what went wrong.
 pub(super) type Probed = Result<Duration, String>;
@@ -71,7 +71,7 @@ fn converse(command: &mut Command, messages: &[Value], is_right: fn(&Value) -> b
             .filter_map(|line| serde_json::from_str::<Value>(&line).ok());
         let _ = sender.send(answers.find(|answer| answer["id"] != 1));
     });
-    let answer = answers.recv_timeout(PATIENCE);
+    let answer = answers.recv_timeout(TIMEOUT);
     let _ = child.kill().and_then(|()| child.wait());
     match answer {
         Ok(Some(answer)) if is_right(&answer) => Ok(start.elapsed()),
@@ -80,6 +80,6 @@ fn converse(command: &mut Command, messages: &[Value], is_right: fn(&Value) -> b
             answer.pointer("/result/content/0/text").unwrap_or(&answer)
         )),
         Ok(None) => Err("it gave no answer".into()),
-        Err(_) => Err(format!("it did not answer within {} s", PATIENCE.as_secs())),
+        Err(_) => Err(format!("it did not answer within {} s", TIMEOUT.as_secs())),
     }
 }

@@ -4,9 +4,9 @@ mod overview;
 mod suggest;
 
 use segue_memory::{Memory, Relation, RelationType, Scope, Workspace};
-use segue_repo::{Place, Project};
+use segue_repo::{Checkout, Project};
 use segue_session::text::counted;
-use segue_store::{Shelf, Store};
+use segue_store::{ScopeId, Store};
 
 pub use overview::{MemberOverview, Overview, Workspaces};
 pub use suggest::{Suggestion, Suggestions};
@@ -32,13 +32,15 @@ impl Segue {
             ));
         }
         self.with_memories(|store| {
-            let places = self.members_meant(projects)?;
+            let checkouts = self.members_meant(projects)?;
             store.revise_workspaces(self.now, |all| {
                 let index = position(all, name).unwrap_or_else(|| {
                     all.push(Workspace { name: name.to_owned(), ..Workspace::default() });
                     all.len() - 1
                 });
-                places.into_iter().for_each(|place| _ = self.admit(&mut all[index], place));
+                checkouts
+                    .into_iter()
+                    .for_each(|checkout| _ = self.admit(&mut all[index], checkout));
                 Ok::<_, crate::Error>(())
             })
         })?;
@@ -102,12 +104,12 @@ impl Segue {
                 let named = workspace
                     .map(|name| position(all, name).ok_or_else(|| no_workspace(name, all)))
                     .transpose()?;
-                let here = Place::of(&self.cwd);
+                let here = Checkout::of(&self.cwd);
                 let is_near = |workspace: &Workspace| {
                     workspace
                         .members
                         .iter()
-                        .any(|member| self.is_same_project(&here, &member.place))
+                        .any(|member| self.is_same_project(&here, &member.checkout))
                 };
                 let mut order: Vec<usize> = (0..all.len())
                     .filter(|index| named.is_none_or(|named| named == *index))
@@ -152,9 +154,9 @@ impl Segue {
             .filter(|workspace| workspace.is_named(name))
             .flat_map(|workspace| workspace.members)
             .collect();
-        let mut leaving = store.memories(Some(Shelf::of_workspace(name)))?;
+        let mut leaving = store.memories(Some(ScopeId::of_workspace(name)))?;
         leaving.retain(|memory| {
-            !members.iter().any(|member| self.is_same_project(&member.place, &memory.project))
+            !members.iter().any(|member| self.is_same_project(&member.checkout, &memory.project))
         });
         if !leaving.is_empty() {
             self.warn(format!(
@@ -170,38 +172,44 @@ impl Segue {
     }
 
     /// Returns its name there.
-    fn admit(&self, workspace: &mut Workspace, place: Place) -> String {
-        let known =
-            workspace.members.iter().position(|member| self.is_same_project(&place, &member.place));
+    fn admit(&self, workspace: &mut Workspace, checkout: Checkout) -> String {
+        let known = workspace
+            .members
+            .iter()
+            .position(|member| self.is_same_project(&checkout, &member.checkout));
         match known {
             // It may have been moved.
-            Some(index) => workspace.members[index].place = place,
-            None => workspace.add(place),
+            Some(index) => workspace.members[index].checkout = checkout,
+            None => workspace.add(checkout),
         }
         workspace.members[known.unwrap_or(workspace.members.len() - 1)].name.clone()
     }
 
     /// Each by its main worktree, which outlasts the others.
-    fn members_meant(&self, typed: &[String]) -> Result<Vec<Place>> {
-        let places: Vec<Place> =
+    fn members_meant(&self, typed: &[String]) -> Result<Vec<Checkout>> {
+        let checkouts: Vec<Checkout> =
             typed.iter().map(|name| self.project_meant(name)).collect::<Result<_>>()?;
-        let places = if places.is_empty() { vec![Place::of(&self.cwd)] } else { places };
-        let main = |place: Place| {
-            if place.root().exists() {
-                Place::of(Project::of(place.root()).main_root())
+        let checkouts =
+            if checkouts.is_empty() { vec![Checkout::of(&self.cwd)] } else { checkouts };
+        let main = |checkout: Checkout| {
+            if checkout.root().exists() {
+                Checkout::of(Project::of(checkout.root()).main_root())
             } else {
-                place
+                checkout
             }
         };
-        Ok(places.into_iter().map(main).collect())
+        Ok(checkouts.into_iter().map(main).collect())
     }
 
     /// By its name in the workspace, or by its folder.
     fn member_named(&self, workspace: &Workspace, typed: &str) -> Result<String> {
         let by_folder = || {
             let folder = Some(self.path(typed.as_ref())).filter(|folder| folder.is_dir())?;
-            let place = Place::of(&folder);
-            workspace.members.iter().find(|member| self.is_same_project(&place, &member.place))
+            let checkout = Checkout::of(&folder);
+            workspace
+                .members
+                .iter()
+                .find(|member| self.is_same_project(&checkout, &member.checkout))
         };
         let names = workspace.members.iter().map(|member| &*member.name);
         let choices = || crate::choices::offer("projects", typed, names.clone());

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use schemars::JsonSchema;
 use segue_memory::{Kind, Relation, Workspace};
-use segue_repo::Place;
+use segue_repo::Checkout;
 use segue_session::text::clean;
 use serde::Serialize;
 
@@ -76,25 +76,26 @@ impl Segue {
     }
 
     fn overview(&self, workspace: Workspace) -> Result<Overview> {
-        let (here, catalog, mut judge) = (Place::of(&self.cwd), self.catalog()?, Judge::new(self));
+        let (here, catalog, mut judge) =
+            (Checkout::of(&self.cwd), self.catalog()?, Judge::new(self));
         let mut projects = Vec::new();
         for member in workspace
             .members
             .iter()
-            .filter(|member| !self.config.exclude.cover_place(&member.place))
+            .filter(|member| !self.config.exclude.cover_checkout(&member.checkout))
         {
-            let now = self.whereabouts(&member.place, &here);
-            let place = now.as_ref().unwrap_or(&member.place);
+            let now = self.whereabouts(&member.checkout, &here);
+            let checkout = now.as_ref().unwrap_or(&member.checkout);
             let mut findings = Vec::new();
             for store in &catalog.stores {
-                for (shelf, kind) in self
-                    .shelves_of(place, store)?
+                for (scope_id, kind) in self
+                    .scope_ids_of(checkout, store)?
                     .into_iter()
-                    .flat_map(|shelf| KEY_KINDS.map(|kind| (shelf, kind)))
+                    .flat_map(|scope_id| KEY_KINDS.map(|kind| (scope_id, kind)))
                 {
                     for pinned in [true, false] {
                         let newest =
-                            store.newest_active((shelf, ""), kind, pinned, MAX_FINDINGS)?;
+                            store.newest_active((scope_id, ""), kind, pinned, MAX_FINDINGS)?;
                         findings.extend(newest.into_iter().enumerate());
                     }
                 }
@@ -104,10 +105,10 @@ impl Segue {
             let request = ListRequest { limit: Some(MAX_SESSIONS), ..ListRequest::default() };
             projects.push(MemberOverview {
                 name: clean(&member.name),
-                path: clean(&place.root),
-                here: self.is_same_project(&here, &member.place),
+                path: clean(&checkout.root),
+                here: self.is_same_project(&here, &member.checkout),
                 missing: now.is_none(),
-                sessions: self.list_from(&catalog, Some(place), &request)?.sessions,
+                sessions: self.list_from(&catalog, Some(checkout), &request)?.sessions,
                 findings: findings
                     .iter()
                     .take(MAX_FINDINGS)

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use schemars::JsonSchema;
 use segue_memory::manifests::{Handle, reader};
 use segue_memory::{Relation, RelationType, Workspace};
-use segue_repo::{Place, Project};
+use segue_repo::{Checkout, Project};
 use segue_session::text::{clean, counted};
 use segue_store::SessionId;
 use serde::Serialize;
@@ -48,7 +48,7 @@ pub struct Suggestion {
 }
 
 struct Candidate {
-    place: Place,
+    checkout: Checkout,
     offers: HashSet<Handle>,
     /// Each with the manifest that says so.
     needs: Vec<(RelationType, Handle, PathBuf)>,
@@ -77,7 +77,7 @@ impl Segue {
                 for workspace in all.iter_mut().filter(|workspace| workspace.is_named(&name)) {
                     for suggestion in &suggestions {
                         let [from, to] = [&suggestion.from_path, &suggestion.to_path]
-                            .map(|path| self.admit(workspace, Place::of(Path::new(path))));
+                            .map(|path| self.admit(workspace, Checkout::of(Path::new(path))));
                         let relation = Relation { from, to, kind: suggestion.relation.kind };
                         workspace
                             .relations
@@ -112,7 +112,7 @@ impl Segue {
         let members = concerned
             .iter()
             .flat_map(|workspace| &workspace.members)
-            .map(|member| member.place.root().to_owned());
+            .map(|member| member.checkout.root().to_owned());
         let own = Some(reach.here.root().to_owned())
             .filter(|_| reach.here.is_repository() || concerned.is_empty());
         own.into_iter().chain(members).for_each(|folder| self.consider(&folder, &mut candidates));
@@ -123,7 +123,7 @@ impl Segue {
             .filter_map(|(_, handle, manifest)| folder_of(handle, manifest));
         let beside = candidates
             .iter()
-            .filter_map(|candidate| candidate.place.root().parent()?.read_dir().ok());
+            .filter_map(|candidate| candidate.checkout.root().parent()?.read_dir().ok());
         let siblings = beside.flat_map(|entries| {
             entries
                 .flatten()
@@ -131,11 +131,11 @@ impl Segue {
                 .filter(|path| path.join(".git").exists())
                 .take(MAX_SIBLINGS)
         });
-        let seen = store.as_ref().map(|store| store.places()).transpose()?.unwrap_or_default();
+        let seen = store.as_ref().map(|store| store.checkouts()).transpose()?.unwrap_or_default();
         let seen = seen
             .values()
-            .filter(|place| place.is_repository())
-            .map(|place| place.root().to_owned());
+            .filter(|checkout| checkout.is_repository())
+            .map(|checkout| checkout.root().to_owned());
         let mut others: Vec<PathBuf> = named.chain(siblings).chain(seen).collect();
         // Of two clones the outer comes first, since the other is a submodule.
         others.sort_by_cached_key(|folder| (folder.components().count(), folder.clone()));
@@ -143,10 +143,10 @@ impl Segue {
         others.iter().for_each(|folder| self.consider(folder, &mut candidates));
         for candidate in &mut candidates {
             let Some(store) = &store else { break };
-            for place in self.places_of(&candidate.place, store)? {
+            for checkout in self.checkouts_of(&candidate.checkout, store)? {
                 candidate
                     .sessions
-                    .extend(store.ids_in(place)?.into_iter().chain(store.visitors(place)?));
+                    .extend(store.ids_in(checkout)?.into_iter().chain(store.visitors(checkout)?));
             }
         }
 
@@ -170,7 +170,7 @@ impl Segue {
                     workspace
                         .members
                         .iter()
-                        .find(|member| self.is_same_project(&of.place, &member.place))
+                        .find(|member| self.is_same_project(&of.checkout, &member.checkout))
                         .map(|member| member.name.clone())
                 };
                 let is_recorded = every.iter().any(|workspace| {
@@ -195,20 +195,21 @@ impl Segue {
                 Handle::Package(_, name) => {
                     (to.offers.contains(handle) && !from.offers.contains(handle), name)
                 }
-                Handle::Remote(url) => (to.place.is_clone_of(url), url),
+                Handle::Remote(url) => (to.checkout.is_clone_of(url), url),
                 Handle::Folder(path) => (
-                    folder_of(handle, manifest)
-                        .is_some_and(|folder| self.is_same_project(&to.place, &Place::of(&folder))),
+                    folder_of(handle, manifest).is_some_and(|folder| {
+                        self.is_same_project(&to.checkout, &Checkout::of(&folder))
+                    }),
                     path,
                 ),
             };
             if is_met && found.iter().all(|known| known.relation.kind != *kind) {
-                let file = from.place.relative(manifest).unwrap_or_default();
+                let file = from.checkout.relative(manifest).unwrap_or_default();
                 found.push(suggestion(
                     from,
                     *kind,
                     to,
-                    format!("{file} in {} names {what}", from.place.name()),
+                    format!("{file} in {} names {what}", from.checkout.name()),
                 ));
             }
         }
@@ -216,13 +217,14 @@ impl Segue {
     }
 
     fn consider(&self, folder: &Path, candidates: &mut Vec<Candidate>) {
-        let place = Place::of(Project::of(folder).main_root());
-        let is_known = candidates.iter().any(|known| self.is_same_project(&known.place, &place));
-        if is_known || !folder.is_dir() || self.config.exclude.cover_place(&place) {
+        let checkout = Checkout::of(Project::of(folder).main_root());
+        let is_known =
+            candidates.iter().any(|known| self.is_same_project(&known.checkout, &checkout));
+        if is_known || !folder.is_dir() || self.config.exclude.cover_checkout(&checkout) {
             return;
         }
         let mut candidate = Candidate {
-            place,
+            checkout,
             offers: HashSet::default(),
             needs: Vec::new(),
             sessions: HashSet::default(),
@@ -235,7 +237,7 @@ impl Segue {
                     || FOREIGN.contains(&&*name)
                     || entry.path().join(".git").exists())
         };
-        let walk = walkdir::WalkDir::new(candidate.place.root())
+        let walk = walkdir::WalkDir::new(candidate.checkout.root())
             .max_depth(MAX_DEPTH)
             .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
         for file in walk
@@ -281,11 +283,12 @@ fn suggestion(
     to: &Candidate,
     evidence: String,
 ) -> Suggestion {
-    let relation = Relation { from: from.place.name().into(), kind, to: to.place.name().into() };
+    let relation =
+        Relation { from: from.checkout.name().into(), kind, to: to.checkout.name().into() };
     Suggestion {
         relation,
-        from_path: from.place.root.clone(),
-        to_path: to.place.root.clone(),
+        from_path: from.checkout.root.clone(),
+        to_path: to.checkout.root.clone(),
         evidence: clean(&evidence),
     }
 }

@@ -7,7 +7,7 @@ mod work;
 
 use jiff::Timestamp;
 use segue_session::{
-    Branch, Delivery, Event, GOAL_COMMAND, Line, Notice, Phase, Progress, Standing, Step,
+    Branch, Delivery, Event, GOAL_COMMAND, Line, Liveness, Notice, Phase, Progress, Step,
 };
 use serde::{Deserialize, Serialize};
 
@@ -154,17 +154,17 @@ impl Facts {
     pub(crate) fn keep_live(&mut self, branch: &Branch) {
         let live = |line: Line| branch.is_live(line);
         self.messages.retain_mut(|message| {
-            message.inherited = branch.standing(message.line) == Standing::Inherited;
+            message.inherited = branch.liveness(message.line) == Liveness::Inherited;
             live(message.line) || (message.inherited && message.is_human())
         });
-        self.statements.retain(|statement| branch.standing(statement.line) <= Standing::Inherited);
-        self.links.retain(|link| branch.standing(link.line) <= Standing::Inherited);
-        let is_rewound = |edit: &&Edit| branch.standing(edit.place.line) == Standing::Rewound;
+        self.statements.retain(|statement| branch.liveness(statement.line) <= Liveness::Inherited);
+        self.links.retain(|link| branch.liveness(link.line) <= Liveness::Inherited);
+        let is_rewound = |edit: &&Edit| branch.liveness(edit.place.line) == Liveness::Rewound;
         self.rewound_edits = self.edits.iter().filter(is_rewound).cloned().collect();
         self.edits.retain(|edit| live(edit.place.line));
         // A rewind takes back no commit and stops no process.
         self.effects.retain(|effect| {
-            matches!(branch.standing(effect.place.line), Standing::Live | Standing::Rewound)
+            matches!(branch.liveness(effect.place.line), Liveness::Live | Liveness::Rewound)
         });
         self.upheavals.retain(|(place, _)| live(place.line));
         self.checks.retain(|check| live(check.place.line));

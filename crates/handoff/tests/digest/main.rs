@@ -15,7 +15,7 @@ mod work;
 use segue_handoff::{Budget, Context, DEFAULT_BUDGET, Digest, Fold, Handoff, WorkingTree};
 use segue_session::{
     Action, Actor, Branch, CallId, Change, Event, FileChange, Header, Kind, Line, LineRange,
-    Notice, Outcome, Phase, SessionName, Sink, Standing,
+    Liveness, Notice, Outcome, Phase, SessionName, Sink,
 };
 
 #[derive(Clone, Debug)]
@@ -83,7 +83,7 @@ fn handoff_with(steps: &[Step], budget: usize, focus: Option<&str>) -> Handoff {
                     .for_each(|(outcome, output)| push(Kind::Result { id, outcome }, output));
             }
             Step::RewindTo(first) => {
-                branch.mark(LineRange { first: Line(first), last: line }, Standing::Rewound)
+                branch.mark(LineRange { first: Line(first), last: line }, Liveness::Rewound)
             }
         }
     }

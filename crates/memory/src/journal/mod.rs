@@ -14,7 +14,7 @@ mod write;
 
 use jiff::Timestamp;
 use segue_code::Anchor;
-use segue_repo::Place;
+use segue_repo::Checkout;
 
 pub use read::{Parsed, read};
 pub use write::write;
@@ -84,7 +84,7 @@ impl Entry {
     }
 
     /// Redacted, and as the repository's word, whoever wrote it.
-    pub fn to_memory(&self, project: &Place, source: Source) -> Memory {
+    pub fn to_memory(&self, project: &Checkout, source: Source) -> Memory {
         let time = self.time.unwrap_or_default();
         Memory {
             id: self.id.clone().unwrap_or_else(|| self.own_id()),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
-use segue_code::{Anchor, Print};
+use segue_code::{Anchor, Fingerprint};
 use segue_session::{Line, paths};
 
 use super::{Entry, Field, field, heading, is_fence, is_merge_marker, is_own_heading};
@@ -143,8 +143,8 @@ fn anchor(value: &str) -> Option<Anchor> {
         && !paths::is_absolute(&path)
         && !path.starts_with("..")
         && !path.contains(':');
-    let print = Print::parse(comment.trim_end_matches("-->").trim());
-    is_inside.then_some(Anchor { path, print, ..anchor })
+    let fingerprint = Fingerprint::parse(comment.trim_end_matches("-->").trim());
+    is_inside.then_some(Anchor { path, fingerprint, ..anchor })
 }
 
 /// A heading has a kind and a time, in either order or alone. Any other words in it begin the text.

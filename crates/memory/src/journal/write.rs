@@ -9,8 +9,8 @@ pub fn write(entry: &Entry) -> String {
     let time = entry.time.map(|time| time.strftime(", %Y-%m-%d %H:%M:%S UTC").to_string());
     let title = format!("{}{}{}", kind[..1].to_uppercase(), &kind[1..], time.unwrap_or_default());
 
-    let files = entry.anchors.iter().map(|anchor| match anchor.print {
-        Some(print) => ("File", Some(format!("{anchor} <!-- {print} -->"))),
+    let files = entry.anchors.iter().map(|anchor| match anchor.fingerprint {
+        Some(fingerprint) => ("File", Some(format!("{anchor} <!-- {fingerprint} -->"))),
         None => ("File", Some(format!("`{anchor}`"))),
     });
     let others = [

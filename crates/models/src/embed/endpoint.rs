@@ -13,7 +13,7 @@ use crate::{Address, Error, Result};
 const BATCH: usize = 32;
 
 /// Keywords can answer, so a search does not wait longer.
-const QUERYS_PATIENCE: Duration = Duration::from_secs(5);
+const QUERY_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct Endpoint {
     service: Service,
@@ -33,13 +33,13 @@ impl Endpoint {
         address: &Address,
         model: &str,
         key: Option<&str>,
-        patience: Duration,
+        timeout: Duration,
         is_awaited: bool,
     ) -> Self {
-        let (patience, retries) =
-            if is_awaited { (patience.min(QUERYS_PATIENCE), 0) } else { (patience, 3) };
+        let (timeout, retries) =
+            if is_awaited { (timeout.min(QUERY_TIMEOUT), 0) } else { (timeout, 3) };
         Self {
-            service: Service::with_bearer(address.clone(), key, patience),
+            service: Service::with_bearer(address.clone(), key, timeout),
             model: model.into(),
             retries,
         }

@@ -49,7 +49,7 @@ pub enum Provider {
         address: Address,
         model: String,
         key: Option<String>,
-        patience: Duration,
+        timeout: Duration,
     },
 }
 
@@ -120,8 +120,8 @@ impl Model {
                 "`segue scan --embed` downloads it.",
             )),
             Provider::Published(_, folder) | Provider::Folder(folder) => load_local(folder, device),
-            Provider::Endpoint { address, model, key, patience } => Ok(Box::new(
-                endpoint::Endpoint::new(address, model, key.as_deref(), *patience, is_awaited),
+            Provider::Endpoint { address, model, key, timeout } => Ok(Box::new(
+                endpoint::Endpoint::new(address, model, key.as_deref(), *timeout, is_awaited),
             )),
         }
     }

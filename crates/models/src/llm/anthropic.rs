@@ -20,8 +20,7 @@ pub(super) static KIND: Kind = Kind {
     connect: |settings| {
         let headers =
             vec![("x-api-key", settings.key(KEY)?), ("anthropic-version", "2023-06-01".into())];
-        let service =
-            Service { address: settings.address()?, headers, patience: settings.patience };
+        let service = Service { address: settings.address()?, headers, timeout: settings.timeout };
         Ok(Box::new(Anthropic(service, settings.model)))
     },
 };

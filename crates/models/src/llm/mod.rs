@@ -87,7 +87,7 @@ pub struct Settings {
     /// The environment that a program gets.
     pub variables: Vec<(OsString, OsString)>,
     /// For one call.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 impl Settings {

@@ -13,7 +13,7 @@ pub(super) static KIND: Kind = Kind {
     sizes: SMALL,
     connect: |settings| {
         let service =
-            Service::with_bearer(settings.address()?, settings.key.as_deref(), settings.patience);
+            Service::with_bearer(settings.address()?, settings.key.as_deref(), settings.timeout);
         let hint = "Name one that `ollama list` shows, as in --llm ollama:qwen3.";
         let model = settings.model.ok_or_else(|| Error::new("no model is named", hint))?;
         Ok(Box::new(Ollama(service, model)))

@@ -47,7 +47,7 @@ struct Chat {
 
 fn connect(settings: Settings, is_openai: bool) -> Result<Box<dyn Backend>> {
     let service =
-        Service::with_bearer(settings.address()?, settings.key.as_deref(), settings.patience);
+        Service::with_bearer(settings.address()?, settings.key.as_deref(), settings.timeout);
     Ok(Box::new(Chat { service, model: settings.model, is_openai, takes_schema: true.into() }))
 }
 

@@ -16,7 +16,7 @@ pub(super) struct Program {
     name: &'static str,
     path: PathBuf,
     variables: Vec<(OsString, OsString)>,
-    patience: Duration,
+    timeout: Duration,
     pub(super) model: Option<String>,
     pub(super) folder: TempDir,
 }
@@ -29,7 +29,7 @@ pub(super) struct Printed {
 
 impl Program {
     pub(super) fn new(name: &'static str, settings: Settings) -> Result<Self> {
-        let Settings { program, variables, patience, model, .. } = settings;
+        let Settings { program, variables, timeout, model, .. } = settings;
         let path = program.ok_or_else(|| {
             Error::new(
                 format!("{name} is not on the PATH"),
@@ -38,7 +38,7 @@ impl Program {
         })?;
         let folder =
             TempDir::new().map_err(|cause| Error::new(cause, "Check the temporary folder."))?;
-        Ok(Self { name, path, variables, patience, model, folder })
+        Ok(Self { name, path, variables, timeout, model, folder })
     }
 
     pub(super) fn command(&self) -> Command {
@@ -55,12 +55,12 @@ impl Program {
             file.rewind()?;
             let child =
                 command.stdin(file).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-            child.controlled_with_output().time_limit(self.patience).terminate_for_timeout().wait()
+            child.controlled_with_output().time_limit(self.timeout).terminate_for_timeout().wait()
         };
         let ended = run().map_err(|cause: std::io::Error| self.failed(&cause.to_string()))?;
         let ended = ended.ok_or_else(|| {
             let message =
-                format!("{} did not answer in {} s", self.name, self.patience.as_secs_f32());
+                format!("{} did not answer in {} s", self.name, self.timeout.as_secs_f32());
             Error::new(message, "Raise timeout_seconds in the configuration.")
         })?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

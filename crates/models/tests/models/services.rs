@@ -9,13 +9,13 @@ use crate::mock::{Mock, Reply, reply};
 
 const KEY: &str = "made-up-key";
 
-fn ask_at(name: &str, address: &Address, patience: Duration) -> Result<Answer> {
+fn ask_at(name: &str, address: &Address, timeout: Duration) -> Result<Answer> {
     let kind = KINDS.iter().find(|kind| kind.name == name).unwrap();
     let settings = Settings {
         model: Some("m".into()),
         address: Some(address.clone()),
         key: Some(KEY.into()),
-        patience,
+        timeout,
         ..Settings::default()
     };
     let schema = &json!({"type": "object"});
@@ -144,7 +144,7 @@ fn an_endpoints_vectors_are_put_in_order_and_counted() {
         address: mock.address.clone(),
         model: "m".into(),
         key: None,
-        patience: Duration::from_secs(60),
+        timeout: Duration::from_secs(60),
     };
     let (embedder, texts) =
         (Model::new(provider).load(Device::Cpu, false).unwrap(), ["a".into(), "b".into()]);

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Near, Nearest};
-use crate::{Card, Query, Ranked, Terms};
+use crate::{DocumentMetadata, Query, Ranked, Terms};
 
 /// A hit that holds this much of the query as typed is not to be outranked for its meaning.
 const AS_TYPED: f32 = 0.6;
@@ -44,10 +44,13 @@ impl Scale {
 }
 
 impl Fused {
-    pub fn card(&self) -> Card {
-        let card =
-            self.ranked.as_ref().map(|ranked| ranked.card).or(self.near.map(|near| near.card));
-        card.expect("a hit is found in some way")
+    pub fn document(&self) -> DocumentMetadata {
+        let document = self
+            .ranked
+            .as_ref()
+            .map(|ranked| ranked.document)
+            .or(self.near.map(|near| near.document));
+        document.expect("a hit is found in some way")
     }
 }
 
@@ -55,11 +58,11 @@ impl Fused {
 pub fn fuse(
     (ranked, query): (Vec<Ranked>, &Query),
     (mut near, scale): (HashMap<u32, Vec<Near>>, &Scale),
-    is_embedded: impl Fn(&Card) -> bool,
+    is_embedded: impl Fn(&DocumentMetadata) -> bool,
     limit: usize,
 ) -> (Vec<Fused>, bool) {
     let mut worded: HashMap<u32, Vec<Ranked>> = HashMap::default();
-    ranked.into_iter().for_each(|hit| worded.entry(hit.card.session).or_default().push(hit));
+    ranked.into_iter().for_each(|hit| worded.entry(hit.document.session).or_default().push(hit));
     let mut ids: Vec<u32> = worded.keys().chain(near.keys()).copied().collect();
     ids.sort_unstable();
     ids.dedup();
@@ -70,7 +73,7 @@ pub fn fuse(
     let mut sessions: Vec<Vec<Fused>> =
         ids.into_iter().map(each).filter(|hits| !hits.is_empty()).collect();
     sessions.sort_by(|a, b| {
-        b[0].score.total_cmp(&a[0].score).then(b[0].card().time.cmp(&a[0].card().time))
+        b[0].score.total_cmp(&a[0].score).then(b[0].document().time.cmp(&a[0].document().time))
     });
 
     let total: usize = sessions.iter().map(Vec::len).sum();
@@ -98,7 +101,7 @@ pub fn fuse(
 fn session(
     (ranked, mut near): (Vec<Ranked>, Vec<Near>),
     (scale, names): (&Scale, Terms),
-    is_embedded: impl Fn(&Card) -> bool,
+    is_embedded: impl Fn(&DocumentMetadata) -> bool,
 ) -> Vec<Fused> {
     near.retain(|near| scale.score(near.similarity).is_some());
     let meant = |near: &Near| scale.score(near.similarity).unwrap_or(0.0);
@@ -106,7 +109,7 @@ fn session(
     // What has no vector yet is not held back for that.
     let least = ranked.first().map_or(0.0, |first| match first.as_typed >= AS_TYPED {
         true => 1.0,
-        false if is_embedded(&first.card) => 0.0,
+        false if is_embedded(&first.document) => 0.0,
         false => words.min(1.0),
     });
     // A model knows an identifier only by its parts, so what has the very one is not outranked for them.

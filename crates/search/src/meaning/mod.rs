@@ -6,8 +6,8 @@ mod vector;
 mod windows;
 
 pub use fuse::{Fused, Scale, fuse};
-pub use nearest::{Near, Nearest, Strip};
-pub use vector::{Aim, Vector};
+pub use nearest::{Near, Nearest, VectorBlock};
+pub use vector::{QueryVector, Vector};
 pub use windows::{Window, Windows, piece_at};
 
 /// Rises whenever a session gives other windows, so that it is embedded again.

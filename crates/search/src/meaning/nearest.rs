@@ -4,12 +4,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use segue_session::LineRange;
 
-use super::{Aim, Window};
-use crate::Card;
+use super::{QueryVector, Window};
+use crate::DocumentMetadata;
 
 /// Some windows in a row from one session, and their vectors end to end.
 #[derive(Debug, Default)]
-pub struct Strip {
+pub struct VectorBlock {
     pub windows: Vec<Window>,
     pub vectors: Vec<u8>,
 }
@@ -17,14 +17,14 @@ pub struct Strip {
 #[derive(Clone, Copy, Debug)]
 pub struct Near {
     /// The message, and the piece of it, that brings the window near.
-    pub card: Card,
+    pub document: DocumentMetadata,
     pub offset: u32,
     pub lines: LineRange,
     pub similarity: f32,
 }
 
 pub struct Nearest<'a> {
-    aim: &'a Aim,
+    query_vector: &'a QueryVector,
     per_session: usize,
     /// The nearest first, and none overlaps another.
     pub sessions: HashMap<u32, Vec<Near>>,
@@ -32,7 +32,7 @@ pub struct Nearest<'a> {
     pub(super) total: (f64, usize),
 }
 
-impl Strip {
+impl VectorBlock {
     pub fn each(&self) -> impl Iterator<Item = (&Window, &[u8])> {
         self.windows
             .iter()
@@ -41,32 +41,36 @@ impl Strip {
 }
 
 impl<'a> Nearest<'a> {
-    pub fn new(aim: &'a Aim, per_session: usize) -> Self {
-        Self { aim, per_session, sessions: HashMap::default(), total: (0.0, 0) }
+    pub fn new(query_vector: &'a QueryVector, per_session: usize) -> Self {
+        Self { query_vector, per_session, sessions: HashMap::default(), total: (0.0, 0) }
     }
 
     /// Each strip comes with its session. Returns false if their vectors are not comparable with the query's.
-    pub fn scan(&mut self, strips: &[(u32, Strip)], admits: impl Fn(&Card) -> bool) -> bool {
-        let scores = strips.par_iter().map(|(_, strip)| {
-            strip.each().map(|(_, vector)| self.aim.similarity(vector)).collect()
+    pub fn scan(
+        &mut self,
+        vector_blocks: &[(u32, VectorBlock)],
+        admits: impl Fn(&DocumentMetadata) -> bool,
+    ) -> bool {
+        let scores = vector_blocks.par_iter().map(|(_, vector_block)| {
+            vector_block.each().map(|(_, vector)| self.query_vector.similarity(vector)).collect()
         });
         let Some(scores) = scores.collect::<Option<Vec<Vec<f32>>>>() else { return false };
-        strips.iter().zip(scores).for_each(|((session, strip), scores)| {
-            self.choose((*session, strip), &scores, &admits)
+        vector_blocks.iter().zip(scores).for_each(|((session, vector_block), scores)| {
+            self.choose((*session, vector_block), &scores, &admits)
         });
         true
     }
 
     fn choose(
         &mut self,
-        (session, strip): (u32, &Strip),
+        (session, vector_block): (u32, &VectorBlock),
         scores: &[f32],
-        admits: impl Fn(&Card) -> bool,
+        admits: impl Fn(&DocumentMetadata) -> bool,
     ) {
         self.total =
             (self.total.0 + f64::from(scores.iter().sum::<f32>()), self.total.1 + scores.len());
         let best = self.sessions.entry(session).or_default();
-        for (index, (window, &similarity)) in strip.windows.iter().zip(scores).enumerate() {
+        for (index, (window, &similarity)) in vector_block.windows.iter().zip(scores).enumerate() {
             if best.len() >= self.per_session
                 && best.last().is_none_or(|last| last.similarity >= similarity)
             {
@@ -76,12 +80,16 @@ impl<'a> Nearest<'a> {
             let before = index.checked_sub(1).filter(|before| {
                 scores.get(index + 1).is_some_and(|after| scores[*before] > *after)
             });
-            let own = &strip.windows[before.unwrap_or(index)];
-            let lines = LineRange { first: window.from, last: window.card.line };
-            let near =
-                Near { card: Card { session, ..own.card }, offset: own.offset, lines, similarity };
+            let own = &vector_block.windows[before.unwrap_or(index)];
+            let lines = LineRange { first: window.from, last: window.document.line };
+            let near = Near {
+                document: DocumentMetadata { session, ..own.document },
+                offset: own.offset,
+                lines,
+                similarity,
+            };
             let is_outdone = |other: &Near| other.overlaps(lines) && other.similarity >= similarity;
-            if admits(&near.card) && !best.iter().any(is_outdone) {
+            if admits(&near.document) && !best.iter().any(is_outdone) {
                 best.retain(|other| !other.overlaps(lines));
                 best.insert(best.partition_point(|other| other.similarity >= similarity), near);
                 best.truncate(self.per_session);

@@ -5,7 +5,7 @@
 pub struct Vector(pub Vec<u8>);
 
 /// A query's vector.
-pub struct Aim {
+pub struct QueryVector {
     scale: f32,
     values: Vec<i16>,
 }
@@ -25,7 +25,7 @@ impl Vector {
     }
 }
 
-impl Aim {
+impl QueryVector {
     pub fn of(values: &[f32]) -> Self {
         let scale = largest(values) / AIMS_STEPS;
         Self { scale, values: values.iter().map(|value| (value / scale).round() as i16).collect() }
@@ -67,8 +67,8 @@ mod tests {
         #[test]
         fn a_similarity_is_close_to_the_exact_one(a in unit(), b in unit()) {
             let exact: f32 = a.iter().zip(&b).map(|(a, b)| a * b).sum();
-            prop_assert!((Aim::of(&a).similarity(&Vector::of(&b).0).unwrap() - exact).abs() < 0.002);
-            prop_assert_eq!(Aim::of(&a[1..]).similarity(&Vector::of(&b).0), None);
+            prop_assert!((QueryVector::of(&a).similarity(&Vector::of(&b).0).unwrap() - exact).abs() < 0.002);
+            prop_assert_eq!(QueryVector::of(&a[1..]).similarity(&Vector::of(&b).0), None);
         }
     }
 }

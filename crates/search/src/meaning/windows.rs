@@ -5,7 +5,7 @@ use segue_session::Line;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Card;
+use crate::DocumentMetadata;
 
 /// Two of them fit a model's 512 tokens.
 const PIECE_BYTES: usize = 700;
@@ -16,7 +16,8 @@ const MAX_PIECES: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     /// The message of its own piece, and where in that the piece begins.
-    pub card: Card,
+    #[serde(rename = "card")]
+    pub document: DocumentMetadata,
     pub offset: u32,
     /// The line of the piece before.
     pub from: Line,
@@ -31,21 +32,24 @@ pub struct Windows(Option<(Line, String)>);
 impl Windows {
     /// Goes on after a window, whose message has this text.
     pub fn after(window: &Window, text: &str) -> Self {
-        Self(Some((window.card.line, piece_at(text, window.offset).trim().to_owned())))
+        Self(Some((window.document.line, piece_at(text, window.offset).trim().to_owned())))
     }
 
     /// The next message's windows, each with its text.
-    pub fn of(&mut self, card: Card, text: &str) -> Vec<(Window, String)> {
+    pub fn of(&mut self, document: DocumentMetadata, text: &str) -> Vec<(Window, String)> {
         let (mut windows, mut offset) = (Vec::new(), 0);
         while (offset as usize) < text.len() && windows.len() < MAX_PIECES {
             let piece = piece_at(text, offset);
             if piece.contains(char::is_alphanumeric) {
                 let own = piece.trim();
-                let (from, text) = match self.0.replace((card.line, own.to_owned())) {
+                let (from, text) = match self.0.replace((document.line, own.to_owned())) {
                     Some((line, before)) => (line, format!("{before}\n{own}")),
-                    None => (card.line, own.to_owned()),
+                    None => (document.line, own.to_owned()),
                 };
-                windows.push((Window { card, offset, from, hash: xxh3_64(text.as_bytes()) }, text));
+                windows.push((
+                    Window { document, offset, from, hash: xxh3_64(text.as_bytes()) },
+                    text,
+                ));
             }
             offset += piece.len() as u32;
         }
@@ -70,15 +74,15 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::Voice;
+    use crate::EventKind;
 
-    fn card(line: u32) -> Card {
-        Card {
+    fn document(line: u32) -> DocumentMetadata {
+        DocumentMetadata {
             session: 0,
             event: line,
             message: line,
             line: Line(line),
-            voice: Voice::Human,
+            event_kind: EventKind::Human,
             length: 0,
             time: 0,
             hash: 0,
@@ -90,9 +94,9 @@ mod tests {
         let mut windows = Windows::default();
         let all = (1..)
             .zip(["Why?", "Because.", "…", "Fine."])
-            .flat_map(|(line, text)| windows.of(card(line), text));
+            .flat_map(|(line, text)| windows.of(document(line), text));
         let all = Vec::from_iter(
-            all.map(|(window, text)| format!("{}..{} {text}", window.from, window.card.line)),
+            all.map(|(window, text)| format!("{}..{} {text}", window.from, window.document.line)),
         );
         assert_eq!(all, ["L1..L1 Why?", "L1..L2 Why?\nBecause.", "L2..L4 Because.\nFine."]);
     }
@@ -103,10 +107,10 @@ mod tests {
         #[test]
         fn going_on_later_gives_the_same_windows(first in "a[a-c都。 .\n]{0,3000}", second in "[a-c都。 .\n]{0,3000}") {
             let mut windows = Windows::default();
-            let (last, _) = windows.of(card(1), &first).pop().unwrap();
-            let rest = windows.of(card(2), &second);
+            let (last, _) = windows.of(document(1), &first).pop().unwrap();
+            let rest = windows.of(document(2), &second);
             prop_assert!(rest.iter().all(|(_, text)| text.len() <= 2 * PIECE_BYTES + 1));
-            prop_assert_eq!(Windows::after(&last, &first).of(card(2), &second), rest);
+            prop_assert_eq!(Windows::after(&last, &first).of(document(2), &second), rest);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use foldhash::HashMap;
-use segue_search::{Census, Glimpse, Match, Query, Terms, shortlist};
+use segue_search::{Match, Posting, Query, TermStatistics, Terms, shortlist};
 use tantivy::{Index, IndexMeta, SegmentReader};
 
 use super::Backlog;
@@ -29,7 +29,7 @@ pub struct Lookup<'a> {
 #[derive(Default)]
 pub struct Found {
     pub matches: Vec<Match>,
-    pub left_out: Census,
+    pub left_out: TermStatistics,
     /// What the index has not seen, and the caller has to search by itself.
     pub unindexed: Vec<Backlog>,
     /// The index could not be read, so all is unindexed.
@@ -103,7 +103,7 @@ fn look_up(index: &Index, meta: &IndexMeta, lookup: &Lookup<'_>) -> tantivy::Res
         return Err(tantivy::TantivyError::InternalError("a checksum does not match".into()));
     }
     // Each glimpse has its document, and each segment the end of its glimpses.
-    let (mut glimpses, mut documents, mut segments) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut postings, mut documents, mut segments) = (Vec::new(), Vec::new(), Vec::new());
     // For the few glimpses that repeat any, the terms held twice and thrice.
     let mut repeats: HashMap<usize, [Terms; 2]> = HashMap::default();
     for segment in &meta.segments {
@@ -122,13 +122,13 @@ fn look_up(index: &Index, meta: &IndexMeta, lookup: &Lookup<'_>) -> tantivy::Res
                     last = (session, (lookup.is_wanted)(SessionId(session)));
                 }
                 if last.1 {
-                    repeats.extend((more[0] != 0).then_some((glimpses.len(), more)));
-                    glimpses.push(Glimpse { held, session, is_message });
+                    repeats.extend((more[0] != 0).then_some((postings.len(), more)));
+                    postings.push(Posting { held, session, is_message });
                     documents.push(document);
                 }
             },
         )?;
-        segments.push((segment, glimpses.len()));
+        segments.push((segment, postings.len()));
     }
     let (kept, left_out) = match lookup.limit {
         Some(limit) => {
@@ -140,9 +140,9 @@ fn look_up(index: &Index, meta: &IndexMeta, lookup: &Lookup<'_>) -> tantivy::Res
                 numbers[segments.partition_point(|(_, end)| *end <= index)]
                     .get_val(documents[index])
             };
-            shortlist(&glimpses, event_of, events, limit)
+            shortlist(&postings, event_of, events, limit)
         }
-        None => ((0..glimpses.len()).collect(), Census::default()),
+        None => ((0..postings.len()).collect(), TermStatistics::default()),
     };
     let (mut matches, mut kept) = (Vec::with_capacity(kept.len()), kept.into_iter().peekable());
     for (segment, end) in segments {
@@ -154,11 +154,11 @@ fn look_up(index: &Index, meta: &IndexMeta, lookup: &Lookup<'_>) -> tantivy::Res
         let columns = COLUMNS.iter().map(|name| Ok(segment.fast_fields().u64(name)?.values));
         let columns: Vec<_> = columns.collect::<tantivy::Result<_>>()?;
         while let Some(index) = kept.next_if(|index| *index < end) {
-            let card = schema::card(std::array::from_fn(|column| {
+            let document = schema::metadata(std::array::from_fn(|column| {
                 columns[column].get_val(documents[index])
             }));
             let [twice, thrice] = repeats.get(&index).copied().unwrap_or_default();
-            matches.push(Match { card, held: [glimpses[index].held, twice, thrice] });
+            matches.push(Match { document, held: [postings[index].held, twice, thrice] });
         }
     }
     Ok(Found { matches, left_out, ..Found::default() })

@@ -1,6 +1,6 @@
 //! An event as a document: its terms, and its card in columns. No text is stored.
 
-use segue_search::{Card, Lexicon, Voice};
+use segue_search::{DocumentMetadata, EventKind, Lexicon};
 use segue_session::Line;
 use tantivy::TantivyDocument;
 use tantivy::schema::{
@@ -18,7 +18,7 @@ pub(super) const SESSION: Field = Field::from_field_id(2);
 pub(super) const COLUMNS: [&str; 7] =
     ["session", "event", "message", "line", "shape", "time", "hash"];
 
-const VOICE_BITS: u32 = 3;
+const EVENT_KIND_BITS: u32 = 3;
 
 pub(super) fn schema() -> Schema {
     let mut builder = Schema::builder();
@@ -38,25 +38,25 @@ pub(super) fn schema() -> Schema {
 
 pub(super) fn tokenizers() -> TokenizerManager {
     let manager = TokenizerManager::default();
-    for (name, voice) in [("said", Voice::Human), ("done", Voice::Result)] {
-        manager.register(name, Terms { most: voice.most_repeats(), ..Terms::default() });
+    for (name, event_kind) in [("said", EventKind::Human), ("done", EventKind::Result)] {
+        manager.register(name, Terms { most: event_kind.most_repeats(), ..Terms::default() });
     }
     manager
 }
 
-pub(super) fn document(card: &Card, text: &str) -> TantivyDocument {
+pub(super) fn document(metadata: &DocumentMetadata, text: &str) -> TantivyDocument {
     let mut document = TantivyDocument::with_capacity(text.len() + 100);
-    document.add_text(if card.voice.is_message() { SAID } else { DONE }, text);
-    let shape = u64::from(card.length) << VOICE_BITS | card.voice as u64;
+    document.add_text(if metadata.event_kind.is_message() { SAID } else { DONE }, text);
+    let shape = u64::from(metadata.length) << EVENT_KIND_BITS | metadata.event_kind as u64;
     let wide = u64::from;
     let values = [
-        wide(card.session),
-        wide(card.event),
-        wide(card.message),
-        wide(card.line.0),
+        wide(metadata.session),
+        wide(metadata.event),
+        wide(metadata.message),
+        wide(metadata.line.0),
         shape,
-        wide(card.time),
-        wide(card.hash),
+        wide(metadata.time),
+        wide(metadata.hash),
     ];
     for (id, value) in (SESSION.field_id()..).zip(values) {
         document.add_u64(Field::from_field_id(id), value);
@@ -64,16 +64,18 @@ pub(super) fn document(card: &Card, text: &str) -> TantivyDocument {
     document
 }
 
-pub(super) fn card(
+pub(super) fn metadata(
     [session, event, message, line, shape, time, hash]: [u64; COLUMNS.len()],
-) -> Card {
-    Card {
+) -> DocumentMetadata {
+    DocumentMetadata {
         session: session as u32,
         event: event as u32,
         message: message as u32,
         line: Line(line as u32),
-        voice: *Voice::ALL.get(shape as usize % (1 << VOICE_BITS)).unwrap_or(&Voice::Notice),
-        length: (shape >> VOICE_BITS) as u32,
+        event_kind: *EventKind::ALL
+            .get(shape as usize % (1 << EVENT_KIND_BITS))
+            .unwrap_or(&EventKind::Notice),
+        length: (shape >> EVENT_KIND_BITS) as u32,
         time: time as u32,
         hash: hash as u32,
     }

@@ -28,7 +28,7 @@ pub struct Effort<'a> {
     pub until: Option<Instant>,
     pub threads: usize,
     /// How long to wait for another process that is at it.
-    pub patience: Duration,
+    pub timeout: Duration,
     /// Test every checksum first, and start afresh if one fails.
     pub is_thorough: bool,
     /// Told the bytes of text that have been taken in since it was last.
@@ -37,7 +37,7 @@ pub struct Effort<'a> {
 
 impl Store {
     pub fn catch_up(&self, effort: &Effort<'_>) -> Result<()> {
-        let _lock = self.folder.lock(Lock::Index, effort.patience)?;
+        let _lock = self.folder.lock(Lock::Index, effort.timeout)?;
         let (mut writer, sequence) = self.writer(effort.is_thorough)?;
         let backlog = self.backlog_after(sequence)?;
         let mut rest = &backlog[..];
@@ -73,11 +73,11 @@ impl Store {
     }
 
     /// Rewrites each segment that holds an event of a removed session, which takes its terms off the disk.
-    pub(crate) fn purge_index(&self, patience: Duration) -> Result<()> {
+    pub(crate) fn purge_index(&self, timeout: Duration) -> Result<()> {
         if !self.folder.index().exists() {
             return Ok(());
         }
-        let _lock = self.folder.lock(Lock::Index, patience)?;
+        let _lock = self.folder.lock(Lock::Index, timeout)?;
         let (mut writer, sequence) = self.writer(true)?;
         let Some(last) = self.backlog("sequence = ?", sequence)?.pop() else {
             return self.close(writer);
@@ -161,14 +161,19 @@ impl Store {
                 && let Some(row) = rows.get(next.fetch_add(1, Ordering::Relaxed))
             {
                 let mut added = Ok(());
-                let read = self.read_cards(row.session, row.events.clone(), |card, text| {
-                    added = segments.add(schema::document(&card, text));
-                    if added.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-                });
+                let read =
+                    self.read_documents(row.session, row.events.clone(), |document, text| {
+                        added = segments.add(schema::document(&document, text));
+                        if added.is_ok() {
+                            ControlFlow::Continue(())
+                        } else {
+                            ControlFlow::Break(())
+                        }
+                    });
                 // The removal of a session that was overtaken is further on in the backlog.
-                read.or_else(
-                    |error| if matches!(error, Error::Overtaken) { Ok(()) } else { Err(error) },
-                )?;
+                read.or_else(|error| {
+                    if matches!(error, Error::WriteConflict) { Ok(()) } else { Err(error) }
+                })?;
                 added?;
                 (effort.progress)(row.bytes);
             }

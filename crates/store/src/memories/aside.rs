@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{from_json, to_json};
-use crate::commit::place_id;
+use crate::commit::checkout_id;
 use crate::sessions::unsigned;
-use crate::{PlaceId, Result, Store};
+use crate::{CheckoutId, Result, Store};
 
 impl Store {
     /// One that cannot be read counts as none.
@@ -45,7 +45,7 @@ impl Store {
         self.write(|sql| {
             let row = (
                 session.as_str(),
-                place_id(sql, &checkpoint.project)?,
+                checkout_id(sql, &checkpoint.project)?,
                 checkpoint.created.as_microsecond(),
                 to_json(checkpoint),
             );
@@ -53,11 +53,11 @@ impl Store {
         })
     }
 
-    pub fn latest_checkpoint(&self, place: PlaceId) -> Result<Option<Memory>> {
+    pub fn latest_checkpoint(&self, checkout: CheckoutId) -> Result<Option<Memory>> {
         Ok(self
             .rows(
                 "SELECT body FROM checkpoints WHERE place = ? ORDER BY time DESC LIMIT 1",
-                [place.0],
+                [checkout.0],
                 from_json,
             )?
             .pop())

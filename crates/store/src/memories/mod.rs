@@ -13,17 +13,17 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub use write::{Memories, Worded};
 
-use crate::{Error, PlaceId, Result};
+use crate::{CheckoutId, Error, Result};
 
 /// Where a memory holds, which is the first thing that it is looked up by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shelf(pub(crate) i64);
+pub struct ScopeId(pub(crate) i64);
 
-impl Shelf {
+impl ScopeId {
     pub const USER: Self = Self(0);
 
-    pub fn of_place(place: PlaceId) -> Self {
-        Self(place.0.into())
+    pub fn of_checkout(checkout: CheckoutId) -> Self {
+        Self(checkout.0.into())
     }
 
     pub fn of_workspace(name: &str) -> Self {

@@ -5,26 +5,26 @@ use segue_memory::{History, Kind, Memory, MemoryId, Named};
 use segue_session::SessionName;
 
 use super::write::{history, other_wordings, worded};
-use super::{Shelf, Worded, from_json, id_at, term_key};
+use super::{ScopeId, Worded, from_json, id_at, term_key};
 use crate::sessions::unsigned;
 use crate::{Result, Store};
 
 impl Store {
     /// The shelves that have a memory on them.
-    pub fn shelves(&self) -> Result<Vec<Shelf>> {
+    pub fn scope_ids(&self) -> Result<Vec<ScopeId>> {
         // Each step skips to the next shelf, where DISTINCT would go through every memory.
         let sql = "WITH RECURSIVE used(shelf) AS (SELECT min(shelf) FROM memories UNION ALL \
                    SELECT (SELECT min(shelf) FROM memories WHERE shelf > used.shelf) FROM used WHERE shelf NOT NULL) \
                    SELECT shelf FROM used WHERE shelf NOT NULL";
-        self.rows(sql, [], |row| Ok(Shelf(row.get(0)?)))
+        self.rows(sql, [], |row| Ok(ScopeId(row.get(0)?)))
     }
 
     /// All on a shelf, or on all shelves, in the order in which they were last changed.
-    pub fn memories(&self, shelf: Option<Shelf>) -> Result<Vec<Memory>> {
-        match shelf {
-            Some(Shelf(shelf)) => self.rows(
+    pub fn memories(&self, scope_id: Option<ScopeId>) -> Result<Vec<Memory>> {
+        match scope_id {
+            Some(ScopeId(scope_id)) => self.rows(
                 "SELECT body FROM memories WHERE shelf = ? ORDER BY number",
-                [shelf],
+                [scope_id],
                 from_json,
             ),
             None => self.rows("SELECT body FROM memories ORDER BY number", [], from_json),
@@ -95,35 +95,40 @@ impl Store {
     /// The newest active memories of a kind that hold on this branch.
     pub fn newest_active(
         &self,
-        (Shelf(shelf), branch): (Shelf, &str),
+        (ScopeId(scope_id), branch): (ScopeId, &str),
         kind: Kind,
         pinned: bool,
         limit: usize,
     ) -> Result<Vec<Memory>> {
         let sql = "SELECT body FROM memories WHERE (shelf, status, pinned, kind) = (?, 'active', ?, ?) \
                    AND branch IN ('', ?) ORDER BY updated DESC LIMIT ?";
-        self.rows(sql, (shelf, pinned, kind.name(), branch, limit as i64), from_json)
+        self.rows(sql, (scope_id, pinned, kind.name(), branch, limit as i64), from_json)
     }
 
     /// How many active memories hold on this branch, counting no further than the limit.
     pub fn count_active(
         &self,
-        (Shelf(shelf), branch): (Shelf, &str),
+        (ScopeId(scope_id), branch): (ScopeId, &str),
         pinned: bool,
         limit: usize,
     ) -> Result<usize> {
         let sql = "SELECT count(*) FROM (SELECT 1 FROM memories WHERE (shelf, status, pinned) = (?, 'active', ?) \
                    AND branch IN ('', ?) LIMIT ?)";
-        let counts =
-            self.rows(sql, (shelf, pinned, branch, limit as i64), |row| Ok(row.get::<_, u32>(0)?))?;
+        let counts = self
+            .rows(sql, (scope_id, pinned, branch, limit as i64), |row| Ok(row.get::<_, u32>(0)?))?;
         Ok(counts.into_iter().sum::<u32>() as usize)
     }
 
     /// The numbers of the newest memories that have a term.
-    pub fn postings(&self, Shelf(shelf): Shelf, term: &str, limit: usize) -> Result<Vec<i64>> {
+    pub fn postings(
+        &self,
+        ScopeId(scope_id): ScopeId,
+        term: &str,
+        limit: usize,
+    ) -> Result<Vec<i64>> {
         let sql =
             "SELECT memory FROM postings WHERE term = ? AND shelf = ? ORDER BY memory DESC LIMIT ?";
-        self.rows(sql, (term_key(term), shelf, limit as i64), |row| Ok(row.get(0)?))
+        self.rows(sql, (term_key(term), scope_id, limit as i64), |row| Ok(row.get(0)?))
     }
 
     /// `None` if it has been changed since the number was looked up.

@@ -65,10 +65,10 @@ impl Store {
         });
         self.revise(|memories| {
             // Wordings name their places by id.
-            for (id, place) in old.places().unwrap_or_default() {
+            for (id, checkout) in old.checkouts().unwrap_or_default() {
                 memories.sql.execute(
                     "INSERT OR IGNORE INTO places VALUES (?, ?)",
-                    (id.0, super::to_json(&place)),
+                    (id.0, super::to_json(&checkout)),
                 )?;
             }
             for table in ["wordings", "forgotten_memories", "distilled", "facts"] {

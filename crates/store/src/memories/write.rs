@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use rusqlite::{Transaction, params};
 use segue_memory::{History, Memory, MemoryId, Named, Revision, Scope, Status, recall, wording};
 
-use super::{Shelf, from_json, id_at, term_key, to_json};
-use crate::commit::place_id;
+use super::{ScopeId, from_json, id_at, term_key, to_json};
+use crate::commit::checkout_id;
 use crate::forget::mark_unerased;
 use crate::{Error, Result, Store};
 
@@ -17,7 +17,7 @@ pub struct Memories<'a> {
 /// A memory that has or once had some wording.
 pub struct Worded {
     pub id: MemoryId,
-    pub shelf: Shelf,
+    pub scope_id: ScopeId,
     /// `None` if it was forgotten.
     pub memory: Option<Memory>,
 }
@@ -39,7 +39,7 @@ pub(super) fn worded(sql: &rusqlite::Connection, text: &str) -> Result<Vec<Worde
         let id = id_at(row, 2)?;
         Ok(Worded {
             id,
-            shelf: Shelf(row.get(1)?),
+            scope_id: ScopeId(row.get(1)?),
             memory: is_kept.then(|| from_json(row)).transpose()?,
         })
     };
@@ -89,11 +89,11 @@ impl<'a> Memories<'a> {
     }
 
     /// The shelf that it is on, or would be.
-    pub fn shelf(&self, memory: &Memory) -> Result<Shelf> {
+    pub fn scope_id(&self, memory: &Memory) -> Result<ScopeId> {
         Ok(match &memory.scope {
-            Scope::User => Shelf::USER,
-            Scope::Workspace(name) => Shelf::of_workspace(name),
-            Scope::Project | Scope::Branch(_) => Shelf(place_id(self.sql, &memory.project)?),
+            Scope::User => ScopeId::USER,
+            Scope::Workspace(name) => ScopeId::of_workspace(name),
+            Scope::Project | Scope::Branch(_) => ScopeId(checkout_id(self.sql, &memory.project)?),
         })
     }
 
@@ -134,7 +134,8 @@ impl<'a> Memories<'a> {
     }
 
     fn keep_wording(&self, memory: &Memory) -> Result<()> {
-        let row = (wording(&memory.text).cast_signed(), self.shelf(memory)?.0, memory.id.as_str());
+        let row =
+            (wording(&memory.text).cast_signed(), self.scope_id(memory)?.0, memory.id.as_str());
         Ok(self
             .sql
             .prepare_cached("INSERT OR IGNORE INTO wordings VALUES (?, ?, ?)")?
@@ -144,7 +145,7 @@ impl<'a> Memories<'a> {
 
     /// Makes this the state in which the memory is found.
     fn shelve(&self, memory: &Memory) -> Result<()> {
-        let (id, Shelf(shelf)) = (memory.id.as_str(), self.shelf(memory)?);
+        let (id, ScopeId(scope_id)) = (memory.id.as_str(), self.scope_id(memory)?);
         self.unshelve(&memory.id)?;
         let session = memory.source.session.as_ref().map(|name| name.as_str());
         let number = self
@@ -152,8 +153,8 @@ impl<'a> Memories<'a> {
             .prepare_cached("INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .insert(params![
                 id,
-                shelf,
-                place_id(self.sql, &memory.project)?,
+                scope_id,
+                checkout_id(self.sql, &memory.project)?,
                 memory.status.name(),
                 memory.pinned,
                 memory.kind.name(),
@@ -166,7 +167,7 @@ impl<'a> Memories<'a> {
         let mut post =
             self.sql.prepare_cached("INSERT OR IGNORE INTO postings VALUES (?, ?, ?)")?;
         for term in recall::terms(memory).iter().filter(|_| memory.status.is_searched()) {
-            post.execute((term_key(term), shelf, number))?;
+            post.execute((term_key(term), scope_id, number))?;
         }
         Ok(())
     }
@@ -181,10 +182,10 @@ impl<'a> Memories<'a> {
         let mut unpost = self
             .sql
             .prepare_cached("DELETE FROM postings WHERE (term, shelf, memory) = (?, ?, ?)")?;
-        for (memory, shelf, number) in rows {
-            recall::terms(&memory)
-                .iter()
-                .try_for_each(|term| unpost.execute((term_key(term), shelf, number)).map(drop))?;
+        for (memory, scope_id, number) in rows {
+            recall::terms(&memory).iter().try_for_each(|term| {
+                unpost.execute((term_key(term), scope_id, number)).map(drop)
+            })?;
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ use crate::{Project, objects, remote, resolve};
 /// A worktree or a plain folder, with the marks that it had when it was seen. It is stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Place {
+pub struct Checkout {
     pub root: String,
     /// The `.git` folder that its worktrees share, if it is in a repository.
     common: Option<String>,
@@ -42,7 +42,7 @@ pub enum Relation {
     Unrelated,
 }
 
-impl Place {
+impl Checkout {
     /// The place of a folder, which need not exist any more.
     pub fn of(folder: &Path) -> Self {
         let text = |path: &Path| path.to_string_lossy().into_owned();
@@ -122,7 +122,7 @@ impl Place {
     }
 
     /// How a place that was seen at some time stands to this one, which is as it is now.
-    pub fn relation(&self, then: &Place) -> Relation {
+    pub fn relation(&self, then: &Checkout) -> Relation {
         if self == then {
             Relation::SameWorktree
         } else {
@@ -131,14 +131,14 @@ impl Place {
     }
 
     /// The same, for a caller who has found out what is `now` at the other's path.
-    pub fn relation_given(&self, then: &Place, now: &Place) -> Relation {
+    pub fn relation_given(&self, then: &Checkout, now: &Checkout) -> Relation {
         let is_same =
-            |mark: fn(&Place) -> Option<u64>| mark(then).is_some() && mark(then) == mark(self);
+            |mark: fn(&Checkout) -> Option<u64>| mark(then).is_some() && mark(then) == mark(self);
         if then.is_repository() && !then.lives_on_in(now) {
-            let is_moved = is_same(|place| place.first_entry) && !then.common_exists();
+            let is_moved = is_same(|checkout| checkout.first_entry) && !then.common_exists();
             return match () {
-                () if is_same(|place| place.folder_birth) => Relation::SameWorktree,
-                () if is_same(|place| place.git_birth) || is_moved => Relation::OtherWorktree,
+                () if is_same(|checkout| checkout.folder_birth) => Relation::SameWorktree,
+                () if is_same(|checkout| checkout.git_birth) || is_moved => Relation::OtherWorktree,
                 () if then.source == self.source && !then.was_replaced() => Relation::OtherWorktree,
                 () if self.shares_history_with(then) => Relation::OtherWorktree,
                 () => Relation::Unrelated,
@@ -149,7 +149,7 @@ impl Place {
             !now.root().exists() && worktrees.iter().any(|root| now.root().starts_with(root))
         };
         match (self.is_repository(), now.is_repository()) {
-            _ if is_same(|place| place.folder_birth) => Relation::SameWorktree,
+            _ if is_same(|checkout| checkout.folder_birth) => Relation::SameWorktree,
             (false, false) if now.root().starts_with(self.root()) => Relation::SameWorktree,
             (true, true) if now.root == self.root => Relation::SameWorktree,
             (true, true) if now.source == self.source || self.shares_history_with(then) => {
@@ -161,7 +161,7 @@ impl Place {
     }
 
     /// Whether what is at its path now is the same project, rather than nothing or a namesake.
-    fn lives_on_in(&self, now: &Place) -> bool {
+    fn lives_on_in(&self, now: &Checkout) -> bool {
         let differ = |a: Option<u64>, b: Option<u64>| a.zip(b).is_some_and(|(a, b)| a != b);
         let is_other = differ(self.folder_birth, now.folder_birth)
             && differ(self.first_entry, now.first_entry)
@@ -170,9 +170,9 @@ impl Place {
     }
 
     /// It counts only where one of them has no address on a network to go by.
-    fn shares_history_with(&self, then: &Place) -> bool {
-        let is_local = |place: &Place| {
-            place.source.as_ref().is_some_and(|source| {
+    fn shares_history_with(&self, then: &Checkout) -> bool {
+        let is_local = |checkout: &Checkout| {
+            checkout.source.as_ref().is_some_and(|source| {
                 source.starts_with(['/', '\\']) || source.get(1..2) == Some(":")
             })
         };

@@ -9,10 +9,11 @@ use crate::{Branch, Header, Line};
 /// Everything about a transcript but its events.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Reading {
+pub struct ParseResult {
     pub header: Header,
     pub branch: Branch,
-    pub surprises: Surprises,
+    #[serde(rename = "surprises")]
+    pub diagnostics: Diagnostics,
     pub last_line: Line,
     /// After decompression.
     pub bytes: u64,
@@ -21,7 +22,7 @@ pub struct Reading {
 /// What a transcript held that its reader did not expect.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Surprises {
+pub struct Diagnostics {
     /// Lines that were skipped or mended: torn, too long, NUL-filled, or not UTF-8 or JSON.
     pub damaged_lines: usize,
     pub first_damaged: Option<Line>,
@@ -33,7 +34,7 @@ pub struct Surprises {
     pub lacking: usize,
 }
 
-impl Surprises {
+impl Diagnostics {
     /// What a handoff must own up to, each as a phrase that follows "could not read".
     pub fn shortfalls(&self) -> Vec<String> {
         let records = crate::text::counted(self.lacking, "record");
@@ -44,7 +45,7 @@ impl Surprises {
 
 /// Changes whenever a file does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
+pub struct FileMetadata {
     pub size: u64,
     pub inode: u64,
     pub changed: u64,

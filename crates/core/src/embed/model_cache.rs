@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use segue_models::embed::{Device, Embedder, Model};
-use segue_search::meaning::Strip;
-use segue_store::{Store, StripKey};
+use segue_search::meaning::VectorBlock;
+use segue_store::{Store, VectorBlockKey};
 
 /// About 150,000 windows. Any more are read again for each search.
 const MAX_KEPT_BYTES: usize = 64 << 20;
@@ -14,13 +14,13 @@ const MAX_KEPT_BYTES: usize = 64 << 20;
 const BATCH: usize = 256;
 
 #[derive(Default)]
-pub struct Resident {
+pub struct ModelCache {
     model: Mutex<Option<(String, Arc<dyn Embedder>)>>,
-    strips: Mutex<HashMap<StripKey, Strip>>,
+    vector_blocks: Mutex<HashMap<VectorBlockKey, VectorBlock>>,
     room: usize,
 }
 
-impl Resident {
+impl ModelCache {
     /// For a server.
     pub fn lasting() -> Arc<Self> {
         Arc::new(Self { room: MAX_KEPT_BYTES, ..Self::default() })
@@ -40,20 +40,21 @@ impl Resident {
     pub(crate) fn each_batch(
         &self,
         store: &Store,
-        keys: &[StripKey],
-        mut visit: impl FnMut(&[(u32, Strip)]),
+        keys: &[VectorBlockKey],
+        mut visit: impl FnMut(&[(u32, VectorBlock)]),
     ) -> segue_store::Result<()> {
-        let mut kept = self.strips.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.vector_blocks.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut before, mut bytes) = (std::mem::take(&mut *kept), 0);
         for keys in keys.chunks(BATCH) {
-            let strip = |key: &StripKey| {
-                Ok((key.session, before.remove(key).map_or_else(|| store.strip(key), Ok)?))
+            let vector_block = |key: &VectorBlockKey| {
+                Ok((key.session, before.remove(key).map_or_else(|| store.vector_block(key), Ok)?))
             };
-            let strips: Vec<_> = keys.iter().map(strip).collect::<segue_store::Result<_>>()?;
-            visit(&strips);
-            for (key, (_, strip)) in keys.iter().zip(strips) {
-                bytes += strip.vectors.len() + size_of_val(&strip.windows[..]);
-                kept.extend((bytes < self.room).then_some((*key, strip)));
+            let vector_blocks: Vec<_> =
+                keys.iter().map(vector_block).collect::<segue_store::Result<_>>()?;
+            visit(&vector_blocks);
+            for (key, (_, vector_block)) in keys.iter().zip(vector_blocks) {
+                bytes += vector_block.vectors.len() + size_of_val(&vector_block.windows[..]);
+                kept.extend((bytes < self.room).then_some((*key, vector_block)));
             }
         }
         Ok(())

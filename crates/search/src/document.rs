@@ -19,7 +19,7 @@ pub(crate) fn each(mut terms: Terms) -> impl Iterator<Item = usize> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Card {
+pub struct DocumentMetadata {
     /// Whatever number the caller knows the session by.
     pub session: u32,
     /// How many events come before it in its session.
@@ -27,7 +27,8 @@ pub struct Card {
     /// How many human and assistant messages do.
     pub message: u32,
     pub line: Line,
-    pub voice: Voice,
+    #[serde(rename = "voice")]
+    pub event_kind: EventKind,
     /// Of its text, in bytes.
     pub length: u32,
     /// Seconds since 1970, or 0 if it is not recorded.
@@ -39,14 +40,14 @@ pub struct Card {
 /// An event that holds some of a query's terms.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Match {
-    pub card: Card,
+    pub document: DocumentMetadata,
     /// The terms that it holds at least once, twice and three times.
     pub held: [Terms; 3],
 }
 
 /// An event's kind, in the order of [`Kind::NAMES`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Voice {
+pub enum EventKind {
     Human,
     Assistant,
     Call,
@@ -56,7 +57,7 @@ pub enum Voice {
     Notice,
 }
 
-impl Card {
+impl DocumentMetadata {
     /// `None` for an event that is not to be found.
     pub fn of(session: u32, (event, message): (u32, u32), of: &Event<'_>) -> Option<Self> {
         (!of.text.is_empty() && !is_echo(of)).then(|| Self {
@@ -64,7 +65,7 @@ impl Card {
             event,
             message,
             line: of.line,
-            voice: Voice::of(&of.kind),
+            event_kind: EventKind::of(&of.kind),
             length: u32::try_from(of.text.len()).unwrap_or(u32::MAX),
             time: of.time.and_then(|time| u32::try_from(time.as_second()).ok()).unwrap_or(0),
             hash: xxh3_64(of.text.as_bytes()) as u32,
@@ -95,7 +96,7 @@ fn is_echo(event: &Event<'_>) -> bool {
     }
 }
 
-impl Voice {
+impl EventKind {
     pub const ALL: [Self; 7] = [
         Self::Human,
         Self::Assistant,

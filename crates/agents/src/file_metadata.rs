@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use segue_session::Stamp;
+use segue_session::FileMetadata;
 use walkdir::Metadata;
 
 use crate::Format;
@@ -12,32 +12,38 @@ use crate::format::{Reads, Shape};
 use segue_session::hash;
 
 /// With the time at which it was last modified.
-pub type Stamped = (Stamp, Timestamp);
+pub type FileStatus = (FileMetadata, Timestamp);
 
 impl Format {
     /// A file's stamp with those of the files that belong to it.
-    pub(crate) fn stamp(&self, path: &Path, (mut stamp, mut modified): Stamped) -> Stamped {
+    pub(crate) fn file_metadata(
+        &self,
+        path: &Path,
+        (mut file_metadata, mut modified): FileStatus,
+    ) -> FileStatus {
         let log = matches!(self.shape, Shape::Tables(_)).then(|| log_of(path));
-        let others =
-            (self.companions)(path).into_iter().chain(log).filter_map(|path| stamp_of(&path));
+        let others = (self.companions)(path)
+            .into_iter()
+            .chain(log)
+            .filter_map(|path| file_metadata_of(&path));
         // To open a database makes an empty log, and changes nothing.
         for (other, time) in others.filter(|(other, _)| other.size > 0) {
-            stamp.changed = hash(&(stamp.changed, other.changed, other.size));
+            file_metadata.changed = hash(&(file_metadata.changed, other.changed, other.size));
             modified = modified.max(time);
         }
         if let Reads::Whole(_) = self.reads {
             // Each version has to be read from its start, as another file would.
-            stamp.inode = hash(&(self.name, stamp.changed, stamp.size));
+            file_metadata.inode = hash(&(self.name, file_metadata.changed, file_metadata.size));
         }
-        (stamp, modified)
+        (file_metadata, modified)
     }
 }
 
-pub(crate) fn stamp_of(path: &Path) -> Option<Stamped> {
-    stamp(&walkdir::metadata(path).ok()?)
+pub(crate) fn file_metadata_of(path: &Path) -> Option<FileStatus> {
+    file_metadata(&walkdir::metadata(path).ok()?)
 }
 
-pub(crate) fn stamp(metadata: &Metadata) -> Option<Stamped> {
+pub(crate) fn file_metadata(metadata: &Metadata) -> Option<FileStatus> {
     let modified: Timestamp = metadata.modified().ok()?.try_into().ok()?;
     // Programs that copy or restore a file set its modification time back, but cannot set this one.
     #[cfg(unix)]
@@ -51,5 +57,5 @@ pub(crate) fn stamp(metadata: &Metadata) -> Option<Stamped> {
         (born.map_or(0, |born| born.as_nanosecond() as u64), 0u64)
     };
     let changed = modified.as_nanosecond() as u64 ^ touched.rotate_left(32);
-    Some((Stamp { size: metadata.len(), inode, changed }, modified))
+    Some((FileMetadata { size: metadata.len(), inode, changed }, modified))
 }
