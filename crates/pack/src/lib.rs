@@ -47,7 +47,8 @@ enum Record<'a> {
     Manifest(Box<Manifest>),
     Session(SessionName),
     Event(#[serde(borrow)] Event<'a>),
-    ParseResult(Box<ParseResult>),
+    #[serde(rename = "reading")]
+    End(Box<ParseResult>),
     Sha256(String),
 }
 

@@ -74,7 +74,7 @@ impl<R: Read> Reader<R> {
                     last = event.line;
                     sink(event);
                 }
-                Record::ParseResult(parsed) if parsed.last_line >= last => return Ok(*parsed),
+                Record::End(parsed) if parsed.last_line >= last => return Ok(*parsed),
                 _ => return Err(damaged()),
             }
         }

@@ -36,7 +36,7 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn end(&mut self, parsed: ParseResult) -> Result<()> {
-        self.record(&Record::ParseResult(parsed.into()))
+        self.record(&Record::End(parsed.into()))
     }
 
     pub fn finish(mut self) -> Result<W> {

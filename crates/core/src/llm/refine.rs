@@ -38,10 +38,10 @@ impl Segue {
                 == (NoteKind::Rule, rule.line, &rule.session)
                 && (text.contains(&note.quote) || note.quote.contains(&text))
         };
-        let liveness = rules.iter().filter(|rule| rule.withdrawn.is_none());
+        let standing = rules.iter().filter(|rule| rule.withdrawn.is_none());
         let (rules_found, rules_kept) = (
-            liveness.clone().count(),
-            liveness.filter(|rule| notes.iter().any(|note| is_same(note, rule))).count(),
+            standing.clone().count(),
+            standing.filter(|rule| notes.iter().any(|note| is_same(note, rule))).count(),
         );
         // The user's own words are there already, with any withdrawal.
         notes.retain(|note| !rules.iter().any(|rule| is_same(note, rule)));
