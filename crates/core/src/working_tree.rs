@@ -143,6 +143,7 @@ pub(crate) fn has_moved_on(
 ) -> bool {
     const MAX_FILES: usize = 50;
     let files = digest.paths().take(MAX_FILES).map(|file| cwd.join(file.path));
-    let mut files = files.chain(Project::of(here.root()).head_log());
-    files.any(|file| modified(&file).duration_since(ended) > LAST_CALL)
+    let mut changes =
+        files.map(|file| modified(&file)).chain(Project::of(here.root()).head_moved());
+    changes.any(|time| time.duration_since(ended) > LAST_CALL)
 }

@@ -7,15 +7,21 @@
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod checkout;
+mod config;
 mod git;
+mod head;
 mod history;
+mod keys;
 mod moves;
 mod objects;
 mod patch;
 mod project;
+mod reftable;
+mod relation;
 mod remote;
+mod repository;
 
-pub use checkout::{Checkout, Relation};
+pub use checkout::Checkout;
 pub use git::{Commit, GitError, Status, commits_since, ignored, status, status_within, tracked};
 pub use history::{
     Authored, ancestors, authored, commit_of_line, earlier_names, last_change_before,
@@ -23,5 +29,6 @@ pub use history::{
 };
 pub use moves::{descends_from, file_at, files, files_with, head, hooks_folder, renamed};
 pub use patch::{Obstacle, Patch, PatchedFile, ignored_by_rule, unpublished};
-pub use project::{Project, resolve};
+pub use project::{Layout, Project, resolve};
+pub use relation::Relation;
 pub use remote::address;

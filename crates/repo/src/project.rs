@@ -1,64 +1,135 @@
 //! Which project a folder belongs to.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-/// A git repository with all its worktrees, or a plain folder, as seen from one place in it.
+use jiff::Timestamp;
+
+use crate::repository::{Repository, follow};
+use crate::{config, head};
+
+/// A repository with all its worktrees, or a plain folder, as seen from one folder in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Project {
     /// The top of this worktree, or the plain folder.
     pub root: PathBuf,
-    /// The `.git` folder that all the repository's worktrees share.
-    pub(crate) common: Option<PathBuf>,
+    pub(crate) repository: Option<Repository>,
+}
+
+/// The kind of folder that a project's root is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// In no repository.
+    Plain,
+    /// A worktree of git's, which a colocated jj workspace is too. Only here can git speak of the files.
+    Worktree,
+    /// A bare repository, or the folder whose `.git` names one.
+    Bare,
+    /// A jj workspace that git does not know of.
+    Jujutsu,
 }
 
 impl Project {
     /// The project of a folder, which need not exist any more.
     pub fn of(folder: &Path) -> Self {
         let folder = resolve(folder);
-        let repository = folder.ancestors().find_map(|root| Some((root, common_folder(root)?)));
-        match repository {
-            Some((root, common)) => Self { root: root.to_owned(), common: Some(common) },
-            None => Self { root: folder, common: None },
+        for root in folder.ancestors() {
+            if let Some(repository) = Repository::at(root) {
+                return Self { root: root.to_owned(), repository: Some(repository) };
+            }
+        }
+        Self { root: folder, repository: None }
+    }
+
+    /// Whether it is anything but a plain folder.
+    pub fn is_repository(&self) -> bool {
+        self.repository.is_some()
+    }
+
+    pub fn layout(&self) -> Layout {
+        match &self.repository {
+            None => Layout::Plain,
+            Some(repository) if repository.own.is_none() => Layout::Jujutsu,
+            Some(repository) if repository.is_bare_here() => Layout::Bare,
+            Some(_) => Layout::Worktree,
         }
     }
 
-    pub fn is_repository(&self) -> bool {
-        self.common.is_some()
-    }
-
-    /// The top of the main worktree, which stands for all of them.
+    /// The folder that stands for all the worktrees, and is the same from each: the main worktree,
+    /// the first jj workspace, or a bare repository's folder.
     pub fn main_root(&self) -> &Path {
-        let main = self.common.as_deref().filter(|common| common.ends_with(".git"));
-        main.and_then(Path::parent).unwrap_or(&self.root)
+        self.repository.as_ref().map_or(&self.root, |repository| &repository.main_root)
     }
 
-    /// The list of what git is to ignore in this clone alone.
+    /// The list of what is to be ignored in this clone alone. jj reads it too.
     pub fn exclude_file(&self) -> Option<PathBuf> {
-        Some(self.common.as_ref()?.join("info").join("exclude"))
+        Some(self.common()?.join("info").join("exclude"))
     }
 
     /// The branch that this worktree is on, without running git.
     pub fn branch(&self) -> Option<String> {
-        let head = fs::read_to_string(own_folder(&self.root)?.join("HEAD")).ok()?;
-        Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned())
+        let repository = self.repository.as_ref()?;
+        // A bare repository's HEAD only names the default branch.
+        if repository.is_bare_here() {
+            return None;
+        }
+        head::branch(repository.own.as_ref()?)
     }
 
-    /// Git writes to this file at each commit, checkout and reset.
-    pub fn head_log(&self) -> Option<PathBuf> {
-        Some(own_folder(&self.root)?.join("logs").join("HEAD"))
+    /// The time of this worktree's latest commit, checkout or reset, without running git.
+    pub fn head_moved(&self) -> Option<Timestamp> {
+        head::last_moved(self.repository.as_ref()?.own.as_ref()?)
     }
 
-    /// The tops of the repository's worktrees that git has a record of, deleted ones included.
+    /// The [main root](Self::main_root), then the worktrees that git has a record of, deleted ones included.
     pub fn worktrees(&self) -> Vec<PathBuf> {
-        let Some(common) = &self.common else { return Vec::new() };
-        let records = common.join("worktrees").read_dir().into_iter().flatten().flatten();
-        let linked = records.filter_map(|record| {
-            let dot_git = fs::read_to_string(record.path().join("gitdir")).ok()?;
-            Some(resolve(record.path().join(dot_git.trim()).parent()?))
-        });
-        let main = common.parent().filter(|_| common.ends_with(".git"));
-        main.map(Path::to_owned).into_iter().chain(linked).collect()
+        let Some(repository) = &self.repository else { return Vec::new() };
+        let mut roots = vec![repository.main_root.clone()];
+        for record in repository.common.join("worktrees").read_dir().into_iter().flatten().flatten()
+        {
+            let dot_git = follow(&record.path().join("gitdir"), "");
+            roots.extend(dot_git.as_deref().and_then(Path::parent).map(Path::to_owned));
+        }
+        roots
+    }
+
+    /// The project that has this one as a submodule.
+    pub fn superproject(&self) -> Option<Project> {
+        self.repository.as_ref()?;
+        let top = self.root.ancestors().skip(1).find(|top| top.join(".git").exists())?;
+        let submodules = config::settings(&top.join(".gitmodules"), "submodule", "path");
+        if !submodules.iter().any(|path| top.join(&path.value) == self.root) {
+            return None;
+        }
+        Some(Self { root: top.to_owned(), repository: Some(Repository::at(top)?) })
+    }
+
+    /// The plain folder that was made to hold a bare repository and its worktrees, such as `shop` for
+    /// `shop/shop.git` and `shop/main`. A folder that holds other folders too is not one.
+    pub(crate) fn container(&self) -> Option<&Path> {
+        let repository = self.repository.as_ref()?;
+        if repository.main_root != repository.common {
+            return None;
+        }
+        let container = repository.common.parent()?;
+        let worktrees = self.worktrees();
+        let mut has_worktree = false;
+        for child in container.read_dir().ok()?.flatten() {
+            let path = child.path();
+            let is_hidden = child.file_name().as_encoded_bytes().starts_with(b".");
+            if is_hidden || path == repository.common || !path.is_dir() {
+                continue;
+            }
+            if !worktrees.iter().any(|root| root.starts_with(&path)) {
+                return None;
+            }
+            has_worktree = true;
+        }
+        if has_worktree { Some(container) } else { None }
+    }
+
+    /// The git directory that all the repository's worktrees share.
+    pub(crate) fn common(&self) -> Option<&Path> {
+        Some(&self.repository.as_ref()?.common)
     }
 }
 
@@ -69,23 +140,4 @@ pub fn resolve(path: &Path) -> PathBuf {
         Some(dunce::canonicalize(existing).ok()?.components().chain(rest.components()).collect())
     });
     resolved.unwrap_or_else(|| path.to_owned())
-}
-
-/// The worktree's own `.git` folder, if `root` is the top of one.
-fn own_folder(root: &Path) -> Option<PathBuf> {
-    let dot_git = root.join(".git");
-    if dot_git.metadata().ok()?.is_dir() {
-        // Sandboxes leave empty `.git` folders behind, which git passes over too.
-        return dot_git.join("HEAD").exists().then_some(dot_git);
-    }
-    // A linked worktree or a submodule has a file that names its own folder inside the shared one.
-    Some(root.join(fs::read_to_string(dot_git).ok()?.strip_prefix("gitdir:")?.trim()))
-}
-
-/// The shared `.git` folder, if `root` is the top of a worktree.
-pub(crate) fn common_folder(root: &Path) -> Option<PathBuf> {
-    let own = own_folder(root)?;
-    let common =
-        fs::read_to_string(own.join("commondir")).map(|relative| own.join(relative.trim()));
-    Some(resolve(&common.unwrap_or(own)))
 }

@@ -1,47 +1,44 @@
 //! Where a repository was cloned from, spelled the same way for all its clones.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::project::{common_folder, resolve};
+use crate::repository::{Repository, parent_of_dot_git};
+use crate::{config, resolve};
 
 /// How many clones of clones are followed. It also ends a circle.
 const MAX_HOPS: usize = 8;
 
-/// The first repository in the chain of clones: `host/path`, or a folder on this machine.
-pub(crate) fn source(common: &Path) -> String {
+/// The repository in this git directory, then the one that it was cloned from, and so on.
+/// Each is a folder on this machine, except that the last may be a network address as `host/path`.
+pub(crate) fn lineage(common: &Path) -> Vec<String> {
     let mut common = common.to_owned();
+    let mut lineage = vec![top(&common).to_string_lossy().into_owned()];
     for _ in 0..MAX_HOPS {
         let Some(url) = origin(&common) else { break };
         if let Some(address) = address(&url) {
-            return address;
+            lineage.push(address);
+            break;
         }
         let folder = resolve(&top(&common).join(url.trim_start_matches("file://")));
-        common = common_folder(&folder).unwrap_or(folder);
+        // The folder may be a worktree or a submodule, whose git directory lies elsewhere.
+        lineage.push(folder.to_string_lossy().into_owned());
+        common = Repository::at(&folder).map_or(folder, |repository| repository.common);
+        lineage.push(top(&common).to_string_lossy().into_owned());
     }
-    top(&common).to_string_lossy().into_owned()
+    lineage.dedup();
+    lineage
 }
 
-/// The folder that holds a `.git` folder, or a bare repository itself.
-pub(crate) fn top(common: &Path) -> PathBuf {
-    common.parent().filter(|_| common.ends_with(".git")).unwrap_or(common).to_owned()
+/// The folder that holds a `.git` folder, or else the git directory itself.
+pub(crate) fn top(common: &Path) -> &Path {
+    parent_of_dot_git(common).unwrap_or(common)
 }
 
-/// The address of the remote named `origin`, or of the only remote.
+/// The URL of the remote named `origin`, or of the only remote.
 fn origin(common: &Path) -> Option<String> {
-    let config = fs::read_to_string(common.join("config")).ok()?;
-    let (mut remote, mut urls) = (None, Vec::new());
-    for line in config.lines().map(str::trim) {
-        if line.starts_with('[') {
-            remote = line.strip_prefix("[remote \"").and_then(|rest| rest.split('"').next());
-        } else if let (Some(remote), Some((key, url))) = (remote, line.split_once('='))
-            && key.trim().eq_ignore_ascii_case("url")
-        {
-            urls.push((remote, url.trim().trim_matches('"').replace(r"\\", r"\")));
-        }
-    }
-    let only = urls.len() == 1;
-    urls.into_iter().find(|(remote, _)| only || *remote == "origin").map(|(_, url)| url)
+    let urls = config::settings(&common.join("config"), "remote", "url");
+    let is_only = urls.len() == 1;
+    urls.into_iter().find(|url| is_only || url.subsection == "origin").map(|url| url.value)
 }
 
 /// `host/path` for a network address, without its scheme, credentials, port or `.git`.
