@@ -18,7 +18,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let reference = tiktoken_rs::o200k_base()?;
 
-    let (mut bytes, mut starts, mut slots) = (Vec::new(), vec![0], vec![u32::MAX; SLOTS]);
+    let mut bytes = Vec::new();
+    let mut starts = vec![0];
+    let mut slots = vec![u32::MAX; SLOTS];
     for rank in 0..TOKENS {
         let token = reference.decode_bytes(&[rank])?;
         let mut slot = xxhash_rust::xxh3::xxh3_64(&token) as usize % SLOTS;

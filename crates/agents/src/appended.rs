@@ -45,12 +45,15 @@ impl<'a> Appended<'a> {
         let transcript = self.transcript;
         let cursor: Cursor<'_> = postcard::from_bytes(cursor).ok()?;
         // A file's first line says how much of which older files comes before it.
-        (cursor.segment == segment_order(&transcript.path) && !cursor.sums.is_empty())
-            .then_some(())?;
+        if cursor.segment != segment_order(&transcript.path) || cursor.sums.is_empty() {
+            return None;
+        }
         let mut lines = cursor.sums.rest(&transcript.path, has_only_grown).ok()??;
         let before = lines.bytes_read;
         self.reader.restore(cursor.reader).ok()?;
-        (!cursor.sums.is_mid_line || lines.close_line().ok()?).then_some(())?;
+        if cursor.sums.is_mid_line && !lines.close_line().ok()? {
+            return None;
+        }
         let bytes = cursor.parsed.bytes + lines.bytes_read - before;
         Some(Self { parsed: ParseResult { bytes, ..cursor.parsed }, lines: Some(lines), ..self })
     }
@@ -69,8 +72,11 @@ impl<'a> Appended<'a> {
             Some(lines) => lines,
             None => self.read_earlier_parts(&mut out)?,
         };
-        (out.part, out.part_is_over, out.waits_for_line_end) = (newest, false, true);
-        let (before, mut gap) = (lines.bytes_read, None);
+        out.part = newest;
+        out.part_is_over = false;
+        out.waits_for_line_end = true;
+        let before = lines.bytes_read;
+        let mut gap = None;
         let until = before.saturating_add(bytes);
         let fed = feed(&mut lines, &mut *self.reader, &mut out, |_, read| read >= until);
         out.was_locked_out.take().map_or(Ok(()), Err)?;
@@ -120,9 +126,10 @@ impl<'a> Appended<'a> {
         }
         let parts = (self.transcript.agent.parts)(path);
         for part in parts.into_iter().take_while(|part| part.path != *path) {
-            let (first, name) =
-                (out.line().next(), part.path.file_name().unwrap_or_default().to_owned());
-            (out.part, out.part_is_over) = (part, false);
+            let first = out.line().next();
+            let name = part.path.file_name().unwrap_or_default().to_owned();
+            out.part = part;
+            out.part_is_over = false;
             let fed = lines::open(&out.part.path, LARGE_BUFFER).and_then(|mut lines| {
                 let fed = feed(&mut lines, &mut *self.reader, out, |_, _| false);
                 out.parsed.bytes += lines.bytes_read;

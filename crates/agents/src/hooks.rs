@@ -146,7 +146,7 @@ impl Hooks {
             unnamed_event: |_| None,
             unnamed_session: |_| None,
             command: |input| match input.first(&["error"]) {
-                Some(error) => command(input, error, true).filter(|_| !input.is("is_interrupt")),
+                Some(error) => failed_command(input, error),
                 None => command(input, input.first(&["tool_response"])?, false),
             },
             // Codex drops the text if there is any other key.
@@ -189,11 +189,16 @@ impl Hooks {
             Some(Sort::Turn) => Some(Moment::Turn(prompt())),
             Some(Sort::Command) => (self.command)(&input),
             Some(Sort::Pause) => Some(Moment::Pause),
-            Some(Sort::Compacting) => (input.string("trigger") != "auto"
-                || known.is_some_and(|known| known.matcher.is_none()))
-            .then_some(Moment::Compacting),
+            Some(Sort::Compacting)
+                if input.string("trigger") == "auto"
+                    && known.is_some_and(|known| known.matcher.is_some()) =>
+            {
+                None
+            }
+            Some(Sort::Compacting) => Some(Moment::Compacting),
             Some(Sort::End) => Some(Moment::End),
-            None => (event == PROBE_EVENT).then_some(Moment::Probe),
+            None if event == PROBE_EVENT => Some(Moment::Probe),
+            None => None,
         };
         let Some(moment) = moment else { return Ok(None) };
         let session = input
@@ -238,6 +243,14 @@ pub(crate) fn command(
     let arguments = input.embedded(if input.has("toolArgs") { "toolArgs" } else { "tool_input" });
     let line = Fields::parse(&arguments).text("command")?.into_string();
     Some(Moment::Command { line, output: output.into_owned(), has_failed })
+}
+
+/// The shell line in a hook's input that reports this error. A line that the user interrupted did not fail.
+pub(crate) fn failed_command(input: &Fields<'_>, error: Cow<'_, str>) -> Option<Moment> {
+    if input.is("is_interrupt") {
+        return None;
+    }
+    command(input, error, true)
 }
 
 fn transcript(input: &Fields<'_>) -> Option<PathBuf> {

@@ -68,7 +68,10 @@ impl Cutter {
         let is_whole = rest.ends_with(self.closing)
             && self.record.find(rest.as_bytes()).is_none()
             && memchr::memchr(0, rest.as_bytes()).is_none();
-        is_whole.then(|| ([&line[..at], self.closing].concat(), Raw(rest)))
+        if !is_whole {
+            return None;
+        }
+        Some(([&line[..at], self.closing].concat(), Raw(rest)))
     }
 }
 
@@ -284,7 +287,7 @@ impl<'a> Fields<'a> {
 /// Seconds or milliseconds, whichever gives a time after 2001. A stopwatch's reading gives none.
 pub(crate) fn since_1970(number: f64) -> Option<Timestamp> {
     let milliseconds = if number < 1e11 { number * 1000.0 } else { number };
-    Timestamp::from_millisecond(milliseconds as i64).ok().filter(|_| milliseconds >= 1e12)
+    if milliseconds >= 1e12 { Timestamp::from_millisecond(milliseconds as i64).ok() } else { None }
 }
 
 /// A tool's result as text: as it is if it is no object, and otherwise spelled out.
@@ -296,32 +299,29 @@ pub(crate) fn spelled(json: &str) -> Cow<'_, str> {
 /// A short string with nothing to unescape, as names and ids are.
 fn plain(value: Raw<'_>) -> Option<&str> {
     let text = value.get().strip_prefix('"')?.strip_suffix('"')?;
-    (text.len() < 128 && !text.contains('\\')).then_some(text)
+    if text.len() < 128 && !text.contains('\\') { Some(text) } else { None }
 }
 
 fn spell(name: &str, value: Raw<'_>, depth: usize, text: &mut String) {
     let json = value.get();
     match json.as_bytes().first() {
         Some(b'{') if depth < MAX_SPELLED_DEPTH => {
-            Fields::parse(json)
-                .0
-                .iter()
-                .for_each(|(name, value)| spell(name, *value, depth + 1, text));
+            for (name, value) in Fields::parse(json).0.iter() {
+                spell(name, *value, depth + 1, text);
+            }
         }
         Some(b'[') if depth < MAX_SPELLED_DEPTH => {
             let items: Vec<Raw<'_>> = parse(value).unwrap_or_default();
-            items.iter().for_each(|item| spell(name, *item, depth + 1, text));
+            for item in &items {
+                spell(name, *item, depth + 1, text);
+            }
         }
         first => {
-            let string = (first == Some(&b'"')).then(|| parse::<Text<'_>>(value)).flatten();
             // A short phrase keeps its quotes, which tell redaction where a password ends.
             let is_phrase = json.len() < 100 && json.contains(' ') && !json.contains('\\');
-            text.extend([
-                name,
-                ": ",
-                string.as_deref().filter(|_| !is_phrase).unwrap_or(json),
-                "\n",
-            ]);
+            let string =
+                if first == Some(&b'"') && !is_phrase { parse::<Text<'_>>(value) } else { None };
+            text.extend([name, ": ", string.as_deref().unwrap_or(json), "\n"]);
         }
     }
 }

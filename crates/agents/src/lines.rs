@@ -138,7 +138,9 @@ impl Lines {
 
 fn pass(bytes: &[u8], count: &mut u64, prefix: &mut Option<Prefix>) {
     *count += bytes.len() as u64;
-    prefix.iter_mut().for_each(|prefix| prefix.add(bytes));
+    if let Some(prefix) = prefix {
+        prefix.add(bytes);
+    }
 }
 
 fn record(line: &[u8]) -> Record<'_> {

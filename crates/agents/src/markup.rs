@@ -8,7 +8,8 @@ use segue_session::{HANDOFF_NOTICE, HANDOFF_REQUEST, Marks};
 pub(crate) fn opening_tag(text: &str) -> Option<&str> {
     let rest = text.trim_start().strip_prefix('<')?;
     let end = rest.find(|c: char| !(c.is_ascii_alphanumeric() || "-_".contains(c)))?;
-    (end > 0 && rest[end..].starts_with(['>', ' '])).then(|| &rest[..end])
+    let (name, after) = rest.split_at(end);
+    if !name.is_empty() && after.starts_with(['>', ' ']) { Some(name) } else { None }
 }
 
 /// What stands between the first `<name>` and the `</name>` after it.
@@ -33,9 +34,11 @@ pub(crate) fn skip_elements(mut text: &str, is_injected: impl Fn(&str) -> bool) 
 
 /// The text without any `<name>` element, and what stood in each.
 pub(crate) fn take_elements<'a>(text: &'a str, name: &str) -> (Cow<'a, str>, Vec<&'a str>) {
-    let (opening, closing) = (format!("<{name}>"), format!("</{name}>"));
+    let opening = format!("<{name}>");
+    let closing = format!("</{name}>");
     let mut pieces = text.split(&opening);
-    let (mut rest, mut taken) = (Cow::Borrowed(pieces.next().unwrap_or_default()), Vec::new());
+    let mut rest = Cow::Borrowed(pieces.next().unwrap_or_default());
+    let mut taken = Vec::new();
     for (inner, after) in pieces.map(|piece| piece.split_once(&closing).unwrap_or((piece, ""))) {
         taken.push(inner);
         rest += after;
@@ -65,7 +68,8 @@ pub(crate) fn split_document(text: &str, marks: Marks) -> Option<(String, &str)>
         rest.rmatch_indices('\n').map(|(at, _)| at).find(|at| is_its_own(&rest[at + 1..]))
     })? + 1;
     let end = start + rest[closing..].find('\n').map_or(rest.len(), |end| closing + end);
-    let (before, after) = (text[..start].trim_end(), text[end..].trim_start());
+    let before = text[..start].trim_end();
+    let after = text[end..].trim_start();
     // An agent may have wrapped the paste in a fence, which would be left empty.
     let unfenced = before.strip_suffix("```").zip(after.strip_prefix("```"));
     let (before, after) = unfenced.unwrap_or((before, after));

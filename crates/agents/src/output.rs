@@ -65,7 +65,8 @@ pub(crate) struct Output<'s> {
 
 impl<'s> Output<'s> {
     pub(crate) fn new(part: Part, sink: &'s mut dyn Sink) -> Self {
-        let (parsed, actor) = (ParseResult::default(), Actor::Main);
+        let parsed = ParseResult::default();
+        let actor = Actor::Main;
         Self {
             parsed,
             part,
@@ -82,7 +83,8 @@ impl<'s> Output<'s> {
 
     pub(crate) fn begin_line(&mut self) {
         self.parsed.last_line = self.parsed.last_line.next();
-        (self.actor, self.time) = (Actor::Main, None);
+        self.actor = Actor::Main;
+        self.time = None;
     }
 
     pub(crate) fn bytes_left(&mut self, bytes: u64) {
@@ -100,7 +102,9 @@ impl<'s> Output<'s> {
 
     /// Reads a record that is JSON. One that is not costs its line.
     pub(crate) fn record<'a>(&mut self, json: &'a str) -> Option<Fields<'a>> {
-        self.begin_record(json.len()).then_some(())?;
+        if !self.begin_record(json.len()) {
+            return None;
+        }
         serde_json::from_str(json).inspect_err(|_| self.damaged()).ok()
     }
 
@@ -225,7 +229,9 @@ impl<'s> Output<'s> {
     /// Says that the handoff lacks this, which follows "could not read".
     pub(crate) fn gap(&mut self, what: &str) {
         let gaps = &mut self.parsed.diagnostics.gaps;
-        gaps.extend(gaps.iter().all(|known| known != what).then(|| what.to_owned()));
+        if !gaps.iter().any(|known| known == what) {
+            gaps.push(what.to_owned());
+        }
     }
 
     /// Emits the error that stopped a turn, telling a limit from other errors by its wording.
@@ -331,7 +337,9 @@ fn resolve_paths(action: &mut Action, base: &str) {
             *folder = Some(paths::join(base, folder.as_deref().unwrap_or_default()))
         }
         Action::Edit(files) => {
-            files.iter_mut().for_each(|file| file.path = paths::join(base, &file.path))
+            for file in files {
+                file.path = paths::join(base, &file.path);
+            }
         }
         Action::Question | Action::Delegate | Action::Service | Action::Other => {}
     }

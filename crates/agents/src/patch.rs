@@ -13,7 +13,9 @@ pub(crate) fn files(patch: &str, folder: Option<&str>) -> Vec<FileChange> {
             Some(("Add File" | "Update File", path)) => (Change::Written, path),
             Some(("Delete File", path)) => (Change::Deleted, path),
             Some(("Move to", path)) => {
-                files.last_mut().into_iter().for_each(|moved| moved.change = Change::Deleted);
+                if let Some(moved) = files.last_mut() {
+                    moved.change = Change::Deleted;
+                }
                 (Change::Written, path)
             }
             _ => continue,
@@ -33,18 +35,20 @@ pub(crate) fn apply(patch: &str, is_wanted: impl Fn(&str) -> bool, before: &str)
     let (heading, body) = parts.find(|(heading, _)| is_wanted(heading))?;
     let lines: Vec<&str> = body.lines().collect();
     let side = |hunk: &[&str], sign: char| -> String {
-        let lines = hunk
-            .iter()
-            .filter_map(|line| line.strip_prefix([' ', sign]).or(line.is_empty().then_some("")));
+        let lines = hunk.iter().filter_map(|line| {
+            if line.is_empty() { Some("") } else { line.strip_prefix([' ', sign]) }
+        });
         lines.flat_map(|line| [line, "\n"]).collect()
     };
     if heading.starts_with("Add File") {
         return Some(side(&lines, '+'));
     }
-    let (mut rest, mut after) = (before, String::new());
+    let mut rest = before;
+    let mut after = String::new();
 
     for hunk in lines.split(|line| line.starts_with("@@")) {
-        let (old, new) = (side(hunk, '-'), side(hunk, '+'));
+        let old = side(hunk, '-');
+        let new = side(hunk, '+');
         let (kept, tail) =
             if old.is_empty() && !new.is_empty() { (rest, "") } else { rest.split_once(&old)? };
         after.extend([kept, &new]);

@@ -60,7 +60,8 @@ impl Prefix {
 
     /// Adds bytes from the reader until it is this long, or there are no more.
     fn fill(&mut self, reader: &mut impl Read, length: u64) -> io::Result<()> {
-        let (mut reader, mut buffer) = (reader.take(length - self.len()), vec![0; LARGE_BUFFER]);
+        let mut reader = reader.take(length - self.len());
+        let mut buffer = vec![0; LARGE_BUFFER];
         loop {
             match reader.read(&mut buffer)? {
                 0 => return Ok(()),
@@ -85,19 +86,27 @@ impl Sums {
         {
             return Ok(Some(lines));
         }
-        let (mut text, mut prefix) = (lines::text(path)?, Prefix::default());
+        let mut text = lines::text(path)?;
+        let mut prefix = Prefix::default();
         prefix.fill(&mut text, self.length)?;
-        Ok((prefix.sums() == *self).then(|| Lines::after(prefix, text)))
+        if prefix.sums() != *self {
+            return Ok(None);
+        }
+        Ok(Some(Lines::after(prefix, text)))
     }
 
     fn rest_by_ends(&self, path: &Path) -> io::Result<Option<Lines>> {
-        let (mut file, mut prefix) = (File::open(path)?, Prefix::default());
+        let mut file = File::open(path)?;
+        let mut prefix = Prefix::default();
         prefix.fill(&mut file, WINDOW)?;
         let taken_on_trust = (self.length / WINDOW - 1) as usize;
         prefix.sums.windows.extend(self.windows.iter().take(taken_on_trust).skip(1));
         prefix.sums.length = file.seek(SeekFrom::Start(taken_on_trust as u64 * WINDOW))?;
         prefix.fill(&mut file, self.length)?;
-        Ok((prefix.sums() == *self).then(|| Lines::after(prefix, file)))
+        if prefix.sums() != *self {
+            return Ok(None);
+        }
+        Ok(Some(Lines::after(prefix, file)))
     }
 }
 
@@ -114,14 +123,17 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let goes_on = |changed: Option<usize>, has_only_grown| {
             let mut bytes = bytes.clone();
-            changed.into_iter().for_each(|at| bytes[at] = b'x');
+            if let Some(at) = changed {
+                bytes[at] = b'x';
+            }
             std::fs::write(&file, bytes).unwrap();
             let Some(mut lines) = prefix.sums().rest(file.path(), has_only_grown).unwrap() else {
                 return false;
             };
             matches!(lines.next(), Ok(Some(lines::Record::Text { text, .. })) if text.contains("new"))
         };
-        let (middle, end) = (9 << 20, prefix.len() as usize - 2);
+        let middle = 9 << 20;
+        let end = prefix.len() as usize - 2;
         assert!(goes_on(None, true) && goes_on(Some(middle), true));
         assert!(!goes_on(Some(0), true) && !goes_on(Some(end), true));
         assert!(!goes_on(Some(middle), false));

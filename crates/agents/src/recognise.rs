@@ -51,7 +51,9 @@ fn recognise(path: &Path) -> Result<Known, ReadError> {
     let as_document =
         |fields: &Fields<'_>| first(|shape| matches!(shape, Shape::Document(fits) if fits(fields)));
     let mut lines = lines::open(path, lines::SMALL_BUFFER).map_err(ReadError::io(path))?;
-    let (mut seen, mut objects, mut may_be_document) = (0, 0, false);
+    let mut seen = 0;
+    let mut objects = 0;
+    let mut may_be_document = false;
     while seen < MAX_LINES {
         let Some(record) = lines.next().map_err(ReadError::io(path))? else { break };
         seen += usize::from(!matches!(record, Record::Blank));
@@ -62,8 +64,14 @@ fn recognise(path: &Path) -> Result<Known, ReadError> {
                     continue;
                 };
                 objects += 1;
-                let as_line = || first(|shape| matches!(shape, Shape::Line(fits) if fits(&fields)));
-                if let Some(known) = as_document(&fields).filter(|_| seen == 1).or_else(as_line) {
+                if seen == 1
+                    && let Some(known) = as_document(&fields)
+                {
+                    return Ok(known);
+                }
+                if let Some(known) =
+                    first(|shape| matches!(shape, Shape::Line(fits) if fits(&fields)))
+                {
                     return Ok(known);
                 }
             }

@@ -33,9 +33,11 @@ impl<'a> Replay<'a> {
 
     /// `None` unless the session still begins with the same events.
     pub(crate) fn resume(self, cursor: &[u8]) -> Option<Self> {
-        let (passed, mut seen): (Passed, _) =
-            (postcard::from_bytes(cursor).ok()?, Passed::default());
-        (passed.events > 0).then_some(())?;
+        let passed: Passed = postcard::from_bytes(cursor).ok()?;
+        if passed.events == 0 {
+            return None;
+        }
+        let mut seen = Passed::default();
         let mut compare = |event: Event<'_>| {
             if seen.events == passed.events {
                 return ControlFlow::Break(());
@@ -44,13 +46,16 @@ impl<'a> Replay<'a> {
             ControlFlow::Continue(())
         };
         whole(self.transcript, self.read, &mut compare).ok()?;
-        (seen.hash == passed.hash).then_some(Self { passed, ..self })
+        if seen.hash == passed.hash { Some(Self { passed, ..self }) } else { None }
     }
 
     /// Passes on about this many more bytes of text.
     pub(crate) fn read(&mut self, bytes: u64, sink: &mut dyn Sink) -> Result<Stretch, ReadError> {
-        let (before, mut seen, mut sent) = (self.passed, Passed::default(), 0);
-        let (mut at_end, mut is_same) = (true, before.events == 0);
+        let before = self.passed;
+        let mut seen = Passed::default();
+        let mut sent = 0;
+        let mut at_end = true;
+        let mut is_same = before.events == 0;
         let mut rest = |event: Event<'_>| {
             let is_new = seen.events >= before.events;
             if is_new && (sent > bytes || !is_same) {
@@ -80,7 +85,8 @@ impl<'a> Replay<'a> {
 impl Passed {
     fn add(&mut self, event: &Event<'_>) {
         let bytes = postcard::to_stdvec(event).expect("an event's lists have known lengths");
-        (self.events, self.hash) = (self.events + 1, xxh3_64_with_seed(&bytes, self.hash));
+        self.events = self.events + 1;
+        self.hash = xxh3_64_with_seed(&bytes, self.hash);
     }
 }
 

@@ -106,10 +106,12 @@ fn split_words(message: &str) -> (&str, &str, &str) {
     {
         return (message, "", "");
     }
-    let (mut rest, mut words) = (message, message);
+    let mut rest = message;
+    let mut words = message;
     loop {
         if let Some(after) = after_element(rest) {
-            (rest, words) = (after, after);
+            rest = after;
+            words = after;
         } else if let Some((_, after)) =
             rest.strip_prefix("<!--").and_then(|rest| rest.split_once("-->"))
         {

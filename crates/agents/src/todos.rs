@@ -63,9 +63,12 @@ impl Todos {
 
     /// An empty text leaves the step's as it is.
     pub(crate) fn set(&mut self, id: &str, text: &str, status: &str) {
-        let (key, new) = (hash(&id), step(&text::clean(text), status));
+        let key = hash(&id);
+        let new = step(&text::clean(text), status);
         match self.0.iter().position(|(known, _)| *known == key) {
-            Some(index) if status == "cancelled" => drop(self.0.remove(index)),
+            Some(index) if status == "cancelled" => {
+                self.0.remove(index);
+            }
             Some(index) if text.is_empty() => self.0[index].1.status = new.status,
             Some(index) => self.0[index].1 = new,
             None if status == "cancelled" || text.is_empty() || self.0.len() == MAX_STEPS => {}

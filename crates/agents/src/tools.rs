@@ -85,47 +85,51 @@ impl Tools {
             found.map(Cow::into_owned)
         };
         let is = |names: &[&str]| names.contains(&tool);
-        let action = match () {
-            () if is(self.shells) => match needed(self.command) {
+        let action = if is(self.shells) {
+            match needed(self.command) {
                 Some(line) => {
                     let folder = fields.first(self.folder).map(Cow::into_owned);
                     out.command(id, tool, folder, line);
                     return CallKind::Command;
                 }
                 None => Action::Other,
-            },
-            () if is(self.patches) && arguments.contains(patch::OPENING) => {
-                let inner = fields
-                    .0
-                    .iter()
-                    .map(|(name, _)| fields.string(name))
-                    .find(|text| text.contains(patch::OPENING));
-                self.edit(patch::files(inner.as_deref().unwrap_or(arguments), None), out)
             }
-            () if is(self.writes) || is(self.deletes) || is(self.patches) => {
-                let change = if is(self.deletes) { Change::Deleted } else { Change::Written };
-                // A tool may make several edits, each with a path of its own.
-                let inner = fields.0.iter().flat_map(|(name, _)| fields.list(name));
-                let mut paths: Vec<_> =
-                    inner.filter_map(|edit| edit.first(self.path).map(Cow::into_owned)).collect();
-                paths.dedup();
-                paths.extend(paths.is_empty().then(|| needed(self.path)).flatten());
-                self.edit(paths.into_iter().map(|path| FileChange { path, change }).collect(), out)
+        } else if is(self.patches) && arguments.contains(patch::OPENING) {
+            let inner = fields
+                .0
+                .iter()
+                .map(|(name, _)| fields.string(name))
+                .find(|text| text.contains(patch::OPENING));
+            self.edit(patch::files(inner.as_deref().unwrap_or(arguments), None), out)
+        } else if is(self.writes) || is(self.deletes) || is(self.patches) {
+            let change = if is(self.deletes) { Change::Deleted } else { Change::Written };
+            // A tool may make several edits, each with a path of its own.
+            let inner = fields.0.iter().flat_map(|(name, _)| fields.list(name));
+            let mut paths: Vec<_> =
+                inner.filter_map(|edit| edit.first(self.path).map(Cow::into_owned)).collect();
+            paths.dedup();
+            if paths.is_empty() {
+                paths.extend(needed(self.path));
             }
-            () if is(self.questions) => Action::Question,
-            () if is(self.delegates) => Action::Delegate,
-            () if is(self.gateways) => match services::call_through_gateway(id, &fields, out) {
+            self.edit(paths.into_iter().map(|path| FileChange { path, change }).collect(), out)
+        } else if is(self.questions) {
+            Action::Question
+        } else if is(self.delegates) {
+            Action::Delegate
+        } else if is(self.gateways) {
+            match services::call_through_gateway(id, &fields, out) {
                 Some(kind) => return kind,
                 None => Action::Other,
-            },
-            () => match (self.service)(tool).map(|(server, name)| services::name(server, name)) {
+            }
+        } else {
+            match (self.service)(tool).map(|(server, name)| services::name(server, name)) {
                 Some(name) if fields.0.is_empty() => {
                     out.call(id, &name, Action::Service, arguments);
                     return CallKind::Other;
                 }
                 Some(name) => return services::call(id, &name, &fields, out),
                 None => Action::Other,
-            },
+            }
         };
         out.emit_lazily(Kind::Call { id, tool: tool.to_owned(), action }, text);
         CallKind::Other
@@ -174,7 +178,8 @@ pub(crate) fn exit_at_end(output: &str, labels: &[&str]) -> Option<Outcome> {
 
 /// Emits an edit that is recorded only as done.
 pub(crate) fn edited(path: String, nth: u32, text: &str, out: &mut Output<'_>) {
-    let (id, shown) = (CallId::at(out.line(), nth), format!("{path}\n{text}"));
+    let id = CallId::at(out.line(), nth);
+    let shown = format!("{path}\n{text}");
     out.call(
         id,
         "edit",

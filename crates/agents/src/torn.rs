@@ -25,7 +25,8 @@ fn start_of_last_object(line: &[u8]) -> Option<usize> {
     if line.last() != Some(&b'}') {
         return None;
     }
-    let (mut depth, mut in_string) = (0_usize, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
     for (at, byte) in line.iter().enumerate().rev() {
         match byte {
             b'"' if line[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0 => {

@@ -91,7 +91,9 @@ impl Tree {
         by_id.sort_unstable();
         let mut originals = vec![0; by_id.len()];
         for copies in by_id.chunk_by(|a, b| a.0 == b.0) {
-            copies.iter().for_each(|(_, index)| originals[*index as usize] = copies[0].1);
+            for (_, index) in copies {
+                originals[*index as usize] = copies[0].1;
+            }
         }
         let mut parents: Vec<u32> =
             (0..originals.len()).map(|index| originals[index.saturating_sub(1)]).collect();
@@ -113,7 +115,8 @@ impl Tree {
         let can_be_leaf = |index: &usize| {
             self.nodes[*index].role != Role::Bookkeeping && originals[*index] as usize == *index
         };
-        let (mut at, mut earliest) = ((0..self.nodes.len()).rfind(can_be_leaf), usize::MAX);
+        let mut at = (0..self.nodes.len()).rfind(can_be_leaf);
+        let mut earliest = usize::MAX;
         while let Some(index) = at {
             live[index] = true;
             earliest = earliest.min(index);
@@ -134,7 +137,8 @@ mod tests {
 
     /// Each record is its id, its parent's id, and `!` if it opens a turn.
     fn rewound(records: &str) -> Vec<u32> {
-        let (mut tree, mut parsed) = (Tree::default(), ParseResult::default());
+        let mut tree = Tree::default();
+        let mut parsed = ParseResult::default();
         for record in records.split(' ') {
             parsed.last_line = parsed.last_line.next();
             let role = if record.ends_with('!') { Role::Opening } else { Role::Message };

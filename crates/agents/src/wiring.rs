@@ -266,7 +266,10 @@ impl Obstacle {
         );
         let is_clear = site.reach == Reach::User
             || site.root.ancestors().filter_map(Path::to_str).any(is_trusted);
-        Vec::from_iter((!is_clear).then_some(Self { blocks: &[Part::Hooks, Part::Mcp], step }))
+        if is_clear {
+            return Vec::new();
+        }
+        vec![Self { blocks: &[Part::Hooks, Part::Mcp], step }]
     }
 }
 

@@ -125,7 +125,9 @@ impl Code {
             return Comparison::Same;
         }
         let then = anchor.usable_fingerprint();
-        if let Some(then) = then.filter(|_| anchor.lines.is_some()) {
+        if anchor.lines.is_some()
+            && let Some(then) = then
+        {
             return match Lines::new(self.text.lines()).runs(then.part, then.count as usize).len() {
                 0 => Comparison::Changed,
                 copies if copies < then.copies as usize => Comparison::FewerCopies,

@@ -44,7 +44,8 @@ pub(crate) fn blocks(lines: &[&str], symbol: &str, is_markdown: bool) -> Vec<Ran
         ranks.min()
     };
     let ranks: Vec<_> = lines.iter().map(|line| rank(line)).collect();
-    let (best, mut blocks) = (ranks.iter().flatten().min(), Vec::<Range<usize>>::new());
+    let best = ranks.iter().flatten().min();
+    let mut blocks = Vec::<Range<usize>>::new();
     for first in (0..lines.len()).filter(|index| best.is_some() && ranks[*index].as_ref() == best) {
         if blocks.last().is_none_or(|last| last.end <= first) {
             blocks.push(first..first + 1 + length_below(&lines[first..], is_markdown));
@@ -55,7 +56,8 @@ pub(crate) fn blocks(lines: &[&str], symbol: &str, is_markdown: bool) -> Vec<Ran
 
 /// How many lines after the first belong to it: its section, or what is indented or in its brackets.
 fn length_below(lines: &[&str], is_markdown: bool) -> usize {
-    let (first, below) = (lines[0], lines[1..].iter());
+    let first = lines[0];
+    let below = lines[1..].iter();
     let level = |line: &str| line.len() - line.trim_start_matches('#').len();
     if is_markdown && level(first) > 0 {
         let mut is_code = false;

@@ -12,8 +12,8 @@ pub(crate) struct Lines {
 
 impl Lines {
     pub(crate) fn new<'a>(lines: impl IntoIterator<Item = &'a str>) -> Self {
-        let (mut all, mut last) =
-            (Self { numbers: Vec::new(), texts: Sequence::new(), steps: Sequence::new() }, 0);
+        let mut all = Self { numbers: Vec::new(), texts: Sequence::new(), steps: Sequence::new() };
+        let mut last = 0;
         for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()) {
             all.numbers.push(number);
             all.texts.push(line.trim().as_bytes());

@@ -98,7 +98,8 @@ impl<'a> Walk<'a> {
         } else {
             self.settle_comma("");
         }
-        let (parent, kind) = (self.frames.last(), node.kind());
+        let parent = self.frames.last();
+        let kind = node.kind();
         let wrapper =
             parent.filter(|parent| is_wrapper(parent.node, node)).map(|parent| parent.first_token);
         let first_token = wrapper.or(self.attributes.take()).unwrap_or(self.tokens.len());
@@ -108,8 +109,11 @@ impl<'a> Walk<'a> {
         let is_in_string = is_string || parent.is_some_and(|parent| parent.is_in_string);
         self.frames.push(Frame { node, first_token, is_in_string });
 
-        let name = Some(node).filter(|_| !is_leaf && self.open.len() < MAX_DEPTH).and_then(name_of);
-        if let Some(name) = name.filter(|name| name.byte_range().len() <= MAX_NAME_BYTES) {
+        if !is_leaf
+            && self.open.len() < MAX_DEPTH
+            && let Some(name) = name_of(node)
+            && name.byte_range().len() <= MAX_NAME_BYTES
+        {
             let receiver = node.child_by_field_name("receiver").and_then(receiver_type);
             let own = [receiver, Some(name)].map(|node| self.text.get(node?.byte_range()));
             let outer = self.open.last().filter(|open| open.name_start != name.start_byte());
@@ -130,7 +134,8 @@ impl<'a> Walk<'a> {
 
     fn leave(&mut self) -> Option<()> {
         let Frame { node, first_token, .. } = self.frames.pop()?;
-        let (kind, end) = (node.kind(), self.tokens.len());
+        let kind = node.kind();
+        let end = self.tokens.len();
         self.attributes = match kind {
             "attribute_item" | "decorator" => Some(first_token),
             _ if is_comment(node) => Some(first_token),

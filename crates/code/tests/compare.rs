@@ -92,8 +92,8 @@ fn comments_and_formatting_change_nothing() {
 
 #[test]
 fn a_change_that_looks_like_formatting_is_still_a_change() {
-    let (loop_with, loop_without) =
-        ("def f():\n  if a:\n    b()\n    c()\n", "def f():\n  if a:\n    b()\n  c()\n");
+    let loop_with = "def f():\n  if a:\n    b()\n    c()\n";
+    let loop_without = "def f():\n  if a:\n    b()\n  c()\n";
     for (anchor, before, after) in [
         ("a.py#f", loop_with, loop_without),
         ("a.py:1-4", loop_with, loop_without),

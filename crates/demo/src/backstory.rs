@@ -26,7 +26,9 @@ const FILES: [(&str, &str); 5] = [
 
 pub(crate) fn write(world: &World) -> Result<()> {
     world.go_to(6 * DAY);
-    FILES.iter().try_for_each(|(path, text)| world.write(path, text))?;
+    for (path, text) in FILES {
+        world.write(path, text)?;
+    }
     for project in ["sdk", "shop", "admin"] {
         for arguments in [&["init", "-b", "main"][..], &["add", "."], &["commit", "-m", "Start"]] {
             world.git(project, arguments)?;
@@ -129,5 +131,6 @@ pub(crate) fn write(world: &World) -> Result<()> {
             Reply("The report has the column."),
         ],
     )?;
-    world.segue("shop", &["remember", "Exports are never sent by email."]).map(drop)
+    world.segue("shop", &["remember", "Exports are never sent by email."])?;
+    Ok(())
 }

@@ -59,9 +59,10 @@ fn handoff(world: &World) -> Result<Act> {
 }
 
 fn finding(world: &World) -> Result<Act> {
-    let (none, query) = (json!({}), json!({"query": QUERY}));
-    let (handoff, found) =
-        (world.call("shop", "handoff", &none)?, world.call("shop", "search", &query)?);
+    let none = json!({});
+    let query = json!({"query": QUERY});
+    let handoff = world.call("shop", "handoff", &none)?;
+    let found = world.call("shop", "search", &query)?;
     record(
         world,
         (codex, "01a2fd90"),

@@ -43,7 +43,8 @@ pub(crate) fn record(
     steps: &[Step<'_>],
 ) -> Result<()> {
     let branch = world.git(project, &["branch", "--show-current"])?;
-    let (id, cwd) = (format!("{start}-51a7-4c0d-9e55-0123456789ab"), world.home.join(project));
+    let id = format!("{start}-51a7-4c0d-9e55-0123456789ab");
+    let cwd = world.home.join(project);
     let mut session =
         Session { id, cwd, branch: branch.trim(), records: Vec::new(), time: world.tick() };
     let mut path = None;
@@ -124,7 +125,8 @@ pub(crate) fn claude(session: &mut Session<'_>, step: &Step<'_>) -> String {
 }
 
 pub(crate) fn codex(session: &mut Session<'_>, step: &Step<'_>) -> String {
-    let (id, time) = (session.ids().1, session.time);
+    let id = session.ids().1;
+    let time = session.time;
     let item = |mut item: Value| {
         item["id"] = json!(format!("exec-{id}"));
         json!({"type": "item_completed", "item": item})
@@ -168,10 +170,12 @@ pub(crate) fn codex(session: &mut Session<'_>, step: &Step<'_>) -> String {
         "id": session.id, "timestamp": time, "cwd": session.cwd, "originator": "codex-tui", "source": "cli",
         "history_mode": "paginated", "git": {"branch": session.branch},
     });
-    let meta = session.records.is_empty().then_some(("session_meta", meta));
-    for (kind, payload) in
-        meta.into_iter().chain(events.into_iter().map(|event| ("event_msg", event)))
-    {
+    let mut payloads = Vec::new();
+    if session.records.is_empty() {
+        payloads.push(("session_meta", meta));
+    }
+    payloads.extend(events.into_iter().map(|event| ("event_msg", event)));
+    for (kind, payload) in payloads {
         session.records.push(json!({"timestamp": time, "ordinal": session.records.len(), "type": kind, "payload": payload}));
     }
     format!(
@@ -182,7 +186,8 @@ pub(crate) fn codex(session: &mut Session<'_>, step: &Step<'_>) -> String {
 }
 
 pub(crate) fn pi(session: &mut Session<'_>, step: &Step<'_>) -> String {
-    let (call, time) = (session.ids().1, session.time);
+    let call = session.ids().1;
+    let time = session.time;
     let text = |text: &str| json!([{"type": "text", "text": text}]);
     let used = |name: &str, arguments: Value, output: &str, is_error: bool| {
         vec![
@@ -217,7 +222,7 @@ pub(crate) fn pi(session: &mut Session<'_>, step: &Step<'_>) -> String {
     }
     for message in messages {
         let (parent, id) = session.ids();
-        let parent = parent.filter(|_| session.records.len() > 1);
+        let parent = if session.records.len() > 1 { parent } else { None };
         session.records.push(json!({"type": "message", "id": id, "parentId": parent, "timestamp": time, "message": message}));
     }
     format!(

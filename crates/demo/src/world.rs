@@ -54,14 +54,17 @@ impl World {
     /// The file has the story's time, which segue compares with its sessions'.
     pub(crate) fn write(&self, path: impl AsRef<Path>, text: &str) -> Result<()> {
         let path = self.home.join(path);
-        path.parent().map(fs::create_dir_all).transpose()?;
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder)?;
+        }
         let mut file = File::create(path)?;
         file.write_all(text.as_bytes())?;
         file.set_modified(SystemTime::try_from(self.clock.get()).map_err(Error::other)?)
     }
 
     pub(crate) fn git(&self, project: &str, arguments: &[&str]) -> Result<String> {
-        let (mut git, time) = (self.command(&self.git, project), self.clock.get().to_string());
+        let mut git = self.command(&self.git, project);
+        let time = self.clock.get().to_string();
         git.envs([("GIT_AUTHOR_DATE", &time), ("GIT_COMMITTER_DATE", &time)]);
         output(
             git.args(["-c", "user.name=Demo", "-c", "user.email=demo@example.com"]).args(arguments),
@@ -70,7 +73,10 @@ impl World {
 
     pub(crate) fn segue(&self, project: &str, arguments: &[&str]) -> Result<String> {
         let mut segue = self.command(&self.segue, project);
-        output(segue.envs(self.is_coloured.then_some(("CLICOLOR_FORCE", "1"))).args(arguments))
+        if self.is_coloured {
+            segue.env("CLICOLOR_FORCE", "1");
+        }
+        output(segue.args(arguments))
     }
 
     /// Starts the MCP server as an agent does, and calls one tool.
@@ -95,9 +101,10 @@ impl World {
         server.wait()?;
         self.settle();
         let result = &reply.unwrap_or_default()["result"];
-        let text = result["content"][0]["text"].as_str().filter(|_| result["isError"] != true);
-        text.map(str::to_owned)
-            .ok_or_else(|| Error::other(format!("the tool {tool} gave {result}")))
+        match result["content"][0]["text"].as_str() {
+            Some(text) if result["isError"] != true => Ok(text.to_owned()),
+            _ => Err(Error::other(format!("the tool {tool} gave {result}"))),
+        }
     }
 
     /// It sees nothing of the user's home, settings or agents.
@@ -128,8 +135,8 @@ impl World {
 
 fn output(command: &mut Command) -> Result<String> {
     let output = command.stdin(Stdio::null()).output()?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => Err(Error::other(String::from_utf8_lossy(&output.stderr))),
+    if !output.status.success() {
+        return Err(Error::other(String::from_utf8_lossy(&output.stderr)));
     }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -20,7 +20,7 @@ pub struct Fix {
     /// The agent's last words before it changed something.
     pub(crate) diagnosis: Option<(Line, String)>,
     /// With whether each is known to have gone through.
-    attempts: Vec<(CallId, Line, Step, bool)>,
+    attempts: Vec<Attempt>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -43,7 +43,11 @@ pub fn cause_of(line: &str, output: &str, has_failed: bool) -> Option<u64> {
         return None;
     }
     let output = signs::searchable(output, signs::ENDS);
-    signs::cause(&output).filter(|_| has_failed || !summaries::reports_pass(&output))
+    let cause = signs::cause(&output)?;
+    if !has_failed && summaries::reports_pass(&output) {
+        return None;
+    }
+    Some(cause)
 }
 
 impl Facts {
@@ -69,8 +73,8 @@ impl Facts {
                 }
             }
         }
-        let (mut successes, mut passes) =
-            (self.successes.iter().rev().peekable(), HashMap::default());
+        let mut successes = self.successes.iter().rev().peekable();
+        let mut passes = HashMap::default();
         for failure in self.failures.iter().rev().filter(|failure| !failure.only_looked) {
             while let Some(success) = successes.next_if(|success| success.line > failure.line) {
                 passes.extend(
@@ -90,6 +94,20 @@ impl Facts {
             note(failure.cause, failure.line, passes.get(&failure.likeness.same).or_else(similar));
         }
         fixes.into_iter().collect()
+    }
+}
+
+/// A step that was tried between the failure and the pass.
+struct Attempt {
+    call: CallId,
+    line: Line,
+    step: Step,
+    has_succeeded: bool,
+}
+
+impl Attempt {
+    fn new(call: CallId, line: Line, step: Step) -> Self {
+        Self { call, line, step, has_succeeded: false }
     }
 }
 
@@ -113,17 +131,18 @@ impl Fix {
                     _ if script.commands.iter().all(|command| command.writes.is_empty())
                         && (script.only_looks()
                             || script.working().all(|command| command.check.is_some())) => {}
-                    _ => self.attempts.push((*id, line, Step::Ran(gist), false)),
+                    _ => self.attempts.push(Attempt::new(*id, line, Step::Ran(gist))),
                 }
             }
             Kind::Call { id, action: Action::Edit(files), .. } => {
                 let steps =
                     files.iter().map(|file| Step::Edited(paths::shown(&self.cwd, &file.path)));
-                self.attempts.extend(steps.map(|step| (*id, line, step, false)));
+                self.attempts.extend(steps.map(|step| Attempt::new(*id, line, step)));
             }
             Kind::Result { id, outcome } => {
-                let own = self.attempts.iter_mut().filter(|(call, ..)| call == id);
-                own.for_each(|(.., is_done)| *is_done = *outcome == Outcome::Succeeded);
+                for attempt in self.attempts.iter_mut().filter(|attempt| attempt.call == *id) {
+                    attempt.has_succeeded = *outcome == Outcome::Succeeded;
+                }
             }
             Kind::Assistant(_) if self.attempts.is_empty() => {
                 self.diagnosis = Some((line, event.text.to_string()))
@@ -140,8 +159,10 @@ impl Fix {
 
     pub(crate) fn steps(&self) -> Vec<(Line, &Step)> {
         let mut steps: Vec<(Line, &Step)> = Vec::new();
-        for (_, line, step, _) in self.attempts.iter().filter(|(.., is_done)| *is_done) {
-            steps.extend(steps.iter().all(|(_, known)| *known != step).then_some((*line, step)));
+        for attempt in self.attempts.iter().filter(|attempt| attempt.has_succeeded) {
+            if !steps.iter().any(|(_, known)| **known == attempt.step) {
+                steps.push((attempt.line, &attempt.step));
+            }
         }
         steps
     }

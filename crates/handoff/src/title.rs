@@ -100,15 +100,24 @@ pub(crate) fn of_session(
         let untemplated = facts.messages.chunk_by(Message::is_template_of).filter_map(<[_]>::last);
         let requests = untemplated.filter(counts).filter(|request| request.line >= first);
         let mut requests: Vec<&Message> = requests.take(MAX_REQUESTS_FOR_TITLE).collect();
-        requests.sort_by_key(|request| match request.is_human() {
-            true if is_substantive(&request.text) => 0,
-            false if request.is(&Notice::ApprovedPlan) => 0,
-            true => 1,
-            false => 2,
+        requests.sort_by_key(|request| {
+            if request.is(&Notice::ApprovedPlan) {
+                0
+            } else if !request.is_human() {
+                2
+            } else if is_substantive(&request.text) {
+                0
+            } else {
+                1
+            }
         });
         requests.into_iter().find_map(|request| {
-            let heading = request.text.lines().next().filter(|_| request.is(&Notice::ApprovedPlan));
-            heading.and_then(title_of).or_else(|| title_of(&request.text))
+            if request.is(&Notice::ApprovedPlan)
+                && let Some(heading) = request.text.lines().next().and_then(title_of)
+            {
+                return Some(heading);
+            }
+            title_of(&request.text)
         })
     };
     given.or(inherited).or_else(|| best_from(header.first_own_line)).or_else(|| best_from(Line(0)))

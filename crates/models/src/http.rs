@@ -119,7 +119,8 @@ impl Service {
             request.send(body.to_string()).map_err(|cause| self.unreached(&cause))?;
         let body = response.body_mut().with_config().limit(MAX_ANSWER_BYTES).lossy_utf8(true);
         let text = body.read_to_string().map_err(|cause| self.unreached(&cause))?;
-        let (status, answer) = (response.status().as_u16(), serde_json::from_str::<Value>(&text));
+        let status = response.status().as_u16();
+        let answer = serde_json::from_str::<Value>(&text);
         match answer {
             Ok(answer) if status == 200 && answer["error"].is_null() => Ok(answer),
             Err(_) if status == 200 => {
@@ -142,10 +143,10 @@ impl Service {
                 let is_passing = header("x-should-retry").and_then(|flag| flag.parse().ok());
                 let is_passing = is_passing.unwrap_or(matches!(status, 408 | 409 | 429 | 500..));
                 let said = error["message"].as_str().or(error.as_str()).unwrap_or(&text);
-                Err(Attempt {
-                    error: self.refused(status, said, wait),
-                    wait: (is_passing && !is_spent).then(|| wait.unwrap_or_default()),
-                })
+                let error = self.refused(status, said, wait);
+                let wait =
+                    if is_passing && !is_spent { Some(wait.unwrap_or_default()) } else { None };
+                Err(Attempt { error, wait })
             }
         }
     }
@@ -178,6 +179,7 @@ impl Service {
         };
         // A call that timed out may still be paid for, so it is not made again.
         let is_dropped = matches!(cause, ureq::Error::Io(error) if error.kind() != std::io::ErrorKind::ConnectionRefused);
-        Attempt { error: Error::new(message, hint), wait: is_dropped.then_some(Duration::ZERO) }
+        let wait = if is_dropped { Some(Duration::ZERO) } else { None };
+        Attempt { error: Error::new(message, hint), wait }
     }
 }

@@ -12,16 +12,24 @@ impl Event<'_> {
             self.text = text.into();
         }
         match &mut self.kind {
-            Kind::Human { command, .. } => command.iter_mut().for_each(clean),
+            Kind::Human { command, .. } => clean_optional(command),
             Kind::Call { tool, action, .. } => {
                 clean(tool);
                 match action {
-                    Action::Command { folder } => folder.iter_mut().for_each(clean),
-                    Action::Edit(files) => files.iter_mut().for_each(|file| clean(&mut file.path)),
+                    Action::Command { folder } => clean_optional(folder),
+                    Action::Edit(files) => {
+                        for file in files {
+                            clean(&mut file.path);
+                        }
+                    }
                     Action::Question | Action::Delegate | Action::Service | Action::Other => {}
                 }
             }
-            Kind::Plan(steps) => steps.iter_mut().for_each(|step| clean(&mut step.text)),
+            Kind::Plan(steps) => {
+                for step in steps {
+                    clean(&mut step.text);
+                }
+            }
             Kind::Notice(
                 Notice::Subagent(name) | Notice::PlannedIn(name) | Notice::Attachment(name),
             ) => clean(name),
@@ -36,11 +44,23 @@ impl Header {
     pub fn cleaned(mut self) -> Self {
         let Header { id, cwd, git_branch, git_remote, model, title, parent, origin, .. } =
             &mut self;
-        [id, cwd, git_remote, model, title, parent, origin].into_iter().flatten().for_each(clean);
-        git_branch.iter_mut().for_each(|(name, _)| clean(name));
-        self.moved_to.iter_mut().for_each(clean);
-        self.earlier_git_branches.iter_mut().for_each(clean);
+        for field in [id, cwd, git_remote, model, title, parent, origin] {
+            clean_optional(field);
+        }
+        if let Some((name, _)) = git_branch {
+            clean(name);
+        }
+        clean_optional(&mut self.moved_to);
+        for name in &mut self.earlier_git_branches {
+            clean(name);
+        }
         self
+    }
+}
+
+fn clean_optional(text: &mut Option<String>) {
+    if let Some(text) = text {
+        clean(text);
     }
 }
 

@@ -37,9 +37,12 @@ pub struct Diagnostics {
 impl Diagnostics {
     /// What a handoff must own up to, each as a phrase that follows "could not read".
     pub fn shortfalls(&self) -> Vec<String> {
-        let records = crate::text::counted(self.lacking, "record");
-        let lacking = format!("all of {records}, whose format may have changed");
-        self.gaps.iter().cloned().chain((self.lacking > 0).then_some(lacking)).collect()
+        let mut shortfalls = self.gaps.clone();
+        if self.lacking > 0 {
+            let records = crate::text::counted(self.lacking, "record");
+            shortfalls.push(format!("all of {records}, whose format may have changed"));
+        }
+        shortfalls
     }
 }
 

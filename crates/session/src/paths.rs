@@ -57,7 +57,9 @@ pub fn join(base: &str, path: &str) -> String {
     let mut kept: Vec<&str> = Vec::new();
     for component in components(base).chain(components(path)) {
         match kept.last() {
-            Some(last) if component == ".." && *last != ".." => drop(kept.pop()),
+            Some(last) if component == ".." && *last != ".." => {
+                kept.pop();
+            }
             _ => kept.push(component),
         }
     }
@@ -82,7 +84,10 @@ pub fn inside(folder: &str, path: &str) -> Option<String> {
     let matches = is_absolute(folder) == is_absolute(path)
         && components(folder)
             .all(|expected| rest.next().is_some_and(|found| same(expected, found)));
-    matches.then(|| rest.collect::<Vec<_>>().join("/"))
+    if !matches {
+        return None;
+    }
+    Some(rest.collect::<Vec<_>>().join("/"))
 }
 
 /// Relative to `cwd` if `path` lies in it, and otherwise absolute.

@@ -84,15 +84,14 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
         fill(&mut out.header().title, text.lines().find_map(|line| line.strip_prefix("# ")));
         let mut todos = Todos::default();
         todos.merge_boxes(if name == "task.md" { &text } else { "" });
-        match todos.is_empty() {
-            true => out.reply(Phase::Final, &text),
-            false => {
-                out.emit(
-                    Kind::Assistant(Phase::Final),
-                    metadata.first(&["summary"]).unwrap_or(text.as_str().into()),
-                );
-                todos.emit(out);
-            }
+        if todos.is_empty() {
+            out.reply(Phase::Final, &text);
+        } else {
+            out.emit(
+                Kind::Assistant(Phase::Final),
+                metadata.first(&["summary"]).unwrap_or(text.as_str().into()),
+            );
+            todos.emit(out);
         }
     }
     Ok(())

@@ -57,7 +57,8 @@ enum Waiting {
 impl Calls {
     /// Reads the calls of the reply at this index, each a tool and its arguments.
     pub(super) fn reply(&mut self, index: u64, calls: &[(String, String)], out: &mut Output<'_>) {
-        (self.open, self.latest) = (VecDeque::new(), index);
+        self.open = VecDeque::new();
+        self.latest = index;
         for (at, (tool, json)) in (index.saturating_add(1)..u64::MAX).zip(calls) {
             let kind = TOOLS.call(id_of(at), tool, json, out);
             let arguments = || Fields::parse(json);
@@ -194,7 +195,8 @@ fn answers(questions: &Questions, result: &str, out: &mut Output<'_>) {
         if answer != "User Skipped" {
             questions.answer(&number.to_string(), answer, out);
         }
-        (rest, number) = (next.map(|(_, rest)| rest), number + 1);
+        rest = next.map(|(_, rest)| rest);
+        number = number + 1;
     }
 }
 
@@ -217,7 +219,10 @@ fn ending(result: &str) -> Option<Outcome> {
     let line = rest.lines().next()?;
     let code = number_after(line, "exited with code ")
         .or_else(|| number_after(line, "failed with exit code: "));
-    code.or(line.starts_with("completed successfully").then_some(0)).map(Outcome::of_exit_code)
+    if code.is_none() && line.starts_with("completed successfully") {
+        return Some(Outcome::of_exit_code(0));
+    }
+    code.map(Outcome::of_exit_code)
 }
 
 /// The first task that the text names, as `<conversation>/task-7` or `task-7`.

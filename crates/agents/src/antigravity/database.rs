@@ -92,7 +92,8 @@ struct Generic {
 }
 
 fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
-    let (database, mut steps) = (Database::open(&transcript.path)?, Steps::default());
+    let database = Database::open(&transcript.path)?;
+    let mut steps = Steps::default();
     for index in
         database.rows("SELECT idx FROM steps ORDER BY idx", [], |row| row.get::<_, i64>(0))?
     {

@@ -53,7 +53,9 @@ fn servers(home: &Path) -> Vec<Server> {
         .map(|name| std::ffi::OsString::from(format!("{name}={}", home.display())));
     let tokens = system.processes().values().filter_map(|process| {
         let is_own = process.environ().iter().any(|variable| own.contains(variable));
-        (is_own && process.name().to_string_lossy().starts_with("language_server")).then_some(())?;
+        if !is_own || !process.name().to_string_lossy().starts_with("language_server") {
+            return None;
+        }
         let mut words = process
             .cmd()
             .iter()
@@ -65,18 +67,23 @@ fn servers(home: &Path) -> Vec<Server> {
             .map(|token| (process.pid().as_u32(), token))
     });
     let tokens: Vec<(u32, &str)> = tokens.collect();
-    let listeners =
-        (!tokens.is_empty()).then(|| listeners::get_all().ok()).flatten().into_iter().flatten();
-    let each = |listener: listeners::Listener| {
-        let (_, token) = tokens.iter().find(|(pid, _)| *pid == listener.process.pid)?;
+    if tokens.is_empty() {
+        return Vec::new();
+    }
+    let mut servers = Vec::new();
+    for listener in listeners::get_all().unwrap_or_default() {
+        let Some((_, token)) = tokens.iter().find(|(pid, _)| *pid == listener.process.pid) else {
+            continue;
+        };
         let is_local = listener.socket.ip() == std::net::Ipv4Addr::LOCALHOST
             || listener.socket.ip().is_unspecified();
         let is_listening = listener.protocol == listeners::Protocol::TCP
             && listener.state == listeners::SocketState::Listen;
-        (is_local && is_listening)
-            .then(|| Server { port: listener.socket.port(), token: (*token).to_owned() })
-    };
-    listeners.filter_map(each).collect()
+        if is_local && is_listening {
+            servers.push(Server { port: listener.socket.port(), token: (*token).to_owned() });
+        }
+    }
+    servers
 }
 
 /// The answer of the first server that has one.
@@ -95,7 +102,8 @@ fn ask(conversation: &Path, method: &str, request: &Value) -> io::Result<String>
         .proxy(None)
         .max_redirects(0)
         .timeout_global(Some(TIMEOUT));
-    let (client, mut failure) = (client.build().new_agent(), "it is no longer running".to_owned());
+    let client = client.build().new_agent();
+    let mut failure = "it is no longer running".to_owned();
     for Server { port, token } in conversation.ancestors().nth(4).map(servers).unwrap_or_default() {
         let post = client.post(format!(
             "https://127.0.0.1:{port}/exa.language_server_pb.LanguageServerService/{method}"
@@ -136,7 +144,8 @@ fn describe(path: &Path, header: &mut segue_session::Header) {
 fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let request = json!({"cascadeId": transcript.name.id(), "startIndex": 0, "endIndex": 1 << 20});
     let answer = ask(&transcript.path, "GetCascadeTrajectorySteps", &request)?;
-    let (answer, mut steps) = (crate::document::parse(&answer)?, Steps::default());
+    let answer = crate::document::parse(&answer)?;
+    let mut steps = Steps::default();
     if !answer.has("steps") {
         return Err(unfamiliar("the language server's answer has no steps"));
     }

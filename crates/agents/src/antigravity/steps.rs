@@ -76,7 +76,9 @@ impl Steps {
                     out,
                 );
                 self.calls.reply(index, &calls, out);
-                calls.iter().for_each(|(tool, json)| self.follow(tool, &Fields::parse(json), out));
+                for (tool, json) in &calls {
+                    self.follow(tool, &Fields::parse(json), out);
+                }
             }
             Step::Result(status, exit, text) => self.calls.result(index, status, exit, &text, out),
             Step::Error(text) if self.calls.are_open() => {

@@ -26,7 +26,8 @@ pub(super) static FORMAT: Format = Format {
 impl Reader for Steps {
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()> {
         let record: Fields<'_> = serde_json::from_str(json)?;
-        let (kind, text) = (out.needed(&record, "type", "step"), record.string("content"));
+        let kind = out.needed(&record, "type", "step");
+        let text = record.string("content");
         let step = match (&*record.string("source"), &*kind) {
             ("USER_EXPLICIT", "USER_INPUT") => Step::User(out.needed(&record, "content", &kind)),
             (_, "PLANNER_RESPONSE") => {

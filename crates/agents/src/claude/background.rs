@@ -55,13 +55,14 @@ impl Background {
     /// The command whose output is written to this file.
     pub(super) fn writer_of(&self, path: &str) -> Option<TaskId> {
         let task = TaskId::of(paths::name(path.strip_suffix(".output")?));
-        (self.0.get(&task)?.work == Work::Command).then_some(task)
+        if self.0.get(&task)?.work == Work::Command { Some(task) } else { None }
     }
 
     /// Reads a `<task-notification>`.
     pub(super) fn notified(&mut self, text: &str, out: &mut Output<'_>) {
         let Some(id) = inner(text, "task-id") else { return };
-        let (task, summary) = (TaskId::of(id), inner(text, "summary").unwrap_or_default());
+        let task = TaskId::of(id);
+        let summary = inner(text, "summary").unwrap_or_default();
         let work = self.0.get(&task).map(|task| task.work.clone());
         // A command's summary is the model's description of it, and none of its output.
         let report =
@@ -115,7 +116,9 @@ impl Background {
         let Some((attributes, rest)) = element.split_once(">\n") else { return };
         let report = rest.split(&format!("</{tag}>")).next().unwrap_or_default().trim();
         // The sender is the first attribute. A message in JSON says only that it is idle, or the like.
-        if let Some(sender) = attributes.split('"').nth(1).filter(|_| !report.starts_with('{')) {
+        if !report.starts_with('{')
+            && let Some(sender) = attributes.split('"').nth(1)
+        {
             self.update(TaskId::of(sender), Some(Outcome::Succeeded), report, out);
         }
     }
@@ -133,7 +136,8 @@ impl Background {
         if outcome == task.outcome && (text.is_empty() || hash(&text) == task.said) {
             return false;
         }
-        (task.outcome, task.said) = (outcome, hash(&text));
+        task.outcome = outcome;
+        task.said = hash(&text);
         out.result(task.call, outcome, text);
         true
     }

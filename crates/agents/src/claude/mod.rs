@@ -76,7 +76,8 @@ fn near(store: &Path, near: &Near<'_>) -> Vec<PathBuf> {
 }
 
 fn id_in_name(stem: &str) -> Option<&str> {
-    (uuid_at_end(stem) == Some(stem) || stem.starts_with(SUBAGENT_PREFIX)).then_some(stem)
+    let is_id = uuid_at_end(stem) == Some(stem) || stem.starts_with(SUBAGENT_PREFIX);
+    if is_id { Some(stem) } else { None }
 }
 
 fn recognises(record: &Fields<'_>) -> bool {

@@ -46,10 +46,12 @@ impl Queue {
 
     /// Takes the entry with these words, or else the oldest.
     pub(super) fn take(&mut self, typed: Option<&str>, is_next_prompt: bool) {
-        let typed = typed.map(clean);
-        let named =
-            self.waiting.iter().position(|entry| entry.as_ref().map(|e| &e.text) == typed.as_ref());
-        let index = named.filter(|_| typed.is_some()).unwrap_or(0);
+        let named = typed.map(clean).and_then(|typed| {
+            self.waiting
+                .iter()
+                .position(|queued| queued.as_ref().is_some_and(|queued| queued.text == typed))
+        });
+        let index = named.unwrap_or(0);
         let list = if is_next_prompt { &mut self.next } else { &mut self.taken };
         list.drain(..list.len().saturating_sub(MAX_WAITING));
         list.extend(self.waiting.remove(index).flatten());

@@ -42,11 +42,11 @@ impl Reader for ClaudeReader {
         })?;
         let blocks =
             record.message.as_mut().map(|message| message.take_blocks()).unwrap_or_default();
-        let said = blocks
-            .iter()
-            .filter(|_| &*record.r#type == "user")
-            .filter_map(|block| block.text.as_deref());
-        let prompts: Vec<_> = said.map(|text| (text, classify_in(&record, text))).collect();
+        let mut prompts = Vec::new();
+        if &*record.r#type == "user" {
+            let said = blocks.iter().filter_map(|block| block.text.as_deref());
+            prompts.extend(said.map(|text| (text, classify_in(&record, text))));
+        }
         if record.uuid.is_some() || matches!(&*record.r#type, "user" | "assistant") {
             self.chain(&record, &prompts, out);
         }

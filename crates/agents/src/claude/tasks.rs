@@ -31,7 +31,9 @@ impl TaskList {
             task.text = text::clean(&subject);
         }
         match input.text("status").as_deref() {
-            Some("deleted") => drop(self.0.remove(index)),
+            Some("deleted") => {
+                self.0.remove(index);
+            }
             Some(status) => task.status = step("", status).status,
             None => {}
         }

@@ -179,12 +179,13 @@ impl Tools {
                 }
                 out.emit_lazily(Kind::Result { id, outcome: Outcome::Succeeded }, || {
                     // Of a large output the block holds a preview, and the details a good deal more.
-                    let fuller = opening
-                        .starts_with("<persisted-output>")
-                        .then(|| details().text("stdout"))
-                        .flatten();
-                    let header = || whole().lines().take(2).collect::<Vec<_>>().join("\n");
-                    fuller.map_or_else(whole, |stdout| json::join([header().into(), stdout.0]))
+                    if opening.starts_with("<persisted-output>")
+                        && let Some(stdout) = details().text("stdout")
+                    {
+                        let header = whole().lines().take(2).collect::<Vec<_>>().join("\n");
+                        return json::join([header.into(), stdout.0]);
+                    }
+                    whole()
                 });
             }
             Some(awaited) => self.succeeded(id, awaited, &whole(), &details(), out),
@@ -356,9 +357,9 @@ fn failure(text: &str, is_denied: bool) -> Outcome {
 pub(crate) fn feedback(text: &str) -> Option<&str> {
     let (_, typed) = text.split_once(FEEDBACK_LABEL)?;
     let typed = typed.split("\n\nNote: The user's next message").next()?;
-    (!typed.starts_with("The user wants to clarify")
-        && !typed.starts_with("The user has indicated"))
-    .then_some(typed)
+    let is_stock = typed.starts_with("The user wants to clarify")
+        || typed.starts_with("The user has indicated");
+    if is_stock { None } else { Some(typed) }
 }
 
 /// Emits the options that the user picked, and the words that they typed in place of one or beside it.

@@ -82,10 +82,10 @@ const MIN_BYTES_TO_CUT: usize = 2000;
 impl<'a> Record<'a> {
     /// `start` is a place to keep part of the line.
     pub(super) fn parse(line: &'a str, start: &'a mut String) -> serde_json::Result<Self> {
-        let details =
-            (line.len() > MIN_BYTES_TO_CUT).then(|| DETAILS.cut(line, usize::MAX)).flatten();
         // A failure's details are a string, and are followed by the field that says if it was a refusal.
-        if let Some((cut, details)) = details.filter(|(_, details)| !details.get().starts_with('"'))
+        if line.len() > MIN_BYTES_TO_CUT
+            && let Some((cut, details)) = DETAILS.cut(line, usize::MAX)
+            && !details.get().starts_with('"')
         {
             *start = cut;
             if let Ok(record @ Record { uuid: Some(_), timestamp: Some(_), message: Some(_), .. }) =

@@ -56,7 +56,8 @@ fn project_key(site: &Site<'_>) -> String {
 }
 
 fn settings(site: &Site<'_>) -> Vec<Setting> {
-    let (file, state) = (settings_file(site), state_file(site.environment));
+    let file = settings_file(site);
+    let state = state_file(site.environment);
     let project = project_key(site);
     let (servers, path) = match site.reach {
         Reach::Private => (state, &["projects", &project, "mcpServers", "segue"][..]),
@@ -116,20 +117,21 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
         settings["enableAllProjectMcpServers"] == true
             || named.is_some_and(|names| names.contains(&"segue".into()))
     };
+    let mut obstacles = Vec::from_iter(hooks);
     if site.reach != Reach::Shared {
-        return Vec::from_iter(hooks);
+        return obstacles;
     }
     let state = read_settings(&state_file(site.environment));
     let project = &state["projects"][project_key(site)];
     // In a folder that it does not trust, it also ignores the shared permissions.
     let is_ready = project["hasTrustDialogAccepted"] == true
         && (is_approved(project) || layers.iter().any(|(_, settings)| is_approved(settings)));
-    let step =
-        "Start Claude Code here, trust the folder, and approve the segue server when it asks.";
-    hooks
-        .into_iter()
-        .chain((!is_ready).then(|| Obstacle { blocks: &[Part::Mcp], step: step.into() }))
-        .collect()
+    if !is_ready {
+        let step =
+            "Start Claude Code here, trust the folder, and approve the segue server when it asks.";
+        obstacles.push(Obstacle { blocks: &[Part::Mcp], step: step.into() });
+    }
+    obstacles
 }
 
 /// The server outlives `/clear`, so its variable goes stale. The process's own record does not.

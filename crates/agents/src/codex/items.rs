@@ -67,7 +67,8 @@ impl Tools {
 
     /// Reads an `McpToolCall` item or an `mcp_tool_call_end` event.
     pub(super) fn service_ended(&mut self, item: &Fields<'_>, out: &mut Output<'_>) {
-        let (id, invocation) = (item_id(item), item.object("invocation"));
+        let id = item_id(item);
+        let invocation = item.object("invocation");
         let invocation = if invocation.0.is_empty() { item } else { &invocation };
         let is_command = match self.tell(id) {
             Some(open) => open == Open::ServiceCommand,

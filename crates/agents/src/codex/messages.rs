@@ -126,9 +126,9 @@ impl Messages {
                 None => out.notice(Notice::Request, text),
             },
             _ if !replies.is_empty() => {
-                replies
-                    .iter()
-                    .for_each(|(question, answer)| tools.questions.answer(question, answer, out));
+                for (question, answer) in replies.iter() {
+                    tools.questions.answer(question, answer, out);
+                }
             }
             _ if text == prompts::APPROVAL && !self.proposal.is_empty() => {
                 self.proposal.approve(None, out)
@@ -178,7 +178,8 @@ impl Messages {
             return;
         }
         self.worked();
-        (self.answer_copy, self.last_answer) = (Some(copy), Some((out.line(), hash)));
+        self.answer_copy = Some(copy);
+        self.last_answer = Some((out.line(), hash));
         // An automation's run that has nothing to report answers with a bare element.
         if opening_tag(text) == Some("heartbeat") && speech::words(text).is_empty() {
             return out.notice(Notice::Context, text);
@@ -194,10 +195,10 @@ impl Messages {
 
     pub(super) fn compaction(&mut self, message: &str, out: &mut Output<'_>) {
         let has_preamble = message.starts_with("Another language model");
-        let summary = message
-            .split_once('\n')
-            .filter(|_| has_preamble)
-            .map_or(message, |(_, summary)| summary);
+        let summary = match message.split_once('\n') {
+            Some((_, summary)) if has_preamble => summary,
+            _ => message,
+        };
         // The model's reply to the request for a summary is recorded like any other answer.
         if let Some((line, _)) =
             self.last_answer.filter(|(_, hash)| *hash == xxh3_64(summary.trim().as_bytes()))
@@ -213,7 +214,8 @@ impl Messages {
     }
 
     pub(super) fn worked(&mut self) {
-        (self.has_worked, self.prompt_copy) = (true, None);
+        self.has_worked = true;
+        self.prompt_copy = None;
     }
 }
 

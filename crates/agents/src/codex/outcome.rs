@@ -70,19 +70,23 @@ pub(super) fn read(output: &str) -> Report<'_> {
     if PREAMBLES.iter().any(|start| output.starts_with(start))
         && let Some((preamble, text)) = split_at_first(output, "\nOutput:")
     {
-        let (mut outcome, mut process) = (None, None);
+        let mut outcome = None;
+        let mut process = None;
         // The command itself may be in the preamble, so only the last few lines are Codex's for sure.
         for line in preamble.lines().rev().take(4) {
-            let number =
-                |label: &str| line.starts_with(label).then(|| number_after(line, label)).flatten();
+            let number = |label: &str| {
+                if line.starts_with(label) { number_after(line, label) } else { None }
+            };
             process = process.or(number("Process running with session ID "));
             let code = number("Process exited with code ").or(number("Exit code: "));
             outcome = outcome.or(code.map(of_exit_code)).or(match line {
                 "Script completed" => Some(Outcome::Succeeded),
                 "Script terminated" => Some(Outcome::Interrupted),
                 "Script failed" => Some(Outcome::Failed(None)),
-                _ => (process.is_some() || line.starts_with("Script running"))
-                    .then_some(Outcome::Running),
+                _ if process.is_some() || line.starts_with("Script running") => {
+                    Some(Outcome::Running)
+                }
+                _ => None,
             });
         }
         let cell =
@@ -104,8 +108,10 @@ pub(super) fn read(output: &str) -> Report<'_> {
         Some(Outcome::Interrupted)
     } else if opening.starts_with("command timed out") {
         Some(Outcome::Failed(None))
+    } else if REFUSALS.iter().any(|refusal| opening.starts_with(refusal)) {
+        Some(Outcome::Refused)
     } else {
-        REFUSALS.iter().any(|refusal| opening.starts_with(refusal)).then_some(Outcome::Refused)
+        None
     };
     Report::new(outcome, output)
 }

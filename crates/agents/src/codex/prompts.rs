@@ -96,7 +96,8 @@ fn objects_in<'a>(text: &'a str, element: &str) -> Vec<Fields<'a>> {
 }
 
 fn request_heading(text: &str) -> Option<&str> {
-    let is_wrapped = text.trim_start().starts_with(['#', '<']);
-    let request = |heading: &&str| Some(split_at_first(text, heading)?.1);
-    is_wrapped.then(|| REQUEST_HEADINGS.iter().find_map(request)).flatten()
+    if !text.trim_start().starts_with(['#', '<']) {
+        return None;
+    }
+    REQUEST_HEADINGS.iter().find_map(|heading| Some(split_at_first(text, heading)?.1))
 }

@@ -81,7 +81,8 @@ impl CodexReader {
         if !out.part.own || meta.text("id").is_none() {
             return;
         }
-        let (line, header) = (out.line(), out.header());
+        let line = out.line();
+        let header = out.header();
         if header.id.is_some() && header.id.as_deref() != meta.text("id").as_deref() {
             // A second header opens a replay of the parent. The first is the identity.
             if header.parent.is_some() && matches!(self.inherited, Inherited::Nothing) {
@@ -90,7 +91,8 @@ impl CodexReader {
             return;
         }
         if header.id.is_none() {
-            (header.first_own_line, header.moved_to) = (line, None);
+            header.first_own_line = line;
+            header.moved_to = None;
             update(&mut header.cwd, meta.text("cwd").as_deref());
         }
         update(&mut header.id, meta.text("id").as_deref());
@@ -190,7 +192,8 @@ impl CodexReader {
                 }
             }
             "task_started" => {
-                (self.messages.in_turn, self.messages.has_worked) = (true, false);
+                self.messages.in_turn = true;
+                self.messages.has_worked = false;
                 out.header().only_imported = event.content("turn_id").starts_with(IMPORTED_TURN);
             }
             "task_complete" => {

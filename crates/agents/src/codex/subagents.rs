@@ -34,7 +34,8 @@ impl Subagents {
     ) {
         let message = arguments.content(if arguments.has("items") { "items" } else { "message" });
         let readable = Some(message).filter(|message| !message.starts_with(ENCRYPTED));
-        let name = arguments.first(&["task_name", "target"]).filter(|_| tool != "send_input");
+        let name =
+            if tool == "send_input" { None } else { arguments.first(&["task_name", "target"]) };
         let settings = arguments.to_text_without(&["items", "message", "task_name", "target"]);
         let task = name.into_iter().chain(readable).chain([settings.into()]);
         out.call(id, tool, Action::Delegate, json::join(task.filter(|part| !part.is_empty())));
@@ -84,8 +85,10 @@ impl Subagents {
 
     /// Reads a message from another agent. Returns whether it was a subagent's report.
     pub(super) fn message(&mut self, author: &str, message: &str, out: &mut Output<'_>) -> bool {
-        let is_final = text::head(message, 40).starts_with("Message Type: FINAL_ANSWER");
-        let Some((_, report)) = message.split_once("\nPayload:\n").filter(|_| is_final) else {
+        if !text::head(message, 40).starts_with("Message Type: FINAL_ANSWER") {
+            return false;
+        }
+        let Some((_, report)) = message.split_once("\nPayload:\n") else {
             return false;
         };
         let outcome = if report.starts_with("Agent errored") {
@@ -99,7 +102,8 @@ impl Subagents {
 
     fn status(&mut self, subagent: u64, status: Option<Raw<'_>>, out: &mut Output<'_>) {
         let Some(status) = status else { return };
-        let (ended, word) = (Fields::parse(status.get()), json::parse::<Text<'_>>(status));
+        let ended = Fields::parse(status.get());
+        let word = json::parse::<Text<'_>>(status);
         let (outcome, report) = match word.as_deref() {
             Some("shutdown" | "interrupted" | "not_found") => {
                 (Outcome::Interrupted, Cow::Borrowed(""))

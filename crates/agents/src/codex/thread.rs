@@ -67,8 +67,11 @@ pub(super) fn subagent(parent: &Path, id: &str) -> Option<PathBuf> {
 /// Follows the chain of bases from the newest segment. A segment that it passes over was rewound whole.
 fn with_bases(mut parts: Vec<Part>, rollouts: &[PathBuf]) -> Vec<Part> {
     let Some((newest, earlier)) = parts.split_last_mut() else { return parts };
-    earlier.iter_mut().for_each(|part| part.until = Some(0));
-    let (mut current, mut liveness) = (newest.path.clone(), Liveness::Live);
+    for part in earlier {
+        part.until = Some(0);
+    }
+    let mut current = newest.path.clone();
+    let mut liveness = Liveness::Live;
     for _ in 0..MAX_BASES {
         let Some(base) = base_of(&current) else { break };
         if base.of_subagent {

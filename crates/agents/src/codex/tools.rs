@@ -66,7 +66,8 @@ impl Tools {
         let encoded = call.text("arguments");
         let unencoded = call.raw("arguments").or(call.raw("action")).map_or("", |json| json.get());
         let arguments = Fields::parse(encoded.as_deref().unwrap_or(unencoded));
-        let (input, namespace) = (&*call.content("input"), call.content("namespace"));
+        let input = &*call.content("input");
+        let namespace = call.content("namespace");
         let open = match tool {
             _ if namespace.starts_with("mcp__") || tool.starts_with("mcp__") => {
                 let name =

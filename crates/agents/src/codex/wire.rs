@@ -68,8 +68,11 @@ pub(super) struct HistoryBase {
 pub(super) fn parent(header: &Fields<'_>) -> Option<String> {
     let source = header.object("source");
     let spawn = source.object("subagent").object("thread_spawn");
-    let named = header.text("parent_thread_id").or_else(|| spawn.text("parent_thread_id"));
-    (named.is_some() || source.has("subagent")).then(|| named.unwrap_or_default().into_string())
+    match header.text("parent_thread_id").or_else(|| spawn.text("parent_thread_id")) {
+        Some(parent) => Some(parent.into_string()),
+        None if source.has("subagent") => Some(String::new()),
+        None => None,
+    }
 }
 
 /// Types that carry nothing that segue uses, or repeat what another record says.

@@ -78,7 +78,8 @@ fn has_plugin(site: &Site<'_>) -> bool {
 }
 
 fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
-    let (config, mut obstacles) = (user_config(site), Vec::new());
+    let config = user_config(site);
+    let mut obstacles = Vec::new();
     // A worktree is trusted if its repository is.
     let is_trusted = [site.root, &site.main_root()]
         .iter()
@@ -88,8 +89,8 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
             "Start Codex here, and say that you trust this project; until then it ignores .codex/.";
         obstacles.push(Obstacle { blocks: &[Part::Hooks, Part::Mcp], step: step.into() });
     }
-    let (file, most) =
-        (instructions(site), config["project_doc_max_bytes"].as_u64().unwrap_or(32 << 10));
+    let file = instructions(site);
+    let most = config["project_doc_max_bytes"].as_u64().unwrap_or(32 << 10);
     if site.reach == Reach::Shared && file.metadata().is_ok_and(|file| file.len() > most) {
         let step = format!(
             "Codex reads only {most} bytes of {}; shorten it, or raise project_doc_max_bytes.",

@@ -18,7 +18,8 @@ pub(super) fn questions(arguments: &Fields<'_>) -> Questions {
 
 /// Emits the answers in a call's `result`.
 pub(super) fn read(questions: &Questions, result: &Fields<'_>, out: &mut Output<'_>) {
-    let (brief, detailed) = (result.string("content"), result.string("detailedContent"));
+    let brief = result.string("content");
+    let detailed = result.string("detailedContent");
     let fields = by_field(questions, detailed.strip_prefix(BEFORE_FIELDS).unwrap_or_default());
     if fields.is_empty()
         && let Some(answer) = LABELS.iter().find_map(|label| brief.strip_prefix(label))

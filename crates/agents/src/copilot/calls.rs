@@ -51,8 +51,8 @@ impl Calls {
     /// Reads a call. `out.actor` says if it is a command that the user ran.
     pub(super) fn call(&mut self, tools: &Tools, data: &Fields<'_>, out: &mut Output<'_>) {
         let id = CallId::of(&out.needed(data, "toolCallId", "tool call"));
-        let (tool, arguments) =
-            (out.needed(data, "toolName", "tool call"), data.embedded("arguments"));
+        let tool = out.needed(data, "toolName", "tool call");
+        let arguments = data.embedded("arguments");
         if matches!(self.waiting.get(&id), Some(Waiting::UsersCommand)) {
             return;
         }
@@ -99,7 +99,8 @@ impl Calls {
     }
 
     pub(super) fn result(&mut self, data: &Fields<'_>, out: &mut Output<'_>) {
-        let (id, error) = (CallId::of(&data.string("toolCallId")), data.object("error"));
+        let id = CallId::of(&data.string("toolCallId"));
+        let error = data.object("error");
         let waiting = self.waiting.take(&id);
         if matches!(waiting, Some(Waiting::UsersCommand)) {
             out.actor = Actor::UserShell;

@@ -54,8 +54,9 @@ impl Events {
             return Ok(());
         }
         let record: Fields<'_> = serde_json::from_str(json)?;
-        let (kind, data, time) =
-            (record.string("type"), record.object("data"), record.time("timestamp"));
+        let kind = record.string("type");
+        let data = record.object("data");
+        let time = record.time("timestamp");
         out.set_time(time);
         let subagent = record.first(&["agentId"]).or_else(|| data.first(&["parentToolCallId"]));
         if subagent.is_some() {
@@ -94,12 +95,13 @@ impl Events {
             }
             "session.schedule_created" if data.string("origin") == "user" => scheduled(&data, out),
             "assistant.message" => {
-                let (text, is_main) =
-                    (out.needed(&data, "content", &kind), out.actor == Actor::Main);
-                update(&mut out.header().model, data.text("model").as_deref().filter(|_| is_main));
+                let text = out.needed(&data, "content", &kind);
+                if out.actor == Actor::Main {
+                    update(&mut out.header().model, data.text("model").as_deref());
+                }
                 let is_final = data.items("toolRequests").is_empty() && !text.trim().is_empty();
                 out.reply(if is_final { Phase::Final } else { Phase::Commentary }, &text);
-                if let Some(subagent) = subagent.filter(|_| is_final) {
+                if is_final && let Some(subagent) = subagent {
                     self.calls.subagent_replied(&subagent, &text, out);
                 }
             }
@@ -120,11 +122,11 @@ impl Events {
                 let call = CallId::of(&data.string("toolCallId"));
                 self.calls.subagent_ended(call, outcome, &data.string("error"), out);
             }
-            "hook.end" => data
-                .object("output")
-                .first(&["additionalContext"])
-                .into_iter()
-                .for_each(|text| out.hook_context(text)),
+            "hook.end" => {
+                if let Some(text) = data.object("output").first(&["additionalContext"]) {
+                    out.hook_context(text);
+                }
+            }
             "session.compaction_complete" if data.is("success") => {
                 let summary = out.needed(&data, "summaryContent", &kind);
                 out.emit(Kind::Compaction, summary)

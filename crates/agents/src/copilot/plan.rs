@@ -19,7 +19,8 @@ pub(super) fn is_changed_by(arguments: &str) -> bool {
 
 /// The table shows only how the list stands now, which is how this call left it.
 pub(super) fn last_change(log: &Path) -> Option<CallId> {
-    let (mut lines, mut last) = (lines::open(log, LARGE_BUFFER).ok()?, None);
+    let mut lines = lines::open(log, LARGE_BUFFER).ok()?;
+    let mut last = None;
     while let Ok(Some(record)) = lines.next() {
         if let Record::Text { text, .. } = record
             && text.contains(r#""tool.execution_start""#)

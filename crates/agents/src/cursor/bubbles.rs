@@ -53,14 +53,14 @@ pub(super) fn read(
     fill(&mut header.title, chat.first(&["name", "chatTitle"]).as_deref());
     fill(&mut header.model, chat.object("modelConfig").text("modelName").as_deref());
     fill(&mut header.parent, chat.object("subagentInfo").text("parentComposerId").as_deref());
-    (header.started, header.updated) = (
-        chat.time("createdAt"),
-        chat.time("lastUpdatedAt").or(chat.time("lastSendTime")).or(chat.time("createdAt")),
-    );
+    header.started = chat.time("createdAt");
+    header.updated =
+        chat.time("lastUpdatedAt").or(chat.time("lastSendTime")).or(chat.time("createdAt"));
     let latest = chat.object("latestConversationSummary");
-    let (place, mut summary) = (latest.object("summary"), latest.first(&["summary"]));
-    summary = summary.or_else(|| place.first(&["summary"]));
-    let (mut messages, mut has_answered) = (Messages::default(), false);
+    let compaction = latest.object("summary");
+    let mut summary = latest.first(&["summary"]).or_else(|| compaction.first(&["summary"]));
+    let mut messages = Messages::default();
+    let mut has_answered = false;
     for json in bubbles {
         let json = json?.unwrap_or_else(|| "{}".into());
         let Some(bubble) = out.record(&json) else {
@@ -74,10 +74,8 @@ pub(super) fn read(
                 .time("createdAt")
                 .or_else(|| bubble.object("timingInfo").time("clientStartTime")),
         );
-        let (text, tool) = (
-            bubble.first(&["text", "rawText"]).unwrap_or_default(),
-            bubble.object("toolFormerData"),
-        );
+        let text = bubble.first(&["text", "rawText"]).unwrap_or_default();
+        let tool = bubble.object("toolFormerData");
         if bubble.has("type")
             && tool.0.is_empty()
             && !bubble.has("text")
@@ -111,25 +109,24 @@ pub(super) fn read(
         if let Some(message) = bubble.object("errorDetails").first(&["message"]) {
             out.failure("", &message);
         }
-        let is_summarised = |_: &mut _| {
-            place
-                .first(&["truncationLastBubbleIdInclusive"])
-                .is_some_and(|id| id == bubble.string("bubbleId"))
-        };
-        summary
-            .take_if(is_summarised)
-            .into_iter()
-            .for_each(|summary| out.emit(Kind::Compaction, summary));
+        if summary.is_some()
+            && let Some(last_summarised) = compaction.first(&["truncationLastBubbleIdInclusive"])
+            && last_summarised == bubble.string("bubbleId")
+            && let Some(summary) = summary.take()
+        {
+            out.emit(Kind::Compaction, summary);
+        }
     }
-    summary.into_iter().for_each(|summary| out.emit(Kind::Compaction, summary));
+    if let Some(summary) = summary {
+        out.emit(Kind::Compaction, summary);
+    }
     let listed = Todos::of(&chat.list("todos"));
     if !listed.is_empty() && listed != messages.todos {
         listed.emit(out);
     }
-    chat.get::<Vec<String>>("subComposerIds")
-        .into_iter()
-        .flatten()
-        .for_each(|id| out.notice(Notice::Subagent(id), ""));
+    for id in chat.get::<Vec<String>>("subComposerIds").unwrap_or_default() {
+        out.notice(Notice::Subagent(id), "");
+    }
     match &*chat.string("status") {
         "aborted" => out.notice(Notice::Interrupt, ""),
         "completed" if !has_answered => out.notice(Notice::TurnEnd, ""),
@@ -139,14 +136,16 @@ pub(super) fn read(
 }
 
 fn call(tool: &Fields<'_>, messages: &mut Messages, out: &mut Output<'_>) {
-    let (id, name) = (CallId::at(out.line(), 0), tool.first(&["name"]).unwrap_or("tool".into()));
+    let id = CallId::at(out.line(), 0);
+    let name = tool.first(&["name"]).unwrap_or("tool".into());
     let [raw, parameters, result] = ["rawArgs", "params", "result"].map(|name| tool.embedded(name));
     let names =
         |json: &str| Fields::parse(json).first(&[TOOLS.path, TOOLS.command].concat()).is_some();
     let arguments =
         if raw.is_empty() || (!names(&raw) && names(&parameters)) { &parameters } else { &raw };
     let kind = TOOLS.call(id, &name, arguments, out);
-    let (fields, is_shell) = (Fields::parse(&result), TOOLS.shells.contains(&&*name));
+    let fields = Fields::parse(&result);
+    let is_shell = TOOLS.shells.contains(&&*name);
     let exit = fields.get("exitCode").or_else(|| fields.get("exitCodeV2"));
     let outcome = match &*tool.string("status") {
         "cancelled" | "completed" if is_shell && tool.string("userDecision") == "rejected" => {
@@ -169,12 +168,11 @@ fn call(tool: &Fields<'_>, messages: &mut Messages, out: &mut Output<'_>) {
         _ if name == "create_plan" => return messages.plan(&name, &Fields::parse(arguments), out),
         _ => return,
     };
-    let text = || {
-        let whole = if result.is_empty() { tool.embedded("error") } else { result.clone() };
-        let printed = fields
-            .first(&["output", "contents"])
-            .or_else(|| is_shell.then_some("".into()).filter(|_| !result.is_empty()));
-        printed.map_or_else(|| json::spelled(&whole).into_owned(), |text| text.into_owned())
+    let text = || match fields.first(&["output", "contents"]) {
+        Some(printed) => printed.into_owned(),
+        None if result.is_empty() => json::spelled(&tool.embedded("error")).into_owned(),
+        None if is_shell => String::new(),
+        None => json::spelled(&result).into_owned(),
     };
     if kind == CallKind::ServiceCommand {
         let text = text();
@@ -207,14 +205,15 @@ fn answers(questions: &Questions, result: &Fields<'_>, form: &Fields<'_>, out: &
 
 /// Before there were tools, a composer applied the code in its answers.
 fn applied(chat: &Fields<'_>, bubble: &Fields<'_>, out: &mut Output<'_>) {
-    for (nth, block) in
-        (1..).zip(bubble.list("codeBlocks")).filter(|_| !bubble.has("toolFormerData"))
-    {
+    if bubble.has("toolFormerData") {
+        return;
+    }
+    for (nth, block) in (1..).zip(bubble.list("codeBlocks")) {
         let versions = chat.object("codeBlockData").list(&block.object("uri").string("external"));
         let version = block.get::<usize>("version").and_then(|version| versions.get(version));
         let is_applied = version
             .is_some_and(|version| matches!(&*version.string("status"), "completed" | "accepted"));
-        if let Some(path) = path_in(&block, "uri").filter(|_| is_applied) {
+        if is_applied && let Some(path) = path_in(&block, "uri") {
             edited(path, nth, "", out);
         }
     }

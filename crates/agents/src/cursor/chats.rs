@@ -51,11 +51,10 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     };
     let meta = database.text("SELECT value FROM meta WHERE key = '0'", [])?.unwrap_or_default();
     let meta = hex::decode(meta).map_err(|_| unfamiliar("its meta row is not hexadecimal"))?;
-    let (meta, beside) = (
-        String::from_utf8_lossy(&meta),
-        document::sidecar(&transcript.path.with_file_name("meta.json")),
-    );
-    let (meta, beside) = (Fields::parse(&meta), Fields::parse(&beside));
+    let meta = String::from_utf8_lossy(&meta);
+    let beside = document::sidecar(&transcript.path.with_file_name("meta.json"));
+    let meta = Fields::parse(&meta);
+    let beside = Fields::parse(&beside);
     if !meta.0.is_empty() && !meta.has("latestRootBlobId") {
         return Err(unfamiliar("it names no root"));
     }
@@ -72,17 +71,17 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
         .or_else(|| {
             project::of_transcript_with(transcript.path.ancestors().nth(4)?, transcript.name.id())
         });
-    (header.started, header.updated) = (
-        meta.time("createdAt"),
-        beside.time("updatedAtMs").or(transcript.file_metadata().map(|(_, time)| time)),
-    );
+    header.started = meta.time("createdAt");
+    header.updated =
+        beside.time("updatedAtMs").or(transcript.file_metadata().map(|(_, time)| time));
 
     let mut ids = Vec::new();
     for archive in &root.archives {
         ids.extend(Archive::decode(&*blob(&hex::encode(archive))?).unwrap_or_default().messages);
     }
     // The first messages stay at the top of the root, and so come before all that was archived.
-    let (mut messages, mut preamble) = (Messages::default(), 0);
+    let mut messages = Messages::default();
+    let mut preamble = 0;
     for id in &root.messages {
         let json = String::from_utf8_lossy(&blob(&hex::encode(id))?).into_owned();
         let message = Fields::parse(&json);

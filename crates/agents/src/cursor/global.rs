@@ -87,7 +87,8 @@ fn held(database: &Database, id: String) -> io::Result<Held> {
 }
 
 fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
-    let (database, id) = (Database::open(&transcript.path)?, transcript.name.id());
+    let database = Database::open(&transcript.path)?;
+    let id = transcript.name.id();
     let json =
         database.text(VALUE, [format!("composerData:{id}")])?.ok_or(io::ErrorKind::NotFound)?;
     let composer = crate::document::parse(&json)?;

@@ -39,7 +39,8 @@ impl Messages {
         has_results: bool,
         out: &mut Output<'_>,
     ) {
-        let (parts, options) = (holder.list("content"), holder.at("providerOptions", &["cursor"]));
+        let parts = holder.list("content");
+        let options = holder.at("providerOptions", &["cursor"]);
         out.needed(holder, "content", role);
         let said = parts
             .iter()
@@ -61,11 +62,15 @@ impl Messages {
                     if calls.is_empty() { Phase::Unknown } else { Phase::Commentary },
                     &text.replace("[REDACTED]", ""),
                 );
-                (0..).zip(calls).for_each(|(nth, call)| self.call(call, nth, has_results, out));
+                for (nth, call) in (0..).zip(calls) {
+                    self.call(call, nth, has_results, out);
+                }
             }
             "tool" => {
                 let is_error = options.object("highLevelToolCallResult").is("isError");
-                parts.iter().for_each(|part| self.result(part, is_error, out));
+                for part in &parts {
+                    self.result(part, is_error, out);
+                }
             }
             "system" => {}
             other => out.unfamiliar(other),
@@ -75,10 +80,8 @@ impl Messages {
     fn call(&mut self, call: &Fields<'_>, nth: u32, has_results: bool, out: &mut Output<'_>) {
         let id =
             call.first(&["toolCallId"]).map_or(CallId::at(out.line(), nth), |id| CallId::of(&id));
-        let (name, arguments) = (
-            call.first(&["toolName", "name"]).unwrap_or_default(),
-            call.embedded(if call.has("args") { "args" } else { "input" }),
-        );
+        let name = call.first(&["toolName", "name"]).unwrap_or_default();
+        let arguments = call.embedded(if call.has("args") { "args" } else { "input" });
         out.needs(call, &["name", "toolName"], "tool call");
         let kind = TOOLS.call(id, &name, &arguments, out);
         if has_results {
@@ -147,16 +150,17 @@ impl Messages {
     }
 
     fn result(&mut self, part: &Fields<'_>, is_error: bool, out: &mut Output<'_>) {
-        let (name, json) = (part.string("toolName"), part.embedded("result"));
+        let name = part.string("toolName");
+        let json = part.embedded("result");
         let text =
             if part.text("result").is_some() { (*json).into() } else { json::spelled(&json) };
         let exit = number_after(text.lines().next().unwrap_or_default(), "Exit code: ");
-        let outcome = match exit.filter(|_| name == "Shell") {
-            Some(code) => Outcome::of_exit_code(code),
-            None if text.starts_with("Rejected") => Outcome::Refused,
-            None if is_error => Outcome::Failed(None),
-            None if name == "Shell" => Outcome::Unknown,
-            None => Outcome::Succeeded,
+        let outcome = match exit {
+            Some(code) if name == "Shell" => Outcome::of_exit_code(code),
+            _ if text.starts_with("Rejected") => Outcome::Refused,
+            _ if is_error => Outcome::Failed(None),
+            _ if name == "Shell" => Outcome::Unknown,
+            _ => Outcome::Succeeded,
         };
         let id = CallId::of(&part.string("toolCallId"));
         let kind = self.open.take(&id).unwrap_or(CallKind::Other);

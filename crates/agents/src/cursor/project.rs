@@ -25,11 +25,9 @@ pub(super) fn of_composer(
     first: Fields<'_>,
     (database, transcript): (&Database, &Transcript),
 ) -> io::Result<Option<String>> {
-    let (id, user, workspace) = (
-        transcript.name.id(),
-        transcript.path.ancestors().nth(2),
-        composer.object("workspaceIdentifier"),
-    );
+    let id = transcript.name.id();
+    let user = transcript.path.ancestors().nth(2);
+    let workspace = composer.object("workspaceIdentifier");
     let stored = || {
         editor::workspace_of(
             &user?.join("workspaceStorage").join(paths::name(&workspace.first(&["id"])?)),
@@ -46,17 +44,15 @@ pub(super) fn of_composer(
         (None, Some(user)) => listed(user, id)?,
         (named, _) => named,
     };
-    Ok(named
-        .or_else(|| {
-            first.first(&["workspaceProjectDir"]).and_then(|folder| {
-                match folder.contains(".cursor") {
-                    true => of_transcript(&Path::new(&*folder).join("agent-transcripts")),
-                    false => Some(folder.into_owned()),
-                }
-            })
-        })
-        .or_else(beside)
-        .or_else(|| laid_out(database, id)))
+    let of_first_bubble = || {
+        let folder = first.first(&["workspaceProjectDir"])?;
+        if folder.contains(".cursor") {
+            of_transcript(&Path::new(&*folder).join("agent-transcripts"))
+        } else {
+            Some(folder.into_owned())
+        }
+    };
+    Ok(named.or_else(of_first_bubble).or_else(beside).or_else(|| laid_out(database, id)))
 }
 
 /// The workspace that lists the conversation. It fails if that may be one whose database is locked.
@@ -68,7 +64,8 @@ fn listed(user: &Path, id: &str) -> io::Result<Option<String>> {
     if let Some((.., folders)) = &*lists {
         return Ok(folders.get(id).cloned());
     }
-    let (mut folders, mut lock) = (Folders::default(), None);
+    let mut folders = Folders::default();
+    let mut lock = None;
     for (_, storage) in children(&user.join("workspaceStorage")) {
         let Some(folder) = editor::workspace_of(&storage) else { continue };
         match conversations(&storage.join("state.vscdb")) {
@@ -77,13 +74,14 @@ fn listed(user: &Path, id: &str) -> io::Result<Option<String>> {
             Err(_) => {}
         }
     }
-    match (folders.get(id).cloned(), lock) {
-        (None, Some(error)) => Err(error),
-        (found, lock) => {
-            *lists = lock.is_none().then(|| (user.to_owned(), Instant::now(), folders));
-            Ok(found)
-        }
+    let found = folders.get(id).cloned();
+    match lock {
+        Some(error) if found.is_none() => return Err(error),
+        // The lists lack what the locked database holds, so they are not cached.
+        Some(_) => {}
+        None => *lists = Some((user.to_owned(), Instant::now(), folders)),
     }
+    Ok(found)
 }
 
 fn conversations(workspace: &Path) -> io::Result<Vec<String>> {
@@ -138,7 +136,8 @@ pub(super) fn of_transcript_with(home: &Path, id: &str) -> Option<String> {
 /// against the name: those in the transcript, and then this machine's if only one fits.
 pub(super) fn of_transcript(path: &Path) -> Option<String> {
     let folder = path.ancestors().find(|folder| folder.ends_with("agent-transcripts"))?.parent()?;
-    let (wanted, mut bytes) = (slug(folder.file_name()?.to_str()?), Vec::new());
+    let wanted = slug(folder.file_name()?.to_str()?);
+    let mut bytes = Vec::new();
     let _ =
         lines::text(path).and_then(|text| text.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes));
     let text = String::from_utf8_lossy(&bytes);

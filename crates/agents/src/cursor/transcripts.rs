@@ -89,7 +89,8 @@ fn read_text(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let mut messages = Messages::default();
     for block in lines.chunk_by(|_, next| !is_marker(next)) {
         out.begin_record(block.iter().map(|line| line.len() + 1).sum());
-        let (marker, body) = (block[0].trim_end(), block[1..].join("\n"));
+        let marker = block[0].trim_end();
+        let body = block[1..].join("\n");
         match marker.strip_prefix("[Tool call]") {
             Some(tool) => {
                 let arguments = block[1..].iter().filter_map(|line| line.trim().split_once(": "));
@@ -106,12 +107,15 @@ fn read_text(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
             None if marker == "user:" => messages.user(&body, out),
             None if marker == "assistant:" => out.reply(Phase::Unknown, &body),
             // What follows these markers' own paragraph is speech again.
-            None => out.reply(
-                Phase::Unknown,
-                body.split_once("\n\n").filter(|_| is_marker(marker)).map_or("", |(_, said)| said),
-            ),
+            None if is_marker(marker) => {
+                let said = body.split_once("\n\n").map_or("", |(_, said)| said);
+                out.reply(Phase::Unknown, said);
+            }
+            None => out.reply(Phase::Unknown, ""),
         }
-        block[1..].iter().for_each(|_| out.begin_line());
+        for _ in 1..block.len() {
+            out.begin_line();
+        }
     }
     Ok(())
 }

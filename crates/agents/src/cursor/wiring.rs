@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::AGENT;
-use crate::hooks::{HookEvent, Sort, command, on};
+use crate::hooks::{HookEvent, Sort, command, failed_command, on};
 use crate::json::{self, Fields};
 use crate::package::{manifest, packaged};
 use crate::wiring::{by_event, events, matching};
@@ -17,7 +17,7 @@ pub(super) const HOOKS: Hooks = Hooks {
     is_calling: |_, input| input.has("cursor_version"),
     command: |input| {
         if let Some(error) = input.first(&["error_message", "error"]) {
-            return command(input, error, true).filter(|_| !input.is("is_interrupt"));
+            return failed_command(input, error);
         }
         let json = input.embedded("tool_output");
         let result = Fields::parse(&json);
@@ -44,8 +44,10 @@ pub(super) const WIRING: Wiring = Wiring {
     instructions: |site| {
         let front_matter =
             "description: Earlier sessions and memories, through segue\nalwaysApply: true";
+        if site.reach == Reach::User {
+            return None;
+        }
         Instructions::own(folder(site).join("rules/segue.mdc"), front_matter)
-            .filter(|_| site.reach != Reach::User)
     },
     skills: |site| vec![site.common_skills(), folder(site).join("skills")],
     has_plugin: |site| home(site).join("plugins/local/segue").is_dir(),

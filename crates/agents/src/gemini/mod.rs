@@ -70,7 +70,8 @@ fn subagent_folder(transcript: &Path) -> Option<PathBuf> {
 
 fn read_document(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let text = document::load(&transcript.path)?;
-    let (session, mut reader) = (document::parse(&text)?, GeminiReader::default());
+    let session = document::parse(&text)?;
+    let mut reader = GeminiReader::default();
     reader::header(&session, out);
     out.needed(&session, "messages", "session");
     for item in session.items("messages") {

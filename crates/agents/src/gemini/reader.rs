@@ -37,7 +37,9 @@ impl Reader for GeminiReader {
             "$set" => {
                 let set = record.object("$set");
                 update(&mut out.header().title, set.text("summary").as_deref());
-                set.list("messages").iter().for_each(|message| self.message(message, out));
+                for message in &set.list("messages") {
+                    self.message(message, out);
+                }
                 self.end_copies(set.has("messages"), out);
             }
             "$patch" => self.end_copies(record.object("$patch").has("removeIds"), out),
@@ -65,7 +67,8 @@ pub(super) fn header(record: &Fields<'_>, out: &mut Output<'_>) {
 impl GeminiReader {
     pub(super) fn message(&mut self, message: &Fields<'_>, out: &mut Output<'_>) {
         out.set_time(message.time("timestamp"));
-        let (kind, line) = (out.needed(message, "type", "message"), out.line());
+        let kind = out.needed(message, "type", "message");
+        let line = out.line();
         out.needs(message, &["content"], &kind);
         out.needs(message, &["id"], &kind);
         if kind == "user" && message.list("content").first().is_some_and(is_unknown_part) {
@@ -76,11 +79,15 @@ impl GeminiReader {
         }
         let text = words(message, "content");
         // To go back to a copy is to go back to what it copies.
-        let original = self
-            .copies_from
-            .and_then(|_| self.messages.values().filter(|(_, known)| *known == hash(&text)).max());
-        let first =
-            original.filter(|_| kind == "user" && !text.is_empty()).map_or(line, |(line, _)| *line);
+        let mut first = line;
+        if self.copies_from.is_some()
+            && kind == "user"
+            && !text.is_empty()
+            && let Some((original, _)) =
+                self.messages.values().filter(|(_, known)| *known == hash(&text)).max()
+        {
+            first = *original;
+        }
         let (_, known) = self.messages.entry(hash(&message.string("id"))).or_insert((first, 0));
         let is_new = std::mem::replace(known, hash(&text)) != hash(&text) && !text.is_empty();
         match &*kind {
@@ -103,7 +110,9 @@ impl GeminiReader {
                 if message.0.iter().any(is_unknown) {
                     out.lacks("gemini", "toolCalls");
                 }
-                message.list("toolCalls").iter().for_each(|call| self.calls.take(call, out));
+                for call in &message.list("toolCalls") {
+                    self.calls.take(call, out);
+                }
             }
             "info" if is_new && text.starts_with("Request cancelled") => {
                 out.notice(Notice::Interrupt, "")
@@ -119,14 +128,14 @@ impl GeminiReader {
         let is_summary =
             text.trim_end().trim_end_matches('`').trim_end().ends_with("</state_snapshot>")
                 && !message.has("displayContent");
-        if let Some(summary) = inner(text, "state_snapshot").filter(|_| is_summary) {
+        if is_summary && let Some(summary) = inner(text, "state_snapshot") {
             self.copies_from = Some(out.line().next());
             return out.emit(Kind::Compaction, summary.trim());
         }
         let (rest, contexts) = take_elements(text, "hook_context");
-        contexts.iter().for_each(|context| {
-            out.hook_context(context.replace("&lt;", "<").replace("&gt;", ">"))
-        });
+        for context in &contexts {
+            out.hook_context(context.replace("&lt;", "<").replace("&gt;", ">"));
+        }
         let rest = rest.trim();
         if let Some((command, output)) =
             rest.strip_prefix(BEFORE_COMMAND).and_then(|rest| rest.split_once(BEFORE_OUTPUT))

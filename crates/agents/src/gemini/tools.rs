@@ -38,11 +38,12 @@ pub(super) struct Calls {
 
 impl Calls {
     pub(super) fn take(&mut self, call: &Fields<'_>, out: &mut Output<'_>) {
-        let (name, status) =
-            (out.needed(call, "name", "tool call"), out.needed(call, "status", "tool call"));
-        let (id, has_ended) =
-            (call.string("id"), matches!(&*status, "success" | "error" | "cancelled"));
-        let (key, id) = (hash(&id), CallId::of(&id));
+        let name = out.needed(call, "name", "tool call");
+        let status = out.needed(call, "status", "tool call");
+        let id = call.string("id");
+        let has_ended = matches!(&*status, "success" | "error" | "cancelled");
+        let key = hash(&id);
+        let id = CallId::of(&id);
         let open = self.seen.entry(key).or_insert_with(|| {
             let kind = TOOLS.call(id, &name, &call.embedded("args"), out);
             if name == "exit_plan_mode" {
@@ -71,10 +72,8 @@ impl Calls {
             "cancelled" => Outcome::Interrupted,
             "error" => Outcome::Failed(None),
             _ if name == "run_shell_command" => {
-                match out.needs(&response, &["output", "error"], "command's result") {
-                    true => ending(output),
-                    false => Outcome::Unknown,
-                }
+                let has_output = out.needs(&response, &["output", "error"], "command's result");
+                if has_output { ending(output) } else { Outcome::Unknown }
             }
             _ => Outcome::Succeeded,
         };
@@ -119,30 +118,32 @@ fn feedback(output: &str) -> Option<&str> {
 }
 
 /// A tool's output as the tool gave it.
-pub(super) fn unwrapped(output: &str) -> &str {
-    let output = inner(output, "untrusted_context")
-        .filter(|_| output.starts_with("<untrusted"))
-        .map_or(output, str::trim);
+pub(super) fn unwrapped(mut output: &str) -> &str {
+    if output.starts_with("<untrusted")
+        && let Some(wrapped) = inner(output, "untrusted_context")
+    {
+        output = wrapped.trim();
+    }
     let output = output.strip_prefix("Output: ").unwrap_or(output);
     output.rsplit_once("\nProcess Group PGID").map_or(output, |(printed, _)| printed)
 }
 
 /// The exit code is on a line of its own, and is left out if it is 0.
 pub(super) fn ending(output: &str) -> Outcome {
+    if let Some(outcome) = exit_at_end(output, &["\nExit Code: "]) {
+        return outcome;
+    }
     let last = output.lines().next_back().unwrap_or_default();
-    exit_at_end(output, &["\nExit Code: "]).unwrap_or(match () {
-        () if output.starts_with("Command moved to background")
-            || output.starts_with("Command is running in background") =>
-        {
-            Outcome::Running
-        }
-        () if output.starts_with("Command was")
-            || last.starts_with("Signal: ") && !last.ends_with("(none)") =>
-        {
-            Outcome::Interrupted
-        }
-        () => Outcome::Succeeded,
-    })
+    let was_signalled = last.starts_with("Signal: ") && !last.ends_with("(none)");
+    if output.starts_with("Command moved to background")
+        || output.starts_with("Command is running in background")
+    {
+        Outcome::Running
+    } else if output.starts_with("Command was") || was_signalled {
+        Outcome::Interrupted
+    } else {
+        Outcome::Succeeded
+    }
 }
 
 /// A command's output without that line.

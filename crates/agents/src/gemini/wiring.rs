@@ -54,7 +54,8 @@ fn handler(event: &HookEvent, site: &Site<'_>) -> Value {
 }
 
 fn settings(site: &Site<'_>) -> Vec<Setting> {
-    let (file, mut server) = (folder(site).join("settings.json"), site.server());
+    let file = folder(site).join("settings.json");
+    let mut server = site.server();
     // Otherwise each call asks, and a headless run has no such tools.
     server["trust"] = true.into();
     let mut settings = Setting::hooks(&AGENT, &file, |event| handler(event, site));

@@ -68,8 +68,8 @@ impl Reader for GenericReader {
         if is_message {
             required(record.text.as_ref(), "text")?;
         }
-        let (text, output) =
-            (record.text.unwrap_or_default().0, record.output.unwrap_or_default().0);
+        let text = record.text.unwrap_or_default().0;
+        let output = record.output.unwrap_or_default().0;
         let outcome =
             if record.failed == Some(true) { Outcome::Failed(None) } else { Outcome::Succeeded };
         match record.r#type.to_ascii_lowercase().as_str() {

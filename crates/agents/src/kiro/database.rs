@@ -89,7 +89,8 @@ fn rows(database: &Database, asked: &Asked<'_>) -> io::Result<BTreeMap<String, R
 }
 
 fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
-    let (database, id) = (Database::open(&transcript.path)?, transcript.name.id());
+    let database = Database::open(&transcript.path)?;
+    let id = transcript.name.id();
     let row = rows(&database, &Asked { only: Some(id), before: &[] })?
         .remove(id)
         .ok_or(io::ErrorKind::NotFound)?;
@@ -101,7 +102,8 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
 
 /// Each entry has two lines, the user's side and the model's.
 fn conversation(json: &str, out: &mut Output<'_>) -> io::Result<()> {
-    let (chat, mut calls) = (document::parse(json)?, Calls::default());
+    let chat = document::parse(json)?;
+    let mut calls = Calls::default();
     if !chat.has("history") {
         return Err(unfamiliar("a conversation has no history"));
     }
@@ -139,9 +141,10 @@ fn conversation(json: &str, out: &mut Output<'_>) -> io::Result<()> {
             }
         }
     }
-    for said in
-        chat.get::<Vec<Text<'_>>>("transcript").into_iter().flatten().filter(|_| history.is_empty())
-    {
+    if !history.is_empty() {
+        return Ok(());
+    }
+    for said in chat.get::<Vec<Text<'_>>>("transcript").unwrap_or_default() {
         out.begin_record(0);
         match said.strip_prefix("> ") {
             Some(typed) if typed.starts_with('/') => out.notice(Notice::Context, typed),
@@ -156,7 +159,9 @@ fn conversation(json: &str, out: &mut Output<'_>) -> io::Result<()> {
 
 fn user(user: &Fields<'_>, calls: &mut Calls, out: &mut Output<'_>) {
     out.set_time(user.time("timestamp"));
-    user.first(&["additional_context"]).into_iter().for_each(|context| out.hook_context(context));
+    if let Some(context) = user.first(&["additional_context"]) {
+        out.hook_context(context);
+    }
     out.needed(user, "content", "user");
     for (variant, body) in user.object("content").0 {
         let body = Fields::parse(body.get());

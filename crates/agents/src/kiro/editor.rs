@@ -58,7 +58,8 @@ fn hashed(folder: &str) -> String {
 
 fn read_session(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let text = document::load(&transcript.path)?;
-    let (session, header) = (document::parse(&text)?, out.header());
+    let session = document::parse(&text)?;
+    let header = out.header();
     fill(&mut header.id, session.text("sessionId").as_deref());
     fill(&mut header.cwd, session.text("workspaceDirectory").as_deref());
     fill(&mut header.title, session.text("title").as_deref());
@@ -94,7 +95,8 @@ fn read_session(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()>
 
 fn actions(execution: &Fields<'_>, out: &mut Output<'_>) {
     for (nth, action) in (0..).zip(execution.list("actions")) {
-        let (id, input) = (CallId::at(out.line(), nth), action.object("input"));
+        let id = CallId::at(out.line(), nth);
+        let input = action.object("input");
         match (&*action.string("actionType"), input.first(&["file"])) {
             ("say", _) => out.reply(Phase::Unknown, &action.object("output").string("message")),
             ("create" | "replace", Some(file)) => {
@@ -116,11 +118,13 @@ fn actions(execution: &Fields<'_>, out: &mut Output<'_>) {
 
 fn read_chat(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let text = document::load(&transcript.path)?;
-    let (chat, header) = (document::parse(&text)?, out.header());
+    let chat = document::parse(&text)?;
+    let header = out.header();
     let metadata = chat.object("metadata");
     fill(&mut header.model, metadata.text("modelId").as_deref());
-    (header.started, header.updated, header.cwd) =
-        (metadata.time("startTime"), metadata.time("endTime"), project_of(&transcript.path));
+    header.started = metadata.time("startTime");
+    header.updated = metadata.time("endTime");
+    header.cwd = project_of(&transcript.path);
     for item in chat.items("chat") {
         let Some(entry) = out.record(item.get()) else { continue };
         let text = entry.string("content");
@@ -143,6 +147,7 @@ fn project_of(chat: &Path) -> Option<String> {
         let list = document::sidecar(&folder.join("sessions.json"));
         let sessions: Vec<Fields<'_>> = serde_json::from_str(&list).ok()?;
         let project = sessions.first()?.string("workspaceDirectory");
-        (folder_name(chat, 1) == Some(&hashed(&project))).then(|| project.into_owned())
+        let is_match = folder_name(chat, 1) == Some(&hashed(&project));
+        if is_match { Some(project.into_owned()) } else { None }
     })
 }

@@ -138,10 +138,11 @@ impl Reader for FolderReader {
                         .mark(LineRange { first, last: out.line() }, Liveness::Rewound);
                 }
             }
-            "sub_agent_start" => payload
-                .first(&["subSessionId"])
-                .into_iter()
-                .for_each(|id| out.notice(Notice::Subagent(id.into()), "")),
+            "sub_agent_start" => {
+                if let Some(id) = payload.first(&["subSessionId"]) {
+                    out.notice(Notice::Subagent(id.into()), "");
+                }
+            }
             "session_metadata" | "tombstone" => {}
             other if BOOKKEEPING.contains(&other) => {}
             other => out.unfamiliar(other),
@@ -152,13 +153,11 @@ impl Reader for FolderReader {
 
 impl FolderReader {
     fn call(&mut self, call: &Fields<'_>, out: &mut Output<'_>) {
-        let (id, tool, mut json) = (
-            call.string("toolCallId"),
-            out.needed(call, "toolName", "tool_call"),
-            call.embedded("args"),
-        );
-        if let Some(path) =
-            call.first(&["filePath"]).filter(|_| Fields::parse(&json).first(TOOLS.path).is_none())
+        let id = call.string("toolCallId");
+        let tool = out.needed(call, "toolName", "tool_call");
+        let mut json = call.embedded("args");
+        if let Some(path) = call.first(&["filePath"])
+            && Fields::parse(&json).first(TOOLS.path).is_none()
         {
             json = serde_json::json!({"path": path}).to_string().into();
         }
@@ -170,17 +169,21 @@ impl FolderReader {
     }
 
     fn result(&mut self, record: &str, result: &Fields<'_>, out: &mut Output<'_>) {
-        let (id, text) = (result.string("toolCallId"), result.content("content"));
+        let id = result.string("toolCallId");
+        let text = result.content("content");
         let is_declined =
             self.declined.extract_if(.., |known| *known == CallId::of(&id)).count() > 0;
-        let (is_command, text) = (self.calls.is_command(&id), without_hooks(&text, out));
-        let outcome = match exit_at_end(&text, &["Exit Code: "]).filter(|_| is_command) {
-            _ if is_declined => return,
+        let is_command = self.calls.is_command(&id);
+        let text = without_hooks(&text, out);
+        if is_declined {
+            return;
+        }
+        let outcome = match exit_at_end(&text, &["Exit Code: "]) {
             _ if record.ends_with("-result-synthetic") => Outcome::Interrupted,
-            Some(outcome) => outcome,
-            None if result.get("success") == Some(false) => Outcome::Failed(None),
-            None if is_command => Outcome::Unknown,
-            None => Outcome::Succeeded,
+            Some(outcome) if is_command => outcome,
+            _ if result.get("success") == Some(false) => Outcome::Failed(None),
+            _ if is_command => Outcome::Unknown,
+            _ => Outcome::Succeeded,
         };
         self.calls.result(&id, outcome, &[text], out);
     }

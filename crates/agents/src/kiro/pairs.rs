@@ -50,13 +50,15 @@ fn about(session: &Fields<'_>, header: &mut Header) {
     header.updated = header.updated.max(session.time("updated_at"));
     header.forked = session.string("session_created_reason") == "rewind";
     // Ordinary sessions give this reason too, and have no parent.
-    let is_subagent = session.string("session_created_reason") == "subagent";
-    fill(&mut header.parent, session.text("parent_session_id").as_deref().filter(|_| is_subagent));
+    if session.string("session_created_reason") == "subagent" {
+        fill(&mut header.parent, session.text("parent_session_id").as_deref());
+    }
 }
 
 fn read_export(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let text = document::load(&transcript.path)?;
-    let (export, mut reader) = (document::parse(&text)?, PairReader::default());
+    let export = document::parse(&text)?;
+    let mut reader = PairReader::default();
     about(&export.object("metadata"), out.header());
     for entry in export.items("log_entries") {
         if out.begin_record(entry.get().len()) && reader.record(entry.get(), out).is_err() {
@@ -72,7 +74,8 @@ struct PairReader(Calls);
 impl Reader for PairReader {
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()> {
         let record: Fields<'_> = serde_json::from_str(json)?;
-        let (kind, data) = (record.string("kind"), record.object("data"));
+        let kind = record.string("kind");
+        let data = record.object("data");
         let blocks = data.list("content");
         let of_kind = |wanted: &'static str| {
             blocks.iter().filter(move |block| block.string("kind") == wanted)

@@ -79,8 +79,9 @@ impl Calls {
             }
             "complete" => {
                 let ids = arguments.items("completed_task_ids");
-                ids.iter()
-                    .for_each(|id| self.todos.set(id.get().trim_matches('"'), "", "completed"));
+                for id in &ids {
+                    self.todos.set(id.get().trim_matches('"'), "", "completed");
+                }
             }
             _ => return,
         }
@@ -97,20 +98,23 @@ impl Calls {
     ) {
         let objects: Vec<Fields<'_>> = blocks.iter().map(|block| Fields::parse(block)).collect();
         let command = objects.iter().find(|object| object.has("exit_status"));
-        let lacks_status = command.is_none() && objects.iter().any(|object| object.has("stdout"));
-        if lacks_status {
-            out.lacks("command's result", "exit_status");
-        }
-        let given = if lacks_status { Outcome::Unknown } else { given };
-        let outcome = command.filter(|_| given == Outcome::Succeeded).map_or(given, |command| {
-            let status = command.embedded("exit_status");
-            let code = status
-                .parse()
-                .ok()
-                .or_else(|| number_after(&status, "exit status: "))
-                .or_else(|| number_after(&status, "exit code: "));
-            code.map_or(Outcome::Interrupted, Outcome::of_exit_code)
-        });
+
+        let outcome = match command {
+            Some(command) if given == Outcome::Succeeded => {
+                let status = command.embedded("exit_status");
+                let code = status
+                    .parse()
+                    .ok()
+                    .or_else(|| number_after(&status, "exit status: "))
+                    .or_else(|| number_after(&status, "exit code: "));
+                code.map_or(Outcome::Interrupted, Outcome::of_exit_code)
+            }
+            None if objects.iter().any(|object| object.has("stdout")) => {
+                out.lacks("command's result", "exit_status");
+                Outcome::Unknown
+            }
+            _ => given,
+        };
         let text = match command {
             Some(command) => {
                 json::join(["stdout", "stderr"].iter().filter_map(|name| command.first(&[name])))
@@ -152,7 +156,9 @@ impl Calls {
 /// The text without what hooks added to it, which is emitted apart.
 pub(super) fn without_hooks<'a>(text: &'a str, out: &mut Output<'_>) -> Cow<'a, str> {
     let (rest, added) = take_elements(text, "HOOK_INSTRUCTION");
-    added.into_iter().for_each(|text| out.hook_context(text));
+    for text in added {
+        out.hook_context(text);
+    }
     rest
 }
 

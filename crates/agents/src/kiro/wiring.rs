@@ -50,7 +50,8 @@ fn folder(site: &Site<'_>) -> PathBuf {
 }
 
 fn settings(site: &Site<'_>) -> Vec<Setting> {
-    let (folder, line) = (folder(site), site.hook_line(&AGENT));
+    let folder = folder(site);
+    let line = site.hook_line(&AGENT);
     let file = |name: &str, events: &[HookEvent]| {
         let hook = |event: &HookEvent| {
             let action = json!({"type": "command", "command": line});

@@ -63,7 +63,8 @@ fn generations(
     database: &Database,
     only: Option<&str>,
 ) -> io::Result<BTreeMap<String, (Generation, Held)>> {
-    let (mut all, mut is_known) = (BTreeMap::<_, (Generation, Held)>::new(), false);
+    let mut all = BTreeMap::<_, (Generation, Held)>::new();
+    let mut is_known = false;
     for generation in [Generation::First, Generation::Second] {
         let (sessions, messages) = generation.tables();
         if !database.has(sessions)? {
@@ -101,7 +102,8 @@ fn generations(
 }
 
 fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
-    let (database, id) = (Database::open(&transcript.path)?, transcript.name.id());
+    let database = Database::open(&transcript.path)?;
+    let id = transcript.name.id();
     let (generation, _) =
         generations(&database, Some(id))?.remove(id).ok_or(io::ErrorKind::NotFound)?;
     let (sessions, messages) = generation.tables();

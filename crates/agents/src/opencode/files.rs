@@ -57,7 +57,8 @@ fn records(folder: Option<PathBuf>) -> Vec<(String, String)> {
 }
 
 fn read_storage(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
-    let (path, info) = (&transcript.path, document::load(&transcript.path)?);
+    let path = &transcript.path;
+    let info = document::load(&transcript.path)?;
     let mut conversation = Conversation::begin(&document::parse(&info)?, None, out);
     let mut messages = records(folder(path, "message", transcript.name.id()));
     // One that is half-written has no time, and is the latest.
@@ -81,7 +82,8 @@ fn read_export(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> 
     let mut conversation = Conversation::begin(&export.object("info"), first_move.as_ref(), out);
     for item in export.items("messages") {
         let Some(message) = out.record(item.get()) else { continue };
-        let (info, parts) = (message.object("info"), message.items("parts"));
+        let info = message.object("info");
+        let parts = message.items("parts");
         match message.text("type") {
             Some(kind) => conversation.entry(&message.string("id"), &kind, &message, out),
             None => conversation.message(

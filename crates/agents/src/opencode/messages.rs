@@ -85,7 +85,11 @@ impl Conversation {
         let parts: Vec<Fields<'_>> =
             parts.iter().map(|part| Fields::parse(part.as_ref())).collect();
         match &*out.needed(message, "role", "message") {
-            "user" => parts.iter().for_each(|part| self.users_part(part, out)),
+            "user" => {
+                for part in &parts {
+                    self.users_part(part, out);
+                }
+            }
             "assistant" if message.is("summary") => {
                 let texts = parts.iter().filter(|part| part.string("type") == "text");
                 out.emit(Kind::Compaction, json::join(texts.map(|part| part.string("text"))));
@@ -132,7 +136,9 @@ impl Conversation {
         let time = message.object("time").time("created");
         out.set_time(time);
         let header = out.header();
-        if let Some(time) = time.filter(|_| header.origin.is_none()) {
+        if header.origin.is_none()
+            && let Some(time) = time
+        {
             // A fork copies messages under new ids, with their times.
             header.origin = Some(time.as_millisecond().to_string());
             header.forked =
@@ -233,7 +239,8 @@ fn unquoted(text: &str) -> Cow<'_, str> {
 }
 
 fn stop(error: &Fields<'_>, out: &mut Output<'_>) {
-    let (name, data) = (error.first(&["name", "type"]).unwrap_or_default(), error.object("data"));
+    let name = error.first(&["name", "type"]).unwrap_or_default();
+    let data = error.object("data");
     if name.to_lowercase().contains("abort") {
         return out.notice(Notice::Interrupt, "");
     }

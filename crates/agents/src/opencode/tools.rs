@@ -43,10 +43,12 @@ pub(super) struct Calls {
 impl Calls {
     pub(super) fn take(&mut self, part: &Fields<'_>, out: &mut Output<'_>) {
         let call = part.first(&["callID", "id"]).unwrap_or_default();
-        let (id, name) = (CallId::of(&call), part.first(&["tool", "name"]).unwrap_or_default());
+        let id = CallId::of(&call);
+        let name = part.first(&["tool", "name"]).unwrap_or_default();
         out.needed(part, "state", "tool");
         let state = part.object("state");
-        let (metadata, status) = (state.object("metadata"), out.needed(&state, "status", "tool"));
+        let metadata = state.object("metadata");
+        let status = out.needed(&state, "status", "tool");
         out.needs(part, &["tool", "name"], "tool");
         let input = state.embedded("input");
         let kind = TOOLS.call(id, &name, &input, out);
@@ -196,6 +198,8 @@ fn answers(input: &str, metadata: &Fields<'_>, output: &str, out: &mut Output<'_
     };
     let questions = Questions::of(&Fields::parse(input));
     for (number, picks) in answers.iter().enumerate() {
-        picks.iter().for_each(|pick| questions.answer(&number.to_string(), pick, out));
+        for pick in picks {
+            questions.answer(&number.to_string(), pick, out);
+        }
     }
 }

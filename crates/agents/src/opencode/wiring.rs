@@ -41,8 +41,8 @@ fn folder(site: &Site<'_>) -> PathBuf {
 
 /// It reads Claude Code's while it has none of its own.
 fn users_instructions(site: &Site<'_>) -> PathBuf {
-    let (own, claudes) =
-        (folder(site).join("AGENTS.md"), site.environment.home.join(".claude/CLAUDE.md"));
+    let own = folder(site).join("AGENTS.md");
+    let claudes = site.environment.home.join(".claude/CLAUDE.md");
     if claudes.exists() && !own.exists() { claudes } else { own }
 }
 

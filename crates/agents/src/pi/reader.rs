@@ -143,7 +143,8 @@ fn assistant(
         Some("error") => out.failure("", message.error_message.as_deref().unwrap_or_default()),
         _ => {
             for block in blocks.into_iter().filter(|block| &*block.r#type == "toolCall") {
-                let (id, tool) = (block.id.unwrap_or_default(), block.name.unwrap_or_default());
+                let id = block.id.unwrap_or_default();
+                let tool = block.name.unwrap_or_default();
                 tools.call(CallId::of(&id), &tool, &block.arguments.unwrap_or_default(), out);
             }
         }

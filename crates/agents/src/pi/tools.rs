@@ -83,7 +83,8 @@ impl Tools {
             // Notes that the agent keeps beside its transcript are not part of the work.
             && !path.contains("/agent/sessions/")
         {
-            let (id, action) = (CallId::at(out.line(), 0), written(path.into_owned()));
+            let id = CallId::at(out.line(), 0);
+            let action = written(path.into_owned());
             out.emit(Kind::Call { id, tool: tool.to_owned(), action }, "");
             out.result(id, given, "");
         }
@@ -102,8 +103,9 @@ impl Tools {
         }
         let mut outputs = outputs.into_iter();
         for (nth, call) in (0..).zip(calls) {
-            let (id, tool, error) =
-                (CallId::at(out.line(), nth), call.string("name"), call.string("error"));
+            let id = CallId::at(out.line(), nth);
+            let tool = call.string("name");
+            let error = call.string("error");
             let output = if is_command(&call) { outputs.next() } else { None };
             // Arguments that were too long are left out.
             if !call.has("arguments") {

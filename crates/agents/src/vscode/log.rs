@@ -8,6 +8,12 @@ use crate::torn;
 /// Deeper than any real path.
 const MAX_PATH: usize = 32;
 
+// The values of a change's `kind`.
+const INITIAL: u8 = 0;
+const SET: u8 = 1;
+const PUSH: u8 = 2;
+const DELETE: u8 = 3;
+
 pub(super) enum Node<'a> {
     Json(&'a str),
     Object(Vec<(String, Node<'a>)>),
@@ -26,7 +32,8 @@ struct Change<'a> {
 
 /// The document if there is one, and how many lines could not be applied. A last line may be half-written.
 pub(super) fn replay(log: &str) -> (Option<Node<'_>>, usize) {
-    let (mut document, mut damaged) = (None, 0);
+    let mut document = None;
+    let mut damaged = 0;
     for line in log.split_inclusive('\n').filter(|line| !line.trim().is_empty()) {
         match serde_json::from_str(line) {
             Ok(change) => damaged += usize::from(!apply(&change, &mut document)),
@@ -46,7 +53,7 @@ pub(super) fn replay(log: &str) -> (Option<Node<'_>>, usize) {
 /// Returns whether the change could be applied.
 fn apply<'a>(change: &Change<'a>, document: &mut Option<Node<'a>>) -> bool {
     match (change.kind, change.v) {
-        (0, Some(whole)) => {
+        (INITIAL, Some(whole)) => {
             *document = Some(Node::Json(whole.get()));
             true
         }
@@ -62,9 +69,11 @@ impl<'a> Node<'a> {
         if change.k.is_empty() {
             return Some(());
         }
-        (change.k.len() <= MAX_PATH && (1..=3).contains(&change.kind)).then_some(())?;
+        if change.k.len() > MAX_PATH || !matches!(change.kind, SET | PUSH | DELETE) {
+            return None;
+        }
         let target = change.k.iter().try_fold(self, |node, key| node.child(*key))?;
-        if change.kind == 2 {
+        if change.kind == PUSH {
             let items = target.items();
             items.truncate(change.i.unwrap_or(usize::MAX));
             items.extend(
@@ -76,10 +85,10 @@ impl<'a> Node<'a> {
                     .map(|item| Node::Json(item.get())),
             );
         } else {
-            *target = change
-                .v
-                .filter(|_| change.kind == 1)
-                .map_or(Self::NULL, |value| Node::Json(value.get()));
+            *target = match change.v {
+                Some(value) if change.kind == SET => Node::Json(value.get()),
+                _ => Self::NULL,
+            };
         }
         Some(())
     }

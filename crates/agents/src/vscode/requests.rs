@@ -31,7 +31,9 @@ pub(super) fn folder(request: &Fields<'_>) -> Option<String> {
 
 /// Its first line has begun.
 pub(super) fn read(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) {
-    let (first, time, result) = (out.line(), request.time("timestamp"), request.object("result"));
+    let first = out.line();
+    let time = request.time("timestamp");
+    let result = request.object("result");
     out.set_time(time);
     update(&mut out.header().model, request.text("modelId").as_deref());
     prompt(request, chat, out);
@@ -39,9 +41,11 @@ pub(super) fn read(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) 
     if request.has("result") {
         out.needs(request, &["response"], "request");
     }
-    let (metadata, parts) = (result.object("metadata"), request.list("response"));
-    let (mut rounds, mut seen, mut text) =
-        (Rounds::of(&metadata), HashSet::default(), String::new());
+    let metadata = result.object("metadata");
+    let parts = request.list("response");
+    let mut rounds = Rounds::of(&metadata);
+    let mut seen = HashSet::default();
+    let mut text = String::new();
     let is_waiting = request.object("modelState").get("value") == Some(4);
     let next_line = |out: &mut Output<'_>| {
         out.begin_record(0);
@@ -107,14 +111,16 @@ pub(super) fn read(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) 
                 out.needs(part, &["uri"], &kind);
                 let edits: Vec<Vec<Fields<'_>>> = part.get("edits").unwrap_or_default();
                 let written = json::join(edits.iter().flatten().map(|edit| edit.string("text")));
-                path_in(part, "uri")
-                    .filter(|path| TOOLS.is_work(path, out))
-                    .into_iter()
-                    .for_each(|path| edited(path, 0, &written, out));
+                if let Some(path) = path_in(part, "uri")
+                    && TOOLS.is_work(&path, out)
+                {
+                    edited(path, 0, &written, out);
+                }
             }
         }
     }
-    let (state, error) = (request.object("modelState"), result.object("errorDetails"));
+    let state = request.object("modelState");
+    let error = result.object("errorDetails");
     let is_cancelled = request.is("isCanceled")
         || state.get("value") == Some(2)
         || error.string("code") == "canceled";
@@ -131,7 +137,9 @@ pub(super) fn read(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) 
     }
     out.set_time(state.time("completedAt").or(time));
     let summaries = metadata.list("summaries").pop().unwrap_or_else(|| metadata.object("summary"));
-    summaries.first(&["text"]).into_iter().for_each(|summary| out.emit(Kind::Compaction, summary));
+    if let Some(summary) = summaries.first(&["text"]) {
+        out.emit(Kind::Compaction, summary);
+    }
     match error.first(&["message"]) {
         _ if is_cancelled => out.notice(Notice::Interrupt, ""),
         Some(message) => out.failure(
@@ -178,7 +186,9 @@ fn answers(carousel: &Fields<'_>, out: &mut Output<'_>) {
                 .into_iter()
                 .flatten(),
         );
-        texts.iter().for_each(|text| questions.answer(&question, text, out));
+        for text in &texts {
+            questions.answer(&question, text, out);
+        }
     }
 }
 

@@ -116,10 +116,12 @@ fn read(transcript: &Transcript, mut session: Node<'_>, out: &mut Output<'_>) ->
     }
     let requests = std::mem::take(session.member("requests").items());
     let json = session.to_json();
-    let (about, header) = (Fields::parse(&json), out.header());
+    let about = Fields::parse(&json);
+    let header = out.header();
     fill(&mut header.id, about.text("sessionId").as_deref());
     fill(&mut header.title, about.text("customTitle").as_deref());
-    (header.started, header.updated) = (about.time("creationDate"), about.time("lastMessageDate"));
+    header.started = about.time("creationDate");
+    header.updated = about.time("lastMessageDate");
     header.cwd = (editor::path_in(&about, "workingDirectory"))
         .or_else(|| editor::workspace_of(&transcript.path))
         .or_else(|| requests::folder(&Fields::parse(&requests.first()?.to_json())));

@@ -60,15 +60,14 @@ impl<'a> Rounds<'a> {
         terminals: &mut Background,
         out: &mut Output<'_>,
     ) {
-        let (id, tool, details) = (
-            CallId::at(out.line(), 0),
-            out.needed(invocation, "toolId", "tool call"),
-            invocation.object("toolSpecificData"),
-        );
+        let id = CallId::at(out.line(), 0);
+        let tool = out.needed(invocation, "toolId", "tool call");
+        let details = invocation.object("toolSpecificData");
         // The two lists share no ids, and spell names differently.
         let index = self.calls.iter().position(|call| is_same_tool(&tool, &call.string("name")));
         let call = index.map(|index| self.calls.remove(index)).unwrap_or_default();
-        let (name, arguments) = (call.first(&["name"]).unwrap_or(tool), call.embedded("arguments"));
+        let name = call.first(&["name"]).unwrap_or(tool);
+        let arguments = call.embedded("arguments");
         let line = details
             .object("commandLine")
             .first(&["userEdited", "toolEdited", "original"])
@@ -141,7 +140,11 @@ fn is_same_tool(shown: &str, called: &str) -> bool {
 }
 
 fn gathered(node: &Fields<'_>, depth: usize) -> String {
-    let children = node.list("children").into_iter().filter(|_| depth < MAX_DEPTH);
-    children
-        .fold(node.string("text").into_owned(), |text, child| text + &gathered(&child, depth + 1))
+    let mut text = node.string("text").into_owned();
+    if depth < MAX_DEPTH {
+        for child in node.list("children") {
+            text += &gathered(&child, depth + 1);
+        }
+    }
+    text
 }

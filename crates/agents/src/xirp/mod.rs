@@ -60,7 +60,10 @@ fn hosted(environment: &Environment, only: Option<&str>) -> Result<Vec<Hosted>, 
         let transcript = Box::new(move || transcript(squab, &own, Header::default(), None));
         return Ok(vec![Hosted { id: id.into(), transcript, copy: None, earlier: None }]);
     }
-    let Some(program) = programs::xirp(environment).filter(|_| only.is_none()) else {
+    if only.is_some() {
+        return Ok(Vec::new());
+    }
+    let Some(program) = programs::xirp(environment) else {
         return Ok(Vec::new());
     };
     let json = programs::list(&program).map_err(ReadError::io(&program))?;
@@ -78,7 +81,9 @@ fn hosted(environment: &Environment, only: Option<&str>) -> Result<Vec<Hosted>, 
         let listed =
             times.into_iter().flatten().max().map(|time| (file_metadata(version, 0), time));
         let own = session.first(&["cliSessionId", "originalCliSessionId"]);
-        let (squab, program, own_id) = (squab.clone(), program.clone(), id.clone());
+        let squab = squab.clone();
+        let program = program.clone();
+        let own_id = id.clone();
         let no_squab = move || {
             let cause = "its session-parse is not where it usually is; name it in CHIRP_SQUAB_PATH";
             ReadError::io(&program)(io::Error::other(cause))

@@ -49,8 +49,8 @@ pub(super) fn read(json: &str, out: &mut Output<'_>) -> io::Result<()> {
     for item in session.items("messages") {
         let Some(message) = out.record(item.get()) else { continue };
         out.set_time(message.time("ts"));
-        let (id, text) =
-            (CallId::of(&message.string("id")), out.needed(&message, "text", "message"));
+        let id = CallId::of(&message.string("id"));
+        let text = out.needed(&message, "text", "message");
         match (&*message.string("type"), &*message.string("role")) {
             ("tool_use", _) => {
                 // Without the fields, the text is the tool's name with its arguments in brackets.

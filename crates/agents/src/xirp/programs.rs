@@ -46,10 +46,10 @@ pub(super) fn parse(squab: &Path, id: &str) -> io::Result<String> {
     let is_script =
         squab.extension().is_some_and(|extension| extension == "js" || extension == "mjs");
     let mut command = Command::new(if is_script { Path::new("node") } else { squab });
-    run(
-        command.args(is_script.then_some(squab)).args(["session-parse", id]),
-        Duration::from_secs(20),
-    )
+    if is_script {
+        command.arg(squab);
+    }
+    run(command.args(["session-parse", id]), Duration::from_secs(20))
 }
 
 fn run(command: &mut Command, timeout: Duration) -> io::Result<String> {

@@ -16,7 +16,8 @@ pub(crate) fn call(index: u8, name: &str, arguments: Value) -> Value {
 
 /// A field of a protocol buffer that holds fewer than 128 bytes.
 fn field(number: u16, bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    let (key, bytes) = (number << 3 | 2, bytes.as_ref());
+    let key = number << 3 | 2;
+    let bytes = bytes.as_ref();
     let key = if key < 128 { vec![key as u8] } else { vec![key as u8 | 128, (key >> 7) as u8] };
     [&key[..], &[bytes.len() as u8], bytes].concat()
 }

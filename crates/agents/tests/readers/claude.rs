@@ -24,7 +24,9 @@ pub(crate) fn queue(operation: &str, content: Option<&str>) -> Value {
 }
 
 pub(crate) fn with(mut record: Value, fields: Value) -> Value {
-    fields.as_object().into_iter().flatten().for_each(|(name, value)| record[name] = value.clone());
+    for (name, value) in fields.as_object().into_iter().flatten() {
+        record[name] = value.clone();
+    }
     record
 }
 

@@ -103,9 +103,9 @@ fn a_change_is_seen_in_the_oldest_conversation_and_in_the_latests_last_bubble() 
     let home = Home::new();
     let state = state(&home, "globalStorage");
     let composer = |number: u64| json!({"lastUpdatedAt": 1_790_000_000_000 + number});
-    (10..60).for_each(|number| {
-        converse(&state, &number.to_string(), composer(number), &[typed("Hello.")])
-    });
+    for number in 10..60 {
+        converse(&state, &number.to_string(), composer(number), &[typed("Hello.")]);
+    }
     let before = home.discover().file_metadatas;
     converse(&state, "10", composer(10), &[typed("Hello."), typed("Again.")]);
     put(&state, "cursorDiskKV", "bubbleId:59:0", &typed("Hello there."));
@@ -116,7 +116,8 @@ fn a_change_is_seen_in_the_oldest_conversation_and_in_the_latests_last_bubble() 
 #[test]
 fn a_workspace_names_the_folder_and_holds_the_chats_of_2024() {
     let home = Home::new();
-    let (global, workspace) = (state(&home, "globalStorage"), state(&home, "workspaceStorage/9f"));
+    let global = state(&home, "globalStorage");
+    let workspace = state(&home, "workspaceStorage/9f");
     home.write(
         &format!("{USER}/workspaceStorage/9f/workspace.json"),
         json!({"folder": "file:///w/my%20app"}),

@@ -60,7 +60,9 @@ fn a_bad_line_is_counted_and_the_rest_is_read() {
 #[test]
 fn a_line_that_can_be_mended_is_kept_and_counted() {
     let mut not_utf8 = lines().join("\n").replace("Two.", "Two.~").into_bytes();
-    not_utf8.iter_mut().filter(|byte| **byte == b'~').for_each(|byte| *byte = 0xff);
+    for byte in not_utf8.iter_mut().filter(|byte| **byte == b'~') {
+        *byte = 0xff;
+    }
     for bytes in [lines().join("\n").replacen('\n', "\n\0\0\0", 1).into_bytes(), not_utf8] {
         let (events, parsed) = read_bytes(bytes);
         assert_eq!(

@@ -51,9 +51,9 @@ fn only_the_session_that_changed_has_a_new_stamp_and_a_writer_is_not_in_the_way(
 fn a_reading_goes_on_after_what_it_passed_on_unless_that_was_rewritten() {
     let home = Home::new();
     let store = store(&home);
-    (1..)
-        .zip(["One.", "Two.", "Three."])
-        .for_each(|(number, text)| say(&store, "ses_a", number, text));
+    for (number, text) in (1..).zip(["One.", "Two.", "Three."]) {
+        say(&store, "ses_a", number, text);
+    }
     let transcript = home.transcript("opencode:ses_a");
     let mut follower = Follower::new(&transcript);
     assert_eq!(next(&mut follower, 5), (vec!["One.".into(), "Two.".into()], false));

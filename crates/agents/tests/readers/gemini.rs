@@ -53,7 +53,8 @@ fn going_back_to_a_copy_undoes_the_turn_that_a_compression_copied() {
 
 #[test]
 fn an_old_session_is_placed_by_its_hash_and_gives_way_to_its_resumed_log() {
-    let (home, mut session) = (Home::new(), header());
+    let home = Home::new();
+    let mut session = header();
     session["messages"] = json!([message("1", "user", "See /w/other/a.rs and /w/shop/src/b.rs")]);
     home.write(".gemini/tmp/0123/chats/session-1-abc.json", format!("{session:#}"));
     assert_eq!(home.read("gemini:abc").1.header.cwd.as_deref(), Some("/w/shop"));

@@ -95,7 +95,8 @@ fn antigravitys_goal_ends_at_the_models_marker() {
 
 #[test]
 fn codexs_long_objective_is_read_from_its_file() {
-    let (home, id) = (Home::new(), "aaaaaaaa-aaaa-4aaa-8aaa-aaaaaaaaaaaa");
+    let home = Home::new();
+    let id = "aaaaaaaa-aaaa-4aaa-8aaa-aaaaaaaaaaaa";
     let file = format!(".codex/attachments/{id}/goal-objective.md");
     home.write(&file, "Tests pass.\nNever round.");
     let objective =

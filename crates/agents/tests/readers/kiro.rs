@@ -158,7 +158,8 @@ fn the_database_gives_the_newest_row_of_each_conversation() {
 
 #[test]
 fn the_first_editors_replies_are_in_other_files() {
-    let (home, top) = (Home::new(), ".config/Kiro/User/globalStorage/kiro.kiroagent");
+    let home = Home::new();
+    let top = ".config/Kiro/User/globalStorage/kiro.kiroagent";
     let project = hex::encode(&Sha256::digest("/w/app")[..16]);
     let history = json!([{"message": {"role": "user", "content": "Fix it."}}, {"message": {"role": "assistant", "content": "On it."}, "executionId": "e1"}]);
     home.write(

@@ -23,13 +23,13 @@ fn serve() -> std::io::Result<()> {
     let config = rustls::ServerConfig::builder()
         .with_no_client_auth()
         .with_single_cert(vec![identity.cert.der().clone()], key.into());
-    let (config, listener) =
-        (Arc::new(config.expect("the key fits")), TcpListener::bind("127.0.0.1:0")?);
+    let config = Arc::new(config.expect("the key fits"));
+    let listener = TcpListener::bind("127.0.0.1:0")?;
     writeln!(std::io::stderr(), "listening")?;
     for socket in listener.incoming() {
         let connection = rustls::ServerConnection::new(config.clone()).expect("it starts");
-        let (mut stream, mut request) =
-            (BufReader::new(rustls::StreamOwned::new(connection, socket?)), Vec::new());
+        let mut stream = BufReader::new(rustls::StreamOwned::new(connection, socket?));
+        let mut request = Vec::new();
         stream.read_until(b'}', &mut request)?;
         let request = String::from_utf8_lossy(&request);
         assert!(request.contains(&format!("x-codeium-csrf-token: {TOKEN}")), "{request}");
@@ -59,7 +59,8 @@ fn it_is_asked_only_if_the_user_allows_it_and_it_runs_for_this_home() {
     if std::env::args().any(|argument| argument == TOKEN) {
         return serve().unwrap();
     }
-    let (home, other) = (Home::new(), Home::new());
+    let home = Home::new();
+    let other = Home::new();
     let program = home.path("language_server_mock");
     std::os::unix::fs::symlink(std::env::current_exe().unwrap(), &program).unwrap();
     let mut command = Command::new(program);

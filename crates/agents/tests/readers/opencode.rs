@@ -55,7 +55,8 @@ pub(crate) fn called(name: &str, input: Value, output: &str, metadata: Value) ->
 #[test]
 fn refusals_limits_own_commands_and_a_pending_undo_are_told_apart() {
     let home = Home::new();
-    let (store, assistant) = (store(&home), json!({"role": "assistant"}));
+    let store = store(&home);
+    let assistant = json!({"role": "assistant"});
     say(&store, "ses_a", 1, r#""Call it \"cart\" please""#);
     let patch = json!({"patchText": "*** Begin Patch\n*** Delete File: old.rs\n*** End Patch"});
     let refusal = "The user rejected permission to use this specific tool call with the following feedback: not that one";

@@ -9,7 +9,8 @@ use crate::{
 /// For each agent, a transcript with one call of this tool of the server `desk`, which succeeds.
 fn transcripts(tool: &str, output: &str) -> Vec<(&'static str, Vec<Value>)> {
     let input = || json!({"command": "make test"});
-    let (short, long) = (format!("mcp_desk_{tool}"), format!("mcp__desk__{tool}"));
+    let short = format!("mcp_desk_{tool}");
+    let long = format!("mcp__desk__{tool}");
     let part = |role, part: Value| json!({"role": role, "content": [part]});
     let scripted = json!({"toolCalls": [{"tool": format!("desk.{tool}"), "status": "completed", "input": input()}]});
     vec![

@@ -19,11 +19,12 @@ impl Facts {
             is_dismissed(session, line, rule_key(&statement.text))
         };
         // It may still take another rule back.
-        self.statements
-            .iter_mut()
-            .filter(|statement| is_out(statement))
-            .for_each(|statement| statement.strength = Strength::None);
-        self.links.iter_mut().for_each(|link| link.legacy.rules.retain(|(rule, _)| !is_out(rule)));
+        for statement in self.statements.iter_mut().filter(|statement| is_out(statement)) {
+            statement.strength = Strength::None;
+        }
+        for link in &mut self.links {
+            link.legacy.rules.retain(|(rule, _)| !is_out(rule));
+        }
     }
 }
 

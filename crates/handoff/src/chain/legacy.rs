@@ -87,8 +87,8 @@ impl Facts {
             link.session = earlier.short_name.to_owned();
         }
         link.is_continued = true;
-        if let Some(folder) =
-            earlier.header.cwd.as_ref().filter(|_| header.cwd != earlier.header.cwd)
+        if header.cwd != earlier.header.cwd
+            && let Some(folder) = &earlier.header.cwd
         {
             for edit in &mut then.edits {
                 edit.path = paths::join(folder, &edit.path);

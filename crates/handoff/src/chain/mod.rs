@@ -55,10 +55,12 @@ impl Link {
     /// `None` unless the text holds a handoff, or a brief that names a session.
     pub(crate) fn in_document(text: &str, line: Line, time: Option<Timestamp>) -> Option<Self> {
         let said = read_back(text).filter(|said| said.session.contains(':'))?;
-        let sort = match said.is_brief {
-            false => Sort::Handoff,
-            true if said.has_open_request() => Sort::Brief,
-            true => Sort::Mention,
+        let sort = if !said.is_brief {
+            Sort::Handoff
+        } else if said.has_open_request() {
+            Sort::Brief
+        } else {
+            Sort::Mention
         };
         let session = said.session.clone();
         let legacy = Legacy::in_document(said, line);
@@ -67,7 +69,8 @@ impl Link {
 
     /// To the session of the same agent in which this one's plan was made.
     pub(crate) fn to_planning(id: &str, line: Line, time: Option<Timestamp>) -> Self {
-        let (session, legacy) = (id.to_owned(), Legacy::default());
+        let session = id.to_owned();
+        let legacy = Legacy::default();
         Self { session, line, time, sort: Sort::Plan, is_continued: false, legacy }
     }
 

@@ -36,14 +36,16 @@ pub(super) fn latest<'a>(
     files: &[ChangedFile<'a>],
     cwd: &str,
 ) -> Vec<LatestCheck<'a>> {
-    let (runs, change) = (Runs::of(facts, cwd), newest_change(facts, files));
+    let runs = Runs::of(facts, cwd);
+    let change = newest_change(facts, files);
     let known_failures = KnownFailures::of(facts, &runs, files);
     let mut latest: Vec<LatestCheck<'_>> = Vec::new();
-    let (mut seen, mut still_failing) = (HashSet::default(), HashSet::default());
+    let mut seen = HashSet::default();
+    let mut still_failing = HashSet::default();
     for (index, &check) in runs.all.iter().enumerate().rev() {
         let folder = paths::shown(cwd, &check.folder);
-        let (has_passed, has_failed) =
-            (check.status == Status::Passed, check.status == Status::Failed);
+        let has_passed = check.status == Status::Passed;
+        let has_failed = check.status == Status::Failed;
         let run = (folder.clone(), &check.scope, &check.searched_for, has_passed, has_failed);
         let is_new = seen.insert(run);
         let is_known_failure = is_new && known_failures.has(index);
@@ -66,7 +68,8 @@ pub(super) fn latest<'a>(
         let has_recurred = !faults(check).is_empty()
             && faults(check).iter().all(|fault| still_failing.contains(fault))
             && !runs.has_passed_since(index);
-        let (mut was_rerun, mut has_result_since) = (false, false);
+        let mut was_rerun = false;
+        let mut has_result_since = false;
         for later in latest.iter_mut().take(REACH).filter(is_rerun) {
             if has_failed {
                 later.failed_before.get_or_insert(check);

@@ -70,8 +70,10 @@ pub(super) fn closing<'a>(
     let own = turns.iter().filter(|turn| !turn.is_carried());
     let since = own.rev().nth(CLOSING_TURNS - 1).map_or(Line(0), |turn| turn.request.line);
     let closing = facts.messages.iter().rev().take_while(|message| message.line >= since);
-    let (runs, change) = (Runs::of(facts, cwd), newest_change(facts, files));
-    let (mut claimed, mut found) = (CheckKinds::default(), Vec::new());
+    let runs = Runs::of(facts, cwd);
+    let change = newest_change(facts, files);
+    let mut claimed = CheckKinds::default();
+    let mut found = Vec::new();
     for message in closing.filter(|message| message.is_assistant()) {
         for claim in claims::find(&message.text).into_iter().rev() {
             let each = || CheckKinds::EACH.into_iter().filter(|kind| claim.kinds.has(*kind));
@@ -116,7 +118,10 @@ impl<'a> Case<'_, 'a> {
         let closest = before.clone().filter_map(|(_, check)| bearing(check)).max();
         let relevant = before.filter(|(_, check)| closest.is_some() && bearing(check) == closest);
         let Some((_, newest)) = relevant.clone().next() else {
-            return self.is_untested(kind, made).then(|| self.verdict(Verdict::Unsupported, None));
+            if self.is_untested(kind, made) {
+                return Some(self.verdict(Verdict::Unsupported, None));
+            }
+            return None;
         };
 
         // A pass of one test, or of another suite, does not undo a failure.
@@ -158,7 +163,7 @@ impl<'a> Case<'_, 'a> {
             }
             _ => false,
         };
-        (is_implied && check.status == Status::Passed).then_some(Bearing::Implied)
+        if is_implied && check.status == Status::Passed { Some(Bearing::Implied) } else { None }
     }
 
     /// Whether the claim quotes this run's command, perhaps without a wrapper such as `env`.
@@ -209,7 +214,8 @@ impl<'a> Case<'_, 'a> {
     }
 
     fn verdict(&self, verdict: Verdict, shown_by: Option<&'a Check>) -> Claim<'a> {
-        let (line, text) = (self.message.line, self.claim.text);
+        let line = self.message.line;
+        let text = self.claim.text;
         Claim { line, text, verdict, shown_by, changed_since: None, failed_since: None }
     }
 }

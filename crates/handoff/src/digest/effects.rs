@@ -21,7 +21,8 @@ impl<'a> Digest<'a> {
         kills.sort_by_key(|kill| &kill.place);
         let recent =
             self.facts.calls.iter().rev().nth(CALLS_A_JOB_LASTS).copied().unwrap_or_default();
-        let (mut started, mut standing) = (HashSet::default(), Vec::new());
+        let mut started = HashSet::default();
+        let mut standing = Vec::new();
         for effect in effects.into_iter().rev() {
             let Some(process) = effect.process else {
                 standing.push((effect, effect.outcome));

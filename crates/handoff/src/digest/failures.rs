@@ -18,7 +18,8 @@ pub(crate) struct Unresolved<'a> {
 /// The failures of the open turn, and recent ones of finished turns that nothing like them has passed since.
 pub(super) fn unresolved(facts: &Facts, finished_at: Line) -> Vec<Unresolved<'_>> {
     let mut successes = facts.successes.iter().rev().peekable();
-    let (mut next_same, mut next_similar) = (HashMap::default(), HashMap::default());
+    let mut next_same = HashMap::default();
+    let mut next_similar = HashMap::default();
     let recent = facts.calls.iter().rev().nth(CALLS_A_FAILURE_MATTERS).copied().unwrap_or_default();
     let mut seen = HashSet::default();
     let mut unresolved = Vec::new();

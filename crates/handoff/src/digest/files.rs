@@ -61,8 +61,7 @@ pub(super) fn is_scratch(path: &str, cwd: &str) -> bool {
         ["/tmp/", "/private/tmp/", "/var/folders/", "/private/var/folders/", "/var/tmp/"];
     let below = temporary.iter().find_map(|folder| path.strip_prefix(folder));
     let below = below.or_else(|| Some(path.split_once("/AppData/Local/Temp/")?.1));
-    below.filter(|_| !cwd.is_empty()).is_some_and(|below| {
-        let top = path.len() - below.len() + below.find('/').unwrap_or(below.len());
-        paths::inside(&path[..top], cwd).is_none()
-    })
+    let Some(below) = below else { return false };
+    let top = path.len() - below.len() + below.find('/').unwrap_or(below.len());
+    !cwd.is_empty() && paths::inside(&path[..top], cwd).is_none()
 }

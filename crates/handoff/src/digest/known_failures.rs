@@ -32,7 +32,8 @@ impl<'r, 'a> KnownFailures<'r, 'a> {
 
     /// Whether the run at `index` is such a failure, and nothing since can have shown or made it pass.
     pub(super) fn has(&self, index: usize) -> bool {
-        let (run, later) = (self.runs.all[index], &self.runs.all[index + 1..]);
+        let run = self.runs.all[index];
+        let later = &self.runs.all[index + 1..];
         run.status == Status::Failed
             && run.basis != Basis::NotStarted
             && run.kinds != CheckKinds::CI

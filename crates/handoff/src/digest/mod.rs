@@ -68,7 +68,8 @@ impl<'a> Digest<'a> {
         rewound_files.retain(|file| !file.is_deleted());
         let checks = checks::latest(facts, &files, cwd);
         let claims = claims::closing(facts, &turns, &files, cwd);
-        let (rules, failures) = (rules::standing(facts), failures::unresolved(facts, finished_at));
+        let rules = rules::standing(facts);
+        let failures = failures::unresolved(facts, finished_at);
         Some(Self {
             header,
             facts,

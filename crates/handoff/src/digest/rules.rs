@@ -51,7 +51,8 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
         if rules.is_empty() && !statement.strength.is_rule() {
             continue;
         }
-        let (stance, count) = (Stance::of(&statement.text), rules.len());
+        let stance = Stance::of(&statement.text);
+        let count = rules.len();
         let is_retraction = statement.reversal == Some(Reversal::Retraction);
         for (index, rule) in rules.iter_mut().enumerate().skip(count.saturating_sub(REACH)) {
             let is_other_message =

@@ -64,7 +64,8 @@ impl<'a> Runs<'a> {
 
     /// How the run at `index` stands once the first `count` runs are over.
     pub(super) fn settlement(&self, index: usize, count: usize) -> Settlement {
-        let (run, later) = (self.all[index], &self.all[index + 1..count]);
+        let run = self.all[index];
+        let later = &self.all[index + 1..count];
         let mut settlement = if later.len() > REACH && run.status == Status::Failed {
             Settlement::Doubtful
         } else {
@@ -121,7 +122,8 @@ impl<'a> Runs<'a> {
 
     /// Whether a later run was cut short with nothing changed, so that the earlier result is still the last word.
     pub(super) fn adds_nothing(&self, next: &Check, run: &Check) -> bool {
-        let (after, before) = (run.place.order(), next.place.order());
+        let after = run.place.order();
+        let before = next.place.order();
         !next.is_finished()
             && run.kinds != CheckKinds::CI
             && !self.has_edit(after, before)
@@ -156,7 +158,8 @@ impl<'a> Runs<'a> {
         if is_correction && ((has_passed && !is_narrower) || run.basis == Basis::NotStarted) {
             return Settlement::Settled;
         }
-        let (after, before) = (run.place.order(), next.place.order());
+        let after = run.place.order();
+        let before = next.place.order();
         let has_changed = self.has_edit(after, before) || self.has_intervention(after, before);
         let is_retry = next.scope.shares_path(&run.scope)
             || reruns_failures(next, run)

@@ -55,7 +55,7 @@ impl<'a> Task<'a> {
         let mut earlier = (first.saturating_sub(MAX_TURNS_TO_PLAN)..first).rev();
         // "Implement the plan" approves one that was passed over for a question or two.
         let plan = earlier.find_map(|index| {
-            let unanswered = || last_word(turns, index).filter(|_| names_plan);
+            let unanswered = || if names_plan { last_word(turns, index) } else { None };
             proposal(turns, index).or_else(unanswered).filter(Proposal::is_plan)
         });
         match plan {
@@ -149,7 +149,8 @@ fn asks_to_go_on(request: &Message) -> bool {
 
 /// The plan that opens this turn, or what the turn put to the user if the next request takes that up.
 fn proposal<'a>(turns: &[Turn<'a>], index: usize) -> Option<Proposal<'a>> {
-    let (turn, next) = (&turns[index], turns.get(index + 1).map(|next| next.request));
+    let turn = &turns[index];
+    let next = turns.get(index + 1).map(|next| next.request);
     let is_approved = |plan: &Message| plan.is(&Notice::ApprovedPlan);
     if next.is_some_and(is_approved) {
         return None;

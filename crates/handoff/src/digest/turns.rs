@@ -66,7 +66,8 @@ pub(super) fn split<'a>(facts: &'a Facts, finished_at: Line, queued: &[Line]) ->
         !request.inherited && (request.line > finished_at || queued.contains(&request.line))
     };
     let mut own = turns_of(&facts.messages, is_open).peekable();
-    let (mut turns, mut seen) = (Vec::new(), HashSet::default());
+    let mut turns = Vec::new();
+    let mut seen = HashSet::default();
     for link in facts.links.iter().filter(|link| link.is_continued) {
         // The turn that asked for the earlier work, or was given it, comes after that work.
         let is_over = |turn: &Turn<'_>| has_stop_between(facts, turn.request.line, link.line);
@@ -148,11 +149,9 @@ fn reopen_stopped_work(turns: &mut [Turn<'_>], facts: &Facts) {
     {
         return;
     }
-    earlier
-        .iter_mut()
-        .rev()
-        .take_while(|turn| turn.was_cut_off())
-        .for_each(|turn| turn.is_open = true);
+    for turn in earlier.iter_mut().rev().take_while(|turn| turn.was_cut_off()) {
+        turn.is_open = true;
+    }
 }
 
 /// A word in focus counts for more the fewer turns have it, and twice in the user's own message.
@@ -167,10 +166,9 @@ fn rate(turns: &mut [Turn<'_>]) {
         };
         let count = touched.iter().filter(|topics| score(topics) > 0).count();
         let rarity = 1 + (turns.len() / count.max(1)).max(1).ilog2();
-        turns
-            .iter_mut()
-            .zip(&touched)
-            .for_each(|(turn, topics)| turn.relevance += rarity * score(topics));
+        for (turn, topics) in turns.iter_mut().zip(&touched) {
+            turn.relevance += rarity * score(topics);
+        }
     }
 }
 
@@ -184,7 +182,9 @@ pub(super) fn ending(facts: &Facts) -> Option<(Ending, Line)> {
             facts.messages.partition_point(|message| message.line <= line).checked_sub(1)?;
         Some(&facts.messages[index].speaker)
     };
-    let (mut state, mut since, mut finished_at) = (Progress::Closed, Line(0), Line(0));
+    let mut state = Progress::Closed;
+    let mut since = Line(0);
+    let mut finished_at = Line(0);
     for &(line, progress) in &facts.progress {
         let is_prompt = progress == Progress::Requested
             && !matches!(
@@ -194,7 +194,8 @@ pub(super) fn ending(facts: &Facts) -> Option<(Ending, Line)> {
         if is_prompt && matches!(state, Progress::Answered { .. }) {
             finished_at = since;
         }
-        (state, since) = (state.then(progress), line);
+        state = state.then(progress);
+        since = line;
         let is_sure = || {
             progress == Progress::Closed
                 || speaker_at(line) == Some(&Speaker::Assistant(Phase::Final))

@@ -87,7 +87,8 @@ pub fn recap(
 impl Writer<'_> {
     fn introduce(&mut self, own: &Mention, advice: &str) {
         self.identity(BRIEF);
-        let (age, whereabouts) = (ago(own.age), own.place());
+        let age = ago(own.age);
+        let whereabouts = own.place();
         self.page
             .offer((Identity, 3, 0), format!("That session stopped {age}{whereabouts}. {advice}"));
     }
@@ -143,7 +144,9 @@ impl Mention {
     }
 
     fn line(&self) -> String {
-        let (name, age, whereabouts) = (&self.short_name, ago(self.age), self.place());
+        let name = &self.short_name;
+        let age = ago(self.age);
+        let whereabouts = self.place();
         let verb = match self.standing {
             // A title is mostly a request, which another agent might take for its own.
             Standing::Running => {

@@ -129,7 +129,8 @@ fn claim_item(claim: &Claim<'_>, limit: usize) -> String {
         }
         (None, None) => String::new(),
     };
-    let (words, verdict) = (quote::opening(claim.text, limit), claim.verdict.describe());
+    let words = quote::opening(claim.text, limit);
+    let verdict = claim.verdict.describe();
     format!("- Claim {} {words} is **{verdict}**: {before}{after}", claim.line)
 }
 

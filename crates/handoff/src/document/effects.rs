@@ -29,7 +29,8 @@ impl<'a> Writer<'a> {
             effect.place.line > self.digest.finished_at
                 && named.any(|open| open.line == effect.place.line)
         };
-        let (mut repeated, mut retried) = (HashSet::default(), HashSet::default());
+        let mut repeated = HashSet::default();
+        let mut retried = HashSet::default();
         let mut current = Vec::new();
         for (index, (effect, outcome)) in self.digest.effects().into_iter().enumerate().rev() {
             let is_repeatable = matches!(effect.kind, EffectKind::Push | EffectKind::Process);

@@ -13,7 +13,8 @@ impl Writer<'_> {
     /// The newest, each once, and none that a check or a failed command still stands at.
     pub(super) fn earlier_errors(&mut self, count: usize, limit: usize) {
         self.page.set_heading(Section::Errors, HEADING);
-        let (digest, facts) = (self.digest, self.digest.facts);
+        let digest = self.digest;
+        let facts = self.digest.facts;
         let standing = digest
             .checks
             .iter()
@@ -32,7 +33,10 @@ impl Writer<'_> {
         let mut errors = Vec::from_iter(checks.chain(failures));
         errors.sort_by_key(|(line, ..)| Reverse(*line));
         let distinct = errors.into_iter().filter_map(|(line, command, error, cause)| {
-            seen.insert(cause?).then_some((line, command, error.as_ref()?))
+            if !seen.insert(cause?) {
+                return None;
+            }
+            Some((line, command, error.as_ref()?))
         });
         offer_each(distinct.take(count), |(line, command, (at, error))| {
             let text = format!(

@@ -41,15 +41,14 @@ impl<'a> Writer<'a> {
                 self.page.offer((Files, 0, 0), branch.unwrap_or_default() + &self.file_count());
             }
         }
-        for (index, label, files) in self.groups().into_iter().filter(|_| count > 0) {
-            let named = files.iter().take(count).map(|file| {
+        if count == 0 {
+            return;
+        }
+        for (index, label, files) in self.groups() {
+            let named = list(&files, count, |file| {
                 format!("{} ({})", quote::name(&file.path), quote::pointer(&file.last.place))
             });
-            let more = (files.len() > count).then(|| format!("and {} more", files.len() - count));
-            self.page.offer(
-                (Files, index, 0),
-                format!("- {label}: {}", named.chain(more).collect::<Vec<_>>().join(", ")),
-            );
+            self.page.offer((Files, index, 0), format!("- {label}: {named}"));
         }
     }
 
@@ -93,11 +92,9 @@ impl<'a> Writer<'a> {
             (OTHER_DIRTY, OTHER_DIRTY_LABEL, &repository.other_dirty, MAX_OTHER_FILES_NAMED),
             (COMMITS, "commits since", &repository.commits_since, MAX_COMMITS_NAMED),
         ] {
-            let more = (all.len() > most).then(|| format!("and {} more", all.len() - most));
-            let named: Vec<String> =
-                all.iter().take(most).map(|name| quote::output(name, 240)).chain(more).collect();
-            if !named.is_empty() {
-                self.page.offer((Files, index, 0), format!("- {label}: {}", named.join(", ")));
+            if !all.is_empty() {
+                let named = list(all, most, |name| quote::output(name, 240));
+                self.page.offer((Files, index, 0), format!("- {label}: {named}"));
             }
         }
     }
@@ -146,4 +143,13 @@ impl<'a> Writer<'a> {
             .filter(|(index, ..)| *index != REWOUND && !self.page.has((Files, *index, 0)));
         missing.map(|(_, _, files)| files.len()).sum()
     }
+}
+
+/// The first `most` items, joined by commas, and a count of the rest.
+fn list<T>(items: &[T], most: usize, describe: impl Fn(&T) -> String) -> String {
+    let mut named: Vec<String> = items.iter().take(most).map(describe).collect();
+    if items.len() > most {
+        named.push(format!("and {} more", items.len() - most));
+    }
+    named.join(", ")
 }

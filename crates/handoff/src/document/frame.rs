@@ -82,21 +82,26 @@ impl Writer<'_> {
     }
 
     pub(super) fn details(&mut self) {
-        let (header, messages) = (self.digest.header, &self.digest.facts.messages);
+        let header = self.digest.header;
+        let messages = &self.digest.facts.messages;
         let compactions =
             messages.iter().filter(|message| message.speaker == Speaker::Compaction).count();
-        let details = [
-            header.cwd.as_deref().map(|cwd| format!("In {}", quote::name(cwd))),
-            header.model.as_deref().map(quote::name),
-            Some(counted(
-                messages.iter().filter(|message| message.is_human()).count(),
-                "user turn",
-            )),
-            (compactions > 0).then(|| counted(compactions, "compaction")),
-            header.scripted.then(|| "a scripted run".to_owned()),
-        ];
-        self.page
-            .offer((Identity, 1, 0), details.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+        let user_turns = messages.iter().filter(|message| message.is_human()).count();
+        let mut details = Vec::new();
+        if let Some(cwd) = &header.cwd {
+            details.push(format!("In {}", quote::name(cwd)));
+        }
+        if let Some(model) = &header.model {
+            details.push(quote::name(model));
+        }
+        details.push(counted(user_turns, "user turn"));
+        if compactions > 0 {
+            details.push(counted(compactions, "compaction"));
+        }
+        if header.scripted {
+            details.push("a scripted run".to_owned());
+        }
+        self.page.offer((Identity, 1, 0), details.join(" · "));
     }
 
     fn headline(&self) -> &'static str {

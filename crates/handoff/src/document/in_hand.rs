@@ -20,9 +20,10 @@ impl<'a> Writer<'a> {
     /// The agent's last words, and then how it closed the last finished turn before those.
     pub(super) fn last_replies(&mut self, count: usize, limit: usize) {
         let digest = self.digest;
-        let title = match digest.is_unfinished() {
-            true => "## The work in hand (the agent's words, oldest first)",
-            false => "## The agent's words along the way",
+        let title = if digest.is_unfinished() {
+            "## The work in hand (the agent's words, oldest first)"
+        } else {
+            "## The agent's words along the way"
         };
         self.page.set_heading(InHand, title);
         let last = self.task_replies().next();

@@ -17,7 +17,8 @@ impl Writer<'_> {
                 || facts.todo_lists.iter().any(|list| list.place.line == line)
                 || facts.outputs.last().is_some_and(|output| output.place.line == line)
         };
-        let (mut seen, finished_at) = (HashSet::default(), self.digest.finished_at);
+        let mut seen = HashSet::default();
+        let finished_at = self.digest.finished_at;
         let calls = facts.last_calls.iter().enumerate().rev();
         let news = calls.filter(|(_, last)| {
             last.line > finished_at

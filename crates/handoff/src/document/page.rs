@@ -138,7 +138,8 @@ impl Page {
             current.limit = current.limit.max(limit);
             return true;
         }
-        let (tokens, bytes) = (self.room.tokens + freed.tokens, self.room.bytes + freed.bytes);
+        let tokens = self.room.tokens + freed.tokens;
+        let bytes = self.room.bytes + freed.bytes;
         if (part > 0 && !self.has((section, item, 0)))
             || text.len() > bytes.min(tokens.saturating_mul(MAX_TOKEN_BYTES))
         {
@@ -186,15 +187,20 @@ impl Page {
     /// Takes back the least important offer. Returns false if there is none.
     pub(super) fn undo(&mut self) -> bool {
         match self.history.pop() {
-            Some((slot, Some(earlier))) => drop(self.slots.insert(slot, earlier)),
-            Some((slot, None)) => drop(self.slots.remove(&slot)),
+            Some((slot, Some(earlier))) => {
+                self.slots.insert(slot, earlier);
+            }
+            Some((slot, None)) => {
+                self.slots.remove(&slot);
+            }
             None => return false,
         }
         true
     }
 
     pub(super) fn text(&self) -> String {
-        let (mut text, mut current) = (String::new(), Section::Identity);
+        let mut text = String::new();
+        let mut current = Section::Identity;
         for ((section, ..), entry) in &self.slots {
             if std::mem::replace(&mut current, *section) != *section {
                 text.push('\n');

@@ -22,7 +22,9 @@ pub fn pieces(line: &str) -> Vec<Piece<'_>> {
     let marks = pattern!(
         r"(?:^|[ (])((?:([a-z]+:[A-Za-z0-9_.-]+) )?L([0-9]+))|“|`+|\*\*[A-Za-z][A-Za-z ,.-]*\*\*"
     );
-    let (mut pieces, mut done, mut at) = (Vec::new(), 0, 0);
+    let mut pieces = Vec::new();
+    let mut done = 0;
+    let mut at = 0;
     while let Some(found) = marks.captures_at(line, at) {
         let mark = found.get(1).unwrap_or(found.get_match());
         let rest = &line[mark.end()..];

@@ -47,7 +47,10 @@ pub(super) fn file(text: &str, limit: usize) -> String {
     fn unnumbered(line: &str) -> &str {
         let after = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
         let is_numbered = after.len() < line.trim_start().len();
-        after.strip_prefix(['→', '\t', '|']).filter(|_| is_numbered).unwrap_or(line)
+        match after.strip_prefix(['→', '\t', '|']) {
+            Some(rest) if is_numbered => rest,
+            _ => line,
+        }
     }
     let text = clean_output(text).lines().map(unnumbered).collect::<Vec<_>>().join("\n");
     block(&excerpt(&text, limit, Interest::default()))
@@ -122,8 +125,10 @@ fn block(clean: &str) -> String {
 pub(super) fn request(text: &str, limit: usize) -> String {
     let text = clean(text);
     let whole = flat(&text);
-    let typed = (whole.len() > limit).then(|| pasted::typed(&text)).into_iter().flatten();
-    let typed: Vec<&str> = typed.flat_map(sentences::split).collect();
+    if whole.len() <= limit {
+        return opening(&whole, limit);
+    }
+    let typed: Vec<&str> = pasted::typed(&text).into_iter().flat_map(sentences::split).collect();
     if typed.is_empty() {
         return opening(&whole, limit);
     }
@@ -136,7 +141,8 @@ pub(super) fn request(text: &str, limit: usize) -> String {
             index,
         )
     });
-    let (mut room, mut kept) = (limit, Vec::new());
+    let mut room = limit;
+    let mut kept = Vec::new();
     for sentence in ranked.into_iter().map(|index| typed[index]) {
         if sentence.len() <= room || kept.is_empty() || room >= 120 {
             let part = text::head(sentence, room);
@@ -145,7 +151,8 @@ pub(super) fn request(text: &str, limit: usize) -> String {
         }
     }
     kept.sort_by_key(|span| span.start);
-    let (mut quoted, mut done) = (String::new(), 0);
+    let mut quoted = String::new();
+    let mut done = 0;
     for span in kept.into_iter().chain(std::iter::once(text.len()..text.len())) {
         // What is left over goes to the start of each gap, so that a paste shows what it is.
         let gap = &text[done..span.start];
@@ -169,7 +176,8 @@ pub fn command(text: &str, limit: usize) -> String {
         return "an empty command".into();
     }
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, padding) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if longest_run > 0 { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")
 }
 

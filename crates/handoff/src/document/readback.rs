@@ -96,10 +96,8 @@ pub(crate) struct Said {
 impl Quotation {
     /// Whether these words stand in `source`, allowing for cuts, redactions and changes of spacing.
     pub fn is_in(&self, source: &str) -> bool {
-        let (source, quoted) = (
-            flat(&printable(source)),
-            flat(&self.text).replace(REDACTED, "…").replace(WITHHELD, "…"),
-        );
+        let source = flat(&printable(source));
+        let quoted = flat(&self.text).replace(REDACTED, "…").replace(WITHHELD, "…");
         let mut rest = source.as_str();
         quoted
             .split('…')
@@ -119,7 +117,8 @@ pub fn read_back(markdown: &str) -> Option<ReadBack> {
     let mut found =
         ReadBack { session: session.clone(), is_brief: marks == BRIEF, ..ReadBack::default() };
     let mut items = Items::default();
-    let (mut heading, mut pointer) = ("", (session, Line(0)));
+    let mut heading = "";
+    let mut pointer = (session, Line(0));
     for line in lines.filter(|line| *line != label::LATER_CHECKPOINT) {
         if line.starts_with(marks.closing) {
             let command =
@@ -225,7 +224,9 @@ impl Items {
         pointer: &(String, Line),
     ) {
         if let Some(more) = line.strip_prefix("> ") {
-            if let Some(last) = self.task.last_mut().filter(|_| self.in_block) {
+            if self.in_block
+                && let Some(last) = self.task.last_mut()
+            {
                 last.quotation.text.extend([more, "\n"]);
             }
             return;
@@ -238,15 +239,21 @@ impl Items {
             _ if labels.contains(label::CHOICE) => Speaker::Notice(Notice::Choice),
             _ if labels.contains(label::NOT_TYPED) => Speaker::Notice(Notice::Request),
             _ if labels.starts_with(label::REPLY) => Speaker::Assistant(Phase::Unknown),
-            _ => Speaker::Human {
+            _ if labels.contains(label::UNMET) => Speaker::Human {
                 delivery: Delivery::Prompt,
-                command: labels.contains(label::UNMET).then(|| GOAL_COMMAND.to_owned()),
+                command: Some(GOAL_COMMAND.to_owned()),
             },
+            _ => Speaker::Human { delivery: Delivery::Prompt, command: None },
         };
         self.in_block = is_task(heading) && quotation.is_none() && line.ends_with(':');
-        let (session, at) = pointer.clone();
-        let opening = self.in_block.then(|| Quotation { session, line: at, text: String::new() });
-        let Some(quotation) = quotation.or(opening) else { return };
+        let quotation = match quotation {
+            Some(quotation) => quotation,
+            None if self.in_block => {
+                let (session, line) = pointer.clone();
+                Quotation { session, line, text: String::new() }
+            }
+            None => return,
+        };
         let is_typed = matches!(speaker, Speaker::Human { .. });
         let is_closed = labels.contains(label::ANSWERED) || labels.contains(label::CUT_OFF);
         let is_open = heading.starts_with("## Open requests") && !is_closed;
@@ -304,8 +311,8 @@ impl ReadBack {
             let (branch, head) = checkout
                 .split_once(HEAD_LABEL)
                 .map_or((checkout, None), |(branch, head)| (branch, Some(head)));
-            self.checkout =
-                Some(((branch != DETACHED).then(|| branch.to_owned()), head.map(str::to_owned)));
+            let branch = if branch == DETACHED { None } else { Some(branch.to_owned()) };
+            self.checkout = Some((branch, head.map(str::to_owned)));
         }
         let listed = |label: &str| line.strip_prefix("- ")?.strip_prefix(label)?.strip_prefix(": ");
         let others = listed(OTHER_DIRTY_LABEL)

@@ -158,7 +158,8 @@ pub fn earlier_work(passages: &[Passage]) -> String {
 }
 
 pub fn earlier_fix(fix: &Fix, short_name: &str, age: SignedDuration) -> String {
-    let (steps, lines) = (fix.steps(), fix.lines);
+    let steps = fix.steps();
+    let lines = fix.lines;
     let mut body =
         format!("{short_name} met the same error at {}, {}. Then:\n", lines.first, ago(age));
     if let Some((line, words)) = &fix.diagnosis {
@@ -182,7 +183,8 @@ pub fn earlier_fix(fix: &Fix, short_name: &str, age: SignedDuration) -> String {
 }
 
 fn reminder(title: &str, body: String, pointer: &str) -> String {
-    let (opening, closing) = (REMINDER.opening, REMINDER.closing);
+    let opening = REMINDER.opening;
+    let closing = REMINDER.closing;
     format!(
         "{opening}{title}\n{HANDOFF_NOTICE} It may be out of date.\n{body}{closing} More: `segue show {pointer}`\n"
     )

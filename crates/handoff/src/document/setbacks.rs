@@ -58,7 +58,8 @@ impl Writer<'_> {
             self.page.offer((Setbacks, index as u64, 0), item)
         });
         self.rejected_effects(count);
-        let (digest, found) = (self.digest, self.setbacks);
+        let digest = self.digest;
+        let found = self.setbacks;
         let found = found.get_or_init(|| find_setbacks(digest));
         offer_each((FIRST_SAID..).zip(found).take(count), |(index, setback)| {
             let Setback { turn, part, message, ref words } = *setback;
@@ -80,11 +81,12 @@ impl Writer<'_> {
         let mut seen = HashSet::default();
         let numbered = self.digest.effects().into_iter().enumerate().rev();
         let rejected = numbered.filter_map(|(index, (effect, outcome))| {
-            let (index, (line, reason)) = (index as u64, effect.evidence.as_ref()?);
+            let index = index as u64;
+            let (line, reason) = effect.evidence.as_ref()?;
             let is_new = outcome == EffectOutcome::Failed
                 && !current.contains(&index)
                 && seen.insert(reason);
-            is_new.then_some((index, effect, *line, reason))
+            if is_new { Some((index, effect, *line, reason)) } else { None }
         });
         offer_each(rejected.take(count), |(index, effect, line, reason)| {
             let item = format!(

@@ -92,7 +92,8 @@ impl<'a> Writer<'a> {
 
     /// Those that a request names, and then those that a proposal does.
     fn named_documents(&self) -> Vec<&'a Document> {
-        let (task, recorded) = (&self.digest.task, &self.digest.facts.documents);
+        let task = &self.digest.task;
+        let recorded = &self.digest.facts.documents;
         let requests = task.turns.iter().rev().map(|index| self.turn(*index).request);
         let messages = requests.chain(task.proposals.iter().map(|proposal| proposal.message));
         let mut documents: Vec<&Document> = Vec::new();

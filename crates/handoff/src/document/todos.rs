@@ -29,7 +29,8 @@ impl<'a> Writer<'a> {
     pub(super) fn todos(&mut self, count: usize, limit: usize) {
         let Some(TodoList { place, steps }) = self.todo_list() else { return };
         let done = steps.iter().filter(|step| !is_open(step)).count();
-        let (pointer, age) = (quote::pointer(place), self.age_of(place.line));
+        let pointer = quote::pointer(place);
+        let age = self.age_of(place.line);
         let title = format!("## To-do list ({pointer}; {done} of {} done; {age})", steps.len());
         self.page.set_heading(Todos, title);
         let mut steps: Vec<_> = (0..).zip(steps).collect();

@@ -57,7 +57,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn offer_request(&mut self, index: usize, limit: usize) -> bool {
-        let (turn, slot) = (self.turn(index), self.request_slot(index));
+        let turn = self.turn(index);
+        let slot = self.request_slot(index);
         let request = turn.request;
         let lead = if slot.0 == Chain { label::BEGINNING } else { "- " };
         let mut item = format!("{lead}{}", quote::pointer_to(request));

@@ -67,7 +67,8 @@ impl Facts {
         calls.dedup();
         let rank = |call| calls.partition_point(|earlier| *earlier < call) as u32;
         for (own_line, (call, _)) in &mut self.interventions {
-            (*call, *own_line) = (rank((*own_line, *call)), line);
+            *call = rank((*own_line, *call));
+            *own_line = line;
         }
         for place in self.places_mut() {
             place.sequence.0 = rank(call(place));

@@ -11,43 +11,51 @@ use crate::shell::{EffectKind, signs};
 /// The flags with which a short `git status` begins with the branch.
 const SHOWS_BRANCH: [&str; 3] = ["-b", "-sb", "--branch"];
 
-/// A command that switches or names a branch: its index on the line, and its folder.
-type Step<'a> = (usize, String, BranchUse<'a>);
+/// A command that switches or names a branch.
+struct Step<'a> {
+    /// Its index on the shell line.
+    index: usize,
+    folder: String,
+    usage: BranchUse<'a>,
+}
 
 pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<BranchSighting> {
-    let commands = run.script.commands.iter().enumerate();
-    let steps: Vec<Step<'_>> = commands
-        .filter_map(|(index, command)| {
-            let usage = git::branch_use(command)?;
-            let has_run =
-                !matches!(trace.exit(index), Exit::Nonzero(_)) && !trace.was_skipped(index);
-            has_run.then(|| (index, paths::join(run.folder, &git::folder(command)), usage))
-        })
-        .collect();
+    let mut steps: Vec<Step<'_>> = Vec::new();
+    for (index, command) in run.script.commands.iter().enumerate() {
+        let Some(usage) = git::branch_use(command) else { continue };
+        if !matches!(trace.exit(index), Exit::Nonzero(_)) && !trace.was_skipped(index) {
+            steps.push(Step {
+                index,
+                folder: paths::join(run.folder, &git::folder(command)),
+                usage,
+            });
+        }
+    }
     let mut sightings = Vec::new();
-    for (at, (index, folder, usage)) in steps.iter().enumerate() {
+    for (at, Step { index, folder, usage }) in steps.iter().enumerate() {
         let command = &run.script.commands[*index];
         let is_sure = trace.exit(*index) == Exit::Zero;
         let output = trace.section(*index);
         // Git's words are this command's only if no other in its section could have printed them.
         let rivals = || {
             let others = steps.iter().enumerate().filter(move |(other, _)| *other != at);
-            others.filter(|(_, step)| std::ptr::eq(trace.section(step.0), output))
+            others.filter(|(_, step)| std::ptr::eq(trace.section(step.index), output))
         };
         let is_first = trace.neighbours(*index).all(|(other, _)| other >= *index);
         let is_alone = trace.neighbours(*index).count() == 1;
         let is_switch = |usage| matches!(usage, BranchUse::Switches(_) | BranchUse::MaySwitch);
-        let stays_here = rivals().all(|(_, step)| step.1 == *folder);
+        let stays_here = rivals().all(|(_, step)| step.folder == *folder);
         let name = match *usage {
             BranchUse::AddsWorktree { folder: added, branch } => {
-                let (folder, name) = (paths::join(folder, added), Some(branch.to_owned()));
+                let folder = paths::join(folder, added);
+                let name = Some(branch.to_owned());
                 sightings.push(BranchSighting { line, folder, name });
                 continue;
             }
             BranchUse::Switches(name) if is_sure => Some(name),
             BranchUse::Switches(_) | BranchUse::MaySwitch => {
                 let said: Vec<Option<&str>> = git::switches(output).collect();
-                let switches = || rivals().filter(|(_, step)| is_switch(step.2));
+                let switches = || rivals().filter(|(_, step)| is_switch(step.usage));
                 if said.len() == switches().count() + 1 {
                     said[switches().filter(|(other, _)| *other < at).count()]
                 } else if restores_files(output) {
@@ -58,7 +66,7 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
             }
             BranchUse::Script { is_for_branches } => {
                 let Some(name) = git::switches(output).flatten().last() else { continue };
-                if rivals().any(|(_, step)| is_switch(step.2)) {
+                if rivals().any(|(_, step)| is_switch(step.usage)) {
                     continue;
                 }
                 // Any other script may have been in another repository at the time.
@@ -66,15 +74,15 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
             }
             _ if !stays_here => continue,
             // What was named before a switch on the same line is out of date.
-            _ if rivals().any(|(_, step)| is_switch(step.2))
-                && rivals().any(|(other, step)| other < at && step.2 == BranchUse::Tells) =>
+            _ if rivals().any(|(_, step)| is_switch(step.usage))
+                && rivals().any(|(other, step)| other < at && step.usage == BranchUse::Tells) =>
             {
                 continue;
             }
             BranchUse::Tells => {
                 let has_push = command.effect == Some(EffectKind::Push);
                 // A branch with no upstream looks like a heading, so only its place tells it from one.
-                let heading = signs::telling_lines(output).next().filter(|_| is_first);
+                let heading = if is_first { signs::telling_lines(output).next() } else { None };
                 let untracked = heading.and_then(|line| line.strip_prefix("## "));
                 match (git::told_branch(output, has_push), untracked) {
                     (Some(name), _) => name,

@@ -222,7 +222,10 @@ impl Waiting {
     }
 
     fn link(&self, output: &str) -> Option<Link> {
-        let (line, _) = self.latest.filter(|_| self.may_fetch_handoff())?;
+        let (line, _) = self.latest?;
+        if !self.may_fetch_handoff() {
+            return None;
+        }
         let is_from_segue = match (&self.call, &self.script) {
             (_, Some(script)) => script.prints_handoff(),
             (call, None) => {

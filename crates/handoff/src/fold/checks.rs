@@ -308,7 +308,8 @@ impl<'a> Reading<'_, 'a> {
             let is_own = authors.len() == 1 && !(is_generic && has_company);
             match summary.meaning {
                 Meaning::NotStarted if !is_own || self.has_started(output) => {}
-                Meaning::Error => error = Some(is_own.then_some(sign)),
+                Meaning::Error if is_own => error = Some(Some(sign)),
+                Meaning::Error => error = Some(None),
                 _ if is_own => return Some(sign),
                 _ => error = error.or(Some(None)),
             }

@@ -91,15 +91,18 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
     record_interventions(run, facts);
     record_writes(run, &trace, facts);
     stashes::record(run, &trace, facts);
-    let Some((result, outcome)) = run.result.filter(|_| run.actor != Actor::Subagent) else {
+    if run.actor == Actor::Subagent {
+        return;
+    }
+    let Some((result, outcome)) = run.result else {
         return;
     };
     facts.git_branches.extend(branch::on_line(run, &trace, result));
     if has_failed && !has_failed_check {
         let likeness = likeness(script, script.working().next_back());
         failed_before.insert(likeness.similar);
-        let (command, error) =
-            (run.quote_line(), signs::error(&output).and_then(|error| run.cite(error)));
+        let command = run.quote_line();
+        let error = signs::error(&output).and_then(|error| run.cite(error));
         facts.failures.push(Failure {
             line: run.place.line,
             result,

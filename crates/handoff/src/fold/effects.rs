@@ -53,11 +53,14 @@ pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
         if outcome == EffectOutcome::Failed {
             trace.note_failed(index);
         }
-        let process = (kind == EffectKind::Process).then(|| Process {
-            supervisor: command.supervisor(),
-            serves: command.serves(),
-            is_detached: true,
-        });
+        let process = match kind {
+            EffectKind::Process => Some(Process {
+                supervisor: command.supervisor(),
+                serves: command.serves(),
+                is_detached: true,
+            }),
+            _ => None,
+        };
         facts.effects.push(Effect {
             place: run.place_of(command),
             kind,
@@ -92,10 +95,12 @@ pub(super) fn record_tool(
         _ => (EffectOutcome::Unknown, None),
     };
     let evidence = result.zip(evidence).map(|((line, _), said)| (line, said.to_owned()));
-    if let Some((line, said)) = evidence.as_ref().filter(|_| outcome == EffectOutcome::Done)
+    if outcome == EffectOutcome::Done
+        && let Some((line, said)) = &evidence
         && let Some((address, number)) = git::pull_requests(said).next()
     {
-        let (place, text) = (place.clone(), address.to_owned());
+        let place = place.clone();
+        let text = address.to_owned();
         facts.pull_requests.push(PullRequest { place, line: *line, number, text });
     }
     let kind = EffectKind::Published;
@@ -152,7 +157,8 @@ fn is_missed(run: &Run<'_>, command: &Command) -> bool {
 }
 
 fn commit<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
-    let (command, output) = (&run.script.commands[index], trace.section(index));
+    let command = &run.script.commands[index];
+    let output = trace.section(index);
     let confirmations: Vec<&str> = git::commits(output).collect();
     let is_unconfirmed = confirmations.is_empty();
     let confirmation =
@@ -160,9 +166,10 @@ fn commit<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
     let refusal = || git::commit_refusal(output);
     // An amendment that failed leaves the old commit in the log, under the same subject.
     let logged =
-        match is_unconfirmed && is_followed_by(run, index, "log") && !command.has(&["--amend"]) {
-            true => git::logged_commit(trace.rest(index), &run.line[command.source.start..]),
-            false => None,
+        if is_unconfirmed && is_followed_by(run, index, "log") && !command.has(&["--amend"]) {
+            git::logged_commit(trace.rest(index), &run.line[command.source.start..])
+        } else {
+            None
         };
     match trace.exit(index) {
         Exit::Zero => (EffectOutcome::Done, confirmation.or(logged)),
@@ -185,7 +192,8 @@ fn commit<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
 }
 
 fn push<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
-    let (command, output) = (&run.script.commands[index], trace.section(index));
+    let command = &run.script.commands[index];
+    let output = trace.section(index);
     let report = match rank(trace, index, |other| other.effect == command.effect) {
         (_, 1) => output,
         rank => own(git::push_reports(output), rank).unwrap_or_default(),
@@ -196,11 +204,12 @@ fn push<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
         run.script.commands[..index].iter().any(|earlier| earlier.has(&["status"]));
     let is_of_own_branch =
         matches!(command.operands()[2], "" | "HEAD") && !command.has(&["--tags"]);
-    let up_to_date =
-        match is_of_own_branch && !follows_status && is_followed_by(run, index, "status") {
-            true => git::up_to_date(trace.rest(index)),
-            false => None,
-        };
+    let up_to_date = if is_of_own_branch && !follows_status && is_followed_by(run, index, "status")
+    {
+        git::up_to_date(trace.rest(index))
+    } else {
+        None
+    };
     match (trace.exit(index), git::push_refusal(report)) {
         (Exit::Zero, _) => (EffectOutcome::Done, confirmation),
         (_, Some(refusal)) => (EffectOutcome::Failed, Some(refusal)),
@@ -219,7 +228,8 @@ fn push<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
 }
 
 fn process(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> EffectOutcome {
-    let (command, later) = (&run.script.commands[index], &run.script.commands[index + 1..]);
+    let command = &run.script.commands[index];
+    let later = &run.script.commands[index + 1..];
     let is_awaited =
         command.flow.in_background && later.iter().any(|later| later.words[0] == "wait");
     match (trace.exit(index), run.outcome()) {
@@ -297,7 +307,10 @@ fn pull_request(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> Option<PullRe
 /// Settles the last attempt to merge a pull request, if this command shows that as merged.
 fn confirm_merge(run: &Run<'_>, trace: &Trace<'_>, index: usize, effects: &mut [Effect]) {
     let (_, views) = rank(trace, index, |other| git::is_pull_request_verb(other, "view"));
-    let Some(state) = git::merged_state(trace.section(index)).filter(|_| views == 1) else {
+    if views != 1 {
+        return;
+    }
+    let Some(state) = git::merged_state(trace.section(index)) else {
         return;
     };
     let number = git::pull_request_number(&run.script.commands[index]);
@@ -310,6 +323,7 @@ fn confirm_merge(run: &Run<'_>, trace: &Trace<'_>, index: usize, effects: &mut [
         matches!(&effect.call, CallText::Command(line) if Script::parse(line).commands.iter().any(merges_it))
     });
     if let Some(merge) = merge.filter(|merge| merge.outcome == EffectOutcome::Unknown) {
-        (merge.outcome, merge.evidence) = (EffectOutcome::Done, run.cite(state));
+        merge.outcome = EffectOutcome::Done;
+        merge.evidence = run.cite(state);
     }
 }

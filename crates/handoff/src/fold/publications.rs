@@ -31,7 +31,8 @@ impl Confirmation {
 
 /// A command of a forge, a registry or a host, which fails if it is turned down.
 pub(super) fn command<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
-    let (command, output) = (&run.script.commands[index], trace.section(index));
+    let command = &run.script.commands[index];
+    let output = trace.section(index);
     let is_alone = rank(trace, index, |other| other.effect == command.effect).1 == 1;
     let form = Confirmation::of(command);
     let own_rank = rank(trace, index, |other| {
@@ -74,7 +75,8 @@ pub(super) fn request<'a>(
     index: usize,
     request: Request,
 ) -> Finding<'a> {
-    let (command, output) = (&run.script.commands[index], trace.section(index));
+    let command = &run.script.commands[index];
+    let output = trace.section(index);
     let is_alone =
         trace.neighbours(index).all(|(other, next)| other == index || next.flow.reads_pipe);
     // In a loop, the last reply says nothing of the others.

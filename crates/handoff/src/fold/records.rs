@@ -135,8 +135,8 @@ impl Records {
         }
         let name = self.named.iter().find(|name| opening.contains(paths::name(name)))?;
         let mut mentioned = named_documents(opening);
-        let path = mentioned.next().filter(|_| mentioned.next().is_none())?;
-        Document::is_at(path, name).then_some(path)
+        let path = mentioned.next()?;
+        if mentioned.next().is_none() && Document::is_at(path, name) { Some(path) } else { None }
     }
 
     pub(super) fn result(
@@ -216,7 +216,8 @@ fn written_document<'a>(tool: &str, action: &'a Action) -> Option<&'a str> {
         return None;
     }
     let tool = tool.to_ascii_lowercase();
-    ["write", "create", "patch"].iter().any(|verb| tool.contains(verb)).then_some(&file.path)
+    let writes_whole = ["write", "create", "patch"].iter().any(|verb| tool.contains(verb));
+    if writes_whole { Some(&file.path) } else { None }
 }
 
 fn keep_reverts(place: &Place, line: &str, facts: &mut Facts) {

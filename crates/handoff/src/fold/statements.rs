@@ -33,7 +33,8 @@ fn statements(text: &str, line: Line) -> Vec<Statement> {
 fn in_stretch(typed: &str, setting: Setting, line: Line) -> Vec<Statement> {
     let mut found = Vec::new();
     // Where the last list ends that was taken whole, and the last that was labelled as rules.
-    let (mut taken_until, mut labelled_until) = (0, 0);
+    let mut taken_until = 0;
+    let mut labelled_until = 0;
     let quotations = quotations(typed);
     for sentence in sentences::split(typed) {
         let span = sentences::span(typed, sentence);

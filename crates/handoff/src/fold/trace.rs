@@ -147,7 +147,8 @@ impl<'a> Trace<'a> {
         let echoes = self.commands.iter().enumerate();
         let echoes = echoes.filter_map(|(index, command)| Some((index, Echo::of(command)?)));
         let echoes: Vec<(usize, Echo)> = echoes.take(MAX_ECHOES).collect();
-        let (mut previous, mut cursor) = (0, 0);
+        let mut previous = 0;
+        let mut cursor = 0;
         for (index, echo) in &echoes {
             // Where several print the same, they are told apart only if every one of them ran.
             let alike = echoes.iter().filter(|(_, other)| other.start == echo.start);
@@ -158,7 +159,8 @@ impl<'a> Trace<'a> {
             }
             let line = found[nth].clone();
             self.sections[previous..*index].fill(cursor..line.start);
-            (previous, cursor) = (*index, line.end);
+            previous = *index;
+            cursor = line.end;
             self.note_ran(*index);
             if let Some(before) = index.checked_sub(1) {
                 self.read_echo(echo, &self.output[line], before);
@@ -241,7 +243,10 @@ impl Echo {
         };
         let can_be_found =
             !start.is_empty() || matches!(reports, Reports::Status | Reports::PipeStatus);
-        can_be_found.then(|| Self { start: start.to_owned(), reports })
+        if !can_be_found {
+            return None;
+        }
+        Some(Self { start: start.to_owned(), reports })
     }
 
     fn lines_in(&self, output: &str) -> impl Iterator<Item = Range<usize>> {
@@ -254,7 +259,7 @@ impl Echo {
                 _ if self.start.is_empty() => rest.parse::<u8>().is_ok(),
                 _ => true,
             };
-            is_match.then_some(end - line.len()..end)
+            if is_match { Some(end - line.len()..end) } else { None }
         })
     }
 }

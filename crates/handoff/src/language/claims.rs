@@ -64,15 +64,19 @@ pub(crate) fn find(message: &str) -> Vec<Claimed<'_>> {
     let claim = |sentence| {
         // Under a lead such as "All of these passed:", each command is a claim.
         if is_in_list && is_only_code(sentence) {
-            let (kinds, general) =
-                (checked_by(str::trim_matches(sentence, '`'))?, CheckKinds::default());
+            let kinds = checked_by(str::trim_matches(sentence, '`'))?;
+            let general = CheckKinds::default();
             return Some(Claimed { text: sentence, kinds, general, says_all: false });
         }
         is_in_list = leads_list_of_passes(sentence);
         let kinds = about(sentence)?;
-        let mut clauses = str::split_inclusive(sentence, [',', ';'])
-            .filter(|_| sentence.len() > MAX_QUOTED_BYTES);
-        let text = clauses.find(|clause| about(clause) == Some(kinds)).map_or(sentence, str::trim);
+        let mut text = sentence;
+        if sentence.len() > MAX_QUOTED_BYTES
+            && let Some(clause) =
+                sentence.split_inclusive([',', ';']).find(|clause| about(clause) == Some(kinds))
+        {
+            text = clause.trim();
+        }
         let normal = normalise(text);
         let says_all =
             normal.split(' ').any(|word| matches!(word, "all" | "full" | "every" | "everything"));
@@ -197,14 +201,14 @@ fn about(sentence: &str) -> Option<CheckKinds> {
         .filter(|(_, words)| words.find_iter(&normal).any(is_praised))
         .map(|(kinds, _)| *kinds);
     let unnamed = || {
-        pattern!(
+        if pattern!("^ , (?:all )?[0-9/]+ pass").is_match(&normal) {
+            return Some(CheckKinds::TEST);
+        }
+        let all_pass = pattern!(
             " (?:checks|gates|everything) (?:[^ ,]+ ){0,2}(?:pass|green)|^ , all (?:pass|green)"
-        )
-        .is_match(&normal)
-        .then_some(CheckKinds::UNSTATED)
+        );
+        if all_pass.is_match(&normal) { Some(CheckKinds::UNSTATED) } else { None }
     };
-    let counted =
-        || pattern!("^ , (?:all )?[0-9/]+ pass").is_match(&normal).then_some(CheckKinds::TEST);
     // "`pnpm check` passes"
     let quoted = || {
         let (start, rest) = sentence.rsplit_once('`')?;
@@ -213,7 +217,7 @@ fn about(sentence: &str) -> Option<CheckKinds> {
             pattern!(r"^ (?:now |still |is )?(?:pass|succe|clean|green)").is_match(rest);
         if is_praised { checked_by(code) } else { None }
     };
-    named.reduce(CheckKinds::and).or_else(quoted).or_else(counted).or_else(unnamed)
+    named.reduce(CheckKinds::and).or_else(quoted).or_else(unnamed)
 }
 
 #[cfg(test)]

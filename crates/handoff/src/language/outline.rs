@@ -50,7 +50,8 @@ pub(crate) fn excerpt(message: &str, limit: usize, interest: Interest<'_>) -> St
     let mut sentences = sentences(message, interest);
     sentences.sort_by_key(|sentence| Reverse(sentence.role));
     let longest = if sentences.len() == 1 { limit } else { (limit / 2).max(2 * MIN_PIECE_BYTES) };
-    let (mut room, mut kept) = (limit, Vec::new());
+    let mut room = limit;
+    let mut kept = Vec::new();
     for Sentence { span, .. } in sentences {
         let piece = text::head(&message[span.clone()], room.min(longest));
         if piece.len() == span.len() || room >= MIN_PIECE_BYTES {
@@ -59,7 +60,8 @@ pub(crate) fn excerpt(message: &str, limit: usize, interest: Interest<'_>) -> St
         }
     }
     kept.sort_by_key(|span| span.start);
-    let (mut excerpt, mut done) = (String::new(), 0);
+    let mut excerpt = String::new();
+    let mut done = 0;
     for span in kept {
         let gap = &message[done..span.start];
         excerpt += match (gap.trim().is_empty(), gap.contains('\n')) {
@@ -125,7 +127,9 @@ pub(crate) fn split_line(line: &str) -> impl Iterator<Item = &str> {
 
 fn sentences(message: &str, interest: Interest<'_>) -> Vec<Sentence> {
     let mut sentences = Vec::new();
-    let (mut in_code, mut in_picked, mut follows_heading) = (false, false, false);
+    let mut in_code = false;
+    let mut in_picked = false;
+    let mut follows_heading = false;
     // A rule, or a directive to the agent's own app, says nothing to a reader.
     let says_something = |line: &&str| {
         !line.starts_with("::") && (line.contains(char::is_alphanumeric) || line.contains("```"))
@@ -186,7 +190,7 @@ fn label(line: &str) -> Option<&str> {
     let is_label =
         matches!(label.as_bytes(), [b'A'..=b'F'] | [b'0'..=b'9'] | [b'1'..=b'9', b'0'..=b'9']);
     let is_marked = [". ", ".*", ")", ":", " |"].iter().any(|mark| after.starts_with(mark));
-    (is_label && (named.is_some() || is_marked)).then_some(label)
+    if is_label && (named.is_some() || is_marked) { Some(label) } else { None }
 }
 
 fn is_sign_off(sentence: &str) -> bool {

@@ -22,7 +22,10 @@ pub fn typed(text: &str) -> Vec<&str> {
     let citations = hinted!(":| line ", r"(?-u)\w\.\w{1,4}(?::| line )\d");
     let is_review = text.len() > MIN_REVIEW_BYTES && citations.find_iter(text).nth(2).is_some();
     let mut stretches: Vec<(usize, usize)> = Vec::new();
-    let (mut at, mut fences, mut in_paste, mut in_item) = (0, Fences::default(), false, false);
+    let mut at = 0;
+    let mut fences = Fences::default();
+    let mut in_paste = false;
+    let mut in_item = false;
     for line in text.split_inclusive('\n') {
         let is_fence = fences.read(line);
         let in_fence = fences.depth > 0;
@@ -85,7 +88,9 @@ impl Fences {
 /// what they add. An element counts only if it begins a line and is closed.
 pub(crate) fn outside_elements(text: &str) -> Vec<&str> {
     let mut parts = Vec::new();
-    let (mut done, mut at, mut unclosed) = (0, 0, 0);
+    let mut done = 0;
+    let mut at = 0;
+    let mut unclosed = 0;
     while unclosed < MAX_UNCLOSED_TAGS
         && let Some(offset) = text[at..].find('<')
     {

@@ -63,7 +63,9 @@ impl Phrases {
         };
         for (group, phrases) in groups.into_iter().enumerate() {
             assert!(group < 64, "a group is a bit in a u64");
-            phrases.iter().for_each(|phrase| all.add(group, phrase));
+            for phrase in phrases {
+                all.add(group, phrase);
+            }
         }
         all
     }
@@ -77,9 +79,9 @@ impl Phrases {
             Some(Term::OneOf { words, optional: false })
                 if !words.iter().any(|word| word.contains('*')) =>
             {
-                words.iter().for_each(|word| {
-                    self.by_first_word.entry(word).or_default().push(self.phrases.len())
-                });
+                for word in words {
+                    self.by_first_word.entry(word).or_default().push(self.phrases.len());
+                }
             }
             _ => {
                 assert!(

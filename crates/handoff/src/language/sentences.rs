@@ -51,7 +51,8 @@ fn end_of_sentence(text: &str, start: usize) -> Option<usize> {
         if !matches!(c, '。' | '！' | '？' | '\n' | '(' | ')' | '.' | '!' | '?') {
             continue;
         }
-        let (before, after) = (&text[..start + offset], &text[start + offset + c.len_utf8()..]);
+        let before = &text[..start + offset];
+        let after = &text[start + offset + c.len_utf8()..];
         let ends = match c {
             '。' | '！' | '？' => true,
             '\n' => !is_wrapped(before, after),
@@ -73,7 +74,7 @@ fn end_of_sentence(text: &str, start: usize) -> Option<usize> {
             return Some(text.len() - after.len());
         }
     }
-    (start < text.len()).then_some(text.len())
+    if start < text.len() { Some(text.len()) } else { None }
 }
 
 /// Whether the line break between these texts falls inside a sentence.
@@ -170,7 +171,8 @@ fn is_slip(word: &str, meant: &str) -> bool {
         // These are words in their own right.
         return !matches!(word, "ever" | "don");
     }
-    let (word, meant) = (word.as_bytes(), meant.as_bytes());
+    let word = word.as_bytes();
+    let meant = meant.as_bytes();
     if word.len() != meant.len() && word.len() + 1 != meant.len() {
         return false;
     }

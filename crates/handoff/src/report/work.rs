@@ -66,7 +66,7 @@ pub(super) fn checks(digest: &Digest<'_>) -> Vec<Check> {
         command: clean(&latest.check.command),
         status: latest.check.status,
         line: line_of(latest.check),
-        folder: (!latest.folder.is_empty()).then(|| clean(&latest.folder)),
+        folder: if latest.folder.is_empty() { None } else { Some(clean(&latest.folder)) },
         edited_since: latest.edited_since.is_some(),
         superseded: latest.superseded,
     });
@@ -74,5 +74,8 @@ pub(super) fn checks(digest: &Digest<'_>) -> Vec<Check> {
 }
 
 fn line_of(check: &crate::facts::Check) -> Line {
-    check.result.filter(|_| check.place.within.is_none()).unwrap_or(check.place.line)
+    match check.result {
+        Some(result) if check.place.within.is_none() => result,
+        _ => check.place.line,
+    }
 }

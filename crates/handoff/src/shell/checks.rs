@@ -112,8 +112,9 @@ pub(super) fn kinds(words: &[String]) -> Option<CheckKinds> {
         "--showConfig",
     ];
     if program(words) == "gh" {
-        let is_check = matches!(operands(words), ["pr", "checks", _] | ["run", "watch", _]);
-        return (is_check || has(words, &["--exit-status"])).then_some(CheckKinds::CI);
+        let is_check = matches!(operands(words), ["pr", "checks", _] | ["run", "watch", _])
+            || has(words, &["--exit-status"]);
+        return if is_check { Some(CheckKinds::CI) } else { None };
     }
     let kinds = by_tool(words).or_else(|| by_task(words)).or_else(|| by_name(words))?;
     if has(words, &ONLY_INFORMS) {
@@ -208,7 +209,7 @@ fn by_name(words: &[String]) -> Option<CheckKinds> {
     let first = operands(words)[0];
     match &*program(words) {
         "sh" | "bash" | "zsh" | "python" | "node" | "pwsh" | "tsx" | "ruby" => {
-            script(first).filter(|_| !has(words, &["-c", "-e", "-n", "-"]))
+            if has(words, &["-c", "-e", "-n", "-"]) { None } else { script(first) }
         }
         _ if matches!(first, "test" | "lint" | "check" | "build" | "typecheck")
             && words[1] == first
@@ -229,25 +230,29 @@ fn task(name: &str) -> Option<CheckKinds> {
     }
     let parts = classify::name_parts(name);
     let named = |names: &[&str]| parts.iter().any(|part| names.contains(&part.as_str()));
+    if named(&["watch", "dev", "serve", "install", "clean"]) {
+        return None;
+    }
+    // These prepare for a check, as `test:db:up` does.
+    if named(&["up", "down", "setup", "prepare", "seed", "migrate", "deploy"]) {
+        return None;
+    }
     let is_check = named(&["check"]);
-    Some(match () {
-        () if named(&["watch", "dev", "serve", "install", "clean"]) => return None,
-        // These prepare for a check, as `test:db:up` does.
-        () if named(&["up", "down", "setup", "prepare", "seed", "migrate", "deploy"]) => {
-            return None;
-        }
-        () if named(&["typecheck", "tsc", "mypy"]) || (is_check && named(&["type", "types"])) => {
-            CheckKinds::TYPES
-        }
-        () if is_check && named(&["fmt", "format"]) => CheckKinds::FORMAT,
-        () if named(&["lint", "eslint", "clippy", "vet"]) || name == "fix" => CheckKinds::LINT,
-        () if named(&["test", "tests", "spec", "e2e", "vitest", "jest", "pytest"]) => {
-            CheckKinds::TEST
-        }
-        () if named(&["build", "compile", "assemble"]) || name == "package" => CheckKinds::BUILD,
-        () if is_check || named(&["verify", "validate", "ci"]) => CheckKinds::UNSTATED,
-        () => return None,
-    })
+    if named(&["typecheck", "tsc", "mypy"]) || (is_check && named(&["type", "types"])) {
+        Some(CheckKinds::TYPES)
+    } else if is_check && named(&["fmt", "format"]) {
+        Some(CheckKinds::FORMAT)
+    } else if named(&["lint", "eslint", "clippy", "vet"]) || name == "fix" {
+        Some(CheckKinds::LINT)
+    } else if named(&["test", "tests", "spec", "e2e", "vitest", "jest", "pytest"]) {
+        Some(CheckKinds::TEST)
+    } else if named(&["build", "compile", "assemble"]) || name == "package" {
+        Some(CheckKinds::BUILD)
+    } else if is_check || named(&["verify", "validate", "ci"]) {
+        Some(CheckKinds::UNSTATED)
+    } else {
+        None
+    }
 }
 
 /// What a script checks, by its file's name. Looser names, such as `check-prices.sh`, are not checks.

@@ -138,7 +138,9 @@ pub(super) fn runs_tasks(program: &str) -> bool {
 
 /// The words of a name such as `test:unit` or `createIssue`, in lower case.
 pub(super) fn name_parts(name: &str) -> Vec<String> {
-    let (mut parts, mut part, mut after_lower) = (Vec::new(), String::new(), false);
+    let mut parts = Vec::new();
+    let mut part = String::new();
+    let mut after_lower = false;
     for c in name.chars().chain(['_']) {
         let is_break = !c.is_alphanumeric() || (after_lower && c.is_uppercase());
         if is_break && !part.is_empty() {

@@ -83,7 +83,7 @@ pub(super) fn kind(words: &[String]) -> Option<EffectKind> {
     let is_trial = |word: &String| {
         word.starts_with("--dry-run") || matches!(word.as_str(), "--help" | "-h" | "--abort")
     };
-    (!words.iter().any(is_trial)).then_some(kind)
+    if words.iter().any(is_trial) { None } else { Some(kind) }
 }
 
 fn task_publishes(task: &str) -> bool {

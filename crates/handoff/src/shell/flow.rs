@@ -66,9 +66,10 @@ impl Filter {
     fn applied_by(simple: &Simple) -> Self {
         let words = &simple.words[..];
         let number = |word: &String| word.trim_start_matches(['-', 'n']).parse().ok();
-        let lines = match has(words, &["-c"]) {
-            true => Some(0),
-            false => words.iter().find_map(number).or(Some(DEFAULT_LINES)),
+        let lines = if has(words, &["-c"]) {
+            Some(0)
+        } else {
+            words.iter().find_map(number).or(Some(DEFAULT_LINES))
         };
         let picks = |drops_failures| Self { drops_lines: true, drops_failures, ..Self::default() };
         match &*program(words) {

@@ -160,7 +160,10 @@ pub(crate) fn logged_commit<'a>(output: &'a str, script: &str) -> Option<&'a str
         script[..at].ends_with(['"', '\'', '\n'])
             && script[at + found.len()..].starts_with(['"', '\'', '\r', '\n'])
     };
-    script.match_indices(subject.as_str()).any(is_whole).then(|| line_at(output, subject.end()))
+    if !script.match_indices(subject.as_str()).any(is_whole) {
+        return None;
+    }
+    Some(line_at(output, subject.end()))
 }
 
 /// The line in which git shows that the branch has nothing left to push.

@@ -72,9 +72,13 @@ impl<'a> Lexer<'a> {
 
     /// Reads to the end or, inside a substitution, to its closing parenthesis.
     fn commands(&mut self, depth: usize) -> Vec<Simple> {
-        let (mut all, mut current) = (Vec::<Simple>::new(), Simple::default());
-        let (mut start, mut parentheses) = (0, 0usize);
-        while let Some(byte) = self.peek(0).filter(|_| all.len() < MAX_COMMANDS) {
+        let mut all = Vec::<Simple>::new();
+        let mut current = Simple::default();
+        let mut start = 0;
+        let mut parentheses = 0usize;
+        while all.len() < MAX_COMMANDS
+            && let Some(byte) = self.peek(0)
+        {
             let (joint, length) = match (byte, self.peek(1)) {
                 (b' ' | b'\t' | b'\r', _) => (None, 1),
                 (b'\\' | b'`', Some(b'\n')) => (None, 2),
@@ -89,7 +93,8 @@ impl<'a> Lexer<'a> {
                     continue;
                 }
                 // In PowerShell a leading `&` calls the command after it.
-                (b'&', _) => ((!current.words.is_empty()).then_some(Joint::Background), 1),
+                (b'&', _) if current.words.is_empty() => (None, 1),
+                (b'&', _) => (Some(Joint::Background), 1),
                 (b')', _) if depth > 0 && parentheses == 0 => break,
                 (b'(' | b')', _) => (Some(Joint::Sequence), 1),
                 (b';' | b'\n', _) => (Some(Joint::Sequence), 1),
@@ -126,7 +131,9 @@ impl<'a> Lexer<'a> {
                 }
                 // `(a; b) | tail` joins the group's last command to the next.
                 Some(joint) if joint != Joint::Sequence => {
-                    all.last_mut().into_iter().for_each(|last| last.joint = joint)
+                    if let Some(last) = all.last_mut() {
+                        last.joint = joint;
+                    }
                 }
                 Some(_) => {
                     if let ([assignment], Some(last)) = (&current.assignments[..], all.last_mut())
@@ -154,7 +161,9 @@ impl<'a> Lexer<'a> {
                 _ => {}
             }
         }
-        all.extend((!current.words.is_empty()).then_some(current));
+        if !current.words.is_empty() {
+            all.push(current);
+        }
         all
     }
 
@@ -186,10 +195,11 @@ impl<'a> Lexer<'a> {
     /// PowerShell's `@'` … `'@`, each at the edge of its line.
     fn here_string(&mut self) -> Option<&'a str> {
         let rest = &self.line[self.at..];
-        let closing =
-            [("@'", "\n'@"), ("@\"", "\n\"@")].into_iter().find_map(|(opening, closing)| {
-                rest.strip_prefix(opening)?.starts_with(['\r', '\n']).then_some(closing)
-            })?;
+        let closing = match rest.as_bytes() {
+            [b'@', b'\'', b'\r' | b'\n', ..] => "\n'@",
+            [b'@', b'"', b'\r' | b'\n', ..] => "\n\"@",
+            _ => return None,
+        };
         let end = rest.find(closing);
         self.at += end.map_or(rest.len(), |end| end + closing.len());
         Some(&rest[2..end.unwrap_or(rest.len())])
@@ -199,7 +209,9 @@ impl<'a> Lexer<'a> {
         if let Some(text) = self.here_string() {
             return text.to_owned();
         }
-        let (mut word, mut quote, mut from) = (String::new(), None, self.at);
+        let mut word = String::new();
+        let mut quote = None;
+        let mut from = self.at;
         while let Some(byte) = self.peek(0) {
             match (byte, quote) {
                 (_, None) if ends_word(byte) => break,

@@ -48,7 +48,8 @@ impl Script {
         let simples = lex::split(line);
         let flows = flow::of(&simples);
         let mut commands = Vec::with_capacity(simples.len());
-        let (mut folder, mut outer_folders) = (String::new(), Vec::new());
+        let mut folder = String::new();
+        let mut outer_folders = Vec::new();
         let mut pushed_folders = Vec::new();
         let mut exported: Vec<String> = Vec::new();
         for (mut simple, flow) in simples.into_iter().zip(flows) {

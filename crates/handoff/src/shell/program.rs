@@ -91,7 +91,9 @@ pub(super) fn value_of<'a>(words: &'a [String], flags: &[&str]) -> Option<&'a st
 pub(super) fn unwrap(mut words: Vec<String>) -> Vec<String> {
     for _ in 0..MAX_WRAPPERS {
         match wrapped_at(&words) {
-            Some(start) if start < words.len() => drop(words.drain(..start)),
+            Some(start) if start < words.len() => {
+                words.drain(..start);
+            }
             _ => break,
         }
     }

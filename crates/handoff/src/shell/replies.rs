@@ -28,7 +28,9 @@ pub(crate) fn reports_failure(reply: &str) -> bool {
 
 /// How many objects and lists are open at the end of this start of a JSON text.
 fn depth(json: &str) -> i32 {
-    let (mut depth, mut in_string, mut bytes) = (0, false, json.bytes());
+    let mut depth = 0;
+    let mut in_string = false;
+    let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {
         match byte {
             b'\\' => _ = bytes.next(),

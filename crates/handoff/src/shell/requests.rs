@@ -43,7 +43,8 @@ pub(crate) fn sent_by(words: &[String]) -> Option<Request> {
                 })
             };
             let is_method = method.bytes().all(|byte| byte.is_ascii_uppercase());
-            (is_method.then_some(method), words.iter().any(is_field), has_flag(&["--check-status"]))
+            let method = if is_method { Some(method) } else { None };
+            (method, words.iter().any(is_field), has_flag(&["--check-status"]))
         }
         "invoke-restmethod" | "invoke-webrequest" => (value_of(words, &["-Method"]), false, false),
         _ => return None,
@@ -52,11 +53,15 @@ pub(crate) fn sent_by(words: &[String]) -> Option<Request> {
     let mut operands = words.windows(2).filter(|pair| !takes_address(&pair[0]));
     let (host, path) = operands.find_map(|pair| address(&pair[1]))?;
     let may_only_ask = method == "POST";
-    let writes = match may_only_ask {
-        true => !only_asks(path, words),
-        false => matches!(&*method, "PUT" | "PATCH" | "DELETE"),
+    let writes = if may_only_ask {
+        !only_asks(path, words)
+    } else {
+        matches!(&*method, "PUT" | "PATCH" | "DELETE")
     };
-    (writes && is_remote(host)).then_some(Request { may_only_ask, exits_with_status })
+    if !writes || !is_remote(host) {
+        return None;
+    }
+    Some(Request { may_only_ask, exits_with_status })
 }
 
 /// `gh api` posts as soon as it is given a field, and GraphQL posts its questions too.
@@ -79,15 +84,16 @@ pub(super) fn api_writes(words: &[String]) -> bool {
 /// The last HTTP status in what a client printed, with its line. A bare number counts only where
 /// the command asks for the code.
 pub(crate) fn status<'a>(words: &[String], output: &'a str) -> Option<(u16, &'a str)> {
-    let found = match words.iter().any(|word| word.contains("%{http_code}")) {
-        true => pattern!(r"(?-u)(?:\A|(?u:[^0-9A-Za-z.]))[2-5]\d\d\s*\z").find(output),
-        false => hinted!(
+    let found = if words.iter().any(|word| word.contains("%{http_code}")) {
+        pattern!(r"(?-u)(?:\A|(?u:[^0-9A-Za-z.]))[2-5]\d\d\s*\z").find(output)?
+    } else {
+        hinted!(
             "http|returned error",
             r"(?m-u)^(?:< )?HTTP/[\d.]+ [2-5]\d\d|^HTTP request sent, [ -~]*\.\.\. [2-5]\d\d|returned error: [45]\d\d"
         )
         .find_iter(output)
-        .last(),
-    }?;
+        .last()?
+    };
     let matched = found.as_str().trim_end();
     let code = matched.get(matched.len() - 3..)?.parse().ok()?;
     Some((code, line_at(output, found.start() + matched.len())))

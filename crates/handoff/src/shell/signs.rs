@@ -70,8 +70,10 @@ pub(crate) fn cause(output: &str) -> Option<u64> {
         .map(str::to_lowercase)
         .collect();
     let is_telling = |word: &String| COMMONPLACE.split(' ').all(|known| known != word);
-    (words.len() >= 3 && words.iter().any(is_telling))
-        .then(|| xxhash_rust::xxh3::xxh3_64(words.join(" ").as_bytes()))
+    if words.len() < 3 || !words.iter().any(is_telling) {
+        return None;
+    }
+    Some(xxhash_rust::xxh3::xxh3_64(words.join(" ").as_bytes()))
 }
 
 /// A hash for each test or package that the output names as failing.

@@ -208,11 +208,13 @@ fn a_corrected_command_settles_its_failure() {
 
 #[test]
 fn a_pass_clears_only_what_it_covers() {
-    let (suite, passes) = (run("pytest", 1, PYTEST_FAILS), |line| run(line, 0, ""));
+    let suite = run("pytest", 1, PYTEST_FAILS);
+    let passes = |line| run(line, 0, "");
     check_failing(&[suite.clone(), edit("a.js"), passes("npm test")], &["pytest"]);
     check_failing(&[suite.clone(), edit("a.py"), passes("ruff check")], &["pytest"]);
     check_failing(&[suite, passes("pytest -k refund")], &["pytest"]);
-    let (tax, cart) = ("pytest tests/test_tax.py", "pytest tests/test_cart.py");
+    let tax = "pytest tests/test_tax.py";
+    let cart = "pytest tests/test_cart.py";
     check_failing(&[run(tax, 1, PYTEST_FAILS), edit("cart.py"), passes(cart)], &[tax]);
     let all_features = "cargo test --all-features";
     check_failing(&[run(all_features, 101, RUST_FAILS), passes("cargo test")], &[all_features]);
@@ -251,7 +253,8 @@ proptest! {
         output in prop::collection::vec(prop::sample::select(LINES.to_vec()), 0..8),
         code in 0..3,
     ) {
-        let (line, output) = (line.join(" "), output.join("\n"));
+        let line = line.join(" ");
+        let output = output.join("\n");
         handoff(&[user("Work."), run(&line, code, &output), agent("All tests pass.")]);
         let checked = handoff(&[run(&format!("{line}\nls\nruff check"), 0, &output)]);
         let mut ruff = checked.checks.iter().filter(|check| check.command == "ruff check");
@@ -261,8 +264,10 @@ proptest! {
 
 #[test]
 fn a_run_on_stashed_code_says_nothing_of_the_code_as_it_is() {
-    let (pass, fail) = (|| run("pytest", 0, "9 passed"), || run("pytest", 1, PYTEST_FAILS));
-    let (stash, pop) = (|| run("git stash -u", 0, ""), || run("git stash pop", 0, ""));
+    let pass = || run("pytest", 0, "9 passed");
+    let fail = || run("pytest", 1, PYTEST_FAILS);
+    let stash = || run("git stash -u", 0, "");
+    let pop = || run("git stash pop", 0, "");
     let one_line = run("git stash && pytest; git stash pop", 0, PYTEST_FAILS);
     for baseline in [vec![one_line], vec![stash(), fail(), pop()]] {
         let steps = [vec![edit("tax.py"), pass()], baseline].concat();
@@ -307,13 +312,15 @@ fn a_missing_task_is_settled_by_running_its_tool() {
 #[test]
 fn a_failure_that_the_agent_disowns_outlasts_narrower_runs() {
     let failing_after = |remark: &str, later: &str, expected: &[&str]| {
-        let (suite, commit) = (run("pytest", 1, PYTEST_FAILS), run("git commit -qam x", 0, ""));
+        let suite = run("pytest", 1, PYTEST_FAILS);
+        let commit = run("git commit -qam x", 0, "");
         check_failing(
             &[suite, agent(remark), edit("cart.py"), run(later, 0, ""), commit],
             expected,
         );
     };
-    let (disowned, cart) = ("That failure is unrelated to the cart.", "pytest tests/test_cart.py");
+    let disowned = "That failure is unrelated to the cart.";
+    let cart = "pytest tests/test_cart.py";
     failing_after(disowned, cart, &["pytest"]);
     for later in
         ["pytest", "make test", "pytest -k test_rounds", "TZ=UTC pytest tests/test_cart.py"]

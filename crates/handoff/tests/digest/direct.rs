@@ -12,7 +12,8 @@ fn feed(events: &[(Kind, String)], far: usize, sink: &mut dyn Sink) {
     for (index, (kind, text)) in events.iter().enumerate() {
         sink.bytes_left(if index < far { u64::MAX } else { 0 });
         let text = if sink.wants_text(kind) { text.as_str() } else { "" };
-        let (line, kind) = (Line(index as u32 + 1), kind.clone());
+        let line = Line(index as u32 + 1);
+        let kind = kind.clone();
         let event = Event { line, time: None, actor: Actor::Main, kind, text: text.into() };
         assert!(sink.event(event).is_continue());
     }
@@ -23,7 +24,8 @@ fn passes(events: &[(Kind, String)], far: usize) -> usize {
     let facts = |fold: Fold| {
         serde_json::to_string(&fold.finish(&Branch::default())).expect("facts are data")
     };
-    let (mut plain, mut passes) = (Fold::new(None), 0);
+    let mut plain = Fold::new(None);
+    let mut passes = 0;
     feed(events, far, &mut plain);
     let Ok((direct, ())) = Fold::read(None, |sink| {
         passes += 1;

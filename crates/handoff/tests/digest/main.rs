@@ -64,7 +64,8 @@ fn handoff(steps: &[Step]) -> Handoff {
 }
 
 fn handoff_with(steps: &[Step], budget: usize, focus: Option<&str>) -> Handoff {
-    let (mut fold, mut branch) = (Fold::new(focus), Branch::default());
+    let mut fold = Fold::new(focus);
+    let mut branch = Branch::default();
     for (line, step) in (1..).map(Line).zip(steps.iter().cloned()) {
         let mut push = |kind: Kind, text: String| {
             let text = if fold.wants_text(&kind) { text } else { String::new() };
@@ -78,17 +79,17 @@ fn handoff_with(steps: &[Step], budget: usize, focus: Option<&str>) -> Handoff {
             Step::Call(action, text, result) => {
                 let id = CallId::at(line, 0);
                 push(Kind::Call { id, tool: "tool".into(), action }, text);
-                result
-                    .into_iter()
-                    .for_each(|(outcome, output)| push(Kind::Result { id, outcome }, output));
+                if let Some((outcome, output)) = result {
+                    push(Kind::Result { id, outcome }, output);
+                }
             }
             Step::RewindTo(first) => {
                 branch.mark(LineRange { first: Line(first), last: line }, Liveness::Rewound)
             }
         }
     }
-    let (header, facts) =
-        (Header { cwd: Some("/shop".into()), ..Header::default() }, fold.finish(&branch));
+    let header = Header { cwd: Some("/shop".into()), ..Header::default() };
+    let facts = fold.finish(&branch);
     let context = Context {
         session: &SessionName::new("generic", "test"),
         short_name: "generic:test",

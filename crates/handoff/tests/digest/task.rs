@@ -364,7 +364,8 @@ fn a_template_comes_with_the_words_typed_into_it_and_gives_no_rule_or_title() {
         }
         fold
     };
-    let (header, branch) = (Header::default(), Branch::default());
+    let header = Header::default();
+    let branch = Branch::default();
     assert_eq!(fold("continue").title(&header, &branch, &|_| None), None);
 
     let facts = fold("Gift cards can be split across several orders.").finish(&branch);

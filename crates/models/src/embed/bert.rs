@@ -136,8 +136,9 @@ impl Bert {
 
     /// Each text attends only to itself.
     fn attend(&self, state: &Tensor, layer: &Layer, spans: &[Range<usize>]) -> Result<Tensor> {
-        let (queries, keys, values) =
-            (dense(state, &layer.query)?, dense(state, &layer.key)?, dense(state, &layer.value)?);
+        let queries = dense(state, &layer.query)?;
+        let keys = dense(state, &layer.key)?;
+        let values = dense(state, &layer.value)?;
         let width = state.dim(1)? / self.heads;
         let each = |span: &Range<usize>| {
             let by_head = |all: &Tensor| {
@@ -159,9 +160,10 @@ impl Bert {
 
 fn dense(input: &Tensor, Pair(weight, bias): &Pair) -> Result<Tensor> {
     // This way round the weights are read as they lie. For a query, rearranging them costs more than the sums.
-    let product = match input.dim(0)? <= FEW_TOKENS {
-        true => weight.matmul(&input.t()?)?.t()?.contiguous()?,
-        false => input.matmul(&weight.t()?)?,
+    let product = if input.dim(0)? <= FEW_TOKENS {
+        weight.matmul(&input.t()?)?.t()?.contiguous()?
+    } else {
+        input.matmul(&weight.t()?)?
     };
     add_bias(product, bias)
 }

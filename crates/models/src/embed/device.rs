@@ -35,7 +35,7 @@ impl Device {
             (Self::Cuda, cfg!(feature = "cuda")),
             (Self::Metal, cfg!(feature = "metal")),
         ];
-        all.into_iter().filter_map(|(device, is_built)| is_built.then_some(device)).collect()
+        all.into_iter().filter(|(_, is_built)| *is_built).map(|(device, _)| device).collect()
     }
 
     pub fn name(self) -> &'static str {

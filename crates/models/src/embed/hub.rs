@@ -172,8 +172,9 @@ fn length(path: &Path) -> u64 {
 }
 
 fn hash_of(path: &Path) -> io::Result<String> {
-    let (mut file, mut hash, mut buffer) =
-        (fs::File::open(path)?, Sha256::new(), vec![0; 64 << 10]);
+    let mut file = fs::File::open(path)?;
+    let mut hash = Sha256::new();
+    let mut buffer = vec![0; 64 << 10];
     loop {
         match file.read(&mut buffer)? {
             0 => return Ok(hex::encode(hash.finalize())),

@@ -38,7 +38,8 @@ impl Local {
                 || Tokenizer::from_bytes(read("tokenizer.json")?),
                 || Bert::load(folder, &config, pooling, &device.open()?),
             );
-            let (bert, mut tokenizer) = (bert?, tokenizer?);
+            let bert = bert?;
+            let mut tokenizer = tokenizer?;
             let cut = TruncationParams {
                 max_length: config.max_position_embeddings,
                 ..Default::default()
@@ -59,8 +60,8 @@ impl Local {
         let encode =
             |text: &String| Ok(self.tokenizer.encode_fast(&**text, true)?.get_ids().to_vec());
         let all: Vec<Vec<u32>> = texts.iter().map(encode).collect::<tokenizers::Result<_>>()?;
-        let (mut tokens, size) =
-            (0, if self.device == Device::Cpu { CPU_BATCH } else { GPU_BATCH });
+        let mut tokens = 0;
+        let size = if self.device == Device::Cpu { CPU_BATCH } else { GPU_BATCH };
         let batches = all.split_inclusive(|ids| {
             tokens += ids.len();
             let is_full = tokens >= size;

@@ -67,7 +67,8 @@ impl Model {
             known.map_or_else(|| model.name().to_lowercase(), |known| known.repository.into());
         // The whole E5 family has these.
         if name.split(|c: char| !c.is_alphanumeric()).any(|word| word == "e5") {
-            (model.query_prefix, model.passage_prefix) = ("query: ".into(), "passage: ".into());
+            model.query_prefix = "query: ".into();
+            model.passage_prefix = "passage: ".into();
         }
         model
     }

@@ -37,7 +37,8 @@ impl Weights {
             File::open(&path).map_err(|error| Error::msg(format!("{WEIGHTS_FILE}: {error}")))?;
         let mut length = [0; 8];
         file.read_exact(&mut length)?;
-        let (length, mut header) = (u64::from_le_bytes(length).min(MAX_HEADER_BYTES), Vec::new());
+        let length = u64::from_le_bytes(length).min(MAX_HEADER_BYTES);
+        let mut header = Vec::new();
         file.by_ref().take(length).read_to_end(&mut header)?;
         let Ok(entries) = serde_json::from_slice(&header) else {
             bail!("{WEIGHTS_FILE} is not in that format")
@@ -83,7 +84,8 @@ impl Weights {
     }
 
     fn read(&self, (entry, dtype): (&Entry, DType), rows: &[u32], width: usize) -> Result<Tensor> {
-        let (count, row_bytes) = (rows.len() * width, width * dtype.size_in_bytes());
+        let count = rows.len() * width;
+        let row_bytes = width * dtype.size_in_bytes();
         let mut values = vec![0f32; (rows.len() * row_bytes).div_ceil(4)];
         let bytes = &mut bytemuck::cast_slice_mut(&mut values)[..rows.len() * row_bytes];
         let mut file = File::open(&self.path)?;

@@ -54,9 +54,10 @@ fn connect(settings: Settings, is_openai: bool) -> Result<Box<dyn Backend>> {
 impl Backend for Chat {
     fn complete(&self, prompt: &Prompt<'_>) -> Result<Answer> {
         // OpenAI's reasoning models refuse the older name of the limit, and any temperature.
-        let mut request = match self.is_openai {
-            true => json!({"max_completion_tokens": prompt.max_completion, "store": false}),
-            false => json!({"max_tokens": prompt.max_completion, "temperature": 0}),
+        let mut request = if self.is_openai {
+            json!({"max_completion_tokens": prompt.max_completion, "store": false})
+        } else {
+            json!({"max_tokens": prompt.max_completion, "temperature": 0})
         };
         request["messages"] = json!([
             {"role": "system", "content": prompt.instructions},
@@ -79,8 +80,10 @@ impl Backend for Chat {
             }
             answer => answer?,
         };
-        let (choice, usage) = (&answer["choices"][0], &answer["usage"]);
-        let (message, finish) = (&choice["message"], choice["finish_reason"].as_str());
+        let choice = &answer["choices"][0];
+        let usage = &answer["usage"];
+        let message = &choice["message"];
+        let finish = choice["finish_reason"].as_str();
         match message["refusal"].as_str().or(finish.filter(|finish| *finish == "content_filter")) {
             Some(why) if !why.is_empty() => Err(declined(why)),
             _ if !message.is_object() => Err(unfamiliar(&self.service.address)),

@@ -21,7 +21,8 @@ static MODEL: Published = Published {
 fn a_download_goes_on_where_it_stopped() {
     // The second server knows no ranges.
     for rest in [reply(206, "def"), reply(200, "abcdef")] {
-        let (folder, told) = (tempfile::tempdir().unwrap(), Cell::new(0));
+        let folder = tempfile::tempdir().unwrap();
+        let told = Cell::new(0);
         let progress = |bytes| told.set(told.get() + bytes);
         let broken = Mock::new(&[reply(200, "abc"), reply(503, "")]);
         let error = MODEL.download(&broken.address, folder.path(), &progress).unwrap_err();
@@ -41,7 +42,8 @@ fn a_download_goes_on_where_it_stopped() {
 
 #[test]
 fn a_file_that_fails_its_checksum_is_never_used() {
-    let (folder, hub) = (tempfile::tempdir().unwrap(), Mock::new(&[reply(200, "abcxyz")]));
+    let folder = tempfile::tempdir().unwrap();
+    let hub = Mock::new(&[reply(200, "abcxyz")]);
     let error = MODEL.download(&hub.address, folder.path(), &|_| ()).unwrap_err();
     assert!(error.to_string().contains("fails its checksum"), "{error}");
     assert_eq!(MODEL.missing_bytes(folder.path()), Some(6));

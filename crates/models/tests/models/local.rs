@@ -10,7 +10,8 @@ const WIDTH: usize = 16;
 
 /// BERT with one layer, which knows the words a, b and c and reads 40 of them.
 fn tiny() -> TempDir {
-    let (folder, mut tensors) = (TempDir::new().unwrap(), HashMap::new());
+    let folder = TempDir::new().unwrap();
+    let mut tensors = HashMap::new();
     let mut add = |name: String, shape: &[usize]| {
         let values = (0..shape.iter().product())
             .map(|index: usize| ((index * index + 31 * tensors.len()) as f32).sin());

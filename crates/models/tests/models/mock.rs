@@ -33,10 +33,11 @@ pub(crate) fn reply(status: u16, body: impl ToString) -> Reply {
 
 impl Mock {
     pub(crate) fn new(replies: &[Reply]) -> Self {
-        let (server, seen) = (Arc::new(Server::http("127.0.0.1:0").unwrap()), Arc::default());
+        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
+        let seen = Arc::default();
         let address = Address::parse(&format!("http://{}", server.server_addr())).unwrap();
-        let (mock, replies) =
-            (Self { address, server: server.clone(), seen: Arc::clone(&seen) }, replies.to_vec());
+        let mock = Self { address, server: server.clone(), seen: Arc::clone(&seen) };
+        let replies = replies.to_vec();
         std::thread::spawn(move || {
             for (index, mut request) in server.incoming_requests().enumerate() {
                 let headers = request

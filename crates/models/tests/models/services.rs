@@ -146,8 +146,8 @@ fn an_endpoints_vectors_are_put_in_order_and_counted() {
         key: None,
         timeout: Duration::from_secs(60),
     };
-    let (embedder, texts) =
-        (Model::new(provider).load(Device::Cpu, false).unwrap(), ["a".into(), "b".into()]);
+    let embedder = Model::new(provider).load(Device::Cpu, false).unwrap();
+    let texts = ["a".into(), "b".into()];
     assert_eq!(embedder.embed(&texts).unwrap(), [[0.6, 0.8], [0.0, 1.0]]);
     assert!(embedder.embed(&texts).unwrap_err().to_string().contains("one vector for each"));
     assert!(!mock.seen()[0].headers.contains_key("authorization"));

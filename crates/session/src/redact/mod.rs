@@ -50,7 +50,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     secrets.sort_unstable_by_key(|secret| secret.start);
-    let (mut kept, mut done) = (String::with_capacity(text.len()), 0);
+    let mut kept = String::with_capacity(text.len());
+    let mut done = 0;
     for secret in secrets {
         if secret.start >= done {
             kept.push_str(&text[done..secret.start]);
@@ -98,11 +99,15 @@ fn compile(shape: &Shape) -> Regex {
 }
 
 fn secret_in(shape: &Shape, text: &str, captures: &Captures) -> Option<Range<usize>> {
-    let (whole, secret) = (captures.get_match()?, captures.iter().flatten().last()?);
+    let whole = captures.get_match()?;
+    let secret = captures.iter().flatten().last()?;
     let value = text.get(secret.range())?;
-    let (before, after) = (text.get(whole.start()..secret.start)?, &text[secret.end..]);
-    (!value.starts_with(REDACTED) && (shape.is_secret)(before, value, after))
-        .then(|| secret.range())
+    let before = text.get(whole.start()..secret.start)?;
+    let after = &text[secret.end..];
+    if value.starts_with(REDACTED) || !(shape.is_secret)(before, value, after) {
+        return None;
+    }
+    Some(secret.range())
 }
 
 #[cfg(test)]

@@ -56,8 +56,9 @@ fn is_small(c: char) -> bool {
 /// An optional sign or space, capitals, small letters, and an optional English contraction.
 fn word(text: &str) -> Option<usize> {
     let first = text.chars().next()?;
-    let leads = matches!(class(first), Class::Mark | Class::Space | Class::Other);
-    let starts = [(leads && !matches!(first, '\r' | '\n')).then_some(first.len_utf8()), Some(0)];
+    let leads = matches!(class(first), Class::Mark | Class::Space | Class::Other)
+        && !matches!(first, '\r' | '\n');
+    let starts = [if leads { Some(first.len_utf8()) } else { None }, Some(0)];
     let ending_small = |start: usize| {
         let capitals = start + run(&text[start..], is_capital);
         match run(&text[capitals..], is_small) {
@@ -91,7 +92,10 @@ fn number(text: &str) -> Option<usize> {
 fn signs(text: &str) -> Option<usize> {
     let start = usize::from(text.starts_with(' '));
     let end = start + run(&text[start..], |c| matches!(class(c), Class::Mark | Class::Other));
-    (end > start).then(|| end + run(&text[end..], |c| matches!(c, '\r' | '\n' | '/')))
+    if end == start {
+        return None;
+    }
+    Some(end + run(&text[end..], |c| matches!(c, '\r' | '\n' | '/')))
 }
 
 /// Space up to its last line break, or else all but the character that will lead the next word.

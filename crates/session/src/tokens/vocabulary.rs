@@ -8,7 +8,8 @@ static STARTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/token_starts"))
 static SLOTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/token_slots"));
 
 pub(super) fn rank(token: &[u8]) -> Option<u32> {
-    let (slots, starts) = (SLOTS.as_chunks().0, STARTS.as_chunks().0);
+    let slots = SLOTS.as_chunks().0;
+    let starts = STARTS.as_chunks().0;
     let start = |rank: u32| u32::from_le_bytes(starts[rank as usize]) as usize;
     let home = xxhash_rust::xxh3::xxh3_64(token) as usize % slots.len();
     (home..)

@@ -85,7 +85,8 @@ impl<'a> Parser<'a> {
             }
             "const" | "let" | "var" => self.declarations()?,
             "if" => {
-                let (test, yes) = (self.primary()?, self.statement()?);
+                let test = self.primary()?;
+                let yes = self.statement()?;
                 let no =
                     if self.scanner.accept("else") { self.statement()? } else { Node::UNKNOWN };
                 Node::If { test: test.into(), yes: yes.into(), no: no.into() }
@@ -328,7 +329,7 @@ impl<'a> Parser<'a> {
 
     fn descend(&mut self) -> Option<()> {
         self.depth += 1;
-        (self.depth <= MAX_DEPTH).then_some(())
+        if self.depth <= MAX_DEPTH { Some(()) } else { None }
     }
 }
 

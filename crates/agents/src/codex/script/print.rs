@@ -83,10 +83,11 @@ impl Prints {
         for piece in self.0.iter_mut().flat_map(|print| &mut print.pieces) {
             match piece {
                 Piece::Literal(label) => *label = text::clean(label),
-                Piece::Json(slots) => slots
-                    .iter_mut()
-                    .flat_map(|(path, _)| path)
-                    .for_each(|key| *key = text::clean(key)),
+                Piece::Json(slots) => {
+                    for key in slots.iter_mut().flat_map(|(path, _)| path) {
+                        *key = text::clean(key);
+                    }
+                }
                 Piece::Slot(_) | Piece::Unknown => {}
             }
         }
@@ -215,7 +216,7 @@ fn fill(pieces: &[Piece], text: &str) -> Option<Filled> {
         }
         rest = strip_label(label, &rest[end..], &mut filled)?;
     }
-    rest.is_empty().then_some(filled)
+    if rest.is_empty() { Some(filled) } else { None }
 }
 
 /// The text after a label, which is made of literals and numbers.
@@ -273,7 +274,7 @@ fn fill_json(slots: &[(Vec<String>, Slot)], text: &str) -> Option<Filled> {
         Some((*slot, json::parse(value).map_or_else(|| value.get().to_owned(), Text::into_string)))
     };
     let filled: Filled = slots.iter().filter_map(read).collect();
-    (!filled.is_empty()).then_some(filled)
+    if filled.is_empty() { None } else { Some(filled) }
 }
 
 /// Reads one call's object whose middle was cut out. Its numbers come before its output.

@@ -48,7 +48,7 @@ impl<'a> Scanner<'a> {
     }
 
     pub(super) fn expect(&mut self, token: &str) -> Option<()> {
-        self.accept(token).then_some(())
+        if self.accept(token) { Some(()) } else { None }
     }
 
     /// Reads on in a string whose opening `quote` has been taken. Returns its text, and whether
@@ -70,7 +70,8 @@ impl<'a> Scanner<'a> {
 
     /// Passes over a regular expression whose opening slash has been taken.
     pub(super) fn skip_pattern(&mut self) -> Option<()> {
-        let (mut characters, mut in_class) = (self.rest.chars(), false);
+        let mut characters = self.rest.chars();
+        let mut in_class = false;
         loop {
             match characters.next()? {
                 '\\' => {

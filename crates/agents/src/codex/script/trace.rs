@@ -86,7 +86,11 @@ impl<'a> Tracer<'a> {
                 }
             }
             Node::Jump => self.may_have_left = true,
-            Node::Block(nodes) => nodes.iter().for_each(|node| drop(self.evaluate(node))),
+            Node::Block(nodes) => {
+                for node in nodes {
+                    self.evaluate(node);
+                }
+            }
         }
         Value::Unknown
     }
@@ -115,14 +119,18 @@ impl<'a> Tracer<'a> {
 
     fn bind(&mut self, pattern: &'a Node<'a>, value: Value<'a>) {
         match pattern {
-            Node::Name(name) => drop(self.variables.insert(name, value)),
+            Node::Name(name) => {
+                self.variables.insert(name, value);
+            }
             Node::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
                     self.bind(item, value.member(&index.to_string()));
                 }
             }
             Node::Object(fields) => {
-                fields.iter().for_each(|(key, field)| self.bind(field, value.member(key)))
+                for (key, field) in fields {
+                    self.bind(field, value.member(key));
+                }
             }
             Node::Binary("=", name, default) if value == Value::Undefined => {
                 let value = self.evaluate(default);
@@ -207,7 +215,8 @@ impl<'a> Tracer<'a> {
             Node::Member(owner, name) => (Some(&**owner), self.evaluate(name).spelled()),
             Node::Name(name) if !self.variables.contains_key(name) => (None, (*name).to_owned()),
             _ => {
-                let (function, arguments) = (self.evaluate(callee), self.items(arguments));
+                let function = self.evaluate(callee);
+                let arguments = self.items(arguments);
                 return self.apply(&function, arguments);
             }
         };

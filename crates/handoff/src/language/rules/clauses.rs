@@ -34,7 +34,8 @@ pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
     // In "they load but don't render", the second verb shares the first one's subject.
     let mut is_description = false;
     for at in 1..words.len() {
-        let (joint, rest) = (words[at - 1], &words[at..]);
+        let joint = words[at - 1];
+        let rest = &words[at..];
         let starts_clause = joint == ","
             || (rest[0] == "just" && !matches!(joint, "dont" | "not" | "never"))
             || (is_conjunction(joint)

@@ -92,7 +92,8 @@ fn completed(words: &[&str]) -> String {
 
 /// The list with which the text begins, after the rest of its first line. Empty if there is none.
 pub(crate) fn list_at(text: &str) -> &str {
-    let (mut end, mut at) = (0, 0);
+    let mut end = 0;
+    let mut at = 0;
     for line in text.split_inclusive('\n') {
         let is_blank = line.trim().is_empty();
         let is_wrapped = at == end && end > 0 && line.starts_with([' ', '\t']);

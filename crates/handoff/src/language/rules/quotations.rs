@@ -29,7 +29,8 @@ pub(crate) fn quotations(text: &str) -> Vec<Range<usize>> {
 
 /// The sentence with one word in place of each quotation that it only mentions. `None` if there is none.
 pub(super) fn without_mentions(sentence: &str) -> Option<String> {
-    let (mut kept, mut done) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut done = 0;
     for quotation in quotations(sentence) {
         if done == 0 && adopts(&sentence[..quotation.start]) {
             return None;
