@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use segue_core::{Face, Segue};
+use segue_core::History;
 
 use crate::surroundings::{Surroundings, program};
 
@@ -11,10 +11,10 @@ use crate::surroundings::{Surroundings, program};
 const DEADLINE: Duration = Duration::from_secs(90);
 
 /// Does nothing if such a process is at work already.
-pub(crate) fn start(segue: &Segue, surroundings: &Surroundings) {
-    let Some(lock) = segue.claim_background() else { return };
+pub(crate) fn start(history: &History, surroundings: &Surroundings) {
+    let Some(lock) = segue_core::claim_background(history.view()) else { return };
     let mut command = Command::new(program());
-    command.arg("-C").arg(segue.cwd()).args(["hook", "--background"]);
+    command.arg("-C").arg(history.view().invocation.cwd.as_path()).args(["hook", "--background"]);
     // It inherits the lock with the file, so there is no moment at which a second could start. With
     // the agent's pipes it would keep the agent waiting.
     command.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null());
@@ -40,9 +40,14 @@ pub(crate) fn run(surroundings: &Surroundings) {
     #[cfg(unix)]
     let _ = rustix::process::nice(10);
     give_up_after(DEADLINE, "the background process", surroundings);
-    let done = surroundings.start(Face::Tool).and_then(|segue| {
-        let done = segue.catch_up_in_background();
-        segue.take_warnings().iter().for_each(|warning| surroundings.log(warning));
+    let done = surroundings.start_for_agent().and_then(|history| {
+        let done = segue_core::catch_up_in_background(&history);
+        history
+            .view()
+            .invocation
+            .take_warnings()
+            .iter()
+            .for_each(|warning| surroundings.log(warning));
         Ok(done?)
     });
     done.unwrap_or_else(|failure| surroundings.log(&failure.words().0));

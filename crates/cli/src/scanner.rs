@@ -41,9 +41,10 @@ impl Scanner {
                     no_calibrate: false,
                     progress: &*progress,
                 };
-                let scan = surroundings
-                    .start_in(project)
-                    .and_then(|segue| Ok(segue.reads_unasked() && segue.scan(&request)?.read > 0));
+                let scan = surroundings.start_in(project).and_then(|history| {
+                    Ok(history.view().invocation.archives_unasked()
+                        && segue_core::scan(&history, &request)?.read > 0)
+                });
                 progress.total.store(0, Relaxed);
                 tell(scan);
             }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
-use segue_core::{Environment, Face, Folders, HookLog, Segue};
+use segue_core::{Environment, Folders, History, HookLog, Invocation, Urgency, Visibility};
 
 use crate::failure::Failure;
 
@@ -34,8 +34,22 @@ impl Surroundings {
         Self { folders: folders(&environment), environment, directory }
     }
 
-    /// A run that begins now.
-    pub(crate) fn start(&self, face: Face) -> Result<Segue, Failure> {
+    /// A person's or a script's run, which begins now.
+    pub(crate) fn start(&self) -> Result<History, Failure> {
+        self.start_with(Visibility::Everything, Urgency::Normal)
+    }
+
+    /// A run on an agent's behalf, such as a call of a tool.
+    pub(crate) fn start_for_agent(&self) -> Result<History, Failure> {
+        self.start_with(Visibility::Workspace, Urgency::Normal)
+    }
+
+    /// A run that an agent is waiting for.
+    pub(crate) fn start_for_hook(&self) -> Result<History, Failure> {
+        self.start_with(Visibility::Workspace, Urgency::AgentWaiting)
+    }
+
+    fn start_with(&self, visibility: Visibility, urgency: Urgency) -> Result<History, Failure> {
         let directory =
             self.environment.expand(self.directory.as_deref().unwrap_or(Path::new(".")));
         let refuse = |cause: String| {
@@ -45,14 +59,21 @@ impl Surroundings {
         if !cwd.is_dir() {
             return Err(refuse("it is not a folder".into()));
         }
-        let segue = self.start_in(cwd)?.facing(face);
-        segue.renew_program_before_migration(&program());
-        Ok(segue)
+        let history = History::new(self.invocation(cwd)?, visibility, urgency);
+        segue_core::renew_program_before_migration(history.view(), &program());
+        Ok(history)
     }
 
     /// A person's run in a project, whose folder may be gone.
-    pub(crate) fn start_in(&self, project: PathBuf) -> Result<Segue, Failure> {
-        Ok(Segue::new(self.environment.clone(), self.folders.clone(), project, self.now()?)?)
+    pub(crate) fn start_in(&self, project: PathBuf) -> Result<History, Failure> {
+        Ok(History::new(self.invocation(project)?, Visibility::Everything, Urgency::Normal))
+    }
+
+    /// What a run in this folder starts with.
+    pub(crate) fn invocation(&self, cwd: PathBuf) -> Result<Invocation, Failure> {
+        let invocation =
+            Invocation::new(self.environment.clone(), self.folders.clone(), cwd, self.now()?);
+        Ok(invocation.map_err(segue_core::Error::from)?)
     }
 
     /// For a process that nobody is listening to.

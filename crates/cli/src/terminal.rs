@@ -6,7 +6,7 @@ use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use segue_core::{Schema, Segue, Tagged};
+use segue_core::{History, Schema, Tagged};
 use segue_session::text::{clean, one_line, printable};
 
 use crate::pager::Pager;
@@ -90,8 +90,13 @@ impl Terminal {
         self.say(DIM, "", message);
     }
 
-    pub(crate) fn warnings(&self, segue: &Segue) {
-        segue.take_warnings().iter().for_each(|warning| self.say(ALERT, "Warning: ", warning));
+    pub(crate) fn warnings(&self, history: &History) {
+        history
+            .view()
+            .invocation
+            .take_warnings()
+            .iter()
+            .for_each(|warning| self.say(ALERT, "Warning: ", warning));
     }
 
     pub(crate) fn error(&self, message: &str, hint: Option<&str>) {

@@ -14,14 +14,25 @@ use segue_repo::{Checkout, Project, Relation};
 use segue_session::{Ending, ParseResult, SessionName, paths, tokens};
 use serde::Serialize;
 
-use crate::catalog::Catalog;
-use crate::glance::Glance;
 use crate::memory::Wanted;
-use crate::source::Source;
-use crate::sync::machine_of;
-use crate::title::Titles;
+use crate::memory::recollect::recollect;
+use crate::memory::told::corrections;
 use crate::working_tree::has_moved_on;
-use crate::{Error, ListRequest, Result, Schema, Segue};
+use crate::{Error, ListRequest, Result, Schema};
+use segue_history::History;
+use segue_history::View;
+use segue_history::caller::own_sessions;
+use segue_history::catalog::Catalog;
+use segue_history::chain::facts_in_chain;
+use segue_history::glance::Glance;
+use segue_history::machine::machine_of;
+use segue_history::projects::folder_now;
+use segue_history::source::Source;
+use segue_history::title::Titles;
+use segue_history::unfinished::is_fresh;
+use segue_history::unfinished::is_taken_up;
+use segue_history::unfinished::may_be_at_work;
+use segue_history::unfinished::work_in_hand;
 
 /// Unless the user has set a budget, memories take their share of this many tokens.
 pub(crate) const MEMORY_BUDGET: usize = 1000;
@@ -99,240 +110,241 @@ struct Subject<'a> {
     parsed: ParseResult,
 }
 
-impl Segue {
-    pub fn brief(&self, budget: Option<usize>) -> Result<Brief> {
-        let budget = budget.or(self.preferences().brief_budget);
-        if let Some(budget @ ..MIN_BUDGET) = budget {
-            return Err(Error::BudgetTooSmall(budget));
-        }
-        self.with_store(|| {
-            let (mut catalog, here) = (self.catalog()?, Checkout::of(&self.cwd));
-            self.refresh_in_passing(&mut catalog, Some(&here))?;
-            self.brief_as_it_stands(&catalog, &here, budget)
-        })
+pub fn brief(history: &History, budget: Option<usize>) -> Result<Brief> {
+    let view = history.view();
+    let budget = budget.or(view.invocation.preferences().brief_budget);
+    if let Some(budget @ ..MIN_BUDGET) = budget {
+        return Err(Error::BudgetTooSmall(budget));
     }
+    history.with_store(|| {
+        let (mut catalog, here) = (view.catalog()?, Checkout::of(&view.invocation.cwd));
+        history.refresh_in_passing(&mut catalog, Some(&here))?;
+        brief_as_it_stands(history, &catalog, &here, budget)
+    })
+}
 
-    pub(crate) fn brief_as_it_stands(
-        &self,
-        catalog: &Catalog,
-        here: &Checkout,
-        budget: Option<usize>,
-    ) -> Result<Brief> {
-        let own = &self.own_sessions();
-        self.brief_from(
-            catalog,
-            here,
-            &Reader {
-                own,
-                knows_until: None,
-                handed: None,
-                told: &[],
-                budget,
-                max_bytes: if budget.is_some() { usize::MAX } else { HOOK_BYTES },
-            },
-        )
+pub(crate) fn brief_as_it_stands(
+    history: &History,
+    catalog: &Catalog,
+    here: &Checkout,
+    budget: Option<usize>,
+) -> Result<Brief> {
+    let view = history.view();
+    let own = &own_sessions(view);
+    brief_from(
+        history,
+        catalog,
+        here,
+        &Reader {
+            own,
+            knows_until: None,
+            handed: None,
+            told: &[],
+            budget,
+            max_bytes: if budget.is_some() { usize::MAX } else { HOOK_BYTES },
+        },
+    )
+}
+
+/// The project's newest sessions.
+pub(crate) fn candidates<'a>(
+    view: &View,
+    catalog: &'a Catalog,
+    here: &Checkout,
+) -> Result<Vec<Glance<'a>>> {
+    let request = ListRequest { limit: Some(CANDIDATES), ..ListRequest::default() };
+    view.glances(catalog, Some(here), &request)
+}
+
+pub(crate) fn brief_from(
+    history: &History,
+    catalog: &Catalog,
+    here: &Checkout,
+    reader: &Reader<'_>,
+) -> Result<Brief> {
+    let view = history.view();
+    let is_resumed = reader.knows_until.is_some();
+    let mut glances = candidates(view, catalog, here)?;
+    glances.retain(|glance| {
+        !reader.own.contains(&glance.entry.name)
+            && reader.knows_until.is_none_or(|until| glance.updated > until)
+    });
+    let (mut running, stopped): (Vec<_>, Vec<_>) =
+        glances.iter().partition(|glance| may_be_at_work(view, glance));
+    running.truncate(if is_resumed { 0 } else { MAX_RUNNING });
+    let branch = Project::of(here.root()).branch();
+    let (subject, other) = subject(history, stopped, &glances, branch.as_deref())?;
+
+    let mut titles = Titles::default();
+    let mut mention =
+        |glance, standing| mention(view, glance, standing, branch.as_deref(), &mut titles);
+    let mut others =
+        Vec::from_iter(running.iter().map(|glance| mention(glance, Standing::Running)));
+    if let Some(other) = other.filter(|_| !is_resumed) {
+        others.push(mention(other, Standing::Stopped(other.ending)));
     }
+    let digest =
+        subject.as_ref().and_then(|subject| Digest::of(&subject.parsed.header, &subject.facts));
+    let told_of = subject.as_ref().zip(digest.as_ref());
+    let folder = subject
+        .as_ref()
+        .and_then(|subject| folder_now(view, &subject.source, &subject.parsed.header));
+    let folder = folder.unwrap_or_default();
 
-    /// The project's newest sessions.
-    pub(crate) fn candidates<'a>(
-        &self,
-        catalog: &'a Catalog,
-        here: &Checkout,
-    ) -> Result<Vec<Glance<'a>>> {
-        let request = ListRequest { limit: Some(CANDIDATES), ..ListRequest::default() };
-        self.glances(catalog, Some(here), &request)
-    }
-
-    pub(crate) fn brief_from(
-        &self,
-        catalog: &Catalog,
-        here: &Checkout,
-        reader: &Reader<'_>,
-    ) -> Result<Brief> {
-        let is_resumed = reader.knows_until.is_some();
-        let mut glances = self.candidates(catalog, here)?;
-        glances.retain(|glance| {
-            !reader.own.contains(&glance.entry.name)
-                && reader.knows_until.is_none_or(|until| glance.updated > until)
-        });
-        let (mut running, stopped): (Vec<_>, Vec<_>) =
-            glances.iter().partition(|glance| self.may_be_at_work(glance));
-        running.truncate(if is_resumed { 0 } else { MAX_RUNNING });
-        let branch = Project::of(here.root()).branch();
-        let (subject, other) = self.subject(stopped, &glances, branch.as_deref())?;
-
-        let mut titles = Titles::default();
-        let mut mention =
-            |glance, standing| self.mention(glance, standing, branch.as_deref(), &mut titles);
-        let mut others =
-            Vec::from_iter(running.iter().map(|glance| mention(glance, Standing::Running)));
-        if let Some(other) = other.filter(|_| !is_resumed) {
-            others.push(mention(other, Standing::Stopped(other.ending)));
-        }
-        let digest =
-            subject.as_ref().and_then(|subject| Digest::of(&subject.parsed.header, &subject.facts));
-        let told_of = subject.as_ref().zip(digest.as_ref());
-        let folder = subject
-            .as_ref()
-            .and_then(|subject| self.folder_now(&subject.source, &subject.parsed.header));
-        let folder = folder.unwrap_or_default();
-
-        let files = digest.as_ref().map(|digest| files(digest, &folder, here)).unwrap_or_default();
-        let wanted = if is_resumed { Wanted::Pins } else { Wanted::All };
-        let mut room = (reader.budget.unwrap_or(MEMORY_BUDGET), reader.max_bytes);
-        let recollection = self
-            .recollect(here, wanted, Some(&files[..]).filter(|_| !glances.is_empty()), room.0)?
+    let files = digest.as_ref().map(|digest| files(digest, &folder, here)).unwrap_or_default();
+    let wanted = if is_resumed { Wanted::Pins } else { Wanted::All };
+    let mut room = (reader.budget.unwrap_or(MEMORY_BUDGET), reader.max_bytes);
+    let recollection =
+        recollect(history, here, wanted, Some(&files[..]).filter(|_| !glances.is_empty()), room.0)?
             .without(reader.told)
-            .with(self.corrections(here, reader.told)?);
-        let (tokens, bytes) = recollection.leave_of(room);
+            .with(corrections(history, here, reader.told)?);
+    let (tokens, bytes) = recollection.leave_of(room);
 
-        let mut brief = Brief {
-            running: running.iter().map(|glance| glance.entry.name.clone()).collect(),
-            ..Brief::default()
-        };
-        if let Some((Subject { glance, source, facts, parsed }, digest)) = told_of {
-            let mut own = mention(glance, Standing::Stopped(digest.ending()));
-            // A glance at an unread transcript misses the branches that its commands switched to.
-            if glance.relation == Relation::SameWorktree && machine_of(glance.entry).is_none() {
-                let last = facts.last_branch(&parsed.header).map(|(name, _)| name);
-                let other = last.filter(|last| branch.as_deref().is_some_and(|here| here != *last));
-                own.whereabouts = other.map(|name| format!("on branch {name}"));
-            }
-            let is_current = self.is_fresh(glance) && !self.is_taken_up(glance, &running)?;
-            (brief.session, brief.updated) = (Some(source.name.clone()), Some(glance.updated));
-            brief.hands_on = is_current && digest.is_unfinished();
-            brief.is_recap = is_current && !brief.hands_on;
-            let mut remarks = source.remarks();
-            if brief.hands_on && has_moved_on(digest, &folder, glance.updated, here) {
-                remarks.push(Remark::CodeChanged);
-            }
-            let context = Context {
-                session: &source.name,
-                short_name: &own.short_name,
-                handle: &self.handle(source),
-                working_tree: &WorkingTree::Unchecked("not checked against git".into()),
-                running: false,
-                remarks: &remarks,
-                gaps: &parsed.diagnostics.shortfalls(),
-                budget: match reader.budget {
-                    _ if brief.is_recap => Budget {
-                        tokens: tokens.min(RECAP_BUDGET + LINE_TOKENS * others.len()),
-                        bytes,
-                    },
-                    Some(_) => Budget { tokens, bytes },
-                    None => Budget::of_bytes(bytes),
-                },
-            };
-            if brief.hands_on {
-                brief.markdown = segue_handoff::brief(digest, &context, &own, &others);
-                if reader.budget.is_none() && !recollection.is_empty() {
-                    room.0 += tokens::count(&brief.markdown);
+    let mut brief = Brief {
+        running: running.iter().map(|glance| glance.entry.name.clone()).collect(),
+        ..Brief::default()
+    };
+    if let Some((Subject { glance, source, facts, parsed }, digest)) = told_of {
+        let mut own = mention(glance, Standing::Stopped(digest.ending()));
+        // A glance at an unread transcript misses the branches that its commands switched to.
+        if glance.relation == Relation::SameWorktree && machine_of(glance.entry).is_none() {
+            let last = facts.last_branch(&parsed.header).map(|(name, _)| name);
+            let other = last.filter(|last| branch.as_deref().is_some_and(|here| here != *last));
+            own.whereabouts = other.map(|name| format!("on branch {name}"));
+        }
+        let is_current = is_fresh(view, glance) && !is_taken_up(history, glance, &running)?;
+        (brief.session, brief.updated) = (Some(source.name.clone()), Some(glance.updated));
+        brief.hands_on = is_current && digest.is_unfinished();
+        brief.is_recap = is_current && !brief.hands_on;
+        let mut remarks = source.remarks();
+        if brief.hands_on && has_moved_on(digest, &folder, glance.updated, here) {
+            remarks.push(Remark::CodeChanged);
+        }
+        let context = Context {
+            session: &source.name,
+            short_name: &own.short_name,
+            handle: &view.handle(source),
+            working_tree: &WorkingTree::Unchecked("not checked against git".into()),
+            running: false,
+            remarks: &remarks,
+            gaps: &parsed.diagnostics.shortfalls(),
+            budget: match reader.budget {
+                _ if brief.is_recap => {
+                    Budget { tokens: tokens.min(RECAP_BUDGET + LINE_TOKENS * others.len()), bytes }
                 }
-            } else if brief.is_recap {
-                brief.markdown =
-                    segue_handoff::recap(digest, &context, &own, &dirty(here, &files), &others);
-            } else {
-                others.insert(0, own);
-            }
-        }
-        if brief.markdown.is_empty() {
-            brief.markdown = short_brief(&others, tokens);
-        }
-        if reader.handed.is_some()
-            && reader.handed == brief.session.as_ref().map(SessionName::as_str)
-        {
-            (brief.markdown, brief.is_recap) = (String::new(), false);
-        }
-        brief.tells_of_sessions = !brief.markdown.is_empty();
-        recollection.add_to(&mut brief, room);
-        Ok(Brief { tokens: tokens::count(&brief.markdown), ..brief })
-    }
-
-    /// Of the sessions that have stopped, the one to tell of, and one more that gets a line.
-    fn subject<'a>(
-        &self,
-        mut stopped: Vec<&'a Glance<'a>>,
-        all: &[Glance<'_>],
-        branch: Option<&str>,
-    ) -> Result<(Option<Subject<'a>>, Option<&'a Glance<'a>>)> {
-        stopped.sort_by_key(|glance| {
-            let is_chore = glance.metadata.scripted && glance.ending == Ending::Finished;
-            let is_on_other_branch = other_branch(glance, branch).is_some();
-            (
-                !self.is_fresh(glance),
-                glance.relation,
-                is_on_other_branch,
-                is_chore,
-                Reverse(glance.updated),
-            )
-        });
-        let side_questions = self.work_in_hand(&stopped)?;
-        for (index, glance) in stopped.iter().enumerate().skip(side_questions) {
-            let Some(source) = self.source(&glance.entry.name)? else { continue };
-            let (facts, parsed) = match self.facts_in_chain(&source, None) {
-                Err(Error::Read(_)) => continue,
-                read => read?,
-            };
-            if facts.ending().is_none() || facts.is_false_start() {
-                continue;
-            }
-            let subject = Subject { glance, source, facts, parsed };
-            let other = match side_questions {
-                0 => self.loose_end(&subject, &stopped[index + 1..], all)?,
-                _ => Some(stopped[0]),
-            };
-            return Ok((Some(subject), other));
-        }
-        Ok((None, None))
-    }
-
-    /// One of the next sessions that stopped short, unless the subject or a later one went on with its work.
-    fn loose_end<'a>(
-        &self,
-        subject: &Subject<'_>,
-        next: &[&'a Glance<'a>],
-        all: &[Glance<'_>],
-    ) -> Result<Option<&'a Glance<'a>>> {
-        let is_loose = |other: &&&Glance<'_>| {
-            matches!(other.ending, Ending::Limit | Ending::Error | Ending::MidTurn)
-                && self.is_fresh(other)
-                && !subject
-                    .facts
-                    .assigned()
-                    .any(|printed| other.entry.name.as_str().starts_with(printed))
-        };
-        let Some(other) = next.iter().take(2).find(is_loose) else { return Ok(None) };
-        let may_follow = |later: &&Glance<'_>| {
-            later.updated > other.updated
-                && later.metadata.has_links
-                && later.entry.name != subject.source.name
-        };
-        let followers = Vec::from_iter(all.iter().rev().filter(may_follow).take(2));
-        Ok(if self.is_taken_up(other, &followers)? { None } else { Some(other) })
-    }
-
-    fn mention(
-        &self,
-        glance: &Glance<'_>,
-        standing: Standing,
-        branch: Option<&str>,
-        titles: &mut Titles,
-    ) -> Mention {
-        let name = &glance.entry.name;
-        Mention {
-            short_name: self.short_name(name),
-            title: titles
-                .of(self, name, || self.own_title(glance).ok().flatten().or(Some(String::new()))),
-            standing: if glance.entry.is_partial() { Standing::Partial } else { standing },
-            age: self.now.duration_since(glance.updated),
-            whereabouts: match (machine_of(glance.entry), glance.relation) {
-                (Some(machine), _) => Some(format!("on machine {machine}")),
-                (None, Relation::SameWorktree) => {
-                    other_branch(glance, branch).map(|branch| format!("on branch {branch}"))
-                }
-                (None, _) => Some("in another worktree".into()),
+                Some(_) => Budget { tokens, bytes },
+                None => Budget::of_bytes(bytes),
             },
+        };
+        if brief.hands_on {
+            brief.markdown = segue_handoff::brief(digest, &context, &own, &others);
+            if reader.budget.is_none() && !recollection.is_empty() {
+                room.0 += tokens::count(&brief.markdown);
+            }
+        } else if brief.is_recap {
+            brief.markdown =
+                segue_handoff::recap(digest, &context, &own, &dirty(here, &files), &others);
+        } else {
+            others.insert(0, own);
         }
+    }
+    if brief.markdown.is_empty() {
+        brief.markdown = short_brief(&others, tokens);
+    }
+    if reader.handed.is_some() && reader.handed == brief.session.as_ref().map(SessionName::as_str) {
+        (brief.markdown, brief.is_recap) = (String::new(), false);
+    }
+    brief.tells_of_sessions = !brief.markdown.is_empty();
+    recollection.add_to(&mut brief, room);
+    Ok(Brief { tokens: tokens::count(&brief.markdown), ..brief })
+}
+
+/// Of the sessions that have stopped, the one to tell of, and one more that gets a line.
+fn subject<'a>(
+    history: &History,
+    mut stopped: Vec<&'a Glance<'a>>,
+    all: &[Glance<'_>],
+    branch: Option<&str>,
+) -> Result<(Option<Subject<'a>>, Option<&'a Glance<'a>>)> {
+    let view = history.view();
+    stopped.sort_by_key(|glance| {
+        let is_chore = glance.metadata.scripted && glance.ending == Ending::Finished;
+        let is_on_other_branch = other_branch(glance, branch).is_some();
+        (
+            !is_fresh(view, glance),
+            glance.relation,
+            is_on_other_branch,
+            is_chore,
+            Reverse(glance.updated),
+        )
+    });
+    let side_questions = work_in_hand(view, &stopped)?;
+    for (index, glance) in stopped.iter().enumerate().skip(side_questions) {
+        let Some(source) = view.source(&glance.entry.name)? else { continue };
+        let (facts, parsed) = match facts_in_chain(history, &source, None) {
+            Err(Error::Read(_)) => continue,
+            read => read?,
+        };
+        if facts.ending().is_none() || facts.is_false_start() {
+            continue;
+        }
+        let subject = Subject { glance, source, facts, parsed };
+        let other = match side_questions {
+            0 => loose_end(history, &subject, &stopped[index + 1..], all)?,
+            _ => Some(stopped[0]),
+        };
+        return Ok((Some(subject), other));
+    }
+    Ok((None, None))
+}
+
+/// One of the next sessions that stopped short, unless the subject or a later one went on with its work.
+fn loose_end<'a>(
+    history: &History,
+    subject: &Subject<'_>,
+    next: &[&'a Glance<'a>],
+    all: &[Glance<'_>],
+) -> Result<Option<&'a Glance<'a>>> {
+    let view = history.view();
+    let is_loose = |other: &&&Glance<'_>| {
+        matches!(other.ending, Ending::Limit | Ending::Error | Ending::MidTurn)
+            && is_fresh(view, other)
+            && !subject
+                .facts
+                .assigned()
+                .any(|printed| other.entry.name.as_str().starts_with(printed))
+    };
+    let Some(other) = next.iter().take(2).find(is_loose) else { return Ok(None) };
+    let may_follow = |later: &&Glance<'_>| {
+        later.updated > other.updated
+            && later.metadata.has_links
+            && later.entry.name != subject.source.name
+    };
+    let followers = Vec::from_iter(all.iter().rev().filter(may_follow).take(2));
+    Ok(if is_taken_up(history, other, &followers)? { None } else { Some(other) })
+}
+
+fn mention(
+    view: &View,
+    glance: &Glance<'_>,
+    standing: Standing,
+    branch: Option<&str>,
+    titles: &mut Titles,
+) -> Mention {
+    let name = &glance.entry.name;
+    Mention {
+        short_name: view.short_name(name),
+        title: titles
+            .of(view, name, || view.own_title(glance).ok().flatten().or(Some(String::new()))),
+        standing: if glance.entry.is_partial() { Standing::Partial } else { standing },
+        age: view.invocation.now.duration_since(glance.updated),
+        whereabouts: match (machine_of(glance.entry), glance.relation) {
+            (Some(machine), _) => Some(format!("on machine {machine}")),
+            (None, Relation::SameWorktree) => {
+                other_branch(glance, branch).map(|branch| format!("on branch {branch}"))
+            }
+            (None, _) => Some("in another worktree".into()),
+        },
     }
 }
 

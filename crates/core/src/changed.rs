@@ -7,72 +7,67 @@ use segue_repo::{Checkout, resolve};
 use segue_session::paths;
 use segue_store::SessionId;
 
-use crate::catalog::Catalog;
-use crate::{Result, Segue};
+use crate::Result;
+use segue_history::View;
+use segue_history::catalog::Catalog;
+use segue_history::projects::checkout_of;
 
 /// For each session, the paths that it knew the files by.
 pub(crate) type Changers = HashMap<SessionId, HashSet<String>>;
 
-impl Segue {
-    /// The sessions that changed this file, or a file in this folder. A path that leads nowhere
-    /// from here stands for every path that ends with it.
-    pub(crate) fn changers(&self, catalog: &Catalog, typed: &str) -> Result<Changers> {
-        let path = self.path(Path::new(typed));
-        let checkout = checkout_of(&path);
-        let relative = if resolve(&path) == checkout.root() {
-            Some(String::new())
-        } else {
-            checkout.relative(&path)
-        };
-        let mut found = self.changers_in(catalog, &checkout, relative.as_slice())?;
-        if found.is_empty() && !path.exists() {
-            let ending = format!("/{}", paths::join("", typed).trim_start_matches('/'));
-            for store in &catalog.stores {
-                for (session, file) in store.files_like(paths::name(typed))? {
-                    if file.path.ends_with(&ending) || file.path == ending[1..] {
-                        found.entry(session).or_default().insert(file.path);
-                    }
-                }
-            }
-        }
-        Ok(found)
-    }
-
-    /// The sessions that changed any of these paths from the top of a place, in any worktree or clone of it.
-    pub(crate) fn changers_in(
-        &self,
-        catalog: &Catalog,
-        checkout: &Checkout,
-        wanted: &[String],
-    ) -> Result<Changers> {
-        let boundary = self.boundary(catalog, Some(checkout))?;
-        let name = if let [only] = wanted { paths::name(only) } else { "" };
-        let wanted: HashSet<&str> = wanted.iter().map(|path| &**path).collect();
-        let is_wanted = |relative: &str| {
-            let folders = relative.match_indices('/').map(|(slash, _)| &relative[..slash]);
-            folders.chain(["", relative]).any(|path| wanted.contains(path))
-        };
-        let mut found = Changers::default();
+/// The sessions that changed this file, or a file in this folder. A path that leads nowhere
+/// from here stands for every path that ends with it.
+pub(crate) fn changers(view: &View, catalog: &Catalog, typed: &str) -> Result<Changers> {
+    let path = view.invocation.path(Path::new(typed));
+    let checkout = checkout_of(&path);
+    let relative = if resolve(&path) == checkout.root() {
+        Some(String::new())
+    } else {
+        checkout.relative(&path)
+    };
+    let mut found = changers_in(view, catalog, &checkout, relative.as_slice())?;
+    if found.is_empty() && !path.exists() {
+        let ending = format!("/{}", paths::join("", typed).trim_start_matches('/'));
         for store in &catalog.stores {
-            for (session, file) in store.files_like(name)? {
-                let relative = match file.within {
-                    Some((within, relative)) => boundary.includes(within).then_some(relative),
-                    None => paths::inside(&checkout.root, &file.path).or_else(|| {
-                        Path::new(&file.path)
-                            .is_absolute()
-                            .then(|| checkout.relative(Path::new(&file.path)))?
-                    }),
-                };
-                if relative.is_some_and(|relative| is_wanted(&relative)) {
+            for (session, file) in store.files_like(paths::name(typed))? {
+                if file.path.ends_with(&ending) || file.path == ending[1..] {
                     found.entry(session).or_default().insert(file.path);
                 }
             }
         }
-        Ok(found)
     }
+    Ok(found)
 }
 
-/// The place of a file or a folder.
-pub(crate) fn checkout_of(path: &Path) -> Checkout {
-    Checkout::of(if path.is_dir() { path } else { path.parent().unwrap_or(path) })
+/// The sessions that changed any of these paths from the top of a place, in any worktree or clone of it.
+pub(crate) fn changers_in(
+    view: &View,
+    catalog: &Catalog,
+    checkout: &Checkout,
+    wanted: &[String],
+) -> Result<Changers> {
+    let boundary = view.boundary(catalog, Some(checkout))?;
+    let name = if let [only] = wanted { paths::name(only) } else { "" };
+    let wanted: HashSet<&str> = wanted.iter().map(|path| &**path).collect();
+    let is_wanted = |relative: &str| {
+        let folders = relative.match_indices('/').map(|(slash, _)| &relative[..slash]);
+        folders.chain(["", relative]).any(|path| wanted.contains(path))
+    };
+    let mut found = Changers::default();
+    for store in &catalog.stores {
+        for (session, file) in store.files_like(name)? {
+            let relative = match file.within {
+                Some((within, relative)) => boundary.includes(within).then_some(relative),
+                None => paths::inside(&checkout.root, &file.path).or_else(|| {
+                    Path::new(&file.path)
+                        .is_absolute()
+                        .then(|| checkout.relative(Path::new(&file.path)))?
+                }),
+            };
+            if relative.is_some_and(|relative| is_wanted(&relative)) {
+                found.entry(session).or_default().insert(file.path);
+            }
+        }
+    }
+    Ok(found)
 }

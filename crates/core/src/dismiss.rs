@@ -9,7 +9,11 @@ use segue_session::Line;
 use segue_store::Dismissal;
 use serde::Serialize;
 
-use crate::{Error, Result, Schema, Segue};
+use crate::memory::distill::set_status_of_rule;
+use crate::{Error, Result, Schema};
+use segue_history::History;
+use segue_history::projects::project_of_session;
+use segue_history::select::select;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Dismissed {
@@ -22,58 +26,58 @@ impl Schema for Dismissed {
     const NAME: &'static str = "segue.dismiss/1";
 }
 
-impl Segue {
-    /// The rule that was said on this line. Of several, `words` pick those that hold them.
-    pub fn dismiss(
-        &self,
-        session: &str,
-        line: Line,
-        words: Option<&str>,
-        undo: bool,
-    ) -> Result<Dismissed> {
-        self.with_store(|| {
-            let source = self.select(session)?;
-            let (facts, parsed) = self.facts(&source, None, &mut HashSet::new())?;
-            let digest = Digest::of(&parsed.header, &facts);
-            let mut rules =
-                digest.map(|digest| rules_of(&digest, &source.name)).unwrap_or_default();
-            let pointer = format!("{} {line}", self.short_name(&source.name));
-            let holds = |rule: &Rule| {
-                words.is_none_or(|words| {
-                    rule.text.to_lowercase().contains(&words.trim().to_lowercase())
-                })
-            };
-            rules.retain(|rule| {
-                rule.session == source.name.as_str() && rule.line == line && holds(rule)
+/// The rule that was said on this line. Of several, `words` pick those that hold them.
+pub fn dismiss(
+    history: &History,
+    session: &str,
+    line: Line,
+    words: Option<&str>,
+    undo: bool,
+) -> Result<Dismissed> {
+    let view = history.view();
+    history.with_store(|| {
+        let source = select(history, session)?;
+        let (facts, parsed) =
+            segue_history::subagents::facts(view, &source, None, &mut HashSet::new())?;
+        let digest = Digest::of(&parsed.header, &facts);
+        let mut rules = digest.map(|digest| rules_of(&digest, &source.name)).unwrap_or_default();
+        let pointer = format!("{} {line}", view.short_name(&source.name));
+        let holds = |rule: &Rule| {
+            words
+                .is_none_or(|words| rule.text.to_lowercase().contains(&words.trim().to_lowercase()))
+        };
+        rules.retain(|rule| {
+            rule.session == source.name.as_str() && rule.line == line && holds(rule)
+        });
+        if rules.is_empty() {
+            return Err(Error::NoSuchRule(pointer));
+        }
+        if rules.len() > 1 && words.is_none() && !undo {
+            return Err(Error::SeveralRules {
+                pointer,
+                rules: rules.into_iter().map(|rule| rule.text).collect(),
             });
-            if rules.is_empty() {
-                return Err(Error::NoSuchRule(pointer));
-            }
-            if rules.len() > 1 && words.is_none() && !undo {
-                return Err(Error::SeveralRules {
-                    pointer,
-                    rules: rules.into_iter().map(|rule| rule.text).collect(),
-                });
-            }
-            let dismissal = |rule: &Rule| Dismissal {
-                session: source.name.clone(),
-                line,
-                words: rule_key(&rule.text),
-                origin: parsed.header.origin.clone(),
-            };
-            let (store, dismissals) =
-                (self.store_to_write()?, rules.iter().map(dismissal).collect::<Vec<_>>());
-            if undo { store.restore(&dismissals) } else { store.dismiss(&dismissals, self.now) }?;
-            let (project, status) = (
-                self.project_of_session(&source, &parsed.header),
-                if undo { Status::Proposed } else { Status::Rejected },
-            );
-            store.revise(|all| {
-                rules
-                    .iter()
-                    .try_for_each(|rule| self.set_status_of_rule(all, rule, &project, status))
-            })?;
-            Ok(Dismissed { rules, dismissed: !undo })
-        })
-    }
+        }
+        let dismissal = |rule: &Rule| Dismissal {
+            session: source.name.clone(),
+            line,
+            words: rule_key(&rule.text),
+            origin: parsed.header.origin.clone(),
+        };
+        let (store, dismissals) =
+            (history.store_to_write()?, rules.iter().map(dismissal).collect::<Vec<_>>());
+        if undo {
+            store.restore(&dismissals)
+        } else {
+            store.dismiss(&dismissals, view.invocation.now)
+        }?;
+        let (project, status) = (
+            project_of_session(view, &source, &parsed.header),
+            if undo { Status::Proposed } else { Status::Rejected },
+        );
+        store.revise(|all| {
+            rules.iter().try_for_each(|rule| set_status_of_rule(view, all, rule, &project, status))
+        })?;
+        Ok(Dismissed { rules, dismissed: !undo })
+    })
 }

@@ -1,31 +1,20 @@
 //! Lists sessions.
 
-use std::path::PathBuf;
-
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use segue_agents::Agent;
-use segue_repo::{Checkout, Project};
+use segue_repo::Checkout;
 use segue_session::text::one_line;
 use segue_session::{Ending, SessionName};
 use serde::Serialize;
 
-use crate::catalog::Catalog;
-use crate::sync::machine_of;
-use crate::title::Titles;
-use crate::{Face, Result, Schema, Segue};
-
-#[derive(Debug, Default)]
-pub struct ListRequest {
-    /// Every project, not only the current one.
-    pub all: bool,
-    pub agent: Option<&'static Agent>,
-    /// A name, or `here`.
-    pub machine: Option<String>,
-    pub since: Option<Timestamp>,
-    pub limit: Option<usize>,
-    pub with_subagents: bool,
-}
+use crate::{Result, Schema};
+use segue_history::History;
+use segue_history::ListRequest;
+use segue_history::View;
+use segue_history::caller::own_sessions;
+use segue_history::catalog::Catalog;
+use segue_history::machine::machine_of;
+use segue_history::title::Titles;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct List {
@@ -77,79 +66,64 @@ pub struct ListedSession {
     pub synced: bool,
 }
 
-impl Segue {
-    pub fn list(&self, request: &ListRequest) -> Result<List> {
-        self.with_store(|| {
-            let (mut catalog, here) = (self.catalog()?, self.here(request.all));
-            self.refresh_in_passing(&mut catalog, here.as_ref())?;
-            let list = self.list_from(&catalog, here.as_ref(), request);
-            self.put_away(catalog);
-            list
-        })
-    }
+pub fn list(history: &History, request: &ListRequest) -> Result<List> {
+    let view = history.view();
+    history.with_store(|| {
+        let (mut catalog, here) = (view.catalog()?, view.here(request.all));
+        history.refresh_in_passing(&mut catalog, here.as_ref())?;
+        let list = list_from(view, &catalog, here.as_ref(), request);
+        view.put_away(catalog);
+        list
+    })
+}
 
-    pub(crate) fn list_from(
-        &self,
-        catalog: &Catalog,
-        here: Option<&Checkout>,
-        request: &ListRequest,
-    ) -> Result<List> {
-        let mut glances = self.glances(catalog, here, request)?;
-        let limit = request.limit.unwrap_or(usize::MAX);
-        let more = glances.len() > limit;
-        let has_sessions =
-            |name: &&str| glances.iter().any(|glance| glance.entry.name.agent() == *name);
-        let agents =
-            segue_agents::AGENTS.iter().map(|agent| agent.name).filter(has_sessions).collect();
-        glances.truncate(limit);
-        let (mut titles, callers, machine) =
-            (Titles::default(), self.own_sessions(), self.machine());
-        let sessions = glances.into_iter().map(|glance| {
-            let (entry, metadata) = (glance.entry, &glance.metadata);
-            let own =
-                || self.own_title(&glance).inspect_err(|error| self.warn(error)).ok().flatten();
-            let path = entry.transcript.as_ref().map(|transcript| &transcript.path);
-            let path = path.or(entry.stored.as_ref().map(|stored| &stored.source.path));
-            ListedSession {
-                session: entry.name.clone(),
-                agent: entry.name.agent().to_owned(),
-                title: titles.of(self, &entry.name, own),
-                cwd: metadata.cwd.clone().unwrap_or_default(),
-                updated: glance.updated,
-                branch: metadata
-                    .git_branches
-                    .lines()
-                    .next()
-                    .filter(|name| !name.is_empty())
-                    .map(one_line),
-                ending: glance.ending,
-                running: entry.transcript.is_some()
-                    && self.seems_running(&entry.name, glance.ending, Some(glance.updated)),
-                scripted: metadata.scripted,
-                own: callers.contains(&entry.name),
-                path: path.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default(),
-                transcript_gone: entry.transcript.is_none(),
-                partial: entry.is_partial(),
-                machine: machine_of(entry).unwrap_or(&machine).into(),
-                synced: machine_of(entry).is_some(),
-            }
-        });
-        let unread =
-            catalog.entries.iter().filter(|entry| !entry.is_current() && entry.passed.is_none());
-        Ok(List { sessions: sessions.collect(), more, unread: unread.count(), agents })
-    }
-
-    /// The top of the worktree, or the plain folder, that this run is in.
-    pub fn project_root(&self) -> PathBuf {
-        Project::of(&self.cwd).root
-    }
-
-    /// The place that this run is in, unless every project is wanted.
-    pub(crate) fn here(&self, all: bool) -> Option<Checkout> {
-        let here = (!all || self.face != Face::Command).then(|| Checkout::of(&self.cwd))?;
-        if self.config.exclude.cover_checkout(&here) {
-            self.warn(format!("this project is excluded in {}", self.config.path.display()));
+pub(crate) fn list_from(
+    view: &View,
+    catalog: &Catalog,
+    here: Option<&Checkout>,
+    request: &ListRequest,
+) -> Result<List> {
+    let mut glances = view.glances(catalog, here, request)?;
+    let limit = request.limit.unwrap_or(usize::MAX);
+    let more = glances.len() > limit;
+    let has_sessions =
+        |name: &&str| glances.iter().any(|glance| glance.entry.name.agent() == *name);
+    let agents = segue_agents::AGENTS.iter().map(|agent| agent.name).filter(has_sessions).collect();
+    glances.truncate(limit);
+    let (mut titles, callers, machine) =
+        (Titles::default(), own_sessions(view), view.invocation.machine());
+    let sessions = glances.into_iter().map(|glance| {
+        let (entry, metadata) = (glance.entry, &glance.metadata);
+        let own = || {
+            view.own_title(&glance).inspect_err(|error| view.invocation.warn(error)).ok().flatten()
+        };
+        let path = entry.transcript.as_ref().map(|transcript| &transcript.path);
+        let path = path.or(entry.stored.as_ref().map(|stored| &stored.source.path));
+        ListedSession {
+            session: entry.name.clone(),
+            agent: entry.name.agent().to_owned(),
+            title: titles.of(view, &entry.name, own),
+            cwd: metadata.cwd.clone().unwrap_or_default(),
+            updated: glance.updated,
+            branch: metadata
+                .git_branches
+                .lines()
+                .next()
+                .filter(|name| !name.is_empty())
+                .map(one_line),
+            ending: glance.ending,
+            running: entry.transcript.is_some()
+                && view.seems_running(&entry.name, glance.ending, Some(glance.updated)),
+            scripted: metadata.scripted,
+            own: callers.contains(&entry.name),
+            path: path.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default(),
+            transcript_gone: entry.transcript.is_none(),
+            partial: entry.is_partial(),
+            machine: machine_of(entry).unwrap_or(&machine).into(),
+            synced: machine_of(entry).is_some(),
         }
-        Some(here)
-    }
+    });
+    let unread =
+        catalog.entries.iter().filter(|entry| !entry.is_current() && entry.passed.is_none());
+    Ok(List { sessions: sessions.collect(), more, unread: unread.count(), agents })
 }

@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 use segue_session::{Event, Line, SessionName};
 
 use crate::show::{is_shown, shown};
-use crate::{Error, Result, Segue, ShownEvent};
+use crate::{Error, Result, ShownEvent};
+use segue_history::History;
+use segue_history::select::select;
 
 /// What a pointer leads to may be anywhere in its event.
 const MAX_POINTED_BYTES: usize = 1 << 20;
@@ -31,62 +33,52 @@ pub struct Passage {
     pub last_line: Line,
 }
 
-impl Segue {
-    pub fn passage(&self, request: &PassageRequest<'_>) -> Result<Passage> {
-        let &PassageRequest { session, line, around: (before, after), max_bytes } = request;
-        self.with_store(|| {
-            let source = self.select(session)?;
-            let (mut occupied, mut beyond) = (Vec::new(), 0);
-            let parsed = source.skim(line, before + 1, &mut |event: Event<'_>| {
-                if is_shown(&event) && occupied.last() != Some(&event.line) {
-                    occupied.push(event.line);
-                    beyond += usize::from(event.line >= line);
-                }
-                if source.is_archive() && beyond > after {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            })?;
-            self.note_if_gone(&source);
-            let at = occupied.partition_point(|other| *other < line);
-            let (start, end) = (at.saturating_sub(before), occupied.len().min(at + after));
-            let lines = &occupied[start..end];
-            let Some((&first, &last)) = lines.first().zip(lines.last()) else {
-                return Err(Error::PastTheEnd {
-                    session: self.short_name(&source.name),
-                    line,
-                    last: parsed.last_line,
-                });
-            };
-            let mut events = Vec::new();
-            source.read_from(first, &mut |event: Event<'_>| {
-                if event.line > last {
-                    return ControlFlow::Break(());
-                }
-                if event.line >= first && is_shown(&event) {
-                    let liveness = parsed.branch.liveness(event.line);
-                    let mut event =
-                        shown(if source.is_clean() { event } else { event.cleaned() }, liveness);
-                    let most = if event.line == line && before > 0 {
-                        MAX_POINTED_BYTES
-                    } else {
-                        max_bytes
-                    };
-                    let cut = event.text.split_off(event.text.floor_char_boundary(most)).len();
-                    event.text.shrink_to_fit();
-                    events.push((event, cut));
-                }
+pub fn passage(history: &History, request: &PassageRequest<'_>) -> Result<Passage> {
+    let view = history.view();
+    let &PassageRequest { session, line, around: (before, after), max_bytes } = request;
+    history.with_store(|| {
+        let source = select(history, session)?;
+        let (mut occupied, mut beyond) = (Vec::new(), 0);
+        let parsed = source.skim(line, before + 1, &mut |event: Event<'_>| {
+            if is_shown(&event) && occupied.last() != Some(&event.line) {
+                occupied.push(event.line);
+                beyond += usize::from(event.line >= line);
+            }
+            if source.is_archive() && beyond > after {
+                ControlFlow::Break(())
+            } else {
                 ControlFlow::Continue(())
-            })?;
-            let (earlier, later) = ((start > 0).then_some(first), occupied.get(end).copied());
-            Ok(Passage {
-                session: source.name,
-                events,
-                earlier,
-                later,
-                last_line: parsed.last_line,
-            })
-        })
-    }
+            }
+        })?;
+        view.note_if_gone(&source);
+        let at = occupied.partition_point(|other| *other < line);
+        let (start, end) = (at.saturating_sub(before), occupied.len().min(at + after));
+        let lines = &occupied[start..end];
+        let Some((&first, &last)) = lines.first().zip(lines.last()) else {
+            return Err(Error::PastTheEnd {
+                session: view.short_name(&source.name),
+                line,
+                last: parsed.last_line,
+            });
+        };
+        let mut events = Vec::new();
+        source.read_from(first, &mut |event: Event<'_>| {
+            if event.line > last {
+                return ControlFlow::Break(());
+            }
+            if event.line >= first && is_shown(&event) {
+                let liveness = parsed.branch.liveness(event.line);
+                let mut event =
+                    shown(if source.is_clean() { event } else { event.cleaned() }, liveness);
+                let most =
+                    if event.line == line && before > 0 { MAX_POINTED_BYTES } else { max_bytes };
+                let cut = event.text.split_off(event.text.floor_char_boundary(most)).len();
+                event.text.shrink_to_fit();
+                events.push((event, cut));
+            }
+            ControlFlow::Continue(())
+        })?;
+        let (earlier, later) = ((start > 0).then_some(first), occupied.get(end).copied());
+        Ok(Passage { session: source.name, events, earlier, later, last_line: parsed.last_line })
+    })
 }

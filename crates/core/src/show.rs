@@ -11,9 +11,11 @@ use segue_session::{
 };
 use serde::Serialize;
 
-use crate::handoff::no_conversation;
-use crate::source::Source;
-use crate::{Error, Result, Schema, Segue};
+use crate::{Error, Result, Schema};
+use segue_history::History;
+use segue_history::select::select;
+use segue_history::source::Source;
+use segue_history::source::no_conversation;
 
 #[derive(Debug)]
 pub struct ShowRequest<'a> {
@@ -82,78 +84,74 @@ pub struct Excerpt {
     results: Vec<Line>,
 }
 
-impl Segue {
-    pub fn show(&self, request: &ShowRequest<'_>) -> Result<Excerpt> {
-        self.with_store(|| self.excerpt(request))
-    }
+pub fn show(history: &History, request: &ShowRequest<'_>) -> Result<Excerpt> {
+    history.with_store(|| excerpt(history, request))
+}
 
-    /// A transcript is read to its end for this, since what is live is known only there.
-    fn excerpt(&self, request: &ShowRequest<'_>) -> Result<Excerpt> {
-        let source = self.select(request.session)?;
-        let asked = request.lines.unwrap_or(LineRange::ALL);
-        let (mut occupied, mut calls, mut results) = (Vec::new(), HashSet::new(), Vec::new());
-        let mut lines_beyond = 0;
-        let parsed = source.skim(asked.first, request.context, &mut |event: Event<'_>| {
-            if is_shown(&event) && occupied.last() != Some(&event.line) {
-                occupied.push(event.line);
-                lines_beyond += usize::from(event.line > asked.last);
+/// A transcript is read to its end for this, since what is live is known only there.
+fn excerpt(history: &History, request: &ShowRequest<'_>) -> Result<Excerpt> {
+    let view = history.view();
+    let source = select(history, request.session)?;
+    let asked = request.lines.unwrap_or(LineRange::ALL);
+    let (mut occupied, mut calls, mut results) = (Vec::new(), HashSet::new(), Vec::new());
+    let mut lines_beyond = 0;
+    let parsed = source.skim(asked.first, request.context, &mut |event: Event<'_>| {
+        if is_shown(&event) && occupied.last() != Some(&event.line) {
+            occupied.push(event.line);
+            lines_beyond += usize::from(event.line > asked.last);
+        }
+        match event.kind {
+            Kind::Call { id, .. }
+                if request.with_results && asked == LineRange::one(event.line) =>
+            {
+                calls.extend([id])
             }
-            match event.kind {
-                Kind::Call { id, .. }
-                    if request.with_results && asked == LineRange::one(event.line) =>
-                {
-                    calls.extend([id])
+            Kind::Result { id, outcome } if calls.contains(&id) => {
+                results.push(event.line);
+                if !matches!(outcome, Outcome::Running | Outcome::Interrupted | Outcome::Unknown) {
+                    calls.remove(&id);
                 }
-                Kind::Result { id, outcome } if calls.contains(&id) => {
-                    results.push(event.line);
-                    if !matches!(
-                        outcome,
-                        Outcome::Running | Outcome::Interrupted | Outcome::Unknown
-                    ) {
-                        calls.remove(&id);
-                    }
-                }
-                _ => {}
             }
-            let has_all = source.is_archive() && calls.is_empty() && lines_beyond > request.context;
-            if has_all { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        let session = self.short_name(&source.name);
-        self.note_if_gone(&source);
-        self.warn_of(&source.name, &parsed.diagnostics);
-        if occupied.is_empty() {
-            return Err(no_conversation(&session, &parsed));
+            _ => {}
         }
-        if asked.first > parsed.last_line {
-            return Err(Error::PastTheEnd { session, line: asked.first, last: parsed.last_line });
-        }
-        let start = occupied.partition_point(|line| *line < asked.first);
-        let end = occupied.partition_point(|line| *line <= asked.last);
-        let mut context = request.context;
-        if start == end && context == 0 {
-            self.warn(format!(
-                "{} is bookkeeping or a copy of a nearby line; showing the nearest events",
-                asked.first
-            ));
-            context = 1;
-        }
-        let lines = LineRange {
-            first: occupied[start.saturating_sub(context)],
-            last: occupied[end.saturating_add(context).min(occupied.len()) - 1],
-        };
-        if source.is_archive() {
-            // Damage can be mended now, and not once the printing has begun.
-            source.read_from(lines.first, &mut |event: Event<'_>| {
-                if event.line < lines.first {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
-                }
-            })?;
-        }
-        let (handle, only_live) = (self.handle(&source), request.lines.is_none());
-        Ok(Excerpt { handle, lines, source, branch: parsed.branch, only_live, results })
+        let has_all = source.is_archive() && calls.is_empty() && lines_beyond > request.context;
+        if has_all { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    let session = view.short_name(&source.name);
+    view.note_if_gone(&source);
+    view.warn_of(&source.name, &parsed.diagnostics);
+    if occupied.is_empty() {
+        return Err(no_conversation(&session, &parsed));
     }
+    if asked.first > parsed.last_line {
+        return Err(Error::PastTheEnd { session, line: asked.first, last: parsed.last_line });
+    }
+    let start = occupied.partition_point(|line| *line < asked.first);
+    let end = occupied.partition_point(|line| *line <= asked.last);
+    let mut context = request.context;
+    if start == end && context == 0 {
+        view.invocation.warn(format!(
+            "{} is bookkeeping or a copy of a nearby line; showing the nearest events",
+            asked.first
+        ));
+        context = 1;
+    }
+    let lines = LineRange {
+        first: occupied[start.saturating_sub(context)],
+        last: occupied[end.saturating_add(context).min(occupied.len()) - 1],
+    };
+    if source.is_archive() {
+        // Damage can be mended now, and not once the printing has begun.
+        source.read_from(lines.first, &mut |event: Event<'_>| {
+            if event.line < lines.first {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        })?;
+    }
+    let (handle, only_live) = (view.handle(&source), request.lines.is_none());
+    Ok(Excerpt { handle, lines, source, branch: parsed.branch, only_live, results })
 }
 
 impl Excerpt {

@@ -7,8 +7,14 @@ use schemars::JsonSchema;
 use segue_agents::{AGENTS, read_header};
 use serde::Serialize;
 
-use crate::archive::Passed;
-use crate::{JournalSize, MemoryFilter, Result, Schema, Segue, WiringStatus};
+use crate::brief::brief_as_it_stands;
+use crate::embed::embedding_status;
+use crate::journal::read::journal_size;
+use crate::memory::list::filtered;
+use crate::wiring::survey::wiring_status;
+use crate::{JournalSize, MemoryFilter, Result, Schema, WiringStatus};
+use segue_history::History;
+use segue_history::archive::Passed;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {
@@ -76,122 +82,121 @@ pub struct AgentStatus {
     pub skipped: Vec<String>,
 }
 
-impl Segue {
-    /// `program` is the segue binary.
-    pub fn status(&self, program: &Path) -> Result<Status> {
-        self.with_store(|| {
-            self.refuse_newer_store()?;
-            let catalog = self.catalog()?;
-            let store = catalog.stores.first();
-            let boundary = self.boundary(&catalog, None)?;
-            let mut triage = self.triage(&catalog.forgotten, None)?;
-            store.map(|store| triage.recall(store)).transpose()?;
-            let parse_results = store.map(|store| store.parse_results()).transpose()?;
-            let parse_results: HashMap<_, _> = parse_results.into_iter().flatten().collect();
+/// `program` is the segue binary.
+pub fn status(history: &History, program: &Path) -> Result<Status> {
+    let view = history.view();
+    history.with_store(|| {
+        view.refuse_newer_store()?;
+        let catalog = view.catalog()?;
+        let store = catalog.stores.first();
+        let boundary = view.boundary(&catalog, None)?;
+        let mut triage = view.triage(&catalog.forgotten, None)?;
+        store.map(|store| triage.recall(store)).transpose()?;
+        let parse_results = store.map(|store| store.parse_results()).transpose()?;
+        let parse_results: HashMap<_, _> = parse_results.into_iter().flatten().collect();
 
-            let mut agents = AGENTS.map(|agent| AgentStatus {
-                agent: agent.name,
-                stores: agent.stores(&self.environment).into_iter().map(text).collect(),
-                skipped: self
-                    .discovery(false)
-                    .problems
-                    .iter()
-                    .filter(|(of, _)| of.name == agent.name)
-                    .map(|(_, problem)| problem.to_string())
-                    .collect(),
-                ..AgentStatus::default()
+        let mut agents = AGENTS.map(|agent| AgentStatus {
+            agent: agent.name,
+            stores: agent.stores(&view.invocation.environment).into_iter().map(text).collect(),
+            skipped: view
+                .discovery(false)
+                .problems
+                .iter()
+                .filter(|(of, _)| of.name == agent.name)
+                .map(|(_, problem)| problem.to_string())
+                .collect(),
+            ..AgentStatus::default()
+        });
+        for entry in &catalog.entries {
+            let Some(status) = agents.iter_mut().find(|status| status.agent == entry.name.agent())
+            else {
+                continue;
+            };
+            let unread = entry.transcript.as_ref().filter(|_| !entry.is_current());
+            let header = unread.map(read_header).transpose().unwrap_or_else(|problem| {
+                let problem = problem.to_string();
+                status.skipped.extend((!status.skipped.contains(&problem)).then_some(problem));
+                None
             });
-            for entry in &catalog.entries {
-                let Some(status) =
-                    agents.iter_mut().find(|status| status.agent == entry.name.agent())
-                else {
-                    continue;
-                };
-                let unread = entry.transcript.as_ref().filter(|_| !entry.is_current());
-                let header = unread.map(read_header).transpose().unwrap_or_else(|problem| {
-                    let problem = problem.to_string();
-                    status.skipped.extend((!status.skipped.contains(&problem)).then_some(problem));
-                    None
-                });
-                let passed = unread.and_then(|_| triage.recalled(entry));
-                if boundary.excludes(entry)
-                    || passed == Some(Passed::Excluded)
-                    || unread
-                        .zip(header.as_ref())
-                        .is_some_and(|(found, header)| triage.excludes(found, header))
-                {
-                    status.excluded += 1;
-                    status.excluded_but_archived += usize::from(entry.stored.is_some());
-                    continue;
-                }
-                if passed.or(entry.passed).is_some() {
-                    continue;
-                }
-                status.unread += usize::from(unread.is_some());
-                status.unread_bytes += unread.map_or(0, |_| entry.unread_bytes());
-                let metadata = entry.stored.as_ref().map(|stored| &stored.metadata);
-                if entry.parent().is_some() || header.is_some_and(|header| header.parent.is_some())
-                {
-                    status.subagents += 1;
-                } else if unread.is_some()
-                    || metadata.is_some_and(|metadata| metadata.ending.is_some())
-                {
-                    status.sessions += 1;
-                    status.archived += usize::from(metadata.is_some());
-                    let is_synced = crate::sync::machine_of(entry).is_some();
-                    status.synced += usize::from(is_synced);
-                    status.transcripts_gone +=
-                        usize::from(entry.transcript.is_none() && !is_synced);
-                }
-                if let Some(parsed) =
-                    entry.stored.as_ref().and_then(|stored| parse_results.get(&stored.id))
-                {
-                    status.damaged_lines += parsed.diagnostics.damaged_lines;
-                    for (name, count) in &parsed.diagnostics.unfamiliar {
-                        *status.unfamiliar.entry(name.clone()).or_default() += count;
-                    }
+            let passed = unread.and_then(|_| triage.recalled(entry));
+            if boundary.excludes(entry)
+                || passed == Some(Passed::Excluded)
+                || unread
+                    .zip(header.as_ref())
+                    .is_some_and(|(found, header)| triage.excludes(found, header))
+            {
+                status.excluded += 1;
+                status.excluded_but_archived += usize::from(entry.stored.is_some());
+                continue;
+            }
+            if passed.or(entry.passed).is_some() {
+                continue;
+            }
+            status.unread += usize::from(unread.is_some());
+            status.unread_bytes += unread.map_or(0, |_| entry.unread_bytes());
+            let metadata = entry.stored.as_ref().map(|stored| &stored.metadata);
+            if entry.parent().is_some() || header.is_some_and(|header| header.parent.is_some()) {
+                status.subagents += 1;
+            } else if unread.is_some() || metadata.is_some_and(|metadata| metadata.ending.is_some())
+            {
+                status.sessions += 1;
+                status.archived += usize::from(metadata.is_some());
+                let is_synced = segue_history::machine::machine_of(entry).is_some();
+                status.synced += usize::from(is_synced);
+                status.transcripts_gone += usize::from(entry.transcript.is_none() && !is_synced);
+            }
+            if let Some(parsed) =
+                entry.stored.as_ref().and_then(|stored| parse_results.get(&stored.id))
+            {
+                status.damaged_lines += parsed.diagnostics.damaged_lines;
+                for (name, count) in &parsed.diagnostics.unfamiliar {
+                    *status.unfamiliar.entry(name.clone()).or_default() += count;
                 }
             }
-            let folder = &self.access.folder;
-            let (archive_bytes, index_bytes) = folder.sizes();
-            let unindexed = store.map(|store| store.unindexed()).transpose()?.unwrap_or_default();
-            let store = StoreStatus {
-                path: text(folder.0.clone()),
-                format: store.map(|store| store.format()).transpose()?,
-                writable: store.is_some_and(|store| store.is_writable()),
-                archive_bytes,
-                index_bytes,
-                unindexed_bytes: unindexed.iter().map(|row| row.bytes).sum(),
-                forgotten: catalog.forgotten.len(),
-                set_aside: folder.set_aside().into_iter().map(text).collect(),
-            };
-            let (config, exclude) =
-                (text(self.config.path.clone()), self.config.exclude.patterns.clone());
-            let (reach, memories) = (self.reach()?, self.filtered(&MemoryFilter::default())?);
-            let count = |status| memories.iter().filter(|memory| memory.status == status).count();
-            Ok(Status {
-                embeddings: self.embedding_status(&catalog)?,
-                memories: count(segue_memory::Status::Active),
-                proposed: count(segue_memory::Status::Proposed),
-                journal: self.journal_size(&reach.here),
-                brief_tokens: self
-                    .unnoticed(|| {
-                        self.brief_as_it_stands(
-                            &catalog,
-                            &reach.here,
-                            self.preferences().brief_budget,
-                        )
-                    })?
-                    .tokens,
-                workspaces: reach.workspaces.into_iter().map(|workspace| workspace.name).collect(),
-                store,
-                config,
-                exclude,
-                agents: agents.into(),
-                wiring: self.wiring_status(program)?,
-            })
+        }
+        let folder = &view.folder();
+        let (archive_bytes, index_bytes) = folder.sizes();
+        let unindexed = store.map(|store| store.unindexed()).transpose()?.unwrap_or_default();
+        let store = StoreStatus {
+            path: text(folder.0.clone()),
+            format: store.map(|store| store.format()).transpose()?,
+            writable: store.is_some_and(|store| store.is_writable()),
+            archive_bytes,
+            index_bytes,
+            unindexed_bytes: unindexed.iter().map(|row| row.bytes).sum(),
+            forgotten: catalog.forgotten.len(),
+            set_aside: folder.set_aside().into_iter().map(text).collect(),
+        };
+        let (config, exclude) = (
+            text(view.invocation.config.path.clone()),
+            view.invocation.config.exclude.patterns.clone(),
+        );
+        let (reach, memories) = (view.reach()?, filtered(history, &MemoryFilter::default())?);
+        let count = |status| memories.iter().filter(|memory| memory.status == status).count();
+        Ok(Status {
+            embeddings: embedding_status(view, &catalog)?,
+            memories: count(segue_memory::Status::Active),
+            proposed: count(segue_memory::Status::Proposed),
+            journal: journal_size(view, &reach.here),
+            brief_tokens: view
+                .invocation
+                .quietly(|| {
+                    brief_as_it_stands(
+                        history,
+                        &catalog,
+                        &reach.here,
+                        view.invocation.preferences().brief_budget,
+                    )
+                })?
+                .tokens,
+            workspaces: reach.workspaces.into_iter().map(|workspace| workspace.name).collect(),
+            store,
+            config,
+            exclude,
+            agents: agents.into(),
+            wiring: wiring_status(view, program)?,
         })
-    }
+    })
 }
 
 fn text(path: PathBuf) -> String {

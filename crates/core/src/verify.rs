@@ -10,9 +10,12 @@ use segue_session::text::{self, clean, one_line};
 use segue_session::{Event, Line, SessionName};
 use serde::Serialize;
 
+use crate::handoff::handoff_of;
 use crate::saved::{self, Saved};
-use crate::source::Source;
-use crate::{Error, HandoffRequest, Result, Schema, Segue};
+use crate::{Error, HandoffRequest, Result, Schema};
+use segue_history::History;
+use segue_history::select::select;
+use segue_history::source::Source;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Verification {
@@ -40,152 +43,149 @@ pub struct Finding {
     pub message: String,
 }
 
-impl Segue {
-    pub fn verify(&self, path: &Path) -> Result<Verification> {
-        self.with_store(|| self.verification(path))
+pub fn verify(history: &History, path: &Path) -> Result<Verification> {
+    history.with_store(|| verification(history, path))
+}
+
+fn verification(history: &History, path: &Path) -> Result<Verification> {
+    let view = history.view();
+    let path = view.invocation.cwd.join(path);
+    let (forms, saved_at) = (saved::load(&path)?, path.clone());
+    let said = combine(&forms)
+        .ok_or_else(|| Error::NotAHandoff { path, cause: "its document has no title".into() })?;
+    if crate::journal::names_journal(&said.session) {
+        let message =
+            "this handoff is from the journal, and has no transcript to be checked against";
+        return Err(Error::usage(message, "`segue handoff journal` writes a new one."));
     }
+    let json = forms
+        .iter()
+        .find_map(|form| if let Saved::Json(json) = form { Some(&**json) } else { None });
 
-    fn verification(&self, path: &Path) -> Result<Verification> {
-        let path = self.cwd.join(path);
-        let (forms, saved_at) = (saved::load(&path)?, path.clone());
-        let said = combine(&forms).ok_or_else(|| Error::NotAHandoff {
-            path,
-            cause: "its document has no title".into(),
+    let by_handle = said
+        .handle
+        .as_deref()
+        .and_then(shlex::split)
+        .and_then(|words| select(history, words.first()?).ok());
+    let by_handle = by_handle.filter(|source| source.name.as_str().starts_with(&said.session));
+    let source = by_handle
+        .map_or_else(
+            || select(history, json.map_or(&said.session, |json| json.session.as_str())),
+            Ok,
+        )
+        .map_err(|error| match error {
+            Error::NoSuchSession(name) => Error::SourceGone(name),
+            other => other,
         })?;
-        if crate::journal::names_journal(&said.session) {
-            let message =
-                "this handoff is from the journal, and has no transcript to be checked against";
-            return Err(Error::usage(message, "`segue handoff journal` writes a new one."));
-        }
-        let json = forms
-            .iter()
-            .find_map(|form| if let Saved::Json(json) = form { Some(&**json) } else { None });
+    let now = handoff_of(
+        history,
+        &source,
+        &HandoffRequest { session: Some(source.name.as_str()), budget: MIN_BUDGET, focus: None },
+        None,
+    )?
+    .handoff;
 
-        let by_handle = said
-            .handle
-            .as_deref()
-            .and_then(shlex::split)
-            .and_then(|words| self.select(words.first()?).ok());
-        let by_handle = by_handle.filter(|source| source.name.as_str().starts_with(&said.session));
-        let source = by_handle
-            .map_or_else(
-                || self.select(json.map_or(&said.session, |json| json.session.as_str())),
-                Ok,
-            )
-            .map_err(|error| match error {
-                Error::NoSuchSession(name) => Error::SourceGone(name),
-                other => other,
-            })?;
-        let now = self
-            .handoff_of(
-                &source,
-                &HandoffRequest {
-                    session: Some(source.name.as_str()),
-                    budget: MIN_BUDGET,
-                    focus: None,
-                },
-                None,
-            )?
-            .handoff;
-
-        let mut findings = self.missing_quotations(&source, &said)?;
-        for (line, verdict) in &said.claims {
-            if !now.claims.iter().any(|claim| claim.line == *line && claim.verdict == *verdict) {
-                let message = format!(
-                    "the transcript does not show the claim at {line} to be {}",
-                    verdict.describe()
-                );
-                findings.push(Finding { about: "claim", line: Some(*line), message });
-            }
+    let mut findings = missing_quotations(history, &source, &said)?;
+    for (line, verdict) in &said.claims {
+        if !now.claims.iter().any(|claim| claim.line == *line && claim.verdict == *verdict) {
+            let message = format!(
+                "the transcript does not show the claim at {line} to be {}",
+                verdict.describe()
+            );
+            findings.push(Finding { about: "claim", line: Some(*line), message });
         }
-        let statements = said.files.len()
-            + said.other_dirty.len()
-            + said.checkout.as_ref().map_or(0, |(_, head)| 1 + usize::from(head.is_some()));
-        let messages = if statements == 0 {
-            Vec::new()
-        } else {
-            outdated_statements(&said, now.repository.as_ref())
+    }
+    let statements = said.files.len()
+        + said.other_dirty.len()
+        + said.checkout.as_ref().map_or(0, |(_, head)| 1 + usize::from(head.is_some()));
+    let messages = if statements == 0 {
+        Vec::new()
+    } else {
+        outdated_statements(&said, now.repository.as_ref())
+    };
+    findings.extend(messages.into_iter().map(|message| Finding {
+        about: "repository",
+        line: None,
+        message,
+    }));
+    // Only the JSON has the whole list, and so says that no other file was uncommitted.
+    if let Some((then, now)) =
+        json.and_then(|json| json.repository.as_ref()).zip(now.repository.as_ref())
+    {
+        let is_new = |path: &&String| {
+            !then.other_dirty.contains(path) && !saved::is_own_file(&saved_at, path)
         };
-        findings.extend(messages.into_iter().map(|message| Finding {
+        let messages = now
+            .other_dirty
+            .iter()
+            .filter(is_new)
+            .map(|path| format!("{path} has uncommitted changes that it did not have"));
+        findings.extend(messages.map(|message| Finding {
             about: "repository",
             line: None,
             message,
         }));
-        // Only the JSON has the whole list, and so says that no other file was uncommitted.
-        if let Some((then, now)) =
-            json.and_then(|json| json.repository.as_ref()).zip(now.repository.as_ref())
-        {
-            let is_new = |path: &&String| {
-                !then.other_dirty.contains(path) && !saved::is_own_file(&saved_at, path)
-            };
-            let messages = now
-                .other_dirty
-                .iter()
-                .filter(is_new)
-                .map(|path| format!("{path} has uncommitted changes that it did not have"));
-            findings.extend(messages.map(|message| Finding {
-                about: "repository",
-                line: None,
-                message,
-            }));
-        }
-        if json.is_some_and(|json| json.updated < now.updated) {
-            findings.push(Finding {
-                about: "session",
-                line: None,
-                message: "the session went on after this handoff was written".into(),
-            });
-        }
-        findings
-            .iter_mut()
-            .for_each(|finding| finding.message = one_line(&clean(&finding.message)));
-        Ok(Verification {
-            session: source.name,
-            holds: findings.is_empty(),
-            quotations: said.quotations.len(),
-            statements,
-            findings,
-        })
     }
-
-    pub(crate) fn missing_quotations(&self, own: &Source, said: &ReadBack) -> Result<Vec<Finding>> {
-        let mut by_session: BTreeMap<&str, Vec<&Quotation>> = BTreeMap::new();
-        said.quotations.iter().for_each(|quotation| {
-            by_session.entry(&quotation.session).or_default().push(quotation)
+    if json.is_some_and(|json| json.updated < now.updated) {
+        findings.push(Finding {
+            about: "session",
+            line: None,
+            message: "the session went on after this handoff was written".into(),
         });
-        let mut findings = Vec::new();
-        for (session, quotations) in by_session {
-            let subagent = || self.subagent(own, session.split_once(':')?.1).ok()?;
-            let source = if session == said.session {
-                Some(own.clone())
-            } else {
-                subagent().or_else(|| self.select(session).ok())
-            };
-            // A quotation may span the events of its line, as a question and its answer do.
-            let mut texts: BTreeMap<Line, String> =
-                quotations.iter().map(|quotation| (quotation.line, String::new())).collect();
-            if let Some(source) = &source {
-                source.read(&mut |event: Event<'_>| {
-                    texts
-                        .get_mut(&event.line)
-                        .into_iter()
-                        .for_each(|text| text.extend([&event.text, "\n"]));
-                    ControlFlow::Continue(())
-                })?;
-            }
-            for quotation in
-                quotations.into_iter().filter(|quotation| !quotation.is_in(&texts[&quotation.line]))
-            {
-                let words = text::shortened(&clean(&quotation.text), 100);
-                let message = match source {
-                    Some(_) => format!("{session} {} does not say “{words}”", quotation.line),
-                    None => format!("{session} was not found, so “{words}” could not be checked"),
-                };
-                findings.push(Finding { about: "quotation", line: Some(quotation.line), message });
-            }
-        }
-        Ok(findings)
     }
+    findings.iter_mut().for_each(|finding| finding.message = one_line(&clean(&finding.message)));
+    Ok(Verification {
+        session: source.name,
+        holds: findings.is_empty(),
+        quotations: said.quotations.len(),
+        statements,
+        findings,
+    })
+}
+
+pub(crate) fn missing_quotations(
+    history: &History,
+    own: &Source,
+    said: &ReadBack,
+) -> Result<Vec<Finding>> {
+    let view = history.view();
+    let mut by_session: BTreeMap<&str, Vec<&Quotation>> = BTreeMap::new();
+    said.quotations
+        .iter()
+        .for_each(|quotation| by_session.entry(&quotation.session).or_default().push(quotation));
+    let mut findings = Vec::new();
+    for (session, quotations) in by_session {
+        let subagent =
+            || segue_history::subagents::subagent(view, own, session.split_once(':')?.1).ok()?;
+        let source = if session == said.session {
+            Some(own.clone())
+        } else {
+            subagent().or_else(|| select(history, session).ok())
+        };
+        // A quotation may span the events of its line, as a question and its answer do.
+        let mut texts: BTreeMap<Line, String> =
+            quotations.iter().map(|quotation| (quotation.line, String::new())).collect();
+        if let Some(source) = &source {
+            source.read(&mut |event: Event<'_>| {
+                texts
+                    .get_mut(&event.line)
+                    .into_iter()
+                    .for_each(|text| text.extend([&event.text, "\n"]));
+                ControlFlow::Continue(())
+            })?;
+        }
+        for quotation in
+            quotations.into_iter().filter(|quotation| !quotation.is_in(&texts[&quotation.line]))
+        {
+            let words = text::shortened(&clean(&quotation.text), 100);
+            let message = match source {
+                Some(_) => format!("{session} {} does not say “{words}”", quotation.line),
+                None => format!("{session} was not found, so “{words}” could not be checked"),
+            };
+            findings.push(Finding { about: "quotation", line: Some(quotation.line), message });
+        }
+    }
+    Ok(findings)
 }
 
 /// All that the saved forms say, each thing once.

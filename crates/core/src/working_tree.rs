@@ -1,17 +1,15 @@
 //! Compares the files that a session changed with the repository as it is now.
 
+use segue_history::glance::LAST_CALL;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use segue_handoff::{ChangedPath, Digest, FileState, Repository, WorkingTree};
 use segue_repo::{Checkout, GitError, Project, resolve};
 use segue_session::Header;
 
-use crate::glance::modified;
-
-/// A file written this soon after the last record was written by the session's last call.
-pub(crate) const LAST_CALL: SignedDuration = SignedDuration::from_secs(5);
+use segue_history::glance::modified;
 
 /// `cwd` and `last` are where the folders that the session started and ended in are now.
 pub(crate) fn inspect(

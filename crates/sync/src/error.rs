@@ -84,3 +84,16 @@ impl From<object_store::Error> for Error {
         Self::Remote(segue_session::text::shortened(&message, 600))
     }
 }
+
+impl segue_history::Fault for Error {
+    fn kind(&self) -> segue_history::ErrorKind {
+        match self {
+            Self::Address(_) => segue_history::ErrorKind::Usage,
+            _ => segue_history::ErrorKind::Failed,
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some(Error::hint(self).into())
+    }
+}

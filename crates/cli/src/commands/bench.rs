@@ -2,7 +2,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anstyle::Style;
-use segue_core::{Bench, BenchRequest, DEFAULT_BUDGET, Segue};
+use segue_core::{Bench, BenchRequest, DEFAULT_BUDGET, History};
 use segue_session::text::counted;
 
 use super::llm;
@@ -51,7 +51,7 @@ fn parse_arm(text: &str) -> Result<(String, PathBuf), String> {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let Arguments { sessions, all, limit, budget, arm, llm: flags } = &arguments;
@@ -64,13 +64,13 @@ pub(super) fn run(
         others: arm,
         progress: &bar,
     };
-    let llm = flags.llm(segue, &())?;
+    let llm = flags.llm(history, &())?;
     if let Some(llm) = &llm
-        && !flags.goes_on(&segue.estimate_bench(&request, llm)?, terminal)?
+        && !flags.goes_on(&segue_core::estimate_bench(history, &request, llm)?, terminal)?
     {
         return Ok(());
     }
-    let bench = segue.bench(&request, llm.as_ref());
+    let bench = segue_core::bench(history, &request, llm.as_ref());
     drop(bar);
     llm.iter().for_each(|llm| llm::receipt(llm, terminal));
     match bench? {

@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use segue_core::{Basis, Blame, BlamedChange, Segue};
+use segue_core::{Basis, Blame, BlamedChange, History};
 use segue_session::HANDOFF_NOTICE;
 use segue_session::text::{counted, one_line};
 
@@ -28,14 +28,14 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let blame = segue.blame(&arguments.target, arguments.limit)?;
+    let blame = segue_core::blame(history, &arguments.target, arguments.limit)?;
     if terminal.wants_json {
         return Ok(terminal.json(&blame)?);
     }
-    write_sessions(&blame, segue, &mut terminal.styled())?;
+    write_sessions(&blame, history, &mut terminal.styled())?;
     if blame.more {
         terminal.note("There are more: raise --limit.");
     } else if blame.sessions.is_empty() {
@@ -44,7 +44,7 @@ pub(super) fn run(
     Ok(())
 }
 
-fn write_sessions(blame: &Blame, segue: &Segue, out: &mut impl Write) -> io::Result<()> {
+fn write_sessions(blame: &Blame, history: &History, out: &mut impl Write) -> io::Result<()> {
     if blame.commit.is_some() || !blame.sessions.is_empty() {
         writeln!(out, "{DIM}{HANDOFF_NOTICE} More: `segue show SESSION LINE`{DIM:#}")?;
     }
@@ -62,7 +62,7 @@ fn write_sessions(blame: &Blame, segue: &Segue, out: &mut impl Write) -> io::Res
         writeln!(
             out,
             "\n{BOLD}{}{BOLD:#}{archived} · “{}”",
-            segue.short_name(&session.session),
+            history.view().short_name(&session.session),
             fit(&session.title, 60)
         )?;
         for change in session.changes.iter().take(MAX_CHANGES) {

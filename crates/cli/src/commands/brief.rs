@@ -1,4 +1,4 @@
-use segue_core::Segue;
+use segue_core::History;
 
 use crate::failure::Failure;
 use crate::input::parse_budget;
@@ -18,17 +18,17 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let brief = segue.brief(arguments.budget)?;
+    let brief = segue_core::brief(history, arguments.budget)?;
     if terminal.wants_json {
         return Ok(terminal.json(&brief)?);
     }
     if brief.markdown.is_empty() {
         terminal.note(&format!(
             "There is no other session, memory or note to tell of in {}.",
-            segue.project_root().display()
+            history.view().invocation.project_root().display()
         ));
     }
     Ok(terminal.text(&brief.markdown)?)

@@ -1,4 +1,4 @@
-use segue_core::Segue;
+use segue_core::History;
 
 use crate::failure::Failure;
 use crate::terminal::{Terminal, line, size};
@@ -16,10 +16,10 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let timed = segue.calibrate(arguments.force)?;
+    let timed = segue_core::calibrate(history.view(), arguments.force)?;
     if terminal.wants_json {
         return Ok(terminal.json(&timed)?);
     }

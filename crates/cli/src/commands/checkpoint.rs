@@ -1,4 +1,4 @@
-use segue_core::Segue;
+use segue_core::History;
 
 use crate::failure::Failure;
 use crate::terminal::Terminal;
@@ -20,18 +20,19 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     if arguments.text.is_empty() {
         return super::memory::print_list(
-            &segue.checkpoints()?,
+            &segue_core::checkpoints(history)?,
             "There is no checkpoint here yet.",
-            segue,
+            history,
             terminal,
         );
     }
-    let journaled = segue.checkpoint(&arguments.text.join(" "), arguments.next.as_deref())?;
+    let journaled =
+        segue_core::checkpoint(history, &arguments.text.join(" "), arguments.next.as_deref())?;
     Ok(if terminal.wants_json {
         terminal.json(&journaled)
     } else {

@@ -1,4 +1,4 @@
-use segue_core::{Agent, DisconnectRequest, Segue};
+use segue_core::{Agent, DisconnectRequest, History};
 
 use super::rewire::{Consent, carry_out};
 use crate::failure::Failure;
@@ -31,12 +31,16 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let request =
         DisconnectRequest { agents: &arguments.agents, user: arguments.user, program: &program() };
-    carry_out(segue.plan_disconnect(&request)?, &arguments.consent, segue, terminal, |done| {
-        format!("The archive is kept, in {}.", done.store)
-    })
+    carry_out(
+        segue_core::plan_disconnect(history.view(), &request)?,
+        &arguments.consent,
+        history,
+        terminal,
+        |done| format!("The archive is kept, in {}.", done.store),
+    )
 }

@@ -1,4 +1,4 @@
-use segue_core::Segue;
+use segue_core::History;
 use segue_session::LineRange;
 use segue_session::text::one_line;
 
@@ -26,7 +26,7 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let Arguments { session, line, words, undo } = arguments;
@@ -34,7 +34,7 @@ pub(super) fn run(
         return Err(Failure::Usage("a rule is on one line, not in a range".into()));
     }
     let words = (!words.is_empty()).then(|| words.join(" "));
-    let dismissed = segue.dismiss(&session, line.first, words.as_deref(), undo)?;
+    let dismissed = segue_core::dismiss(history, &session, line.first, words.as_deref(), undo)?;
     if terminal.wants_json {
         return Ok(terminal.json(&dismissed)?);
     }

@@ -1,4 +1,4 @@
-use segue_core::{DistillRequest, Distilled, Segue};
+use segue_core::{DistillRequest, Distilled, History};
 use segue_memory::Status;
 use segue_session::text::counted;
 
@@ -37,21 +37,26 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let (request, bar) =
         (DistillRequest { sessions: &arguments.sessions, all: arguments.all }, Bar::new());
-    let llm = arguments.llm.llm(segue, &bar)?;
+    let llm = arguments.llm.llm(history, &bar)?;
     if let Some(llm) = &llm
-        && !arguments.llm.goes_on(&segue.estimate_distilling(&request, llm)?, terminal)?
+        && !arguments
+            .llm
+            .goes_on(&segue_core::estimate_distilling(history, &request, llm)?, terminal)?
     {
         return Ok(());
     }
-    let mut distilled =
-        if arguments.no_heuristics { Distilled::default() } else { segue.distill(&request)? };
+    let mut distilled = if arguments.no_heuristics {
+        Distilled::default()
+    } else {
+        segue_core::distill(history, &request)?
+    };
     if let Some(llm) = &llm {
-        let done = segue.distill_with(&request, llm, &mut distilled);
+        let done = segue_core::distill_with(history, &request, llm, &mut distilled);
         bar.clear();
         llm::receipt(llm, terminal);
         done?;
@@ -59,21 +64,21 @@ pub(super) fn run(
     if terminal.wants_json {
         terminal.json(&distilled)?
     } else {
-        write(&distilled, segue, terminal)?
+        write(&distilled, history, terminal)?
     }
     distilled.failure.map_or(Ok(()), |cause| {
         Err(Failure::Failed(cause, "Run it again, and it goes on from there."))
     })
 }
 
-fn write(distilled: &Distilled, segue: &Segue, terminal: &mut Terminal) -> std::io::Result<()> {
+fn write(distilled: &Distilled, history: &History, terminal: &mut Terminal) -> std::io::Result<()> {
     if !distilled.rejected.is_empty() {
         terminal.note(&format!(
             "Of the model's items, {} failed a check; --json lists them.",
             distilled.rejected.len()
         ));
     }
-    view::memories::write(&distilled.memories, segue, &mut terminal.styled())?;
+    view::memories::write(&distilled.memories, history, &mut terminal.styled())?;
     let proposed =
         distilled.memories.iter().filter(|memory| memory.status == Status::Proposed).count();
     let (sessions, active) =

@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use segue_core::Segue;
+use segue_core::History;
 use segue_session::text::{clean, one_line};
 
 use crate::failure::Failure;
@@ -14,8 +14,8 @@ use crate::terminal::{ALERT, BOLD, DIM, Terminal};
 #[derive(clap::Args)]
 pub(crate) struct Arguments {}
 
-pub(super) fn run(_: Arguments, segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
-    let diagnosis = segue.doctor(&program())?;
+pub(super) fn run(_: Arguments, history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
+    let diagnosis = segue_core::doctor(history, &program())?;
     if terminal.wants_json {
         terminal.json(&diagnosis)?;
     } else {

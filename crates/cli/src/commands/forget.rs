@@ -1,4 +1,4 @@
-use segue_core::{ForgetRequest, Forgetting, Segue};
+use segue_core::{ForgetRequest, Forgetting, History};
 use segue_session::SessionName;
 use segue_session::text::counted;
 
@@ -43,52 +43,55 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let mut forgetting = segue.plan_to_forget(&ForgetRequest {
-        sessions: &arguments.sessions,
-        project: arguments.project.as_deref(),
-        machine: arguments.machine.as_deref(),
-        before: arguments.before.map(|before| before.resolve(segue.now())),
-    })?;
-    terminal.warnings(segue);
-    let question = format!("Forget {} for good?", described(&forgetting.sessions, segue));
+    let mut forgetting = segue_core::plan_to_forget(
+        history,
+        &ForgetRequest {
+            sessions: &arguments.sessions,
+            project: arguments.project.as_deref(),
+            machine: arguments.machine.as_deref(),
+            before: arguments.before.map(|before| before.resolve(history.view().invocation.now)),
+        },
+    )?;
+    terminal.warnings(history);
+    let question = format!("Forget {} for good?", described(&forgetting.sessions, history));
     if !arguments.dry_run {
         if !arguments.yes && !forgetting.sessions.is_empty() && !terminal.confirms(&question)? {
             return Err(Failure::Failed("nothing was forgotten".into(), "Answer y, or add --yes."));
         }
-        forgetting = segue.forget(forgetting)?;
+        forgetting = segue_core::forget(history, forgetting)?;
     }
     if terminal.wants_json {
         terminal.json(&forgetting)?
     } else {
-        terminal.text(&report(&forgetting, segue))?
+        terminal.text(&report(&forgetting, history))?
     }
     Ok(())
 }
 
-fn report(forgetting: &Forgetting, segue: &Segue) -> String {
+fn report(forgetting: &Forgetting, history: &History) -> String {
     if forgetting.sessions.is_empty() {
         return "There is nothing to forget.\n".into();
     }
     let verb = if forgetting.done { "Forgot" } else { "Would forget" };
     let mut report = format!(
         "{verb} {}. The agents' own transcripts are not touched.\n",
-        described(&forgetting.sessions, segue)
+        described(&forgetting.sessions, history)
     );
     if !forgetting.copies.is_empty() {
         report += &format!(
             "Part of that history is also in {}, through a fork or an import, and stays there.\n",
-            described(&forgetting.copies, segue)
+            described(&forgetting.copies, history)
         );
     }
     report
 }
 
-fn described(names: &[SessionName], segue: &Segue) -> String {
+fn described(names: &[SessionName], history: &History) -> String {
     let mut named: Vec<String> =
-        names.iter().take(MAX_NAMED).map(|name| segue.short_name(name)).collect();
+        names.iter().take(MAX_NAMED).map(|name| history.view().short_name(name)).collect();
     named.extend((names.len() > MAX_NAMED).then(|| "…".to_owned()));
     format!("{} ({})", counted(names.len(), "session"), named.join(", "))
 }

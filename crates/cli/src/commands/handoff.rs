@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use segue_core::{Agent, DEFAULT_BUDGET, HandoffReply, HandoffRequest, Segue};
+use segue_core::{Agent, DEFAULT_BUDGET, HandoffReply, HandoffRequest, History};
 
 use super::llm;
 use crate::clipboard::{self, Copied};
@@ -65,7 +65,7 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let request = HandoffRequest {
@@ -74,18 +74,22 @@ pub(super) fn run(
         focus: arguments.focus.as_deref(),
     };
     let bar = Bar::new();
-    let llm = arguments.llm.llm(segue, &bar)?;
+    let llm = arguments.llm.llm(history, &bar)?;
     if let Some(llm) = llm.as_ref().filter(|_| arguments.llm.dry_run) {
-        return arguments.llm.goes_on(&segue.estimate_handoff(&request, llm)?, terminal).map(drop);
+        return arguments
+            .llm
+            .goes_on(&segue_core::estimate_handoff(history, &request, llm)?, terminal)
+            .map(drop);
     }
-    let reply = segue.handoff_with(&request, llm.as_ref());
+    let reply = segue_core::handoff_with(history, &request, llm.as_ref());
     bar.clear();
     llm.iter().for_each(|llm| llm::receipt(llm, terminal));
     let mut reply = reply?;
     let launch = arguments
         .to
         .map(|agent| {
-            segue.launch(
+            segue_core::launch(
+                history.view(),
                 (&request, arguments.llm.request(), &reply),
                 agent,
                 &arguments.extra,
@@ -97,12 +101,14 @@ pub(super) fn run(
     let process = launch
         .as_ref()
         .filter(|_| arguments.run && instruction.is_none())
-        .map(|launch| segue.command_for(&reply, launch))
+        .map(|launch| segue_core::command_for(history.view(), &reply, launch))
         .transpose()?;
     // Saving and copying come before printing, which a closed pipe would cut short.
     let saved = arguments
         .out
-        .map(|folder| segue_core::save(&reply.handoff, &segue.cwd().join(folder)))
+        .map(|folder| {
+            segue_core::save(&reply.handoff, &history.view().invocation.cwd.as_path().join(folder))
+        })
         .transpose()?;
     let to_paste = launch
         .as_ref()
@@ -121,7 +127,7 @@ pub(super) fn run(
         Some(_) if copied.is_some() => {}
         _ => terminal.text(&reply.handoff.markdown)?,
     }
-    terminal.warnings(segue);
+    terminal.warnings(history);
     if let Some(llm) = reply.handoff.llm.as_ref().filter(|llm| llm.failure.is_none()) {
         terminal.note(&format!(
             "The model's items: {} passed, {} rejected (--json lists them). Rules: {} found, {} kept, {} restored.",

@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
-use segue_core::{Face, GIT, calling, hooks_are_off};
+use segue_core::{GIT, calling, hooks_are_off};
 
 use crate::background;
 use crate::failure::Failure;
@@ -80,7 +80,7 @@ fn answer(arguments: &Arguments, surroundings: &mut Surroundings) -> Result<bool
     let agent = arguments.agent.as_deref();
     if agent == Some(GIT) {
         if !hooks_are_off(&surroundings.environment) {
-            surroundings.start(Face::Hook)?.log_commit()?;
+            segue_core::log_commit(surroundings.start_for_hook()?.view())?;
         }
         return Ok(false);
     }
@@ -109,19 +109,19 @@ fn answer(arguments: &Arguments, surroundings: &mut Surroundings) -> Result<bool
     };
 
     surroundings.directory = surroundings.directory.take().or(call.cwd.clone());
-    let segue = surroundings.start(Face::Hook)?;
+    let history = surroundings.start_for_hook()?;
     // What is wrong with the configuration is for commands to say.
-    segue.take_warnings();
-    let reply = segue.hook(agent, &call)?;
+    history.view().invocation.take_warnings();
+    let reply = segue_core::hook(&history, agent, &call)?;
     if let Some(injection) = &reply.injection {
         writeln!(io::stdout(), "{}", hooks.answer(&call, injection))?;
     }
-    for warning in segue.take_warnings() {
+    for warning in history.view().invocation.take_warnings() {
         surroundings.log(&format!("hook {} {}: {warning}", agent.name, call.event));
     }
     if reply.leaves_work {
-        background::start(&segue, surroundings);
+        background::start(&history, surroundings);
     }
-    segue.close();
+    history.close();
     Ok(reply.injection.is_some())
 }

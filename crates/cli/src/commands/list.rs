@@ -1,4 +1,4 @@
-use segue_core::{Agent, ListRequest, Segue};
+use segue_core::{Agent, History, ListRequest};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
@@ -39,23 +39,23 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let request = ListRequest {
         all: arguments.all,
         agent: arguments.agent,
         machine: arguments.machine,
-        since: arguments.since.map(|since| since.resolve(segue.now())),
+        since: arguments.since.map(|since| since.resolve(history.view().invocation.now)),
         limit: arguments.limit.or((!terminal.wants_json).then_some(DEFAULT_ROWS)),
         with_subagents: false,
     };
-    let list = segue.list(&request)?;
+    let list = segue_core::list(history, &request)?;
     if terminal.wants_json {
         return Ok(terminal.json(&list)?);
     }
     if !list.sessions.is_empty() {
-        view::sessions::write(&list.sessions, request.all, segue, &mut terminal.styled())?;
+        view::sessions::write(&list.sessions, request.all, history, &mut terminal.styled())?;
     }
     match list.sessions.is_empty() {
         _ if list.more => terminal.note("There are more: raise --limit."),
@@ -66,7 +66,7 @@ pub(super) fn run(
             .note("No session was found. `segue status` says where segue looks, and `segue demo` shows it at work."),
         true => terminal.note(&format!(
             "No session was found for {}. `segue list --all` lists every project's.",
-            segue.project_root().display()
+            history.view().invocation.project_root().display()
         )),
         false => {}
     }

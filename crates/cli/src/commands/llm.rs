@@ -1,6 +1,6 @@
 //! What the commands that can use a language model share: its flags, and saying what it costs.
 
-use segue_core::{Estimate, Llm, LlmRequest, Progress, Segue, Usage};
+use segue_core::{Estimate, History, Llm, LlmRequest, Progress, Usage};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
@@ -37,10 +37,13 @@ pub(super) struct Flags {
 impl Flags {
     pub(super) fn llm<'a>(
         &self,
-        segue: &Segue,
+        history: &History,
         progress: &'a dyn Progress,
     ) -> Result<Option<Llm<'a>>, Failure> {
-        Ok(self.request().map(|request| segue.llm(&request, progress)).transpose()?)
+        Ok(self
+            .request()
+            .map(|request| segue_core::llm(history.view(), &request, progress))
+            .transpose()?)
     }
 
     pub(super) fn request(&self) -> Option<LlmRequest<'_>> {

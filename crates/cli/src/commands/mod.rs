@@ -35,7 +35,7 @@ mod update;
 mod verify;
 mod workspace;
 
-use segue_core::{Face, Segue};
+use segue_core::History;
 
 pub(crate) use hook::{is_hook, log_misuse};
 pub(crate) use search::take_as_query;
@@ -148,14 +148,14 @@ impl Command {
 
 /// Runs a command for a person or a script.
 fn once<A>(
-    run: fn(A, &Segue, &mut Terminal) -> Result<(), Failure>,
+    run: fn(A, &History, &mut Terminal) -> Result<(), Failure>,
     arguments: A,
     (surroundings, terminal): (&Surroundings, &mut Terminal),
 ) -> Result<(), Failure> {
-    let segue = surroundings.start(Face::Command)?;
-    segue.renew_program(&crate::surroundings::program());
-    let done = run(arguments, &segue, terminal);
-    terminal.warnings(&segue);
-    segue.close();
+    let history = surroundings.start()?;
+    segue_core::renew_program(history.view(), &crate::surroundings::program());
+    let done = run(arguments, &history, terminal);
+    terminal.warnings(&history);
+    history.close();
     done
 }

@@ -1,4 +1,4 @@
-use segue_core::Segue;
+use segue_core::History;
 
 use crate::failure::Failure;
 use crate::terminal::Terminal;
@@ -21,10 +21,11 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let journaled = segue.note(&arguments.text.join(" "), arguments.detail.as_deref())?;
+    let journaled =
+        segue_core::note(history, &arguments.text.join(" "), arguments.detail.as_deref())?;
     Ok(if terminal.wants_json {
         terminal.json(&journaled)
     } else {

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use segue_core::{CarriedFile, Segue};
+use segue_core::{CarriedFile, History};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
@@ -24,14 +24,14 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let packed = segue.pack(&arguments.session, &arguments.out)?;
+    let packed = segue_core::pack(history, &arguments.session, &arguments.out)?;
     if terminal.wants_json {
         return Ok(terminal.json(&packed)?);
     }
-    let (out, name) = (&mut terminal.styled(), segue.short_name(&packed.sessions[0]));
+    let (out, name) = (&mut terminal.styled(), history.view().short_name(&packed.sessions[0]));
     let others = match packed.sessions.len() - 1 {
         0 => String::new(),
         count => format!(", {} behind it,", counted(count, "session")),

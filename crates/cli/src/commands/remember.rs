@@ -1,7 +1,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use segue_core::{Draft, Segue};
+use segue_core::{Draft, History};
 
 use crate::failure::Failure;
 use crate::terminal::Terminal;
@@ -75,7 +75,7 @@ impl Details {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let Arguments { text, details, pin, finding, batch, session } = arguments;
@@ -83,20 +83,22 @@ pub(super) fn run(
     let lead = Draft { pin, ..details.draft(text.join(" ")) };
     let mut findings: Vec<Draft> =
         finding.into_iter().map(|text| Draft { text, ..Draft::default() }).collect();
-    findings.extend(batch.map(|path| read_batch(&path, segue)).transpose()?.into_iter().flatten());
-    let remembered = segue.remember(&lead.with(has_text, findings)?, session.as_deref())?;
+    findings
+        .extend(batch.map(|path| read_batch(&path, history)).transpose()?.into_iter().flatten());
+    let remembered =
+        segue_core::remember(history, &lead.with(has_text, findings)?, session.as_deref())?;
     if terminal.wants_json {
         return Ok(terminal.json(&remembered)?);
     }
-    Ok(view::memories::write_remembered(&remembered, segue, &mut terminal.styled())?)
+    Ok(view::memories::write_remembered(&remembered, history, &mut terminal.styled())?)
 }
 
-fn read_batch(path: &Path, segue: &Segue) -> Result<Vec<Draft>, Failure> {
+fn read_batch(path: &Path, history: &History) -> Result<Vec<Draft>, Failure> {
     let refuse = |cause: String| Failure::Usage(format!("cannot use {}: {cause}", path.display()));
     let file: Box<dyn Read> = match path.to_str() {
         Some("-") => Box::new(std::io::stdin()),
         _ => Box::new(
-            std::fs::File::open(segue.cwd().join(path))
+            std::fs::File::open(history.view().invocation.cwd.as_path().join(path))
                 .map_err(|error| refuse(error.to_string()))?,
         ),
     };

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use segue_core::{Rewiring, Segue, WiringPlan};
+use segue_core::{History, Rewiring, WiringPlan};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
@@ -34,7 +34,7 @@ impl Consent {
 pub(super) fn carry_out(
     plan: WiringPlan,
     consent: &Consent,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
     farewell: fn(&Rewiring) -> String,
 ) -> Result<(), Failure> {
@@ -51,9 +51,9 @@ pub(super) fn carry_out(
         ));
     }
     if plan.wires() && !consent.dry_run {
-        segue.keep_program(&crate::surroundings::program())?;
+        segue_core::keep_program(history.view(), &crate::surroundings::program())?;
     }
-    let report = if consent.dry_run { plan.report } else { segue.rewire(plan)? };
+    let report = if consent.dry_run { plan.report } else { segue_core::rewire(history, plan)? };
     if report.done {
         if asks && !terminal.wants_json {
             write_outcome(&report, &mut terminal.styled())?;

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use segue_core::{ScanRequest, Segue};
+use segue_core::{History, ScanRequest};
 use segue_session::text::{counted, printable};
 
 use crate::failure::Failure;
@@ -36,17 +36,20 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let scan = segue.scan(&ScanRequest {
-        paths: &arguments.paths,
-        all: arguments.all,
-        check: arguments.check,
-        embed: arguments.embed,
-        no_calibrate: arguments.no_calibrate,
-        progress: &Bar::new(),
-    })?;
+    let scan = segue_core::scan(
+        history,
+        &ScanRequest {
+            paths: &arguments.paths,
+            all: arguments.all,
+            check: arguments.check,
+            embed: arguments.embed,
+            no_calibrate: arguments.no_calibrate,
+            progress: &Bar::new(),
+        },
+    )?;
     if terminal.wants_json {
         return Ok(terminal.json(&scan)?);
     }
@@ -58,9 +61,12 @@ pub(super) fn run(
     let held = match &scan.named[..] {
         _ if arguments.all => format!("{sessions} in all"),
         _ if arguments.paths.is_empty() => {
-            format!("{sessions} of {}", printable(&segue.project_root().to_string_lossy()))
+            format!(
+                "{sessions} of {}",
+                printable(&history.view().invocation.project_root().to_string_lossy())
+            )
         }
-        [only] if scan.sessions == 1 => segue.short_name(only),
+        [only] if scan.sessions == 1 => history.view().short_name(only),
         _ => format!("{sessions} from there"),
     };
     let unread = if scan.unread > 0 {

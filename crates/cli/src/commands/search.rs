@@ -3,7 +3,7 @@ use std::io::Write;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
-use segue_core::{Agent, EventKind, Filter, Mode, Only, SearchRequest, Segue};
+use segue_core::{Agent, EventKind, Filter, History, Mode, Only, SearchRequest};
 use segue_memory::Named;
 use segue_session::{HANDOFF_NOTICE, Kind};
 
@@ -103,7 +103,7 @@ fn kinds() -> PossibleValuesParser {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let is_named = |event_kind: &EventKind| {
@@ -115,8 +115,8 @@ pub(super) fn run(
     let filter = Filter {
         agent: arguments.agent,
         machine: arguments.machine.as_deref(),
-        since: arguments.since.map(|since| since.resolve(segue.now())),
-        until: arguments.before.map(|before| before.resolve(segue.now())),
+        since: arguments.since.map(|since| since.resolve(history.view().invocation.now)),
+        until: arguments.before.map(|before| before.resolve(history.view().invocation.now)),
         branch: arguments.branch.as_deref(),
         file: arguments.file.as_deref(),
         session: arguments.session.as_deref(),
@@ -132,13 +132,16 @@ pub(super) fn run(
         terminal.note(&format!("{flag} is no flag of segue search, so it is part of the query."));
     }
     let query = arguments.query.join(" ").replace(ESCAPE, "");
-    let search = segue.search(&SearchRequest {
-        query: &query,
-        all: arguments.all,
-        mode: arguments.mode,
-        limit: arguments.limit,
-        filter,
-    })?;
+    let search = segue_core::search(
+        history,
+        &SearchRequest {
+            query: &query,
+            all: arguments.all,
+            mode: arguments.mode,
+            limit: arguments.limit,
+            filter,
+        },
+    )?;
     if terminal.wants_json {
         terminal.json(&search)?;
     } else if !search.hits.is_empty() {
@@ -149,9 +152,9 @@ pub(super) fn run(
             ""
         };
         writeln!(out, "{DIM}{HANDOFF_NOTICE} More: `segue show SESSION LINE`{more}{DIM:#}")?;
-        view::hits::write(&search.hits, arguments.all, segue, out)?;
+        view::hits::write(&search.hits, arguments.all, history, out)?;
     }
-    terminal.warnings(segue);
+    terminal.warnings(history);
     search.note.iter().for_each(|note| terminal.note(&format!("Note: {note}.")));
     match (search.more, search.mode) {
         (true, Mode::Literal) => terminal.note(&format!(
@@ -164,7 +167,7 @@ pub(super) fn run(
         _ if is_wide => terminal.note("Nothing was found."),
         _ => terminal.note(&format!(
             "Nothing was found in {}. --all searches every project.",
-            segue.project_root().display()
+            history.view().invocation.project_root().display()
         )),
     }
     Ok(())

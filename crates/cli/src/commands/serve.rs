@@ -1,7 +1,7 @@
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 
-use segue_core::{Face, Served};
+use segue_core::Served;
 
 use crate::failure::Failure;
 use crate::surroundings::Surroundings;
@@ -29,7 +29,8 @@ pub(super) fn run(
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let Arguments { port, open } = arguments;
-    let project = surroundings.start(Face::Command)?.cwd().to_owned();
+    segue_core::ModelCache::keep_vectors();
+    let project = surroundings.start()?.view().invocation.cwd.clone();
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
         let message = match error.kind() {
             io::ErrorKind::AddrInUse => {

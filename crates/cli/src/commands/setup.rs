@@ -1,4 +1,4 @@
-use segue_core::{Agent, GUIDANCE, Segue, SetupRequest};
+use segue_core::{Agent, GUIDANCE, History, SetupRequest};
 
 use super::rewire::{Consent, carry_out};
 use crate::failure::Failure;
@@ -51,16 +51,16 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     mut arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let program = program();
     if arguments.print {
-        segue.keep_program(&program)?;
-        return print(segue, terminal);
+        segue_core::keep_program(history.view(), &program)?;
+        return print(history, terminal);
     }
     if arguments.consent.is_asked(terminal) {
-        for (name, folder) in segue.unselected_skills(&program)? {
+        for (name, folder) in segue_core::unselected_skills(history.view(), &program)? {
             let is_decided = arguments.skill.contains(&name) || arguments.no_skill.contains(&name);
             if !is_decided
                 && terminal
@@ -70,38 +70,41 @@ pub(super) fn run(
             }
         }
     }
-    let plan = segue.plan_setup(&SetupRequest {
-        agents: &arguments.agents,
-        shared: arguments.shared,
-        user: arguments.user,
-        everywhere: arguments.everywhere,
-        git_hook: arguments.git_hook,
-        add_skills: &arguments.skill,
-        drop_skills: &arguments.no_skill,
-        program: &program,
-    })?;
+    let plan = segue_core::plan_setup(
+        history.view(),
+        &SetupRequest {
+            agents: &arguments.agents,
+            shared: arguments.shared,
+            user: arguments.user,
+            everywhere: arguments.everywhere,
+            git_hook: arguments.git_hook,
+            add_skills: &arguments.skill,
+            drop_skills: &arguments.no_skill,
+            program: &program,
+        },
+    )?;
     if !arguments.consent.is_given_or_asked(terminal) {
         super::rewire::show(&plan.report, false, terminal)?;
         return Err(Failure::Usage(
             "nothing was changed: there is no terminal to ask at, so add --yes".into(),
         ));
     }
-    carry_out(plan, &arguments.consent, segue, terminal, |_| {
+    carry_out(plan, &arguments.consent, history, terminal, |_| {
         "`segue doctor` tests the wiring, and `segue disconnect --all` undoes it.".into()
     })?;
     if arguments.consent.is_asked(terminal) {
-        offer_model(segue, terminal)?;
+        offer_model(history, terminal)?;
     }
     Ok(())
 }
 
 /// `--yes` is no answer to this.
-fn offer_model(segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
-    let Some((name, bytes)) = segue.model_to_download() else { return Ok(()) };
+fn offer_model(history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
+    let Some((name, bytes)) = segue_core::model_to_download(history.view()) else { return Ok(()) };
     if terminal
         .confirms(&format!("Also search by meaning? That downloads {name} ({}).", size(bytes)))?
     {
-        segue.enable_embeddings(&Bar::new())?;
+        segue_core::enable_embeddings(history, &Bar::new())?;
         terminal.note(
             "The MCP server embeds new sessions. `segue scan --embed` embeds the earlier ones.",
         );
@@ -109,8 +112,8 @@ fn offer_model(segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
     Ok(())
 }
 
-fn print(segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
-    let mut entry = segue.server_entry(&program());
+fn print(history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
+    let mut entry = segue_core::server_entry(history.view(), &program());
     if terminal.wants_json {
         (entry["schema"], entry["guidance"]) = ("segue.client/1".into(), GUIDANCE.into());
         terminal.text(&format!("{entry}\n"))?;
@@ -119,7 +122,7 @@ fn print(segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
             "For the client's MCP settings:\n\n{entry:#}\n\nFor its instructions:\n\n{GUIDANCE}\n"
         ))?;
     }
-    if segue.require_enabled().is_err() {
+    if history.view().require_enabled().is_err() {
         terminal.note("The tools answer once this project is enabled: run `segue setup` here.");
     }
     Ok(())

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use segue_core::{DEFAULT_BUDGET, Error, Excerpt, MIN_BUDGET, Schema, Segue, Show, ShowRequest};
+use segue_core::{DEFAULT_BUDGET, Error, Excerpt, History, MIN_BUDGET, Schema, Show, ShowRequest};
 use segue_session::LineRange;
 
 use crate::failure::Failure;
@@ -37,19 +37,17 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let Arguments { session, lines, context, budget, offset } = arguments;
     if budget < MIN_BUDGET {
         return Err(Error::BudgetTooSmall(budget).into());
     }
-    let excerpt = segue.show(&ShowRequest {
-        session: &session,
-        lines,
-        context,
-        with_results: !terminal.wants_json,
-    })?;
+    let excerpt = segue_core::show(
+        history,
+        &ShowRequest { session: &session, lines, context, with_results: !terminal.wants_json },
+    )?;
     if terminal.wants_json {
         return write_json(&excerpt, &mut terminal.plain());
     }

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use segue_core::{AgentStatus, Segue, Status};
+use segue_core::{AgentStatus, History, Status};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
@@ -16,8 +16,8 @@ use crate::view;
 #[derive(clap::Args)]
 pub(crate) struct Arguments {}
 
-pub(super) fn run(_: Arguments, segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
-    let status = segue.status(&program())?;
+pub(super) fn run(_: Arguments, history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
+    let status = segue_core::status(history, &program())?;
     if terminal.wants_json {
         return Ok(terminal.json(&status)?);
     }

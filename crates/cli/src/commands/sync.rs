@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use segue_core::{Exchanged, Segue, SyncRequest, Synced};
+use segue_core::{Exchanged, History, SyncRequest, Synced};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
@@ -40,7 +40,7 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let bar = Bar::new();
@@ -60,15 +60,18 @@ pub(super) fn run(
         terminal.note("A session goes with its tool output and its paths. `leave_out` under [sync] in config.toml keeps a project here.");
         arguments.yes || terminal.confirms("Send them?").unwrap_or(false)
     };
-    let synced = segue.sync(&SyncRequest {
-        remote: arguments.remote.as_deref(),
-        key: arguments.key.as_deref().or(arguments.new_key.as_deref()),
-        is_key_new: arguments.new_key.is_some(),
-        dry_run: arguments.dry_run,
-        afresh: arguments.afresh,
-        consent: &consent,
-        progress: &bar,
-    })?;
+    let synced = segue_core::sync(
+        history,
+        &SyncRequest {
+            remote: arguments.remote.as_deref(),
+            key: arguments.key.as_deref().or(arguments.new_key.as_deref()),
+            is_key_new: arguments.new_key.is_some(),
+            dry_run: arguments.dry_run,
+            afresh: arguments.afresh,
+            consent: &consent,
+            progress: &bar,
+        },
+    )?;
     bar.clear();
     match synced.done || arguments.dry_run {
         false => {

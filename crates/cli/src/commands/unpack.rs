@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use segue_core::{Changes, Segue, Unpacked};
+use segue_core::{Changes, History, Unpacked};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
@@ -22,11 +22,11 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let mut unpacked = segue.unpack(&arguments.file)?;
-    let (name, was_ready) = (segue.short_name(&unpacked.session), unpacked.is_ready());
+    let mut unpacked = segue_core::unpack(history, &arguments.file)?;
+    let (name, was_ready) = (history.view().short_name(&unpacked.session), unpacked.is_ready());
     if !terminal.wants_json {
         write(&unpacked, &name, arguments.apply, &mut terminal.styled())?;
     }
@@ -34,7 +34,7 @@ pub(super) fn run(
         && was_ready
         && (terminal.wants_json || terminal.confirms("Apply these changes?")?)
     {
-        segue.apply(&mut unpacked)?;
+        segue_core::apply(history.view(), &mut unpacked)?;
     }
     if terminal.wants_json {
         terminal.json(&unpacked)?;

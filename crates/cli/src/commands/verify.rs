@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use segue_core::{Segue, Verification};
+use segue_core::{History, Verification};
 use segue_memory::Freshness;
 use segue_session::text::counted;
 
@@ -24,22 +24,22 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    if segue.names_memory(&arguments.path) {
-        let freshness = super::memory::show(&arguments.path.to_string_lossy(), segue, terminal)?;
+    if segue_core::names_memory(history.view(), &arguments.path) {
+        let freshness = super::memory::show(&arguments.path.to_string_lossy(), history, terminal)?;
         return if arguments.strict && freshness != Freshness::Current {
             Err(Failure::Strict)
         } else {
             Ok(())
         };
     }
-    let verification = segue.verify(&arguments.path)?;
+    let verification = segue_core::verify(history, &arguments.path)?;
     if terminal.wants_json {
         terminal.json(&verification)?;
     } else {
-        terminal.text(&report(&verification, &segue.short_name(&verification.session)))?;
+        terminal.text(&report(&verification, &history.view().short_name(&verification.session)))?;
     }
     if arguments.strict && !verification.holds { Err(Failure::Strict) } else { Ok(()) }
 }

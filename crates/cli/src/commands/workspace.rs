@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use segue_core::{Segue, Suggestions, named};
+use segue_core::{History, Suggestions, named};
 use segue_memory::Named;
 
 use crate::failure::Failure;
@@ -69,26 +69,30 @@ enum Action {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let workspace = arguments.workspace.as_deref();
     let action = arguments.action.unwrap_or(Action::Show { name: None });
     let is_in_full = matches!(action, Action::Show { .. });
     let workspaces = match action {
-        Action::Create { name, projects } => segue.create_workspace(&name, &projects)?,
-        Action::Add { words } => segue.add_to_workspace(workspace, &words)?,
-        Action::Remove { words } => segue.remove_from_workspace(workspace, &words)?,
-        Action::Relate { from, kind, to, remove } => {
-            segue.relate(workspace, (&from, named("type", &kind)?, &to), remove)?
+        Action::Create { name, projects } => {
+            segue_core::create_workspace(history, &name, &projects)?
         }
-        Action::Delete { name } => segue.delete_workspace(&name)?,
-        Action::Show { name } => match segue.workspaces(name.as_deref().or(workspace), false)? {
-            none if none.workspaces.is_empty() => segue.workspaces(None, true)?,
-            some => some,
-        },
+        Action::Add { words } => segue_core::add_to_workspace(history, workspace, &words)?,
+        Action::Remove { words } => segue_core::remove_from_workspace(history, workspace, &words)?,
+        Action::Relate { from, kind, to, remove } => {
+            segue_core::relate(history, workspace, (&from, named("type", &kind)?, &to), remove)?
+        }
+        Action::Delete { name } => segue_core::delete_workspace(history, &name)?,
+        Action::Show { name } => {
+            match segue_core::workspaces(history, name.as_deref().or(workspace), false)? {
+                none if none.workspaces.is_empty() => segue_core::workspaces(history, None, true)?,
+                some => some,
+            }
+        }
         Action::Suggest { apply } => {
-            return print(&segue.suggest_relations(workspace, apply)?, terminal);
+            return print(&segue_core::suggest_relations(history, workspace, apply)?, terminal);
         }
     };
     if terminal.wants_json {
@@ -98,7 +102,7 @@ pub(super) fn run(
         terminal
             .note("There is no workspace. `segue workspace suggest` looks for related projects.");
     }
-    Ok(view::workspaces::write(&workspaces, is_in_full, segue, &mut terminal.styled())?)
+    Ok(view::workspaces::write(&workspaces, is_in_full, history, &mut terminal.styled())?)
 }
 
 fn print(found: &Suggestions, terminal: &mut Terminal) -> Result<(), Failure> {

@@ -1,10 +1,7 @@
 //! The server's thread that embeds what is new, at low priority. It ends with the server.
 
-use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
-
-use segue_core::{Face, ModelCache};
 
 use crate::surroundings::Surroundings;
 
@@ -15,19 +12,19 @@ const QUIET: Duration = Duration::from_secs(2);
 pub(super) struct Worker(Sender<Surroundings>);
 
 impl Worker {
-    pub(super) fn start(model_cache: Arc<ModelCache>) -> Self {
+    pub(super) fn start() -> Self {
         let (sender, calls) = channel::<Surroundings>();
         std::thread::spawn(move || {
             crate::background::yield_thread();
             while let Ok(first) = calls.recv() {
                 let surroundings =
                     std::iter::from_fn(|| calls.recv_timeout(QUIET).ok()).last().unwrap_or(first);
-                let segue = surroundings
-                    .start(Face::Tool)
+                let history = surroundings
+                    .start_for_agent()
                     .ok()
-                    .filter(|segue| segue.require_enabled().is_ok());
+                    .filter(|history| history.view().require_enabled().is_ok());
                 if let Some(Err(error)) =
-                    segue.map(|segue| segue.keeping(model_cache.clone()).embed_small_backlog())
+                    history.map(|history| segue_core::embed_small_backlog(&history))
                 {
                     surroundings.log(&format!("embedding: {error}"));
                 }

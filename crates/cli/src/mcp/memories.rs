@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use segue_core::{Curation, Draft, MemoryFilter, Segue, named, statuses};
+use segue_core::{Curation, Draft, History, MemoryFilter, named, statuses};
 use segue_memory::{Kind, Named, Status};
 use segue_session::HANDOFF_NOTICE;
 use serde::Deserialize;
@@ -28,7 +28,7 @@ pub(super) const ACTIONS: [&str; 11] = [
     "confirm",
 ];
 
-pub(super) fn remember(segue: &Segue, mut arguments: Value) -> Answer {
+pub(super) fn remember(history: &History, mut arguments: Value) -> Answer {
     let findings = arguments.as_object_mut().and_then(|all| all.remove("findings"));
     let findings: Vec<Value> = parse(findings.unwrap_or(Value::Array(Vec::new())))?;
     let has_text = !arguments["text"].is_null();
@@ -52,11 +52,13 @@ pub(super) fn remember(segue: &Segue, mut arguments: Value) -> Answer {
                 kind.name()
             )));
         }
-        Some(Kind::Note) => segue.note(&lead.text, lead.reason.as_deref())?,
-        Some(Kind::Checkpoint) => segue.checkpoint(&lead.text, lead.reason.as_deref())?,
+        Some(Kind::Note) => segue_core::note(history, &lead.text, lead.reason.as_deref())?,
+        Some(Kind::Checkpoint) => {
+            segue_core::checkpoint(history, &lead.text, lead.reason.as_deref())?
+        }
         _ => {
-            let remembered = segue.remember(&lead.with(has_text, findings)?, None)?;
-            return plain(|out| view::memories::write_remembered(&remembered, segue, out));
+            let remembered = segue_core::remember(history, &lead.with(has_text, findings)?, None)?;
+            return plain(|out| view::memories::write_remembered(&remembered, history, out));
         }
     };
     Ok(view::memories::journaled(&journaled))
@@ -74,18 +76,22 @@ pub(super) struct Memory {
     page: Option<usize>,
 }
 
-pub(super) fn memory(segue: &Segue, arguments: Memory) -> Answer {
+pub(super) fn memory(history: &History, arguments: Memory) -> Answer {
     let Memory { action, id, by, kind, status, project, page } = arguments;
     let needed = |value: &Option<String>, name| {
         value.clone().ok_or_else(|| Failure::Usage(format!("{action} needs {name}")))
     };
     let curate = |curation: Curation| {
-        Ok::<_, Failure>((curation.done(), segue.curate(&[needed(&id, "an id")?], curation)?))
+        Ok::<_, Failure>((
+            curation.done(),
+            segue_core::curate(history, &[needed(&id, "an id")?], curation)?,
+        ))
     };
     let (project, page) = (project.as_deref(), page.unwrap_or(1).max(1));
     let list = |kinds: &[Kind], statuses: &[Status]| {
         let end = page.saturating_mul(PER_PAGE);
-        let found = segue.list_memories(
+        let found = segue_core::list_memories(
+            history,
             &MemoryFilter { kinds, statuses, project, ..MemoryFilter::default() },
             end - PER_PAGE..end,
         )?;
@@ -95,16 +101,16 @@ pub(super) fn memory(segue: &Segue, arguments: Memory) -> Answer {
                 "{HANDOFF_NOTICE}{}",
                 if found.memories.is_empty() { " No memories." } else { "" }
             )?;
-            view::memories::write(&found.memories, segue, out)?;
+            view::memories::write(&found.memories, history, out)?;
             if found.total > end { writeln!(out, "More: page {}", page + 1) } else { Ok(()) }
         })
     };
     let (verb, curated) = match &*action.to_lowercase() {
         "get" | "verify" => {
-            let details = segue.show_memory(&needed(&id, "an id")?)?;
+            let details = segue_core::show_memory(history, &needed(&id, "an id")?)?;
             return plain(|out| {
                 writeln!(out, "{HANDOFF_NOTICE}")
-                    .and_then(|()| view::memories::write_details(&details, segue, out))
+                    .and_then(|()| view::memories::write_details(&details, history, out))
             });
         }
         "list" => {
@@ -116,7 +122,7 @@ pub(super) fn memory(segue: &Segue, arguments: Memory) -> Answer {
         }
         "open" => return list(&[Kind::OpenThread], &[Status::Active]),
         "conflicts" => {
-            let found = segue.conflicts(project, false, PER_PAGE / 2)?;
+            let found = segue_core::conflicts(history, project, false, PER_PAGE / 2)?;
             return plain(|out| {
                 writeln!(
                     out,
@@ -124,20 +130,22 @@ pub(super) fn memory(segue: &Segue, arguments: Memory) -> Answer {
                     found.conflicts.len(),
                     found.total
                 )?;
-                view::memories::write_conflicts(&found, segue, out)
+                view::memories::write_conflicts(&found, history, out)
             });
         }
         "pin" => curate(Curation::Pin)?,
         "unpin" => curate(Curation::Unpin)?,
         "resolve" => curate(Curation::Resolve)?,
         "forget" => curate(Curation::Forget)?,
-        "confirm" => {
-            ("Confirmed", segue.edit_memory(&needed(&id, "an id")?, &Draft::default(), true)?)
-        }
-        "supersede" => {
-            ("Superseded", segue.supersede(&needed(&id, "an id")?, &needed(&by, "by")?, None)?)
-        }
+        "confirm" => (
+            "Confirmed",
+            segue_core::edit_memory(history, &needed(&id, "an id")?, &Draft::default(), true)?,
+        ),
+        "supersede" => (
+            "Superseded",
+            segue_core::supersede(history, &needed(&id, "an id")?, &needed(&by, "by")?, None)?,
+        ),
         _ => return Err(Failure::Usage(format!("the actions are {}", ACTIONS.join(", ")))),
     };
-    plain(|out| view::memories::write_curated(verb, &curated, segue, out))
+    plain(|out| view::memories::write_curated(verb, &curated, history, out))
 }

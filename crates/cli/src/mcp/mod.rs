@@ -8,15 +8,13 @@ mod place;
 mod schemas;
 mod tools;
 
-use std::sync::Arc;
-
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use segue_core::{AGENTS, Caller, Face, GUIDANCE, ModelCache};
+use segue_core::{AGENTS, Caller, GUIDANCE, ModelCache};
 use segue_session::text::{clean, one_line};
 use serde_json::Value;
 
@@ -27,7 +25,6 @@ use crate::surroundings::Surroundings;
 
 struct Server {
     surroundings: Surroundings,
-    model_cache: Arc<ModelCache>,
     backlog: embedding::Worker,
 }
 
@@ -39,14 +36,14 @@ pub(crate) fn serve(mut surroundings: Surroundings) -> Result<(), Failure> {
     std::thread::spawn(move || {
         // The client is waiting for the list of tools, which comes first.
         std::thread::sleep(std::time::Duration::from_millis(30));
-        if let Ok(segue) = for_refresh.start(Face::Tool) {
-            background::start(&segue, &for_refresh);
+        if let Ok(history) = for_refresh.start_for_agent() {
+            background::start(&history, &for_refresh);
         }
     });
-    let model_cache = ModelCache::lasting();
-    let backlog = embedding::Worker::start(model_cache.clone());
+    ModelCache::keep_vectors();
+    let backlog = embedding::Worker::start();
     backlog.wake(&surroundings);
-    let server = Server { surroundings, model_cache, backlog };
+    let server = Server { surroundings, backlog };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
@@ -95,17 +92,17 @@ impl ServerHandler for Server {
             context.client_info().map(|client| client.name).unwrap_or_default();
         let is_misplaced = place::is_misplaced(&surroundings);
         let root = if is_misplaced { place::clients_root(&context).await } else { None };
-        let (model_cache, backlog) = (self.model_cache.clone(), self.backlog.clone());
+        let backlog = self.backlog.clone();
         let answer = tokio::task::spawn_blocking(move || {
             if is_misplaced {
                 surroundings.directory = root.or_else(|| place::callers_folder(&surroundings));
             }
-            let segue = surroundings.start(Face::Tool)?.keeping(model_cache);
-            segue.require_enabled()?;
+            let history = surroundings.start_for_agent()?;
+            history.view().require_enabled()?;
             let Normalised { arguments, ignored } = normalised?;
-            let text = tool(&segue, arguments)?;
+            let text = tool(&history, arguments)?;
             backlog.wake(&surroundings);
-            let mut warnings = segue.take_warnings();
+            let mut warnings = history.view().invocation.take_warnings();
             if !ignored.is_empty() {
                 warnings
                     .insert(0, format!("ignored unknown arguments: {:.200}", ignored.join(", ")));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rmcp::RoleServer;
 use rmcp::service::RequestContext;
-use segue_core::{AGENTS, Face};
+use segue_core::AGENTS;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use crate::surroundings::Surroundings;
@@ -32,7 +32,7 @@ pub(super) async fn clients_root(context: &RequestContext<RoleServer>) -> Option
 
 /// Where the calling session runs.
 pub(super) fn callers_folder(surroundings: &Surroundings) -> Option<PathBuf> {
-    let recorded = surroundings.start(Face::Hook).ok()?.callers_folder();
+    let recorded = segue_core::callers_folder(surroundings.start_for_hook().ok()?.view());
     // Copilot CLI writes its transcript only after the first turn. An agent that starts a server
     // for one session runs in that session's folder, which is not so of an editor.
     let mut variables = AGENTS.iter().filter_map(|agent| agent.session_variable);

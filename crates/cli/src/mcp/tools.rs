@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use segue_core::{
-    DEFAULT_BUDGET, Filter, HandoffRequest, ListRequest, MIN_BUDGET, Manifest, Mode, SearchRequest,
-    Segue, ShowRequest, Tagged,
+    DEFAULT_BUDGET, Filter, HandoffRequest, History, ListRequest, MIN_BUDGET, Manifest, Mode,
+    SearchRequest, ShowRequest, Tagged,
 };
 use segue_session::text::counted;
 use segue_session::{HANDOFF_NOTICE, LineRange};
@@ -34,15 +34,15 @@ const MAX_CORRELATION_BYTES: usize = 256;
 
 pub(super) type Answer = Result<String, Failure>;
 
-pub(super) fn named(name: &str) -> Option<fn(&Segue, Value) -> Answer> {
+pub(super) fn named(name: &str) -> Option<fn(&History, Value) -> Answer> {
     Some(match name {
-        "sessions" => |segue, arguments| sessions(segue, parse(arguments)?),
-        "search" => |segue, arguments| search(segue, parse(arguments)?),
-        "show" => |segue, arguments| show(segue, parse(arguments)?),
-        "handoff" => |segue, arguments| handoff(segue, parse(arguments)?),
-        "status" => |segue, _| status(segue),
+        "sessions" => |history, arguments| sessions(history, parse(arguments)?),
+        "search" => |history, arguments| search(history, parse(arguments)?),
+        "show" => |history, arguments| show(history, parse(arguments)?),
+        "handoff" => |history, arguments| handoff(history, parse(arguments)?),
+        "status" => |history, _| status(history),
         "remember" => memories::remember,
-        "memory" => |segue, arguments| memories::memory(segue, parse(arguments)?),
+        "memory" => |history, arguments| memories::memory(history, parse(arguments)?),
         _ => return None,
     })
 }
@@ -69,18 +69,17 @@ struct Sessions {
     page: Option<usize>,
 }
 
-fn sessions(segue: &Segue, arguments: Sessions) -> Answer {
+fn sessions(history: &History, arguments: Sessions) -> Answer {
     let page = arguments.page.unwrap_or(1).max(1);
     let limit = Some(page.saturating_mul(SESSIONS_PER_PAGE));
-    let list = segue.list(&ListRequest {
-        agent: agent(arguments.agent)?,
-        limit,
-        ..ListRequest::default()
-    })?;
+    let list = segue_core::list(
+        history,
+        &ListRequest { agent: agent(arguments.agent)?, limit, ..ListRequest::default() },
+    )?;
     plain(|out| {
         writeln!(out, "{HANDOFF_NOTICE}")?;
         match list.sessions.chunks(SESSIONS_PER_PAGE).nth(page - 1) {
-            Some(sessions) => view::sessions::write(sessions, false, segue, out)?,
+            Some(sessions) => view::sessions::write(sessions, false, history, out)?,
             None => writeln!(out, "No sessions.")?,
         }
         if list.more {
@@ -109,7 +108,7 @@ struct Search {
     page: Option<usize>,
 }
 
-fn search(segue: &Segue, arguments: Search) -> Answer {
+fn search(history: &History, arguments: Search) -> Answer {
     let since = arguments
         .since
         .map(|since| since.parse::<Since>())
@@ -117,24 +116,21 @@ fn search(segue: &Segue, arguments: Search) -> Answer {
         .map_err(|error| Failure::Usage(error.to_string()))?;
     let filter = Filter {
         agent: agent(arguments.agent)?,
-        since: since.map(|since| since.resolve(segue.now())),
+        since: since.map(|since| since.resolve(history.view().invocation.now)),
         file: arguments.file.as_deref(),
         session: arguments.session.as_deref(),
         ..Filter::default()
     };
     let mode = (arguments.literal == Some(true)).then_some(Mode::Literal);
-    let found = segue.search(&SearchRequest {
-        query: &arguments.query,
-        all: false,
-        mode,
-        limit: MAX_HITS,
-        filter,
-    })?;
+    let found = segue_core::search(
+        history,
+        &SearchRequest { query: &arguments.query, all: false, mode, limit: MAX_HITS, filter },
+    )?;
     let page = arguments.page.unwrap_or(1).max(1);
     plain(|out| {
         writeln!(out, "{HANDOFF_NOTICE} The show tool gives the text at any line.")?;
         match found.hits.chunks(HITS_PER_PAGE).nth(page - 1) {
-            Some(hits) => view::hits::write(hits, false, segue, out)?,
+            Some(hits) => view::hits::write(hits, false, history, out)?,
             None => writeln!(out, "No hits.")?,
         }
         if found.hits.len() > page.saturating_mul(HITS_PER_PAGE) {
@@ -165,16 +161,14 @@ struct Show {
     offset: Option<usize>,
 }
 
-fn show(segue: &Segue, arguments: Show) -> Answer {
+fn show(history: &History, arguments: Show) -> Answer {
     let lines = arguments.lines.map(|lines| lines.parse::<LineRange>());
     let lines = lines.transpose().map_err(|error| Failure::Usage(error.to_string()))?;
     let context = arguments.context.unwrap_or(0);
-    let excerpt = segue.show(&ShowRequest {
-        session: &arguments.session,
-        lines,
-        context,
-        with_results: true,
-    })?;
+    let excerpt = segue_core::show(
+        history,
+        &ShowRequest { session: &arguments.session, lines, context, with_results: true },
+    )?;
     within_limit(DEFAULT_BUDGET, |budget| {
         view::page::text(&excerpt, (budget, arguments.offset.unwrap_or(0)), |lines, offset| {
             format!(
@@ -196,18 +190,20 @@ struct Handoff {
     brief: Option<bool>,
 }
 
-fn handoff(segue: &Segue, arguments: Handoff) -> Answer {
+fn handoff(history: &History, arguments: Handoff) -> Answer {
     let (session, focus) = (arguments.session.as_deref(), arguments.focus.as_deref());
-    let reply = |budget| segue.handoff(&HandoffRequest { session, budget, focus });
+    let reply = |budget| segue_core::handoff(history, &HandoffRequest { session, budget, focus });
     if arguments.correlation_id.as_ref().is_some_and(|id| id.len() > MAX_CORRELATION_BYTES) {
         return Err(Failure::Usage(format!(
             "a correlation_id has at most {MAX_CORRELATION_BYTES} bytes"
         )));
     }
     if arguments.brief == Some(true) {
-        let brief = segue
-            .brief(arguments.budget.map(|budget| budget.clamp(MIN_BUDGET, MAX_BUDGET)))?
-            .markdown;
+        let brief = segue_core::brief(
+            history,
+            arguments.budget.map(|budget| budget.clamp(MIN_BUDGET, MAX_BUDGET)),
+        )?
+        .markdown;
         return Ok(if brief.is_empty() {
             "There is nothing to tell of here yet.".into()
         } else {
@@ -234,9 +230,12 @@ fn within_limit(budget: usize, text: impl Fn(usize) -> Answer) -> Answer {
     }
 }
 
-fn status(segue: &Segue) -> Answer {
-    let (list, wiring) = (segue.list(&ListRequest::default())?, segue.wiring_status(&program())?);
-    let workspaces = segue.workspaces(None, false)?;
+fn status(history: &History) -> Answer {
+    let (list, wiring) = (
+        segue_core::list(history, &ListRequest::default())?,
+        segue_core::wiring_status(history.view(), &program())?,
+    );
+    let workspaces = segue_core::workspaces(history, None, false)?;
     plain(|out| {
         let running =
             list.sessions.iter().filter(|session| session.running && !session.own).count();
@@ -253,6 +252,6 @@ fn status(segue: &Segue) -> Answer {
         if !workspaces.workspaces.is_empty() {
             writeln!(out, "\n{HANDOFF_NOTICE}")?;
         }
-        view::workspaces::write(&workspaces, true, segue, out)
+        view::workspaces::write(&workspaces, true, history, out)
     })
 }

@@ -18,7 +18,6 @@ use std::time::Duration;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::execute;
-use segue_core::Face;
 
 use self::app::{App, Effect};
 use self::work::{Reply, Workers};
@@ -44,8 +43,8 @@ pub(crate) fn can_open() -> bool {
 }
 
 pub(crate) fn run(surroundings: Surroundings) -> Result<(), Failure> {
-    let segue = surroundings.start(Face::Command)?;
-    let app = App::new(&segue.project_root(), segue.now());
+    let history = surroundings.start()?;
+    let app = App::new(&history.view().invocation.project_root(), history.view().invocation.now);
     let (sender, events) = channel();
     let signals = sender.clone();
     let _ = ctrlc::set_handler(move || drop(signals.send(Event::End)));
@@ -59,7 +58,12 @@ pub(crate) fn run(surroundings: Surroundings) -> Result<(), Failure> {
     // This also has a panic restore the terminal.
     let shown = ratatui::try_init().and_then(|mut terminal| {
         execute!(io::stdout(), EnableBracketedPaste)?;
-        show(app, &mut terminal, (&surroundings, segue.cwd()), (sender, events))
+        show(
+            app,
+            &mut terminal,
+            (&surroundings, history.view().invocation.cwd.as_path()),
+            (sender, events),
+        )
     });
     let _ = execute!(io::stdout(), DisableBracketedPaste);
     let _ = ratatui::try_restore();

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::{Event, KeyCode};
-use segue_core::{DistillRequest, Draft, ScanRequest, Segue};
+use segue_core::{DistillRequest, Draft, History, ScanRequest};
 use tempfile::TempDir;
 
 use super::app::{App, Effect};
@@ -14,7 +14,7 @@ use crate::surroundings::Surroundings;
 
 struct Picker {
     app: App,
-    segue: Segue,
+    history: History,
     copied: String,
     home: TempDir,
 }
@@ -40,21 +40,28 @@ impl Picker {
             )
             .unwrap();
         }
-        let segue = Surroundings::at_home(home.path(), "2026-12-25T09:00:00Z")
+        let history = Surroundings::at_home(home.path(), "2026-12-25T09:00:00Z")
             .start_in(project.into())
             .ok()
             .unwrap();
-        segue
-            .scan(&ScanRequest {
+        segue_core::scan(
+            &history,
+            &ScanRequest {
                 paths: &[],
                 all: true,
                 check: false,
                 embed: false,
                 no_calibrate: false,
                 progress: &(),
-            })
-            .unwrap();
-        Self { app: App::new(project.as_ref(), segue.now()), segue, copied: String::new(), home }
+            },
+        )
+        .unwrap();
+        Self {
+            app: App::new(project.as_ref(), history.view().invocation.now),
+            history,
+            copied: String::new(),
+            home,
+        }
     }
 
     /// A line break is Enter, and `^` is Esc. Returns the screen after the last key.
@@ -76,7 +83,7 @@ impl Picker {
     fn settle(&mut self, (width, height): (u16, u16)) -> String {
         while let Some(effect) = self.app.effects.pop() {
             match effect {
-                Effect::Ask(request) => self.app.receive(work::answer(request, &self.segue)),
+                Effect::Ask(request) => self.app.receive(work::answer(request, &self.history)),
                 Effect::Copy(text) => self.copied = text,
                 _ => {}
             }
@@ -125,17 +132,18 @@ fn a_hit_deep_in_tool_output_is_shown_and_a_distant_turn_is_reached() {
     ];
     let paths = &[picker.home.path().join("long.jsonl")];
     fs::write(&paths[0], text.concat()).unwrap();
-    picker
-        .segue
-        .scan(&ScanRequest {
+    segue_core::scan(
+        &picker.history,
+        &ScanRequest {
             paths,
             all: false,
             check: false,
             embed: false,
             no_calibrate: false,
             progress: &(),
-        })
-        .unwrap();
+        },
+    )
+    .unwrap();
     assert!(picker.press("/zebraf\n\n").contains("▌        a zebrafish"));
     assert!(picker.press("n").contains("▌L354    you"));
 }
@@ -150,18 +158,17 @@ fn an_empty_project_says_what_to_do() {
 #[test]
 fn proposals_are_reviewed_and_memories_edited() {
     let mut picker = Picker::new("/nowhere/shop");
-    picker.segue.distill(&DistillRequest { sessions: &[], all: true }).unwrap();
-    picker
-        .segue
-        .remember(
-            &[Draft {
-                text: "Totals\nare gross.".into(),
-                scope: Some("user".into()),
-                ..Draft::default()
-            }],
-            None,
-        )
-        .unwrap();
+    segue_core::distill(&picker.history, &DistillRequest { sessions: &[], all: true }).unwrap();
+    segue_core::remember(
+        &picker.history,
+        &[Draft {
+            text: "Totals\nare gross.".into(),
+            scope: Some("user".into()),
+            ..Draft::default()
+        }],
+        None,
+    )
+    .unwrap();
     insta::with_settings!({filters => [(r"m[0-9a-z]{10}\b", "mxxxxxxxxxx")]}, { insta::assert_snapshot!(picker.press("m")) });
     let [proposed, active] = picker.app.shelf.totals;
     picker.press("a");

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::mpsc::{Sender, channel};
 
 use segue_core::{
-    Agent, Curation, DEFAULT_BUDGET, Draft, Filter, Handoff, HandoffRequest, Hit, ListRequest,
-    ListedSession, MemoryFilter, MemoryList, Mode, ModelCache, Only, Passage, PassageRequest,
-    SearchRequest, Segue,
+    Agent, Curation, DEFAULT_BUDGET, Draft, Filter, Handoff, HandoffRequest, History, Hit,
+    ListRequest, ListedSession, MemoryFilter, MemoryList, Mode, ModelCache, Only, Passage,
+    PassageRequest, SearchRequest,
 };
 use segue_memory::Status;
 use segue_session::{Line, SessionName};
@@ -17,6 +17,7 @@ use segue_session::{Line, SessionName};
 use super::reader::Join;
 use crate::failure::Failure;
 use crate::surroundings::{Surroundings, program};
+use segue_core::{Urgency, Visibility};
 
 const MAX_MEMORIES: usize = 500;
 const MAX_EVENT_BYTES: usize = 64 << 10;
@@ -90,13 +91,14 @@ impl Workers {
         project: &Path,
         reply: impl Fn(Reply) + Clone + Send + 'static,
     ) -> Self {
-        let (renewals, model_cache) = (Arc::<AtomicU32>::default(), ModelCache::lasting());
+        ModelCache::keep_vectors();
+        let renewals = Arc::<AtomicU32>::default();
         // The first two answer only the latest request, and list the transcripts only when they are renewed.
         let lanes = [true, true, false].map(|only_latest| {
             let (sender, requests) = channel();
             let (surroundings, project, reply) =
                 (surroundings.clone(), project.to_owned(), reply.clone());
-            let (renewals, model_cache) = (renewals.clone(), model_cache.clone());
+            let renewals = renewals.clone();
             std::thread::spawn(move || {
                 let mut kept = None;
                 while let Ok(first) = requests.recv() {
@@ -104,19 +106,19 @@ impl Workers {
                         only_latest.then(|| requests.try_iter().last()).flatten().unwrap_or(first);
                     let renewal = renewals.load(Relaxed);
                     let start = || {
-                        Ok(surroundings
-                            .start_in(project.clone())?
-                            .without_reading()
-                            .keeping(model_cache.clone()))
+                        // The scanner archives on a thread of its own, so that no answer waits for that.
+                        let mut invocation = surroundings.invocation(project.clone())?;
+                        invocation.config.refresh = std::time::Duration::ZERO;
+                        Ok(History::new(invocation, Visibility::Everything, Urgency::Normal))
                     };
                     match kept
                         .take()
                         .filter(|(_, then)| *then == renewal)
-                        .map_or_else(start, |(segue, _)| Ok::<_, Failure>(segue))
+                        .map_or_else(start, |(history, _)| Ok::<_, Failure>(history))
                     {
-                        Ok(segue) => {
-                            reply(answer(request, &segue));
-                            kept = only_latest.then_some((segue, renewal));
+                        Ok(history) => {
+                            reply(answer(request, &history));
+                            kept = only_latest.then_some((history, renewal));
                         }
                         Err(failure) => reply(failure.into()),
                     }
@@ -148,9 +150,9 @@ impl From<Failure> for Reply {
     }
 }
 
-pub(super) fn answer(request: Request, segue: &Segue) -> Reply {
-    let reply = attempt(request, segue).unwrap_or_else(|error| Failure::from(error).into());
-    match (reply, segue.take_warnings().pop()) {
+pub(super) fn answer(request: Request, history: &History) -> Reply {
+    let reply = attempt(request, history).unwrap_or_else(|error| Failure::from(error).into());
+    match (reply, history.view().invocation.take_warnings().pop()) {
         (Reply::Changed(done), Some(warning)) => {
             Reply::Changed(format!("{done} Warning: {warning}."))
         }
@@ -158,14 +160,15 @@ pub(super) fn answer(request: Request, segue: &Segue) -> Reply {
     }
 }
 
-fn attempt(request: Request, segue: &Segue) -> segue_core::Result<Reply> {
+fn attempt(request: Request, history: &History) -> segue_core::Result<Reply> {
     fn whole(session: &SessionName) -> HandoffRequest<'_> {
         HandoffRequest { session: Some(session.as_str()), budget: DEFAULT_BUDGET, focus: None }
     }
     Ok(match request {
-        Request::Find(asked) => Reply::Found(find(asked, segue)?),
+        Request::Find(asked) => Reply::Found(find(asked, history)?),
         Request::Handoff(session) => {
-            let handoff = segue.handoff(&whole(&session)).map(|reply| Box::new(reply.handoff));
+            let handoff =
+                segue_core::handoff(history, &whole(&session)).map(|reply| Box::new(reply.handoff));
             Reply::Handoff(session, handoff.map_err(|error| Failure::from(error).sentence()))
         }
         Request::Passage(session, line, join) => {
@@ -175,11 +178,16 @@ fn attempt(request: Request, segue: &Segue) -> segue_core::Result<Reply> {
                 around: join.around(),
                 max_bytes: MAX_EVENT_BYTES,
             };
-            Reply::Passage(segue.passage(&request)?, segue.title(&session), join)
+            Reply::Passage(
+                segue_core::passage(history, &request)?,
+                segue_core::title(history.view(), &session),
+                join,
+            )
         }
         Request::Memories { all } => {
             let list = |status| {
-                segue.list_memories(
+                segue_core::list_memories(
+                    history,
                     &MemoryFilter { statuses: &[status], all, ..MemoryFilter::default() },
                     0..MAX_MEMORIES,
                 )
@@ -187,40 +195,50 @@ fn attempt(request: Request, segue: &Segue) -> segue_core::Result<Reply> {
             Reply::Memories([list(Status::Proposed)?, list(Status::Active)?])
         }
         Request::Curate(id, curation) => {
-            segue.curate(std::slice::from_ref(&id), curation)?;
+            segue_core::curate(history, std::slice::from_ref(&id), curation)?;
             Reply::Changed(format!("{} {id}.", curation.done()))
         }
-        Request::Edit(id, text) => segue
-            .edit_memory(&id, &Draft { text, ..Draft::default() }, false)
-            .map(|_| Reply::Changed("Edited.".into()))?,
-        Request::Start(session, None) => {
-            Reply::Start(segue.resumption(&segue.handoff(&whole(&session))?)?.into())
+        Request::Edit(id, text) => {
+            segue_core::edit_memory(history, &id, &Draft { text, ..Draft::default() }, false)
+                .map(|_| Reply::Changed("Edited.".into()))?
         }
+        Request::Start(session, None) => Reply::Start(
+            segue_core::resumption(
+                history.view(),
+                &segue_core::handoff(history, &whole(&session))?,
+            )?
+            .into(),
+        ),
         Request::Start(session, Some(agent)) => {
-            let reply = segue.handoff(&whole(&session))?;
-            let mut launch =
-                segue.launch((&whole(&session), None, &reply), agent, &[], &program())?;
+            let reply = segue_core::handoff(history, &whole(&session))?;
+            let mut launch = segue_core::launch(
+                history.view(),
+                (&whole(&session), None, &reply),
+                agent,
+                &[],
+                &program(),
+            )?;
             match launch.instruction.take() {
                 Some(instruction) => {
                     Reply::Paste(launch.arguments.pop().unwrap_or_default(), instruction)
                 }
-                None => Reply::Start(segue.command_for(&reply, &launch)?.into()),
+                None => {
+                    Reply::Start(segue_core::command_for(history.view(), &reply, &launch)?.into())
+                }
             }
         }
     })
 }
 
-fn find(asked: Find, segue: &Segue) -> segue_core::Result<Found> {
+fn find(asked: Find, history: &History) -> segue_core::Result<Found> {
     let Find { agent, all, limit, is_partial, .. } = asked;
     // Text with no word in it would be sought in every transcript, at each key.
     if asked.query.trim().is_empty() || (is_partial && !asked.query.contains(char::is_alphanumeric))
     {
-        let list = segue.list(&ListRequest {
-            all,
-            agent,
-            limit: Some(limit),
-            ..ListRequest::default()
-        })?;
+        let list = segue_core::list(
+            history,
+            &ListRequest { all, agent, limit: Some(limit), ..ListRequest::default() },
+        )?;
         return Ok(Found {
             asked,
             guess: None,
@@ -231,10 +249,12 @@ fn find(asked: Find, segue: &Segue) -> segue_core::Result<Found> {
         });
     }
     let filter = Filter { agent, only: Some(Only::Sessions), ..Filter::default() };
-    let (query, mode) =
-        (&segue.completed(&asked.query, is_partial)?, is_partial.then_some(Mode::Keyword));
+    let (query, mode) = (
+        &segue_core::completed(history, &asked.query, is_partial)?,
+        is_partial.then_some(Mode::Keyword),
+    );
     let guess = query.rsplit(' ').next().filter(|_| *query != asked.query).map(str::to_owned);
-    let search = segue.search(&SearchRequest { query, all, mode, limit, filter })?;
+    let search = segue_core::search(history, &SearchRequest { query, all, mode, limit, filter })?;
     let entries = search.hits.into_iter().map(|hit| Entry::Hit(hit.into())).collect();
     Ok(Found {
         asked,

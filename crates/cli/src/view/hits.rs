@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use segue_core::{Hit, Segue};
+use segue_core::{History, Hit};
 use segue_session::paths;
 use segue_session::text::one_line;
 
@@ -12,7 +12,7 @@ use crate::terminal::{ALERT, BOLD, DIM, MATCH, when};
 pub(crate) fn write(
     hits: &[Hit],
     with_project: bool,
-    segue: &Segue,
+    history: &History,
     out: &mut impl Write,
 ) -> io::Result<()> {
     for hits in
@@ -20,7 +20,7 @@ pub(crate) fn write(
     {
         let first = &hits[0];
         if let Some(memory) = &first.details {
-            writeln!(out, "\n{}", super::memories::heading(memory, segue))?;
+            writeln!(out, "\n{}", super::memories::heading(memory, history))?;
             writeln!(
                 out,
                 "  {DIM}({}){DIM:#}\n  > {}",
@@ -31,11 +31,14 @@ pub(crate) fn write(
         }
         let Some(session) = &first.session else { continue };
         let about = [
-            first.time.map(|time| when(time, segue.now())),
+            first.time.map(|time| when(time, history.view().invocation.now)),
             with_project
                 .then(|| fit(&one_line(paths::name(&first.cwd)), 30))
                 .filter(|name| !name.is_empty()),
-            first.parent.as_ref().map(|parent| format!("subagent of {}", segue.short_name(parent))),
+            first
+                .parent
+                .as_ref()
+                .map(|parent| format!("subagent of {}", history.view().short_name(parent))),
             first
                 .machine
                 .as_ref()
@@ -44,7 +47,7 @@ pub(crate) fn write(
             Some(format!("“{}”", fit(&first.title, 60))),
         ];
         let about = about.into_iter().flatten().collect::<Vec<_>>().join(" · ");
-        writeln!(out, "\n{BOLD}{}{BOLD:#} · {about}", segue.short_name(session))?;
+        writeln!(out, "\n{BOLD}{}{BOLD:#} · {about}", history.view().short_name(session))?;
         for (hit, (line, [from, to])) in
             hits.iter().filter_map(|hit| Some((hit, hit.line.zip(hit.range)?)))
         {

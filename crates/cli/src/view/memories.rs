@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use segue_core::{Conflicts, Curated, Journaled, MemoryDetails, Remembered, Segue, ShownMemory};
+use segue_core::{Conflicts, Curated, History, Journaled, MemoryDetails, Remembered, ShownMemory};
 use segue_memory::conflicts::Sort;
 use segue_memory::{Freshness, Named, Status};
 use segue_session::text::{one_line, shortened};
@@ -14,22 +14,22 @@ const LISTED_BYTES: usize = 500;
 
 pub(crate) fn write(
     memories: &[ShownMemory],
-    segue: &Segue,
+    history: &History,
     out: &mut impl Write,
 ) -> io::Result<()> {
     for memory in memories {
-        writeln!(out, "{}", heading(memory, segue))?;
+        writeln!(out, "{}", heading(memory, history))?;
         write_text(memory, LISTED_BYTES, out)?;
     }
     out.flush()
 }
 
 /// Its id, and what is not the usual about it.
-pub(crate) fn heading(memory: &ShownMemory, segue: &Segue) -> String {
+pub(crate) fn heading(memory: &ShownMemory, history: &History) -> String {
     let is_elsewhere = memory
         .project_path
         .as_deref()
-        .is_some_and(|path| std::path::Path::new(path) != segue.project_root());
+        .is_some_and(|path| std::path::Path::new(path) != history.view().invocation.project_root());
     let freshness = match (memory.freshness, memory.files.first()) {
         (_, None) => None,
         (Freshness::Current, Some(file)) => Some(format!("current: {}", line(file))),
@@ -54,7 +54,7 @@ pub(crate) fn heading(memory: &ShownMemory, segue: &Segue) -> String {
         (memory.scope != "project").then(|| scope(memory)),
         Some(memory.author.describe().to_owned()),
         memory.source.branch.as_deref().map(|branch| format!("on branch {}", line(branch))),
-        memory.created.map(|time| age(time, segue.now())),
+        memory.created.map(|time| age(time, history.view().invocation.now)),
         freshness,
     ];
     format!(
@@ -83,7 +83,7 @@ fn write_text(memory: &ShownMemory, limit: usize, out: &mut impl Write) -> io::R
 
 pub(crate) fn write_details(
     details: &MemoryDetails,
-    segue: &Segue,
+    history: &History,
     out: &mut impl Write,
 ) -> io::Result<()> {
     let memory = &details.memory;
@@ -109,7 +109,7 @@ pub(crate) fn write_details(
     let pointer = match (&source.session, &source.file) {
         (Some(session), _) => Some(format!(
             "`segue show {}`",
-            format!("{} {number}", segue.short_name(session)).trim_end()
+            format!("{} {number}", history.view().short_name(session)).trim_end()
         )),
         (None, file) => file.as_ref().map(|file| format!("{file}:{number}")),
     };
@@ -152,7 +152,7 @@ pub(crate) fn write_details(
 
 pub(crate) fn write_remembered(
     remembered: &Remembered,
-    segue: &Segue,
+    history: &History,
     out: &mut impl Write,
 ) -> io::Result<()> {
     const MAX_SHOWN: usize = 20;
@@ -162,14 +162,14 @@ pub(crate) fn write_remembered(
         (1, _) => {}
         _ => writeln!(out, "Remembered {count}, of which {added} are new.")?,
     }
-    write(std::slice::from_ref(&remembered.memory), segue, out)?;
-    write(&remembered.findings[..MAX_SHOWN.min(count - 1)], segue, out)
+    write(std::slice::from_ref(&remembered.memory), history, out)?;
+    write(&remembered.findings[..MAX_SHOWN.min(count - 1)], history, out)
 }
 
 pub(crate) fn write_curated(
     verb: &str,
     curated: &Curated,
-    segue: &Segue,
+    history: &History,
     out: &mut impl Write,
 ) -> io::Result<()> {
     match &curated.memories[..] {
@@ -180,12 +180,12 @@ pub(crate) fn write_curated(
         [_] => writeln!(out, "{verb}:")?,
         all => writeln!(out, "{verb} {}:", all.len())?,
     }
-    write(&curated.memories, segue, out)
+    write(&curated.memories, history, out)
 }
 
 pub(crate) fn write_conflicts(
     found: &Conflicts,
-    segue: &Segue,
+    history: &History,
     out: &mut impl Write,
 ) -> io::Result<()> {
     for (index, conflict) in found.conflicts.iter().enumerate() {
@@ -197,7 +197,7 @@ pub(crate) fn write_conflicts(
             if index > 0 { "\n" } else { "" },
             conflict.reason
         )?;
-        write(&[conflict.keep.clone(), conflict.supersede.clone()], segue, out)?;
+        write(&[conflict.keep.clone(), conflict.supersede.clone()], history, out)?;
         writeln!(
             out,
             "Keep the first, since {}: `segue memory supersede {} {}`",

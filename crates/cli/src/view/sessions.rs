@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use segue_core::{ListedSession, Segue};
+use segue_core::{History, ListedSession};
 use segue_session::text::one_line;
 use segue_session::{Ending, paths};
 
@@ -13,14 +13,14 @@ use crate::terminal::{ALERT, DIM, age, columns};
 pub(crate) fn write(
     sessions: &[ListedSession],
     with_project: bool,
-    segue: &Segue,
+    history: &History,
     out: &mut impl Write,
 ) -> io::Result<()> {
     let (plain, with_machine) = (Style::new(), sessions.iter().any(|session| session.synced));
     let row = |session: &ListedSession| {
         let cells = [
-            Some((plain, segue.short_name(&session.session))),
-            Some((DIM, age(session.updated, segue.now()))),
+            Some((plain, history.view().short_name(&session.session))),
+            Some((DIM, age(session.updated, history.view().invocation.now))),
             Some((
                 if session.ending == Ending::Finished { DIM } else { ALERT },
                 state(session).to_owned(),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use segue_core::{Segue, Workspaces};
+use segue_core::{History, Workspaces};
 
 use super::memories;
 use crate::table::fit;
@@ -11,7 +11,7 @@ use crate::terminal::{ALERT, BOLD, DIM, age, line};
 pub(crate) fn write(
     all: &Workspaces,
     is_in_full: bool,
-    segue: &Segue,
+    history: &History,
     out: &mut impl Write,
 ) -> io::Result<()> {
     for (index, workspace) in all.workspaces.iter().enumerate() {
@@ -41,8 +41,10 @@ pub(crate) fn write(
                 line(&project.path)
             )?;
             for session in &project.sessions {
-                let (name, age) =
-                    (segue.short_name(&session.session), age(session.updated, segue.now()));
+                let (name, age) = (
+                    history.view().short_name(&session.session),
+                    age(session.updated, history.view().invocation.now),
+                );
                 writeln!(
                     out,
                     "{name} · {age} · {} · “{}”",
@@ -50,7 +52,7 @@ pub(crate) fn write(
                     fit(&session.title, 60)
                 )?;
             }
-            memories::write(&project.findings, segue, out)?;
+            memories::write(&project.findings, history, out)?;
         }
     }
     out.flush()

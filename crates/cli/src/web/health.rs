@@ -16,11 +16,11 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
 }
 
 pub(super) fn tested(visit: &Visit<'_>) -> Result<Answer, Failure> {
-    with(Some(visit.segue.doctor(&program())?), visit)
+    with(Some(segue_core::doctor(&visit.history, &program())?), visit)
 }
 
 fn with(diagnosis: Option<Diagnosis>, visit: &Visit<'_>) -> Result<Answer, Failure> {
-    let status = visit.segue.status(&program())?;
+    let status = segue_core::status(&visit.history, &program())?;
     let agents = status.agents.iter().map(|agent| {
         (agent, status.wiring.agents.iter().find(|wiring| wiring.agent == agent.agent))
     });

@@ -75,7 +75,7 @@ pub(super) fn frame(Page { section, title, body }: Page, visit: &Visit<'_>) -> M
                 main #main {
                     @for notice in notices { p.notice role="status" { (clean(&notice)) } }
                     (body)
-                    @for warning in visit.segue.take_warnings() { p.warning { "Note: " (advice(&clean(&warning))) "." } }
+                    @for warning in visit.history.view().invocation.take_warnings() { p.warning { "Note: " (advice(&clean(&warning))) "." } }
                 }
             }
         }
@@ -96,7 +96,7 @@ pub(super) fn badge(tone: Tone, text: &str) -> Markup {
 }
 
 pub(super) fn time(time: Timestamp, visit: &Visit<'_>) -> Markup {
-    html! { time datetime=(time) title=(local(time, "%Y-%m-%d %H:%M")) { (when(time, visit.segue.now())) } }
+    html! { time datetime=(time) title=(local(time, "%Y-%m-%d %H:%M")) { (when(time, visit.history.view().invocation.now)) } }
 }
 
 pub(super) fn local(time: Timestamp, format: &str) -> String {

@@ -27,7 +27,11 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
     }
     let page = visit.page()?;
     let list = |statuses, range| {
-        visit.segue.list_memories(&MemoryFilter { statuses, ..MemoryFilter::default() }, range)
+        segue_core::list_memories(
+            &visit.history,
+            &MemoryFilter { statuses, ..MemoryFilter::default() },
+            range,
+        )
     };
     let waiting = list(&[Status::Proposed], 0..0)?.total;
     let tab = visit.field("tab").unwrap_or(if waiting > 0 { "review" } else { "active" });
@@ -75,7 +79,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
 }
 
 fn conflicts(visit: &Visit<'_>) -> Result<Markup, Failure> {
-    let found = visit.segue.conflicts(None, false, PER_PAGE)?;
+    let found = segue_core::conflicts(&visit.history, None, false, PER_PAGE)?;
     Ok(html! {
         @if found.total == 0 { (empty("No conflict was found", "Memories that repeat or contradict each other are set side by side here.")) }
         @for conflict in &found.conflicts {
@@ -102,7 +106,7 @@ fn conflicts(visit: &Visit<'_>) -> Result<Markup, Failure> {
 }
 
 fn brief(visit: &Visit<'_>) -> Result<Markup, Failure> {
-    let brief = visit.segue.brief(None)?;
+    let brief = segue_core::brief(&visit.history, None)?;
     Ok(html! {
         @if brief.markdown.is_empty() {
             (empty("A new session would be told nothing", "A brief has the last session's state, and the memories that are pinned or relevant."))
@@ -116,7 +120,7 @@ fn brief(visit: &Visit<'_>) -> Result<Markup, Failure> {
                 pre.brief { (brief.markdown) }
             }
         }
-        @if visit.segue.require_enabled().is_err() { p.warning { (layout::advice("No agent gets it until `segue setup` has been run here.")) } }
+        @if visit.history.view().require_enabled().is_err() { p.warning { (layout::advice("No agent gets it until `segue setup` has been run here.")) } }
     })
 }
 

@@ -10,23 +10,28 @@ use crate::failure::Failure;
 
 pub(super) fn change(visit: &Visit<'_>) -> Result<Answer, Failure> {
     let field = |name| visit.field(name).unwrap_or_default();
-    let (segue, id, verb) = (&visit.segue, field("memory"), field("do"));
+    let (history, id, verb) = (&visit.history, field("memory"), field("do"));
     let curation = Curation::ALL.into_iter().find(|curation| curation.verb() == verb);
     let done = match (curation, verb) {
-        (Some(curation), _) => segue.curate(&[id.into()], curation).map(|_| curation.done()),
+        (Some(curation), _) => {
+            segue_core::curate(&history, &[id.into()], curation).map(|_| curation.done())
+        }
         (None, "Edit") => {
             let (kind, reason) =
                 (visit.field("kind").map(Into::into), visit.sent("reason").map(Into::into));
             let draft = Draft { text: field("text").into(), kind, reason, ..Draft::default() };
-            segue.edit_memory(id, &draft, visit.field("confirm").is_some()).map(|_| "Edited")
+            segue_core::edit_memory(&history, id, &draft, visit.field("confirm").is_some())
+                .map(|_| "Edited")
         }
-        (None, "Supersede") => segue.supersede(id, field("successor"), None).map(|_| "Superseded"),
+        (None, "Supersede") => {
+            segue_core::supersede(&history, id, field("successor"), None).map(|_| "Superseded")
+        }
         _ => return Err(Failure::Usage("the form names no action".into())),
     };
     match done {
-        Ok(done) => {
-            visit.notify([format!("{done} {id}.")].into_iter().chain(segue.take_warnings()))
-        }
+        Ok(done) => visit.notify(
+            [format!("{done} {id}.")].into_iter().chain(history.view().invocation.take_warnings()),
+        ),
         // The form comes back with what was typed.
         Err(error) => return form(id, Some(error.into()), visit),
     }
@@ -41,7 +46,7 @@ pub(super) fn form(
     failure: Option<Failure>,
     visit: &Visit<'_>,
 ) -> Result<Answer, Failure> {
-    let details = visit.segue.show_memory(id)?;
+    let details = segue_core::show_memory(&visit.history, id)?;
     let shown = &details.memory;
     let (here, named) =
         (memory::link(shown, visit), html! { input type="hidden" name="memory" value=(shown.id); });

@@ -24,7 +24,7 @@ use axum::extract::{Form, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
-use segue_core::{ErrorKind, ModelCache};
+use segue_core::ErrorKind;
 
 use self::layout::Page;
 use self::visit::Visit;
@@ -37,7 +37,6 @@ pub(crate) struct Site {
     /// The one that it was started in.
     project: PathBuf,
     token: String,
-    model_cache: Arc<ModelCache>,
     scanner: Scanner,
     /// What the next page is to say of what was done.
     notices: Arc<Mutex<Vec<String>>>,
@@ -62,14 +61,7 @@ impl Site {
                 .for_each(|mut told| told.extend(scan.as_ref().err().map(Failure::sentence)));
         });
         scanner.scan(project.clone(), false);
-        Ok(Self {
-            surroundings,
-            project,
-            token: hex::encode(secret),
-            model_cache: ModelCache::lasting(),
-            scanner,
-            notices,
-        })
+        Ok(Self { surroundings, project, token: hex::encode(secret), scanner, notices })
     }
 
     pub(crate) fn address(&self, socket: SocketAddr) -> String {

@@ -58,7 +58,9 @@ fn search(query: &str, limit: usize, visit: &Visit<'_>) -> Result<Search, Failur
     );
     let filter = Filter {
         agent: visit.agent()?,
-        since: visit.parsed::<Since>("since")?.map(|since| since.resolve(visit.segue.now())),
+        since: visit
+            .parsed::<Since>("since")?
+            .map(|since| since.resolve(visit.history.view().invocation.now)),
         file: visit.field("file"),
         branch: visit.field("branch"),
         kinds: &kinds,
@@ -66,13 +68,10 @@ fn search(query: &str, limit: usize, visit: &Visit<'_>) -> Result<Search, Failur
         ..Filter::default()
     };
     let mode = visit.field("mode").and_then(Mode::named);
-    Ok(visit.segue.search(&SearchRequest {
-        query,
-        all: visit.field("all").is_some(),
-        mode,
-        limit,
-        filter,
-    })?)
+    Ok(segue_core::search(
+        &visit.history,
+        &SearchRequest { query, all: visit.field("all").is_some(), mode, limit, filter },
+    )?)
 }
 
 fn form(visit: &Visit<'_>) -> Markup {

@@ -22,18 +22,18 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
         .transpose()
         .map_err(Failure::Usage)?;
     let budget = asked.unwrap_or(DEFAULT_BUDGET).min(MAX_BUDGET);
-    let reply = visit.segue.handoff(&HandoffRequest {
-        session: Some(visit.session()?),
-        budget,
-        focus: None,
-    })?;
-    let (handoff, title) = (&reply.handoff, visit.segue.title(&reply.handoff.session));
+    let reply = segue_core::handoff(
+        &visit.history,
+        &HandoffRequest { session: Some(visit.session()?), budget, focus: None },
+    )?;
+    let (handoff, title) =
+        (&reply.handoff, segue_core::title(visit.history.view(), &reply.handoff.session));
     visit.adopt(&handoff.session);
     let about = html! {
         (badge(timeline::tone(handoff.ending), handoff.ending.describe()))
         @if let Some(time) = handoff.updated { (layout::time(time, visit)) }
         @if let Some(earlier) = &handoff.continues {
-            a.chain href=(visit.session_link(earlier)) { "took over from " (visit.segue.short_name(&SessionName::from_full(&**earlier))) }
+            a.chain href=(visit.session_link(earlier)) { "took over from " (visit.history.view().short_name(&SessionName::from_full(&**earlier))) }
         }
     };
     let body = html! {
@@ -81,7 +81,7 @@ pub(super) fn heading(
         header.heading {
             div {
                 h1.clamped { (title) }
-                p.about { (layout::agent(session.agent())) span.mono { (line(&visit.segue.short_name(session))) } (about) }
+                p.about { (layout::agent(session.agent())) span.mono { (line(&visit.history.view().short_name(session))) } (about) }
             }
             nav.tabs aria-label="Views" {
                 @for (name, path) in [("Handoff", "/session"), ("Transcript", "/transcript")] {

@@ -25,20 +25,24 @@ struct Link {
 
 pub(super) fn sessions(visit: &Visit<'_>) -> Result<Answer, Failure> {
     let (page, agent, project) = (visit.page()?, visit.agent()?, visit.project_name());
-    let list = visit.segue.list(&ListRequest {
-        agent,
-        limit: Some((page + 1) * PER_PAGE),
-        ..ListRequest::default()
-    })?;
+    let list = segue_core::list(
+        &visit.history,
+        &ListRequest { agent, limit: Some((page + 1) * PER_PAGE), ..ListRequest::default() },
+    )?;
     let sessions = list.sessions.get(page * PER_PAGE..).unwrap_or_default();
-    let predecessors = visit.segue.predecessors(sessions)?;
+    let predecessors = segue_core::predecessors(&visit.history, sessions)?;
     let row_of = |earlier: &Option<SessionName>| {
         sessions.iter().position(|other| Some(&other.session) == earlier.as_ref())
     };
     let links = lay_out(predecessors.iter().map(row_of));
     let chosen = agent.map_or("", |agent| agent.name);
     let unfiltered = agent
-        .map(|_| visit.segue.list(&ListRequest { limit: Some(0), ..ListRequest::default() }))
+        .map(|_| {
+            segue_core::list(
+                &visit.history,
+                &ListRequest { limit: Some(0), ..ListRequest::default() },
+            )
+        })
         .transpose()?;
     let agents = AGENTS
         .into_iter()
@@ -46,7 +50,7 @@ pub(super) fn sessions(visit: &Visit<'_>) -> Result<Answer, Failure> {
     let day = |row: usize| local(sessions[row].updated, "%b %-d, %Y");
     let body = html! {
         header.heading {
-            div { h1 { (project) } p.path { (line(&visit.segue.project_root().to_string_lossy())) } }
+            div { h1 { (project) } p.path { (line(&visit.history.view().invocation.project_root().to_string_lossy())) } }
             nav.tabs aria-label="Agents" {
                 a href=(visit.link("/", &[])) aria-current=[agent.is_none().then_some("true")] { "All" }
                 @for agent in agents {
@@ -90,7 +94,7 @@ fn card(session: &ListedSession, earlier: Option<&SessionName>, visit: &Visit<'_
                 (badge(if session.running { Tone::Accent } else { tone(session.ending) }, view::sessions::state(session)))
                 @if let Some(branch) = &session.branch { span.mono { (branch) } }
                 @if session.synced { span { "on " (session.machine) } } @else if session.transcript_gone { span { "archived" } }
-                @if let Some(earlier) = earlier { span.chain { "took over from " (visit.segue.short_name(earlier)) } }
+                @if let Some(earlier) = earlier { span.chain { "took over from " (visit.history.view().short_name(earlier)) } }
             }
         }
     }
@@ -120,7 +124,7 @@ fn lay_out(predecessors: impl Iterator<Item = Option<usize>>) -> Vec<Link> {
 }
 
 pub(super) fn projects(visit: &Visit<'_>) -> Result<Answer, Failure> {
-    let projects = visit.segue.projects()?;
+    let projects = segue_core::projects(&visit.history)?;
     let body = html! {
         header.heading { h1 { "Projects" } }
         (reading(true, true, visit))
@@ -143,7 +147,7 @@ pub(super) fn projects(visit: &Visit<'_>) -> Result<Answer, Failure> {
 fn reading(is_due: bool, all: bool, visit: &Visit<'_>) -> Markup {
     let percent = visit.site.scanner.percent();
     if is_due {
-        visit.site.scanner.scan(visit.segue.cwd().into(), all);
+        visit.site.scanner.scan(visit.history.view().invocation.cwd.as_path().into(), all);
     }
     html! { @if let Some(percent) = percent { p.notice { "Transcripts are still being read (" (percent) "%), so some may be missing. Reload to see more." } } }
 }

@@ -31,13 +31,12 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
         (None, Some(line)) => (line, (PAGE, 0), MAX_BYTES),
         (None, None) => (at("from")?.unwrap_or_default(), (0, PAGE), MAX_BYTES),
     };
-    let passage = visit.segue.passage(&PassageRequest {
-        session: visit.session()?,
-        line,
-        around,
-        max_bytes,
-    })?;
-    let (name, title) = (passage.session.as_str(), visit.segue.title(&passage.session));
+    let passage = segue_core::passage(
+        &visit.history,
+        &PassageRequest { session: visit.session()?, line, around, max_bytes },
+    )?;
+    let (name, title) =
+        (passage.session.as_str(), segue_core::title(visit.history.view(), &passage.session));
     visit.adopt(&passage.session);
     let link = |field, line: Line| {
         visit.link("/transcript", &[("session", name), (field, &line.0.to_string())])

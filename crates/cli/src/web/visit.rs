@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use maud::{Markup, html};
-use segue_core::{Agent, Segue};
+use segue_core::{Agent, History};
 use segue_session::{Line, SessionName, paths};
 
 use super::{Fields, Site};
@@ -13,7 +13,7 @@ use crate::failure::Failure;
 
 pub(super) struct Visit<'a> {
     pub(super) site: &'a Site,
-    pub(super) segue: Segue,
+    pub(super) history: History,
     fields: Fields,
     /// That of the session on this page, if it is another than the one asked for.
     adopted: OnceCell<String>,
@@ -24,7 +24,7 @@ impl<'a> Visit<'a> {
         let project = fields.get("project").map_or(site.project.clone(), Into::into);
         Ok(Self {
             site,
-            segue: site.surroundings.start_in(project)?.keeping(site.model_cache.clone()),
+            history: site.surroundings.start_in(project)?,
             fields,
             adopted: OnceCell::new(),
         })
@@ -68,11 +68,12 @@ impl<'a> Visit<'a> {
 
     /// The page's links lead into this session's project from now on.
     pub(super) fn adopt(&self, session: &SessionName) {
-        let _ = self.segue.other_project_of(session).map(|project| self.adopted.set(project));
+        let _ = segue_core::other_project_of(self.history.view(), session)
+            .map(|project| self.adopted.set(project));
     }
 
     pub(super) fn project_name(&self) -> String {
-        let own = || self.segue.project_root().to_string_lossy().into_owned();
+        let own = || self.history.view().invocation.project_root().to_string_lossy().into_owned();
         crate::terminal::line(paths::name(&self.adopted.get().cloned().unwrap_or_else(own)))
     }
 

@@ -15,7 +15,7 @@ use crate::table::fit;
 const NODE: (f32, f32) = (66.0, 21.0);
 
 pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
-    let workspaces = visit.segue.workspaces(None, false)?.workspaces;
+    let workspaces = segue_core::workspaces(&visit.history, None, false)?.workspaces;
     let body = html! {
         @if workspaces.is_empty() {
             header.heading { h1 { "Workspace" } }

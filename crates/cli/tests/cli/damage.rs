@@ -35,11 +35,11 @@ proptest! {
         let world = World::new();
         world.write("a.jsonl", lines.join(&b'\n'));
 
-        let segue = world.core();
-        let handoff = segue.handoff(&HandoffRequest { session: Some("a.jsonl"), budget, focus: None }).unwrap().handoff;
+        let history = world.core();
+        let handoff = segue_core::handoff(&history, &HandoffRequest { session: Some("a.jsonl"), budget, focus: None }).unwrap().handoff;
         prop_assert!(handoff.tokens <= budget);
         segue_core::save(&handoff, &world.home).unwrap();
-        let findings = segue.verify(&world.home).unwrap().findings;
+        let findings = segue_core::verify(&history, &world.home).unwrap().findings;
         prop_assert!(findings.is_empty(), "{findings:?}\n{}", handoff.markdown);
     }
 }

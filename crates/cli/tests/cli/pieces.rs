@@ -12,17 +12,18 @@ use segue_core::{HandoffRequest, ScanRequest, ShowRequest};
 use crate::world::{World, fixtures};
 
 fn scan(world: &World) {
-    world
-        .core()
-        .scan(&ScanRequest {
+    segue_core::scan(
+        &world.core(),
+        &ScanRequest {
             paths: &[],
             all: true,
             check: false,
             embed: false,
             no_calibrate: false,
             progress: &(),
-        })
-        .unwrap();
+        },
+    )
+    .unwrap();
 }
 
 /// All that is stored, but for ids and what is said of the files themselves.
@@ -53,11 +54,13 @@ fn stored(world: &World) -> (Vec<String>, Vec<Vec<Value>>) {
 
 /// The handoff and every event of the session that this argument selects.
 fn told(world: &World, session: &str) -> Option<(String, Vec<String>)> {
-    let segue = world.core();
-    let handoff = segue
-        .handoff(&HandoffRequest { session: Some(session), budget: 4000, focus: None })
-        .ok()?
-        .handoff;
+    let history = world.core();
+    let handoff = segue_core::handoff(
+        &history,
+        &HandoffRequest { session: Some(session), budget: 4000, focus: None },
+    )
+    .ok()?
+    .handoff;
     let request = ShowRequest {
         session,
         lines: Some("1..".parse().unwrap()),
@@ -65,8 +68,7 @@ fn told(world: &World, session: &str) -> Option<(String, Vec<String>)> {
         with_results: false,
     };
     let mut events = Vec::new();
-    segue
-        .show(&request)
+    segue_core::show(&history, &request)
         .unwrap()
         .read(|event| {
             events.push(format!("{event:?}"));

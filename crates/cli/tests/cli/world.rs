@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use segue_core::{Environment, Folders, Segue};
+use segue_core::{Environment, Folders, History, Invocation, Urgency, Visibility};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -162,11 +162,16 @@ impl World {
     }
 
     /// A run within this process, for tests that make hundreds.
-    pub(crate) fn core(&self) -> Segue {
+    pub(crate) fn core(&self) -> History {
         let environment = Environment { home: self.home.clone(), ..Environment::default() };
         let folders = Folders { config: self.home.join(".segue"), store: self.store() };
-        Segue::new(environment, folders, self.home.clone(), NOW.parse().expect("it is a time"))
-            .expect("it starts")
+        let invocation = Invocation::new(
+            environment,
+            folders,
+            self.home.clone(),
+            NOW.parse().expect("it is a time"),
+        );
+        History::new(invocation.expect("it starts"), Visibility::Everything, Urgency::Normal)
     }
 
     pub(crate) fn segue(&self, arguments: &[&str]) -> Output {

@@ -1,8 +1,8 @@
 //! Measures handoffs: what a successor can answer about a session, by what it is given.
 
-mod arms;
-mod questions;
-mod successor;
+pub(crate) mod arms;
+pub(crate) mod questions;
+pub(crate) mod successor;
 
 use std::path::PathBuf;
 
@@ -13,9 +13,13 @@ use serde::Serialize;
 
 use self::arms::{Arm, Outcome};
 use self::questions::{Class, Part, Question, Setter};
+use crate::bench::arms::look_within_reach;
+use crate::bench::successor::ask_successor;
 use crate::llm::{Estimate, Llm};
-use crate::source::Source;
-use crate::{Error, ListRequest, Progress, Result, Schema, Segue};
+use crate::{Error, ListRequest, Progress, Result, Schema};
+use segue_history::History;
+use segue_history::select::select;
+use segue_history::source::Source;
 
 pub struct BenchRequest<'a> {
     /// As on the command line. With none, the newest.
@@ -80,110 +84,113 @@ struct Exam {
     arms: Vec<Arm>,
 }
 
-impl Segue {
-    pub fn bench(&self, request: &BenchRequest<'_>, llm: Option<&Llm<'_>>) -> Result<Bench> {
-        let exams = self.exams(request)?;
-        let (mut marks, mut questions): (Vec<(&str, &Question, Outcome)>, _) =
-            (Vec::new(), Vec::new());
-        request.progress.begin("Asking", exams.iter().map(Exam::bytes).sum());
-        for exam in &exams {
-            let mut asked = Vec::from_iter(exam.questions.iter().map(|question| Asked {
-                session: exam.name.clone(),
-                line: question.line,
-                class: question.class,
-                part: question.part,
-                question: question.text.clone(),
-                answer: question.answer.clone(),
-                correct: Vec::new(),
-            }));
-            for arm in &exam.arms {
-                let outcomes = match llm {
-                    Some(llm) => self.ask_successor(exam, arm, llm)?,
-                    None => self.look_within_reach(exam, arm)?,
-                };
-                for ((question, asked), outcome) in
-                    exam.questions.iter().zip(&mut asked).zip(outcomes)
-                {
-                    asked.correct.extend(outcome.is_correct.then(|| arm.name.clone()));
-                    marks.push((&arm.name, question, outcome));
-                }
+pub fn bench(
+    history: &History,
+    request: &BenchRequest<'_>,
+    llm: Option<&Llm<'_>>,
+) -> Result<Bench> {
+    let exams = exams(history, request)?;
+    let (mut marks, mut questions): (Vec<(&str, &Question, Outcome)>, _) = (Vec::new(), Vec::new());
+    request.progress.begin("Asking", exams.iter().map(Exam::bytes).sum());
+    for exam in &exams {
+        let mut asked = Vec::from_iter(exam.questions.iter().map(|question| Asked {
+            session: exam.name.clone(),
+            line: question.line,
+            class: question.class,
+            part: question.part,
+            question: question.text.clone(),
+            answer: question.answer.clone(),
+            correct: Vec::new(),
+        }));
+        for arm in &exam.arms {
+            let outcomes = match llm {
+                Some(llm) => ask_successor(history, exam, arm, llm)?,
+                None => look_within_reach(history, exam, arm)?,
+            };
+            for ((question, asked), outcome) in exam.questions.iter().zip(&mut asked).zip(outcomes)
+            {
+                asked.correct.extend(outcome.is_correct.then(|| arm.name.clone()));
+                marks.push((&arm.name, question, outcome));
             }
-            questions.extend(asked);
-            request.progress.advance(exam.bytes());
         }
-        let names = arms::OWN.into_iter().chain(request.others.iter().map(|(name, _)| &**name));
-        let arms =
-            names.map(|name| ArmScore { arm: name.into(), scores: scores(name, &marks) }).collect();
-        Ok(Bench {
-            sessions: exams.len(),
-            budget: request.budget,
-            successor: llm.map(Llm::usage),
-            arms,
-            questions,
-        })
+        questions.extend(asked);
+        request.progress.advance(exam.bytes());
     }
+    let names = arms::OWN.into_iter().chain(request.others.iter().map(|(name, _)| &**name));
+    let arms =
+        names.map(|name| ArmScore { arm: name.into(), scores: scores(name, &marks) }).collect();
+    Ok(Bench {
+        sessions: exams.len(),
+        budget: request.budget,
+        successor: llm.map(Llm::usage),
+        arms,
+        questions,
+    })
+}
 
-    pub fn estimate_bench(&self, request: &BenchRequest<'_>, llm: &Llm<'_>) -> Result<Estimate> {
-        let (exams, mut estimate) = (self.exams(request)?, llm.estimate());
-        for exam in &exams {
-            exam.arms
-                .iter()
-                .try_for_each(|arm| successor::estimate(exam, arm, llm, &mut estimate))?;
-        }
-        Ok(Estimate { sessions: exams.len(), ..estimate })
+pub fn estimate_bench(
+    history: &History,
+    request: &BenchRequest<'_>,
+    llm: &Llm<'_>,
+) -> Result<Estimate> {
+    let (exams, mut estimate) = (exams(history, request)?, llm.estimate());
+    for exam in &exams {
+        exam.arms.iter().try_for_each(|arm| successor::estimate(exam, arm, llm, &mut estimate))?;
     }
+    Ok(Estimate { sessions: exams.len(), ..estimate })
+}
 
-    fn exams(&self, request: &BenchRequest<'_>) -> Result<Vec<Exam>> {
-        if request.budget < MIN_BUDGET {
-            return Err(Error::BudgetTooSmall(request.budget));
-        }
-        arms::check_others(request.others, self)?;
-        let mut queries = request.sessions.to_vec();
-        if queries.is_empty() {
-            let list = self.list(&ListRequest {
-                all: request.all,
-                limit: Some(request.limit),
-                ..ListRequest::default()
-            })?;
-            queries.extend(list.sessions.into_iter().map(|listed| listed.session.to_string()));
-        }
-        let exam =
-            |query: &String| self.with_store(|| self.exam(query, &self.select(query)?, request));
-        let exams: Vec<Exam> =
-            queries.iter().filter_map(|query| exam(query).transpose()).collect::<Result<_>>()?;
-        match exams.is_empty() {
-            true if queries.is_empty() => Err(Error::NoSessionHere {
-                agent: None,
-                project: self.project_root(),
-                own_skipped: false,
-            }),
-            true => Err(Error::Usage(
-                "no question can be asked of so little".into(),
-                "Name a longer session.".into(),
-            )),
-            false => Ok(exams),
-        }
+fn exams(history: &History, request: &BenchRequest<'_>) -> Result<Vec<Exam>> {
+    let view = history.view();
+    if request.budget < MIN_BUDGET {
+        return Err(Error::BudgetTooSmall(request.budget));
     }
+    arms::check_others(request.others, history.view())?;
+    let mut queries = request.sessions.to_vec();
+    if queries.is_empty() {
+        let list = crate::list::list(
+            history,
+            &ListRequest { all: request.all, limit: Some(request.limit), ..ListRequest::default() },
+        )?;
+        queries.extend(list.sessions.into_iter().map(|listed| listed.session.to_string()));
+    }
+    let exam = |query: &String| {
+        history.with_store(|| exam(history, query, &select(history, query)?, request))
+    };
+    let exams: Vec<Exam> =
+        queries.iter().filter_map(|query| exam(query).transpose()).collect::<Result<_>>()?;
+    match exams.is_empty() {
+        true if queries.is_empty() => Err(Error::NoSessionHere {
+            agent: None,
+            project: view.invocation.project_root(),
+            own_skipped: false,
+        }),
+        true => Err(Error::Usage(
+            "no question can be asked of so little".into(),
+            "Name a longer session.".into(),
+        )),
+        false => Ok(exams),
+    }
+}
 
-    /// `None` if there is nothing to ask.
-    fn exam(
-        &self,
-        query: &str,
-        source: &Source,
-        request: &BenchRequest<'_>,
-    ) -> Result<Option<Exam>> {
-        let (mut setter, mut tail) = (Setter::default(), arms::Tail::new(request.budget));
-        source.read_live(|event| {
-            setter.see(&event);
-            tail.see(&event);
-        })?;
-        let questions = setter.questions();
-        if questions.is_empty() {
-            return Ok(None);
-        }
-        let arms = self.arms(source, tail, request)?;
-        Ok(Some(Exam { query: query.into(), name: source.name.clone(), questions, arms }))
+/// `None` if there is nothing to ask.
+fn exam(
+    history: &History,
+    query: &str,
+    source: &Source,
+    request: &BenchRequest<'_>,
+) -> Result<Option<Exam>> {
+    let (mut setter, mut tail) = (Setter::default(), arms::Tail::new(request.budget));
+    source.read_live(|event| {
+        setter.see(&event);
+        tail.see(&event);
+    })?;
+    let questions = setter.questions();
+    if questions.is_empty() {
+        return Ok(None);
     }
+    let arms = crate::bench::arms::arms(history, source, tail, request)?;
+    Ok(Some(Exam { query: query.into(), name: source.name.clone(), questions, arms }))
 }
 
 impl Exam {

@@ -11,14 +11,16 @@ use segue_session::{Event, Kind, Line, paths};
 
 use super::target::{COMMIT_DELAY, Target};
 use super::{Basis, BlamedChange};
-use crate::source::Source;
-use crate::{Result, Segue};
+use crate::Result;
+use segue_history::History;
+use segue_history::select::select;
+use segue_history::source::Source;
 
 /// A line with fewer letters and digits, such as `} else {`, is in too many edits to tell them apart.
 const MIN_TELLING_CHARS: usize = 6;
 
 pub(super) struct Evidence<'a> {
-    segue: &'a Segue,
+    history: &'a History,
     target: &'a Target,
     /// Every path that a session knew the files by.
     paths: HashSet<&'a str>,
@@ -27,8 +29,8 @@ pub(super) struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    pub(super) fn new(segue: &'a Segue, target: &'a Target, paths: HashSet<&'a str>) -> Self {
-        Self { segue, target, paths, previous: HashMap::new() }
+    pub(super) fn new(history: &'a History, target: &'a Target, paths: HashSet<&'a str>) -> Self {
+        Self { history, target, paths, previous: HashMap::new() }
     }
 
     /// With no requests yet.
@@ -50,7 +52,7 @@ impl<'a> Evidence<'a> {
         for (edit, path) in edits {
             let has_written = match edit.within {
                 Some((subagent, line)) if self.target.line.is_some() => {
-                    !self.writing(&self.segue.select(subagent)?, &[*line].into())?.is_empty()
+                    !self.writing(&select(self.history, subagent)?, &[*line].into())?.is_empty()
                 }
                 _ => writing.contains(&edit.line),
             };

@@ -1,7 +1,7 @@
 //! Finds the sessions behind a file, a line or a commit, and the requests behind those.
 
-mod evidence;
-mod target;
+pub(crate) mod evidence;
+pub(crate) mod target;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -14,13 +14,15 @@ use segue_session::text::{self, clean, clean_output};
 use segue_session::{Line, SessionName};
 use serde::Serialize;
 
-use crate::archive::Refresh;
-use crate::catalog::{Catalog, Entry};
 use crate::changed::Changers;
 use crate::search::precedence;
-use crate::title::Titles;
-use crate::{Error, Result, Schema, Segue, Unread};
+use crate::{Error, Result, Schema, Unread};
 use evidence::Evidence;
+use segue_history::History;
+use segue_history::View;
+use segue_history::archive::Refresh;
+use segue_history::catalog::{Catalog, Entry};
+use segue_history::title::Titles;
 use target::Target;
 
 const MAX_REQUEST_BYTES: usize = 400;
@@ -92,137 +94,134 @@ pub enum Basis {
     Edited,
 }
 
-impl Segue {
-    /// `typed` is `PATH`, `PATH:LINE` or a commit.
-    pub fn blame(&self, typed: &str, limit: usize) -> Result<Blame> {
-        self.with_store(|| {
-            self.refuse_newer_store()?;
-            let target = Target::of(typed, self)?;
-            let mut catalog = self.catalog()?;
-            let refresh = Refresh {
-                until: Some(Instant::now() + self.config.refresh),
-                ..Refresh::whole(Some(&target.project))
-            };
-            self.refresh_to_answer(&mut catalog, &refresh)?;
-            let unread = self.unread(&catalog, &refresh)?;
-            let changers = target.changers(self, &catalog)?;
-            if changers.is_empty() && !target.exists && unread.transcripts == 0 {
-                return Err(Error::NothingToBlame(typed.to_owned()));
-            }
-            let (sessions, more) = self.blamed(&catalog, &target, &changers, limit)?;
-            let commit = target.commit.as_ref().map(|commit| BlamedCommit {
-                id: commit.id.clone(),
-                subject: clean_output(&commit.subject),
-                time: commit.time,
-            });
-            Ok(Blame {
-                commit,
-                sessions,
-                more,
-                complete: unread.transcripts == 0 && !catalog.lacks_archive,
-                unread,
-            })
-        })
-    }
-
-    fn blamed(
-        &self,
-        catalog: &Catalog,
-        target: &Target,
-        changers: &Changers,
-        limit: usize,
-    ) -> Result<(Vec<BlamedSession>, bool)> {
-        let mut suspects = self.suspects(catalog, target, changers)?;
-        // Where every edit counts alike, the newest sessions are the answer and the rest need not be read.
-        let enough = if target.is_whole_file() {
-            limit.saturating_mul(2).saturating_add(8)
-        } else {
-            usize::MAX
+/// `typed` is `PATH`, `PATH:LINE` or a commit.
+pub fn blame(history: &History, typed: &str, limit: usize) -> Result<Blame> {
+    let view = history.view();
+    history.with_store(|| {
+        view.refuse_newer_store()?;
+        let target = Target::of(typed, view)?;
+        let mut catalog = view.catalog()?;
+        let refresh = Refresh {
+            until: Some(Instant::now() + view.invocation.config.refresh),
+            ..Refresh::whole(Some(&target.project))
         };
-        let is_cut = suspects.len() > enough;
-        suspects.truncate(enough);
-        suspects.sort_by_key(|entry| {
-            entry.stored.as_ref().map(|stored| precedence(entry, &stored.metadata))
-        });
-
-        let paths: HashSet<&str> = changers.values().flatten().map(|path| &**path).collect();
-        let (mut evidence, mut titles) = (Evidence::new(self, target, paths), Titles::default());
-        let (mut sessions, mut seen) = (Vec::new(), HashSet::new());
-        for entry in suspects {
-            let (Some(stored), Some(source)) = (&entry.stored, self.source(&entry.name)?) else {
-                continue;
-            };
-            let (facts, _) = self.facts(&source, None, &mut HashSet::new())?;
-            let mut changes = evidence.in_session(
-                &source,
-                &facts,
-                stored.metadata.cwd.as_deref().unwrap_or_default(),
-            )?;
-            // A fork repeats the changes of the session that it came from.
-            let key = |change: &BlamedChange| {
-                Some((stored.metadata.origin.as_ref()?, change.time?, change.path.clone()))
-            };
-            changes.retain(|change| key(change).is_none_or(|key| !seen.contains(&key)));
-            seen.extend(changes.iter().filter_map(key));
-            if let Some(basis) = changes.iter().map(|change| change.basis).min() {
-                sessions.push(BlamedSession {
-                    session: entry.name.clone(),
-                    title: titles.of(self, &entry.name, || stored.metadata.title.clone()),
-                    basis,
-                    changes: by_request(changes, &facts),
-                    transcript_gone: entry.transcript.is_none(),
-                });
-            }
+        history.refresh_to_answer(&mut catalog, &refresh)?;
+        let unread = view.unread(&catalog, &refresh)?;
+        let changers = target.changers(view, &catalog)?;
+        if changers.is_empty() && !target.exists && unread.transcripts == 0 {
+            return Err(Error::NothingToBlame(typed.to_owned()));
         }
-        // Once something better is known of a line, that a session edited its file says nothing.
-        let surest = sessions.iter().map(|session| session.basis).min().unwrap_or(Basis::Edited);
-        let weakest = match surest {
-            Basis::WroteLine => Basis::Committed,
-            surest => surest.max(Basis::EditedForCommit),
-        };
-        sessions.retain(|session| session.basis <= weakest);
-        sessions
-            .iter_mut()
-            .for_each(|session| session.changes.retain(|change| change.basis <= weakest));
-        sessions.sort_by_key(|session| {
-            (session.basis, Reverse(session.changes.first().map(|change| change.time)))
+        let (sessions, more) = blamed(history, &catalog, &target, &changers, limit)?;
+        let commit = target.commit.as_ref().map(|commit| BlamedCommit {
+            id: commit.id.clone(),
+            subject: clean_output(&commit.subject),
+            time: commit.time,
         });
-        let more = is_cut || sessions.len() > limit;
-        sessions.truncate(limit);
-        Ok((sessions, more))
-    }
+        Ok(Blame {
+            commit,
+            sessions,
+            more,
+            complete: unread.transcripts == 0 && !catalog.lacks_archive,
+            unread,
+        })
+    })
+}
 
-    /// The sessions that changed the files or were at work when the commit was made, newest first.
-    /// A subagent's parent stands for it.
-    fn suspects<'a>(
-        &self,
-        catalog: &'a Catalog,
-        target: &Target,
-        changers: &Changers,
-    ) -> Result<Vec<&'a Entry>> {
-        let boundary = self.boundary(catalog, Some(&target.project))?;
-        let is_suspect = |entry: &&Entry| {
-            entry.stored.as_ref().is_some_and(|stored| {
-                (changers.contains_key(&stored.id) || target.was_committed_during(&stored.metadata))
-                    && (boundary.holds(entry)
-                        || (target.is_outside_projects() && !boundary.excludes(entry)))
-            })
+fn blamed(
+    history: &History,
+    catalog: &Catalog,
+    target: &Target,
+    changers: &Changers,
+    limit: usize,
+) -> Result<(Vec<BlamedSession>, bool)> {
+    let view = history.view();
+    let mut suspects = suspects(view, catalog, target, changers)?;
+    // Where every edit counts alike, the newest sessions are the answer and the rest need not be read.
+    let enough =
+        if target.is_whole_file() { limit.saturating_mul(2).saturating_add(8) } else { usize::MAX };
+    let is_cut = suspects.len() > enough;
+    suspects.truncate(enough);
+    suspects.sort_by_key(|entry| {
+        entry.stored.as_ref().map(|stored| precedence(entry, &stored.metadata))
+    });
+
+    let paths: HashSet<&str> = changers.values().flatten().map(|path| &**path).collect();
+    let (mut evidence, mut titles) = (Evidence::new(history, target, paths), Titles::default());
+    let (mut sessions, mut seen) = (Vec::new(), HashSet::new());
+    for entry in suspects {
+        let (Some(stored), Some(source)) = (&entry.stored, view.source(&entry.name)?) else {
+            continue;
         };
-        let with_parent = |entry: &'a Entry| {
-            entry
-                .parent()
-                .and_then(|name| catalog.get(&name))
-                .filter(|parent| parent.stored.is_some())
-                .unwrap_or(entry)
+        let (facts, _) = segue_history::subagents::facts(view, &source, None, &mut HashSet::new())?;
+        let mut changes = evidence.in_session(
+            &source,
+            &facts,
+            stored.metadata.cwd.as_deref().unwrap_or_default(),
+        )?;
+        // A fork repeats the changes of the session that it came from.
+        let key = |change: &BlamedChange| {
+            Some((stored.metadata.origin.as_ref()?, change.time?, change.path.clone()))
         };
-        let mut suspects: Vec<&Entry> =
-            catalog.entries.iter().filter(is_suspect).map(with_parent).collect();
-        suspects.sort_by_key(|entry| {
-            (Reverse(entry.stored.as_ref().and_then(|stored| stored.metadata.updated)), &entry.name)
-        });
-        suspects.dedup_by_key(|entry| &entry.name);
-        Ok(suspects)
+        changes.retain(|change| key(change).is_none_or(|key| !seen.contains(&key)));
+        seen.extend(changes.iter().filter_map(key));
+        if let Some(basis) = changes.iter().map(|change| change.basis).min() {
+            sessions.push(BlamedSession {
+                session: entry.name.clone(),
+                title: titles.of(view, &entry.name, || stored.metadata.title.clone()),
+                basis,
+                changes: by_request(changes, &facts),
+                transcript_gone: entry.transcript.is_none(),
+            });
+        }
     }
+    // Once something better is known of a line, that a session edited its file says nothing.
+    let surest = sessions.iter().map(|session| session.basis).min().unwrap_or(Basis::Edited);
+    let weakest = match surest {
+        Basis::WroteLine => Basis::Committed,
+        surest => surest.max(Basis::EditedForCommit),
+    };
+    sessions.retain(|session| session.basis <= weakest);
+    sessions
+        .iter_mut()
+        .for_each(|session| session.changes.retain(|change| change.basis <= weakest));
+    sessions.sort_by_key(|session| {
+        (session.basis, Reverse(session.changes.first().map(|change| change.time)))
+    });
+    let more = is_cut || sessions.len() > limit;
+    sessions.truncate(limit);
+    Ok((sessions, more))
+}
+
+/// The sessions that changed the files or were at work when the commit was made, newest first.
+/// A subagent's parent stands for it.
+fn suspects<'a>(
+    view: &View,
+    catalog: &'a Catalog,
+    target: &Target,
+    changers: &Changers,
+) -> Result<Vec<&'a Entry>> {
+    let boundary = view.boundary(catalog, Some(&target.project))?;
+    let is_suspect = |entry: &&Entry| {
+        entry.stored.as_ref().is_some_and(|stored| {
+            (changers.contains_key(&stored.id) || target.was_committed_during(&stored.metadata))
+                && (boundary.holds(entry)
+                    || (target.is_outside_projects() && !boundary.excludes(entry)))
+        })
+    };
+    let with_parent = |entry: &'a Entry| {
+        entry
+            .parent()
+            .and_then(|name| catalog.get(&name))
+            .filter(|parent| parent.stored.is_some())
+            .unwrap_or(entry)
+    };
+    let mut suspects: Vec<&Entry> =
+        catalog.entries.iter().filter(is_suspect).map(with_parent).collect();
+    suspects.sort_by_key(|entry| {
+        (Reverse(entry.stored.as_ref().and_then(|stored| stored.metadata.updated)), &entry.name)
+    });
+    suspects.dedup_by_key(|entry| &entry.name);
+    Ok(suspects)
 }
 
 /// The last change of each sort under each request, newest first, with that request.

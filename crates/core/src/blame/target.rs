@@ -9,9 +9,12 @@ use jiff::SignedDuration;
 use segue_repo::{Authored, Checkout};
 use segue_store::SessionMetadata;
 
-use crate::catalog::Catalog;
-use crate::changed::{Changers, checkout_of};
-use crate::{Error, Result, Segue};
+use crate::changed::Changers;
+use crate::changed::changers_in;
+use crate::{Error, Result};
+use segue_history::View;
+use segue_history::catalog::Catalog;
+use segue_history::projects::checkout_of;
 
 /// How far a commit's time may be from that of the call that made it. Hooks and approvals come between.
 pub(super) const COMMIT_DELAY: SignedDuration = SignedDuration::from_mins(2);
@@ -27,9 +30,9 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub(super) fn of(typed: &str, segue: &Segue) -> Result<Self> {
-        let here = || Checkout::of(&segue.cwd);
-        let exists = |path: &str| segue.path(Path::new(path)).exists();
+    pub(super) fn of(typed: &str, view: &View) -> Result<Self> {
+        let here = || Checkout::of(&view.invocation.cwd);
+        let exists = |path: &str| view.invocation.path(Path::new(path)).exists();
         let (path, number) = if exists(typed) { (typed, None) } else { split_line(typed) };
         if !exists(path)
             && let Some(commit) = segue_repo::authored(here().root(), typed)
@@ -42,7 +45,7 @@ impl Target {
                 exists: true,
             });
         }
-        let on_disk = segue.path(Path::new(path));
+        let on_disk = view.invocation.path(Path::new(path));
         let checkout = checkout_of(&on_disk);
         let line = number.map(|line| {
             read_line(&on_disk, line).ok_or(Error::NoSuchLine { path: path.to_owned(), line })
@@ -61,20 +64,20 @@ impl Target {
         })
     }
 
-    pub(super) fn changers(&self, segue: &Segue, catalog: &Catalog) -> Result<Changers> {
+    pub(super) fn changers(&self, view: &View, catalog: &Catalog) -> Result<Changers> {
         let Some(typed) = &self.path else {
             let files = self.commit.as_ref().map_or(&[][..], |commit| &commit.files);
-            return segue.changers_in(catalog, &self.project, files);
+            return changers_in(view, catalog, &self.project, files);
         };
-        let mut changers = segue.changers(catalog, typed)?;
-        let on_disk = segue.path(Path::new(typed));
+        let mut changers = crate::changed::changers(view, catalog, typed)?;
+        let on_disk = view.invocation.path(Path::new(typed));
         if let Some(relative) = self
             .project
             .relative(&on_disk)
             .filter(|_| self.project.is_repository() && on_disk.is_file())
         {
             let earlier = segue_repo::earlier_names(self.project.root(), &relative);
-            for (session, paths) in segue.changers_in(catalog, &self.project, &earlier)? {
+            for (session, paths) in changers_in(view, catalog, &self.project, &earlier)? {
                 changers.entry(session).or_default().extend(paths);
             }
         }

@@ -1,7 +1,7 @@
 //! Carries a piece of work to another machine: its handoff, its sessions and its uncommitted changes.
 
-mod pack;
-mod unpack;
+pub(crate) mod pack;
+pub(crate) mod unpack;
 
 use schemars::JsonSchema;
 use segue_repo::{GitError, PatchedFile};

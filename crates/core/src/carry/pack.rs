@@ -13,9 +13,16 @@ use segue_session::{Event, SessionName, paths, redact};
 use serde::Serialize;
 
 use super::{CarriedFile, carried, of_git, relocated};
-use crate::linked::Linked;
-use crate::source::Source;
-use crate::{Error, HandoffReply, HandoffRequest, Result, Schema, Segue};
+use crate::handoff::handoff_of;
+use crate::{Error, HandoffReply, HandoffRequest, Result, Schema};
+use segue_history::History;
+use segue_history::View;
+use segue_history::chain::named_in_document;
+use segue_history::linked::Linked;
+use segue_history::linked::follow_link;
+use segue_history::select::select;
+use segue_history::source::Source;
+use segue_history::subagents::subagents_of;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Packed {
@@ -37,178 +44,174 @@ impl Schema for Packed {
 /// With the files that it changes, and those of them that seem to hold a secret.
 type Contents = (Manifest, Vec<CarriedFile>, Vec<String>);
 
-impl Segue {
-    /// It replaces an earlier pack, and no other file.
-    pub fn pack(&self, session: &str, out: &Path) -> Result<Packed> {
-        let out = resolve(&self.path(out));
-        if out.exists() && !is_pack(&out) {
-            return Err(Error::Failed(
-                format!("{} exists, and is not a pack", out.display()),
-                "Name another file.".into(),
+/// It replaces an earlier pack, and no other file.
+pub fn pack(history: &History, session: &str, out: &Path) -> Result<Packed> {
+    let view = history.view();
+    let out = resolve(&view.invocation.path(out));
+    if out.exists() && !is_pack(&out) {
+        return Err(Error::Failed(
+            format!("{} exists, and is not a pack", out.display()),
+            "Name another file.".into(),
+        ));
+    }
+    history.with_store(|| {
+        let source = select(history, session)?;
+        let reply = handoff_of(
+            history,
+            &source,
+            &HandoffRequest { session: Some(session), budget: DEFAULT_BUDGET, focus: None },
+            None,
+        )?;
+        let (mut manifest, files, suspect_files) = manifest_of(view, &reply)?;
+        let base = manifest.base.clone();
+        if !suspect_files.is_empty() {
+            view.invocation.warn(format!(
+                "the changes to {} seem to hold a secret, and are packed as they are",
+                suspect_files.join(", ")
             ));
         }
-        self.with_store(|| {
-            let source = self.select(session)?;
-            let reply = self.handoff_of(
-                &source,
-                &HandoffRequest { session: Some(session), budget: DEFAULT_BUDGET, focus: None },
-                None,
-            )?;
-            let (mut manifest, files, suspect_files) = self.manifest_of(&reply)?;
-            let base = manifest.base.clone();
-            if !suspect_files.is_empty() {
-                self.warn(format!(
-                    "the changes to {} seem to hold a secret, and are packed as they are",
-                    suspect_files.join(", ")
-                ));
-            }
-            let (sources, failed) = (self.behind(source, &reply)?, Error::io("write", &out));
-            let dismissed =
-                self.store()?.map(|store| store.dismissed()).transpose()?.into_iter().flatten();
-            let dismissed =
-                dismissed.filter(|found| sources.iter().any(|source| source.name == found.session));
-            manifest.dismissed =
-                dismissed.map(|found| (found.session, found.line, found.words)).collect();
-            let file = tempfile::NamedTempFile::new_in(out.parent().unwrap_or(&self.cwd))
-                .map_err(Error::io("write", &out))?;
-            let mut writer = Writer::new(file, manifest).map_err(Error::io("write", &out))?;
-            sources.iter().try_for_each(|source| write_session(source, &mut writer, &out))?;
-            let bytes = writer
-                .finish()
-                .and_then(|file| Ok(file.persist(&out)?.metadata()?.len()))
-                .map_err(failed)?;
-            let sessions = sources.into_iter().map(|source| source.name).collect();
-            Ok(Packed {
-                path: out.to_string_lossy().into(),
-                bytes,
-                sessions,
-                base,
-                files,
-                suspect_files,
-            })
+        let (sources, failed) = (behind(history, source, &reply)?, Error::io("write", &out));
+        let dismissed =
+            view.store()?.map(|store| store.dismissed()).transpose()?.into_iter().flatten();
+        let dismissed =
+            dismissed.filter(|found| sources.iter().any(|source| source.name == found.session));
+        manifest.dismissed =
+            dismissed.map(|found| (found.session, found.line, found.words)).collect();
+        let file = tempfile::NamedTempFile::new_in(out.parent().unwrap_or(&view.invocation.cwd))
+            .map_err(Error::io("write", &out))?;
+        let mut writer = Writer::new(file, manifest).map_err(Error::io("write", &out))?;
+        sources.iter().try_for_each(|source| write_session(source, &mut writer, &out))?;
+        let bytes = writer
+            .finish()
+            .and_then(|file| Ok(file.persist(&out)?.metadata()?.len()))
+            .map_err(failed)?;
+        let sessions = sources.into_iter().map(|source| source.name).collect();
+        Ok(Packed {
+            path: out.to_string_lossy().into(),
+            bytes,
+            sessions,
+            base,
+            files,
+            suspect_files,
         })
-    }
+    })
+}
 
-    fn manifest_of(&self, reply: &HandoffReply) -> Result<Contents> {
-        let (handoff, folder) =
-            (&reply.handoff, resolve(reply.folder.as_deref().unwrap_or(Path::new(""))));
-        // Work that began in a folder above the repositories is in the one that it touched last.
-        let touched = handoff
-            .files
-            .iter()
-            .filter_map(|file| Some(folder.join(&file.path).parent()?.to_owned()))
-            .filter(|inner| inner.starts_with(&folder));
-        let project = [folder.clone()]
-            .into_iter()
-            .chain(touched)
-            .filter(|folder| folder.is_absolute())
-            .map(|folder| Project::of(&folder))
-            .find(Project::is_repository);
-        // Its events have the paths of the time, which a project that has moved no longer has.
-        let way = project.as_ref().map_or(String::new(), |project| {
-            match folder.strip_prefix(&project.root) {
-                Ok(inner) => "../".repeat(inner.components().count()),
-                Err(_) => project
-                    .root
-                    .strip_prefix(&folder)
-                    .unwrap_or(&project.root)
-                    .to_string_lossy()
-                    .into(),
-            }
-        });
-        let root = paths::join(handoff.cwd.as_deref().unwrap_or_default(), &way);
-        let manifest = Manifest {
-            session: handoff.session.clone(),
-            handoff: handoff.markdown.clone(),
-            root,
-            branch: None,
-            base: None,
-            dismissed: Vec::new(),
-            patch: Vec::new(),
-        };
-        match project {
-            Some(project) => self.with_changes(manifest, &project.root),
-            None => {
-                self.warn(
-                    "the session's folder is no git repository here, so no changes are packed",
-                );
-                Ok((manifest, Vec::new(), Vec::new()))
+fn manifest_of(view: &View, reply: &HandoffReply) -> Result<Contents> {
+    let (handoff, folder) =
+        (&reply.handoff, resolve(reply.folder.as_deref().unwrap_or(Path::new(""))));
+    // Work that began in a folder above the repositories is in the one that it touched last.
+    let touched = handoff
+        .files
+        .iter()
+        .filter_map(|file| Some(folder.join(&file.path).parent()?.to_owned()))
+        .filter(|inner| inner.starts_with(&folder));
+    let project = [folder.clone()]
+        .into_iter()
+        .chain(touched)
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| Project::of(&folder))
+        .find(Project::is_repository);
+    // Its events have the paths of the time, which a project that has moved no longer has.
+    let way = project.as_ref().map_or(String::new(), |project| {
+        match folder.strip_prefix(&project.root) {
+            Ok(inner) => "../".repeat(inner.components().count()),
+            Err(_) => {
+                project.root.strip_prefix(&folder).unwrap_or(&project.root).to_string_lossy().into()
             }
         }
+    });
+    let root = paths::join(handoff.cwd.as_deref().unwrap_or_default(), &way);
+    let manifest = Manifest {
+        session: handoff.session.clone(),
+        handoff: handoff.markdown.clone(),
+        root,
+        branch: None,
+        base: None,
+        dismissed: Vec::new(),
+        patch: Vec::new(),
+    };
+    match project {
+        Some(project) => with_changes(view, manifest, &project.root),
+        None => {
+            view.invocation
+                .warn("the session's folder is no git repository here, so no changes are packed");
+            Ok((manifest, Vec::new(), Vec::new()))
+        }
     }
+}
 
-    fn with_changes(&self, manifest: Manifest, root: &Path) -> Result<Contents> {
-        let status = segue_repo::status(root).map_err(of_git)?;
-        let mut dirty = Vec::from_iter(
-            status.dirty.iter().map(String::as_str).filter(|path| !is_pack(&root.join(path))),
-        );
-        dirty.sort_unstable();
-        // One that has just been taken out of git is dirty, and ignored.
-        let ignored = segue_repo::ignored_by_rule(root, &dirty).map_err(of_git)?;
-        let is_wanted = |path: &&str| {
-            !root.join(path).join(".git").exists() && !ignored.iter().any(|other| other == path)
-        };
-        let paths = Vec::from_iter(dirty.iter().copied().filter(is_wanted));
-        let size = |path: &&str| root.join(path).symlink_metadata().map_or(0, |file| file.len());
-        let too_large = || {
-            let largest = paths.iter().copied().max_by_key(size).unwrap_or_default();
-            Error::Failed(
-                format!("the uncommitted changes exceed {} MiB", MAX_PATCH_BYTES >> 20),
-                format!("Commit or ignore the largest, {}.", clean(largest)),
-            )
-        };
-        if paths.iter().map(size).sum::<u64>() > 4 * MAX_PATCH_BYTES as u64 {
-            return Err(too_large());
-        }
-        let patch = Some(Patch::of(root, status.head.as_deref(), &paths).map_err(of_git)?)
-            .filter(|patch| patch.0.len() <= MAX_PATCH_BYTES)
-            .ok_or_else(too_large)?;
-        if let Some(count) = segue_repo::unpublished(root).filter(|count| *count > 0) {
-            self.warn(format!(
-                "the other clone will also need {} that this branch has not pushed",
-                counted(count, "commit")
-            ));
-        }
-        if patch.0.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"+<<<<<<< ")) {
-            self.warn(
-                "the changes hold the marks of a conflict, and the merge itself is not packed",
-            );
-        }
-        let files = patch.files(root).map_err(of_git)?;
-        for path in dirty.iter().filter(|path| files.iter().all(|file| file.path != **path)) {
-            self.warn(format!("{path} is not packed: it is ignored, a repository, changed only in the index, or not named in UTF-8"));
-        }
-        let suspects = suspects(&patch.0, &files, root);
-        Ok((
-            Manifest {
-                branch: status.branch.as_deref().map(clean),
-                base: status.head,
-                patch: patch.0,
-                ..manifest
-            },
-            carried(files),
-            suspects,
-        ))
+fn with_changes(view: &View, manifest: Manifest, root: &Path) -> Result<Contents> {
+    let status = segue_repo::status(root).map_err(of_git)?;
+    let mut dirty = Vec::from_iter(
+        status.dirty.iter().map(String::as_str).filter(|path| !is_pack(&root.join(path))),
+    );
+    dirty.sort_unstable();
+    // One that has just been taken out of git is dirty, and ignored.
+    let ignored = segue_repo::ignored_by_rule(root, &dirty).map_err(of_git)?;
+    let is_wanted = |path: &&str| {
+        !root.join(path).join(".git").exists() && !ignored.iter().any(|other| other == path)
+    };
+    let paths = Vec::from_iter(dirty.iter().copied().filter(is_wanted));
+    let size = |path: &&str| root.join(path).symlink_metadata().map_or(0, |file| file.len());
+    let too_large = || {
+        let largest = paths.iter().copied().max_by_key(size).unwrap_or_default();
+        Error::Failed(
+            format!("the uncommitted changes exceed {} MiB", MAX_PATCH_BYTES >> 20),
+            format!("Commit or ignore the largest, {}.", clean(largest)),
+        )
+    };
+    if paths.iter().map(size).sum::<u64>() > 4 * MAX_PATCH_BYTES as u64 {
+        return Err(too_large());
     }
+    let patch = Some(Patch::of(root, status.head.as_deref(), &paths).map_err(of_git)?)
+        .filter(|patch| patch.0.len() <= MAX_PATCH_BYTES)
+        .ok_or_else(too_large)?;
+    if let Some(count) = segue_repo::unpublished(root).filter(|count| *count > 0) {
+        view.invocation.warn(format!(
+            "the other clone will also need {} that this branch has not pushed",
+            counted(count, "commit")
+        ));
+    }
+    if patch.0.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"+<<<<<<< ")) {
+        view.invocation
+            .warn("the changes hold the marks of a conflict, and the merge itself is not packed");
+    }
+    let files = patch.files(root).map_err(of_git)?;
+    for path in dirty.iter().filter(|path| files.iter().all(|file| file.path != **path)) {
+        view.invocation.warn(format!("{path} is not packed: it is ignored, a repository, changed only in the index, or not named in UTF-8"));
+    }
+    let suspects = suspects(&patch.0, &files, root);
+    Ok((
+        Manifest {
+            branch: status.branch.as_deref().map(clean),
+            base: status.head,
+            patch: patch.0,
+            ..manifest
+        },
+        carried(files),
+        suspects,
+    ))
+}
 
-    /// The session, its subagents, and every other that its handoff names.
-    fn behind(&self, source: Source, reply: &HandoffReply) -> Result<Vec<Source>> {
-        let quoted = read_back(&reply.handoff.markdown)
-            .into_iter()
-            .flat_map(|said| said.quotations)
-            .map(|quotation| quotation.session);
-        let ruled = reply.handoff.rules.iter().map(|rule| rule.session.clone());
-        let mut sources = [vec![source.clone()], self.subagents_of(&source)?].concat();
-        for name in quoted.chain(ruled).chain(reply.handoff.continues.clone()) {
-            if sources.iter().all(|known| !known.name.as_str().starts_with(&name))
-                && let Some(name) = self.named_in_document(&name)
-                && let Linked::Session(session) = self.follow_link(&name, &source)?
-            {
-                sources.push(session.source);
-            }
+/// The session, its subagents, and every other that its handoff names.
+fn behind(history: &History, source: Source, reply: &HandoffReply) -> Result<Vec<Source>> {
+    let view = history.view();
+    let quoted = read_back(&reply.handoff.markdown)
+        .into_iter()
+        .flat_map(|said| said.quotations)
+        .map(|quotation| quotation.session);
+    let ruled = reply.handoff.rules.iter().map(|rule| rule.session.clone());
+    let mut sources = [vec![source.clone()], subagents_of(view, &source)?].concat();
+    for name in quoted.chain(ruled).chain(reply.handoff.continues.clone()) {
+        if sources.iter().all(|known| !known.name.as_str().starts_with(&name))
+            && let Some(name) = named_in_document(history, &name)
+            && let Linked::Session(session) = follow_link(view, &name, &source)?
+        {
+            sources.push(session.source);
         }
-        Ok(sources)
     }
+    Ok(sources)
 }
 
 fn write_session(

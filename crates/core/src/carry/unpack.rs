@@ -14,8 +14,13 @@ use segue_store::Dismissal;
 use serde::Serialize;
 
 use super::{CarriedFile, carried, of_git, relocated};
-use crate::archive::{Ingest, Pace};
-use crate::{Error, Finding, Result, Schema, Segue};
+use crate::memory::remember::require_open_to_memory;
+use crate::verify::missing_quotations;
+use crate::{Error, Finding, Result, Schema};
+use segue_history::History;
+use segue_history::View;
+use segue_history::archive::{Ingest, Pace};
+use segue_history::select::select;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Unpacked {
@@ -64,130 +69,127 @@ impl Unpacked {
     }
 }
 
-impl Segue {
-    /// It changes no file of the project.
-    pub fn unpack(&self, path: &Path) -> Result<Unpacked> {
-        let (path, project) = (self.path(path), Project::of(&self.cwd));
-        let file = File::open(&path).map_err(Error::io("read", &path))?;
-        let refused = |cause: io::Error| {
-            let hint = match cause.kind() {
-                io::ErrorKind::FileTooLarge => {
-                    "Move the sessions with `segue sync`, and the changes with git."
-                }
-                _ => "Copy it again, or use the same segue on both machines.",
-            };
-            Error::Failed(format!("cannot unpack {}: {cause}", path.display()), hint.into())
-        };
-        let manifest = check(&file).map_err(refused)?;
-        if project.root == self.environment.home && !project.is_repository() {
-            return Err(Error::Usage(
-                "the home folder is no project".into(),
-                "Run it in your clone of the project, or name that with -C.".into(),
-            ));
-        }
-        self.require_open_to_memory(&segue_repo::Checkout::of(&self.cwd))?;
-        if self.with_store(|| self.forgotten())?.contains(&manifest.session) {
-            return Err(Error::Forgotten(manifest.session.to_string()));
-        }
-        let imported =
-            self.with_store(|| self.import(&file, &project.root.to_string_lossy(), &refused))?;
-        let said = read_back(&manifest.handoff).unwrap_or_default();
-        let mut findings = self.with_store(|| {
-            self.unnoticed(|| {
-                self.missing_quotations(&self.select(manifest.session.as_str())?, &said)
-            })
-        })?;
-        let (differences, has_base) = differences(&manifest, &project)?;
-        findings.extend(differences.into_iter().map(|message| Finding {
-            about: "repository",
-            line: None,
-            message,
-        }));
-        findings
-            .iter_mut()
-            .for_each(|finding| finding.message = one_line(&clean(&finding.message)));
-
-        let Manifest { session, base, patch, .. } = manifest;
-        let patch = Patch(patch);
-        let files = carried(patch.files(&project.root).map_err(of_git)?);
-        let (changes, obstacle) = match () {
-            () if files.is_empty() => (Changes::None, None),
-            () if !project.is_repository() => (
-                Changes::Blocked,
-                Some("this is no git repository; run it in a clone of the project".into()),
-            ),
-            () if !has_base => (
-                Changes::Blocked,
-                base.as_ref().map(|base| {
-                    format!(
-                        "this clone lacks their base commit {base}; push it there and fetch it here"
-                    )
-                }),
-            ),
-            () => judge(&patch, base.as_deref(), &project.root)?,
-        };
-        Ok(Unpacked { session, imported, base, files, changes, obstacle, findings, patch })
-    }
-
-    /// Does nothing unless they are ready, which is checked again.
-    pub fn apply(&self, unpacked: &mut Unpacked) -> Result<()> {
-        let root = self.project_root();
-        if unpacked.is_ready() {
-            (unpacked.changes, unpacked.obstacle) =
-                judge(&unpacked.patch, unpacked.base.as_deref(), &root)?;
-        }
-        if unpacked.is_ready() {
-            unpacked.patch.apply(&root).map_err(of_git)?;
-            unpacked.changes = Changes::Applied;
-        }
-        Ok(())
-    }
-
-    fn import(
-        &self,
-        file: &File,
-        root: &str,
-        refused: &dyn Fn(io::Error) -> Error,
-    ) -> Result<Vec<SessionName>> {
-        let (store, forgotten, (mut reader, manifest)) =
-            (self.store_to_write()?, self.forgotten()?, open(file).map_err(refused)?);
-        let (triage, mut imported) = (self.triage(&forgotten, None)?, Vec::new());
-        let ingest = Ingest { store: &store, triage: &triage, pace: &Pace::WHOLE };
-        let moved =
-            |path: &str| paths::inside(&manifest.root, path).map(|inner| paths::join(root, &inner));
-        while let Some(name) = reader.next_session().map_err(refused)? {
-            let known = store.stored(&name)?;
-            let is_own = self.transcripts().iter().any(|found| found.name == name)
-                || known.as_ref().is_some_and(|known| !known.source.is_carried());
-            if is_own || forgotten.contains(&name) {
-                reader.events(|_| ()).map_err(refused)?;
-                continue;
+/// It changes no file of the project.
+pub fn unpack(history: &History, path: &Path) -> Result<Unpacked> {
+    let view = history.view();
+    let (path, project) = (view.invocation.path(path), Project::of(&view.invocation.cwd));
+    let file = File::open(&path).map_err(Error::io("read", &path))?;
+    let refused = |cause: io::Error| {
+        let hint = match cause.kind() {
+            io::ErrorKind::FileTooLarge => {
+                "Move the sessions with `segue sync`, and the changes with git."
             }
-            let is_news = ingest.unpacked((&name, known.as_ref()), |sink| {
-                let mut parsed = reader
-                    .events(|event| _ = sink.event(relocated(event, moved)))
-                    .map_err(refused)?;
-                let cwd = parsed
-                    .header
-                    .cwd
-                    .as_deref()
-                    .and_then(moved)
-                    .filter(|cwd| paths::inside(root, cwd).is_some());
-                parsed.header.cwd = cwd.or(Some(root.into()));
-                Ok(parsed)
-            })?;
-            imported.extend(is_news.then_some(name));
-        }
-        let own = manifest.dismissed.into_iter().filter(|(session, ..)| imported.contains(session));
-        let dismissals = Vec::from_iter(own.map(|(session, line, words)| Dismissal {
-            session,
-            line,
-            words,
-            origin: None,
-        }));
-        store.dismiss(&dismissals, self.now)?;
-        Ok(imported)
+            _ => "Copy it again, or use the same segue on both machines.",
+        };
+        Error::Failed(format!("cannot unpack {}: {cause}", path.display()), hint.into())
+    };
+    let manifest = check(&file).map_err(refused)?;
+    if project.root == view.invocation.environment.home && !project.is_repository() {
+        return Err(Error::Usage(
+            "the home folder is no project".into(),
+            "Run it in your clone of the project, or name that with -C.".into(),
+        ));
     }
+    require_open_to_memory(view, &segue_repo::Checkout::of(&view.invocation.cwd))?;
+    if history.with_store(|| view.forgotten())?.contains(&manifest.session) {
+        return Err(Error::Forgotten(manifest.session.to_string()));
+    }
+    let imported =
+        history.with_store(|| import(history, &file, &project.root.to_string_lossy(), &refused))?;
+    let said = read_back(&manifest.handoff).unwrap_or_default();
+    let mut findings = history.with_store(|| {
+        view.invocation.quietly(|| {
+            missing_quotations(history, &select(history, manifest.session.as_str())?, &said)
+        })
+    })?;
+    let (differences, has_base) = differences(&manifest, &project)?;
+    findings.extend(differences.into_iter().map(|message| Finding {
+        about: "repository",
+        line: None,
+        message,
+    }));
+    findings.iter_mut().for_each(|finding| finding.message = one_line(&clean(&finding.message)));
+
+    let Manifest { session, base, patch, .. } = manifest;
+    let patch = Patch(patch);
+    let files = carried(patch.files(&project.root).map_err(of_git)?);
+    let (changes, obstacle) = match () {
+        () if files.is_empty() => (Changes::None, None),
+        () if !project.is_repository() => (
+            Changes::Blocked,
+            Some("this is no git repository; run it in a clone of the project".into()),
+        ),
+        () if !has_base => (
+            Changes::Blocked,
+            base.as_ref().map(|base| {
+                format!(
+                    "this clone lacks their base commit {base}; push it there and fetch it here"
+                )
+            }),
+        ),
+        () => judge(&patch, base.as_deref(), &project.root)?,
+    };
+    Ok(Unpacked { session, imported, base, files, changes, obstacle, findings, patch })
+}
+
+/// Does nothing unless they are ready, which is checked again.
+pub fn apply(view: &View, unpacked: &mut Unpacked) -> Result<()> {
+    let root = view.invocation.project_root();
+    if unpacked.is_ready() {
+        (unpacked.changes, unpacked.obstacle) =
+            judge(&unpacked.patch, unpacked.base.as_deref(), &root)?;
+    }
+    if unpacked.is_ready() {
+        unpacked.patch.apply(&root).map_err(of_git)?;
+        unpacked.changes = Changes::Applied;
+    }
+    Ok(())
+}
+
+fn import(
+    history: &History,
+    file: &File,
+    root: &str,
+    refused: &dyn Fn(io::Error) -> Error,
+) -> Result<Vec<SessionName>> {
+    let view = history.view();
+    let (store, forgotten, (mut reader, manifest)) =
+        (history.store_to_write()?, view.forgotten()?, open(file).map_err(refused)?);
+    let (triage, mut imported) = (view.triage(&forgotten, None)?, Vec::new());
+    let ingest = Ingest { store: &store, triage: &triage, pace: &Pace::WHOLE };
+    let moved =
+        |path: &str| paths::inside(&manifest.root, path).map(|inner| paths::join(root, &inner));
+    while let Some(name) = reader.next_session().map_err(refused)? {
+        let known = store.stored(&name)?;
+        let is_own = view.transcripts().iter().any(|found| found.name == name)
+            || known.as_ref().is_some_and(|known| !known.source.is_carried());
+        if is_own || forgotten.contains(&name) {
+            reader.events(|_| ()).map_err(refused)?;
+            continue;
+        }
+        let is_news = ingest.unpacked((&name, known.as_ref()), |sink| {
+            let mut parsed =
+                reader.events(|event| _ = sink.event(relocated(event, moved))).map_err(refused)?;
+            let cwd = parsed
+                .header
+                .cwd
+                .as_deref()
+                .and_then(moved)
+                .filter(|cwd| paths::inside(root, cwd).is_some());
+            parsed.header.cwd = cwd.or(Some(root.into()));
+            Ok(parsed)
+        })?;
+        imported.extend(is_news.then_some(name));
+    }
+    let own = manifest.dismissed.into_iter().filter(|(session, ..)| imported.contains(session));
+    let dismissals = Vec::from_iter(own.map(|(session, line, words)| Dismissal {
+        session,
+        line,
+        words,
+        origin: None,
+    }));
+    store.dismiss(&dismissals, view.invocation.now)?;
+    Ok(imported)
 }
 
 fn open(mut file: &File) -> io::Result<(Reader<&File>, Manifest)> {

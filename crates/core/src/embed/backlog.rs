@@ -15,9 +15,15 @@ use segue_store::{Embedded, Error as StoreError, Space, Store, StoredSession, te
 use serde::Serialize;
 
 use super::{SMALL_BACKLOG_BYTES, is_of, probe_for};
-use crate::archive::VERSIONS;
-use crate::catalog::Catalog;
-use crate::{Error, Progress, Result, ScanRequest, Segue};
+use crate::embed::calibrate::calibration;
+use crate::embed::embedding_model;
+use crate::embed::prepare_model;
+use crate::embed::space_of;
+use crate::{Error, Progress, Result, ScanRequest};
+use segue_history::History;
+use segue_history::View;
+use segue_history::archive::VERSIONS;
+use segue_history::catalog::Catalog;
 use segue_session::hash;
 
 /// An interruption loses no more than so many.
@@ -46,123 +52,114 @@ struct Work<'a> {
     progress: &'a dyn Progress,
 }
 
-impl Segue {
-    /// `here` is the project that is wanted, unless all are.
-    pub(crate) fn embed(
-        &self,
-        store: &Store,
-        (catalog, here): (&Catalog, Option<&Checkout>),
-        request: &ScanRequest<'_>,
-        is_wanted: impl Fn(&StoredSession) -> bool,
-    ) -> Result<Embedding> {
-        let (model, progress) = (self.embedding_model(), request.progress);
-        let (space, embedder) =
-            self.prepare_model(store, (!request.no_calibrate, request.check), progress)?;
-        let mut backlog = self.backlog(store, catalog, here, true)?;
-        backlog.sessions.retain(|(stored, _)| is_wanted(stored));
-        let seconds = self.calibration(&model).map(|timed| timed.seconds_for(backlog.bytes()));
-        if let Some(seconds) = seconds.filter(|seconds| *seconds >= 20) {
-            progress.announce(&format!(
-                "Embedding {}, which takes about {}. It can be interrupted, and goes on where it stopped.",
-                counted(backlog.sessions.len(), "session"),
-                segue_session::text::span(seconds),
-            ));
+/// `here` is the project that is wanted, unless all are.
+pub(crate) fn embed(
+    view: &View,
+    store: &Store,
+    (catalog, here): (&Catalog, Option<&Checkout>),
+    request: &ScanRequest<'_>,
+    is_wanted: impl Fn(&StoredSession) -> bool,
+) -> Result<Embedding> {
+    let (model, progress) = (embedding_model(view), request.progress);
+    let (space, embedder) =
+        prepare_model(view, store, (!request.no_calibrate, request.check), progress)?;
+    let mut backlog = backlog(view, store, catalog, here, true)?;
+    backlog.sessions.retain(|(stored, _)| is_wanted(stored));
+    let seconds = calibration(view, &model).map(|timed| timed.seconds_for(backlog.bytes()));
+    if let Some(seconds) = seconds.filter(|seconds| *seconds >= 20) {
+        progress.announce(&format!(
+            "Embedding {}, which takes about {}. It can be interrupted, and goes on where it stopped.",
+            counted(backlog.sessions.len(), "session"),
+            segue_session::text::span(seconds),
+        ));
+    }
+    progress.begin("Embedding", backlog.bytes());
+    let work = Work {
+        store,
+        space: &space,
+        embedder: &*embedder,
+        prefix: model.passage_prefix.clone(),
+        progress,
+    };
+    Ok(Embedding { model: model.name(), ..work.all(&backlog)? })
+}
+
+/// For the MCP server. It does nothing unless the user has asked for embeddings and little is left.
+pub fn embed_small_backlog(history: &History) -> Result<()> {
+    let view = history.view();
+    view.require_enabled()?;
+    let model = embedding_model(view);
+    let Ok((store, space)) = space_of(view, &model)? else { return Ok(()) };
+    let Some(_lock) = view.folder().embedding_lock().filter(|_| store.is_writable()) else {
+        return Ok(());
+    };
+    let catalog = view.catalog()?;
+    let mut backlog = backlog(view, &store, &catalog, view.here(false).as_ref(), true)?;
+    if backlog.bytes() > SMALL_BACKLOG_BYTES {
+        backlog.sessions.clear();
+    }
+    if (1..=SMALL_BACKLOG_BYTES).contains(&backlog.bytes()) {
+        let (store, embedder) =
+            (history.store_to_write()?, crate::ModelCache::shared().embedder(&model)?);
+        if model.folder().is_none()
+            && !is_of(&space, &embedder.embed(&[probe_for(&model)])?.concat())
+        {
+            return Ok(());
         }
-        progress.begin("Embedding", backlog.bytes());
         let work = Work {
-            store,
+            store: &store,
             space: &space,
             embedder: &*embedder,
-            prefix: model.passage_prefix.clone(),
-            progress,
+            prefix: model.passage_prefix,
+            progress: &(),
         };
-        Ok(Embedding { model: model.name(), ..work.all(&backlog)? })
+        segue_models::embed::on_one_thread(|| work.all(&backlog))??;
     }
+    Ok(())
+}
 
-    /// For the MCP server. It does nothing unless the user has asked for embeddings and little is left.
-    pub fn embed_small_backlog(&self) -> Result<()> {
-        self.require_enabled()?;
-        let model = self.embedding_model();
-        let Ok((store, space)) = self.space_of(&model)? else { return Ok(()) };
-        let Some(_lock) = self.access.folder.embedding_lock().filter(|_| store.is_writable())
-        else {
-            return Ok(());
-        };
-        let catalog = self.catalog()?;
-        let mut backlog = self.backlog(&store, &catalog, self.here(false).as_ref(), true)?;
-        if backlog.bytes() > SMALL_BACKLOG_BYTES {
-            backlog.sessions.clear();
-        }
-        if (1..=SMALL_BACKLOG_BYTES).contains(&backlog.bytes()) {
-            let (store, embedder) = (self.store_to_write()?, self.model_cache.embedder(&model)?);
-            if model.folder().is_none()
-                && !is_of(&space, &embedder.embed(&[probe_for(&model)])?.concat())
-            {
-                return Ok(());
-            }
-            let work = Work {
-                store: &store,
-                space: &space,
-                embedder: &*embedder,
-                prefix: model.passage_prefix,
-                progress: &(),
-            };
-            segue_models::embed::on_one_thread(|| work.all(&backlog))??;
-        }
-        Ok(())
+/// Unless `has_vectors`, those in the store do not count.
+pub(super) fn backlog<'a>(
+    view: &View,
+    store: &Store,
+    catalog: &'a Catalog,
+    here: Option<&Checkout>,
+    has_vectors: bool,
+) -> Result<Backlog<'a>> {
+    let (embedded, known) = if has_vectors {
+        (store.embedded()?, store.embedded_memories()?)
+    } else {
+        Default::default()
+    };
+    let (reach, mut memories) = (view.reach()?, Vec::new());
+    for scope_id in
+        if here.is_some() { reach.scope_ids(store, true)? } else { store.scope_ids()? }
+    {
+        memories.extend(store.memories(Some(scope_id))?);
     }
-
-    /// Unless `has_vectors`, those in the store do not count.
-    pub(super) fn backlog<'a>(
-        &self,
-        store: &Store,
-        catalog: &'a Catalog,
-        here: Option<&Checkout>,
-        has_vectors: bool,
-    ) -> Result<Backlog<'a>> {
-        let (embedded, known) = if has_vectors {
-            (store.embedded()?, store.embedded_memories()?)
-        } else {
-            Default::default()
-        };
-        let (reach, mut memories) = (self.reach()?, Vec::new());
-        for scope_id in
-            if here.is_some() { reach.scope_ids(store, true)? } else { store.scope_ids()? }
-        {
-            memories.extend(store.memories(Some(scope_id))?);
-        }
-        memories.retain(|memory| {
-            memory.status.is_searched()
-                && known.get(memory.id.as_str()) != Some(&hash(&text_to_embed(memory)))
-                && !self.config.exclude.cover_checkout(&memory.project)
-        });
-        let (wanted, own) =
-            (self.boundary(catalog, here)?, self.boundary(catalog, Some(&reach.here))?);
-        let mut sessions = Vec::new();
-        for entry in catalog.entries.iter().filter(|entry| wanted.holds(entry)) {
-            // Text that was redacted by older rules waits to be read again.
-            let stored = entry
-                .stored
-                .as_deref()
-                .filter(|stored| store.holds(stored.id) && stored.source.versions == VERSIONS);
-            let Some(stored) = stored else { continue };
-            let done = embedded.get(&stored.id.0).copied().unwrap_or_default();
-            let order = (
-                !own.holds(entry),
-                stored.metadata.parent.is_some(),
-                Reverse(stored.metadata.updated),
-            );
-            sessions.extend(
-                (done.message_bytes < stored.extent.message_bytes)
-                    .then_some((order, (stored, done))),
-            );
-        }
-        sessions.sort_by_key(|(order, _)| *order);
-        Ok(Backlog {
-            memories,
-            sessions: sessions.into_iter().map(|(_, session)| session).collect(),
-        })
+    memories.retain(|memory| {
+        memory.status.is_searched()
+            && known.get(memory.id.as_str()) != Some(&hash(&text_to_embed(memory)))
+            && !view.invocation.config.exclude.cover_checkout(&memory.project)
+    });
+    let (wanted, own) = (view.boundary(catalog, here)?, view.boundary(catalog, Some(&reach.here))?);
+    let mut sessions = Vec::new();
+    for entry in catalog.entries.iter().filter(|entry| wanted.holds(entry)) {
+        // Text that was redacted by older rules waits to be read again.
+        let stored = entry
+            .stored
+            .as_deref()
+            .filter(|stored| store.holds(stored.id) && stored.source.versions == VERSIONS);
+        let Some(stored) = stored else { continue };
+        let done = embedded.get(&stored.id.0).copied().unwrap_or_default();
+        let order =
+            (!own.holds(entry), stored.metadata.parent.is_some(), Reverse(stored.metadata.updated));
+        sessions.extend(
+            (done.message_bytes < stored.extent.message_bytes).then_some((order, (stored, done))),
+        );
     }
+    sessions.sort_by_key(|(order, _)| *order);
+    Ok(Backlog { memories, sessions: sessions.into_iter().map(|(_, session)| session).collect() })
 }
 
 impl Backlog<'_> {

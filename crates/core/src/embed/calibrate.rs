@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use segue_models::Error as ModelError;
-use segue_models::embed::{Device, Model, Timing, calibrate};
+use segue_models::embed::{Device, Model, Timing};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Schema, Segue};
+use crate::embed::embedding_model;
+use crate::{Error, Result, Schema};
+use segue_history::View;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Calibration {
@@ -34,54 +36,50 @@ impl Calibration {
     }
 }
 
-impl Segue {
-    /// With `force`, even if the figures are known.
-    pub fn calibrate(&self, force: bool) -> Result<Calibration> {
-        let model = self.embedding_model();
-        model.require_runtime()?;
-        if let Some(known) = self.calibration(&model).filter(|_| !force) {
-            return Ok(known);
-        }
-        let folder = model.folder().ok_or_else(|| {
-            ModelError::new(
-                format!("there is no device to time, since the model is {}", model.name()),
-                "Only a local model is timed.",
-            )
-        })?;
-        if let Some(bytes) = model.download_bytes() {
-            let hint = format!(
-                "`segue scan --embed` downloads it ({:.0} MB), and times it.",
-                bytes as f64 / 1e6
-            );
-            return Err(ModelError::new(
-                format!("the model {} is not downloaded", model.name()),
-                hint,
-            )
-            .into());
-        }
-        let devices = calibrate(folder)?;
-        let device = devices.first().map_or(Device::Cpu, |timing| timing.device);
-        let timed = Calibration { model: model.name(), device, devices, measured: true };
-        let path = self.calibration_file();
-        let write = || {
-            self.access.folder.create()?;
-            fs::write(&path, serde_json::to_vec(&timed)?)
-        };
-        write().map_err(Error::io("write", &path))?;
-        Ok(timed)
+/// With `force`, even if the figures are known.
+pub fn calibrate(view: &View, force: bool) -> Result<Calibration> {
+    let model = embedding_model(view);
+    model.require_runtime()?;
+    if let Some(known) = calibration(view, &model).filter(|_| !force) {
+        return Ok(known);
     }
+    let folder = model.folder().ok_or_else(|| {
+        ModelError::new(
+            format!("there is no device to time, since the model is {}", model.name()),
+            "Only a local model is timed.",
+        )
+    })?;
+    if let Some(bytes) = model.download_bytes() {
+        let hint = format!(
+            "`segue scan --embed` downloads it ({:.0} MB), and times it.",
+            bytes as f64 / 1e6
+        );
+        return Err(
+            ModelError::new(format!("the model {} is not downloaded", model.name()), hint).into()
+        );
+    }
+    let devices = segue_models::embed::calibrate(folder)?;
+    let device = devices.first().map_or(Device::Cpu, |timing| timing.device);
+    let timed = Calibration { model: model.name(), device, devices, measured: true };
+    let path = calibration_file(view);
+    let write = || {
+        view.folder().create()?;
+        fs::write(&path, serde_json::to_vec(&timed)?)
+    };
+    write().map_err(Error::io("write", &path))?;
+    Ok(timed)
+}
 
-    /// Figures for another model, or from a build with other devices, do not count.
-    pub(super) fn calibration(&self, model: &Model) -> Option<Calibration> {
-        let known: Calibration =
-            serde_json::from_slice(&fs::read(self.calibration_file()).ok()?).ok()?;
-        let offered = Device::offered();
-        let is_same_build = known.devices.len() == offered.len()
-            && known.devices.iter().all(|timing| offered.contains(&timing.device));
-        (known.model == model.name() && is_same_build).then_some(known)
-    }
+/// Figures for another model, or from a build with other devices, do not count.
+pub(super) fn calibration(view: &View, model: &Model) -> Option<Calibration> {
+    let known: Calibration =
+        serde_json::from_slice(&fs::read(calibration_file(view)).ok()?).ok()?;
+    let offered = Device::offered();
+    let is_same_build = known.devices.len() == offered.len()
+        && known.devices.iter().all(|timing| offered.contains(&timing.device));
+    (known.model == model.name() && is_same_build).then_some(known)
+}
 
-    fn calibration_file(&self) -> PathBuf {
-        self.access.folder.0.join("calibration.json")
-    }
+fn calibration_file(view: &View) -> PathBuf {
+    view.folder().0.join("calibration.json")
 }

@@ -1,6 +1,7 @@
 //! What a process that answers many requests keeps between them: the model, and the vectors.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use segue_models::embed::{Device, Embedder, Model};
@@ -17,13 +18,19 @@ const BATCH: usize = 256;
 pub struct ModelCache {
     model: Mutex<Option<(String, Arc<dyn Embedder>)>>,
     vector_blocks: Mutex<HashMap<VectorBlockKey, VectorBlock>>,
-    room: usize,
+    room: AtomicUsize,
 }
 
 impl ModelCache {
-    /// For a server.
-    pub fn lasting() -> Arc<Self> {
-        Arc::new(Self { room: MAX_KEPT_BYTES, ..Self::default() })
+    /// The process's own.
+    pub(crate) fn shared() -> &'static Self {
+        static SHARED: LazyLock<ModelCache> = LazyLock::new(ModelCache::default);
+        &SHARED
+    }
+
+    /// Makes this process keep vectors between searches, which pays only in a server.
+    pub fn keep_vectors() {
+        Self::shared().room.store(MAX_KEPT_BYTES, Relaxed);
     }
 
     /// On the processor, since a query is over before another device has started.
@@ -54,7 +61,7 @@ impl ModelCache {
             visit(&vector_blocks);
             for (key, (_, vector_block)) in keys.iter().zip(vector_blocks) {
                 bytes += vector_block.vectors.len() + size_of_val(&vector_block.windows[..]);
-                kept.extend((bytes < self.room).then_some((*key, vector_block)));
+                kept.extend((bytes < self.room.load(Relaxed)).then_some((*key, vector_block)));
             }
         }
         Ok(())

@@ -7,11 +7,16 @@ use jiff::SignedDuration;
 use segue_memory::Status;
 use segue_store::{Effort, Store};
 
-use crate::archive::Refresh;
+use crate::Result;
 use crate::journal::Extent;
+use crate::journal::read::journal;
+use crate::journal::read::journals_memories;
 use crate::memory::Judge;
-use crate::search::MAX_UNINDEXED_BYTES;
-use crate::{Result, Segue};
+use crate::memory::distill::distill_ended;
+use segue_history::History;
+use segue_history::View;
+use segue_history::archive::Refresh;
+use segue_history::indexing::MAX_UNINDEXED_BYTES;
 
 /// How long it reads, and then how long it indexes. The next run goes on from there.
 const EACH_STAGE: Duration = Duration::from_secs(20);
@@ -22,66 +27,66 @@ const SHORT_STAGE: Duration = Duration::from_secs(5);
 /// How long it is remembered what a session was told.
 const MEMORY: SignedDuration = SignedDuration::from_hours(90 * 24);
 
-impl Segue {
-    /// The lock that the background process holds, unless one is at work or none is wanted.
-    pub fn claim_background(&self) -> Option<File> {
-        let is_wanted = !self.config.refresh.is_zero() && self.require_enabled().is_ok();
-        is_wanted
-            .then(|| self.access.folder.create().ok().and(self.access.folder.background_lock()))?
-    }
+/// The lock that the background process holds, unless one is at work or none is wanted.
+pub fn claim_background(view: &View) -> Option<File> {
+    let is_wanted = !view.invocation.config.refresh.is_zero() && view.require_enabled().is_ok();
+    is_wanted.then(|| view.folder().create().ok().and(view.folder().background_lock()))?
+}
 
-    /// Archives, indexes and distils what is new in the project, for a bounded time.
-    pub fn catch_up_in_background(&self) -> Result<()> {
-        self.require_enabled()?;
-        self.with_store(|| {
-            let store = self.store_to_write()?;
-            let (mut catalog, here) = (self.catalog()?, self.here(false));
-            let refresh = Refresh {
-                until: Some(Instant::now() + EACH_STAGE),
-                ..Refresh::whole(here.as_ref())
+/// Archives, indexes and distils what is new in the project, for a bounded time.
+pub fn catch_up_in_background(history: &History) -> Result<()> {
+    let view = history.view();
+    view.require_enabled()?;
+    history.with_store(|| {
+        let store = history.store_to_write()?;
+        let (mut catalog, here) = (view.catalog()?, view.here(false));
+        let refresh =
+            Refresh { until: Some(Instant::now() + EACH_STAGE), ..Refresh::whole(here.as_ref()) };
+        history.refresh(&mut catalog, &refresh)?.failure.map_or(Ok(()), Err)?;
+        store.prune_heartbeats(
+            view.invocation.now.checked_sub(MEMORY).unwrap_or(view.invocation.now),
+        )?;
+
+        judge_memories(history, &store, Instant::now() + SHORT_STAGE)?;
+        if store.unindexed()?.iter().map(|row| row.bytes).sum::<u64>() > MAX_UNINDEXED_BYTES {
+            let until = Some(Instant::now() + EACH_STAGE);
+            let effort = Effort {
+                until,
+                threads: 1,
+                timeout: Duration::ZERO,
+                is_thorough: false,
+                progress: &|_| {},
             };
-            self.refresh(&mut catalog, &refresh)?.failure.map_or(Ok(()), Err)?;
-            store.prune_heartbeats(self.now.checked_sub(MEMORY).unwrap_or(self.now))?;
-
-            self.judge_memories(&store, Instant::now() + SHORT_STAGE)?;
-            if store.unindexed()?.iter().map(|row| row.bytes).sum::<u64>() > MAX_UNINDEXED_BYTES {
-                let until = Some(Instant::now() + EACH_STAGE);
-                let effort = Effort {
-                    until,
-                    threads: 1,
-                    timeout: Duration::ZERO,
-                    is_thorough: false,
-                    progress: &|_| {},
-                };
-                store.catch_up(&effort).or_else(crate::scan::unless_busy)?;
-            }
-            // Last, since a session that ends while this process is at work can start no other.
-            self.distill_ended(
-                &store,
-                (&self.catalog()?, here.as_ref()),
-                Instant::now() + SHORT_STAGE,
-            )
-        })
-    }
-
-    /// Works out the verdicts that hooks will ask for, the newest memories' first.
-    fn judge_memories(&self, store: &Store, until: Instant) -> Result<()> {
-        let (reach, mut judge) = (self.reach()?, Judge::new(self));
-        let mut memories =
-            self.journals_memories(&self.journal(&reach.here, Extent::Shared), |_| true)?;
-        for scope_id in reach.scope_ids(store, true)? {
-            memories.extend(
-                store
-                    .memories(Some(scope_id))?
-                    .into_iter()
-                    .filter(|memory| memory.status == Status::Active),
-            );
+            store.catch_up(&effort).or_else(segue_history::indexing::unless_busy)?;
         }
-        memories.sort_by_key(|memory| std::cmp::Reverse((memory.pinned, memory.updated)));
-        memories
-            .iter()
-            .take_while(|_| Instant::now() < until)
-            .for_each(|memory| _ = judge.verdict(memory));
-        Ok(())
+        // Last, since a session that ends while this process is at work can start no other.
+        distill_ended(
+            history,
+            &store,
+            (&view.catalog()?, here.as_ref()),
+            Instant::now() + SHORT_STAGE,
+        )
+    })
+}
+
+/// Works out the verdicts that hooks will ask for, the newest memories' first.
+fn judge_memories(history: &History, store: &Store, until: Instant) -> Result<()> {
+    let view = history.view();
+    let (reach, mut judge) = (view.reach()?, Judge::new(history));
+    let mut memories =
+        journals_memories(view, &journal(view, &reach.here, Extent::Shared), |_| true)?;
+    for scope_id in reach.scope_ids(store, true)? {
+        memories.extend(
+            store
+                .memories(Some(scope_id))?
+                .into_iter()
+                .filter(|memory| memory.status == Status::Active),
+        );
     }
+    memories.sort_by_key(|memory| std::cmp::Reverse((memory.pinned, memory.updated)));
+    memories
+        .iter()
+        .take_while(|_| Instant::now() < until)
+        .for_each(|memory| _ = judge.verdict(memory));
+    Ok(())
 }

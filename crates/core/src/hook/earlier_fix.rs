@@ -20,18 +20,19 @@ impl Hook<'_> {
         output: &str,
         has_failed: bool,
     ) -> Result<HookReply> {
-        let segue = self.segue;
+        let history = self.history;
         let Some(cause) = cause_of(line, output, has_failed) else {
             return Ok(HookReply::default());
         };
-        let Some(store) = segue.store()? else { return Ok(HookReply::default()) };
+        let Some(store) = history.view().store()? else { return Ok(HookReply::default()) };
         let mut fixes = store.fixes(cause, MAX_FIXES)?;
         fixes.retain(|(stored, _)| stored.name != self.own);
         if fixes.is_empty() {
             return Ok(HookReply::default());
         }
-        let here =
-            segue.within(&self.here, fixes.iter().map(|(stored, _)| stored.clone()).collect())?;
+        let here = history
+            .view()
+            .within(&self.here, fixes.iter().map(|(stored, _)| stored.clone()).collect())?;
         for (stored, lines) in
             fixes.iter().filter(|(stored, _)| here.iter().any(|entry| entry.name == stored.name))
         {
@@ -48,8 +49,10 @@ impl Hook<'_> {
                 },
             )?;
             if fix.is_known() {
-                let short_name = &segue.short_name(&stored.name);
-                let age = segue.now.duration_since(stored.metadata.updated.unwrap_or(segue.now));
+                let short_name = &history.view().short_name(&stored.name);
+                let age = history.view().invocation.now.duration_since(
+                    stored.metadata.updated.unwrap_or(history.view().invocation.now),
+                );
                 let injection = (self.is_first_to_tell(&[hash(&("fix", cause))]) == Some(true))
                     .then(|| Injection {
                         text: earlier_fix(&fix, short_name, age),

@@ -8,29 +8,33 @@ use super::Hook;
 use super::start::handed_on_key;
 use crate::Result;
 use crate::working_tree::has_moved_on;
+use segue_history::chain::facts_in_chain;
+use segue_history::projects::folder_now;
 
 impl Hook<'_> {
     /// It must be the first to ask for transcripts.
     pub(super) fn first_prompt(&self, prompt: &str) -> Result<Option<Injection>> {
-        let segue = self.segue;
-        let Some(store) = segue.store()? else { return Ok(None) };
+        let history = self.history;
+        let Some(store) = history.view().store()? else { return Ok(None) };
         let told = store.told(&self.own)?;
         let answered = hash(&"first prompt");
         if !told.contains(&hash(&"recap")) || told.contains(&answered) {
             return Ok(None);
         }
-        let catalog =
-            segue.latest_catalog(&self.here, (&self.own, self.call.transcript.as_ref()))?;
+        let catalog = history
+            .view()
+            .latest_catalog(&self.here, (&self.own, self.call.transcript.as_ref()))?;
         let mut names = catalog.entries.iter().map(|entry| &entry.name);
         let recapped = names.find(|name| told.contains(&recap_keys(name)[1]));
-        let Some(source) = recapped.map(|name| segue.source(name)).transpose()?.flatten() else {
+        let Some(source) = recapped.map(|name| history.view().source(name)).transpose()?.flatten()
+        else {
             self.is_first_to_tell(&[answered]);
             return Ok(None);
         };
         // Exclusions may have changed since the start.
-        let candidates = segue.candidates(&catalog, &self.here)?;
+        let candidates = crate::brief::candidates(history.view(), &catalog, &self.here)?;
         let listed = candidates.iter().find(|glance| glance.entry.name == source.name);
-        let (facts, parsed) = segue.facts_in_chain(&source, None)?;
+        let (facts, parsed) = facts_in_chain(history, &source, None)?;
         let digest = Digest::of(&parsed.header, &facts);
         let Some((glance, digest)) =
             listed.zip(digest.filter(|digest| digest.is_resumed_by(prompt)))
@@ -44,8 +48,8 @@ impl Hook<'_> {
         if self.is_first_to_tell(&[answered, handed_on_key(&source.name)]) != Some(true) {
             return Ok(None);
         }
-        let short_name = segue.short_name(&source.name);
-        let folder = segue.folder_now(&source, &parsed.header).unwrap_or_default();
+        let short_name = history.view().short_name(&source.name);
+        let folder = folder_now(history.view(), &source, &parsed.header).unwrap_or_default();
         let mut remarks = source.remarks();
         if has_moved_on(&digest, &folder, glance.updated, &self.here) {
             remarks.push(Remark::CodeChanged);
@@ -53,13 +57,13 @@ impl Hook<'_> {
         let context = Context {
             session: &source.name,
             short_name: &short_name,
-            handle: &segue.handle(&source),
+            handle: &history.view().handle(&source),
             working_tree: &WorkingTree::Unchecked("not checked against git".into()),
             running: false,
             remarks: &remarks,
             gaps: &parsed.diagnostics.shortfalls(),
             budget: Budget {
-                tokens: segue.preferences().brief_budget.unwrap_or(usize::MAX),
+                tokens: history.view().invocation.preferences().brief_budget.unwrap_or(usize::MAX),
                 bytes: self.cap(),
             },
         };

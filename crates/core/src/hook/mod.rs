@@ -1,12 +1,12 @@
 //! Answers an agent's hooks: quickly, at most once, and mostly with nothing.
 
-mod background;
-mod earlier_fix;
-mod first_prompt;
-mod log;
-mod start;
-mod top_up;
-mod turn;
+pub(crate) mod background;
+pub(crate) mod earlier_fix;
+pub(crate) mod first_prompt;
+pub(crate) mod log;
+pub(crate) mod start;
+pub(crate) mod top_up;
+pub(crate) mod turn;
 
 use std::time::Duration;
 
@@ -17,7 +17,9 @@ use segue_store::Heartbeat;
 
 pub use log::HookLog;
 
-use crate::{Result, Segue};
+use crate::Result;
+use crate::memory::summary::keep_automatic_checkpoint;
+use segue_history::History;
 
 /// How long a hook with something to say waits for one that runs beside it, on a busy machine.
 const TWIN_HOOK_TIMEOUT: Duration = Duration::from_millis(200);
@@ -31,7 +33,7 @@ pub struct HookReply {
 
 /// One call, in a project where hooks are to answer.
 struct Hook<'a> {
-    segue: &'a Segue,
+    history: &'a History,
     agent: &'static Agent,
     call: &'a HookCall,
     own: SessionName,
@@ -43,37 +45,40 @@ pub fn hooks_are_off(environment: &Environment) -> bool {
     environment.variable("SEGUE_OFF").is_some_and(|value| value != "0")
 }
 
-impl Segue {
-    pub fn hook(&self, agent: &'static Agent, call: &HookCall) -> Result<HookReply> {
-        if self.require_enabled().is_err() || self.config.is_off(agent, &self.cwd) {
-            return Ok(HookReply::default());
-        }
-        let own = SessionName::new(agent.name, &call.session);
-        let hook = Hook { segue: self, agent, call, own, here: Checkout::of(&self.cwd) };
-        if !matches!(
-            call.moment,
-            Moment::Start(_) | Moment::Turn(_) | Moment::Prompt(_) | Moment::Probe
-        ) {
-            hook.look_only_at_own();
-        }
-        self.with_store(|| match &call.moment {
-            Moment::Start(Start::Compacted) => hook.restore(),
-            Moment::Start(start) => hook.start(*start),
-            Moment::Turn(prompt) => hook.turn(prompt.as_deref()),
-            Moment::Probe => hook.probe(),
-            Moment::Prompt(prompt) => hook.prompt(prompt),
-            Moment::Command { line, output, has_failed } if self.preferences().earlier_fixes => {
-                hook.earlier_fix(line, output, *has_failed)
-            }
-            Moment::Command { .. } => Ok(HookReply::default()),
-            Moment::Pause => hook.capture(),
-            Moment::Compacting => hook.checkpoint(),
-            // The background process distils it.
-            Moment::End => hook
-                .record_heartbeat(false)
-                .and_then(|()| Ok(HookReply { leaves_work: true, ..hook.capture()? })),
-        })
+pub fn hook(history: &History, agent: &'static Agent, call: &HookCall) -> Result<HookReply> {
+    let view = history.view();
+    if view.require_enabled().is_err() || view.invocation.config.is_off(agent, &view.invocation.cwd)
+    {
+        return Ok(HookReply::default());
     }
+    let own = SessionName::new(agent.name, &call.session);
+    let hook =
+        Hook { history: history, agent, call, own, here: Checkout::of(&view.invocation.cwd) };
+    if !matches!(
+        call.moment,
+        Moment::Start(_) | Moment::Turn(_) | Moment::Prompt(_) | Moment::Probe
+    ) {
+        hook.look_only_at_own();
+    }
+    history.with_store(|| match &call.moment {
+        Moment::Start(Start::Compacted) => hook.restore(),
+        Moment::Start(start) => hook.start(*start),
+        Moment::Turn(prompt) => hook.turn(prompt.as_deref()),
+        Moment::Probe => hook.probe(),
+        Moment::Prompt(prompt) => hook.prompt(prompt),
+        Moment::Command { line, output, has_failed }
+            if view.invocation.preferences().earlier_fixes =>
+        {
+            hook.earlier_fix(line, output, *has_failed)
+        }
+        Moment::Command { .. } => Ok(HookReply::default()),
+        Moment::Pause => hook.capture(),
+        Moment::Compacting => hook.checkpoint(),
+        // The background process distils it.
+        Moment::End => hook
+            .record_heartbeat(false)
+            .and_then(|()| Ok(HookReply { leaves_work: true, ..hook.capture()? })),
+    })
 }
 
 impl Hook<'_> {
@@ -82,7 +87,7 @@ impl Hook<'_> {
             return Ok(HookReply { injection: Some(work), leaves_work: false });
         }
         self.look_only_at_own();
-        if self.segue.preferences().top_ups {
+        if self.history.view().invocation.preferences().top_ups {
             self.top_up(prompt)
         } else {
             Ok(HookReply::default())
@@ -92,14 +97,15 @@ impl Hook<'_> {
     /// Archives what is new in the session and its subagents, as far as that is quick.
     fn capture(&self) -> Result<HookReply> {
         const MAX_SUBAGENTS: usize = 8;
-        let segue = self.segue;
+        let history = self.history;
         let own = self.look_only_at_own();
-        let subagents = segue
+        let subagents = history
+            .view()
             .transcripts()
             .iter()
             .filter(|found| found.name == own)
             .flat_map(|found| found.subagents());
-        let (store, mut leaves_work) = (segue.store()?, false);
+        let (store, mut leaves_work) = (history.view().store()?, false);
         for (index, subagent) in subagents.enumerate() {
             let stored = store
                 .as_ref()
@@ -109,16 +115,17 @@ impl Hook<'_> {
             let file_metadata = subagent.file_metadata().map(|(file_metadata, _)| file_metadata);
             leaves_work |= !stored
                 .flatten()
-                .is_some_and(|stored| crate::catalog::is_current(&stored, file_metadata));
+                .is_some_and(|stored| segue_history::catalog::is_current(&stored, file_metadata));
         }
-        leaves_work |= segue.source_archiving(&own, 0)?.is_some_and(|source| !source.is_archive());
+        history.refresh_session(&own)?;
+        leaves_work |= history.view().source(&own)?.is_some_and(|source| !source.is_archive());
         Ok(HookReply { injection: None, leaves_work })
     }
 
     fn checkpoint(&self) -> Result<HookReply> {
         let reply = self.capture()?;
-        let source = self.segue.source(&self.look_only_at_own())?;
-        match source.map(|source| self.segue.keep_automatic_checkpoint(&source)) {
+        let source = self.history.view().source(&self.look_only_at_own())?;
+        match source.map(|source| keep_automatic_checkpoint(self.history, &source)) {
             None | Some(Ok(()) | Err(crate::Error::NoConversation { .. })) => Ok(reply),
             Some(Err(error)) => Err(error),
         }
@@ -127,10 +134,9 @@ impl Hook<'_> {
     /// Spares the walk through the agents' stores. Returns the name that the transcript goes by.
     fn look_only_at_own(&self) -> SessionName {
         let known = [(self.own.clone(), self.call.transcript.clone())];
-        let found = self
-            .segue
-            .discovery
-            .get_or_init(|| discover_near(&self.segue.environment, None, known));
+        let found = self.history.view().discovery.get_or_init(|| {
+            discover_near(&self.history.view().invocation.environment, None, known)
+        });
         match &found.transcripts[..] {
             [only] => only.name.clone(),
             _ => self.own.clone(),
@@ -138,23 +144,27 @@ impl Hook<'_> {
     }
 
     fn record_heartbeat(&self, is_open: bool) -> Result<()> {
-        let Some(store) = self
-            .segue
-            .store_to_refresh()?
-            .filter(|_| self.segue.forgotten().is_ok_and(|names| !names.contains(&self.own)))
-        else {
+        let Some(store) = self.history.store_to_refresh()?.filter(|_| {
+            self.history.view().forgotten().is_ok_and(|names| !names.contains(&self.own))
+        }) else {
             return Ok(());
         };
         let transcript = self.call.transcript.clone().unwrap_or_default();
-        let heartbeat =
-            Heartbeat { session: self.own.clone(), transcript, time: self.segue.now, is_open };
-        store.record_heartbeat(&heartbeat).unwrap_or_else(|error| self.segue.warn(error));
+        let heartbeat = Heartbeat {
+            session: self.own.clone(),
+            transcript,
+            time: self.history.view().invocation.now,
+            is_open,
+        };
+        store
+            .record_heartbeat(&heartbeat)
+            .unwrap_or_else(|error| self.history.view().invocation.warn(error));
         Ok(())
     }
 
     /// Whether the session is hearing these things for the first time. `None` if the store cannot say.
     fn is_first_to_tell(&self, keys: &[u64]) -> Option<bool> {
-        let store = self.segue.store_to_refresh().ok()??;
+        let store = self.history.store_to_refresh().ok()??;
         store.set_timeout(TWIN_HOOK_TIMEOUT).ok()?;
         let was_told = || {
             store
@@ -163,7 +173,7 @@ impl Hook<'_> {
                 .filter(|told| keys.iter().any(|key| told.contains(key)))
                 .map(|_| false)
         };
-        store.tell(&self.own, keys, self.segue.now).ok().or_else(was_told)
+        store.tell(&self.own, keys, self.history.view().invocation.now).ok().or_else(was_told)
     }
 
     fn cap(&self) -> usize {

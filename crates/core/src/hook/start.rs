@@ -9,9 +9,12 @@ use segue_session::{Line, SessionName, tokens};
 use super::first_prompt::recap_keys;
 use super::{Hook, HookReply};
 use crate::Result;
+use crate::brief::brief_from;
 use crate::brief::{Brief, MEMORY_BUDGET, Reader};
 use crate::launch::HANDED_VARIABLE;
+use crate::memory::recollect::recollect;
 use crate::memory::{TOLD_OF_MEMORY, Wanted};
+use segue_history::chain::facts_in_chain;
 use segue_session::hash;
 
 /// The most tokens that are put back after a compaction.
@@ -54,51 +57,61 @@ impl Hook<'_> {
 
     /// With the kind of start that it has turned out to be.
     fn brief(&self, start: Start) -> Result<(Brief, Start)> {
-        let (segue, budget) = (self.segue, self.segue.preferences().brief_budget);
+        let (history, budget) =
+            (self.history, self.history.view().invocation.preferences().brief_budget);
         // The user has asked for a clean slate.
         if start == Start::Cleared {
             let (mut brief, budget) = (Brief::default(), budget.unwrap_or(MEMORY_BUDGET));
-            segue
-                .recollect(&self.here, Wanted::Pins, None, budget)?
+            recollect(history, &self.here, Wanted::Pins, None, budget)?
                 .add_to(&mut brief, (budget, self.cap()));
             return Ok((Brief { tokens: tokens::count(&brief.markdown), ..brief }, start));
         }
-        let catalog =
-            segue.latest_catalog(&self.here, (&self.own, self.call.transcript.as_ref()))?;
-        let history = match start {
+        let catalog = history
+            .view()
+            .latest_catalog(&self.here, (&self.own, self.call.transcript.as_ref()))?;
+        let own_work = match start {
             Start::Resumed | Start::Unknown => {
-                segue.source(&self.own)?.and_then(|own| own.facts(None).ok())
+                history.view().source(&self.own)?.and_then(|own| own.facts(None).ok())
             }
             _ => None,
         };
         // Resuming itself adds records, so the agent's last words say when the session left off.
-        let digest = history.as_ref().and_then(|(facts, parsed)| Digest::of(&parsed.header, facts));
+        let digest =
+            own_work.as_ref().and_then(|(facts, parsed)| Digest::of(&parsed.header, facts));
         let last_spoke = digest.and_then(|digest| digest.last_spoke());
         let is_subagent =
-            history.as_ref().is_some_and(|(_, parsed)| parsed.header.parent.is_some());
+            own_work.as_ref().is_some_and(|(_, parsed)| parsed.header.parent.is_some());
         let start = match start {
             Start::Unknown if last_spoke.is_some() => Start::Resumed,
             Start::Unknown => Start::New,
             known => known,
         };
-        if is_subagent || (start == Start::Resumed && history.is_none()) {
+        if is_subagent || (start == Start::Resumed && own_work.is_none()) {
             return Ok((Brief::default(), start));
         }
-        let knows_until = (start == Start::Resumed).then(|| last_spoke.unwrap_or(segue.now));
+        let knows_until =
+            (start == Start::Resumed).then(|| last_spoke.unwrap_or(history.view().invocation.now));
         let own = std::slice::from_ref(&self.own);
-        let handed = segue.environment.variable(HANDED_VARIABLE).and_then(|name| name.to_str());
-        let told = &segue
+        let handed = history
+            .view()
+            .invocation
+            .environment
+            .variable(HANDED_VARIABLE)
+            .and_then(|name| name.to_str());
+        let told = &history
+            .view()
             .store()?
             .filter(|_| start == Start::Resumed)
             .map(|store| store.told(&self.own))
             .transpose()?
             .unwrap_or_default();
         let reader = Reader { own, knows_until, handed, told, budget, max_bytes: self.cap() };
-        Ok((segue.brief_from(&catalog, &self.here, &reader)?, start))
+        Ok((brief_from(history, &catalog, &self.here, &reader)?, start))
     }
 
     fn injection(&self, brief: Brief) -> Injection {
-        let sessions = match brief.session.as_ref().map(|name| self.segue.short_name(name)) {
+        let sessions = match brief.session.as_ref().map(|name| self.history.view().short_name(name))
+        {
             _ if !brief.tells_of_sessions => None,
             Some(name) if brief.hands_on => Some(format!("the unfinished work of {name}")),
             Some(name) => Some(format!("the last session here, {name}")),
@@ -124,16 +137,19 @@ impl Hook<'_> {
         let (restored, last_activity) = self.restored()?;
         let (mut text, mut counts) =
             restored.map_or_else(Default::default, |restored| (restored.markdown, restored.counts));
-        let budget = self.segue.preferences().brief_budget.unwrap_or(MEMORY_BUDGET);
-        let recollection = self.segue.recollect(&self.here, Wanted::Standing, None, budget)?;
+        let budget =
+            self.history.view().invocation.preferences().brief_budget.unwrap_or(MEMORY_BUDGET);
+        let recollection = recollect(self.history, &self.here, Wanted::Standing, None, budget)?;
         let room = self.cap().saturating_sub(text.len() + reminder(STANDING, "").len());
         let section = recollection.section(&text, (budget, room));
         if !section.items.is_empty() {
             text += &reminder(STANDING, &section.markdown);
             counts.push(counted(section.items.len(), "remembered item"));
         }
-        if let Some(store) = self.segue.store_to_refresh()? {
-            store.untell(&self.own, TOLD_OF_MEMORY).unwrap_or_else(|error| self.segue.warn(error));
+        if let Some(store) = self.history.store_to_refresh()? {
+            store
+                .untell(&self.own, TOLD_OF_MEMORY)
+                .unwrap_or_else(|error| self.history.view().invocation.warn(error));
         }
         let speaks = !text.is_empty()
             && self.is_first_to_tell(&[hash(&("compaction", last_activity))]).unwrap_or(true);
@@ -146,11 +162,13 @@ impl Hook<'_> {
 
     /// With the line that the session had got to.
     fn restored(&self) -> Result<(Option<Restored>, Option<Line>)> {
-        let segue = self.segue;
-        let Some(source) = segue.source(&self.look_only_at_own())? else { return Ok((None, None)) };
-        let (facts, parsed) = segue.facts_in_chain(&source, None)?;
+        let history = self.history;
+        let Some(source) = history.view().source(&self.look_only_at_own())? else {
+            return Ok((None, None));
+        };
+        let (facts, parsed) = facts_in_chain(history, &source, None)?;
         let (short_name, working_tree) =
-            (segue.short_name(&source.name), WorkingTree::Unchecked(String::new()));
+            (history.view().short_name(&source.name), WorkingTree::Unchecked(String::new()));
         let context = Context {
             session: &source.name,
             short_name: &short_name,

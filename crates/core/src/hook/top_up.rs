@@ -15,9 +15,10 @@ use segue_store::{Lookup, SessionId, Store, StoredSession};
 
 use super::start::handed_on_key;
 use super::{Hook, HookReply};
+use crate::memory::recall::recall;
 use crate::memory::{Judge, Recalled, told_key};
-use crate::search::MAX_UNINDEXED_BYTES;
 use crate::{Error, Result};
+use segue_history::indexing::MAX_UNINDEXED_BYTES;
 use segue_session::hash;
 
 const MAX_PASSAGES: usize = 2;
@@ -34,7 +35,7 @@ impl Hook<'_> {
     pub(super) fn top_up(&self, prompt: &str) -> Result<HookReply> {
         let query = Query::of_prompt(&typed(prompt).join("\n"));
         let store = if query.word_count() > 0 && is_substantive(prompt) {
-            self.segue.store()?
+            self.history.view().store()?
         } else {
             None
         };
@@ -50,8 +51,8 @@ impl Hook<'_> {
 
     /// `None` if none does, and no injection if the session knows them.
     fn memories_that_bear(&self, query: &Query, told: &[u64]) -> Result<Option<HookReply>> {
-        let (segue, mut judge) = (self.segue, Judge::new(self.segue));
-        let reach = segue.reach_from(self.here.clone())?;
+        let (history, mut judge) = (self.history, Judge::new(self.history));
+        let reach = history.view().reach_from(self.here.clone())?;
         let bears = |memory: &Memory, fit: &Fit| {
             let holds_here = !memory.kind.is_directive()
                 || memory.scope != Scope::Project
@@ -61,7 +62,8 @@ impl Hook<'_> {
                 && memory.status == Status::Active
                 && memory.source.session.as_ref() != Some(&self.own)
         };
-        let mut found = segue.recall(
+        let mut found = recall(
+            history.view(),
             (query, Default::default()),
             (&reach, false),
             2 * MAX_MEMORIES,
@@ -77,10 +79,9 @@ impl Hook<'_> {
         {
             let of_kind =
                 found[..index].iter().filter(|earlier| earlier.memory.kind == memory.kind).count();
-            items.extend(
-                (of_kind < MAX_OF_A_KIND)
-                    .then(|| Item::new(memory, verdict, neighbour.as_deref(), segue.now)),
-            );
+            items.extend((of_kind < MAX_OF_A_KIND).then(|| {
+                Item::new(memory, verdict, neighbour.as_deref(), history.view().invocation.now)
+            }));
         }
         items.retain(|item| !told.contains(&told_key(item)));
         let keys: Vec<u64> = items.iter().map(told_key).collect();
@@ -96,9 +97,9 @@ impl Hook<'_> {
     }
 
     fn earlier_work(&self, query: &Query, store: &Store, told: &[u64]) -> Result<HookReply> {
-        let segue = self.segue;
+        let history = self.history;
         let (own, mut sessions) = (store.stored(&self.own)?, HashSet::default());
-        for checkout in segue.checkouts_of(&self.here, store)? {
+        for checkout in history.view().checkouts_of(&self.here, store)? {
             sessions.extend(store.ids_in(checkout)?);
         }
         sessions.retain(|session| own.as_ref().is_none_or(|own| own.id != *session));
@@ -113,7 +114,8 @@ impl Hook<'_> {
                     && !told.contains(&handed_on_key(&stored.name))
             };
             let stored = store.with_id(SessionId(document.session))?.filter(is_news);
-            let Some(stored) = segue
+            let Some(stored) = history
+                .view()
                 .within(&self.here, Vec::from_iter(stored))?
                 .pop()
                 .and_then(|entry| entry.stored)
@@ -155,11 +157,11 @@ impl Hook<'_> {
 
     fn passage(&self, stored: &StoredSession, Bearing { document, passage }: Bearing) -> Passage {
         let (now, time) = (
-            self.segue.now,
+            self.history.view().invocation.now,
             Timestamp::from_second(document.time.into()).ok().filter(|_| document.time > 0),
         );
         Passage {
-            short_name: self.segue.short_name(&stored.name),
+            short_name: self.history.view().short_name(&stored.name),
             line: document.line,
             age: now.duration_since(time.or(stored.metadata.updated).unwrap_or(now)),
             is_users: document.event_kind == EventKind::Human,

@@ -8,8 +8,12 @@ use segue_session::hash;
 
 impl Hook<'_> {
     pub(super) fn turn(&self, prompt: Option<&str>) -> Result<HookReply> {
-        let is_open =
-            self.segue.heartbeats().iter().any(|seen| seen.session == self.own && seen.is_open);
+        let is_open = self
+            .history
+            .view()
+            .heartbeats()
+            .iter()
+            .any(|seen| seen.session == self.own && seen.is_open);
         let start = if is_open { HookReply::default() } else { self.start(Start::Unknown)? };
         let Some(prompt) = prompt else { return Ok(start) };
         let work = self.first_prompt(prompt)?;
@@ -17,7 +21,7 @@ impl Hook<'_> {
         let rest = match work {
             Some(_) => HookReply { injection: work, leaves_work: false },
             None if self.was_just_compacted()? => self.restore()?,
-            None if self.segue.preferences().top_ups => self.top_up(prompt)?,
+            None if self.history.view().invocation.preferences().top_ups => self.top_up(prompt)?,
             None => HookReply::default(),
         };
         let both =
@@ -32,7 +36,7 @@ impl Hook<'_> {
 
     /// Whether its transcript has a compaction that no hook has acted on.
     fn was_just_compacted(&self) -> Result<bool> {
-        let own = self.segue.source(&self.own)?.and_then(|own| own.facts(None).ok());
+        let own = self.history.view().source(&self.own)?.and_then(|own| own.facts(None).ok());
         let line = own.and_then(|(facts, _)| facts.last_compaction());
         Ok(line.is_some_and(|line| {
             self.is_first_to_tell(&[hash(&("compacted at", line))]) == Some(true)

@@ -1,8 +1,8 @@
 //! How this copy of segue got here, which is told from where it lies. Nothing is asked of the network.
 
-mod cargo;
-mod kept;
-mod node;
+pub(crate) mod cargo;
+pub(crate) mod kept;
+pub(crate) mod node;
 
 use std::path::Path;
 use std::process::Command;
@@ -10,7 +10,9 @@ use std::process::Command;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Error, Result, Schema, Segue};
+use crate::install::kept::kept_program;
+use crate::{Error, Result, Schema};
+use segue_history::View;
 
 const PACKAGE: &str = "segue-cli";
 
@@ -35,43 +37,42 @@ impl Schema for Update {
 /// An [`Update`]'s method, command and instruction.
 type Way = (&'static str, Vec<String>, Option<String>);
 
-impl Segue {
-    /// `program` is the segue binary.
-    pub fn plan_to_update(&self, program: &Path) -> Update {
-        let program = segue_repo::resolve(program);
-        let copy = || {
-            let instruction =
-                "This is the copy that hooks call. It is renewed when you next run a newer segue.";
-            (program == segue_repo::resolve(&self.kept_program()))
-                .then(|| ("copy", Vec::new(), Some(instruction.into())))
-        };
-        let found = copy().or_else(|| node::way(&program)).or_else(|| cargo::way(&program));
-        let (method, command, instruction) = found.unwrap_or_else(|| {
-            (
-                "manual",
-                Vec::new(),
-                Some("Replace that file with a newer one, from where you got it.".into()),
-            )
-        });
-        let (version, program) = (env!("CARGO_PKG_VERSION"), program.to_string_lossy().into());
-        Update { version, program, method, command, instruction, done: false }
-    }
+/// `program` is the segue binary.
+pub fn plan_to_update(view: &View, program: &Path) -> Update {
+    let program = segue_repo::resolve(program);
+    let copy = || {
+        let instruction =
+            "This is the copy that hooks call. It is renewed when you next run a newer segue.";
+        (program == segue_repo::resolve(&kept_program(view)))
+            .then(|| ("copy", Vec::new(), Some(instruction.into())))
+    };
+    let found = copy().or_else(|| node::way(&program)).or_else(|| cargo::way(&program));
+    let (method, command, instruction) = found.unwrap_or_else(|| {
+        (
+            "manual",
+            Vec::new(),
+            Some("Replace that file with a newer one, from where you got it.".into()),
+        )
+    });
+    let (version, program) = (env!("CARGO_PKG_VERSION"), program.to_string_lossy().into());
+    Update { version, program, method, command, instruction, done: false }
+}
 
-    /// No shell comes between.
-    pub fn command_to_update(&self, update: &Update) -> Result<Option<Command>> {
-        let Some((name, arguments)) = update.command.split_first() else { return Ok(None) };
-        let mut command =
-            Command::new(self.on_path(name).ok_or_else(|| Error::NotInstalled(name.clone()))?);
-        // A project's own settings must not choose where the package comes from.
-        command.args(arguments).current_dir(&self.environment.home);
-        Ok(Some(command))
-    }
+/// No shell comes between.
+pub fn command_to_update(view: &View, update: &Update) -> Result<Option<Command>> {
+    let Some((name, arguments)) = update.command.split_first() else { return Ok(None) };
+    let mut command = Command::new(
+        view.invocation.on_path(name).ok_or_else(|| Error::NotInstalled(name.clone()))?,
+    );
+    // A project's own settings must not choose where the package comes from.
+    command.args(arguments).current_dir(&view.invocation.environment.home);
+    Ok(Some(command))
 }
 
 impl Update {
     /// For a shell.
     pub fn command_line(&self) -> String {
-        crate::launch::quoted(self.command.iter().map(String::as_str))
+        segue_config::quoted(self.command.iter().map(String::as_str))
     }
 }
 

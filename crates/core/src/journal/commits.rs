@@ -11,62 +11,64 @@ use segue_repo::{Checkout, Project};
 use segue_session::text::{clean, shortened};
 
 use super::files::{self, LOCAL, TOP};
-use crate::{Error, Result, Segue};
+use crate::{Error, Result};
+use segue_history::View;
 
 /// Past this, the oldest of the waiting commits go. Git still has them.
 const MAX_WAITING: usize = 200;
 
-impl Segue {
-    /// Logs HEAD, if the user has asked for that in this project. A hooks folder may serve many.
-    pub fn log_commit(&self) -> Result<()> {
-        let is_wanted = self.require_enabled().is_ok()
-            && self.config.project(&self.cwd).is_some_and(|(_, project)| project.git_hook);
-        let here = Checkout::of(&self.cwd);
-        let Some(commit) = is_wanted.then(|| segue_repo::authored(here.root(), "HEAD")).flatten()
-        else {
-            return Ok(());
-        };
-        let (branch, history) = (
-            Project::of(here.root()).branch().as_deref().map(clean),
-            segue_repo::ancestors(here.root(), MAX_WAITING),
-        );
-        let entry =
-            Entry::new(Kind::Commit, &shortened(&clean(&commit.subject), 400), Some(commit.time));
-        files::write_once(&files::create(here.root(), LOCAL)?.join(".gitignore"), "*\n")?;
-        with_waiting(&here, |waiting| {
-            // Amending, resetting and rebasing leave commits behind.
-            waiting.retain(|earlier| {
-                earlier.branch.is_some()
-                    && (earlier.branch != branch || is_among(earlier, &history))
-            });
-            waiting.drain(..waiting.len().saturating_sub(MAX_WAITING));
-            waiting.push(Entry { branch, commit: Some(commit.id), ..entry });
-            Ok(())
-        })
-    }
+/// Logs HEAD, if the user has asked for that in this project. A hooks folder may serve many.
+pub fn log_commit(view: &View) -> Result<()> {
+    let is_wanted = view.require_enabled().is_ok()
+        && view
+            .invocation
+            .config
+            .project(&view.invocation.cwd)
+            .is_some_and(|(_, project)| project.git_hook);
+    let here = Checkout::of(&view.invocation.cwd);
+    let Some(commit) = is_wanted.then(|| segue_repo::authored(here.root(), "HEAD")).flatten()
+    else {
+        return Ok(());
+    };
+    let (branch, history) = (
+        Project::of(here.root()).branch().as_deref().map(clean),
+        segue_repo::ancestors(here.root(), MAX_WAITING),
+    );
+    let entry =
+        Entry::new(Kind::Commit, &shortened(&clean(&commit.subject), 400), Some(commit.time));
+    files::write_once(&files::create(here.root(), LOCAL)?.join(".gitignore"), "*\n")?;
+    with_waiting(&here, |waiting| {
+        // Amending, resetting and rebasing leave commits behind.
+        waiting.retain(|earlier| {
+            earlier.branch.is_some() && (earlier.branch != branch || is_among(earlier, &history))
+        });
+        waiting.drain(..waiting.len().saturating_sub(MAX_WAITING));
+        waiting.push(Entry { branch, commit: Some(commit.id), ..entry });
+        Ok(())
+    })
+}
 
-    /// Those that are in this branch's history.
-    pub(super) fn take_in_commits(&self, here: &Checkout) -> Result<()> {
-        let is_there = files::is_plain_folder(&here.root().join(TOP).join(LOCAL))
-            && waiting_path(here).metadata().is_ok_and(|file| file.len() > 0);
-        if !is_there {
-            return Ok(());
-        }
-        let (branch, history) =
-            (Project::of(here.root()).branch(), segue_repo::ancestors(here.root(), MAX_WAITING));
-        with_waiting(here, |waiting| {
-            let text: String = waiting
-                .extract_if(.., |entry| is_among(entry, &history))
-                .map(|entry| write(&entry))
-                .collect();
-            waiting.retain(|entry| entry.branch != branch);
-            if text.is_empty() {
-                Ok(())
-            } else {
-                files::append(here, Kind::Note, &clean(&text), self.now).map(drop)
-            }
-        })
+/// Those that are in this branch's history.
+pub(super) fn take_in_commits(view: &View, here: &Checkout) -> Result<()> {
+    let is_there = files::is_plain_folder(&here.root().join(TOP).join(LOCAL))
+        && waiting_path(here).metadata().is_ok_and(|file| file.len() > 0);
+    if !is_there {
+        return Ok(());
     }
+    let (branch, history) =
+        (Project::of(here.root()).branch(), segue_repo::ancestors(here.root(), MAX_WAITING));
+    with_waiting(here, |waiting| {
+        let text: String = waiting
+            .extract_if(.., |entry| is_among(entry, &history))
+            .map(|entry| write(&entry))
+            .collect();
+        waiting.retain(|entry| entry.branch != branch);
+        if text.is_empty() {
+            Ok(())
+        } else {
+            files::append(here, Kind::Note, &clean(&text), view.invocation.now).map(drop)
+        }
+    })
 }
 
 fn is_among(entry: &Entry, history: &[String]) -> bool {

@@ -16,7 +16,9 @@ use super::files::{
     CHECKPOINTS, LOCAL, MEMORIES, NOTES, RULES, TOP, end_of, home_of, is_plain_folder, names,
     own_ending, text_of,
 };
-use crate::{Result, Segue};
+use crate::Result;
+use crate::memory::remember::scope_ids_around;
+use segue_history::View;
 
 pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
 /// How much of a file is its latest. segue writes none so large.
@@ -64,142 +66,134 @@ pub struct JournalSize {
     pub tokens: usize,
 }
 
-impl Segue {
-    /// What cannot be read is left out, with a warning.
-    pub(crate) fn journal(&self, project: &Checkout, extent: Extent) -> Journal {
-        self.journal_with(project, extent, |_| 0)
-    }
+/// What cannot be read is left out, with a warning.
+pub(crate) fn journal(view: &View, project: &Checkout, extent: Extent) -> Journal {
+    journal_with(view, project, extent, |_| 0)
+}
 
-    pub(crate) fn journal_size(&self, project: &Checkout) -> JournalSize {
-        let journal = self.journal_with(project, Extent::Whole, tokens::count);
-        JournalSize { entries: journal.entries.len(), tokens: journal.tokens }
-    }
+pub(crate) fn journal_size(view: &View, project: &Checkout) -> JournalSize {
+    let journal = journal_with(view, project, Extent::Whole, tokens::count);
+    JournalSize { entries: journal.entries.len(), tokens: journal.tokens }
+}
 
-    fn journal_with(
-        &self,
-        project: &Checkout,
-        extent: Extent,
-        count: fn(&str) -> usize,
-    ) -> Journal {
-        let (home, is_hook) = (home_of(project), self.face == crate::Face::Hook);
-        let (top, branch) = (home.root().join(TOP), Project::of(home.root()).branch());
-        let mut journal = Journal { project: home.clone(), branch, entries: Vec::new(), tokens: 0 };
-        let folders = FOLDERS.iter().take(if extent == Extent::Shared { 2 } else { FOLDERS.len() });
-        for &(name, kind, most_files, most_bytes) in
-            folders.filter(|(name, ..)| is_plain_folder(&top) && is_plain_folder(&top.join(name)))
-        {
-            let (folder, mut bytes) = (top.join(name), 0);
-            let (dated, undated): (Vec<_>, Vec<_>) = names(&folder)
-                .into_iter()
-                .partition(|file| file.starts_with(|c: char| c.is_ascii_digit()));
-            let own = Some(own_ending(&home))
-                .filter(|_| kind == Kind::Checkpoint)
-                .and_then(|ending| dated.iter().position(|file| file.ends_with(&ending)));
-            for (index, file) in dated.iter().chain(&undated).enumerate() {
-                let is_latest = match index.checked_sub(dated.len()) {
-                    Some(index) => {
-                        index < UNDATED_FILES && bytes <= 2 * most_bytes + LATEST_BYTES as usize
-                    }
-                    None => (index < most_files && bytes <= most_bytes) || own == Some(index),
-                };
-                let text = match extent {
-                    Extent::Whole => text_of(&folder.join(file), MAX_FILE_BYTES),
-                    _ if is_latest => end_of(&folder.join(file), LATEST_BYTES),
-                    _ => continue,
-                };
-                let path: Rc<str> = format!("{TOP}/{name}/{file}").into();
-                let Ok(text) =
-                    text.inspect_err(|error| self.warn(format!("{path} was not read: {error}")))
-                else {
-                    continue;
-                };
-                if !is_hook && text.contains(char::REPLACEMENT_CHARACTER) {
-                    self.warn(format!(
-                        "{path} has letters that are not UTF-8, and were not read; save it as UTF-8"
-                    ));
+fn journal_with(
+    view: &View,
+    project: &Checkout,
+    extent: Extent,
+    count: fn(&str) -> usize,
+) -> Journal {
+    let (home, is_hook) = (home_of(project), view.is_agent_waiting());
+    let (top, branch) = (home.root().join(TOP), Project::of(home.root()).branch());
+    let mut journal = Journal { project: home.clone(), branch, entries: Vec::new(), tokens: 0 };
+    let folders = FOLDERS.iter().take(if extent == Extent::Shared { 2 } else { FOLDERS.len() });
+    for &(name, kind, most_files, most_bytes) in
+        folders.filter(|(name, ..)| is_plain_folder(&top) && is_plain_folder(&top.join(name)))
+    {
+        let (folder, mut bytes) = (top.join(name), 0);
+        let (dated, undated): (Vec<_>, Vec<_>) = names(&folder)
+            .into_iter()
+            .partition(|file| file.starts_with(|c: char| c.is_ascii_digit()));
+        let own = Some(own_ending(&home))
+            .filter(|_| kind == Kind::Checkpoint)
+            .and_then(|ending| dated.iter().position(|file| file.ends_with(&ending)));
+        for (index, file) in dated.iter().chain(&undated).enumerate() {
+            let is_latest = match index.checked_sub(dated.len()) {
+                Some(index) => {
+                    index < UNDATED_FILES && bytes <= 2 * most_bytes + LATEST_BYTES as usize
                 }
-                let mut parsed = read(&text, kind, file);
-                if let Some(line) = parsed.conflict.filter(|_| !is_hook) {
-                    self.warn(format!(
-                        "{path} has a merge conflict at line {}; both sides were read",
-                        line.0
-                    ));
-                }
-                // What waits there does not change with the branch, as the rest does.
-                parsed.entries.retain(|(_, entry)| name != LOCAL || entry.branch == journal.branch);
-                (bytes, journal.tokens) = (bytes + text.len(), journal.tokens + count(&text));
-                journal.entries.extend(
-                    parsed.entries.into_iter().rev().map(|(line, entry)| Placed {
-                        entry,
-                        file: path.clone(),
-                        line,
-                    }),
-                );
+                None => (index < most_files && bytes <= most_bytes) || own == Some(index),
+            };
+            let text = match extent {
+                Extent::Whole => text_of(&folder.join(file), MAX_FILE_BYTES),
+                _ if is_latest => end_of(&folder.join(file), LATEST_BYTES),
+                _ => continue,
+            };
+            let path: Rc<str> = format!("{TOP}/{name}/{file}").into();
+            let Ok(text) = text
+                .inspect_err(|error| view.invocation.warn(format!("{path} was not read: {error}")))
+            else {
+                continue;
+            };
+            if !is_hook && text.contains(char::REPLACEMENT_CHARACTER) {
+                view.invocation.warn(format!(
+                    "{path} has letters that are not UTF-8, and were not read; save it as UTF-8"
+                ));
             }
+            let mut parsed = read(&text, kind, file);
+            if let Some(line) = parsed.conflict.filter(|_| !is_hook) {
+                view.invocation.warn(format!(
+                    "{path} has a merge conflict at line {}; both sides were read",
+                    line.0
+                ));
+            }
+            // What waits there does not change with the branch, as the rest does.
+            parsed.entries.retain(|(_, entry)| name != LOCAL || entry.branch == journal.branch);
+            (bytes, journal.tokens) = (bytes + text.len(), journal.tokens + count(&text));
+            journal.entries.extend(parsed.entries.into_iter().rev().map(|(line, entry)| Placed {
+                entry,
+                file: path.clone(),
+                line,
+            }));
         }
-        // A slip in a year must not make an entry the latest for good.
-        let is_plausible = |time: &jiff::Timestamp| time.duration_since(self.now).as_hours() < 24;
-        journal.entries.sort_by_key(|placed| Reverse(placed.entry.time.filter(is_plausible)));
-        // A merge or a rebase can leave an entry there twice.
-        let mut seen = HashSet::default();
-        journal.entries.retain(|Placed { entry, .. }| {
-            seen.insert(segue_session::hash(&(&entry.text, &entry.more, entry.time, entry.kind)))
-        });
-        journal
     }
+    // A slip in a year must not make an entry the latest for good.
+    let is_plausible =
+        |time: &jiff::Timestamp| time.duration_since(view.invocation.now).as_hours() < 24;
+    journal.entries.sort_by_key(|placed| Reverse(placed.entry.time.filter(is_plausible)));
+    // A merge or a rebase can leave an entry there twice.
+    let mut seen = HashSet::default();
+    journal.entries.retain(|Placed { entry, .. }| {
+        seen.insert(segue_session::hash(&(&entry.text, &entry.more, entry.time, entry.kind)))
+    });
+    journal
+}
 
-    /// Those of its entries that are wanted, unless the store has the last word on them.
-    pub(crate) fn journals_memories(
-        &self,
-        journal: &Journal,
-        mut is_wanted: impl FnMut(&Entry) -> bool,
-    ) -> Result<Vec<Memory>> {
-        let (store, mut memories, mut ids) = (self.store()?, Vec::new(), HashSet::default());
-        let scope_ids = std::cell::OnceCell::new();
-        for Placed { entry, file, line } in
-            journal.entries.iter().filter(|placed| is_wanted(&placed.entry))
-        {
-            let branch = entry
-                .branch
-                .as_deref()
-                .filter(|_| entry.kind == Kind::Checkpoint && entry.branch != journal.branch)
-                .map(segue_session::text::clean);
-            let mut memory = entry.to_memory(
-                &journal.project,
-                Source {
-                    branch,
-                    line: Some(*line),
-                    file: Some(file.to_string()),
-                    ..Source::default()
-                },
-            );
-            let mut is_taken = !ids.insert(memory.id.clone());
-            if let Some(store) = &store {
-                let worded = store.worded(&memory.text)?;
-                let around = || {
-                    scope_ids.get_or_init(|| {
-                        self.scope_ids_around(&journal.project, store).unwrap_or_default()
-                    })
-                };
-                let is_it = |known: &&Worded| {
-                    around().contains(&known.scope_id)
-                        && (!entry.kind.is_journals() || known.id == memory.id)
-                };
-                if worded.iter().filter(is_it).any(|known| is_settled(store, known, &memory)) {
-                    continue;
-                }
-                is_taken |= entry.id.is_some()
-                    && (store.is_forgotten_memory(&memory.id)?
-                        || !store.memories_from(memory.id.as_str(), 1)?.is_empty());
+/// Those of its entries that are wanted, unless the store has the last word on them.
+pub(crate) fn journals_memories(
+    view: &View,
+    journal: &Journal,
+    mut is_wanted: impl FnMut(&Entry) -> bool,
+) -> Result<Vec<Memory>> {
+    let (store, mut memories, mut ids) = (view.store()?, Vec::new(), HashSet::default());
+    let scope_ids = std::cell::OnceCell::new();
+    for Placed { entry, file, line } in
+        journal.entries.iter().filter(|placed| is_wanted(&placed.entry))
+    {
+        let branch = entry
+            .branch
+            .as_deref()
+            .filter(|_| entry.kind == Kind::Checkpoint && entry.branch != journal.branch)
+            .map(segue_session::text::clean);
+        let mut memory = entry.to_memory(
+            &journal.project,
+            Source { branch, line: Some(*line), file: Some(file.to_string()), ..Source::default() },
+        );
+        let mut is_taken = !ids.insert(memory.id.clone());
+        if let Some(store) = &store {
+            let worded = store.worded(&memory.text)?;
+            let around = || {
+                scope_ids.get_or_init(|| {
+                    scope_ids_around(view, &journal.project, store).unwrap_or_default()
+                })
+            };
+            let is_it = |known: &&Worded| {
+                around().contains(&known.scope_id)
+                    && (!entry.kind.is_journals() || known.id == memory.id)
+            };
+            if worded.iter().filter(is_it).any(|known| is_settled(store, known, &memory)) {
+                continue;
             }
-            // It was edited by hand, and is a memory of its own.
-            if is_taken {
-                memory.id = segue_memory::MemoryId::of(entry.own_id().as_str());
-            }
-            memories.push(memory);
+            is_taken |= entry.id.is_some()
+                && (store.is_forgotten_memory(&memory.id)?
+                    || !store.memories_from(memory.id.as_str(), 1)?.is_empty());
         }
-        Ok(memories)
+        // It was edited by hand, and is a memory of its own.
+        if is_taken {
+            memory.id = segue_memory::MemoryId::of(entry.own_id().as_str());
+        }
+        memories.push(memory);
     }
+    Ok(memories)
 }
 
 /// Whether the entry adds nothing to what the store knows. A reason written in by hand does.

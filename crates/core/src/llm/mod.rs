@@ -1,7 +1,7 @@
 //! A language model that the user has asked for, and the count of what it has cost.
 
-mod fold;
-mod refine;
+pub(crate) mod fold;
+pub(crate) mod refine;
 
 use std::cell::{OnceCell, RefCell};
 use std::time::Duration;
@@ -16,8 +16,9 @@ use segue_session::tokens;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::config::ModelConfig;
-use crate::{Error, Progress, Result, Schema, Segue};
+use crate::{Error, Progress, Result, Schema};
+use segue_config::ModelConfig;
+use segue_history::View;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -62,113 +63,116 @@ impl Schema for Estimate {
     const NAME: &'static str = "segue.estimate/1";
 }
 
-impl Segue {
-    /// Refuses sizes that cannot work.
-    pub fn llm<'a>(&self, request: &LlmRequest<'_>, progress: &'a dyn Progress) -> Result<Llm<'a>> {
-        let (kind, config, model) = self.backend_named(request.backend)?;
-        let model = request.model.or(model).or(config.model.as_deref()).or(kind.model);
-        let mut settings = Settings {
-            model: model.map(str::to_owned),
-            timeout: config.timeout.unwrap_or(DEFAULT_TIMEOUT),
-            ..Settings::default()
-        };
-        match kind.way {
-            Way::Program if config.url.is_some() => {
+/// Refuses sizes that cannot work.
+pub fn llm<'a>(
+    view: &View,
+    request: &LlmRequest<'_>,
+    progress: &'a dyn Progress,
+) -> Result<Llm<'a>> {
+    let (kind, config, model) = backend_named(view, request.backend)?;
+    let model = request.model.or(model).or(config.model.as_deref()).or(kind.model);
+    let mut settings = Settings {
+        model: model.map(str::to_owned),
+        timeout: config.timeout.unwrap_or(DEFAULT_TIMEOUT),
+        ..Settings::default()
+    };
+    match kind.way {
+        Way::Program if config.url.is_some() => {
+            return Err(Error::Usage(
+                format!("{} is a program, and takes no url", kind.name),
+                "Give that table another name.".into(),
+            ));
+        }
+        Way::Program => {
+            settings.program = view.invocation.on_path(kind.name);
+            settings.variables =
+                view.invocation.environment.variables.clone().into_iter().collect();
+        }
+        Way::Service { address: (variable, usual), parse, key_variable } => {
+            let named =
+                view.invocation.environment.variable(variable).and_then(|address| address.to_str());
+            let named =
+                named.or(Some(usual)).filter(|address| !address.is_empty() && config.url.is_none());
+            settings.address = named.map(parse).transpose()?.or(config.url.clone());
+            settings.key = config.key(key_variable, &view.invocation.environment);
+            if let Some(variable) = config.key_variable.as_ref().filter(|_| settings.key.is_none())
+            {
                 return Err(Error::Usage(
-                    format!("{} is a program, and takes no url", kind.name),
-                    "Give that table another name.".into(),
+                    format!("{variable}, which is to hold the key, is not set"),
+                    "Set it, or take key_variable out.".into(),
                 ));
             }
-            Way::Program => {
-                settings.program = self.on_path(kind.name);
-                settings.variables = self.environment.variables.clone().into_iter().collect();
-            }
-            Way::Service { address: (variable, usual), parse, key_variable } => {
-                let named =
-                    self.environment.variable(variable).and_then(|address| address.to_str());
-                let named = named
-                    .or(Some(usual))
-                    .filter(|address| !address.is_empty() && config.url.is_none());
-                settings.address = named.map(parse).transpose()?.or(config.url.clone());
-                settings.key = config.key(key_variable, &self.environment);
-                if let Some(variable) =
-                    config.key_variable.as_ref().filter(|_| settings.key.is_none())
-                {
-                    return Err(Error::Usage(
-                        format!("{variable}, which is to hold the key, is not set"),
-                        "Set it, or take key_variable out.".into(),
-                    ));
-                }
-            }
         }
-        let context = request.context.or(config.context).unwrap_or(kind.sizes.0);
-        let max_completion = request
-            .max_completion
-            .or(config.max_completion)
-            .unwrap_or(kind.sizes.1.min(context / 4).max(200));
-        let sizes = Sizes::within(context, max_completion)
-            .map_err(|small| Error::Usage(small.to_string(), small.hint()))?;
-        let backend = [
-            Some(kind.name.to_owned()),
-            model.map(|model| format!("({model})")),
-            settings.address.as_ref().map(|address| format!("at {address}")),
-        ];
-        let usage = Usage {
-            backend: backend.into_iter().flatten().collect::<Vec<_>>().join(" "),
-            ..Usage::default()
-        };
-        Ok(Llm {
-            kind,
-            settings,
-            backend: OnceCell::new(),
-            context,
-            max_completion,
-            sizes,
-            progress,
-            usage: usage.into(),
-        })
     }
+    let context = request.context.or(config.context).unwrap_or(kind.sizes.0);
+    let max_completion = request
+        .max_completion
+        .or(config.max_completion)
+        .unwrap_or(kind.sizes.1.min(context / 4).max(200));
+    let sizes = Sizes::within(context, max_completion)
+        .map_err(|small| Error::Usage(small.to_string(), small.hint()))?;
+    let backend = [
+        Some(kind.name.to_owned()),
+        model.map(|model| format!("({model})")),
+        settings.address.as_ref().map(|address| format!("at {address}")),
+    ];
+    let usage = Usage {
+        backend: backend.into_iter().flatten().collect::<Vec<_>>().join(" "),
+        ..Usage::default()
+    };
+    Ok(Llm {
+        kind,
+        settings,
+        backend: OnceCell::new(),
+        context,
+        max_completion,
+        sizes,
+        progress,
+        usage: usage.into(),
+    })
+}
 
-    /// With the model, if the name has one.
-    fn backend_named<'n>(
-        &self,
-        name: &'n str,
-    ) -> Result<(&'static Kind, ModelConfig, Option<&'n str>)> {
-        let configured = |name: &str| {
-            let refused =
-                |cause| Error::Usage(cause, format!("Mend it in {}.", self.config.path.display()));
-            self.config.llms.get(name).cloned().transpose().map_err(refused)
+/// With the model, if the name has one.
+fn backend_named<'n>(
+    view: &View,
+    name: &'n str,
+) -> Result<(&'static Kind, ModelConfig, Option<&'n str>)> {
+    let configured = |name: &str| {
+        let refused = |cause| {
+            Error::Usage(cause, format!("Mend it in {}.", view.invocation.config.path.display()))
         };
-        if name.contains("://") {
-            let url = Address::parse(name)
-                .map_err(|error| Error::Usage(error.to_string(), error.hint))?;
-            let mut config = ModelConfig::default();
-            config.url = Some(url);
-            return Ok((&COMPATIBLE, config, None));
-        }
-        let (name, model) =
-            name.split_once(':').map_or((name, None), |(name, model)| (name, Some(model)));
-        let name = name
-            .to_lowercase()
-            .replace("openai-compatible", COMPATIBLE.name)
-            .replace("claude-code", "claude");
-        match (KINDS.into_iter().find(|kind| kind.name == name), configured(&name)?) {
-            (Some(kind), config) => Ok((kind, config.unwrap_or_default(), model)),
-            (None, Some(config)) if config.url.is_some() => Ok((&COMPATIBLE, config, model)),
-            _ => {
-                let names = KINDS.iter().map(|kind| kind.name).chain(
-                    self.config
-                        .llms
-                        .iter()
-                        .filter(|(_, own)| own.as_ref().is_ok_and(|own| own.url.is_some()))
-                        .map(|(name, _)| &**name),
-                );
-                let hint = format!(
-                    "Use an address such as http://localhost:8080/v1, or one of {}.",
-                    names.collect::<Vec<_>>().join(", ")
-                );
-                Err(Error::Usage(format!("there is no back end named \"{name}\""), hint))
-            }
+        view.invocation.config.llms.get(name).cloned().transpose().map_err(refused)
+    };
+    if name.contains("://") {
+        let url =
+            Address::parse(name).map_err(|error| Error::Usage(error.to_string(), error.hint))?;
+        let mut config = ModelConfig::default();
+        config.url = Some(url);
+        return Ok((&COMPATIBLE, config, None));
+    }
+    let (name, model) =
+        name.split_once(':').map_or((name, None), |(name, model)| (name, Some(model)));
+    let name = name
+        .to_lowercase()
+        .replace("openai-compatible", COMPATIBLE.name)
+        .replace("claude-code", "claude");
+    match (KINDS.into_iter().find(|kind| kind.name == name), configured(&name)?) {
+        (Some(kind), config) => Ok((kind, config.unwrap_or_default(), model)),
+        (None, Some(config)) if config.url.is_some() => Ok((&COMPATIBLE, config, model)),
+        _ => {
+            let names = KINDS.iter().map(|kind| kind.name).chain(
+                view.invocation
+                    .config
+                    .llms
+                    .iter()
+                    .filter(|(_, own)| own.as_ref().is_ok_and(|own| own.url.is_some()))
+                    .map(|(name, _)| &**name),
+            );
+            let hint = format!(
+                "Use an address such as http://localhost:8080/v1, or one of {}.",
+                names.collect::<Vec<_>>().join(", ")
+            );
+            Err(Error::Usage(format!("there is no back end named \"{name}\""), hint))
         }
     }
 }

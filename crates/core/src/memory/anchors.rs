@@ -7,66 +7,66 @@ use segue_code::{Anchor, Code, Unfound};
 use segue_repo::Checkout;
 use segue_session::text::counted;
 
-use super::{refuse_secret, unknown};
-use crate::changed::checkout_of;
-use crate::{Error, Result, Segue, choices};
+use super::refuse_secret;
+use crate::memory::remember::require_open_to_memory;
+use crate::{Error, Result};
+use segue_history::View;
+use segue_history::choices::{self, unknown};
+use segue_history::projects::checkout_of;
 
 /// A larger file is generated, or data.
 pub(super) const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_ANCHORS: usize = 32;
 
-impl Segue {
-    /// With the project that they lie in. Unless one is `given`, that is the first file's.
-    pub(super) fn anchors(
-        &self,
-        typed: &[String],
-        given: Option<Checkout>,
-    ) -> Result<(Checkout, Vec<Anchor>)> {
-        if typed.len() > MAX_ANCHORS {
-            return Err(Error::usage(
-                format!("a memory names at most {MAX_ANCHORS} files"),
-                "Name those that it depends on most.",
-            ));
-        }
-        let (mut project, mut anchors) = (given, Vec::new());
-        for typed in typed {
-            let base = project.clone().unwrap_or_else(|| Checkout::of(&self.cwd));
-            let on_disk = |path: &str| {
-                let (near, from_top) = (self.path(Path::new(path)), base.root().join(path));
-                let order = if self.cwd.starts_with(base.root()) {
-                    [near, from_top]
-                } else {
-                    [from_top, near]
-                };
-                order.into_iter().find(|path| path.is_file())
-            };
-            // A file's own name may end like a symbol or a line.
-            let anchor = match on_disk(typed) {
-                Some(_) => Anchor { path: typed.clone(), ..Anchor::default() },
-                None => Anchor::parse(typed),
-            };
-            let file = on_disk(&anchor.path).or_else(|| on_disk(&anchor.path.replace('\\', "/")));
-            let file = file.ok_or_else(|| unknown("file", &anchor.path, files_of(&base)))?;
-            let own = Some(checkout_of(&file))
-                .filter(|own| own.is_repository() || base.relative(&file).is_none());
-            let own = own.unwrap_or_else(|| base.clone());
-            let path = own
-                .relative(&file)
-                .filter(|_| project.is_none() || self.is_same_project(&base, &own));
-            let path = path.ok_or_else(|| {
-                Error::usage(
-                    format!("{} is not in {}", anchor.path, base.name()),
-                    "A memory is about one project. Record one for each.",
-                )
-            })?;
-            self.require_open_to_memory(&own)?;
-            refuse_secret(&path)?;
-            let anchor = printed(own.root(), &Anchor { path, ..anchor })?;
-            anchors.extend((!anchors.contains(&anchor)).then_some(anchor));
-            project.get_or_insert(own);
-        }
-        Ok((project.unwrap_or_else(|| Checkout::of(&self.cwd)), anchors))
+/// With the project that they lie in. Unless one is `given`, that is the first file's.
+pub(super) fn anchors(
+    view: &View,
+    typed: &[String],
+    given: Option<Checkout>,
+) -> Result<(Checkout, Vec<Anchor>)> {
+    if typed.len() > MAX_ANCHORS {
+        return Err(Error::usage(
+            format!("a memory names at most {MAX_ANCHORS} files"),
+            "Name those that it depends on most.",
+        ));
     }
+    let (mut project, mut anchors) = (given, Vec::new());
+    for typed in typed {
+        let base = project.clone().unwrap_or_else(|| Checkout::of(&view.invocation.cwd));
+        let on_disk = |path: &str| {
+            let (near, from_top) = (view.invocation.path(Path::new(path)), base.root().join(path));
+            let order = if view.invocation.cwd.starts_with(base.root()) {
+                [near, from_top]
+            } else {
+                [from_top, near]
+            };
+            order.into_iter().find(|path| path.is_file())
+        };
+        // A file's own name may end like a symbol or a line.
+        let anchor = match on_disk(typed) {
+            Some(_) => Anchor { path: typed.clone(), ..Anchor::default() },
+            None => Anchor::parse(typed),
+        };
+        let file = on_disk(&anchor.path).or_else(|| on_disk(&anchor.path.replace('\\', "/")));
+        let file = file.ok_or_else(|| unknown("file", &anchor.path, files_of(&base)))?;
+        let own = Some(checkout_of(&file))
+            .filter(|own| own.is_repository() || base.relative(&file).is_none());
+        let own = own.unwrap_or_else(|| base.clone());
+        let path =
+            own.relative(&file).filter(|_| project.is_none() || view.is_same_project(&base, &own));
+        let path = path.ok_or_else(|| {
+            Error::usage(
+                format!("{} is not in {}", anchor.path, base.name()),
+                "A memory is about one project. Record one for each.",
+            )
+        })?;
+        require_open_to_memory(view, &own)?;
+        refuse_secret(&path)?;
+        let anchor = printed(own.root(), &Anchor { path, ..anchor })?;
+        anchors.extend((!anchors.contains(&anchor)).then_some(anchor));
+        project.get_or_insert(own);
+    }
+    Ok((project.unwrap_or_else(|| Checkout::of(&view.invocation.cwd)), anchors))
 }
 
 /// The anchor as it stands now.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use segue_memory::MAX_TEXT_BYTES;
 
-use crate::ErrorKind;
+use segue_history::{ErrorKind, Fault};
 
 #[derive(Debug, thiserror::Error)]
 pub enum MemoryError {
@@ -12,8 +12,6 @@ pub enum MemoryError {
     NoSuchMemory(String),
     #[error("\"{typed}\" begins the ids of several memories")]
     Ambiguous { typed: String, ids: Vec<String> },
-    #[error("there is no {what} \"{typed}\"")]
-    Unknown { what: &'static str, typed: String, choices: String },
     #[error("there is no text to record")]
     Empty,
     #[error("the text is longer than {} KiB", MAX_TEXT_BYTES >> 10)]
@@ -24,27 +22,26 @@ pub enum MemoryError {
     JournalBlocked(PathBuf),
 }
 
-impl MemoryError {
-    pub(crate) fn kind(&self) -> ErrorKind {
+impl Fault for MemoryError {
+    fn kind(&self) -> ErrorKind {
         match self {
             Self::NoSuchMemory(_) | Self::Ambiguous { .. } => ErrorKind::NotFound,
-            Self::Unknown { .. } | Self::Empty | Self::TooLong => ErrorKind::Usage,
+            Self::Empty | Self::TooLong => ErrorKind::Usage,
             Self::ReadOnly(_) | Self::JournalBlocked(_) => ErrorKind::Failed,
         }
     }
 
-    pub(crate) fn hint(&self) -> String {
-        match self {
+    fn hint(&self) -> Option<String> {
+        Some(match self {
             Self::NoSuchMemory(_) => "`segue memory list` shows the ids.".into(),
             Self::Ambiguous { ids, .. } => format!("Use {}", ids.join(" or ")),
-            Self::Unknown { choices: hint, .. } => hint.clone(),
             Self::Empty => "Give a sentence or two.".into(),
             Self::TooLong => "Put it in a file of the project, and record where that is.".into(),
             Self::ReadOnly(_) => {
                 "Call segue's MCP tool `remember` (or `memory`), which runs outside the sandbox, or use `segue note`.".into()
             }
             Self::JournalBlocked(_) => "Put a plain folder in its place.".into(),
-        }
+        })
     }
 }
 

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ShownMemory;
 use super::anchors::{code_at, files_of};
-use crate::{Face, Segue};
+use segue_history::History;
+use segue_history::projects::whereabouts;
 use segue_session::hash;
 
 /// What a hook reads and parses in all, which takes a few milliseconds. It never runs git for this.
@@ -26,7 +27,7 @@ const MAX_HELD_BYTES: usize = 32 << 20;
 const MAX_CANDIDATES: usize = 24;
 
 pub(crate) struct Judge<'a> {
-    segue: &'a Segue,
+    history: &'a History,
     here: Checkout,
     roots: HashMap<Checkout, Option<PathBuf>>,
     files: HashMap<PathBuf, Option<Rc<Code>>>,
@@ -52,11 +53,11 @@ struct Known {
 }
 
 impl<'a> Judge<'a> {
-    pub(crate) fn new(segue: &'a Segue) -> Self {
+    pub(crate) fn new(history: &'a History) -> Self {
         let (roots, files, renames, listings, learned) = Default::default();
         Self {
-            segue,
-            here: Checkout::of(&segue.cwd),
+            history,
+            here: Checkout::of(&history.view().invocation.cwd),
             roots,
             files,
             renames,
@@ -90,7 +91,7 @@ impl<'a> Judge<'a> {
     /// Where the project's code is now: in this worktree, if it is this project.
     pub(crate) fn root(&mut self, project: &Checkout) -> Option<PathBuf> {
         if !self.roots.contains_key(project) {
-            let found = self.segue.whereabouts(project, &self.here);
+            let found = whereabouts(self.history.view(), project, &self.here);
             self.roots.insert(project.clone(), found.map(|checkout| checkout.root().to_owned()));
         }
         self.roots[project].clone()
@@ -119,7 +120,7 @@ impl<'a> Judge<'a> {
     }
 
     fn judge(&mut self, root: &Path, anchor: &Anchor, commit: Option<&str>) -> Verdict {
-        let is_hook = self.segue.face == Face::Hook;
+        let is_hook = self.history.view().is_agent_waiting();
         let is_there = root.join(&anchor.path).is_file();
         let code = self.code(root, &anchor.path);
         match &code {
@@ -141,7 +142,13 @@ impl<'a> Judge<'a> {
             hash(&(env!("CARGO_PKG_VERSION"), root, anchor, commit)),
             code.as_ref().map(|code| code.hash()),
         );
-        let known = self.segue.store().ok().flatten().and_then(|store| store.verdict::<Known>(key));
+        let known = self
+            .history
+            .view()
+            .store()
+            .ok()
+            .flatten()
+            .and_then(|store| store.verdict::<Known>(key));
         if let Some(known) =
             known.filter(|known| known.content == content && (is_hook || !known.is_lost))
             && known.moved.as_ref().is_none_or(|(path, hash)| {
@@ -257,10 +264,11 @@ impl<'a> Judge<'a> {
             return code.clone();
         }
         let size = file.metadata().map_or(0, |file| file.len() as usize);
-        match self.segue.face {
-            Face::Hook if self.read + size > HOOKS_READING => return None,
-            _ if self.read > MAX_HELD_BYTES => (self.read, self.files) = Default::default(),
-            _ => {}
+        if self.history.view().is_agent_waiting() && self.read + size > HOOKS_READING {
+            return None;
+        }
+        if self.read > MAX_HELD_BYTES {
+            (self.read, self.files) = Default::default();
         }
         self.read += size;
         self.files.entry(file).or_insert(code_at(root, path).map(Rc::new)).clone()
@@ -269,7 +277,8 @@ impl<'a> Judge<'a> {
 
 impl Drop for Judge<'_> {
     fn drop(&mut self) {
-        if let Some(store) = self.segue.store().ok().flatten().filter(|_| !self.learned.is_empty())
+        if let Some(store) =
+            self.history.view().store().ok().flatten().filter(|_| !self.learned.is_empty())
         {
             // If this fails, they are only worked out again.
             let _ = store.keep_verdicts(&self.learned);

@@ -12,105 +12,107 @@ use segue_session::Header;
 use segue_store::Store;
 
 use super::anchors::code_at;
-use crate::glance::modified;
-use crate::source::Source;
-use crate::working_tree::LAST_CALL;
-use crate::{Result, Segue};
+use crate::Result;
+use crate::memory::distill::admit_proposal;
+use crate::memory::remember::scope_ids_around;
+use segue_history::View;
+use segue_history::glance::LAST_CALL;
+use segue_history::glance::modified;
+use segue_history::projects::project_of_session;
+use segue_history::source::Source;
 
 /// How many of a session's files are looked through for the symbols that a proposal names.
 const MAX_FILES: usize = 12;
 const MAX_ANCHORS: usize = 3;
 
-impl Segue {
-    /// Returns those that are new.
-    pub(super) fn propose(
-        &self,
-        store: &Store,
-        source: &Source,
-        proposals: Vec<Proposal>,
-    ) -> Result<Vec<Memory>> {
-        let (facts, parsed) = source.facts(None)?;
-        let is_forgotten = self.forgotten()?.contains(&source.name);
-        let Some(digest) = Digest::of(&parsed.header, &facts).filter(|_| !is_forgotten) else {
-            return Ok(Vec::new());
-        };
-        let project = self.project_of_session(source, &parsed.header);
-        let (scope_ids, mut memories) = (
-            self.scope_ids_around(&project, store)?,
-            self.memories_of((source, &project), (&parsed.header, &digest), proposals),
-        );
-        // Other words for the same thing would otherwise be proposed again, even once it was rejected.
-        let known = store.memories_of(&source.name)?;
-        memories.retain(|new| {
-            known.iter().all(|known| (known.kind, known.source.line) != (new.kind, new.source.line))
-        });
-        store.revise(|all| {
-            memories
-                .into_iter()
-                .filter_map(|memory| self.admit_proposal(all, memory, &scope_ids).transpose())
-                .collect()
-        })
-    }
+/// Returns those that are new.
+pub(super) fn propose(
+    view: &View,
+    store: &Store,
+    source: &Source,
+    proposals: Vec<Proposal>,
+) -> Result<Vec<Memory>> {
+    let (facts, parsed) = source.facts(None)?;
+    let is_forgotten = view.forgotten()?.contains(&source.name);
+    let Some(digest) = Digest::of(&parsed.header, &facts).filter(|_| !is_forgotten) else {
+        return Ok(Vec::new());
+    };
+    let project = project_of_session(view, source, &parsed.header);
+    let (scope_ids, mut memories) = (
+        scope_ids_around(view, &project, store)?,
+        memories_of(view, (source, &project), (&parsed.header, &digest), proposals),
+    );
+    // Other words for the same thing would otherwise be proposed again, even once it was rejected.
+    let known = store.memories_of(&source.name)?;
+    memories.retain(|new| {
+        known.iter().all(|known| (known.kind, known.source.line) != (new.kind, new.source.line))
+    });
+    store.revise(|all| {
+        memories
+            .into_iter()
+            .filter_map(|memory| admit_proposal(view, all, memory, &scope_ids).transpose())
+            .collect()
+    })
+}
 
-    pub(super) fn memories_of(
-        &self,
-        (source, project): (&Source, &Checkout),
-        (header, digest): (&Header, &Digest<'_>),
-        proposals: Vec<Proposal>,
-    ) -> Vec<Memory> {
-        let cwd = Path::new(header.cwd.as_deref().unwrap_or_default());
-        let files: Vec<String> = digest
-            .paths()
-            .take(MAX_FILES)
-            .filter_map(|file| project.relative(&cwd.join(file.path)))
-            .collect();
-        let mut code = Vec::new();
-        let memory = |proposal: Proposal| {
-            if code.is_empty() {
-                code.extend(
-                    files
-                        .iter()
-                        .filter_map(|path| Some((path.clone(), code_at(project.root(), path)?))),
-                );
-            }
-            let anchors = if proposal.kind.is_directive() {
-                Vec::new()
-            } else {
-                anchors(&proposal.text, project, &code, header)
-            };
-            let usual = Memory::new(
-                proposal.kind,
-                &proposal.text,
-                proposal.author,
-                project.clone(),
-                proposal.time.unwrap_or(self.now),
-            );
-            Memory {
-                reason: proposal.reason,
-                status: if proposal.is_lasting && !source.is_carried() {
-                    Status::Active
-                } else {
-                    Status::Proposed
-                },
-                confidence: proposal.confidence,
-                source: segue_memory::Source {
-                    origin: Origin::Distilled,
-                    session: Some(source.name.clone()),
-                    line: Some(proposal.line),
-                    ..Default::default()
-                },
-                commit: anchors
+pub(super) fn memories_of(
+    view: &View,
+    (source, project): (&Source, &Checkout),
+    (header, digest): (&Header, &Digest<'_>),
+    proposals: Vec<Proposal>,
+) -> Vec<Memory> {
+    let cwd = Path::new(header.cwd.as_deref().unwrap_or_default());
+    let files: Vec<String> = digest
+        .paths()
+        .take(MAX_FILES)
+        .filter_map(|file| project.relative(&cwd.join(file.path)))
+        .collect();
+    let mut code = Vec::new();
+    let memory = |proposal: Proposal| {
+        if code.is_empty() {
+            code.extend(
+                files
                     .iter()
-                    .any(|anchor| anchor.fingerprint.is_some())
-                    .then(|| segue_repo::head(project.root()))
-                    .flatten(),
-                anchors,
-                updated: self.now,
-                ..usual
-            }
+                    .filter_map(|path| Some((path.clone(), code_at(project.root(), path)?))),
+            );
+        }
+        let anchors = if proposal.kind.is_directive() {
+            Vec::new()
+        } else {
+            anchors(&proposal.text, project, &code, header)
         };
-        proposals.into_iter().map(memory).collect()
-    }
+        let usual = Memory::new(
+            proposal.kind,
+            &proposal.text,
+            proposal.author,
+            project.clone(),
+            proposal.time.unwrap_or(view.invocation.now),
+        );
+        Memory {
+            reason: proposal.reason,
+            status: if proposal.is_lasting && !source.is_carried() {
+                Status::Active
+            } else {
+                Status::Proposed
+            },
+            confidence: proposal.confidence,
+            source: segue_memory::Source {
+                origin: Origin::Distilled,
+                session: Some(source.name.clone()),
+                line: Some(proposal.line),
+                ..Default::default()
+            },
+            commit: anchors
+                .iter()
+                .any(|anchor| anchor.fingerprint.is_some())
+                .then(|| segue_repo::head(project.root()))
+                .flatten(),
+            anchors,
+            updated: view.invocation.now,
+            ..usual
+        }
+    };
+    proposals.into_iter().map(memory).collect()
 }
 
 /// The symbols of the session's files that the text names, or else the files that it does.

@@ -10,7 +10,10 @@ use segue_session::{BRIEF, HANDOFF_NOTICE, tokens};
 
 use super::{Judge, told_key};
 use crate::journal::Extent;
-use crate::{Brief, Result, Segue};
+use crate::journal::read::journals_memories;
+use crate::memory::summary::automatic_checkpoint;
+use crate::{Brief, Result};
+use segue_history::History;
 
 /// Of each kind, so many times its quota are looked at, the newest first.
 const DEPTH: usize = 2;
@@ -38,90 +41,84 @@ pub(crate) struct Recollection {
     checkout: String,
 }
 
-impl Segue {
-    /// `files` are those of the last session, if there is one.
-    pub(crate) fn recollect(
-        &self,
-        here: &Checkout,
-        wanted: Wanted,
-        files: Option<&[String]>,
-        budget: usize,
-    ) -> Result<Recollection> {
-        let reach = self.reach_from(here.clone())?;
-        let (mut memories, mut recollection) = (Vec::new(), Recollection::default());
-        let most_pins = budget / LEAST_LINE_TOKENS;
-        for store in self.store()?.iter() {
-            for scope_id in reach.scope_ids(store, false)? {
-                let on = (scope_id, &*reach.branch);
-                let pins = store.count_active(on, true, isize::MAX as usize)?;
-                recollection.counts.0 += pins;
-                for kind in Kind::ALL.iter().copied() {
-                    if pins > 0 {
-                        memories.extend(store.newest_active(on, kind, true, most_pins)?);
-                    }
-                    if wanted == Wanted::All || (wanted == Wanted::Standing && kind == Kind::Rule) {
-                        let limit =
-                            if kind == Kind::Rule { MOST_RULES + 1 } else { quota(kind) * DEPTH };
-                        let newest = store.newest_active(on, kind, false, limit)?;
-                        recollection.counts.1 +=
-                            if wanted == Wanted::Standing { newest.len() } else { 0 };
-                        memories.extend(newest);
-                    }
+/// `files` are those of the last session, if there is one.
+pub(crate) fn recollect(
+    history: &History,
+    here: &Checkout,
+    wanted: Wanted,
+    files: Option<&[String]>,
+    budget: usize,
+) -> Result<Recollection> {
+    let view = history.view();
+    let reach = view.reach_from(here.clone())?;
+    let (mut memories, mut recollection) = (Vec::new(), Recollection::default());
+    let most_pins = budget / LEAST_LINE_TOKENS;
+    for store in view.store()?.iter() {
+        for scope_id in reach.scope_ids(store, false)? {
+            let on = (scope_id, &*reach.branch);
+            let pins = store.count_active(on, true, isize::MAX as usize)?;
+            recollection.counts.0 += pins;
+            for kind in Kind::ALL.iter().copied() {
+                if pins > 0 {
+                    memories.extend(store.newest_active(on, kind, true, most_pins)?);
                 }
-                if wanted == Wanted::All {
-                    recollection.counts.1 += store.count_active(on, false, MAX_COUNTED)?;
-                    for path in files.unwrap_or_default().iter().take(MAX_FILES) {
-                        for number in store.postings(
-                            scope_id,
-                            &segue_memory::recall::term_of_file(path),
-                            4,
-                        )? {
-                            let holds = |memory: &Memory| {
-                                memory.status == segue_memory::Status::Active
-                                    && memory
-                                        .scope
-                                        .branch()
-                                        .is_none_or(|branch| branch == reach.branch)
-                            };
-                            memories.extend(store.memory_numbered(number)?.filter(holds));
-                        }
+                if wanted == Wanted::All || (wanted == Wanted::Standing && kind == Kind::Rule) {
+                    let limit =
+                        if kind == Kind::Rule { MOST_RULES + 1 } else { quota(kind) * DEPTH };
+                    let newest = store.newest_active(on, kind, false, limit)?;
+                    recollection.counts.1 +=
+                        if wanted == Wanted::Standing { newest.len() } else { 0 };
+                    memories.extend(newest);
+                }
+            }
+            if wanted == Wanted::All {
+                recollection.counts.1 += store.count_active(on, false, MAX_COUNTED)?;
+                for path in files.unwrap_or_default().iter().take(MAX_FILES) {
+                    for number in
+                        store.postings(scope_id, &segue_memory::recall::term_of_file(path), 4)?
+                    {
+                        let holds = |memory: &Memory| {
+                            memory.status == segue_memory::Status::Active
+                                && memory.scope.branch().is_none_or(|branch| branch == reach.branch)
+                        };
+                        memories.extend(store.memory_numbered(number)?.filter(holds));
                     }
                 }
             }
         }
-        if wanted == Wanted::All {
-            let mut journal = self.journal(here, Extent::Latest);
-            journal.keep_latest();
-            if files.is_none() && !journal.entries.is_empty() {
-                recollection.checkout = checkout(here, &reach.branch);
-            }
-            memories.extend(self.journals_memories(&journal, |_| true)?);
-            // Where a session can be read, it says more than its checkpoint.
-            if files.is_none() && memories.iter().all(|memory| memory.kind != Kind::Checkpoint) {
-                memories.extend(self.automatic_checkpoint(here)?);
-            }
-        }
-        // Two machines may each have recorded the same words.
-        let (mut seen, mut said) = (foldhash::HashSet::default(), foldhash::HashSet::default());
-        memories.retain(|memory| {
-            seen.insert(memory.id.clone())
-                && said.insert((
-                    segue_memory::wording(&memory.text),
-                    memory.reason.as_deref().map(segue_memory::wording),
-                    memory.pinned,
-                    memory.project.name().to_owned(),
-                ))
-                && !self.config.exclude.cover_checkout(&memory.project)
-        });
-        let mut judge = Judge::new(self);
-        let situation = Situation { now: self.now, files: files.unwrap_or_default(), most_pins };
-        recollection.items = choose(memories, &situation, |memory| {
-            let is_elsewhere =
-                memory.scope.workspace().is_some() && !reach.is_here(&memory.project);
-            (judge.verdict(memory), is_elsewhere.then(|| memory.project.name().to_owned()))
-        });
-        Ok(recollection)
     }
+    if wanted == Wanted::All {
+        let mut journal = crate::journal::read::journal(view, here, Extent::Latest);
+        journal.keep_latest();
+        if files.is_none() && !journal.entries.is_empty() {
+            recollection.checkout = checkout(here, &reach.branch);
+        }
+        memories.extend(journals_memories(view, &journal, |_| true)?);
+        // Where a session can be read, it says more than its checkpoint.
+        if files.is_none() && memories.iter().all(|memory| memory.kind != Kind::Checkpoint) {
+            memories.extend(automatic_checkpoint(view, here)?);
+        }
+    }
+    // Two machines may each have recorded the same words.
+    let (mut seen, mut said) = (foldhash::HashSet::default(), foldhash::HashSet::default());
+    memories.retain(|memory| {
+        seen.insert(memory.id.clone())
+            && said.insert((
+                segue_memory::wording(&memory.text),
+                memory.reason.as_deref().map(segue_memory::wording),
+                memory.pinned,
+                memory.project.name().to_owned(),
+            ))
+            && !view.invocation.config.exclude.cover_checkout(&memory.project)
+    });
+    let mut judge = Judge::new(history);
+    let situation =
+        Situation { now: view.invocation.now, files: files.unwrap_or_default(), most_pins };
+    recollection.items = choose(memories, &situation, |memory| {
+        let is_elsewhere = memory.scope.workspace().is_some() && !reach.is_here(&memory.project);
+        (judge.verdict(memory), is_elsewhere.then(|| memory.project.name().to_owned()))
+    });
+    Ok(recollection)
 }
 
 impl Recollection {

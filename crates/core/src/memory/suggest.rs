@@ -5,80 +5,88 @@ use segue_memory::distill::Proposal;
 use segue_memory::{Author, Kind};
 
 use super::{DistillRequest, Distilled, Judge};
-use crate::archive::Refresh;
+use crate::llm::fold::estimate_fold;
+use crate::llm::fold::fold;
 use crate::llm::{Estimate, Llm};
-use crate::source::Source;
-use crate::{Error, Result, Segue};
+use crate::memory::proposals::propose;
+use crate::memory::remember::require_open_to_memory;
+use crate::memory::with_memories;
+use crate::{Error, Result};
+use segue_history::History;
+use segue_history::archive::Refresh;
+use segue_history::projects::project_of_session;
+use segue_history::select::select;
+use segue_history::source::Source;
 
-impl Segue {
-    /// Adds to what is `distilled`. A back end that fails ends the run, and what it gave until then is kept.
-    pub fn distill_with(
-        &self,
-        request: &DistillRequest<'_>,
-        llm: &Llm<'_>,
-        distilled: &mut Distilled,
-    ) -> Result<()> {
-        let (sources, mut judge, mut sessions) =
-            (self.sources_to_distill(request)?, Judge::new(self), 0);
-        for source in &sources {
-            let before = llm.usage().calls;
-            let folded = match self.with_store(|| self.fold(source, llm)) {
-                Err(Error::Model(error)) => {
-                    distilled.failure =
-                        Some(format!("{} failed: {error}. {}", llm.usage().backend, error.hint));
-                    break;
-                }
-                folded => folded?,
-            };
-            let notes = folded.notebook.notes();
-            let proposals =
-                || notes.iter().filter_map(|note| proposal(note, folded.time_of(note))).collect();
-            let added = self.with_memories(|store| self.propose(store, source, proposals()))?;
-            if llm.usage().calls > before || !added.is_empty() || !request.sessions.is_empty() {
-                sessions += 1;
-                distilled.rejected.extend(folded.notebook.rejected);
+/// Adds to what is `distilled`. A back end that fails ends the run, and what it gave until then is kept.
+pub fn distill_with(
+    history: &History,
+    request: &DistillRequest<'_>,
+    llm: &Llm<'_>,
+    distilled: &mut Distilled,
+) -> Result<()> {
+    let view = history.view();
+    let (sources, mut judge, mut sessions) =
+        (sources_to_distill(history, request)?, Judge::new(history), 0);
+    for source in &sources {
+        let before = llm.usage().calls;
+        let folded = match history.with_store(|| fold(history, source, llm)) {
+            Err(Error::Model(error)) => {
+                distilled.failure =
+                    Some(format!("{} failed: {error}. {}", llm.usage().backend, error.hint));
+                break;
             }
-            distilled.memories.extend(added.iter().map(|memory| judge.shown(memory)));
+            folded => folded?,
+        };
+        let notes = folded.notebook.notes();
+        let proposals =
+            || notes.iter().filter_map(|note| proposal(note, folded.time_of(note))).collect();
+        let added = with_memories(history, |store| propose(view, store, source, proposals()))?;
+        if llm.usage().calls > before || !added.is_empty() || !request.sessions.is_empty() {
+            sessions += 1;
+            distilled.rejected.extend(folded.notebook.rejected);
         }
-        (distilled.sessions, distilled.usage) =
-            (distilled.sessions.max(sessions), Some(llm.usage()));
-        Ok(())
+        distilled.memories.extend(added.iter().map(|memory| judge.shown(memory)));
     }
+    (distilled.sessions, distilled.usage) = (distilled.sessions.max(sessions), Some(llm.usage()));
+    Ok(())
+}
 
-    pub fn estimate_distilling(
-        &self,
-        request: &DistillRequest<'_>,
-        llm: &Llm<'_>,
-    ) -> Result<Estimate> {
-        let mut estimate = llm.estimate();
-        self.sources_to_distill(request)?
-            .iter()
-            .try_for_each(|source| self.estimate_fold(source, llm, &mut estimate))?;
-        Ok(estimate)
-    }
+pub fn estimate_distilling(
+    history: &History,
+    request: &DistillRequest<'_>,
+    llm: &Llm<'_>,
+) -> Result<Estimate> {
+    let view = history.view();
+    let mut estimate = llm.estimate();
+    sources_to_distill(history, request)?
+        .iter()
+        .try_for_each(|source| estimate_fold(view, source, llm, &mut estimate))?;
+    Ok(estimate)
+}
 
-    /// With none named, all of them, the oldest first: what the model has read before costs nothing.
-    fn sources_to_distill(&self, request: &DistillRequest<'_>) -> Result<Vec<Source>> {
-        self.with_store(|| {
-            let mut sources: Vec<Source> =
-                request.sessions.iter().map(|query| self.select(query)).collect::<Result<_>>()?;
-            if sources.is_empty() {
-                let (mut catalog, here) = (self.catalog()?, self.here(request.all));
-                self.refresh(&mut catalog, &Refresh::whole(here.as_ref()))?;
-                let boundary = self.boundary(&catalog, here.as_ref())?;
-                let mut stored = boundary.conversations(&catalog);
-                stored.sort_by_key(|stored| stored.metadata.started);
-                sources = stored
-                    .into_iter()
-                    .filter_map(|stored| self.source(&stored.name).transpose())
-                    .collect::<Result<_>>()?;
-            }
-            for source in &sources {
-                self.require_open_to_memory(&self.project_of_session(source, &source.header()?))?;
-            }
-            Ok(sources)
-        })
-    }
+/// With none named, all of them, the oldest first: what the model has read before costs nothing.
+fn sources_to_distill(history: &History, request: &DistillRequest<'_>) -> Result<Vec<Source>> {
+    let view = history.view();
+    history.with_store(|| {
+        let mut sources: Vec<Source> =
+            request.sessions.iter().map(|query| select(history, query)).collect::<Result<_>>()?;
+        if sources.is_empty() {
+            let (mut catalog, here) = (view.catalog()?, view.here(request.all));
+            history.refresh(&mut catalog, &Refresh::whole(here.as_ref()))?;
+            let boundary = view.boundary(&catalog, here.as_ref())?;
+            let mut stored = boundary.conversations(&catalog);
+            stored.sort_by_key(|stored| stored.metadata.started);
+            sources = stored
+                .into_iter()
+                .filter_map(|stored| view.source(&stored.name).transpose())
+                .collect::<Result<_>>()?;
+        }
+        for source in &sources {
+            require_open_to_memory(view, &project_of_session(view, source, &source.header()?))?;
+        }
+        Ok(sources)
+    })
 }
 
 fn proposal(note: &Note, time: Option<jiff::Timestamp>) -> Option<Proposal> {

@@ -6,7 +6,8 @@ use segue_repo::Checkout;
 use segue_session::hash;
 
 use super::Judge;
-use crate::{Result, Segue};
+use crate::Result;
+use segue_history::History;
 
 /// Set in each key of a memory, so that a compaction can take them all back.
 pub(crate) const TOLD_OF_MEMORY: u64 = 0xffff;
@@ -24,33 +25,32 @@ fn has_heard_of(id: &MemoryId, told: &[u64]) -> bool {
     told.iter().any(|key| key & (WHICH | TOLD_OF_MEMORY) == wanted)
 }
 
-impl Segue {
-    /// What was reworded, withdrawn or outgrown since the session heard it, each with any successor.
-    pub(crate) fn corrections(&self, here: &Checkout, told: &[u64]) -> Result<Vec<Item>> {
-        let Some(store) = self.store()?.filter(|_| !told.is_empty()) else { return Ok(Vec::new()) };
-        let (reach, mut judge) = (self.reach_from(here.clone())?, Judge::new(self));
-        let visible = |id: &MemoryId| -> Result<Option<Memory>> {
-            Ok(store.memories_from(id.as_str(), 1)?.pop().filter(|memory| {
-                reach.sees(memory) && !self.config.exclude.cover_checkout(&memory.project)
-            }))
-        };
-        let mut item = |memory: &Memory| {
-            let project = reach.neighbour(&memory.project).map(|neighbour| &*neighbour.name);
-            Item::new(memory, &judge.verdict(memory), project, self.now)
-        };
-        let mut items = Vec::new();
-        for id in store.memory_ids()?.iter().filter(|id| has_heard_of(id, told)) {
-            let Some(memory) = visible(id)? else { continue };
-            let now = item(&memory);
-            if told.contains(&told_key(&now)) {
-                continue;
-            }
-            items.push(now.into_correction(&memory));
-            if let Some(successor) = memory.superseded_by.filter(|id| !has_heard_of(id, told)) {
-                let active = visible(&successor)?.filter(|memory| memory.status == Status::Active);
-                items.extend(active.as_ref().map(&mut item));
-            }
+/// What was reworded, withdrawn or outgrown since the session heard it, each with any successor.
+pub(crate) fn corrections(history: &History, here: &Checkout, told: &[u64]) -> Result<Vec<Item>> {
+    let view = history.view();
+    let Some(store) = view.store()?.filter(|_| !told.is_empty()) else { return Ok(Vec::new()) };
+    let (reach, mut judge) = (view.reach_from(here.clone())?, Judge::new(history));
+    let visible = |id: &MemoryId| -> Result<Option<Memory>> {
+        Ok(store.memories_from(id.as_str(), 1)?.pop().filter(|memory| {
+            reach.sees(memory) && !view.invocation.config.exclude.cover_checkout(&memory.project)
+        }))
+    };
+    let mut item = |memory: &Memory| {
+        let project = reach.neighbour(&memory.project).map(|neighbour| &*neighbour.name);
+        Item::new(memory, &judge.verdict(memory), project, view.invocation.now)
+    };
+    let mut items = Vec::new();
+    for id in store.memory_ids()?.iter().filter(|id| has_heard_of(id, told)) {
+        let Some(memory) = visible(id)? else { continue };
+        let now = item(&memory);
+        if told.contains(&told_key(&now)) {
+            continue;
         }
-        Ok(items)
+        items.push(now.into_correction(&memory));
+        if let Some(successor) = memory.superseded_by.filter(|id| !has_heard_of(id, told)) {
+            let active = visible(&successor)?.filter(|memory| memory.status == Status::Active);
+            items.extend(active.as_ref().map(&mut item));
+        }
     }
+    Ok(items)
 }

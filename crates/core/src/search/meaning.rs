@@ -11,8 +11,12 @@ use segue_store::{Embedded, Space, Store, text_to_embed};
 
 use super::members::Members;
 use super::{Mode, SearchRequest};
+use crate::Result;
+use crate::embed::embedding_model;
+use crate::embed::space_of;
 use crate::embed::{ANOTHERS, is_of, probe_for};
-use crate::{Result, Segue};
+use crate::search::searches_all;
+use segue_history::View;
 use segue_session::hash;
 
 const MAX_QUERY_BYTES: usize = 2000;
@@ -39,111 +43,103 @@ pub(super) struct VectorHits {
     pub(super) behind: usize,
 }
 
-impl Segue {
-    /// `Err` says why meaning plays no part.
-    pub(super) fn start_meaning(
-        &self,
-        request: &SearchRequest<'_>,
-        mode: Mode,
-    ) -> Result<std::result::Result<Pending, String>> {
-        let model = self.embedding_model();
-        let (store, space) = match self.space_of(&model)? {
-            Ok(_) if mode == Mode::Hybrid && segue_search::is_exact(request.query) => {
-                return Ok(Err("a name or quoted words are sought as they stand".into()));
-            }
-            Ok(found) => found,
-            Err(why) => return Ok(Err(why)),
-        };
-        let text =
-            format!("{}{}", model.query_prefix, head(&clean(request.query), MAX_QUERY_BYTES));
-        let (model_cache, floor) = (self.model_cache.clone(), model.floor);
-        let texts = Vec::from_iter(
-            [text].into_iter().chain(model.folder().is_none().then(|| probe_for(&model))),
-        );
-        let vector = std::thread::spawn(move || model_cache.embedder(&model)?.embed(&texts));
-        Ok(Ok(Pending { store, space, floor, vector }))
-    }
+/// `Err` says why meaning plays no part.
+pub(super) fn start_meaning(
+    view: &View,
+    request: &SearchRequest<'_>,
+    mode: Mode,
+) -> Result<std::result::Result<Pending, String>> {
+    let model = embedding_model(view);
+    let (store, space) = match space_of(view, &model)? {
+        Ok(_) if mode == Mode::Hybrid && segue_search::is_exact(request.query) => {
+            return Ok(Err("a name or quoted words are sought as they stand".into()));
+        }
+        Ok(found) => found,
+        Err(why) => return Ok(Err(why)),
+    };
+    let text = format!("{}{}", model.query_prefix, head(&clean(request.query), MAX_QUERY_BYTES));
+    let (model_cache, floor) = (crate::ModelCache::shared(), model.floor);
+    let texts = Vec::from_iter(
+        [text].into_iter().chain(model.folder().is_none().then(|| probe_for(&model))),
+    );
+    let vector = std::thread::spawn(move || model_cache.embedder(&model)?.embed(&texts));
+    Ok(Ok(Pending { store, space, floor, vector }))
+}
 
-    /// With no members, only memories are looked at.
-    pub(super) fn finish_meaning(
-        &self,
-        pending: Pending,
-        members: Option<&Members<'_>>,
-        request: &SearchRequest<'_>,
-    ) -> Result<std::result::Result<(VectorHits, Scale), String>> {
-        let Pending { store, space, floor, vector } = pending;
-        let mut keys = store.vector_blocks()?;
-        keys.retain(|key| {
-            members.is_some_and(|members| members.has(segue_store::SessionId(key.session)))
-        });
-        let query_vector = match vector.join() {
-            Ok(Ok(vectors)) if vectors[1..].iter().all(|probe| is_of(&space, probe)) => {
-                QueryVector::of(&vectors[0])
-            }
-            Ok(Ok(_)) => return Ok(Err(ANOTHERS.into())),
-            Ok(Err(error)) => return Ok(Err(error.to_string())),
-            Err(panic) => std::panic::resume_unwind(panic),
-        };
-        let embedded: HashMap<u32, Embedded> =
-            keys.iter().map(|key| (key.session, key.end)).collect();
-        let (mut nearest, mut fits) =
-            (Nearest::new(&query_vector, 3 + request.limit / embedded.len().max(1)), true);
-        let admits = |document: &DocumentMetadata| {
-            members.is_some_and(|members| members.admits(document, &request.filter))
-        };
-        self.model_cache.each_batch(&store, &keys, |vector_blocks| {
-            fits &= nearest.scan(vector_blocks, admits)
-        })?;
-        let mut memories = Vec::new();
-        if request.filter.admits_memories() {
-            let scope_ids = if self.searches_all(request) {
-                store.scope_ids()?
-            } else {
-                self.reach()?.scope_ids(&store, true)?
-            };
-            for scope_id in scope_ids {
-                memories.extend(
-                    store.score_memories(scope_id, |vector| query_vector.similarity(vector))?,
-                );
-            }
+/// With no members, only memories are looked at.
+pub(super) fn finish_meaning(
+    view: &View,
+    pending: Pending,
+    members: Option<&Members<'_>>,
+    request: &SearchRequest<'_>,
+) -> Result<std::result::Result<(VectorHits, Scale), String>> {
+    let Pending { store, space, floor, vector } = pending;
+    let mut keys = store.vector_blocks()?;
+    keys.retain(|key| {
+        members.is_some_and(|members| members.has(segue_store::SessionId(key.session)))
+    });
+    let query_vector = match vector.join() {
+        Ok(Ok(vectors)) if vectors[1..].iter().all(|probe| is_of(&space, probe)) => {
+            QueryVector::of(&vectors[0])
         }
-        let similarities: Option<Vec<f32>> =
-            memories.iter().map(|(.., similarity)| *similarity).collect();
-        let Some(similarities) = similarities.filter(|_| fits) else {
-            return Ok(Err(ANOTHERS.into()));
+        Ok(Ok(_)) => return Ok(Err(ANOTHERS.into())),
+        Ok(Err(error)) => return Ok(Err(error.to_string())),
+        Err(panic) => std::panic::resume_unwind(panic),
+    };
+    let embedded: HashMap<u32, Embedded> = keys.iter().map(|key| (key.session, key.end)).collect();
+    let (mut nearest, mut fits) =
+        (Nearest::new(&query_vector, 3 + request.limit / embedded.len().max(1)), true);
+    let admits = |document: &DocumentMetadata| {
+        members.is_some_and(|members| members.admits(document, &request.filter))
+    };
+    crate::ModelCache::shared()
+        .each_batch(&store, &keys, |vector_blocks| fits &= nearest.scan(vector_blocks, admits))?;
+    let mut memories = Vec::new();
+    if request.filter.admits_memories() {
+        let scope_ids = if searches_all(view, request) {
+            store.scope_ids()?
+        } else {
+            view.reach()?.scope_ids(&store, true)?
         };
-        let behind = members.map_or(0, |members| members.behind(&embedded));
-        if keys.is_empty() && memories.is_empty() && behind > 0 {
-            return Ok(Err(not_embedded(behind)));
+        for scope_id in scope_ids {
+            memories
+                .extend(store.score_memories(scope_id, |vector| query_vector.similarity(vector))?);
         }
-        let scale = Scale::of(&nearest, &similarities, floor);
-        let mut scored =
-            Vec::from_iter(memories.into_iter().filter_map(|(number, text, similarity)| {
-                Some((number, text, scale.score(similarity?)?))
-            }));
-        scored.sort_by(|a, b| b.2.total_cmp(&a.2));
-        let mut near: Vec<Near> = nearest.sessions.into_values().flatten().collect();
-        members
-            .into_iter()
-            .for_each(|members| members.drop_copies(&mut near, |near| &near.document));
-        let mut vector_hits = VectorHits {
-            sessions: near
-                .chunk_by(|a, b| a.document.session == b.document.session)
-                .map(|own| (own[0].document.session, own.to_vec()))
-                .collect(),
-            embedded,
-            behind,
-            ..VectorHits::default()
-        };
-        for (number, text, score) in scored.into_iter().take(MEMORIES) {
-            // It may have been edited since.
-            let is_same = store.memory_numbered(number)?.is_some_and(|memory| {
-                memory.status.is_searched() && hash(&text_to_embed(&memory)) == text
-            });
-            vector_hits.memories.extend(is_same.then_some((number, score)));
-        }
-        Ok(Ok((vector_hits, scale)))
     }
+    let similarities: Option<Vec<f32>> =
+        memories.iter().map(|(.., similarity)| *similarity).collect();
+    let Some(similarities) = similarities.filter(|_| fits) else {
+        return Ok(Err(ANOTHERS.into()));
+    };
+    let behind = members.map_or(0, |members| members.behind(&embedded));
+    if keys.is_empty() && memories.is_empty() && behind > 0 {
+        return Ok(Err(not_embedded(behind)));
+    }
+    let scale = Scale::of(&nearest, &similarities, floor);
+    let mut scored =
+        Vec::from_iter(memories.into_iter().filter_map(|(number, text, similarity)| {
+            Some((number, text, scale.score(similarity?)?))
+        }));
+    scored.sort_by(|a, b| b.2.total_cmp(&a.2));
+    let mut near: Vec<Near> = nearest.sessions.into_values().flatten().collect();
+    members.into_iter().for_each(|members| members.drop_copies(&mut near, |near| &near.document));
+    let mut vector_hits = VectorHits {
+        sessions: near
+            .chunk_by(|a, b| a.document.session == b.document.session)
+            .map(|own| (own[0].document.session, own.to_vec()))
+            .collect(),
+        embedded,
+        behind,
+        ..VectorHits::default()
+    };
+    for (number, text, score) in scored.into_iter().take(MEMORIES) {
+        // It may have been edited since.
+        let is_same = store.memory_numbered(number)?.is_some_and(|memory| {
+            memory.status.is_searched() && hash(&text_to_embed(&memory)) == text
+        });
+        vector_hits.memories.extend(is_same.then_some((number, score)));
+    }
+    Ok(Ok((vector_hits, scale)))
 }
 
 impl VectorHits {

@@ -9,11 +9,14 @@ use segue_session::{Liveness, SessionName};
 use segue_store::{Embedded, SessionId, SessionMetadata, StoredSession};
 
 use super::{Filter, SearchRequest};
-use crate::archive::Refresh;
-use crate::catalog::{Catalog, Entry};
-use crate::reach::Neighbour;
-use crate::select::Selected;
-use crate::{Face, Result, Segue, Unread};
+use crate::{Result, Unread};
+use segue_history::History;
+use segue_history::View;
+use segue_history::archive::Refresh;
+use segue_history::catalog::{Catalog, Entry};
+use segue_history::reach::Neighbour;
+use segue_history::select::Selected;
+use segue_history::select::resolve;
 
 /// What a request names, brought up to date as far as there was time.
 pub(super) struct Ground {
@@ -43,107 +46,110 @@ pub(super) struct Member<'a> {
     family: Option<usize>,
 }
 
-impl Segue {
-    /// With no deadline, transcripts are archived only in passing, and none counts as unread.
-    pub(super) fn ground(
-        &self,
-        request: &SearchRequest<'_>,
-        until: Option<Instant>,
-    ) -> Result<Ground> {
-        let selected = request.filter.session.map(|query| self.resolve(query)).transpose()?;
-        let here = self.here(request.all || selected.is_some());
-        let neighbours = here
-            .clone()
-            .map(|here| self.reach_from(here))
-            .transpose()?
-            .map_or(Vec::new(), |reach| reach.neighbours);
-        let mut elsewhere = 0;
-        // A tool archives only its own project. Each has half of the time that is left, so that this one has some.
-        for neighbour in neighbours.iter().filter(|_| self.face == Face::Command) {
-            let Some(until) = until else { break };
-            let until = Some(until - until.saturating_duration_since(Instant::now()) / 2);
-            let (mut catalog, refresh) =
-                (self.catalog()?, Refresh { until, ..Refresh::whole(Some(&neighbour.checkout)) });
-            self.refresh(&mut catalog, &refresh)?;
-            elsewhere = self.unread(&catalog, &refresh)?.transcripts.max(elsewhere);
-        }
-        let mut catalog = self.catalog()?;
-        let only = selected.as_ref().map(|selected| with_subagents(selected, &catalog));
-        let refresh = Refresh { only: only.as_deref(), until, ..Refresh::whole(here.as_ref()) };
-        let is_this = |entry: &Entry, path| {
-            entry.transcript.as_ref().is_some_and(|known| segue_repo::resolve(&known.path) == path)
-        };
-        match selected {
-            // Only `scan` archives a file from elsewhere.
-            Some(Selected::File(found))
-                if !catalog
-                    .get(&found.name)
-                    .is_some_and(|entry| is_this(entry, found.path.clone())) =>
-            {
-                catalog.forgotten.remove(&found.name);
-                found
-                    .subagents()
-                    .into_iter()
-                    .chain([found])
-                    .for_each(|transcript| catalog.adopt(transcript));
-                self.refresh_in_memory(&mut catalog, &refresh)?;
-            }
-            _ if until.is_some() => self.refresh_to_answer(&mut catalog, &refresh)?,
-            _ => self.refresh_in_passing(&mut catalog, here.as_ref())?,
-        }
-        let mut unread =
-            if until.is_some() { self.unread(&catalog, &refresh)? } else { Unread::default() };
-        unread.transcripts = unread.transcripts.max(elsewhere);
-        let changers = request.filter.file.map(|path| self.changers(&catalog, path)).transpose()?;
-        let changers = changers.map(|changers| changers.into_keys().collect());
-        Ok(Ground { catalog, here, neighbours, only, changers, unread })
+/// With no deadline, transcripts are archived only in passing, and none counts as unread.
+pub(super) fn ground(
+    history: &History,
+    request: &SearchRequest<'_>,
+    until: Option<Instant>,
+) -> Result<Ground> {
+    let view = history.view();
+    let selected = request.filter.session.map(|query| resolve(history, query)).transpose()?;
+    let here = view.here(request.all || selected.is_some());
+    let neighbours = here
+        .clone()
+        .map(|here| view.reach_from(here))
+        .transpose()?
+        .map_or(Vec::new(), |reach| reach.neighbours);
+    let mut elsewhere = 0;
+    // A tool archives only its own project. Each has half of the time that is left, so that this one has some.
+    for neighbour in neighbours.iter().filter(|_| !view.is_confined()) {
+        let Some(until) = until else { break };
+        let until = Some(until - until.saturating_duration_since(Instant::now()) / 2);
+        let (mut catalog, refresh) =
+            (view.catalog()?, Refresh { until, ..Refresh::whole(Some(&neighbour.checkout)) });
+        history.refresh(&mut catalog, &refresh)?;
+        elsewhere = view.unread(&catalog, &refresh)?.transcripts.max(elsewhere);
     }
+    let mut catalog = view.catalog()?;
+    let only = selected.as_ref().map(|selected| with_subagents(selected, &catalog));
+    let refresh = Refresh { only: only.as_deref(), until, ..Refresh::whole(here.as_ref()) };
+    let is_this = |entry: &Entry, path| {
+        entry.transcript.as_ref().is_some_and(|known| segue_repo::resolve(&known.path) == path)
+    };
+    match selected {
+        // Only `scan` archives a file from elsewhere.
+        Some(Selected::File(found))
+            if !catalog
+                .get(&found.name)
+                .is_some_and(|entry| is_this(entry, found.path.clone())) =>
+        {
+            catalog.forgotten.remove(&found.name);
+            found
+                .subagents()
+                .into_iter()
+                .chain([found])
+                .for_each(|transcript| catalog.adopt(transcript));
+            history.refresh_in_memory(&mut catalog, &refresh)?;
+        }
+        _ if until.is_some() => history.refresh_to_answer(&mut catalog, &refresh)?,
+        _ => history.refresh_in_passing(&mut catalog, here.as_ref())?,
+    }
+    let mut unread =
+        if until.is_some() { view.unread(&catalog, &refresh)? } else { Unread::default() };
+    unread.transcripts = unread.transcripts.max(elsewhere);
+    let changers = request
+        .filter
+        .file
+        .map(|path| crate::changed::changers(view, &catalog, path))
+        .transpose()?;
+    let changers = changers.map(|changers| changers.into_keys().collect());
+    Ok(Ground { catalog, here, neighbours, only, changers, unread })
+}
 
-    pub(super) fn members<'a>(
-        &self,
-        ground: &'a Ground,
-        request: &SearchRequest<'_>,
-    ) -> Result<Members<'a>> {
-        let catalog = &ground.catalog;
-        let boundary = self.boundary(catalog, ground.here.as_ref())?;
-        let originals = self.originals(catalog);
-        let mut families: HashMap<(&str, Option<&str>), Vec<u32>> = HashMap::default();
-        let mut by_id = HashMap::default();
-        let around = ground
-            .neighbours
-            .iter()
-            .map(|neighbour| Ok((self.boundary(catalog, Some(&neighbour.checkout))?, neighbour)));
-        let around: Vec<_> = around.collect::<Result<_>>()?;
-        for entry in catalog.entries.iter().filter(|entry| ground.admits(entry)) {
-            let neighbour = match around.iter().find(|(other, _)| other.holds(entry)) {
-                _ if boundary.holds(entry) => None,
-                Some((_, neighbour)) => Some(*neighbour),
-                None => continue,
-            };
-            let Some(stored) = entry
-                .stored
-                .as_ref()
-                .filter(|stored| request.filter.admits_session(self, entry, &stored.metadata))
-            else {
-                continue;
-            };
-            let original =
-                originals.of(&entry.name).and_then(|name| catalog.get(&name)?.stored.as_ref());
-            if let SessionMetadata { origin: Some(origin), cwd, .. } =
-                &original.unwrap_or(stored).metadata
-            {
-                families.entry((origin, cwd.as_deref())).or_default().push(stored.id.0);
-            }
-            by_id.insert(stored.id.0, Member { entry, stored, neighbour, family: None });
+pub(super) fn members<'a>(
+    view: &View,
+    ground: &'a Ground,
+    request: &SearchRequest<'_>,
+) -> Result<Members<'a>> {
+    let catalog = &ground.catalog;
+    let boundary = view.boundary(catalog, ground.here.as_ref())?;
+    let originals = view.originals(catalog);
+    let mut families: HashMap<(&str, Option<&str>), Vec<u32>> = HashMap::default();
+    let mut by_id = HashMap::default();
+    let around = ground
+        .neighbours
+        .iter()
+        .map(|neighbour| Ok((view.boundary(catalog, Some(&neighbour.checkout))?, neighbour)));
+    let around: Vec<_> = around.collect::<Result<_>>()?;
+    for entry in catalog.entries.iter().filter(|entry| ground.admits(entry)) {
+        let neighbour = match around.iter().find(|(other, _)| other.holds(entry)) {
+            _ if boundary.holds(entry) => None,
+            Some((_, neighbour)) => Some(*neighbour),
+            None => continue,
+        };
+        let Some(stored) = entry
+            .stored
+            .as_ref()
+            .filter(|stored| request.filter.admits_session(view, entry, &stored.metadata))
+        else {
+            continue;
+        };
+        let original =
+            originals.of(&entry.name).and_then(|name| catalog.get(&name)?.stored.as_ref());
+        if let SessionMetadata { origin: Some(origin), cwd, .. } =
+            &original.unwrap_or(stored).metadata
+        {
+            families.entry((origin, cwd.as_deref())).or_default().push(stored.id.0);
         }
-        families.retain(|_, members| members.len() > 1);
-        for (family, members) in families.values().enumerate() {
-            members.iter().for_each(|id| {
-                _ = by_id.entry(*id).and_modify(|member| member.family = Some(family))
-            });
-        }
-        Ok(Members { by_id, has_families: !families.is_empty() })
+        by_id.insert(stored.id.0, Member { entry, stored, neighbour, family: None });
     }
+    families.retain(|_, members| members.len() > 1);
+    for (family, members) in families.values().enumerate() {
+        members
+            .iter()
+            .for_each(|id| _ = by_id.entry(*id).and_modify(|member| member.family = Some(family)));
+    }
+    Ok(Members { by_id, has_families: !families.is_empty() })
 }
 
 /// In order.

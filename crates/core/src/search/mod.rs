@@ -1,12 +1,12 @@
 //! Finds events and memories by their words and their meaning.
 
-mod completion;
-mod keyword;
-mod literal;
-mod meaning;
-mod members;
-mod memories;
-mod ranked;
+pub(crate) mod completion;
+pub(crate) mod keyword;
+pub(crate) mod literal;
+pub(crate) mod meaning;
+pub(crate) mod members;
+pub(crate) mod memories;
+pub(crate) mod ranked;
 
 use std::ops::Range;
 
@@ -19,11 +19,16 @@ use segue_session::{Event, Line, LineRange, Liveness, SessionName};
 use segue_store::SessionMetadata;
 use serde::Serialize;
 
-pub(crate) use keyword::MAX_UNINDEXED_BYTES;
 pub(crate) use members::precedence;
 
-use crate::catalog::Entry;
-use crate::{Error, Result, Schema, Segue, ShownMemory, Unread, show};
+use crate::embed::has_embeddings;
+use crate::search::literal::search_literally;
+use crate::search::memories::add_memories;
+use crate::search::ranked::search_ranked;
+use crate::{Error, Result, Schema, ShownMemory, Unread, show};
+use segue_history::History;
+use segue_history::View;
+use segue_history::catalog::Entry;
 
 #[derive(Debug)]
 pub struct SearchRequest<'a> {
@@ -158,42 +163,41 @@ pub struct Hit {
     pub details: Option<ShownMemory>,
 }
 
-impl Segue {
-    pub fn search(&self, request: &SearchRequest<'_>) -> Result<Search> {
-        if request.query.trim().is_empty() {
-            return Err(Error::EmptyQuery);
+pub fn search(history: &History, request: &SearchRequest<'_>) -> Result<Search> {
+    let view = history.view();
+    if request.query.trim().is_empty() {
+        return Err(Error::EmptyQuery);
+    }
+    history.with_store(|| {
+        view.refuse_newer_store()?;
+        let query = Query::parse(request.query);
+        let mode = match request.mode {
+            _ if query.terms().is_empty() => Mode::Literal,
+            None if has_embeddings(view)? && !segue_search::is_exact(request.query) => Mode::Hybrid,
+            asked => asked.unwrap_or(Mode::Keyword),
+        };
+        let (mut search, near) = match mode {
+            Mode::Literal if request.filter.admits_sessions() => {
+                (search_literally(history, request)?, Vec::new())
+            }
+            Mode::Literal => (Search::empty(mode), Vec::new()),
+            _ => search_ranked(history, request, mode)?,
+        };
+        if request.filter.admits_memories() {
+            add_memories(history, &mut search, request, &near)?;
         }
-        self.with_store(|| {
-            self.refuse_newer_store()?;
-            let query = Query::parse(request.query);
-            let mode = match request.mode {
-                _ if query.terms().is_empty() => Mode::Literal,
-                None if self.has_embeddings()? && !segue_search::is_exact(request.query) => {
-                    Mode::Hybrid
-                }
-                asked => asked.unwrap_or(Mode::Keyword),
-            };
-            let (mut search, near) = match mode {
-                Mode::Literal if request.filter.admits_sessions() => {
-                    (self.search_literally(request)?, Vec::new())
-                }
-                Mode::Literal => (Search::empty(mode), Vec::new()),
-                _ => self.search_ranked(request, mode)?,
-            };
-            if request.filter.admits_memories() {
-                self.add_memories(&mut search, request, &near)?;
-            }
-            if query.is_cut && matches!(search.mode, Mode::Keyword | Mode::Hybrid) {
-                search.add_note("only the start of the query was sought: at most 64 terms, from its first 8 KiB");
-            }
-            Ok(search)
-        })
-    }
+        if query.is_cut && matches!(search.mode, Mode::Keyword | Mode::Hybrid) {
+            search.add_note(
+                "only the start of the query was sought: at most 64 terms, from its first 8 KiB",
+            );
+        }
+        Ok(search)
+    })
+}
 
-    /// Whether every project's memories are wanted.
-    fn searches_all(&self, request: &SearchRequest<'_>) -> bool {
-        self.face == crate::Face::Command && (request.all || request.filter.session.is_some())
-    }
+/// Whether every project's memories are wanted.
+fn searches_all(view: &View, request: &SearchRequest<'_>) -> bool {
+    !view.is_confined() && (request.all || request.filter.session.is_some())
 }
 
 impl Search {
@@ -226,8 +230,8 @@ impl Filter<'_> {
             && (self.kinds.is_empty() || !self.memory_kinds.is_empty())
     }
 
-    fn admits_session(&self, segue: &Segue, entry: &Entry, metadata: &SessionMetadata) -> bool {
-        segue.is_from(entry, self.machine)
+    fn admits_session(&self, view: &View, entry: &Entry, metadata: &SessionMetadata) -> bool {
+        view.is_from(entry, self.machine)
             && self.agent.is_none_or(|agent| agent.name == entry.name.agent())
             && self
                 .branch
@@ -281,7 +285,7 @@ impl Hit {
                 .filter(|id| !id.is_empty())
                 .map(|id| SessionName::new(entry.name.agent(), id)),
             transcript_gone: entry.transcript.is_none(),
-            machine: crate::sync::machine_of(entry).map(Into::into),
+            machine: segue_history::machine::machine_of(entry).map(Into::into),
         }
     }
 

@@ -9,9 +9,14 @@ use segue_session::text;
 use super::meaning::{VectorHits, not_embedded};
 use super::members::{Ground, Members};
 use super::{Hit, Mode, Search, SearchRequest};
-use crate::archive::VERSIONS;
-use crate::title::Titles;
-use crate::{Result, Segue};
+use crate::Result;
+use crate::search::keyword::keywords;
+use crate::search::meaning::finish_meaning;
+use crate::search::meaning::start_meaning;
+use segue_history::History;
+use segue_history::View;
+use segue_history::archive::VERSIONS;
+use segue_history::title::Titles;
 
 /// Of the time budget, reading transcripts may use this share. The rest is for the index.
 const READING_SHARE: f32 = 0.5;
@@ -22,140 +27,143 @@ const POOL: usize = 40;
 const NO_WORDS: &str =
     "no session has these words, so the hits are only the nearest in meaning, and may be unrelated";
 
-impl Segue {
-    /// With the memories that are near in meaning, each with its score.
-    pub(super) fn search_ranked(
-        &self,
-        request: &SearchRequest<'_>,
-        mode: Mode,
-    ) -> Result<(Search, Vec<(i64, f32)>)> {
-        let (start, budget, mut query) =
-            (Instant::now(), self.config.refresh, Query::parse(request.query));
-        let pending =
-            (mode != Mode::Keyword).then(|| self.start_meaning(request, mode)).transpose()?;
-        let ground = request
-            .filter
-            .admits_sessions()
-            .then(|| self.ground(request, Some(start + budget.mul_f32(READING_SHARE))))
-            .transpose()?;
-        let members = ground.as_ref().map(|ground| self.members(ground, request)).transpose()?;
-        let within = ground.as_ref().zip(members.as_ref());
-        let mut by_words = |limit| {
-            let found = within.map(|(ground, members)| {
-                self.keywords(
-                    (&ground.catalog, members),
-                    request,
-                    (&mut query, limit),
-                    start + budget,
-                )
+/// With the memories that are near in meaning, each with its score.
+pub(super) fn search_ranked(
+    history: &History,
+    request: &SearchRequest<'_>,
+    mode: Mode,
+) -> Result<(Search, Vec<(i64, f32)>)> {
+    let view = history.view();
+    let (start, budget, mut query) =
+        (Instant::now(), view.invocation.config.refresh, Query::parse(request.query));
+    let pending =
+        (mode != Mode::Keyword).then(|| start_meaning(view, request, mode)).transpose()?;
+    let ground = request
+        .filter
+        .admits_sessions()
+        .then(|| {
+            crate::search::members::ground(
+                history,
+                request,
+                Some(start + budget.mul_f32(READING_SHARE)),
+            )
+        })
+        .transpose()?;
+    let members = ground
+        .as_ref()
+        .map(|ground| crate::search::members::members(view, ground, request))
+        .transpose()?;
+    let within = ground.as_ref().zip(members.as_ref());
+    let mut by_words = |limit| {
+        let found = within.map(|(ground, members)| {
+            keywords(view, (&ground.catalog, members), request, (&mut query, limit), start + budget)
+        });
+        found.transpose().map(Option::unwrap_or_default)
+    };
+    let pooled = (mode == Mode::Hybrid && matches!(pending, Some(Ok(_))))
+        .then(|| by_words(request.limit.max(POOL)))
+        .transpose()?;
+    let meaning = match pending {
+        Some(Ok(pending)) => Some(finish_meaning(view, pending, members.as_ref(), request)?),
+        other => other.and_then(std::result::Result::err).map(Err),
+    };
+
+    let mut search = Search::empty(mode);
+    let (hits, unsearched, vector_hits) = match meaning {
+        Some(Ok((mut vector_hits, scale))) => {
+            let (words, near) =
+                (pooled.unwrap_or_default(), std::mem::take(&mut vector_hits.sessions));
+            let (hits, more) = fuse(
+                (words.ranked, &query),
+                (near, &scale),
+                |document| vector_hits.is_embedded(document),
+                request.limit,
+            );
+            // A model's similarity does not tell the nearest text from a related one.
+            let is_guess = mode == Mode::Hybrid
+                && !hits.is_empty()
+                && hits.iter().all(|hit| hit.ranked.is_none());
+            if is_guess {
+                search.add_note(NO_WORDS);
+            }
+            if vector_hits.behind > 0 {
+                search.add_note(&not_embedded(vector_hits.behind));
+            }
+            search.more = more || words.more;
+            (
+                hits,
+                words.unsearched + if mode == Mode::Semantic { vector_hits.behind } else { 0 },
+                vector_hits,
+            )
+        }
+        other => {
+            let words = by_words(request.limit)?;
+            let why = other.and_then(std::result::Result::err);
+            (search.mode, search.more) = (Mode::Keyword, words.more);
+            search.note = why.map(|why| format!("only keywords were used: {why}"));
+            let hits = words.ranked.into_iter().map(|ranked| Fused {
+                score: ranked.score,
+                ranked: Some(ranked),
+                near: None,
             });
-            found.transpose().map(Option::unwrap_or_default)
-        };
-        let pooled = (mode == Mode::Hybrid && matches!(pending, Some(Ok(_))))
-            .then(|| by_words(request.limit.max(POOL)))
-            .transpose()?;
-        let meaning = match pending {
-            Some(Ok(pending)) => Some(self.finish_meaning(pending, members.as_ref(), request)?),
-            other => other.and_then(std::result::Result::err).map(Err),
-        };
-
-        let mut search = Search::empty(mode);
-        let (hits, unsearched, vector_hits) = match meaning {
-            Some(Ok((mut vector_hits, scale))) => {
-                let (words, near) =
-                    (pooled.unwrap_or_default(), std::mem::take(&mut vector_hits.sessions));
-                let (hits, more) = fuse(
-                    (words.ranked, &query),
-                    (near, &scale),
-                    |document| vector_hits.is_embedded(document),
-                    request.limit,
-                );
-                // A model's similarity does not tell the nearest text from a related one.
-                let is_guess = mode == Mode::Hybrid
-                    && !hits.is_empty()
-                    && hits.iter().all(|hit| hit.ranked.is_none());
-                if is_guess {
-                    search.add_note(NO_WORDS);
-                }
-                if vector_hits.behind > 0 {
-                    search.add_note(&not_embedded(vector_hits.behind));
-                }
-                search.more = more || words.more;
-                (
-                    hits,
-                    words.unsearched + if mode == Mode::Semantic { vector_hits.behind } else { 0 },
-                    vector_hits,
-                )
-            }
-            other => {
-                let words = by_words(request.limit)?;
-                let why = other.and_then(std::result::Result::err);
-                (search.mode, search.more) = (Mode::Keyword, words.more);
-                search.note = why.map(|why| format!("only keywords were used: {why}"));
-                let hits = words.ranked.into_iter().map(|ranked| Fused {
-                    score: ranked.score,
-                    ranked: Some(ranked),
-                    near: None,
-                });
-                (hits.collect(), words.unsearched, VectorHits::default())
-            }
-        };
-        if let Some((ground, members)) = within {
-            search.hits = self.hits(hits, (ground, members), &query)?;
-            search.complete =
-                ground.unread.transcripts == 0 && !ground.catalog.lacks_archive && unsearched == 0;
+            (hits.collect(), words.unsearched, VectorHits::default())
         }
-        drop(members);
-        if let Some(Ground { catalog, unread, .. }) = ground {
-            search.unread = unread;
-            self.put_away(catalog);
-        }
-        Ok((search, vector_hits.memories))
+    };
+    if let Some((ground, members)) = within {
+        search.hits = self::hits(view, hits, (ground, members), &query)?;
+        search.complete =
+            ground.unread.transcripts == 0 && !ground.catalog.lacks_archive && unsearched == 0;
     }
+    drop(members);
+    if let Some(Ground { catalog, unread, .. }) = ground {
+        search.unread = unread;
+        view.put_away(catalog);
+    }
+    Ok((search, vector_hits.memories))
+}
 
-    fn hits(
-        &self,
-        found: Vec<Fused>,
-        (ground, members): (&Ground, &Members<'_>),
-        query: &Query,
-    ) -> Result<Vec<Hit>> {
-        let (mut matcher, mut titles) = (Matcher::new(query), Titles::default());
-        let each = |found: Fused| {
-            let (document, Fused { ranked, near, score }) = (found.document(), found);
-            let (member, stored) = (members.of(&document), members.of(&document).stored);
-            let event = ground.catalog.store_of(stored.id).event(&document)?;
-            let event = if stored.source.versions == VERSIONS { event } else { event.cleaned() };
-            let snippet = |text: &str| match near.filter(|_| ranked.is_none()) {
-                Some(near) => Snippet::of_part(
-                    text,
-                    (near.offset as usize, piece_at(text, near.offset)),
-                    &mut matcher,
-                ),
-                None => Snippet::of(text, &mut matcher),
-            };
-            let hit = Hit::new(member.entry, &stored.metadata, event, snippet);
-            let reasons = ranked.iter().flat_map(|ranked| reasons(query, ranked));
-            let reasons = reasons
-                .chain(near.map(|_| {
-                    if ranked.is_some() { "close in meaning" } else { "by meaning alone" }.into()
-                }))
-                .chain([event_kind(document.event_kind).into()]);
-            let lines = ranked.as_ref().map(|ranked| ranked.lines).or(near.map(|near| near.lines));
-            Ok(Hit {
-                score: (score * 1000.0).round() / 1000.0,
-                similarity: near.map(|near| near.similarity),
-                reasons: reasons
-                    .chain(member.neighbour.map(|other| other.tie.reason.clone()))
-                    .collect(),
-                title: titles.of(self, &member.entry.name, || stored.metadata.title.clone()),
-                ..hit.placed(
-                    lines.unwrap_or(segue_session::LineRange::one(document.line)),
-                    members.liveness(&document),
-                )
-            })
+fn hits(
+    view: &View,
+    found: Vec<Fused>,
+    (ground, members): (&Ground, &Members<'_>),
+    query: &Query,
+) -> Result<Vec<Hit>> {
+    let (mut matcher, mut titles) = (Matcher::new(query), Titles::default());
+    let each = |found: Fused| {
+        let (document, Fused { ranked, near, score }) = (found.document(), found);
+        let (member, stored) = (members.of(&document), members.of(&document).stored);
+        let event = ground.catalog.store_of(stored.id).event(&document)?;
+        let event = if stored.source.versions == VERSIONS { event } else { event.cleaned() };
+        let snippet = |text: &str| match near.filter(|_| ranked.is_none()) {
+            Some(near) => Snippet::of_part(
+                text,
+                (near.offset as usize, piece_at(text, near.offset)),
+                &mut matcher,
+            ),
+            None => Snippet::of(text, &mut matcher),
         };
-        found.into_iter().map(each).collect()
-    }
+        let hit = Hit::new(member.entry, &stored.metadata, event, snippet);
+        let reasons = ranked.iter().flat_map(|ranked| reasons(query, ranked));
+        let reasons = reasons
+            .chain(near.map(|_| {
+                if ranked.is_some() { "close in meaning" } else { "by meaning alone" }.into()
+            }))
+            .chain([event_kind(document.event_kind).into()]);
+        let lines = ranked.as_ref().map(|ranked| ranked.lines).or(near.map(|near| near.lines));
+        Ok(Hit {
+            score: (score * 1000.0).round() / 1000.0,
+            similarity: near.map(|near| near.similarity),
+            reasons: reasons
+                .chain(member.neighbour.map(|other| other.tie.reason.clone()))
+                .collect(),
+            title: titles.of(view, &member.entry.name, || stored.metadata.title.clone()),
+            ..hit.placed(
+                lines.unwrap_or(segue_session::LineRange::one(document.line)),
+                members.liveness(&document),
+            )
+        })
+    };
+    found.into_iter().map(each).collect()
 }
 
 fn event_kind(event_kind: EventKind) -> &'static str {

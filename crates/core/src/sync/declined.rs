@@ -18,7 +18,7 @@ pub(super) struct Declined {
 impl Run<'_> {
     /// It starts afresh whenever the exclusions change.
     pub(super) fn declined(&self, kind: &str) -> Result<Declined> {
-        let scope = hash(&("sync", kind, &self.segue.config.exclude.patterns));
+        let scope = hash(&("sync", kind, &self.history.view().invocation.config.exclude.patterns));
         Ok(Declined { scope, keys: self.store.passed_over(scope)?, has_grown: false })
     }
 }

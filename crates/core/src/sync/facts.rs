@@ -63,35 +63,37 @@ impl Run<'_> {
     pub(super) fn take_facts(&self, incoming: &[Stated]) -> Result<()> {
         let (stored, mut dismissed) = (self.store.facts::<Known>()?, self.store.dismissed()?);
         let before = dismissed.clone();
-        let known = self.store.revise_workspaces(self.segue.now, |workspaces| {
-            let mut known = noticed(stored.clone(), workspaces, &dismissed);
-            let mut changed = Vec::new();
-            for stated in incoming {
-                let key = stated.fact.key();
-                if known.get(&key).is_none_or(|known| known.stated.version < stated.version) {
-                    known.insert(key, Known { stated: stated.clone(), seen: None });
-                    changed.extend(stated.fact.workspace());
-                    if let Fact::Dismissal(dismissal) = &stated.fact {
-                        dismissed.retain(|other| Fact::Dismissal(other.clone()).key() != key);
-                        dismissed.extend(stated.version.1.then(|| dismissal.clone()));
+        let known =
+            self.store.revise_workspaces(self.history.view().invocation.now, |workspaces| {
+                let mut known = noticed(stored.clone(), workspaces, &dismissed);
+                let mut changed = Vec::new();
+                for stated in incoming {
+                    let key = stated.fact.key();
+                    if known.get(&key).is_none_or(|known| known.stated.version < stated.version) {
+                        known.insert(key, Known { stated: stated.clone(), seen: None });
+                        changed.extend(stated.fact.workspace());
+                        if let Fact::Dismissal(dismissal) = &stated.fact {
+                            dismissed.retain(|other| Fact::Dismissal(other.clone()).key() != key);
+                            dismissed.extend(stated.version.1.then(|| dismissal.clone()));
+                        }
                     }
                 }
-            }
-            changed.sort_unstable();
-            changed.dedup();
-            for name in changed {
-                let old = workspaces.extract_if(.., |workspace| workspace.is_named(name)).next();
-                workspaces.extend(self.assembled(name, &known, old.unwrap_or_default()));
-            }
-            let mut now = facts_of(workspaces, &dismissed);
-            known.iter_mut().for_each(|(key, known)| known.seen = now.remove(key));
-            Ok::<_, Error>(known)
-        })?;
+                changed.sort_unstable();
+                changed.dedup();
+                for name in changed {
+                    let old =
+                        workspaces.extract_if(.., |workspace| workspace.is_named(name)).next();
+                    workspaces.extend(self.assembled(name, &known, old.unwrap_or_default()));
+                }
+                let mut now = facts_of(workspaces, &dismissed);
+                known.iter_mut().for_each(|(key, known)| known.seen = now.remove(key));
+                Ok::<_, Error>(known)
+            })?;
         if dismissed != before {
             self.store.restore(&Vec::from_iter(
                 before.into_iter().filter(|old| !dismissed.contains(old)),
             ))?;
-            self.store.dismiss(&dismissed, self.segue.now)?;
+            self.store.dismiss(&dismissed, self.history.view().invocation.now)?;
         }
         let stored =
             BTreeMap::from_iter(stored.iter().map(|known| (known.stated.fact.key(), known)));
@@ -162,8 +164,9 @@ impl Run<'_> {
                 _ if !fact.workspace().is_some_and(|other| new.is_named(other)) => {}
                 Fact::Workspace(spelled) => (new.name, exists) = (spelled.clone(), true),
                 Fact::Member(_, member) => {
-                    let is_same =
-                        |own: &&Member| self.segue.is_same_project(&own.checkout, &member.checkout);
+                    let is_same = |own: &&Member| {
+                        self.history.view().is_same_project(&own.checkout, &member.checkout)
+                    };
                     new.members
                         .push(old.member(&member.name).filter(is_same).unwrap_or(member).clone());
                 }

@@ -5,8 +5,8 @@ use segue_session::SessionName;
 use segue_sync::Item;
 
 use super::Run;
-use crate::catalog::Catalog;
 use crate::{Error, Result};
+use segue_history::catalog::Catalog;
 
 pub(super) struct Forgettings {
     /// Those that only the remote knows of.
@@ -94,7 +94,7 @@ impl Run<'_> {
             }
         }
         if !going.is_empty() {
-            self.store.forget(&going, self.segue.now)?;
+            self.store.forget(&going, self.history.view().invocation.now)?;
         }
         Ok(())
     }
@@ -103,7 +103,10 @@ impl Run<'_> {
     pub(super) fn forget_memories(&self, forgettings: &Forgettings) -> Result<()> {
         self.store.revise(|all| {
             Ok::<_, Error>(
-                forgettings.memories.iter().try_for_each(|id| all.forget(id, self.segue.now))?,
+                forgettings
+                    .memories
+                    .iter()
+                    .try_for_each(|id| all.forget(id, self.history.view().invocation.now))?,
             )
         })
     }

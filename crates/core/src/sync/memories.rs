@@ -70,7 +70,7 @@ impl Run<'_> {
             for (id, revisions) in incoming {
                 let quotes_forgotten = |found: &Revision| quoted(&found.memory).is_some_and(|name| forgotten.contains(name));
                 if revisions.iter().any(quotes_forgotten) {
-                    all.forget(id, self.segue.now)?;
+                    all.forget(id, self.history.view().invocation.now)?;
                     continue;
                 }
                 let known = all.history(id)?.displaced();
@@ -80,7 +80,7 @@ impl Run<'_> {
                     let other = displaced.memory.id.clone();
                     all.merge(&other, [displaced])?;
                     if all.get(&other)?.is_some_and(|other| other.status == Status::Proposed) {
-                        self.segue.warn(format!("{id} was reworded on two machines; the other wording is now {other}, for `segue memory review`"));
+                        self.history.view().invocation.warn(format!("{id} was reworded on two machines; the other wording is now {other}, for `segue memory review`"));
                     }
                 }
             }

@@ -3,14 +3,13 @@
 //! Each of those has a module, which compares this machine with the remote's holdings, takes what is better
 //! there and sends what is better here.
 
-mod declined;
-mod facts;
-mod forgettings;
-mod machine;
-mod memories;
-mod report;
-mod sessions;
-mod withheld;
+pub(crate) mod declined;
+pub(crate) mod facts;
+pub(crate) mod forgettings;
+pub(crate) mod memories;
+pub(crate) mod report;
+pub(crate) mod sessions;
+pub(crate) mod withheld;
 
 use std::path::Path;
 
@@ -23,13 +22,14 @@ use segue_sync::{Exchange, Holdings, Item, Key, Position, Remote, UnsavedKey};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use machine::machine_of;
 pub use report::{Exchanged, LeavingProject, SkippedBundle, Synced};
 
 use self::withheld::Withheld;
-use crate::archive::{Refresh, WRITER_TIMEOUT};
-use crate::catalog::Catalog;
-use crate::{Error, Progress, Result, Segue};
+use crate::memory::with_memories;
+use crate::{Error, Progress, Result};
+use segue_history::History;
+use segue_history::archive::{Refresh, WRITER_TIMEOUT};
+use segue_history::catalog::Catalog;
 
 pub struct SyncRequest<'a> {
     /// A folder or `s3://bucket/prefix`. This and the key default to those in the configuration.
@@ -47,7 +47,7 @@ pub struct SyncRequest<'a> {
 
 /// One sync.
 struct Run<'a> {
-    segue: &'a Segue,
+    history: &'a History,
     store: &'a Store,
     progress: &'a dyn Progress,
     exchange: Exchange,
@@ -62,82 +62,82 @@ struct Run<'a> {
     withheld: HashSet<SessionName>,
 }
 
-impl Segue {
-    pub fn sync(&self, request: &SyncRequest<'_>) -> Result<Synced> {
-        let settings = &self.config.sync;
-        let address = request.remote.or(settings.remote.as_deref()).ok_or_else(|| {
-            let hint = format!(
-                "Name a folder or s3://bucket/prefix, or set remote under [sync] in {}.",
-                self.config.path.display()
-            );
-            Error::Usage("there is no remote to sync with".into(), hint)
+pub fn sync(history: &History, request: &SyncRequest<'_>) -> Result<Synced> {
+    let view = history.view();
+    let settings = &view.invocation.config.sync;
+    let address = request.remote.or(settings.remote.as_deref()).ok_or_else(|| {
+        let hint = format!(
+            "Name a folder or s3://bucket/prefix, or set remote under [sync] in {}.",
+            view.invocation.config.path.display()
+        );
+        Error::Usage("there is no remote to sync with".into(), hint)
+    })?;
+    let key_file = request.key.map(|path| view.invocation.path(path)).or(settings.key.clone());
+    with_memories(history, |store| {
+        let variables = view
+            .invocation
+            .environment
+            .variables
+            .iter()
+            .filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+        let remote = Remote::open(address, |path| resolve(&view.invocation.path(path)), variables)?;
+        let report = Synced::new(remote.to_string(), view.invocation.machine(), key_file.is_some());
+        let key = key_file.as_deref().map(|path| self::key(path, request.is_key_new));
+        let (key, unsaved) = key.transpose()?.unzip();
+        let mut exchange = Exchange::open(remote, key, &view.folder().0.join("sync"))?;
+        let mut has_begun = false;
+        exchange.survey(request.afresh, |bytes, total| {
+            if !std::mem::replace(&mut has_begun, true) {
+                request.progress.begin("Fetching", total);
+            }
+            request.progress.advance(bytes);
         })?;
-        let key_file = request.key.map(|path| self.path(path)).or(settings.key.clone());
-        self.with_memories(|store| {
-            let variables = self
-                .environment
-                .variables
-                .iter()
-                .filter_map(|(name, value)| name.to_str().zip(value.to_str()));
-            let remote = Remote::open(address, |path| resolve(&self.path(path)), variables)?;
-            let report = Synced::new(remote.to_string(), self.machine(), key_file.is_some());
-            let key = key_file.as_deref().map(|path| self.key(path, request.is_key_new));
-            let (key, unsaved) = key.transpose()?.unzip();
-            let mut exchange = Exchange::open(remote, key, &self.access.folder.0.join("sync"))?;
-            let mut has_begun = false;
-            exchange.survey(request.afresh, |bytes, total| {
-                if !std::mem::replace(&mut has_begun, true) {
-                    request.progress.begin("Fetching", total);
-                }
-                request.progress.advance(bytes);
-            })?;
-            if let Some((unsaved, path)) = unsaved.flatten().zip(key_file.as_deref()) {
-                unsaved.save(path)?;
-                request.progress.announce(&format!(
-                    "Wrote a key to {}. Copy it to your other machines, and keep a copy: without it the remote cannot be read.",
-                    path.display()
-                ));
-            }
-            let mut catalog = self.catalog()?;
-            let refresh = Refresh { progress: request.progress, ..Refresh::whole(None) };
-            self.refresh(&mut catalog, &refresh)?.failure.map_or(Ok(()), Err)?;
-            let (holdings, progress, abroad) =
-                (exchange.holdings(), request.progress, HashMap::default());
-            let (excluded, left_out) = (
-                Withheld::new(self, &self.config.exclude, store)?,
-                Withheld::new(self, &settings.leave_out, store)?,
-            );
-            let withheld =
-                &excluded.sessions(&catalog, store)? | &left_out.sessions(&catalog, store)?;
-            Run {
-                segue: self,
-                store,
-                progress,
-                exchange,
-                holdings,
-                abroad,
-                excluded,
-                left_out,
-                withheld,
-            }
-            .go(&catalog, request, report)
-        })
-    }
-
-    /// One that is new comes with its file, which is not written until the remote is known to take the key.
-    fn key(&self, path: &Path, is_new: bool) -> Result<(Key, Option<UnsavedKey>)> {
-        if !is_new {
-            return Ok((Key::read(path)?, None));
-        }
-        if path.exists() {
-            return Err(Error::Failed(
-                format!("{} exists, and was left alone", path.display()),
-                "Name another file. If it is a key, use it with --key.".into(),
+        if let Some((unsaved, path)) = unsaved.flatten().zip(key_file.as_deref()) {
+            unsaved.save(path)?;
+            request.progress.announce(&format!(
+                "Wrote a key to {}. Copy it to your other machines, and keep a copy: without it the remote cannot be read.",
+                path.display()
             ));
         }
-        let (key, unsaved) = Key::generate()?;
-        Ok((key, Some(unsaved)))
+        let mut catalog = view.catalog()?;
+        let refresh = Refresh { progress: request.progress, ..Refresh::whole(None) };
+        history.refresh(&mut catalog, &refresh)?.failure.map_or(Ok(()), Err)?;
+        let (holdings, progress, abroad) =
+            (exchange.holdings(), request.progress, HashMap::default());
+        let (excluded, left_out) = (
+            Withheld::new(history, &view.invocation.config.exclude, store)?,
+            Withheld::new(history, &settings.leave_out, store)?,
+        );
+        let withheld =
+            &excluded.sessions(&catalog, store)? | &left_out.sessions(&catalog, store)?;
+        Run {
+            history: history,
+            store,
+            progress,
+            exchange,
+            holdings,
+            abroad,
+            excluded,
+            left_out,
+            withheld,
+        }
+        .go(&catalog, request, report)
+    })
+}
+
+/// One that is new comes with its file, which is not written until the remote is known to take the key.
+fn key(path: &Path, is_new: bool) -> Result<(Key, Option<UnsavedKey>)> {
+    if !is_new {
+        return Ok((Key::read(path)?, None));
     }
+    if path.exists() {
+        return Err(Error::Failed(
+            format!("{} exists, and was left alone", path.display()),
+            "Name another file. If it is a key, use it with --key.".into(),
+        ));
+    }
+    let (key, unsaved) = Key::generate()?;
+    Ok((key, Some(unsaved)))
 }
 
 impl Run<'_> {
@@ -194,13 +194,15 @@ impl Run<'_> {
         let mut left = self.exchange.tidy()?;
         left.extend(self.exchange.unread().filter(|_| report.sent.forgettings > 0));
         for file in left {
-            self.segue
+            self.history
+                .view()
+                .invocation
                 .warn(format!("{file} could not be read, and may still hold what was forgotten"));
         }
         if report.received.sessions > 0 {
-            self.segue.index(self.store, false, self.progress)?;
+            self.history.index(self.store, false, self.progress)?;
         }
-        self.store.erase(WRITER_TIMEOUT).or_else(crate::scan::unless_busy)?;
+        self.store.erase(WRITER_TIMEOUT).or_else(segue_history::indexing::unless_busy)?;
         Ok(Synced { done: true, ..self.finish(report) })
     }
 
@@ -211,7 +213,7 @@ impl Run<'_> {
             reason: skipped.fault.to_string(),
         }));
         for SkippedBundle { bundle, reason } in &skipped {
-            self.segue.warn(format!(
+            self.history.view().invocation.warn(format!(
                 "skipped {bundle}: {reason}. Each sync tries it again, until it is deleted"
             ));
         }
@@ -246,14 +248,4 @@ impl Run<'_> {
 /// The same on every machine.
 fn hashed(value: &impl Serialize) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(value).expect("its keys are strings"))
-}
-
-impl From<segue_sync::Error> for Error {
-    fn from(error: segue_sync::Error) -> Self {
-        let (message, hint) = (error.to_string(), error.hint().into());
-        match error {
-            segue_sync::Error::Address(_) => Self::Usage(message, hint),
-            _ => Self::Failed(message, hint),
-        }
-    }
 }

@@ -13,12 +13,12 @@ use segue_sync::{Digest, Item, Position, Rank};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::machine::machine_name;
 use super::{Run, hashed};
-use crate::archive::{Arrival, Ingest, Pace};
-use crate::catalog::Catalog;
-use crate::title::Titles;
 use crate::{Error, Result};
+use segue_config::machine_name;
+use segue_history::archive::{Arrival, Ingest, Pace};
+use segue_history::catalog::Catalog;
+use segue_history::title::Titles;
 
 /// A run of events ends once it has this much.
 const RUN_BYTES: usize = 2 << 20;
@@ -104,9 +104,9 @@ impl Run<'_> {
         incoming: &[SessionName],
         marks: &HashMap<SessionId, Mark>,
     ) -> Result<usize> {
-        let (segue, store, forgotten) = (self.segue, self.store, self.store.forgotten()?);
+        let (history, store, forgotten) = (self.history, self.store, self.store.forgotten()?);
         let (triage, mut declined, mut taken) =
-            (segue.triage(&forgotten, None)?, self.declined("sessions")?, 0);
+            (history.view().triage(&forgotten, None)?, self.declined("sessions")?, 0);
         let ingest = Ingest { store, triage: &triage, pace: &Pace::WHOLE };
         let mut planned = Vec::new();
         for name in incoming.iter().filter(|name| !forgotten.contains(name)) {
@@ -197,7 +197,7 @@ impl Run<'_> {
         })?;
         match sent.and_then(|()| if run.is_empty() { Ok(()) } else { close(&mut run, after) }) {
             Err(segue_sync::Error::TooLarge) => {
-                self.segue.warn(format!(
+                self.history.view().invocation.warn(format!(
                     "{name} was not sent: one of its events is larger than a bundle may be"
                 ));
                 return Ok(());
@@ -222,7 +222,11 @@ impl Run<'_> {
             .as_ref()
             .filter(|id| !id.is_empty())
             .map(|id| SessionName::new(name.agent(), id));
-        let machine = stored.source.machine.clone().unwrap_or_else(|| self.segue.machine());
+        let machine = stored
+            .source
+            .machine
+            .clone()
+            .unwrap_or_else(|| self.history.view().invocation.machine());
         let item =
             Item::Session { session: name.clone(), parent, events: mark.events, rank: mark.rank };
         self.send(item, &Closing { machine, parsed, checkout, files })?;
@@ -261,7 +265,7 @@ impl Run<'_> {
         let mut archived =
             self.store.archived(name)?.ok_or(Error::from(StoreError::WriteConflict))?;
         let title = &mut archived.parsed.header.title;
-        *title = titles.given(self.segue, name).or(title.take());
+        *title = titles.given(self.history.view(), name).or(title.take());
         Ok(archived)
     }
 

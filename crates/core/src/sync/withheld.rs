@@ -6,29 +6,34 @@ use segue_repo::Checkout;
 use segue_session::SessionName;
 use segue_store::Store;
 
-use crate::boundary::Boundary;
-use crate::catalog::Catalog;
-use crate::config::Exclusions;
-use crate::{Result, Segue};
+use crate::Result;
+use segue_config::Exclusions;
+use segue_history::History;
+use segue_history::boundary::Boundary;
+use segue_history::catalog::Catalog;
 
 /// How far below a pattern's folder clones are looked for.
 const MAX_DEPTH: usize = 3;
 
 pub(super) struct Withheld<'a> {
-    segue: &'a Segue,
+    history: &'a History,
     pub(super) patterns: &'a Exclusions,
     clones: Vec<Checkout>,
 }
 
 impl<'a> Withheld<'a> {
-    pub(super) fn new(segue: &'a Segue, patterns: &'a Exclusions, store: &Store) -> Result<Self> {
+    pub(super) fn new(
+        history: &'a History,
+        patterns: &'a Exclusions,
+        store: &Store,
+    ) -> Result<Self> {
         let mut clones = Vec::from_iter(
             store.checkouts()?.into_values().filter(|checkout| patterns.cover_checkout(checkout)),
         );
         for folder in patterns
             .patterns
             .iter()
-            .map(|pattern| segue.environment.expand(pattern.trim().as_ref()))
+            .map(|pattern| history.view().invocation.environment.expand(pattern.trim().as_ref()))
         {
             let mut walk = walkdir::WalkDir::new(&folder).max_depth(MAX_DEPTH).into_iter();
             while let Some(found) = walk.next().filter(|_| folder.is_absolute()) {
@@ -41,20 +46,20 @@ impl<'a> Withheld<'a> {
             }
         }
         clones.retain(Checkout::is_repository);
-        Ok(Self { segue, patterns, clones })
+        Ok(Self { history, patterns, clones })
     }
 
     pub(super) fn covers(&self, checkout: &Checkout) -> bool {
         self.patterns.cover_checkout(checkout)
-            || self.clones.iter().any(|clone| self.segue.is_same_project(clone, checkout))
+            || self.clones.iter().any(|clone| self.history.view().is_same_project(clone, checkout))
     }
 
     /// Those that cover no project or session in the store.
     pub(super) fn idle_patterns(&self, catalog: &Catalog, store: &Store) -> Result<Vec<String>> {
         let (checkouts, mut idle) = (store.checkouts()?, Vec::new());
         let is_stored = |name| catalog.get(&name).is_some_and(|entry| entry.passed.is_none());
-        for pattern in self.patterns.apart(&self.segue.environment) {
-            let alone = Withheld::new(self.segue, &pattern, store)?;
+        for pattern in self.patterns.apart(&self.history.view().invocation.environment) {
+            let alone = Withheld::new(self.history, &pattern, store)?;
             if !checkouts.values().any(|checkout| alone.covers(checkout))
                 && !alone.sessions(catalog, store)?.into_iter().any(is_stored)
             {
@@ -73,7 +78,7 @@ impl<'a> Withheld<'a> {
         if self.patterns.patterns.is_empty() {
             return Ok(HashSet::default());
         }
-        let boundary = Boundary::new(catalog, None, self.patterns, &self.segue.relations)?;
+        let boundary = Boundary::new(catalog, None, self.patterns, &self.history.view().relations)?;
         let (mut checkouts, mut visitors) = (store.checkouts()?, HashSet::default());
         checkouts.retain(|_, checkout| self.covers(checkout));
         for checkout in checkouts.keys() {

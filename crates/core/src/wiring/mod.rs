@@ -2,13 +2,13 @@
 //!
 //! Each agent's description gives [`Piece`]s. `segue-wiring` writes them and keeps the ledger.
 
-mod disconnect;
-mod doctor;
-mod git_hook;
-mod probe;
-mod setup;
-mod skills;
-mod survey;
+pub(crate) mod disconnect;
+pub(crate) mod doctor;
+pub(crate) mod git_hook;
+pub(crate) mod probe;
+pub(crate) mod setup;
+pub(crate) mod skills;
+pub(crate) mod survey;
 
 use std::path::{Path, PathBuf};
 
@@ -25,7 +25,10 @@ pub use git_hook::GIT;
 pub use setup::SetupRequest;
 pub use survey::{AgentWiring, WiringMode, WiringStatus};
 
-use crate::{Error, Result, Schema, Segue};
+use crate::install::kept::lasting_path;
+use crate::{Error, Result, Schema};
+use segue_history::History;
+use segue_history::View;
 
 /// The built-in skill.
 pub const SKILL: &str = include_str!("skill.md");
@@ -104,94 +107,91 @@ impl WiringPlan {
     }
 }
 
-impl Segue {
-    pub fn rewire(&self, plan: WiringPlan) -> Result<Rewiring> {
-        let WiringPlan { mut report, mut plan, sites, program } = plan;
-        self.access.folder.create().map_err(Error::io("create", &self.access.folder.0))?;
-        plan.apply().map_err(|cause| Error::Wiring { path: self.ledger_folder(), cause })?;
-        report.describe(&plan);
-        // The first hooks then have no store to create. If this fails they do, and `doctor` says why.
-        let _ = (!sites.is_empty()).then(|| self.store_to_refresh());
-        let root = self.project_root();
-        for (agent, reach) in sites {
-            let site = self.site(&root, reach, &program);
-            for obstacle in agent.wiring.iter().flat_map(|wiring| (wiring.obstacles)(&site)) {
-                report
-                    .steps
-                    .extend((!report.steps.contains(&obstacle.step)).then_some(obstacle.step));
-            }
+pub fn rewire(history: &History, plan: WiringPlan) -> Result<Rewiring> {
+    let view = history.view();
+    let WiringPlan { mut report, mut plan, sites, program } = plan;
+    view.folder().create().map_err(Error::io("create", &view.folder().0))?;
+    plan.apply().map_err(|cause| WiringError { path: ledger_folder(view), cause })?;
+    report.describe(&plan);
+    // The first hooks then have no store to create. If this fails they do, and `doctor` says why.
+    let _ = (!sites.is_empty()).then(|| history.store_to_refresh());
+    let root = view.invocation.project_root();
+    for (agent, reach) in sites {
+        let site = site(view, &root, reach, &program);
+        for obstacle in agent.wiring.iter().flat_map(|wiring| (wiring.obstacles)(&site)) {
+            report.steps.extend((!report.steps.contains(&obstacle.step)).then_some(obstacle.step));
         }
-        Ok(Rewiring { done: true, ..report })
     }
+    Ok(Rewiring { done: true, ..report })
+}
 
-    /// The MCP entry for a client that segue does not wire. Such a client may start it anywhere.
-    pub fn server_entry(&self, program: &Path) -> Value {
-        let (root, program) = (self.project_root(), self.lasting_path(program));
-        let mut server = self.site(&root, Reach::Private, &program).server();
-        server["args"] = ["mcp", "-C", &root.to_string_lossy()].into();
-        serde_json::json!({"mcpServers": {"segue": server}})
-    }
+/// The MCP entry for a client that segue does not wire. Such a client may start it anywhere.
+pub fn server_entry(view: &View, program: &Path) -> Value {
+    let (root, program) = (view.invocation.project_root(), lasting_path(view, program));
+    let mut server = site(view, &root, Reach::Private, &program).server();
+    server["args"] = ["mcp", "-C", &root.to_string_lossy()].into();
+    serde_json::json!({"mcpServers": {"segue": server}})
+}
 
-    fn planned(
-        &self,
-        mut report: Rewiring,
-        plan: Plan<Owner>,
-        sites: Vec<(&'static Agent, Reach)>,
-        program: PathBuf,
-    ) -> WiringPlan {
-        report.describe(&plan);
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        report.project = text(&self.project_root());
-        (report.backups, report.store) =
-            (text(&self.ledger_folder().join("backups")), text(&self.access.folder.0));
-        WiringPlan { report, plan, sites, program }
-    }
+fn planned(
+    view: &View,
+    mut report: Rewiring,
+    plan: Plan<Owner>,
+    sites: Vec<(&'static Agent, Reach)>,
+    program: PathBuf,
+) -> WiringPlan {
+    report.describe(&plan);
+    let text = |path: &Path| path.to_string_lossy().into_owned();
+    report.project = text(&view.invocation.project_root());
+    (report.backups, report.store) =
+        (text(&ledger_folder(view).join("backups")), text(&view.folder().0));
+    WiringPlan { report, plan, sites, program }
+}
 
-    fn ledger_folder(&self) -> PathBuf {
-        self.access.folder.0.join("wiring")
-    }
+fn ledger_folder(view: &View) -> PathBuf {
+    view.folder().0.join("wiring")
+}
 
-    fn ledger(&self) -> Result<Ledger<Owner>> {
-        let folder = self.ledger_folder();
-        Ledger::open(&folder)
-            .map_err(|cause| Error::Wiring { path: folder.join("ledger.json"), cause })
-    }
+fn ledger(view: &View) -> Result<Ledger<Owner>> {
+    let folder = ledger_folder(view);
+    Ledger::open(&folder)
+        .map_err(|cause| WiringError { path: folder.join("ledger.json"), cause }.into())
+}
 
-    fn site<'a>(&'a self, root: &'a Path, reach: Reach, program: &'a Path) -> Site<'a> {
-        Site { environment: &self.environment, root, reach, program }
-    }
+fn site<'a>(view: &'a View, root: &'a Path, reach: Reach, program: &'a Path) -> Site<'a> {
+    Site { environment: &view.invocation.environment, root, reach, program }
+}
 
-    /// Sets and removes keys of the user's configuration.
-    fn configure(
-        &self,
-        plan: &mut Plan<Owner>,
-        settings: Vec<(Vec<String>, Option<Value>)>,
-    ) -> Result<()> {
-        let entry = |(path, value): &(Vec<String>, Option<Value>)| Entry::Member {
-            path: path.clone(),
-            value: value.clone().unwrap_or_default(),
-        };
-        let [set, remove] = [true, false].map(|is_set| {
-            settings
-                .iter()
-                .filter(|(_, value)| value.is_some() == is_set)
-                .map(entry)
-                .collect::<Vec<_>>()
-        });
-        plan.add_own(&self.config.path, &set, &remove)
-            .map_err(|cause| Error::Wiring { path: self.config.path.clone(), cause })
-    }
+/// Sets and removes keys of the user's configuration.
+fn configure(
+    view: &View,
+    plan: &mut Plan<Owner>,
+    settings: Vec<(Vec<String>, Option<Value>)>,
+) -> Result<()> {
+    let entry = |(path, value): &(Vec<String>, Option<Value>)| Entry::Member {
+        path: path.clone(),
+        value: value.clone().unwrap_or_default(),
+    };
+    let [set, remove] = [true, false].map(|is_set| {
+        settings
+            .iter()
+            .filter(|(_, value)| value.is_some() == is_set)
+            .map(entry)
+            .collect::<Vec<_>>()
+    });
+    plan.add_own(&view.invocation.config.path, &set, &remove)
+        .map_err(|cause| WiringError { path: view.invocation.config.path.clone(), cause }.into())
+}
 
-    /// The path to one of this project's settings.
-    fn project_setting(&self, key: &str) -> Vec<String> {
-        let project = segue_repo::Project::of(&self.cwd);
-        let known = self.config.project(&self.cwd).map(|(root, _)| root.clone());
-        vec![
-            "projects".into(),
-            known.unwrap_or_else(|| project.main_root().to_string_lossy().into_owned()),
-            key.into(),
-        ]
-    }
+/// The path to one of this project's settings.
+fn project_setting(view: &View, key: &str) -> Vec<String> {
+    let project = segue_repo::Project::of(&view.invocation.cwd);
+    let known = view.invocation.config.project(&view.invocation.cwd).map(|(root, _)| root.clone());
+    vec![
+        "projects".into(),
+        known.unwrap_or_else(|| project.main_root().to_string_lossy().into_owned()),
+        key.into(),
+    ]
 }
 
 impl Rewiring {
@@ -261,4 +261,22 @@ fn pieces(wiring: &Wiring, site: &Site<'_>) -> Vec<Piece> {
 /// A list for the configuration, where an empty one is left out.
 fn list(names: Vec<String>) -> Option<Value> {
     (!names.is_empty()).then(|| names.into())
+}
+
+/// A file of setup's that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot use {}: {cause}", path.display())]
+struct WiringError {
+    path: PathBuf,
+    cause: segue_wiring::Error,
+}
+
+impl segue_history::Fault for WiringError {
+    fn kind(&self) -> crate::ErrorKind {
+        crate::ErrorKind::Failed
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some(self.cause.hint().into())
+    }
 }

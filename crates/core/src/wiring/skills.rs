@@ -8,54 +8,58 @@ use segue_agents::{Part, Reach, Site, Wiring};
 use segue_wiring::{Entry, Ledger, Rights, resolve};
 
 use super::{Owner, Piece, wirable};
-use crate::{Error, Result, Segue};
+use crate::wiring::ledger;
+use crate::{Error, Result};
+use segue_history::View;
 
 const MAX_SKILL_BYTES: u64 = 8 << 20;
 const MAX_DEPTH: usize = 8;
 
-impl Segue {
-    /// The skills that could be given to every agent and are not yet, each with its folder.
-    pub fn unselected_skills(&self, program: &Path) -> Result<Vec<(String, PathBuf)>> {
-        let selected =
-            self.config.project(&self.cwd).map_or(&[][..], |(_, project)| &project.skills);
-        Ok(self
-            .skills(&self.ledger()?, program)
-            .into_iter()
-            .filter(|(name, _)| !selected.contains(name))
-            .collect())
-    }
+/// The skills that could be given to every agent and are not yet, each with its folder.
+pub fn unselected_skills(view: &View, program: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let selected = view
+        .invocation
+        .config
+        .project(&view.invocation.cwd)
+        .map_or(&[][..], |(_, project)| &project.skills);
+    Ok(skills(view, &ledger(view)?, program)
+        .into_iter()
+        .filter(|(name, _)| !selected.contains(name))
+        .collect())
+}
 
-    /// By name. The project's own come before those in the agents' folders, and copies do not count.
-    pub(super) fn skills(
-        &self,
-        ledger: &Ledger<Owner>,
-        program: &Path,
-    ) -> BTreeMap<String, PathBuf> {
-        let root = self.project_root();
-        let agents = [Reach::Shared, Reach::User].into_iter().flat_map(|reach| {
-            wirable()
-                .flat_map(|(_, wiring)| (wiring.skills)(&self.site(&root, reach, program)))
-                .collect::<Vec<_>>()
-        });
-        let folders = [root.join(".segue").join("skills")].into_iter().chain(agents);
-        let mut skills = BTreeMap::new();
-        for folder in folders.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten()) {
-            let (name, file) = (
-                folder.file_name().to_string_lossy().into_owned(),
-                resolve(&folder.path().join("SKILL.md")),
-            );
-            // The name goes into paths and patterns.
-            let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-            if is_plain
-                && name != "segue"
-                && file.is_file()
-                && ledger.claims.iter().all(|claim| claim.file != file)
-            {
-                skills.entry(name).or_insert(folder.path());
-            }
+/// By name. The project's own come before those in the agents' folders, and copies do not count.
+pub(super) fn skills(
+    view: &View,
+    ledger: &Ledger<Owner>,
+    program: &Path,
+) -> BTreeMap<String, PathBuf> {
+    let root = view.invocation.project_root();
+    let agents = [Reach::Shared, Reach::User].into_iter().flat_map(|reach| {
+        wirable()
+            .flat_map(|(_, wiring)| {
+                (wiring.skills)(&crate::wiring::site(view, &root, reach, program))
+            })
+            .collect::<Vec<_>>()
+    });
+    let folders = [root.join(".segue").join("skills")].into_iter().chain(agents);
+    let mut skills = BTreeMap::new();
+    for folder in folders.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten()) {
+        let (name, file) = (
+            folder.file_name().to_string_lossy().into_owned(),
+            resolve(&folder.path().join("SKILL.md")),
+        );
+        // The name goes into paths and patterns.
+        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        if is_plain
+            && name != "segue"
+            && file.is_file()
+            && ledger.claims.iter().all(|claim| claim.file != file)
+        {
+            skills.entry(name).or_insert(folder.path());
         }
-        skills
     }
+    skills
 }
 
 /// The files that give an agent the skill in this folder. There are none if it reads that folder itself.

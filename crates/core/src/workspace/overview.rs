@@ -9,8 +9,12 @@ use segue_session::text::clean;
 use serde::Serialize;
 
 use super::{no_workspace, position};
+use crate::list::list_from;
 use crate::memory::Judge;
-use crate::{ListRequest, ListedSession, Result, Schema, Segue, ShownMemory};
+use crate::memory::memory_store;
+use crate::{ListRequest, ListedSession, Result, Schema, ShownMemory};
+use segue_history::History;
+use segue_history::projects::whereabouts;
 
 const MAX_SESSIONS: usize = 2;
 const MAX_FINDINGS: usize = 3;
@@ -49,73 +53,68 @@ pub struct MemberOverview {
     pub findings: Vec<ShownMemory>,
 }
 
-impl Segue {
-    /// The one that is named, or all, or else this project's.
-    pub fn workspaces(&self, name: Option<&str>, all: bool) -> Result<Workspaces> {
-        self.with_store(|| {
-            let every = self
-                .memory_store()?
-                .map(|store| store.workspaces())
-                .transpose()?
-                .unwrap_or_default();
-            let chosen = match name {
-                Some(name) => vec![
-                    every[position(&every, name).ok_or_else(|| no_workspace(name, &every))?]
-                        .clone(),
-                ],
-                None if all => every,
-                None => self.reach()?.workspaces,
-            };
-            Ok(Workspaces {
-                workspaces: chosen
-                    .into_iter()
-                    .map(|workspace| self.overview(workspace))
-                    .collect::<Result<_>>()?,
-            })
+/// The one that is named, or all, or else this project's.
+pub fn workspaces(history: &History, name: Option<&str>, all: bool) -> Result<Workspaces> {
+    let view = history.view();
+    history.with_store(|| {
+        let every =
+            memory_store(view)?.map(|store| store.workspaces()).transpose()?.unwrap_or_default();
+        let chosen = match name {
+            Some(name) => vec![
+                every[position(&every, name).ok_or_else(|| no_workspace(name, &every))?].clone(),
+            ],
+            None if all => every,
+            None => view.reach()?.workspaces,
+        };
+        Ok(Workspaces {
+            workspaces: chosen
+                .into_iter()
+                .map(|workspace| overview(history, workspace))
+                .collect::<Result<_>>()?,
         })
-    }
+    })
+}
 
-    fn overview(&self, workspace: Workspace) -> Result<Overview> {
-        let (here, catalog, mut judge) =
-            (Checkout::of(&self.cwd), self.catalog()?, Judge::new(self));
-        let mut projects = Vec::new();
-        for member in workspace
-            .members
-            .iter()
-            .filter(|member| !self.config.exclude.cover_checkout(&member.checkout))
-        {
-            let now = self.whereabouts(&member.checkout, &here);
-            let checkout = now.as_ref().unwrap_or(&member.checkout);
-            let mut findings = Vec::new();
-            for store in &catalog.stores {
-                for (scope_id, kind) in self
-                    .scope_ids_of(checkout, store)?
-                    .into_iter()
-                    .flat_map(|scope_id| KEY_KINDS.map(|kind| (scope_id, kind)))
-                {
-                    for pinned in [true, false] {
-                        let newest =
-                            store.newest_active((scope_id, ""), kind, pinned, MAX_FINDINGS)?;
-                        findings.extend(newest.into_iter().enumerate());
-                    }
+fn overview(history: &History, workspace: Workspace) -> Result<Overview> {
+    let view = history.view();
+    let (here, catalog, mut judge) =
+        (Checkout::of(&view.invocation.cwd), view.catalog()?, Judge::new(history));
+    let mut projects = Vec::new();
+    for member in workspace
+        .members
+        .iter()
+        .filter(|member| !view.invocation.config.exclude.cover_checkout(&member.checkout))
+    {
+        let now = whereabouts(view, &member.checkout, &here);
+        let checkout = now.as_ref().unwrap_or(&member.checkout);
+        let mut findings = Vec::new();
+        for store in &catalog.stores {
+            for (scope_id, kind) in view
+                .scope_ids_of(checkout, store)?
+                .into_iter()
+                .flat_map(|scope_id| KEY_KINDS.map(|kind| (scope_id, kind)))
+            {
+                for pinned in [true, false] {
+                    let newest = store.newest_active((scope_id, ""), kind, pinned, MAX_FINDINGS)?;
+                    findings.extend(newest.into_iter().enumerate());
                 }
             }
-            // The newest of each kind comes before the second of any.
-            findings.sort_by_key(|(rank, memory)| (Reverse(memory.pinned), *rank));
-            let request = ListRequest { limit: Some(MAX_SESSIONS), ..ListRequest::default() };
-            projects.push(MemberOverview {
-                name: clean(&member.name),
-                path: clean(&checkout.root),
-                here: self.is_same_project(&here, &member.checkout),
-                missing: now.is_none(),
-                sessions: self.list_from(&catalog, Some(checkout), &request)?.sessions,
-                findings: findings
-                    .iter()
-                    .take(MAX_FINDINGS)
-                    .map(|(_, memory)| judge.shown(memory))
-                    .collect(),
-            });
         }
-        Ok(Overview { name: workspace.name, projects, relations: workspace.relations })
+        // The newest of each kind comes before the second of any.
+        findings.sort_by_key(|(rank, memory)| (Reverse(memory.pinned), *rank));
+        let request = ListRequest { limit: Some(MAX_SESSIONS), ..ListRequest::default() };
+        projects.push(MemberOverview {
+            name: clean(&member.name),
+            path: clean(&checkout.root),
+            here: view.is_same_project(&here, &member.checkout),
+            missing: now.is_none(),
+            sessions: list_from(view, &catalog, Some(checkout), &request)?.sessions,
+            findings: findings
+                .iter()
+                .take(MAX_FINDINGS)
+                .map(|(_, memory)| judge.shown(memory))
+                .collect(),
+        });
     }
+    Ok(Overview { name: workspace.name, projects, relations: workspace.relations })
 }

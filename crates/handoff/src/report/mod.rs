@@ -72,6 +72,10 @@ pub struct Handoff {
     pub launch: Option<Launch>,
 }
 
+impl segue_session::Schema for Handoff {
+    const NAME: &'static str = "segue.handoff/1";
+}
+
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Launch {
     pub agent: String,

@@ -3,7 +3,7 @@ mod review;
 use std::io::Write;
 
 use segue_core::{
-    Curated, Curation, MemoryFilter, MemoryList, MemoryStats, PruneRequest, Segue, named,
+    Curated, Curation, History, MemoryFilter, MemoryList, MemoryStats, PruneRequest, named,
 };
 use segue_memory::{Kind, Named, Status};
 
@@ -167,46 +167,48 @@ impl Ground {
 
 pub(super) fn run(
     arguments: Arguments,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let curate = |Ids { ids }, curation: Curation| {
-        segue.curate(&ids, curation).map(|curated| (curation.done(), curated))
+        segue_core::curate(history, &ids, curation).map(|curated| (curation.done(), curated))
     };
     let (verb, curated) = match arguments.action.unwrap_or_else(|| Action::List(Listing::default()))
     {
-        Action::List(listing) => return list(&listing, segue, terminal),
-        Action::Show { id } => return show(&id, segue, terminal).map(drop),
+        Action::List(listing) => return list(&listing, history, terminal),
+        Action::Show { id } => return show(&id, history, terminal).map(drop),
         Action::Open(ground) => {
-            let open = segue.list_memories(
+            let open = segue_core::list_memories(
+                history,
                 &ground.filter(&[Kind::OpenThread], &[Status::Active]),
                 0..ground.limit(terminal),
             )?;
             return print_list(
                 &open,
                 "No thread is open. `segue memory list --kind question,known_issue` has those kinds.",
-                segue,
+                history,
                 terminal,
             );
         }
         Action::Review(ground) => {
-            let proposed = segue.list_memories(
+            let proposed = segue_core::list_memories(
+                history,
                 &ground.filter(&[], &[Status::Proposed]),
                 0..ground.limit(terminal),
             )?;
-            return review::run(&proposed, segue, terminal);
+            return review::run(&proposed, history, terminal);
         }
         Action::Share { id, remove } => {
-            let shared = segue.share(&id, remove)?;
+            let shared = segue_core::share(history, &id, remove)?;
             return Ok(if terminal.wants_json {
                 terminal.json(&shared)
             } else {
                 terminal.text(&view::memories::journaled(&shared))
             }?);
         }
-        Action::Conflicts(ground) => return conflicts(&ground, segue, terminal),
+        Action::Conflicts(ground) => return conflicts(&ground, history, terminal),
         Action::Stats(ground) => {
-            return stats(&segue.memory_stats(&ground.filter(&[], &[]))?, terminal);
+            return stats(&segue_core::memory_stats(history, &ground.filter(&[], &[]))?, terminal);
         }
         Action::Accept(ids) => curate(ids, Curation::Accept)?,
         Action::Reject(ids) => curate(ids, Curation::Reject)?,
@@ -216,38 +218,41 @@ pub(super) fn run(
         Action::Forget { ids: Ids { ids }, consent } => {
             let forget = |dry_run| {
                 if dry_run {
-                    segue.memories_to_forget(&ids)
+                    segue_core::memories_to_forget(history, &ids)
                 } else {
-                    segue.curate(&ids, Curation::Forget)
+                    segue_core::curate(history, &ids, Curation::Forget)
                 }
             };
             (
                 if consent.dry_run { "Would forget" } else { "Forgot" },
-                remove(&consent, forget, segue, terminal)?,
+                remove(&consent, forget, history, terminal)?,
             )
         }
         Action::Supersede { old, new, reason } => {
-            ("Superseded", segue.supersede(&old, &new, reason.as_deref())?)
+            ("Superseded", segue_core::supersede(history, &old, &new, reason.as_deref())?)
         }
-        Action::Edit { id, text, details, confirm } => {
-            ("Edited", segue.edit_memory(&id, &details.draft(text.join(" ")), confirm)?)
-        }
+        Action::Edit { id, text, details, confirm } => (
+            "Edited",
+            segue_core::edit_memory(history, &id, &details.draft(text.join(" ")), confirm)?,
+        ),
         Action::Prune { before, stale, proposed, consent } => {
-            let before = before.resolve(segue.now());
-            let prune = |dry_run| segue.prune(&PruneRequest { before, stale, proposed, dry_run });
+            let before = before.resolve(history.view().invocation.now);
+            let prune = |dry_run| {
+                segue_core::prune(history, &PruneRequest { before, stale, proposed, dry_run })
+            };
             (
                 if consent.dry_run { "Would prune" } else { "Pruned" },
-                remove(&consent, prune, segue, terminal)?,
+                remove(&consent, prune, history, terminal)?,
             )
         }
     };
     if terminal.wants_json {
         return Ok(terminal.json(&curated)?);
     }
-    Ok(view::memories::write_curated(verb, &curated, segue, &mut terminal.styled())?)
+    Ok(view::memories::write_curated(verb, &curated, history, &mut terminal.styled())?)
 }
 
-fn list(listing: &Listing, segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
+fn list(listing: &Listing, history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
     let kinds: Vec<Kind> =
         listing.kind.iter().map(|name| named("kind", name)).collect::<Result<_, _>>()?;
     let statuses = segue_core::statuses(&listing.status)?;
@@ -257,11 +262,11 @@ fn list(listing: &Listing, segue: &Segue, terminal: &mut Terminal) -> Result<(),
         stale: listing.stale,
         ..listing.ground.filter(&kinds, &statuses)
     };
-    let found = segue.list_memories(&filter, 0..listing.ground.limit(terminal))?;
+    let found = segue_core::list_memories(history, &filter, 0..listing.ground.limit(terminal))?;
     print_list(
         &found,
         "No memory matches. `segue remember TEXT` records one, and `segue distill` proposes some.",
-        segue,
+        history,
         terminal,
     )
 }
@@ -269,13 +274,13 @@ fn list(listing: &Listing, segue: &Segue, terminal: &mut Terminal) -> Result<(),
 pub(super) fn print_list(
     list: &MemoryList,
     if_empty: &str,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     if terminal.wants_json {
         return Ok(terminal.json(list)?);
     }
-    view::memories::write(&list.memories, segue, &mut terminal.styled())?;
+    view::memories::write(&list.memories, history, &mut terminal.styled())?;
     match list.total - list.memories.len() {
         0 if list.total == 0 => terminal.note(if_empty),
         0 => {}
@@ -286,24 +291,29 @@ pub(super) fn print_list(
 
 pub(super) fn show(
     id: &str,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<segue_memory::Freshness, Failure> {
-    let details = segue.show_memory(id)?;
+    let details = segue_core::show_memory(history, id)?;
     if terminal.wants_json {
         terminal.json(&details)
     } else {
-        view::memories::write_details(&details, segue, &mut terminal.styled())
+        view::memories::write_details(&details, history, &mut terminal.styled())
     }?;
     Ok(details.memory.freshness)
 }
 
-fn conflicts(ground: &Ground, segue: &Segue, terminal: &mut Terminal) -> Result<(), Failure> {
-    let found = segue.conflicts(ground.project.as_deref(), ground.all, ground.limit(terminal))?;
+fn conflicts(ground: &Ground, history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
+    let found = segue_core::conflicts(
+        history,
+        ground.project.as_deref(),
+        ground.all,
+        ground.limit(terminal),
+    )?;
     if terminal.wants_json {
         return Ok(terminal.json(&found)?);
     }
-    view::memories::write_conflicts(&found, segue, &mut terminal.styled())?;
+    view::memories::write_conflicts(&found, history, &mut terminal.styled())?;
     match found.total - found.conflicts.len() {
         0 if found.total == 0 => {
             terminal.note("No two memories were found to repeat or contradict each other.")
@@ -318,12 +328,12 @@ fn conflicts(ground: &Ground, segue: &Segue, terminal: &mut Terminal) -> Result<
 fn remove(
     consent: &Consent,
     run: impl Fn(bool) -> segue_core::Result<Curated>,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<Curated, Failure> {
     if !consent.dry_run && !consent.yes && terminal.can_ask() {
         let plan = run(true)?;
-        view::memories::write(&plan.memories, segue, &mut anstream::stderr())?;
+        view::memories::write(&plan.memories, history, &mut anstream::stderr())?;
         if !plan.memories.is_empty() && !terminal.confirms("Remove the above for good?")? {
             return Err(Failure::Failed("nothing was removed".into(), "Answer y, or add --yes."));
         }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use segue_core::{Curation, Draft, MemoryList, Segue};
+use segue_core::{Curation, Draft, History, MemoryList};
 
 use crate::failure::Failure;
 use crate::terminal::{DIM, Terminal};
@@ -10,14 +10,14 @@ use crate::view;
 
 pub(super) fn run(
     proposed: &MemoryList,
-    segue: &Segue,
+    history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     if terminal.wants_json || !terminal.can_ask() || proposed.memories.is_empty() {
         super::print_list(
             proposed,
             "Nothing waits for review. `segue distill` proposes memories.",
-            segue,
+            history,
             terminal,
         )?;
         if !proposed.memories.is_empty() && !terminal.wants_json {
@@ -29,7 +29,7 @@ pub(super) fn run(
     'all: for (number, memory) in (1..).zip(&proposed.memories) {
         let (ids, out) = (&[memory.id.to_string()], &mut terminal.styled());
         writeln!(out, "\n{DIM}{number} of {}{DIM:#}", proposed.total)?;
-        view::memories::write_details(&segue.show_memory(&ids[0])?, segue, out)?;
+        view::memories::write_details(&segue_core::show_memory(history, &ids[0])?, history, out)?;
         let curations: &[Curation] = loop {
             let answer = terminal.ask("Accept, pin, edit, reject, skip or quit? [a/p/e/r/s/q]")?;
             match answer.map(|answer| answer.to_lowercase()).as_deref() {
@@ -43,14 +43,21 @@ pub(super) fn run(
                         .ask("Its new text, or nothing to go back:")?
                         .filter(|text| !text.is_empty())
                     {
-                        segue.edit_memory(&ids[0], &Draft { text, ..Draft::default() }, false)?;
+                        segue_core::edit_memory(
+                            history,
+                            &ids[0],
+                            &Draft { text, ..Draft::default() },
+                            false,
+                        )?;
                         break &[Curation::Accept];
                     }
                 }
                 Some(_) => terminal.note("Type one of those letters, and Enter."),
             }
         };
-        curations.iter().try_for_each(|curation| segue.curate(ids, *curation).map(drop))?;
+        curations
+            .iter()
+            .try_for_each(|curation| segue_core::curate(history, ids, *curation).map(drop))?;
         accepted += usize::from(curations.contains(&Curation::Accept));
         rejected += usize::from(curations.contains(&Curation::Reject));
     }

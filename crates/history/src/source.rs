@@ -1,0 +1,302 @@
+//! One session's events, from its transcript or from the archive. What follows need not know which.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+
+use segue_agents::Transcript;
+use segue_handoff::{Facts, Fold, Remark};
+use segue_repo::Checkout;
+use segue_session::text::counted;
+use segue_session::{Diagnostics, Event, Header, Line, ParseResult, SessionName, Sink};
+use segue_store::{Archived, Error as StoreError, File, Store, StoredSession};
+
+use crate::View;
+use crate::archive::{VERSIONS, fold_of, follower_after};
+use crate::catalog::{is_current, unread_bytes};
+use crate::{Error, Result};
+
+/// A transcript with more than this to catch up on is read directly, which is quicker than storing it.
+pub const MAX_CATCH_UP_BYTES: u64 = 2 << 20;
+
+#[derive(Clone)]
+pub struct Source {
+    pub name: SessionName,
+    /// `None` if it is gone.
+    pub transcript: Option<Transcript>,
+    /// Only if it has all that the transcript has.
+    archive: Option<(Arc<Store>, Archived)>,
+    /// The archive, if it lacks only a little of the transcript's end.
+    start: Option<(Arc<Store>, StoredSession)>,
+}
+
+impl View {
+    /// The session with this name.
+    pub fn source(&self, name: &SessionName) -> Result<Option<Source>> {
+        let store = self.store()?;
+        let archived = store.as_ref().map(|store| store.archived(name)).transpose()?.flatten();
+        let found =
+            self.transcripts().binary_search_by_key(&name, |transcript| &transcript.name).ok();
+        let transcript = found.map(|index| self.transcripts()[index].clone());
+        let transcript = transcript.or_else(|| self.stray(&archived.as_ref()?.stored));
+        let file_metadata = transcript
+            .as_ref()
+            .and_then(Transcript::file_metadata)
+            .map(|(file_metadata, _)| file_metadata);
+        let stored = archived.as_ref().map(|archived| &archived.stored);
+        let is_ready = stored.is_some_and(|stored| is_current(stored, file_metadata));
+        if (stored.is_none() && file_metadata.is_none())
+            || (stored.is_none() && self.forgotten()?.contains(name))
+        {
+            return Ok(None);
+        }
+        let mut source = Source {
+            name: name.clone(),
+            transcript: transcript.filter(|_| file_metadata.is_some()),
+            archive: None,
+            start: None,
+        };
+        let lacks_little =
+            unread_bytes(stored, file_metadata.unwrap_or_default()) <= MAX_CATCH_UP_BYTES;
+        if lacks_little && !is_ready {
+            source.start = store.clone().zip(stored.cloned());
+        }
+        if is_ready || source.transcript.is_none() {
+            source.archive = store.zip(archived);
+        }
+        Ok(Some(source))
+    }
+
+    /// The session in this file. It is not archived, but the archive is used if it has this very file.
+    pub fn source_at(&self, transcript: Transcript) -> Result<Source> {
+        let file_metadata =
+            transcript.file_metadata().map(|(file_metadata, _)| file_metadata).unwrap_or_default();
+        let store = self.store()?;
+        let archived =
+            store.as_ref().map(|store| store.archived(&transcript.name)).transpose()?.flatten();
+        let archive = store
+            .zip(archived)
+            .filter(|(_, archived)| is_current(&archived.stored, Some(file_metadata)));
+        Ok(Source {
+            name: transcript.name.clone(),
+            transcript: Some(transcript),
+            archive,
+            start: None,
+        })
+    }
+
+    /// Says so if the session is read from the archive because it has to be.
+    pub fn note_if_gone(&self, source: &Source) {
+        if source.transcript.is_none() && !source.is_carried() {
+            self.invocation.warn(format!(
+                "the transcript of {} is gone; this is from the archive",
+                self.short_name(&source.name)
+            ));
+        }
+    }
+
+    pub fn warn_of(&self, session: &SessionName, diagnostics: &Diagnostics) {
+        let session = || self.short_name(session);
+        if let Some(first) = diagnostics.first_damaged {
+            let lines = counted(diagnostics.damaged_lines, "damaged line");
+            self.invocation
+                .warn(format!("{}: {lines} skipped or mended, the first at {first}", session()));
+        }
+        for gap in &diagnostics.gaps {
+            self.invocation.warn(format!("{}: could not read {gap}", session()));
+        }
+    }
+}
+
+impl Source {
+    pub fn of_transcript(transcript: Transcript) -> Self {
+        Self {
+            name: transcript.name.clone(),
+            transcript: Some(transcript),
+            archive: None,
+            start: None,
+        }
+    }
+
+    /// Another session of the same agent whose transcript lies near this one's, as in a folder of copies.
+    pub fn neighbour(&self, name: &SessionName) -> Option<Self> {
+        let found = self.transcript.as_ref()?.neighbour(name.id())?;
+        if found.name == *name { Some(Self::of_transcript(found)) } else { None }
+    }
+
+    /// Passes on every event, until the sink stops it.
+    pub fn read(&self, sink: &mut dyn Sink) -> Result<ParseResult> {
+        self.read_from(Line(0), sink)
+    }
+
+    /// Like [`read`](Self::read), but may leave out events before this line.
+    pub fn read_from(&self, line: Line, sink: &mut dyn Sink) -> Result<ParseResult> {
+        let Some((store, Archived { stored, parsed })) = &self.archive else {
+            return self.read_transcript(sink);
+        };
+        store.read(stored, store.event_before(stored, line, 0)?, sink)?;
+        Ok(parsed.clone())
+    }
+
+    /// Passes on events that may lack their text, from at least `before` lines with events before this one.
+    /// What it returns is whole only if the sink goes on to the end, or [`is_archive`](Self::is_archive).
+    pub fn skim(&self, line: Line, before: usize, sink: &mut dyn Sink) -> Result<ParseResult> {
+        let Some((store, Archived { stored, parsed })) = &self.archive else {
+            return self.read_transcript(sink);
+        };
+        // One line can run over two blocks.
+        store.skim(
+            stored,
+            store.event_before(stored, line, before.saturating_add(1).saturating_mul(2))?,
+            sink,
+        )?;
+        Ok(parsed.clone())
+    }
+
+    /// Passes on every live event, redacted. A transcript is read twice for that.
+    pub fn read_live(&self, mut sink: impl FnMut(Event<'_>)) -> Result<()> {
+        let branch = match &self.archive {
+            Some((_, archived)) => archived.parsed.branch.clone(),
+            None => self.read(&mut |_: Event<'_>| ControlFlow::Continue(()))?.branch,
+        };
+        let mut live = |event: Event<'_>| {
+            if branch.is_live(event.line) {
+                sink(if self.is_clean() { event } else { event.cleaned() });
+            }
+            ControlFlow::Continue(())
+        };
+        self.read(&mut live).map(drop)
+    }
+
+    pub fn facts(&self, focus: Option<&str>) -> Result<(Facts, ParseResult)> {
+        if let Some((store, Archived { stored, parsed })) =
+            self.archive.as_ref().filter(|_| focus.is_none())
+        {
+            return Ok((fold_of(store, stored)?.fold.finish(&parsed.branch), parsed.clone()));
+        }
+        let resumed = if focus.is_none() { self.resumed_fold()? } else { None };
+        let (fold, parsed) = match resumed {
+            Some(resumed) => resumed,
+            None => Fold::read(focus, |sink| self.read(sink))?,
+        };
+        Ok((fold.finish(&parsed.branch), parsed))
+    }
+
+    /// The archive's fold, taken on through the rest of the transcript. Nothing is stored.
+    /// `None` if the transcript does not go on from what is archived, or another process has archived more.
+    fn resumed_fold(&self) -> Result<Option<(Fold, ParseResult)>> {
+        let (Some((store, stored)), Some(transcript)) = (&self.start, &self.transcript) else {
+            return Ok(None);
+        };
+        let (file_metadata, _) = transcript.file_metadata().unwrap_or_default();
+        let load = || -> segue_store::Result<_> {
+            let Some(follower) = follower_after(store, stored, transcript, file_metadata, false)?
+            else {
+                return Ok(None);
+            };
+            Ok(Some((follower, fold_of(store, stored)?.fold)))
+        };
+        let (mut follower, mut fold) = match load() {
+            Ok(Some(resumed)) => resumed,
+            Ok(None) | Err(StoreError::WriteConflict) => return Ok(None),
+            Err(error) => return Err(error.into()),
+        };
+        let stretch = follower.read(u64::MAX, &mut fold)?;
+        Ok(Some((fold, stretch.parsed)))
+    }
+
+    pub fn last_line(&self) -> Result<Line> {
+        match &self.archive {
+            Some((_, archived)) => Ok(archived.parsed.last_line),
+            None => Ok(self.facts(None)?.1.last_line),
+        }
+    }
+
+    /// At least the session's id, folder, parent and starting time.
+    pub fn header(&self) -> Result<Header> {
+        match (&self.archive, &self.transcript) {
+            (Some((_, archived)), _) => Ok(archived.parsed.header.clone()),
+            (None, transcript) => Ok(transcript
+                .as_ref()
+                .map(segue_agents::read_header)
+                .transpose()?
+                .unwrap_or_default()),
+        }
+    }
+
+    /// Where it started, as that was when it was archived.
+    pub fn checkout(&self) -> Option<Checkout> {
+        let (store, archived) = self.archive.as_ref()?;
+        store.checkout(archived.stored.checkout?).ok()?
+    }
+
+    /// The files that it changed, with the repositories that they were in. Empty if it is not archived.
+    pub fn archived_files(&self) -> Result<Vec<File>> {
+        match &self.archive {
+            Some((store, archived)) => Ok(store.files(archived.stored.id)?),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        let archived = || {
+            self.archive
+                .as_ref()
+                .map_or(Path::new(""), |(_, archived)| &archived.stored.source.path)
+        };
+        self.transcript.as_ref().map_or_else(archived, |transcript| &transcript.path)
+    }
+
+    pub fn is_carried(&self) -> bool {
+        self.archive.as_ref().is_some_and(|(_, archived)| archived.stored.source.is_carried())
+    }
+
+    /// Only the start of the session can be read.
+    pub fn is_partial(&self) -> bool {
+        self.archive.as_ref().is_some_and(|(_, archived)| archived.stored.source.is_partial())
+    }
+
+    /// `None` unless it came by a sync.
+    pub fn machine(&self) -> Option<&str> {
+        self.archive.as_ref()?.1.stored.source.machine.as_deref()
+    }
+
+    /// What a reader of its handoff must know of where it comes from.
+    pub fn remarks(&self) -> Vec<Remark> {
+        let mut remarks = Vec::from_iter(self.machine().map(|name| Remark::RanOn(name.into())));
+        if self.is_partial() {
+            remarks.push(Remark::Partial);
+        }
+        remarks
+    }
+
+    pub fn is_archive(&self) -> bool {
+        self.archive.is_some()
+    }
+
+    /// Whether its events have been redacted by today's rules.
+    pub fn is_clean(&self) -> bool {
+        self.archive
+            .as_ref()
+            .is_some_and(|(_, archived)| archived.stored.source.versions == VERSIONS)
+    }
+
+    fn read_transcript(&self, sink: &mut dyn Sink) -> Result<ParseResult> {
+        let transcript =
+            self.transcript.as_ref().ok_or_else(|| Error::NoSuchSession(self.name.to_string()))?;
+        Ok(segue_agents::read(transcript, sink)?)
+    }
+}
+
+pub fn no_conversation(session: &str, parsed: &ParseResult) -> Error {
+    let types: Vec<&str> =
+        parsed.diagnostics.unfamiliar.keys().map(String::as_str).take(5).collect();
+    let cause = match parsed.last_line.0 {
+        0 => "its file is empty".to_owned(),
+        _ if !types.is_empty() => {
+            format!("its format may be new, with records of type {}", types.join(", "))
+        }
+        lines => format!("no request or reply is in its {}", counted(lines as usize, "line")),
+    };
+    Error::NoConversation { session: session.to_owned(), cause }
+}
