@@ -5,9 +5,11 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use segue_session::SessionName;
+
 use crate::discover::Hosted;
 use crate::transcript::Part;
-use crate::{Format, Hooks, Near, ReadError, Wiring};
+use crate::{Filing, Format, Hooks, Near, ReadError, Wiring};
 
 pub struct Agent {
     /// The name in sessions' names, in flags and in JSON.
@@ -39,6 +41,8 @@ pub struct Agent {
     pub(crate) hosted: fn(&Environment, Option<&str>) -> Result<Vec<Hosted>, ReadError>,
     /// The parts of a store in which a project's latest sessions can be.
     pub(crate) near: fn(&Path, &Near<'_>) -> Vec<PathBuf>,
+    /// Whose sessions a folder is for, given its path and its path from the top of its store.
+    pub(crate) filing: fn(&Path, &Path) -> Filing,
     /// Given any file of a session, its newest.
     pub(crate) newest: fn(&Path) -> PathBuf,
     /// Given a session's newest file, all that make it up, oldest first.
@@ -101,6 +105,7 @@ impl Agent {
             shell_variable: None,
             client: None,
             near: |store, _| vec![store.to_owned()],
+            filing: |_, _| Filing::Unknown,
             formats,
             variables: &[],
             roots: |_| Vec::new(),
@@ -123,6 +128,11 @@ impl Agent {
             .flatten()
             .any(|name| environment.variable(name).is_some())
             || self.client.is_some_and(|start| environment.client.to_lowercase().starts_with(start))
+    }
+
+    /// The name of the fuller copy that another agent has of this session, if it was run there.
+    pub fn engine_name(&self, name: &SessionName) -> Option<SessionName> {
+        Some(SessionName::new(self.engine?, name.id()))
     }
 
     /// Those of its stores that exist.

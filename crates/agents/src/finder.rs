@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use segue_session::SessionName;
 
 use crate::database::Database;
-use crate::file_metadata::{FileStatus, file_metadata_of};
+use crate::file_metadata::{FileStatus, status_of};
 use crate::format::{ANYWHERE, Lister};
 use crate::listing::{Asked, Held, Listing, Listings};
 use crate::walk::{is_jsonl, walk};
@@ -104,9 +104,8 @@ fn files(
             let is_it = store.is_file() && store.extension() == Path::new(name).extension();
             let paths =
                 if is_it { vec![Ok(store.to_owned())] } else { places::expand(store, place, id) };
-            let stamped = |path: PathBuf| {
-                file_metadata_of(&path).map(|file_metadata| (path, Some(file_metadata)))
-            };
+            let stamped =
+                |path: PathBuf| status_of(&path).map(|file_metadata| (path, Some(file_metadata)));
             paths.into_iter().filter_map(|path| path.map(stamped).transpose()).collect()
         }
     }

@@ -12,12 +12,14 @@
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod agent;
+mod agent_store;
 mod antigravity;
 mod appended;
 mod background;
 mod buffered;
 mod claude;
 mod codex;
+mod copies;
 mod copilot;
 mod cursor;
 mod database;
@@ -25,6 +27,7 @@ mod discover;
 mod document;
 mod editor;
 mod file_metadata;
+mod filing;
 mod finder;
 mod follow;
 mod format;
@@ -65,13 +68,17 @@ mod wiring;
 mod xirp;
 
 pub use agent::{Agent, Caller, Environment, Launch};
+pub use agent_store::{AgentStore, FolderContents, FolderState, TranscriptFile};
+pub use copies::{Found, best_copies};
 pub use discover::{Discovery, Near, ask_for, discover, discover_in, discover_near};
 pub use editor::path_of as path_of_uri;
 pub use file_metadata::FileStatus;
+pub use filing::{Filing, slug};
 pub use follow::{Follower, Stretch, read};
 pub use format::{Checked, Format};
 pub use hooks::{HookCall, HookEvent, Hooks, Injection, Moment, PROBE_EVENT, Start, calling};
 pub use lines::MAX_LINE_BYTES;
+pub use listing::Listed;
 pub use mention::mentions;
 pub use package::{manifest, plugin_hooks};
 pub use read::{read_head, read_header, read_tail};

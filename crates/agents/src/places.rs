@@ -1,11 +1,126 @@
 //! Patterns for where an agent files a session, such as `sessions/*/{id}/messages.jsonl`.
 
+use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::ReadError;
+use crate::format::{ANYWHERE, Shape};
+use crate::walk::{MAX_DEPTH, is_jsonl};
+use crate::{Agent, Environment, Format, ReadError};
 
 const ID: &str = "{id}";
+
+/// One pattern of one of an agent's formats.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) format: &'static Format,
+    pub(crate) pattern: &'static str,
+    /// Its position among its agent's, the best first.
+    pub(crate) rank: usize,
+}
+
+/// What a place expects next, in some folder on its way.
+pub(crate) struct Step {
+    pub(crate) format: &'static Format,
+    /// One part of the pattern, or all of [`ANYWHERE`].
+    part: &'static str,
+    /// No folder can follow.
+    is_last: bool,
+}
+
+impl Place {
+    pub(crate) fn all(agent: &'static Agent) -> impl Iterator<Item = Self> {
+        let formats = agent.formats.iter();
+        let patterns =
+            formats.flat_map(|format| format.places.iter().map(move |it| (*format, *it)));
+        patterns.enumerate().map(|(rank, (format, pattern))| Self { format, pattern, rank })
+    }
+
+    /// Those whose formats can be read just now.
+    pub(crate) fn available(agent: &'static Agent, environment: &Environment) -> Vec<Self> {
+        Self::all(agent).filter(|place| (place.format.is_available)(environment)).collect()
+    }
+
+    /// Whether it is the place of the file with this path from the top of a store.
+    pub(crate) fn holds(&self, relative: &Path) -> bool {
+        let step = relative.parent().and_then(|folder| self.step(folder));
+        step.zip(relative.file_name()).is_some_and(|(step, name)| step.admits_file(name))
+    }
+
+    pub(crate) fn has_extension_of(&self, path: &Path) -> bool {
+        if self.pattern == ANYWHERE {
+            return path.file_name().is_some_and(is_jsonl);
+        }
+        path.extension() == Path::new(self.pattern).extension()
+    }
+
+    /// Whether a hook that names this file can mean one of this place.
+    pub(crate) fn may_be_reported(&self, path: &Path) -> bool {
+        self.format.sessions.is_none()
+            && !self.format.is_retired
+            && !matches!(self.format.shape, Shape::Asked)
+            && (self.pattern == ANYWHERE || fit(self.pattern, path).is_some())
+    }
+
+    /// Whether a session's id leads to its file, or to a few databases that may hold it.
+    pub(crate) fn is_direct(&self) -> bool {
+        let (folders, name) = self.pattern.rsplit_once('/').unwrap_or(("", self.pattern));
+        let is_named = self.pattern.contains(ID) && !name.contains('*');
+        !self.format.is_retired
+            && !folders.contains('*')
+            && (is_named || self.format.sessions.is_some())
+    }
+
+    /// Whether this path from the top of a store is on the way to all of the place's sessions.
+    pub(crate) fn passes_once(&self, relative: &Path) -> bool {
+        let mut parts = self.pattern.split('/').peekable();
+        relative.iter().all(|name| {
+            let Some(part) = parts.next() else { return false };
+            let is_database = parts.peek().is_none() && self.format.sessions.is_some();
+            name == part || (is_database && admits(part, name))
+        })
+    }
+
+    /// `None` if the folder with this path from the top of a store is not on its way.
+    fn step(&self, folder: &Path) -> Option<Step> {
+        let format = self.format;
+        if self.pattern == ANYWHERE {
+            let is_last = folder.iter().count() + 1 >= MAX_DEPTH;
+            return Some(Step { format, part: ANYWHERE, is_last });
+        }
+        let mut parts = self.pattern.split('/');
+        if !folder.iter().all(|name| parts.next().is_some_and(|part| admits(part, name))) {
+            return None;
+        }
+        Some(Step { format, part: parts.next()?, is_last: parts.next().is_none() })
+    }
+}
+
+impl Step {
+    /// The name that it expects, if only one will do.
+    pub(crate) fn literal(&self) -> Option<&'static str> {
+        if self.part.contains(['*', '{']) { None } else { Some(self.part) }
+    }
+
+    pub(crate) fn admits_folder(&self, name: &OsStr) -> bool {
+        !self.is_last && (self.part == ANYWHERE || admits(self.part, name))
+    }
+
+    pub(crate) fn admits_file(&self, name: &OsStr) -> bool {
+        if self.part == ANYWHERE { is_jsonl(name) } else { self.is_last && admits(self.part, name) }
+    }
+}
+
+/// What the places expect in the folder with this path from the top of a store, the best first.
+pub(crate) fn steps(places: &[Place], folder: &Path) -> Vec<Step> {
+    places.iter().filter_map(|place| place.step(folder)).collect()
+}
+
+/// Whether a name fits one part of a pattern.
+fn admits(part: &str, name: &OsStr) -> bool {
+    let gap = if part.contains(ID) { ID } else { "*" };
+    name.to_str().is_some_and(|name| name == part || matched(part, gap, name).is_some())
+}
 
 /// The paths in the store that fit the place, of one session if its id is given. The last part of
 /// one need not exist.

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use segue_session::{FileMetadata, Header, Liveness, SessionName};
 
 use crate::database::Database;
-use crate::file_metadata::{FileStatus, file_metadata_of};
+use crate::file_metadata::{FileStatus, status_of};
 use crate::format::{ANYWHERE, Reads, Shape};
 use crate::listing::{Asked, Held};
 use crate::walk::files;
@@ -62,7 +62,7 @@ impl Transcript {
     /// The session that was once read from this path with this stamp, if it is still there.
     pub fn again(name: &SessionName, path: &Path, then: FileMetadata) -> Option<Self> {
         let agent = crate::agent(name.agent())?;
-        file_metadata_of(path)?;
+        status_of(path)?;
         let formats = agent.formats.iter().filter(|format| !matches!(format.shape, Shape::Asked));
         let mut forms =
             formats.map(|format| Self::new(agent, format, name.clone(), path.to_owned()));
@@ -129,7 +129,7 @@ impl Transcript {
             return Some(file_metadata);
         }
         let Some(list) = self.format.sessions else {
-            return Some(self.format.file_metadata(&self.path, file_metadata_of(&self.path)?));
+            return Some(self.format.file_metadata(&self.path, status_of(&self.path)?));
         };
         let asked = Asked { only: Some(self.name.id()), before: &[] };
         Some(list(&Database::open(&self.path).ok()?, &asked).ok()?.pop()?.file_metadata())

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use walkdir::cursor::Cursor;
 
 use crate::ReadError;
-use crate::file_metadata::{FileStatus, file_metadata, file_metadata_of};
+use crate::file_metadata::{FileStatus, status_of};
 use crate::transcript::stem_of_name;
 
 /// Deeper than any agent nests its transcripts.
-const MAX_DEPTH: usize = 7;
+pub(crate) const MAX_DEPTH: usize = 7;
 
 /// What is directly in the folder, with each one's name.
 pub(crate) fn children(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
@@ -40,10 +40,7 @@ pub(crate) fn walk(
         Some(match cursor.next()? {
             Ok(found) => {
                 let entry = found.dir_entry();
-                let stamped = || match found.parent() {
-                    Some(folder) => file_metadata(&folder.metadata(entry.file_name()).ok()?),
-                    None => file_metadata_of(entry.path()),
-                };
+                let stamped = || status_of(entry.path());
                 (entry.file_type().is_file() && is_wanted(entry.file_name()))
                     .then(|| Ok((entry.path().to_owned(), with_metadata.then(stamped).flatten())))
             }

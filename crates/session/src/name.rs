@@ -75,7 +75,7 @@ impl SessionName {
             false => id.len(),
         };
         let shared = |other: &SessionName| {
-            id.iter().zip(other.id().bytes()).take_while(|(a, b)| **a == *b).count()
+            id.iter().zip(other.id().bytes()).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count()
         };
         let needed = others.into_iter().filter(|other| *other != self).map(shared).max();
         let length = least.max(needed.unwrap_or(0) + 1).min(id.len());

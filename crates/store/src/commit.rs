@@ -215,7 +215,12 @@ pub(crate) fn checkout_id(sql: &Transaction<'_>, checkout: &Checkout) -> Result<
         .query_row([&json], |row| row.get(0));
     match known.optional()? {
         Some(id) => Ok(id),
-        None => Ok(sql.prepare_cached("INSERT INTO places (place) VALUES (?)")?.insert([&json])?),
+        None => {
+            let id =
+                sql.prepare_cached("INSERT INTO places (place) VALUES (?)")?.insert([&json])?;
+            crate::checkout_keys::file_checkout(sql, id, checkout)?;
+            Ok(id)
+        }
     }
 }
 

@@ -14,7 +14,9 @@
 
 mod batch;
 mod block;
+mod catalog;
 mod check;
+mod checkout_keys;
 mod chunks;
 mod commit;
 mod dismissed;
@@ -24,6 +26,8 @@ mod forget;
 mod hooks;
 mod index;
 mod memories;
+mod migrate;
+mod names;
 mod notes;
 mod open;
 mod read;
@@ -34,6 +38,10 @@ mod vectors;
 mod workspaces;
 
 pub use batch::Batch;
+pub use catalog::{
+    CatalogUpdate, CwdId, FolderId, FolderQuery, FolderRow, FolderUpdate, Skip, TranscriptId,
+    TranscriptQuery, TranscriptRow, TranscriptState, Watermark,
+};
 pub use commit::SessionUpdate;
 pub use dismissed::Dismissal;
 pub use error::{Error, Result};

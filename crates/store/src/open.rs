@@ -2,21 +2,18 @@
 
 use std::fs::{self, File};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, StatementStatus, Transaction, TransactionBehavior};
 
+use crate::checkout_keys::file_unfiled_checkouts;
 use crate::folder::{self, Lock};
+use crate::migrate::{MIGRATIONS, format, imitate_migration, is_older, migrate, refuse_newer};
 use crate::{Error, Folder, Result, SessionId};
-
-/// A store's format is the number of these that it has had. They are only ever added to.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
-
-/// The oldest format with today's tables, which is read as it is where it cannot be written.
-const OLDEST_READABLE: u32 = 1;
 
 /// How long to wait for another process that is creating or migrating the store.
 const SETUP_TIMEOUT: Duration = Duration::from_secs(2);
@@ -24,13 +21,20 @@ const SETUP_TIMEOUT: Duration = Duration::from_secs(2);
 /// Whoever opens the store first reads its whole log, so a writer leaves none longer than this.
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
+/// The size of the page cache. Most pages are read once, and a small cache spares a short command the cost of
+/// fresh memory.
+pub(crate) const CACHE_PAGES: u32 = 100;
+
 const FIRST_SCRATCH_ID: u32 = 1 << 31;
 
+/// An open store. Threads may share it, and take turns with its one connection.
 pub struct Store {
     pub(crate) folder: Folder,
     connection: Mutex<Connection>,
     is_writable: bool,
     pub(crate) is_scratch: bool,
+    /// How many steps SQLite has taken for queries.
+    steps: AtomicU64,
     _share: Option<File>,
 }
 
@@ -70,23 +74,18 @@ impl Store {
         let (mut connection, is_writable) = match connect(&folder.database(), timeout) {
             // With no log beside it and no right to make one, SQLite reads it only as immutable.
             Err(Error::ReadOnly) => (immutable(&folder.database())?, false),
-            connection => connection.and_then(|connection| {
+            Err(error) => return Err(error),
+            Ok(connection) => {
                 let is_writable = !connection.is_readonly(rusqlite::MAIN_DB)?;
-                Ok((connection, is_writable))
-            })?,
+                (connection, is_writable)
+            }
         };
         match format(&connection)? {
             0 => return Err(Error::damaged("it is empty, or not segue's")),
-            format @ OLDEST_READABLE.. if !is_writable => refuse_newer(format)?,
+            format if is_older(format) && !is_writable => imitate_migration(&connection)?,
             format => migrate(&mut connection, MIGRATIONS, format)?,
         }
-        Ok(Self {
-            folder: folder.clone(),
-            connection: connection.into(),
-            is_writable,
-            is_scratch: false,
-            _share: share,
-        })
+        Ok(Self { is_writable, _share: share, ..Self::over(folder, connection) })
     }
 
     /// Whether opening the store would raise its format, after which an older segue refuses it.
@@ -99,10 +98,13 @@ impl Store {
         let draft = folder.0.join("draft.db");
         let store = Self::create(folder, &draft)?;
         let filled = fill(&store)?;
+        file_unfiled_checkouts(&store.connection())?;
         store.connection().pragma_update(None, "journal_mode", "wal")?;
         drop(store);
         folder::private_file().open(&draft)?.sync_all()?;
-        folder.logs().iter().try_for_each(|log| folder::remove(log))?;
+        for log in folder.logs() {
+            folder::remove(&log)?;
+        }
         fs::rename(draft, folder.database())?;
         Ok(filled)
     }
@@ -140,6 +142,7 @@ impl Store {
             connection: connection.into(),
             is_writable: false,
             is_scratch: false,
+            steps: AtomicU64::new(0),
             _share: None,
         }
     }
@@ -155,6 +158,21 @@ impl Store {
     /// How long a write waits for another process's, before it fails with [`Error::Busy`].
     pub fn set_timeout(&self, timeout: Duration) -> Result<()> {
         Ok(self.connection().busy_timeout(timeout)?)
+    }
+
+    /// Runs writes that only save later work, and so are not worth waiting for another process.
+    pub fn without_waiting<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
+        let timeout: u32 =
+            self.connection().pragma_query_value(None, "busy_timeout", |row| row.get(0))?;
+        self.set_timeout(Duration::ZERO)?;
+        let written = write();
+        self.set_timeout(Duration::from_millis(timeout.into()))?;
+        written
+    }
+
+    /// How many steps SQLite has taken for this store's queries: a measure of work that no clock affects.
+    pub fn steps(&self) -> u64 {
+        self.steps.load(Relaxed)
     }
 
     /// Moves a long log into the database, unless another process is using it.
@@ -209,7 +227,12 @@ impl Store {
         parameters: impl rusqlite::Params,
         convert: impl FnMut(&rusqlite::Row<'_>) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.connection().prepare_cached(sql)?.query_and_then(parameters, convert)?.collect()
+        let connection = self.connection();
+        let mut statement = connection.prepare_cached(sql)?;
+        let rows = statement.query_and_then(parameters, convert)?.collect();
+        let steps = statement.reset_status(StatementStatus::VmStep);
+        self.steps.fetch_add(steps.unsigned_abs().into(), Relaxed);
+        rows
     }
 }
 
@@ -217,16 +240,15 @@ pub(crate) fn connect(path: &Path, timeout: Duration) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(timeout)?;
-    connection.set_prepared_statement_cache_capacity(40);
+    connection.set_prepared_statement_cache_capacity(80);
     // The log's files then stay, which is what lets a sandboxed process read beside a writer.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     // Otherwise a query with a limit is compiled again each time that it runs.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-    // Most pages are read once, and a small cache spares a short command the cost of fresh memory.
-    connection.execute_batch(
+    connection.execute_batch(&format!(
         "PRAGMA synchronous = normal; PRAGMA foreign_keys = on; PRAGMA secure_delete = on; \
-         PRAGMA wal_autocheckpoint = 6000; PRAGMA cache_size = 100",
-    )?;
+         PRAGMA wal_autocheckpoint = 6000; PRAGMA cache_size = {CACHE_PAGES}",
+    ))?;
     Ok(connection)
 }
 
@@ -236,21 +258,13 @@ fn immutable(path: &Path) -> Result<Connection> {
     Ok(Connection::open_with_flags(format!("file:{path}?immutable=1"), flags)?)
 }
 
-fn format(connection: &Connection) -> Result<u32> {
-    Ok(connection.pragma_query_value(None, "user_version", |row| row.get(0))?)
-}
-
 /// The format without what is still in the log. Reading a database as immutable leaves no trace.
 fn peek_format(folder: &Folder) -> Option<u32> {
     immutable(&folder.database()).and_then(|peek| format(&peek)).ok()
 }
 
-fn is_older(format: u32) -> bool {
-    (1..MIGRATIONS.len()).contains(&(format as usize))
-}
-
 /// Migrates a store while no other process has it open. An older segue checks the format only as it opens
-/// the store, and would set about mending whatever it could not read afterwards.
+/// the store, and would set about repairing whatever it could not read afterwards.
 fn upgrade(folder: &Folder, timeout: Duration) -> Result<()> {
     let _turn = folder.lock(Lock::Creation, timeout)?;
     let mut connection = connect(&folder.database(), timeout)?;
@@ -259,48 +273,8 @@ fn upgrade(folder: &Folder, timeout: Duration) -> Result<()> {
         let _alone = folder.lock(Lock::Use, timeout)?;
         migrate(&mut connection, MIGRATIONS, seen)?;
         connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+        // Format 1 kept the lists of databases' sessions here. They only take up room if they stay.
+        let _ = folder::remove(&folder.0.join("listings"));
     }
     Ok(())
-}
-
-fn refuse_newer(format: u32) -> Result<()> {
-    if format as usize > MIGRATIONS.len() { Err(Error::Newer(format)) } else { Ok(()) }
-}
-
-fn migrate(connection: &mut Connection, migrations: &[&str], seen: u32) -> Result<()> {
-    match (seen as usize).cmp(&migrations.len()) {
-        std::cmp::Ordering::Greater => return Err(Error::Newer(seen)),
-        std::cmp::Ordering::Equal => return Ok(()),
-        std::cmp::Ordering::Less => {}
-    }
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Another process may have done it first.
-    for (migration, number) in migrations.iter().zip(1u32..).skip(format(&transaction)? as usize) {
-        transaction.execute_batch(migration)?;
-        transaction.pragma_update(None, "user_version", number)?;
-    }
-    Ok(transaction.commit()?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn migrations_keep_rows_and_apply_whole_or_not_at_all() {
-        let mut connection = Connection::open_in_memory().unwrap();
-        migrate(&mut connection, MIGRATIONS, 0).unwrap();
-        connection.execute("INSERT INTO forgotten VALUES ('pi:a', 1)", []).unwrap();
-        let now = format(&connection).unwrap();
-        let next = [MIGRATIONS, &["ALTER TABLE forgotten ADD why TEXT DEFAULT 'asked'"]].concat();
-
-        assert!(migrate(&mut connection, &[&next[..], &["NOT SQL"]].concat(), now).is_err());
-        assert_eq!(format(&connection).unwrap(), now);
-
-        migrate(&mut connection, &next, now).unwrap();
-        let why: String =
-            connection.query_row("SELECT why FROM forgotten", [], |row| row.get(0)).unwrap();
-        assert_eq!((format(&connection).unwrap(), &*why), (now + 1, "asked"));
-        assert!(matches!(migrate(&mut connection, MIGRATIONS, now + 1), Err(Error::Newer(_))));
-    }
 }

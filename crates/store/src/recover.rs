@@ -13,6 +13,7 @@ use rusqlite::config::DbConfig;
 use segue_session::{Line, ParseResult, SessionName};
 
 use crate::folder::{self, Lock, SET_ASIDE};
+use crate::migrate::{MIGRATIONS, add_stand_ins, migrate};
 use crate::sessions::{COLUMNS, parsed, stored};
 use crate::{Batch, Folder, LastRead, Result, SessionId, SessionUpdate, Store};
 
@@ -40,6 +41,7 @@ pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
     let _alone = folder.lock(Lock::Use, TIMEOUT)?;
     let format = || {
         let store = Store::over(folder, crate::open::connect(&folder.database(), TIMEOUT)?);
+        add_stand_ins(&store.connection())?;
         store.check().and(store.forgotten()).and(store.format())
     };
     if !folder.is_emptied() && format().is_ok_and(|format| format > 0) {
@@ -61,18 +63,28 @@ pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
     let patched = folder.0.join("patched.db");
     Store::install(folder, |new| {
         let mut old = lenient(folder, &folder.database())?;
-        if old
-            .rows("SELECT 1 FROM sessions, readings, blocks, texts LIMIT 0", [], |_| Ok(()))
-            .is_err()
-        {
+        // The first page leads to the rest of the schema, which lies elsewhere in a store that began in an older format.
+        for format in (1..=MIGRATIONS.len()).rev() {
+            if has_schema(&old) {
+                break;
+            }
             drop(old);
-            with_first_page(&folder.database(), &folder.0.join("draft.db"), &patched)?;
+            for leftover in ["db-wal", "db-shm"] {
+                folder::remove(&patched.with_extension(leftover))?;
+            }
+            let empty = folder.0.join("empty.db");
+            folder::remove(&empty)?;
+            migrate(&mut Connection::open(&empty)?, &MIGRATIONS[..format], 0)?;
+            with_first_page(&folder.database(), &empty, &patched)?;
+            folder::remove(&empty)?;
             let log = recovery.set_aside.join(folder.logs()[0].file_name().unwrap_or_default());
             if log.exists() {
                 fs::copy(log, patched.with_extension("db-wal"))?;
             }
             old = lenient(folder, &patched)?;
         }
+        // Without a schema this fails, as will every query, and nothing is salvaged.
+        let _ = add_stand_ins(&old.connection());
         salvage(&old, new, now, &mut recovery)
     })?;
     for leftover in ["db", "db-wal", "db-shm"] {
@@ -80,6 +92,10 @@ pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
     }
     folder::remove(&folder.index())?;
     Ok(Some(recovery))
+}
+
+fn has_schema(store: &Store) -> bool {
+    store.rows("SELECT 1 FROM sessions, readings, blocks, texts LIMIT 0", [], |_| Ok(())).is_ok()
 }
 
 /// Opens a database without the checks that would refuse a truncated one.

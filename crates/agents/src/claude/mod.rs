@@ -18,7 +18,7 @@ use crate::format::{ANYWHERE, Reads, Shape};
 use crate::json::Fields;
 use crate::transcript::stem;
 use crate::walk::{children, files};
-use crate::{Agent, Checked, Environment, Format, Launch, Near};
+use crate::{Agent, Checked, Environment, Filing, Format, Launch, Near};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Claude Code",
@@ -31,6 +31,7 @@ pub(crate) static AGENT: Agent = Agent {
     usual_roots: "`~/.claude/projects`",
     roots: |environment| vec![root(environment).join("projects")],
     near,
+    filing: Filing::by_top_folder,
 
     subagent,
     subagent_folder: |transcript| Some(subagent_folder(transcript)),

@@ -28,7 +28,7 @@ use crate::format::{ANYWHERE, Reads, Shape};
 use crate::json::Fields;
 use crate::lines::{self, Record};
 use crate::walk::children;
-use crate::{Agent, Checked, Environment, Format, Launch, Near};
+use crate::{Agent, Checked, Environment, Filing, Format, Launch, Near};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Codex",
@@ -37,6 +37,7 @@ pub(crate) static AGENT: Agent = Agent {
     wiring: Some(wiring::WIRING),
     caller: |_, caller| caller.meta["threadId"].as_str().map(str::to_owned),
     near,
+    filing,
     session_variable: Some("CODEX_THREAD_ID"),
     variables: &["CODEX_HOME"],
     usual_roots: "`~/.codex/sessions`, `~/.codex/archived_sessions`",
@@ -81,6 +82,15 @@ fn near(store: &Path, near: &Near<'_>) -> Vec<PathBuf> {
         folders = folders.into_iter().flat_map(later).collect();
     }
     folders.into_iter().map(|(folder, _)| folder).collect()
+}
+
+/// A rollout is filed under the year, the month and the day on which it began.
+fn filing(_: &Path, relative: &Path) -> Filing {
+    let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
+    if !parts.iter().all(|part| part.bytes().all(|byte| byte.is_ascii_digit())) {
+        return Filing::Unknown;
+    }
+    if parts.len() < 3 { Filing::Shared } else { Filing::Day(parts.join("-")) }
 }
 
 /// The thread's id in `rollout-<time>-<thread>` or `rollout-<time>-<thread>_<segment>`.

@@ -12,7 +12,7 @@ mod workspace;
 use std::path::PathBuf;
 
 use crate::tools::Tools;
-use crate::{Agent, Environment, Launch, editor};
+use crate::{Agent, Environment, Filing, Launch, editor};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Cursor",
@@ -29,6 +29,10 @@ pub(crate) static AGENT: Agent = Agent {
     roots: |environment| {
         [editor::user_folders(environment, &["Cursor"], &[".cursor-server"]), homes(environment)]
             .concat()
+    },
+    filing: |folder, relative| match relative.strip_prefix("projects") {
+        Ok(below) => Filing::by_top_folder(folder, below),
+        Err(_) => Filing::by_workspace(folder, relative),
     },
     subagent_folder: |transcript| Some(transcript.with_file_name("subagents")),
     ..Agent::plain(

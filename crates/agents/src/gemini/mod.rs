@@ -24,6 +24,7 @@ pub(crate) static AGENT: Agent = Agent {
     shell_variable: Some("GEMINI_CLI"),
     client: Some("gemini"),
     usual_roots: "`~/.gemini`, `~/.cache/.gemini`",
+    filing: project::filing,
     roots: |environment| vec![root(environment), environment.home.join(".cache/.gemini")],
     subagent_folder,
     ..Agent::plain("gemini", &[&LOG, &DOCUMENT])

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::json::Fields;
 use crate::transcript::folder_name;
-use crate::{document, lines};
+use crate::{Filing, document, lines};
 
 /// How much of a transcript is searched for a path with that hash.
 const MAX_SEARCHED_BYTES: u64 = 512 << 10;
@@ -26,6 +26,12 @@ pub(super) fn describe(path: &Path, header: &mut Header) {
             .and_then(Path::parent);
         header.cwd = project.and_then(noted).or_else(|| by_hash(path, project));
     }
+}
+
+/// A project's folder, which is `tmp/<name>`, notes its path.
+pub(super) fn filing(folder: &Path, relative: &Path) -> Filing {
+    let levels = relative.iter().count().saturating_sub(2);
+    Filing::project(folder.ancestors().nth(levels).and_then(noted))
 }
 
 fn noted(project: &Path) -> Option<String> {

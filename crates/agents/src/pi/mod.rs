@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use crate::format::{ANYWHERE, Reads, Shape};
 use crate::json::Fields;
-use crate::{Agent, Checked, Environment, Format, Launch, Near};
+use crate::{Agent, Checked, Environment, Filing, Format, Launch, Near};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Pi",
@@ -23,6 +23,7 @@ pub(crate) static AGENT: Agent = Agent {
     usual_roots: "`~/.pi/agent/sessions`, the `sessionDir` setting",
     roots: stores,
     near,
+    filing: Filing::by_top_folder,
 
     ..Agent::plain("pi", &[&FORMAT])
 };

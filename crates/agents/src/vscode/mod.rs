@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::copilot::Events;
 use crate::format::{Reads, Shape};
 use crate::output::{Output, Reader};
-use crate::{Agent, Checked, Format, Launch, editor};
+use crate::{Agent, Checked, Filing, Format, Launch, editor};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Copilot Chat in VS Code",
@@ -35,6 +35,7 @@ pub(crate) static AGENT: Agent = Agent {
         roots.extend(environment.folder("VSCODE_PORTABLE").map(|data| data.join("user-data/User")));
         roots
     },
+    filing: Filing::by_workspace,
     engine: Some("copilot"),
     ..Agent::plain(
         "vscode",

@@ -24,6 +24,8 @@ fn the_events_that_format_2_added_open_from_a_store_a_pack_and_a_bundle() {
     let [stored, unpacked, synced] = [(); 3].map(|()| World::with_shop());
     let database = fs::File::open(fixtures.join("segue.db.zst")).unwrap();
     stored.write(".segue/store/segue.db", zstd::decode_all(database).unwrap());
+    // It has the new events in the tables of format 1.
+    stored.database().execute_batch("PRAGMA user_version = 1").unwrap();
     unpacked.at("shop", &["unpack", fixtures.join("work.pack").to_str().unwrap()]);
     synced.copy(&fixtures.join("remote"), "remote");
     synced.json(&["sync", "remote"]);
@@ -34,22 +36,6 @@ fn the_events_that_format_2_added_open_from_a_store_a_pack_and_a_bundle() {
         assert_eq!(carried_out[0], "planned in fd92c89c-3ffe-43dc-ad56-f1a37fda396d");
         assert_eq!(carried_out[1], "approved plan");
     }
-}
-
-#[test]
-fn a_store_is_not_migrated_while_an_older_segue_has_it_open() {
-    let world = World::new();
-    world.story(1, "").user("Study the walrus.").save();
-    world.json(&["scan"]);
-    let (open, current) = (world.opened(), world.count("PRAGMA user_version"));
-    world.database().execute_batch("PRAGMA user_version = 1; PRAGMA wal_checkpoint").unwrap();
-    let list = world.segue(&["list"]);
-    assert!(list.stdout.contains("walrus") && list.stderr.contains("only transcripts were read"));
-    assert_eq!(world.count("PRAGMA user_version"), 1);
-
-    drop(open);
-    assert_eq!(world.segue(&["list"]).stderr, "");
-    assert_eq!(world.count("PRAGMA user_version"), current);
 }
 
 /// The captured sessions but one, which was forgotten, with a memory and a workspace.

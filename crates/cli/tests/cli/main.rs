@@ -34,6 +34,7 @@ mod llm;
 mod mcp;
 mod meaning;
 mod memory;
+mod migration;
 mod other_stores;
 mod other_wiring;
 mod packs;

@@ -1,1 +1,74 @@
--- The tables are the same, but events have new kinds, which a reader of format 1 would take for damage.
+-- Events have new kinds, which a reader of format 1 would take for damage.
+
+-- The catalog: the folders of the agents' stores and the transcripts in them, as they were last seen.
+-- It holds no text, and a sweep makes it again. Its ids are hashes of paths, so they need no store to be
+-- known, and a range of them is a random sample.
+CREATE TABLE folders (
+    id          INTEGER PRIMARY KEY,
+    parent      INTEGER REFERENCES folders ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
+    root        INTEGER NOT NULL,
+    path        BLOB    NOT NULL, -- A database of many sessions counts as a folder.
+    label       TEXT,             -- Whose sessions it is for, if its agent tells.
+    fingerprint INTEGER,          -- Of its state when it was listed. Null if it must be listed again.
+    modified    INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE transcripts (
+    id       INTEGER PRIMARY KEY,
+    folder   INTEGER NOT NULL REFERENCES folders ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
+    root     INTEGER NOT NULL,
+    name     TEXT    NOT NULL,
+    path     BLOB    NOT NULL,
+    size     INTEGER NOT NULL,
+    inode    INTEGER NOT NULL,
+    changed  INTEGER NOT NULL,
+    modified INTEGER NOT NULL,
+    is_draft INTEGER NOT NULL,
+    details  BLOB    NOT NULL, -- What its database says of it.
+    change   INTEGER,          -- Rises with each change to any transcript. Null if there is nothing to archive.
+    cwd      INTEGER           -- A hash of the folder that it began in, or 0 for none. Null until its header is read.
+) STRICT;
+
+-- The keys under which a project finds its checkouts, and the folders that unarchived transcripts began in.
+CREATE TABLE checkout_keys (
+    key   INTEGER NOT NULL,
+    place INTEGER NOT NULL REFERENCES places ON DELETE CASCADE,
+    PRIMARY KEY (key, place)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE cwd_keys (
+    key INTEGER NOT NULL,
+    cwd INTEGER NOT NULL,
+    PRIMARY KEY (key, cwd)
+) STRICT, WITHOUT ROWID;
+
+-- Transcripts that were left unarchived, as they were then. The context is a hash of all that decided it.
+CREATE TABLE skipped (
+    name    TEXT    NOT NULL,
+    context INTEGER NOT NULL,
+    inode   INTEGER NOT NULL,
+    size    INTEGER NOT NULL,
+    PRIMARY KEY (name, context)
+) STRICT, WITHOUT ROWID;
+
+-- The changes to other projects' transcripts that have been searched for mentions of a project.
+CREATE TABLE watermarks (
+    context INTEGER PRIMARY KEY,
+    low     INTEGER NOT NULL,
+    high    INTEGER NOT NULL
+) STRICT;
+
+CREATE INDEX checkout_keys_by_place ON checkout_keys (place);
+CREATE INDEX cwd_keys_by_cwd ON cwd_keys (cwd);
+CREATE INDEX folders_by_label ON folders (label) WHERE label NOT NULL;
+CREATE INDEX folders_by_parent ON folders (parent);
+CREATE INDEX folders_by_time ON folders (root, modified);
+CREATE INDEX forgotten_by_id ON forgotten (substr(name, instr(name, ':') + 1) COLLATE NOCASE);
+CREATE INDEX sessions_by_id ON sessions (substr(name, instr(name, ':') + 1) COLLATE NOCASE);
+CREATE INDEX transcripts_by_change ON transcripts (change) WHERE change NOT NULL;
+CREATE INDEX transcripts_by_cwd ON transcripts (cwd, modified) WHERE change NOT NULL;
+CREATE INDEX transcripts_by_folder ON transcripts (folder);
+CREATE INDEX transcripts_by_id ON transcripts (substr(name, instr(name, ':') + 1) COLLATE NOCASE);
+CREATE INDEX transcripts_by_time ON transcripts (modified);
+
+DELETE FROM notes WHERE key LIKE 'passed %';
