@@ -4,8 +4,8 @@
 //! Which of them are live is known only at the end, so it comes separately, as a [`Branch`].
 //! [`Progress`] follows events to say how a session ended.
 //!
-//! Text from a transcript is untrusted: [`text`] and [`redact()`] make it fit to show, and [`tokens`]
-//! says what it costs. Nothing here knows an agent or touches a file.
+//! Text from a transcript is untrusted: [`Redacted`] and [`text`] make it fit to store and show, and
+//! [`tokens`] says what it costs. Nothing here knows an agent or touches a file.
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
@@ -20,6 +20,7 @@ mod parsed;
 pub mod paths;
 mod pattern;
 mod redact;
+mod redacted;
 mod schema;
 mod sink;
 pub mod text;
@@ -37,5 +38,6 @@ pub use name::{Line, LineRange, LineRangeError, SessionName};
 pub use parsed::{Diagnostics, FileMetadata, ParseResult};
 pub use pattern::Hinted;
 pub use redact::{REDACTED, REDACTION_VERSION, redact};
+pub use redacted::{Redact, Redacted};
 pub use schema::{Schema, Tagged};
 pub use sink::Sink;
