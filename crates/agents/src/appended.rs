@@ -1,4 +1,4 @@
-//! Follows a file of lines from where an earlier reading ended, with its reader as it was then.
+//! Reads an append-only file of lines incrementally, restoring its reader's state from a cursor.
 
 use segue_session::{LineRange, ParseResult, Sink};
 use serde::{Deserialize, Serialize};
@@ -10,11 +10,11 @@ use crate::read::feed;
 use crate::transcript::{Part, segment_order};
 use crate::{ReadError, Stretch, Transcript};
 
-/// A place in a transcript, with all that its reader knew there.
+/// A position in an append-only transcript, with its reader's state at that position.
 pub(crate) struct Appended<'a> {
     transcript: &'a Transcript,
     reader: Box<dyn Reader>,
-    /// As it stands before the reader adds what it knows only at the end.
+    /// The result so far, without what the reader adds at the end.
     parsed: ParseResult,
     /// The newest file, once the earlier ones have been read.
     lines: Option<Lines>,
@@ -36,7 +36,7 @@ impl<'a> Appended<'a> {
         Self { transcript, reader, parsed: ParseResult::default(), lines: None, keeps_cursor: true }
     }
 
-    /// For a reading that nobody will go on from.
+    /// Starts a read that will not be resumed, and so keeps no cursor.
     pub(crate) fn once(transcript: &'a Transcript, reader: Box<dyn Reader>) -> Self {
         Self { keeps_cursor: false, ..Self::new(transcript, reader) }
     }
@@ -116,7 +116,7 @@ impl<'a> Appended<'a> {
         postcard::to_stdvec(&cursor).expect("a cursor's lists have known lengths")
     }
 
-    /// Returns the lines of the newest file.
+    /// Reads the session's older files, and returns the lines of the newest.
     fn read_earlier_parts(&mut self, out: &mut Output<'_>) -> Result<Lines, ReadError> {
         let path = &self.transcript.path;
         let mut newest = lines::open(path, LARGE_BUFFER).map_err(ReadError::io(path))?;

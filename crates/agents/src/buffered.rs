@@ -8,6 +8,7 @@ use std::ops::Range;
 
 const PAGE_BYTES: usize = 4096;
 
+/// A `BufReader` with a page-aligned buffer.
 pub(crate) struct Buffered {
     source: Box<dyn Read>,
     storage: Vec<u8>,
@@ -29,7 +30,7 @@ impl Buffered {
         &self.storage[self.unread.clone()]
     }
 
-    /// The same, after reading more if there are none. Empty at the end of the source.
+    /// The unread bytes, after reading more if there are none. Empty at the end of the source.
     pub(crate) fn fill(&mut self) -> io::Result<&[u8]> {
         if self.unread.is_empty() {
             let length = self.source.read(&mut self.storage[self.aligned.clone()])?;

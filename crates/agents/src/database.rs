@@ -14,6 +14,7 @@ use rusqlite::{Connection, OpenFlags, Params, Row};
 /// How long a writer is waited for, before its database counts as locked.
 const TIMEOUT: Duration = Duration::from_millis(250);
 
+/// A read-only connection to an agent's database.
 pub(crate) struct Database(Connection);
 
 impl Database {
@@ -59,7 +60,7 @@ impl Database {
         Ok(self.rows(query, parameters, |row| text(row, 0))?.pop().filter(|text| !text.is_empty()))
     }
 
-    /// Like [`text`](Self::text), for what is not.
+    /// Like [`text`](Self::text), for a column of bytes.
     pub(crate) fn bytes(
         &self,
         query: &str,
@@ -69,7 +70,7 @@ impl Database {
     }
 }
 
-/// Programs store JSON as text or as a blob. Null reads as empty.
+/// A column as text. Programs store JSON as text or as a blob. Null reads as empty.
 pub(crate) fn text(row: &Row<'_>, column: usize) -> rusqlite::Result<String> {
     Ok(String::from_utf8_lossy(bytes(row, column)?).into_owned())
 }

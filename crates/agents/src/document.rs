@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::json::Fields;
 use crate::lines;
 
-/// A document is held whole. JavaScript, which writes them, can make no longer string.
+/// The largest document that is loaded. JavaScript, which writes them, can make no longer string.
 const MAX_DOCUMENT_BYTES: u64 = 512 << 20;
 
 pub(crate) fn load(path: &Path) -> io::Result<String> {

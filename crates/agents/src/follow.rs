@@ -1,4 +1,4 @@
-//! Reads a whole transcript: at once, or in stretches that later processes go on from.
+//! Reads a transcript: at once, or in batches that a later process can resume.
 
 use segue_session::{ParseResult, Sink};
 
@@ -17,15 +17,16 @@ pub fn read(transcript: &Transcript, sink: &mut dyn Sink) -> Result<ParseResult,
     }
 }
 
-/// A place in a transcript.
+/// An incremental reader of one transcript, which can be saved as a cursor and resumed.
 pub struct Follower<'a>(Way<'a>);
 
+/// How a format is read incrementally.
 enum Way<'a> {
     Appended(Box<Appended<'a>>),
     Replay(Replay<'a>),
 }
 
-/// What is known after a stretch of reading.
+/// The state of the parse after one call of [`Follower::read`].
 pub struct Stretch {
     pub parsed: ParseResult,
     /// Nothing more can be read for now.
@@ -41,8 +42,9 @@ impl<'a> Follower<'a> {
         })
     }
 
-    /// Goes on from a [`cursor`](Self::cursor), unless the transcript no longer begins as it did.
-    /// It may have been moved or compressed. `has_only_grown` if it is the same file, and longer.
+    /// Resumes from a [`cursor`](Self::cursor). `None` if the transcript no longer begins as it
+    /// did, though it may have been moved or compressed. Pass `has_only_grown` if it is the same
+    /// file, and longer.
     pub fn resume(transcript: &'a Transcript, cursor: &[u8], has_only_grown: bool) -> Option<Self> {
         Some(Self(match Self::new(transcript).0 {
             Way::Appended(start) => Way::Appended(start.resume(cursor, has_only_grown)?.into()),
@@ -50,6 +52,7 @@ impl<'a> Follower<'a> {
         }))
     }
 
+    /// How much of the transcript has been read, after decompression.
     pub fn bytes_read(&self) -> u64 {
         match &self.0 {
             Way::Appended(appended) => appended.bytes_read(),
@@ -65,7 +68,8 @@ impl<'a> Follower<'a> {
         }
     }
 
-    /// Where the last stretch ended, for [`resume`](Self::resume). It holds no secret.
+    /// The position and the reader's state, serialised for [`resume`](Self::resume). It holds no
+    /// secret.
     pub fn cursor(&self) -> Vec<u8> {
         match &self.0 {
             Way::Appended(appended) => appended.cursor(),

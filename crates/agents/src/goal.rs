@@ -26,7 +26,7 @@ impl Goal {
         out.human(Kind::Human { delivery: Delivery::Prompt, command }, objective);
     }
 
-    /// `how` is [`Goal::MET`] or [`Goal::CLEARED`].
+    /// Emits the end of the open objective. `how` is [`Goal::MET`] or [`Goal::CLEARED`].
     pub(crate) fn end(&mut self, how: &str, out: &mut Output<'_>) {
         if self.0.take().is_some() {
             out.notice(Notice::GoalEnded, how);

@@ -12,11 +12,12 @@ use crate::json::{Fields, Text};
 use crate::markup::{opening_tag, split_document};
 use crate::{AGENTS, Agent, Environment};
 
-/// No agent sends this event. `segue doctor` does, and it leaves no trace.
+/// The event that `segue doctor` sends to test a hook. No agent sends it, and it leaves no trace.
 pub const PROBE_EVENT: &str = "SegueProbe";
 
+/// An agent's hook protocol: its events, how their input is parsed, and how an answer is printed.
 pub struct Hooks {
-    /// It names the project where a hook's input does not.
+    /// The environment variable that names the project where a hook's input does not.
     pub(crate) project_variable: Option<&'static str>,
     pub events: &'static [HookEvent],
     /// The most bytes of an injection that reach the model whole.
@@ -34,14 +35,16 @@ pub struct Hooks {
     pub(crate) answer: fn(&HookCall, &Injection) -> String,
 }
 
+/// An event for which segue registers a hook.
 #[derive(Clone, Copy)]
 pub struct HookEvent {
     pub name: &'static str,
     pub(crate) sort: Sort,
-    /// What it is to fire for, in the agent's words.
+    /// The filter that it is registered with, such as a tool's name.
     pub(crate) matcher: Option<&'static str>,
 }
 
+/// What an event means, whatever the agent calls it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Sort {
     Start,
@@ -53,17 +56,19 @@ pub(crate) enum Sort {
     End,
 }
 
+/// The parsed input of one run of a hook.
 #[derive(Debug)]
 pub struct HookCall {
     /// The agent's name for the event.
     pub event: String,
     pub session: String,
-    /// It need not exist yet.
+    /// The session's transcript, which need not exist yet.
     pub transcript: Option<PathBuf>,
     pub cwd: Option<PathBuf>,
     pub moment: Moment,
 }
 
+/// The point in a session at which a hook runs.
 #[derive(Debug, PartialEq)]
 pub enum Moment {
     Start(Start),
@@ -86,6 +91,7 @@ pub enum Moment {
     Probe,
 }
 
+/// How a session came to start.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Start {
     New,
@@ -97,9 +103,10 @@ pub enum Start {
     Compacted,
 }
 
+/// What a hook adds to a session.
 #[derive(Debug)]
 pub struct Injection {
-    /// For the model.
+    /// The context for the model.
     pub text: String,
     /// One line for the user.
     pub notice: String,
@@ -226,7 +233,7 @@ impl Hooks {
         }))
     }
 
-    /// A hook's standard output.
+    /// Formats an injection as the hook's standard output.
     pub fn answer(&self, call: &HookCall, injection: &Injection) -> String {
         let form =
             if call.moment == Moment::Probe { Self::standard(&[]).answer } else { self.answer };
@@ -257,7 +264,8 @@ fn transcript(input: &Fields<'_>) -> Option<PathBuf> {
     input.first(&["transcript_path", "transcriptPath"]).map(|path| path.into_owned().into())
 }
 
-/// The prompt hook also gets task notifications, and what segue itself wrote.
+/// Whether a person typed the prompt. The hook also gets task notifications, and what segue itself
+/// wrote.
 fn is_typed(prompt: &str) -> bool {
     opening_tag(prompt).is_none()
         && [HANDOFF, BRIEF, REMINDER]

@@ -1,4 +1,5 @@
-//! JSON shapes that every agent's format has. They borrow from the line, and decode no more than is asked for.
+//! JSON types that every agent's reader uses. They borrow from the line, and decode no more than is
+//! asked for.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -193,7 +194,7 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 pub(crate) struct Fields<'a>(pub(crate) Vec<(Text<'a>, Raw<'a>)>);
 
 impl<'a> Fields<'a> {
-    /// Anything but an object has no fields.
+    /// Parses an object. Any other value has no fields.
     pub(crate) fn parse(json: &'a str) -> Self {
         parse(Raw(json)).unwrap_or_default()
     }
@@ -262,7 +263,7 @@ impl<'a> Fields<'a> {
         self.text(name).map_or_else(raw, |text| text.0)
     }
 
-    /// RFC 3339, or seconds or milliseconds since 1970.
+    /// A field that holds a time: RFC 3339, or seconds or milliseconds since 1970.
     pub(crate) fn time(&self, name: &str) -> Option<Timestamp> {
         let text = self.embedded(name);
         text.parse().ok().or_else(|| since_1970(text.parse().ok()?))
@@ -273,7 +274,7 @@ impl<'a> Fields<'a> {
         self.to_text_without(&[])
     }
 
-    /// The same without these fields, which the caller has spelled in its own way.
+    /// [`to_text`](Self::to_text) without these fields, which the caller formats itself.
     pub(crate) fn to_text_without(&self, names: &[&str]) -> String {
         let mut text = String::new();
         for (name, value) in self.0.iter().filter(|(name, _)| !names.contains(&&**name)) {
@@ -284,7 +285,8 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// Seconds or milliseconds, whichever gives a time after 2001. A stopwatch's reading gives none.
+/// A time from seconds or milliseconds since 1970, whichever falls after 2001. An elapsed time
+/// gives `None`.
 pub(crate) fn since_1970(number: f64) -> Option<Timestamp> {
     let milliseconds = if number < 1e11 { number * 1000.0 } else { number };
     if milliseconds >= 1e12 { Timestamp::from_millisecond(milliseconds as i64).ok() } else { None }

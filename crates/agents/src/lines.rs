@@ -11,26 +11,29 @@ use serde::de::IgnoredAny;
 use crate::buffered::Buffered;
 use crate::prefix::Prefix;
 
-/// A longer line is skipped. The longest real ones hold a few images.
+/// The longest line that is read; a longer one is skipped. The longest real ones hold a few images.
 pub const MAX_LINE_BYTES: usize = 32 << 20;
 
-/// For a look at one end of a file.
+/// The buffer size for a look at one end of a file.
 pub(crate) const SMALL_BUFFER: usize = 8 << 10;
-/// For a whole file: few system calls, and still within the processor's cache.
+/// The buffer size for a whole file: few system calls, and still within the processor's cache.
 pub(crate) const LARGE_BUFFER: usize = 256 << 10;
 
+/// One line of a file.
 pub(crate) enum Record<'a> {
     Blank,
     TooLong,
     /// A last line with no newline that is not a whole record. It does not count as read.
     Unfinished,
-    /// `mended` if NULs were dropped or bytes that are not UTF-8 were replaced.
+    /// A line of text. It is `repaired` if NULs were dropped or bytes that are not UTF-8 were
+    /// replaced.
     Text {
         text: Cow<'a, str>,
         mended: bool,
     },
 }
 
+/// A streaming reader of a file's lines.
 pub(crate) struct Lines {
     reader: Buffered,
     /// A line that does not lie whole in the reader's buffer.
@@ -40,7 +43,8 @@ pub(crate) struct Lines {
     pub(crate) bytes_read: u64,
     /// The file's size when it was opened, if that says how much there is to read.
     pub(crate) size: Option<u64>,
-    /// The end was reached. What is written later may finish the last line, and waits for another reading.
+    /// The end was reached. What is written later may finish the last line, and is left for the
+    /// next read.
     pub(crate) is_over: bool,
     /// If set, every byte that counts as read is added to it.
     pub(crate) prefix: Option<Prefix>,
@@ -76,7 +80,7 @@ impl Lines {
         }
     }
 
-    /// For going on after a prefix whose bytes have been taken from `rest`.
+    /// Resumes after a prefix whose bytes have been taken from `rest`.
     pub(crate) fn after(prefix: Prefix, rest: impl Read + 'static) -> Self {
         Self { bytes_read: prefix.len(), prefix: Some(prefix), ..Self::new(rest, LARGE_BUFFER) }
     }

@@ -44,6 +44,8 @@ impl<T: Serialize + DeserializeOwned> State for T {
     }
 }
 
+/// A reader's view of the parse: it gives events their line and time, passes them to the
+/// sink, and collects the header and diagnostics.
 pub(crate) struct Output<'s> {
     pub(crate) parsed: ParseResult,
     /// The file being read.
@@ -57,7 +59,7 @@ pub(crate) struct Output<'s> {
     pub(crate) waits_for_line_end: bool,
     /// Such a line was met.
     pub(crate) is_torn: bool,
-    /// A file beside this one was locked, so the reading has to be done again.
+    /// A file beside this one was locked, so the transcript has to be read again.
     pub(crate) was_locked_out: Option<crate::ReadError>,
     time: Option<Timestamp>,
     sink: &'s mut dyn Sink,
@@ -167,7 +169,8 @@ impl<'s> Output<'s> {
 
     pub(crate) fn emit<'a>(&mut self, mut kind: Kind, text: impl Into<Cow<'a, str>>) {
         let mut text = text.into();
-        // The archive holds printable text, and a direct reading must be judged on the same.
+        // The archive holds printable text, and events read straight from a transcript must match
+        // it.
         if !text.is_empty()
             && self.sink.wants_text(&kind)
             && let Cow::Owned(printable) = text::printable(&text)
@@ -226,7 +229,7 @@ impl<'s> Output<'s> {
         self.unfamiliar(&format!("{of} without {name}"));
     }
 
-    /// Says that the handoff lacks this, which follows "could not read".
+    /// Records a gap in the history. `what` is a phrase that follows "could not read".
     pub(crate) fn gap(&mut self, what: &str) {
         let gaps = &mut self.parsed.diagnostics.gaps;
         if !gaps.iter().any(|known| known == what) {

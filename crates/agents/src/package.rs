@@ -20,7 +20,7 @@ pub fn manifest() -> Value {
     json!({"name": "segue", "version": env!("CARGO_PKG_VERSION"), "description": about})
 }
 
-/// What a plugin package holds is what a team would share.
+/// Calls `make` with the site of a plugin package, which holds what a team would share.
 pub(crate) fn packaged<T>(make: impl FnOnce(&Site<'_>) -> T) -> T {
     make(&Site {
         environment: &Environment::default(),

@@ -9,10 +9,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::lines::{self, LARGE_BUFFER, Lines};
 
-/// Each stretch of this many bytes has a hash of its own.
+/// The size of the windows that are hashed separately.
 const WINDOW: u64 = 1 << 20;
 
-/// Of a longer file that has only grown, just the two ends of what was read are compared.
+/// The longest prefix that is compared whole. Of a longer file that has only grown, just the two
+/// ends of what was read are compared.
 const MAX_COMPARED_BYTES: u64 = 32 << 20;
 
 /// Hashes bytes as they are read.

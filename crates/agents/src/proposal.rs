@@ -7,10 +7,11 @@ use crate::json::Fields;
 use crate::output::Output;
 use crate::patch;
 
-/// A longer plan is kept only this far.
+/// How much of a plan is kept.
 const MAX_PLAN_BYTES: usize = 128 << 10;
 
-/// The latest plan, since an approval seldom repeats it. It is clean, as a reader's state is stored.
+/// The latest plan, kept because an approval seldom repeats it. It is redacted, since a reader's
+/// state is stored.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Proposal(String);
 
@@ -33,7 +34,7 @@ impl Proposal {
         }
     }
 
-    /// After a patch that does not fit, the draft is not known.
+    /// Applies a patch to the draft. After one that does not fit, the draft is not known.
     pub(crate) fn draft_by_patch(&mut self, patch: &str) {
         let is_plan = |path: &str| path.contains("plan") && path.ends_with(".md");
         self.replace(&patch::apply(patch, is_plan, &self.0).unwrap_or_default());

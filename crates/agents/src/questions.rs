@@ -19,6 +19,7 @@ struct Question {
     options: Vec<Choice>,
 }
 
+/// One of a question's options.
 #[derive(Serialize, Deserialize)]
 struct Choice {
     /// What an answer may name it by in place of its label.
@@ -28,7 +29,7 @@ struct Choice {
 }
 
 impl Questions {
-    /// From a call's arguments, which are a question or hold a list of them.
+    /// Parses a call's arguments, which are a question or hold a list of them.
     pub(crate) fn of(arguments: &Fields<'_>) -> Self {
         if arguments.has("questions") {
             Self(arguments.list("questions").iter().map(Question::of).collect())
@@ -37,7 +38,8 @@ impl Questions {
         }
     }
 
-    /// From the `properties` of a JSON schema, each of which is a question. `message` is above them all.
+    /// Parses the `properties` of a JSON schema, each of which is a question. `message` is above
+    /// them all.
     pub(crate) fn of_form(message: &str, properties: &Fields<'_>) -> Self {
         let question = |(name, schema): &(Text<'_>, Raw<'_>)| {
             let schema = Fields::parse(schema.get());

@@ -62,7 +62,7 @@ fn read_start(
 
 /// Reads the lines in the last `bytes` of the transcript, and says whether those were all of it.
 ///
-/// The events' lines count from where the reading began, and rewinds before that are not seen.
+/// The events' lines count from where this read began, and rewinds before that are not seen.
 pub fn read_tail(
     transcript: &Transcript,
     bytes: u64,

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-/// More calls, processes or subagents than any session has open at once.
+/// The map's capacity: more calls, processes or subagents than any session has open at once.
 const MAX_ENTRIES: usize = 128;
 
-/// Keeps the latest entries only, so that a file in which nothing ever ends cannot fill memory.
+/// A map that keeps only its latest entries, so that a file in which nothing ever ends cannot fill
+/// memory.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Recent<K, V>(Vec<(K, V)>);
 

@@ -15,7 +15,7 @@ const MAX_LINES: usize = 200;
 
 type Known = (&'static Agent, &'static Format);
 
-/// At least one, the newest first.
+/// The sessions in a file, the newest first. There is at least one.
 pub(crate) fn sessions_in(path: &Path) -> Result<Vec<Transcript>, ReadError> {
     let (agent, format) = recognise(path)?;
     let Some(list) = format.sessions else {

@@ -12,13 +12,15 @@ use crate::{ReadError, Stretch, Transcript};
 
 pub(crate) type Read = fn(&Transcript, &mut Output<'_>) -> std::io::Result<()>;
 
+/// An incremental reader that parses the whole session each time, and skips the events already
+/// passed on.
 pub(crate) struct Replay<'a> {
     transcript: &'a Transcript,
     read: Read,
     pub(crate) passed: Passed,
 }
 
-/// The events that have been passed on. It is the cursor.
+/// The count and hash of the events that have been passed on, which serve as the cursor.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Passed {
     events: u64,
@@ -31,7 +33,7 @@ impl<'a> Replay<'a> {
         Self { transcript, read, passed: Passed::default() }
     }
 
-    /// `None` unless the session still begins with the same events.
+    /// Resumes from a cursor. `None` unless the session still begins with the same events.
     pub(crate) fn resume(self, cursor: &[u8]) -> Option<Self> {
         let passed: Passed = postcard::from_bytes(cursor).ok()?;
         if passed.events == 0 {

@@ -7,15 +7,16 @@ use crate::json::Fields;
 use crate::output::{Output, step};
 use segue_session::hash;
 
-/// More steps than this are no plan.
+/// The most steps that are kept.
 const MAX_STEPS: usize = 500;
 
-/// Each step with the hash of its id. The text is clean, since a reader's state is stored.
+/// A to-do list: each step with the hash of its id. The text is redacted, since a reader's state is
+/// stored.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Todos(Vec<(u64, Step)>);
 
 impl Todos {
-    /// From items with the names that agents' tools share.
+    /// Parses items with the field names that agents' tools share.
     pub(crate) fn of(items: &[Fields<'_>]) -> Self {
         let mut todos = Self::default();
         todos.merge(items);
@@ -33,7 +34,7 @@ impl Todos {
         }
     }
 
-    /// From the boxes in Markdown. Each step is known by its text.
+    /// Merges the checkboxes in Markdown. Each step is known by its text.
     pub(crate) fn merge_boxes(&mut self, markdown: &str) {
         for line in markdown.lines() {
             let boxed = line
@@ -61,7 +62,7 @@ impl Todos {
         }
     }
 
-    /// An empty text leaves the step's as it is.
+    /// Adds, changes or removes a step. An empty text leaves the step's as it is.
     pub(crate) fn set(&mut self, id: &str, text: &str, status: &str) {
         let key = hash(&id);
         let new = step(&text::clean(text), status);

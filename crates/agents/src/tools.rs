@@ -15,11 +15,11 @@ pub(crate) struct Tools {
     pub(crate) shells: &'static [&'static str],
     pub(crate) writes: &'static [&'static str],
     pub(crate) deletes: &'static [&'static str],
-    /// They take a patch that begins `*** Begin Patch`.
+    /// Tools that take a patch that begins `*** Begin Patch`.
     pub(crate) patches: &'static [&'static str],
     pub(crate) questions: &'static [&'static str],
     pub(crate) delegates: &'static [&'static str],
-    /// They call any tool of an MCP server, which their arguments name.
+    /// Tools that call any tool of an MCP server, which their arguments name.
     pub(crate) gateways: &'static [&'static str],
     /// An MCP tool's server and its own name.
     pub(crate) service: fn(&str) -> Option<(&str, &str)>,
@@ -66,7 +66,7 @@ impl Tools {
         own_folders: &[],
     };
 
-    /// `arguments` is a JSON object, or a patch.
+    /// Emits a call. `arguments` is a JSON object, or a patch.
     pub(crate) fn call(
         &self,
         id: CallId,

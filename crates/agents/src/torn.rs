@@ -20,7 +20,8 @@ pub(crate) fn whole_records(line: &str) -> Vec<&str> {
         .collect()
 }
 
-/// Reads backwards, since a tear inside a string leaves no way to tell strings from the front.
+/// Where the object that ends the line begins. It reads backwards, since a tear inside a string
+/// leaves no way to tell strings from the front.
 fn start_of_last_object(line: &[u8]) -> Option<usize> {
     if line.last() != Some(&b'}') {
         return None;

@@ -4,8 +4,10 @@ use segue_session::{Line, LineRange, Liveness, ParseResult};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Keeps sixteen bytes per record: ids as hashes, and a parent only if it is not the record before.
-/// Links are followed at the end, since a parent can be written after its child.
+/// The tree of a transcript's records.
+///
+/// It keeps sixteen bytes per record: ids as hashes, and a parent only if it is not the record
+/// before. Links are followed at the end, since a parent can be written after its child.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Tree {
     nodes: Vec<Node>,
@@ -20,6 +22,7 @@ struct Node {
     role: Role,
 }
 
+/// What a record means for the live branch.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Role {
     /// Off the live path, it and all below it were rewound.
@@ -30,11 +33,12 @@ pub(crate) enum Role {
     Bookkeeping,
 }
 
+/// The parent that a record names.
 pub(crate) enum Parent<'a> {
     /// The record with this id or, if there is none, the one before.
     Id(&'a str),
     Previous,
-    /// The session started afresh here.
+    /// The record is a root: the session restarted here.
     None,
 }
 

@@ -12,6 +12,7 @@ use crate::{AGENTS, Agent, Checked, Environment, document};
 /// The variables that tell segue where things are, beside the agents' own. An agent may keep them from its MCP servers.
 const LOCATING_VARIABLES: [&str; 3] = ["SEGUE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
 
+/// An agent's description for setup: which files make it call segue, and what they must hold.
 pub struct Wiring {
     /// The agent's own folders, one of which exists once it has been run.
     pub homes: fn(&Environment) -> Vec<PathBuf>,
@@ -32,6 +33,7 @@ pub struct Wiring {
     pub checked: Checked,
 }
 
+/// An instruction file in which segue tells the agent about itself.
 pub struct Instructions {
     pub file: PathBuf,
     /// If the file is segue's own, what it begins with. Otherwise segue has a block in it.
@@ -49,7 +51,7 @@ impl Instructions {
 }
 
 impl Wiring {
-    /// Descriptions state how they differ from this.
+    /// The defaults, which each agent's description overrides where it differs.
     pub(crate) const fn plain(settings: fn(&Site<'_>) -> Vec<Setting>, checked: Checked) -> Self {
         Self {
             homes: |_| Vec::new(),
@@ -78,6 +80,7 @@ pub enum Reach {
     User,
 }
 
+/// Where setup is installing, and for whom.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     pub environment: &'a Environment,
@@ -116,6 +119,7 @@ pub enum Content {
     File(String),
 }
 
+/// Something that the user must do before a setting takes effect.
 pub struct Obstacle {
     /// What does not work until it is cleared.
     pub blocks: &'static [Part],
@@ -139,7 +143,7 @@ impl Site<'_> {
         self.folder(".agents", self.environment.home.join(".agents")).join("skills")
     }
 
-    /// For an agent that reads `CLAUDE.md` only while there is no `AGENTS.md`.
+    /// The instruction file of an agent that reads `CLAUDE.md` only while there is no `AGENTS.md`.
     pub(crate) fn agents_file(&self) -> PathBuf {
         let [agents, claude] = ["AGENTS.md", "CLAUDE.md"].map(|name| self.root.join(name));
         if claude.exists() && !agents.exists() { claude } else { agents }
@@ -163,7 +167,7 @@ impl Site<'_> {
         if self.reach == Reach::Shared { if_installed(&line) } else { line }
     }
 
-    /// The same for PowerShell.
+    /// The line that runs segue's hook in PowerShell.
     pub(crate) fn powershell_line(&self, agent: &Agent) -> String {
         format!(
             "try {{ & '{}' hook {} }} catch {{}}",
@@ -202,7 +206,7 @@ impl Site<'_> {
         server
     }
 
-    /// The same, for an agent that may start it in any folder.
+    /// The entry for the MCP server, for an agent that may start it in any folder.
     pub(crate) fn placed_server(&self) -> Value {
         let mut server = self.server();
         if self.reach == Reach::Private {
@@ -254,7 +258,8 @@ impl Setting {
 }
 
 impl Obstacle {
-    /// That an agent ignores a project's files until the user trusts the project in it.
+    /// The obstacle, if it applies, that an agent ignores a project's files until the user trusts
+    /// the project.
     pub(crate) fn distrust(
         site: &Site<'_>,
         agent: &Agent,
@@ -307,7 +312,7 @@ pub(crate) fn matching(event: &HookEvent, mut handler: Value) -> Value {
     handler
 }
 
-/// Null if the file is missing or does not parse.
+/// Parses a settings file. Null if it is missing or does not parse.
 pub(crate) fn read_settings(file: &Path) -> Value {
     let text = document::sidecar(file);
     let is_toml = file.extension().is_some_and(|extension| extension == "toml");
@@ -319,7 +324,7 @@ pub(crate) fn read_settings(file: &Path) -> Value {
     .unwrap_or_default()
 }
 
-/// The names in an object.
+/// An object's members.
 pub(crate) fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
 }

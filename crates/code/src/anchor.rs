@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// Rises whenever the same code gets another print, as it may with a new grammar.
+/// The version of the fingerprint. Raise it whenever the same code gets another, as it may with a
+/// new grammar.
 const SCHEME: u32 = 1;
 
 /// A file, a symbol in it, or some of its lines.
@@ -21,12 +22,13 @@ pub struct Anchor {
     pub fingerprint: Option<Fingerprint>,
 }
 
+/// Hashes of an anchor's code, by which a change to it is detected.
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Fingerprint {
     scheme: u32,
-    /// Of the file's bytes.
+    /// The hash of the file's bytes.
     pub(crate) file: u64,
-    /// Of the part alone.
+    /// The hash of the part alone.
     pub(crate) part: u64,
     /// How many of the part's lines are not blank, if it is known by its lines.
     pub(crate) count: u32,
@@ -62,7 +64,7 @@ impl Anchor {
         self.symbol.as_deref()?.rsplit('.').next()
     }
 
-    /// Its print, unless that was taken in a way that this version cannot repeat.
+    /// Its fingerprint, unless that was taken in a way that this version cannot repeat.
     pub fn usable_fingerprint(&self) -> Option<Fingerprint> {
         self.fingerprint.filter(|fingerprint| fingerprint.scheme == SCHEME)
     }
@@ -90,7 +92,7 @@ impl Fingerprint {
         Self { scheme: SCHEME, file, part, count, copies }
     }
 
-    /// The inverse of how it is displayed.
+    /// Parses a fingerprint as it is displayed.
     pub fn parse(text: &str) -> Option<Self> {
         let numbers = text.split('.').map(|number| u64::from_str_radix(number, 16).ok());
         let [scheme, file, part, count, copies] =

@@ -1,4 +1,4 @@
-//! Takes the print of a part of a file, and looks for it again.
+//! Takes the fingerprint of a part of a file, and looks for it again.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -19,19 +19,20 @@ pub struct Code {
     outline: OnceCell<Option<Outline>>,
 }
 
-/// Why an anchor has no print.
+/// Why an anchor could not be fingerprinted.
 #[derive(Debug, PartialEq)]
 pub enum Unfound {
-    /// With the file's symbols.
+    /// There is no such symbol. These are the file's symbols.
     Symbol(Vec<String>),
-    /// With those that it could mean.
+    /// The symbol could mean any of these.
     Ambiguous(Vec<String>),
-    /// With how many the file has.
+    /// The lines are beyond the end of the file, which has this many.
     Lines(usize),
     /// This build leaves out the grammar of the file's language.
     NoGrammar,
 }
 
+/// How an anchor's code now compares with its fingerprint.
 #[derive(Debug, PartialEq)]
 pub enum Comparison {
     Same,
@@ -43,25 +44,26 @@ pub enum Comparison {
     Gone,
     /// The symbol was not found, but the file does not parse.
     Unparsable,
-    /// It is there, and there is no print to compare it with.
+    /// It is there, and there is no fingerprint to compare it with.
     Present,
     /// The file has changed, and this build leaves out the grammar that would find the symbol.
     NoGrammar,
 }
 
 impl Code {
+    /// Wraps a file's bytes. The path says which language it is in.
     pub fn new(path: &str, bytes: &[u8]) -> Self {
         let text =
             String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
         Self { path: path.to_owned(), text, hash: xxh3_64(bytes), outline: OnceCell::new() }
     }
 
-    /// Of its bytes.
+    /// The hash of the file's bytes.
     pub fn hash(&self) -> u64 {
         self.hash
     }
 
-    /// Whether not a byte has changed since the print was taken.
+    /// Whether not a byte has changed since the fingerprint was taken.
     pub fn is_untouched(&self, anchor: &Anchor) -> bool {
         anchor.fingerprint.is_some_and(|fingerprint| fingerprint.file == self.hash)
     }
@@ -71,7 +73,7 @@ impl Code {
         if anchor.symbol.is_some() && self.outline.get().is_none() { self.text.len() } else { 0 }
     }
 
-    /// The anchor with its print, and its symbol in full.
+    /// The anchor with its fingerprint, and its symbol in full.
     pub fn fingerprint(&self, anchor: &Anchor) -> Result<Anchor, Unfound> {
         let lines: Vec<&str> = self.text.lines().collect();
         let printed = |symbol, part, (count, copies): (usize, usize)| Anchor {
@@ -80,7 +82,8 @@ impl Code {
             ..anchor.clone()
         };
         match (&anchor.symbol, anchor.lines) {
-            // A print taken by indentation would differ from a full build's, and read as a change.
+            // A fingerprint taken by indentation would differ from a full build's, and read as a
+            // change.
             (Some(_), _) if grammars::is_left_out(&self.path) => Err(Unfound::NoGrammar),
             (Some(symbol), _) => match self.symbols() {
                 Some(symbols) => {
@@ -120,6 +123,7 @@ impl Code {
         }
     }
 
+    /// Compares the file with the anchor's fingerprint.
     pub fn compare(&self, anchor: &Anchor) -> Comparison {
         if self.is_untouched(anchor) {
             return Comparison::Same;
@@ -189,7 +193,8 @@ impl Code {
         self.outline.get().and_then(Option::as_ref).is_some_and(|outline| outline.has_errors)
     }
 
-    /// A bracket left open, as in the middle of an edit, can pull other code into a definition.
+    /// Whether the file's brackets balance. One left open, as in the middle of an edit, can pull
+    /// other code into a definition.
     fn is_closed(&self) -> bool {
         self.text.matches(['{', '(']).count() == self.text.matches(['}', ')']).count()
     }

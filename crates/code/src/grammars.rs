@@ -2,6 +2,7 @@
 
 use tree_sitter::Language;
 
+/// A tree-sitter grammar.
 pub(crate) struct Grammar {
     pub(crate) language: Language,
     pub(crate) has_optional_semicolons: bool,

@@ -6,7 +6,8 @@ const KEYWORDS: &str = "alias class const data def define defmacro defmodule def
     index interface let macro message module object proc procedure protocol resource rpc service struct sub table trait trigger \
     type val var variable view";
 
-/// In order, counted from 0. With no line that looks like a definition, every line that names it counts.
+/// The ranges of lines that define the symbol, in order and counted from 0. With no line that looks
+/// like a definition, every line that names it counts.
 pub(crate) fn blocks(lines: &[&str], symbol: &str, is_markdown: bool) -> Vec<Range<usize>> {
     let is_letter = |c: char| c.is_alphanumeric() || c == '_';
     let is_comment = |before: &str| {

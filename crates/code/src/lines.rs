@@ -3,8 +3,9 @@
 use crate::indented::indent;
 use crate::sequence::{Sequence, combine};
 
+/// A file's non-blank lines, hashed for comparison.
 pub(crate) struct Lines {
-    /// Counted from 1.
+    /// Each one's line number, counted from 1.
     numbers: Vec<u32>,
     texts: Sequence,
     steps: Sequence,

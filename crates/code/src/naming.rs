@@ -70,7 +70,7 @@ pub(crate) fn receiver_type(receiver: Node<'_>) -> Option<Node<'_>> {
     std::iter::successors(outermost, |node| node.named_child(0)).last()
 }
 
-/// In C and C++ a name lies inside its pointers and parameters.
+/// The name in a declarator. In C and C++ a name lies inside its pointers and parameters.
 fn declared(declarator: Node<'_>) -> Option<Node<'_>> {
     let chain = std::iter::successors(Some(declarator), |node| match node.kind() {
         "reference_declarator" | "parenthesized_declarator" => node.named_child(0),

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 const MODULUS: u128 = (1 << 61) - 1;
 const BASE: u128 = 0x0123_4567_89ab_cdef;
 
+/// The prefix hashes of a sequence.
 pub(crate) struct Sequence {
     /// For each length, the polynomial hash of so many items, and the base to that power.
     prefixes: Vec<(u64, u64)>,

@@ -6,19 +6,21 @@ use crate::grammars::Grammar;
 use crate::naming::{is_wrapper, name_of, receiver_type};
 use crate::sequence::{Sequence, combine};
 
-/// What is nested deeper has no name of its own.
+/// How deep definitions are named.
 const MAX_DEPTH: usize = 8;
 const MAX_NAME_BYTES: usize = 200;
 
+/// The definitions in a file.
 pub(crate) struct Outline {
     pub(crate) definitions: Vec<Definition>,
     pub(crate) has_errors: bool,
 }
 
+/// One named definition.
 pub(crate) struct Definition {
-    /// After the names of what encloses it, with dots between.
+    /// Its name after those of what encloses it, with dots between.
     pub(crate) name: String,
-    /// Of its tokens, without comments, its name and what formatters add and drop.
+    /// The hash of its tokens, without comments, its name and what formatters add and drop.
     pub(crate) hash: u64,
 }
 
@@ -30,7 +32,7 @@ struct Frame<'a> {
     is_in_string: bool,
 }
 
-/// One of those that has a name.
+/// An enclosing node that has a name.
 struct Open {
     node: usize,
     name: String,
@@ -38,6 +40,7 @@ struct Open {
     name_token: Option<usize>,
 }
 
+/// The state of a walk over a syntax tree.
 struct Walk<'a> {
     text: &'a str,
     grammar: &'a Grammar,
@@ -90,7 +93,7 @@ pub(crate) fn outline(grammar: &Grammar, text: &str) -> Option<Outline> {
 }
 
 impl<'a> Walk<'a> {
-    /// Returns whether the node has children to look at.
+    /// Enters a node, and returns whether it has children to look at.
     fn enter(&mut self, node: Node<'a>) -> bool {
         let is_leaf = is_comment(node) || node.child_count() == 0;
         if is_leaf {

@@ -8,7 +8,7 @@ use crate::transcript::Step::{Commit, Edit, Limit, Note, Reply, Run, Tool, User}
 use crate::transcript::{claude, codex, record};
 use crate::{Act, World};
 
-/// In order.
+/// The acts of the demo, in order.
 pub const ACTS: [fn(&World) -> Result<Act>; 4] = [limit, handoff, finding, stale];
 
 const QUERY: &str = "credit notes positive";

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 
 use crate::World;
 
+/// One thing that happens in a made-up session.
 pub(crate) enum Step<'a> {
     User(&'a str),
-    /// Along the way, and at the end of a turn.
+    /// A remark of the agent's while it works. A `Reply` ends its turn.
     Note(&'a str),
     Reply(&'a str),
     /// A command, its exit code and its output.
@@ -24,6 +25,7 @@ pub(crate) enum Step<'a> {
     Limit,
 }
 
+/// A transcript that is being written.
 pub(crate) struct Session<'a> {
     id: String,
     cwd: PathBuf,
@@ -35,7 +37,8 @@ pub(crate) struct Session<'a> {
 /// Adds a step's records, and returns where the transcript lies in a home.
 pub(crate) type Agent = fn(&mut Session<'_>, &Step<'_>) -> String;
 
-/// The session's id begins with `start`.
+/// Plays the steps as a session of this agent, and writes its transcript. The session's id begins
+/// with `start`.
 pub(crate) fn record(
     world: &World,
     (agent, start): (Agent, &str),

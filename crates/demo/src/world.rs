@@ -11,6 +11,7 @@ use std::time::SystemTime;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+/// A temporary home in which the real binary is run.
 pub struct World {
     pub home: PathBuf,
     segue: PathBuf,
@@ -22,7 +23,7 @@ pub struct World {
 }
 
 impl World {
-    /// `home` is an empty folder, and `segue` is the binary.
+    /// Builds the world in `home`, an empty folder. `segue` is the binary.
     pub fn new(home: PathBuf, segue: PathBuf, now: Timestamp, is_coloured: bool) -> Result<Self> {
         let git = which::which("git").map_err(|_| Error::other("git is not on the PATH"))?;
         let world = Self { home, segue, git, now, clock: now.into(), is_coloured };
@@ -30,13 +31,13 @@ impl World {
         Ok(world)
     }
 
-    /// segue in the story's project, at the story's end.
+    /// A command that runs segue in the story's project, at the story's end.
     pub fn visit(&self) -> Command {
         self.go_to(0);
         self.command(&self.segue, "shop")
     }
 
-    /// Returns once nothing is writing to the home.
+    /// Waits until nothing is writing to the home.
     pub fn settle(&self) {
         let _ =
             File::open(self.home.join(".segue/store/background.lock")).and_then(|lock| lock.lock());
@@ -51,7 +52,7 @@ impl World {
         self.clock.get()
     }
 
-    /// The file has the story's time, which segue compares with its sessions'.
+    /// Writes a file with the story's time, which segue compares with its sessions'.
     pub(crate) fn write(&self, path: impl AsRef<Path>, text: &str) -> Result<()> {
         let path = self.home.join(path);
         if let Some(folder) = path.parent() {
@@ -107,7 +108,7 @@ impl World {
         }
     }
 
-    /// It sees nothing of the user's home, settings or agents.
+    /// A command that sees nothing of the user's home, settings or agents.
     fn command(&self, program: impl AsRef<OsStr>, project: &str) -> Command {
         const KEPT: [&str; 9] = [
             "SystemRoot",

@@ -8,10 +8,11 @@ use segue_session::{Action, CallId, Event, Kind, Line, LineRange, Outcome, paths
 use crate::facts::{Facts, Status};
 use crate::shell::{Script, signs, summaries};
 
-/// After more calls than this, there is no telling which of them did it.
+/// The most calls between a failure and its pass. After more, there is no telling which of them
+/// fixed it.
 const MAX_CALLS: usize = 30;
 
-/// What happened between a failure and the pass. It takes those lines' live events.
+/// What happened between a failure and the pass, collected from those lines' live events.
 pub struct Fix {
     pub(crate) lines: LineRange,
     cwd: String,
@@ -19,10 +20,11 @@ pub struct Fix {
     pub(crate) passing: String,
     /// The agent's last words before it changed something.
     pub(crate) diagnosis: Option<(Line, String)>,
-    /// With whether each is known to have gone through.
+    /// The commands and edits in between.
     attempts: Vec<Attempt>,
 }
 
+/// One thing that was done towards a fix.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Step {
     Edited(String),
@@ -112,11 +114,13 @@ impl Attempt {
 }
 
 impl Fix {
+    /// Starts to collect the fix in these lines. Paths are shown relative to `cwd`.
     pub fn new(lines: LineRange, cwd: &str) -> Self {
         let (failing, passing) = Default::default();
         Self { lines, cwd: cwd.to_owned(), failing, passing, diagnosis: None, attempts: Vec::new() }
     }
 
+    /// Takes the next live event, and breaks after the last line.
     pub fn push(&mut self, event: &Event<'_>) -> ControlFlow<()> {
         let line = event.line;
         match &event.kind {
@@ -152,7 +156,7 @@ impl Fix {
         ControlFlow::Continue(())
     }
 
-    /// False if the same command passed with nothing done, as a flaky one does.
+    /// Whether anything was done. False if the same command passed by itself, as a flaky one does.
     pub fn is_known(&self) -> bool {
         !self.passing.is_empty() && (self.failing != self.passing || !self.steps().is_empty())
     }

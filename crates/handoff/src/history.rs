@@ -25,6 +25,7 @@ pub struct Edited<'a> {
     pub within: Option<&'a (String, Line)>,
 }
 
+/// A request that a person made.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
     /// The earlier session that it was made in, if it was handed on from there.
@@ -33,6 +34,7 @@ pub struct Request<'a> {
     pub text: &'a str,
 }
 
+/// A message of the agent's.
 #[derive(Clone, Copy, Debug)]
 pub struct Reply<'a> {
     pub line: Line,
@@ -78,7 +80,7 @@ impl Facts {
             .map(|statement| statement.line)
     }
 
-    /// Of the message on this line.
+    /// The time of the message on this line.
     pub fn time_of(&self, line: Line) -> Option<Timestamp> {
         self.messages.get(self.messages.partition_point(|message| message.line < line))?.time
     }
@@ -96,7 +98,7 @@ impl Facts {
         typed.map(|message| &*message.text).find(|text| is_substantive(text))
     }
 
-    /// `None` if nobody said or did anything in the session.
+    /// How the session's last turn ended. `None` if nobody said or did anything in it.
     pub fn ending(&self) -> Option<Ending> {
         let steps = self.progress.iter().map(|(_, progress)| *progress);
         steps.fold(Progress::Closed, Progress::then).ending()
@@ -107,6 +109,7 @@ impl Facts {
         self.progress.last().map(|(line, _)| *line)
     }
 
+    /// The line of the last compaction.
     pub fn last_compaction(&self) -> Option<Line> {
         self.messages
             .iter()

@@ -43,7 +43,7 @@ pub use report::{Handoff, Launch, Quote, Rule, rules_of, write, write_with_notes
 pub use title::{PlanningTitle, TitleFinder, title_of};
 pub use working_tree::{FileState, Repository, WorkingTree};
 
-/// The means of reading prose, for other documents than a handoff.
+/// Prose analysis, shared with memory.
 pub mod prose {
     pub use crate::language::phrases::Phrases;
     pub use crate::language::rules::Strength;
@@ -51,7 +51,7 @@ pub mod prose {
     pub use crate::language::withdrawals::{Stance, choice, turned_down};
 }
 
-/// The means of quoting, for the same.
+/// Safe quoting of transcript text, shared with other documents.
 pub mod quote {
     pub use crate::document::brief::ago;
     pub use crate::document::quote::{command, name, opening, output};

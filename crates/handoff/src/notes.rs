@@ -69,6 +69,7 @@ pub struct Usage {
 }
 
 impl NoteKind {
+    /// Every kind, in the order in which they are printed.
     pub const ALL: [Self; 7] = [
         Self::Goal,
         Self::Step,
@@ -79,11 +80,12 @@ impl NoteKind {
         Self::Finding,
     ];
 
+    /// The label before a note of this kind.
     pub fn label(self) -> &'static str {
         ["Goal", "Current step", "Next", "Rule", "Decision", "Dead end", "Finding"][self as usize]
     }
 
-    /// As in JSON.
+    /// The kind's name in JSON.
     pub fn name(self) -> &'static str {
         ["goal", "step", "next", "rule", "decision", "dead_end", "finding"][self as usize]
     }

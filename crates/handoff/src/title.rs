@@ -15,7 +15,7 @@ use crate::language::requests::{is_substantive, says_to_go_on, subjects};
 
 const MAX_TITLE_BYTES: usize = 160;
 
-/// A title is made from no more of a message than this.
+/// How much of a message a title is made from.
 const SOURCE_BYTES: usize = 2000;
 
 /// How many requests are looked through for one that names some work.
@@ -24,7 +24,7 @@ const MAX_REQUESTS_FOR_TITLE: usize = 5;
 /// Looks up the title of a session in which a plan was made, by its id.
 pub type PlanningTitle<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-/// A line of plain text for a list. `None` if the text names no work, as "continue" does not.
+/// A one-line title from a text. `None` if the text names no work, as "continue" does not.
 pub fn title_of(text: &str) -> Option<String> {
     let text = clean(text::head(text.trim(), SOURCE_BYTES));
     if [HANDOFF.opening, BRIEF.opening, HANDOFF_REQUEST].iter().any(|own| text.starts_with(own)) {
@@ -36,7 +36,7 @@ pub fn title_of(text: &str) -> Option<String> {
     if subjects(&title).is_empty() { None } else { Some(title) }
 }
 
-/// Takes a session's first events, and stops the reading once it has enough for a title.
+/// A sink that takes a session's first events, and stops once it has enough for a title.
 pub struct TitleFinder {
     fold: Fold,
     requests: usize,
@@ -70,6 +70,7 @@ impl Sink for TitleFinder {
 }
 
 impl TitleFinder {
+    /// The title from the events so far. `None` if nothing names the session's work.
     pub fn title(&self, header: &Header, planning: PlanningTitle<'_>) -> Option<String> {
         self.fold.title(header, &Branch::default(), planning)
     }

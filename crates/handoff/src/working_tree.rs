@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// The result of comparing a session's files with git.
 #[derive(Clone, Debug)]
 pub enum WorkingTree {
     Checked(Repository),
@@ -68,6 +69,7 @@ pub enum FileState {
 }
 
 impl FileState {
+    /// Every state, in order of how much it needs attention.
     pub const ALL: [Self; 7] = [
         Self::Gone,
         Self::Dirty,
@@ -78,6 +80,7 @@ impl FileState {
         Self::Ignored,
     ];
 
+    /// The label of the files in this state in a handoff.
     pub fn describe(self) -> &'static str {
         match self {
             Self::Gone => "gone",

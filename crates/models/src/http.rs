@@ -18,23 +18,25 @@ use crate::{Error, Result};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ANSWER_BYTES: u64 = 64 << 20;
 
-/// A service that asks for a longer wait is not waited for.
+/// The longest wait before a retry. A service that asks for more is not tried again.
 const MAX_WAIT: Duration = Duration::from_secs(60);
 
-/// In the code of an error that has a rate limit's status, and that no wait will cure.
+/// Words in the code of an error that has a rate limit's status, and that no wait will cure.
 const SPENT: [&str; 4] = ["quota", "credit_balance", "spend_limit", "usage_limit"];
 
 /// An `http` or `https` address with no slash at its end.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Address(String, bool);
 
+/// A JSON service, with the headers that each call carries.
 pub(crate) struct Service {
     pub(crate) address: Address,
     pub(crate) headers: Vec<(&'static str, String)>,
-    /// For a whole call.
+    /// The timeout of a whole call.
     pub(crate) timeout: Duration,
 }
 
+/// A failed attempt at a call.
 struct Attempt {
     error: Error,
     /// How long it asks to be left alone, if another try may help.
@@ -42,6 +44,7 @@ struct Attempt {
 }
 
 impl Address {
+    /// Parses an address, which may hold no credentials and no query.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim().trim_end_matches('/');
         let uri = text.parse::<Uri>().ok().filter(|uri| {

@@ -26,7 +26,8 @@ pub struct Error {
 }
 
 impl Error {
-    /// The message may hold what a server or a program said, so it is cleaned and cut.
+    /// Makes an error. The message may hold what a server or a program said, so it is cleaned and
+    /// cut.
     pub fn new(message: impl Display, hint: impl Into<String>) -> Self {
         Self { message: shortened(&one_line(&clean(&message.to_string())), 400), hint: hint.into() }
     }

@@ -3,6 +3,7 @@
 use crate::{Event, Header, Redacted};
 
 impl Event<'_> {
+    /// The event with every text in it redacted and made printable.
     #[must_use]
     pub fn cleaned(self) -> Self {
         Redacted::new(self).into_inner()
@@ -10,6 +11,7 @@ impl Event<'_> {
 }
 
 impl Header {
+    /// The header with every text in it redacted and made printable.
     #[must_use]
     pub fn cleaned(self) -> Self {
         Redacted::new(self).into_inner()

@@ -24,6 +24,7 @@ pub enum Ending {
 }
 
 impl Ending {
+    /// Every ending.
     pub const ALL: [Self; 6] = [
         Self::Finished,
         Self::Question,
@@ -33,6 +34,7 @@ impl Ending {
         Self::MidTurn,
     ];
 
+    /// The phrase for the ending in lists and handoffs.
     pub fn describe(self) -> &'static str {
         match self {
             Ending::Finished => "finished",
@@ -45,7 +47,8 @@ impl Ending {
     }
 }
 
-/// Where a turn stands. Each event that bears on it gives one; [`Progress::then`] chains them.
+/// The state of a turn. Each event that bears on it gives one; [`Progress::followed_by`] chains
+/// them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Progress {
     /// The user spoke last.
@@ -66,6 +69,7 @@ pub enum Progress {
 }
 
 impl Progress {
+    /// The state that an event puts its turn in, if it bears on that.
     pub fn of(event: &Event<'_>) -> Option<Self> {
         if event.actor != Actor::Main {
             return None;
@@ -95,6 +99,7 @@ impl Progress {
         })
     }
 
+    /// The state after the next event's.
     #[must_use]
     pub fn then(self, next: Self) -> Self {
         match (self, next) {
@@ -104,7 +109,8 @@ impl Progress {
         }
     }
 
-    /// `None` while nothing but end-of-turn records has been seen.
+    /// How the session ends if it stops here. `None` while nothing but end-of-turn records has been
+    /// seen.
     pub fn ending(self) -> Option<Ending> {
         Some(match self {
             Self::Requested | Self::Working { .. } => Ending::MidTurn,

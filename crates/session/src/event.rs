@@ -36,7 +36,7 @@ pub struct Header {
     pub scripted: bool,
     /// For a subagent, the id of the session that started it.
     pub parent: Option<String>,
-    /// The same in a session and in every fork of it.
+    /// A key that is the same in a session and in every fork of it.
     pub origin: Option<String>,
     /// It says that its history was copied from another session.
     pub forked: bool,
@@ -70,6 +70,7 @@ pub struct Event<'a> {
 }
 
 impl Event<'_> {
+    /// The event with its own copy of the text.
     pub fn into_owned(self) -> Event<'static> {
         let Event { line, time, actor, kind, text } = self;
         Event { line, time, actor, kind, text: Cow::Owned(text.into_owned()) }
@@ -88,6 +89,7 @@ pub enum Actor {
     UserShell,
 }
 
+/// What kind of thing happened, and the details that are not text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Kind {
     /// Words that a person typed, without their wrapper. `command` is the slash command they followed.
@@ -96,20 +98,20 @@ pub enum Kind {
         command: Option<String>,
     },
     Assistant(Phase),
-    /// The text is the shell line for a command, and the arguments for any other tool.
+    /// A tool call. The text is the shell line for a command, and the arguments for any other tool.
     Call {
         id: CallId,
         tool: String,
         action: Action,
     },
-    /// A call may get several results, of which the last one stands.
+    /// A call's result. A call may get several, of which the last one stands.
     Result {
         id: CallId,
         outcome: Outcome,
     },
     /// The whole plan as it now stands. A plan in prose has text and no steps.
     Plan(Vec<Step>),
-    /// The text is the model's summary, which may be empty.
+    /// A compaction of the context. The text is the model's summary, which may be empty.
     Compaction,
     Notice(Notice),
 }
@@ -118,7 +120,9 @@ impl Kind {
     /// Every [`name`](Self::name).
     pub const NAMES: [&str; 7] =
         ["human", "assistant", "call", "result", "plan", "compaction", "notice"];
+    /// An ordinary prompt.
     pub const PROMPT: Kind = Kind::Human { delivery: Delivery::Prompt, command: None };
+    /// Words typed while the agent worked.
     pub const MID_TURN: Kind = Kind::Human { delivery: Delivery::MidTurn, command: None };
 
     /// The word for this kind in JSON and on screen.
@@ -135,6 +139,7 @@ impl Kind {
     }
 }
 
+/// When a person's words reached the agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Delivery {
     Prompt,
@@ -156,11 +161,12 @@ pub enum Phase {
 pub struct CallId(u64);
 
 impl CallId {
+    /// The id of a call that the transcript names.
     pub fn of(vendor_id: &str) -> Self {
         Self(xxhash_rust::xxh3::xxh3_64(vendor_id.as_bytes()))
     }
 
-    /// For a call that the transcript gives no id: the `nth` on its line.
+    /// The id of a call that the transcript does not name: the `nth` on its line.
     pub fn at(line: Line, nth: u32) -> Self {
         Self(u64::from(line.0) << 32 | u64::from(nth))
     }
@@ -183,6 +189,7 @@ pub enum Action {
     Other,
 }
 
+/// A file that an edit changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileChange {
     /// Absolute, or relative to the session's folder.
@@ -190,12 +197,14 @@ pub struct FileChange {
     pub change: Change,
 }
 
+/// What an edit does to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
     Written,
     Deleted,
 }
 
+/// How a call ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     Succeeded,
@@ -211,10 +220,12 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// The outcome of a command that exited with this code.
     pub fn of_exit_code(code: i32) -> Self {
         if code == 0 { Outcome::Succeeded } else { Outcome::Failed(Some(code)) }
     }
 
+    /// The phrase for the outcome, such as "exit 2".
     pub fn describe(self) -> String {
         match self {
             Outcome::Succeeded => "ok".into(),
@@ -228,12 +239,14 @@ impl Outcome {
     }
 }
 
+/// One step of a to-do list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub text: String,
     pub status: StepStatus,
 }
 
+/// How far a step has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum StepStatus {
     Pending,
@@ -242,6 +255,7 @@ pub enum StepStatus {
 }
 
 impl StepStatus {
+    /// The status as a Markdown checkbox.
     pub fn checkbox(self) -> &'static str {
         match self {
             StepStatus::Pending => "[ ]",
@@ -289,6 +303,7 @@ pub enum Notice {
 pub const GOAL_COMMAND: &str = "/goal";
 
 impl Notice {
+    /// The phrase for the notice on screen.
     pub fn describe(&self) -> String {
         let word = match self {
             Notice::Subagent(id) => return format!("subagent {id}"),

@@ -1,4 +1,4 @@
-//! The words that every other part of segue speaks.
+//! The types that every other part of segue shares: sessions, events and lines.
 //!
 //! A reader turns a transcript into a [`Header`] and a stream of [`Event`]s, each at a [`Line`].
 //! Which of them are live is known only at the end, so it comes separately, as a [`Branch`].

@@ -15,7 +15,7 @@ pub struct ParseResult {
     #[serde(rename = "surprises")]
     pub diagnostics: Diagnostics,
     pub last_line: Line,
-    /// After decompression.
+    /// How many bytes were read, after decompression.
     pub bytes: u64,
 }
 
@@ -23,7 +23,7 @@ pub struct ParseResult {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Diagnostics {
-    /// Lines that were skipped or mended: torn, too long, NUL-filled, or not UTF-8 or JSON.
+    /// Lines that were skipped or repaired: torn, too long, NUL-filled, or not UTF-8 or JSON.
     pub damaged_lines: usize,
     pub first_damaged: Option<Line>,
     /// Record types that the reader does not know, with their counts.
@@ -35,7 +35,7 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    /// What a handoff must own up to, each as a phrase that follows "could not read".
+    /// The gaps that a handoff must report, each as a phrase that follows "could not read".
     pub fn shortfalls(&self) -> Vec<String> {
         let mut shortfalls = self.gaps.clone();
         if self.lacking > 0 {
@@ -46,7 +46,7 @@ impl Diagnostics {
     }
 }
 
-/// Changes whenever a file does.
+/// The metadata by which a change to a file is detected without reading it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileMetadata {
     pub size: u64,

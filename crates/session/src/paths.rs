@@ -8,6 +8,7 @@ fn is_windows(path: &str) -> bool {
     matches!(path.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..] | [b'\\', b'\\', ..])
 }
 
+/// Whether the path is absolute, on Unix or on Windows.
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with(['/', '~']) || is_windows(path)
 }
@@ -90,7 +91,7 @@ pub fn inside(folder: &str, path: &str) -> Option<String> {
     Some(rest.collect::<Vec<_>>().join("/"))
 }
 
-/// Relative to `cwd` if `path` lies in it, and otherwise absolute.
+/// The path for display: relative to `cwd` if it lies in it, and otherwise absolute.
 pub fn shown(cwd: &str, path: &str) -> String {
     // Git Bash spells `C:\shop` as `/c/shop`.
     let path = match path.as_bytes() {

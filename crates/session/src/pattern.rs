@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use regex::{Match, Regex};
 
-/// Once this much text has been looked through for hints, the pattern itself is quicker.
+/// How much text is prefiltered, after which the compiled pattern is quicker.
 const MAX_HINTED_BYTES: usize = 128 << 10;
 
 /// Declares a pattern that is compiled on first use, so that start-up pays for none.
@@ -19,7 +19,8 @@ macro_rules! pattern {
     }};
 }
 
-/// Declares a [`Hinted`] pattern. Every match of it must hold one of the hints, in any case of ASCII.
+/// Declares a [`Prefiltered`] pattern. Every match of it must hold one of the literals, ignoring
+/// ASCII case.
 #[macro_export]
 macro_rules! hinted {
     ($hints:expr, $($part:expr),+ $(,)?) => {{
@@ -28,9 +29,9 @@ macro_rules! hinted {
     }};
 }
 
-/// A pattern that is not compiled until a text has one of its hints.
+/// A pattern that is not compiled until a text holds one of its prefilter literals.
 pub struct Hinted {
-    /// In lower case, with `|` between them.
+    /// The prefilter literals, in lower case, with `|` between them.
     hints: &'static str,
     parts: &'static [&'static str],
     compiled: OnceLock<Regex>,

@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use crate::{Event, Kind};
 
-/// Takes a session's events in order, and may stop the reading. Any closure of the right shape is one.
+/// A consumer of a session's events, which may stop the reader. A closure that takes an event is
+/// one.
 pub trait Sink {
     fn event(&mut self, event: Event<'_>) -> ControlFlow<()>;
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::{REDACTED, hinted, redact};
 
-/// Stands where a line of tool output was held back.
+/// The placeholder for a line of tool output that was withheld.
 pub const WITHHELD: &str = "[instruction-like line withheld]";
 
 /// The text without terminal escapes, control characters or secrets. Lines end in `\n`.
@@ -154,7 +154,7 @@ pub fn shortened(text: &str, limit: usize) -> String {
     match &text[start.len()..] {
         "" => text.to_owned(),
         rest if rest.starts_with(char::is_whitespace) => format!("{start} …"),
-        // Half of a secret no longer has the shape that gives it away.
+        // Half of a secret no longer matches its pattern.
         _ => {
             let redacted = redact(head(text, limit + LONGEST_SECRET));
             let start = head(&redacted, limit);
@@ -166,7 +166,7 @@ pub fn shortened(text: &str, limit: usize) -> String {
     }
 }
 
-/// "40 seconds", "3 minutes", "5 hours".
+/// Formats a duration: "40 seconds", "3 minutes", "5 hours".
 pub fn span(seconds: u64) -> String {
     let (unit, noun) = match seconds {
         0..90 => (1, "second"),
@@ -176,12 +176,13 @@ pub fn span(seconds: u64) -> String {
     counted(((seconds + unit / 2) / unit) as usize, noun)
 }
 
-/// "1 file", "2 files".
+/// Formats a count with its noun: "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Chinese, Japanese, Thai and their like, which are written without spaces between words.
+/// Whether the character is of a script without spaces between words, such as Chinese, Japanese or
+/// Thai.
 #[inline]
 pub fn is_unspaced(c: char) -> bool {
     matches!(c,

@@ -31,7 +31,8 @@ pub(super) static FORMAT: Format = Format {
     )
 };
 
-/// These have lines of their own, there or not, so that pointers last. Any others follow by name.
+/// The standard artifacts. Each has a fixed line whether it exists or not, so that pointers stay
+/// valid. Any others follow in order of name.
 const FIRST: [&str; 3] = ["implementation_plan.md", "task.md", "walkthrough.md"];
 
 const METADATA: &str = ".metadata.json";

@@ -32,7 +32,8 @@ const MAX_EARLY_RESULTS: usize = 64;
 const SUBAGENTS_STARTED: &str = "Created the following subagents";
 const ALL_STOPPED: &str = "[Notice] All your subagents and background tasks have been stopped";
 
-/// Calls have no ids. Each is known by the index at which its result is expected: right after its reply.
+/// The calls and tasks that wait for a result. Calls have no ids. Each is known by the index at
+/// which its result is expected: right after its reply.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     /// The latest reply's calls that have no result yet.
@@ -47,6 +48,7 @@ pub(super) struct Calls {
     subagents: Background,
 }
 
+/// The kind of a call that has no result yet.
 #[derive(Serialize, Deserialize)]
 enum Waiting {
     Plain(CallKind),
@@ -213,7 +215,7 @@ fn without_times(mut text: &str) -> &str {
     text.trim()
 }
 
-/// It is said before the command's own output.
+/// The outcome that a command's result states before the command's own output.
 fn ending(result: &str) -> Option<Outcome> {
     let (_, rest) = text::head(result, 300).split_once("The command ")?;
     let line = rest.lines().next()?;

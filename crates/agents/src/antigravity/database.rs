@@ -23,6 +23,7 @@ pub(super) static FORMAT: Format = Format {
     )
 };
 
+/// The protocol buffer of one step, with the fields that segue uses.
 #[derive(Message)]
 struct Payload {
     #[prost(int32, tag = "1")]

@@ -39,12 +39,13 @@ pub(super) static FORMAT: Format = Format {
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_ANSWER_BYTES: u64 = 256 << 20;
 
+/// A running language server's port and CSRF token.
 struct Server {
     port: u16,
     token: String,
 }
 
-/// Those that run for this home folder, once for each port.
+/// The language servers that run for this home folder, one for each port.
 fn servers(home: &Path) -> Vec<Server> {
     let details =
         ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
@@ -157,7 +158,7 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     Ok(())
 }
 
-/// Values that are zero are left out.
+/// Converts one step of the server's answer, which omits fields whose value is zero.
 fn step<'a>(record: &Fields<'a>) -> Step<'a> {
     let status = Status::named(&record.string("status"));
     match record.string("type").trim_start_matches("CORTEX_STEP_TYPE_") {

@@ -18,9 +18,10 @@ use crate::todos::Todos;
 const GOAL_ENDINGS: [(&str, &str); 2] =
     [("<!-- GOAL_COMPLETE -->", Goal::MET), ("<!-- GOAL_CANCELLED -->", Goal::CLEARED)];
 
+/// One step of a conversation, in the form common to all of Antigravity's stores.
 pub(super) enum Step<'a> {
     User(Cow<'a, str>),
-    /// With each call's tool and arguments.
+    /// The model's text, and the tool and arguments of each of its calls.
     Reply(Cow<'a, str>, Vec<(String, String)>),
     Result(Status, Option<i32>, Cow<'a, str>),
     Checkpoint(Cow<'a, str>),
@@ -31,6 +32,7 @@ pub(super) enum Step<'a> {
     Empty,
 }
 
+/// How the call that a result belongs to ended.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Status {
     Done,
@@ -50,6 +52,7 @@ impl Status {
     }
 }
 
+/// The reader's state between steps.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Steps {
     calls: Calls,

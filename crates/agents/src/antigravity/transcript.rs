@@ -60,7 +60,8 @@ impl Reader for Steps {
     }
 }
 
-/// The clipped transcript writes every argument as JSON inside a string.
+/// A call's tool and arguments. The clipped transcript writes every argument as JSON inside a
+/// string.
 fn call(call: &Fields<'_>) -> (String, String) {
     let arguments = call.object("args");
     let decoded = |name: &str| {

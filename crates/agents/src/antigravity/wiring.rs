@@ -10,7 +10,8 @@ use crate::package::{manifest, packaged};
 use crate::wiring::{by_event, events};
 use crate::{Checked, Hooks, Instructions, Part, Reach, Setting, Site, Wiring};
 
-/// It has no event for a start, a prompt, a compaction or an end. The first of these comes before every call of the model.
+/// Antigravity's hook protocol. It has no event for a start, a prompt, a compaction or an end. The
+/// first event here fires before every call of the model.
 pub(super) const HOOKS: Hooks = Hooks {
     silence: "{}",
     answer: |_, injection| {
@@ -47,7 +48,7 @@ fn folder(site: &Site<'_>) -> PathBuf {
     site.folder(".agents", site.environment.home.join(".gemini/config"))
 }
 
-/// A hook's input does not name its event.
+/// The hooks file. Each command line names its event, because a hook's input does not.
 fn hooks(site: &Site<'_>) -> Value {
     by_event(
         events(&AGENT),

@@ -14,13 +14,15 @@ use crate::recent::Recent;
 /// How a shell reports a process that a signal ended: SIGHUP, SIGINT, SIGKILL and SIGTERM.
 const KILLED_CODES: [i32; 4] = [129, 130, 137, 143];
 
-/// By a hash of the task's id, or of a teammate's name.
+/// The background tasks, by a hash of the task's id or of a teammate's name.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Background(Recent<TaskId, Task>);
 
+/// A hash of a task's id or a teammate's name.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct TaskId(u64);
 
+/// A background task, and the call that started it.
 #[derive(Clone, Serialize, Deserialize)]
 struct Task {
     call: CallId,
@@ -30,11 +32,12 @@ struct Task {
     said: u64,
 }
 
+/// The kind of a background task.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) enum Work {
     Command,
     Subagent,
-    /// With the id of its run.
+    /// A workflow, with the id of its run.
     Workflow(String),
 }
 

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::json::Fields;
 use crate::output::Output;
 
-/// Claude Code writes these records again whenever it exits, so only a change in one is a move.
+/// The session's last recorded folder and worktree. Claude Code writes these records again whenever
+/// it exits, so only a change in one is a move.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Moves {
     relocation: Option<u64>,

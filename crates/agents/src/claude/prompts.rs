@@ -8,6 +8,7 @@ use crate::agent::uuid_at_end;
 use crate::markup::{inner, opening_tag};
 use crate::speech;
 
+/// What the text of a `user` record is.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Prompt<'a> {
     Typed(Cow<'a, str>),
@@ -47,7 +48,7 @@ const PLAN_OPENING: &str = "Implement the following plan:\n";
 const BEFORE_TRANSCRIPT: &str = "read the full transcript at: ";
 const BEFORE_FEEDBACK: &str = "\n\nUser feedback on this plan: ";
 
-/// That message, taken apart.
+/// The parts of a message that begins with [`PLAN_OPENING`].
 pub(crate) struct Handover<'a> {
     pub(crate) plan: &'a str,
     /// The id of the session in which the plan was made.
@@ -57,7 +58,8 @@ pub(crate) struct Handover<'a> {
 }
 
 impl<'a> Handover<'a> {
-    /// `plan` is the record's own copy of the plan, which older versions do not write.
+    /// Parses the message. `plan` is the record's own copy of the plan, which older versions do not
+    /// write.
     pub(crate) fn of(text: &'a str, plan: Option<&'a str>) -> Option<Self> {
         let text = text.strip_prefix(PLAN_OPENING)?;
         let (text, feedback) = text.rsplit_once(BEFORE_FEEDBACK).unwrap_or((text, ""));
@@ -69,7 +71,7 @@ impl<'a> Handover<'a> {
     }
 }
 
-/// `by_human` is true where the record's own `origin` says so.
+/// Classifies a `user` record's text. `by_human` is true where the record's own `origin` says so.
 pub(crate) fn classify(text: &str, by_human: bool) -> Prompt<'_> {
     if opening_tag(text) == Some("task-notification") && !by_human {
         return Prompt::TaskNotification;

@@ -11,12 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::output::Output;
 
-/// More than anyone types ahead, so that a file that never empties its queue cannot fill memory.
+/// The most prompts that are remembered. It is more than anyone types ahead, and bounds memory for
+/// a file that never empties its queue.
 const MAX_WAITING: usize = 64;
 
 /// How far into a message a queued entry is looked for.
 const MAX_LINES: usize = 500;
 
+/// The queued prompts, by how far each has got.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Queue {
     /// `None` for an entry that no person typed.
@@ -29,10 +31,11 @@ pub(super) struct Queue {
     next: Vec<Entry>,
 }
 
+/// A prompt that a person typed while the agent worked.
 #[derive(Serialize, Deserialize)]
 struct Entry {
     line: Line,
-    /// Clean, since a reader's state is stored.
+    /// Redacted, since a reader's state is stored.
     text: String,
 }
 
@@ -112,7 +115,8 @@ impl Queue {
         self.absorbed.drain(..self.absorbed.len().saturating_sub(MAX_WAITING));
     }
 
-    /// A queue does not outlive its process. A prompt that was never in it shows that it is gone.
+    /// Forgets the waiting prompts. A queue does not outlive its process. A prompt that was never
+    /// in it shows that it is gone.
     pub(super) fn clear(&mut self) {
         self.waiting.clear();
     }

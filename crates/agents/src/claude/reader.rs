@@ -18,6 +18,7 @@ use crate::markup::inner;
 use crate::output::{Output, Reader, fill, parse_time, update};
 use crate::tree::{Parent, Role, Tree};
 
+/// The state of the reader of Claude Code's transcripts.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct ClaudeReader {
     tree: Tree,
@@ -343,7 +344,7 @@ fn hand_over(text: &str, record: &Record<'_>, out: &mut Output<'_>) {
     out.human(Kind::MID_TURN, handover.feedback);
 }
 
-/// `/model opus`, but not `/src/main.rs is broken`.
+/// Whether the text is a slash command: `/model opus`, but not `/src/main.rs is broken`.
 fn is_slash_command(text: &str) -> bool {
     let first = text.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
     first.is_some_and(|name| !name.contains(['/', '.']))

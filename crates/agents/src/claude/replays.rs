@@ -1,10 +1,12 @@
-//! Resuming in an editor can append the whole history again, with new uuids and the old times.
+//! Detects replayed history. Resuming in an editor can append the whole history again, with new
+//! uuids and the old times.
 
 use foldhash::HashSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+/// Detects records that repeat earlier ones.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Replays {
     /// Each prompt's time and text, hashed.
@@ -12,11 +14,12 @@ pub(super) struct Replays {
     replay: Replay,
 }
 
+/// Whether a replay is under way.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 enum Replay {
     #[default]
     None,
-    /// The chain has started afresh, and the next prompt will tell why.
+    /// The chain has restarted, and the next prompt will tell why.
     Possible,
     Until(Timestamp),
 }

@@ -7,15 +7,16 @@ use crate::json::Fields;
 use crate::markup::number_after;
 use crate::output::{Output, step};
 
-/// Every change repeats the list, so a list without end would take quadratic time.
+/// The most tasks that are kept. Every change repeats the list, so a list without end would take
+/// quadratic time.
 const MAX_TASKS: usize = 50;
 
-/// Each step with its id.
+/// The to-do list: each step with its id.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct TaskList(Vec<(String, Step)>);
 
 impl TaskList {
-    /// `result` is the tool's, which gives the task its number.
+    /// Adds a task and emits the list. `result` is the tool's, which gives the task its number.
     pub(super) fn create(&mut self, subject: &str, result: &str, out: &mut Output<'_>) {
         self.0.extend(
             number_after(result, "#").map(|number| (number.to_string(), step(subject, ""))),

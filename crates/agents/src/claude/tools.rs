@@ -25,6 +25,7 @@ const FEEDBACK_LABEL: &str = "the user said:\n";
 /// How the result of a call begins that the user declined.
 pub(crate) const DECLINED: &str = "The user doesn't want to";
 
+/// The reader's state for tool calls.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
     /// Calls whose result says more than how they ended.
@@ -35,12 +36,13 @@ pub(super) struct Tools {
     proposal: Proposal,
 }
 
+/// A call whose result needs more handling than success or failure.
 #[derive(Serialize, Deserialize)]
 enum Awaited {
     Command,
     /// A shell command that an MCP server runs.
     ServiceCommand,
-    /// With the name that its messages come under, if it was given one.
+    /// A subagent, with the name that its messages come under if it was given one.
     Subagent {
         name: String,
     },

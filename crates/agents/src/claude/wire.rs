@@ -6,7 +6,8 @@ use serde::Deserialize;
 
 use crate::json::{Content, Cutter, Fields, Raw, Text, Token};
 
-/// All record types in one struct: a tagged enum would make serde buffer every line.
+/// One line of a transcript. All record types share this struct, because a tagged enum would make
+/// serde buffer every line.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub(super) struct Record<'a> {
@@ -56,6 +57,7 @@ pub(super) struct Message<'a> {
     pub(super) content: Option<Content<'a, Block<'a>>>,
 }
 
+/// One block of a message's content.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Block<'a> {
@@ -72,15 +74,15 @@ pub(super) struct Block<'a> {
     _signature: Option<Text<'a>>,
 }
 
-/// A result's `toolUseResult` repeats its text, often with the whole file besides.
+/// Cuts off a result's `toolUseResult`, which repeats its text, often with the whole file besides.
 static DETAILS: LazyLock<Cutter> =
     LazyLock::new(|| Cutter::new(r#","toolUseResult":"#, r#"{"parentUuid":"#, "}"));
 
-/// A shorter line is parsed whole.
+/// The shortest line that is cut before it is parsed.
 const MIN_BYTES_TO_CUT: usize = 2000;
 
 impl<'a> Record<'a> {
-    /// `start` is a place to keep part of the line.
+    /// Parses a line. `start` is scratch space for the part of the line before a cut.
     pub(super) fn parse(line: &'a str, start: &'a mut String) -> serde_json::Result<Self> {
         // A failure's details are a string, and are followed by the field that says if it was a refusal.
         if line.len() > MIN_BYTES_TO_CUT

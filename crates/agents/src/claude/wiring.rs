@@ -28,8 +28,8 @@ pub(super) const WIRING: Wiring = Wiring {
     ..Wiring::plain(settings, Checked::Program("2.1.358"))
 };
 
-/// Even tools that only read need permission, and a plugin's have another name. The commands are not
-/// allowed, since they can read every project.
+/// The permissions that setup grants. Even tools that only read need permission, and a plugin's
+/// have another name. The commands are not allowed, since they can read every project.
 const ALLOWED: [&str; 2] = ["mcp__segue", "mcp__plugin_segue_segue"];
 
 fn folder(site: &Site<'_>) -> PathBuf {
@@ -72,7 +72,8 @@ fn settings(site: &Site<'_>) -> Vec<Setting> {
     settings
 }
 
-/// `AGENTS.md` is read only while there is no CLAUDE file, so the first of those would hide it.
+/// The instruction file to write to. `AGENTS.md` is read only while there is no CLAUDE file, so the
+/// first of those would hide it.
 fn instructions(site: &Site<'_>) -> PathBuf {
     let has = |name: &&str| site.root.join(name).exists();
     match site.reach {
@@ -134,7 +135,8 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
     obstacles
 }
 
-/// The server outlives `/clear`, so its variable goes stale. The process's own record does not.
+/// The id of the session that is calling the MCP server. The server outlives `/clear`, so its
+/// variable goes stale. The process's own record does not.
 pub(super) fn caller(environment: &Environment, caller: &Caller<'_>) -> Option<String> {
     let record = root(environment).join("sessions").join(format!("{}.json", caller.process?));
     read_settings(&record)["sessionId"].as_str().map(str::to_owned)

@@ -14,9 +14,10 @@ use crate::json::{self, Content, Raw};
 use crate::output::Output;
 use crate::recent::Recent;
 
+/// The cells that have not finished, and their commands.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Cells {
-    /// By their `exec` call.
+    /// The open cells, by their `exec` call.
     open: Recent<CallId, Cell>,
     /// The `exec` call of each cell that has yielded, by the number that waits for it.
     yielded: Recent<i32, CallId>,
@@ -24,6 +25,7 @@ pub(super) struct Cells {
     unended: Recent<CallId, Option<u64>>,
 }
 
+/// One run of a script.
 #[derive(Serialize, Deserialize)]
 struct Cell {
     calls: Vec<Nested>,

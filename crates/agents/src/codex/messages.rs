@@ -18,6 +18,7 @@ use crate::speech;
 /// What Codex shows after the last imported turn, as if the model had said it.
 const END_OF_IMPORT: &str = "<EXTERNAL SESSION IMPORTED>";
 
+/// The reader's state for messages.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Messages {
     /// The line of each live prompt, for a rollback to count back from.
@@ -36,7 +37,7 @@ pub(super) struct Messages {
     proposal: Proposal,
 }
 
-/// Messages are recorded twice: for the model, and for the screen.
+/// Which of a message's two records this is: the one for the model, or the one for the screen.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Copy {
     ResponseItem,

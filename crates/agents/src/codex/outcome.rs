@@ -8,6 +8,7 @@ use serde::Deserialize;
 use crate::json::Text;
 use crate::markup::{number_after, split_at_first};
 
+/// A call's output, split into what Codex says of the call and what the call printed.
 pub(super) struct Report<'a> {
     /// `None` if the output does not say.
     pub(super) outcome: Option<Outcome>,
@@ -128,7 +129,7 @@ pub(super) fn is_process_gone(output: &str) -> bool {
     text::head(output, 200).contains("Unknown process id")
 }
 
-/// Codex gives -1 for a process that it killed.
+/// The outcome for an exit code. Codex gives -1 for a process that it killed.
 pub(super) fn of_exit_code(code: i32) -> Outcome {
     if code == -1 { Outcome::Interrupted } else { Outcome::of_exit_code(code) }
 }

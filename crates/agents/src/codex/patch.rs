@@ -29,7 +29,7 @@ pub(super) fn reported(changes: &Fields<'_>) -> Vec<FileChange> {
     without_codex_files(files)
 }
 
-/// Codex's memories are not part of the work.
+/// Drops Codex's own memory files, which are not part of the work.
 fn without_codex_files(mut files: Vec<FileChange>) -> Vec<FileChange> {
     files.retain(|file| !file.path.replace('\\', "/").contains("/.codex/memories/"));
     files

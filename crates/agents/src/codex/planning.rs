@@ -21,7 +21,8 @@ use crate::{Format, Transcript, read_header, read_tail};
 const MAX_HEADERS: usize = 48;
 /// How many of those, from the same folder, have their end read.
 const MAX_CANDIDATES: usize = 6;
-/// A thread is cleared right after its plan, so that is near its end.
+/// How much of a candidate's end is read. A thread is cleared right after its plan, so that is near
+/// its end.
 const TAIL_BYTES: u64 = 512 << 10;
 
 const OPENING: &str = "<proposed_plan>";
@@ -71,7 +72,8 @@ fn sibling(path: PathBuf, own: &Header) -> Option<Transcript> {
     Some(Transcript { format: &PLANS, ..rollout })
 }
 
-/// What the thread proposed after `until` is passed over, since it may have been resumed.
+/// The last plan that a thread proposed by `until`. Later ones are skipped, since the thread may
+/// have been resumed.
 fn last_plan(rollout: &Transcript, until: Option<Timestamp>) -> Option<String> {
     let mut last = None;
     let mut keep = |plan: Event<'_>| {
@@ -85,6 +87,7 @@ fn last_plan(rollout: &Transcript, until: Option<Timestamp>) -> Option<String> {
     last
 }
 
+/// A reader that emits only proposed plans.
 #[derive(Serialize, Deserialize)]
 struct PlanReader;
 

@@ -29,7 +29,8 @@ impl Poll {
         Self { process, interrupts: input.contains('\u{3}'), timeout_ms }
     }
 
-    /// A poll returns as soon as its command ends, so one that took all its time left it running.
+    /// Whether the poll ran to its timeout. A poll returns as soon as its command ends, so one that
+    /// took all its time left it running.
     pub(super) fn timed_out(self, took: SignedDuration) -> bool {
         took.as_millis() >= i128::from(self.timeout_ms)
     }

@@ -12,6 +12,7 @@ use crate::output::{Output, Reader, fill, parse_time, update};
 /// How the id of a turn begins that Codex imported from another agent.
 const IMPORTED_TURN: &str = "external-import-turn-";
 
+/// The state of the reader of Codex's rollouts.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct CodexReader {
     tools: Tools,
@@ -211,7 +212,7 @@ impl CodexReader {
                 out.notice(Notice::Interrupt, "");
             }
             "thread_rolled_back" => {
-                // In a reading of the file's end, the turns may have begun before it.
+                // When only the file's end is read, the turns may have begun before it.
                 let kept =
                     self.messages.prompts.len().checked_sub(event.get("num_turns").unwrap_or(0));
                 let first = self.messages.prompts.drain(kept.unwrap_or(0)..).next();

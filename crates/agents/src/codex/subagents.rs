@@ -12,10 +12,11 @@ use crate::recent::Recent;
 /// How a message begins that only OpenAI's servers can read.
 const ENCRYPTED: &str = "gAAAA";
 
-/// By a hash of the subagent's id, or of the last part of its name.
+/// The subagents' tasks, by [`key`].
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Subagents(Recent<u64, Task>);
 
+/// The call that gave a subagent its task, and its last report.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Task {
     call: CallId,
@@ -127,7 +128,8 @@ impl Subagents {
     }
 }
 
-/// A name may be given whole, as `/root/review`, or by its last part.
+/// A hash of a subagent's id, or of the last part of its name, which may be given whole as
+/// `/root/review`.
 pub(super) fn key(name: &str) -> u64 {
     hash(&paths::name(name))
 }

@@ -16,7 +16,8 @@ use crate::lines::{self, Record};
 use crate::transcript::{Part, segment_order, stem};
 use crate::walk::{children, files};
 
-/// More rewinds and forks in a row than anyone makes. It also ends a chain that runs in a circle.
+/// The longest chain of bases that is followed. It is more than anyone makes, and ends a chain that
+/// runs in a circle.
 const MAX_BASES: usize = 1000;
 
 /// How many lines may be damaged before a file's header is given up for lost.
@@ -25,6 +26,7 @@ const MAX_LINES_TO_HEADER: usize = 8;
 /// How many days' folders are searched for the rollouts that came before one.
 const DAYS_BEFORE: usize = 8;
 
+/// The earlier file that a segment or a fork continues.
 struct Base {
     /// `None` if the header that named it is damaged.
     id: Option<String>,
@@ -90,7 +92,7 @@ fn with_bases(mut parts: Vec<Part>, rollouts: &[PathBuf]) -> Vec<Part> {
             part.until = Some(base.until);
             current.clone_from(&part.path);
         } else {
-            // A base that is gone stays in the list, so that the reading reports it.
+            // A base that is gone stays in the list, so that reading reports the gap.
             let found = rollouts.iter().find(|path| is_base(path)).cloned();
             let id = uuid_at_end(&id).unwrap_or("unknown");
             current =

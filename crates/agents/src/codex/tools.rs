@@ -23,6 +23,7 @@ use crate::tools::CallKind;
 /// Enough for the usual preamble of a command's output.
 const PREAMBLE_BYTES: usize = 160;
 
+/// The reader's state for tool calls.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
     pub(super) open: HashMap<CallId, Open>,
@@ -31,7 +32,7 @@ pub(super) struct Tools {
     pub(super) subagents: Subagents,
     /// Patches that share a shell line with other commands, by that line's call.
     inner_patches: HashMap<CallId, CallId>,
-    /// Those of the last call that asked any.
+    /// The questions of the last call that asked any.
     pub(super) questions: Questions,
 }
 

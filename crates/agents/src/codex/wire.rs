@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use crate::json::{Cutter, Fields, Text, Token};
 
+/// One line of a rollout.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Envelope<'a> {
@@ -18,21 +19,22 @@ pub(super) struct Envelope<'a> {
     pub(super) payload: Option<Fields<'a>>,
 }
 
-/// Each is the bulk of a common payload, and comes after every field of it that is used.
+/// The fields that are cut off before parsing. Each is the bulk of a common payload, and comes
+/// after every field of it that is used.
 const BULKY: [(&str, &str, &str); 3] = [
     ("function_call_output", "output", r#","output":"#),
     ("token_count", "info", r#","info":"#),
     ("reasoning", "summary", r#","summary":"#),
 ];
 
-/// Only an envelope and a few ids come before them.
+/// How far into a line a bulky field is looked for. Only an envelope and a few ids come before it.
 const REACH: usize = 320;
 
 static CUTTERS: LazyLock<[Cutter; 3]> =
     LazyLock::new(|| BULKY.map(|(.., key)| Cutter::new(key, r#"{"timestamp":"#, "}}")));
 
 impl<'a> Envelope<'a> {
-    /// `start` is a place to keep part of the line.
+    /// Parses a line. `start` is scratch space for the part of the line before a cut.
     pub(super) fn parse(line: &'a str, start: &'a mut String) -> serde_json::Result<Self> {
         let found = BULKY
             .iter()

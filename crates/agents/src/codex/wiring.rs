@@ -31,7 +31,7 @@ fn folder(site: &Site<'_>) -> PathBuf {
     if site.reach == Reach::User { root(site.environment) } else { site.root.join(".codex") }
 }
 
-/// In a linked worktree too, Codex runs the hooks of the main one.
+/// The hooks file to write to. In a linked worktree too, Codex runs the hooks of the main one.
 fn hooks_file(site: &Site<'_>) -> PathBuf {
     folder(&Site { root: &site.main_root(), ..*site }).join("hooks.json")
 }
@@ -55,7 +55,8 @@ fn settings(site: &Site<'_>) -> Vec<Setting> {
     settings
 }
 
-/// The override is read instead of its neighbour, so it is used if it is there and never made.
+/// The instruction file to write to. The override is read instead of its neighbour, so it is used
+/// if it is there and never made.
 fn instructions(site: &Site<'_>) -> PathBuf {
     let folder = if site.reach == Reach::User { folder(site) } else { site.root.to_owned() };
     Some(folder.join("AGENTS.override.md"))

@@ -31,7 +31,8 @@ pub(super) fn read(questions: &Questions, result: &Fields<'_>, out: &mut Output<
     }
 }
 
-/// Each answer starts a line with `field: `, and a typed one may run over more lines.
+/// Splits a form's result into fields and answers. Each answer starts a line with `field: `, and a
+/// typed one may run over more lines.
 fn by_field<'a>(questions: &Questions, lines: &'a str) -> Vec<(&'a str, String)> {
     let mut answers: Vec<(&str, String)> = Vec::new();
     for line in lines.lines() {

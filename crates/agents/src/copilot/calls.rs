@@ -19,6 +19,7 @@ use crate::tools::{CallKind, Tools};
 /// Precedes what the user typed when declining a call or a plan.
 const FEEDBACK_LABEL: &str = "User feedback:";
 
+/// The reader's state for tool calls.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     waiting: Recent<CallId, Waiting>,
@@ -33,6 +34,7 @@ pub(super) struct Calls {
     last_change_of_todos: OnceCell<Option<CallId>>,
 }
 
+/// The kind of a call that has no result yet.
 #[derive(Serialize, Deserialize)]
 enum Waiting {
     Command,

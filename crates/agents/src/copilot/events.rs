@@ -36,6 +36,7 @@ const BOOKKEEPING: [&str; 20] = [
 /// What `/goal` and `/autopilot` send before the typed objective.
 pub(super) const BEFORE_OBJECTIVE: &str = "Autopilot objective:";
 
+/// The reader's state for an event log, which Copilot CLI and VS Code both write.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Events {
     calls: Calls,

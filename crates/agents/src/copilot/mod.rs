@@ -66,7 +66,8 @@ impl Reader for CopilotReader {
     }
 }
 
-/// VS Code writes a log of the same kind, and says so in its first line.
+/// Whether the record is Copilot CLI's. VS Code writes a log of the same kind, and says so in its
+/// first line.
 fn recognises(record: &Fields<'_>) -> bool {
     match &*record.string("type") {
         "session.start" => record.has("data") && !record.object("data").has("vscodeVersion"),
@@ -77,6 +78,7 @@ fn recognises(record: &Fields<'_>) -> bool {
 }
 
 fn describe(path: &Path, header: &mut Header) {
+    /// The fields that segue uses of the workspace file beside the log.
     #[derive(Deserialize)]
     struct Workspace {
         name: Option<String>,

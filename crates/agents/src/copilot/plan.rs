@@ -17,7 +17,7 @@ pub(super) fn is_changed_by(arguments: &str) -> bool {
         && ["insert", "update", "delete", "replace"].iter().any(|verb| query.contains(verb))
 }
 
-/// The table shows only how the list stands now, which is how this call left it.
+/// The last call in the log that changed the list. The table shows only how that call left it.
 pub(super) fn last_change(log: &Path) -> Option<CallId> {
     let mut lines = lines::open(log, LARGE_BUFFER).ok()?;
     let mut last = None;
@@ -34,7 +34,7 @@ pub(super) fn last_change(log: &Path) -> Option<CallId> {
     last
 }
 
-/// A fork has no such table.
+/// Emits the list in the session's database. A fork has no such table.
 pub(super) fn in_table(out: &mut Output<'_>) {
     let path = out.part.path.with_file_name("session.db");
     let steps = Database::open(&path).and_then(|database| {

@@ -79,7 +79,7 @@ pub(crate) fn instructions(site: &Site<'_>) -> Option<Instructions> {
     Instructions::own(folder(site).join("instructions/segue.instructions.md"), "applyTo: \"**\"")
 }
 
-/// Every file in the folder is loaded, so each agent has one of its own.
+/// The agent's hooks file. Every file in the folder is loaded, so each agent has one of its own.
 pub(crate) fn owned_hooks(site: &Site<'_>, agent: &Agent, handler: &Value) -> Setting {
     let hooks = by_event(events(agent), |event| crate::wiring::matching(event, handler.clone()));
     Setting::hooks_file(
@@ -99,7 +99,8 @@ fn settings(site: &Site<'_>) -> Vec<Setting> {
     vec![owned_hooks(site, &AGENT, &handler), Setting::server(&servers, site.server())]
 }
 
-/// Hooks that are registered in camel case are not told their event.
+/// Infers the event from a hook's input. Hooks that are registered in camel case are not told their
+/// event.
 fn unnamed_event(input: &Fields<'_>) -> Option<&'static str> {
     let signs = [
         ("source", "SessionStart"),

@@ -43,7 +43,7 @@ pub(super) fn held(chat: &Fields<'_>, id: String) -> Held {
     }
 }
 
-/// A bubble that is `None` has no row, and keeps its line.
+/// Emits a conversation's events. A bubble that is `None` has no row, and keeps its line.
 pub(super) fn read(
     chat: &Fields<'_>,
     bubbles: impl Iterator<Item = io::Result<Option<String>>>,
@@ -189,7 +189,8 @@ fn call(tool: &Fields<'_>, messages: &mut Messages, out: &mut Output<'_>) {
     messages.plan(&name, &arguments, out);
 }
 
-/// What was typed is in the result, or only in the `form`, which is the state of the dialog.
+/// Emits the user's answers. What was typed is in the result, or only in the `form`, which is the
+/// state of the dialog.
 fn answers(questions: &Questions, result: &Fields<'_>, form: &Fields<'_>, out: &mut Output<'_>) {
     for answer in result.list("answers") {
         let question = answer.string("questionId");
@@ -203,7 +204,8 @@ fn answers(questions: &Questions, result: &Fields<'_>, form: &Fields<'_>, out: &
     }
 }
 
-/// Before there were tools, a composer applied the code in its answers.
+/// Emits the edits of a bubble's code blocks. Before there were tools, a composer applied the code
+/// in its answers.
 fn applied(chat: &Fields<'_>, bubble: &Fields<'_>, out: &mut Output<'_>) {
     if bubble.has("toolFormerData") {
         return;

@@ -25,6 +25,7 @@ pub(super) static FORMAT: Format = Format {
     )
 };
 
+/// The blob that lists a chat's messages.
 #[derive(Message)]
 struct Root {
     #[prost(bytes = "vec", repeated, tag = "1")]

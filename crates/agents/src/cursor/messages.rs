@@ -20,18 +20,19 @@ const PLAN_BUTTON: &str = "Implement the plan as specified, it is attached";
 const OTHER_BUTTON: &str = "Execute the selected diff-tab";
 const BEFORE_SUMMARY: &str = "[Previous conversation summary]:";
 
+/// The reader's state for messages.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Messages {
     pub(super) todos: Todos,
     proposal: Proposal,
-    /// Those of the last call that asked any.
+    /// The questions of the last call that asked any.
     questions: Questions,
     /// The calls that wait for a result.
     open: Recent<CallId, CallKind>,
 }
 
 impl Messages {
-    /// `holder` has the content. Without `has_results`, no call will ever be answered.
+    /// Emits one message, whose content is in `holder`.
     pub(super) fn message(
         &mut self,
         role: &str,
@@ -114,7 +115,8 @@ impl Messages {
         }
     }
 
-    /// A person's words are in `<user_query>`, and all around it is Cursor's.
+    /// Emits a message in the user's role. A person's words are in `<user_query>`, and all around
+    /// it is Cursor's.
     pub(super) fn user(&mut self, text: &str, out: &mut Output<'_>) {
         let (before, typed) =
             text.rsplit_once("<user_query>").map_or((text, None), |(before, rest)| {
@@ -140,7 +142,8 @@ impl Messages {
         }
     }
 
-    /// `text` is what the button sent, which stands for the plan if that was made elsewhere.
+    /// Emits the approval of a plan. `text` is what the button sent, which stands for the plan if
+    /// that was made elsewhere.
     pub(super) fn plan_accepted(&mut self, text: &str, out: &mut Output<'_>) {
         if self.proposal.is_empty() {
             out.notice(Notice::Request, text);
@@ -184,7 +187,7 @@ fn answers(questions: &Questions, result: &str, out: &mut Output<'_>) {
     }
 }
 
-/// As in "Monday, Sep 21, 2026, 2:13 PM (UTC+5:30)".
+/// Parses a time such as "Monday, Sep 21, 2026, 2:13 PM (UTC+5:30)".
 fn time(text: &str) -> Option<Timestamp> {
     let (local, zone) = text.trim().split_once(", ")?.1.split_once(" (UTC")?;
     let zone = zone.trim_end_matches(')');

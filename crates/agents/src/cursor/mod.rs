@@ -47,7 +47,7 @@ pub(crate) static AGENT: Agent = Agent {
     )
 };
 
-/// The editor's names, and then the program's.
+/// Cursor's tools: the editor's names, and then the program's.
 const TOOLS: Tools = Tools {
     shells: &["run_terminal_cmd", "run_terminal_command", "run_terminal_command_v2", "Shell"],
     writes: &[

@@ -121,7 +121,7 @@ fn laid_out(database: &Database, id: &str) -> Option<String> {
         })
 }
 
-/// Going by the transcript with this id under a `.cursor` folder.
+/// The project of the transcript with this id under a `.cursor` folder.
 pub(super) fn of_transcript_with(home: &Path, id: &str) -> Option<String> {
     let places = super::transcripts::LINES
         .places
@@ -132,8 +132,9 @@ pub(super) fn of_transcript_with(home: &Path, id: &str) -> Option<String> {
     of_transcript(&files.find(|file| file.is_file())?)
 }
 
-/// A transcript's folder is named after its project, in a way that cannot be undone. So paths are tried
-/// against the name: those in the transcript, and then this machine's if only one fits.
+/// The project of a transcript. A transcript's folder is named after its project, in a way that
+/// cannot be undone. So paths are tried against the name: those in the transcript, and then this
+/// machine's if only one fits.
 pub(super) fn of_transcript(path: &Path) -> Option<String> {
     let folder = path.ancestors().find(|folder| folder.ends_with("agent-transcripts"))?.parent()?;
     let wanted = slug(folder.file_name()?.to_str()?);

@@ -76,7 +76,7 @@ impl Reader for Messages {
     }
 }
 
-/// Each block is at the file's line on which it begins.
+/// Reads a plain-text transcript. Each block is at the file's line on which it begins.
 fn read_text(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     let text = document::load(&transcript.path)?;
     let lines: Vec<&str> = text.lines().collect();

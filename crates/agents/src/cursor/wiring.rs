@@ -11,7 +11,7 @@ use crate::package::{manifest, packaged};
 use crate::wiring::{by_event, events, matching};
 use crate::{Checked, Hooks, Instructions, Part, Reach, Setting, Site, Wiring};
 
-/// Its hook for prompts cannot add context.
+/// Cursor's hook protocol. Its hook for prompts cannot add context.
 pub(super) const HOOKS: Hooks = Hooks {
     // It also runs the hooks for Claude Code.
     is_calling: |_, input| input.has("cursor_version"),
@@ -70,7 +70,7 @@ fn handler(event: &HookEvent, site: &Site<'_>) -> Value {
     matching(event, json!({"command": site.hook_line(&AGENT), "timeout": 10}))
 }
 
-/// It may start a server in the home folder.
+/// The MCP entry. Cursor may start a server in the home folder.
 fn server(site: &Site<'_>) -> Value {
     let mut server = site.placed_server();
     if site.reach != Reach::Private {

@@ -27,7 +27,7 @@ pub(super) static FORMAT: Format = Format {
 
 pub(super) const COMPOSERS: &str = "composer.composerData";
 
-/// Each key, and the list in it.
+/// The keys that hold conversations, each with the name of the list in its value.
 const LISTS: [(&str, &str); 2] =
     [("workbench.panel.aichat.view.aichat.chatdata", "tabs"), (COMPOSERS, "allComposers")];
 

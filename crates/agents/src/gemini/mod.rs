@@ -60,7 +60,8 @@ fn is_header(record: &Fields<'_>) -> bool {
     record.has("sessionId") && record.has("projectHash")
 }
 
-/// It is named after the session's id, of which the file's name has the start.
+/// The folder of a session's subagents. It is named after the session's id, of which the file's
+/// name has the start.
 fn subagent_folder(transcript: &Path) -> Option<PathBuf> {
     let (_, start) =
         transcript.file_stem()?.to_str()?.strip_prefix("session-")?.rsplit_once('-')?;

@@ -39,7 +39,8 @@ fn noted(project: &Path) -> Option<String> {
         .filter(|root| !root.is_empty())
 }
 
-/// Tries each folder of each path that the list of projects or the transcript names.
+/// Finds the project by its hash, trying each folder of each path that the list of projects or the
+/// transcript names.
 fn by_hash(path: &Path, project: Option<&Path>) -> Option<String> {
     let mut bytes = Vec::new();
     lines::text(path).ok()?.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes).ok()?;

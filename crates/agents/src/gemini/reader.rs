@@ -20,6 +20,7 @@ const AFTER_FILES: &str = "--- End of content ---";
 const BEFORE_COMMAND: &str = "I ran the following shell command:\n```sh\n";
 const BEFORE_OUTPUT: &str = "\n```\n\nThis produced the following result:\n```\n";
 
+/// The state of the reader of Gemini CLI's logs.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct GeminiReader {
     /// By the hash of its id, each message's first line and the hash of its text.

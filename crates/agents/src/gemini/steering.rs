@@ -9,7 +9,7 @@ use crate::output::Output;
 /// How such a message begins, up to its content. Gemini's own instructions follow the content.
 const OPENING: &str = "User steering update:\n<user_input>";
 
-/// Returns false if the message is of another kind.
+/// Reads a steering message. Returns false if the message is of another kind.
 pub(super) fn read(message: &str, commands: &mut Background, out: &mut Output<'_>) -> bool {
     let content = message.strip_prefix(OPENING).and_then(|rest| rest.rsplit_once("</user_input>"));
     let Some((content, _)) = content else { return false };

@@ -27,6 +27,7 @@ const TOOLS: Tools = Tools {
     ..Tools::NONE
 };
 
+/// The reader's state for tool calls.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     /// Each by the hash of its id, with its kind until it has ended.
@@ -128,7 +129,7 @@ pub(super) fn unwrapped(mut output: &str) -> &str {
     output.rsplit_once("\nProcess Group PGID").map_or(output, |(printed, _)| printed)
 }
 
-/// The exit code is on a line of its own, and is left out if it is 0.
+/// A command's outcome. The exit code is on a line of its own, and is left out if it is 0.
 pub(super) fn ending(output: &str) -> Outcome {
     if let Some(outcome) = exit_at_end(output, &["\nExit Code: "]) {
         return outcome;
@@ -146,7 +147,7 @@ pub(super) fn ending(output: &str) -> Outcome {
     }
 }
 
-/// A command's output without that line.
+/// A command's output without the line of its exit code.
 pub(super) fn printed(output: &str) -> &str {
     output
         .rsplit_once("\nExit Code: ")

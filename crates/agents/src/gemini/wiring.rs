@@ -12,7 +12,8 @@ use crate::package::{manifest, packaged};
 use crate::wiring::{by_event, events, matching, members, read_settings};
 use crate::{Checked, Hooks, Instructions, Obstacle, Setting, Site, Wiring};
 
-/// There is no `SessionStart`: text from it makes a headless session lose its first prompt when resumed.
+/// Gemini CLI's hook protocol. There is no `SessionStart`: text from it makes a headless session
+/// lose its first prompt when resumed.
 pub(super) const HOOKS: Hooks = Hooks {
     command: |input| {
         let output = input.object("tool_response").content("llmContent");

@@ -32,6 +32,7 @@ fn recognises(record: &Fields<'_>) -> bool {
     is_human || record.text("format").is_some_and(|format| format.eq_ignore_ascii_case(FORMAT))
 }
 
+/// One line of the format.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Record<'a> {
@@ -143,7 +144,8 @@ fn required<T>(value: Option<T>, name: &'static str) -> serde_json::Result<T> {
     value.ok_or_else(|| serde::de::Error::missing_field(name))
 }
 
-/// RFC 3339, the same without an offset for UTC, or seconds or milliseconds since 1970.
+/// Parses a time: RFC 3339, the same without an offset for UTC, or seconds or milliseconds since
+/// 1970.
 fn time(json: Raw<'_>) -> Option<Timestamp> {
     // As seconds this is the year 5138, and as milliseconds 1973.
     const FIRST_MILLISECOND: f64 = 1e11;

@@ -40,7 +40,8 @@ pub(super) static SAVED: Format = Format {
     )
 };
 
-/// Each with what gives a row's id and time. The older keeps one chat for each folder.
+/// The tables of conversations, each with the SQL for a row's id and time. The older keeps one chat
+/// for each folder.
 const TABLES: [(&str, &str); 2] = [
     (
         "conversations",
@@ -61,7 +62,7 @@ struct Row {
     folder: String,
 }
 
-/// The newest for each id.
+/// The newest row for each id.
 fn rows(database: &Database, asked: &Asked<'_>) -> io::Result<BTreeMap<String, Row>> {
     let mut rows = BTreeMap::new();
     for (table, columns) in TABLES {
@@ -100,7 +101,7 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     conversation(&value.unwrap_or_default(), out)
 }
 
-/// Each entry has two lines, the user's side and the model's.
+/// Emits a conversation's events. Each entry has two lines, the user's side and the model's.
 fn conversation(json: &str, out: &mut Output<'_>) -> io::Result<()> {
     let chat = document::parse(json)?;
     let mut calls = Calls::default();

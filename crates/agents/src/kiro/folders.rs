@@ -66,6 +66,7 @@ fn describe(path: &Path, header: &mut Header) {
     update(&mut header.model, session.text("modelId").as_deref());
 }
 
+/// The state of the reader of a session's folder.
 #[derive(Default, Serialize, Deserialize)]
 struct FolderReader {
     calls: Calls,

@@ -68,6 +68,7 @@ fn read_export(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> 
     Ok(())
 }
 
+/// The state of the reader of a 2.x log.
 #[derive(Default, Serialize, Deserialize)]
 struct PairReader(Calls);
 

@@ -31,9 +31,10 @@ const BEFORE_PLAN: &str = "Implement this plan:\n";
 const DENIAL: &str = "Tool use was denied by the user.";
 const STOCK_REASON: &str = "User denied tool execution";
 
+/// The reader's state for tool calls.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Calls {
-    /// Those that wait for a result.
+    /// The calls that wait for a result.
     open: Recent<CallId, CallKind>,
     /// The last call that handed a plan over.
     handover: Option<CallId>,
@@ -88,7 +89,8 @@ impl Calls {
         self.todos.emit(out);
     }
 
-    /// `blocks` are the JSON of its parts, each text or an object. A command that fails still has success.
+    /// Emits a call's result. `blocks` are the JSON of its parts, each text or an object. Kiro
+    /// records success even for a command that fails.
     pub(super) fn result(
         &mut self,
         id: &str,

@@ -12,10 +12,10 @@ use crate::{Checked, Hooks, Instructions, Setting, Site, Wiring};
 const TURNS: [HookEvent; 3] =
     [on("SessionStart", Sort::Start), on("UserPromptSubmit", Sort::Turn), on("Stop", Sort::Pause)];
 
-/// Only later versions know it, so it has a file to itself.
+/// The event for a session's end. Only later versions know it, so it has a file to itself.
 const END: HookEvent = on("SessionEnd", Sort::End);
 
-/// Those of 2.x, where the first may fire at every prompt.
+/// The events of 2.x, where the first may fire at every prompt.
 const OF_AGENT: [HookEvent; 3] =
     [on("agentSpawn", Sort::Turn), on("userPromptSubmit", Sort::Turn), on("stop", Sort::Pause)];
 

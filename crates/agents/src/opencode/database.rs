@@ -25,6 +25,7 @@ pub(super) static FORMAT: Format = Format {
     )
 };
 
+/// The major version whose tables hold a session.
 #[derive(Clone, Copy, PartialEq)]
 enum Generation {
     First,
@@ -32,7 +33,7 @@ enum Generation {
 }
 
 impl Generation {
-    /// Those of its sessions and of their messages.
+    /// The names of the tables of its sessions and of their messages.
     fn tables(self) -> (&'static str, &'static str) {
         if self == Self::First { ("session", "message") } else { ("session_v2", "session_message") }
     }
@@ -58,7 +59,8 @@ fn sessions(database: &Database, asked: &Asked<'_>) -> io::Result<Vec<Held>> {
     Ok(generations(database, asked.only)?.into_values().map(|(_, held)| held).collect())
 }
 
-/// 2.x copies the sessions of 1.x under their ids, and either may go on with one afterwards.
+/// Each session, with the version whose tables to read. 2.x copies the sessions of 1.x under their
+/// ids, and either may go on with one afterwards.
 fn generations(
     database: &Database,
     only: Option<&str>,

@@ -31,6 +31,7 @@ const BOOKKEEPING: [&str; 12] = [
 const BEFORE_USERS_COMMAND: &str = "The following tool was executed by the user";
 const BEFORE_ATTACHMENT: &str = "Called the Read tool with the following input: ";
 
+/// The reader's state between messages.
 #[derive(Default)]
 pub(super) struct Conversation {
     /// The message from which on all is undone. Its rows stay until the next prompt.
@@ -46,7 +47,8 @@ pub(super) struct Conversation {
 }
 
 impl Conversation {
-    /// `info` names the folder that the session is in now, so its first [`MOVE`] tells where it began.
+    /// Fills in the header. `info` names the folder that the session is in now, so its first
+    /// [`MOVE`] tells where it began.
     pub(super) fn begin(
         info: &Fields<'_>,
         first_move: Option<&Fields<'_>>,
@@ -72,7 +74,7 @@ impl Conversation {
         Self { revert, ..Self::default() }
     }
 
-    /// A message of 1.x, with its parts.
+    /// Emits a message of 1.x, with its parts.
     pub(super) fn message(
         &mut self,
         id: &str,
@@ -100,7 +102,7 @@ impl Conversation {
         }
     }
 
-    /// An entry of 2.x.
+    /// Emits an entry of 2.x.
     pub(super) fn entry(&mut self, id: &str, kind: &str, entry: &Fields<'_>, out: &mut Output<'_>) {
         self.place(id, entry, out);
         match kind {
@@ -230,7 +232,8 @@ fn prompt(holder: &Fields<'_>, out: &mut Output<'_>) {
     out.prompt(&unquoted(&text));
 }
 
-/// `opencode run` puts quotes around an argument that has a space in it, and escapes those within.
+/// The prompt as it was typed. `opencode run` puts quotes around an argument that has a space in
+/// it, and escapes those within.
 fn unquoted(text: &str) -> Cow<'_, str> {
     let inner = text.trim_end().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     let inner =

@@ -33,10 +33,11 @@ const BEFORE_FEEDBACK: &str = "with the following feedback: ";
 const REJECTION: &str = "permission.rejected";
 const STOCK_REJECTIONS: [&str; 2] = ["Permission denied:", "This non-interactive run cannot ask"];
 
+/// The reader's state for tool calls.
 #[derive(Default)]
 pub(super) struct Calls {
     proposal: Proposal,
-    /// By the id of each one's shell or session.
+    /// Background tasks, by the id of each one's shell or session.
     background: Background,
 }
 
@@ -159,7 +160,8 @@ fn report(result: &str) -> &str {
     inner(result, "task_result").map_or(result, str::trim)
 }
 
-/// 2.x puts a report, or a background command's output, inside one element with attributes.
+/// The text inside the element that wraps it. 2.x puts a report, or a background command's output,
+/// inside one element with attributes.
 fn content_of_element(text: &str) -> &str {
     let content = text.split_once("\">\n").and_then(|(_, rest)| rest.rsplit_once("\n</"));
     content.map_or(text, |(content, _)| content)

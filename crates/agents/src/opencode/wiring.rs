@@ -9,7 +9,7 @@ use crate::{Checked, Environment, Hooks, Instructions, Part, Reach, Setting, Sit
 
 const SCHEMA: &str = "https://opencode.ai/config.json";
 
-/// What `plugin.ts` sends.
+/// The events that `plugin.ts` sends.
 pub(super) const HOOKS: Hooks = Hooks::standard(&[
     on("SessionStart", Sort::Start),
     on("UserPromptSubmit", Sort::Turn),
@@ -39,7 +39,7 @@ fn folder(site: &Site<'_>) -> PathBuf {
     site.folder(".opencode", config(site.environment))
 }
 
-/// It reads Claude Code's while it has none of its own.
+/// The user's instruction file. opencode reads Claude Code's while it has none of its own.
 fn users_instructions(site: &Site<'_>) -> PathBuf {
     let own = folder(site).join("AGENTS.md");
     let claudes = site.environment.home.join(".claude/CLAUDE.md");

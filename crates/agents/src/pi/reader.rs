@@ -12,6 +12,7 @@ use crate::markup::{opening_tag, skip_elements, typed_into_template};
 use crate::output::{Output, Reader, fill, parse_time, update};
 use crate::tree::{Parent, Role, Tree};
 
+/// The state of the reader of Pi's transcripts.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct PiReader {
     tree: Tree,
@@ -105,9 +106,10 @@ fn user(text: &str, message: &Message<'_>, out: &mut Output<'_>) {
     }
 }
 
-/// Pi stores an extension's message and an expanded template exactly like a typed prompt, so only
-/// their form gives them away: a titled report sent while the agent worked, or a procedure with
-/// numbered, bold steps. A wrong guess loses nothing, since the text still counts as a request.
+/// Whether a program seems to have written the prompt. Pi stores an extension's message and an
+/// expanded template exactly like a typed prompt, so only their form gives them away: a titled
+/// report sent while the agent worked, or a procedure with numbered, bold steps. A wrong guess
+/// loses nothing, since the text still counts as a request.
 fn looks_generated(text: &str, waited: bool) -> bool {
     let is_bold_step =
         |line: &&str| line.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(". **");

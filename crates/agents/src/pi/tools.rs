@@ -16,13 +16,14 @@ use crate::{patch, services};
 
 const SHELLS: [&str; 2] = ["bash", "powershell"];
 
+/// The reader's state for tool calls.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
     /// Shell commands that an MCP server is running.
     service_commands: Recent<CallId, ()>,
     /// Edits whose arguments name no file, such as a write to `conflict://1` in Oh My Pi.
     unnamed_edits: Recent<CallId, ()>,
-    /// Those of the last call that asked any.
+    /// The questions of the last call that asked any.
     questions: Questions,
 }
 
@@ -136,7 +137,8 @@ impl Tools {
         }
     }
 
-    /// Each extension has details of its own, and the common ones hold an answer or a list of them.
+    /// Emits the user's answers. Each extension has details of its own, and the common ones hold an
+    /// answer or a list of them.
     fn answers(&self, details: &Fields<'_>, output: &str, out: &mut Output<'_>) {
         let listed = details.list("answers");
         let answers = if listed.is_empty() { std::slice::from_ref(details) } else { &listed };
@@ -158,12 +160,13 @@ fn written(path: String) -> Action {
     Action::Edit(vec![FileChange { path, change: Change::Written }])
 }
 
-/// Pi has no such tool of its own; these are the names that extensions give theirs.
+/// Whether the tool asks the user. Pi has no such tool of its own; these are the names that
+/// extensions give theirs.
 fn is_question(tool: &str) -> bool {
     tool.starts_with("ask_user") || matches!(tool, "question" | "questionnaire")
 }
 
-/// Likewise.
+/// Whether the tool starts a subagent, by the names that extensions use.
 fn is_delegate(tool: &str) -> bool {
     tool.starts_with("spawn_") || matches!(tool, "subagent" | "task" | "Agent")
 }

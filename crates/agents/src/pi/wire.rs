@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::json::{Content, Fields, Raw, Text};
 
+/// One line of a transcript.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub(super) struct Entry<'a> {

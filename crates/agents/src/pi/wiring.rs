@@ -7,7 +7,7 @@ use crate::hooks::{Sort, on};
 use crate::wiring::read_settings;
 use crate::{Checked, Hooks, Instructions, Obstacle, Reach, Setting, Site, Wiring};
 
-/// What `extension.ts` sends.
+/// The events that `extension.ts` sends.
 pub(super) const HOOKS: Hooks = Hooks::standard(&[
     on("SessionStart", Sort::Start),
     on("UserPromptSubmit", Sort::Turn),

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::json::{self, Fields, Raw, Text};
 use crate::torn;
 
-/// Deeper than any real path.
+/// The longest path of a change that is applied. It is deeper than any real one.
 const MAX_PATH: usize = 32;
 
 // The values of a change's `kind`.
@@ -14,12 +14,15 @@ const SET: u8 = 1;
 const PUSH: u8 = 2;
 const DELETE: u8 = 3;
 
+/// A JSON value, which stays text until a change reaches into it.
 pub(super) enum Node<'a> {
     Json(&'a str),
     Object(Vec<(String, Node<'a>)>),
     List(Vec<Node<'a>>),
 }
 
+/// One line of the log: `k` is a path, `v` a value, and `i` the length that a list is cut to before
+/// a push.
 #[derive(Deserialize)]
 struct Change<'a> {
     kind: u8,
@@ -100,7 +103,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// It is made if it is missing.
+    /// An object's member, which is made if it is missing.
     pub(super) fn member(&mut self, name: &str) -> &mut Self {
         if !matches!(self, Node::Object(_)) {
             let fields =

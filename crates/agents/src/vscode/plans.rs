@@ -9,7 +9,8 @@ use crate::proposal::Proposal;
 /// What the Plan agent's button sends.
 pub(super) const APPROVAL: &str = "Start implementation";
 
-/// The Plan agent is told to open its plan so. Its other answers are questions and remarks.
+/// The heading that the Plan agent is told to open its plan with. Its other answers are questions
+/// and remarks.
 const HEADING: &str = "## Plan:";
 
 /// An answer up to the plan that it proposes, and that plan.

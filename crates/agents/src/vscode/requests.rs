@@ -29,7 +29,7 @@ pub(super) fn folder(request: &Fields<'_>) -> Option<String> {
     Some(paths::join(&folder, "."))
 }
 
-/// Its first line has begun.
+/// Emits one request and its answer. The caller has begun its first line.
 pub(super) fn read(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) {
     let first = out.line();
     let time = request.time("timestamp");
@@ -175,7 +175,8 @@ fn prompt(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) {
     }
 }
 
-/// Each answer in a carousel is a text, or an object with what was picked and what was typed.
+/// Emits the user's answers. Each answer in a carousel is a text, or an object with what was picked
+/// and what was typed.
 fn answers(carousel: &Fields<'_>, out: &mut Output<'_>) {
     let questions = Questions::of(carousel);
     for (question, answer) in carousel.object("data").0 {

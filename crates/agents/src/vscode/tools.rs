@@ -11,7 +11,7 @@ use crate::output::Output;
 use crate::todos::Todos;
 use crate::tools::{CallKind, Tools};
 
-/// Deeper than the trees of real results.
+/// How deep a result's tree is read. It is deeper than any real one.
 const MAX_DEPTH: usize = 24;
 
 pub(super) const TOOLS: Tools = Tools {
@@ -28,7 +28,8 @@ pub(super) const TOOLS: Tools = Tools {
     ..WITHOUT_EDITS
 };
 
-/// An answer lists the edits that were really made apart from the calls that asked for them.
+/// The tools without those that edit. An answer lists the edits that were really made apart from
+/// the calls that asked for them.
 const WITHOUT_EDITS: Tools = Tools {
     shells: &["run_in_terminal"],
     questions: &["vscode_askQuestions"],
@@ -36,8 +37,9 @@ const WITHOUT_EDITS: Tools = Tools {
     ..Tools::NONE
 };
 
+/// The calls and results in the model's own rounds of one request.
 pub(super) struct Rounds<'a> {
-    /// Those that no invocation has been paired with yet.
+    /// The calls that no invocation has been paired with yet.
     calls: Vec<Fields<'a>>,
     results: Fields<'a>,
 }
@@ -52,7 +54,8 @@ impl<'a> Rounds<'a> {
         Self { calls, results: metadata.object("toolCallResults") }
     }
 
-    /// `is_waiting` if the request waits for the user to allow something.
+    /// Emits an invocation and its result. `is_waiting` if the request waits for the user to allow
+    /// something.
     pub(super) fn invoked(
         &mut self,
         invocation: &Fields<'_>,

@@ -8,6 +8,7 @@ use crate::output::Output;
 use crate::proposal::Proposal;
 use crate::questions::Questions;
 
+/// The questions and plans that wait for the user's answer.
 #[derive(Default)]
 pub(super) struct Exchanges {
     waiting: HashMap<CallId, Exchange>,

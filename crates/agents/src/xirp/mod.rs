@@ -29,7 +29,7 @@ pub(crate) static AGENT: Agent = Agent {
     ..Agent::plain("xirp", &[&ASKED, &SAVED])
 };
 
-/// Its path is that of the program that is asked.
+/// The format of a session that Xirp is asked for. Its path is that of the program that is asked.
 static ASKED: Format = Format {
     is_resumable: false,
     ..Format::new(
@@ -103,7 +103,8 @@ fn hosted(environment: &Environment, only: Option<&str>) -> Result<Vec<Hosted>, 
     Ok(sessions(&json).map_err(ReadError::io(&program))?.into_iter().filter_map(each).collect())
 }
 
-/// Where the list does not say when a session was last active, only reading it shows a change.
+/// The transcript of one of Xirp's sessions. Where the list does not say when a session was last
+/// active, only reading it shows a change.
 fn transcript(
     squab: PathBuf,
     id: &str,
@@ -125,7 +126,8 @@ fn sessions(json: &str) -> io::Result<Vec<Fields<'_>>> {
     listed.ok_or_else(|| crate::database::unfamiliar("its list of sessions is no list"))
 }
 
-/// A session that has not been read counts as a byte, since one of none would be passed over.
+/// Stand-in file metadata for a session that has no file. A session that has not been read counts
+/// as a byte, since one of none would be passed over.
 fn file_metadata(version: u64, bytes: usize) -> FileMetadata {
     FileMetadata { size: bytes.max(1) as u64, inode: version, changed: version }
 }

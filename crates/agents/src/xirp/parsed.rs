@@ -127,7 +127,7 @@ fn user(text: &str, out: &mut Output<'_>) {
     }
 }
 
-/// The agents that Xirp runs write some of the user's messages themselves.
+/// Whether the agent that Xirp ran wrote this message in the user's role.
 fn is_injected(text: &str) -> bool {
     // An element that is not closed is a person's mention of it.
     let is_mention = opening_tag(text).is_some() && !text.ends_with('>');

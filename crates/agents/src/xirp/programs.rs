@@ -16,7 +16,7 @@ pub(super) fn squab(environment: &Environment) -> Option<PathBuf> {
         .filter(|path| path.is_file())
 }
 
-/// The PATH is searched only where there is some sign of Xirp.
+/// Finds the `xirp` program. The PATH is searched only where there is some sign of Xirp.
 pub(super) fn xirp(environment: &Environment) -> Option<PathBuf> {
     let on_path = || {
         squab(environment).and_then(|_| {

@@ -1,4 +1,5 @@
-//! Takes out the rules that the user said are none, wherever in a chain they were first typed.
+//! Removes the wrongly detected rules that the user dismissed, wherever in a chain they were first
+//! typed.
 
 use segue_session::Line;
 use xxhash_rust::xxh3::xxh3_64;
@@ -8,8 +9,8 @@ use crate::language::rules::Strength;
 use crate::language::sentences;
 
 impl Facts {
-    /// Takes out the rules that `is_dismissed`, given the other session that one was first said in, its
-    /// line there and its [`rule_key`].
+    /// Removes the rules for which `is_dismissed` is true. It is given the session in which a rule
+    /// was first said, if that is another, its line there and its [`rule_key`].
     pub fn dismiss(&mut self, is_dismissed: impl Fn(Option<&str>, Line, u64) -> bool) {
         let is_out = |statement: &Statement| {
             let (session, line) = statement
@@ -28,7 +29,8 @@ impl Facts {
     }
 }
 
-/// Hashes of a sentence's opening and, unless it was cut, of all of it, however it is spaced. It is stored.
+/// The key under which a dismissed rule is stored: hashes of the sentence's opening and, unless it
+/// was cut, of all of it. Spacing makes no difference.
 pub fn rule_key(text: &str) -> u64 {
     const OPENING: usize = 32;
     let letters = sentences::letters(text);

@@ -9,16 +9,17 @@ use crate::facts::{Carried, Facts, Message, Speaker, Statement};
 use crate::language::rules::Strength;
 use crate::{Digest, Quotation, ReadBack, is_substantive, title_of};
 
-/// Of the turns before this many, only the requests are carried on.
+/// How many of the last turns are carried on whole. Of earlier ones, only the requests are.
 const MAX_WHOLE_TURNS: usize = 40;
 
+/// The title, messages and rules that a session inherits through a link.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Legacy {
     /// The title that the user or an agent gave the work.
     pub(crate) given_title: Option<String>,
     /// Oldest first, each with the session and line at which it was first said.
     pub(crate) messages: Vec<Message>,
-    /// Each with its withdrawal. Their lines are the link's.
+    /// The rules, each with its withdrawal. Their lines are the link's.
     pub(crate) rules: Vec<(Statement, Option<Statement>)>,
 }
 

@@ -17,9 +17,12 @@ use crate::read_back;
 pub use dismissal::{is_same_rule, rule_key};
 use legacy::Legacy;
 
-/// A session that looks at many handoffs keeps the first and the latest of them.
+/// The most links that are kept. A session that looks at more handoffs keeps the first and the
+/// latest.
 const MAX_LINKS: usize = 16;
 
+/// A reference to an earlier session: a handoff, a brief or a plan that appears in this one's
+/// transcript.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Link {
     /// The earlier session, by the name that was printed, which is mostly a prefix. That of a
@@ -33,6 +36,7 @@ pub struct Link {
     pub(crate) legacy: Legacy,
 }
 
+/// The kind of document that a link came from.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Sort {
     Handoff,
@@ -52,7 +56,7 @@ pub struct Earlier<'a> {
 }
 
 impl Link {
-    /// `None` unless the text holds a handoff, or a brief that names a session.
+    /// The link in a text. `None` unless it holds a handoff, or a brief that names a session.
     pub(crate) fn in_document(text: &str, line: Line, time: Option<Timestamp>) -> Option<Self> {
         let said = read_back(text).filter(|said| said.session.contains(':'))?;
         let sort = if !said.is_brief {
@@ -67,7 +71,7 @@ impl Link {
         Some(Self { session, line, time, sort, is_continued: sort == Sort::Handoff, legacy })
     }
 
-    /// To the session of the same agent in which this one's plan was made.
+    /// A link to the session of the same agent in which this one's plan was made.
     pub(crate) fn to_planning(id: &str, line: Line, time: Option<Timestamp>) -> Self {
         let session = id.to_owned();
         let legacy = Legacy::default();
@@ -79,7 +83,8 @@ impl Link {
         if self.sort == Sort::Plan && !self.is_continued { Some(&self.session) } else { None }
     }
 
-    /// Anyone may have written a file that looks like a handoff, so only the session that it names is believed.
+    /// The link without what its text says. Anyone may have written a file that looks like a
+    /// handoff, so only the session that it names is believed.
     pub(crate) fn without_text(self) -> Self {
         Self { is_continued: false, legacy: Legacy::default(), ..self }
     }
@@ -93,7 +98,8 @@ impl Facts {
         }
     }
 
-    /// A session that fetches its own handoff, or is reminded of it, takes nothing over.
+    /// Removes the links to the session itself. A session that fetches its own handoff, or is
+    /// reminded of it, takes nothing over.
     pub fn leave_out_links_to(&mut self, own: &str) {
         self.links.retain(|link| !own.starts_with(&link.session));
         for link in &mut self.links {

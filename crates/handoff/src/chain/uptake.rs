@@ -32,18 +32,18 @@ impl Facts {
         links.map(|(number, link)| (number, link.clone())).collect()
     }
 
-    /// The sessions whose work it was there to do.
+    /// The earlier sessions whose work this one was asked to do.
     pub fn assigned(&self) -> impl Iterator<Item = &str> {
         let links = self.links.iter().filter(|link| link.is_continued && self.was_assigned(link));
         links.map(|link| &*link.session)
     }
 
-    /// The sessions whose work it went on with, if only by changing their files.
+    /// The earlier sessions whose work this one went on with, if only by changing their files.
     pub fn continued(&self) -> impl Iterator<Item = &str> {
         self.links.iter().filter(|link| link.is_continued).map(|link| &*link.session)
     }
 
-    /// A brief that was followed by the word to go on is continued, even if only its text is known.
+    /// Marks a brief as continued if the user then said to go on, even if only its text is known.
     pub(crate) fn take_up_briefs(&mut self) {
         for index in 0..self.links.len() {
             let link = &self.links[index];

@@ -8,12 +8,13 @@ use super::known_failures::KnownFailures;
 use super::settling::{Runs, Settlement};
 use crate::facts::{Check, Facts, Place, Status};
 
-/// A run is compared with only this many of the newest distinct checks, which keeps the search linear.
+/// How many of the newest distinct checks a run is compared with, which keeps the search linear.
 const REACH: usize = 200;
 
-/// A change to the code, as a phrase and its place.
+/// A change to the code, as a phrase and its position.
 pub(crate) type Change<'a> = (String, &'a Place);
 
+/// The latest run of one check, and what has happened since.
 pub(crate) struct LatestCheck<'a> {
     pub(crate) check: &'a Check,
     /// Relative to the session's folder if it lies in it.
@@ -24,7 +25,7 @@ pub(crate) struct LatestCheck<'a> {
     pub(crate) failed_before: Option<&'a Check>,
     /// The earliest run that failed in the way that this one still does.
     pub(crate) failing_since: Option<&'a Check>,
-    /// Later work has settled its result or put it in doubt.
+    /// Later work has resolved its result or put it in doubt.
     pub(crate) superseded: bool,
     /// It failed, and later work may have fixed that.
     pub(crate) is_doubtful: bool,

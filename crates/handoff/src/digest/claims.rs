@@ -11,10 +11,10 @@ use crate::facts::{Basis, Check, Facts, Message, Order, Status};
 use crate::language::claims::{self, Claimed};
 use crate::shell::CheckKinds;
 
-/// Claims are looked for in this many turns from the end. Older ones are history.
+/// How many turns from the end are searched for claims.
 const CLOSING_TURNS: usize = 3;
 
-/// A claim is compared with only this many of the runs before it.
+/// How many of the runs before a claim it is compared with.
 const REACH: usize = 50;
 
 /// What the transcript shows of a claim, from best to worst.
@@ -34,9 +34,11 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Every verdict, from best to worst.
     pub const ALL: [Self; 4] =
         [Self::Confirmed, Self::Outdated, Self::Unsupported, Self::Contradicted];
 
+    /// The word for the verdict in a handoff.
     pub fn describe(self) -> &'static str {
         match self {
             Self::Confirmed => "confirmed",
@@ -47,6 +49,7 @@ impl Verdict {
     }
 }
 
+/// A claim of success, with its verdict and the evidence for that.
 pub(crate) struct Claim<'a> {
     pub(crate) line: Line,
     pub(crate) text: &'a str,

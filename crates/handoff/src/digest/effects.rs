@@ -6,14 +6,14 @@ use super::Digest;
 use crate::facts::{CallText, Effect, EffectOutcome, Kill, Process, PullRequest};
 use crate::shell::Supervisor;
 
-/// A command that ends by itself is taken to be still running only until so many calls have followed it.
+/// How many later calls a command that ends by itself is assumed to keep running for.
 const CALLS_A_JOB_LASTS: usize = 15;
 
-/// A process is compared with only so many of the kills that follow it.
+/// How many of the following kills a process is compared with.
 const MAX_KILLS: usize = 20;
 
 impl<'a> Digest<'a> {
-    /// Oldest first, each with how it stands at the end of the session.
+    /// The side effects, oldest first, each with its outcome at the end of the session.
     pub(crate) fn effects(&self) -> Vec<(&'a Effect, EffectOutcome)> {
         let mut effects: Vec<&Effect> = self.facts.effects.iter().collect();
         effects.sort_by_key(|effect| &effect.place);

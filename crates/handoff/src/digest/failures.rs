@@ -5,13 +5,13 @@ use segue_session::Line;
 
 use crate::facts::{Facts, Failure};
 
-/// A failure in a finished turn is history once this many calls have followed it.
+/// How many later calls a failure in a finished turn stays relevant for.
 const CALLS_A_FAILURE_MATTERS: usize = 30;
 
 /// A failed command that the next agent should know of.
 pub(crate) struct Unresolved<'a> {
     pub(crate) failure: &'a Failure,
-    /// Where it next succeeded, and whether in the very same words.
+    /// The next success of the same or a similar command.
     pub(crate) retry: Option<(Line, bool)>,
 }
 

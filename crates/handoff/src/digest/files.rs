@@ -5,6 +5,7 @@ use segue_session::{Change, paths};
 
 use crate::facts::Edit;
 
+/// A file that the session changed, with its last edit.
 pub(crate) struct ChangedFile<'a> {
     /// Relative to the session's folder if it lies in it, and otherwise absolute.
     pub(crate) path: String,
@@ -12,7 +13,7 @@ pub(crate) struct ChangedFile<'a> {
 }
 
 impl ChangedFile<'_> {
-    /// An edit to it is no reason to doubt an earlier check.
+    /// Whether it is documentation, an edit to which is no reason to doubt an earlier check.
     pub(crate) fn is_prose(&self) -> bool {
         let name = paths::name(&self.path).to_ascii_lowercase();
         [".md", ".rst", ".adoc"].iter().any(|ending| name.ends_with(ending))

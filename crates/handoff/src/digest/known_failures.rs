@@ -11,12 +11,13 @@ use crate::facts::{Basis, Check, Facts, Message, Status};
 use crate::language::claims::disowns_failure;
 use crate::shell::CheckKinds;
 
-/// The agent's remark on a failure is looked for in so many of its next messages.
+/// How many of the agent's next messages are searched for its remark on a failure.
 const MAX_MESSAGES: usize = 4;
 
-/// A shorter word of a command is too common to be the name of a test.
+/// The shortest word of a command that is taken for the name of a test.
 const MIN_NAME_BYTES: usize = 6;
 
+/// Detects failures that the agent said were not its doing.
 pub(super) struct KnownFailures<'r, 'a> {
     runs: &'r Runs<'a>,
     files: &'r [ChangedFile<'a>],

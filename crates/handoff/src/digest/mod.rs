@@ -28,14 +28,14 @@ use crate::facts::Facts;
 use crate::language::requests::{is_bare, mentions_plan, says_to_go_on_with, subjects};
 use crate::{Link, is_substantive, title_of};
 
-/// The facts of a session, with what follows from them.
+/// What holds at the end of a session: its task, rules, checks, claims, files and failures.
 pub struct Digest<'a> {
     pub(crate) header: &'a Header,
     pub(crate) facts: &'a Facts,
     pub(crate) ending: Ending,
     /// Where the last finished turn ended.
     pub(crate) finished_at: Line,
-    /// Those of the whole chain, oldest first.
+    /// The turns of the whole chain, oldest first.
     pub(crate) turns: Vec<Turn<'a>>,
     pub(crate) task: Task<'a>,
     pub(crate) rules: Vec<Rule<'a>>,
@@ -49,6 +49,7 @@ pub struct Digest<'a> {
     pub(crate) failures: Vec<Unresolved<'a>>,
 }
 
+/// A file that the session changed, for the caller to ask git about.
 pub struct ChangedPath<'a> {
     /// Relative to the session's folder, or absolute.
     pub path: &'a str,
@@ -58,7 +59,7 @@ pub struct ChangedPath<'a> {
 }
 
 impl<'a> Digest<'a> {
-    /// `None` if nobody said or did anything in the session.
+    /// Works out the digest. `None` if nobody said or did anything in the session.
     pub fn of(header: &'a Header, facts: &'a Facts) -> Option<Self> {
         let (ending, finished_at) = turns::ending(facts)?;
         let cwd = header.cwd.as_deref().unwrap_or_default();
@@ -86,6 +87,7 @@ impl<'a> Digest<'a> {
         })
     }
 
+    /// How the session's last turn ended.
     pub fn ending(&self) -> Ending {
         self.ending
     }

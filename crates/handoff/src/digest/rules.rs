@@ -9,9 +9,10 @@ use crate::language::sentences::{self, normalise};
 use crate::language::withdrawals::{Reversal, Stance};
 use crate::{is_same_rule, rule_key};
 
-/// A sentence can take back only one of this many rules before it, which keeps the search linear.
+/// How many of the preceding rules a sentence can take back, which keeps the search linear.
 const REACH: usize = 200;
 
+/// A rule of the user's, with any later words that withdrew it.
 pub(crate) struct Rule<'a> {
     /// Where it was first said.
     pub(crate) statement: &'a Statement,
@@ -20,7 +21,7 @@ pub(crate) struct Rule<'a> {
     pub(crate) exceptions: Vec<&'a Statement>,
 }
 
-/// Oldest first.
+/// The rules of the whole chain, oldest first.
 pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
     let mut rules: Vec<Rule<'_>> = Vec::new();
     // For each rule, the stance of each of its items that still stands.

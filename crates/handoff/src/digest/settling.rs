@@ -5,12 +5,13 @@ use segue_session::{Line, paths};
 use crate::facts::{Basis, Check, EffectOutcome, Facts, Order, Status};
 use crate::shell::{CheckKinds, EffectKind};
 
-/// A failure that so many runs have followed is history. This keeps the search linear.
+/// How many later runs a failure is followed through, which keeps the search linear.
 pub(super) const REACH: usize = 200;
 
-/// An edit within so many calls of a failure is taken for an attempt to fix it.
+/// Within how many calls of a failure an edit is taken for an attempt to fix it.
 const CALLS_TO_A_FIX: usize = 6;
 
+/// What later work has done to a run's result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Settlement {
     Stands,
@@ -192,7 +193,7 @@ pub(super) fn is_related(next: &Check, run: &Check) -> bool {
     let shares_kind = next.kinds.has(run.kinds.and(CheckKinds::UNSTATED))
         || (run.kinds.has(CheckKinds::UNSTATED) && !next.kinds.has(CheckKinds::TEST))
         || (is_compile_error && compiles && next.kinds != CheckKinds::FORMAT);
-    // Tests that the runner says have failed are not mended by a pass of other files.
+    // Tests that the runner says have failed are not fixed by a pass of other files.
     let is_elsewhere =
         run.is_reported && run.kinds == CheckKinds::TEST && next.scope.is_apart_from(&run.scope);
     shares_kind && !is_elsewhere && next.scope.ecosystem.overlaps(run.scope.ecosystem)

@@ -15,6 +15,7 @@ const MAX_STEPS_BACK: usize = 4;
 /// How many turns before the task a plan may stand, and still be taken for the work's.
 const MAX_TURNS_TO_PLAN: usize = 12;
 
+/// The work that the session was last asked to do.
 pub(crate) struct Task<'a> {
     /// Indexes of turns, in order.
     pub(crate) turns: Vec<usize>,

@@ -7,7 +7,8 @@ use crate::facts::{Facts, Message, Speaker};
 use crate::language::requests::says_to_go_on;
 use crate::language::sentences;
 
-/// A shorter message that is not known to close its turn may only announce the next call.
+/// The shortest message that counts as a conclusion if it is not known to close its turn. A shorter
+/// one may only announce the next call.
 const MIN_CONCLUSION_BYTES: usize = 120;
 
 /// A request, and what was said up to the next one.
@@ -112,7 +113,7 @@ fn has_stop_between(facts: &Facts, first: Line, last: Line) -> bool {
     })
 }
 
-/// The last goal is open, however many turns have finished, until it is met or cleared.
+/// Keeps the last goal open, however many turns have finished, until it is met or cleared.
 fn open_goal(turns: &mut [Turn<'_>]) {
     let Some(index) = turns.iter().rposition(|turn| turn.request.is_goal()) else { return };
     let session = turns[index].request.session();
@@ -124,7 +125,7 @@ fn open_goal(turns: &mut [Turn<'_>]) {
     }
 }
 
-/// Work that a limit or an error stopped stays open if only questions about other things followed it.
+/// Reopens work that a limit or an error stopped, if only questions about other things followed it.
 fn reopen_stopped_work(turns: &mut [Turn<'_>], facts: &Facts) {
     const MAX_QUESTIONS: usize = 3;
     let is_question = |turn: &&Turn<'_>| {
@@ -154,7 +155,8 @@ fn reopen_stopped_work(turns: &mut [Turn<'_>], facts: &Facts) {
     }
 }
 
-/// A word in focus counts for more the fewer turns have it, and twice in the user's own message.
+/// Scores each turn's relevance to the topic in focus. A word in focus counts for more the fewer
+/// turns have it, and twice in the user's own message.
 fn rate(turns: &mut [Turn<'_>]) {
     let in_replies =
         |turn: &Turn<'_>| turn.replies().fold(0, |topics, reply| topics | reply.topics);

@@ -10,17 +10,18 @@ use super::page::Section::{Files, Identity, Others};
 use super::{Context, Writer, fit, quote};
 use crate::Digest;
 
-/// A session that gets one line.
+/// A session that a brief names in one line.
 pub struct Mention {
     pub short_name: String,
     pub title: String,
     pub standing: Standing,
-    /// Since its last record.
+    /// The time since its last record.
     pub age: SignedDuration,
     /// Where it worked, as a phrase, if that is not here.
     pub whereabouts: Option<String>,
 }
 
+/// The state of a mentioned session.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standing {
     Running,
@@ -29,7 +30,7 @@ pub enum Standing {
     Partial,
 }
 
-/// Hands on the work of a session that stopped short.
+/// Writes the brief that hands on the work of a session that stopped short.
 pub fn brief(
     digest: &Digest<'_>,
     context: &Context<'_>,
@@ -45,7 +46,8 @@ pub fn brief(
     write(digest, context, fill)
 }
 
-/// Tells in a few lines of a session that finished its work. `dirty` are the files that git shows as uncommitted.
+/// Writes a short brief of a session that finished its work. `dirty` are the files that git shows
+/// as uncommitted.
 pub fn recap(
     digest: &Digest<'_>,
     context: &Context<'_>,
@@ -118,7 +120,8 @@ fn write(digest: &Digest<'_>, context: &Context<'_>, fill: impl Fn(&mut Writer<'
     fit((digest, &[]), context, fill, left_out, closing).markdown
 }
 
-/// Names sessions, none of which is to be taken up. Empty if there are none.
+/// Writes a brief that only names sessions, none of which is to be continued. Empty if there are
+/// none.
 pub fn short_brief(mentions: &[Mention], budget: usize) -> String {
     let text = |mentions: &[Mention]| {
         // The title is what links a later session to this one, which a running session is not to be.
@@ -171,6 +174,7 @@ impl Mention {
     }
 }
 
+/// Formats an age, such as "3 minutes ago".
 pub fn ago(age: SignedDuration) -> String {
     match usize::try_from(age.as_mins()).unwrap_or(0) {
         0 => "just now".into(),

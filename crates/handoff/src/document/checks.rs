@@ -6,17 +6,17 @@ use crate::WorkingTree;
 use crate::digest::{Claim, LatestCheck, Verdict};
 use crate::facts::{Basis, Check, Status};
 
-/// Claims are printed after the checks.
+/// The item number of the first claim. Claims are printed after the checks.
 const FIRST_CLAIM: u64 = 1 << 32;
 
-/// A failure that is in doubt is mentioned only while it is among so many of the newest checks.
+/// Among how many of the newest checks a doubtful failure is still mentioned.
 const DOUBT_MATTERS: usize = 4;
 
-/// So many failures that still stand are offered beside the newest checks, however old they are.
+/// How many unresolved failures are offered beside the newest checks, however old they are.
 const OLDER_FAILURES: usize = 2;
 
 impl<'a> Writer<'a> {
-    /// Newest first, each with its item's number.
+    /// The checks worth listing, newest first, each with its item's number.
     pub(super) fn current_checks(
         &self,
     ) -> impl Iterator<Item = (u64, &'a LatestCheck<'a>)> + use<'a> {
@@ -31,7 +31,8 @@ impl<'a> Writer<'a> {
         current.map(|(age, latest)| ((checks.len() - 1 - age) as u64, latest))
     }
 
-    /// The newest few: those of the code as it is first, and failures before passes. `limit` is for the line of output, and 0 leaves it out.
+    /// Offers the newest checks: those of the code as it is first, and failures before passes.
+    /// `limit` is for the line of output, and 0 leaves it out.
     pub(super) fn checks(&mut self, count: usize, limit: usize) {
         let has_moved_on = matches!(self.context.working_tree, WorkingTree::Checked(repository) if repository.has_moved_on());
         let caution = if has_moved_on {

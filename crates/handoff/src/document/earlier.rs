@@ -10,7 +10,7 @@ use super::{Writer, offer_each, quote};
 use crate::facts::{Message, Speaker};
 use crate::language::outline::Interest;
 
-/// A shorter message says nothing that its turn's conclusion does not.
+/// The shortest message that is quoted beside its turn's conclusion.
 const MIN_NARRATION_BYTES: usize = 120;
 
 impl<'a> Writer<'a> {

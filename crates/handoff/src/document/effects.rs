@@ -11,17 +11,17 @@ use crate::shell::{EffectKind, git};
 
 const HEADING: &str = "## Side effects (do not repeat what went through)";
 
-/// The pull request is printed after the side effects.
+/// The item number of the pull request, which is printed after the side effects.
 const PULL_REQUEST: u64 = 1 << 31;
 
-/// So many of the newest side effects come first, whatever their kind.
+/// How many of the newest side effects come first, whatever their kind.
 const ALWAYS_NEWS: usize = 3;
 
-/// The calls without a result that the handoff names at its top.
+/// How many calls without a result the handoff names at its top.
 const OPEN_CALLS_NAMED: usize = 3;
 
 impl<'a> Writer<'a> {
-    /// Those that are still news, newest first, each with its item's number.
+    /// The side effects that still matter, newest first, each with its item's number.
     pub(super) fn current_effects(&self) -> Vec<(u64, &'a Effect, EffectOutcome)> {
         let open_calls = &self.digest.facts.open_calls;
         let is_open_call = |effect: &Effect| {
@@ -44,7 +44,7 @@ impl<'a> Writer<'a> {
         current
     }
 
-    /// What others can see comes before commits, which git shows anyway.
+    /// Offers the side effects. What others can see comes before commits, which git shows anyway.
     pub(super) fn effects(&mut self, only_open: bool, count: usize, limit: usize) {
         self.page.set_heading(Effects, HEADING);
         let mut effects = self.current_effects();
@@ -86,7 +86,7 @@ impl<'a> Writer<'a> {
         });
     }
 
-    /// Only the pull request that the session last opened or worked on.
+    /// Offers the pull request that the session last opened or worked on.
     pub(super) fn pull_request(&mut self) {
         let Some(request) = self.digest.pull_request() else { return };
         self.page.set_heading(Effects, HEADING);

@@ -10,7 +10,8 @@ use super::{Writer, offer_each, quote};
 const HEADING: &str = "## Errors on the way (each may since have been fixed)";
 
 impl Writer<'_> {
-    /// The newest, each once, and none that a check or a failed command still stands at.
+    /// Offers the newest errors, each once, except those that a listed check or failed command
+    /// already shows.
     pub(super) fn earlier_errors(&mut self, count: usize, limit: usize) {
         self.page.set_heading(Section::Errors, HEADING);
         let digest = self.digest;

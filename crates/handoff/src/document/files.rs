@@ -17,7 +17,7 @@ const OTHER_DIRTY: u64 = 21;
 const COMMITS: u64 = 22;
 
 impl<'a> Writer<'a> {
-    /// Names at most `count` files of each group.
+    /// Offers the section, with at most `count` files of each group.
     pub(super) fn working_tree(&mut self, count: usize) {
         let seen = self.digest.git_branch();
         match self.context.working_tree {
@@ -135,7 +135,8 @@ impl<'a> Writer<'a> {
         groups
     }
 
-    /// Files in groups that are not on the page at all. A group that is there says how many it lacks.
+    /// The number of files in groups that are not on the page at all. A group that is there says
+    /// how many it lacks.
     pub(super) fn files_left_out(&self) -> usize {
         let missing = self
             .groups()

@@ -11,7 +11,7 @@ use super::{Remark, Writer, quote};
 use crate::Link;
 use crate::facts::{CallText, Speaker};
 
-/// Calls without a result are printed in their order, up to this item.
+/// The highest item number of a call without a result.
 const LAST_OPEN_CALL: u64 = 50;
 
 const CALLS_A_RESULT_IS_AWAITED: usize = 8;

@@ -6,7 +6,8 @@ use super::page::Section::{InHand, Output};
 use super::{Writer, offer_each, quote, secrets};
 use crate::facts::Message;
 
-/// A shorter message mostly announces the next call, as "Now the tests:" does.
+/// The shortest message that counts in full. A shorter message mostly announces the next call, as
+/// "Now the tests:" does.
 const MIN_TELLING_BYTES: usize = 70;
 
 impl<'a> Writer<'a> {
@@ -37,7 +38,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The newest first, but what only announces a call counts for half.
+    /// Offers what the agent said during the task, newest first. What only announces a call counts
+    /// for half.
     pub(super) fn narration(&mut self, count: usize, limit: usize) {
         let is_unfinished = self.digest.is_unfinished();
         // A finished turn's last reply says what came of the rest.
@@ -56,7 +58,7 @@ impl<'a> Writer<'a> {
         offer_each(counted, |(index, reply)| self.offer_reply(index, reply, limit));
     }
 
-    /// The last commands of an unfinished turn.
+    /// Offers the output of the last commands of an unfinished turn.
     pub(super) fn outputs(&mut self, count: usize, limit: usize) {
         const COMMAND_BYTES: usize = 160;
         self.page.set_heading(Output, "## The last output");

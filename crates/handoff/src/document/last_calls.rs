@@ -29,7 +29,7 @@ impl Writer<'_> {
         offer_each(news.take(count), |(index, last)| self.offer_call(index, last, limit));
     }
 
-    /// What the newest of those calls changed or looked up.
+    /// Offers what the newest calls changed or looked up.
     pub(super) fn last_texts(&mut self, count: usize, limit: usize) {
         const CALL_BYTES: usize = 90;
         let finished_at = self.digest.finished_at;
@@ -69,7 +69,8 @@ impl Writer<'_> {
     }
 }
 
-/// An edit is named by its files alone. The calls that a script makes are listed in place of the script.
+/// Whether the call is listed. An edit is named by its files alone. The calls that a script makes
+/// are listed in place of the script.
 fn is_worth_naming(call: &CallText) -> bool {
     match call {
         CallText::Edit(_) => true,

@@ -36,14 +36,15 @@ use page::{Page, Section, Size};
 use readback::heading;
 use setbacks::Setback;
 
+/// The default length of a handoff, in o200k tokens.
 pub const DEFAULT_BUDGET: usize = 4000;
 
-/// Below this, a handoff would be little but its own frame.
+/// The smallest budget, in o200k tokens. Below it a handoff would be little but its own frame.
 pub const MIN_BUDGET: usize = 300;
 
 const TIGHT_BUDGET: usize = 1000;
 
-/// What a handoff says that is not in the transcript.
+/// The inputs of a handoff that do not come from the transcript.
 pub struct Context<'a> {
     pub session: &'a SessionName,
     /// A prefix of the name that is unique on this machine.
@@ -69,15 +70,18 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// A budget that limits only tokens.
     pub fn of_tokens(tokens: usize) -> Self {
         Self { tokens, bytes: usize::MAX }
     }
 
+    /// A budget that limits only bytes.
     pub fn of_bytes(bytes: usize) -> Self {
         Self { tokens: usize::MAX, bytes }
     }
 }
 
+/// A note on the session's state that the caller adds to a handoff.
 #[derive(PartialEq)]
 pub enum Remark {
     /// It came from this machine by a sync.
@@ -92,12 +96,14 @@ pub enum Remark {
     Checkpoint { text: String, next: Option<String>, age: SignedDuration },
 }
 
+/// A rendered handoff or brief.
 pub(crate) struct Document {
     pub(crate) markdown: String,
     /// What did not fit, as counts such as "3 user turns".
     pub(crate) left_out: Vec<String>,
 }
 
+/// Offers a digest's parts to a [`Page`]. Each section's methods are in a file of their own.
 struct Writer<'a> {
     digest: &'a Digest<'a>,
     context: &'a Context<'a>,

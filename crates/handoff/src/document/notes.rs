@@ -8,7 +8,7 @@ const HEADING: &str =
     "## Written by a model (its quotations were checked; the rest is its reading)";
 
 impl Writer<'_> {
-    /// The latest `count` of each kind, with quotations of up to `limit` bytes.
+    /// Offers the latest `count` notes of each kind, with quotations of up to `limit` bytes.
     pub(super) fn notes(&mut self, count: usize, limit: usize) {
         self.page.set_heading(Section::Notes, HEADING);
         let kinds = self.notes.chunk_by(|a, b| a.kind == b.kind).scan(0, |end, notes| {

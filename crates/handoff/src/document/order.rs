@@ -2,7 +2,7 @@
 
 use super::Writer;
 
-/// As many as there are.
+/// A limit that stands for "no limit".
 pub(super) const ALL: usize = usize::MAX / 8;
 
 /// Up to so many items of one part, each with up to so many bytes of its source.
@@ -13,6 +13,7 @@ pub(super) struct Offer {
     pub(super) bytes: usize,
 }
 
+/// A kind of content that can be offered.
 #[derive(Clone, Copy)]
 pub(super) enum Part {
     /// What stopped the session, and calls with no result.
@@ -45,19 +46,19 @@ pub(super) enum Part {
     Outputs,
     Subagents,
     Setbacks,
-    /// Of the open turn.
+    /// The failed commands of the open turn.
     NewFailures,
     Failures,
     Checks,
-    /// Those that are contradicted or unsupported.
+    /// The claims that are contradicted or unsupported.
     DoubtfulClaims,
     Claims,
     Files,
     PullRequest,
-    /// Of the open turn.
+    /// The side effects of the open turn.
     NewEffects,
     Effects,
-    /// Its open steps, unless later turns have overtaken it.
+    /// The to-do list's open steps, unless later turns have overtaken it.
     CurrentTodos,
     Todos,
     Checkpoint,

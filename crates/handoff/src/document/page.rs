@@ -1,7 +1,7 @@
 //! A document that takes offers of text for as long as they fit its budget.
 //!
-//! Offers come in order of importance, and are printed in order of section and place. A later
-//! offer for the same slot replaces the earlier, which is how an item grows from short to whole.
+//! Offers come in order of importance, and are printed in order of section and item. A later offer
+//! for the same slot replaces the earlier, which is how an item grows from short to whole.
 
 use std::collections::BTreeMap;
 
@@ -10,10 +10,10 @@ use segue_session::tokens;
 /// A cautious guess at the bytes in a token, by which a text is cut to the room that is left.
 const BYTES_PER_TOKEN: usize = 4;
 
-/// No item is of use in less room than this.
+/// The least room in which an item is of use.
 const MIN_ITEM_BYTES: usize = 40;
 
-/// In the order in which they are printed, which is from the present backwards.
+/// A section of a document. They are printed in this order, which is from the present backwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Section {
     Identity,
@@ -23,7 +23,7 @@ pub(super) enum Section {
     Rules,
     LiftedRules,
     Words,
-    /// A model's.
+    /// A model's notes.
     Notes,
     InHand,
     Calls,
@@ -54,6 +54,7 @@ pub(super) struct Size {
     pub(super) bytes: usize,
 }
 
+/// The text in one slot.
 #[derive(Clone)]
 struct Entry {
     text: String,
@@ -62,6 +63,7 @@ struct Entry {
     limit: usize,
 }
 
+/// A document under construction, and the room left in its budget.
 pub(super) struct Page {
     room: Size,
     /// Counting is most of the work, and is skipped where the bytes will run out first.
@@ -83,12 +85,14 @@ impl Page {
         }
     }
 
-    /// The heading is paid for by the section's first item, and is not printed without one.
+    /// Sets a section's heading. It is charged to the section's first item, and is not printed
+    /// without one.
     pub(super) fn set_heading(&mut self, section: Section, heading: impl Into<String>) {
         self.headings.insert(section, heading.into());
     }
 
-    /// Returns whether the text is now on the page. A part is refused while its item is not.
+    /// Puts the text in a slot if it fits, and returns whether it did. A part is refused while its
+    /// item is not on the page.
     pub(super) fn offer(&mut self, slot: Slot, text: String) -> bool {
         self.put(slot, text, 0)
     }

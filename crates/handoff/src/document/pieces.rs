@@ -2,22 +2,23 @@
 
 use segue_session::{Line, pattern};
 
+/// One part of a line: plain text, a quotation, code or a pointer.
 #[derive(Debug, PartialEq)]
 pub enum Piece<'a> {
     Plain(&'a str),
     Strong(&'a str),
-    /// Without its marks, as are the two around it.
+    /// A quotation, without its marks.
     Quoted(&'a str),
     Code(&'a str),
     Pointer {
         text: &'a str,
-        /// Unless it is the document's own.
+        /// The session, unless it is the document's own.
         session: Option<&'a str>,
         line: Line,
     },
 }
 
-/// Nothing inside a quotation is taken for a mark.
+/// Splits a line into its pieces. Nothing inside a quotation is taken for a mark.
 pub fn pieces(line: &str) -> Vec<Piece<'_>> {
     let marks = pattern!(
         r"(?:^|[ (])((?:([a-z]+:[A-Za-z0-9_.-]+) )?L([0-9]+))|“|`+|\*\*[A-Za-z][A-Za-z ,.-]*\*\*"

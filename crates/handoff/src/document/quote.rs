@@ -37,7 +37,7 @@ pub(super) fn message(text: &str, limit: usize, interest: Interest<'_>) -> Strin
     inline_or_block(&excerpt(&clean(text), limit, interest))
 }
 
-/// The same for a subagent's report, which may repeat whatever its tools returned.
+/// Like [`message`], for a subagent's report, which may repeat whatever its tools returned.
 pub(super) fn report(text: &str, limit: usize) -> String {
     inline_or_block(&excerpt(&clean_output(text), limit, Interest::default()))
 }
@@ -198,7 +198,7 @@ pub fn name(text: &str) -> String {
     text::shortened(&name, MAX_NAME_BYTES)
 }
 
-/// `L12`, or `claude:agent-a1 L12` for a line of a subagent.
+/// The pointer to a position: `L12`, or `claude:agent-a1 L12` for a line of a subagent.
 pub(super) fn pointer(place: &Place) -> String {
     match place.within.as_deref() {
         Some((session, line)) => format!("{session} {line}"),
@@ -206,7 +206,7 @@ pub(super) fn pointer(place: &Place) -> String {
     }
 }
 
-/// `L12`, or `codex:01a2 L12` for a message from an earlier session.
+/// The pointer to a message: `L12`, or `codex:01a2 L12` if it is from an earlier session.
 pub(super) fn pointer_to(message: &Message) -> String {
     match message.session() {
         Some(session) => format!("{} {}", name(session), message.line),
@@ -214,7 +214,7 @@ pub(super) fn pointer_to(message: &Message) -> String {
     }
 }
 
-/// Another line of the session that this place is in.
+/// The pointer to another line of the session that this position is in.
 pub(super) fn pointer_beside(place: &Place, line: Line) -> String {
     place
         .within

@@ -56,9 +56,10 @@ pub(super) const BRANCH_LABEL: &str = "On ";
 pub(super) const HEAD_LABEL: &str = " at ";
 pub(super) const DETACHED: &str = "(detached)";
 
+/// The contents of a handoff or a brief, parsed from its Markdown.
 #[derive(Debug, Default)]
 pub struct ReadBack {
-    /// As the title gives it, so mostly a prefix.
+    /// The session's name as the title gives it, so mostly a prefix.
     pub session: String,
     /// The closing line's argument to `segue show`, still quoted for a shell.
     pub handle: Option<String>,
@@ -67,7 +68,7 @@ pub struct ReadBack {
     pub(crate) title: Option<String>,
     /// The user's turns and the task's replies, oldest first.
     pub(crate) conversation: Vec<Said>,
-    /// Each with its withdrawal.
+    /// The rules, each with its withdrawal.
     pub(crate) rules: Vec<(Quotation, Option<Quotation>)>,
     /// The branch, which is `None` if detached, and the start of HEAD's id. Absent if git was not asked.
     pub checkout: Option<(Option<String>, Option<String>)>,
@@ -78,6 +79,7 @@ pub struct ReadBack {
     pub claims: Vec<(Line, Verdict)>,
 }
 
+/// Quoted words, and the session and line that they are attributed to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Quotation {
     pub session: String,
@@ -106,7 +108,7 @@ impl Quotation {
     }
 }
 
-/// `None` if the text holds neither a handoff nor a brief.
+/// Parses a handoff or a brief. `None` if the text holds neither.
 pub fn read_back(markdown: &str) -> Option<ReadBack> {
     let starts = [HANDOFF, BRIEF]
         .into_iter()

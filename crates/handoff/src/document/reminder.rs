@@ -31,13 +31,15 @@ pub struct Passage {
     pub text: String,
 }
 
+/// A reminder of what a compaction dropped.
 pub struct Restored {
     pub markdown: String,
-    /// Such as "2 rules".
+    /// What it holds, as counts such as "2 rules".
     pub counts: Vec<String>,
 }
 
-/// The rules, open requests, approved plans, directions and failing checks that the summary of a compaction lacks. `None` if it has all.
+/// Writes a reminder of the rules, open requests, approved plans, directions and failing checks
+/// that the summary of a compaction lacks. `None` if it has them all.
 pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restored> {
     let facts = digest.facts;
     let last = facts
@@ -142,7 +144,7 @@ pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restore
     })
 }
 
-/// `passages` is not empty.
+/// Writes a reminder that quotes passages of earlier sessions, of which there must be at least one.
 pub fn earlier_work(passages: &[Passage]) -> String {
     let item = |Passage { short_name, line, age, is_users, text }: &Passage| {
         let who = if *is_users { "the user" } else { "the agent" };
@@ -157,6 +159,7 @@ pub fn earlier_work(passages: &[Passage]) -> String {
     )
 }
 
+/// Writes a reminder of how an earlier session got past the same error.
 pub fn earlier_fix(fix: &Fix, short_name: &str, age: SignedDuration) -> String {
     let steps = fix.steps();
     let lines = fix.lines;

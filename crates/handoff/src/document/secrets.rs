@@ -1,4 +1,4 @@
-//! Knows the calls whose arguments or output may hold a secret that has no shape to redact it by.
+//! Detects the calls whose arguments or output may hold a secret that no redaction pattern matches.
 //!
 //! A handoff quotes the last calls and their output unasked, so it leaves these out.
 
@@ -7,7 +7,7 @@ use segue_session::paths::may_hold_secrets;
 use crate::facts::CallText;
 use crate::shell::{Command, Script};
 
-/// In the name of a tool or a subcommand, these say that it handles secrets.
+/// Words that, in the name of a tool or a subcommand, say that it handles secrets.
 const SIGNS: [&str; 6] = ["secret", "vault", "credential", "password", "keychain", "token"];
 
 pub(super) fn may_be_in(call: &CallText) -> bool {
@@ -28,7 +28,8 @@ pub(super) fn may_be_in_line(line: &str) -> bool {
     Script::parse(line).commands.iter().any(handles_secrets)
 }
 
-/// `source .env` and `--env-file .env` only use the file, and show nothing of it.
+/// Whether the command may print a secret. `source .env` and `--env-file .env` only use the file,
+/// and show nothing of it.
 fn handles_secrets(command: &Command) -> bool {
     let prints_them = match command.subcommand().next() {
         Some("env" | "printenv" | "op" | "pass") => true,

@@ -14,7 +14,8 @@ use crate::language::setbacks;
 const MAX_SEARCHED_MESSAGES: usize = 150;
 const MAX_SEARCHED_BYTES: usize = 3000;
 
-/// Reverts are printed first, then rejected side effects, then the agent's words.
+/// The item number of the first rejected side effect. Reverts are printed first, then rejected side
+/// effects, then the agent's words.
 const FIRST_REJECTED: u64 = 1 << 32;
 const FIRST_SAID: u64 = 2 << 32;
 
@@ -27,7 +28,7 @@ pub(super) struct Setback<'a> {
     words: String,
 }
 
-/// Newest first.
+/// The setbacks in the agent's last messages, newest first.
 fn find_setbacks<'a>(digest: &Digest<'a>) -> Vec<Setback<'a>> {
     let messages = digest.turns.iter().enumerate().rev().flat_map(|(turn, held)| {
         let numbered = held.rest.iter().enumerate().rev();

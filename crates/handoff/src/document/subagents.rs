@@ -7,11 +7,12 @@ use super::page::Section::Subagents;
 use super::{Writer, offer_each, quote};
 use crate::facts::Delegation;
 
-/// The last words of subagents that did not finish are printed after the calls.
+/// The item number of the first unfinished subagent, whose last words are printed after the calls.
 const FIRST_UNFINISHED: u64 = 1 << 32;
 
 impl Writer<'_> {
-    /// Those of the task, and earlier ones that have not ended, newest first. The rest come last.
+    /// Offers the task's subagents, and earlier ones that have not ended, newest first. The rest
+    /// come last.
     pub(super) fn subagents(&mut self, count: usize, limit: usize) {
         self.page.set_heading(Subagents, "## Subagents");
         let facts = self.digest.facts;

@@ -15,7 +15,8 @@ use crate::language::requests::{is_substantive, named_documents};
 const MAX_RANKED: usize = 20;
 
 impl<'a> Writer<'a> {
-    /// The newest first, then the open ones that say something from the oldest on, then the rest.
+    /// Offers the task's requests: the newest first, then the open ones that say something from the
+    /// oldest on, then the rest.
     pub(super) fn requests(&mut self, count: usize, limit: usize) {
         let digest = self.digest;
         let title = if digest.is_unfinished() { heading::TASK } else { heading::LAST_TASK };
@@ -54,8 +55,9 @@ impl<'a> Writer<'a> {
         });
     }
 
-    /// A plan of which steps are missing misleads, so it comes before all but the essentials. So do
-    /// the options that the user last picked from, if they leave room for the work since.
+    /// Offers plans uncut. A plan of which steps are missing misleads, so it comes before all but
+    /// the essentials. So do the options that the user last picked from, if they leave room for the
+    /// work since.
     pub(super) fn whole_plans(&mut self) {
         let proposals = &self.digest.task.proposals;
         let is_unanswered = |plan: &Proposal<'_>| plan.turn + 1 == self.digest.turns.len();
@@ -90,7 +92,7 @@ impl<'a> Writer<'a> {
         });
     }
 
-    /// Those that a request names, and then those that a proposal does.
+    /// The documents that a request names, and then those that a proposal does.
     fn named_documents(&self) -> Vec<&'a Document> {
         let task = &self.digest.task;
         let recorded = &self.digest.facts.documents;

@@ -20,7 +20,7 @@ const TEMPLATE_BYTES: usize = 140;
 /// How much of a template in the task is quoted. Its opening says what it is for.
 const TASK_TEMPLATE_BYTES: usize = 1500;
 
-/// A shorter request costs no more than saying that it is repeated.
+/// The shortest request that is shown as a repeat. A shorter one costs no more than saying so.
 const REPEAT_BYTES: usize = 80;
 
 /// How many later turns are looked through for a repeat.
@@ -43,7 +43,8 @@ impl<'a> Writer<'a> {
         (0..digest.turns.len()).rev().filter(|index| !digest.task.holds(*index))
     }
 
-    /// The task reads forwards, and all that came before it backwards.
+    /// The slot of a turn's request. The task reads forwards, and all that came before it
+    /// backwards.
     pub(super) fn request_slot(&self, index: usize) -> Slot {
         if self.digest.task.holds(index) {
             (Task, index as u64, 0)

@@ -13,17 +13,18 @@ use crate::language::requests::{is_substantive, subjects};
 use crate::language::rules::{self, Strength};
 use crate::language::{pasted, sentences};
 
-/// Only this many of the last turns are weighed, and only so much of each.
+/// How many of the last turns are weighed, and how much of each.
 const MAX_WEIGHED_TURNS: usize = 120;
 const MAX_WEIGHED_BYTES: usize = 4000;
 
-/// A turn this short that names nothing, such as "yes, please go ahead", directs nothing later.
+/// The longest turn that counts as mere assent if it names nothing, such as "yes, please go ahead".
 const MAX_NOD_BYTES: usize = 40;
 
-/// A turn with more stretches that look typed is a log, some of whose lines look like prose.
+/// The most typed stretches in a real turn. One with more is a log, some of whose lines look like
+/// prose.
 const MAX_TYPED_STRETCHES: usize = 3;
 
-/// A turn that directs the agent goes stale this many times more slowly than one that does not.
+/// How many times longer a turn that directs the agent stays relevant than one that does not.
 const DIRECTION_LIFETIMES: usize = 4;
 
 /// How directive each of the last turns is apart from its rules, newest first.
@@ -68,7 +69,8 @@ impl Writer<'_> {
         self.directiveness(index) >= Strength::Doubtful
     }
 
-    /// Those that stand before those that were lifted, then the most clearly worded, then the newest.
+    /// Offers the rules: those in force before those that were lifted, then the most clearly
+    /// worded, then the newest.
     pub(super) fn rules(&mut self, count: usize, limit: usize) {
         let mut rules: Vec<(u64, &Rule<'_>)> = (0..).zip(&self.digest.rules).collect();
         rules.sort_by_key(|(index, rule)| {
@@ -91,7 +93,8 @@ impl Writer<'_> {
         });
     }
 
-    /// The most directive first, and of those the newest. What the user picked from a menu is one.
+    /// Offers the turns that direct the agent: the most directive first, and of those the newest. A
+    /// pick from a menu is one.
     pub(super) fn directions(&mut self, count: usize, limit: usize) {
         let recent = self.earlier_turns().take(MAX_WEIGHED_TURNS);
         let mut turns: Vec<usize> =

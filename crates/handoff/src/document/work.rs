@@ -8,11 +8,11 @@ use super::{Writer, offer_each, quote};
 use crate::digest::Unresolved;
 use crate::facts::EffectOutcome;
 
-/// A failed look at a file tells the next agent nothing once this many calls have followed it.
+/// How many later calls a failed look at a file stays relevant for.
 const CALLS_A_LOOK_MATTERS: usize = 10;
 
 impl<'a> Writer<'a> {
-    /// A failed side effect is told among the side effects.
+    /// The failures worth listing. A failed side effect is listed among the side effects instead.
     fn relevant_failures(&self) -> impl Iterator<Item = &'a Unresolved<'a>> + use<'a> {
         let recent = self
             .digest

@@ -36,7 +36,7 @@ impl Facts {
         self.delegations.append(&mut earlier.delegations);
     }
 
-    /// Keeps only the facts at these places, of those that can be credited to another session.
+    /// Keeps only the facts at these positions, of those that can be credited to another session.
     pub(crate) fn retain_work(&mut self, keeps: impl Fn(&Place) -> bool) {
         self.edits.retain(|edit| keeps(&edit.place));
         self.checks.retain(|check| keeps(&check.place));
@@ -58,7 +58,7 @@ impl Facts {
         self.reverts.append(&mut other.reverts);
     }
 
-    /// Puts every place on one line of another session, in the order that they had.
+    /// Moves every position to one line of another session, in the order that they had.
     fn move_to(&mut self, line: Line, name: &str) {
         let call = |place: &Place| (place.line, place.sequence.0);
         let mut calls: Vec<_> = self.places_mut().map(|place| call(place)).collect();

@@ -1,4 +1,4 @@
-//! What is kept of each event. Every fact has its place, so that a rewind only has to filter them.
+//! What is kept of each event. Every fact has a position, so that a rewind only has to filter them.
 
 mod credit;
 mod records;
@@ -16,7 +16,8 @@ pub(crate) use records::*;
 pub(crate) use statement::*;
 pub use work::*;
 
-/// The facts of one session, each list in order of place.
+/// What a [`Fold`](crate::Fold) keeps of one session: its messages, checks, edits and side effects,
+/// each list in order of position.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Facts {
     pub(crate) messages: Vec<Message>,
@@ -54,11 +55,11 @@ pub struct Facts {
     pub(crate) open_calls: Vec<OpenCall>,
 }
 
-/// Where a call stands among the others.
+/// The position of a call, or of a command in it, in a session.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Place {
-    /// In this session. A subagent's calls are placed where the session last heard from it, and
-    /// an earlier session's where this one took over.
+    /// The line in this session. A subagent's calls are placed where the session last heard from
+    /// it, and an earlier session's where this one took over.
     pub(crate) line: Line,
     /// Orders the calls on one line, and then the commands in one call.
     pub(crate) sequence: (u32, usize),
@@ -73,21 +74,23 @@ impl Place {
     }
 }
 
+/// One message of the conversation.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Message {
     pub(crate) line: Line,
     pub(crate) time: Option<Timestamp>,
     pub(crate) speaker: Speaker,
-    /// Where it had to be cut, ` … ` marks the gap.
+    /// The text. Where it had to be cut, ` … ` marks the gap.
     pub(crate) text: String,
     /// A bit for each of the topics in focus that it touches.
     pub(crate) topics: u16,
     /// From the parent's history, in a subagent's transcript.
     pub(crate) inherited: bool,
-    /// For one from an earlier session of the chain, to which its line refers.
+    /// Set if it is from an earlier session of the chain, to which its line then refers.
     pub(crate) carried: Option<Box<Carried>>,
 }
 
+/// The origin of a message from an earlier session.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Carried {
     pub(crate) session: String,
@@ -95,6 +98,7 @@ pub(crate) struct Carried {
     pub(crate) was_open: bool,
 }
 
+/// Who or what a message is from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Speaker {
     Human { delivery: Delivery, command: Option<String> },
@@ -143,6 +147,7 @@ impl Message {
     }
 }
 
+/// One version of the agent's to-do list.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct TodoList {
     pub(crate) place: Place,
@@ -192,6 +197,7 @@ impl Facts {
         self.subagents.iter().rev().filter(|(_, id)| seen.insert(id)).cloned().collect()
     }
 
+    /// Whether any call started a subagent and got no report from it.
     pub fn has_unreported_subagents(&self) -> bool {
         !self.unreported.is_empty()
     }

@@ -94,7 +94,7 @@ pub(crate) struct Process {
 pub(crate) struct Kill {
     pub(crate) place: Place,
     pub(crate) supervisor: Supervisor,
-    /// Its operands.
+    /// The words that name what it stops.
     pub(crate) targets: Vec<String>,
     pub(crate) succeeded: bool,
 }
@@ -120,7 +120,7 @@ pub(crate) struct BranchSighting {
     pub(crate) name: Option<String>,
 }
 
-/// All of a [`Place`] that orders it.
+/// The sort key of a [`Position`].
 pub(crate) type Order = (Line, (u32, usize));
 
 impl Place {
@@ -145,17 +145,18 @@ pub enum EffectOutcome {
     Unknown,
 }
 
-/// What to call a call by.
+/// The text by which a call is quoted.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum CallText {
     Command(String),
     /// A tool's name, and the start of its arguments.
     Tool(String, String),
     Question(String),
-    /// The paths.
+    /// The paths of the edited files.
     Edit(Vec<String>),
 }
 
+/// A failed command that is not a check.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Failure {
     pub(crate) line: Line,
@@ -170,6 +171,7 @@ pub(crate) struct Failure {
     pub(crate) only_looked: bool,
 }
 
+/// A command that succeeded after a similar one had failed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Success {
     pub(crate) line: Line,
@@ -179,12 +181,13 @@ pub(crate) struct Success {
 /// Hashes by which a retry is known.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Likeness {
-    /// Of all its words.
+    /// A hash of all its words.
     pub(crate) same: u32,
-    /// Of its program and subcommand.
+    /// A hash of its program and subcommand.
     pub(crate) similar: u32,
 }
 
+/// One change to one file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Edit {
     pub(crate) place: Place,

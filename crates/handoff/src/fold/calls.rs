@@ -15,7 +15,7 @@ use crate::shell::{Command, Script, signs, tool_publishes};
 /// How many results may wait for a call that is written after them.
 const MAX_EARLY_RESULTS: usize = 8;
 
-/// How many results of a running command are kept for the day it ends.
+/// How many interim results of a running command are kept until it ends.
 const MAX_POLLS: usize = 4;
 
 /// How many finished checks are kept in case their output is read later.
@@ -27,9 +27,10 @@ const MAX_WAITING: usize = 256;
 /// How much of a tool's arguments is kept to say which call it was.
 const MAX_ARGUMENT_BYTES: usize = 600;
 
-/// A longer shell line is read only this far.
+/// How much of a shell line is parsed.
 const MAX_COMMAND_BYTES: usize = 64 << 10;
 
+/// The calls that wait for a result, and the results that wait for a call.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Calls {
     waiting: HashMap<CallId, Waiting>,
@@ -40,6 +41,7 @@ pub(super) struct Calls {
     failed_before: HashSet<u32>,
 }
 
+/// A call whose final result has not come.
 #[derive(Clone, Serialize, Deserialize)]
 struct Waiting {
     place: Place,

@@ -8,13 +8,13 @@ use crate::facts::{Basis, Check, Status};
 use crate::shell::summaries::{Meaning, SUMMARIES, Summary};
 use crate::shell::{CheckKinds, Command, signs};
 
-/// Where the exit code has said that all is well, only a summary this near the end is of use.
+/// How much of an output's end is searched for a summary, if the exit code was 0.
 const SUMMARY_BYTES: usize = 1500;
 
-/// With more checks than this in one section of the output, no summary is taken for any one's.
+/// The most checks in one section of the output for which a summary is attributed to one of them.
 const MAX_PEERS: usize = 8;
 
-/// A script that may run anything has passed only if a pass is among its last so many lines.
+/// Among how many last lines a script that may run anything must report a pass.
 const CLOSING_LINES: usize = 4;
 
 /// What `timeout` and the signals that end a process from outside leave as an exit code.
@@ -199,7 +199,8 @@ impl<'a> Reading<'_, 'a> {
         }
     }
 
-    /// `gh` also fails while checks are pending or GitHub is out of reach, and some of its forms never do.
+    /// The check's exit, as far as it shows a result. `gh` also fails while checks are pending or
+    /// GitHub is out of reach, and some of its forms never do.
     fn exit(&self) -> Exit {
         let exit = self.trace.exit(self.index);
         if self.kinds != CheckKinds::CI {
@@ -210,7 +211,8 @@ impl<'a> Reading<'_, 'a> {
         if exit == Exit::Zero && (waits || lists) { exit } else { Exit::Unknown }
     }
 
-    /// Compilers and linters always say what they object to, so one that said nothing found nothing.
+    /// Whether it passed by printing nothing. Compilers and linters always say what they object to,
+    /// so one that said nothing found nothing.
     fn was_silent(&self) -> bool {
         let flow = self.command.flow;
         let could_be_skipped = flow.is_conditional
@@ -325,7 +327,8 @@ impl<'a> Reading<'_, 'a> {
         named.next().is_some_and(|(index, ..)| index == self.index) && named.next().is_none()
     }
 
-    /// Tests print "not found" of their own, so it counts only where no runner reports a result.
+    /// Whether the check got as far as running. Tests print "not found" of their own, so it counts
+    /// only where no runner reports a result.
     fn has_started(&self, output: &str) -> bool {
         let results = SUMMARIES.iter().filter(|summary| {
             matches!(summary.meaning, Meaning::Failed | Meaning::Passed | Meaning::PartPassed)

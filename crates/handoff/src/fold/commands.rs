@@ -17,6 +17,7 @@ const MAX_QUOTED_BYTES: usize = 600;
 /// How many of a line's commands can count as retries of earlier failures.
 const MAX_RETRIES_PER_LINE: usize = 6;
 
+/// One run of a shell line, with its result.
 pub(super) struct Run<'a> {
     pub(super) place: Place,
     pub(super) actor: Actor,
@@ -37,7 +38,7 @@ impl Run<'_> {
         self.result.map(|(_, outcome)| outcome)
     }
 
-    /// The place of one of the line's commands.
+    /// The position of one of the line's commands.
     pub(super) fn place_of(&self, command: &Command) -> Place {
         Place { sequence: (self.place.sequence.0, command.source.start), ..self.place.clone() }
     }
@@ -74,7 +75,8 @@ impl Run<'_> {
     }
 }
 
-/// `failed_before` holds the subcommands that have failed so far, since only their successes matter.
+/// Adds the run's facts. `failed_before` holds the subcommands that have failed so far, since only
+/// their successes matter.
 pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
     let script = run.script;
     // Where no exit code is recorded, a search that found nothing at least says next to nothing.

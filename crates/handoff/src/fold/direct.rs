@@ -10,11 +10,13 @@ use segue_session::{Event, Kind, Sink};
 use super::last_calls::MAX_LAST_CALLS;
 use super::{Fold, records};
 
-/// They are kept once this much of the transcript is left. That holds hundreds of commands.
+/// From how far before the transcript's end outputs and edits are kept. That holds hundreds of
+/// commands.
 const CLOSING_BYTES: u64 = 8 << 20;
 
 impl Fold {
-    /// The fold of all the events that `read` passes on, and what it returns. It may be called twice.
+    /// Folds the events that `read` passes on, and returns the fold with `read`'s result. `read`
+    /// may be called twice.
     pub fn read<T, E>(
         focus: Option<&str>,
         mut read: impl FnMut(&mut dyn Sink) -> Result<T, E>,
@@ -36,7 +38,7 @@ impl Fold {
     }
 }
 
-/// A fold that heeds how far off the end is.
+/// A fold that skips work while the end is far off.
 struct Direct(Fold);
 
 impl Sink for Direct {

@@ -17,10 +17,10 @@ const REPLY_BYTES: usize = 2000;
 /// How much of a reply that reports a failure is kept to quote.
 const QUOTED_REPLY_BYTES: usize = 600;
 
-/// A merge is looked for among so many of the newest side effects.
+/// Among how many of the newest side effects a merge is looked for.
 const MERGE_REACH: usize = 20;
 
-/// How it went, and the line of output that shows it.
+/// A side effect's outcome, and the line of output that shows it.
 pub(super) type Finding<'a> = (EffectOutcome, Option<&'a str>);
 
 pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
@@ -304,7 +304,7 @@ fn pull_request(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> Option<PullRe
     Some(PullRequest { line: place.line, place, number: named?, text: run.quote(command) })
 }
 
-/// Settles the last attempt to merge a pull request, if this command shows that as merged.
+/// Marks the last attempt to merge a pull request as done, if this command shows that as merged.
 fn confirm_merge(run: &Run<'_>, trace: &Trace<'_>, index: usize, effects: &mut [Effect]) {
     let (_, views) = rank(trace, index, |other| git::is_pull_request_verb(other, "view"));
     if views != 1 {

@@ -8,21 +8,24 @@ use crate::Link;
 use crate::facts::{Facts, Message, Speaker};
 use crate::language::sentences;
 
-/// Of a longer message, the two ends are kept.
+/// The longest message that is kept whole. Of a longer one, the two ends are kept.
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
 
-/// Once the messages that are kept whole pass this, the oldest are cut to their openings. It is
-/// some 500,000 tokens, so only a handoff longer than that could tell.
+/// The most text that is kept whole, beyond which the oldest messages are cut to their openings. It
+/// is some 500,000 tokens, so only a handoff longer than that could tell.
 const MAX_WHOLE_BYTES: usize = 2 << 20;
 
-/// Beyond this many rules and withdrawals, those from the middle of the session are dropped.
+/// The most rules and withdrawals that are kept. Beyond it, those from the middle of the session
+/// are dropped.
 const MAX_STATEMENTS: usize = 8000;
 
 const OPENING_BYTES: usize = 200;
 
-/// An approved plan may govern the work for longer than any other message.
+/// How much of an old approved plan is kept. It may govern the work for longer than any other
+/// message.
 const OLD_PLAN_BYTES: usize = 16 << 10;
 
+/// The fold's state for messages.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Messages {
     focus: Vec<String>,

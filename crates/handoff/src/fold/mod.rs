@@ -25,13 +25,15 @@ use calls::Calls;
 use messages::Messages;
 use records::Records;
 
-/// Rises whenever the same events give other facts, or a [`Fold`] is serialised otherwise.
+/// The version of the fold. Raise it whenever the same events give other facts, or a [`Fold`] is
+/// serialised otherwise.
 pub const DIGEST_VERSION: u16 = 3;
 
-/// Only the last live to-do list is used, and no rewind goes back past this many.
+/// How many versions of the to-do list are kept. Only the last live one is used, and no rewind goes
+/// back past this many.
 const MAX_TODO_LISTS: usize = 64;
 
-/// Reads a session in one pass. Little tool output is kept, and only so much of the conversation.
+/// A [`Sink`] that collects a session's [`Facts`] in one pass, in bounded memory.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Fold {
     facts: Facts,
@@ -63,12 +65,12 @@ impl Sink for Fold {
 }
 
 impl Fold {
-    /// `focus` is the topic whose turns are to be favoured, if any.
+    /// Starts a fold. `focus` is the topic whose turns are to be favoured, if any.
     pub fn new(focus: Option<&str>) -> Self {
         Self { messages: Messages::new(focus), ..Self::default() }
     }
 
-    /// One that is good only for its [`title`](Self::title).
+    /// A fold that collects only what its [`title`](Self::title) needs.
     pub(crate) fn for_title() -> Self {
         let mut fold = Self::default();
         fold.messages.skips_rules = true;
@@ -131,7 +133,7 @@ impl Fold {
         self.messages.push(speaker, event, facts);
     }
 
-    /// `None` if nothing names the session's work.
+    /// The session's title. `None` if nothing names its work.
     pub fn title(
         &self,
         header: &Header,

@@ -29,7 +29,7 @@ impl Confirmation {
     }
 }
 
-/// A command of a forge, a registry or a host, which fails if it is turned down.
+/// The outcome of a command of a forge, a registry or a host, which fails if it is turned down.
 pub(super) fn command<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
     let command = &run.script.commands[index];
     let output = trace.section(index);
@@ -68,7 +68,7 @@ pub(super) fn command<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Fin
     }
 }
 
-/// An HTTP request, whose client mostly exits with 0 whatever the server answers.
+/// The outcome of an HTTP request, whose client mostly exits with 0 whatever the server answers.
 pub(super) fn request<'a>(
     run: &Run<'_>,
     trace: &Trace<'a>,

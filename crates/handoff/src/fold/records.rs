@@ -15,7 +15,7 @@ const MAX_DOCUMENTS: usize = 8;
 const MAX_DELEGATIONS: usize = 32;
 const MAX_OUTPUTS: usize = 3;
 
-/// Of a longer document or report, the two ends are kept.
+/// The longest document or report that is kept whole. Of a longer one, the two ends are kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
 
 /// The ceiling for a report whose cut is put off.
@@ -31,6 +31,7 @@ pub(super) const MAX_CALL_BYTES: usize = 1200;
 /// Programs that print a file.
 const PAGERS: [&str; 6] = ["cat", "sed", "nl", "head", "bat", "Get-Content"];
 
+/// The fold's state for the texts that calls return.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Records {
     /// The documents that the latest requests named.
@@ -40,7 +41,7 @@ pub(super) struct Records {
     pub(super) shortcuts: Shortcuts,
 }
 
-/// Work that a [direct](super::direct) reading leaves out or puts off.
+/// Work that a [direct](super::direct) fold leaves out or puts off.
 #[derive(Clone, Default)]
 pub(super) struct Shortcuts {
     /// The end is far off, so calls and their outputs are not kept as the last ones.
@@ -51,6 +52,7 @@ pub(super) struct Shortcuts {
     pub(super) defers_reports: bool,
 }
 
+/// What a call's result will be kept as.
 #[derive(Clone, Serialize, Deserialize)]
 enum Awaited {
     Document { path: String },
@@ -244,7 +246,8 @@ fn keep_reverts(place: &Place, line: &str, facts: &mut Facts) {
     }
 }
 
-/// A text that has to be cut is redacted first, since half of a secret no longer has its shape.
+/// The text, cut to the ceiling. It is redacted before a cut, since half of a secret no longer
+/// matches its pattern.
 fn within(whole: &str, ceiling: usize) -> String {
     if whole.len() <= ceiling {
         return whole.trim_end().to_owned();

@@ -9,17 +9,19 @@ use segue_session::Outcome;
 
 use crate::shell::{Command, EffectKind, Joint, Script, git};
 
-/// Further `echo` commands divide nothing, which bounds the passes over the output.
+/// How many `echo` commands divide an output, which bounds the passes over it.
 const MAX_ECHOES: usize = 16;
 
+/// How one command exited.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Exit {
     Zero,
-    /// With the code, if it is recorded.
+    /// A failure, with the code if it is recorded.
     Nonzero(Option<i32>),
     Unknown,
 }
 
+/// The exit and the part of the output of each command on a shell line.
 pub(super) struct Trace<'a> {
     commands: &'a [Command],
     output: &'a str,
@@ -211,6 +213,7 @@ struct Echo {
     reports: Reports,
 }
 
+/// What an `echo` prints after its fixed text.
 #[derive(Clone, Copy, PartialEq)]
 enum Reports {
     /// It has no variable.

@@ -5,10 +5,10 @@ use segue_session::{hinted, pattern};
 use super::sentences::{self, is_question, normalise};
 use crate::shell::{CheckKinds, Script};
 
-/// A longer sentence is a table or a listing.
+/// The longest sentence that can be a claim. A longer one is a table or a listing.
 const MAX_CLAIM_BYTES: usize = 400;
 
-/// Of a sentence longer than this, only the clause with the claim is quoted.
+/// The longest sentence that is quoted whole. Of a longer one, only the clause with the claim is.
 const MAX_QUOTED_BYTES: usize = 140;
 
 /// How many words may stand between a check's name and the word that says it passes.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use segue_session::text;
 
-/// A sentence is not cut to less than this.
+/// The shortest piece that a sentence is cut to.
 const MIN_PIECE_BYTES: usize = 70;
 
 const MIN_TELLING_BYTES: usize = 30;
@@ -33,6 +33,7 @@ enum Role {
     PickedHead,
 }
 
+/// A sentence's span in its message, and its role there.
 struct Sentence {
     span: Range<usize>,
     role: Role,

@@ -4,12 +4,12 @@ use segue_session::{hinted, pattern};
 
 use super::sentences::is_list_item;
 
-/// A closing paragraph up to this long is taken for the person's own, even after a paste.
+/// The longest closing paragraph that is taken for the person's own after a paste.
 const MAX_CLOSING_BYTES: usize = 300;
 
 const MIN_REVIEW_BYTES: usize = 1000;
 
-/// Each costs a search to the end of the text.
+/// How many unclosed tags are tried, each of which costs a search to the end of the text.
 const MAX_UNCLOSED_TAGS: usize = 16;
 
 /// The stretches of a prompt that were typed, in order.
@@ -115,7 +115,7 @@ pub(crate) fn outside_elements(text: &str) -> Vec<&str> {
     parts
 }
 
-/// "Here is the review:", "CI says:", "From their docs: …"
+/// Whether the line introduces a paste: "Here is the review:", "CI says:", "From their docs: …"
 fn introduces_paste(line: &str) -> bool {
     let line = line.trim();
     let presents = || {

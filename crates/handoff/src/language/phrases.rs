@@ -20,7 +20,7 @@ const JOINERS: [&str; 15] = [
     "oh", "bitte",
 ];
 
-/// Up to 64 groups of phrases.
+/// A matcher for up to 64 groups of phrases.
 pub struct Phrases {
     phrases: Vec<Phrase>,
     by_first_word: HashMap<&'static str, Vec<usize>>,
@@ -29,11 +29,13 @@ pub struct Phrases {
     fragments: Vec<(usize, &'static str)>,
 }
 
+/// A parsed phrase, and the group that it belongs to.
 struct Phrase {
     group: usize,
     terms: Vec<Term>,
 }
 
+/// One term of a phrase, as in the module's table.
 enum Term {
     OneOf { words: Vec<&'static str>, optional: bool },
     NoneOf(Vec<&'static str>),
@@ -48,12 +50,14 @@ enum Term {
 pub struct Found(u64);
 
 impl Found {
+    /// Whether a phrase of the group with this index was found.
     pub fn has(self, group: usize) -> bool {
         self.0 >> group & 1 == 1
     }
 }
 
 impl Phrases {
+    /// Parses the groups of phrases, each of which is then known by its index.
     pub fn new(groups: impl IntoIterator<Item = &'static [&'static str]>) -> Self {
         let mut all = Self {
             phrases: Vec::new(),
@@ -94,12 +98,13 @@ impl Phrases {
         self.phrases.push(Phrase { group, terms });
     }
 
-    /// `normal` is a sentence as [`normalise`](super::sentences::normalise) gives it.
+    /// The groups that match a sentence, which is as [`normalise`](super::sentences::normalise)
+    /// gives it.
     pub fn find(&self, normal: &str) -> Found {
         self.find_in(&normal.split_ascii_whitespace().collect::<Vec<_>>())
     }
 
-    /// The same, for a sentence that is already cut into words.
+    /// Like [`find`](Self::find), for a sentence that is already cut into words.
     pub(crate) fn find_in(&self, words: &[&str]) -> Found {
         let mut found = 0;
         for (at, word) in words.iter().enumerate() {

@@ -22,7 +22,7 @@ const REPLIES: &[&str] = &[
 const REFUSALS: &[&str] = &["no|nope|nein|non|нет"];
 const GREETINGS: &[&str] = &["^^ lets? hi|hello|hey|thanks|thank|good"];
 const NEGATIONS: &[&str] = &["dont|not|never|stop"];
-/// These ask to go on whatever they name, unlike "continue" in "Continue button is broken".
+/// Phrases that ask to go on whatever they name, unlike "continue" in "Continue button is broken".
 const GOING_ON: &[&str] = &[
     "^ lets? continue|proceed $",
     "^ lets? continue|proceed with|on|from|the|this|that|it|your|our|work|where|please|*ing",
@@ -35,7 +35,8 @@ const GOING_ON: &[&str] = &[
     "^ lets? get|go? back to it|this|that|work $",
     "^^ weiter|weitermachen|continúa|continua|continuar|continuez|продолжай|продолжи|继续*|続けて*|계속*",
 ];
-/// These ask to go on only in a sentence that names nothing else: "do the rest", but not "resume uploads".
+/// Phrases that ask to go on only in a sentence that names nothing else: "do the rest", but not
+/// "resume uploads".
 const PERHAPS_GOING_ON: &[&str] = &[
     "go|continue|proceed|resume|finish|complete|keep|next|rest|remaining|again|retry",
     "pick|take ..3 up|over",
@@ -52,6 +53,7 @@ const REFERENCES: &[&str] = &[
 const PLANS: &[&str] =
     &["the|your|that|this|our ..1 plan", "step|steps|phase|phases", "~计划|計画|계획"];
 
+/// The groups of phrases that a message is searched for.
 #[derive(Clone, Copy)]
 enum Cue {
     Reply,
@@ -77,16 +79,16 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
     ])
 });
 
-/// A message of more words than this says something of its own, however it opens.
+/// The most words in a short message. A longer one says something of its own, however it opens.
 const SHORT: usize = 12;
 
-/// In a message of more words than this, "it" and "these" mostly stand for its own words.
+/// The most words in a message whose "it" and "these" refer to earlier ones.
 const MAX_REFERRING_WORDS: usize = 25;
 
-/// One subject may be a manner, as in "continue carefully". So many name a piece of work.
+/// How many subjects name a piece of work. One may be a manner, as in "continue carefully".
 const MIN_NAMING_SUBJECTS: usize = 2;
 
-/// Only this much of a message is looked at.
+/// How much of a message is looked at.
 const MAX_BYTES: usize = 2000;
 
 /// The stems of words that a request to go on is made of, and that name no work.
@@ -147,7 +149,7 @@ fn named_work(message: &str) -> Vec<String> {
     clauses(message).find(|clause| has(clause, Cue::GoingOn)).map(subjects).unwrap_or_default()
 }
 
-/// The first few.
+/// The message's first few clauses.
 fn clauses(message: &str) -> impl Iterator<Item = &str> {
     const MAX_CLAUSES: usize = 3;
     text::head(message, MAX_BYTES).split([',', '.', ';', '!', '\n']).take(MAX_CLAUSES)

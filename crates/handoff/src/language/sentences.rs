@@ -9,13 +9,13 @@ use segue_session::text::is_unspaced;
 
 use super::rules::{is_preposition, opens_clause};
 
-/// A sentence does not end within brackets that close this soon.
+/// The longest bracketed aside within which a sentence does not end.
 const MAX_ASIDE_BYTES: usize = 120;
 
 /// The lengths at which editors and terminals wrap a line.
 const WRAPPED_LINE_BYTES: RangeInclusive<usize> = 55..=120;
 
-/// No sentence ends with one of these.
+/// Words that no sentence ends with.
 const DANGLING_WORDS: [&str; 13] = [
     "the", "an", "and", "or", "but", "of", "any", "every", "without", "unless", "than", "under",
     "into",
@@ -29,7 +29,7 @@ const FUNCTION_WORDS: &str = "the and but for you your our are was were has have
     actually fine okay ahead forget ignore said rule rules earlier before after instead free feel new does did been \
     mind scratch anything";
 
-/// The words on which a sentence's force depends, so that a slip in one is worth mending.
+/// The words on which a sentence's force depends, so that a typo in one is worth correcting.
 const KEYWORDS: [&str; 12] = [
     "always", "never", "every", "should", "dont", "avoid", "prefer", "instead", "before", "remove",
     "delete", "must",
@@ -189,6 +189,7 @@ pub(crate) fn letters(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether the sentence asks for an answer.
 pub fn is_question(sentence: &str) -> bool {
     let asked = sentence.trim_end_matches(['!', ')', '"', '*']).strip_suffix(['?', '？']);
     // "Never push, ok?" asks only for a nod.

@@ -50,7 +50,7 @@ const NEGATIONS: &[&str] = &[
     "never|dont|not|no|avoid|stop|nie|niemals|nicht|kein|keine|nunca|jamais|pas|не|никогда",
     "~不|禁止|ないで",
 ];
-/// "Don't forget the rule" insists on it.
+/// Phrases that insist on a rule, such as "don't forget the rule".
 const INSISTENCE: &[&str] =
     &["dont|not|never forget|ignore|disregard|drop", "vergiss ..2 nicht", "no olvides"];
 const NEGATION: usize = REVERSALS.len();
@@ -60,7 +60,8 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
     Phrases::new(REVERSALS.iter().map(|(_, phrases)| *phrases).chain([NEGATIONS, INSISTENCE]))
 });
 
-/// `normal` is the sentence as [`normalise`] gives it.
+/// How a sentence reverses something, if it does. `normal` is the sentence as [`normalise`] gives
+/// it.
 pub(crate) fn reversal(sentence: &str, normal: &str) -> Option<Reversal> {
     let found = PHRASES.find(normal);
     let (_, (kind, _)) = REVERSALS.iter().enumerate().find(|(group, _)| found.has(*group))?;
@@ -134,6 +135,7 @@ fn hashed(text: &str) -> Vec<u64> {
 }
 
 impl Stance {
+    /// Parses a sentence's topics and direction.
     pub fn of(sentence: &str) -> Self {
         let normal = normalise(sentence);
         let strength = rules::strength(sentence, &normal);
@@ -161,6 +163,7 @@ impl Stance {
         }
     }
 
+    /// Whether the sentence forbids, as opposed to requiring or allowing.
     pub fn is_negative(&self) -> bool {
         self.is_negative
     }

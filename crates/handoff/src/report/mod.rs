@@ -124,7 +124,7 @@ pub struct File {
 }
 
 impl Handoff {
-    /// With no text, and nothing in its lists.
+    /// A handoff with no text, and nothing in its lists.
     pub fn blank(session: SessionName, ending: Ending, budget: usize) -> Self {
         Self {
             session,
@@ -160,7 +160,7 @@ pub fn write(digest: &Digest<'_>, context: &Context<'_>) -> Handoff {
     write_with_notes(digest, context, &[])
 }
 
-/// With a model's notes, which are in order of kind and line.
+/// Like [`write()`], with a model's notes, which are in order of kind and line.
 pub fn write_with_notes(
     digest: &Digest<'_>,
     context: &Context<'_>,
@@ -211,7 +211,7 @@ pub fn write_with_notes(
     }
 }
 
-/// Oldest first.
+/// The digest's rules as data, oldest first.
 pub fn rules_of(digest: &Digest<'_>, own: &SessionName) -> Vec<Rule> {
     let quote = |statement: &Statement| {
         let (session, line) = statement.origin.clone().unzip();
@@ -230,7 +230,7 @@ pub fn rules_of(digest: &Digest<'_>, own: &SessionName) -> Vec<Rule> {
     rules.collect()
 }
 
-/// Anyone may have written a commit's subject.
+/// The repository's state with its text cleaned, since anyone may have written a commit's subject.
 fn cleaned(repository: &Repository) -> Repository {
     Repository {
         branch: repository.branch.as_deref().map(clean),

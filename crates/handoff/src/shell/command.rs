@@ -11,6 +11,7 @@ use super::{
     CheckKinds, EffectKind, Flow, Scope, Supervisor, checks, classify, effects, program, scope,
 };
 
+/// One command of a shell line, classified.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Command {
     /// Where it stands in the line, without variable assignments before it or redirections after it.
@@ -73,7 +74,8 @@ impl Command {
         }
     }
 
-    /// Whether it may do anything at all: change files, mend the environment, or run a check unseen.
+    /// Whether it may do anything at all: change files, repair the environment, or run a check
+    /// unseen.
     pub(crate) fn is_opaque(&self) -> bool {
         !self.is_plumbing && self.check.is_none() && !self.looks && self.words[0] != "git"
     }

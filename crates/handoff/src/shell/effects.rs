@@ -6,6 +6,7 @@ use super::classify::{name_parts, runs_tasks};
 use super::program::{has, operands, program};
 use super::requests;
 
+/// The kind of a side effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum EffectKind {
     Commit,

@@ -8,6 +8,7 @@ use super::program::{has, program};
 /// What `head` and `tail` keep unless they are told.
 const DEFAULT_LINES: usize = 10;
 
+/// How a command's exit code and output reach the end of its line.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Flow {
     /// What follows it.

@@ -7,7 +7,7 @@ use super::classify::name_parts;
 use super::program::{has, operand_positions, value_of};
 use super::signs::line_at;
 
-/// With only these, `git branch` lists the branches and changes none.
+/// The flags with which `git branch` lists the branches and changes none.
 const LISTING_FLAGS: [&str; 5] = ["-a", "--all", "-v", "-vv", "--list"];
 
 /// What a command has to do with the branch of the folder that it runs in.
@@ -88,7 +88,8 @@ pub(crate) fn branch_use(command: &Command) -> Option<BranchUse<'_>> {
     })
 }
 
-/// A shell script may run git. Those of checks do so in repositories of their own.
+/// What a script may do to the branch. A shell script may run git. Those of checks do so in
+/// repositories of their own.
 fn script_use(command: &Command) -> Option<BranchUse<'_>> {
     if command.looks || command.is_plumbing || command.check.is_some() {
         return None;

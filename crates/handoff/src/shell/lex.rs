@@ -7,13 +7,13 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// Deeper command substitutions are taken as plain text.
+/// How deep command substitutions are parsed. Deeper ones are taken as plain text.
 const MAX_DEPTH: usize = 16;
 
-/// Commands after this many are ignored: that is a pasted script, not a line.
+/// The most commands that are parsed. More are a pasted script, not a line.
 const MAX_COMMANDS: usize = 200;
 
-/// Few commands have more words.
+/// The capacity reserved for a command's words. Few have more.
 const USUAL_WORDS: usize = 8;
 
 /// What follows a command.
@@ -27,6 +27,7 @@ pub(crate) enum Joint {
     Background,
 }
 
+/// A simple command, as the shell's grammar calls it: words and redirections.
 #[derive(Debug, Default)]
 pub(super) struct Simple {
     /// Where it stands in the line.
@@ -58,6 +59,7 @@ pub(super) fn split(line: &str) -> Vec<Simple> {
     Lexer { line, at: 0, heredocs: Vec::new() }.commands(0)
 }
 
+/// A position in a shell line.
 struct Lexer<'a> {
     line: &'a str,
     at: usize,

@@ -34,6 +34,7 @@ const MAX_NESTING: usize = 2;
 /// How many of the variables that a line exports are noted for its commands.
 const MAX_VARIABLES: usize = 8;
 
+/// A parsed shell line.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Script {
     pub(crate) commands: Vec<Command>,

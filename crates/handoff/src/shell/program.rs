@@ -34,7 +34,8 @@ const FLAGS_WITH_VALUE: [&str; 26] = [
     "--env-file",
 ];
 
-/// No real line has more, and one that repeats `sudo` for ever must not take quadratic time.
+/// The most wrappers that are dropped. No real line has more, and one that repeats `sudo` for ever
+/// must not take quadratic time.
 const MAX_WRAPPERS: usize = 6;
 
 /// How far into `docker run …` the command is looked for.

@@ -11,7 +11,7 @@ const QUESTIONS: &str = "search msearch query queries count lookup resolve valid
     render markdown list get info describe token login auth oauth completions embeddings responses \
     tokenize rerank predict generate translate";
 
-/// Hosts that end so are this machine, its network, or only examples.
+/// The endings of hosts that are this machine, its network, or only examples.
 const LOCAL_ENDINGS: [&str; 5] = [".localhost", ".local", ".internal", ".test", ".invalid"];
 
 /// A request that asks for a change.
@@ -64,7 +64,8 @@ pub(crate) fn sent_by(words: &[String]) -> Option<Request> {
     Some(Request { may_only_ask, exits_with_status })
 }
 
-/// `gh api` posts as soon as it is given a field, and GraphQL posts its questions too.
+/// Whether a `gh api` call changes something. It posts as soon as it is given a field, and GraphQL
+/// posts its questions too.
 pub(super) fn api_writes(words: &[String]) -> bool {
     if has(words, &["graphql"]) {
         let mut queries = words.iter().filter_map(|word| word.strip_prefix("query="));

@@ -41,7 +41,7 @@ const INCIDENTAL: [&str; 31] = [
     "GOCACHE",
 ];
 
-/// The same, for flags that take a value.
+/// Incidental flags that take a value.
 const INCIDENTAL_WITH_VALUE: [&str; 13] = [
     "--reporter",
     "--tb",
@@ -65,9 +65,10 @@ const PARTS: [&str; 9] =
 /// Flags that pick tests by name.
 const NAMES: [&str; 7] = ["-k", "-run", "-t", "--grep", "--lf", "--testNamePattern", "-Dtest"];
 
-/// Further paths are compared whole, like any other operand.
+/// How many operands are treated as paths. Further ones are compared whole, like any other operand.
 const MAX_PATHS: usize = 12;
 
+/// What one run of a check covers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Scope {
     /// Hashes of the program, its other operands and its filters. Each one more makes it narrower.

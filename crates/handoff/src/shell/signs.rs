@@ -4,13 +4,16 @@ use std::borrow::Cow;
 
 use segue_session::{hinted, pattern, redact, text};
 
-/// Tools put their first error at the start and their summary at the end, so mostly this much of each end is enough.
+/// How much of each end of an output is searched. Tools put their first error at the start and
+/// their summary at the end.
 pub(crate) const ENDS: usize = 4 << 10;
 
-/// Where the output must stand in for an exit code, a failure may be anywhere in it.
+/// How much is searched where the output must stand in for an exit code, since a failure may be
+/// anywhere in it.
 pub(crate) const THOROUGH: usize = 512 << 10;
 
-/// Generous, so that a secret is still whole when the line is redacted.
+/// How much of a line is kept. It is generous, so that a secret is still whole when the line is
+/// redacted.
 const MAX_LINE_BYTES: usize = 600;
 
 const MAX_FAILING_TESTS: usize = 32;
@@ -95,7 +98,7 @@ pub(crate) fn failing_tests(output: &str) -> Vec<u64> {
     lines.map(|line| xxhash_rust::xxh3::xxh3_64(name(line).as_bytes())).collect()
 }
 
-/// Such as a hash or the name of a temporary file, which differ from run to run.
+/// Whether the word differs from run to run, as a hash or the name of a temporary file does.
 fn is_id(word: &str) -> bool {
     word.len() >= 7 && word.contains(|c: char| c.is_ascii_digit())
 }

@@ -35,7 +35,7 @@ impl Meaning {
     }
 }
 
-/// Lines that mean the same, from the tools for the same kinds of check.
+/// A pattern for the lines that mean the same, from the tools for the same kinds of check.
 pub(crate) struct Summary {
     pub(crate) meaning: Meaning,
     pub(crate) about: Kinds,

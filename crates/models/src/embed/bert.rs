@@ -12,6 +12,7 @@ use super::weights::Weights;
 
 const FEW_TOKENS: usize = 32;
 
+/// The fields of a model's `config.json` that are used.
 #[derive(Deserialize)]
 pub(super) struct Config {
     model_type: String,
@@ -27,15 +28,17 @@ pub(super) struct Config {
     pub(super) max_position_embeddings: usize,
 }
 
+/// How the tokens' vectors become one for the text.
 #[derive(Clone, Copy)]
 pub(super) enum Pooling {
     Mean,
     First,
 }
 
+/// A loaded BERT model.
 pub(super) struct Bert {
     weights: Weights,
-    /// With the first segment's embedding added.
+    /// The position embeddings, with the first segment's embedding added.
     positions: Tensor,
     norm: Pair,
     layers: Vec<Layer>,
@@ -47,6 +50,7 @@ pub(super) struct Bert {
 /// A weight and its bias.
 struct Pair(Tensor, Tensor);
 
+/// The weights of one encoder layer.
 struct Layer {
     query: Pair,
     key: Pair,
@@ -134,7 +138,7 @@ impl Bert {
         Tensor::stack(&spans.iter().map(pool).collect::<Result<Vec<_>>>()?, 0)?.to_vec2()
     }
 
-    /// Each text attends only to itself.
+    /// Self-attention, in which each text attends only to itself.
     fn attend(&self, state: &Tensor, layer: &Layer, spans: &[Range<usize>]) -> Result<Tensor> {
         let queries = dense(state, &layer.query)?;
         let keys = dense(state, &layer.key)?;

@@ -29,6 +29,7 @@ pub struct Timing {
 }
 
 impl Device {
+    /// The devices that this build supports.
     pub fn offered() -> Vec<Self> {
         let all = [
             (Self::Cpu, true),
@@ -38,6 +39,7 @@ impl Device {
         all.into_iter().filter(|(_, is_built)| *is_built).map(|(device, _)| device).collect()
     }
 
+    /// The device's name in settings and on screen.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cpu => "cpu",

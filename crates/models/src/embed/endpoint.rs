@@ -9,18 +9,20 @@ use super::{Embedder, normalised};
 use crate::http::Service;
 use crate::{Address, Error, Result};
 
-/// The least that common servers allow in one request.
+/// The number of texts in one request: the least that common servers allow.
 const BATCH: usize = 32;
 
-/// Keywords can answer, so a search does not wait longer.
+/// The timeout for embedding a query. Keywords can answer, so a search does not wait longer.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// A client for an embeddings server.
 pub(super) struct Endpoint {
     service: Service,
     model: String,
     retries: usize,
 }
 
+/// One vector in the server's answer.
 #[derive(Deserialize)]
 struct Row {
     #[serde(default)]

@@ -10,18 +10,20 @@ use sha2::{Digest, Sha256};
 
 use crate::{Address, Error, Result};
 
+/// The address that models are downloaded from, unless a mirror is set.
 pub const HUB: &str = "https://huggingface.co";
 
-/// One connection lasts no longer, so that one that has stalled is taken up again.
+/// The timeout of one connection, after which a download that has stalled is resumed.
 const STRETCH: Duration = Duration::from_secs(120);
 
+/// A model that segue can download.
 #[derive(Debug)]
 pub struct Published {
     /// What the configuration calls it, beside its repository.
     pub name: &'static str,
     pub repository: &'static str,
     pub revision: &'static str,
-    /// The first is its `config.json`.
+    /// Its files, the first of which is its `config.json`.
     pub files: &'static [File],
     pub floor: f32,
 }
@@ -29,6 +31,7 @@ pub struct Published {
 /// A name, a size and a SHA-256.
 pub type File = (&'static str, u64, &'static str);
 
+/// The default embedding model.
 pub static DEFAULT: Published = Published {
     name: "e5-small-v2",
     repository: "intfloat/e5-small-v2",
@@ -69,16 +72,18 @@ static MULTILINGUAL: Published = Published {
     floor: 0.15,
 };
 
+/// Every model that segue can download.
 pub static MODELS: [&Published; 2] = [&DEFAULT, &MULTILINGUAL];
 
 impl Published {
-    /// The one that a folder holds a copy of.
+    /// The model that a folder holds a copy of.
     pub(super) fn in_folder(folder: &Path) -> Option<&'static Self> {
         let hash = hash_of(&folder.join("config.json")).ok()?;
         MODELS.into_iter().find(|model| model.files[0].2 == hash)
     }
 
-    /// `None` once every file is in place, which it is only after it has been checked.
+    /// How much has still to be downloaded. `None` once every file is in place, which it is only
+    /// after it has been checked.
     pub fn missing_bytes(&self, folder: &Path) -> Option<u64> {
         let missing =
             self.files.iter().filter(|(name, size, _)| length(&folder.join(name)) != *size);
@@ -87,7 +92,7 @@ impl Published {
             .reduce(|a, b| a + b)
     }
 
-    /// Goes on from where an earlier download stopped. `progress` is told of each piece's size.
+    /// Downloads the model, resuming an earlier attempt. `progress` is told of each piece's size.
     pub fn download(&self, hub: &Address, folder: &Path, progress: &dyn Fn(u64)) -> Result<()> {
         let failed = |cause: io::Error| {
             let hint = "Run it again, and it goes on from there. HF_ENDPOINT can name a mirror.";
@@ -127,7 +132,7 @@ impl Published {
     }
 }
 
-/// Succeeds if the file has grown.
+/// Downloads more of a file over one connection. It succeeds if the file has grown.
 fn fetch_more(
     (hub, url): (&Address, &str),
     (part, size): (&Path, u64),
@@ -151,6 +156,7 @@ fn fetch_more(
     }
 }
 
+/// A file that reports the size of each write.
 struct Reporting<'a>(fs::File, &'a dyn Fn(u64));
 
 impl Write for Reporting<'_> {

@@ -11,7 +11,7 @@ pub(super) fn add_bias(values: Tensor, bias: &Tensor) -> Result<Tensor> {
     by_row(values, |row| row.iter_mut().zip(&bias).for_each(|(value, bias)| *value += bias))
 }
 
-/// In its usual approximation by a hyperbolic tangent, written with one exponential.
+/// GELU, in its usual approximation by a hyperbolic tangent, written with one exponential.
 pub(super) fn gelu(values: Tensor) -> Result<Tensor> {
     if !values.device().is_cpu() {
         return values.gelu();
@@ -22,7 +22,7 @@ pub(super) fn gelu(values: Tensor) -> Result<Tensor> {
     })
 }
 
-/// Of each row, after its values are multiplied by `scale`.
+/// The softmax of each row, after its values are multiplied by `scale`.
 pub(super) fn softmax(values: Tensor, scale: f32) -> Result<Tensor> {
     if !values.device().is_cpu() {
         return candle_nn::ops::softmax_last_dim(&(values * f64::from(scale))?);
@@ -42,7 +42,8 @@ pub(super) fn softmax(values: Tensor, scale: f32) -> Result<Tensor> {
     })
 }
 
-/// Beyond these bounds come infinities, and numbers so small that a processor is slow with them.
+/// The exponential of a clamped value. Beyond the bounds come infinities, and numbers so small that
+/// a processor is slow with them.
 fn bounded_exp(x: f32x8) -> f32x8 {
     x.fast_max(f32x8::splat(-40.0)).fast_min(f32x8::splat(40.0)).exp()
 }
@@ -57,6 +58,7 @@ fn by_eight(row: &mut [f32], change: impl Fn(f32x8) -> f32x8) {
 }
 
 fn by_row(values: Tensor, change: impl Fn(&mut [f32])) -> Result<Tensor> {
+    /// An in-place operation on each row of a tensor: the rows' width, and the function.
     struct Rows<F>(usize, F);
 
     impl<F: Fn(&mut [f32])> InplaceOp1 for Rows<F> {

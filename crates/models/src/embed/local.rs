@@ -11,10 +11,11 @@ use super::bert::{Bert, Config, Pooling};
 use super::{Device, Embedder, normalised};
 use crate::{Error, Result};
 
-/// A batch has about so many tokens: on a processor, as many as its cache holds the work of.
+/// About how many tokens a batch has on a processor: as many as its cache holds the work of.
 const CPU_BATCH: usize = 512;
 const GPU_BATCH: usize = 16_384;
 
+/// A model that runs on this machine, with its tokenizer.
 pub(super) struct Local {
     tokenizer: Tokenizer,
     bert: Bert,

@@ -22,14 +22,16 @@ use crate::{Address, Error, Result};
 
 const WEIGHTS_FILE: &str = "model.safetensors";
 
-/// For a model of which nothing is known.
+/// The similarity floor for a model of which nothing is known.
 const LEAST_FLOOR: f32 = 0.1;
 
+/// A loaded embedding model.
 pub trait Embedder: Send + Sync {
     /// A vector for each text, in order.
     fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>>;
 }
 
+/// An embedding model's description, which [`Model::load`] turns into an [`Embedder`].
 #[derive(Clone, Debug)]
 pub struct Model {
     pub provider: Provider,
@@ -40,9 +42,10 @@ pub struct Model {
     pub floor: f32,
 }
 
+/// Where an embedding model comes from.
 #[derive(Clone, Debug)]
 pub enum Provider {
-    /// With the folder that it is downloaded to.
+    /// A published model, with the folder that it is downloaded to.
     Published(&'static Published, PathBuf),
     Folder(PathBuf),
     Endpoint {
@@ -54,6 +57,7 @@ pub enum Provider {
 }
 
 impl Model {
+    /// Describes a model, with the prefixes and the floor that are known for it.
     pub fn new(provider: Provider) -> Self {
         let known = match &provider {
             Provider::Published(published, _) => Some(*published),
@@ -73,7 +77,7 @@ impl Model {
         model
     }
 
-    /// In full, with an endpoint's address.
+    /// The model's full name, with an endpoint's address.
     pub fn name(&self) -> String {
         match &self.provider {
             Provider::Published(published, _) => published.repository.into(),
@@ -83,14 +87,15 @@ impl Model {
         }
     }
 
-    /// Changes with anything that may change its vectors, as far as that shows without running it.
+    /// A key that changes with anything that may change the model's vectors, as far as that shows
+    /// without running it.
     pub fn identity(&self) -> String {
         let weights = self.folder().and_then(|folder| folder.join(WEIGHTS_FILE).metadata().ok());
         let stamp = weights.map(|file| (file.len(), file.modified().ok()));
         format!("{} {stamp:?} {:?}", self.name(), [&self.query_prefix, &self.passage_prefix])
     }
 
-    /// `None` for an endpoint.
+    /// The folder of the model's files. `None` for an endpoint.
     pub fn folder(&self) -> Option<&Path> {
         match &self.provider {
             Provider::Published(_, folder) | Provider::Folder(folder) => Some(folder),
@@ -112,7 +117,7 @@ impl Model {
         Ok(())
     }
 
-    /// An endpoint that `is_awaited` gets one short try.
+    /// Loads the model. If `is_awaited`, a user is waiting, and an endpoint gets one short try.
     pub fn load(&self, device: Device, is_awaited: bool) -> Result<Box<dyn Embedder>> {
         self.require_runtime()?;
         match &self.provider {

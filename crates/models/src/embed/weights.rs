@@ -16,6 +16,7 @@ use super::WEIGHTS_FILE;
 
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 
+/// A safetensors file's header, from which tensors are read on demand.
 pub(super) struct Weights {
     path: PathBuf,
     /// Where the data begins, and how long it is.
@@ -23,6 +24,7 @@ pub(super) struct Weights {
     entries: HashMap<String, Value>,
 }
 
+/// One tensor's description in the header.
 #[derive(Deserialize)]
 struct Entry {
     dtype: String,

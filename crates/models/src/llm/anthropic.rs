@@ -49,7 +49,8 @@ impl Backend for Anthropic {
     }
 }
 
-/// What was read from a cache or written to one is counted apart from the rest of the input.
+/// The tokens in and out. What was read from a cache or written to one is counted apart from the
+/// rest of the input.
 pub(super) fn tokens(usage: &Value) -> Option<(u64, u64)> {
     let cached =
         ["cache_creation_input_tokens", "cache_read_input_tokens"].map(|name| usage[name].as_u64());

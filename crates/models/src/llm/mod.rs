@@ -18,20 +18,23 @@ use crate::{Address, Error, Result};
 /// How often a service is tried again.
 const RETRIES: usize = 3;
 
+/// A language model that can be asked.
 pub trait Backend {
     fn complete(&self, prompt: &Prompt<'_>) -> Result<Answer>;
 }
 
+/// One request to a model.
 pub struct Prompt<'a> {
     pub instructions: &'a str,
     pub text: &'a str,
     /// The JSON Schema of the answer, for back ends that can hold a model to one.
     pub schema: &'a Value,
-    /// In tokens.
+    /// The size of the model's context, in tokens.
     pub context: usize,
     pub max_completion: usize,
 }
 
+/// A model's answer.
 #[derive(Debug, PartialEq)]
 pub struct Answer {
     pub text: String,
@@ -41,7 +44,7 @@ pub struct Answer {
     pub tokens: Option<(u64, u64)>,
 }
 
-/// What sets a back end apart. Adding one means a file and a line in [`KINDS`].
+/// A back end's description. Adding one means a file and a line in [`KINDS`].
 pub struct Kind {
     pub name: &'static str,
     pub way: Way,
@@ -52,6 +55,7 @@ pub struct Kind {
     pub connect: fn(Settings) -> Result<Box<dyn Backend>>,
 }
 
+/// How a back end is reached.
 pub enum Way {
     /// A program of the back end's name.
     Program,
@@ -64,6 +68,7 @@ pub enum Way {
     },
 }
 
+/// Every back end.
 pub static KINDS: [&Kind; 6] = [
     &claude::KIND,
     &codex::KIND,
@@ -78,6 +83,7 @@ pub use openai::COMPATIBLE;
 const LARGE: (usize, usize) = (64_000, 8000);
 const SMALL: (usize, usize) = (8192, 1200);
 
+/// What a back end needs to connect.
 #[derive(Clone, Default)]
 pub struct Settings {
     pub model: Option<String>,
@@ -86,7 +92,7 @@ pub struct Settings {
     pub program: Option<PathBuf>,
     /// The environment that a program gets.
     pub variables: Vec<(OsString, OsString)>,
-    /// For one call.
+    /// The timeout of one call.
     pub timeout: Duration,
 }
 

@@ -22,7 +22,8 @@ pub(super) static KIND: Kind = Kind {
 
 struct Ollama(Service, String);
 
-/// Ollama lets the scheme, the host and the port be left out. With a scheme, the port is that scheme's.
+/// Parses Ollama's address. Ollama lets the scheme, the host and the port be left out. With a
+/// scheme, the port is that scheme's.
 fn address(text: &str) -> Result<Address> {
     let text = text.trim().trim_matches(['"', '\'']);
     if text.contains("://") {

@@ -25,7 +25,7 @@ pub(super) static KIND: Kind = Kind {
     connect: |settings| settings.key(KEY).and_then(|_| connect(settings, true)),
 };
 
-/// It is not given OpenAI's key, unless the configuration says so.
+/// Any server that copies the API. It is not given OpenAI's key, unless the configuration says so.
 pub static COMPATIBLE: Kind = Kind {
     name: "compatible",
     way: Way::Service {
@@ -38,6 +38,7 @@ pub static COMPATIBLE: Kind = Kind {
     connect: |settings| connect(settings, false),
 };
 
+/// A client for the API.
 struct Chat {
     service: Service,
     model: Option<String>,

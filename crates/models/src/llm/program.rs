@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::Settings;
 use crate::{Error, Result};
 
+/// An agent's program, and the environment that it runs in.
 pub(super) struct Program {
     name: &'static str,
     path: PathBuf,
@@ -67,7 +68,7 @@ impl Program {
         Ok(Printed { output: text(&ended.stdout), errors: text(&ended.stderr) })
     }
 
-    /// These programs try again by themselves, so a failure is final.
+    /// The error for a failed run. These programs try again by themselves, so a failure is final.
     pub(super) fn failed(&self, said: &str) -> Error {
         let hint =
             format!("Check that `{}` is up to date, signed in and within its limits.", self.name);

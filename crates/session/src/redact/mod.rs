@@ -1,4 +1,4 @@
-//! Removes secrets from text, by their known shapes and by what stands around them.
+//! Removes secrets from text, by known patterns and by what stands around them.
 //!
 //! Entropy is not used: it misses keys with plain bodies, and eats hashes and identifiers.
 
@@ -17,10 +17,11 @@ use regex_automata::util::syntax;
 
 use shapes::{SHAPES, Shape, VALUE};
 
-/// Stands where a secret was.
+/// The placeholder for a secret.
 pub const REDACTED: &str = "[REDACTED]";
 
-/// Rises whenever more is redacted, so that what was archived before is redacted again.
+/// The version of the patterns. Raise it whenever more is redacted, so that the archive is redacted
+/// again.
 pub const REDACTION_VERSION: u16 = 1;
 
 /// The text with each secret replaced by [`REDACTED`].
@@ -29,7 +30,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         || REDACTED_BYTES.fetch_add(text.len(), Relaxed) + text.len() > MAX_LIGHT_BYTES;
     let (hints, owners) = if is_bulk { &*QUICK_HINTS } else { &*LIGHT_HINTS };
     let mut secrets: Vec<Range<usize>> = Vec::new();
-    // How far each shape has been looked for.
+    // How far each pattern has been searched for.
     let mut searched = [0; SHAPES.len()];
     for hint in hints.find_overlapping_iter(text) {
         let index = owners[hint.pattern()];
@@ -62,7 +63,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     Cow::Owned(kept + &text[done..])
 }
 
-/// Up to this much text in a run, building the quicker automaton would take longer than it saves.
+/// How much text a run redacts with the NFA. Up to here, building the DFA would take longer than it
+/// saves.
 const MAX_LIGHT_BYTES: usize = 128 << 10;
 
 static REDACTED_BYTES: AtomicUsize = AtomicUsize::new(0);
@@ -71,7 +73,8 @@ static LIGHT_HINTS: LazyLock<(AhoCorasick, Vec<usize>)> =
 static QUICK_HINTS: LazyLock<(AhoCorasick, Vec<usize>)> =
     LazyLock::new(|| hints(AhoCorasickKind::DFA));
 
-/// Every shape's hints, and for each the index of its shape.
+/// An automaton for every pattern's prefilter literals, and for each literal the index of its
+/// pattern.
 fn hints(kind: AhoCorasickKind) -> (AhoCorasick, Vec<usize>) {
     let hints = SHAPES.iter().enumerate();
     let (hints, owners): (Vec<&str>, _) =
@@ -89,8 +92,8 @@ fn line_at(text: &str, at: usize) -> Range<usize> {
 static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
 
 fn compile(shape: &Shape) -> Regex {
-    // As Unicode patterns these take a hundred times longer to compile, and with a search for
-    // their literals, which the hints have done for a single line, twice as long.
+    // As Unicode patterns these take a hundred times longer to compile, and with the engine's own
+    // prefilter, which ours has made needless for a single line, twice as long.
     Regex::builder()
         .syntax(syntax::Config::new().unicode(false).utf8(false))
         .configure(Regex::config().utf8_empty(false).auto_prefilter(shape.spans_lines))

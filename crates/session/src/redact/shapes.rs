@@ -1,19 +1,23 @@
-//! The shapes of secrets, each beside the samples that it must catch.
+//! The patterns of secrets, each beside the samples that it must catch.
 
 use super::values::{
     always, is_assigned_secret, is_identifier, is_placeholder, is_reference, is_set_secret,
 };
 
+/// One kind of secret, and how it is found.
 pub(super) struct Shape {
-    /// One of these is in every match, in lower case. Without one the pattern is not even compiled.
+    /// The prefilter literals, in lower case. Every match holds one, and without one the regex is
+    /// not even compiled.
     pub(super) hints: &'static [&'static str],
-    /// The last group that matched is the secret. `VALUE` stands for [`VALUE`].
+    /// The regular expression. The last group that matched is the secret. `VALUE` stands for
+    /// [`VALUE`].
     pub(super) pattern: &'static str,
-    /// A match may run over a line's end. Other shapes are sought only in the lines with a hint.
+    /// A match may run over a line's end. Other patterns are tried only on the lines with a
+    /// literal.
     pub(super) spans_lines: bool,
-    /// Given the text of the match before the secret, the secret and the text after it.
+    /// Confirms a match, given its text before the secret, the secret and the text after it.
     pub(super) is_secret: fn(&str, &str, &str) -> bool,
-    /// Texts, each with the secret that this shape must take out of it.
+    /// Texts, each with the secret that this pattern must take out of it.
     #[cfg_attr(not(test), expect(dead_code))]
     pub(super) samples: &'static [(&'static str, &'static str)],
 }

@@ -6,7 +6,7 @@ pub(super) fn always(_: &str, _: &str, _: &str) -> bool {
     true
 }
 
-/// For `NAME=value` with a name in capitals, where the value is hardly ever code.
+/// Whether the value in `NAME=value` is a secret. With a name in capitals it is hardly ever code.
 pub(super) fn is_set_secret(before: &str, value: &str, _: &str) -> bool {
     let name = name_in(before);
     let describes = [
@@ -81,7 +81,8 @@ fn name_in(before: &str) -> &str {
         .unwrap_or(before)
 }
 
-/// A call, an index, or a field of one of the objects that programs keep settings in.
+/// Whether the value is a call, an index, or a field of one of the objects that programs keep
+/// settings in.
 fn is_code(value: &str) -> bool {
     const OBJECTS: [&str; 18] = [
         "self", "this", "process", "os", "env", "config", "cfg", "settings", "args", "options",
@@ -99,7 +100,7 @@ fn is_code(value: &str) -> bool {
             .is_some_and(|(object, _)| OBJECTS.contains(&object) || object.len() == 1)
 }
 
-/// Base64 has slashes too, but also capitals, and no dots.
+/// Whether the value is a path. Base64 has slashes too, but also capitals, and no dots.
 fn is_path(value: &str) -> bool {
     let is_plain = || value.contains('.') || !value.contains(|c: char| c.is_ascii_uppercase());
     value.starts_with("./")

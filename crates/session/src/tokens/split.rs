@@ -3,6 +3,7 @@
 //! This follows `tiktoken_rs::O200K_BASE_PAT_STR`, one function per alternative. The pattern itself
 //! needs look-ahead, and compiling its Unicode classes would cost every run several milliseconds.
 
+/// A character's class in o200k's splitting pattern.
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
     Upper,

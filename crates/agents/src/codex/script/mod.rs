@@ -25,8 +25,9 @@ pub(super) struct Script {
     pub(super) plan: Option<Vec<Step>>,
 }
 
+/// A call by which a script starts or polls a shell command.
 pub(super) enum ShellCall {
-    /// `line` has [`UNKNOWN`] for each part that is known only when the script runs.
+    /// A new command. `line` has [`UNKNOWN`] for each part that is known only when the script runs.
     Start {
         line: String,
         folder: Option<String>,

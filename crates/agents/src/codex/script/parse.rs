@@ -60,6 +60,7 @@ pub(super) fn script(source: &str) -> Node<'_> {
     Node::Block(std::iter::from_fn(|| parser.statement()).collect())
 }
 
+/// A recursive-descent parser.
 struct Parser<'a> {
     scanner: Scanner<'a>,
     depth: usize,

@@ -19,12 +19,14 @@ const TRUNCATED: &str = "Warning: truncated output";
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Prints(VecDeque<Print>);
 
+/// One `text(…)` call of a script.
 #[derive(Serialize, Deserialize)]
 struct Print {
     pieces: Vec<Piece>,
     occurs: Occurs,
 }
 
+/// How often a piece of a script runs.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Occurs {
     #[default]
@@ -33,6 +35,7 @@ pub(super) enum Occurs {
     Repeatedly,
 }
 
+/// One part of what a print writes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Piece {
     Literal(String),
@@ -49,6 +52,7 @@ pub(super) struct Slot {
     pub(super) field: Field,
 }
 
+/// A field of what a shell call returns.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Field {
     Output,
@@ -78,7 +82,8 @@ impl Prints {
         }
     }
 
-    /// Makes the prints fit to store. A label that held a secret no longer matches, and is passed over.
+    /// Redacts the prints, so that they can be stored. A label that held a secret no longer
+    /// matches, and is skipped.
     pub(crate) fn clean(&mut self) {
         for piece in self.0.iter_mut().flat_map(|print| &mut print.pieces) {
             match piece {

@@ -1,12 +1,13 @@
 //! Takes JavaScript's tokens off the front of a text.
 
-/// Longer ones come before those that they begin with.
+/// The operators of several characters. Longer ones come before their prefixes.
 const OPERATORS: [&str; 34] = [
     "===", "!==", "**=", "||=", "&&=", "??=", ">>>", "...", "=>", "==", "!=", "<=", ">=", "&&",
     "||", "??", "?.", "++", "--", "+=", "-=", "*=", "/=", "**", "<<", ">>", "+", "-", "*", "/",
     "%", "<", ">", "=",
 ];
 
+/// A tokenizer over the unread rest of a script.
 #[derive(Clone, Copy)]
 pub(super) struct Scanner<'a> {
     rest: &'a str,

@@ -27,6 +27,7 @@ pub(super) fn run<'a>(script: &'a Node<'a>) -> Script {
     tracer.script
 }
 
+/// An abstract interpreter, which records a script's shell calls and prints.
 #[derive(Default)]
 struct Tracer<'a> {
     script: Script,

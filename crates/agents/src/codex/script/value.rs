@@ -4,6 +4,7 @@ use super::UNKNOWN;
 use super::parse::Node;
 use super::print::{Field, Piece, Slot};
 
+/// A JavaScript value, as far as it is known without running anything.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Value<'a> {
     Unknown,

@@ -27,7 +27,7 @@ pub(super) fn without_inquiry<'a, 'b>(
     }
 }
 
-/// One for each clause that directs, in order.
+/// A directive for each clause that directs, in order.
 pub(super) fn directives(words: &[&str]) -> Vec<Directive> {
     let words = before_reported_speech(words);
     let mut found: Vec<Directive> = Vec::new();
@@ -88,7 +88,8 @@ fn before_reported_speech<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
     }
 }
 
-/// Looks through whatever only wraps a directive. `words` run to the end of the sentence.
+/// Parses a clause's directive, looking through whatever only wraps it. `words` run to the end of
+/// the sentence.
 fn parse(words: &[&str]) -> Option<Directive> {
     match without_fillers(words) {
         // A request, or one that is made again.
@@ -146,7 +147,8 @@ fn parse(words: &[&str]) -> Option<Directive> {
     }
 }
 
-/// `act` is known to be what is asked for, so its first word is a verb whatever it looks like.
+/// The directive in a request. `act` is known to be what is asked for, so its first word is a verb
+/// whatever it looks like.
 fn requested(act: &[&str]) -> Option<Directive> {
     match act {
         ["to", rest @ ..] if rest.first() != Some(&"not") => requested(rest),

@@ -7,7 +7,8 @@ use super::words::{
     is_quantifier, is_task_verb, points_at_something, without_adverbs,
 };
 
-/// `words` run from the start of the clause to the end of the sentence.
+/// The convention that a clause lays down. `words` run from the start of the clause to the end of
+/// the sentence.
 pub(super) fn of(words: &[&str]) -> Option<Directive> {
     let own = clause(words);
     if names_occasion(own) { None } else { choice(words).or_else(|| manner(own)) }

@@ -7,10 +7,11 @@ use super::words::{
     is_publishing_verb, is_task_verb, points_at_something,
 };
 
-/// A verb further into a clause than this belongs to a clause within it.
+/// The most words in a subject. A verb further on belongs to a clause within it.
 const MAX_SUBJECT_WORDS: usize = 7;
 
-/// `words` run from the start of the clause to the end of the sentence.
+/// The directive in a clause with a subject. `words` run from the start of the clause to the end of
+/// the sentence.
 pub(super) fn of(words: &[&str]) -> Option<Directive> {
     let own = clause(words);
     // An aside may stand between the subject and its verb: "every file, even a script, must …".
@@ -82,7 +83,8 @@ fn predicated(subject: &[&str], predicate: &[&str]) -> Option<Directive> {
     Some(Directive { mood, object, is_about_work })
 }
 
-/// "Be stored in UTC" says how it is done, and "be updated" only that it is to be.
+/// Whether a passive says how a thing is done, as "be stored in UTC" does and "be updated" does
+/// not.
 fn is_passive_of_manner(predicate: &[&str]) -> bool {
     predicate.iter().any(|word| matches!(*word, "in" | "as" | "with"))
 }

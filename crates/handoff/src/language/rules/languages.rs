@@ -89,7 +89,8 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
     ])
 });
 
-/// `normal` is the sentence as `normalise` gives it, and `words` are its words.
+/// How surely a sentence in another language is a rule. `normal` is the sentence as `normalise`
+/// gives it, and `words` are its words.
 pub(super) fn strength(normal: &str, words: &[&str]) -> Strength {
     let is_english = |word: &&str| {
         matches!(*word, "the" | "and" | "to" | "it" | "you" | "that" | "this" | "with")

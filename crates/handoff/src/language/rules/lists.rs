@@ -4,7 +4,7 @@ use super::words::{is_deictic, is_plain_modifier};
 use super::{Setting, Strength, strength_in};
 use crate::language::sentences::{self, is_heading, is_list_item, normalise};
 
-/// A longer list is cut at the last item that fits.
+/// How much of a list is kept. A longer one is cut at the last item that fits.
 const MAX_LIST_BYTES: usize = 2000;
 
 /// What the line before a list makes of its items.
@@ -20,7 +20,7 @@ pub(crate) enum Lead {
 }
 
 impl Lead {
-    /// `normal` is the sentence as `normalise` gives it.
+    /// Classifies the sentence before a list. `normal` is the sentence as `normalise` gives it.
     pub(crate) fn of(sentence: &str, normal: &str) -> Option<Self> {
         let is_emphasised = sentence.starts_with("**") && sentence.ends_with("**");
         let has_colon = sentence.trim_end_matches(['*', '_']).ends_with([':', '：']);

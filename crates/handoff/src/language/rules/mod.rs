@@ -36,10 +36,10 @@ pub(crate) use setting::Setting;
 use topic::Object;
 pub(super) use words::{is_preposition, opens_clause};
 
-/// A longer run of text with no full stop is a paste.
+/// The longest sentence that is parsed. A longer run of text with no full stop is a paste.
 const MAX_SENTENCE_BYTES: usize = 1200;
 
-/// A longer sentence says much besides any rule in it.
+/// The longest sentence that can be a rule. A longer one says much besides.
 const MAX_RULE_BYTES: usize = 600;
 
 /// How surely a sentence is a standing instruction, the least first.
@@ -60,7 +60,7 @@ pub enum Strength {
 }
 
 impl Strength {
-    /// Of a sentence by itself, wherever it stands.
+    /// The strength of a sentence by itself, wherever it stands.
     pub fn of(sentence: &str) -> Self {
         let normal = normalise(sentence);
         let parsed = strength(sentence, &normal);
@@ -74,6 +74,7 @@ impl Strength {
         }
     }
 
+    /// Whether a sentence of this strength is listed as a rule.
     pub fn is_rule(self) -> bool {
         self >= Self::Plain
     }
@@ -84,12 +85,12 @@ pub(crate) fn directiveness(sentence: &str) -> Strength {
     Strength::of(sentence)
 }
 
-/// `normal` is the sentence as [`normalise`] gives it.
+/// A sentence's strength. `normal` is the sentence as [`normalise`] gives it.
 pub(crate) fn strength(sentence: &str, normal: &str) -> Strength {
     strength_in(Setting::Turn, sentence, normal)
 }
 
-/// The same for a sentence in a message of this kind.
+/// A sentence's strength in a message of this kind.
 pub(crate) fn strength_in(setting: Setting, sentence: &str, normal: &str) -> Strength {
     let strength = judge(setting, sentence, normal, Scope::of);
     match setting {
@@ -99,7 +100,7 @@ pub(crate) fn strength_in(setting: Setting, sentence: &str, normal: &str) -> Str
     }
 }
 
-/// The same for an item of a list that is headed "Rules:".
+/// A sentence's strength as an item of a list that is headed "Rules:".
 pub(crate) fn strength_as_declared(sentence: &str, normal: &str) -> Strength {
     judge(Setting::Turn, sentence, normal, |words| Scope { is_declared: true, ..Scope::of(words) })
 }

@@ -8,6 +8,7 @@ use super::words::{
 };
 use super::{conventions, declarative};
 
+/// The grammatical form of a directive.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Mood {
     /// "Add a test.", "You can restart the server."
@@ -24,6 +25,7 @@ pub(super) enum Mood {
     Habit,
 }
 
+/// A clause that directs: its form, and what it is about.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Directive {
     pub(super) mood: Mood,
@@ -50,7 +52,7 @@ impl Directive {
     }
 }
 
-/// `words` run from the start of the clause to the end of the sentence.
+/// The directive in a clause. `words` run from the start of the clause to the end of the sentence.
 pub(super) fn of(words: &[&str]) -> Option<Directive> {
     habit(words)
         .or_else(|| ban(words))
@@ -179,7 +181,7 @@ fn speaks_for_project(words: &[&str]) -> bool {
     words.iter().any(|word| *word == "here" || is_project(word))
 }
 
-/// `act` is the verb after "don't", and all that follows it.
+/// The directive in a prohibition. `act` is the verb after "don't", and all that follows it.
 pub(super) fn forbidden(act: &[&str]) -> Option<Directive> {
     let (verb, rest) = without_adverbs(act).split_first()?;
     if is_mental_verb(verb) || opens_subject(verb) || *verb == "," {
@@ -206,7 +208,8 @@ pub(super) fn forbidden(act: &[&str]) -> Option<Directive> {
     Some(Directive { mood: Mood::Ban, object, is_about_work })
 }
 
-/// `words` follow "no". Most such clauses report an absence: "no tests ran", "no comments on the PR".
+/// Whether a clause without a verb forbids. `words` follow "no". Most such clauses report an
+/// absence: "no tests ran", "no comments on the PR".
 fn is_verbless_ban(words: &[&str]) -> bool {
     let insists = |word: &&str| {
         matches!(*word, "allowed" | "please" | "ever" | "except" | "unless" | "outside" | "without")
@@ -248,7 +251,7 @@ fn request(words: &[&str]) -> Option<Directive> {
     }
 }
 
-/// `act` is a verb and all that follows it.
+/// The directive in a command. `act` is a verb and all that follows it.
 pub(super) fn order(act: &[&str]) -> Option<Directive> {
     let (verb, thing) = clause(act).split_first()?;
     let object = if thing.is_empty() { Object::Kind } else { Object::of(thing) };

@@ -6,7 +6,7 @@ use segue_session::text;
 
 use crate::language::sentences::letters;
 
-/// A quotation mark that is not closed this soon is a stray one.
+/// The longest quotation. A mark that is not closed this soon is a stray one.
 const MAX_QUOTATION_BYTES: usize = 600;
 
 /// Where the text has quotations, marks included, in order.

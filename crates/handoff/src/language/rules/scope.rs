@@ -6,6 +6,7 @@ use super::topic::names_practice;
 use super::words::{is_authoring_verb, is_form_of, is_publishing_verb, opens_subject};
 use crate::language::phrases::Phrases;
 
+/// The cues in a sentence for when it holds.
 pub(super) struct Scope {
     /// "From now on"
     pub(super) is_lasting: bool,
@@ -128,7 +129,8 @@ fn speaks_of_work(words: &[&str]) -> bool {
             .any(|two| two[0] == "you" && is_authoring_verb(two[1]) && two[1] != "open")
 }
 
-/// "We" and "you" do not count, since a rule may be put that way: "From now on we squash."
+/// Whether the words begin with a subject. "We" and "you" do not count, since a rule may be put
+/// that way: "From now on we squash."
 fn has_subject(words: &[&str]) -> bool {
     let mut rest = words.iter().filter(|word| {
         !matches!(**word, "," | "from" | "now" | "here" | "on" | "out" | "henceforth")

@@ -4,12 +4,14 @@ use segue_session::hinted;
 
 use crate::language::sentences::{is_heading, is_list_item};
 
-/// People seldom type more than this in one turn of a conversation.
+/// The longest message that counts as a turn of conversation. People seldom type more.
 const MAX_TURN_BYTES: usize = 1500;
 
-/// A template's arguments may bring in a particular or two.
+/// How many particulars tie a message to one session. A template's arguments may bring in one or
+/// two.
 const MIN_PARTICULARS: usize = 3;
 
+/// The kind of message that a sentence stands in.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Setting {
     /// A turn of conversation.
@@ -23,7 +25,7 @@ pub(crate) enum Setting {
 }
 
 impl Setting {
-    /// `typed` are the stretches of the message that are not pastes.
+    /// Classifies a message. `typed` are the stretches of the message that are not pastes.
     pub(crate) fn of(typed: &[&str]) -> Self {
         if typed.iter().map(|stretch| stretch.len()).sum::<usize>() <= MAX_TURN_BYTES {
             return Self::Turn;

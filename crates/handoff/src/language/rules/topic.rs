@@ -62,6 +62,7 @@ pub(super) fn names_occasion(words: &[&str]) -> bool {
     })
 }
 
+/// How general the object of a directive is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Object {
     /// Every thing of a kind: "any warning", "all amounts".
@@ -77,7 +78,8 @@ pub(super) enum Object {
 }
 
 impl Object {
-    /// Of the noun phrase with which the words begin. With no words, it is whatever is in hand.
+    /// Classifies the noun phrase with which the words begin. With no words, it is whatever is in
+    /// hand.
     pub(super) fn of(words: &[&str]) -> Self {
         match words {
             [] | [",", ..] => Self::Deictic,
@@ -93,7 +95,8 @@ impl Object {
         }
     }
 
-    /// Of the words before a modal verb. Only a plural or a quantifier makes them more than one thing.
+    /// Classifies the words before a modal verb. Only a plural or a quantifier makes them more than
+    /// one thing.
     pub(super) fn of_subject(words: &[&str]) -> Self {
         match Self::of(words) {
             _ if words.iter().any(|word| is_personal(word) || is_auxiliary(word)) => Self::Deictic,
