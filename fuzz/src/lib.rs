@@ -14,7 +14,7 @@ use segue_search::{Matcher, Query, Snippet};
 use segue_session::text::clean;
 use segue_session::{Event, Header, ParseResult, SessionName, Sink};
 use segue_sync::{Holdings, bundle};
-use segue_wiring::{Claim, Document, Entry, Ledger, State};
+use segue_setup::{Claim, Document, Entry, Ledger, State};
 use serde_json::json;
 
 pub struct Parser {
@@ -177,7 +177,7 @@ fn settings(bytes: &[u8]) {
         ("exclude", Entry::Line("/a".into())),
     ] {
         let home = tempfile::tempdir().expect("there is a temporary folder");
-        let file = segue_wiring::resolve(&home.path().join(name));
+        let file = segue_setup::resolve(&home.path().join(name));
         fs::write(&file, bytes).expect("it can be written");
         let state = || Document::open(&file).and_then(|document| document.state(&entry)).ok();
         let claim = |claims: &[Claim<u8>]| {

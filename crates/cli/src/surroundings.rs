@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
-use segue_core::{Environment, Folders, History, HookLog, Invocation, Urgency, Visibility};
+use segue_core::{Environment, Folders, History, Invocation, Urgency, Visibility};
+use segue_setup::{HookLog};
 
 use crate::failure::Failure;
 
@@ -60,7 +61,7 @@ impl Surroundings {
             return Err(refuse("it is not a folder".into()));
         }
         let history = History::new(self.invocation(cwd)?, visibility, urgency);
-        segue_core::renew_program_before_migration(history.view(), &program());
+        segue_setup::renew_program_before_migration(history.view(), &program());
         Ok(history)
     }
 

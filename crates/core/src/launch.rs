@@ -8,7 +8,7 @@ use segue_handoff::{DEFAULT_BUDGET, Launch};
 use segue_repo::{Checkout, Relation};
 use segue_session::{HANDOFF_REQUEST, SessionName};
 
-use crate::wiring::setup::is_installed;
+use segue_setup::is_installed;
 use crate::{Error, HandoffReply, HandoffRequest, LlmRequest, Result};
 use segue_config::quoted;
 use segue_history::View;

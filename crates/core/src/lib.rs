@@ -19,7 +19,6 @@ mod embed;
 mod forget;
 mod handoff;
 mod hook;
-mod install;
 mod journal;
 mod launch;
 mod list;
@@ -37,7 +36,6 @@ mod status;
 mod sync;
 mod timeline;
 mod verify;
-mod wiring;
 mod working_tree;
 mod workspace;
 
@@ -49,8 +47,7 @@ pub use dismiss::Dismissed;
 pub use embed::{Calibration, Embedding, EmbeddingStatus, ModelCache};
 pub use forget::{ForgetRequest, Forgetting};
 pub use handoff::{HandoffReply, HandoffRequest};
-pub use hook::{HookLog, HookReply, hooks_are_off};
-pub use install::Update;
+pub use hook::HookReply;
 pub use journal::{JournalSize, Journaled};
 pub use list::{List, ListedSession};
 pub use llm::{Estimate, Llm, LlmRequest};
@@ -82,10 +79,6 @@ pub use status::{AgentStatus, Status};
 pub use sync::{Exchanged, LeavingProject, SkippedBundle, SyncRequest, Synced};
 pub use timeline::KnownProject;
 pub use verify::{Finding, Verification};
-pub use wiring::{
-    AgentWiring, Check, Diagnosis, DisconnectRequest, FileEdit, GIT, GUIDANCE, Rewiring, SKILL,
-    SetupRequest, WiringMode, WiringPlan, WiringStatus,
-};
 pub use workspace::{MemberOverview, Overview, Suggestion, Suggestions, Workspaces};
 
 pub use bench::{bench, estimate_bench};
@@ -101,8 +94,6 @@ pub use forget::{forget, plan_to_forget};
 pub use handoff::{estimate_handoff, handoff, handoff_with};
 pub use hook::background::{catch_up_in_background, claim_background};
 pub use hook::hook;
-pub use install::kept::{keep_program, renew_program, renew_program_before_migration};
-pub use install::{command_to_update, plan_to_update};
 pub use journal::commits::log_commit;
 pub use journal::{checkpoint, checkpoints, note, share};
 pub use launch::{command_for, launch, resumption};
@@ -125,12 +116,6 @@ pub use status::status;
 pub use sync::sync;
 pub use timeline::{other_project_of, predecessors, projects, title};
 pub use verify::verify;
-pub use wiring::disconnect::plan_disconnect;
-pub use wiring::doctor::doctor;
-pub use wiring::setup::plan_setup;
-pub use wiring::skills::unselected_skills;
-pub use wiring::survey::wiring_status;
-pub use wiring::{rewire, server_entry};
 pub use workspace::overview::workspaces;
 pub use workspace::suggest::suggest_relations;
 pub use workspace::{

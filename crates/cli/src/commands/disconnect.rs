@@ -1,4 +1,5 @@
-use segue_core::{Agent, DisconnectRequest, History};
+use segue_core::{Agent, History};
+use segue_setup::{DisconnectRequest};
 
 use super::rewire::{Consent, carry_out};
 use crate::failure::Failure;
@@ -37,7 +38,7 @@ pub(super) fn run(
     let request =
         DisconnectRequest { agents: &arguments.agents, user: arguments.user, program: &program() };
     carry_out(
-        segue_core::plan_disconnect(history.view(), &request)?,
+        segue_setup::plan_disconnect(history.view(), &request)?,
         &arguments.consent,
         history,
         terminal,

@@ -15,7 +15,7 @@ use crate::terminal::{ALERT, BOLD, DIM, Terminal};
 pub(crate) struct Arguments {}
 
 pub(super) fn run(_: Arguments, history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
-    let diagnosis = segue_core::doctor(history, &program())?;
+    let diagnosis = segue_setup::doctor(history, &program())?;
     if terminal.wants_json {
         terminal.json(&diagnosis)?;
     } else {

@@ -3,7 +3,8 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
-use segue_core::{GIT, calling, hooks_are_off};
+use segue_core::{calling};
+use segue_setup::{GIT, hooks_are_off};
 
 use crate::background;
 use crate::failure::Failure;

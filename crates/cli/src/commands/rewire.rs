@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use segue_core::{History, Rewiring, WiringPlan};
+use segue_core::{History};
+use segue_setup::{Rewiring, WiringPlan};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
@@ -51,9 +52,9 @@ pub(super) fn carry_out(
         ));
     }
     if plan.wires() && !consent.dry_run {
-        segue_core::keep_program(history.view(), &crate::surroundings::program())?;
+        segue_setup::keep_program(history.view(), &crate::surroundings::program())?;
     }
-    let report = if consent.dry_run { plan.report } else { segue_core::rewire(history, plan)? };
+    let report = if consent.dry_run { plan.report } else { segue_setup::rewire(history, plan)? };
     if report.done {
         if asks && !terminal.wants_json {
             write_outcome(&report, &mut terminal.styled())?;

@@ -1,4 +1,5 @@
-use segue_core::{Agent, GUIDANCE, History, SetupRequest};
+use segue_core::{Agent, History};
+use segue_setup::{GUIDANCE, SetupRequest};
 
 use super::rewire::{Consent, carry_out};
 use crate::failure::Failure;
@@ -56,11 +57,11 @@ pub(super) fn run(
 ) -> Result<(), Failure> {
     let program = program();
     if arguments.print {
-        segue_core::keep_program(history.view(), &program)?;
+        segue_setup::keep_program(history.view(), &program)?;
         return print(history, terminal);
     }
     if arguments.consent.is_asked(terminal) {
-        for (name, folder) in segue_core::unselected_skills(history.view(), &program)? {
+        for (name, folder) in segue_setup::unselected_skills(history.view(), &program)? {
             let is_decided = arguments.skill.contains(&name) || arguments.no_skill.contains(&name);
             if !is_decided
                 && terminal
@@ -70,7 +71,7 @@ pub(super) fn run(
             }
         }
     }
-    let plan = segue_core::plan_setup(
+    let plan = segue_setup::plan_setup(
         history.view(),
         &SetupRequest {
             agents: &arguments.agents,
@@ -113,7 +114,7 @@ fn offer_model(history: &History, terminal: &mut Terminal) -> Result<(), Failure
 }
 
 fn print(history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
-    let mut entry = segue_core::server_entry(history.view(), &program());
+    let mut entry = segue_setup::server_entry(history.view(), &program());
     if terminal.wants_json {
         (entry["schema"], entry["guidance"]) = ("segue.client/1".into(), GUIDANCE.into());
         terminal.text(&format!("{entry}\n"))?;

@@ -14,7 +14,8 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use segue_core::{AGENTS, Caller, GUIDANCE, ModelCache};
+use segue_core::{AGENTS, Caller, ModelCache};
+use segue_setup::{GUIDANCE};
 use segue_session::text::{clean, one_line};
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use segue_core::{AgentWiring, WiringMode, WiringStatus};
+use segue_setup::{AgentWiring, WiringMode, WiringStatus};
 
 use crate::terminal::{ALERT, line};
 

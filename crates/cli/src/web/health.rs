@@ -1,7 +1,7 @@
 //! How each agent is wired, and what has been read of it.
 
 use maud::html;
-use segue_core::{Diagnosis, WiringMode};
+use segue_setup::{Diagnosis, WiringMode};
 use segue_session::text::{clean, counted};
 
 use super::layout::{self, Tone, advice, badge, empty};
@@ -16,7 +16,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
 }
 
 pub(super) fn tested(visit: &Visit<'_>) -> Result<Answer, Failure> {
-    with(Some(segue_core::doctor(&visit.history, &program())?), visit)
+    with(Some(segue_setup::doctor(&visit.history, &program())?), visit)
 }
 
 fn with(diagnosis: Option<Diagnosis>, visit: &Visit<'_>) -> Result<Answer, Failure> {

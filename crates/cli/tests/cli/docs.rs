@@ -2,10 +2,8 @@
 
 use std::{env, fs};
 
-use segue_core::{
-    AGENTS, Blame, Brief, Diagnosis, Dismissed, Forgetting, Handoff, List, Manifest, Rewiring,
-    Scan, Schema, Search, Show, Status, Tagged, Verification,
-};
+use segue_core::{AGENTS, Blame, Brief, Dismissed, Forgetting, Handoff, List, Manifest, Scan, Schema, Search, Show, Status, Tagged, Verification};
+use segue_setup::{Diagnosis, Rewiring};
 use serde_json::json;
 
 use crate::world::{World, project_file};
@@ -70,7 +68,7 @@ fn the_schemas_are_the_types() {
     check_schema::<segue_core::Packed>();
     check_schema::<segue_core::Unpacked>();
     check_schema::<segue_core::Synced>();
-    check_schema::<segue_core::Update>();
+    check_schema::<segue_setup::Update>();
     check_schema::<segue_core::Served>();
     check_schema::<segue_demo::Demo>();
     check_schema::<segue_core::Bench>();
@@ -108,7 +106,7 @@ fn the_plugin_has_what_setup_writes() {
         files.iter().for_each(|(path, value)| {
             check(&format!("plugins/{package}/{path}"), &format!("{value:#}\n"))
         });
-        check(&format!("plugins/{package}/skills/segue/SKILL.md"), segue_core::SKILL);
+        check(&format!("plugins/{package}/skills/segue/SKILL.md"), segue_setup::SKILL);
     }
 }
 

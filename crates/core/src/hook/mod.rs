@@ -3,19 +3,16 @@
 pub(crate) mod background;
 pub(crate) mod earlier_fix;
 pub(crate) mod first_prompt;
-pub(crate) mod log;
 pub(crate) mod start;
 pub(crate) mod top_up;
 pub(crate) mod turn;
 
 use std::time::Duration;
 
-use segue_agents::{Agent, Environment, HookCall, Injection, Moment, Start, discover_near};
+use segue_agents::{Agent, HookCall, Injection, Moment, Start, discover_near};
 use segue_repo::Checkout;
 use segue_session::SessionName;
 use segue_store::Heartbeat;
-
-pub use log::HookLog;
 
 use crate::Result;
 use crate::memory::summary::keep_automatic_checkpoint;
@@ -38,11 +35,6 @@ struct Hook<'a> {
     call: &'a HookCall,
     own: SessionName,
     here: Checkout,
-}
-
-/// Whether `SEGUE_OFF` has turned the hooks off for this run.
-pub fn hooks_are_off(environment: &Environment) -> bool {
-    environment.variable("SEGUE_OFF").is_some_and(|value| value != "0")
 }
 
 pub fn hook(history: &History, agent: &'static Agent, call: &HookCall) -> Result<HookReply> {

@@ -8,10 +8,14 @@ use segue_agents::{Agent, Part, Reach};
 use segue_session::text::counted;
 use serde::Serialize;
 
-use super::{AgentWiring, WiringMode, probe, wirable};
+use crate::wiring::wirable;
+use crate::probe;
+use crate::survey::{AgentWiring, WiringMode};
 use crate::install::kept::lasting_path;
-use crate::wiring::survey::wiring_status;
-use crate::{HookLog, Result, Schema, hooks_are_off};
+use crate::survey::wiring_status;
+use crate::hook_log::{HookLog, hooks_are_off};
+use segue_history::Result;
+use segue_session::Schema;
 use segue_history::History;
 use segue_history::View;
 

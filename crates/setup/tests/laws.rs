@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use segue_wiring::{Claim, Document, Entry, Ledger, State};
+use segue_setup::{Claim, Document, Entry, Ledger, State};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -60,7 +60,7 @@ struct Site(TempDir, PathBuf);
 impl Site {
     fn new(name: &str, text: Option<&str>) -> Self {
         let home = TempDir::new().unwrap();
-        let file = segue_wiring::resolve(&home.path().join("project/deep").join(name));
+        let file = segue_setup::resolve(&home.path().join("project/deep").join(name));
         if let Some(text) = text {
             fs::create_dir_all(file.parent().unwrap())
                 .and_then(|()| fs::write(&file, text))
@@ -213,7 +213,7 @@ fn links_and_permissions_stay() {
     let link = site.0.path().join("link.json");
     symlink("project/deep/a.json", &link).unwrap();
     fs::set_permissions(&site.1, fs::Permissions::from_mode(0o640)).unwrap();
-    site.1 = segue_wiring::resolve(&link);
+    site.1 = segue_setup::resolve(&link);
     site.claim(1, &entries("a.json"));
     assert!(link.is_symlink() && holds(&link, &entries("a.json")));
     assert_eq!(site.1.metadata().unwrap().permissions().mode() & 0o777, 0o640);

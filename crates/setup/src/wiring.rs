@@ -1,32 +1,19 @@
 //! Makes agents call segue, tells whether they do, and undoes it.
 //!
-//! Each agent's description gives [`Piece`]s. `segue-wiring` writes them and keeps the ledger.
-
-pub(crate) mod disconnect;
-pub(crate) mod doctor;
-pub(crate) mod git_hook;
-pub(crate) mod probe;
-pub(crate) mod setup;
-pub(crate) mod skills;
-pub(crate) mod survey;
+//! Each agent's description gives [`Piece`]s. `edit` writes them and keeps the ledger.
 
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use segue_agents::{AGENTS, Agent, Content, Instructions, Part, Reach, Site, Wiring};
 use segue_session::text::clean;
-use segue_wiring::{Entry, Ledger, Plan, Rights};
+use crate::edit::{Entry, Ledger, Plan, Rights};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use disconnect::DisconnectRequest;
-pub use doctor::{Check, Diagnosis};
-pub use git_hook::GIT;
-pub use setup::SetupRequest;
-pub use survey::{AgentWiring, WiringMode, WiringStatus};
-
 use crate::install::kept::lasting_path;
-use crate::{Error, Result, Schema};
+use segue_history::{Error, Result};
+use segue_session::Schema;
 use segue_history::History;
 use segue_history::View;
 
@@ -42,20 +29,20 @@ pub const GUIDANCE: &str = "segue holds this project's earlier sessions and memo
 
 /// Who wants an entry. It is stored in the ledger.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Owner {
-    agent: String,
-    reach: Reach,
+pub(crate) struct Owner {
+    pub(crate) agent: String,
+    pub(crate) reach: Reach,
     /// The top of the worktree, unless it is for every project.
-    root: Option<PathBuf>,
+    pub(crate) root: Option<PathBuf>,
 }
 
 /// One entry of an agent's wiring.
-struct Piece {
-    part: Part,
-    file: PathBuf,
-    entry: Entry,
+pub(crate) struct Piece {
+    pub(crate) part: Part,
+    pub(crate) file: PathBuf,
+    pub(crate) entry: Entry,
     /// For a file of a skill, that skill's folder.
-    folder: Option<PathBuf>,
+    pub(crate) folder: Option<PathBuf>,
 }
 
 /// Changes to the wiring that have yet to be made.
@@ -133,7 +120,7 @@ pub fn server_entry(view: &View, program: &Path) -> Value {
     serde_json::json!({"mcpServers": {"segue": server}})
 }
 
-fn planned(
+pub(crate) fn planned(
     view: &View,
     mut report: Rewiring,
     plan: Plan<Owner>,
@@ -148,22 +135,22 @@ fn planned(
     WiringPlan { report, plan, sites, program }
 }
 
-fn ledger_folder(view: &View) -> PathBuf {
+pub(crate) fn ledger_folder(view: &View) -> PathBuf {
     view.folder().0.join("wiring")
 }
 
-fn ledger(view: &View) -> Result<Ledger<Owner>> {
+pub(crate) fn ledger(view: &View) -> Result<Ledger<Owner>> {
     let folder = ledger_folder(view);
     Ledger::open(&folder)
         .map_err(|cause| WiringError { path: folder.join("ledger.json"), cause }.into())
 }
 
-fn site<'a>(view: &'a View, root: &'a Path, reach: Reach, program: &'a Path) -> Site<'a> {
+pub(crate) fn site<'a>(view: &'a View, root: &'a Path, reach: Reach, program: &'a Path) -> Site<'a> {
     Site { environment: &view.invocation.environment, root, reach, program }
 }
 
 /// Sets and removes keys of the user's configuration.
-fn configure(
+pub(crate) fn configure(
     view: &View,
     plan: &mut Plan<Owner>,
     settings: Vec<(Vec<String>, Option<Value>)>,
@@ -184,7 +171,7 @@ fn configure(
 }
 
 /// The path to one of this project's settings.
-fn project_setting(view: &View, key: &str) -> Vec<String> {
+pub(crate) fn project_setting(view: &View, key: &str) -> Vec<String> {
     let project = segue_repo::Project::of(&view.invocation.cwd);
     let known = view.invocation.config.project(&view.invocation.cwd).map(|(root, _)| root.clone());
     vec![
@@ -196,7 +183,7 @@ fn project_setting(view: &View, key: &str) -> Vec<String> {
 
 impl Rewiring {
     fn describe(&mut self, plan: &Plan<Owner>) {
-        let edit = |change: &segue_wiring::Change| FileEdit {
+        let edit = |change: &crate::edit::Change| FileEdit {
             path: change.file.to_string_lossy().into_owned(),
             action: match (&change.before, &change.after) {
                 (None, _) => "create",
@@ -214,12 +201,12 @@ impl Rewiring {
     }
 }
 
-fn wirable() -> impl Iterator<Item = (&'static Agent, &'static Wiring)> + Clone {
+pub(crate) fn wirable() -> impl Iterator<Item = (&'static Agent, &'static Wiring)> + Clone {
     AGENTS.into_iter().filter_map(|agent| Some((agent, agent.wiring.as_ref()?)))
 }
 
 impl Owner {
-    fn at(agent: &Agent, site: &Site<'_>) -> Self {
+    pub(crate) fn at(agent: &Agent, site: &Site<'_>) -> Self {
         Self {
             agent: agent.name.into(),
             reach: site.reach,
@@ -229,7 +216,7 @@ impl Owner {
 }
 
 /// All that wires an agent at a site, but for the user's own skills.
-fn pieces(wiring: &Wiring, site: &Site<'_>) -> Vec<Piece> {
+pub(crate) fn pieces(wiring: &Wiring, site: &Site<'_>) -> Vec<Piece> {
     let settings = (wiring.settings)(site).into_iter().map(|setting| {
         let entry = match setting.content {
             Content::Member(path, value) => Entry::Member { path, value },
@@ -259,21 +246,21 @@ fn pieces(wiring: &Wiring, site: &Site<'_>) -> Vec<Piece> {
 }
 
 /// A list for the configuration, where an empty one is left out.
-fn list(names: Vec<String>) -> Option<Value> {
+pub(crate) fn list(names: Vec<String>) -> Option<Value> {
     (!names.is_empty()).then(|| names.into())
 }
 
 /// A file of setup's that cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot use {}: {cause}", path.display())]
-struct WiringError {
+pub(crate) struct WiringError {
     path: PathBuf,
-    cause: segue_wiring::Error,
+    cause: crate::edit::Error,
 }
 
 impl segue_history::Fault for WiringError {
-    fn kind(&self) -> crate::ErrorKind {
-        crate::ErrorKind::Failed
+    fn kind(&self) -> segue_history::ErrorKind {
+        segue_history::ErrorKind::Failed
     }
 
     fn hint(&self) -> Option<String> {

@@ -3,8 +3,6 @@
 //! An [`Entry`] is one thing that a file is to hold, and a [`Claim`] says who wants it there. The
 //! [`Ledger`] remembers the claims that were written. [`Ledger::plan`] works out what it takes to
 //! drop some claims and add others, and [`Plan::apply`] is the only place where a file is changed.
-//!
-//! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod disk;
 mod document;
@@ -36,7 +34,7 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     pub fn hint(&self) -> &'static str {

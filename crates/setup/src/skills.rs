@@ -5,11 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use segue_agents::{Part, Reach, Site, Wiring};
-use segue_wiring::{Entry, Ledger, Rights, resolve};
+use crate::edit::{Entry, Ledger, Rights, resolve};
 
-use super::{Owner, Piece, wirable};
+use crate::wiring::{Owner, Piece, wirable};
 use crate::wiring::ledger;
-use crate::{Error, Result};
+use segue_history::{Error, Result};
 use segue_history::View;
 
 const MAX_SKILL_BYTES: u64 = 8 << 20;

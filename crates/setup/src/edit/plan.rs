@@ -9,9 +9,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use similar::TextDiff;
 
-use crate::disk::{self, Rights};
-use crate::entry::{hook_in, is_segue};
-use crate::{Claim, Document, Entry, Error, Ledger, Result, State};
+use crate::edit::disk::{self, Rights};
+use crate::edit::entry::{hook_in, is_segue};
+use crate::edit::{Claim, Document, Entry, Error, Ledger, Result, State};
 
 pub struct Plan<Owner> {
     pub changes: Vec<Change>,

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use segue_agents::{Agent, Part, Reach, Site, Wiring};
-use segue_wiring::{Document, Ledger, State, resolve};
+use crate::edit::{Document, Ledger, State, resolve};
 use serde::Serialize;
 
-use super::{Owner, Piece, pieces, wirable};
-use crate::Result;
+use crate::wiring::{Owner, Piece, pieces, wirable};
+use segue_history::Result;
 use crate::install::kept::lasting_path;
-use crate::wiring::setup::is_installed;
-use crate::wiring::skills::skills;
+use crate::setup::is_installed;
+use crate::skills::skills;
 use segue_history::View;
 
 #[derive(Debug, Serialize, JsonSchema)]

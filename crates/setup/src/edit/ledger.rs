@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::disk::{self, Rights};
-use crate::{Entry, Error, Result};
+use crate::edit::disk::{self, Rights};
+use crate::edit::{Entry, Error, Result};
 
 const FORMAT: u32 = 1;
 
@@ -17,7 +17,7 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim<Owner> {
     pub owner: Owner,
-    /// With its links [resolved](crate::resolve).
+    /// With its links [resolved](crate::edit::resolve).
     pub file: PathBuf,
     pub entry: Entry,
     /// If the entry is there already, segue wrote it, though the ledger has no record of that.

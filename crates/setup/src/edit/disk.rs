@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use crate::edit::{Error, Result};
 
 /// Claude Code's `.claude.json` can reach tens of megabytes.
 const MAX_FILE_BYTES: u64 = 64 << 20;

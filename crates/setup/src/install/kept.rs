@@ -8,7 +8,7 @@ use segue_repo::resolve;
 use segue_store::Store;
 
 use super::node::is_passing;
-use crate::{Error, Result};
+use segue_history::{Error, Result};
 use segue_history::View;
 
 /// A package manager's link on the PATH outlasts the versioned file behind it. Node's lead to a script instead,

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use segue_session::text::{clean, one_line, shortened};
 use segue_store::Folder;
 
-use crate::Folders;
+use segue_config::Folders;
+use segue_agents::Environment;
 
 const NAME: &str = "hooks.log";
 
@@ -57,3 +58,9 @@ impl HookLog {
         String::from_utf8_lossy(&bytes).lines().filter_map(line).collect()
     }
 }
+
+/// Whether `SEGUE_OFF` has turned the hooks off for this run.
+pub fn hooks_are_off(environment: &Environment) -> bool {
+    environment.variable("SEGUE_OFF").is_some_and(|value| value != "0")
+}
+

@@ -4,16 +4,17 @@ use std::path::{Path, PathBuf};
 
 use segue_agents::{Agent, Part, Reach, Site, Wiring};
 use segue_repo::Project;
-use segue_wiring::{Claim, Document, Entry, Ledger, State, resolve};
+use crate::edit::{Claim, Document, Entry, Ledger, State, resolve};
 
 use super::survey::Files;
-use super::{GIT, Owner, Piece, Rewiring, WiringPlan, git_hook, list, pieces, wirable};
+use crate::wiring::{Owner, Piece, Rewiring, WiringPlan, list, pieces, wirable};
+use crate::git_hook::{self, GIT};
 use crate::install::kept::lasting_path;
 use crate::wiring::configure;
 use crate::wiring::planned;
 use crate::wiring::project_setting;
-use crate::wiring::skills::skills;
-use crate::{Error, Result};
+use crate::skills::skills;
+use segue_history::{Error, Result};
 use segue_history::View;
 
 pub struct SetupRequest<'a> {
@@ -233,7 +234,7 @@ fn agents_to_wire(
     }
 }
 
-pub(crate) fn is_installed(view: &View, agent: &Agent) -> bool {
+pub fn is_installed(view: &View, agent: &Agent) -> bool {
     agent.wiring.as_ref().is_some_and(|wiring| {
         (wiring.homes)(&view.invocation.environment).iter().any(|home| home.exists())
             || (wiring.is_shown_by_program

@@ -11,7 +11,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::install::kept::kept_program;
-use crate::{Error, Result, Schema};
+use segue_history::{Error, Result};
+use segue_session::Schema;
 use segue_history::View;
 
 const PACKAGE: &str = "segue-cli";

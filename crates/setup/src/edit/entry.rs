@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Rights;
+use crate::edit::Rights;
 
 /// It is stored in the ledger.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::entry::{covers, hash, hook_in, is_same_element};
-use crate::marked::{HASH, MARKDOWN};
-use crate::{Entry, Error, Result, State, disk, json, script, style, toml};
+use crate::edit::entry::{covers, hash, hook_in, is_same_element};
+use crate::edit::marked::{HASH, MARKDOWN};
+use crate::edit::{Entry, Error, Result, State, disk, json, script, style, toml};
 
 #[derive(Clone)]
 pub struct Document {

@@ -4,8 +4,8 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use crate::entry::{hook_in, is_same_element};
-use crate::{Error, Result};
+use crate::edit::entry::{hook_in, is_same_element};
+use crate::edit::{Error, Result};
 
 pub(crate) fn value(text: &str) -> Result<Value> {
     Ok(parse(text)?.to_serde_value().unwrap_or_default())

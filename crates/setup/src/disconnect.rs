@@ -4,15 +4,15 @@ use std::path::Path;
 
 use segue_agents::{Agent, Part, Reach};
 use segue_repo::Project;
-use segue_wiring::{State, resolve};
+use crate::edit::{State, resolve};
 
 use super::survey::Files;
-use super::{Owner, Rewiring, WiringPlan, list, pieces, wirable};
+use crate::wiring::{Owner, Rewiring, WiringPlan, list, pieces, wirable};
 use crate::install::kept::lasting_path;
 use crate::wiring::configure;
 use crate::wiring::planned;
 use crate::wiring::project_setting;
-use crate::{Error, Result};
+use segue_history::{Error, Result};
 use segue_config::ProjectConfig;
 use segue_history::View;
 

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use segue_agents::Reach;
 use segue_repo::Project;
-use segue_wiring::{Claim, Entry, Ledger, resolve};
+use crate::edit::{Claim, Entry, Ledger, resolve};
 
-use super::{Owner, Rewiring};
-use crate::{Error, Result};
+use crate::wiring::{Owner, Rewiring};
+use segue_history::{Error, Result};
 
 /// What stands for the agent in `segue hook git`, and in the ledger.
 pub const GIT: &str = "git";

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Error, Result};
+use crate::edit::{Error, Result};
 
 pub(crate) struct Markers {
     begin: &'static str,

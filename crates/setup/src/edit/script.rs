@@ -1,7 +1,7 @@
 //! Adds lines to a shell script that is someone else's.
 
-use crate::marked::HASH;
-use crate::{Error, Result};
+use crate::edit::marked::HASH;
+use crate::edit::{Error, Result};
 
 const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "ash"];
 

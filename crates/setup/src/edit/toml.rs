@@ -4,7 +4,7 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
 
-use crate::{Error, Result};
+use crate::edit::{Error, Result};
 
 pub(crate) fn value(text: &str) -> Result<Value> {
     ::toml::from_str(text).map_err(|error| {
