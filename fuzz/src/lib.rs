@@ -13,8 +13,8 @@ use segue_memory::{Kind, journal, manifests};
 use segue_search::{Matcher, Query, Snippet};
 use segue_session::text::clean;
 use segue_session::{Event, Header, ParseResult, SessionName, Sink};
-use segue_sync::{Holdings, bundle};
 use segue_setup::{Claim, Document, Entry, Ledger, State};
+use segue_transfer::{Holdings, bundle};
 use serde_json::json;
 
 pub struct Parser {
@@ -126,7 +126,7 @@ fn journal(bytes: &[u8]) {
 /// They are its lines, which are compressed here.
 fn pack(bytes: &[u8]) {
     let packed = zstd::bulk::compress(bytes, 1).expect("it can be compressed");
-    let Ok((mut reader, _)) = segue_pack::Reader::new(&packed[..]) else { return };
+    let Ok((mut reader, _)) = segue_transfer::Reader::new(&packed[..]) else { return };
     while let Ok(Some(name)) = reader.next_session() {
         let mut events = Vec::new();
         let Ok(parsed) = reader.events(|event| events.push(event.into_owned())) else { return };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use segue_core::{Environment, Folders, History, Invocation, Urgency, Visibility};
-use segue_setup::{HookLog};
+use segue_setup::HookLog;
 
 use crate::failure::Failure;
 

@@ -11,10 +11,10 @@ use crate::brief::brief_as_it_stands;
 use crate::embed::embedding_status;
 use crate::journal::read::journal_size;
 use crate::memory::list::filtered;
-use segue_setup::{WiringStatus, wiring_status};
 use crate::{JournalSize, MemoryFilter, Result, Schema};
 use segue_history::History;
 use segue_history::archive::Passed;
+use segue_setup::{WiringStatus, wiring_status};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {

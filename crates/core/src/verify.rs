@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use schemars::JsonSchema;
-use segue_handoff::{FileState, Handoff, MIN_BUDGET, Quotation, ReadBack, Repository, read_back};
+use segue_handoff::{
+    FileState, Finding, Handoff, MIN_BUDGET, Quotation, ReadBack, Repository, read_back,
+};
 use segue_session::text::{self, clean, one_line};
 use segue_session::{Event, Line, SessionName};
 use serde::Serialize;
@@ -32,15 +34,6 @@ pub struct Verification {
 
 impl Schema for Verification {
     const NAME: &'static str = "segue.verify/1";
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Finding {
-    /// "quotation", "claim", "repository" or "session".
-    pub about: &'static str,
-    /// For a quotation or a claim, its pointer.
-    pub line: Option<Line>,
-    pub message: String,
 }
 
 pub fn verify(history: &History, path: &Path) -> Result<Verification> {

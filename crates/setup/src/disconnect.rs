@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
+use crate::edit::{State, resolve};
 use segue_agents::{Agent, Part, Reach};
 use segue_repo::Project;
-use crate::edit::{State, resolve};
 
 use super::survey::Files;
-use crate::wiring::{Owner, Rewiring, WiringPlan, list, pieces, wirable};
 use crate::install::kept::lasting_path;
 use crate::wiring::configure;
 use crate::wiring::planned;
 use crate::wiring::project_setting;
-use segue_history::{Error, Result};
+use crate::wiring::{Owner, Rewiring, WiringPlan, list, pieces, wirable};
 use segue_config::ProjectConfig;
 use segue_history::View;
+use segue_history::{Error, Result};
 
 pub struct DisconnectRequest<'a> {
     /// With none, every agent.

@@ -8,16 +8,16 @@ use segue_agents::{Agent, Part, Reach};
 use segue_session::text::counted;
 use serde::Serialize;
 
-use crate::wiring::wirable;
-use crate::probe;
-use crate::survey::{AgentWiring, WiringMode};
-use crate::install::kept::lasting_path;
-use crate::survey::wiring_status;
 use crate::hook_log::{HookLog, hooks_are_off};
-use segue_history::Result;
-use segue_session::Schema;
+use crate::install::kept::lasting_path;
+use crate::probe;
+use crate::survey::wiring_status;
+use crate::survey::{AgentWiring, WiringMode};
+use crate::wiring::wirable;
 use segue_history::History;
+use segue_history::Result;
 use segue_history::View;
+use segue_session::Schema;
 
 /// What hooks logged longer ago is not held against them.
 const RECENT: SignedDuration = SignedDuration::from_hours(24);

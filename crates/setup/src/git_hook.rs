@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use crate::edit::{Claim, Entry, Ledger, resolve};
 use segue_agents::Reach;
 use segue_repo::Project;
-use crate::edit::{Claim, Entry, Ledger, resolve};
 
 use crate::wiring::{Owner, Rewiring};
 use segue_history::{Error, Result};

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use segue_session::text::{clean, one_line, shortened};
 use segue_store::Folder;
 
-use segue_config::Folders;
 use segue_agents::Environment;
+use segue_config::Folders;
 
 const NAME: &str = "hooks.log";
 
@@ -63,4 +63,3 @@ impl HookLog {
 pub fn hooks_are_off(environment: &Environment) -> bool {
     environment.variable("SEGUE_OFF").is_some_and(|value| value != "0")
 }
-

@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::edit::{Claim, Document, Entry, Ledger, State, resolve};
 use segue_agents::{Agent, Part, Reach, Site, Wiring};
 use segue_repo::Project;
-use crate::edit::{Claim, Document, Entry, Ledger, State, resolve};
 
 use super::survey::Files;
-use crate::wiring::{Owner, Piece, Rewiring, WiringPlan, list, pieces, wirable};
 use crate::git_hook::{self, GIT};
 use crate::install::kept::lasting_path;
+use crate::skills::skills;
 use crate::wiring::configure;
 use crate::wiring::planned;
 use crate::wiring::project_setting;
-use crate::skills::skills;
-use segue_history::{Error, Result};
+use crate::wiring::{Owner, Piece, Rewiring, WiringPlan, list, pieces, wirable};
 use segue_history::View;
+use segue_history::{Error, Result};
 
 pub struct SetupRequest<'a> {
     /// With none, those that are installed and were not disconnected.

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use segue_agents::{Part, Reach, Site, Wiring};
 use crate::edit::{Entry, Ledger, Rights, resolve};
+use segue_agents::{Part, Reach, Site, Wiring};
 
-use crate::wiring::{Owner, Piece, wirable};
 use crate::wiring::ledger;
-use segue_history::{Error, Result};
+use crate::wiring::{Owner, Piece, wirable};
 use segue_history::View;
+use segue_history::{Error, Result};
 
 const MAX_SKILL_BYTES: u64 = 8 << 20;
 const MAX_DEPTH: usize = 8;

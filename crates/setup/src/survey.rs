@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::edit::{Document, Ledger, State, resolve};
 use schemars::JsonSchema;
 use segue_agents::{Agent, Part, Reach, Site, Wiring};
-use crate::edit::{Document, Ledger, State, resolve};
 use serde::Serialize;
 
-use crate::wiring::{Owner, Piece, pieces, wirable};
-use segue_history::Result;
 use crate::install::kept::lasting_path;
 use crate::setup::is_installed;
 use crate::skills::skills;
+use crate::wiring::{Owner, Piece, pieces, wirable};
+use segue_history::Result;
 use segue_history::View;
 
 #[derive(Debug, Serialize, JsonSchema)]

@@ -4,18 +4,18 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::edit::{Entry, Ledger, Plan, Rights};
 use schemars::JsonSchema;
 use segue_agents::{AGENTS, Agent, Content, Instructions, Part, Reach, Site, Wiring};
 use segue_session::text::clean;
-use crate::edit::{Entry, Ledger, Plan, Rights};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::install::kept::lasting_path;
-use segue_history::{Error, Result};
-use segue_session::Schema;
 use segue_history::History;
 use segue_history::View;
+use segue_history::{Error, Result};
+use segue_session::Schema;
 
 /// The built-in skill.
 pub const SKILL: &str = include_str!("skill.md");
@@ -145,7 +145,12 @@ pub(crate) fn ledger(view: &View) -> Result<Ledger<Owner>> {
         .map_err(|cause| WiringError { path: folder.join("ledger.json"), cause }.into())
 }
 
-pub(crate) fn site<'a>(view: &'a View, root: &'a Path, reach: Reach, program: &'a Path) -> Site<'a> {
+pub(crate) fn site<'a>(
+    view: &'a View,
+    root: &'a Path,
+    reach: Reach,
+    program: &'a Path,
+) -> Site<'a> {
     Site { environment: &view.invocation.environment, root, reach, program }
 }
 

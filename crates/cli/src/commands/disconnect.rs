@@ -1,5 +1,5 @@
 use segue_core::{Agent, History};
-use segue_setup::{DisconnectRequest};
+use segue_setup::DisconnectRequest;
 
 use super::rewire::{Consent, carry_out};
 use crate::failure::Failure;

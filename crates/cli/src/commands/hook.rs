@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
-use segue_core::{calling};
+use segue_core::calling;
 use segue_setup::{GIT, hooks_are_off};
 
 use crate::background;

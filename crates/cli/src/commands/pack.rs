@@ -1,8 +1,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use segue_core::{CarriedFile, History};
+use segue_core::History;
 use segue_session::text::counted;
+use segue_transfer::CarriedFile;
 
 use crate::failure::Failure;
 use crate::terminal::{DIM, Terminal, line, size};

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use segue_core::{History};
-use segue_setup::{Rewiring, WiringPlan};
+use segue_core::History;
 use segue_session::text::counted;
+use segue_setup::{Rewiring, WiringPlan};
 
 use crate::failure::Failure;
 use crate::terminal::{ALERT, BOLD, DIM, Terminal, line};

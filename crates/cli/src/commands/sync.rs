@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
-use segue_core::{Exchanged, History, SyncRequest, Synced};
+use segue_core::History;
 use segue_session::text::counted;
+use segue_transfer::{Exchanged, SyncRequest, Synced};
 
 use crate::failure::Failure;
 use crate::progress::Bar;
@@ -60,7 +61,7 @@ pub(super) fn run(
         terminal.note("A session goes with its tool output and its paths. `leave_out` under [sync] in config.toml keeps a project here.");
         arguments.yes || terminal.confirms("Send them?").unwrap_or(false)
     };
-    let synced = segue_core::sync(
+    let synced = segue_transfer::sync(
         history,
         &SyncRequest {
             remote: arguments.remote.as_deref(),

@@ -1,8 +1,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use segue_core::{Changes, History, Unpacked};
+use segue_core::History;
 use segue_session::text::counted;
+use segue_transfer::{Changes, Unpacked};
 
 use crate::failure::Failure;
 use crate::terminal::{ALERT, Terminal};
@@ -34,7 +35,7 @@ pub(super) fn run(
         && was_ready
         && (terminal.wants_json || terminal.confirms("Apply these changes?")?)
     {
-        segue_core::apply(history.view(), &mut unpacked)?;
+        segue_transfer::apply(history.view(), &mut unpacked)?;
     }
     if terminal.wants_json {
         terminal.json(&unpacked)?;

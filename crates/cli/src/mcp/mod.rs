@@ -15,8 +15,8 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use segue_core::{AGENTS, Caller, ModelCache};
-use segue_setup::{GUIDANCE};
 use segue_session::text::{clean, one_line};
+use segue_setup::GUIDANCE;
 use serde_json::Value;
 
 use self::arguments::Normalised;

@@ -1,8 +1,8 @@
 //! How each agent is wired, and what has been read of it.
 
 use maud::html;
-use segue_setup::{Diagnosis, WiringMode};
 use segue_session::text::{clean, counted};
+use segue_setup::{Diagnosis, WiringMode};
 
 use super::layout::{self, Tone, advice, badge, empty};
 use super::{Answer, Visit};

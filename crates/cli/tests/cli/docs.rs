@@ -2,7 +2,10 @@
 
 use std::{env, fs};
 
-use segue_core::{AGENTS, Blame, Brief, Dismissed, Forgetting, Handoff, List, Manifest, Scan, Schema, Search, Show, Status, Tagged, Verification};
+use segue_core::{
+    AGENTS, Blame, Brief, Dismissed, Forgetting, Handoff, List, Manifest, Scan, Schema, Search,
+    Show, Status, Tagged, Verification,
+};
 use segue_setup::{Diagnosis, Rewiring};
 use serde_json::json;
 
@@ -65,9 +68,9 @@ fn the_schemas_are_the_types() {
     check_schema::<Rewiring>();
     check_schema::<Diagnosis>();
     check_schema::<Manifest>();
-    check_schema::<segue_core::Packed>();
-    check_schema::<segue_core::Unpacked>();
-    check_schema::<segue_core::Synced>();
+    check_schema::<segue_transfer::Packed>();
+    check_schema::<segue_transfer::Unpacked>();
+    check_schema::<segue_transfer::Synced>();
     check_schema::<segue_setup::Update>();
     check_schema::<segue_core::Served>();
     check_schema::<segue_demo::Demo>();

@@ -1,6 +1,6 @@
 use std::fs::{self, File};
 
-use segue_pack::{Manifest, Reader, Writer};
+use segue_transfer::{Manifest, Reader, Writer};
 use serde_json::{Value, json};
 
 use crate::endpoint::secret;

@@ -8,8 +8,8 @@ use segue_repo::resolve;
 use segue_store::Store;
 
 use super::node::is_passing;
-use segue_history::{Error, Result};
 use segue_history::View;
+use segue_history::{Error, Result};
 
 /// A package manager's link on the PATH outlasts the versioned file behind it. Node's lead to a script instead,
 /// so there a copy stands in.

@@ -11,9 +11,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::install::kept::kept_program;
+use segue_history::View;
 use segue_history::{Error, Result};
 use segue_session::Schema;
-use segue_history::View;
 
 const PACKAGE: &str = "segue-cli";
 

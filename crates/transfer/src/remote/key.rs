@@ -1,0 +1,104 @@
+//! An age identity that all machines share. Bundles are ordinary age files.
+
+use std::fs::{File, OpenOptions};
+use std::io::{BufReader, Read, Write};
+use std::path::Path;
+
+use age::secrecy::ExposeSecret;
+use age::{DecryptError, Decryptor, Encryptor, Identity, IdentityFile, Recipient};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::remote::{Error, Result};
+
+const MAX_FILE_BYTES: u64 = 64 << 10;
+
+pub(crate) struct Key {
+    identities: Vec<Box<dyn Identity + Send + Sync>>,
+    recipients: Vec<Box<dyn Recipient + Send>>,
+    public: Vec<u8>,
+}
+
+/// The file of a key that is only in memory so far.
+pub(crate) struct UnsavedKey(String);
+
+type Cause = Box<dyn std::error::Error>;
+
+impl Key {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let read = || {
+            let mut text = String::new();
+            let decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(path)?);
+            decoder.take(MAX_FILE_BYTES).read_to_string(&mut text)?;
+            Self::parse(&text)
+        };
+        read().map_err(|cause| Error::Key { path: path.to_owned(), cause: cause.to_string() })
+    }
+
+    pub(crate) fn generate() -> Result<(Self, UnsavedKey)> {
+        let identity = age::pq::Identity::generate();
+        let text = format!(
+            "# public key: {}\n{}\n",
+            identity.to_public(),
+            identity.to_string().expose_secret()
+        );
+        Ok((Self::parse(&text).expect("age reads what it wrote"), UnsavedKey(text)))
+    }
+
+    fn parse(text: &str) -> std::result::Result<Self, Cause> {
+        let lines = Vec::from_iter(text.lines().map(str::trim)).join("\n");
+        let (file, mut public) =
+            (IdentityFile::from_buffer(BufReader::new(lines.as_bytes()))?, Vec::new());
+        file.write_recipients_file(&mut public)?;
+        let key =
+            Self { recipients: file.to_recipients()?, identities: file.into_identities()?, public };
+        key.encryptor()?;
+        Ok(key)
+    }
+
+    /// The recipients as text, by which it is told from another key.
+    pub(crate) fn public(&self) -> &[u8] {
+        &self.public
+    }
+
+    pub(crate) fn seal(&self, plain: &[u8]) -> Vec<u8> {
+        let encryptor = self.encryptor().expect("that was tried when it was read");
+        let sealed = encryptor.wrap_output(Vec::new()).and_then(|mut writer| {
+            writer.write_all(plain)?;
+            writer.finish()
+        });
+        sealed.expect("writing to memory does not fail")
+    }
+
+    /// It fails for identities of kinds that do not go together.
+    fn encryptor(&self) -> std::result::Result<Encryptor, age::EncryptError> {
+        Encryptor::with_recipients(
+            self.recipients.iter().map(|recipient| &**recipient as &dyn Recipient),
+        )
+    }
+
+    /// Decrypts the bundle of this name. `None` if it is damaged.
+    pub(crate) fn open(&self, sealed: &[u8], name: &str) -> Result<Option<Vec<u8>>> {
+        match self.decrypt(sealed) {
+            Err(DecryptError::NoMatchingKeys) => Err(Error::WrongKey(name.to_owned())),
+            plain => Ok(plain.ok()),
+        }
+    }
+
+    fn decrypt(&self, sealed: &[u8]) -> std::result::Result<Vec<u8>, DecryptError> {
+        let identities = self.identities.iter().map(|identity| &**identity as &dyn Identity);
+        let mut plain = Vec::with_capacity(sealed.len());
+        Decryptor::new_buffered(sealed)?.decrypt(identities)?.read_to_end(&mut plain)?;
+        Ok(plain)
+    }
+}
+
+impl UnsavedKey {
+    /// Only its owner may read it. It replaces no file.
+    pub(crate) fn save(self, path: &Path) -> Result<()> {
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut file = options.write(true).create_new(true).open(path).map_err(Error::io(path))?;
+        file.write_all(self.0.as_bytes()).and_then(|()| file.sync_all()).map_err(Error::io(path))
+    }
+}

@@ -1,0 +1,40 @@
+//! Keys in a build without the `encryption` feature. None can be made, so a sync that names one fails
+//! before anything is sent.
+
+use std::path::Path;
+
+use crate::remote::{Error, Result};
+
+pub(crate) enum Key {}
+
+pub(crate) enum UnsavedKey {}
+
+const NOT_BUILT: Error = Error::NotBuilt("encryption");
+
+impl Key {
+    pub(crate) fn read(_path: &Path) -> Result<Self> {
+        Err(NOT_BUILT)
+    }
+
+    pub(crate) fn generate() -> Result<(Self, UnsavedKey)> {
+        Err(NOT_BUILT)
+    }
+
+    pub(crate) fn public(&self) -> &[u8] {
+        match *self {}
+    }
+
+    pub(crate) fn seal(&self, _plain: &[u8]) -> Vec<u8> {
+        match *self {}
+    }
+
+    pub(crate) fn open(&self, _sealed: &[u8], _name: &str) -> Result<Option<Vec<u8>>> {
+        match *self {}
+    }
+}
+
+impl UnsavedKey {
+    pub(crate) fn save(self, _path: &Path) -> Result<()> {
+        match self {}
+    }
+}

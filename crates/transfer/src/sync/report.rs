@@ -1,0 +1,97 @@
+//! What a sync did, or would do.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use schemars::JsonSchema;
+use segue_memory::Memory;
+use segue_repo::Checkout;
+use segue_store::{CheckoutId, StoredSession};
+use serde::Serialize;
+
+use segue_session::Schema;
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Synced {
+    pub remote: String,
+    /// The name that this machine's sessions go by.
+    pub machine: String,
+    pub encrypted: bool,
+    pub sent: Exchanged,
+    pub received: Exchanged,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+    /// Those that the sent sessions and memories belong to, by name.
+    pub projects: Vec<LeavingProject>,
+    /// How many sessions and subagents the configuration keeps on this machine.
+    pub left_out: usize,
+    /// For a first push or a dry run, the patterns in `leave_out` that keep nothing back, and may be mistyped.
+    pub idle_patterns: Vec<String>,
+    /// The sessions and memories that this machine had, and that another has forgotten.
+    pub forgotten: Vec<String>,
+    /// The remote held nothing before.
+    pub was_empty: bool,
+    /// Each is read once it is whole.
+    pub skipped: Vec<SkippedBundle>,
+    /// False if this only says what would be done.
+    pub done: bool,
+}
+
+impl Schema for Synced {
+    const NAME: &'static str = "segue.sync/1";
+}
+
+/// Each counts those that are new or have changed.
+#[derive(Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Exchanged {
+    /// Without their subagents, which go along.
+    pub sessions: usize,
+    pub memories: usize,
+    /// Workspaces, their members and relations, and dismissed rules.
+    pub settings: usize,
+    /// Of sessions and of memories.
+    pub forgettings: usize,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct LeavingProject {
+    pub name: String,
+    pub sessions: usize,
+    pub memories: usize,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct SkippedBundle {
+    pub bundle: String,
+    pub reason: String,
+}
+
+impl Synced {
+    pub(super) fn new(remote: String, machine: String, encrypted: bool) -> Self {
+        Self { remote, machine, encrypted, ..Self::default() }
+    }
+
+    pub(super) fn count_leaving(
+        &mut self,
+        sessions: &[&StoredSession],
+        memories: &[Memory],
+        checkouts: &HashMap<CheckoutId, Checkout>,
+    ) {
+        let mut projects = BTreeMap::<&str, (usize, usize)>::new();
+        for stored in sessions.iter().filter(|stored| stored.metadata.parent.is_none()) {
+            let checkout = stored.checkout.and_then(|id| checkouts.get(&id));
+            projects.entry(checkout.map_or("(no folder)", Checkout::name)).or_default().0 += 1;
+            self.sent.sessions += 1;
+        }
+        memories
+            .iter()
+            .for_each(|memory| projects.entry(memory.project.name()).or_default().1 += 1);
+        self.sent.memories = memories.len();
+        let each = |(name, (sessions, memories)): (&str, _)| LeavingProject {
+            name: name.into(),
+            sessions,
+            memories,
+        };
+        self.projects = projects.into_iter().map(each).collect();
+    }
+}
