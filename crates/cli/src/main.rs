@@ -3,8 +3,6 @@
 mod background;
 mod clipboard;
 mod commands;
-#[cfg(test)]
-mod contract;
 mod failure;
 mod help;
 mod input;

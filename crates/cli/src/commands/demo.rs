@@ -27,9 +27,7 @@ pub(crate) struct Arguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Face {
-    #[value(alias = "picker")]
     Tui,
-    #[value(alias = "web")]
     Dashboard,
 }
 

@@ -46,7 +46,7 @@ pub(super) struct Details {
     kind: Option<String>,
 
     /// Why it is so
-    #[arg(long, value_name = "TEXT", alias = "why")]
+    #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
 
     /// The code that it is true of: PATH, PATH#SYMBOL or PATH:FIRST-LAST; may be repeated
@@ -54,7 +54,7 @@ pub(super) struct Details {
     file: Vec<String>,
 
     /// The project that it is about, by folder or name [default: its file's, or else this one]
-    #[arg(long, alias = "about")]
+    #[arg(long)]
     project: Option<String>,
 
     /// Where it holds: user, workspace[:NAME], project or branch[:NAME]; a new one is the project's

@@ -49,7 +49,7 @@ pub(crate) struct Arguments {
     since: Option<Since>,
 
     /// Search only events before then
-    #[arg(long, value_name = "WHEN", alias = "until")]
+    #[arg(long, value_name = "WHEN")]
     before: Option<Since>,
 
     /// Search only sessions that were on this git branch

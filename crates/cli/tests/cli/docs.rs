@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::world::{World, project_file};
 
+/// Fails unless the project's file at this path has this text.
 pub(crate) fn check(path: &str, expected: &str) {
     let file = project_file(path);
     if env::var_os("UPDATE_DOCS").is_some() {
@@ -25,21 +26,35 @@ pub(crate) fn check(path: &str, expected: &str) {
 
 #[test]
 fn the_command_reference_is_the_help() {
-    let world = World::new();
     let mut page = "# Commands\n\nThis page is generated from `segue --help`.\n".to_owned();
-    let commands = "list,handoff,show,verify,brief,dismiss,search,blame,scan,calibrate,forget,remember,memory,memory list,memory edit,\
-        memory supersede,memory prune,distill,note,checkpoint,workspace,workspace relate,workspace suggest,bench,setup,disconnect,\
-        status,doctor,mcp,hook,completions,man,demo,serve,pack,unpack,sync,update";
-    let commands: Vec<Vec<&str>> =
-        commands.split(',').map(|command| command.split(' ').collect()).collect();
-    for command in [&[][..]].into_iter().chain(commands.iter().map(Vec::as_slice)) {
-        let help =
-            world.segue(&[command, &["--help"]].concat()).stdout.replace("segue.exe", "segue");
-        let help: String = help.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
-        page +=
-            &format!("\n## {}\n\n```text\n{help}```\n", [&["segue"], command].concat().join(" "));
-    }
+    add_help(&World::new(), "segue", &mut page);
     check("docs/commands.md", &page);
+}
+
+/// Adds the help of this command, and then of each command that it lists.
+fn add_help(world: &World, command: &str, page: &mut String) {
+    let arguments = Vec::from_iter(command.split(' ').skip(1).chain(["--help"]));
+    let help = world.segue(&arguments).stdout.replace("segue.exe", "segue");
+    let help: String = help.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
+    *page += &format!("\n## {command}\n\n```text\n{help}```\n");
+    let (_, usage) = help.split_once("Usage:").unwrap();
+    let (lists, _) = usage.split_once("\nOptions:").unwrap();
+    if !lists.contains("COMMAND]\n") && !lists.contains("<COMMAND>\n") {
+        return;
+    }
+    for line in lists.lines() {
+        let name = line.strip_prefix("  ").and_then(|rest| rest.split(' ').next());
+        if let Some(name) = name
+            && !["", "help"].contains(&name)
+        {
+            add_help(world, &format!("{command} {name}"), page);
+        }
+    }
+}
+
+/// The file that holds the schema with this name, such as `segue.list/1`.
+pub(crate) fn schema_path(name: &str) -> String {
+    format!("docs/schemas/{}.json", name.trim_start_matches("segue.").replace('/', "-"))
 }
 
 #[test]
@@ -51,8 +66,7 @@ fn the_schemas_are_the_types() {
             .into_root_schema_for::<Tagged<T>>();
         schema.insert("title".into(), T::NAME.into());
         schema.remove("description");
-        let name = T::NAME.trim_start_matches("segue.").replace('/', "-");
-        check(&format!("docs/schemas/{name}.json"), &format!("{:#}\n", schema.as_value()));
+        check(&schema_path(T::NAME), &format!("{:#}\n", schema.as_value()));
     }
     check_schema::<List>();
     check_schema::<Handoff>();
@@ -106,9 +120,9 @@ fn the_plugin_has_what_setup_writes() {
     let own =
         AGENTS.iter().filter_map(|agent| Some((agent.name, (agent.wiring.as_ref()?.package)())));
     for (package, files) in own.chain([("common", common)]).filter(|(_, files)| !files.is_empty()) {
-        files.iter().for_each(|(path, value)| {
-            check(&format!("plugins/{package}/{path}"), &format!("{value:#}\n"))
-        });
+        for (path, value) in &files {
+            check(&format!("plugins/{package}/{path}"), &format!("{value:#}\n"));
+        }
         check(&format!("plugins/{package}/skills/segue/SKILL.md"), segue_setup::SKILL);
     }
 }
