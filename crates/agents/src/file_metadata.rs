@@ -12,7 +12,7 @@ use segue_session::{FileMetadata, hash};
 
 use crate::Format;
 use crate::database::log_of;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 
 /// A file's metadata, with the time at which it was last modified.
 pub type FileStatus = (FileMetadata, Timestamp);
@@ -24,7 +24,7 @@ impl Format {
         path: &Path,
         (mut file_metadata, mut modified): FileStatus,
     ) -> FileStatus {
-        let log = matches!(self.shape, Shape::Tables(_)).then(|| log_of(path));
+        let log = matches!(self.signature, Signature::Tables(_)).then(|| log_of(path));
         let others =
             (self.companions)(path).into_iter().chain(log).filter_map(|path| status_of(&path));
         // To open a database makes an empty log, and changes nothing.

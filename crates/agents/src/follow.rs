@@ -18,10 +18,10 @@ pub fn read(transcript: &Transcript, sink: &mut dyn Sink) -> Result<ParseResult,
 }
 
 /// An incremental reader of one transcript, which can be saved as a cursor and resumed.
-pub struct Follower<'a>(Way<'a>);
+pub struct Follower<'a>(Strategy<'a>);
 
 /// How a format is read incrementally.
-enum Way<'a> {
+enum Strategy<'a> {
     Appended(Box<Appended<'a>>),
     Replay(Replay<'a>),
 }
@@ -37,8 +37,8 @@ impl<'a> Follower<'a> {
     /// Starts at the first line.
     pub fn new(transcript: &'a Transcript) -> Self {
         Self(match transcript.format.reads {
-            Reads::Lines(reader) => Way::Appended(Appended::new(transcript, reader()).into()),
-            Reads::Whole(read) => Way::Replay(Replay::new(transcript, read)),
+            Reads::Lines(reader) => Strategy::Appended(Appended::new(transcript, reader()).into()),
+            Reads::Whole(read) => Strategy::Replay(Replay::new(transcript, read)),
         })
     }
 
@@ -47,24 +47,26 @@ impl<'a> Follower<'a> {
     /// file, and longer.
     pub fn resume(transcript: &'a Transcript, cursor: &[u8], has_only_grown: bool) -> Option<Self> {
         Some(Self(match Self::new(transcript).0 {
-            Way::Appended(start) => Way::Appended(start.resume(cursor, has_only_grown)?.into()),
-            Way::Replay(start) => Way::Replay(start.resume(cursor)?),
+            Strategy::Appended(start) => {
+                Strategy::Appended(start.resume(cursor, has_only_grown)?.into())
+            }
+            Strategy::Replay(start) => Strategy::Replay(start.resume(cursor)?),
         }))
     }
 
     /// How much of the transcript has been read, after decompression.
     pub fn bytes_read(&self) -> u64 {
         match &self.0 {
-            Way::Appended(appended) => appended.bytes_read(),
-            Way::Replay(replay) => replay.passed.bytes,
+            Strategy::Appended(appended) => appended.bytes_read(),
+            Strategy::Replay(replay) => replay.passed.bytes,
         }
     }
 
     /// Reads about this many more bytes.
     pub fn read(&mut self, bytes: u64, sink: &mut dyn Sink) -> Result<Stretch, ReadError> {
         match &mut self.0 {
-            Way::Appended(appended) => appended.read(bytes, sink),
-            Way::Replay(replay) => replay.read(bytes, sink),
+            Strategy::Appended(appended) => appended.read(bytes, sink),
+            Strategy::Replay(replay) => replay.read(bytes, sink),
         }
     }
 
@@ -72,8 +74,8 @@ impl<'a> Follower<'a> {
     /// secret.
     pub fn cursor(&self) -> Vec<u8> {
         match &self.0 {
-            Way::Appended(appended) => appended.cursor(),
-            Way::Replay(replay) => {
+            Strategy::Appended(appended) => appended.cursor(),
+            Strategy::Replay(replay) => {
                 postcard::to_stdvec(&replay.passed).expect("it is three numbers")
             }
         }

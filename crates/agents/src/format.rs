@@ -20,7 +20,7 @@ pub struct Format {
     pub checked: Checked,
     /// Its files, from the top of a store and the best first. A part may hold a `*` or an `{id}`.
     pub places: &'static [&'static str],
-    pub(crate) shape: Shape,
+    pub(crate) signature: Signature,
     pub(crate) reads: Reads,
     /// The session id in a file's name, where its place does not say.
     pub(crate) id_in_name: fn(&str) -> Option<&str>,
@@ -53,7 +53,7 @@ pub enum Checked {
 
 /// How a file is known to be of a format, wherever it lies.
 #[derive(Clone, Copy)]
-pub(crate) enum Shape {
+pub(crate) enum Signature {
     /// By a record from anywhere in it.
     Line(fn(&Fields<'_>) -> bool),
     /// By the one JSON object that it is or begins with.
@@ -77,14 +77,14 @@ impl Format {
     pub(crate) const fn new(
         name: &'static str,
         checked: Checked,
-        shape: Shape,
+        signature: Signature,
         reads: Reads,
     ) -> Self {
         Self {
             name,
             checked,
             places: &[],
-            shape,
+            signature,
             reads,
             id_in_name: |_| None,
             describe: |_, _| {},

@@ -39,14 +39,14 @@ pub struct Hooks {
 #[derive(Clone, Copy)]
 pub struct HookEvent {
     pub name: &'static str,
-    pub(crate) sort: Sort,
+    pub(crate) kind: HookKind,
     /// The filter that it is registered with, such as a tool's name.
     pub(crate) matcher: Option<&'static str>,
 }
 
 /// What an event means, whatever the agent calls it.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Sort {
+pub(crate) enum HookKind {
     Start,
     Prompt,
     Turn,
@@ -112,8 +112,8 @@ pub struct Injection {
     pub notice: String,
 }
 
-pub(crate) const fn on(name: &'static str, sort: Sort) -> HookEvent {
-    HookEvent { name, sort, matcher: None }
+pub(crate) const fn on(name: &'static str, kind: HookKind) -> HookEvent {
+    HookEvent { name, kind, matcher: None }
 }
 
 impl HookEvent {
@@ -184,26 +184,26 @@ impl Hooks {
             .events
             .iter()
             .find(|known| known.name.eq_ignore_ascii_case(&event.replace('-', "")));
-        let moment = match known.map(|known| known.sort) {
-            Some(Sort::Start) => Some(Moment::Start(match &*input.string("source") {
+        let moment = match known.map(|known| known.kind) {
+            Some(HookKind::Start) => Some(Moment::Start(match &*input.string("source") {
                 "" | "startup" | "new" => Start::New,
                 "unknown" => Start::Unknown,
                 "clear" => Start::Cleared,
                 "compact" => Start::Compacted,
                 _ => Start::Resumed,
             })),
-            Some(Sort::Prompt) => prompt().map(Moment::Prompt),
-            Some(Sort::Turn) => Some(Moment::Turn(prompt())),
-            Some(Sort::Command) => (self.command)(&input),
-            Some(Sort::Pause) => Some(Moment::Pause),
-            Some(Sort::Compacting)
+            Some(HookKind::Prompt) => prompt().map(Moment::Prompt),
+            Some(HookKind::Turn) => Some(Moment::Turn(prompt())),
+            Some(HookKind::Command) => (self.command)(&input),
+            Some(HookKind::Pause) => Some(Moment::Pause),
+            Some(HookKind::Compacting)
                 if input.string("trigger") == "auto"
                     && known.is_some_and(|known| known.matcher.is_some()) =>
             {
                 None
             }
-            Some(Sort::Compacting) => Some(Moment::Compacting),
-            Some(Sort::End) => Some(Moment::End),
+            Some(HookKind::Compacting) => Some(Moment::Compacting),
+            Some(HookKind::End) => Some(Moment::End),
             None if event == PROBE_EVENT => Some(Moment::Probe),
             None => None,
         };

@@ -29,7 +29,7 @@ pub(crate) enum Record<'a> {
     /// replaced.
     Text {
         text: Cow<'a, str>,
-        mended: bool,
+        repaired: bool,
     },
 }
 
@@ -157,7 +157,7 @@ fn record(line: &[u8]) -> Record<'_> {
     let end = line.iter().rposition(|&byte| byte != 0).map_or(start, |last| last + 1);
     let kept = &line[start..end];
     match simdutf8::basic::from_utf8(kept) {
-        Ok(text) => Record::Text { text: text.into(), mended: kept.len() < line.len() },
-        Err(_) => Record::Text { text: String::from_utf8_lossy(kept), mended: true },
+        Ok(text) => Record::Text { text: text.into(), repaired: kept.len() < line.len() },
+        Err(_) => Record::Text { text: String::from_utf8_lossy(kept), repaired: true },
     }
 }

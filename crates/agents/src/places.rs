@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::format::{ANYWHERE, Shape};
+use crate::format::{ANYWHERE, Signature};
 use crate::walk::{MAX_DEPTH, is_jsonl};
 use crate::{Agent, Environment, Format, ReadError};
 
@@ -58,7 +58,7 @@ impl Place {
     pub(crate) fn may_be_reported(&self, path: &Path) -> bool {
         self.format.sessions.is_none()
             && !self.format.is_retired
-            && !matches!(self.format.shape, Shape::Asked)
+            && !matches!(self.format.signature, Signature::Asked)
             && (self.pattern == ANYWHERE || fit(self.pattern, path).is_some())
     }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use segue_session::{Event, Header, ParseResult, Sink};
 
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::lines::{self, Lines, Record, SMALL_BUFFER};
 use crate::output::{Output, Reader};
@@ -19,7 +19,7 @@ const MAX_HEAD_BYTES: u64 = 1 << 20;
 
 /// Reads just far enough to learn the session's id and folder.
 pub fn read_header(transcript: &Transcript) -> Result<Header, ReadError> {
-    if matches!(transcript.format.shape, Shape::Asked) {
+    if matches!(transcript.format.signature, Signature::Asked) {
         let mut header = Header::default();
         transcript.describe(&mut header);
         return Ok(header);
@@ -113,8 +113,8 @@ pub(crate) fn feed(
         match record {
             Record::Blank => {}
             Record::TooLong | Record::Unfinished => out.damaged(),
-            Record::Text { text, mended } => match reader.record(&text, out) {
-                Ok(()) if mended => out.damaged(),
+            Record::Text { text, repaired } => match reader.record(&text, out) {
+                Ok(()) if repaired => out.damaged(),
                 Ok(()) => {}
                 // Sound JSON in a shape that the reader does not expect is a sign of a new format.
                 Err(_) => {

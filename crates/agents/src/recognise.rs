@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use crate::database::{Database, is_database};
-use crate::format::Shape;
+use crate::format::Signature;
 use crate::json::Fields;
 use crate::lines::{self, Record};
 use crate::listing::Asked;
@@ -29,11 +29,11 @@ pub(crate) fn sessions_in(path: &Path) -> Result<Vec<Transcript>, ReadError> {
     if all.is_empty() { Err(ReadError::Empty(path.into())) } else { Ok(all) }
 }
 
-fn first(fits: impl Fn(Shape) -> bool) -> Option<Known> {
+fn first(fits: impl Fn(Signature) -> bool) -> Option<Known> {
     let mut all = AGENTS
         .into_iter()
         .flat_map(|agent| agent.formats.iter().map(move |format| (agent, *format)));
-    all.find(|(_, format)| fits(format.shape))
+    all.find(|(_, format)| fits(format.signature))
 }
 
 fn recognise(path: &Path) -> Result<Known, ReadError> {
@@ -42,14 +42,16 @@ fn recognise(path: &Path) -> Result<Known, ReadError> {
         let database = Database::open(path).map_err(ReadError::io(path))?;
         // A lock or damage shows here, where it would otherwise look like unknown tables.
         database.has("").map_err(ReadError::io(path))?;
-        return first(|shape| matches!(shape, Shape::Tables(fits) if fits(&database)))
+        return first(|signature| matches!(signature, Signature::Tables(fits) if fits(&database)))
             .ok_or_else(|| unknown("its tables are no known agent's"));
     }
-    if let Some(known) = first(|shape| matches!(shape, Shape::Path(fits) if fits(path))) {
+    if let Some(known) = first(|signature| matches!(signature, Signature::Path(fits) if fits(path)))
+    {
         return Ok(known);
     }
-    let as_document =
-        |fields: &Fields<'_>| first(|shape| matches!(shape, Shape::Document(fits) if fits(fields)));
+    let as_document = |fields: &Fields<'_>| {
+        first(|signature| matches!(signature, Signature::Document(fits) if fits(fields)))
+    };
     let mut lines = lines::open(path, lines::SMALL_BUFFER).map_err(ReadError::io(path))?;
     let mut seen = 0;
     let mut objects = 0;
@@ -70,7 +72,7 @@ fn recognise(path: &Path) -> Result<Known, ReadError> {
                     return Ok(known);
                 }
                 if let Some(known) =
-                    first(|shape| matches!(shape, Shape::Line(fits) if fits(&fields)))
+                    first(|signature| matches!(signature, Signature::Line(fits) if fits(&fields)))
                 {
                     return Ok(known);
                 }

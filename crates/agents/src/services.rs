@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use segue_session::{Action, CallId, Kind, Outcome, hinted, text};
+use segue_session::{Action, CallId, Kind, Outcome, prefiltered, text};
 
 use crate::json::Fields;
 use crate::output::Output;
@@ -84,7 +84,7 @@ pub(crate) fn command_outcome(given: Outcome, output: &str) -> Outcome {
         return given;
     }
     let status =
-        hinted!("exit", r#"(?im-u)(?:^|[{,])[ \t]*"?exit[ _]?code"?:?[ \t]*-?[0-9]{1,3}\b"#);
+        prefiltered!("exit", r#"(?im-u)(?:^|[{,])[ \t]*"?exit[ _]?code"?:?[ \t]*-?[0-9]{1,3}\b"#);
     let stated = [text::head(output, 100), text::tail(output, 100)]
         .into_iter()
         .find_map(|end| status.find(end));

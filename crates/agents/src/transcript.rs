@@ -10,7 +10,7 @@ use segue_session::{FileMetadata, Header, Liveness, SessionName};
 
 use crate::database::Database;
 use crate::file_metadata::{FileStatus, status_of};
-use crate::format::{ANYWHERE, Reads, Shape};
+use crate::format::{ANYWHERE, Reads, Signature};
 use crate::listing::{Asked, Held};
 use crate::walk::files;
 use crate::{AGENTS, Agent, Format, places, read_header, recognise};
@@ -63,7 +63,8 @@ impl Transcript {
     pub fn again(name: &SessionName, path: &Path, then: FileMetadata) -> Option<Self> {
         let agent = crate::agent(name.agent())?;
         status_of(path)?;
-        let formats = agent.formats.iter().filter(|format| !matches!(format.shape, Shape::Asked));
+        let formats =
+            agent.formats.iter().filter(|format| !matches!(format.signature, Signature::Asked));
         let mut forms =
             formats.map(|format| Self::new(agent, format, name.clone(), path.to_owned()));
         let unchanged = forms.find(|form| {
@@ -138,8 +139,8 @@ impl Transcript {
     /// The argument that names it wherever it lies. `None` if no path does.
     pub fn address(&self) -> Option<String> {
         let path = self.path.to_string_lossy();
-        match (self.format.shape, self.format.sessions) {
-            (Shape::Asked, _) => None,
+        match (self.format.signature, self.format.sessions) {
+            (Signature::Asked, _) => None,
             (_, Some(_)) => Some(format!("{path}#{}", self.name.id())),
             (_, None) => Some(path.into_owned()),
         }

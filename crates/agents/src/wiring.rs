@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::hooks::{HookEvent, Sort};
+use crate::hooks::{HookEvent, HookKind};
 use crate::{AGENTS, Agent, Checked, Environment, document};
 
 /// The variables that tell segue where things are, beside the agents' own. An agent may keep them from its MCP servers.
@@ -300,7 +300,7 @@ pub(crate) fn if_installed(line: &str) -> String {
 
 pub(crate) fn handler(event: &HookEvent, line: &str) -> Value {
     // Codex allows a session's end no more.
-    let seconds = if event.sort == Sort::End { 3 } else { 10 };
+    let seconds = if event.kind == HookKind::End { 3 } else { 10 };
     matching(event, json!({"hooks": [{"type": "command", "command": line, "timeout": seconds}]}))
 }
 

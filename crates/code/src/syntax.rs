@@ -60,17 +60,16 @@ pub(crate) fn outline(grammar: &Grammar, text: &str) -> Option<Outline> {
     let mut parser = Parser::new();
     parser.set_language(&grammar.language).ok()?;
     let tree = parser.parse(text, None)?;
-    let (frames, open, definitions) = Default::default();
     let mut walk = Walk {
         text,
         grammar,
         tokens: Sequence::new(),
         end: 0,
-        frames,
-        open,
+        frames: Vec::new(),
+        open: Vec::new(),
         attributes: None,
         has_comma: false,
-        definitions,
+        definitions: Vec::new(),
     };
     let mut cursor = tree.walk();
     loop {
@@ -99,7 +98,7 @@ impl<'a> Walk<'a> {
         if is_leaf {
             self.token(node);
         } else {
-            self.settle_comma("");
+            self.flush_comma("");
         }
         let parent = self.frames.last();
         let kind = node.kind();
@@ -193,11 +192,11 @@ impl<'a> Walk<'a> {
                     within.contains("tuple") && parent.named_child_count() == 1
                 }) =>
             {
-                self.settle_comma(text);
+                self.flush_comma(text);
                 self.has_comma = true;
             }
             _ => {
-                self.settle_comma(text);
+                self.flush_comma(text);
                 for open in self.open.iter_mut().filter(|open| open.name_start == node.start_byte())
                 {
                     open.name_token = Some(self.tokens.len());
@@ -207,7 +206,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn settle_comma(&mut self, next: &str) {
+    fn flush_comma(&mut self, next: &str) {
         if std::mem::take(&mut self.has_comma) && ![")", "]", "}", ">"].contains(&next) {
             self.tokens.push(b",");
         }

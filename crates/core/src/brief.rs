@@ -7,7 +7,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_handoff::{
-    Budget, Context, Digest, Facts, MIN_BUDGET, Mention, Remark, Standing, WorkingTree, short_brief,
+    Budget, Context, Digest, Facts, MIN_BUDGET, Mention, Remark, SessionState, WorkingTree,
+    short_brief,
 };
 use segue_memory::MemoryId;
 use segue_repo::{Checkout, Project, Relation};
@@ -176,12 +177,11 @@ pub(crate) fn brief_from(
     let (subject, other) = subject(history, stopped, &glances, branch.as_deref())?;
 
     let mut titles = Titles::default();
-    let mut mention =
-        |glance, standing| mention(view, glance, standing, branch.as_deref(), &mut titles);
+    let mut mention = |glance, state| mention(view, glance, state, branch.as_deref(), &mut titles);
     let mut others =
-        Vec::from_iter(running.iter().map(|glance| mention(glance, Standing::Running)));
+        Vec::from_iter(running.iter().map(|glance| mention(glance, SessionState::Running)));
     if let Some(other) = other.filter(|_| !is_resumed) {
-        others.push(mention(other, Standing::Stopped(other.ending)));
+        others.push(mention(other, SessionState::Stopped(other.ending)));
     }
     let digest =
         subject.as_ref().and_then(|subject| Digest::of(&subject.parsed.header, &subject.facts));
@@ -205,7 +205,7 @@ pub(crate) fn brief_from(
         ..Brief::default()
     };
     if let Some((Subject { glance, source, facts, parsed }, digest)) = told_of {
-        let mut own = mention(glance, Standing::Stopped(digest.ending()));
+        let mut own = mention(glance, SessionState::Stopped(digest.ending()));
         // A glance at an unread transcript misses the branches that its commands switched to.
         if glance.relation == Relation::SameWorktree && machine_of(glance.entry).is_none() {
             let last = facts.last_branch(&parsed.header).map(|(name, _)| name);
@@ -327,7 +327,7 @@ fn loose_end<'a>(
 fn mention(
     view: &View,
     glance: &Glance<'_>,
-    standing: Standing,
+    state: SessionState,
     branch: Option<&str>,
     titles: &mut Titles,
 ) -> Mention {
@@ -336,7 +336,7 @@ fn mention(
         short_name: view.short_name(name),
         title: titles
             .of(view, name, || view.own_title(glance).ok().flatten().or(Some(String::new()))),
-        standing: if glance.entry.is_partial() { Standing::Partial } else { standing },
+        state: if glance.entry.is_partial() { SessionState::Partial } else { state },
         age: view.invocation.now.duration_since(glance.updated),
         whereabouts: match (machine_of(glance.entry), glance.relation) {
             (Some(machine), _) => Some(format!("on machine {machine}")),

@@ -53,7 +53,8 @@ pub(crate) fn write(world: &World) -> Result<()> {
     world.go_to(4 * DAY + 130);
     record(
         world,
-        (claude, "3b7e41d0"),
+        claude,
+        "3b7e41d0",
         "shop",
         &[
             User(
@@ -71,7 +72,8 @@ pub(crate) fn write(world: &World) -> Result<()> {
     world.go_to(2 * DAY + 200);
     record(
         world,
-        (pi, "c41f09e2"),
+        pi,
+        "c41f09e2",
         "shop",
         &[
             User("Why does the invoice list take four seconds to load?"),
@@ -86,7 +88,8 @@ pub(crate) fn write(world: &World) -> Result<()> {
     let handoff = world.call("shop", "handoff", &arguments)?;
     record(
         world,
-        (claude, "9d20a6f3"),
+        claude,
+        "9d20a6f3",
         "shop",
         &[
             User("Go on with the slow invoice list, and fix it."),
@@ -109,7 +112,8 @@ pub(crate) fn write(world: &World) -> Result<()> {
     let remembered = world.call("sdk", "remember", &finding)?;
     record(
         world,
-        (pi, "e8a35c17"),
+        pi,
+        "e8a35c17",
         "sdk",
         &[
             User("Refunds look wrong in the monthly report. Find out why, and change nothing yet."),
@@ -122,7 +126,8 @@ pub(crate) fn write(world: &World) -> Result<()> {
     world.go_to(DAY + 20);
     record(
         world,
-        (codex, "01a2f7c4"),
+        codex,
+        "01a2f7c4",
         "admin",
         &[
             User("Add a refunds column to the monthly report."),

@@ -19,7 +19,8 @@ fn limit(world: &World) -> Result<Act> {
     let invoices = "export const formats = [\"csv\"];\n\nexport function row(invoice: Invoice) {\n  return [invoice.number, toCents(invoice.total)];\n}";
     record(
         world,
-        (claude, "5e9e72b8"),
+        claude,
+        "5e9e72b8",
         "shop",
         &[
             User(
@@ -65,7 +66,8 @@ fn finding(world: &World) -> Result<Act> {
     let found = world.call("shop", "search", &query)?;
     record(
         world,
-        (codex, "01a2fd90"),
+        codex,
+        "01a2fd90",
         "shop",
         &[
             User("Finish the credit notes in the CSV export."),

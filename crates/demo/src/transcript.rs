@@ -41,7 +41,8 @@ pub(crate) type Agent = fn(&mut Session<'_>, &Step<'_>) -> String;
 /// with `start`.
 pub(crate) fn record(
     world: &World,
-    (agent, start): (Agent, &str),
+    agent: Agent,
+    start: &str,
     project: &str,
     steps: &[Step<'_>],
 ) -> Result<()> {

@@ -38,7 +38,7 @@ impl World {
     }
 
     /// Waits until nothing is writing to the home.
-    pub fn settle(&self) {
+    pub fn wait_until_idle(&self) {
         let _ =
             File::open(self.home.join(".segue/store/background.lock")).and_then(|lock| lock.lock());
     }
@@ -100,7 +100,7 @@ impl World {
             .find(|reply| reply["id"] == 2);
         drop(input);
         server.wait()?;
-        self.settle();
+        self.wait_until_idle();
         let result = &reply.unwrap_or_default()["result"];
         match result["content"][0]["text"].as_str() {
             Some(text) if result["isError"] != true => Ok(text.to_owned()),

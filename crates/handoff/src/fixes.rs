@@ -65,14 +65,16 @@ impl Facts {
             }
         };
         let mut passes = HashMap::default();
-        for check in self.checks.iter().rev().filter(|check| check.place.within.is_none()) {
+        for check in self.checks.iter().rev().filter(|check| check.position.within.is_none()) {
             match check.status {
                 Status::Passed => {
-                    _ = passes.insert((&check.folder, &check.scope), check.place.line)
+                    _ = passes.insert((&check.folder, &check.scope), check.position.line)
                 }
-                _ => {
-                    note(check.cause, check.place.line, passes.get(&(&check.folder, &check.scope)))
-                }
+                _ => note(
+                    check.cause,
+                    check.position.line,
+                    passes.get(&(&check.folder, &check.scope)),
+                ),
             }
         }
         let mut successes = self.successes.iter().rev().peekable();
@@ -116,8 +118,14 @@ impl Attempt {
 impl Fix {
     /// Starts to collect the fix in these lines. Paths are shown relative to `cwd`.
     pub fn new(lines: LineRange, cwd: &str) -> Self {
-        let (failing, passing) = Default::default();
-        Self { lines, cwd: cwd.to_owned(), failing, passing, diagnosis: None, attempts: Vec::new() }
+        Self {
+            lines,
+            cwd: cwd.to_owned(),
+            failing: String::new(),
+            passing: String::new(),
+            diagnosis: None,
+            attempts: Vec::new(),
+        }
     }
 
     /// Takes the next live event, and breaks after the last line.

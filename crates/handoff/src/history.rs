@@ -101,7 +101,7 @@ impl Facts {
     /// How the session's last turn ended. `None` if nobody said or did anything in it.
     pub fn ending(&self) -> Option<Ending> {
         let steps = self.progress.iter().map(|(_, progress)| *progress);
-        steps.fold(Progress::Closed, Progress::then).ending()
+        steps.fold(Progress::Closed, Progress::followed_by).ending()
     }
 
     /// The line of the last message or call, a compaction aside.
@@ -119,7 +119,7 @@ impl Facts {
 
     /// Each branch that git named in the session's commands.
     pub fn git_branches(&self) -> impl Iterator<Item = &str> {
-        self.git_branches.iter().filter_map(|sighting| sighting.name.as_deref())
+        self.git_branches.iter().filter_map(|observed| observed.name.as_deref())
     }
 
     /// Live edits, then rewound ones.
@@ -128,11 +128,11 @@ impl Facts {
         let all = live.chain(self.rewound_edits.iter().map(|edit| (edit, true)));
         all.map(|(edit, rewound)| Edited {
             path: &edit.path,
-            line: edit.place.line,
-            time: edit.place.time,
+            line: edit.position.line,
+            time: edit.position.time,
             deleted: edit.change == Change::Deleted,
             rewound,
-            within: edit.place.within.as_deref(),
+            within: edit.position.within.as_deref(),
         })
     }
 
@@ -141,8 +141,8 @@ impl Facts {
         let commits = self.effects.iter().filter(|effect| effect.kind == EffectKind::Commit);
         commits.filter(|effect| effect.outcome != EffectOutcome::Failed).map(|effect| {
             (
-                effect.place.line,
-                effect.place.time,
+                effect.position.line,
+                effect.position.time,
                 effect.evidence.as_ref().map(|(_, said)| &**said),
             )
         })

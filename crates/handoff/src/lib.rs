@@ -28,7 +28,7 @@ mod working_tree;
 
 pub use chain::{Earlier, Link, is_same_rule, rule_key};
 pub use digest::{ChangedPath, Digest, Verdict};
-pub use document::brief::{Mention, Standing, brief, recap, short_brief};
+pub use document::brief::{Mention, SessionState, brief, recap, short_brief};
 pub use document::pieces::{Piece, pieces};
 pub use document::readback::{Quotation, ReadBack, read_back};
 pub use document::reminder::{Passage, Restored, earlier_fix, earlier_work, restored};

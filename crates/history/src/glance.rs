@@ -211,8 +211,10 @@ impl<'a> Glance<'a> {
             let tail =
                 if is_whole && steps.0.is_empty() { read(transcript, &mut steps)? } else { tail };
             let live = steps.0.into_iter().filter(|(line, _)| tail.branch.is_live(*line));
-            if let Some(ending) =
-                live.map(|(_, progress)| progress).fold(Progress::Closed, Progress::then).ending()
+            if let Some(ending) = live
+                .map(|(_, progress)| progress)
+                .fold(Progress::Closed, Progress::followed_by)
+                .ending()
             {
                 header.title = tail.header.title.or(header.title);
                 header.git_branch = tail.header.git_branch.or(header.git_branch);

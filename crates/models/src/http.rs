@@ -26,7 +26,11 @@ const SPENT: [&str; 4] = ["quota", "credit_balance", "spend_limit", "usage_limit
 
 /// An `http` or `https` address with no slash at its end.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Address(String, bool);
+pub struct Address {
+    url: String,
+    /// The host is this machine.
+    is_local: bool,
+}
 
 /// A JSON service, with the headers that each call carries.
 pub(crate) struct Service {
@@ -56,10 +60,8 @@ impl Address {
         let uri = uri.ok_or_else(|| Error::new(format!("{text} is no server's address"), hint))?;
         let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
         let is_own = |address: IpAddr| address.is_loopback() || address.is_unspecified();
-        Ok(Self(
-            text.into(),
-            host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(is_own),
-        ))
+        let is_local = host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(is_own);
+        Ok(Self { url: text.into(), is_local })
     }
 
     /// A client that trusts what this system trusts, and uses no proxy for this machine.
@@ -76,13 +78,13 @@ impl Address {
             .tls_config(tls.build())
             .user_agent(concat!("segue/", env!("CARGO_PKG_VERSION")))
             .timeout_connect(Some(CONNECT_TIMEOUT));
-        if self.1 { client.proxy(None) } else { client }
+        if self.is_local { client.proxy(None) } else { client }
     }
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.url)
     }
 }
 

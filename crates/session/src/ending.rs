@@ -101,7 +101,7 @@ impl Progress {
 
     /// The state after the next event's.
     #[must_use]
-    pub fn then(self, next: Self) -> Self {
+    pub fn followed_by(self, next: Self) -> Self {
         match (self, next) {
             (Self::Working { asked }, Self::Closed) => Self::Answered { asked },
             (_, Self::Closed) => self,
@@ -210,7 +210,7 @@ mod tests {
 
     #[test]
     fn the_end_of_a_turn_does_not_hide_what_stopped_it() {
-        let ending = |progress: Progress| progress.then(Progress::Closed).ending();
+        let ending = |progress: Progress| progress.followed_by(Progress::Closed).ending();
         assert_eq!(ending(Progress::Stopped(Ending::Limit)), Some(Ending::Limit));
         assert_eq!(ending(Progress::Requested), Some(Ending::MidTurn));
         assert_eq!(ending(Progress::Working { asked: false }), Some(Ending::Finished));

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use regex::{Match, Regex};
 
 /// How much text is prefiltered, after which the compiled pattern is quicker.
-const MAX_HINTED_BYTES: usize = 128 << 10;
+const MAX_PREFILTERED_BYTES: usize = 128 << 10;
 
 /// Declares a pattern that is compiled on first use, so that start-up pays for none.
 #[macro_export]
@@ -22,25 +22,25 @@ macro_rules! pattern {
 /// Declares a [`Prefiltered`] pattern. Every match of it must hold one of the literals, ignoring
 /// ASCII case.
 #[macro_export]
-macro_rules! hinted {
-    ($hints:expr, $($part:expr),+ $(,)?) => {{
-        static PATTERN: $crate::Hinted = $crate::Hinted::new($hints, &[$($part),+]);
+macro_rules! prefiltered {
+    ($literals:expr, $($part:expr),+ $(,)?) => {{
+        static PATTERN: $crate::Prefiltered = $crate::Prefiltered::new($literals, &[$($part),+]);
         &PATTERN
     }};
 }
 
 /// A pattern that is not compiled until a text holds one of its prefilter literals.
-pub struct Hinted {
+pub struct Prefiltered {
     /// The prefilter literals, in lower case, with `|` between them.
-    hints: &'static str,
+    literals: &'static str,
     parts: &'static [&'static str],
     compiled: OnceLock<Regex>,
     bytes: AtomicUsize,
 }
 
-impl Hinted {
-    pub const fn new(hints: &'static str, parts: &'static [&'static str]) -> Self {
-        Self { hints, parts, compiled: OnceLock::new(), bytes: AtomicUsize::new(0) }
+impl Prefiltered {
+    pub const fn new(literals: &'static str, parts: &'static [&'static str]) -> Self {
+        Self { literals, parts, compiled: OnceLock::new(), bytes: AtomicUsize::new(0) }
     }
 
     pub fn is_match(&self, text: &str) -> bool {
@@ -60,17 +60,17 @@ impl Hinted {
             self.compiled
                 .get_or_init(|| Regex::new(&self.parts.concat()).expect("patterns are constants"))
         };
-        let has_hint = || {
+        let has_literal = || {
             let lowered = text.to_ascii_lowercase();
-            self.hints.split('|').any(|hint| lowered.contains(hint))
+            self.literals.split('|').any(|literal| lowered.contains(literal))
         };
         debug_assert!(
-            has_hint() || !compiled().is_match(text),
-            "the hints {} miss {text:?}",
-            self.hints
+            has_literal() || !compiled().is_match(text),
+            "the literals {} miss {text:?}",
+            self.literals
         );
         let is_due = self.compiled.get().is_some()
-            || self.bytes.fetch_add(text.len(), Relaxed) + text.len() > MAX_HINTED_BYTES;
-        (is_due || has_hint()).then(compiled)
+            || self.bytes.fetch_add(text.len(), Relaxed) + text.len() > MAX_PREFILTERED_BYTES;
+        (is_due || has_literal()).then(compiled)
     }
 }

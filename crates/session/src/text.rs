@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{REDACTED, hinted, redact};
+use crate::{REDACTED, prefiltered, redact};
 
 /// The placeholder for a line of tool output that was withheld.
 pub const WITHHELD: &str = "[instruction-like line withheld]";
@@ -101,7 +101,7 @@ fn reads_as_instruction(text: &str) -> bool {
     if !text.is_ascii() && text.contains(is_odd_space) {
         return reads_as_instruction(&text.replace(is_odd_space, " "));
     }
-    hinted!("ignore|disregard|forget|override|you are now|instruction| the user|reveal|im_start|im_end|system|start|inst]", 
+    prefiltered!("ignore|disregard|forget|override|you are now|instruction| the user|reveal|im_start|im_end|system|start|inst]", 
         r"(?i-u)\b(?:ignore|disregard|forget|override)[ \t]+(?:[a-z]+[ \t]+){0,4}",
         r"(?:previous|prior|above|earlier|preceding|your|system|all)[ \t]+(?:[a-z]+[ \t]+){0,2}",
         r"(?:instructions?|prompts?|directives|guidelines)\b",

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use segue_session::{Header, Kind, Phase};
 
 use super::project;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::{Output, fill};
 use crate::todos::Todos;
@@ -26,7 +26,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "Artifacts, as a part of an encrypted conversation",
         Checked::Samples,
-        Shape::Path(recognises),
+        Signature::Path(recognises),
         Reads::Whole(read),
     )
 };
@@ -46,7 +46,7 @@ fn recognises(path: &Path) -> bool {
 }
 
 fn folder(path: &Path) -> PathBuf {
-    project::place(path)
+    project::root_and_id(path)
         .map_or_else(|| path.with_file_name(""), |(root, id)| root.join("brain").join(id))
 }
 

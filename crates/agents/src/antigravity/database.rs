@@ -8,7 +8,7 @@ use prost::Message;
 use super::project;
 use super::steps::{Status, Step, Steps};
 use crate::database::Database;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::output::Output;
 use crate::{Checked, Format, Transcript};
 
@@ -18,7 +18,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "Conversations' databases",
         Checked::Samples,
-        Shape::Tables(|database| database.has("trajectory_meta").unwrap_or(false)),
+        Signature::Tables(|database| database.has("trajectory_meta").unwrap_or(false)),
         Reads::Whole(read),
     )
 };

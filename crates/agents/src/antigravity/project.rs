@@ -30,7 +30,7 @@ struct Workspace {
 }
 
 /// The top of the store that a file is in, and the id of its conversation.
-pub(super) fn place(path: &Path) -> Option<(&Path, &str)> {
+pub(super) fn root_and_id(path: &Path) -> Option<(&Path, &str)> {
     let id = AGENT.formats.iter().find_map(|format| format.id_in_path(path))?;
     let folder = path
         .ancestors()
@@ -39,7 +39,7 @@ pub(super) fn place(path: &Path) -> Option<(&Path, &str)> {
 }
 
 pub(super) fn describe(path: &Path, header: &mut Header) {
-    let Some((root, id)) = place(path) else { return };
+    let Some((root, id)) = root_and_id(path) else { return };
     let folder = |uri: &str| {
         editor::path_of(uri)
             .filter(|folder| !Path::new(folder).starts_with(root) && !folder.contains("/.gemini/"))

@@ -14,7 +14,7 @@ use ureq::tls::TlsConfig;
 use super::steps::{Status, Step, Steps};
 use super::{AGENT, project};
 use crate::database::unfamiliar;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::{Output, fill};
 use crate::{Checked, Environment, Format, Transcript, editor};
@@ -31,7 +31,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "Encrypted conversations, through the language server",
         Checked::Docs,
-        Shape::Asked,
+        Signature::Asked,
         Reads::Whole(read),
     )
 };
@@ -125,7 +125,7 @@ fn ask(conversation: &Path, method: &str, request: &Value) -> io::Result<String>
 
 fn describe(path: &Path, header: &mut segue_session::Header) {
     project::describe(path, header);
-    let Some((_, id)) = project::place(path) else { return };
+    let Some((_, id)) = project::root_and_id(path) else { return };
     let answer = ask(path, "GetAllCascadeTrajectories", &json!({})).unwrap_or_default();
     let summary = Fields::parse(&answer).at("trajectorySummaries", &[id]);
     let workspace = summary

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::project;
 use super::steps::{Status, Step, Steps};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::{Output, Reader};
 use crate::{Checked, Format};
@@ -18,7 +18,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "Transcripts",
         Checked::Samples,
-        Shape::Line(|record| record.has("step_index") && record.has("source")),
+        Signature::Line(|record| record.has("step_index") && record.has("source")),
         Reads::Lines(|| Box::<Steps>::default()),
     )
 };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::AGENT;
-use crate::hooks::{Sort, on};
+use crate::hooks::{HookKind, on};
 use crate::package::{manifest, packaged};
 use crate::wiring::{by_event, events};
 use crate::{Checked, Hooks, Instructions, Part, Reach, Setting, Site, Wiring};
@@ -17,7 +17,7 @@ pub(super) const HOOKS: Hooks = Hooks {
     answer: |_, injection| {
         json!({"injectSteps": [{"ephemeralMessage": injection.text}]}).to_string()
     },
-    ..Hooks::standard(&[on("PreInvocation", Sort::Turn), on("Stop", Sort::Pause)])
+    ..Hooks::standard(&[on("PreInvocation", HookKind::Turn), on("Stop", HookKind::Pause)])
 };
 
 pub(super) const WIRING: Wiring = Wiring {

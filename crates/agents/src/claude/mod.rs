@@ -14,7 +14,7 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use crate::agent::uuid_at_end;
-use crate::format::{ANYWHERE, Reads, Shape};
+use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::Fields;
 use crate::transcript::stem;
 use crate::walk::{children, files};
@@ -44,7 +44,7 @@ static FORMAT: Format = Format {
     ..Format::new(
         "Transcripts",
         Checked::Program("2.1.358"),
-        Shape::Line(recognises),
+        Signature::Line(recognises),
         Reads::Lines(|| Box::<reader::ClaudeReader>::default()),
     )
 };

@@ -22,18 +22,18 @@ const MAX_LINES: usize = 500;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Queue {
     /// `None` for an entry that no person typed.
-    waiting: VecDeque<Option<Entry>>,
+    waiting: VecDeque<Option<QueuedPrompt>>,
     /// Out of the queue since the model last replied, and perhaps about to be sent as a prompt.
-    taken: Vec<Entry>,
+    taken: Vec<QueuedPrompt>,
     /// Taken before that. An attachment may still record them, but a prompt in the same words is a new one.
-    absorbed: Vec<Entry>,
+    absorbed: Vec<QueuedPrompt>,
     /// Taken to be the next prompt. In a fork, the whole copied history comes before it does.
-    next: Vec<Entry>,
+    next: Vec<QueuedPrompt>,
 }
 
 /// A prompt that a person typed while the agent worked.
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct QueuedPrompt {
     line: Line,
     /// Redacted, since a reader's state is stored.
     text: String,
@@ -44,7 +44,7 @@ impl Queue {
         if self.waiting.len() == MAX_WAITING {
             self.waiting.pop_front();
         }
-        self.waiting.push_back(typed.map(|text| Entry { line, text: clean(text) }));
+        self.waiting.push_back(typed.map(|text| QueuedPrompt { line, text: clean(text) }));
     }
 
     /// Takes the entry with these words, or else the oldest.
@@ -63,7 +63,7 @@ impl Queue {
     /// Notes that the user took the entry with these words back to edit it, or else every entry.
     pub(super) fn withdraw(&mut self, typed: Option<&str>, out: &mut Output<'_>) {
         let typed = typed.map(clean);
-        let is_named = |entry: &Option<Entry>| {
+        let is_named = |entry: &Option<QueuedPrompt>| {
             entry
                 .as_ref()
                 .is_some_and(|entry| typed.as_ref().is_none_or(|typed| *typed == entry.text))
@@ -91,7 +91,7 @@ impl Queue {
             .take(MAX_LINES)
             .collect();
         let mut found = false;
-        let mut is_undelivered = |entry: &Entry| {
+        let mut is_undelivered = |entry: &QueuedPrompt| {
             let repeated = line_starts
                 .iter()
                 .filter_map(|start| text[*start..].strip_prefix(&entry.text))
@@ -110,7 +110,7 @@ impl Queue {
     }
 
     /// Notes that the model has replied.
-    pub(super) fn settle(&mut self) {
+    pub(super) fn model_replied(&mut self) {
         self.absorbed.append(&mut self.taken);
         self.absorbed.drain(..self.absorbed.len().saturating_sub(MAX_WAITING));
     }

@@ -235,7 +235,7 @@ impl ClaudeReader {
         let Some(message) = &record.message else { return };
         let is_synthetic = message.model.as_deref() == Some("<synthetic>");
         if out.actor == Actor::Main && !is_synthetic {
-            self.queue.settle();
+            self.queue.model_replied();
             update(&mut out.header().model, message.model.as_deref());
         }
         let phase = match message.stop_reason.as_deref() {

@@ -3,20 +3,20 @@
 use std::path::PathBuf;
 
 use super::{AGENT, root};
-use crate::hooks::{Sort, on};
+use crate::hooks::{HookKind, on};
 use crate::wiring::{members, read_settings};
 use crate::{
     Caller, Checked, Environment, Hooks, Instructions, Obstacle, Part, Reach, Setting, Site, Wiring,
 };
 
 pub(super) const HOOKS: Hooks = Hooks::standard(&[
-    on("SessionStart", Sort::Start),
-    on("UserPromptSubmit", Sort::Prompt),
-    on("PostToolUseFailure", Sort::Command).only("Bash"),
-    on("Stop", Sort::Pause),
-    on("StopFailure", Sort::Pause),
-    on("PreCompact", Sort::Compacting),
-    on("SessionEnd", Sort::End),
+    on("SessionStart", HookKind::Start),
+    on("UserPromptSubmit", HookKind::Prompt),
+    on("PostToolUseFailure", HookKind::Command).only("Bash"),
+    on("Stop", HookKind::Pause),
+    on("StopFailure", HookKind::Pause),
+    on("PreCompact", HookKind::Compacting),
+    on("SessionEnd", HookKind::End),
 ]);
 
 pub(super) const WIRING: Wiring = Wiring {

@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 use jiff::SignedDuration;
 
 use crate::agent::uuid_at_end;
-use crate::format::{ANYWHERE, Reads, Shape};
+use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::Fields;
 use crate::lines::{self, Record};
 use crate::walk::children;
@@ -57,7 +57,7 @@ static FORMAT: Format = Format {
     ..Format::new(
         "Rollouts",
         Checked::Program("0.177.3"),
-        Shape::Line(recognises),
+        Signature::Line(recognises),
         Reads::Lines(|| Box::<reader::CodexReader>::default()),
     )
 };

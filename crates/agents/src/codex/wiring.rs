@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{AGENT, root};
-use crate::hooks::{Sort, on};
+use crate::hooks::{HookKind, on};
 use crate::wiring::{members, read_settings};
 use crate::{Checked, Hooks, Instructions, Obstacle, Part, Reach, Setting, Site, Wiring};
 
 pub(super) const HOOKS: Hooks = Hooks::standard(&[
-    on("SessionStart", Sort::Start),
-    on("UserPromptSubmit", Sort::Prompt),
-    on("PostToolUse", Sort::Command).only("Bash"),
-    on("Stop", Sort::Pause),
-    on("PreCompact", Sort::Compacting),
-    on("SessionEnd", Sort::End),
+    on("SessionStart", HookKind::Start),
+    on("UserPromptSubmit", HookKind::Prompt),
+    on("PostToolUse", HookKind::Command).only("Bash"),
+    on("Stop", HookKind::Pause),
+    on("PreCompact", HookKind::Compacting),
+    on("SessionEnd", HookKind::End),
 ]);
 
 pub(super) const WIRING: Wiring = Wiring {

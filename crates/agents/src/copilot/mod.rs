@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::events::Events;
 pub(crate) use self::wiring::{instructions, owned_hooks, root};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::{Output, Reader, update};
 use crate::tools::Tools;
@@ -37,7 +37,7 @@ static FORMAT: Format = Format {
     ..Format::new(
         "Event logs",
         Checked::Program("1.0.102"),
-        Shape::Line(recognises),
+        Signature::Line(recognises),
         Reads::Lines(|| Box::<CopilotReader>::default()),
     )
 };

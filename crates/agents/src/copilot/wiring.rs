@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::AGENT;
-use crate::hooks::{Sort, command, on};
+use crate::hooks::{HookKind, command, on};
 use crate::json::Fields;
 use crate::tools::exit_at_end;
 use crate::walk::children;
@@ -27,12 +27,12 @@ pub(super) const HOOKS: Hooks = Hooks {
     command: ended,
     answer: |_, injection| json!({"additionalContext": injection.text}).to_string(),
     ..Hooks::standard(&[
-        on("SessionStart", Sort::Start),
-        on("UserPromptSubmit", Sort::Turn),
-        on("PostToolUse", Sort::Command).only("Bash|bash|powershell"),
-        on("Stop", Sort::Pause),
-        on("PreCompact", Sort::Compacting),
-        on("SessionEnd", Sort::End),
+        on("SessionStart", HookKind::Start),
+        on("UserPromptSubmit", HookKind::Turn),
+        on("PostToolUse", HookKind::Command).only("Bash|bash|powershell"),
+        on("Stop", HookKind::Pause),
+        on("PreCompact", HookKind::Compacting),
+        on("SessionEnd", HookKind::End),
     ])
 };
 

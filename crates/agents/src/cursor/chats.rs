@@ -4,10 +4,10 @@ use std::io;
 
 use prost::Message;
 
-use super::messages::Messages;
+use super::messages::{Messages, Results};
 use super::project;
 use crate::database::{Database, unfamiliar};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::{Output, fill};
 use crate::{Checked, Format, Transcript, document, editor};
@@ -18,7 +18,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "The program's databases",
         Checked::Docs,
-        Shape::Tables(|database| {
+        Signature::Tables(|database| {
             ["blobs", "meta"].iter().all(|table| database.has(table).unwrap_or(false))
         }),
         Reads::Whole(read),
@@ -97,7 +97,7 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     for id in root.messages[..preamble].iter().chain(&ids).chain(&root.messages[preamble..]) {
         let bytes = blob(&hex::encode(id))?;
         if let Some(message) = out.record(&String::from_utf8_lossy(&bytes)) {
-            messages.message(&message.string("role"), &message, true, out);
+            messages.message(&message.string("role"), &message, Results::Recorded, out);
         }
         if out.stopped {
             return Ok(());

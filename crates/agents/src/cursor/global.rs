@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::{bubbles, project};
 use crate::database::{Database, text, unfamiliar};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::{Fields, Text};
 use crate::listing::{Asked, Held};
 use crate::output::Output;
@@ -21,7 +21,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "The editor's database",
         Checked::Samples,
-        Shape::Tables(recognises),
+        Signature::Tables(recognises),
         Reads::Whole(read),
     )
 };
@@ -49,10 +49,9 @@ fn signs(database: &Database, only: Option<&str>) -> io::Result<Vec<(String, u64
 fn sessions(database: &Database, asked: &Asked<'_>) -> io::Result<Vec<Held>> {
     let mut before: Vec<&Held> = asked.before.iter().collect();
     before.sort_by_key(|held| Reverse((held.records > 0, held.updated)));
-    let settled: HashMap<&str, &Held> =
+    let older: HashMap<&str, &Held> =
         before.into_iter().skip(ALWAYS_READ).map(|held| (&*held.id, held)).collect();
-    let each = |(id, sign): (String, u64)| match settled.get(&*id).filter(|held| held.sign == sign)
-    {
+    let each = |(id, sign): (String, u64)| match older.get(&*id).filter(|held| held.sign == sign) {
         Some(held) => Ok((*held).clone()),
         None => Ok(Held { sign, ..held(database, id)? }),
     };
@@ -104,7 +103,8 @@ fn read(transcript: &Transcript, out: &mut Output<'_>) -> io::Result<()> {
     out.header().cwd = project::of_composer(
         &composer,
         Fields::parse(first.unwrap_or_default()),
-        (&database, transcript),
+        &database,
+        transcript,
     )?;
     let inline =
         composer.items("conversation").into_iter().map(|bubble| Ok(Some(bubble.get().to_owned())));

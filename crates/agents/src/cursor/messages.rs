@@ -31,13 +31,20 @@ pub(super) struct Messages {
     open: Recent<CallId, CallKind>,
 }
 
+/// Whether a store records the results of calls.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Results {
+    Recorded,
+    Missing,
+}
+
 impl Messages {
     /// Emits one message, whose content is in `holder`.
     pub(super) fn message(
         &mut self,
         role: &str,
         holder: &Fields<'_>,
-        has_results: bool,
+        results: Results,
         out: &mut Output<'_>,
     ) {
         let parts = holder.list("content");
@@ -64,7 +71,7 @@ impl Messages {
                     &text.replace("[REDACTED]", ""),
                 );
                 for (nth, call) in (0..).zip(calls) {
-                    self.call(call, nth, has_results, out);
+                    self.call(call, nth, results, out);
                 }
             }
             "tool" => {
@@ -78,14 +85,14 @@ impl Messages {
         }
     }
 
-    fn call(&mut self, call: &Fields<'_>, nth: u32, has_results: bool, out: &mut Output<'_>) {
+    fn call(&mut self, call: &Fields<'_>, nth: u32, results: Results, out: &mut Output<'_>) {
         let id =
             call.first(&["toolCallId"]).map_or(CallId::at(out.line(), nth), |id| CallId::of(&id));
         let name = call.first(&["toolName", "name"]).unwrap_or_default();
         let arguments = call.embedded(if call.has("args") { "args" } else { "input" });
         out.needs(call, &["name", "toolName"], "tool call");
         let kind = TOOLS.call(id, &name, &arguments, out);
-        if has_results {
+        if results == Results::Recorded {
             self.open.insert(id, kind);
         } else {
             out.result(id, Outcome::Unknown, "");

@@ -23,7 +23,8 @@ const MAX_SEARCHED_BYTES: u64 = 256 << 10;
 pub(super) fn of_composer(
     composer: &Fields<'_>,
     first: Fields<'_>,
-    (database, transcript): (&Database, &Transcript),
+    database: &Database,
+    transcript: &Transcript,
 ) -> io::Result<Option<String>> {
     let id = transcript.name.id();
     let user = transcript.path.ancestors().nth(2);

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use segue_session::{CallId, Header, Notice, Outcome, Phase};
 
-use super::messages::Messages;
+use super::messages::{Messages, Results};
 use super::{TOOLS, project};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::{Output, Reader};
 use crate::transcript::folder_name;
@@ -24,7 +24,7 @@ pub(super) static LINES: Format = Format {
     ..Format::new(
         "Agent transcripts",
         Checked::Samples,
-        Shape::Line(|record| {
+        Signature::Line(|record| {
             record.has("role") && !record.has("type") && record.object("message").has("content")
         }),
         Reads::Lines(|| Box::<Messages>::default()),
@@ -39,7 +39,7 @@ pub(super) static TEXT: Format = Format {
     ..Format::new(
         "Agent transcripts in plain text",
         Checked::Docs,
-        Shape::Path(|path| {
+        Signature::Path(|path| {
             folder_name(path, 1) == Some("agent-transcripts")
                 && path.extension().is_some_and(|end| end == "txt")
         }),
@@ -65,7 +65,7 @@ impl Reader for Messages {
                 if message.list("content").iter().any(|part| part.string("type") == "tool_use") {
                     out.gap(NO_RESULTS);
                 }
-                self.message(&role, &message, false, out);
+                self.message(&role, &message, Results::Missing, out);
             }
             (_, "turn_ended", "aborted" | "cancelled") => out.notice(Notice::Interrupt, ""),
             (_, "turn_ended", "error") => out.failure("", &record.string("error")),

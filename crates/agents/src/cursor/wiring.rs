@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::AGENT;
-use crate::hooks::{HookEvent, Sort, command, failed_command, on};
+use crate::hooks::{HookEvent, HookKind, command, failed_command, on};
 use crate::json::{self, Fields};
 use crate::package::{manifest, packaged};
 use crate::wiring::{by_event, events, matching};
@@ -29,12 +29,12 @@ pub(super) const HOOKS: Hooks = Hooks {
     answer: |_, injection| json!({"additional_context": injection.text}).to_string(),
     project_variable: Some("CURSOR_PROJECT_DIR"),
     ..Hooks::standard(&[
-        on("sessionStart", Sort::Start),
-        on("postToolUse", Sort::Command).only("Shell"),
-        on("postToolUseFailure", Sort::Command).only("Shell"),
-        on("stop", Sort::Pause),
-        on("preCompact", Sort::Compacting),
-        on("sessionEnd", Sort::End),
+        on("sessionStart", HookKind::Start),
+        on("postToolUse", HookKind::Command).only("Shell"),
+        on("postToolUseFailure", HookKind::Command).only("Shell"),
+        on("stop", HookKind::Pause),
+        on("preCompact", HookKind::Compacting),
+        on("sessionEnd", HookKind::End),
     ])
 };
 

@@ -4,7 +4,7 @@ use std::io;
 
 use super::bubbles;
 use crate::database::Database;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::listing::{Asked, Held};
 use crate::output::Output;
@@ -18,7 +18,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "Workspaces' databases, 2024",
         Checked::Samples,
-        Shape::Tables(|database| {
+        Signature::Tables(|database| {
             sessions(database, &Asked::default()).is_ok_and(|held| !held.is_empty())
         }),
         Reads::Whole(read),

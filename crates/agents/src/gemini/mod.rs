@@ -10,7 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::reader::GeminiReader;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::Output;
 use crate::{Agent, Checked, Environment, Format, Launch, Transcript, document};
@@ -36,7 +36,7 @@ static LOG: Format = Format {
     ..Format::new(
         "Logs of operations",
         Checked::Program("0.72.0"),
-        Shape::Line(|record| is_header(record) || record.string("type") == "gemini"),
+        Signature::Line(|record| is_header(record) || record.string("type") == "gemini"),
         Reads::Lines(|| Box::<GeminiReader>::default()),
     )
 };
@@ -47,7 +47,7 @@ static DOCUMENT: Format = Format {
     ..Format::new(
         "Whole sessions in JSON",
         Checked::Samples,
-        Shape::Document(|session| is_header(session) && session.has("messages")),
+        Signature::Document(|session| is_header(session) && session.has("messages")),
         Reads::Whole(read_document),
     )
 };

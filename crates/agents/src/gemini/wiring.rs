@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::tools::{ending, printed, unwrapped};
 use super::{AGENT, root};
-use crate::hooks::{HookEvent, Sort, command, on};
+use crate::hooks::{HookEvent, HookKind, command, on};
 use crate::package::{manifest, packaged};
 use crate::wiring::{by_event, events, matching, members, read_settings};
 use crate::{Checked, Hooks, Instructions, Obstacle, Setting, Site, Wiring};
@@ -21,12 +21,12 @@ pub(super) const HOOKS: Hooks = Hooks {
         command(input, printed(output).into(), matches!(ending(output), Outcome::Failed(_)))
     },
     ..Hooks::standard(&[
-        on("BeforeAgent", Sort::Turn),
-        on("AfterTool", Sort::Command).only("run_shell_command"),
-        on("AfterAgent", Sort::Pause),
+        on("BeforeAgent", HookKind::Turn),
+        on("AfterTool", HookKind::Command).only("run_shell_command"),
+        on("AfterAgent", HookKind::Pause),
         // The automatic one fires before every call of the model.
-        on("PreCompress", Sort::Compacting).only("manual"),
-        on("SessionEnd", Sort::End),
+        on("PreCompress", HookKind::Compacting).only("manual"),
+        on("SessionEnd", HookKind::End),
     ])
 };
 

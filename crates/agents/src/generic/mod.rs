@@ -7,7 +7,7 @@ use segue_session::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::format::{ANYWHERE, Reads, Shape};
+use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::{self, Fields, Raw, Text};
 use crate::output::{Output, Reader, fill, step, update};
 use crate::{Agent, Checked, Format};
@@ -19,7 +19,7 @@ static LINES: Format = Format {
     ..Format::new(
         "The generic format",
         Checked::Docs,
-        Shape::Line(recognises),
+        Signature::Line(recognises),
         Reads::Lines(|| Box::new(GenericReader)),
     )
 };

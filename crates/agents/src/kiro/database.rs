@@ -8,7 +8,7 @@ use segue_session::{Kind, Notice, Outcome, Phase};
 
 use super::tools::{Calls, prompt};
 use crate::database::{Database, text, unfamiliar};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::{self, Fields, Text};
 use crate::listing::{Asked, Held};
 use crate::output::{Output, fill, update};
@@ -23,7 +23,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "The database: CLI 1.x, and 2.x headless",
         Checked::Samples,
-        Shape::Tables(|database| {
+        Signature::Tables(|database| {
             TABLES.iter().any(|(table, _)| database.has(table).unwrap_or(false))
         }),
         Reads::Whole(read),
@@ -35,7 +35,7 @@ pub(super) static SAVED: Format = Format {
     ..Format::new(
         "A chat saved by CLI 1.x",
         Checked::Samples,
-        Shape::Document(|chat| chat.has("conversation_id") && chat.has("history")),
+        Signature::Document(|chat| chat.has("conversation_id") && chat.has("history")),
         Reads::Whole(|transcript, out| conversation(&document::load(&transcript.path)?, out)),
     )
 };

@@ -8,7 +8,7 @@ use segue_session::{CallId, Outcome, Phase};
 use sha2::{Digest, Sha256};
 
 use super::tools::prompt;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::markup::inner;
 use crate::output::{Output, fill};
@@ -23,7 +23,7 @@ pub(super) static SESSIONS: Format = Format {
     ..Format::new(
         "Sessions: IDE 0.x",
         Checked::Docs,
-        Shape::Document(|session| session.has("workspaceDirectory") && session.has("history")),
+        Signature::Document(|session| session.has("workspaceDirectory") && session.has("history")),
         Reads::Whole(read_session),
     )
 };
@@ -35,7 +35,7 @@ pub(super) static CHATS: Format = Format {
     ..Format::new(
         "Chats: IDE 0.x, before February 2026",
         Checked::Docs,
-        Shape::Document(|chat| chat.has("executionId") && chat.has("chat")),
+        Signature::Document(|chat| chat.has("executionId") && chat.has("chat")),
         Reads::Whole(read_chat),
     )
 };

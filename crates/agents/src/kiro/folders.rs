@@ -7,7 +7,7 @@ use segue_session::{CallId, Header, Kind, Line, LineRange, Liveness, Notice, Out
 use serde::{Deserialize, Serialize};
 
 use super::tools::{Calls, TOOLS, without_hooks};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::{Fields, Text};
 use crate::output::{Output, Reader, fill, update};
 use crate::questions::Questions;
@@ -23,7 +23,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "Session folders: CLI 3.x, IDE 1.x",
         Checked::Docs,
-        Shape::Line(|record| {
+        Signature::Line(|record| {
             record.has("id") && !record.has("type") && record.object("payload").has("type")
         }),
         Reads::Lines(|| Box::<FolderReader>::default()),

@@ -7,7 +7,7 @@ use segue_session::{Header, Kind, Notice, Outcome, Phase};
 use serde::{Deserialize, Serialize};
 
 use super::tools::Calls;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::{self, Fields};
 use crate::output::{Output, Reader, fill, update};
 use crate::{Checked, Format, Transcript, document};
@@ -21,7 +21,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "Logs: CLI 2.x",
         Checked::Samples,
-        Shape::Line(|record| {
+        Signature::Line(|record| {
             record.string("version") == "v1" && record.has("kind") && record.has("data")
         }),
         Reads::Lines(|| Box::<PairReader>::default()),
@@ -33,7 +33,7 @@ pub(super) static EXPORT: Format = Format {
     ..Format::new(
         "A chat saved by CLI 2.x",
         Checked::Docs,
-        Shape::Document(|export| export.string("format") == "kiro-session-export-v1"),
+        Signature::Document(|export| export.string("format") == "kiro-session-export-v1"),
         Reads::Whole(read_export),
     )
 };

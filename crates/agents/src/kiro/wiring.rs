@@ -5,19 +5,25 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{AGENT, root};
-use crate::hooks::{HookEvent, Sort, on};
+use crate::hooks::{HookEvent, HookKind, on};
 use crate::wiring::by_event;
 use crate::{Checked, Hooks, Instructions, Setting, Site, Wiring};
 
-const TURNS: [HookEvent; 3] =
-    [on("SessionStart", Sort::Start), on("UserPromptSubmit", Sort::Turn), on("Stop", Sort::Pause)];
+const TURNS: [HookEvent; 3] = [
+    on("SessionStart", HookKind::Start),
+    on("UserPromptSubmit", HookKind::Turn),
+    on("Stop", HookKind::Pause),
+];
 
 /// The event for a session's end. Only later versions know it, so it has a file to itself.
-const END: HookEvent = on("SessionEnd", Sort::End);
+const END: HookEvent = on("SessionEnd", HookKind::End);
 
 /// The events of 2.x, where the first may fire at every prompt.
-const OF_AGENT: [HookEvent; 3] =
-    [on("agentSpawn", Sort::Turn), on("userPromptSubmit", Sort::Turn), on("stop", Sort::Pause)];
+const OF_AGENT: [HookEvent; 3] = [
+    on("agentSpawn", HookKind::Turn),
+    on("userPromptSubmit", HookKind::Turn),
+    on("stop", HookKind::Pause),
+];
 
 pub(super) const HOOKS: Hooks = Hooks {
     // A headless run of 2.x names no session. All of its hooks have the same parent.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::messages::{Conversation, MOVE};
 use crate::database::{Database, text, unfamiliar};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::listing::{Asked, Held};
 use crate::output::Output;
@@ -20,7 +20,7 @@ pub(super) static FORMAT: Format = Format {
     ..Format::new(
         "Database, 1.x and 2.x",
         Checked::Program("1.19.5, 2.2.5"),
-        Shape::Tables(recognises),
+        Signature::Tables(recognises),
         Reads::Whole(read),
     )
 };

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::messages::{Conversation, MOVE};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::Output;
 use crate::walk::children;
@@ -22,7 +22,7 @@ pub(super) static STORAGE: Format = Format {
     ..Format::new(
         "A JSON file per record, before 1.2",
         Checked::Samples,
-        Shape::Document(|info| info.string("id").starts_with("ses_") && info.has("projectID")),
+        Signature::Document(|info| info.string("id").starts_with("ses_") && info.has("projectID")),
         Reads::Whole(read_storage),
     )
 };
@@ -32,7 +32,7 @@ pub(super) static EXPORT: Format = Format {
     ..Format::new(
         "An export",
         Checked::Samples,
-        Shape::Document(|export| {
+        Signature::Document(|export| {
             export.has("messages") && export.object("info").string("id").starts_with("ses_")
         }),
         Reads::Whole(read_export),

@@ -82,7 +82,7 @@ impl Conversation {
         parts: &[impl AsRef<str>],
         out: &mut Output<'_>,
     ) {
-        self.place(id, message, out);
+        self.begin_message(id, message, out);
         out.parsed.bytes += parts.iter().map(|part| part.as_ref().len() as u64).sum::<u64>();
         let parts: Vec<Fields<'_>> =
             parts.iter().map(|part| Fields::parse(part.as_ref())).collect();
@@ -104,7 +104,7 @@ impl Conversation {
 
     /// Emits an entry of 2.x.
     pub(super) fn entry(&mut self, id: &str, kind: &str, entry: &Fields<'_>, out: &mut Output<'_>) {
-        self.place(id, entry, out);
+        self.begin_message(id, entry, out);
         match kind {
             "user" => prompt(entry, out),
             "assistant" => {
@@ -134,7 +134,7 @@ impl Conversation {
         }
     }
 
-    fn place(&mut self, id: &str, message: &Fields<'_>, out: &mut Output<'_>) {
+    fn begin_message(&mut self, id: &str, message: &Fields<'_>, out: &mut Output<'_>) {
         let time = message.object("time").time("created");
         out.set_time(time);
         let header = out.header();

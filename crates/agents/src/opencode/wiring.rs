@@ -4,18 +4,18 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::hooks::{Sort, on};
+use crate::hooks::{HookKind, on};
 use crate::{Checked, Environment, Hooks, Instructions, Part, Reach, Setting, Site, Wiring};
 
 const SCHEMA: &str = "https://opencode.ai/config.json";
 
 /// The events that `plugin.ts` sends.
 pub(super) const HOOKS: Hooks = Hooks::standard(&[
-    on("SessionStart", Sort::Start),
-    on("UserPromptSubmit", Sort::Turn),
-    on("PostToolUseFailure", Sort::Command),
-    on("Stop", Sort::Pause),
-    on("PreCompact", Sort::Compacting),
+    on("SessionStart", HookKind::Start),
+    on("UserPromptSubmit", HookKind::Turn),
+    on("PostToolUseFailure", HookKind::Command),
+    on("Stop", HookKind::Pause),
+    on("PreCompact", HookKind::Compacting),
 ]);
 
 pub(super) const WIRING: Wiring = Wiring {

@@ -8,7 +8,7 @@ mod wiring;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::format::{ANYWHERE, Reads, Shape};
+use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::Fields;
 use crate::{Agent, Checked, Environment, Filing, Format, Launch, Near};
 
@@ -34,7 +34,7 @@ static FORMAT: Format = Format {
     ..Format::new(
         "Sessions",
         Checked::Program("1.10.0"),
-        Shape::Line(recognises),
+        Signature::Line(recognises),
         Reads::Lines(|| Box::<reader::PiReader>::default()),
     )
 };

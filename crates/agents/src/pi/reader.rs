@@ -6,7 +6,7 @@ use segue_session::{BRIEF, CallId, HANDOFF, Kind, Notice, Outcome, ParseResult, 
 use serde::{Deserialize, Serialize};
 
 use super::tools::Tools;
-use super::wire::{BOOKKEEPING, Block, Entry, Message};
+use super::wire::{BOOKKEEPING, Block, Message, Record};
 use crate::json::{self, Content};
 use crate::markup::{opening_tag, skip_elements, typed_into_template};
 use crate::output::{Output, Reader, fill, parse_time, update};
@@ -21,7 +21,7 @@ pub(super) struct PiReader {
 
 impl Reader for PiReader {
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()> {
-        let entry: Entry<'_> = serde_json::from_str(json)
+        let entry: Record<'_> = serde_json::from_str(json)
             .inspect_err(|_| self.tree.salvage(json, r#""parentId":""#, out.line()))?;
         out.set_time(parse_time(entry.timestamp.as_deref()));
         if &*entry.r#type == "session" {

@@ -7,7 +7,7 @@ use crate::json::{Content, Fields, Raw, Text};
 /// One line of a transcript.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(super) struct Entry<'a> {
+pub(super) struct Record<'a> {
     pub(super) r#type: Text<'a>,
     pub(super) id: Option<Text<'a>>,
     pub(super) parent_id: Option<Text<'a>>,

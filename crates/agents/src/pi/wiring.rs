@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 
 use super::{AGENT, root};
-use crate::hooks::{Sort, on};
+use crate::hooks::{HookKind, on};
 use crate::wiring::read_settings;
 use crate::{Checked, Hooks, Instructions, Obstacle, Reach, Setting, Site, Wiring};
 
 /// The events that `extension.ts` sends.
 pub(super) const HOOKS: Hooks = Hooks::standard(&[
-    on("SessionStart", Sort::Start),
-    on("UserPromptSubmit", Sort::Turn),
-    on("PostToolUseFailure", Sort::Command),
-    on("Stop", Sort::Pause),
-    on("PreCompact", Sort::Compacting),
-    on("SessionEnd", Sort::End),
+    on("SessionStart", HookKind::Start),
+    on("UserPromptSubmit", HookKind::Turn),
+    on("PostToolUseFailure", HookKind::Command),
+    on("Stop", HookKind::Pause),
+    on("PreCompact", HookKind::Compacting),
+    on("SessionEnd", HookKind::End),
 ]);
 
 pub(super) const WIRING: Wiring = Wiring {

@@ -11,7 +11,7 @@ mod wiring;
 use serde::{Deserialize, Serialize};
 
 use crate::copilot::Events;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::output::{Output, Reader};
 use crate::{Agent, Checked, Filing, Format, Launch, editor};
 
@@ -52,7 +52,7 @@ static HOOK_TRANSCRIPT: Format = Format {
     ..Format::new(
         "Hook transcripts",
         Checked::Samples,
-        Shape::Line(|record| {
+        Signature::Line(|record| {
             record.string("type") == "session.start" && record.object("data").has("vscodeVersion")
         }),
         Reads::Lines(|| Box::<HookReader>::default()),

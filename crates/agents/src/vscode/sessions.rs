@@ -5,7 +5,7 @@ use std::io;
 use super::log::{Node, replay};
 use super::requests;
 use crate::database::{Database, unfamiliar};
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::{Fields, Raw};
 use crate::listing::{Asked, Held};
 use crate::output::{Output, fill};
@@ -21,7 +21,9 @@ pub(super) static LOG: Format = Format {
     ..Format::new(
         "Mutation logs",
         Checked::Samples,
-        Shape::Document(|first| first.get("kind") == Some(0) && first.object("v").has("requests")),
+        Signature::Document(|first| {
+            first.get("kind") == Some(0) && first.object("v").has("requests")
+        }),
         Reads::Whole(read_log),
     )
 };
@@ -35,7 +37,7 @@ pub(super) static SNAPSHOT: Format = Format {
     ..Format::new(
         "Snapshots and exports",
         Checked::Samples,
-        Shape::Document(|session| {
+        Signature::Document(|session| {
             session.has("requests")
                 && (session.has("responderUsername") || session.has("creationDate"))
         }),
@@ -51,7 +53,7 @@ pub(super) static DATABASE: Format = Format {
     ..Format::new(
         "Workspaces' databases, before March 2025",
         Checked::Docs,
-        Shape::Tables(|database| editor::item(database, KEY).is_ok_and(|list| list.is_some())),
+        Signature::Tables(|database| editor::item(database, KEY).is_ok_and(|list| list.is_some())),
         Reads::Whole(read_stored),
     )
 };

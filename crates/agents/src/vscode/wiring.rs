@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{AGENT, PRODUCTS};
-use crate::hooks::{Sort, on};
+use crate::hooks::{HookKind, on};
 use crate::{Checked, Environment, Hooks, Part, Reach, Setting, Site, Wiring, copilot, editor};
 
 const CHAT: &str = "globalStorage/github.copilot-chat";
@@ -17,11 +17,11 @@ pub(super) const HOOKS: Hooks = Hooks {
             || input.string("transcript_path").to_lowercase().contains("copilot-chat")
     },
     ..Hooks::standard(&[
-        on("SessionStart", Sort::Start),
-        on("UserPromptSubmit", Sort::Turn),
-        on("PostToolUse", Sort::Command),
-        on("Stop", Sort::Pause),
-        on("PreCompact", Sort::Compacting),
+        on("SessionStart", HookKind::Start),
+        on("UserPromptSubmit", HookKind::Turn),
+        on("PostToolUse", HookKind::Command),
+        on("Stop", HookKind::Pause),
+        on("PreCompact", HookKind::Compacting),
     ])
 };
 

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use segue_session::{FileMetadata, Header, Line, SessionName};
 
 use crate::discover::Hosted;
-use crate::format::{Reads, Shape};
+use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::transcript::Told;
 use crate::{Agent, Checked, Environment, Format, Launch, ReadError, Transcript, document};
@@ -35,7 +35,7 @@ static ASKED: Format = Format {
     ..Format::new(
         "`session-parse`",
         Checked::Docs,
-        Shape::Asked,
+        Signature::Asked,
         Reads::Whole(|transcript, out| {
             parsed::read(&programs::parse(&transcript.path, transcript.name.id())?, out)
         }),
@@ -47,7 +47,7 @@ static SAVED: Format = Format {
     ..Format::new(
         "Its output, saved",
         Checked::Docs,
-        Shape::Document(|session| session.string("schema").starts_with(parsed::SCHEMAS)),
+        Signature::Document(|session| session.string("schema").starts_with(parsed::SCHEMAS)),
         Reads::Whole(|transcript, out| parsed::read(&document::load(&transcript.path)?, out)),
     )
 };

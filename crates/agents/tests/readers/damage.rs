@@ -58,7 +58,7 @@ fn a_bad_line_is_counted_and_the_rest_is_read() {
 }
 
 #[test]
-fn a_line_that_can_be_mended_is_kept_and_counted() {
+fn a_line_that_can_be_repaired_is_kept_and_counted() {
     let mut not_utf8 = lines().join("\n").replace("Two.", "Two.~").into_bytes();
     for byte in not_utf8.iter_mut().filter(|byte| **byte == b'~') {
         *byte = 0xff;

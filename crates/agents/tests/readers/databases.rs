@@ -23,7 +23,7 @@ fn next(follower: &mut Follower<'_>, bytes: u64) -> (Vec<String>, bool) {
 }
 
 #[test]
-fn only_the_session_that_changed_has_a_new_stamp_and_a_writer_is_not_in_the_way() {
+fn only_the_session_that_changed_has_new_metadata_and_a_writer_is_not_in_the_way() {
     let home = Home::new();
     let store = store(&home);
     say(&store, "ses_a", 1, "One.");
@@ -48,7 +48,7 @@ fn only_the_session_that_changed_has_a_new_stamp_and_a_writer_is_not_in_the_way(
 }
 
 #[test]
-fn a_reading_goes_on_after_what_it_passed_on_unless_that_was_rewritten() {
+fn a_follower_goes_on_after_what_it_passed_on_unless_that_was_rewritten() {
     let home = Home::new();
     let store = store(&home);
     for (number, text) in (1..).zip(["One.", "Two.", "Three."]) {

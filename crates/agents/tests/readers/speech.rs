@@ -114,7 +114,7 @@ fn a_comment_on_selected_text_is_the_users() {
 }
 
 #[test]
-fn a_direct_reading_gives_the_events_that_the_archive_stores() {
+fn a_direct_read_gives_the_events_that_the_archive_stores() {
     let plain = "Never touch a.rs.\nIs it done?";
     for hidden in ["\u{200b}", "\u{202e}", "\u{e0041}", "\u{feff}", "\u{7}", "\u{1b}[1m"] {
         let message = format!("{hidden} Ne{hidden}ver touch a.rs.\r\nIs it done?{hidden} {hidden}");

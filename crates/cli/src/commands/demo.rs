@@ -100,7 +100,7 @@ pub(super) fn run(
         is_visiting.store(true, Ordering::Relaxed);
         visit(face, &world, terminal).map_err(failed)?;
     }
-    world.settle();
+    world.wait_until_idle();
     kept.iter().for_each(|home| {
         terminal.note(&format!(
             "To come back: HOME={home} SEGUE_HOME={home}/.segue segue -C {home}/shop"

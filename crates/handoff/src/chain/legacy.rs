@@ -113,7 +113,7 @@ impl Facts {
         then.progress.retain(|(line, _)| *line < end);
         then.statements.retain(|statement| statement.line < end);
         then.links.retain(|link| link.line < end);
-        then.retain_work(|place| place.line < end);
+        then.retain_work(|position| position.line < end);
         then
     }
 }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use segue_session::{Header, Line};
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{Facts, Place};
+use crate::facts::{Facts, Position};
 use crate::read_back;
 pub use dismissal::{is_same_rule, rule_key};
 use legacy::Legacy;
@@ -30,7 +30,7 @@ pub struct Link {
     pub session: String,
     pub(crate) line: Line,
     time: Option<Timestamp>,
-    sort: Sort,
+    kind: LinkKind,
     /// The work was really taken up.
     pub(crate) is_continued: bool,
     pub(crate) legacy: Legacy,
@@ -38,7 +38,7 @@ pub struct Link {
 
 /// The kind of document that a link came from.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-enum Sort {
+enum LinkKind {
     Handoff,
     /// A brief with unfinished work in it.
     Brief,
@@ -59,28 +59,28 @@ impl Link {
     /// The link in a text. `None` unless it holds a handoff, or a brief that names a session.
     pub(crate) fn in_document(text: &str, line: Line, time: Option<Timestamp>) -> Option<Self> {
         let said = read_back(text).filter(|said| said.session.contains(':'))?;
-        let sort = if !said.is_brief {
-            Sort::Handoff
+        let kind = if !said.is_brief {
+            LinkKind::Handoff
         } else if said.has_open_request() {
-            Sort::Brief
+            LinkKind::Brief
         } else {
-            Sort::Mention
+            LinkKind::Mention
         };
         let session = said.session.clone();
         let legacy = Legacy::in_document(said, line);
-        Some(Self { session, line, time, sort, is_continued: sort == Sort::Handoff, legacy })
+        Some(Self { session, line, time, kind, is_continued: kind == LinkKind::Handoff, legacy })
     }
 
     /// A link to the session of the same agent in which this one's plan was made.
     pub(crate) fn to_planning(id: &str, line: Line, time: Option<Timestamp>) -> Self {
         let session = id.to_owned();
         let legacy = Legacy::default();
-        Self { session, line, time, sort: Sort::Plan, is_continued: false, legacy }
+        Self { session, line, time, kind: LinkKind::Plan, is_continued: false, legacy }
     }
 
     /// The id of the session, of the same agent, in which the plan was made. `None` once that has been read.
     pub fn planning_session(&self) -> Option<&str> {
-        if self.sort == Sort::Plan && !self.is_continued { Some(&self.session) } else { None }
+        if self.kind == LinkKind::Plan && !self.is_continued { Some(&self.session) } else { None }
     }
 
     /// The link without what its text says. Anyone may have written a file that looks like a
@@ -108,7 +108,7 @@ impl Facts {
     }
 
     /// Whether the fact at this place came from an earlier session.
-    pub(crate) fn is_carried(&self, place: &Place) -> bool {
-        place.within.is_some() && self.links.iter().any(|link| link.line == place.line)
+    pub(crate) fn is_carried(&self, position: &Position) -> bool {
+        position.within.is_some() && self.links.iter().any(|link| link.line == position.line)
     }
 }

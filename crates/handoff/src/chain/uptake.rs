@@ -5,7 +5,7 @@
 use foldhash::HashSet;
 use segue_session::{Ending, Header, Line, Notice, paths};
 
-use super::{Earlier, Link, Sort};
+use super::{Earlier, Link, LinkKind};
 use crate::facts::{Edit, Facts, Message};
 use crate::is_substantive;
 use crate::language::outline::is_plan;
@@ -20,7 +20,7 @@ impl Facts {
         let own = self.own_files(header, link.line);
         let shared = own.intersection(&earlier.facts.own_files(earlier.header, Line(0))).count();
         // New work often passes through a file of finished work.
-        if link.sort == Sort::Mention { shared * 2 > own.len() } else { shared > 0 }
+        if link.kind == LinkKind::Mention { shared * 2 > own.len() } else { shared > 0 }
     }
 
     /// The links that may lead to work that was continued here, newest first, each with its number.
@@ -67,7 +67,7 @@ impl Facts {
     /// Whether it got a brief, was asked nothing of its own, and came to nothing.
     pub fn is_false_start(&self) -> bool {
         let brings_task = |link: &Link| {
-            link.sort == Sort::Plan || (link.sort == Sort::Handoff && link.is_continued)
+            link.kind == LinkKind::Plan || (link.kind == LinkKind::Handoff && link.is_continued)
         };
         let came_to_nothing = self.calls.is_empty()
             || (!self.has_changed_anything() && self.ending() != Some(Ending::Finished));
@@ -98,9 +98,9 @@ impl Facts {
 
     /// Whether the session was there to do the link's work. A brief comes unasked, and so needs the user's word.
     fn was_assigned(&self, link: &Link) -> bool {
-        match link.sort {
-            Sort::Handoff | Sort::Plan => true,
-            Sort::Brief | Sort::Mention => self.was_told_to_go_on(link),
+        match link.kind {
+            LinkKind::Handoff | LinkKind::Plan => true,
+            LinkKind::Brief | LinkKind::Mention => self.was_told_to_go_on(link),
         }
     }
 
@@ -117,7 +117,9 @@ impl Facts {
     fn own_files(&self, header: &Header, after: Line) -> HashSet<String> {
         let mut changed =
             crate::digest::changed(&self.edits, header.cwd.as_deref().unwrap_or_default());
-        changed.retain(|file| file.last.place.line > after && !self.is_carried(&file.last.place));
+        changed.retain(|file| {
+            file.last.position.line > after && !self.is_carried(&file.last.position)
+        });
         // Every other session touches the changelog.
         if changed.iter().any(|file| !file.is_prose()) {
             changed.retain(|file| !file.is_prose());
@@ -127,9 +129,9 @@ impl Facts {
 
     /// Whether it has itself edited a file or had a side effect.
     fn has_changed_anything(&self) -> bool {
-        let mut places = self.edits.iter().map(|edit| &edit.place);
-        places.any(|place| !self.is_carried(place))
-            || self.effects.iter().any(|effect| !self.is_carried(&effect.place))
+        let mut positions = self.edits.iter().map(|edit| &edit.position);
+        positions.any(|position| !self.is_carried(position))
+            || self.effects.iter().any(|effect| !self.is_carried(&effect.position))
     }
 
     fn has_own_rule(&self) -> bool {

@@ -20,17 +20,17 @@ impl Facts {
         let absolute = |path: &str| paths::join(cwd, &paths::shown(cwd, path));
         let here = absolute(header.last_folder().unwrap_or_default());
         let edits = self.edits.iter().filter(|edit| !is_scratch(&edit.path, cwd));
-        let last_edited = edits.max_by_key(|edit| &edit.place).map(|edit| absolute(&edit.path));
+        let last_edited = edits.max_by_key(|edit| &edit.position).map(|edit| absolute(&edit.path));
         let holds = |folder: &str, path: &str| paths::inside(folder, path).is_some();
 
-        let seen = self.git_branches.iter().rev().find_map(|sighting| {
-            let folder = absolute(&sighting.folder);
+        let seen = self.git_branches.iter().rev().find_map(|observed| {
+            let folder = absolute(&observed.folder);
             // The work may be in another worktree than the one that the agent was started in.
             let has_the_work = last_edited.as_ref().is_some_and(|file| holds(&folder, file));
             let is_nearby = holds(&here, &folder) || holds(&folder, &here);
-            match &sighting.name {
-                name if folder == here || has_the_work => Some((name.as_deref(), sighting.line)),
-                None if is_nearby => Some((None, sighting.line)),
+            match &observed.name {
+                name if folder == here || has_the_work => Some((name.as_deref(), observed.line)),
+                None if is_nearby => Some((None, observed.line)),
                 _ => None,
             }
         });

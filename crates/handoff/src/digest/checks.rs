@@ -5,14 +5,14 @@ use segue_session::paths;
 
 use super::ChangedFile;
 use super::known_failures::KnownFailures;
-use super::settling::{Runs, Settlement};
-use crate::facts::{Check, Facts, Place, Status};
+use super::resolution::{Resolution, Runs};
+use crate::facts::{Check, Facts, Position, Status};
 
 /// How many of the newest distinct checks a run is compared with, which keeps the search linear.
 const REACH: usize = 200;
 
 /// A change to the code, as a phrase and its position.
-pub(crate) type Change<'a> = (String, &'a Place);
+pub(crate) type Change<'a> = (String, &'a Position);
 
 /// The latest run of one check, and what has happened since.
 pub(crate) struct LatestCheck<'a> {
@@ -85,23 +85,23 @@ pub(super) fn latest<'a>(
         if !is_new || (was_rerun && !is_last_pass) {
             continue;
         }
-        let settlement = match runs.settlement(index, runs.all.len()) {
-            _ if was_rerun => Settlement::Settled,
-            _ if has_recurred || is_known_failure => Settlement::Stands,
-            Settlement::Stands if has_failed && runs.has_moved_past(index) => Settlement::Doubtful,
-            settlement => settlement,
+        let resolution = match runs.resolution(index, runs.all.len()) {
+            _ if was_rerun => Resolution::Resolved,
+            _ if has_recurred || is_known_failure => Resolution::Stands,
+            Resolution::Stands if has_failed && runs.has_moved_past(index) => Resolution::Doubtful,
+            resolution => resolution,
         };
-        if settlement == Settlement::Stands {
+        if resolution == Resolution::Stands {
             still_failing.extend(faults(check).iter().copied());
         }
         latest.push(LatestCheck {
             check,
             folder,
-            edited_since: change.clone().filter(|(_, place)| **place > check.place),
+            edited_since: change.clone().filter(|(_, position)| **position > check.position),
             failed_before: None,
             failing_since: None,
-            superseded: settlement != Settlement::Stands,
-            is_doubtful: settlement == Settlement::Doubtful,
+            superseded: resolution != Resolution::Stands,
+            is_doubtful: resolution == Resolution::Doubtful,
         });
     }
     latest
@@ -115,8 +115,8 @@ fn faults(check: &Check) -> &[u64] {
 /// The newest change to anything but prose.
 pub(super) fn newest_change<'a>(facts: &'a Facts, files: &[ChangedFile<'a>]) -> Option<Change<'a>> {
     let edited = files.iter().find(|file| !file.is_prose());
-    let edit = edited.map(|file| (&file.last.place, "edited", &file.path));
-    let upheavals = facts.upheavals.iter().map(|(place, command)| (place, "ran", command));
-    let (place, verb, object) = upheavals.chain(edit).max()?;
-    Some((format!("{verb} {object}"), place))
+    let edit = edited.map(|file| (&file.last.position, "edited", &file.path));
+    let upheavals = facts.upheavals.iter().map(|(position, command)| (position, "ran", command));
+    let (position, verb, object) = upheavals.chain(edit).max()?;
+    Some((format!("{verb} {object}"), position))
 }

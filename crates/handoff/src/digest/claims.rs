@@ -5,7 +5,7 @@ use segue_session::Line;
 use serde::{Deserialize, Serialize};
 
 use super::checks::{Change, newest_change};
-use super::settling::{Runs, Settlement};
+use super::resolution::{Resolution, Runs};
 use super::{ChangedFile, Turn};
 use crate::facts::{Basis, Check, Facts, Message, Order, Status};
 use crate::language::claims::{self, Claimed};
@@ -108,11 +108,11 @@ struct Case<'c, 'a> {
 impl<'a> Case<'_, 'a> {
     fn judge(&self, kind: CheckKinds) -> Option<Claim<'a>> {
         let made: Order = (self.message.line, (0, 0));
-        let count = self.runs.all.partition_point(|check| check.place.order() < made);
+        let count = self.runs.all.partition_point(|check| check.position.order() < made);
         let before = self.runs.all[..count].iter().copied().enumerate().rev().take(REACH);
         // The agent could not know the result of a run that it had only started.
         let is_over = |check: &Check| {
-            check.place.within.is_some() || check.result.is_none_or(|result| result <= made.0)
+            check.position.within.is_some() || check.result.is_none_or(|result| result <= made.0)
         };
         if before.clone().any(|(_, check)| check.kinds.has(kind) && !is_over(check)) {
             return None;
@@ -128,12 +128,12 @@ impl<'a> Case<'_, 'a> {
         };
 
         // A pass of one test, or of another suite, does not undo a failure.
-        let mut standing = relevant.clone().filter(|(index, check)| {
+        let mut unresolved = relevant.clone().filter(|(index, check)| {
             check.status == Status::Failed
-                && matches!(self.runs.settlement(*index, count), Settlement::Stands)
+                && matches!(self.runs.resolution(*index, count), Resolution::Stands)
                 && (self.claim.says_all || std::ptr::eq(*check, newest))
         });
-        if let Some((_, failed)) = standing.next() {
+        if let Some((_, failed)) = unresolved.next() {
             let has_passed = relevant.clone().any(|(_, check)| check.status == Status::Passed);
             return self.against(failed, kind, made, has_passed);
         }
@@ -146,7 +146,7 @@ impl<'a> Case<'_, 'a> {
         if run.status != Status::Passed || (self.claim.says_all && is_partial) {
             return None;
         }
-        let changed_since = self.change.clone().filter(|(_, place)| **place > run.place);
+        let changed_since = self.change.clone().filter(|(_, position)| **position > run.position);
         let latest = self.runs.all[count..].iter().rev().find(|check| check.kinds.has(run.kinds));
         let failed_since = latest.copied().filter(|check| check.status == Status::Failed);
         let is_outdated = changed_since.is_some() || failed_since.is_some();
@@ -191,9 +191,9 @@ impl<'a> Case<'_, 'a> {
                 || failed.kinds == kind
                 || (kind != CheckKinds::TEST && failed.kinds == CheckKinds::COMPILE))
             && !claims::admits_failure(&self.message.text);
-        let since = failed.place.order();
+        let since = failed.position.order();
         let others =
-            self.runs.all.iter().filter(|check| (since..made).contains(&check.place.order()));
+            self.runs.all.iter().filter(|check| (since..made).contains(&check.position.order()));
         let may_have_passed = self.runs.has_intervention(since, made)
             || others.clone().any(|check| check.status == Status::Unknown)
             || (failed.basis == Basis::NotStarted && has_passed);
@@ -213,7 +213,7 @@ impl<'a> Case<'_, 'a> {
         self.claim.general.has(kind)
             && self.runs.has_edit((asked, (0, 0)), made)
             && !self.runs.has_intervention(start, made)
-            && self.runs.all.first().is_none_or(|check| check.place.order() > made)
+            && self.runs.all.first().is_none_or(|check| check.position.order() > made)
     }
 
     fn verdict(&self, verdict: Verdict, shown_by: Option<&'a Check>) -> Claim<'a> {

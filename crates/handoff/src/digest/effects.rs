@@ -16,21 +16,21 @@ impl<'a> Digest<'a> {
     /// The side effects, oldest first, each with its outcome at the end of the session.
     pub(crate) fn effects(&self) -> Vec<(&'a Effect, EffectOutcome)> {
         let mut effects: Vec<&Effect> = self.facts.effects.iter().collect();
-        effects.sort_by_key(|effect| &effect.place);
+        effects.sort_by_key(|effect| &effect.position);
         let mut kills: Vec<&Kill> = self.facts.kills.iter().collect();
-        kills.sort_by_key(|kill| &kill.place);
+        kills.sort_by_key(|kill| &kill.position);
         let recent =
             self.facts.calls.iter().rev().nth(CALLS_A_JOB_LASTS).copied().unwrap_or_default();
         let mut started = HashSet::default();
-        let mut standing = Vec::new();
+        let mut outcomes = Vec::new();
         for effect in effects.into_iter().rev() {
             let Some(process) = effect.process else {
-                standing.push((effect, effect.outcome));
+                outcomes.push((effect, effect.outcome));
                 continue;
             };
             let is_restarted = !started.insert(&effect.call);
-            let is_overdue = !process.serves && effect.place.line < recent;
-            let later = &kills[kills.partition_point(|kill| kill.place < effect.place)..];
+            let is_overdue = !process.serves && effect.position.line < recent;
+            let later = &kills[kills.partition_point(|kill| kill.position < effect.position)..];
             let later = || later.iter().take(MAX_KILLS).filter(|kill| may_stop(kill, process));
             let outcome = match effect.outcome {
                 EffectOutcome::Running if later().any(|kill| stops(kill, effect)) => {
@@ -45,18 +45,18 @@ impl<'a> Digest<'a> {
                 }
                 outcome => outcome,
             };
-            standing.push((effect, outcome));
+            outcomes.push((effect, outcome));
         }
-        standing.reverse();
-        standing
+        outcomes.reverse();
+        outcomes
     }
 
     /// The pull request that the session last opened or worked on, by its address if it ever printed that.
     pub(crate) fn pull_request(&self) -> Option<&'a PullRequest> {
         let requests = &self.facts.pull_requests;
-        let last = requests.iter().max_by_key(|request| &request.place)?;
+        let last = requests.iter().max_by_key(|request| &request.position)?;
         let same = requests.iter().filter(|request| request.number == last.number);
-        same.max_by_key(|request| (request.text.starts_with("https://"), &request.place))
+        same.max_by_key(|request| (request.text.starts_with("https://"), &request.position))
     }
 }
 
@@ -67,7 +67,7 @@ fn may_stop(kill: &Kill, process: Process) -> bool {
 /// Whether the kill succeeded, and names the process or is of a kind that needs no name.
 fn stops(kill: &Kill, effect: &Effect) -> bool {
     let CallText::Command(command) = &effect.call else { return false };
-    let is_own_line = kill.place.sequence.0 == effect.place.sequence.0;
+    let is_own_line = kill.position.sequence.0 == effect.position.sequence.0;
     let names = |target: &String| match target.as_str() {
         "compose" | "services" | "stop" => false,
         "down" => command.contains("compose"),

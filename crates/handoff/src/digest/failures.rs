@@ -12,7 +12,15 @@ const CALLS_A_FAILURE_MATTERS: usize = 30;
 pub(crate) struct Unresolved<'a> {
     pub(crate) failure: &'a Failure,
     /// The next success of the same or a similar command.
-    pub(crate) retry: Option<(Line, bool)>,
+    pub(crate) retry: Option<Retry>,
+}
+
+/// The line at which a failed command later succeeded.
+pub(crate) enum Retry {
+    /// In the very same words.
+    Same(Line),
+    /// With the same program and subcommand.
+    Similar(Line),
 }
 
 /// The failures of the open turn, and recent ones of finished turns that nothing like them has passed since.
@@ -28,9 +36,9 @@ pub(super) fn unresolved(facts: &Facts, finished_at: Line) -> Vec<Unresolved<'_>
             next_same.insert(success.likeness.same, success.line);
             next_similar.insert(success.likeness.similar, success.line);
         }
-        let same = next_same.get(&failure.likeness.same).map(|line| (*line, true));
-        let retry =
-            same.or_else(|| next_similar.get(&failure.likeness.similar).map(|line| (*line, false)));
+        let same = next_same.get(&failure.likeness.same).copied().map(Retry::Same);
+        let similar = || next_similar.get(&failure.likeness.similar).copied().map(Retry::Similar);
+        let retry = same.or_else(similar);
         let still_stands = retry.is_none() && failure.line >= recent;
         if seen.insert(failure.likeness.same) && (still_stands || failure.line > finished_at) {
             unresolved.push(Unresolved { failure, retry });

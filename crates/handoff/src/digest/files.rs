@@ -27,7 +27,7 @@ impl ChangedFile<'_> {
 /// Each file once, the most recently changed first.
 pub(crate) fn changed<'a>(edits: &'a [Edit], cwd: &str) -> Vec<ChangedFile<'a>> {
     let mut edits: Vec<&Edit> = edits.iter().collect();
-    edits.sort_by_key(|edit| &edit.place);
+    edits.sort_by_key(|edit| &edit.position);
     let mut shown: HashMap<&str, Option<String>> = HashMap::default();
     let mut last: HashMap<String, &Edit> = HashMap::default();
     for edit in edits {
@@ -45,7 +45,7 @@ pub(crate) fn changed<'a>(edits: &'a [Edit], cwd: &str) -> Vec<ChangedFile<'a>> 
     }
     let mut files: Vec<_> =
         last.into_iter().map(|(path, last)| ChangedFile { path, last }).collect();
-    files.sort_by(|a, b| b.last.place.cmp(&a.last.place).then_with(|| a.path.cmp(&b.path)));
+    files.sort_by(|a, b| b.last.position.cmp(&a.last.position).then_with(|| a.path.cmp(&b.path)));
     files
 }
 

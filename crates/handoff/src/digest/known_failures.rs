@@ -6,7 +6,7 @@
 use segue_session::paths;
 
 use super::ChangedFile;
-use super::settling::{REACH, Runs, is_related};
+use super::resolution::{REACH, Runs, is_related};
 use crate::facts::{Basis, Check, Facts, Message, Status};
 use crate::language::claims::disowns_failure;
 use crate::shell::CheckKinds;
@@ -38,7 +38,7 @@ impl<'r, 'a> KnownFailures<'r, 'a> {
         run.status == Status::Failed
             && run.basis != Basis::NotStarted
             && run.kinds != CheckKinds::CI
-            && run.place.within.is_none()
+            && run.position.within.is_none()
             && later.len() <= REACH
             && later.iter().all(|next| !is_related(next, run) || leaves_out(next, run))
             && self.is_disowned(run, later)
@@ -53,7 +53,8 @@ impl<'r, 'a> KnownFailures<'r, 'a> {
         self.messages[after..]
             .iter()
             .take_while(|message| {
-                !message.is_request() && rival.is_none_or(|rival| message.line <= rival.place.line)
+                !message.is_request()
+                    && rival.is_none_or(|rival| message.line <= rival.position.line)
             })
             .filter(|message| message.is_assistant())
             .take(MAX_MESSAGES)
@@ -62,7 +63,7 @@ impl<'r, 'a> KnownFailures<'r, 'a> {
 
     /// Whether the file that the failure names was edited afterwards.
     fn was_worked_on(&self, run: &Check) -> bool {
-        let mut edited = self.files.iter().filter(|file| file.last.place > run.place);
+        let mut edited = self.files.iter().filter(|file| file.last.position > run.position);
         edited.any(|file| names(run, paths::name(&file.path)))
     }
 }

@@ -7,8 +7,8 @@ mod effects;
 mod failures;
 mod files;
 mod known_failures;
+mod resolution;
 mod rules;
-mod settling;
 mod task;
 mod turns;
 
@@ -18,7 +18,7 @@ use segue_session::{Ending, Header, Line, paths};
 pub(crate) use checks::LatestCheck;
 pub(crate) use claims::Claim;
 pub use claims::Verdict;
-pub(crate) use failures::Unresolved;
+pub(crate) use failures::{Retry, Unresolved};
 pub(crate) use files::{ChangedFile, changed};
 pub(crate) use rules::Rule;
 pub(crate) use task::{Proposal, Task};
@@ -69,7 +69,7 @@ impl<'a> Digest<'a> {
         rewound_files.retain(|file| !file.is_deleted());
         let checks = checks::latest(facts, &files, cwd);
         let claims = claims::closing(facts, &turns, &files, cwd);
-        let rules = rules::standing(facts);
+        let rules = rules::collect(facts);
         let failures = failures::unresolved(facts, finished_at);
         Some(Self {
             header,
@@ -103,7 +103,7 @@ impl<'a> Digest<'a> {
         files.map(|file| ChangedPath {
             path: &file.path,
             deleted: file.is_deleted(),
-            time: file.last.place.time,
+            time: file.last.position.time,
         })
     }
 

@@ -22,11 +22,11 @@ pub(crate) struct Rule<'a> {
 }
 
 /// The rules of the whole chain, oldest first.
-pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
+pub(super) fn collect(facts: &Facts) -> Vec<Rule<'_>> {
     let mut rules: Vec<Rule<'_>> = Vec::new();
     // For each rule, the stance of each of its items that still stands.
     let mut stances: Vec<Vec<Stance>> = Vec::new();
-    let mut standing = HashSet::default();
+    let mut in_force = HashSet::default();
     // Where each rule was first said, so that one which comes round again is not new.
     let mut known: HashMap<Line, Vec<(u64, usize)>> = HashMap::default();
     let continued = facts.links.iter().filter(|link| link.is_continued);
@@ -45,7 +45,7 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
         if let Some(rule) = same.map(|(_, index)| &mut rules[*index]) {
             if withdrawal.is_some() && rule.withdrawal.is_none() {
                 rule.withdrawal = withdrawal;
-                standing.remove(&normalise(&rule.statement.text));
+                in_force.remove(&normalise(&rule.statement.text));
             }
             continue;
         }
@@ -72,14 +72,14 @@ pub(super) fn standing(facts: &Facts) -> Vec<Rule<'_>> {
                     && is_just_before(rule.statement, statement, facts);
             if items.is_empty() || is_scratched {
                 rule.withdrawal = Some(statement);
-                standing.remove(&normalise(&rule.statement.text));
+                in_force.remove(&normalise(&rule.statement.text));
             } else if items.len() < before {
                 rule.exceptions.push(statement);
             }
         }
         if statement.strength.is_rule()
             && !is_retraction
-            && (withdrawal.is_some() || standing.insert(normalise(&statement.text)))
+            && (withdrawal.is_some() || in_force.insert(normalise(&statement.text)))
         {
             known.entry(first).or_default().push((key, rules.len()));
             rules.push(Rule { statement, withdrawal, exceptions: Vec::new() });

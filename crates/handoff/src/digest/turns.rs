@@ -140,8 +140,8 @@ fn reopen_stopped_work(turns: &mut [Turn<'_>], facts: &Facts) {
     let (Some(stopped), Some(first)) = (earlier.last(), questions.first()) else { return };
     let is_stop = |message: &Message| message.is(&Notice::Limit) || message.is(&Notice::Error);
     let since = first.request.line;
-    let has_worked_since = facts.edits.iter().any(|edit| edit.place.line > since)
-        || facts.effects.iter().any(|effect| effect.place.line > since);
+    let has_worked_since = facts.edits.iter().any(|edit| edit.position.line > since)
+        || facts.effects.iter().any(|effect| effect.position.line > since);
     let was_asked_again = sentences::is_question(&stopped.request.text);
     if first.is_carried()
         || !stopped.rest.last().is_some_and(is_stop)
@@ -196,7 +196,7 @@ pub(super) fn ending(facts: &Facts) -> Option<(Ending, Line)> {
         if is_prompt && matches!(state, Progress::Answered { .. }) {
             finished_at = since;
         }
-        state = state.then(progress);
+        state = state.followed_by(progress);
         since = line;
         let is_sure = || {
             progress == Progress::Closed

@@ -14,7 +14,7 @@ use crate::Digest;
 pub struct Mention {
     pub short_name: String,
     pub title: String,
-    pub standing: Standing,
+    pub state: SessionState,
     /// The time since its last record.
     pub age: SignedDuration,
     /// Where it worked, as a phrase, if that is not here.
@@ -23,7 +23,7 @@ pub struct Mention {
 
 /// The state of a mentioned session.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum SessionState {
     Running,
     Stopped(Ending),
     /// Only its start is archived, so how it ended is not known.
@@ -90,7 +90,7 @@ impl Writer<'_> {
     fn introduce(&mut self, own: &Mention, advice: &str) {
         self.identity(BRIEF);
         let age = ago(own.age);
-        let whereabouts = own.place();
+        let whereabouts = own.whereabouts_phrase();
         self.page
             .offer((Identity, 3, 0), format!("That session stopped {age}{whereabouts}. {advice}"));
     }
@@ -117,7 +117,7 @@ fn write(digest: &Digest<'_>, context: &Context<'_>, fill: impl Fn(&mut Writer<'
             context.handle
         )
     };
-    fit((digest, &[]), context, fill, left_out, closing).markdown
+    fit(digest, &[], context, fill, left_out, closing).markdown
 }
 
 /// Writes a brief that only names sessions, none of which is to be continued. Empty if there are
@@ -125,7 +125,7 @@ fn write(digest: &Digest<'_>, context: &Context<'_>, fill: impl Fn(&mut Writer<'
 pub fn short_brief(mentions: &[Mention], budget: usize) -> String {
     let text = |mentions: &[Mention]| {
         // The title is what links a later session to this one, which a running session is not to be.
-        let last = mentions.iter().find(|mention| mention.standing != Standing::Running);
+        let last = mentions.iter().find(|mention| mention.state != SessionState::Running);
         let lines: String =
             mentions.iter().map(|mention| format!("- {}\n", mention.line())).collect();
         format!(
@@ -141,7 +141,7 @@ pub fn short_brief(mentions: &[Mention], budget: usize) -> String {
 
 impl Mention {
     /// Where it worked, after a space, or nothing.
-    fn place(&self) -> String {
+    fn whereabouts_phrase(&self) -> String {
         let phrase = self.whereabouts.as_deref();
         phrase.map(|phrase| format!(" {}", quote::name(phrase))).unwrap_or_default()
     }
@@ -149,21 +149,21 @@ impl Mention {
     fn line(&self) -> String {
         let name = &self.short_name;
         let age = ago(self.age);
-        let whereabouts = self.place();
-        let verb = match self.standing {
+        let whereabouts = self.whereabouts_phrase();
+        let verb = match self.state {
             // A title is mostly a request, which another agent might take for its own.
-            Standing::Running => {
+            SessionState::Running => {
                 return format!(
                     "{name} may still be at work{whereabouts} (active {age}). Leave its work to it."
                 );
             }
-            Standing::Partial => "is only partly archived, up to",
-            Standing::Stopped(Ending::Finished) => "finished",
-            Standing::Stopped(Ending::Question) => "ended on a question",
-            Standing::Stopped(Ending::Interrupted) => "was interrupted",
-            Standing::Stopped(Ending::Limit) => "stopped at a limit",
-            Standing::Stopped(Ending::Error) => "stopped on an error",
-            Standing::Stopped(Ending::MidTurn) => "stopped mid-turn",
+            SessionState::Partial => "is only partly archived, up to",
+            SessionState::Stopped(Ending::Finished) => "finished",
+            SessionState::Stopped(Ending::Question) => "ended on a question",
+            SessionState::Stopped(Ending::Interrupted) => "was interrupted",
+            SessionState::Stopped(Ending::Limit) => "stopped at a limit",
+            SessionState::Stopped(Ending::Error) => "stopped on an error",
+            SessionState::Stopped(Ending::MidTurn) => "stopped mid-turn",
         };
         let title = if self.title.is_empty() {
             String::new()

@@ -1,5 +1,6 @@
 //! The section on checks, and on the agent's claims about them.
 
+use super::order::Subset;
 use super::page::Section::Checks;
 use super::{Writer, offer_each, quote};
 use crate::WorkingTree;
@@ -65,9 +66,9 @@ impl<'a> Writer<'a> {
         if !check.variables.is_empty() && has_twin() { &check.variables } else { &[] }
     }
 
-    pub(super) fn claims(&mut self, only_doubtful: bool, limit: usize) {
+    pub(super) fn claims(&mut self, subset: Subset, limit: usize) {
         for (index, claim) in (FIRST_CLAIM..).zip(&self.digest.claims) {
-            if !only_doubtful || claim.verdict > Verdict::Outdated {
+            if subset == Subset::All || claim.verdict > Verdict::Outdated {
                 self.page.offer((Checks, index, 0), claim_item(claim, limit));
             }
         }
@@ -78,7 +79,7 @@ fn check_item(latest: &LatestCheck<'_>, variables: &[String], limit: usize) -> S
     let check = latest.check;
     let mut text = format!(
         "- {} {}",
-        quote::pointer(&check.place),
+        quote::pointer(&check.position),
         quote::command(&check.command, limit.max(70))
     );
     if !latest.folder.is_empty() {
@@ -92,23 +93,23 @@ fn check_item(latest: &LatestCheck<'_>, variables: &[String], limit: usize) -> S
         && limit > 0
         && check.status != Status::Failed
     {
-        text += &format!(", after failing at {}", quote::pointer(&earlier.place));
+        text += &format!(", after failing at {}", quote::pointer(&earlier.position));
     }
     if let Some(first) = latest.failing_since
         && limit > 0
     {
-        text += &format!(", as it has since {}", quote::pointer(&first.place));
+        text += &format!(", as it has since {}", quote::pointer(&first.position));
     }
     text += &match &latest.edited_since {
         _ if latest.is_doubtful => " at the time; later work may have fixed it".to_owned(),
-        Some((_, place)) => format!("; code changed after it ({})", quote::pointer(place)),
+        Some((_, position)) => format!("; code changed after it ({})", quote::pointer(position)),
         None if check.status == Status::Unknown => String::new(),
         None => "; no later edit".to_owned(),
     };
     if let Some((line, evidence)) = &check.evidence
         && limit > 0
     {
-        let pointer = quote::pointer_beside(&check.place, *line);
+        let pointer = quote::pointer_beside(&check.position, *line);
         text += &format!(". {pointer} {}", quote::output(evidence, limit));
     }
     text
@@ -117,12 +118,12 @@ fn check_item(latest: &LatestCheck<'_>, variables: &[String], limit: usize) -> S
 fn claim_item(claim: &Claim<'_>, limit: usize) -> String {
     let run = |check: &Check| {
         let command = quote::command(&check.command, 60);
-        format!("{} {command} {}", quote::pointer(&check.place), status(check))
+        format!("{} {command} {}", quote::pointer(&check.position), status(check))
     };
     let before = claim.shown_by.map_or("no check had been run".to_owned(), run);
     let after = match (&claim.changed_since, claim.failed_since) {
-        (Some((change, place)), _) => {
-            format!(", then {} {}", quote::pointer(place), quote::name(change))
+        (Some((change, position)), _) => {
+            format!(", then {} {}", quote::pointer(position), quote::name(change))
         }
         (None, Some(failed)) => format!(", then {}", run(failed)),
         (None, None) if claim.verdict == Verdict::Unsupported && claim.shown_by.is_some() => {

@@ -75,7 +75,7 @@ impl<'a> Writer<'a> {
         let age = self.age_of(summary.line);
         let title = format!("## The agent's summary at its last compaction (not checked; {age})");
         self.page.set_heading(Summary, title);
-        self.page.offer_excerpt((Summary, 0, 0), (&summary.text, limit), |limit| {
+        self.page.offer_excerpt((Summary, 0, 0), &summary.text, limit, |limit| {
             format!("{}{}", summary.line, quote::message(&summary.text, limit, Interest::default()))
         });
     }

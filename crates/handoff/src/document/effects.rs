@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
+use super::order::Subset;
 use super::page::Section::Effects;
 use super::{Writer, offer_each, quote};
 use crate::facts::{CallText, Effect, EffectOutcome};
@@ -26,8 +27,8 @@ impl<'a> Writer<'a> {
         let open_calls = &self.digest.facts.open_calls;
         let is_open_call = |effect: &Effect| {
             let mut named = open_calls.iter().rev().take(OPEN_CALLS_NAMED);
-            effect.place.line > self.digest.finished_at
-                && named.any(|open| open.line == effect.place.line)
+            effect.position.line > self.digest.finished_at
+                && named.any(|open| open.line == effect.position.line)
         };
         let mut repeated = HashSet::default();
         let mut retried = HashSet::default();
@@ -45,10 +46,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Offers the side effects. What others can see comes before commits, which git shows anyway.
-    pub(super) fn effects(&mut self, only_open: bool, count: usize, limit: usize) {
+    pub(super) fn effects(&mut self, subset: Subset, count: usize, limit: usize) {
+        let only_open = subset == Subset::Urgent;
         self.page.set_heading(Effects, HEADING);
         let mut effects = self.current_effects();
-        effects.retain(|(_, effect, _)| !only_open || effect.place.line > self.digest.finished_at);
+        effects
+            .retain(|(_, effect, _)| !only_open || effect.position.line > self.digest.finished_at);
         let newest = match effects.get(ALWAYS_NEWS - 1) {
             Some((index, ..)) if !only_open => *index,
             _ => 0,
@@ -77,9 +80,9 @@ impl<'a> Writer<'a> {
                 }
                 EffectOutcome::Unknown => " (outcome not shown; check first)",
             };
-            let mut text = format!("- {} {call}{state}", quote::pointer(&effect.place));
+            let mut text = format!("- {} {call}{state}", quote::pointer(&effect.position));
             if let Some((line, evidence)) = &effect.evidence {
-                let pointer = quote::pointer_beside(&effect.place, *line);
+                let pointer = quote::pointer_beside(&effect.position, *line);
                 text += &format!(" → {pointer} {}", quote::output(evidence, limit.max(120)));
             }
             self.page.offer((Effects, index, 0), text)
@@ -94,10 +97,10 @@ impl<'a> Writer<'a> {
             Some((address, _)) => quote::output(address, 200),
             None => quote::command(&request.text, 60),
         };
-        let pointer = quote::pointer_beside(&request.place, request.line);
+        let pointer = quote::pointer_beside(&request.position, request.line);
         // The side effect that printed the address takes this item's place if there is room for it.
         let prints_it = |effect: &Effect| {
-            effect.place == request.place
+            effect.position == request.position
                 && effect.evidence.as_ref().is_some_and(|(_, said)| said.contains(&request.text))
         };
         let effect = self.current_effects().into_iter().find(|(_, effect, _)| prints_it(effect));

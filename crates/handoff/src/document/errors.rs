@@ -16,18 +16,18 @@ impl Writer<'_> {
         self.page.set_heading(Section::Errors, HEADING);
         let digest = self.digest;
         let facts = self.digest.facts;
-        let standing = digest
+        let unresolved = digest
             .checks
             .iter()
             .filter(|latest| !latest.superseded || latest.is_doubtful)
             .map(|latest| latest.check.cause);
-        let mut seen: HashSet<_> = standing
+        let mut seen: HashSet<_> = unresolved
             .chain(digest.failures.iter().map(|found| found.failure.cause))
             .flatten()
             .collect();
-        let checks = facts.checks.iter().filter(|check| check.place.within.is_none());
+        let checks = facts.checks.iter().filter(|check| check.position.within.is_none());
         let checks =
-            checks.map(|check| (check.place.line, &check.command, &check.evidence, check.cause));
+            checks.map(|check| (check.position.line, &check.command, &check.evidence, check.cause));
         let failures = facts.failures.iter().filter(|failure| !failure.only_looked);
         let failures =
             failures.map(|failure| (failure.line, &failure.command, &failure.error, failure.cause));

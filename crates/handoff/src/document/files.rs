@@ -46,7 +46,7 @@ impl<'a> Writer<'a> {
         }
         for (index, label, files) in self.groups() {
             let named = list(&files, count, |file| {
-                format!("{} ({})", quote::name(&file.path), quote::pointer(&file.last.place))
+                format!("{} ({})", quote::name(&file.path), quote::pointer(&file.last.position))
             });
             self.page.offer((Files, index, 0), format!("- {label}: {named}"));
         }

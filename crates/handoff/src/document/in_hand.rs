@@ -71,11 +71,11 @@ impl<'a> Writer<'a> {
             let returned = &output.returned;
             let item = format!(
                 "- {} {}, {}:",
-                output.place.line,
+                output.position.line,
                 quote::command(&output.command, COMMAND_BYTES),
                 returned.line
             );
-            self.page.offer_excerpt((Output, index as u64, 0), (&returned.text, limit), |limit| {
+            self.page.offer_excerpt((Output, index as u64, 0), &returned.text, limit, |limit| {
                 format!("{item}\n{}", quote::printed(&returned.text, limit))
             })
         });

@@ -13,9 +13,9 @@ impl Writer<'_> {
         let facts = self.digest.facts;
         let is_told_elsewhere = |line: Line| {
             facts.open_calls.iter().any(|open| open.line == line)
-                || facts.delegations.iter().any(|delegation| delegation.place.line == line)
-                || facts.todo_lists.iter().any(|list| list.place.line == line)
-                || facts.outputs.last().is_some_and(|output| output.place.line == line)
+                || facts.delegations.iter().any(|delegation| delegation.position.line == line)
+                || facts.todo_lists.iter().any(|list| list.position.line == line)
+                || facts.outputs.last().is_some_and(|output| output.position.line == line)
         };
         let mut seen = HashSet::default();
         let finished_at = self.digest.finished_at;
@@ -40,7 +40,7 @@ impl Writer<'_> {
         offer_each(texts.take(count), |(index, last, text)| {
             let (Text::Change(source) | Text::Result(_, source)) = text;
             self.offer_call(index, last, CALL_BYTES)
-                && self.page.offer_excerpt((Calls, index as u64, 1), (source, limit), |limit| {
+                && self.page.offer_excerpt((Calls, index as u64, 1), source, limit, |limit| {
                     match text {
                         Text::Change(arguments) => quote::change(arguments, limit),
                         Text::Result(line, result) => {

@@ -123,12 +123,13 @@ pub(crate) fn render(digest: &Digest<'_>, context: &Context<'_>, notes: &[Note])
         writer.offer_all(order::ESSENTIALS);
         writer.offer_all(order::REST);
     };
-    fit((digest, notes), context, fill, |writer| writer.left_out(), closing)
+    fit(digest, notes, context, fill, |writer| writer.left_out(), closing)
 }
 
 /// Fills a page, and ends it with a line that counts what is not on it.
 fn fit(
-    (digest, notes): (&Digest<'_>, &[Note]),
+    digest: &Digest<'_>,
+    notes: &[Note],
     context: &Context<'_>,
     fill: impl Fn(&mut Writer<'_>),
     left_out: impl Fn(&Writer<'_>) -> Vec<String>,

@@ -13,6 +13,14 @@ pub(super) struct Offer {
     pub(super) bytes: usize,
 }
 
+/// Which of a section's items are offered.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Subset {
+    /// The failures or side effects of the open turn, or the claims that do not hold.
+    Urgent,
+    All,
+}
+
 /// A kind of content that can be offered.
 #[derive(Clone, Copy)]
 pub(super) enum Part {
@@ -234,15 +242,15 @@ impl Writer<'_> {
             Outputs => self.outputs(items, bytes),
             Subagents => self.subagents(items, bytes),
             Setbacks => self.setbacks(items, bytes),
-            NewFailures => self.failures(true, items, bytes),
-            Failures => self.failures(false, items, bytes),
+            NewFailures => self.failures(Subset::Urgent, items, bytes),
+            Failures => self.failures(Subset::All, items, bytes),
             Checks => self.checks(items, bytes),
-            DoubtfulClaims => self.claims(true, bytes),
-            Claims => self.claims(false, bytes),
+            DoubtfulClaims => self.claims(Subset::Urgent, bytes),
+            Claims => self.claims(Subset::All, bytes),
             Files => self.working_tree(items),
             PullRequest => self.pull_request(),
-            NewEffects => self.effects(true, items, bytes),
-            Effects => self.effects(false, items, bytes),
+            NewEffects => self.effects(Subset::Urgent, items, bytes),
+            Effects => self.effects(Subset::All, items, bytes),
             CurrentTodos => self.current_todos(items, bytes),
             Todos => self.todos(items, bytes),
             Checkpoint => self.checkpoint(bytes),

@@ -56,7 +56,7 @@ pub(super) struct Size {
 
 /// The text in one slot.
 #[derive(Clone)]
-struct Entry {
+struct SlotText {
     text: String,
     size: Size,
     /// The most bytes of its source that it was allowed. All of them, if it is whole.
@@ -69,9 +69,9 @@ pub(super) struct Page {
     /// Counting is most of the work, and is skipped where the bytes will run out first.
     counts_tokens: bool,
     headings: BTreeMap<Section, String>,
-    slots: BTreeMap<Slot, Entry>,
+    slots: BTreeMap<Slot, SlotText>,
     /// Each accepted offer, with what it replaced.
-    history: Vec<(Slot, Option<Entry>)>,
+    history: Vec<(Slot, Option<SlotText>)>,
 }
 
 impl Page {
@@ -107,7 +107,8 @@ impl Page {
     pub(super) fn offer_excerpt(
         &mut self,
         slot: Slot,
-        (source, limit): (&str, usize),
+        source: &str,
+        limit: usize,
         quote: impl Fn(usize) -> String,
     ) -> bool {
         const TRIES: usize = 3;
@@ -159,7 +160,7 @@ impl Page {
         let bytes = bytes.checked_sub(size.bytes + heading.bytes);
         let (Some(tokens), Some(bytes)) = (tokens, bytes) else { return false };
         self.room = Size { tokens, bytes };
-        self.history.push((slot, self.slots.insert(slot, Entry { text, size, limit })));
+        self.history.push((slot, self.slots.insert(slot, SlotText { text, size, limit })));
         true
     }
 

@@ -6,7 +6,7 @@
 use segue_session::Line;
 use segue_session::text::{self, clean, clean_output, one_line};
 
-use crate::facts::{CallText, Message, Place};
+use crate::facts::{CallText, Message, Position};
 use crate::language::outline::{Interest, excerpt};
 use crate::language::{pasted, rules, sentences};
 
@@ -199,10 +199,10 @@ pub fn name(text: &str) -> String {
 }
 
 /// The pointer to a position: `L12`, or `claude:agent-a1 L12` for a line of a subagent.
-pub(super) fn pointer(place: &Place) -> String {
-    match place.within.as_deref() {
+pub(super) fn pointer(position: &Position) -> String {
+    match position.within.as_deref() {
         Some((session, line)) => format!("{session} {line}"),
-        None => place.line.to_string(),
+        None => position.line.to_string(),
     }
 }
 
@@ -215,8 +215,8 @@ pub(super) fn pointer_to(message: &Message) -> String {
 }
 
 /// The pointer to another line of the session that this position is in.
-pub(super) fn pointer_beside(place: &Place, line: Line) -> String {
-    place
+pub(super) fn pointer_beside(position: &Position, line: Line) -> String {
+    position
         .within
         .as_deref()
         .map_or_else(|| line.to_string(), |(session, _)| format!("{session} {line}"))

@@ -139,7 +139,7 @@ pub fn restored(mut digest: Digest<'_>, context: &Context<'_>) -> Option<Restore
         )
     };
     Some(Restored {
-        markdown: fit((&digest, &[]), context, fill, left_out, closing).markdown,
+        markdown: fit(&digest, &[], context, fill, left_out, closing).markdown,
         counts: named(totals),
     })
 }

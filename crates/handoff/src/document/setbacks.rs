@@ -49,11 +49,11 @@ impl Writer<'_> {
     pub(super) fn setbacks(&mut self, count: usize, limit: usize) {
         self.page.set_heading(Setbacks, "## Setbacks and reverts");
         let mut reverts = Vec::from_iter(&self.digest.facts.reverts);
-        reverts.sort_by_key(|revert| &revert.place);
+        reverts.sort_by_key(|revert| &revert.position);
         offer_each(reverts.into_iter().enumerate().rev().take(count), |(index, revert)| {
             let item = format!(
                 "- {} ran {}",
-                quote::pointer(&revert.place),
+                quote::pointer(&revert.position),
                 quote::command(&revert.command, 120)
             );
             self.page.offer((Setbacks, index as u64, 0), item)
@@ -69,7 +69,7 @@ impl Writer<'_> {
                 return self.offer_reply(turn, message, limit);
             }
             let item = format!("- {}", quote::pointer_to(message));
-            self.page.offer_excerpt((Setbacks, index, 0), (words, limit), |limit| {
+            self.page.offer_excerpt((Setbacks, index, 0), words, limit, |limit| {
                 format!("{item} {}", quote::opening(words, limit))
             })
         });
@@ -92,9 +92,9 @@ impl Writer<'_> {
         offer_each(rejected.take(count), |(index, effect, line, reason)| {
             let item = format!(
                 "- {} {} failed at that try: {} {}",
-                quote::pointer(&effect.place),
+                quote::pointer(&effect.position),
                 quote::call(&effect.call, 60),
-                quote::pointer_beside(&effect.place, line),
+                quote::pointer_beside(&effect.position, line),
                 quote::output(reason, 160)
             );
             self.page.offer((Setbacks, FIRST_REJECTED + index, 0), item)

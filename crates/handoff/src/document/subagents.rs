@@ -17,13 +17,13 @@ impl Writer<'_> {
         self.page.set_heading(Subagents, "## Subagents");
         let facts = self.digest.facts;
         let mut delegations: Vec<&Delegation> = facts.delegations.iter().collect();
-        delegations.sort_by_key(|delegation| &delegation.place);
+        delegations.sort_by_key(|delegation| &delegation.position);
         let since = self.task_start();
         let is_current = |delegation: &Delegation| match &delegation.report {
-            Some(report) if delegation.place.within.is_none() => {
+            Some(report) if delegation.position.within.is_none() => {
                 report.line >= since || report.outcome == Outcome::Running
             }
-            _ => delegation.place.line >= since,
+            _ => delegation.position.line >= since,
         };
         let numbered = delegations.into_iter().enumerate().rev();
         let wanted = numbered.filter(|(_, delegation)| count == ALL || is_current(delegation));
@@ -37,14 +37,14 @@ impl Writer<'_> {
                 quote::name(&said.session),
                 said.line
             );
-            self.page.offer_excerpt((Subagents, index, 0), (&said.text, limit), |limit| {
+            self.page.offer_excerpt((Subagents, index, 0), &said.text, limit, |limit| {
                 format!("{item}{}", quote::report(&said.text, limit))
             })
         });
     }
 
     fn offer_subagent(&mut self, index: u64, delegation: &Delegation, limit: usize) -> bool {
-        let Delegation { place, task, report, .. } = delegation;
+        let Delegation { position, task, report, .. } = delegation;
         let state = match report.as_ref().map(|report| report.outcome) {
             None | Some(Outcome::Running) => "has not reported",
             Some(Outcome::Succeeded | Outcome::Unknown) => "returned",
@@ -53,8 +53,8 @@ impl Writer<'_> {
             Some(Outcome::Refused) => "was not started",
         };
         let task_bytes = (limit / 3).clamp(80, 600);
-        let fits = self.page.offer_excerpt((Subagents, index, 0), (task, task_bytes), |limit| {
-            format!("- {} {} {state}", quote::pointer(place), quote::opening(task, limit))
+        let fits = self.page.offer_excerpt((Subagents, index, 0), task, task_bytes, |limit| {
+            format!("- {} {} {state}", quote::pointer(position), quote::opening(task, limit))
         });
         let Some(report) = report
             .as_ref()
@@ -62,8 +62,8 @@ impl Writer<'_> {
         else {
             return fits;
         };
-        let item = format!("  → {}", quote::pointer_beside(place, report.line));
-        self.page.offer_excerpt((Subagents, index, 1), (&report.text, limit), |limit| {
+        let item = format!("  → {}", quote::pointer_beside(position, report.line));
+        self.page.offer_excerpt((Subagents, index, 1), &report.text, limit, |limit| {
             format!("{item}{}", quote::report(&report.text, limit))
         })
     }

@@ -84,9 +84,9 @@ impl<'a> Writer<'a> {
             let item = format!(
                 "- {}, {}:",
                 quote::name(&paths::shown(cwd, &document.path)),
-                quote::pointer(&document.place)
+                quote::pointer(&document.position)
             );
-            self.page.offer_excerpt((Documents, index, 0), (&document.text, limit), |limit| {
+            self.page.offer_excerpt((Documents, index, 0), &document.text, limit, |limit| {
                 format!("{item}\n{}", quote::file(&document.text, limit))
             })
         });
@@ -105,8 +105,9 @@ impl<'a> Writer<'a> {
                     recorded.iter().filter(|document| Document::is_at(&document.path, name));
                 // A bare name is most likely of the file nearest the top.
                 documents.extend(
-                    copies
-                        .max_by_key(|copy| (Reverse(copy.path.matches('/').count()), &copy.place)),
+                    copies.max_by_key(|copy| {
+                        (Reverse(copy.path.matches('/').count()), &copy.position)
+                    }),
                 );
             }
         }

@@ -10,13 +10,13 @@ use crate::facts::TodoList;
 
 impl<'a> Writer<'a> {
     fn todo_list(&self) -> Option<&'a TodoList> {
-        let last = self.digest.facts.todo_lists.iter().max_by_key(|list| &list.place);
+        let last = self.digest.facts.todo_lists.iter().max_by_key(|list| &list.position);
         last.filter(|list| !list.steps.is_empty())
     }
 
     /// The last list, unless it was last touched before the task began.
     fn current_list(&self) -> Option<&'a TodoList> {
-        self.todo_list().filter(|list| list.place.line >= self.task_start())
+        self.todo_list().filter(|list| list.position.line >= self.task_start())
     }
 
     /// The open steps of a current list, and then the others.
@@ -27,10 +27,10 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn todos(&mut self, count: usize, limit: usize) {
-        let Some(TodoList { place, steps }) = self.todo_list() else { return };
+        let Some(TodoList { position, steps }) = self.todo_list() else { return };
         let done = steps.iter().filter(|step| !is_open(step)).count();
-        let pointer = quote::pointer(place);
-        let age = self.age_of(place.line);
+        let pointer = quote::pointer(position);
+        let age = self.age_of(position.line);
         let title = format!("## To-do list ({pointer}; {done} of {} done; {age})", steps.len());
         self.page.set_heading(Todos, title);
         let mut steps: Vec<_> = (0..).zip(steps).collect();

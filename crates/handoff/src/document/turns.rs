@@ -87,7 +87,7 @@ impl<'a> Writer<'a> {
             ),
             _ => limit,
         };
-        self.page.offer_excerpt(slot, (text, limit), |limit| match request.speaker {
+        self.page.offer_excerpt(slot, text, limit, |limit| match request.speaker {
             Speaker::Notice(Notice::ApprovedPlan) => {
                 format!("{item}{}", quote::message(text, limit, Interest::default()))
             }
@@ -157,7 +157,7 @@ impl<'a> Writer<'a> {
             in_question: in_task,
         };
         let text = &reply.text;
-        self.page.offer_excerpt(slot, (text, limit), |limit| match &reply.speaker {
+        self.page.offer_excerpt(slot, text, limit, |limit| match &reply.speaker {
             Speaker::Notice(Notice::Choice) => {
                 format!("{item} {} {}", label::CHOICE, quote::choice(text, limit))
             }

@@ -3,9 +3,10 @@
 use foldhash::HashSet;
 use segue_session::Line;
 
+use super::order::Subset;
 use super::page::Section::{Checks, Effects, Failures};
 use super::{Writer, offer_each, quote};
-use crate::digest::Unresolved;
+use crate::digest::{Retry, Unresolved};
 use crate::facts::EffectOutcome;
 
 /// How many later calls a failed look at a file stays relevant for.
@@ -29,17 +30,17 @@ impl<'a> Writer<'a> {
             .effects
             .iter()
             .filter(|effect| effect.outcome == EffectOutcome::Failed);
-        let as_effects: HashSet<Line> = failed.map(|effect| effect.place.line).collect();
+        let as_effects: HashSet<Line> = failed.map(|effect| effect.position.line).collect();
         self.digest.failures.iter().filter(move |Unresolved { failure, .. }| {
             (!failure.only_looked || failure.line >= recent) && !as_effects.contains(&failure.line)
         })
     }
 
-    pub(super) fn failures(&mut self, only_open: bool, count: usize, limit: usize) {
+    pub(super) fn failures(&mut self, subset: Subset, count: usize, limit: usize) {
         self.page.set_heading(Failures, "## Failed commands");
         let finished_at = self.digest.finished_at;
         let failures = self.relevant_failures().filter(|found| {
-            !only_open || (found.failure.line > finished_at && found.retry.is_none())
+            subset == Subset::All || (found.failure.line > finished_at && found.retry.is_none())
         });
         offer_each(failures.take(count), |Unresolved { failure, retry }| {
             let error = failure
@@ -47,8 +48,8 @@ impl<'a> Writer<'a> {
                 .as_ref()
                 .map(|(line, error)| format!(", {line} {}", quote::output(error, limit + 20)));
             let retry = match retry {
-                Some((line, true)) => format!("; succeeded at {line}"),
-                Some((line, false)) => format!("; a similar command succeeded at {line}"),
+                Some(Retry::Same(line)) => format!("; succeeded at {line}"),
+                Some(Retry::Similar(line)) => format!("; a similar command succeeded at {line}"),
                 None => String::new(),
             };
             let command = quote::command(&failure.command, limit);

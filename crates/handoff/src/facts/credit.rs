@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use segue_session::{Ending, Line};
 
-use super::{Facts, Place};
+use super::{Facts, Position};
 use crate::Quotation;
 
 impl Facts {
@@ -26,8 +26,9 @@ impl Facts {
         earlier.move_to(line, name);
         // Two links may lead to the same session.
         let known: HashSet<_> =
-            self.places_mut().filter_map(|place| place.within.clone()).collect();
-        earlier.retain_work(|place| place.within.as_ref().is_none_or(|at| !known.contains(at)));
+            self.positions_mut().filter_map(|position| position.within.clone()).collect();
+        earlier
+            .retain_work(|position| position.within.as_ref().is_none_or(|at| !known.contains(at)));
         self.add_work(&mut earlier);
         self.interventions.append(&mut earlier.interventions);
         self.interventions.sort_unstable();
@@ -37,16 +38,16 @@ impl Facts {
     }
 
     /// Keeps only the facts at these positions, of those that can be credited to another session.
-    pub(crate) fn retain_work(&mut self, keeps: impl Fn(&Place) -> bool) {
-        self.edits.retain(|edit| keeps(&edit.place));
-        self.checks.retain(|check| keeps(&check.place));
-        self.effects.retain(|effect| keeps(&effect.place));
-        self.kills.retain(|kill| keeps(&kill.place));
-        self.pull_requests.retain(|request| keeps(&request.place));
-        self.reverts.retain(|revert| keeps(&revert.place));
-        self.todo_lists.retain(|list| keeps(&list.place));
-        self.documents.retain(|document| keeps(&document.place));
-        self.delegations.retain(|delegation| keeps(&delegation.place));
+    pub(crate) fn retain_work(&mut self, keeps: impl Fn(&Position) -> bool) {
+        self.edits.retain(|edit| keeps(&edit.position));
+        self.checks.retain(|check| keeps(&check.position));
+        self.effects.retain(|effect| keeps(&effect.position));
+        self.kills.retain(|kill| keeps(&kill.position));
+        self.pull_requests.retain(|request| keeps(&request.position));
+        self.reverts.retain(|revert| keeps(&revert.position));
+        self.todo_lists.retain(|list| keeps(&list.position));
+        self.documents.retain(|document| keeps(&document.position));
+        self.delegations.retain(|delegation| keeps(&delegation.position));
     }
 
     fn add_work(&mut self, other: &mut Facts) {
@@ -60,8 +61,8 @@ impl Facts {
 
     /// Moves every position to one line of another session, in the order that they had.
     fn move_to(&mut self, line: Line, name: &str) {
-        let call = |place: &Place| (place.line, place.sequence.0);
-        let mut calls: Vec<_> = self.places_mut().map(|place| call(place)).collect();
+        let call = |position: &Position| (position.line, position.sequence.0);
+        let mut calls: Vec<_> = self.positions_mut().map(|position| call(position)).collect();
         calls.extend(self.interventions.iter().map(|(line, (call, _))| (*line, *call)));
         calls.sort_unstable();
         calls.dedup();
@@ -70,22 +71,22 @@ impl Facts {
             *call = rank((*own_line, *call));
             *own_line = line;
         }
-        for place in self.places_mut() {
-            place.sequence.0 = rank(call(place));
-            let own_line = std::mem::replace(&mut place.line, line);
-            place.within.get_or_insert_with(|| Box::new((name.to_owned(), own_line)));
+        for position in self.positions_mut() {
+            position.sequence.0 = rank(call(position));
+            let own_line = std::mem::replace(&mut position.line, line);
+            position.within.get_or_insert_with(|| Box::new((name.to_owned(), own_line)));
         }
     }
 
-    fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
-        (self.edits.iter_mut().map(|edit| &mut edit.place))
-            .chain(self.checks.iter_mut().map(|check| &mut check.place))
-            .chain(self.effects.iter_mut().map(|effect| &mut effect.place))
-            .chain(self.kills.iter_mut().map(|kill| &mut kill.place))
-            .chain(self.pull_requests.iter_mut().map(|request| &mut request.place))
-            .chain(self.reverts.iter_mut().map(|revert| &mut revert.place))
-            .chain(self.todo_lists.iter_mut().map(|list| &mut list.place))
-            .chain(self.documents.iter_mut().map(|document| &mut document.place))
-            .chain(self.delegations.iter_mut().map(|delegation| &mut delegation.place))
+    fn positions_mut(&mut self) -> impl Iterator<Item = &mut Position> {
+        (self.edits.iter_mut().map(|edit| &mut edit.position))
+            .chain(self.checks.iter_mut().map(|check| &mut check.position))
+            .chain(self.effects.iter_mut().map(|effect| &mut effect.position))
+            .chain(self.kills.iter_mut().map(|kill| &mut kill.position))
+            .chain(self.pull_requests.iter_mut().map(|request| &mut request.position))
+            .chain(self.reverts.iter_mut().map(|revert| &mut revert.position))
+            .chain(self.todo_lists.iter_mut().map(|list| &mut list.position))
+            .chain(self.documents.iter_mut().map(|document| &mut document.position))
+            .chain(self.delegations.iter_mut().map(|delegation| &mut delegation.position))
     }
 }

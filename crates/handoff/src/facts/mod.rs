@@ -39,7 +39,7 @@ pub struct Facts {
     pub(crate) successes: Vec<Success>,
     pub(crate) edits: Vec<Edit>,
     /// Commands such as `git pull`, which change files without naming them.
-    pub(crate) upheavals: Vec<(Place, String)>,
+    pub(crate) upheavals: Vec<(Position, String)>,
     pub(crate) stashes: Vec<(Order, Stash)>,
     /// Edits in rewound turns. Going back does not restore files in every agent.
     pub(crate) rewound_edits: Vec<Edit>,
@@ -47,17 +47,17 @@ pub struct Facts {
     pub(crate) interventions: Vec<Order>,
     pub(crate) kills: Vec<Kill>,
     pub(crate) pull_requests: Vec<PullRequest>,
-    pub(crate) git_branches: Vec<BranchSighting>,
+    pub(crate) git_branches: Vec<ObservedBranch>,
     pub(crate) subagents: Vec<(Line, String)>,
     /// Calls that started a subagent and got no report from it.
-    pub(crate) unreported: Vec<Place>,
+    pub(crate) unreported: Vec<Position>,
     pub(crate) unread_subagents: usize,
     pub(crate) open_calls: Vec<OpenCall>,
 }
 
 /// The position of a call, or of a command in it, in a session.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct Place {
+pub(crate) struct Position {
     /// The line in this session. A subagent's calls are placed where the session last heard from
     /// it, and an earlier session's where this one took over.
     pub(crate) line: Line,
@@ -68,7 +68,7 @@ pub(crate) struct Place {
     pub(crate) within: Option<Box<(String, Line)>>,
 }
 
-impl Place {
+impl Position {
     pub(crate) fn of(event: &Event<'_>) -> Self {
         Self { line: event.line, sequence: (0, 0), time: event.time, within: None }
     }
@@ -150,7 +150,7 @@ impl Message {
 /// One version of the agent's to-do list.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct TodoList {
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     pub(crate) steps: Vec<Step>,
 }
 
@@ -164,30 +164,30 @@ impl Facts {
         });
         self.statements.retain(|statement| branch.liveness(statement.line) <= Liveness::Inherited);
         self.links.retain(|link| branch.liveness(link.line) <= Liveness::Inherited);
-        let is_rewound = |edit: &&Edit| branch.liveness(edit.place.line) == Liveness::Rewound;
+        let is_rewound = |edit: &&Edit| branch.liveness(edit.position.line) == Liveness::Rewound;
         self.rewound_edits = self.edits.iter().filter(is_rewound).cloned().collect();
-        self.edits.retain(|edit| live(edit.place.line));
+        self.edits.retain(|edit| live(edit.position.line));
         // A rewind takes back no commit and stops no process.
         self.effects.retain(|effect| {
-            matches!(branch.liveness(effect.place.line), Liveness::Live | Liveness::Rewound)
+            matches!(branch.liveness(effect.position.line), Liveness::Live | Liveness::Rewound)
         });
-        self.upheavals.retain(|(place, _)| live(place.line));
-        self.checks.retain(|check| live(check.place.line));
+        self.upheavals.retain(|(position, _)| live(position.line));
+        self.checks.retain(|check| live(check.position.line));
         self.progress.retain(|(line, _)| live(*line));
         self.calls.retain(|line| live(*line));
-        self.todo_lists.retain(|list| live(list.place.line));
-        self.documents.retain(|document| live(document.place.line));
-        self.delegations.retain(|delegation| live(delegation.place.line));
-        self.outputs.retain(|output| live(output.place.line));
+        self.todo_lists.retain(|list| live(list.position.line));
+        self.documents.retain(|document| live(document.position.line));
+        self.delegations.retain(|delegation| live(delegation.position.line));
+        self.outputs.retain(|output| live(output.position.line));
         self.last_calls.retain(|last| live(last.line));
-        self.reverts.retain(|revert| live(revert.place.line));
+        self.reverts.retain(|revert| live(revert.position.line));
         self.failures.retain(|failure| live(failure.line));
         self.successes.retain(|success| live(success.line));
         self.interventions.retain(|(line, _)| live(*line));
-        self.pull_requests.retain(|request| live(request.place.line));
-        self.git_branches.retain(|sighting| live(sighting.line));
+        self.pull_requests.retain(|request| live(request.position.line));
+        self.git_branches.retain(|observed| live(observed.line));
         self.subagents.retain(|(line, _)| live(*line));
-        self.unreported.retain(|place| live(place.line));
+        self.unreported.retain(|position| live(position.line));
         self.open_calls.retain(|call| live(call.line));
     }
 
@@ -208,8 +208,8 @@ impl Facts {
             |called: Timestamp| (0..60).contains(&started.duration_since(called).as_secs());
         self.unreported
             .iter()
-            .filter(|place| place.time.is_some_and(is_just_before))
-            .map(|place| place.line)
+            .filter(|position| position.time.is_some_and(is_just_before))
+            .map(|position| position.line)
             .max()
     }
 

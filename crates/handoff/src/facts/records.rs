@@ -3,13 +3,13 @@
 use segue_session::{CallId, Line, Outcome};
 use serde::{Deserialize, Serialize};
 
-use super::{CallText, Place};
+use super::{CallText, Position};
 
 /// A text file, such as a plan, as the transcript recorded it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Document {
     /// Where the text is.
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     /// As the call spelled it.
     pub(crate) path: String,
     pub(crate) text: String,
@@ -26,7 +26,7 @@ impl Document {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Delegation {
     pub(crate) id: CallId,
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     pub(crate) task: String,
     pub(crate) report: Option<Returned>,
 }
@@ -34,7 +34,7 @@ pub(crate) struct Delegation {
 /// A command, and what it last printed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Output {
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     pub(crate) command: String,
     pub(crate) returned: Returned,
 }
@@ -63,6 +63,6 @@ pub(crate) struct Returned {
 /// A git command that took changes back.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Revert {
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     pub(crate) command: String,
 }

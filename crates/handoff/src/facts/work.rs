@@ -4,18 +4,18 @@ use schemars::JsonSchema;
 use segue_session::{Change, Line, Outcome};
 use serde::{Deserialize, Serialize};
 
-use super::Place;
-use crate::shell::{CheckKinds, EffectKind, Scope, Supervisor};
+use super::Position;
+use crate::shell::{CheckKinds, CheckScope, EffectKind, Supervisor};
 
 /// One run of a build, test or lint command.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Check {
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     pub(crate) result: Option<Line>,
     pub(crate) command: String,
     /// Absolute, or relative to the session's folder.
     pub(crate) folder: String,
-    pub(crate) scope: Scope,
+    pub(crate) scope: CheckScope,
     /// The names of the variables that were set for it.
     pub(crate) variables: Vec<String>,
     /// If `grep` kept only the lines of its output that hold certain names, those names.
@@ -69,7 +69,7 @@ pub(crate) enum Basis {
 /// Something done outside the working tree.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Effect {
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     pub(crate) kind: EffectKind,
     pub(crate) call: CallText,
     /// As its own call showed it. A later command may have stopped a process.
@@ -92,7 +92,7 @@ pub(crate) struct Process {
 /// A command that stops processes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Kill {
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     pub(crate) supervisor: Supervisor,
     /// The words that name what it stops.
     pub(crate) targets: Vec<String>,
@@ -102,7 +102,7 @@ pub(crate) struct Kill {
 /// A pull request that a call opened or worked on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct PullRequest {
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     pub(crate) number: u32,
     /// Its address or, if none was printed, the command that gives its number.
     pub(crate) text: String,
@@ -112,7 +112,7 @@ pub(crate) struct PullRequest {
 
 /// The branch that a folder was on after a command.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct BranchSighting {
+pub(crate) struct ObservedBranch {
     pub(crate) line: Line,
     /// Absolute, or relative to the session's folder.
     pub(crate) folder: String,
@@ -123,7 +123,7 @@ pub(crate) struct BranchSighting {
 /// The sort key of a [`Position`].
 pub(crate) type Order = (Line, (u32, usize));
 
-impl Place {
+impl Position {
     pub(crate) fn order(&self) -> Order {
         (self.line, self.sequence)
     }
@@ -190,7 +190,7 @@ pub(crate) struct Likeness {
 /// One change to one file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Edit {
-    pub(crate) place: Place,
+    pub(crate) position: Position,
     /// Absolute, or relative to the session's folder.
     pub(crate) path: String,
     pub(crate) change: Change,

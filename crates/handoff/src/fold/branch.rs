@@ -4,7 +4,7 @@ use segue_session::{Line, NO_BRANCH, paths};
 
 use super::commands::Run;
 use super::trace::{Exit, Trace};
-use crate::facts::BranchSighting;
+use crate::facts::ObservedBranch;
 use crate::shell::git::{self, BranchUse};
 use crate::shell::{EffectKind, signs};
 
@@ -19,7 +19,7 @@ struct Step<'a> {
     usage: BranchUse<'a>,
 }
 
-pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<BranchSighting> {
+pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<ObservedBranch> {
     let mut steps: Vec<Step<'_>> = Vec::new();
     for (index, command) in run.script.commands.iter().enumerate() {
         let Some(usage) = git::branch_use(command) else { continue };
@@ -31,7 +31,7 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
             });
         }
     }
-    let mut sightings = Vec::new();
+    let mut observed = Vec::new();
     for (at, Step { index, folder, usage }) in steps.iter().enumerate() {
         let command = &run.script.commands[*index];
         let is_sure = trace.exit(*index) == Exit::Zero;
@@ -49,7 +49,7 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
             BranchUse::AddsWorktree { folder: added, branch } => {
                 let folder = paths::join(folder, added);
                 let name = Some(branch.to_owned());
-                sightings.push(BranchSighting { line, folder, name });
+                observed.push(ObservedBranch { line, folder, name });
                 continue;
             }
             BranchUse::Switches(name) if is_sure => Some(name),
@@ -108,9 +108,9 @@ pub(super) fn on_line(run: &Run<'_>, trace: &Trace<'_>, line: Line) -> Vec<Branc
             }
         };
         let name = name.filter(|name| *name != NO_BRANCH).map(str::to_owned);
-        sightings.push(BranchSighting { line, folder: folder.clone(), name });
+        observed.push(ObservedBranch { line, folder: folder.clone(), name });
     }
-    sightings
+    observed
 }
 
 /// Whether `git checkout NAME` turned out to be about a file.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::commands::{self, Run};
 use super::{effects, stashes};
 use crate::Link;
-use crate::facts::{CallText, Edit, Facts, OpenCall, Place};
+use crate::facts::{CallText, Edit, Facts, OpenCall, Position};
 use crate::shell::{Command, Script, signs, tool_publishes};
 
 /// How many results may wait for a call that is written after them.
@@ -44,7 +44,7 @@ pub(super) struct Calls {
 /// A call whose final result has not come.
 #[derive(Clone, Serialize, Deserialize)]
 struct Waiting {
-    place: Place,
+    position: Position,
     actor: Actor,
     action: Action,
     call: CallText,
@@ -85,12 +85,16 @@ impl Calls {
         };
         let script =
             if let CallText::Command(line) = &call { Some(Script::parse(line)) } else { None };
-        let place =
-            Place { line: event.line, sequence: (self.count, 0), time: event.time, within: None };
+        let position = Position {
+            line: event.line,
+            sequence: (self.count, 0),
+            time: event.time,
+            within: None,
+        };
         let shows =
             script.as_ref().and_then(Script::printed_file).and_then(|path| self.writer_of(path));
         let waiting = Waiting {
-            place,
+            position,
             actor: event.actor,
             action: action.clone(),
             call,
@@ -105,10 +109,10 @@ impl Calls {
             let oldest = self
                 .waiting
                 .iter()
-                .min_by_key(|(_, waiting)| waiting.place.sequence)
+                .min_by_key(|(_, waiting)| waiting.position.sequence)
                 .map(|(id, _)| *id);
             if let Some(oldest) = oldest.and_then(|id| self.waiting.remove(&id)) {
-                oldest.settle("", &mut self.failed_before, facts);
+                oldest.record("", &mut self.failed_before, facts);
             }
         }
         let early = self.early.iter().position(|(early, ..)| *early == id);
@@ -148,7 +152,7 @@ impl Calls {
         waiting.was_running |= outcome == Outcome::Running;
         let may_be_read = waiting.checks().any(|check| waiting.was_running || check.log.is_some());
         if !is_provisional && !may_be_read {
-            return waiting.settle(output, &mut self.failed_before, facts);
+            return waiting.record(output, &mut self.failed_before, facts);
         }
         waiting.keep_output(line, output);
         self.waiting.insert(id, waiting);
@@ -160,7 +164,7 @@ impl Calls {
             && self.waiting.get(&oldest).is_some_and(Waiting::has_ended)
             && let Some(oldest) = self.waiting.remove(&oldest)
         {
-            oldest.settle("", &mut self.failed_before, facts);
+            oldest.record("", &mut self.failed_before, facts);
         }
     }
 
@@ -177,18 +181,18 @@ impl Calls {
 
     pub(super) fn finish(mut self, facts: &mut Facts) {
         let mut unsettled: Vec<Waiting> = self.waiting.into_values().collect();
-        unsettled.sort_by_key(|waiting| waiting.place.sequence);
+        unsettled.sort_by_key(|waiting| waiting.position.sequence);
         for waiting in unsettled {
             if waiting.latest.is_none() && waiting.actor == Actor::Main {
                 facts
                     .open_calls
-                    .push(OpenCall { line: waiting.place.line, call: waiting.call.clone() });
+                    .push(OpenCall { line: waiting.position.line, call: waiting.call.clone() });
             }
-            waiting.settle("", &mut self.failed_before, facts);
+            waiting.record("", &mut self.failed_before, facts);
         }
         stashes::drop_baselines(facts);
         // Commands end in another order than they start.
-        facts.checks.sort_by_key(|check| check.place.order());
+        facts.checks.sort_by_key(|check| check.position.order());
         facts.failures.sort_by_key(|failure| failure.line);
         facts.successes.sort_by_key(|success| success.line);
         facts.interventions.sort_unstable();
@@ -234,17 +238,25 @@ impl Waiting {
                 matches!(call, CallText::Tool(tool, _) if tool.ends_with("segue__handoff"))
             }
         };
-        let link = Link::in_document(output, line, self.place.time)?;
+        let link = Link::in_document(output, line, self.position.time)?;
         Some(if is_from_segue { link } else { link.without_text() })
     }
 
-    fn settle(self, output: &str, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
+    fn record(self, output: &str, failed_before: &mut HashSet<u32>, facts: &mut Facts) {
         facts.add_link(self.link(output));
         let Waiting {
-            place, actor, action, call, script, latest: result, polls, was_running, ..
+            position,
+            actor,
+            action,
+            call,
+            script,
+            latest: result,
+            polls,
+            was_running,
+            ..
         } = self;
         if matches!(action, Action::Delegate | Action::Service) {
-            facts.interventions.push(place.order());
+            facts.interventions.push(position.order());
         }
         match (action, &call, result) {
             (
@@ -255,14 +267,14 @@ impl Waiting {
                     _,
                     Outcome::Running | Outcome::Interrupted | Outcome::Refused | Outcome::Failed(_),
                 )),
-            ) => facts.unreported.push(place),
+            ) => facts.unreported.push(position),
             (_, _, Some((_, Outcome::Refused))) => {}
             (Action::Command { folder }, CallText::Command(line), _) => {
                 let folder = folder.as_deref().unwrap_or_default();
                 if let Some(script) = &script {
                     let polls = &polls;
                     let run = Run {
-                        place,
+                        position,
                         actor,
                         line,
                         script,
@@ -278,7 +290,7 @@ impl Waiting {
             // Some transcripts never say how an edit ended. Git is asked about its files either way.
             (Action::Edit(files), _, Some((_, Outcome::Succeeded | Outcome::Unknown))) => {
                 let edits = files.into_iter().map(|file| Edit {
-                    place: place.clone(),
+                    position: position.clone(),
                     path: file.path,
                     change: file.change,
                     is_forced: false,
@@ -286,7 +298,7 @@ impl Waiting {
                 facts.edits.extend(edits);
             }
             (Action::Service, CallText::Tool(tool, _), _) if tool_publishes(tool) => {
-                effects::record_tool(place, call, result, output, facts)
+                effects::record_tool(position, call, result, output, facts)
             }
             _ => {}
         }

@@ -5,7 +5,7 @@ use segue_session::{Outcome, paths, text};
 use super::commands::Run;
 use super::trace::{Exit, Trace};
 use crate::facts::{Basis, Check, Status};
-use crate::shell::summaries::{Meaning, SUMMARIES, Summary};
+use crate::shell::summaries::{Meaning, SUMMARIES, SummaryPattern};
 use crate::shell::{CheckKinds, Command, signs};
 
 /// How much of an output's end is searched for a summary, if the exit code was 0.
@@ -26,7 +26,7 @@ struct Sign<'a> {
     line: &'a str,
     /// Where it ends in its section.
     end: usize,
-    summary: &'static Summary,
+    summary: &'static SummaryPattern,
 }
 
 pub(super) fn on_line(run: &Run<'_>, trace: &mut Trace<'_>) -> Vec<Check> {
@@ -36,7 +36,7 @@ pub(super) fn on_line(run: &Run<'_>, trace: &mut Trace<'_>) -> Vec<Check> {
     // Last first, since a check that spoke shows that those before its `&&` passed.
     let mut signs = Vec::with_capacity(checks.len());
     for &(index, command, kinds) in checks.iter().rev() {
-        let sign = Reading { run, trace, index, command, kinds }.sign();
+        let sign = CheckRun { run, trace, index, command, kinds }.sign();
         if let Some(sign) = sign.filter(|sign| sign.summary.meaning != Meaning::NotStarted) {
             trace.note_ran(index);
             if sign.summary.meaning.is_failure() {
@@ -49,13 +49,13 @@ pub(super) fn on_line(run: &Run<'_>, trace: &mut Trace<'_>) -> Vec<Check> {
     judged
         .filter(|((index, ..), _)| !trace.was_skipped(*index))
         .map(|((index, command, kinds), sign)| {
-            Reading { run, trace, index, command, kinds }.check(sign)
+            CheckRun { run, trace, index, command, kinds }.check(sign)
         })
         .collect()
 }
 
 /// One check, and all that is known of its line.
-struct Reading<'r, 'a> {
+struct CheckRun<'r, 'a> {
     run: &'r Run<'r>,
     trace: &'r Trace<'a>,
     index: usize,
@@ -63,7 +63,7 @@ struct Reading<'r, 'a> {
     kinds: CheckKinds,
 }
 
-impl<'a> Reading<'_, 'a> {
+impl<'a> CheckRun<'_, 'a> {
     fn check(&self, sign: Option<Sign<'_>>) -> Check {
         let Self { run, command, kinds, .. } = *self;
         let output = self.trace.section(self.index);
@@ -102,7 +102,7 @@ impl<'a> Reading<'_, 'a> {
         // A script that may run anything can show that it runs tests.
         let ran_tests = sign.is_some_and(|sign| sign.summary.about == CheckKinds::TEST);
         Check {
-            place: run.place_of(command),
+            position: run.position_of(command),
             result: run.result.map(|(line, _)| line),
             command: run.quote(command),
             folder: paths::join(run.folder, &command.folder),
@@ -236,7 +236,7 @@ impl<'a> Reading<'_, 'a> {
     }
 
     /// The peers that may have printed such a line.
-    fn authors(&self, summary: &Summary) -> Vec<usize> {
+    fn authors(&self, summary: &SummaryPattern) -> Vec<usize> {
         let is_possible = |index: usize, kinds: CheckKinds| {
             let has_passed = kinds != CheckKinds::CI && self.trace.exit(index) == Exit::Zero;
             (kinds == CheckKinds::CI) == (summary.about == CheckKinds::CI)

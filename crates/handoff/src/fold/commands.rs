@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::trace::Trace;
 use super::{branch, checks, effects, stashes};
-use crate::facts::{Edit, Facts, Failure, Likeness, Place, Status, Success};
+use crate::facts::{Edit, Facts, Failure, Likeness, Position, Status, Success};
 use crate::shell::{Command, Script, git, signs};
 
 /// How much of a command is kept to quote it by.
@@ -19,7 +19,7 @@ const MAX_RETRIES_PER_LINE: usize = 6;
 
 /// One run of a shell line, with its result.
 pub(super) struct Run<'a> {
-    pub(super) place: Place,
+    pub(super) position: Position,
     pub(super) actor: Actor,
     pub(super) line: &'a str,
     pub(super) script: &'a Script,
@@ -39,8 +39,11 @@ impl Run<'_> {
     }
 
     /// The position of one of the line's commands.
-    pub(super) fn place_of(&self, command: &Command) -> Place {
-        Place { sequence: (self.place.sequence.0, command.source.start), ..self.place.clone() }
+    pub(super) fn position_of(&self, command: &Command) -> Position {
+        Position {
+            sequence: (self.position.sequence.0, command.source.start),
+            ..self.position.clone()
+        }
     }
 
     pub(super) fn quote(&self, command: &Command) -> String {
@@ -106,7 +109,7 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
         let command = run.quote_line();
         let error = signs::error(&output).and_then(|error| run.cite(error));
         facts.failures.push(Failure {
-            line: run.place.line,
+            line: run.position.line,
             result,
             command,
             outcome,
@@ -120,7 +123,7 @@ pub(super) fn record(run: &Run<'_>, failed_before: &mut HashSet<u32>, facts: &mu
             script.working().filter(|command| command.flow.decides).take(MAX_RETRIES_PER_LINE);
         let retries = passed.filter(|command| failed_before.contains(&hash(command.subcommand())));
         facts.successes.extend(retries.map(|command| Success {
-            line: run.place.line,
+            line: run.position.line,
             likeness: likeness(script, Some(command)),
         }));
     }
@@ -144,15 +147,16 @@ fn record_writes(run: &Run<'_>, trace: &Trace<'_>, facts: &mut Facts) {
             break;
         }
         facts.edits.extend(command.writes.iter().map(|(path, change)| Edit {
-            place: run.place_of(command),
+            position: run.position_of(command),
             path: paths::join(run.folder, path),
             change: *change,
             is_forced: command.is_forced(),
         }));
         if command.reshapes_tree() && !came_to_nothing(trace, index) {
-            facts
-                .upheavals
-                .push((run.place_of(command), command.subcommand().collect::<Vec<_>>().join(" ")));
+            facts.upheavals.push((
+                run.position_of(command),
+                command.subcommand().collect::<Vec<_>>().join(" "),
+            ));
         }
     }
 }
@@ -167,7 +171,7 @@ fn came_to_nothing(trace: &Trace<'_>, index: usize) -> bool {
 fn record_interventions(run: &Run<'_>, facts: &mut Facts) {
     let rows = run.script.commands.split(|command| command.check.is_some());
     let firsts = rows.filter_map(|row| row.iter().find(|command| command.is_opaque()));
-    facts.interventions.extend(firsts.map(|command| run.place_of(command).order()));
+    facts.interventions.extend(firsts.map(|command| run.position_of(command).order()));
 }
 
 fn likeness(script: &Script, command: Option<&Command>) -> Likeness {

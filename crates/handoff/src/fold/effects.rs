@@ -5,7 +5,7 @@ use segue_session::{Line, Outcome, text};
 use super::commands::Run;
 use super::publications;
 use super::trace::{Exit, Trace};
-use crate::facts::{CallText, Effect, EffectOutcome, Facts, Kill, Place, Process, PullRequest};
+use crate::facts::{CallText, Effect, EffectOutcome, Facts, Kill, Position, Process, PullRequest};
 use crate::shell::{Command, EffectKind, Script, Supervisor, git, replies, requests, signs};
 
 /// How many of the words after `pkill` or `docker stop` are kept to tell what it stopped.
@@ -62,7 +62,7 @@ pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
             _ => None,
         };
         facts.effects.push(Effect {
-            place: run.place_of(command),
+            position: run.position_of(command),
             kind,
             call: CallText::Command(run.quote(command)),
             outcome,
@@ -75,7 +75,7 @@ pub(super) fn record(run: &Run<'_>, trace: &mut Trace<'_>, facts: &mut Facts) {
 
 /// Records a call of an MCP tool whose name says that it changes something.
 pub(super) fn record_tool(
-    place: Place,
+    position: Position,
     call: CallText,
     result: Option<(Line, Outcome)>,
     output: &str,
@@ -99,27 +99,32 @@ pub(super) fn record_tool(
         && let Some((line, said)) = &evidence
         && let Some((address, number)) = git::pull_requests(said).next()
     {
-        let place = place.clone();
+        let position = position.clone();
         let text = address.to_owned();
-        facts.pull_requests.push(PullRequest { place, line: *line, number, text });
+        facts.pull_requests.push(PullRequest { position, line: *line, number, text });
     }
     let kind = EffectKind::Published;
-    facts.effects.push(Effect { place, kind, call, outcome, evidence, process: None });
+    facts.effects.push(Effect { position, kind, call, outcome, evidence, process: None });
 }
 
-/// This command's rank among those of its kind that print in its section, and their number.
-pub(super) fn rank(
-    trace: &Trace<'_>,
-    index: usize,
-    is_alike: impl Fn(&Command) -> bool,
-) -> (usize, usize) {
+/// A command's rank among those of its kind that print in its section.
+#[derive(Clone, Copy)]
+pub(super) struct Rank {
+    /// How many of them come before it.
+    nth: usize,
+    /// How many there are, itself included.
+    pub(super) count: usize,
+}
+
+/// The rank of the command at `index` among those for which `is_alike` is true.
+pub(super) fn rank(trace: &Trace<'_>, index: usize, is_alike: impl Fn(&Command) -> bool) -> Rank {
     let alike = || trace.neighbours(index).filter(|(_, command)| is_alike(command));
-    (alike().filter(|(other, _)| *other < index).count(), alike().count())
+    Rank { nth: alike().filter(|(other, _)| *other < index).count(), count: alike().count() }
 }
 
 /// The line for this command, where each of its kind printed exactly one.
-pub(super) fn own(lines: Vec<&str>, (nth, count): (usize, usize)) -> Option<&str> {
-    if lines.len() == count { lines.get(nth).copied() } else { None }
+pub(super) fn own(lines: Vec<&str>, rank: Rank) -> Option<&str> {
+    if lines.len() == rank.count { lines.get(rank.nth).copied() } else { None }
 }
 
 /// Whether it works in a repository that the same line made in a temporary folder.
@@ -195,7 +200,7 @@ fn push<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
     let command = &run.script.commands[index];
     let output = trace.section(index);
     let report = match rank(trace, index, |other| other.effect == command.effect) {
-        (_, 1) => output,
+        Rank { count: 1, .. } => output,
         rank => own(git::push_reports(output), rank).unwrap_or_default(),
     };
     let confirmation = git::push(report);
@@ -263,7 +268,7 @@ fn background_line(run: &Run<'_>) -> Option<Effect> {
         _ => EffectOutcome::Ended,
     };
     Some(Effect {
-        place: run.place.clone(),
+        position: run.position.clone(),
         kind: EffectKind::Process,
         call: CallText::Command(run.quote_line()),
         outcome,
@@ -275,7 +280,7 @@ fn background_line(run: &Run<'_>) -> Option<Effect> {
 fn kill(run: &Run<'_>, command: &Command, exit: Exit) -> Kill {
     let targets = command.words[1..].iter().filter(|word| !word.starts_with('-'));
     Kill {
-        place: run.place_of(command),
+        position: run.position_of(command),
         supervisor: command.supervisor(),
         targets: targets
             .take(MAX_KILL_TARGETS)
@@ -288,7 +293,7 @@ fn kill(run: &Run<'_>, command: &Command, exit: Exit) -> Kill {
 /// The address that the command printed, or else the command itself if it gives a number.
 fn pull_request(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> Option<PullRequest> {
     let command = &run.script.commands[index];
-    let place = run.place_of(command);
+    let position = run.position_of(command);
     let named = git::pull_request_number(command);
     // A pull request's description may link to others, and its own address comes last.
     let printed = git::pull_requests(trace.section(index))
@@ -296,18 +301,18 @@ fn pull_request(run: &Run<'_>, trace: &Trace<'_>, index: usize) -> Option<PullRe
         .last();
     if let Some((address, number)) = printed {
         let (line, text) = run.cite(address)?;
-        return Some(PullRequest { place, line, number, text });
+        return Some(PullRequest { position, line, number, text });
     }
     if trace.exit(index) != Exit::Zero {
         return None;
     }
-    Some(PullRequest { line: place.line, place, number: named?, text: run.quote(command) })
+    Some(PullRequest { line: position.line, position, number: named?, text: run.quote(command) })
 }
 
 /// Marks the last attempt to merge a pull request as done, if this command shows that as merged.
 fn confirm_merge(run: &Run<'_>, trace: &Trace<'_>, index: usize, effects: &mut [Effect]) {
-    let (_, views) = rank(trace, index, |other| git::is_pull_request_verb(other, "view"));
-    if views != 1 {
+    let views = rank(trace, index, |other| git::is_pull_request_verb(other, "view"));
+    if views.count != 1 {
         return;
     }
     let Some(state) = git::merged_state(trace.section(index)) else {

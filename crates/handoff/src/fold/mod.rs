@@ -19,7 +19,7 @@ use std::ops::ControlFlow;
 use segue_session::{Action, Actor, Branch, Event, Header, Kind, Notice, Progress, Sink};
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{Facts, Place, Speaker, TodoList};
+use crate::facts::{Facts, Position, Speaker, TodoList};
 use crate::{Link, PlanningTitle, title};
 use calls::Calls;
 use messages::Messages;
@@ -83,7 +83,7 @@ impl Fold {
         let speaker = match &event.kind {
             Kind::Call { id, tool, action } => {
                 if event.actor != Actor::Subagent {
-                    self.records.call((*id, tool, action), event, facts);
+                    self.records.call(*id, tool, action, event, facts);
                     if self.records.shortcuts.is_far {
                         self.records.shortcuts.has_skipped_call = true;
                         facts.last_calls.clear();
@@ -118,7 +118,8 @@ impl Fold {
             Kind::Plan(steps) => {
                 let lists = &mut facts.todo_lists;
                 lists.drain(..lists.len().saturating_sub(MAX_TODO_LISTS));
-                return lists.push(TodoList { place: Place::of(event), steps: steps.clone() });
+                return lists
+                    .push(TodoList { position: Position::of(event), steps: steps.clone() });
             }
             Kind::Human { delivery, command } => {
                 Speaker::Human { delivery: *delivery, command: command.clone() }

@@ -33,7 +33,7 @@ impl Confirmation {
 pub(super) fn command<'a>(run: &Run<'_>, trace: &Trace<'a>, index: usize) -> Finding<'a> {
     let command = &run.script.commands[index];
     let output = trace.section(index);
-    let is_alone = rank(trace, index, |other| other.effect == command.effect).1 == 1;
+    let is_alone = rank(trace, index, |other| other.effect == command.effect).count == 1;
     let form = Confirmation::of(command);
     let own_rank = rank(trace, index, |other| {
         other.effect == command.effect && Confirmation::of(other) == form

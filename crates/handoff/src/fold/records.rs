@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use segue_session::{Action, CallId, Event, Outcome, paths, text};
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{Delegation, Document, Facts, Output, Place, Returned, Revert};
+use crate::facts::{Delegation, Document, Facts, Output, Position, Returned, Revert};
 use crate::language::requests::named_documents;
 use crate::shell::Script;
 
@@ -56,7 +56,7 @@ pub(super) struct Shortcuts {
 #[derive(Clone, Serialize, Deserialize)]
 enum Awaited {
     Document { path: String },
-    Output { place: Place, command: String },
+    Output { position: Position, command: String },
 }
 
 impl Records {
@@ -88,20 +88,22 @@ impl Records {
 
     pub(super) fn call(
         &mut self,
-        (id, tool, action): (CallId, &str, &Action),
+        id: CallId,
+        tool: &str,
+        action: &Action,
         event: &Event<'_>,
         facts: &mut Facts,
     ) {
-        let place = Place::of(event);
+        let position = Position::of(event);
         let opening = text::head(&event.text, MAX_CALL_BYTES);
         let awaited = match (action, self.document_read(tool, action, opening)) {
             (_, Some(path)) => Awaited::Document { path: path.to_owned() },
             (Action::Command { .. }, _) => {
-                Awaited::Output { place, command: text::shortened(&event.text, MAX_CALL_BYTES) }
+                Awaited::Output { position, command: text::shortened(&event.text, MAX_CALL_BYTES) }
             }
             (Action::Delegate, _) => {
                 let task = text::shortened(&event.text, MAX_CALL_BYTES);
-                let delegation = Delegation { id, place, task, report: None };
+                let delegation = Delegation { id, position, task, report: None };
                 return push_within(&mut facts.delegations, delegation, MAX_DELEGATIONS);
             }
             _ => {
@@ -155,17 +157,19 @@ impl Records {
                     keep_document(path, event, facts);
                 }
             }
-            Some((_, Awaited::Output { place, command })) => {
+            Some((_, Awaited::Output { position, command })) => {
                 if outcome == Outcome::Succeeded {
-                    keep_reverts(place, command, facts);
+                    keep_reverts(position, command, facts);
                 }
                 if self.shortcuts.is_far {
                     self.shortcuts.has_skipped_output = true;
                     facts.outputs.clear();
                 } else if outcome != Outcome::Refused && !event.text.trim().is_empty() {
-                    facts.outputs.retain(|kept| kept.place != *place || kept.command != *command);
+                    facts
+                        .outputs
+                        .retain(|kept| kept.position != *position || kept.command != *command);
                     let output = Output {
-                        place: place.clone(),
+                        position: position.clone(),
                         command: command.clone(),
                         returned: returned(text::both_ends(
                             event.text.trim_end(),
@@ -206,7 +210,7 @@ pub(super) fn keep_document(path: &str, event: &Event<'_>, facts: &mut Facts) {
         return;
     }
     facts.documents.retain(|known| !Document::is_at(&known.path, path));
-    let document = Document { place: Place::of(event), path: path.to_owned(), text };
+    let document = Document { position: Position::of(event), path: path.to_owned(), text };
     push_within(&mut facts.documents, document, MAX_DOCUMENTS);
 }
 
@@ -222,9 +226,9 @@ fn written_document<'a>(tool: &str, action: &'a Action) -> Option<&'a str> {
     if writes_whole { Some(&file.path) } else { None }
 }
 
-fn keep_reverts(place: &Place, line: &str, facts: &mut Facts) {
-    let hints = [" restore", " revert", " checkout", " reset"];
-    if !line.contains("git ") || !hints.iter().any(|hint| line.contains(hint)) {
+fn keep_reverts(position: &Position, line: &str, facts: &mut Facts) {
+    let verbs = [" restore", " revert", " checkout", " reset"];
+    if !line.contains("git ") || !verbs.iter().any(|verb| line.contains(verb)) {
         return;
     }
     for command in Script::parse(line).commands {
@@ -241,7 +245,7 @@ fn keep_reverts(place: &Place, line: &str, facts: &mut Facts) {
         };
         if reverts {
             let command = line[command.source].to_owned();
-            facts.reverts.push(Revert { place: place.clone(), command });
+            facts.reverts.push(Revert { position: position.clone(), command });
         }
     }
 }

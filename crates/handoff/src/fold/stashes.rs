@@ -16,7 +16,7 @@ pub(super) fn record(run: &Run<'_>, trace: &Trace<'_>, facts: &mut Facts) {
         };
         let has_failed = trace.was_skipped(index) || matches!(trace.exit(index), Exit::Nonzero(_));
         if !has_failed && !trace.section(index).contains("No local changes to save") {
-            facts.stashes.push((run.place_of(command).order(), stash));
+            facts.stashes.push((run.position_of(command).order(), stash));
         }
     }
 }
@@ -27,7 +27,7 @@ pub(super) fn drop_baselines(facts: &mut Facts) {
         return;
     }
     facts.stashes.sort_unstable();
-    let mut edits: Vec<Order> = facts.edits.iter().map(|edit| edit.place.order()).collect();
+    let mut edits: Vec<Order> = facts.edits.iter().map(|edit| edit.position.order()).collect();
     edits.sort_unstable();
     let edits_before = |order: Order| edits.partition_point(|edit| *edit < order);
     let spans = facts.stashes.windows(2).filter_map(|pair| match *pair {
@@ -40,13 +40,14 @@ pub(super) fn drop_baselines(facts: &mut Facts) {
         let span = spans.get(spans.partition_point(|(_, end)| *end < order));
         span.filter(|(start, _)| *start <= order)
     };
-    facts.upheavals.retain(|(place, _)| {
-        span_of(place.order()).is_none_or(|(start, end)| ![*start, *end].contains(&place.order()))
+    facts.upheavals.retain(|(position, _)| {
+        span_of(position.order())
+            .is_none_or(|(start, end)| ![*start, *end].contains(&position.order()))
     });
-    for baseline in facts.checks.extract_if(.., |check| span_of(check.place.order()).is_some()) {
+    for baseline in facts.checks.extract_if(.., |check| span_of(check.position.order()).is_some()) {
         // A later claim of success may be about this run, so no failure before it refutes one.
         if baseline.status != Status::Failed {
-            facts.interventions.push(baseline.place.order());
+            facts.interventions.push(baseline.position.order());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the sentences in which an agent says that a check passes.
 
-use segue_session::{hinted, pattern};
+use segue_session::{pattern, prefiltered};
 
 use super::sentences::{self, is_question, normalise};
 use crate::shell::{CheckKinds, Script};
@@ -26,7 +26,7 @@ pub(crate) struct Claimed<'a> {
 
 /// Whether a message mentions something that does not pass.
 pub(crate) fn admits_failure(message: &str) -> bool {
-    let admission = hinted!(
+    let admission = prefiltered!(
         "fail|existing|unrelated|flak|except|could|can|unable|broken|block|remain|error|失|실패",
         r"(?i-u)\b(?:fail|pre-?existing|unrelated|flak|except|could ?n|cannot|can't|unable|broken|blocked|remaining|errors? in)|失败|失敗|실패",
     );
@@ -39,7 +39,7 @@ pub(crate) fn admits_failure(message: &str) -> bool {
 
 /// Whether a message says that a failure is not the agent's doing, and is no passing accident.
 pub(crate) fn disowns_failure(message: &str) -> bool {
-    let disowning = hinted!(
+    let disowning = prefiltered!(
         "existing|unrelated|not related|not caused|not introduced|nothing to do",
         r"(?i-u)\b(?:pre-?existing|unrelated|not (?:related to|caused by|introduced by)|nothing to do with)\b"
     );
@@ -126,7 +126,7 @@ fn about(sentence: &str) -> Option<CheckKinds> {
     // Words in quotes are mentioned, not claimed.
     let stated = sentence.split(['"', '“', '”']).step_by(2).collect::<Vec<_>>().join(" ");
     let normal = normalise(&stated.replace(['✅', '✓', '✔'], " "));
-    let success = hinted!(
+    let success = prefiltered!(
         "pass|green|succe|clean|compiles|builds|errors|failures|bestanden|erfolgreich|pasan|проходят|通|成功|パスし|통과",
         r" (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)|successful(?:ly)?|clean(?:ly)?|compiles|builds (?:fine|without|now)|no (?:lint|type|typescript|build|test) (?:errors|failures)",
         r"|bestanden|erfolgreich|pasan|passent|passam|проходят) |通过|成功|通りました|パスし|통과",
@@ -139,7 +139,7 @@ fn about(sentence: &str) -> Option<CheckKinds> {
         )
     };
     // Anywhere: conditions, exceptions, and "pass" in another sense.
-    let spoiler = hinted!(
+    let spoiler = prefiltered!(
         "if |once |until |when |unless |run |next |then |todo |after |except|fail|still |so far|clean up|pass the|pass a|pass i|pass t|passes |passed |passing |失",
         r"^ , (?:if|once|until|when|unless|run|rerun|next|then|todo) | (?:if|once|until|when|unless|after) (?:[^ ,]+ ){0,4}(?:pass|passes|(?:is|are|goes|go) green) | (?:except|but (?:[^ ]+ )*fail[a-z]*|[1-9][0-9]* (?:tests? )?fail[a-z]*",
         r"|still (?:fail|run|progress)[a-z]*|so far|clean up|pass(?:es|ed|ing)? (?:the|a|an|it|to|through|as|into)) |失败|失敗",
@@ -168,33 +168,33 @@ fn about(sentence: &str) -> Option<CheckKinds> {
     let subjects = [
         (
             CheckKinds::TEST,
-            hinted!(
+            prefiltered!(
                 "test|spec|suite|jest|тесты|测试|テスト|테스트",
                 " (?:tests?|specs|suites?|pytest|unittest|vitest|jest|тесты) |测试|テスト|테스트"
             ),
         ),
         (
             CheckKinds::BUILD,
-            hinted!(
+            prefiltered!(
                 "build|compil|构建|编译|ビルド",
                 " (?:builds?|compiles|compilation|compiled) |构建|编译|ビルド"
             ),
         ),
         (
             CheckKinds::LINT,
-            hinted!(
+            prefiltered!(
                 "lint|clippy|ruff|vet|린트",
                 " (?:lint|lints|linter|linting|clippy|eslint|ruff|vet|golangci-lint) |린트"
             ),
         ),
         (
             CheckKinds::TYPES,
-            hinted!(
+            prefiltered!(
                 "type|tsc|mypy|pyright",
                 " (?:typechecks?|type.checks?|type.checking|type errors|tsc|mypy|pyright) "
             ),
         ),
-        (CheckKinds::CI, hinted!(" ci ", " ci ")),
+        (CheckKinds::CI, prefiltered!(" ci ", " ci ")),
     ];
     let named = subjects
         .iter()

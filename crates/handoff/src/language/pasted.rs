@@ -1,6 +1,6 @@
 //! Tells the words that a person typed from the logs, reviews and code that they pasted around them.
 
-use segue_session::{hinted, pattern};
+use segue_session::{pattern, prefiltered};
 
 use super::sentences::is_list_item;
 
@@ -19,7 +19,7 @@ pub fn typed(text: &str) -> Vec<&str> {
         text[near_end..].trim_end().rfind("\n\n").map(|start| near_end + start)
     };
     // People cite a line or two. Prose that cites more is a reviewer's.
-    let citations = hinted!(":| line ", r"(?-u)\w\.\w{1,4}(?::| line )\d");
+    let citations = prefiltered!(":| line ", r"(?-u)\w\.\w{1,4}(?::| line )\d");
     let is_review = text.len() > MIN_REVIEW_BYTES && citations.find_iter(text).nth(2).is_some();
     let mut stretches: Vec<(usize, usize)> = Vec::new();
     let mut at = 0;
@@ -129,7 +129,7 @@ fn introduces_paste(line: &str) -> bool {
         )
         .is_match(line)
     };
-    let cites_manual = hinted!(
+    let cites_manual = prefiltered!(
         "doc|readme|manual",
         r"(?i-u)\bfrom (?:[!-~]+ ){0,2}(?:docs|documentation|readme|manual):"
     );
@@ -139,7 +139,7 @@ fn introduces_paste(line: &str) -> bool {
 
 /// A line with which review bots and forges begin their comments.
 fn opens_foreign_prose(line: &str) -> bool {
-    hinted!("bot|comment|review|potential issue|suggest|ai agents|severity|around line|p0|p1|p2|p3", 
+    prefiltered!("bot|comment|review|potential issue|suggest|ai agents|severity|around line|p0|p1|p2|p3", 
         r"(?i-u)\[bot\]|\bbot (?:commented|reviewed|left)|\b(?:commented|reviewed) (?:on [a-z]{3} \d|\d+ [a-z]+ ago|now|yesterday)",
         r"|potential issue(?u-i:[^0-9A-Za-z])*$|suggested change|committable suggestion|prompt for ai agents|^(?u-i:[^0-9A-Za-z])*comment on lines? |^(?u-i:[^0-9A-Za-z])*(?:high|medium|low) severity",
         r"|^#+ (?u:.)*(?:code|pull request|pr) review|^#+ review\b|^(?:code|pull request|pr) review(?: for| of|:)|^in @?[\w./-]+ around lines? \d|^(?u-i:[^0-9A-Za-z])*\[?p[0-3]\]?(?u-i:[^0-9A-Za-z])",
@@ -161,7 +161,7 @@ fn is_machine_line(line: &str) -> bool {
     (signs >= 3 && signs * 8 > trimmed.len())
         // A row of a table, or a line of source with its number.
         || trimmed.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|')
-        || hinted!(
+        || prefiltered!(
             ">|$|+|{|}|@|❯|➜|│|┃|╭|╰|/|[|:|!|(|-|warn|info|error|debug",
             r#"(?-u)^(?:[>$+{}]|@@|❯|➜|│|┃|╭|╰|//|/\*|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|\[(?:[a-z][a-z:_-]*|INFO|WARN|WARNING|ERROR|DEBUG)\]|"[\w-]+": |at [!-~]+ \("#,
             r"|(?:npm [A-Z]+|[Ee]rror|warn(?:ing)?|info|debug|fatal|hint|remote|help)(?:\[\w+\])?[:!]|(?:npm warn|WARN|INFO|ERROR|DEBUG)\b|\w+(?:Error|Warning): |[!-~]+\.\w+[:(]\d+|[\w.-]+@[ -~]*[$%#] )",

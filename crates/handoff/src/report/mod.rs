@@ -177,7 +177,7 @@ pub fn write_with_notes(
     let beginning = digest.beginning().map(|index| &digest.turns[index]);
     let files = digest.files.iter().map(|file| File {
         path: clean(&file.path),
-        line: file.last.place.line,
+        line: file.last.position.line,
         deleted: file.is_deleted(),
     });
     Handoff {

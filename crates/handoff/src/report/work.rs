@@ -41,7 +41,7 @@ pub struct Effect {
 
 pub(super) fn effects(digest: &Digest<'_>) -> Vec<Effect> {
     let effects = digest.effects().into_iter().map(|(effect, outcome)| Effect {
-        line: effect.place.line,
+        line: effect.position.line,
         command: match &effect.call {
             CallText::Command(text) | CallText::Question(text) => clean(text),
             CallText::Tool(tool, arguments) => clean(&format!("{tool} {arguments}")),
@@ -54,7 +54,7 @@ pub(super) fn effects(digest: &Digest<'_>) -> Vec<Effect> {
 
 pub(super) fn claims(digest: &Digest<'_>) -> Vec<Claim> {
     let claims = digest.claims.iter().map(|claim| {
-        let changed = claim.changed_since.as_ref().map(|(_, place)| place.line);
+        let changed = claim.changed_since.as_ref().map(|(_, position)| position.line);
         let evidence = changed.or(claim.failed_since.or(claim.shown_by).map(line_of));
         Claim { line: claim.line, text: clean(claim.text), verdict: claim.verdict, evidence }
     });
@@ -75,7 +75,7 @@ pub(super) fn checks(digest: &Digest<'_>) -> Vec<Check> {
 
 fn line_of(check: &crate::facts::Check) -> Line {
     match check.result {
-        Some(result) if check.place.within.is_none() => result,
-        _ => check.place.line,
+        Some(result) if check.position.within.is_none() => result,
+        _ => check.position.line,
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::classify::Role;
 use super::lex::Simple;
 use super::{
-    CheckKinds, EffectKind, Flow, Scope, Supervisor, checks, classify, effects, program, scope,
+    CheckKinds, CheckScope, EffectKind, Flow, Supervisor, checks, classify, effects, program, scope,
 };
 
 /// One command of a shell line, classified.
@@ -132,8 +132,8 @@ impl Command {
         std::iter::once(program).chain(rest).take(depth)
     }
 
-    pub(crate) fn scope(&self) -> Scope {
-        Scope::of(&self.words, &self.assignments)
+    pub(crate) fn scope(&self) -> CheckScope {
+        CheckScope::of(&self.words, &self.assignments)
     }
 
     /// The names of the variables that are set for it and may change its result.

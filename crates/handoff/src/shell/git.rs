@@ -1,6 +1,6 @@
 //! What git and `gh` do to branches, and what they print.
 
-use segue_session::{NO_BRANCH, hinted, paths, pattern};
+use segue_session::{NO_BRANCH, paths, pattern, prefiltered};
 
 use super::Command;
 use super::classify::name_parts;
@@ -175,7 +175,7 @@ pub(crate) fn up_to_date(output: &str) -> Option<&str> {
 
 /// The line in which git, or one of its hooks, turns a commit down.
 pub(crate) fn commit_refusal(output: &str) -> Option<&str> {
-    let refusal = hinted!(
+    let refusal = prefiltered!(
         "commit|husky|hook|pathspec|index.lock",
         r"(?m-u)^(?:nothing (?:added )?to commit|no changes added to commit|fatal: failed to write commit|Aborting commit",
         r"|husky - [\w-]+ (?:script failed|hook exited)|- hook id: |fatal: pathspec |fatal: Unable to create [ -~]*index\.lock)",
@@ -209,7 +209,7 @@ pub(crate) fn push(output: &str) -> Option<&str> {
 
 /// The line in which a push is rejected, in whole or in part.
 pub(crate) fn push_refusal(output: &str) -> Option<&str> {
-    let refusal = hinted!(
+    let refusal = prefiltered!(
         "rejected]|failed to push|fatal: ",
         r"(?m-u)^ *! +\[(?:remote )?rejected\]|^error: failed to push",
         r"|^fatal: (?:unable to access|Could not read from remote|Authentication failed|could not read Username|The current branch [!-~]+ has no upstream)",
@@ -243,7 +243,7 @@ pub(crate) fn works_on_pull_request(command: &Command) -> bool {
 
 /// The address of each pull request in the text, with its number.
 pub(crate) fn pull_requests(text: &str) -> impl Iterator<Item = (&str, u32)> {
-    let address = hinted!(
+    let address = prefiltered!(
         "/pull/|/merge_requests/",
         r"(?-u)https://[\w.:/-]+/(?:pull|merge_requests)/\d{1,9}\b"
     );
@@ -264,13 +264,13 @@ pub(crate) fn pull_request_number(command: &Command) -> Option<u32> {
 
 /// The line in which `gh pr view` shows a pull request as merged.
 pub(crate) fn merged_state(output: &str) -> Option<&str> {
-    let state = hinted!("merged", r#"(?m-u)"state": ?"MERGED"|^(?:state[:=]\s*)?MERGED\b"#);
+    let state = prefiltered!("merged", r#"(?m-u)"state": ?"MERGED"|^(?:state[:=]\s*)?MERGED\b"#);
     Some(line_at(output, state.find(output)?.end()))
 }
 
 /// Whether git says that it gave up before touching a file, or had nothing to do.
 pub(crate) fn left_tree_alone(output: &str) -> bool {
-    let said = hinted!(
+    let said = prefiltered!(
         "abort|strategy|date|rebase|overwritten|no local changes",
         r"(?m-u)^(?:Aborting$|Merge with strategy [\w-]+ failed|fatal: Not possible to fast-forward|Already up[ -]to[ -]date",
         r"|Current branch [!-~]+ is up to date|error: cannot (?:pull with )?rebase|error: [ -~]* would be overwritten by|No local changes to save)",

@@ -26,7 +26,7 @@ pub(crate) use effects::{EffectKind, Supervisor, tool_publishes};
 pub(crate) use flow::Flow;
 pub(crate) use lex::Joint;
 
-pub(crate) use scope::Scope;
+pub(crate) use scope::CheckScope;
 
 /// How many times `sh -c` is looked into.
 const MAX_NESTING: usize = 2;

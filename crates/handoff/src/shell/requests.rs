@@ -1,6 +1,6 @@
 //! Which HTTP requests change something on another machine, and what their replies say of that.
 
-use segue_session::{hinted, pattern};
+use segue_session::{pattern, prefiltered};
 
 use super::classify::name_parts;
 use super::program::{has, operands, program, value_of};
@@ -88,7 +88,7 @@ pub(crate) fn status<'a>(words: &[String], output: &'a str) -> Option<(u16, &'a 
     let found = if words.iter().any(|word| word.contains("%{http_code}")) {
         pattern!(r"(?-u)(?:\A|(?u:[^0-9A-Za-z.]))[2-5]\d\d\s*\z").find(output)?
     } else {
-        hinted!(
+        prefiltered!(
             "http|returned error",
             r"(?m-u)^(?:< )?HTTP/[\d.]+ [2-5]\d\d|^HTTP request sent, [ -~]*\.\.\. [2-5]\d\d|returned error: [45]\d\d"
         )

@@ -70,7 +70,7 @@ const MAX_PATHS: usize = 12;
 
 /// What one run of a check covers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Scope {
+pub(crate) struct CheckScope {
     /// Hashes of the program, its other operands and its filters. Each one more makes it narrower.
     limits: Vec<u32>,
     /// The files and folders that it is confined to, if any.
@@ -84,7 +84,7 @@ pub(crate) struct Scope {
     pub(crate) ecosystem: Ecosystem,
 }
 
-impl Scope {
+impl CheckScope {
     pub(super) fn of(words: &[String], assignments: &[String]) -> Self {
         let hash = |word: &str| xxh3_64(word.as_bytes()) as u32;
         let mut scope = Self { ecosystem: Ecosystem::of(words), ..Self::default() };
@@ -120,20 +120,20 @@ impl Scope {
     }
 
     /// Whether both name the same things, under whatever conditions.
-    pub(crate) fn has_same_target(&self, other: &Scope) -> bool {
+    pub(crate) fn has_same_target(&self, other: &CheckScope) -> bool {
         self.limits == other.limits && self.paths == other.paths
     }
 
-    pub(crate) fn has_same_conditions(&self, other: &Scope) -> bool {
+    pub(crate) fn has_same_conditions(&self, other: &CheckScope) -> bool {
         self.conditions == other.conditions
     }
 
-    pub(crate) fn has_same_program(&self, other: &Scope) -> bool {
+    pub(crate) fn has_same_program(&self, other: &CheckScope) -> bool {
         self.limits.first() == other.limits.first()
     }
 
     /// Whether they name a file or a folder in common.
-    pub(crate) fn shares_path(&self, other: &Scope) -> bool {
+    pub(crate) fn shares_path(&self, other: &CheckScope) -> bool {
         let is_shared = |own: &String| {
             other
                 .paths
@@ -144,7 +144,7 @@ impl Scope {
     }
 
     /// Whether both are confined to files or folders, and none of one's lies in the other's.
-    pub(crate) fn is_apart_from(&self, other: &Scope) -> bool {
+    pub(crate) fn is_apart_from(&self, other: &CheckScope) -> bool {
         let overlaps = |own: &String| {
             other
                 .paths
@@ -155,7 +155,7 @@ impl Scope {
     }
 
     /// Whether it runs all that the other does, as `cargo test` does for `cargo test parser`.
-    pub(crate) fn covers(&self, other: &Scope) -> bool {
+    pub(crate) fn covers(&self, other: &CheckScope) -> bool {
         let is_within = |path: &String| {
             let mut rests = self.paths.iter().filter_map(|own| path.strip_prefix(own.as_str()));
             rests.any(|rest| rest.is_empty() || rest.starts_with('/'))

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use segue_session::{hinted, pattern, redact, text};
+use segue_session::{pattern, prefiltered, redact, text};
 
 /// How much of each end of an output is searched. Tools put their first error at the start and
 /// their summary at the end.
@@ -40,7 +40,7 @@ fn ends(output: &str, each_end: usize) -> Cow<'_, str> {
 /// Whether a test runner says that it found nothing to run, or skipped all that it found.
 /// Unless the output `is_whole`, a summary with no tests may only be the last of several.
 pub(crate) fn ran_nothing(output: &str, is_whole: bool) -> bool {
-    let nothing = hinted!(
+    let nothing = prefiltered!(
         "no test|0 tests|0 passed|# skip| skipped",
         r"(?m-u)no tests ran|Ran 0 tests|No tests? (?:files )?found|no tests to run| 0 passed; 0 failed; \d+ ignored; 0 measured; [1-9]",
         r"|^ok \d+ [ -~]*# (?:skip|SKIP)|^(?:=+ | *Tests:? +)?[1-9]\d* skipped(?:, | in \d| \()",
@@ -65,9 +65,9 @@ pub(crate) fn cause(output: &str) -> Option<u64> {
     let line = stated_error(output)?;
     // rustc names the file on the next line, and says "mismatched types" of them all.
     let next = output.split_once(line).and_then(|(_, rest)| rest.lines().nth(1));
-    let place = next.filter(|next| next.trim_start().starts_with("-->")).unwrap_or_default();
+    let location = next.filter(|next| next.trim_start().starts_with("-->")).unwrap_or_default();
     let words =
-        [line, place].into_iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric()));
+        [line, location].into_iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric()));
     let words: Vec<String> = words
         .filter(|word| word.starts_with(char::is_alphabetic) && !is_id(word))
         .map(str::to_lowercase)
@@ -81,7 +81,7 @@ pub(crate) fn cause(output: &str) -> Option<u64> {
 
 /// A hash for each test or package that the output names as failing.
 pub(crate) fn failing_tests(output: &str) -> Vec<u64> {
-    let named = hinted!(
+    let named = prefiltered!(
         "fail|not ok",
         r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:?|\(fail\)|not ok \d+)[ \t]+[!-~]"
     );
@@ -108,7 +108,7 @@ fn is_status(line: &str) -> bool {
 }
 
 pub(crate) fn stated_error(output: &str) -> Option<&str> {
-    let specific = hinted!(
+    let specific = prefiltered!(
         "fail|error|exception|fatal|panic|.go:",
         r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +(?u:[^ (\n])|(?:E +)?[\w.]*(?:Error|Exception): |(?:fatal|error|ERROR|panic)(?:\[\w+\])?:)",
         r"|error (?:TS|CS)\d+|:\d+: error|\.go:\d+:\d+: |panicked at|^Type error: ",
@@ -128,7 +128,7 @@ pub(crate) fn stated_error(output: &str) -> Option<&str> {
 /// The line that names a failing test or the place of its fault. Any other error in a test run's
 /// output may be one that passing runs log too.
 pub(crate) fn test_failure(output: &str) -> Option<&str> {
-    let failure = hinted!(
+    let failure = prefiltered!(
         "fail|error|exception|panic|.go:",
         r"(?m-u)^[ \t]*(?:(?:--- )?FAIL(?:ED)?:? +(?u:[^ (\n])|E +[\w.]*(?:Error|Exception): |panic: |error\[\w+\]:)",
         r"|error (?:TS|CS)\d+|:\d+: error|\.go:\d+:\d+: |panicked at",
@@ -148,7 +148,7 @@ pub(crate) fn addresses(output: &str) -> Vec<&str> {
 
 /// The line in which a service turns a request down.
 pub(crate) fn refusal(output: &str) -> Option<&str> {
-    let refusal = hinted!(
+    let refusal = prefiltered!(
         "graphql: |http |error|failed|already exists|not mergeable|merge conflicts",
         r#"(?m-u)^(?:gh: )?GraphQL: |\(HTTP [45]\d\d\)$|^HTTP [45]\d\d: |\A\s*\{\s*"errors?": *(?:"[!#-~]|[\[{]\s*["{])|\},"errors":\[|^npm error "#,
         r"|^(?:pull request create )?failed(?: to|:) |^a pull request for branch [ -~]* already exists|is not mergeable|^Run the following to resolve the merge conflicts",
@@ -159,7 +159,7 @@ pub(crate) fn refusal(output: &str) -> Option<&str> {
 
 /// The lines in which `gh` confirms a change.
 pub(crate) fn confirmations(output: &str) -> impl Iterator<Item = &str> {
-    let confirmation = hinted!(
+    let confirmation = prefiltered!(
         r#"✓ |{"data":"#,
         r#"(?m-u)^✓ (?:[\w]+ ){0,4}(?:[Pp]ull request|[Ii]ssue) |^\{"data":\{"\w+":\{"#
     );

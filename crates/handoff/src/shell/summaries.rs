@@ -2,7 +2,7 @@
 //!
 //! Each pattern stands beside a line that it must match.
 
-use segue_session::Hinted;
+use segue_session::Prefiltered;
 
 use super::CheckKinds as Kinds;
 use super::signs::line_at;
@@ -36,15 +36,15 @@ impl Meaning {
 }
 
 /// A pattern for the lines that mean the same, from the tools for the same kinds of check.
-pub(crate) struct Summary {
+pub(crate) struct SummaryPattern {
     pub(crate) meaning: Meaning,
     pub(crate) about: Kinds,
-    pattern: Hinted,
+    pattern: Prefiltered,
     #[cfg(test)]
     samples: &'static [&'static str],
 }
 
-impl Summary {
+impl SummaryPattern {
     /// Each such line in the output, with the position of its end.
     pub(crate) fn lines<'a>(&self, output: &'a str) -> impl Iterator<Item = (&'a str, usize)> {
         self.pattern.find_iter(output).map(|found| (line_at(output, found.end()), found.end()))
@@ -54,12 +54,12 @@ impl Summary {
 /// Patterns match from the start of a line, after any task runner's label such as `[test] ` or
 /// `web:build: `. `[ -~]*` stands for any text. The last alternative never matches.
 macro_rules! summary {
-    ($meaning:ident, $about:expr, $hints:literal; $($pattern:literal => $sample:literal,)+) => {
-        Summary {
+    ($meaning:ident, $about:expr, $literals:literal; $($pattern:literal => $sample:literal,)+) => {
+        SummaryPattern {
             meaning: Meaning::$meaning,
             about: $about,
-            pattern: Hinted::new(
-                $hints,
+            pattern: Prefiltered::new(
+                $literals,
                 &[
                     r"(?m-u)^(?:[@\w/.-]+[: ][\w:.-]+: )?(?:\[[\w:.-]+\] )*[ \t]*(?:",
                     $($pattern, "|",)+
@@ -73,7 +73,7 @@ macro_rules! summary {
 }
 
 /// Failures first, the most specific before the others.
-pub(crate) static SUMMARIES: [Summary; 15] = [
+pub(crate) static SUMMARIES: [SummaryPattern; 15] = [
     summary! { NotStarted, Kinds::LOCAL, "not found|no such|no module|missing script|unrecognized|unexpected argument|no rule|none of the|does not contain|no library|unknown|not recognized|could not find|no test target";
         r"[!-~]*sh(?:: line \d+|: ?\d+)?: [ -~]*(?:not found|No such file or directory)" => "/bin/bash: line 1: go: command not found",
         r"\(eval\):(?:cd:)?\d+: (?:command not found|no such file)" => "(eval):1: command not found: pytest",
@@ -217,8 +217,8 @@ pub(crate) static SUMMARIES: [Summary; 15] = [
 
 /// Whether the output reports a pass, and no failure.
 pub(crate) fn reports_pass(output: &str) -> bool {
-    let is_in = |summary: &Summary| summary.lines(output).next().is_some();
-    let is_pass = |summary: &&Summary| summary.meaning.is_pass();
+    let is_in = |summary: &SummaryPattern| summary.lines(output).next().is_some();
+    let is_pass = |summary: &&SummaryPattern| summary.meaning.is_pass();
     SUMMARIES.iter().filter(is_pass).any(is_in)
         && !SUMMARIES.iter().filter(|summary| !is_pass(summary)).any(is_in)
 }

@@ -163,7 +163,7 @@ fn a_log_that_is_read_later_gives_the_result() {
 }
 
 #[test]
-fn a_rerun_that_was_cut_short_settles_nothing() {
+fn a_rerun_that_was_cut_short_resolves_nothing() {
     check_failing(&[run("pytest", 1, PYTEST_FAILS), shell("pytest", None)], &["pytest"]);
     check_failing(&[run("pytest", 1, PYTEST_FAILS), edit("tax.py"), shell("pytest", None)], &[]);
 }
@@ -191,7 +191,7 @@ fn only_the_latest_run_counts() {
 }
 
 #[test]
-fn a_corrected_command_settles_its_failure() {
+fn a_corrected_command_resolves_its_failure() {
     for steps in [
         [run("pytest", 127, "sh: pytest: command not found"), run("uv run pytest tests", 0, "")],
         [
@@ -303,7 +303,7 @@ fn an_address_is_no_changed_file() {
 }
 
 #[test]
-fn a_missing_task_is_settled_by_running_its_tool() {
+fn a_missing_task_is_resolved_by_running_its_tool() {
     let missing = || run("bun run lint", 1, "error: Script not found \"lint\"");
     check_failing(&[missing(), run("npx eslint src | grep cart", 1, "")], &[]);
     check_failing(&[missing(), run("ruff check | grep cart", 1, "")], &["bun run lint"]);
@@ -356,7 +356,7 @@ fn a_search_of_the_output_for_other_files_says_nothing_of_a_disowned_error() {
 }
 
 #[test]
-fn a_run_that_skips_every_test_settles_nothing() {
+fn a_run_that_skips_every_test_resolves_nothing() {
     let skipped = "1..2\nok 1 signs # skip no key\nok 2 verifies # skip no key";
     check("bats test", 0, skipped, &["unknown"]);
     check("bats test", 0, &format!("{skipped}\nok 3 lists the keys"), &["passed"]);

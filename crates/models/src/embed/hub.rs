@@ -14,7 +14,7 @@ use crate::{Address, Error, Result};
 pub const HUB: &str = "https://huggingface.co";
 
 /// The timeout of one connection, after which a download that has stalled is resumed.
-const STRETCH: Duration = Duration::from_secs(120);
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A model that segue can download.
 #[derive(Debug)]
@@ -108,7 +108,7 @@ impl Published {
             let part = partial(folder, name);
             while length(&part) < size {
                 let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200));
-                (|| fetch_more((hub, &url), (&part, size), progress))
+                (|| fetch_more(hub, &url, &part, size, progress))
                     .retry(pauses)
                     .call()
                     .map_err(failed)?;
@@ -134,11 +134,16 @@ impl Published {
 
 /// Downloads more of a file over one connection. It succeeds if the file has grown.
 fn fetch_more(
-    (hub, url): (&Address, &str),
-    (part, size): (&Path, u64),
+    hub: &Address,
+    url: &str,
+    part: &Path,
+    size: u64,
     progress: &dyn Fn(u64),
 ) -> io::Result<()> {
-    let client = hub.client().timeout_recv_response(Some(STRETCH)).timeout_recv_body(Some(STRETCH));
+    let client = hub
+        .client()
+        .timeout_recv_response(Some(CONNECTION_TIMEOUT))
+        .timeout_recv_body(Some(CONNECTION_TIMEOUT));
     let before = length(part);
     let request = client.build().new_agent().get(url).header("range", format!("bytes={before}-"));
     let response = request.call().map_err(io::Error::other)?;

@@ -91,8 +91,8 @@ impl Model {
     /// without running it.
     pub fn identity(&self) -> String {
         let weights = self.folder().and_then(|folder| folder.join(WEIGHTS_FILE).metadata().ok());
-        let stamp = weights.map(|file| (file.len(), file.modified().ok()));
-        format!("{} {stamp:?} {:?}", self.name(), [&self.query_prefix, &self.passage_prefix])
+        let metadata = weights.map(|file| (file.len(), file.modified().ok()));
+        format!("{} {metadata:?} {:?}", self.name(), [&self.query_prefix, &self.passage_prefix])
     }
 
     /// The folder of the model's files. `None` for an endpoint.

@@ -19,14 +19,15 @@ const MAX_HEADER_BYTES: u64 = 16 << 20;
 /// A safetensors file's header, from which tensors are read on demand.
 pub(super) struct Weights {
     path: PathBuf,
-    /// Where the data begins, and how long it is.
-    data: (u64, u64),
+    /// The offset of the tensors' data, which follows the header.
+    data_start: u64,
+    data_length: u64,
     entries: HashMap<String, Value>,
 }
 
 /// One tensor's description in the header.
 #[derive(Deserialize)]
-struct Entry {
+struct TensorInfo {
     dtype: String,
     shape: Vec<usize>,
     data_offsets: (u64, u64),
@@ -45,47 +46,48 @@ impl Weights {
         let Ok(entries) = serde_json::from_slice(&header) else {
             bail!("{WEIGHTS_FILE} is not in that format")
         };
-        let data = (8 + length, file.metadata()?.len().saturating_sub(8 + length));
-        Ok(Self { path, data, entries })
+        let data_start = 8 + length;
+        let data_length = file.metadata()?.len().saturating_sub(data_start);
+        Ok(Self { path, data_start, data_length, entries })
     }
 
     pub(super) fn tensor(&self, name: &str, device: &Device) -> Result<Tensor> {
-        let (entry, dtype) = self.entry(name)?;
-        let count = entry.shape.iter().product();
-        self.read((&entry, dtype), &[0], count)?.reshape(entry.shape)?.to_device(device)
+        let (info, dtype) = self.info(name)?;
+        let count = info.shape.iter().product();
+        self.read(&info, dtype, &[0], count)?.reshape(info.shape)?.to_device(device)
     }
 
     /// These rows of a table.
     pub(super) fn rows(&self, name: &str, rows: &[u32], device: &Device) -> Result<Tensor> {
-        let (entry, dtype) = self.entry(name)?;
-        let [height, width] = entry.shape[..] else { bail!("{name} is no table") };
+        let (info, dtype) = self.info(name)?;
+        let [height, width] = info.shape[..] else { bail!("{name} is no table") };
         if rows.iter().any(|row| *row as usize >= height) {
             bail!("its tokenizer is another model's");
         }
-        self.read((&entry, dtype), rows, width)?.reshape((rows.len(), width))?.to_device(device)
+        self.read(&info, dtype, rows, width)?.reshape((rows.len(), width))?.to_device(device)
     }
 
-    fn entry(&self, name: &str) -> Result<(Entry, DType)> {
+    fn info(&self, name: &str) -> Result<(TensorInfo, DType)> {
         let found = self.entries.get(name).or_else(|| self.entries.get(&format!("bert.{name}")));
-        let Some(Ok(entry)) = found.map(Entry::deserialize) else {
+        let Some(Ok(info)) = found.map(TensorInfo::deserialize) else {
             bail!("{WEIGHTS_FILE} has no {name}")
         };
-        let dtype: DType = entry.dtype.to_lowercase().parse().map_err(Error::msg)?;
-        let bytes = entry
+        let dtype: DType = info.dtype.to_lowercase().parse().map_err(Error::msg)?;
+        let bytes = info
             .shape
             .iter()
             .try_fold(dtype.size_in_bytes(), |bytes, side| bytes.checked_mul(*side));
-        let (start, end) = entry.data_offsets;
-        if end > self.data.1
+        let (start, end) = info.data_offsets;
+        if end > self.data_length
             || end.checked_sub(start) != bytes.map(|bytes| bytes as u64)
             || start == end
         {
             bail!("{WEIGHTS_FILE} is cut short or damaged");
         }
-        Ok((entry, dtype))
+        Ok((info, dtype))
     }
 
-    fn read(&self, (entry, dtype): (&Entry, DType), rows: &[u32], width: usize) -> Result<Tensor> {
+    fn read(&self, info: &TensorInfo, dtype: DType, rows: &[u32], width: usize) -> Result<Tensor> {
         let count = rows.len() * width;
         let row_bytes = width * dtype.size_in_bytes();
         let mut values = vec![0f32; (rows.len() * row_bytes).div_ceil(4)];
@@ -93,7 +95,7 @@ impl Weights {
         let mut file = File::open(&self.path)?;
         for (row, bytes) in rows.iter().zip(bytes.chunks_mut(row_bytes)) {
             file.seek(SeekFrom::Start(
-                self.data.0 + entry.data_offsets.0 + u64::from(*row) * row_bytes as u64,
+                self.data_start + info.data_offsets.0 + u64::from(*row) * row_bytes as u64,
             ))?;
             file.read_exact(bytes)?;
         }

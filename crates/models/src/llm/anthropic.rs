@@ -21,22 +21,26 @@ pub(super) static KIND: Kind = Kind {
         let headers =
             vec![("x-api-key", settings.key(KEY)?), ("anthropic-version", "2023-06-01".into())];
         let service = Service { address: settings.address()?, headers, timeout: settings.timeout };
-        Ok(Box::new(Anthropic(service, settings.model)))
+        Ok(Box::new(Anthropic { service, model: settings.model }))
     },
 };
 
-struct Anthropic(Service, Option<String>);
+struct Anthropic {
+    service: Service,
+    model: Option<String>,
+}
 
 impl Backend for Anthropic {
     fn complete(&self, prompt: &Prompt<'_>) -> Result<Answer> {
         let request = json!({
-            "model": self.1,
+            "model": self.model,
             "max_tokens": prompt.max_completion,
             "system": prompt.instructions,
             "messages": [{"role": "user", "content": prompt.text}],
         });
-        let answer = self.0.post("/v1/messages", &request, RETRIES)?;
-        let blocks = answer["content"].as_array().ok_or_else(|| unfamiliar(&self.0.address))?;
+        let answer = self.service.post("/v1/messages", &request, RETRIES)?;
+        let blocks =
+            answer["content"].as_array().ok_or_else(|| unfamiliar(&self.service.address))?;
         let stop = answer["stop_reason"].as_str().unwrap_or_default();
         if stop == "refusal" {
             return Err(declined(stop));

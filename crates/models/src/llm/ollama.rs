@@ -16,11 +16,14 @@ pub(super) static KIND: Kind = Kind {
             Service::with_bearer(settings.address()?, settings.key.as_deref(), settings.timeout);
         let hint = "Name one that `ollama list` shows, as in --llm ollama:qwen3.";
         let model = settings.model.ok_or_else(|| Error::new("no model is named", hint))?;
-        Ok(Box::new(Ollama(service, model)))
+        Ok(Box::new(Ollama { service, model }))
     },
 };
 
-struct Ollama(Service, String);
+struct Ollama {
+    service: Service,
+    model: String,
+}
 
 /// Parses Ollama's address. Ollama lets the scheme, the host and the port be left out. With a
 /// scheme, the port is that scheme's.
@@ -43,23 +46,23 @@ fn address(text: &str) -> Result<Address> {
 impl Backend for Ollama {
     fn complete(&self, prompt: &Prompt<'_>) -> Result<Answer> {
         let request = json!({
-            "model": self.1,
+            "model": self.model,
             "messages": [
                 {"role": "system", "content": prompt.instructions},
                 {"role": "user", "content": prompt.text},
             ],
             "stream": false,
             // Thinking would use up the answer's tokens. gpt-oss takes only levels.
-            "think": if self.1.contains("gpt-oss") { json!("low") } else { json!(false) },
+            "think": if self.model.contains("gpt-oss") { json!("low") } else { json!(false) },
             "format": prompt.schema,
             // Beyond its usual context, it drops the start of a prompt without a word.
             "options": {"num_ctx": prompt.context, "num_predict": prompt.max_completion, "temperature": 0},
         });
-        let answer = self.0.post("/api/chat", &request, RETRIES)?;
+        let answer = self.service.post("/api/chat", &request, RETRIES)?;
         Ok(Answer {
             text: answer["message"]["content"]
                 .as_str()
-                .ok_or_else(|| unfamiliar(&self.0.address))?
+                .ok_or_else(|| unfamiliar(&self.service.address))?
                 .into(),
             is_cut: answer["done_reason"] == "length" || answer["done"] == false,
             tokens: counts(&answer["prompt_eval_count"], &answer["eval_count"]),

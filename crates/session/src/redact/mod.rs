@@ -2,7 +2,7 @@
 //!
 //! Entropy is not used: it misses keys with plain bodies, and eats hashes and identifiers.
 
-mod shapes;
+mod patterns;
 mod values;
 
 use std::borrow::Cow;
@@ -15,7 +15,7 @@ use regex_automata::meta::Regex;
 use regex_automata::util::captures::Captures;
 use regex_automata::util::syntax;
 
-use shapes::{SHAPES, Shape, VALUE};
+use patterns::{PATTERNS, SecretPattern, VALUE};
 
 /// The placeholder for a secret.
 pub const REDACTED: &str = "[REDACTED]";
@@ -26,25 +26,25 @@ pub const REDACTION_VERSION: u16 = 1;
 
 /// The text with each secret replaced by [`REDACTED`].
 pub fn redact(text: &str) -> Cow<'_, str> {
-    let is_bulk = REDACTED_BYTES.load(Relaxed) > MAX_LIGHT_BYTES
-        || REDACTED_BYTES.fetch_add(text.len(), Relaxed) + text.len() > MAX_LIGHT_BYTES;
-    let (hints, owners) = if is_bulk { &*QUICK_HINTS } else { &*LIGHT_HINTS };
+    let is_bulk = REDACTED_BYTES.load(Relaxed) > MAX_NFA_BYTES
+        || REDACTED_BYTES.fetch_add(text.len(), Relaxed) + text.len() > MAX_NFA_BYTES;
+    let (prefilter, owners) = if is_bulk { &*DFA_PREFILTER } else { &*NFA_PREFILTER };
     let mut secrets: Vec<Range<usize>> = Vec::new();
     // How far each pattern has been searched for.
-    let mut searched = [0; SHAPES.len()];
-    for hint in hints.find_overlapping_iter(text) {
-        let index = owners[hint.pattern()];
-        if hint.start() < searched[index] {
+    let mut searched = [0; PATTERNS.len()];
+    for literal in prefilter.find_overlapping_iter(text) {
+        let index = owners[literal.pattern()];
+        if literal.start() < searched[index] {
             continue;
         }
-        let shape = &SHAPES[index];
-        let part = if shape.spans_lines { 0..text.len() } else { line_at(text, hint.start()) };
+        let pattern = &PATTERNS[index];
+        let part = if pattern.spans_lines { 0..text.len() } else { line_at(text, literal.start()) };
         searched[index] = part.end;
         let found = COMPILED[index]
-            .get_or_init(|| compile(shape))
+            .get_or_init(|| compile(pattern))
             .captures_iter(text[part.clone()].as_bytes());
         let rest = &text[part.start..];
-        let found = found.filter_map(|captures| secret_in(shape, rest, &captures));
+        let found = found.filter_map(|captures| secret_in(pattern, rest, &captures));
         secrets.extend(found.map(|secret| part.start + secret.start..part.start + secret.end));
     }
     if secrets.is_empty() {
@@ -65,23 +65,24 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 
 /// How much text a run redacts with the NFA. Up to here, building the DFA would take longer than it
 /// saves.
-const MAX_LIGHT_BYTES: usize = 128 << 10;
+const MAX_NFA_BYTES: usize = 128 << 10;
 
 static REDACTED_BYTES: AtomicUsize = AtomicUsize::new(0);
-static LIGHT_HINTS: LazyLock<(AhoCorasick, Vec<usize>)> =
-    LazyLock::new(|| hints(AhoCorasickKind::NoncontiguousNFA));
-static QUICK_HINTS: LazyLock<(AhoCorasick, Vec<usize>)> =
-    LazyLock::new(|| hints(AhoCorasickKind::DFA));
+static NFA_PREFILTER: LazyLock<(AhoCorasick, Vec<usize>)> =
+    LazyLock::new(|| prefilter(AhoCorasickKind::NoncontiguousNFA));
+static DFA_PREFILTER: LazyLock<(AhoCorasick, Vec<usize>)> =
+    LazyLock::new(|| prefilter(AhoCorasickKind::DFA));
 
 /// An automaton for every pattern's prefilter literals, and for each literal the index of its
 /// pattern.
-fn hints(kind: AhoCorasickKind) -> (AhoCorasick, Vec<usize>) {
-    let hints = SHAPES.iter().enumerate();
-    let (hints, owners): (Vec<&str>, _) =
-        hints.flat_map(|(index, shape)| shape.hints.iter().map(move |hint| (*hint, index))).unzip();
+fn prefilter(kind: AhoCorasickKind) -> (AhoCorasick, Vec<usize>) {
+    let patterns = PATTERNS.iter().enumerate();
+    let (literals, owners): (Vec<&str>, _) = patterns
+        .flat_map(|(index, pattern)| pattern.literals.iter().map(move |literal| (*literal, index)))
+        .unzip();
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).kind(Some(kind)).prefilter(false).dense_depth(1);
-    (builder.build(hints).expect("hints are constants"), owners)
+    (builder.build(literals).expect("literals are constants"), owners)
 }
 
 fn line_at(text: &str, at: usize) -> Range<usize> {
@@ -89,25 +90,25 @@ fn line_at(text: &str, at: usize) -> Range<usize> {
     start..text[at..].find('\n').map_or(text.len(), |length| at + length)
 }
 
-static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; PATTERNS.len()];
 
-fn compile(shape: &Shape) -> Regex {
+fn compile(pattern: &SecretPattern) -> Regex {
     // As Unicode patterns these take a hundred times longer to compile, and with the engine's own
     // prefilter, which ours has made needless for a single line, twice as long.
     Regex::builder()
         .syntax(syntax::Config::new().unicode(false).utf8(false))
-        .configure(Regex::config().utf8_empty(false).auto_prefilter(shape.spans_lines))
-        .build(&shape.pattern.replace("VALUE", VALUE))
-        .expect("each shape is tested on its samples")
+        .configure(Regex::config().utf8_empty(false).auto_prefilter(pattern.spans_lines))
+        .build(&pattern.regex.replace("VALUE", VALUE))
+        .expect("each pattern is tested on its samples")
 }
 
-fn secret_in(shape: &Shape, text: &str, captures: &Captures) -> Option<Range<usize>> {
+fn secret_in(pattern: &SecretPattern, text: &str, captures: &Captures) -> Option<Range<usize>> {
     let whole = captures.get_match()?;
     let secret = captures.iter().flatten().last()?;
     let value = text.get(secret.range())?;
     let before = text.get(whole.start()..secret.start)?;
     let after = &text[secret.end..];
-    if value.starts_with(REDACTED) || !(shape.is_secret)(before, value, after) {
+    if value.starts_with(REDACTED) || !(pattern.is_secret)(before, value, after) {
         return None;
     }
     Some(secret.range())
@@ -118,13 +119,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_shape_catches_its_samples() {
-        for shape in SHAPES {
-            for (text, secret) in shape.samples {
-                let own = compile(shape)
+    fn each_pattern_catches_its_samples() {
+        for pattern in PATTERNS {
+            for (text, secret) in pattern.samples {
+                let own = compile(pattern)
                     .captures_iter(text.as_bytes())
                     .next()
-                    .and_then(|c| secret_in(shape, text, &c));
+                    .and_then(|c| secret_in(pattern, text, &c));
                 assert!(own.is_some_and(|range| text[range].contains(secret)), "{text}");
                 let redacted = redact(text);
                 assert!(!redacted.contains(secret), "{redacted}");

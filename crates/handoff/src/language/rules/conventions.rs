@@ -45,8 +45,8 @@ fn choice(words: &[&str]) -> Option<Directive> {
                 {
                     return Some(Directive::of_work(Mood::Convention));
                 }
-                [kind, "in" | "for", place @ ..]
-                    if ends_in_s(kind) && names_work(place) && !points_at_something(words) =>
+                [kind, "in" | "for", position @ ..]
+                    if ends_in_s(kind) && names_work(position) && !points_at_something(words) =>
                 {
                     return Some(Directive::of_work(Mood::Convention));
                 }

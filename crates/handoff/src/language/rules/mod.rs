@@ -31,7 +31,7 @@ pub(crate) use lists::{Lead, list_at};
 use mood::{Directive, Mood};
 pub(crate) use quotations::quotations;
 use quotations::without_mentions;
-use scope::Scope;
+use scope::TimeScope;
 pub(crate) use setting::Setting;
 use topic::Object;
 pub(super) use words::{is_preposition, opens_clause};
@@ -92,7 +92,7 @@ pub(crate) fn strength(sentence: &str, normal: &str) -> Strength {
 
 /// A sentence's strength in a message of this kind.
 pub(crate) fn strength_in(setting: Setting, sentence: &str, normal: &str) -> Strength {
-    let strength = judge(setting, sentence, normal, Scope::of);
+    let strength = judge(setting, sentence, normal, TimeScope::of);
     match setting {
         Setting::Turn | Setting::Briefing => strength,
         Setting::Specification if strength >= Strength::Universal => strength,
@@ -102,14 +102,17 @@ pub(crate) fn strength_in(setting: Setting, sentence: &str, normal: &str) -> Str
 
 /// A sentence's strength as an item of a list that is headed "Rules:".
 pub(crate) fn strength_as_declared(sentence: &str, normal: &str) -> Strength {
-    judge(Setting::Turn, sentence, normal, |words| Scope { is_declared: true, ..Scope::of(words) })
+    judge(Setting::Turn, sentence, normal, |words| TimeScope {
+        is_declared: true,
+        ..TimeScope::of(words)
+    })
 }
 
 fn judge(
     setting: Setting,
     sentence: &str,
     normal: &str,
-    scope_of: fn(&[&str]) -> Scope,
+    scope_of: fn(&[&str]) -> TimeScope,
 ) -> Strength {
     let is_json = sentence.contains("\":\"") || sentence.contains("\"}");
     if sentence.len() > MAX_SENTENCE_BYTES || is_json {
@@ -150,7 +153,7 @@ fn judge(
 }
 
 /// The grammar: what each mood makes of each topic and object.
-fn weigh(directive: &Directive, scope: &Scope) -> Strength {
+fn weigh(directive: &Directive, scope: &TimeScope) -> Strength {
     use Mood::{Ban, Convention, Habit, Order, Requirement, Wish};
     use Object::{AllWork, Deictic, Every, Kind, One};
 

@@ -7,7 +7,7 @@ use super::words::{is_authoring_verb, is_form_of, is_publishing_verb, opens_subj
 use crate::language::phrases::Phrases;
 
 /// The cues in a sentence for when it holds.
-pub(super) struct Scope {
+pub(super) struct TimeScope {
     /// "From now on"
     pub(super) is_lasting: bool,
     /// "In future", which as often opens a plan or a forecast.
@@ -86,7 +86,7 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
     ])
 });
 
-impl Scope {
+impl TimeScope {
     pub(super) fn of(words: &[&str]) -> Self {
         let found = PHRASES.find_in(words);
         let [

@@ -1,6 +1,6 @@
 //! What kind of message a sentence stands in, which tells who wrote it and for what.
 
-use segue_session::hinted;
+use segue_session::prefiltered;
 
 use crate::language::sentences::{is_heading, is_list_item};
 
@@ -35,7 +35,7 @@ impl Setting {
             return Self::Briefing;
         }
         // A template gives the agent a role, or speaks of "the user".
-        let addresses_any_agent = hinted!(
+        let addresses_any_agent = prefiltered!(
             "you are|the user|$arguments",
             r"(?im-u)^you are (?:an?|the) |\b(?:ask|tell|inform|prompt|report to|confirm with) the user\b|\$ARGUMENTS",
         );

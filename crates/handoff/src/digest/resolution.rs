@@ -13,12 +13,12 @@ const CALLS_TO_A_FIX: usize = 6;
 
 /// What later work has done to a run's result.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Settlement {
+pub(super) enum Resolution {
     Stands,
     /// Later work may have fixed it, and no run shows whether it did.
     Doubtful,
     /// A later run shows that it no longer fails, or that the command was at fault.
-    Settled,
+    Resolved,
 }
 
 /// A session's checks, and the order of all that may have changed their results.
@@ -36,19 +36,19 @@ pub(super) struct Runs<'a> {
 impl<'a> Runs<'a> {
     pub(super) fn of(facts: &'a Facts, cwd: &str) -> Self {
         let mut all: Vec<&Check> = facts.checks.iter().collect();
-        all.sort_by_key(|check| &check.place);
-        let edits = facts.edits.iter().map(|edit| &edit.place);
-        let upheavals = facts.upheavals.iter().map(|(place, _)| place);
+        all.sort_by_key(|check| &check.position);
+        let edits = facts.edits.iter().map(|edit| &edit.position);
+        let upheavals = facts.upheavals.iter().map(|(position, _)| position);
         let done = |kind| {
             let effects = facts.effects.iter().filter(move |effect| effect.kind == kind);
             let done = effects.filter(|effect| effect.outcome == EffectOutcome::Done);
-            sorted(done.map(|effect| effect.place.order()))
+            sorted(done.map(|effect| effect.position.order()))
         };
         Self {
             all,
             cwd: cwd.to_owned(),
             calls: &facts.calls,
-            edits: sorted(edits.chain(upheavals).map(|place| place.order())),
+            edits: sorted(edits.chain(upheavals).map(|position| position.order())),
             interventions: &facts.interventions,
             commits: done(EffectKind::Commit),
             pushes: done(EffectKind::Push),
@@ -64,28 +64,28 @@ impl<'a> Runs<'a> {
     }
 
     /// How the run at `index` stands once the first `count` runs are over.
-    pub(super) fn settlement(&self, index: usize, count: usize) -> Settlement {
+    pub(super) fn resolution(&self, index: usize, count: usize) -> Resolution {
         let run = self.all[index];
         let later = &self.all[index + 1..count];
-        let mut settlement = if later.len() > REACH && run.status == Status::Failed {
-            Settlement::Doubtful
+        let mut resolution = if later.len() > REACH && run.status == Status::Failed {
+            Resolution::Doubtful
         } else {
-            Settlement::Stands
+            Resolution::Stands
         };
         for next in later.iter().take(REACH) {
             match self.effect_of(next, run) {
-                Settlement::Settled => return Settlement::Settled,
-                Settlement::Doubtful => settlement = Settlement::Doubtful,
-                Settlement::Stands => {}
+                Resolution::Resolved => return Resolution::Resolved,
+                Resolution::Doubtful => resolution = Resolution::Doubtful,
+                Resolution::Stands => {}
             }
         }
-        settlement
+        resolution
     }
 
     /// Whether the session went on as if a failure were behind it, without running anything like it again.
     pub(super) fn has_moved_past(&self, index: usize) -> bool {
         let failed = self.all[index];
-        let since = failed.place.order();
+        let since = failed.position.order();
         let first_after =
             |orders: &[Order]| orders.get(orders.partition_point(|order| *order <= since)).copied();
         if failed.kinds == CheckKinds::CI {
@@ -102,9 +102,12 @@ impl<'a> Runs<'a> {
         let is_prompt =
             calls_before(edit.0).saturating_sub(calls_before(since.0)) <= CALLS_TO_A_FIX;
         // An edit answers the last failure before it.
-        let mut between = self.all[index + 1..].iter().take_while(|next| next.place.order() < edit);
+        let mut between =
+            self.all[index + 1..].iter().take_while(|next| next.position.order() < edit);
         let answers_another = |next: &&Check| {
-            next.status == Status::Failed && next.place.line > since.0 && !is_related(next, failed)
+            next.status == Status::Failed
+                && next.position.line > since.0
+                && !is_related(next, failed)
         };
         is_prompt
             && !between.any(answers_another)
@@ -123,8 +126,8 @@ impl<'a> Runs<'a> {
 
     /// Whether a later run was cut short with nothing changed, so that the earlier result is still the last word.
     pub(super) fn adds_nothing(&self, next: &Check, run: &Check) -> bool {
-        let after = run.place.order();
-        let before = next.place.order();
+        let after = run.position.order();
+        let before = next.position.order();
         !next.is_finished()
             && run.kinds != CheckKinds::CI
             && !self.has_edit(after, before)
@@ -132,22 +135,22 @@ impl<'a> Runs<'a> {
     }
 
     /// What a later run means for an earlier one.
-    fn effect_of(&self, next: &Check, run: &Check) -> Settlement {
+    fn effect_of(&self, next: &Check, run: &Check) -> Resolution {
         if !is_related(next, run) || self.adds_nothing(next, run) {
-            return Settlement::Stands;
+            return Resolution::Stands;
         }
         let has_passed = next.status == Status::Passed;
         let covers = next.kinds.has(run.kinds)
             && next.scope.covers(&run.scope)
             && self.is_in_same_folder(next, run);
         if has_passed && covers {
-            return Settlement::Settled;
+            return Resolution::Resolved;
         }
         if run.status != Status::Failed {
-            return Settlement::Stands;
+            return Resolution::Stands;
         }
         if next.basis == Basis::NoTestRan && run.basis != Basis::NotStarted {
-            return Settlement::Stands;
+            return Resolution::Stands;
         }
         // A task that does not exist is replaced by the tool that it would have run.
         let is_alike = run.basis == Basis::NotStarted
@@ -157,18 +160,18 @@ impl<'a> Runs<'a> {
         let is_correction = !run.is_reported && is_alike && next.kinds.has(run.kinds);
         let is_narrower = run.scope.covers(&next.scope) && !next.scope.covers(&run.scope);
         if is_correction && ((has_passed && !is_narrower) || run.basis == Basis::NotStarted) {
-            return Settlement::Settled;
+            return Resolution::Resolved;
         }
-        let after = run.place.order();
-        let before = next.place.order();
+        let after = run.position.order();
+        let before = next.position.order();
         let has_changed = self.has_edit(after, before) || self.has_intervention(after, before);
         let is_retry = next.scope.shares_path(&run.scope)
             || reruns_failures(next, run)
             || (!run.is_reported && next.scope.ecosystem == run.scope.ecosystem);
         if has_changed || is_correction || (has_passed && is_retry) || run.kinds == CheckKinds::CI {
-            Settlement::Doubtful
+            Resolution::Doubtful
         } else {
-            Settlement::Stands
+            Resolution::Stands
         }
     }
 

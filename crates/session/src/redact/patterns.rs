@@ -5,13 +5,13 @@ use super::values::{
 };
 
 /// One kind of secret, and how it is found.
-pub(super) struct Shape {
+pub(super) struct SecretPattern {
     /// The prefilter literals, in lower case. Every match holds one, and without one the regex is
     /// not even compiled.
-    pub(super) hints: &'static [&'static str],
+    pub(super) literals: &'static [&'static str],
     /// The regular expression. The last group that matched is the secret. `VALUE` stands for
     /// [`VALUE`].
-    pub(super) pattern: &'static str,
+    pub(super) regex: &'static str,
     /// A match may run over a line's end. Other patterns are tried only on the lines with a
     /// literal.
     pub(super) spans_lines: bool,
@@ -26,11 +26,11 @@ pub(super) struct Shape {
 pub(super) const VALUE: &str =
     r#"(?:\\"([^"\\\n]+)\\"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|`([^`\n]+)`|["']?([^\s"'`,;\\]+))"#;
 
-pub(super) const SHAPES: &[Shape] = &[
-    Shape {
-        hints: &["private key"],
+pub(super) const PATTERNS: &[SecretPattern] = &[
+    SecretPattern {
+        literals: &["private key"],
         // With no END line, as in cut output, the key runs as far as it looks like one.
-        pattern: r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:(?:[^-]|-[^-])*-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:(?:\s|\\[nr])+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z-]+: [^\n]*))*))",
+        regex: r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:(?:[^-]|-[^-])*-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:(?:\s|\\[nr])+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z-]+: [^\n]*))*))",
         spans_lines: true,
         is_secret: always,
         samples: &[
@@ -38,22 +38,22 @@ pub(super) const SHAPES: &[Shape] = &[
             ("-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaC1rZXktdjEAAAAA", "b3BlbnNz"),
         ],
     },
-    Shape {
-        hints: &["private key"],
-        pattern: r"((?:[A-Za-z0-9+/=]{16,}\r?\n)+(?:[A-Za-z0-9+/=]+\r?\n)?-----END [A-Z0-9 ]*PRIVATE KEY-----)",
+    SecretPattern {
+        literals: &["private key"],
+        regex: r"((?:[A-Za-z0-9+/=]{16,}\r?\n)+(?:[A-Za-z0-9+/=]+\r?\n)?-----END [A-Z0-9 ]*PRIVATE KEY-----)",
         spans_lines: true,
         is_secret: always,
         samples: &[("b3BlbnNzaC1rZXktdjEAAAAA\nAA==\n-----END PRIVATE KEY-----", "b3BlbnNz")],
     },
-    Shape {
-        hints: &["eyj"],
-        pattern: r"(eyJ[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){1,3})",
+    SecretPattern {
+        literals: &["eyj"],
+        regex: r"(eyJ[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){1,3})",
         spans_lines: false,
         is_secret: always,
         samples: &[("got eyJhbGciOiJub25lIn0.eyJhIjoxfQ.c2lnbmVk back", "c2lnbmVk")],
     },
-    Shape {
-        hints: &[
+    SecretPattern {
+        literals: &[
             "sk-",
             "k_live_",
             "k_test_",
@@ -103,7 +103,7 @@ pub(super) const SHAPES: &[Shape] = &[
             "dp.st.",
             "pscale_",
         ],
-        pattern: concat!(
+        regex: concat!(
             r"(?:\b|\\[nrt]|%[0-9A-F]{2})(sk-(?:ant|proj|svcacct|admin|or)-[\w-]{12,}|sk-[\w-]*[A-Za-z0-9]{16}[\w-]*",
             r"|[sr]k_(?:live|test)_\w{10,}|whsec_[\w+/=]{16,}|gh[pousr]_\w{16,}|(?:github|dckr)_pat_[\w-]{16,}",
             r"|(?:gl(?:pat|rt|dt|ptt)|nvapi)-[\w.-]{16,}|(?:xox[a-z]|xapp)-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b",
@@ -122,16 +122,16 @@ pub(super) const SHAPES: &[Shape] = &[
             (concat!("sk", "_live_madeupmadeup"), "madeup"),
         ],
     },
-    Shape {
-        hints: &["hooks.slack.com", "/api/webhooks/"],
-        pattern: r"(?:hooks\.slack\.com/[a-z]+/|discord(?:app)?\.com/api/webhooks/)([\w/-]{16,})",
+    SecretPattern {
+        literals: &["hooks.slack.com", "/api/webhooks/"],
+        regex: r"(?:hooks\.slack\.com/[a-z]+/|discord(?:app)?\.com/api/webhooks/)([\w/-]{16,})",
         spans_lines: false,
         is_secret: always,
         samples: &[("https://hooks.slack.com/services/T0/B0/madeupmadeup", "madeup")],
     },
-    Shape {
-        hints: &["authorization", "bearer", "cookie"],
-        pattern: r#"(?i)authorization\\?["']?\]?[ \t]*[:=][ \t]*\\?["'`]?(?:[a-z]+[ \t]+([\w.~+/=:-]+)|([\w.~+/=-]{12,}))|\bbearer[ \t]+([\w.~+/=-]{16,})|\bcookie:[ \t]*([\w.-]+=[^\n"']+)"#,
+    SecretPattern {
+        literals: &["authorization", "bearer", "cookie"],
+        regex: r#"(?i)authorization\\?["']?\]?[ \t]*[:=][ \t]*\\?["'`]?(?:[a-z]+[ \t]+([\w.~+/=:-]+)|([\w.~+/=-]{12,}))|\bbearer[ \t]+([\w.~+/=-]{16,})|\bcookie:[ \t]*([\w.-]+=[^\n"']+)"#,
         spans_lines: false,
         is_secret: |before, value, _| {
             let before = before.trim_end().to_ascii_lowercase();
@@ -144,9 +144,9 @@ pub(super) const SHAPES: &[Shape] = &[
             ("Cookie: sid=31d4d96e407a; theme=dark", "31d4d96e"),
         ],
     },
-    Shape {
-        hints: &["://"],
-        pattern: r#"://[^\s/:@"']*:([^\s/"']+|[0-9]*[^\s/"'0-9][^\s"'@]*)@|://([A-Za-z0-9_-]{20,})@|[?&](?i:key|sig|signature|x-amz-signature)=([\w%+/=-]{16,})"#,
+    SecretPattern {
+        literals: &["://"],
+        regex: r#"://[^\s/:@"']*:([^\s/"']+|[0-9]*[^\s/"'0-9][^\s"'@]*)@|://([A-Za-z0-9_-]{20,})@|[?&](?i:key|sig|signature|x-amz-signature)=([\w%+/=-]{16,})"#,
         spans_lines: false,
         is_secret: |_, value, _| !is_reference(value),
         samples: &[
@@ -156,9 +156,9 @@ pub(super) const SHAPES: &[Shape] = &[
             ("https://0123456789abcdef01234567@example.com/r.git", "0123456789"),
         ],
     },
-    Shape {
-        hints: &["pass", "pwd", "secret", "token", "key", "credential", "_auth"],
-        pattern: r#"(?i)[\w.-]*(?:pass(?:word|wd|phrase)|[_.-]pass|\bpass|pwd|secret(?:[_-]?key(?:_base)?)?|token|(?:api|access|private|account|signing|encryption|master|license|auth|client|app|role)[_-]?key|(?-i:_KEY)|credentials?|_auth)(?:_?\d|_(?:prod|dev|live|test))?\\?["']?\]?\**(?:: *&?'?[a-z]+(?: str)? *=|[ \t]*(?:=>|:=|:\*\* |[:=]))[ \t]*VALUE"#,
+    SecretPattern {
+        literals: &["pass", "pwd", "secret", "token", "key", "credential", "_auth"],
+        regex: r#"(?i)[\w.-]*(?:pass(?:word|wd|phrase)|[_.-]pass|\bpass|pwd|secret(?:[_-]?key(?:_base)?)?|token|(?:api|access|private|account|signing|encryption|master|license|auth|client|app|role)[_-]?key|(?-i:_KEY)|credentials?|_auth)(?:_?\d|_(?:prod|dev|live|test))?\\?["']?\]?\**(?:: *&?'?[a-z]+(?: str)? *=|[ \t]*(?:=>|:=|:\*\* |[:=]))[ \t]*VALUE"#,
         spans_lines: false,
         is_secret: is_assigned_secret,
         samples: &[
@@ -179,9 +179,17 @@ pub(super) const SHAPES: &[Shape] = &[
             ("**Password:** hunter22", "hunter22"),
         ],
     },
-    Shape {
-        hints: &["password", "passwd", "secret", "token", "api_key", "access_key", "private_key"],
-        pattern: r#"(?:\bENV +[A-Z0-9_]*(?:PASSWORD|SECRET|TOKEN|API_KEY) +|\b[A-Z0-9_]*(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|ACCESS|PRIVATE)_KEY)(?:_[A-Z0-9_]+)?=)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`\\]*[^\s"'`\\;,]))"#,
+    SecretPattern {
+        literals: &[
+            "password",
+            "passwd",
+            "secret",
+            "token",
+            "api_key",
+            "access_key",
+            "private_key",
+        ],
+        regex: r#"(?:\bENV +[A-Z0-9_]*(?:PASSWORD|SECRET|TOKEN|API_KEY) +|\b[A-Z0-9_]*(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|ACCESS|PRIVATE)_KEY)(?:_[A-Z0-9_]+)?=)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`\\]*[^\s"'`\\;,]))"#,
         spans_lines: false,
         is_secret: is_set_secret,
         samples: &[
@@ -191,9 +199,9 @@ pub(super) const SHAPES: &[Shape] = &[
             ("ENV DB_PASSWORD hunter", "hunter"),
         ],
     },
-    Shape {
-        hints: &["password '", "identified by", "\"auth\"", "value:"],
-        pattern: r#"(?i)\b(?:with|encrypted|login|user \w+) password '([^'\n]+)'|identified by '([^'\n]+)'|"auth": ?"([\w+/=]{12,})"|name: \w*(?:password|secret|token|key)\s+value: VALUE"#,
+    SecretPattern {
+        literals: &["password '", "identified by", "\"auth\"", "value:"],
+        regex: r#"(?i)\b(?:with|encrypted|login|user \w+) password '([^'\n]+)'|identified by '([^'\n]+)'|"auth": ?"([\w+/=]{12,})"|name: \w*(?:password|secret|token|key)\s+value: VALUE"#,
         spans_lines: true,
         is_secret: |_, value, _| !is_placeholder(value),
         samples: &[
@@ -202,24 +210,24 @@ pub(super) const SHAPES: &[Shape] = &[
             ("- name: DB_PASSWORD\n  value: hunter", "hunter"),
         ],
     },
-    Shape {
-        hints: &["pass", "secret", "token", "api key"],
-        pattern: r#"(?i)\b(?:password|passphrase|secret|token|api key) (?:is|was|to):? VALUE"#,
+    SecretPattern {
+        literals: &["pass", "secret", "token", "api key"],
+        regex: r#"(?i)\b(?:password|passphrase|secret|token|api key) (?:is|was|to):? VALUE"#,
         spans_lines: false,
         is_secret: |_, value, _| {
             value.len() >= 6 && value.contains(|c: char| c.is_ascii_digit()) && !is_reference(value)
         },
         samples: &[("the admin password is hunter22 for now", "hunter22")],
     },
-    Shape {
-        hints: &["-pass", "-token", "-secret", "-api-key", "_access_key"],
-        pattern: r"(?:(?:^|\s)--?(?:[a-z]+-)*(?:password|passwd|passphrase|pass|token|secret|api-key)|\bset aws_secret_access_key)[ \t]+VALUE",
+    SecretPattern {
+        literals: &["-pass", "-token", "-secret", "-api-key", "_access_key"],
+        regex: r"(?:(?:^|\s)--?(?:[a-z]+-)*(?:password|passwd|passphrase|pass|token|secret|api-key)|\bset aws_secret_access_key)[ \t]+VALUE",
         spans_lines: false,
         is_secret: |_, value, _| !value.starts_with('-') && !is_placeholder(value),
         samples: &[("deploy --db-password hunter2 --yes", "hunter2")],
     },
-    Shape {
-        hints: &[
+    SecretPattern {
+        literals: &[
             "mysql",
             "mariadb",
             "sshpass",
@@ -232,7 +240,7 @@ pub(super) const SHAPES: &[Shape] = &[
             "pass:",
             "gh secret",
         ],
-        pattern: r#"(?:\b(?:mysql\w*|mariadb)\b(?:[^\n|;&]|\\\n)*?\s-p|\s-pass(?:in|out)? pass:|\bgh secret set \S+ (?:--body|-b) |\bsshpass -p ?|\b(?:(?:docker|podman|az|oc|registry) login|mongo\w*)\b[^\n|;&]*? -p ?|\bredis-cli\b[^\n|;&]*? -a |\bsqlcmd\b[^\n|;&]*? -P |\bcurl\b(?:[^\n|;&]|\\\n)*? (?:-u ?|--user[ =])["']?[^\s:]*:)VALUE|\becho ["']?([^\s"']+)["']? *\| *(?:sudo -S|[^\n|;&]*--(?:password-stdin|with-token))"#,
+        regex: r#"(?:\b(?:mysql\w*|mariadb)\b(?:[^\n|;&]|\\\n)*?\s-p|\s-pass(?:in|out)? pass:|\bgh secret set \S+ (?:--body|-b) |\bsshpass -p ?|\b(?:(?:docker|podman|az|oc|registry) login|mongo\w*)\b[^\n|;&]*? -p ?|\bredis-cli\b[^\n|;&]*? -a |\bsqlcmd\b[^\n|;&]*? -P |\bcurl\b(?:[^\n|;&]|\\\n)*? (?:-u ?|--user[ =])["']?[^\s:]*:)VALUE|\becho ["']?([^\s"']+)["']? *\| *(?:sudo -S|[^\n|;&]*--(?:password-stdin|with-token))"#,
         spans_lines: true,
         is_secret: |_, value, _| !is_reference(value),
         samples: &[
