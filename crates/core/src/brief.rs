@@ -10,14 +10,11 @@ use segue_handoff::{
     Budget, Context, Digest, Facts, MIN_BUDGET, Mention, Remark, SessionState, WorkingTree,
     short_brief,
 };
-use segue_memory::MemoryId;
+use segue_memory::{MemoryId, Recollection};
 use segue_repo::{Checkout, Project, Relation};
 use segue_session::{Ending, ParseResult, SessionName, paths, tokens};
 use serde::Serialize;
 
-use crate::memory::Wanted;
-use crate::memory::recollect::recollect;
-use crate::memory::told::corrections;
 use crate::working_tree::has_moved_on;
 use crate::{Error, ListRequest, Result, Schema};
 use segue_history::History;
@@ -34,6 +31,9 @@ use segue_history::unfinished::is_fresh;
 use segue_history::unfinished::is_taken_up;
 use segue_history::unfinished::may_be_at_work;
 use segue_history::unfinished::work_in_hand;
+use segue_memory::Wanted;
+use segue_memory::corrections;
+use segue_memory::recollect;
 
 /// Unless the user has set a budget, memories take their share of this many tokens.
 pub(crate) const MEMORY_BUDGET: usize = 1000;
@@ -87,6 +87,16 @@ pub struct Brief {
 
 impl Schema for Brief {
     const NAME: &'static str = "segue.brief/1";
+}
+
+impl Brief {
+    /// Adds as many of the memories as fit.
+    pub(crate) fn add_memories(&mut self, recollection: &Recollection, room: (usize, usize)) {
+        let included = recollection.add_to(&mut self.markdown, room);
+        self.memories = included.memories;
+        self.told = included.told;
+        self.pins_left_out = included.pins_left_out;
+    }
 }
 
 /// Who a brief is for.
@@ -255,7 +265,7 @@ pub(crate) fn brief_from(
         (brief.markdown, brief.is_recap) = (String::new(), false);
     }
     brief.tells_of_sessions = !brief.markdown.is_empty();
-    recollection.add_to(&mut brief, room);
+    brief.add_memories(&recollection, room);
     Ok(Brief { tokens: tokens::count(&brief.markdown), ..brief })
 }
 

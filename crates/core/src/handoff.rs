@@ -5,13 +5,6 @@ use std::path::PathBuf;
 use jiff::{SignedDuration, Timestamp};
 use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, Remark};
 
-use crate::journal::handoff::checkpoint_between;
-use crate::journal::handoff::handoff_from_journal;
-use crate::journal::handoff::has_checkpoint_after;
-use crate::journal::names_journal;
-use crate::llm::fold::estimate_fold;
-use crate::llm::refine::refine;
-use crate::llm::{Estimate, Llm};
 use crate::{Error, Result, working_tree};
 use segue_history::History;
 use segue_history::chain::facts_in_chain;
@@ -21,6 +14,13 @@ use segue_history::projects::last_folder_now;
 use segue_history::select::select_work;
 use segue_history::source::Source;
 use segue_history::source::no_conversation;
+use segue_memory::checkpoint_between;
+use segue_memory::handoff_from_journal;
+use segue_memory::has_checkpoint_after;
+use segue_memory::names_journal;
+use segue_refine::estimate_fold;
+use segue_refine::refine;
+use segue_refine::{Estimate, Llm};
 
 /// A checkpoint that was written this soon after a session's last record is about its work.
 const CHECKPOINT_DELAY: SignedDuration = SignedDuration::from_hours(12);
@@ -76,7 +76,7 @@ pub fn handoff_with(
     }
     history.with_store(|| {
         let from_journal =
-            |otherwise: Error| handoff_from_journal(history, request.budget)?.ok_or(otherwise);
+            |otherwise: Error| journal_reply(history, request.budget)?.ok_or(otherwise);
         if request.session.is_some_and(names_journal) {
             return from_journal(Error::usage(
                 "the journal is empty",
@@ -92,6 +92,20 @@ pub fn handoff_with(
         view.note_if_gone(&source);
         handoff_of(history, &source, request, llm)
     })
+}
+
+/// A handoff written from the journal and git, unless the journal is empty.
+fn journal_reply(history: &History, budget: usize) -> Result<Option<HandoffReply>> {
+    let Some(handoff) = handoff_from_journal(history, budget)? else { return Ok(None) };
+    Ok(Some(HandoffReply {
+        short_name: handoff.session.to_string(),
+        handoff,
+        handle: segue_memory::JOURNAL.into(),
+        folder: None,
+        has_moved: false,
+        source_bytes: 0,
+        source_lines: 0,
+    }))
 }
 
 pub(crate) fn handoff_of(

@@ -8,9 +8,10 @@ use segue_handoff::{DEFAULT_BUDGET, Launch};
 use segue_repo::{Checkout, Relation};
 use segue_session::{HANDOFF_REQUEST, SessionName};
 
-use crate::{Error, HandoffReply, HandoffRequest, LlmRequest, Result};
+use crate::{Error, HandoffReply, HandoffRequest, Result};
 use segue_config::quoted;
 use segue_history::View;
+use segue_refine::LlmRequest;
 use segue_setup::is_installed;
 
 /// Names the session that an agent was started with, so that its start hook does not tell of it again.

@@ -13,17 +13,14 @@ mod bench;
 mod blame;
 mod brief;
 mod changed;
-mod dismiss;
 mod embed;
 mod forget;
 mod handoff;
 mod hook;
-mod journal;
 mod launch;
 mod list;
-mod llm;
 mod manifest;
-mod memory;
+mod overview;
 mod pack;
 mod paginator;
 mod passage;
@@ -36,25 +33,17 @@ mod status;
 mod timeline;
 mod verify;
 mod working_tree;
-mod workspace;
 
 pub use bench::{Bench, BenchRequest};
 pub use blame::{Basis, Blame, BlamedChange, BlamedSession};
 pub use brief::Brief;
-pub use dismiss::Dismissed;
 pub use embed::{Calibration, Embedding, EmbeddingStatus, ModelCache};
 pub use forget::{ForgetRequest, Forgetting};
 pub use handoff::{HandoffReply, HandoffRequest};
 pub use hook::HookReply;
-pub use journal::{JournalSize, Journaled};
 pub use list::{List, ListedSession};
-pub use llm::{Estimate, Llm, LlmRequest};
 pub use manifest::Manifest;
-pub use memory::{
-    Conflict, Conflicts, Curated, Curation, DistillRequest, Distilled, Draft, MemoryDetails,
-    MemoryError, MemoryFilter, MemoryList, MemoryStats, PruneRequest, Remembered, ShownMemory,
-    named, statuses,
-};
+pub use overview::{MemberOverview, Overview, Workspaces, workspaces};
 pub use pack::{pack, unpack};
 pub use paginator::{Continuation, Paginator};
 pub use passage::{Passage, PassageRequest};
@@ -77,12 +66,10 @@ pub use show::{Excerpt, Show, ShowRequest, ShownEvent};
 pub use status::{AgentStatus, Status};
 pub use timeline::KnownProject;
 pub use verify::Verification;
-pub use workspace::{MemberOverview, Overview, Suggestion, Suggestions, Workspaces};
 
 pub use bench::{bench, estimate_bench};
 pub use blame::blame;
 pub use brief::brief;
-pub use dismiss::dismiss;
 pub use embed::backlog::embed_small_backlog;
 pub use embed::calibrate::calibrate;
 pub use embed::{enable_embeddings, model_to_download};
@@ -90,18 +77,8 @@ pub use forget::{forget, plan_to_forget};
 pub use handoff::{estimate_handoff, handoff, handoff_with};
 pub use hook::background::{catch_up_in_background, claim_background};
 pub use hook::hook;
-pub use journal::commits::log_commit;
-pub use journal::{checkpoint, checkpoints, note, share};
 pub use launch::{command_for, launch, resumption};
 pub use list::list;
-pub use llm::llm;
-pub use memory::conflicts::conflicts;
-pub use memory::curate::{curate, edit_memory, memories_to_forget, prune, supersede};
-pub use memory::distill::distill;
-pub use memory::list::{list_memories, memory_stats, show_memory};
-pub use memory::names_memory;
-pub use memory::remember::remember;
-pub use memory::suggest::{distill_with, estimate_distilling};
 pub use passage::passage;
 pub use scan::scan;
 pub use search::completion::completed;
@@ -111,8 +88,3 @@ pub use show::show;
 pub use status::status;
 pub use timeline::{other_project_of, predecessors, projects, title};
 pub use verify::verify;
-pub use workspace::overview::workspaces;
-pub use workspace::suggest::suggest_relations;
-pub use workspace::{
-    add_to_workspace, create_workspace, delete_workspace, relate, remove_from_workspace,
-};

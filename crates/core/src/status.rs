@@ -9,11 +9,12 @@ use serde::Serialize;
 
 use crate::brief::brief_as_it_stands;
 use crate::embed::embedding_status;
-use crate::journal::read::journal_size;
-use crate::memory::list::filtered;
-use crate::{JournalSize, MemoryFilter, Result, Schema};
+use crate::{Result, Schema};
 use segue_history::History;
 use segue_history::archive::Passed;
+use segue_memory::filtered;
+use segue_memory::journal_size;
+use segue_memory::{JournalSize, MemoryFilter};
 use segue_setup::{WiringStatus, wiring_status};
 
 #[derive(Debug, Serialize, JsonSchema)]

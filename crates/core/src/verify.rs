@@ -46,7 +46,7 @@ fn verification(history: &History, path: &Path) -> Result<Verification> {
     let (forms, saved_at) = (saved::load(&path)?, path.clone());
     let said = combine(&forms)
         .ok_or_else(|| Error::NotAHandoff { path, cause: "its document has no title".into() })?;
-    if crate::journal::names_journal(&said.session) {
+    if segue_memory::names_journal(&said.session) {
         let message =
             "this handoff is from the journal, and has no transcript to be checked against";
         return Err(Error::usage(message, "`segue handoff journal` writes a new one."));

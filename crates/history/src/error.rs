@@ -168,7 +168,7 @@ impl Error {
             Self::NoSuchSession(name) if segue_agents::agent(name).is_some() => {
                 format!("That agent's latest session is {name}:last. To hand work to it, use `segue handoff --to {name}`.")
             }
-            Self::NoSuchSession(id) if segue_memory::MemoryId::may_begin_with(id) => {
+            Self::NoSuchSession(id) if segue_store::records::MemoryId::may_begin_with(id) => {
                 format!("If it is a memory's id, use `segue memory show {id}` or `segue memory forget {id}`.")
             }
             Self::NoSuchSession(_)

@@ -1,7 +1,7 @@
 //! The projects that concern this one: those that share a workspace with it.
 
-use segue_memory::{Memory, Scope, Tie, Workspace};
 use segue_repo::{Checkout, Project, Relation};
+use segue_store::records::{Memory, Scope, Tie, Workspace};
 use segue_store::{ScopeId, Store};
 
 use crate::Error;

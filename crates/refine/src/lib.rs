@@ -7,13 +7,19 @@
 
 mod answer;
 mod check;
+mod fold;
+mod llm;
 mod notebook;
 mod prompt;
+mod refinement;
 mod rows;
 mod sizes;
 
 pub use answer::{cleaned, items_in, schema, schema_of_items};
+pub use fold::{Folded, estimate_fold, fold};
+pub use llm::{Estimate, Llm, LlmRequest, llm, not_json};
 pub use notebook::Notebook;
 pub use prompt::{INSTRUCTIONS, REMINDER, fenced, prompt};
+pub use refinement::refine;
 pub use rows::{Row, hash_of, rows_of};
 pub use sizes::{Sizes, TooSmall};

@@ -31,6 +31,7 @@ mod names;
 mod notes;
 mod open;
 mod read;
+pub mod records;
 mod recover;
 mod sessions;
 mod synced;

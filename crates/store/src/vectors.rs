@@ -1,8 +1,8 @@
 //! The vectors of windows and of memories. All are of one space: another model's replace them.
 
+use crate::records::{Memory, MemoryId};
 use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, Transaction, params};
-use segue_memory::{Memory, MemoryId};
 use segue_search::meaning::{Vector, VectorBlock};
 use segue_session::SessionName;
 use serde::{Deserialize, Serialize};

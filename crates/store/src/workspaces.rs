@@ -1,8 +1,8 @@
 //! Workspaces, each stored whole.
 
+use crate::records::Workspace;
 use jiff::Timestamp;
 use rusqlite::Connection;
-use segue_memory::Workspace;
 
 use crate::memories::{from_json, to_json};
 use crate::{Error, Result, Store};

@@ -25,14 +25,14 @@ pub(super) fn run(
 ) -> Result<(), Failure> {
     if arguments.text.is_empty() {
         return super::memory::print_list(
-            &segue_core::checkpoints(history)?,
+            &segue_memory::checkpoints(history)?,
             "There is no checkpoint here yet.",
             history,
             terminal,
         );
     }
     let journaled =
-        segue_core::checkpoint(history, &arguments.text.join(" "), arguments.next.as_deref())?;
+        segue_memory::checkpoint(history, &arguments.text.join(" "), arguments.next.as_deref())?;
     Ok(if terminal.wants_json {
         terminal.json(&journaled)
     } else {

@@ -34,7 +34,7 @@ pub(super) fn run(
         return Err(Failure::Usage("a rule is on one line, not in a range".into()));
     }
     let words = (!words.is_empty()).then(|| words.join(" "));
-    let dismissed = segue_core::dismiss(history, &session, line.first, words.as_deref(), undo)?;
+    let dismissed = segue_memory::dismiss(history, &session, line.first, words.as_deref(), undo)?;
     if terminal.wants_json {
         return Ok(terminal.json(&dismissed)?);
     }

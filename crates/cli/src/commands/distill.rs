@@ -1,5 +1,6 @@
-use segue_core::{DistillRequest, Distilled, History};
+use segue_core::History;
 use segue_memory::Status;
+use segue_memory::{DistillRequest, Distilled};
 use segue_session::text::counted;
 
 use super::llm;
@@ -46,17 +47,17 @@ pub(super) fn run(
     if let Some(llm) = &llm
         && !arguments
             .llm
-            .goes_on(&segue_core::estimate_distilling(history, &request, llm)?, terminal)?
+            .goes_on(&segue_memory::estimate_distilling(history, &request, llm)?, terminal)?
     {
         return Ok(());
     }
     let mut distilled = if arguments.no_heuristics {
         Distilled::default()
     } else {
-        segue_core::distill(history, &request)?
+        segue_memory::distill(history, &request)?
     };
     if let Some(llm) = &llm {
-        let done = segue_core::distill_with(history, &request, llm, &mut distilled);
+        let done = segue_memory::distill_with(history, &request, llm, &mut distilled);
         bar.clear();
         llm::receipt(llm, terminal);
         done?;

@@ -1,6 +1,7 @@
 //! What the commands that can use a language model share: its flags, and saying what it costs.
 
-use segue_core::{Estimate, History, Llm, LlmRequest, Progress, Usage};
+use segue_core::{History, Progress, Usage};
+use segue_refine::{Estimate, Llm, LlmRequest};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
@@ -42,7 +43,7 @@ impl Flags {
     ) -> Result<Option<Llm<'a>>, Failure> {
         Ok(self
             .request()
-            .map(|request| segue_core::llm(history.view(), &request, progress))
+            .map(|request| segue_refine::llm(history.view(), &request, progress))
             .transpose()?)
     }
 

@@ -25,7 +25,7 @@ pub(super) fn run(
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let journaled =
-        segue_core::note(history, &arguments.text.join(" "), arguments.detail.as_deref())?;
+        segue_memory::note(history, &arguments.text.join(" "), arguments.detail.as_deref())?;
     Ok(if terminal.wants_json {
         terminal.json(&journaled)
     } else {

@@ -1,7 +1,8 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use segue_core::{Draft, History};
+use segue_core::History;
+use segue_memory::Draft;
 
 use crate::failure::Failure;
 use crate::terminal::Terminal;
@@ -86,7 +87,7 @@ pub(super) fn run(
     findings
         .extend(batch.map(|path| read_batch(&path, history)).transpose()?.into_iter().flatten());
     let remembered =
-        segue_core::remember(history, &lead.with(has_text, findings)?, session.as_deref())?;
+        segue_memory::remember(history, &lead.with(has_text, findings)?, session.as_deref())?;
     if terminal.wants_json {
         return Ok(terminal.json(&remembered)?);
     }

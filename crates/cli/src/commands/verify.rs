@@ -27,7 +27,7 @@ pub(super) fn run(
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    if segue_core::names_memory(history.view(), &arguments.path) {
+    if segue_memory::names_memory(history.view(), &arguments.path) {
         let freshness = super::memory::show(&arguments.path.to_string_lossy(), history, terminal)?;
         return if arguments.strict && freshness != Freshness::Current {
             Err(Failure::Strict)

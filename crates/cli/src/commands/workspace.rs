@@ -1,7 +1,8 @@
 use std::io::Write;
 
-use segue_core::{History, Suggestions, named};
+use segue_core::History;
 use segue_memory::Named;
+use segue_memory::{Suggestions, named};
 
 use crate::failure::Failure;
 use crate::terminal::{DIM, Terminal, line};
@@ -75,16 +76,27 @@ pub(super) fn run(
     let workspace = arguments.workspace.as_deref();
     let action = arguments.action.unwrap_or(Action::Show { name: None });
     let is_in_full = matches!(action, Action::Show { .. });
+    let overview = |name: String| segue_core::workspaces(history, Some(&name), false);
     let workspaces = match action {
         Action::Create { name, projects } => {
-            segue_core::create_workspace(history, &name, &projects)?
+            overview(segue_memory::create_workspace(history, &name, &projects)?)?
         }
-        Action::Add { words } => segue_core::add_to_workspace(history, workspace, &words)?,
-        Action::Remove { words } => segue_core::remove_from_workspace(history, workspace, &words)?,
-        Action::Relate { from, kind, to, remove } => {
-            segue_core::relate(history, workspace, (&from, named("type", &kind)?, &to), remove)?
+        Action::Add { words } => {
+            overview(segue_memory::add_to_workspace(history, workspace, &words)?)?
         }
-        Action::Delete { name } => segue_core::delete_workspace(history, &name)?,
+        Action::Remove { words } => {
+            overview(segue_memory::remove_from_workspace(history, workspace, &words)?)?
+        }
+        Action::Relate { from, kind, to, remove } => overview(segue_memory::relate(
+            history,
+            workspace,
+            (&from, named("type", &kind)?, &to),
+            remove,
+        )?)?,
+        Action::Delete { name } => {
+            segue_memory::delete_workspace(history, &name)?;
+            segue_core::workspaces(history, None, true)?
+        }
         Action::Show { name } => {
             match segue_core::workspaces(history, name.as_deref().or(workspace), false)? {
                 none if none.workspaces.is_empty() => segue_core::workspaces(history, None, true)?,
@@ -92,7 +104,7 @@ pub(super) fn run(
             }
         }
         Action::Suggest { apply } => {
-            return print(&segue_core::suggest_relations(history, workspace, apply)?, terminal);
+            return print(&segue_memory::suggest_relations(history, workspace, apply)?, terminal);
         }
     };
     if terminal.wants_json {

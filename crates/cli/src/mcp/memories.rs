@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use segue_core::{Curation, Draft, History, MemoryFilter, named, statuses};
+use segue_core::History;
+use segue_memory::{Curation, Draft, MemoryFilter, named, statuses};
 use segue_memory::{Kind, Named, Status};
 use segue_session::HANDOFF_NOTICE;
 use serde::Deserialize;
@@ -52,12 +53,13 @@ pub(super) fn remember(history: &History, mut arguments: Value) -> Answer {
                 kind.name()
             )));
         }
-        Some(Kind::Note) => segue_core::note(history, &lead.text, lead.reason.as_deref())?,
+        Some(Kind::Note) => segue_memory::note(history, &lead.text, lead.reason.as_deref())?,
         Some(Kind::Checkpoint) => {
-            segue_core::checkpoint(history, &lead.text, lead.reason.as_deref())?
+            segue_memory::checkpoint(history, &lead.text, lead.reason.as_deref())?
         }
         _ => {
-            let remembered = segue_core::remember(history, &lead.with(has_text, findings)?, None)?;
+            let remembered =
+                segue_memory::remember(history, &lead.with(has_text, findings)?, None)?;
             return plain(|out| view::memories::write_remembered(&remembered, history, out));
         }
     };
@@ -84,13 +86,13 @@ pub(super) fn memory(history: &History, arguments: Memory) -> Answer {
     let curate = |curation: Curation| {
         Ok::<_, Failure>((
             curation.done(),
-            segue_core::curate(history, &[needed(&id, "an id")?], curation)?,
+            segue_memory::curate(history, &[needed(&id, "an id")?], curation)?,
         ))
     };
     let (project, page) = (project.as_deref(), page.unwrap_or(1).max(1));
     let list = |kinds: &[Kind], statuses: &[Status]| {
         let end = page.saturating_mul(PER_PAGE);
-        let found = segue_core::list_memories(
+        let found = segue_memory::list_memories(
             history,
             &MemoryFilter { kinds, statuses, project, ..MemoryFilter::default() },
             end - PER_PAGE..end,
@@ -107,7 +109,7 @@ pub(super) fn memory(history: &History, arguments: Memory) -> Answer {
     };
     let (verb, curated) = match &*action.to_lowercase() {
         "get" | "verify" => {
-            let details = segue_core::show_memory(history, &needed(&id, "an id")?)?;
+            let details = segue_memory::show_memory(history, &needed(&id, "an id")?)?;
             return plain(|out| {
                 writeln!(out, "{HANDOFF_NOTICE}")
                     .and_then(|()| view::memories::write_details(&details, history, out))
@@ -122,7 +124,7 @@ pub(super) fn memory(history: &History, arguments: Memory) -> Answer {
         }
         "open" => return list(&[Kind::OpenThread], &[Status::Active]),
         "conflicts" => {
-            let found = segue_core::conflicts(history, project, false, PER_PAGE / 2)?;
+            let found = segue_memory::conflicts(history, project, false, PER_PAGE / 2)?;
             return plain(|out| {
                 writeln!(
                     out,
@@ -139,11 +141,11 @@ pub(super) fn memory(history: &History, arguments: Memory) -> Answer {
         "forget" => curate(Curation::Forget)?,
         "confirm" => (
             "Confirmed",
-            segue_core::edit_memory(history, &needed(&id, "an id")?, &Draft::default(), true)?,
+            segue_memory::edit_memory(history, &needed(&id, "an id")?, &Draft::default(), true)?,
         ),
         "supersede" => (
             "Superseded",
-            segue_core::supersede(history, &needed(&id, "an id")?, &needed(&by, "by")?, None)?,
+            segue_memory::supersede(history, &needed(&id, "an id")?, &needed(&by, "by")?, None)?,
         ),
         _ => return Err(Failure::Usage(format!("the actions are {}", ACTIONS.join(", ")))),
     };

@@ -5,8 +5,9 @@ use std::process::Command;
 
 use jiff::Timestamp;
 use ratatui::crossterm::event::Event;
-use segue_core::{AGENTS, Agent, Curation, Handoff, ShownMemory};
+use segue_core::{AGENTS, Agent, Handoff};
 use segue_memory::Status;
+use segue_memory::{Curation, ShownMemory};
 use segue_session::text::{clean, one_line};
 use segue_session::{SessionName, paths};
 use tui_input::backend::crossterm::EventHandler;

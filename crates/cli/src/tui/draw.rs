@@ -7,7 +7,7 @@ use ratatui::text::{Line as Row, Span};
 use ratatui::widgets::{
     Block, BorderType, Clear, HighlightSpacing, List, ListState, Padding, Paragraph,
 };
-use segue_core::ShownMemory;
+use segue_memory::ShownMemory;
 use segue_memory::{Freshness, Named, Status};
 use segue_session::text::counted;
 use segue_session::{Ending, paths};

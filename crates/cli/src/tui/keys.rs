@@ -1,7 +1,7 @@
 //! What each key does. The same table is shown on screen.
 
 use ratatui::crossterm::event::{Event, KeyCode, KeyEventKind, KeyModifiers};
-use segue_core::Curation;
+use segue_memory::Curation;
 
 use self::Action::*;
 

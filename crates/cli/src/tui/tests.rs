@@ -5,7 +5,8 @@ use std::path::Path;
 
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::{Event, KeyCode};
-use segue_core::{DistillRequest, Draft, History, ScanRequest};
+use segue_core::{History, ScanRequest};
+use segue_memory::{DistillRequest, Draft};
 use tempfile::TempDir;
 
 use super::app::{App, Effect};
@@ -158,8 +159,8 @@ fn an_empty_project_says_what_to_do() {
 #[test]
 fn proposals_are_reviewed_and_memories_edited() {
     let mut picker = Picker::new("/nowhere/shop");
-    segue_core::distill(&picker.history, &DistillRequest { sessions: &[], all: true }).unwrap();
-    segue_core::remember(
+    segue_memory::distill(&picker.history, &DistillRequest { sessions: &[], all: true }).unwrap();
+    segue_memory::remember(
         &picker.history,
         &[Draft {
             text: "Totals\nare gross.".into(),

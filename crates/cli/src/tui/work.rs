@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::mpsc::{Sender, channel};
 
 use segue_core::{
-    Agent, Curation, DEFAULT_BUDGET, Draft, Filter, Handoff, HandoffRequest, History, Hit,
-    ListRequest, ListedSession, MemoryFilter, MemoryList, Mode, ModelCache, Only, Passage,
-    PassageRequest, SearchRequest,
+    Agent, DEFAULT_BUDGET, Filter, Handoff, HandoffRequest, History, Hit, ListRequest,
+    ListedSession, Mode, ModelCache, Only, Passage, PassageRequest, SearchRequest,
 };
 use segue_memory::Status;
+use segue_memory::{Curation, Draft, MemoryFilter, MemoryList};
 use segue_session::{Line, SessionName};
 
 use super::reader::Join;
@@ -186,7 +186,7 @@ fn attempt(request: Request, history: &History) -> segue_core::Result<Reply> {
         }
         Request::Memories { all } => {
             let list = |status| {
-                segue_core::list_memories(
+                segue_memory::list_memories(
                     history,
                     &MemoryFilter { statuses: &[status], all, ..MemoryFilter::default() },
                     0..MAX_MEMORIES,
@@ -195,11 +195,11 @@ fn attempt(request: Request, history: &History) -> segue_core::Result<Reply> {
             Reply::Memories([list(Status::Proposed)?, list(Status::Active)?])
         }
         Request::Curate(id, curation) => {
-            segue_core::curate(history, std::slice::from_ref(&id), curation)?;
+            segue_memory::curate(history, std::slice::from_ref(&id), curation)?;
             Reply::Changed(format!("{} {id}.", curation.done()))
         }
         Request::Edit(id, text) => {
-            segue_core::edit_memory(history, &id, &Draft { text, ..Draft::default() }, false)
+            segue_memory::edit_memory(history, &id, &Draft { text, ..Draft::default() }, false)
                 .map(|_| Reply::Changed("Edited.".into()))?
         }
         Request::Start(session, None) => Reply::Start(

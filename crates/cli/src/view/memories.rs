@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use segue_core::{Conflicts, Curated, History, Journaled, MemoryDetails, Remembered, ShownMemory};
-use segue_memory::conflicts::Sort;
+use segue_core::History;
+use segue_memory::Sort;
+use segue_memory::{Conflicts, Curated, Journaled, MemoryDetails, Remembered, ShownMemory};
 use segue_memory::{Freshness, Named, Status};
 use segue_session::text::{one_line, shortened};
 

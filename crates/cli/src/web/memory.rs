@@ -1,8 +1,8 @@
 //! What is remembered: the review queue, the lists, conflicts, and the brief that comes of them.
 
 use maud::{Markup, html};
-use segue_core::{Curation, MemoryFilter, ShownMemory};
-use segue_memory::conflicts::Sort;
+use segue_memory::Sort;
+use segue_memory::{Curation, MemoryFilter, ShownMemory};
 use segue_memory::{Freshness, Named, Status};
 use segue_session::text::counted;
 
@@ -27,7 +27,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
     }
     let page = visit.page()?;
     let list = |statuses, range| {
-        segue_core::list_memories(
+        segue_memory::list_memories(
             &visit.history,
             &MemoryFilter { statuses, ..MemoryFilter::default() },
             range,
@@ -79,7 +79,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
 }
 
 fn conflicts(visit: &Visit<'_>) -> Result<Markup, Failure> {
-    let found = segue_core::conflicts(&visit.history, None, false, PER_PAGE)?;
+    let found = segue_memory::conflicts(&visit.history, None, false, PER_PAGE)?;
     Ok(html! {
         @if found.total == 0 { (empty("No conflict was found", "Memories that repeat or contradict each other are set side by side here.")) }
         @for conflict in &found.conflicts {

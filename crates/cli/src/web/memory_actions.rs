@@ -1,7 +1,7 @@
 //! One memory's forms, and what they do.
 
 use maud::html;
-use segue_core::{Curation, Draft};
+use segue_memory::{Curation, Draft};
 use segue_memory::{Kind, Named};
 
 use super::layout;
@@ -14,17 +14,17 @@ pub(super) fn change(visit: &Visit<'_>) -> Result<Answer, Failure> {
     let curation = Curation::ALL.into_iter().find(|curation| curation.verb() == verb);
     let done = match (curation, verb) {
         (Some(curation), _) => {
-            segue_core::curate(&history, &[id.into()], curation).map(|_| curation.done())
+            segue_memory::curate(&history, &[id.into()], curation).map(|_| curation.done())
         }
         (None, "Edit") => {
             let (kind, reason) =
                 (visit.field("kind").map(Into::into), visit.sent("reason").map(Into::into));
             let draft = Draft { text: field("text").into(), kind, reason, ..Draft::default() };
-            segue_core::edit_memory(&history, id, &draft, visit.field("confirm").is_some())
+            segue_memory::edit_memory(&history, id, &draft, visit.field("confirm").is_some())
                 .map(|_| "Edited")
         }
         (None, "Supersede") => {
-            segue_core::supersede(&history, id, field("successor"), None).map(|_| "Superseded")
+            segue_memory::supersede(&history, id, field("successor"), None).map(|_| "Superseded")
         }
         _ => return Err(Failure::Usage("the form names no action".into())),
     };
@@ -46,7 +46,7 @@ pub(super) fn form(
     failure: Option<Failure>,
     visit: &Visit<'_>,
 ) -> Result<Answer, Failure> {
-    let details = segue_core::show_memory(&visit.history, id)?;
+    let details = segue_memory::show_memory(&visit.history, id)?;
     let shown = &details.memory;
     let (here, named) =
         (memory::link(shown, visit), html! { input type="hidden" name="memory" value=(shown.id); });

@@ -3,9 +3,10 @@
 use std::{env, fs};
 
 use segue_core::{
-    AGENTS, Blame, Brief, Dismissed, Forgetting, Handoff, List, Manifest, Scan, Schema, Search,
-    Show, Status, Tagged, Verification,
+    AGENTS, Blame, Brief, Forgetting, Handoff, List, Manifest, Scan, Schema, Search, Show, Status,
+    Tagged, Verification,
 };
+use segue_memory::Dismissed;
 use segue_setup::{Diagnosis, Rewiring};
 use serde_json::json;
 
@@ -90,17 +91,17 @@ fn the_schemas_are_the_types() {
     check_schema::<segue_demo::Demo>();
     check_schema::<segue_core::Bench>();
     check_schema::<segue_core::Calibration>();
-    check_schema::<segue_core::Estimate>();
-    check_schema::<segue_core::Remembered>();
-    check_schema::<segue_core::MemoryList>();
-    check_schema::<segue_core::MemoryDetails>();
-    check_schema::<segue_core::MemoryStats>();
-    check_schema::<segue_core::Curated>();
-    check_schema::<segue_core::Conflicts>();
-    check_schema::<segue_core::Distilled>();
-    check_schema::<segue_core::Journaled>();
+    check_schema::<segue_refine::Estimate>();
+    check_schema::<segue_memory::Remembered>();
+    check_schema::<segue_memory::MemoryList>();
+    check_schema::<segue_memory::MemoryDetails>();
+    check_schema::<segue_memory::MemoryStats>();
+    check_schema::<segue_memory::Curated>();
+    check_schema::<segue_memory::Conflicts>();
+    check_schema::<segue_memory::Distilled>();
+    check_schema::<segue_memory::Journaled>();
     check_schema::<segue_core::Workspaces>();
-    check_schema::<segue_core::Suggestions>();
+    check_schema::<segue_memory::Suggestions>();
 }
 
 #[test]

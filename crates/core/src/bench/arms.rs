@@ -126,7 +126,7 @@ pub(super) fn arms(
         match names.map(|file| view.invocation.path(folder).join(file)).find(|file| file.is_file())
         {
             Some(file) => {
-                let text = crate::journal::text_of(&file, MAX_OTHERS_BYTES)
+                let text = segue_memory::text_of(&file, MAX_OTHERS_BYTES)
                     .map_err(Error::io("read", &file))?;
                 arms.push(Arm { name: name.clone(), text: clean(&text), has_tools: false });
             }

@@ -15,11 +15,11 @@ use self::arms::{Arm, Outcome};
 use self::questions::{Class, Part, Question, Setter};
 use crate::bench::arms::look_within_reach;
 use crate::bench::successor::ask_successor;
-use crate::llm::{Estimate, Llm};
 use crate::{Error, ListRequest, Progress, Result, Schema};
 use segue_history::History;
 use segue_history::select::select;
 use segue_history::source::Source;
+use segue_refine::{Estimate, Llm};
 
 pub struct BenchRequest<'a> {
     /// As on the command line. With none, the newest.

@@ -8,15 +8,15 @@ use segue_memory::Status;
 use segue_store::{Effort, Store};
 
 use crate::Result;
-use crate::journal::Extent;
-use crate::journal::read::journal;
-use crate::journal::read::journals_memories;
-use crate::memory::Judge;
-use crate::memory::distill::distill_ended;
 use segue_history::History;
 use segue_history::View;
 use segue_history::archive::Refresh;
 use segue_history::indexing::MAX_UNINDEXED_BYTES;
+use segue_memory::Extent;
+use segue_memory::Judge;
+use segue_memory::distill_ended;
+use segue_memory::journal;
+use segue_memory::journals_memories;
 
 /// How long it reads, and then how long it indexes. The next run goes on from there.
 const EACH_STAGE: Duration = Duration::from_secs(20);

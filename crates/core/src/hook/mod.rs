@@ -15,8 +15,8 @@ use segue_session::SessionName;
 use segue_store::Heartbeat;
 
 use crate::Result;
-use crate::memory::summary::keep_automatic_checkpoint;
 use segue_history::History;
+use segue_memory::keep_automatic_checkpoint;
 
 /// How long a hook with something to say waits for one that runs beside it, on a busy machine.
 const TWIN_HOOK_TIMEOUT: Duration = Duration::from_millis(200);

@@ -2,7 +2,7 @@
 
 use segue_agents::{Injection, Start};
 use segue_handoff::{Budget, Context, Digest, Restored, WorkingTree};
-use segue_memory::brief::reminder;
+use segue_memory::reminder;
 use segue_session::text::counted;
 use segue_session::{Line, SessionName, tokens};
 
@@ -12,9 +12,9 @@ use crate::Result;
 use crate::brief::brief_from;
 use crate::brief::{Brief, MEMORY_BUDGET, Reader};
 use crate::launch::HANDED_VARIABLE;
-use crate::memory::recollect::recollect;
-use crate::memory::{TOLD_OF_MEMORY, Wanted};
 use segue_history::chain::facts_in_chain;
+use segue_memory::recollect;
+use segue_memory::{TOLD_OF_MEMORY, Wanted};
 use segue_session::hash;
 
 /// The most tokens that are put back after a compaction.
@@ -62,8 +62,8 @@ impl Hook<'_> {
         // The user has asked for a clean slate.
         if start == Start::Cleared {
             let (mut brief, budget) = (Brief::default(), budget.unwrap_or(MEMORY_BUDGET));
-            recollect(history, &self.here, Wanted::Pins, None, budget)?
-                .add_to(&mut brief, (budget, self.cap()));
+            let pins = recollect(history, &self.here, Wanted::Pins, None, budget)?;
+            brief.add_memories(&pins, (budget, self.cap()));
             return Ok((Brief { tokens: tokens::count(&brief.markdown), ..brief }, start));
         }
         let catalog = history

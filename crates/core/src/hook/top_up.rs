@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use segue_agents::Injection;
 use segue_handoff::{Passage, earlier_work, is_substantive, typed};
-use segue_memory::brief::{Item, lines, reminder};
-use segue_memory::recall::Fit;
+use segue_memory::Fit;
+use segue_memory::{Item, lines, reminder};
 use segue_memory::{Memory, Scope, Status};
 use segue_search::{Bearing, DocumentMetadata, EventKind, Match, Matcher, Query, bearing};
 use segue_session::Actor;
@@ -15,10 +15,10 @@ use segue_store::{Lookup, SessionId, Store, StoredSession};
 
 use super::start::handed_on_key;
 use super::{Hook, HookReply};
-use crate::memory::recall::recall;
-use crate::memory::{Judge, Recalled, told_key};
 use crate::{Error, Result};
 use segue_history::indexing::MAX_UNINDEXED_BYTES;
+use segue_memory::recall;
+use segue_memory::{Judge, Recalled, told_key};
 use segue_session::hash;
 
 const MAX_PASSAGES: usize = 2;

@@ -8,13 +8,14 @@ use segue_session::paths;
 use segue_session::text::{one_line, shortened};
 
 use super::{Hit, Mode, Search, SearchRequest};
-use crate::memory::list::filtered;
-use crate::memory::recall::recall;
-use crate::memory::{Judge, Nearby, Recalled};
+use crate::Result;
 use crate::search::searches_all;
-use crate::{MemoryFilter, Result, ShownMemory};
 use segue_history::History;
 use segue_history::select::resolve;
+use segue_memory::filtered;
+use segue_memory::recall;
+use segue_memory::{Judge, Nearby, Recalled};
+use segue_memory::{MemoryFilter, ShownMemory};
 
 const MAX_TITLE_BYTES: usize = 160;
 

@@ -25,10 +25,11 @@ use crate::embed::has_embeddings;
 use crate::search::literal::search_literally;
 use crate::search::memories::add_memories;
 use crate::search::ranked::search_ranked;
-use crate::{Error, Result, Schema, ShownMemory, Unread, show};
+use crate::{Error, Result, Schema, Unread, show};
 use segue_history::History;
 use segue_history::View;
 use segue_history::catalog::Entry;
+use segue_memory::ShownMemory;
 
 #[derive(Debug)]
 pub struct SearchRequest<'a> {

@@ -1,70 +1,288 @@
-//! Picks out of a session the few sentences that are worth keeping. Each is a quotation.
-//!
-//! Only what the user typed can become a rule, and nothing comes from a tool's output.
+//! Proposes memories from sessions.
 
-mod directives;
-mod insights;
-mod summary;
+pub(crate) mod extract;
+pub(crate) mod model;
+pub(crate) mod proposals;
 
-use foldhash::HashSet;
-use jiff::Timestamp;
-use segue_handoff::{Facts, Rule};
-use segue_search::topical_terms;
-use segue_session::{Header, Line};
+use std::time::Instant;
 
-pub use summary::{progress, summary};
+use crate::conflicts::compare::contradicts;
+use crate::distill::extract::DISTILL_VERSION;
+use crate::{Kind, Memory, Origin, Status, wording};
+use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
+use segue_handoff::{Digest, Facts, Rule, rules_of};
+use segue_repo::Checkout;
+use segue_store::{Memories, ScopeId, Store, StoredSession};
+use serde::Serialize;
 
-use crate::{Author, Kind};
+use crate::distill::proposals::memories_of;
+use crate::lookup::with_memories;
+use crate::remember::require_open_to_memory;
+use crate::remember::scope_ids_around;
+use crate::{Judge, ShownMemory};
+use segue_history::History;
+use segue_history::View;
+use segue_history::archive::Refresh;
+use segue_history::catalog::Catalog;
+use segue_history::chain::facts_in_chain;
+use segue_history::projects::project_of_session;
+use segue_history::select::select;
+use segue_history::source::Source;
+use segue_history::{Error, Result};
+use segue_session::Schema;
+use segue_session::hash;
 
-/// Rises whenever the same session gives other proposals, so that it is pending again.
-pub const DISTILL_VERSION: u32 = 2;
+/// A session that no hook saw end counts as ended after so long a silence.
+const SILENCE: SignedDuration = SignedDuration::from_mins(30);
 
-/// A review queue that grows faster than this is not read.
-const MAX_PROPOSALS: usize = 8;
+/// How many of the newest rules a session can take back.
+const MAX_STANDING: usize = 200;
 
-#[derive(Debug, PartialEq)]
-pub struct Proposal {
-    pub kind: Kind,
-    pub text: String,
-    pub reason: Option<String>,
-    pub line: Line,
-    pub time: Option<Timestamp>,
-    pub author: Author,
-    pub confidence: f64,
-    /// The user said that it is to last, so it needs no review.
-    pub is_lasting: bool,
+pub struct DistillRequest<'a> {
+    /// As on the command line. With none, every session that has gone on since it was last distilled.
+    pub sessions: &'a [String],
+    /// Those of every project.
+    pub all: bool,
 }
 
-/// In order of line. `rules` are those that were first said in this session.
-pub fn proposals(header: &Header, facts: &Facts, rules: &[Rule]) -> Vec<Proposal> {
-    let mut all = directives::find(header, facts, rules);
-    all.extend(insights::find(facts));
-    all.sort_by(|a, b| b.confidence.total_cmp(&a.confidence).then(b.line.cmp(&a.line)));
-    // An agent says the same on finding it, and again in summing up.
-    let mut kept: Vec<(Kind, HashSet<String>)> = Vec::new();
-    all.retain(|proposal| {
-        let terms: HashSet<String> = topical_terms(&proposal.text).into_iter().collect();
-        let repeats = |(kind, other): &(Kind, HashSet<String>)| {
-            *kind == proposal.kind
-                && proposal.author != Author::User
-                && 5 * terms.intersection(other).count() >= 3 * terms.len().min(other.len())
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Distilled {
+    /// How many sessions were gone through.
+    pub sessions: usize,
+    /// Those that are new.
+    pub memories: Vec<ShownMemory>,
+    /// With `--llm`: what it cost, its items that failed a check, and why it stopped if it did.
+    pub usage: Option<segue_handoff::Usage>,
+    pub rejected: Vec<segue_handoff::Rejection>,
+    pub failure: Option<String>,
+}
+
+impl Schema for Distilled {
+    const NAME: &'static str = "segue.distill/1";
+}
+
+pub fn distill(history: &History, request: &DistillRequest<'_>) -> Result<Distilled> {
+    let view = history.view();
+    with_memories(history, |store| {
+        let (mut distilled, mut judge) = (Distilled::default(), Judge::new(history));
+        let mut note = |memories: Vec<Memory>| {
+            distilled.sessions += 1;
+            distilled.memories.extend(memories.iter().map(|memory| judge.shown(memory)));
         };
-        let is_new = !kept.iter().take(MAX_PROPOSALS).any(repeats);
-        kept.extend(is_new.then_some((proposal.kind, terms)));
-        is_new
-    });
-    all.truncate(MAX_PROPOSALS + all.iter().filter(|proposal| proposal.is_lasting).count());
-    all.sort_by_key(|proposal| proposal.line);
-    all
+        for query in request.sessions {
+            note(distill_one(history, store, &select(history, query)?)?);
+        }
+        if request.sessions.is_empty() {
+            let (mut catalog, here) = (view.catalog()?, view.here(request.all));
+            history
+                .refresh(&mut catalog, &Refresh::whole(here.as_ref()))?
+                .failure
+                .map_or(Ok(()), Err)?;
+            distill_pending(history, store, (&catalog, here.as_ref()), |_| true, note)?;
+        }
+        Ok(distilled)
+    })
 }
 
-/// What stands in code spans, and the words that look like paths.
-pub fn names(text: &str) -> impl Iterator<Item = &str> {
-    let spans = text.split('`').skip(1).step_by(2);
-    let words = text
-        .split_whitespace()
-        .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric() && !"/_".contains(c)));
-    spans.chain(words.filter(|word| {
-        word.contains(['/', '.', '_']) || word.chars().skip(1).any(char::is_uppercase)
-    }))
+/// Only sessions that hooks have seen: what was said before the project was set up is not acted on unasked.
+pub fn distill_ended(
+    history: &History,
+    store: &Store,
+    ground: (&Catalog, Option<&Checkout>),
+    until: Instant,
+) -> Result<()> {
+    let view = history.view();
+    let heartbeats = view.heartbeats();
+    let has_ended = |stored: &StoredSession| {
+        let is_silent = stored
+            .metadata
+            .updated
+            .is_some_and(|updated| view.invocation.now.duration_since(updated) > SILENCE);
+        let heartbeat = heartbeats.iter().find(|heartbeat| heartbeat.session == stored.name);
+        Instant::now() < until && heartbeat.is_some_and(|heartbeat| !heartbeat.is_open || is_silent)
+    };
+    store.redo_memories()?;
+    distill_pending(history, store, ground, has_ended, drop)
+}
+
+/// The oldest first, so that a later session can take back an earlier one's rule.
+fn distill_pending(
+    history: &History,
+    store: &Store,
+    (catalog, here): (&Catalog, Option<&Checkout>),
+    is_due: impl Fn(&StoredSession) -> bool,
+    mut note: impl FnMut(Vec<Memory>),
+) -> Result<()> {
+    let view = history.view();
+    let (boundary, marks) = (view.boundary(catalog, here)?, store.distilled()?);
+    let stored = catalog
+        .entries
+        .iter()
+        .filter(|entry| boundary.holds(entry))
+        .filter_map(|entry| entry.stored.as_deref());
+    let mut pending: Vec<&StoredSession> = stored
+        .filter(|stored| {
+            stored.metadata.ending.is_some()
+                && marks.get(stored.name.as_str()) != Some(&mark(stored))
+        })
+        .collect();
+    // The machine that a session was worked on distils it, and its memories come along.
+    pending.retain(|stored| stored.metadata.parent.is_none() && stored.source.machine.is_none());
+    pending.sort_by_key(|stored| stored.metadata.started);
+    for stored in pending.into_iter().filter(|stored| is_due(stored)) {
+        let Some(source) = view.source(&stored.name)? else { continue };
+        match distill_one(history, store, &source) {
+            Err(error @ Error::Read(_)) => view.invocation.warn(error),
+            memories => note(memories?),
+        }
+    }
+    Ok(())
+}
+
+/// Returns the memories that are new.
+fn distill_one(history: &History, store: &Store, source: &Source) -> Result<Vec<Memory>> {
+    let view = history.view();
+    let stored = store.stored(&source.name)?;
+    let (facts, parsed) = facts_in_chain(history, source, None)?;
+    let project = project_of_session(view, source, &parsed.header);
+    require_open_to_memory(view, &project)?;
+    let is_forgotten = view.forgotten()?.contains(&source.name);
+    let Some(digest) = Digest::of(&parsed.header, &facts).filter(|_| !is_forgotten) else {
+        return Ok(Vec::new());
+    };
+    let rules = rules_of(&digest, &source.name);
+    let own: Vec<Rule> =
+        rules.into_iter().filter(|rule| rule.session == source.name.as_str()).collect();
+
+    let proposed = memories_of(
+        view,
+        (source, &project),
+        (&parsed.header, &digest),
+        extract::proposals(&parsed.header, &facts, &own),
+    );
+    let scope_ids = scope_ids_around(view, &project, store)?;
+    let mut standing = Vec::new();
+    for scope_id in view.scope_ids_of(&project, store)? {
+        for kind in [Kind::Rule, Kind::Preference] {
+            standing.extend(store.newest_active((scope_id, ""), kind, false, MAX_STANDING)?);
+        }
+    }
+    let mut undone = store.memories_of(&source.name)?;
+    undone.retain(|memory| is_undone(memory, &facts));
+    store.revise(|all| {
+        // Where the agent deletes an undone turn, a later one has its line.
+        for memory in undone {
+            let source = crate::Source { line: None, ..memory.source };
+            all.put(&Memory {
+                status: Status::Superseded,
+                source,
+                updated: view.invocation.now,
+                ..memory
+            })?;
+        }
+        let mut added = Vec::new();
+        for memory in proposed {
+            added.extend(admit_proposal(view, all, memory, &scope_ids)?);
+        }
+        standing.extend(added.iter().filter(|memory| memory.status == Status::Active).cloned());
+        // What someone asked to have remembered, or pinned, is theirs to take back.
+        for rule in standing.iter().filter_map(|seen| all.get(&seen.id).transpose()) {
+            let rule = rule?;
+            let is_later = |time: Option<Timestamp>| time.is_none_or(|time| time > rule.created);
+            let successor = added.iter().find(|new| {
+                new.status == Status::Active
+                    && is_later(Some(new.created))
+                    && contradicts(&rule, new)
+            });
+            let here = own
+                .iter()
+                .find(|said| wording(&said.text) == wording(&rule.text))
+                .and_then(|said| said.withdrawn.as_ref());
+            let withdrawal =
+                here.map(|words| words.line).or_else(|| facts.withdrawal_of(&rule.text));
+            let withdrawn = withdrawal
+                .map(|line| facts.time_of(line))
+                .filter(|time| is_later(*time))
+                .map(|time| time.unwrap_or(view.invocation.now));
+            if let Some(updated) = successor
+                .map(|new| new.created)
+                .or(withdrawn)
+                .filter(|_| rule.source.origin == Origin::Distilled)
+            {
+                all.put(&Memory {
+                    status: Status::Superseded,
+                    superseded_by: successor.map(|new| new.id.clone()),
+                    updated,
+                    ..rule
+                })?;
+            }
+        }
+        stored.map(|stored| all.mark_distilled(stored.name.as_str(), mark(&stored))).transpose()?;
+        added
+            .iter()
+            .filter_map(|memory| all.get(&memory.id).transpose())
+            .map(|memory| Ok(memory?))
+            .collect()
+    })
+}
+
+/// `None` if its words are known, unless the user has laid down again what they once took back.
+pub(super) fn admit_proposal(
+    view: &View,
+    all: &Memories<'_>,
+    memory: Memory,
+    scope_ids: &[ScopeId],
+) -> Result<Option<Memory>> {
+    let own_scope_id = all.scope_id(&memory)?;
+    let mut known = all.worded(&memory.text)?;
+    known.retain(|known| known.scope_id == own_scope_id || scope_ids.contains(&known.scope_id));
+    if known.is_empty() {
+        return Ok(Some(all.add(memory)?));
+    }
+    let Some(twin) = crate::remember::twin(view, all, &memory)?
+        .filter(|twin| memory.status == Status::Active && twin.source.origin == Origin::Distilled)
+    else {
+        return Ok(None);
+    };
+    let is_back = twin.status == Status::Superseded && memory.created > twin.updated;
+    let again = Memory { id: twin.id.clone(), pinned: twin.pinned, ..memory };
+    if is_back || (twin.status == Status::Active && again.created > twin.created) {
+        all.put(&again)?;
+    }
+    Ok(is_back.then_some(again))
+}
+
+/// Of the memory that was distilled from this rule, if there is one.
+pub(crate) fn set_status_of_rule(
+    view: &View,
+    all: &Memories<'_>,
+    rule: &Rule,
+    project: &Checkout,
+    status: Status,
+) -> Result<()> {
+    let is_it = |memory: &Memory| {
+        memory.source.origin == Origin::Distilled
+            && memory.status != status
+            && !memory.pinned
+            && view.is_same_project(project, &memory.project)
+    };
+    let mut found =
+        all.worded(&rule.text)?.into_iter().filter_map(|known| known.memory).filter(is_it);
+    Ok(found.try_for_each(|memory| {
+        all.put(&Memory { status, updated: view.invocation.now, ..memory })
+    })?)
+}
+
+/// Whether it was distilled from a turn that has since been undone.
+fn is_undone(memory: &Memory, facts: &Facts) -> bool {
+    memory.source.origin == Origin::Distilled
+        && memory.author != crate::Author::Model
+        && !memory.pinned
+        && matches!(memory.status, Status::Active | Status::Proposed)
+        && memory.source.line.is_some_and(|line| !facts.has_message(line, memory.created))
+}
+
+fn mark(stored: &StoredSession) -> u64 {
+    hash(&(DISTILL_VERSION, stored.extent.events, stored.extent.bytes))
 }

@@ -1,197 +1,227 @@
-//! Reads a file of the journal as people and merges leave it. No text is dropped for being out of shape.
+//! Reads a project's journal: all of it, or as much as a hook has time for.
 
-use jiff::Timestamp;
-use jiff::civil::{Date, DateTime};
-use jiff::tz::TimeZone;
-use segue_code::{Anchor, Fingerprint};
-use segue_session::{Line, paths};
+use std::cmp::Reverse;
+use std::rc::Rc;
 
-use super::{Entry, Field, field, heading, is_fence, is_merge_marker, is_own_heading};
-use crate::{Kind, MemoryId, Named};
+use crate::journal::format::{Entry, read};
+use crate::{Kind, Memory, Source, Status};
+use foldhash::HashSet;
+use schemars::JsonSchema;
+use segue_repo::{Checkout, Project};
+use segue_session::{Line, tokens};
+use segue_store::{Store, Worded};
+use serde::Serialize;
 
-#[derive(Debug, Default)]
-pub struct Parsed {
-    /// In the order of the file, each with its first line.
-    pub entries: Vec<(Line, Entry)>,
-    /// The first line of a merge conflict that is still in it. Both sides were read.
-    pub conflict: Option<Line>,
-}
+use super::files::{
+    CHECKPOINTS, LOCAL, MEMORIES, NOTES, RULES, TOP, end_of, home_of, is_plain_folder, names,
+    own_ending, text_of,
+};
+use crate::remember::scope_ids_around;
+use segue_history::Result;
+use segue_history::View;
 
-/// `kind` is for text with no heading that names one, and `name` is the file's, which may begin with a date.
-pub fn read(text: &str, kind: Kind, name: &str) -> Parsed {
-    let mut reader = Reader {
-        kind,
-        day: name.get(..10).and_then(time),
-        parsed: Parsed::default(),
-        part: Part::Text,
-        level: 0,
-        is_other_side: false,
-    };
-    let lines = text.lines().flat_map(|line| line.split('\r'));
-    (1..).map(Line).zip(lines).for_each(|(number, line)| reader.line(number, line.trim_end()));
-    let mut parsed = reader.parsed;
-    for (_, entry) in &mut parsed.entries {
-        entry.more =
-            entry.more.as_deref().map(str::trim).filter(|more| !more.is_empty()).map(str::to_owned);
-        entry.text = entry.text.trim().to_owned();
-        if entry.text.is_empty() {
-            entry.text = entry.more.take().unwrap_or_default();
-        }
-    }
-    parsed.entries.retain(|(_, entry)| !entry.text.is_empty());
-    parsed
-}
-
-struct Reader {
-    kind: Kind,
-    day: Option<Timestamp>,
-    parsed: Parsed,
-    part: Part,
-    /// Of the current entry's heading. 0 if it has none.
-    level: usize,
-    /// A conflict's second side has begun, and has had no line yet.
-    is_other_side: bool,
-}
+pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
+/// How much of a file is its latest. segue writes none so large.
+const LATEST_BYTES: u64 = 48 << 10;
+/// How many files count as the latest although their names have no date.
+const UNDATED_FILES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
-    Text,
-    Code,
-    More,
+pub enum Extent {
+    Whole,
+    /// The newest files of each folder.
+    Latest,
+    /// The newest shared memories alone.
+    Shared,
 }
 
-impl Reader {
-    fn line(&mut self, number: Line, line: &str) {
-        if is_merge_marker(line) {
-            self.parsed.conflict = self.parsed.conflict.or(line.starts_with('<').then_some(number));
-            self.is_other_side = line.starts_with('=') && self.parsed.conflict.is_some();
-            self.part = if self.part == Part::More { Part::Text } else { self.part };
-            return;
-        }
-        // An entry with no time of its own is no older than the one above it.
-        let time = self.parsed.entries.last().map_or(self.day, |(_, last)| last.time);
-        let level = line.len() - line.trim_start_matches('#').len();
-        let title = heading(line)
-            .filter(|_| self.part != Part::Code || is_own_heading(line))
-            .map(|title| titled(title, self.kind, time));
-        // A deeper heading is a part of its entry, unless it names a kind or a time.
-        match title.filter(|entry| entry.text.is_empty() || self.level < 2 || level <= self.level) {
-            Some(entry) => {
-                self.parsed.entries.push((number, entry));
-                (self.part, self.level, self.is_other_side) = (Part::Text, level, false);
-            }
-            None => {
-                if self.parsed.entries.is_empty() {
-                    self.parsed.entries.push((number, Entry::new(self.kind, "", time)));
+/// Each folder, what text with no heading is there, and how many files and bytes are its latest.
+const FOLDERS: [(&str, Kind, usize, usize); 5] = [
+    (RULES, Kind::Rule, 40, 32 << 10),
+    (MEMORIES, Kind::Finding, 60, 48 << 10),
+    (CHECKPOINTS, Kind::Checkpoint, 8, 16 << 10),
+    (NOTES, Kind::Note, 8, 16 << 10),
+    (LOCAL, Kind::Note, 1, 0),
+];
+
+pub struct Journal {
+    project: Checkout,
+    branch: Option<String>,
+    /// Newest first.
+    pub entries: Vec<Placed>,
+    tokens: usize,
+}
+
+pub struct Placed {
+    pub entry: Entry,
+    /// From the top of the project.
+    file: Rc<str>,
+    line: Line,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct JournalSize {
+    pub entries: usize,
+    /// What it would cost to read all of its files.
+    pub tokens: usize,
+}
+
+/// What cannot be read is left out, with a warning.
+pub fn journal(view: &View, project: &Checkout, extent: Extent) -> Journal {
+    journal_with(view, project, extent, |_| 0)
+}
+
+pub fn journal_size(view: &View, project: &Checkout) -> JournalSize {
+    let journal = journal_with(view, project, Extent::Whole, tokens::count);
+    JournalSize { entries: journal.entries.len(), tokens: journal.tokens }
+}
+
+fn journal_with(
+    view: &View,
+    project: &Checkout,
+    extent: Extent,
+    count: fn(&str) -> usize,
+) -> Journal {
+    let (home, is_hook) = (home_of(project), view.is_agent_waiting());
+    let (top, branch) = (home.root().join(TOP), Project::of(home.root()).branch());
+    let mut journal = Journal { project: home.clone(), branch, entries: Vec::new(), tokens: 0 };
+    let folders = FOLDERS.iter().take(if extent == Extent::Shared { 2 } else { FOLDERS.len() });
+    for &(name, kind, most_files, most_bytes) in
+        folders.filter(|(name, ..)| is_plain_folder(&top) && is_plain_folder(&top.join(name)))
+    {
+        let (folder, mut bytes) = (top.join(name), 0);
+        let (dated, undated): (Vec<_>, Vec<_>) = names(&folder)
+            .into_iter()
+            .partition(|file| file.starts_with(|c: char| c.is_ascii_digit()));
+        let own = Some(own_ending(&home))
+            .filter(|_| kind == Kind::Checkpoint)
+            .and_then(|ending| dated.iter().position(|file| file.ends_with(&ending)));
+        for (index, file) in dated.iter().chain(&undated).enumerate() {
+            let is_latest = match index.checked_sub(dated.len()) {
+                Some(index) => {
+                    index < UNDATED_FILES && bytes <= 2 * most_bytes + LATEST_BYTES as usize
                 }
-                self.add(line);
+                None => (index < most_files && bytes <= most_bytes) || own == Some(index),
+            };
+            let text = match extent {
+                Extent::Whole => text_of(&folder.join(file), MAX_FILE_BYTES),
+                _ if is_latest => end_of(&folder.join(file), LATEST_BYTES),
+                _ => continue,
+            };
+            let path: Rc<str> = format!("{TOP}/{name}/{file}").into();
+            let Ok(text) = text
+                .inspect_err(|error| view.invocation.warn(format!("{path} was not read: {error}")))
+            else {
+                continue;
+            };
+            if !is_hook && text.contains(char::REPLACEMENT_CHARACTER) {
+                view.invocation.warn(format!(
+                    "{path} has letters that are not UTF-8, and were not read; save it as UTF-8"
+                ));
             }
+            let mut parsed = read(&text, kind, file);
+            if let Some(line) = parsed.conflict.filter(|_| !is_hook) {
+                view.invocation.warn(format!(
+                    "{path} has a merge conflict at line {}; both sides were read",
+                    line.0
+                ));
+            }
+            // What waits there does not change with the branch, as the rest does.
+            parsed.entries.retain(|(_, entry)| name != LOCAL || entry.branch == journal.branch);
+            (bytes, journal.tokens) = (bytes + text.len(), journal.tokens + count(&text));
+            journal.entries.extend(parsed.entries.into_iter().rev().map(|(line, entry)| Placed {
+                entry,
+                file: path.clone(),
+                line,
+            }));
         }
     }
-
-    fn add(&mut self, line: &str) {
-        let Some((_, entry)) = self.parsed.entries.last_mut() else { return };
-        let is_other_side = !line.is_empty() && std::mem::take(&mut self.is_other_side);
-        let append = |text: &mut String, line: &str| {
-            let mark =
-                if is_other_side && !text.trim().is_empty() { "[merge conflict] " } else { "" };
-            text.extend([mark, line.strip_prefix('\\').unwrap_or(line), "\n"]);
-        };
-        if self.part == Part::Code || (self.part == Part::Text && is_fence(line)) {
-            self.part =
-                if self.part == Part::Code && is_fence(line) { Part::Text } else { Part::Code };
-            return entry.text.extend([line, "\n"]);
-        }
-        let indented = line.strip_prefix("  ").filter(|_| self.part == Part::More);
-        match field(line).filter(|_| indented.is_none()) {
-            Some((Field::More, value)) => {
-                append(entry.more.get_or_insert_default(), value);
-                self.part = Part::More;
-            }
-            Some((field, value)) if set(entry, field, value) => self.part = Part::Text,
-            _ if self.part == Part::More => {
-                append(entry.more.get_or_insert_default(), indented.unwrap_or(line))
-            }
-            _ => append(&mut entry.text, line),
-        }
-    }
-}
-
-/// False if the value is none that the field can have, and so is text.
-fn set(entry: &mut Entry, field: Field, value: &str) -> bool {
-    let word = Some(value.trim_matches('`')).filter(|word| !word.is_empty() && !word.contains(' '));
-    let is_commit =
-        |word: &&str| (7..=64).contains(&word.len()) && word.chars().all(|c| c.is_ascii_hexdigit());
-    match field {
-        Field::Branch => word.map(|word| entry.branch = Some(word.to_owned())),
-        Field::Commit => word.filter(is_commit).map(|word| entry.commit = Some(word.to_owned())),
-        Field::Id => word.and_then(MemoryId::parse).map(|id| entry.id = Some(id)),
-        Field::File => anchor(value).map(|anchor| entry.anchors.push(anchor)),
-        Field::More => None,
-    }
-    .is_some()
-}
-
-/// Only a file inside the project can be named.
-fn anchor(value: &str) -> Option<Anchor> {
-    let (value, comment) = value.split_once("<!--").unwrap_or((value, ""));
-    // Words after "File:" are prose.
-    (!value.trim().contains(' ') || value.starts_with('`') || !comment.is_empty()).then_some(())?;
-    let anchor = Anchor::parse(value.trim().trim_matches('`'));
-    let path = paths::join("", &anchor.path);
-    let is_inside = !path.is_empty()
-        && !paths::is_absolute(&path)
-        && !path.starts_with("..")
-        && !path.contains(':');
-    let fingerprint = Fingerprint::parse(comment.trim_end_matches("-->").trim());
-    is_inside.then_some(Anchor { path, fingerprint, ..anchor })
-}
-
-/// A heading has a kind and a time, in either order or alone. Any other words in it begin the text.
-fn titled(title: &str, usual: Kind, day: Option<Timestamp>) -> Entry {
-    const BETWEEN: [char; 8] = [' ', ',', ':', '-', '—', '·', '(', ')'];
-    let named = |words: &str| Kind::named(words.trim_matches(BETWEEN));
-    let gaps = || title.match_indices(' ').map(|(at, _)| at).take(8);
-    let leading = gaps()
-        .take(2)
-        .chain([title.len()])
-        .filter_map(|at| Some((named(&title[..at])?, &title[at..])));
-    let trailing = gaps().filter_map(|at| Some((named(&title[at..])?, &title[..at])));
-    let found = leading.last().or_else(|| {
-        trailing.into_iter().find(|(_, rest)| time(rest.trim_matches(BETWEEN)).is_some())
+    // A slip in a year must not make an entry the latest for good.
+    let is_plausible =
+        |time: &jiff::Timestamp| time.duration_since(view.invocation.now).as_hours() < 24;
+    journal.entries.sort_by_key(|placed| Reverse(placed.entry.time.filter(is_plausible)));
+    // A merge or a rebase can leave an entry there twice.
+    let mut seen = HashSet::default();
+    journal.entries.retain(|Placed { entry, .. }| {
+        seen.insert(segue_session::hash(&(&entry.text, &entry.more, entry.time, entry.kind)))
     });
-    let (kind, rest) = found.unwrap_or((usual, title));
-    match time(rest.trim_matches(BETWEEN)) {
-        Some(time) => Entry::new(kind, "", Some(time)),
-        None if rest.trim_matches(BETWEEN).is_empty() => Entry::new(kind, "", day),
-        None => Entry::new(kind, &format!("{title}\n"), day),
-    }
+    journal
 }
 
-/// With no offset it is taken for UTC. A date such as 03/04/2026 is in doubt, and is none.
-fn time(text: &str) -> Option<Timestamp> {
-    const DAYS: [&str; 8] = [
-        "%Y-%m-%d",
-        "%Y/%m/%d",
-        "%Y.%m.%d",
-        "%d %B %Y",
-        "%d %b %Y",
-        "%B %d, %Y",
-        "%b %d, %Y",
-        "%d.%m.%Y",
-    ];
-    let text = text.trim_end_matches("UTC").trim_end_matches("utc").trim();
-    let spelled = |day: &&str| {
-        let timed = [" %H:%M:%S", " %H:%M"]
-            .iter()
-            .find_map(|clock| DateTime::strptime(format!("{day}{clock}"), text).ok());
-        timed.or_else(|| Date::strptime(day, text).ok().map(DateTime::from))
-    };
-    let civil = || {
-        text.parse::<DateTime>()
-            .ok()
-            .or_else(|| DAYS.iter().find_map(spelled))
-            .filter(|time| time.year() >= 1970)
-    };
-    text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(civil()?).ok())
+/// Those of its entries that are wanted, unless the store has the last word on them.
+pub fn journals_memories(
+    view: &View,
+    journal: &Journal,
+    mut is_wanted: impl FnMut(&Entry) -> bool,
+) -> Result<Vec<Memory>> {
+    let (store, mut memories, mut ids) = (view.store()?, Vec::new(), HashSet::default());
+    let scope_ids = std::cell::OnceCell::new();
+    for Placed { entry, file, line } in
+        journal.entries.iter().filter(|placed| is_wanted(&placed.entry))
+    {
+        let branch = entry
+            .branch
+            .as_deref()
+            .filter(|_| entry.kind == Kind::Checkpoint && entry.branch != journal.branch)
+            .map(segue_session::text::clean);
+        let mut memory = entry.to_memory(
+            &journal.project,
+            Source { branch, line: Some(*line), file: Some(file.to_string()), ..Source::default() },
+        );
+        let mut is_taken = !ids.insert(memory.id.clone());
+        if let Some(store) = &store {
+            let worded = store.worded(&memory.text)?;
+            let around = || {
+                scope_ids.get_or_init(|| {
+                    scope_ids_around(view, &journal.project, store).unwrap_or_default()
+                })
+            };
+            let is_it = |known: &&Worded| {
+                around().contains(&known.scope_id)
+                    && (!entry.kind.is_journals() || known.id == memory.id)
+            };
+            if worded.iter().filter(is_it).any(|known| is_settled(store, known, &memory)) {
+                continue;
+            }
+            is_taken |= entry.id.is_some()
+                && (store.is_forgotten_memory(&memory.id)?
+                    || !store.memories_from(memory.id.as_str(), 1)?.is_empty());
+        }
+        // It was edited by hand, and is a memory of its own.
+        if is_taken {
+            memory.id = crate::MemoryId::of(entry.own_id().as_str());
+        }
+        memories.push(memory);
+    }
+    Ok(memories)
+}
+
+/// Whether the entry adds nothing to what the store knows. A reason written in by hand does.
+fn is_settled(store: &Store, known: &Worded, entry: &Memory) -> bool {
+    let Some(stored) = &known.memory else { return true };
+    entry.reason.is_none()
+        || stored.status != Status::Active
+        || stored.reason == entry.reason
+        || store
+            .revisions(&known.id)
+            .is_ok_and(|all| all.iter().any(|past| past.reason == entry.reason))
+}
+
+impl Journal {
+    /// Keeps the newest checkpoint and this branch's, and of each other kind what a brief has room for.
+    pub fn keep_latest(&mut self) {
+        let (mut counts, mut has_own) = (foldhash::HashMap::<Kind, usize>::default(), false);
+        self.entries.retain(|Placed { entry, .. }| {
+            let count = counts.entry(entry.kind).or_default();
+            *count += 1;
+            match entry.kind {
+                Kind::Checkpoint => {
+                    let is_own = entry.branch.is_none() || entry.branch == self.branch;
+                    (is_own && !std::mem::replace(&mut has_own, true)) || *count == 1
+                }
+                Kind::Rule => *count <= crate::brief::items::MOST_RULES,
+                kind => *count <= crate::brief::items::quota(kind),
+            }
+        });
+    }
 }

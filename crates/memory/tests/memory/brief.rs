@@ -1,6 +1,6 @@
 use proptest::prelude::*;
-use segue_memory::brief::{Item, Situation, choose, quota, section};
 use segue_memory::{Anchor, Kind, Memory, Verdict};
+use segue_memory::{Item, Situation, choose, quota, section};
 use segue_session::tokens;
 
 use crate::{memory, now, seeded};

@@ -1,6 +1,6 @@
 use segue_memory::Kind::{self, Decision, Finding, Rule};
-use segue_memory::conflicts::Sort::{self, Contradiction, Duplicate};
-use segue_memory::conflicts::{find, keeper};
+use segue_memory::Sort::{self, Contradiction, Duplicate};
+use segue_memory::compare::{find, keeper};
 use segue_memory::{Anchor, Author, Freshness, Memory};
 
 use crate::memory;

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use segue_memory::journal::{Entry, read, write};
+use segue_memory::format::{Entry, read, write};
 use segue_memory::{Anchor, Kind, Named};
 
 use crate::{now, seeded};

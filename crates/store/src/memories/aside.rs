@@ -1,7 +1,7 @@
 //! What is kept beside the memories, and could be worked out again: verdicts, marks and checkpoints.
 
+use crate::records::Memory;
 use foldhash::HashMap;
-use segue_memory::Memory;
 use segue_session::SessionName;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -5,8 +5,8 @@ mod read;
 mod upkeep;
 mod write;
 
+use crate::records::MemoryId;
 use rusqlite::Row;
-use segue_memory::MemoryId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;

@@ -1,7 +1,7 @@
 //! Looks memories up. What a hook asks goes by an index, and has a limit if it reads whole memories.
 
+use crate::records::{Kind, Memory, MemoryId, Named, Revisions};
 use foldhash::{HashMap, HashSet};
-use segue_memory::{History, Kind, Memory, MemoryId, Named};
 use segue_session::SessionName;
 
 use super::write::{history, other_wordings, worded};
@@ -65,7 +65,7 @@ impl Store {
         ))
     }
 
-    pub fn history(&self, id: &MemoryId) -> Result<History> {
+    pub fn history(&self, id: &MemoryId) -> Result<Revisions> {
         history(&self.connection(), id)
     }
 

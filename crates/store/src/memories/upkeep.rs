@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::records::{Memory, MemoryId, Revision};
 use foldhash::HashSet;
 use jiff::Timestamp;
 use rusqlite::types::Value;
-use segue_memory::{Memory, MemoryId, Revision};
 use segue_search::TERMS_VERSION;
 use segue_session::{REDACTION_VERSION, SessionName};
 

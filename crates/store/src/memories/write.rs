@@ -1,8 +1,8 @@
 //! Changes to memories, within one transaction.
 
+use crate::records::{Memory, MemoryId, Named, Revision, Revisions, Scope, Status, terms, wording};
 use jiff::Timestamp;
 use rusqlite::{Transaction, params};
-use segue_memory::{History, Memory, MemoryId, Named, Revision, Scope, Status, recall, wording};
 
 use super::{ScopeId, from_json, id_at, term_key, to_json};
 use crate::commit::checkout_id;
@@ -46,9 +46,9 @@ pub(super) fn worded(sql: &rusqlite::Connection, text: &str) -> Result<Vec<Worde
     sql.prepare_cached(query)?.query_and_then([wording(text).cast_signed()], each)?.collect()
 }
 
-pub(super) fn history(sql: &rusqlite::Connection, id: &MemoryId) -> Result<History> {
+pub(super) fn history(sql: &rusqlite::Connection, id: &MemoryId) -> Result<Revisions> {
     let mut query = sql.prepare_cached("SELECT body FROM revisions WHERE memory = ?")?;
-    Ok(History::new(query.query_and_then([id.as_str()], from_json)?.collect::<Result<Vec<_>>>()?))
+    Ok(Revisions::new(query.query_and_then([id.as_str()], from_json)?.collect::<Result<Vec<_>>>()?))
 }
 
 /// The wordings of this memory that a sync displaced, as long as they wait for review, unpinned and unedited.
@@ -73,7 +73,7 @@ impl<'a> Memories<'a> {
         query.query_and_then([id.as_str()], from_json)?.next().transpose()
     }
 
-    pub fn history(&self, id: &MemoryId) -> Result<History> {
+    pub fn history(&self, id: &MemoryId) -> Result<Revisions> {
         history(self.sql, id)
     }
 
@@ -117,7 +117,7 @@ impl<'a> Memories<'a> {
         &self,
         id: &MemoryId,
         revisions: impl IntoIterator<Item = Revision>,
-    ) -> Result<Option<History>> {
+    ) -> Result<Option<Revisions>> {
         let insert = "INSERT INTO revisions SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM revisions \
                       WHERE (memory, hash) = (?1, ?2) UNION ALL SELECT 1 FROM forgotten_memories WHERE id = ?1)";
         let mut has_grown = false;
@@ -129,7 +129,7 @@ impl<'a> Memories<'a> {
             }
         }
         let history = has_grown.then(|| history(self.sql, id)).transpose()?;
-        history.iter().filter_map(History::memory).try_for_each(|memory| self.shelve(&memory))?;
+        history.iter().filter_map(Revisions::memory).try_for_each(|memory| self.shelve(&memory))?;
         Ok(history)
     }
 
@@ -166,7 +166,7 @@ impl<'a> Memories<'a> {
         self.keep_wording(memory)?;
         let mut post =
             self.sql.prepare_cached("INSERT OR IGNORE INTO postings VALUES (?, ?, ?)")?;
-        for term in recall::terms(memory).iter().filter(|_| memory.status.is_searched()) {
+        for term in terms(memory).iter().filter(|_| memory.status.is_searched()) {
             post.execute((term_key(term), scope_id, number))?;
         }
         Ok(())
@@ -183,7 +183,7 @@ impl<'a> Memories<'a> {
             .sql
             .prepare_cached("DELETE FROM postings WHERE (term, shelf, memory) = (?, ?, ?)")?;
         for (memory, scope_id, number) in rows {
-            recall::terms(&memory).iter().try_for_each(|term| {
+            terms(&memory).iter().try_for_each(|term| {
                 unpost.execute((term_key(term), scope_id, number)).map(drop)
             })?;
         }

@@ -116,7 +116,7 @@ fn has_plain_names(item: &Item) -> bool {
             session.is_plain() && parent.iter().all(|name| name.is_plain())
         }
         Item::Memory { id, .. } | Item::ForgottenMemory(id) => {
-            segue_memory::MemoryId::parse(id.as_str()).as_ref() == Some(id)
+            segue_store::records::MemoryId::parse(id.as_str()).as_ref() == Some(id)
         }
         Item::Fact { .. } => true,
     }

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
-use segue_memory::MemoryId;
 use segue_session::{REDACTION_VERSION, SessionName};
+use segue_store::records::MemoryId;
 
 use crate::remote::bundle::Entry;
 use crate::remote::{Digest, Item, Rank};

@@ -1,7 +1,7 @@
 //! What a bundle says of each thing in it. It holds no text, so a machine may keep it after the thing is forgotten.
 
-use segue_memory::MemoryId;
 use segue_session::SessionName;
+use segue_store::records::MemoryId;
 use serde::{Deserialize, Serialize};
 
 /// A running hash of a session's events. Before the first it is 0.

@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 
 use crate::remote::Item;
-use segue_memory::{Member, Named, Relation, Workspace};
 use segue_session::text::{clean, one_line};
 use segue_store::Dismissal;
+use segue_store::records::{Member, Named, Relation, Workspace};
 use serde::{Deserialize, Serialize};
 
 use super::{Run, hashed};

@@ -1,8 +1,8 @@
 //! What was forgotten anywhere is forgotten everywhere.
 
 use crate::remote::Item;
-use segue_memory::MemoryId;
 use segue_session::SessionName;
+use segue_store::records::MemoryId;
 
 use super::Run;
 use segue_history::catalog::Catalog;

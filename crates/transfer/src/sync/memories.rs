@@ -1,8 +1,8 @@
 //! A memory travels with all its revisions, and those from every machine are merged.
 
 use crate::remote::{Item, Position};
-use segue_memory::{History, Memory, MemoryId, Revision, Status};
 use segue_session::SessionName;
+use segue_store::records::{Memory, MemoryId, Revision, Revisions, Status};
 
 use super::Run;
 use segue_history::{Error, Result};
@@ -76,7 +76,7 @@ impl Run<'_> {
                 let known = all.history(id)?.displaced();
                 let history = all.merge(id, revisions.iter().cloned().map(Revision::cleaned))?;
                 taken += usize::from(history.is_some());
-                for displaced in history.iter().flat_map(History::displaced).filter(|new| !known.contains(new)) {
+                for displaced in history.iter().flat_map(Revisions::displaced).filter(|new| !known.contains(new)) {
                     let other = displaced.memory.id.clone();
                     all.merge(&other, [displaced])?;
                     if all.get(&other)?.is_some_and(|other| other.status == Status::Proposed) {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use schemars::JsonSchema;
-use segue_memory::Memory;
 use segue_repo::Checkout;
+use segue_store::records::Memory;
 use segue_store::{CheckoutId, StoredSession};
 use serde::Serialize;
 

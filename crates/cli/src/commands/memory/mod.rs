@@ -2,9 +2,8 @@ mod review;
 
 use std::io::Write;
 
-use segue_core::{
-    Curated, Curation, History, MemoryFilter, MemoryList, MemoryStats, PruneRequest, named,
-};
+use segue_core::History;
+use segue_memory::{Curated, Curation, MemoryFilter, MemoryList, MemoryStats, PruneRequest, named};
 use segue_memory::{Kind, Named, Status};
 
 use super::remember::Details;
@@ -171,14 +170,14 @@ pub(super) fn run(
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let curate = |Ids { ids }, curation: Curation| {
-        segue_core::curate(history, &ids, curation).map(|curated| (curation.done(), curated))
+        segue_memory::curate(history, &ids, curation).map(|curated| (curation.done(), curated))
     };
     let (verb, curated) = match arguments.action.unwrap_or_else(|| Action::List(Listing::default()))
     {
         Action::List(listing) => return list(&listing, history, terminal),
         Action::Show { id } => return show(&id, history, terminal).map(drop),
         Action::Open(ground) => {
-            let open = segue_core::list_memories(
+            let open = segue_memory::list_memories(
                 history,
                 &ground.filter(&[Kind::OpenThread], &[Status::Active]),
                 0..ground.limit(terminal),
@@ -191,7 +190,7 @@ pub(super) fn run(
             );
         }
         Action::Review(ground) => {
-            let proposed = segue_core::list_memories(
+            let proposed = segue_memory::list_memories(
                 history,
                 &ground.filter(&[], &[Status::Proposed]),
                 0..ground.limit(terminal),
@@ -199,7 +198,7 @@ pub(super) fn run(
             return review::run(&proposed, history, terminal);
         }
         Action::Share { id, remove } => {
-            let shared = segue_core::share(history, &id, remove)?;
+            let shared = segue_memory::share(history, &id, remove)?;
             return Ok(if terminal.wants_json {
                 terminal.json(&shared)
             } else {
@@ -208,7 +207,10 @@ pub(super) fn run(
         }
         Action::Conflicts(ground) => return conflicts(&ground, history, terminal),
         Action::Stats(ground) => {
-            return stats(&segue_core::memory_stats(history, &ground.filter(&[], &[]))?, terminal);
+            return stats(
+                &segue_memory::memory_stats(history, &ground.filter(&[], &[]))?,
+                terminal,
+            );
         }
         Action::Accept(ids) => curate(ids, Curation::Accept)?,
         Action::Reject(ids) => curate(ids, Curation::Reject)?,
@@ -218,9 +220,9 @@ pub(super) fn run(
         Action::Forget { ids: Ids { ids }, consent } => {
             let forget = |dry_run| {
                 if dry_run {
-                    segue_core::memories_to_forget(history, &ids)
+                    segue_memory::memories_to_forget(history, &ids)
                 } else {
-                    segue_core::curate(history, &ids, Curation::Forget)
+                    segue_memory::curate(history, &ids, Curation::Forget)
                 }
             };
             (
@@ -229,16 +231,16 @@ pub(super) fn run(
             )
         }
         Action::Supersede { old, new, reason } => {
-            ("Superseded", segue_core::supersede(history, &old, &new, reason.as_deref())?)
+            ("Superseded", segue_memory::supersede(history, &old, &new, reason.as_deref())?)
         }
         Action::Edit { id, text, details, confirm } => (
             "Edited",
-            segue_core::edit_memory(history, &id, &details.draft(text.join(" ")), confirm)?,
+            segue_memory::edit_memory(history, &id, &details.draft(text.join(" ")), confirm)?,
         ),
         Action::Prune { before, stale, proposed, consent } => {
             let before = before.resolve(history.view().invocation.now);
             let prune = |dry_run| {
-                segue_core::prune(history, &PruneRequest { before, stale, proposed, dry_run })
+                segue_memory::prune(history, &PruneRequest { before, stale, proposed, dry_run })
             };
             (
                 if consent.dry_run { "Would prune" } else { "Pruned" },
@@ -255,14 +257,14 @@ pub(super) fn run(
 fn list(listing: &Listing, history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
     let kinds: Vec<Kind> =
         listing.kind.iter().map(|name| named("kind", name)).collect::<Result<_, _>>()?;
-    let statuses = segue_core::statuses(&listing.status)?;
+    let statuses = segue_memory::statuses(&listing.status)?;
     let filter = MemoryFilter {
         session: listing.session.as_deref(),
         pinned: listing.pinned,
         stale: listing.stale,
         ..listing.ground.filter(&kinds, &statuses)
     };
-    let found = segue_core::list_memories(history, &filter, 0..listing.ground.limit(terminal))?;
+    let found = segue_memory::list_memories(history, &filter, 0..listing.ground.limit(terminal))?;
     print_list(
         &found,
         "No memory matches. `segue remember TEXT` records one, and `segue distill` proposes some.",
@@ -294,7 +296,7 @@ pub(super) fn show(
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<segue_memory::Freshness, Failure> {
-    let details = segue_core::show_memory(history, id)?;
+    let details = segue_memory::show_memory(history, id)?;
     if terminal.wants_json {
         terminal.json(&details)
     } else {
@@ -304,7 +306,7 @@ pub(super) fn show(
 }
 
 fn conflicts(ground: &Ground, history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
-    let found = segue_core::conflicts(
+    let found = segue_memory::conflicts(
         history,
         ground.project.as_deref(),
         ground.all,

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use segue_core::{Curation, Draft, History, MemoryList};
+use segue_core::History;
+use segue_memory::{Curation, Draft, MemoryList};
 
 use crate::failure::Failure;
 use crate::terminal::{DIM, Terminal};
@@ -29,7 +30,7 @@ pub(super) fn run(
     'all: for (number, memory) in (1..).zip(&proposed.memories) {
         let (ids, out) = (&[memory.id.to_string()], &mut terminal.styled());
         writeln!(out, "\n{DIM}{number} of {}{DIM:#}", proposed.total)?;
-        view::memories::write_details(&segue_core::show_memory(history, &ids[0])?, history, out)?;
+        view::memories::write_details(&segue_memory::show_memory(history, &ids[0])?, history, out)?;
         let curations: &[Curation] = loop {
             let answer = terminal.ask("Accept, pin, edit, reject, skip or quit? [a/p/e/r/s/q]")?;
             match answer.map(|answer| answer.to_lowercase()).as_deref() {
@@ -43,7 +44,7 @@ pub(super) fn run(
                         .ask("Its new text, or nothing to go back:")?
                         .filter(|text| !text.is_empty())
                     {
-                        segue_core::edit_memory(
+                        segue_memory::edit_memory(
                             history,
                             &ids[0],
                             &Draft { text, ..Draft::default() },
@@ -57,7 +58,7 @@ pub(super) fn run(
         };
         curations
             .iter()
-            .try_for_each(|curation| segue_core::curate(history, ids, *curation).map(drop))?;
+            .try_for_each(|curation| segue_memory::curate(history, ids, *curation).map(drop))?;
         accepted += usize::from(curations.contains(&Curation::Accept));
         rejected += usize::from(curations.contains(&Curation::Reject));
     }

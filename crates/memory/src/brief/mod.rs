@@ -1,0 +1,5 @@
+//! The memories' part of a brief.
+
+pub(crate) mod items;
+pub(crate) mod recollect;
+pub(crate) mod told;
