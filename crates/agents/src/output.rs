@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 use segue_session::{
     Action, Actor, CallId, Event, Header, Kind, Line, NO_BRANCH, Notice, Outcome, ParseResult,
-    Phase, Sink, Step, StepStatus, paths, text,
+    Phase, Sink, Step, StepStatus, UNKNOWN_BRANCH, paths, text,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -132,7 +132,10 @@ impl<'s> Output<'s> {
 
     pub(crate) fn set_git_branch(&mut self, name: Option<&str>) {
         let known = self.parsed.header.git_branch.as_ref().map(|(known, _)| &**known);
-        if let Some(name) = name.filter(|name| !name.is_empty() && known != Some(name)) {
+        if let Some(name) = name
+            && !["", UNKNOWN_BRANCH].contains(&name)
+            && known != Some(name)
+        {
             leave_git_branch(&mut self.parsed.header);
             self.parsed.header.git_branch = Some((name.to_owned(), self.line()));
         }

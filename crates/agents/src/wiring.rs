@@ -128,11 +128,6 @@ pub struct Obstacle {
 }
 
 impl Site<'_> {
-    /// The top of the main worktree, where agents look for some settings even when they run in another.
-    pub fn main_root(&self) -> PathBuf {
-        segue_repo::Project::of(self.root).main_root().to_owned()
-    }
-
     /// The folder in the project, or for every project the user's.
     pub(crate) fn folder(&self, project: &str, user: PathBuf) -> PathBuf {
         if self.reach == Reach::User { user } else { self.root.join(project) }

@@ -202,6 +202,8 @@ impl Config {
             .clone()
             .find(|(_, known)| holds(&known.root))
             .or_else(|| named.clone().find(|(_, known)| holds(&segue_repo::resolve(&known.root))))
+            // Segue 0.1 enabled each worktree of a bare repository, and each jj workspace, by itself.
+            .or_else(|| named.clone().find(|(_, known)| known.root == project.root))
     }
 
     /// Whether hooks and tools were turned on for this folder's project.

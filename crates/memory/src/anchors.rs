@@ -108,7 +108,7 @@ pub(super) fn code_at(root: &Path, path: &str) -> Option<Code> {
 
 pub(super) fn files_of(project: &Checkout) -> Vec<String> {
     const MAX_ENTRIES: usize = 5000;
-    if project.is_repository() {
+    if segue_repo::Project::of(project.root()).is_git_worktree() {
         return segue_repo::files(project.root());
     }
     let entries = walkdir::WalkDir::new(project.root()).into_iter();

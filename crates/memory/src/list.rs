@@ -110,6 +110,7 @@ pub fn show_memory(history: &History, id: &str) -> Result<MemoryDetails> {
             match segue_repo::descends_from(&root, commit) {
                 Some(true) => None,
                 Some(false) => Some("not in this branch's history: it was rebased, or is on another branch".into()),
+                None if !segue_repo::Project::of(&root).is_git_worktree() => None,
                 None => Some("not in this clone: it was rebased away or never pushed, or the clone is shallow".into()),
             }
         });

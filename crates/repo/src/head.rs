@@ -38,6 +38,15 @@ pub(crate) fn first_log_line(git_directory: &Path) -> Option<Vec<u8>> {
     }
 }
 
+/// The time of the first entry in HEAD's log.
+pub(crate) fn first_moved(git_directory: &Path) -> Option<Timestamp> {
+    let line = first_log_line(git_directory)?;
+    // Before the message comes `<email> seconds zone`.
+    let line = String::from_utf8_lossy(&line);
+    let seconds = line.split('\t').next()?.rsplit(' ').nth(1)?;
+    Timestamp::from_second(seconds.parse().ok()?).ok()
+}
+
 fn log_file(git_directory: &Path) -> PathBuf {
     git_directory.join("logs").join("HEAD")
 }

@@ -1,18 +1,24 @@
-//! What segue knows about the code: which [`Project`] a folder belongs to, how to know a [`Checkout`]
-//! again after it has moved, and what git says right now ([`Status`], [`Commit`]).
+//! What segue knows about repositories and folders.
 //!
-//! Projects are told from the files under `.git`, since listing asks about thousands of folders.
-//! Everything else comes from the `git` program, run so that it changes nothing.
+//! - A [`Project`] is what a folder belongs to right now: a repository with its worktrees, or a plain folder.
+//! - A [`Checkout`] is a stored record of one worktree or folder, by which it is known again after it has
+//!   moved or gone. Its [`Relation`] to a project decides whose sessions are whose.
+//! - The functions ask the `git` program about a worktree, given its top. Paths in it are relative to that
+//!   top, with forward slashes. Only [`Patch::apply`] writes.
+//!
+//! Projects and checkouts are read from the files under `.git` and `.jj` without starting git, since a
+//! listing asks about thousands of folders and a hook has only milliseconds.
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
+mod adoption;
 mod checkout;
 mod config;
+mod files;
 mod git;
 mod head;
-mod history;
 mod keys;
-mod moves;
+mod log;
 mod objects;
 mod patch;
 mod project;
@@ -20,15 +26,18 @@ mod reftable;
 mod relation;
 mod remote;
 mod repository;
+mod status;
 
+pub use adoption::PrintedCommit;
 pub use checkout::Checkout;
-pub use git::{Commit, GitError, Status, commits_since, ignored, status, status_within, tracked};
-pub use history::{
-    Authored, ancestors, authored, commit_of_line, earlier_names, last_change_before,
-    latest_commits,
+pub use files::{earlier_names, file_at, files, files_with, ignored_by_rule, renamed, tracked};
+pub use git::GitError;
+pub use log::{
+    Commit, RecentCommits, ancestors, commit, commit_of_line, commits_since, descends_from,
+    last_change_before, latest_commits,
 };
-pub use moves::{descends_from, file_at, files, files_with, head, hooks_folder, renamed};
-pub use patch::{Obstacle, Patch, PatchedFile, ignored_by_rule, unpublished};
+pub use patch::{Obstacle, Patch, PatchedFile};
 pub use project::{Layout, Project, resolve};
 pub use relation::Relation;
 pub use remote::address;
+pub use status::{Status, head, hooks_folder, status, status_within, unpublished};

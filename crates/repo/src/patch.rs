@@ -1,17 +1,21 @@
 //! Uncommitted changes as a patch. Applying one is the only thing in this crate that writes to a worktree.
 
-use std::io::{Seek, Write};
+use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use crate::git::{GitError, command, git, output, status, tracked};
+use tempfile::TempDir;
 
-/// In git's own format, with binary files.
+use crate::files::{ignored_by_rule, leads_through_link};
+use crate::git::{GitError, command, git_paths, internal_path, output_with_input, path_list};
+use crate::status;
+
+/// Changes to files in git's own format, binary files included.
 pub struct Patch(pub Vec<u8>);
 
+/// A file that a patch changes.
 pub struct PatchedFile {
     pub path: String,
-    /// The lines that are added and removed. `None` for a binary file.
+    /// The numbers of lines added and removed. `None` for a binary file.
     pub lines: Option<(usize, usize)>,
 }
 
@@ -27,48 +31,28 @@ pub enum Obstacle {
     #[error("git ignores {0} here")]
     Ignored(String),
     #[error("they do not fit the files here ({0})")]
-    Misfit(String),
+    DoesNotFit(String),
 }
 
 impl Patch {
-    /// Of these files as they are on disk, against a commit or against nothing. Nothing is written to the repository.
+    /// The changes to these files on disk since `base`, or since nothing. The repository is not written to.
     pub fn of(root: &Path, base: Option<&str>, paths: &[&str]) -> Result<Self, GitError> {
-        let own = |name| {
-            Ok::<_, GitError>(
-                root.join(git(root, &["rev-parse", "--git-path", name])?.trim_end_matches('\n')),
-            )
+        let index = ScratchIndex::new(root)?;
+        let base = match base {
+            Some(base) => base.to_owned(),
+            None => String::from_utf8_lossy(&index.git(&["mktree"], &[])?).trim().to_owned(),
         };
-        let (scratch, objects) = (tempfile::tempdir()?, own("objects")?);
-        let (index, new_objects) = (scratch.path().join("index"), scratch.path().join("objects"));
-        std::fs::create_dir_all(new_objects.join("info"))?;
-        std::fs::write(
-            new_objects.join("info/alternates"),
-            objects.as_os_str().as_encoded_bytes(),
-        )?;
-        let aside = |arguments: &[&str], input: &[u8]| {
-            let mut git = command(root);
-            git.env("GIT_INDEX_FILE", &index).env("GIT_OBJECT_DIRECTORY", &new_objects);
-            fed(git.args(["-c", "core.splitIndex=false"]).args(arguments), input)
-        };
-        let empty =
-            || aside(&["mktree"], &[]).map(|id| String::from_utf8_lossy(&id).trim().to_owned());
-        let base = base.map_or_else(empty, |base| Ok(base.into()))?;
-        aside(&["read-tree", &base], &[])?;
+        index.git(&["read-tree", &base], &[])?;
         // A file may have become a folder, or its folder a link.
-        let is_file = |path: &&str| {
-            let file = root.join(path);
-            file.symlink_metadata().is_ok_and(|found| !found.is_dir())
-                && file
-                    .ancestors()
-                    .skip(1)
-                    .take_while(|folder| *folder != root)
-                    .all(|folder| !folder.is_symlink())
-        };
-        let (present, gone): (Vec<&str>, Vec<&str>) = paths.iter().copied().partition(is_file);
-        aside(&["update-index", "--force-remove", "-z", "--stdin"], &listing("", gone))?;
-        aside(&["update-index", "--add", "--replace", "-z", "--stdin"], &listing("", present))?;
+        let (present, gone): (Vec<&str>, Vec<&str>) = paths.iter().partition(|path| {
+            root.join(path).symlink_metadata().is_ok_and(|found| !found.is_dir())
+                && !leads_through_link(root, path)
+        });
+        index.git(&["update-index", "--force-remove", "-z", "--stdin"], &path_list(&gone))?;
+        index
+            .git(&["update-index", "--add", "--replace", "-z", "--stdin"], &path_list(&present))?;
         // Unlike `git diff`, this heeds none of the user's settings for how differences look.
-        let flags = [
+        let diff = [
             "-c",
             "core.quotePath=true",
             "diff-index",
@@ -79,122 +63,115 @@ impl Patch {
             "--ignore-submodules",
             &base,
         ];
-        aside(&flags, &[]).map(Self)
+        index.git(&diff, &[]).map(Self)
     }
 
     pub fn files(&self, root: &Path) -> Result<Vec<PatchedFile>, GitError> {
-        self.listed(root, &[])
+        self.list_files(root, &[])
     }
 
-    /// `None` if it can be applied with no harm to anything here. `base` is what it was made against.
+    /// What stands in the way of applying it here without harm. `base` is what it was made against.
     pub fn obstacle(&self, root: &Path, base: Option<&str>) -> Result<Option<Obstacle>, GitError> {
+        let mut files = self.files(root)?;
         // Backwards, it names the files that it would rename or copy from.
-        let files = [self.files(root)?, self.listed(root, &["--reverse"])?];
-        let paths = Vec::from_iter(files.iter().flatten().map(|file| file.path.as_str()));
-        let is_outside = |path: &&&str| {
-            path.split(['/', '\\'])
-                .any(|part| matches!(part, "" | "..") || part.eq_ignore_ascii_case(".git"))
-        };
-        if let Some(path) = paths.iter().find(is_outside) {
-            return Ok(Some(Obstacle::Outside((*path).into())));
+        files.extend(self.list_files(root, &["--reverse"])?);
+        let paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
+        if let Some(path) = paths.iter().find(|path| leaves_worktree(path)) {
+            return Ok(Some(Obstacle::Outside((*path).to_owned())));
         }
         if Self::of(root, base, &paths).is_ok_and(|here| here.0 == self.0) {
             return Ok(Some(Obstacle::Applied));
         }
-        let dirty = status(root)?.dirty;
-        if let Some(path) = paths.iter().find(|path| dirty.contains(**path)) {
-            return Ok(Some(Obstacle::LocalWork((*path).into())));
-        }
-        // Git finds that a folder is not empty only after it has deleted the rest.
-        for folder in paths
-            .iter()
-            .filter(|path| root.join(path).symlink_metadata().is_ok_and(|found| found.is_dir()))
-        {
-            if let Some(other) = git(root, &["ls-files", "--others", "-z", "--", folder])?
-                .split_terminator('\0')
-                .next()
-            {
-                return Ok(Some(Obstacle::LocalWork(other.into())));
-            }
+        if let Some(path) = local_work(root, &paths)? {
+            return Ok(Some(Obstacle::LocalWork(path)));
         }
         // An ignored file holds the user's own settings, and a new one would not show in `git status`.
-        Ok(
-            match (ignored_by_rule(root, &paths)?.into_iter().next(), self.run(root, &["--check"]))
-            {
-                (Some(path), _) => Some(Obstacle::Ignored(path)),
-                (None, Err(GitError::Failed(cause))) => {
-                    Some(Obstacle::Misfit(cause.trim_start_matches("error: ").into()))
-                }
-                (None, fits) => fits.map(|_| None)?,
-            },
-        )
+        if let Some(path) = ignored_by_rule(root, &paths)?.into_iter().next() {
+            return Ok(Some(Obstacle::Ignored(path)));
+        }
+        match self.git_apply(root, &["--check"]) {
+            Ok(_) => Ok(None),
+            Err(GitError::Failed(cause)) => {
+                Ok(Some(Obstacle::DoesNotFit(cause.trim_start_matches("error: ").to_owned())))
+            }
+            Err(error) => Err(error),
+        }
     }
 
-    /// Git checks all of it before it writes, and refuses a path that leads through a link.
+    /// Applies it to the worktree. Git checks all of it first, and refuses a path that leads through a link.
     pub fn apply(&self, root: &Path) -> Result<(), GitError> {
-        self.run(root, &[]).map(drop)
+        self.git_apply(root, &[])?;
+        Ok(())
     }
 
-    fn listed(&self, root: &Path, flags: &[&str]) -> Result<Vec<PatchedFile>, GitError> {
+    fn list_files(&self, root: &Path, flags: &[&str]) -> Result<Vec<PatchedFile>, GitError> {
         if self.0.is_empty() {
             return Ok(Vec::new());
         }
-        let listed = self.run(root, &[flags, &["--numstat", "-z"]].concat())?;
-        let file = |entry: &str| {
-            let [added, removed, path] = Vec::from_iter(entry.splitn(3, '\t')).try_into().ok()?;
-            Some(PatchedFile {
-                path: str::to_owned(path),
-                lines: added.parse().ok().zip(removed.parse().ok()),
-            })
-        };
-        Ok(String::from_utf8_lossy(&listed).split_terminator('\0').filter_map(file).collect())
+        let listing = self.git_apply(root, &[flags, &["--numstat", "-z"]].concat())?;
+        let listing = String::from_utf8_lossy(&listing);
+        Ok(listing.split_terminator('\0').filter_map(PatchedFile::parse).collect())
     }
 
-    fn run(&self, root: &Path, flags: &[&str]) -> Result<Vec<u8>, GitError> {
-        fed(
-            command(root)
-                .args(["apply", "--whitespace=nowarn", "--no-ignore-whitespace"])
-                .args(flags),
-            &self.0,
-        )
+    fn git_apply(&self, root: &Path, flags: &[&str]) -> Result<Vec<u8>, GitError> {
+        let mut apply = command(root);
+        apply.args(["apply", "--whitespace=nowarn", "--no-ignore-whitespace"]).args(flags);
+        output_with_input(&mut apply, &self.0)
     }
 }
 
-/// Those of the paths, existing or not, that git does not track and would ignore.
-pub fn ignored_by_rule(root: &Path, paths: &[&str]) -> Result<Vec<String>, GitError> {
-    let tracked = tracked(root, paths)?;
-    // It gives up at a path that leads through a link, and it fails if none is ignored.
-    let is_asked = |path: &&str| {
-        !tracked.contains(*path)
-            && Path::new(path)
-                .ancestors()
-                .skip(1)
-                .all(|folder| folder.as_os_str().is_empty() || !root.join(folder).is_symlink())
-    };
-    let asked = listing("./", paths.iter().copied().filter(is_asked));
-    let ignored = fed(
-        command(root).args(["--no-literal-pathspecs", "check-ignore", "-z", "--stdin"]),
-        &asked,
-    )
-    .unwrap_or_default();
-    Ok(String::from_utf8_lossy(&ignored)
-        .split_terminator('\0')
-        .map(|path| path.trim_start_matches("./").into())
-        .collect())
+impl PatchedFile {
+    /// Reads a line of `--numstat`, whose counts are dashes for a binary file.
+    fn parse(line: &str) -> Option<Self> {
+        let (added, rest) = line.split_once('\t')?;
+        let (removed, path) = rest.split_once('\t')?;
+        Some(Self { path: path.to_owned(), lines: added.parse().ok().zip(removed.parse().ok()) })
+    }
 }
 
-/// How many commits of HEAD no remote is known to have, if there is a remote.
-pub fn unpublished(root: &Path) -> Option<usize> {
-    git(root, &["remote"]).ok().filter(|remotes| !remotes.is_empty())?;
-    git(root, &["rev-list", "--count", "HEAD", "--not", "--remotes"]).ok()?.trim().parse().ok()
+/// A temporary index and object store, which can read a repository's objects and never adds to them.
+struct ScratchIndex<'a> {
+    root: &'a Path,
+    folder: TempDir,
 }
 
-fn listing<'a>(start: &str, paths: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
-    paths.into_iter().flat_map(|path| [start, path, "\0"].concat().into_bytes()).collect()
+impl<'a> ScratchIndex<'a> {
+    fn new(root: &'a Path) -> Result<Self, GitError> {
+        let objects = internal_path(root, "objects")?;
+        let folder = tempfile::tempdir()?;
+        let info = folder.path().join("objects").join("info");
+        fs::create_dir_all(&info)?;
+        fs::write(info.join("alternates"), objects.as_os_str().as_encoded_bytes())?;
+        Ok(Self { root, folder })
+    }
+
+    fn git(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, GitError> {
+        let mut git = command(self.root);
+        git.env("GIT_INDEX_FILE", self.folder.path().join("index"));
+        git.env("GIT_OBJECT_DIRECTORY", self.folder.path().join("objects"));
+        output_with_input(git.args(["-c", "core.splitIndex=false"]).args(arguments), input)
+    }
 }
 
-fn fed(git: &mut Command, input: &[u8]) -> Result<Vec<u8>, GitError> {
-    let mut file = tempfile::tempfile()?;
-    file.write_all(input).and_then(|()| file.rewind())?;
-    output(git.stdin(file))
+fn leaves_worktree(path: &str) -> bool {
+    path.split(['/', '\\'])
+        .any(|part| matches!(part, "" | "..") || part.eq_ignore_ascii_case(".git"))
+}
+
+/// A file at or under one of these paths that has uncommitted changes.
+fn local_work(root: &Path, paths: &[&str]) -> Result<Option<String>, GitError> {
+    let dirty = status(root)?.dirty;
+    if let Some(path) = paths.iter().find(|path| dirty.contains(**path)) {
+        return Ok(Some((*path).to_owned()));
+    }
+    // Git finds that a folder is not empty only after it has deleted the rest.
+    for path in paths {
+        if root.join(path).symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            let untracked = git_paths(root, &["ls-files", "--others", "-z", "--", path])?;
+            if let Some(file) = untracked.into_iter().next() {
+                return Ok(Some(file));
+            }
+        }
+    }
+    Ok(None)
 }

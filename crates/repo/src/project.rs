@@ -20,7 +20,7 @@ pub struct Project {
 pub enum Layout {
     /// In no repository.
     Plain,
-    /// A worktree of git's, which a colocated jj workspace is too. Only here can git speak of the files.
+    /// A worktree of git's, which a colocated jj workspace is too.
     Worktree,
     /// A bare repository, or the folder whose `.git` names one.
     Bare,
@@ -45,6 +45,12 @@ impl Project {
         self.repository.is_some()
     }
 
+    /// Whether git can say what state the files are in.
+    pub fn is_git_worktree(&self) -> bool {
+        self.layout() == Layout::Worktree
+    }
+
+    /// The kind of folder that its root is.
     pub fn layout(&self) -> Layout {
         match &self.repository {
             None => Layout::Plain,
@@ -58,6 +64,12 @@ impl Project {
     /// the first jj workspace, or a bare repository's folder.
     pub fn main_root(&self) -> &Path {
         self.repository.as_ref().map_or(&self.root, |repository| &repository.main_root)
+    }
+
+    /// The git directory that this worktree was added to with `git worktree add`. `None` for any other.
+    pub fn linked_to(&self) -> Option<&Path> {
+        let repository = self.repository.as_ref()?;
+        if *repository.own.as_ref()? == repository.common { None } else { Some(&repository.common) }
     }
 
     /// The list of what is to be ignored in this clone alone. jj reads it too.

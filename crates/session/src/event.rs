@@ -12,6 +12,9 @@ use crate::Line;
 /// What agents record as the branch at a detached head, or outside any repository.
 pub const NO_BRANCH: &str = "HEAD";
 
+/// What agents that read `.git/HEAD` record in a reftable repository, whichever branch it is on.
+pub const UNKNOWN_BRANCH: &str = ".invalid";
+
 /// What a transcript says about its session as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -30,7 +30,7 @@ pub use branch::{Branch, Liveness};
 pub use ending::{Ending, Progress};
 pub use event::{
     Action, Actor, CallId, Change, Delivery, Event, FileChange, GOAL_COMMAND, Header, Kind,
-    NO_BRANCH, Notice, Outcome, Phase, Step, StepStatus,
+    NO_BRANCH, Notice, Outcome, Phase, Step, StepStatus, UNKNOWN_BRANCH,
 };
 pub use hash::hash;
 pub use marks::{BRIEF, HANDOFF, HANDOFF_NOTICE, HANDOFF_REQUEST, Marks, REMINDER};

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use segue_repo::Project;
+
 use super::{AGENT, root};
 use crate::hooks::{HookKind, on};
 use crate::wiring::{members, read_settings};
@@ -51,8 +53,15 @@ fn state_file(environment: &Environment) -> PathBuf {
         .join(".claude.json")
 }
 
+/// A linked worktree shares the key of the main one, or of the git directory if that is not named `.git`.
 fn project_key(site: &Site<'_>) -> String {
-    site.main_root().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    let project = Project::of(site.root);
+    let folder = match project.linked_to() {
+        Some(shared) if shared.ends_with(".git") => project.main_root(),
+        Some(shared) => shared,
+        None => &project.root,
+    };
+    folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn settings(site: &Site<'_>) -> Vec<Setting> {

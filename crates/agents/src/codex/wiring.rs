@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use segue_repo::Project;
 use serde_json::Value;
 
 use super::{AGENT, root};
@@ -31,9 +32,19 @@ fn folder(site: &Site<'_>) -> PathBuf {
     if site.reach == Reach::User { root(site.environment) } else { site.root.join(".codex") }
 }
 
+/// The folder that Codex takes for the main worktree: the one whose `.git` is, or names, the shared git
+/// directory inside it. Where there is none, as beside a bare `shop.git`, each worktree stands alone.
+fn main_root(site: &Site<'_>) -> PathBuf {
+    let project = Project::of(site.root);
+    match project.linked_to().and_then(|shared| shared.parent()) {
+        Some(folder) if folder == project.main_root() => folder.to_owned(),
+        _ => project.root,
+    }
+}
+
 /// The hooks file to write to. In a linked worktree too, Codex runs the hooks of the main one.
 fn hooks_file(site: &Site<'_>) -> PathBuf {
-    folder(&Site { root: &site.main_root(), ..*site }).join("hooks.json")
+    folder(&Site { root: &main_root(site), ..*site }).join("hooks.json")
 }
 
 fn settings(site: &Site<'_>) -> Vec<Setting> {
@@ -82,7 +93,7 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
     let config = user_config(site);
     let mut obstacles = Vec::new();
     // A worktree is trusted if its repository is.
-    let is_trusted = [site.root, &site.main_root()]
+    let is_trusted = [site.root, &main_root(site)]
         .iter()
         .any(|root| config["projects"][&*root.to_string_lossy()]["trust_level"] == "trusted");
     if site.reach != Reach::User && !is_trusted {

@@ -27,6 +27,7 @@ mod handoff;
 mod hooks;
 mod journal;
 mod launch;
+mod layouts;
 mod limits;
 mod links;
 mod list;

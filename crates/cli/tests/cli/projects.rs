@@ -6,10 +6,10 @@ use serde_json::json;
 
 use crate::world::World;
 
-const TIME: &str = "2026-01-01T00:00:00Z";
+pub(crate) const TIME: &str = "2026-01-01T00:00:00Z";
 
 /// Every such repository has the very same first commit.
-fn repository(world: &World, folder: &str) {
+pub(crate) fn repository(world: &World, folder: &str) {
     world.git(folder, TIME, &["init", "-q"]);
     world.git(folder, TIME, &["commit", "-q", "--allow-empty", "-m", "Start"]);
 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use segue_handoff::{Edited, Facts};
-use segue_repo::Authored;
+use segue_repo::Commit;
 use segue_session::text::clean;
 use segue_session::{Event, Kind, Line, paths};
 
@@ -57,7 +57,7 @@ impl<'a> Evidence<'a> {
                 _ => writing.contains(&edit.line),
             };
             // A file that is written whole repeats the lines that it had.
-            let was_there = |commit: &Authored| {
+            let was_there = |commit: &Commit| {
                 edit.time.is_some_and(|edited| edited.as_second() > commit.committed.as_second())
             };
             let basis = match &self.target.commit {
@@ -117,12 +117,13 @@ impl<'a> Evidence<'a> {
         Ok(found)
     }
 
-    fn led_to(&mut self, commit: &'a Authored, path: &str, edited: Option<Timestamp>) -> bool {
+    fn led_to(&mut self, commit: &'a Commit, path: &str, edited: Option<Timestamp>) -> bool {
         let is_this =
             |file: &&String| path.strip_suffix(&**file).is_some_and(|rest| rest.ends_with('/'));
         // Commits are timed to the second.
-        let edited =
-            edited.map(Timestamp::as_second).filter(|edited| *edited <= commit.time.as_second());
+        let edited = edited
+            .map(Timestamp::as_second)
+            .filter(|edited| *edited <= commit.authored.as_second());
         let Some((file, edited)) =
             commit.files.iter().filter(is_this).max_by_key(|file| file.len()).zip(edited)
         else {
@@ -138,9 +139,9 @@ impl<'a> Evidence<'a> {
 }
 
 /// By the id that git printed. A rebase changes that, and a quiet commit prints none, but the time stays.
-fn is_making_of(commit: &Authored, called: Option<Timestamp>, said: Option<&str>) -> bool {
+fn is_making_of(commit: &Commit, called: Option<Timestamp>, said: Option<&str>) -> bool {
     let is_then = called.is_some_and(|called| {
-        (-1..COMMIT_DELAY.as_secs()).contains(&commit.time.duration_since(called).as_secs())
+        (-1..COMMIT_DELAY.as_secs()).contains(&commit.authored.duration_since(called).as_secs())
     });
     let Some((bracket, subject)) = said.and_then(|said| said.split_once(']')) else {
         return is_then && said.is_none();

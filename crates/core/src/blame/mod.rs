@@ -115,7 +115,7 @@ pub fn blame(history: &History, typed: &str, limit: usize) -> Result<Blame> {
         let commit = target.commit.as_ref().map(|commit| BlamedCommit {
             id: commit.id.clone(),
             subject: clean_output(&commit.subject),
-            time: commit.time,
+            time: commit.authored,
         });
         Ok(Blame {
             commit,

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
 use jiff::SignedDuration;
-use segue_repo::{Authored, Checkout};
+use segue_repo::{Checkout, Commit};
 use segue_store::SessionMetadata;
 
 use crate::changed::Changers;
@@ -25,7 +25,7 @@ pub(super) struct Target {
     path: Option<String>,
     /// The text of the line that was named.
     pub(super) line: Option<String>,
-    pub(super) commit: Option<Authored>,
+    pub(super) commit: Option<Commit>,
     pub(super) exists: bool,
 }
 
@@ -35,7 +35,7 @@ impl Target {
         let exists = |path: &str| view.invocation.path(Path::new(path)).exists();
         let (path, number) = if exists(typed) { (typed, None) } else { split_line(typed) };
         if !exists(path)
-            && let Some(commit) = segue_repo::authored(here().root(), typed)
+            && let Some(commit) = segue_repo::commit(here().root(), typed)
         {
             return Ok(Self {
                 project: here(),
@@ -96,8 +96,8 @@ impl Target {
     pub(super) fn was_committed_during(&self, session: &SessionMetadata) -> bool {
         let span = session.started.zip(session.updated).zip(self.commit.as_ref());
         span.is_some_and(|((started, updated), commit)| {
-            started.duration_since(commit.time) < COMMIT_DELAY
-                && commit.time.duration_since(updated) < COMMIT_DELAY
+            started.duration_since(commit.authored) < COMMIT_DELAY
+                && commit.authored.duration_since(updated) < COMMIT_DELAY
         })
     }
 }

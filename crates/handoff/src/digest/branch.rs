@@ -1,6 +1,6 @@
 //! The git branch that a session ended on.
 
-use segue_session::{Header, Line, NO_BRANCH, paths};
+use segue_session::{Header, Line, NO_BRANCH, UNKNOWN_BRANCH, paths};
 
 use super::Digest;
 use super::files::is_scratch;
@@ -34,7 +34,8 @@ impl Facts {
                 _ => None,
             }
         });
-        let recorded = header.git_branch.as_ref().map(|(name, line)| (Some(&**name), *line));
+        let recorded = header.git_branch.as_ref().filter(|(name, _)| name != UNKNOWN_BRANCH);
+        let recorded = recorded.map(|(name, line)| (Some(&**name), *line));
         let (name, line) = recorded.into_iter().chain(seen).max_by_key(|(_, line)| *line)?;
         Some((name.filter(|name| *name != NO_BRANCH)?, line))
     }

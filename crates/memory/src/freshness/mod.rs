@@ -238,7 +238,10 @@ impl<'a> Judge<'a> {
         }
         let extension = |path: &str| Path::new(path).extension().map(ToOwned::to_owned);
         let project = Checkout::of(root);
-        let mut paths = match anchor.name().filter(|_| project.is_repository()) {
+        let mut paths = match anchor
+            .name()
+            .filter(|_| segue_repo::Project::of(root).is_git_worktree())
+        {
             Some(name) => segue_repo::files_with(root, name),
             None => {
                 self.listings.entry(root.to_owned()).or_insert_with(|| files_of(&project)).clone()

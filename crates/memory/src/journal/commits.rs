@@ -26,8 +26,7 @@ pub fn log_commit(view: &View) -> Result<()> {
             .project(&view.invocation.cwd)
             .is_some_and(|(_, project)| project.git_hook);
     let here = Checkout::of(&view.invocation.cwd);
-    let Some(commit) = is_wanted.then(|| segue_repo::authored(here.root(), "HEAD")).flatten()
-    else {
+    let Some(commit) = is_wanted.then(|| segue_repo::commit(here.root(), "HEAD")).flatten() else {
         return Ok(());
     };
     let (branch, history) = (
@@ -35,7 +34,7 @@ pub fn log_commit(view: &View) -> Result<()> {
         segue_repo::ancestors(here.root(), MAX_WAITING),
     );
     let entry =
-        Entry::new(Kind::Commit, &shortened(&clean(&commit.subject), 400), Some(commit.time));
+        Entry::new(Kind::Commit, &shortened(&clean(&commit.subject), 400), Some(commit.authored));
     files::write_once(&files::create(here.root(), LOCAL)?.join(".gitignore"), "*\n")?;
     with_waiting(&here, |waiting| {
         // Amending, resetting and rebasing leave commits behind.

@@ -1,6 +1,9 @@
 //! Projects and checkouts, on real repositories in a temporary folder.
 
+mod adoption;
 mod keys;
+mod layouts;
+mod reftable;
 
 use std::fs;
 use std::path::PathBuf;
@@ -20,7 +23,7 @@ struct Disk {
 impl Disk {
     fn new() -> Self {
         let folder = TempDir::new().expect("there is a temporary folder");
-        Self { folder, seconds: AtomicU32::new(1_800_000_000) }
+        Self { folder, seconds: AtomicU32::new(1_700_000_000) }
     }
 
     fn path(&self, path: &str) -> PathBuf {
@@ -33,6 +36,12 @@ impl Disk {
 
     fn make_folder(&self, folder: &str) {
         fs::create_dir_all(self.path(folder)).expect("it can be made");
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().expect("it has a folder")).expect("it can be made");
+        fs::write(path, text).expect("it can be written");
     }
 
     /// What git printed, or `None` if it failed. `line` is split at spaces.

@@ -117,7 +117,7 @@ pub fn unpack(history: &History, path: &Path) -> Result<Unpacked> {
     let files = carried(patch.files(&project.root).map_err(of_git)?);
     let (changes, obstacle) = match () {
         () if files.is_empty() => (Changes::None, None),
-        () if !project.is_repository() => (
+        () if !project.is_git_worktree() => (
             Changes::Blocked,
             Some("this is no git repository; run it in a clone of the project".into()),
         ),
@@ -215,11 +215,11 @@ fn check(file: &File) -> io::Result<Manifest> {
 /// With whether the clone has the base commit.
 fn differences(manifest: &Manifest, project: &Project) -> Result<(Vec<String>, bool)> {
     let Some(base) = manifest.base.as_ref() else { return Ok((Vec::new(), true)) };
-    if !project.is_repository() {
+    if !project.is_git_worktree() {
         return Ok((vec!["the work was done in a git repository, and this is none".into()], false));
     }
     let status = segue_repo::status(&project.root).map_err(of_git)?;
-    let is_known = segue_repo::authored(&project.root, base).is_some();
+    let is_known = segue_repo::commit(&project.root, base).is_some();
     let name = |branch: &Option<String>| branch.clone().unwrap_or("no branch".into());
     let differences = [
         (!is_known).then(|| format!("this clone lacks {base}, the commit that the work was at")),
@@ -247,7 +247,7 @@ fn judge(patch: &Patch, base: Option<&str>, root: &Path) -> Result<(Changes, Opt
     let step = match obstacle {
         Obstacle::Applied => return Ok((Changes::Applied, None)),
         Obstacle::LocalWork(_) => "commit it, move it, or run `git stash -u`",
-        Obstacle::Misfit(_) => "check out their base commit first",
+        Obstacle::DoesNotFit(_) => "check out their base commit first",
         Obstacle::Outside(_) | Obstacle::Ignored(_) => "segue writes no such file",
     };
     Ok((Changes::Blocked, Some(one_line(&clean(&format!("{obstacle}; {step}"))))))

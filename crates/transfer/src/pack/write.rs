@@ -100,7 +100,7 @@ fn manifest_of(view: &View, work: &Work<'_>) -> Result<Contents> {
         .chain(touched)
         .filter(|folder| folder.is_absolute())
         .map(|folder| Project::of(&folder))
-        .find(Project::is_repository);
+        .find(Project::is_git_worktree);
     // Its events have the paths of the time, which a project that has moved no longer has.
     let way = project.as_ref().map_or(String::new(), |project| {
         match folder.strip_prefix(&project.root) {
