@@ -157,14 +157,17 @@ pub fn status(history: &History, program: &Path) -> Result<Status> {
         }
         let folder = &view.folder();
         let (archive_bytes, index_bytes) = folder.sizes();
-        let unindexed = store.map(|store| store.unindexed()).transpose()?.unwrap_or_default();
+        let unindexed = store
+            .map(|store| store.unindexed_bytes(segue_store::Sessions::All))
+            .transpose()?
+            .unwrap_or_default();
         let store = StoreStatus {
             path: text(folder.0.clone()),
             format: store.map(|store| store.format()).transpose()?,
             writable: store.is_some_and(|store| store.is_writable()),
             archive_bytes,
             index_bytes,
-            unindexed_bytes: unindexed.iter().map(|row| row.bytes).sum(),
+            unindexed_bytes: unindexed,
             forgotten: catalog.forgotten.len(),
             set_aside: folder.set_aside().into_iter().map(text).collect(),
         };

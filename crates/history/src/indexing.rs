@@ -1,17 +1,14 @@
 //! Brings the search index up to date with the archive.
 
-use segue_store::{Effort, Error as StoreError, Store};
+use segue_store::{Effort, Error as StoreError, MAX_UNINDEXED_BYTES, Sessions, Store};
 
 use crate::History;
 use crate::archive::{WRITER_TIMEOUT, threads};
 use crate::{Progress, Result};
 
-/// Up to this much text is searched without the index, which is quicker than a commit to it.
-pub const MAX_UNINDEXED_BYTES: u64 = 96 << 10;
-
 impl History {
     pub fn index(&self, store: &Store, is_thorough: bool, progress: &dyn Progress) -> Result<()> {
-        let bytes = store.unindexed()?.iter().map(|row| row.bytes).sum();
+        let bytes = store.unindexed_bytes(Sessions::All)?;
         if bytes <= MAX_UNINDEXED_BYTES && !is_thorough {
             return Ok(());
         }
@@ -23,7 +20,7 @@ impl History {
             is_thorough,
             progress: &|bytes| progress.advance(bytes),
         };
-        let done = store.catch_up(&effort);
+        let done = store.catch_up(Sessions::All, &effort);
         if matches!(done, Err(StoreError::Busy)) {
             self.view().invocation.warn(
                 "another segue is still building the index; searches are slower until it is done",

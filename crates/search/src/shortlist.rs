@@ -27,7 +27,7 @@ pub struct Posting {
 }
 
 /// For each term, how many events and how many sessions hold it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct TermStatistics {
     pub(crate) events: [u32; BITS],
     pub(crate) sessions: [u32; BITS],
@@ -52,7 +52,7 @@ struct Prospect {
 /// session: of equals the later are kept, in whatever order the index holds them.
 pub fn shortlist(
     postings: &[Posting],
-    event_of: impl Fn(usize) -> u64,
+    event_of: impl Fn(usize) -> u32,
     events: u32,
     limit: usize,
 ) -> (Vec<usize>, TermStatistics) {
@@ -107,7 +107,7 @@ pub fn shortlist(
                 kept.extend(own);
                 continue;
             }
-            let mut own: Vec<(f32, u64, usize)> =
+            let mut own: Vec<(f32, u32, usize)> =
                 own.map(|index| (worth(postings[index].held), event_of(index), index)).collect();
             own.select_nth_unstable_by(per_session, |a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
             kept.extend(own[..per_session].iter().map(|(.., index)| *index));
@@ -134,7 +134,7 @@ mod tests {
         let mut postings: Vec<Posting> = (0..50_000).map(common).collect();
         postings[31_001].held = 0b100;
         postings[47_001].held = 0b1011;
-        let (kept, left_out) = shortlist(&postings, |index| index as u64, 100_000, 10);
+        let (kept, left_out) = shortlist(&postings, |index| index as u32, 100_000, 10);
         assert!(kept.len() < 7000 && kept.contains(&31_001) && kept.contains(&47_001));
         assert_eq!(left_out.events[0] as usize + kept.len(), 50_000);
     }
@@ -143,9 +143,9 @@ mod tests {
     fn of_equal_events_the_latest_are_kept_wherever_the_index_has_them() {
         let postings = vec![Posting { held: 0b1, session: 1, is_message: true }; 5000];
         for turn in [0, 1, 2500] {
-            let event_of = |index: usize| ((index + turn) % 5000) as u64;
+            let event_of = |index: usize| ((index + turn) % 5000) as u32;
             let (kept, _) = shortlist(&postings, event_of, 5000, 10);
-            let mut events: Vec<u64> = kept.into_iter().map(event_of).collect();
+            let mut events: Vec<u32> = kept.into_iter().map(event_of).collect();
             events.sort_unstable();
             assert_eq!(events, Vec::from_iter(3000..5000));
         }

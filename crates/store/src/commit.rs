@@ -229,10 +229,6 @@ pub(crate) fn remove_session(sql: &Transaction<'_>, session: SessionId) -> Resul
     let mut texts = sql.prepare_cached("SELECT text FROM blocks WHERE session = ?")?;
     let texts = texts.query_map([session.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
     sql.prepare_cached("DELETE FROM sessions WHERE id = ?")?.execute([session.0])?;
-    sql.prepare_cached(
-        "INSERT INTO backlog (session, first_event, end_event, bytes) VALUES (?, 0, 0, 0)",
-    )?
-    .execute([session.0])?;
     Ok(texts)
 }
 

@@ -2,8 +2,8 @@
 //!
 //! SQLite is the only record. A [`Batch`] of redacted events goes in with the [`SessionUpdate`] and the
 //! cursor that belong to it, in one transaction, and comes out again through [`Store::read`]. The
-//! index follows behind by way of a backlog, and can be thrown away: [`Store::matches`] names what
-//! it has not seen.
+//! index follows behind by way of a backlog, and can be thrown away: a search of [`Store::index`]
+//! reads what it lacks from the archive.
 //!
 //! Memories and workspaces are here too. Unlike sessions they cannot be read again from anywhere, so
 //! each change to one is on the disk before it is acknowledged.
@@ -48,7 +48,10 @@ pub use dismissed::Dismissal;
 pub use error::{Error, Result};
 pub use folder::Folder;
 pub use hooks::Heartbeat;
-pub use index::{Backlog, Effort, Found, Lookup};
+pub use index::{
+    BacklogLimit, Effort, Found, IndexSnapshot, Lookup, MAX_UNINDEXED_BYTES, Sessions, TermCount,
+    Work,
+};
 pub use memories::{Memories, ScopeId, Worded};
 pub use open::Store;
 pub use recover::{Recovery, recover};

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::block::{decode, encode};
 use crate::memories::to_json;
 use crate::sessions::blob;
-use crate::{Error, Result, ScopeId, SessionId, Store, StoredSession};
+use crate::{Error, Result, ScopeId, SessionId, Sessions, Store, StoredSession};
 
 const SPACE: &str = "space";
 
@@ -56,19 +56,23 @@ impl Store {
         })
     }
 
-    /// Each session's are in order. Those of a session that has been read afresh have its old id.
-    pub fn vector_blocks(&self) -> Result<Vec<VectorBlockKey>> {
-        self.rows(
-            "SELECT id, session, events, message_bytes FROM strips ORDER BY name, session, events",
-            [],
-            key,
-        )
+    /// The blocks of these sessions, each session's in order.
+    pub fn vector_blocks(&self, sessions: Sessions<'_>) -> Result<Vec<VectorBlockKey>> {
+        let sql = "SELECT id, session, events, message_bytes FROM strips \
+                   WHERE session BETWEEN ? AND ? ORDER BY session, events";
+        let mut keys = Vec::new();
+        for ids in sessions.id_ranges() {
+            keys.extend(self.rows(sql, [ids.start(), ids.end()], key)?);
+        }
+        Ok(keys)
     }
 
-    pub fn embedded(&self) -> Result<HashMap<u32, Embedded>> {
-        Ok(self.vector_blocks()?.into_iter().map(|key| (key.session, key.end)).collect())
+    /// How far each of these sessions is embedded, if at all.
+    pub fn embedded(&self, sessions: Sessions<'_>) -> Result<HashMap<u32, Embedded>> {
+        Ok(self.vector_blocks(sessions)?.into_iter().map(|key| (key.session, key.end)).collect())
     }
 
+    /// The blocks of a session under any id, which includes those from before it was last replaced.
     pub fn vector_blocks_of(&self, name: &SessionName) -> Result<Vec<VectorBlockKey>> {
         let sql = "SELECT id, session, events, message_bytes FROM strips WHERE name = ? ORDER BY session, events";
         self.rows(sql, [name.as_str()], key)

@@ -323,7 +323,7 @@ fn a_damaged_or_foreign_index_is_built_again() {
     let faults: [&dyn Fn(); 4] = [
         &|| damage(|bytes| bytes[10..2000].fill(0x81)),
         &|| damage(Vec::clear),
-        &|| fs::write(index.join("meta.json"), "{").unwrap(),
+        &|| fs::remove_dir_all(&index).unwrap(),
         &|| {
             fs::remove_dir_all(&index)
                 .and_then(|()| fs::rename(other.store().join("index"), &index))

@@ -18,7 +18,7 @@ fn the_text_leaves_the_disk_and_no_scan_brings_it_back() {
     world.json(&["scan"]);
     let story = story.agent("The xylophonist is minded.").save();
     world.json(&["scan"]);
-    assert!(world.store_holds("xylophonist") && world.store().join("index/meta.json").exists());
+    assert!(world.store_holds("xylophonist") && world.count("SELECT count(*) FROM segments") > 0);
 
     assert_eq!(world.json(&["forget", "00000001", "--dry-run"])["done"], false);
     assert_eq!(world.listed("."), [2, 1]);

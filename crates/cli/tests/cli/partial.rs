@@ -64,10 +64,10 @@ fn a_second_reading_replaces_the_first_only_once_it_is_whole() {
         assert_eq!(archived_events(&world), events);
 
         // A kill can fall between any two transactions, so there must be only one.
-        let commits = || world.count("SELECT max(sequence) FROM backlog");
+        let commits = || world.count("SELECT seq FROM sqlite_sequence WHERE name = 'backlog'");
         let before = commits();
         assert_eq!(world.json(&["scan", "--all"])["read"], 1);
-        assert_eq!(commits() - before, 2, "one row for the old events, and one for the new");
+        assert_eq!(commits() - before, 1);
         assert_eq!(world.count("SELECT revision FROM sessions"), 0);
         story.delete();
         assert_eq!(world.hits(&["--all", "otter"]), ["1:42"]);

@@ -127,7 +127,7 @@ pub(super) fn backlog<'a>(
     has_vectors: bool,
 ) -> Result<Backlog<'a>> {
     let (embedded, known) = if has_vectors {
-        (store.embedded()?, store.embedded_memories()?)
+        (store.embedded(segue_store::Sessions::All)?, store.embedded_memories()?)
     } else {
         Default::default()
     };

@@ -11,7 +11,6 @@ use crate::Result;
 use segue_history::History;
 use segue_history::View;
 use segue_history::archive::Refresh;
-use segue_history::indexing::MAX_UNINDEXED_BYTES;
 use segue_memory::Extent;
 use segue_memory::Judge;
 use segue_memory::distill_ended;
@@ -48,7 +47,11 @@ pub fn catch_up_in_background(history: &History) -> Result<()> {
         )?;
 
         judge_memories(history, &store, Instant::now() + SHORT_STAGE)?;
-        if store.unindexed()?.iter().map(|row| row.bytes).sum::<u64>() > MAX_UNINDEXED_BYTES {
+        let boundary = history.view().boundary(&catalog, here.as_ref())?;
+        let own = catalog.entries.iter().filter(|entry| boundary.holds(entry));
+        let ids: Vec<_> = own.filter_map(|entry| Some(entry.stored.as_ref()?.id)).collect();
+        let sessions = segue_store::Sessions::Only(&ids);
+        if store.index(sessions)?.is_behind() {
             let until = Some(Instant::now() + EACH_STAGE);
             let effort = Effort {
                 until,
@@ -57,7 +60,7 @@ pub fn catch_up_in_background(history: &History) -> Result<()> {
                 is_thorough: false,
                 progress: &|_| {},
             };
-            store.catch_up(&effort).or_else(segue_history::indexing::unless_busy)?;
+            store.catch_up(sessions, &effort).or_else(segue_history::indexing::unless_busy)?;
         }
         // Last, since a session that ends while this process is at work can start no other.
         distill_ended(

@@ -1,7 +1,5 @@
 //! Tells a session of a memory or of earlier work that clearly bears on its prompt.
 
-use std::ops::ControlFlow;
-
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use segue_agents::Injection;
@@ -9,14 +7,15 @@ use segue_handoff::{Passage, earlier_work, is_substantive, typed};
 use segue_memory::Fit;
 use segue_memory::{Item, lines, reminder};
 use segue_memory::{Memory, Scope, Status};
-use segue_search::{Bearing, DocumentMetadata, EventKind, Match, Matcher, Query, bearing};
+use segue_search::{Bearing, DocumentMetadata, EventKind, Match, Query, bearing};
 use segue_session::Actor;
-use segue_store::{Lookup, SessionId, Store, StoredSession};
+use segue_store::{
+    BacklogLimit, Lookup, MAX_UNINDEXED_BYTES, SessionId, Sessions, Store, StoredSession,
+};
 
 use super::start::handed_on_key;
 use super::{Hook, HookReply};
 use crate::{Error, Result};
-use segue_history::indexing::MAX_UNINDEXED_BYTES;
 use segue_memory::recall;
 use segue_memory::{Judge, Recalled, told_key};
 use segue_session::hash;
@@ -176,30 +175,9 @@ fn messages_with(
     sessions: &HashSet<SessionId>,
     store: &Store,
 ) -> Result<(Vec<Match>, bool)> {
-    let is_wanted = |session| sessions.contains(&session);
-    let mut found = store.matches(&Lookup {
-        query,
-        is_wanted: &is_wanted,
-        only_messages: true,
-        limit: None,
-    })?;
-    let (mut matcher, mut bytes) = (Matcher::new(query), 0);
-    for row in found.unindexed.iter().rev().filter(|row| is_wanted(row.session)) {
-        bytes += row.bytes;
-        if bytes > MAX_DIRECT_BYTES {
-            break;
-        }
-        store.read_documents(row.session, row.events.clone(), |document, text| {
-            found.matches.extend(
-                document
-                    .event_kind
-                    .is_message()
-                    .then(|| matcher.matching(document, text))
-                    .flatten(),
-            );
-            ControlFlow::Continue(())
-        })?;
-    }
-    let unindexed: u64 = found.unindexed.iter().map(|row| row.bytes).sum();
-    Ok((found.matches, unindexed > 2 * MAX_UNINDEXED_BYTES))
+    let ids: Vec<SessionId> = sessions.iter().copied().collect();
+    let index = store.index(Sessions::Only(&ids))?;
+    let backlog = BacklogLimit { bytes: MAX_DIRECT_BYTES, until: None };
+    let found = index.matches(&Lookup { query, only_messages: true, limit: None, backlog })?;
+    Ok((found.matches, index.unindexed_bytes() > 2 * MAX_UNINDEXED_BYTES))
 }

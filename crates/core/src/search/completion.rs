@@ -1,14 +1,12 @@
 //! Guesses the end of a word that is still being typed.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 
-use segue_search::{Query, topical_terms};
-use segue_store::Store;
+use segue_search::Query;
+use segue_store::{Sessions, Store, TermCount};
 
 use crate::Result;
 use segue_history::History;
-use segue_history::indexing::MAX_UNINDEXED_BYTES;
 
 /// The most that a word can be longer than its stem, as "migratio" is than "migrat".
 const MAX_ENDING: usize = 4;
@@ -48,23 +46,7 @@ pub fn completed(history: &History, typed: &str, is_partial: bool) -> Result<Str
 
 /// With how common each is.
 fn terms_from(store: &Store, start: &str) -> Result<BTreeMap<String, u64>> {
-    let weight = |is_said: bool| if is_said { SAID } else { 1 };
-    let (mut counts, mut bytes) = (BTreeMap::new(), 0);
-    let mut add = |term: String, count| *counts.entry(term).or_default() += count;
-    store
-        .terms_from(start)?
-        .into_iter()
-        .for_each(|(term, count, is_said)| add(term, weight(is_said) * u64::from(count)));
-    for row in store.unindexed()? {
-        bytes += row.bytes;
-        if bytes > MAX_UNINDEXED_BYTES {
-            break;
-        }
-        store.read_documents(row.session, row.events, |document, text| {
-            let terms = topical_terms(text).into_iter().filter(|term| term.starts_with(start));
-            terms.for_each(|term| add(term, weight(document.event_kind.is_message())));
-            ControlFlow::Continue(())
-        })?;
-    }
-    Ok(counts)
+    let counts = store.index(Sessions::All)?.terms_from(start)?.into_iter();
+    let weight = |count: TermCount| SAID * u64::from(count.messages) + u64::from(count.others);
+    Ok(counts.map(|(term, count)| (term, weight(count))).collect())
 }

@@ -1,12 +1,10 @@
 //! Search by words: through the index, and straight through what it has not seen.
 
-use std::collections::HashSet;
-use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use segue_search::{Matcher, Query, Ranked, rank};
+use segue_search::{Query, Ranked, rank};
 use segue_session::text::counted;
-use segue_store::{Effort, Error as StoreError, Found, Lookup, Store};
+use segue_store::{BacklogLimit, Effort, Error as StoreError, Found, Lookup, Sessions, Store};
 
 use super::SearchRequest;
 use super::members::Members;
@@ -14,7 +12,6 @@ use crate::Result;
 use segue_history::View;
 use segue_history::archive::threads;
 use segue_history::catalog::Catalog;
-use segue_history::indexing::MAX_UNINDEXED_BYTES;
 
 /// So much is searched that way whatever the clock says.
 const LEAST_BYTES: u64 = 4 << 20;
@@ -35,14 +32,9 @@ pub(super) fn keywords(
     until: Instant,
 ) -> Result<KeywordHits> {
     let keyword_hits = loop {
-        let lookup = Lookup {
-            query,
-            is_wanted: &|session| members.has(session),
-            only_messages: false,
-            limit: (query.is_told_by_terms() && !request.filter.narrows_events()).then_some(limit),
-        };
-        let (Found { mut matches, left_out, .. }, unsearched) =
-            matches(view, catalog, &lookup, until)?;
+        let may_thin = query.is_told_by_terms() && !request.filter.narrows_events();
+        let Found { mut matches, left_out, unsearched, .. } =
+            matches(view, catalog, members, query, may_thin.then_some(limit), until)?;
         matches.retain(|found| members.admits(&found.document, &request.filter));
         members.drop_copies(&mut matches, |found| &found.document);
         let text = |document: &_| {
@@ -66,60 +58,60 @@ pub(super) fn keywords(
     Ok(keyword_hits)
 }
 
-/// With the number of sessions that there was no time to go through.
 fn matches(
     view: &View,
     catalog: &Catalog,
-    lookup: &Lookup<'_>,
+    members: &Members<'_>,
+    query: &Query,
+    limit: Option<usize>,
     until: Instant,
-) -> Result<(Found, usize)> {
+) -> Result<Found> {
+    let ids = members.ids();
+    let sessions = Sessions::Only(&ids);
+    let lookup = |limit| {
+        // The index may have had all the time that there was.
+        let until = Some(until.max(Instant::now() + view.invocation.config.refresh / 4));
+        let backlog = BacklogLimit { bytes: LEAST_BYTES, until };
+        Lookup { query, only_messages: false, limit, backlog }
+    };
     // Only the first store can have an index.
-    let mut found = catalog
-        .stores
-        .first()
-        .map(|store| look_up(store, lookup, until))
-        .transpose()?
-        .unwrap_or_default();
-    for store in catalog.stores.iter().skip(1) {
-        found.unindexed.extend(store.unindexed()?);
+    let Some((store, others)) = catalog.stores.split_first() else { return Ok(Found::default()) };
+    let mut index = store.index(sessions)?;
+    if index.is_behind() && catch_up(store, sessions, until, index.is_damaged())? {
+        index = store.index(sessions)?;
     }
-    let (mut matcher, mut unsearched) = (Matcher::new(lookup.query), HashSet::new());
-    // The index may have had all the time that there was.
-    let (until, mut bytes) = (until.max(Instant::now() + view.invocation.config.refresh / 4), 0);
-    for row in found.unindexed.iter().filter(|row| (lookup.is_wanted)(row.session)) {
-        let mut has_time = true;
-        catalog.store_of(row.session).read_documents(
-            row.session,
-            row.events.clone(),
-            |document, text| {
-                bytes += text.len() as u64;
-                has_time = bytes < LEAST_BYTES || Instant::now() < until;
-                found.matches.extend(matcher.matching(document, text));
-                if has_time { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            },
-        )?;
-        unsearched.extend((!has_time).then_some(row.session));
+    let mut found = index.matches(&lookup(limit))?;
+    if found.is_damaged && catch_up(store, sessions, until, true)? {
+        found = store.index(sessions)?.matches(&lookup(limit))?;
     }
-    Ok((found, unsearched.len()))
+    for store in others {
+        let more = store.index(sessions)?.matches(&lookup(None))?;
+        found.matches.extend(more.matches);
+        found.unsearched += more.unsearched;
+    }
+    Ok(found)
 }
 
-/// Catches the index up first if it is far behind or damaged, and no other process is at it.
-fn look_up(store: &Store, lookup: &Lookup<'_>, until: Instant) -> Result<Found> {
-    let found = store.matches(lookup)?;
-    let behind: u64 = found.unindexed.iter().map(|row| row.bytes).sum();
-    if !store.is_writable() || (behind <= MAX_UNINDEXED_BYTES && !found.is_damaged) {
-        return Ok(found);
+/// Whether it could. The store may be read-only, or another process may be at it.
+fn catch_up(
+    store: &Store,
+    sessions: Sessions<'_>,
+    until: Instant,
+    is_thorough: bool,
+) -> Result<bool> {
+    if !store.is_writable() {
+        return Ok(false);
     }
     let effort = Effort {
         until: Some(until),
         threads: threads(),
         timeout: Duration::ZERO,
-        is_thorough: found.is_damaged,
+        is_thorough,
         progress: &|_| {},
     };
-    match store.catch_up(&effort) {
-        Ok(()) => Ok(store.matches(lookup)?),
+    match store.catch_up(sessions, &effort) {
+        Ok(()) => Ok(true),
         Err(error @ StoreError::Damaged(_)) => Err(error.into()),
-        Err(_) => Ok(found),
+        Err(_) => Ok(false),
     }
 }

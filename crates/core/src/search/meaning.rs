@@ -74,10 +74,8 @@ pub(super) fn finish_meaning(
     request: &SearchRequest<'_>,
 ) -> Result<std::result::Result<(VectorHits, Scale), String>> {
     let Pending { store, space, floor, vector } = pending;
-    let mut keys = store.vector_blocks()?;
-    keys.retain(|key| {
-        members.is_some_and(|members| members.has(segue_store::SessionId(key.session)))
-    });
+    let ids = members.map(Members::ids).unwrap_or_default();
+    let keys = store.vector_blocks(segue_store::Sessions::Only(&ids))?;
     let query_vector = match vector.join() {
         Ok(Ok(vectors)) if vectors[1..].iter().all(|probe| is_of(&space, probe)) => {
             QueryVector::of(&vectors[0])

@@ -186,8 +186,8 @@ pub(crate) fn precedence<'a>(entry: &'a Entry, metadata: &SessionMetadata) -> im
 }
 
 impl<'a> Members<'a> {
-    pub(super) fn has(&self, session: SessionId) -> bool {
-        self.by_id.contains_key(&session.0)
+    pub(super) fn ids(&self) -> Vec<SessionId> {
+        self.by_id.keys().map(|id| SessionId(*id)).collect()
     }
 
     pub(super) fn of(&self, document: &DocumentMetadata) -> &Member<'a> {

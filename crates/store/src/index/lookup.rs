@@ -1,165 +1,224 @@
-//! Looks a query's terms up. Segments are opened directly, so no lock is taken and nothing is written.
+//! Finds the events that match a query: in the segments, and then straight in the text of the backlog.
+//! The answer is the same wherever an event happens to be.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ops::ControlFlow;
+use std::time::Instant;
 
-use foldhash::HashMap;
-use segue_search::{Match, Posting, Query, TermStatistics, Terms, shortlist};
-use tantivy::{Index, IndexMeta, SegmentReader};
+use foldhash::{HashMap, HashSet};
+use segue_search::{
+    DocumentMetadata, Match, Matcher, Posting, Query, TermStatistics, Terms, shortlist,
+};
+use tantivy::DocId;
 
-use super::Backlog;
-use super::holders::{Held, each_holder};
-use super::schema::{self, COLUMNS, DONE, SAID};
-use crate::{Result, SessionId, Store};
-
-/// Another process may merge a segment away between the reading of its name and of its files.
-const ATTEMPTS: usize = 3;
-
-/// An index of up to this many events has its checksums tested by every search.
-const ALWAYS_CHECKED: u32 = 5000;
+use super::files::unless_panic;
+use super::postings::{Held, PostingUnion};
+use super::schema::TermField;
+use super::snapshot::{IndexSnapshot, OpenPart};
+use super::tables::EventRun;
+use crate::{Error, Result, SessionId, Store};
 
 pub struct Lookup<'a> {
     pub query: &'a Query,
-    pub is_wanted: &'a dyn Fn(SessionId) -> bool,
     /// Only what the user and the agent said is wanted, which is much quicker.
     pub only_messages: bool,
     /// How many hits are wanted, if matches that have no chance of being among them may be left out.
     pub limit: Option<usize>,
+    pub backlog: BacklogLimit,
+}
+
+/// How much of the text that the index lacks is read. The newest comes first.
+#[derive(Clone, Copy)]
+pub struct BacklogLimit {
+    /// So much is read whatever the clock says.
+    pub bytes: u64,
+    /// More is read until this time.
+    pub until: Option<Instant>,
 }
 
 #[derive(Default)]
 pub struct Found {
     pub matches: Vec<Match>,
+    /// What the matches that were left out add to the rarity of each term.
     pub left_out: TermStatistics,
-    /// What the index has not seen, and the caller has to search by itself.
-    pub unindexed: Vec<Backlog>,
-    /// The index could not be read, so all is unindexed.
+    /// How many sessions have text beyond the [`BacklogLimit`].
+    pub unsearched: usize,
+    /// A segment could not be read, so its events were treated as backlog.
     pub is_damaged: bool,
+    pub work: Work,
 }
 
-impl Store {
-    /// The indexed events that match.
-    pub fn matches(&self, lookup: &Lookup<'_>) -> Result<Found> {
-        let mut is_damaged = false;
-        for _ in 0..ATTEMPTS {
-            let Some((index, meta, sequence)) = self.open_index()? else { break };
-            // tantivy trusts its files, and may panic on one that was damaged in the middle.
-            let attempt = catch_unwind(AssertUnwindSafe(|| look_up(&index, &meta, lookup)));
-            if let Ok(Ok(found)) = attempt {
-                return Ok(Found { unindexed: self.backlog_after(sequence)?, ..found });
-            }
-            is_damaged = true;
-            if attempt.is_err() {
-                break;
-            }
-        }
-        Ok(Found { unindexed: self.backlog_after(0)?, is_damaged, ..Found::default() })
-    }
+/// What a lookup cost, in units that do not depend on the machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    pub segments: usize,
+    pub postings: u64,
+    pub backlog_bytes: u64,
+}
 
-    /// The indexed terms that begin so, each with a number of events that hold it, and whether those are messages.
-    pub fn terms_from(&self, start: &str) -> Result<Vec<(String, u32, bool)>> {
-        let Some((index, meta, _)) = self.open_index()? else { return Ok(Vec::new()) };
-        let read = || -> tantivy::Result<_> {
-            let mut terms = Vec::new();
-            for segment in &meta.segments {
-                let segment = SegmentReader::open(&index.segment(segment.clone()))?;
-                // Too many of the words that tools print share a short start.
-                for field in
-                    [SAID, DONE].into_iter().filter(|field| *field == SAID || start.len() > 3)
-                {
-                    let inverted = segment.inverted_index(field)?;
-                    let mut stream = inverted.terms().range().ge(start).into_stream()?;
-                    while let Some((term, info)) =
-                        stream.next().filter(|(term, _)| term.starts_with(start.as_bytes()))
-                    {
-                        terms.push((
-                            String::from_utf8_lossy(term).into_owned(),
-                            info.doc_freq,
-                            field == SAID,
-                        ));
-                    }
+/// The matching events so far. A question of common words has a great many, so the metadata of an
+/// indexed one is read only if it makes the shortlist.
+#[derive(Default)]
+struct Candidates {
+    /// Those from segments, and after them those from the backlog.
+    postings: Vec<Posting>,
+    /// Where each of those from segments is.
+    locations: Vec<Location>,
+    /// For the few of those that repeat a term, the terms held twice and three times.
+    repeats: HashMap<usize, [Terms; 2]>,
+    from_backlog: Vec<Match>,
+    /// How many events were searched, matching or not.
+    searched: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Location {
+    /// An index into the snapshot's parts.
+    part: u32,
+    document: DocId,
+}
+
+impl IndexSnapshot<'_> {
+    /// The events of the snapshot's sessions that match, in no particular order.
+    pub fn matches(&self, lookup: &Lookup<'_>) -> Result<Found> {
+        let mut candidates = Candidates::default();
+        let mut work = Work { segments: self.parts.len(), ..Work::default() };
+        let mut unreadable = Vec::new();
+        for (part, number) in self.parts.iter().zip(0..) {
+            let before = candidates.postings.len();
+            match unless_panic(|| candidates.add_part(part, number, lookup)) {
+                Ok(steps) => work.postings += steps,
+                Err(_) => {
+                    candidates.truncate(before);
+                    unreadable.extend(part.part.runs());
                 }
             }
-            Ok(terms)
+        }
+
+        let mut matcher = Matcher::new(lookup.query);
+        let runs = self.backlog.iter().rev().chain(&unreadable);
+        let unsearched = read_runs(self.store, runs, lookup.backlog, |document, text| {
+            work.backlog_bytes += text.len() as u64;
+            candidates.searched += 1;
+            if (document.event_kind.is_message() || !lookup.only_messages)
+                && let Some(found) = matcher.matching(document, text)
+            {
+                candidates.add_from_backlog(found);
+            }
+        })?;
+
+        let (kept, left_out) = match lookup.limit {
+            Some(limit) => {
+                let event_of = |index| candidates.metadata(index, &self.parts).event;
+                shortlist(&candidates.postings, event_of, candidates.searched, limit)
+            }
+            None => ((0..candidates.postings.len()).collect(), TermStatistics::default()),
         };
-        // The search that follows meets the same damage, and mends it.
-        Ok(catch_unwind(AssertUnwindSafe(read))
-            .ok()
-            .and_then(|terms| terms.ok())
-            .unwrap_or_default())
+        Ok(Found {
+            matches: kept.into_iter().map(|index| candidates.get(index, &self.parts)).collect(),
+            left_out,
+            unsearched: unsearched.len(),
+            is_damaged: self.is_damaged || !unreadable.is_empty(),
+            work,
+        })
     }
 }
 
-pub(super) fn is_sound(index: &Index, meta: &IndexMeta) -> bool {
-    let opens = |segment: &tantivy::SegmentMeta| {
-        SegmentReader::open(&index.segment(segment.clone())).is_ok()
-    };
-    index.validate_checksum().is_ok_and(|damaged| damaged.is_empty())
-        && meta.segments.iter().all(opens)
-}
-
-fn look_up(index: &Index, meta: &IndexMeta, lookup: &Lookup<'_>) -> tantivy::Result<Found> {
-    let events: u32 = meta.segments.iter().map(|segment| segment.max_doc()).sum();
-    if events <= ALWAYS_CHECKED && !is_sound(index, meta) {
-        return Err(tantivy::TantivyError::InternalError("a checksum does not match".into()));
-    }
-    // Each glimpse has its document, and each segment the end of its glimpses.
-    let (mut postings, mut documents, mut segments) = (Vec::new(), Vec::new(), Vec::new());
-    // For the few glimpses that repeat any, the terms held twice and thrice.
-    let mut repeats: HashMap<usize, [Terms; 2]> = HashMap::default();
-    for segment in &meta.segments {
-        let segment = SegmentReader::open(&index.segment(segment.clone()))?;
-        let sessions = segment.fast_fields().u64(COLUMNS[0])?.values;
-        let mut last = (u32::MAX, false);
-        each_holder(
-            &segment,
-            lookup,
-            |document, Held { terms: [held, more @ ..], is_message }| {
-                if !lookup.query.accepts(held) || segment.is_deleted(document) {
+impl Candidates {
+    /// Returns how many postings it read.
+    fn add_part(
+        &mut self,
+        open: &OpenPart,
+        number: u32,
+        lookup: &Lookup<'_>,
+    ) -> tantivy::Result<u64> {
+        let fields: &[TermField] =
+            if lookup.only_messages { &[TermField::Messages] } else { &TermField::ALL };
+        let mut union = PostingUnion::open(&open.segment.reader, lookup.query.terms(), fields)?;
+        let mut spans = &open.part.spans[..];
+        for range in open.document_ranges() {
+            union.each_in(range, |document, Held { terms: [held, twice, thrice], is_message }| {
+                if !lookup.query.accepts(held) {
                     return;
                 }
-                let session = sessions.get_val(document) as u32;
-                if session != last.0 {
-                    last = (session, (lookup.is_wanted)(SessionId(session)));
+                while spans[0].documents.end <= document {
+                    spans = &spans[1..];
                 }
-                if last.1 {
-                    repeats.extend((more[0] != 0).then_some((postings.len(), more)));
-                    postings.push(Posting { held, session, is_message });
-                    documents.push(document);
+                if twice != 0 {
+                    self.repeats.insert(self.postings.len(), [twice, thrice]);
                 }
-            },
-        )?;
-        segments.push((segment, postings.len()));
-    }
-    let (kept, left_out) = match lookup.limit {
-        Some(limit) => {
-            let column =
-                |segment: &SegmentReader| Ok(segment.fast_fields().u64(COLUMNS[1])?.values);
-            let numbers = segments.iter().map(|(segment, _)| column(segment));
-            let numbers: Vec<_> = numbers.collect::<tantivy::Result<_>>()?;
-            let event_of = |index: usize| {
-                numbers[segments.partition_point(|(_, end)| *end <= index)]
-                    .get_val(documents[index])
-            };
-            shortlist(&postings, event_of, events, limit)
+                self.postings.push(Posting { held, session: spans[0].run.session.0, is_message });
+                self.locations.push(Location { part: number, document });
+            });
         }
-        None => ((0..postings.len()).collect(), TermStatistics::default()),
-    };
-    let (mut matches, mut kept) = (Vec::with_capacity(kept.len()), kept.into_iter().peekable());
-    for (segment, end) in segments {
-        // Opening a column takes time in proportion to its segment.
-        if kept.peek().is_none_or(|index| *index >= end) {
+        self.searched += open.document_count();
+        Ok(union.steps)
+    }
+
+    /// Takes back what a segment gave before it turned out to be damaged.
+    fn truncate(&mut self, length: usize) {
+        self.postings.truncate(length);
+        self.locations.truncate(length);
+        self.repeats.retain(|index, _| *index < length);
+    }
+
+    fn add_from_backlog(&mut self, found: Match) {
+        self.postings.push(Posting {
+            held: found.held[0],
+            session: found.document.session,
+            is_message: found.document.event_kind.is_message(),
+        });
+        self.from_backlog.push(found);
+    }
+
+    fn metadata(&self, index: usize, parts: &[OpenPart]) -> DocumentMetadata {
+        let Some(&Location { part, document }) = self.locations.get(index) else {
+            return self.from_backlog[index - self.locations.len()].document;
+        };
+        parts[part as usize].segment.documents.metadata(document, self.postings[index].session)
+    }
+
+    fn get(&self, index: usize, parts: &[OpenPart]) -> Match {
+        if let Some(at) = index.checked_sub(self.locations.len()) {
+            return self.from_backlog[at];
+        }
+        let [twice, thrice] = self.repeats.get(&index).copied().unwrap_or_default();
+        let held = [self.postings[index].held, twice, thrice];
+        Match { document: self.metadata(index, parts), held }
+    }
+}
+
+/// Passes on the searchable events of these runs as far as the limit allows, and returns the sessions
+/// that have more.
+pub(super) fn read_runs<'a>(
+    store: &Store,
+    runs: impl Iterator<Item = &'a EventRun>,
+    limit: BacklogLimit,
+    mut sink: impl FnMut(DocumentMetadata, &str),
+) -> Result<HashSet<SessionId>> {
+    let has_time = || limit.until.is_some_and(|until| Instant::now() < until);
+    let mut unread = HashSet::default();
+    let mut bytes = 0;
+    for run in runs {
+        bytes += run.bytes;
+        let may_go_on = || bytes <= limit.bytes || has_time();
+        if !may_go_on() {
+            unread.insert(run.session);
             continue;
         }
-        // Every document has one value in each column, so its number is its row.
-        let columns = COLUMNS.iter().map(|name| Ok(segment.fast_fields().u64(name)?.values));
-        let columns: Vec<_> = columns.collect::<tantivy::Result<_>>()?;
-        while let Some(index) = kept.next_if(|index| *index < end) {
-            let document = schema::metadata(std::array::from_fn(|column| {
-                columns[column].get_val(documents[index])
-            }));
-            let [twice, thrice] = repeats.get(&index).copied().unwrap_or_default();
-            matches.push(Match { document, held: [postings[index].held, twice, thrice] });
+        let read = store.read_documents(run.session, run.events.clone(), |document, text| {
+            if !may_go_on() {
+                unread.insert(run.session);
+                return ControlFlow::Break(());
+            }
+            sink(document, text);
+            ControlFlow::Continue(())
+        });
+        match read {
+            Ok(()) => {}
+            // Another process removed the session, or replaced it with one that the caller has not seen.
+            Err(Error::WriteConflict) => _ = unread.insert(run.session),
+            Err(error) => return Err(error),
         }
     }
-    Ok(Found { matches, left_out, ..Found::default() })
+    Ok(unread)
 }

@@ -1,58 +1,56 @@
-//! Which segments are to become one.
+//! Rewrites segments as one, without their dead documents.
 
-use tantivy::SegmentMeta;
-use tantivy::index::SegmentId;
-use tantivy::indexer::{LogMergePolicy, MergePolicy};
+use tantivy::directory::OwnedBytes;
+use tantivy::fastfield::AliveBitSet;
 
-/// A merge has all its segments in memory, and a search has a word for each event of one.
-const MAX_EVENTS: u32 = 400_000;
+use super::files::IndexFiles;
+use super::tables::{NewSegment, SegmentRow, Span};
+use crate::{Result, Store};
 
-/// Work with a deadline leaves segments of more events than this for a later merge.
-const QUICK_EVENTS: usize = 20_000;
-
-pub(super) fn due(segments: &[SegmentMeta], is_hurried: bool) -> Vec<Vec<SegmentId>> {
-    let mut policy = LogMergePolicy::default();
-    policy.set_min_num_segments(10);
-    policy.set_del_docs_ratio_before_merge(0.3);
-    if is_hurried {
-        policy.set_max_docs_before_merge(QUICK_EVENTS);
-    }
-    let mut merges = Vec::new();
-    for candidate in policy.compute_merge_candidates(segments) {
-        let mut groups: Vec<Vec<&SegmentMeta>> = Vec::new();
-        for segment in segments.iter().filter(|segment| candidate.0.contains(&segment.id())) {
-            let has_room = |group: &&mut Vec<&SegmentMeta>| {
-                group.iter().chain([&segment]).map(|one| one.num_docs()).sum::<u32>() <= MAX_EVENTS
-            };
-            match groups.iter_mut().find(has_room) {
-                Some(group) => group.push(segment),
-                None => groups.push(vec![segment]),
+impl Store {
+    /// A segment that is outdated or damaged goes back into the backlog instead: a merge would give its
+    /// faults a new version and new checksums.
+    pub(super) fn merge(&self, files: &IndexFiles, segments: Vec<SegmentRow>) -> Result<()> {
+        let mut sources = Vec::new();
+        let mut live_sets = Vec::new();
+        let mut rows = Vec::new();
+        let mut spans = Vec::new();
+        let mut documents = 0;
+        for segment in segments {
+            let own_spans = self.spans_in(&segment)?;
+            if own_spans.is_empty() || segment.is_outdated() || !files.is_intact(&segment) {
+                self.discard_segment(&segment)?;
+                continue;
             }
+            let table = files.open_segment(&segment)?.documents;
+            live_sets.push(live_set(&segment, &own_spans));
+            for span in own_spans {
+                rows.extend_from_slice(table.rows(&span.documents));
+                let first = documents;
+                documents += span.documents.len() as u32;
+                spans.push(Span { run: span.run, documents: first..documents });
+            }
+            sources.push(segment);
         }
-        let worthwhile = groups.iter().filter(|group| group.len() > 1 || group[0].has_deletes());
-        merges.extend(worthwhile.map(|group| Vec::from_iter(group.iter().map(|one| one.id()))));
+        if sources.is_empty() {
+            return Ok(());
+        }
+        let name = files.finish(files.merge(&sources, live_sets)?, &rows)?;
+        self.replace_segments(&sources, &NewSegment { name, documents, spans })
     }
-    merges
 }
 
-#[cfg(test)]
-mod tests {
-    use tantivy::Index;
-
-    use super::*;
-
-    /// How many segments go into each merge, of so many with so many events.
-    fn merges(count: usize, events: u32) -> Vec<usize> {
-        let index = Index::create_in_ram(super::super::schema::schema());
-        let segment = |_| index.new_segment_meta(SegmentId::generate_random(), events);
-        due(&Vec::from_iter((0..count).map(segment)), false).iter().map(Vec::len).collect()
+/// The documents that are in the spans, or `None` if all are, which tantivy merges faster.
+fn live_set(segment: &SegmentRow, spans: &[Span]) -> Option<AliveBitSet> {
+    let live = || spans.iter().flat_map(|span| span.documents.clone());
+    if live().count() == segment.documents as usize {
+        return None;
     }
-
-    #[test]
-    fn no_merge_grows_with_the_index_and_full_segments_are_left_alone() {
-        assert!(merges(9, 30_000).is_empty());
-        assert_eq!(merges(10, 30_000), [10]);
-        assert_eq!(merges(30, 30_000), [13, 13, 4]);
-        assert!(merges(30, 390_000).is_empty());
+    // tantivy makes one only from its serialised form: the number of bits, and then whole words of them.
+    let mut bits = vec![0u8; segment.documents.div_ceil(64) as usize * 8];
+    for document in live() {
+        bits[document as usize / 8] |= 1 << (document % 8);
     }
+    let serialised = [&segment.documents.to_le_bytes()[..], &bits].concat();
+    Some(AliveBitSet::open(OwnedBytes::new(serialised)))
 }

@@ -72,3 +72,45 @@ CREATE INDEX transcripts_by_id ON transcripts (substr(name, instr(name, ':') + 1
 CREATE INDEX transcripts_by_time ON transcripts (modified);
 
 DELETE FROM notes WHERE key LIKE 'passed %';
+
+-- The index's files are listed here, and no longer in a manifest of their own, so it is built again.
+-- Format 1 kept every row of the backlog. From now on a row goes once its events are in a span.
+DELETE FROM backlog WHERE session NOT IN (SELECT id FROM sessions);
+ALTER TABLE backlog DROP COLUMN nonce;
+
+CREATE TRIGGER session_removed AFTER DELETE ON sessions BEGIN
+    DELETE FROM backlog WHERE session = old.id;
+END;
+
+-- The parts of the index. Each is a set of files that never change.
+CREATE TABLE segments (
+    id             INTEGER PRIMARY KEY AUTOINCREMENT,
+    name           TEXT    NOT NULL, -- What its files are called, without their endings.
+    terms_version  INTEGER NOT NULL,
+    documents      INTEGER NOT NULL,
+    live_documents INTEGER NOT NULL DEFAULT 0 -- Those in a span. The rest wait for a merge to drop them.
+) STRICT;
+
+-- Consecutive events of a session, and the consecutive documents of a segment that stand for them.
+CREATE TABLE spans (
+    session        INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    first_event    INTEGER NOT NULL,
+    end_event      INTEGER NOT NULL,
+    bytes          INTEGER NOT NULL,
+    segment        INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
+    first_document INTEGER NOT NULL,
+    end_document   INTEGER NOT NULL,
+    PRIMARY KEY (session, first_event)
+) STRICT, WITHOUT ROWID;
+
+CREATE TRIGGER span_added AFTER INSERT ON spans BEGIN
+    UPDATE segments SET live_documents = live_documents + (new.end_document - new.first_document) WHERE id = new.segment;
+END;
+
+CREATE TRIGGER span_removed AFTER DELETE ON spans BEGIN
+    UPDATE segments SET live_documents = live_documents - (old.end_document - old.first_document) WHERE id = old.segment;
+END;
+
+CREATE INDEX backlog_by_session ON backlog (session, first_event);
+CREATE INDEX spans_by_segment ON spans (segment, first_document);
+CREATE INDEX strips_by_session ON strips (session, events, message_bytes);
