@@ -100,17 +100,7 @@ enum Task {
     /// Take the README's pictures again
     Pictures,
     /// Measure CPU time and peak memory beside the peers, on generated histories
-    Bench {
-        /// Where the histories are kept; they are generated if missing (1.6 GB). Inside a repository,
-        /// all their projects would be one
-        #[arg(long, default_value_os_t = std::env::temp_dir().join("segue-corpus"))]
-        corpus: PathBuf,
-        /// How many runs each median is taken from
-        #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
-        runs: u8,
-        /// Measure only this part
-        only: Option<bench::Part>,
-    },
+    Bench(bench::Options),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -154,8 +144,6 @@ fn main() -> anyhow::Result<()> {
         Task::E2e { agents, only } => {
             e2e::run(&segue, &std::path::absolute(agents)?, only.as_deref())
         }
-        Task::Bench { corpus, runs, only } => {
-            bench::run(&segue, &data, (&std::path::absolute(corpus)?, &tools), runs.into(), only)
-        }
+        Task::Bench(options) => bench::run(&segue, &data, &tools, &options),
     }
 }

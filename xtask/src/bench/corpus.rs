@@ -49,13 +49,11 @@ pub(super) struct Needle {
 impl Corpus {
     /// Generates the corpus with these arguments, unless it exists.
     pub(super) fn open(data: &Path, folder: &Path, arguments: &[&str]) -> Result<Self> {
-        let Self { folder, .. } = Self::without_sessions(data, folder, arguments)?;
-        let described = serde_json::from_slice(&fs::read(folder.join(MANIFEST))?)?;
-        Ok(Self { folder, ..described })
+        Self::without_sessions(data, folder, arguments)?.with_sessions()
     }
 
     /// A long manifest would raise this process's memory, below which no command's peak can be seen.
-    pub(super) fn without_sessions(data: &Path, folder: &Path, arguments: &[&str]) -> Result<Self> {
+    fn without_sessions(data: &Path, folder: &Path, arguments: &[&str]) -> Result<Self> {
         if !folder.join(MANIFEST).exists() {
             let mut generator = Command::new("python3");
             generator
@@ -66,6 +64,22 @@ impl Corpus {
             ensure!(generator.status()?.success(), "could not generate {}", folder.display());
         }
         Ok(Self { folder: folder.to_owned(), sessions: Vec::new() })
+    }
+
+    /// A history of so many megabytes in twenty projects, without its list of sessions.
+    pub(super) fn history_of(data: &Path, corpora: &Path, megabytes: u32) -> Result<Self> {
+        let name = match megabytes {
+            1000 => "many".into(),
+            _ => format!("many-{}", f64::from(megabytes) / 1000.0),
+        };
+        let arguments = ["many", "--mb", &megabytes.to_string(), "--projects", "20"];
+        Self::without_sessions(data, &corpora.join(name), &arguments)
+    }
+
+    /// Reads the list of sessions from the manifest.
+    pub(super) fn with_sessions(self) -> Result<Self> {
+        let described = serde_json::from_slice(&fs::read(self.folder.join(MANIFEST))?)?;
+        Ok(Self { folder: self.folder, ..described })
     }
 
     pub(super) fn home(&self) -> PathBuf {

@@ -4,11 +4,13 @@ use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::corpus::{Agent, Corpus, Session};
 
@@ -48,16 +50,44 @@ impl<'a> History<'a> {
         let history = Self { folder: TempDir::new()?, typical, largest, ids_used: Cell::new(0) };
         for session in &corpus.sessions {
             let (from, to) = (corpus.folder.join(&session.path), history.path(session));
-            fs::create_dir_all(to.parent().context("a transcript has no folder")?)?;
-            let grows = session.id == typical.id || session.id == largest.id;
-            // A link cannot cross file systems.
-            if grows || fs::hard_link(&from, &to).is_err() {
-                let mut copy = File::create_new(&to)?;
-                std::io::copy(&mut File::open(&from)?, &mut copy)?;
-                copy.set_modified(from.metadata()?.modified()?)?;
+            if session.id == typical.id || session.id == largest.id {
+                copy(&from, &to)?;
+            } else {
+                link(&from, &to)?;
             }
         }
+        history.age_folders()?;
         Ok(history)
+    }
+
+    /// Adds the transcripts of another generated home.
+    pub(super) fn add_home(&self, other: &Path) -> Result<()> {
+        for entry in WalkDir::new(other) {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                link(entry.path(), &self.home().join(entry.path().strip_prefix(other)?))?;
+            }
+        }
+        self.age_folders()
+    }
+
+    /// Gives each folder the time of the newest thing in it, as in a home that grew over months.
+    fn age_folders(&self) -> Result<()> {
+        // Only Unix opens a folder as a file.
+        if !cfg!(unix) {
+            return Ok(());
+        }
+        for entry in WalkDir::new(self.home()).contents_first(true) {
+            let entry = entry?;
+            if entry.file_type().is_dir() {
+                let mut newest = SystemTime::UNIX_EPOCH;
+                for child in entry.path().read_dir()? {
+                    newest = newest.max(child?.metadata()?.modified()?);
+                }
+                File::open(entry.path())?.set_modified(newest)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn home(&self) -> PathBuf {
@@ -126,6 +156,20 @@ impl<'a> History<'a> {
         let number = self.ids_used.replace(self.ids_used.get() + 1);
         format!("{number:08x}-0000-4000-8000-000000000000")
     }
+}
+
+/// Makes a copy where a link cannot be made, as across file systems.
+fn link(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to.parent().context("a transcript has no folder")?)?;
+    fs::hard_link(from, to).or_else(|_| copy(from, to))
+}
+
+/// The copy has the original's time.
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to.parent().context("a transcript has no folder")?)?;
+    let mut copy = File::create_new(to)?;
+    std::io::copy(&mut File::open(from)?, &mut copy)?;
+    Ok(copy.set_modified(from.metadata()?.modified()?)?)
 }
 
 fn read_tail(path: &Path) -> Result<Tail> {

@@ -3,6 +3,7 @@
 
 mod agentsview;
 mod corpus;
+mod crowd;
 mod cursor;
 mod embedding;
 #[cfg(unix)]
@@ -22,7 +23,7 @@ mod scale;
 mod store;
 mod sync;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -36,8 +37,23 @@ use self::store::Store;
 use crate::product::Segue;
 use crate::tools::Tools;
 
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Where the histories are kept; they are generated if missing (1.6 GB). Inside a repository,
+    /// all their projects would be one
+    #[arg(long, default_value_os_t = std::env::temp_dir().join("segue-corpus"))]
+    corpus: PathBuf,
+    /// How many runs each median is taken from
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
+    runs: u8,
+    #[command(flatten)]
+    sizes: crowd::Sizes,
+    /// Measure only this part
+    only: Option<Part>,
+}
+
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub(crate) enum Part {
+enum Part {
     /// One 300 MB session
     Session,
     /// A 1 GB history
@@ -50,6 +66,8 @@ pub(crate) enum Part {
     Embedding,
     /// Sending and restoring that history
     Sync,
+    /// One project, alone and beside many other sessions or a large history
+    Crowd,
     /// A 3 GB session and a 10 GB history, beside the usual ones; it generates 13 GB more
     Scale,
     /// The picker and the dashboard
@@ -57,36 +75,41 @@ pub(crate) enum Part {
     Faces,
 }
 
-pub(crate) fn run(
+pub(crate) fn run(segue: &Segue, data: &Path, tools: &Tools, options: &Options) -> Result<()> {
+    let corpora = &std::path::absolute(&options.corpus)?;
+    let runs = usize::from(options.runs);
+    let peers = Peers::find();
+    for part in options.only.as_ref().map_or(Part::value_variants(), std::slice::from_ref) {
+        match part {
+            Part::Session => sessions(segue, data, corpora, &peers, runs)?,
+            Part::History => history(segue, &many(data, corpora)?, &peers, runs)?,
+            Part::Cursor => cursor::run(segue, &peers, runs)?,
+            Part::Hooks => hooks(segue, &many(data, corpora)?, &peers)?,
+            Part::Embedding => embedding::run(segue, data, tools, runs)?,
+            Part::Sync => sync::run(segue, &many(data, corpora)?, &peers, runs)?,
+            Part::Crowd => crowd::run(segue, data, corpora, &options.sizes, runs)?,
+            Part::Scale => at_ten_times(segue, data, corpora, &peers, runs)?,
+            #[cfg(unix)]
+            Part::Faces => faces(segue, data, corpora, &peers)?,
+        }
+    }
+    Ok(())
+}
+
+fn at_ten_times(
     segue: &Segue,
     data: &Path,
-    (corpora, tools): (&Path, &Tools),
+    corpora: &Path,
+    peers: &Peers,
     runs: usize,
-    only: Option<Part>,
 ) -> Result<()> {
-    let peers = Peers::find();
-    only.as_ref().map_or(Part::value_variants(), std::slice::from_ref).iter().try_for_each(|part| {
-        match part {
-            Part::Session => sessions(segue, data, corpora, &peers, runs),
-            Part::History => history(segue, &many(data, corpora)?, &peers, runs),
-            Part::Embedding => embedding::run(segue, data, tools, runs),
-            #[cfg(unix)]
-            Part::Faces => faces(segue, data, corpora, &peers),
-            Part::Sync => sync::run(segue, &many(data, corpora)?, &peers, runs),
-            Part::Scale => {
-                let session = ["one", "--mb", "3000", "--agent", "claude-code"];
-                let history = ["many", "--mb", "10000", "--projects", "20"];
-                let small = [one(data, corpora, "claude-code")?, many(data, corpora)?];
-                let large = [
-                    Corpus::open(data, &corpora.join("claude-code-10"), &session)?,
-                    Corpus::without_sessions(data, &corpora.join("many-10"), &history)?,
-                ];
-                scale::run(segue, [small, large], &peers, runs)
-            }
-            Part::Cursor => cursor::run(segue, &peers, runs),
-            Part::Hooks => hooks(segue, &many(data, corpora)?, &peers),
-        }
-    })
+    let session = ["one", "--mb", "3000", "--agent", "claude-code"];
+    let small = [one(data, corpora, "claude-code")?, many(data, corpora)?];
+    let large = [
+        Corpus::open(data, &corpora.join("claude-code-10"), &session)?,
+        Corpus::history_of(data, corpora, 10_000)?,
+    ];
+    scale::run(segue, [small, large], peers, runs)
 }
 
 fn sessions(segue: &Segue, data: &Path, corpora: &Path, peers: &Peers, runs: usize) -> Result<()> {
@@ -141,5 +164,5 @@ fn one(data: &Path, corpora: &Path, agent: &str) -> Result<Corpus> {
 }
 
 fn many(data: &Path, corpora: &Path) -> Result<Corpus> {
-    Corpus::open(data, &corpora.join("many"), &["many", "--mb", "1000", "--projects", "20"])
+    Corpus::history_of(data, corpora, 1000)?.with_sessions()
 }
