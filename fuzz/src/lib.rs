@@ -13,7 +13,7 @@ use segue_memory::{Kind, format, manifests};
 use segue_search::{Matcher, Query, Snippet};
 use segue_session::text::clean;
 use segue_session::{Event, Header, ParseResult, SessionName, Sink};
-use segue_setup::{Claim, Document, Entry, Ledger, State};
+use segue_setup::{Claim, Contents, EditPlan, Fragment, Ledger, Presence};
 use segue_transfer::{Holdings, bundle};
 use serde_json::json;
 
@@ -160,42 +160,44 @@ fn hook(bytes: &[u8]) {
     }
 }
 
-/// As each kind of file: it is refused untouched, or takes the entry, and either way undoing restores every byte.
+/// As each kind of file: it is refused untouched, or takes the fragment, and either way undoing restores every byte.
 fn settings(bytes: &[u8]) {
     let path = |path: &str| path.split('.').map(str::to_owned).collect();
-    let server = Entry::Member {
+    let server = Fragment::Member {
         path: path("servers.segue"),
         value: json!({"command": "segue", "args": ["mcp"]}),
     };
     let hook =
-        Entry::Element { path: path("hooks.Stop"), value: json!({"command": "segue hook x"}) };
-    for (name, entry) in [
+        Fragment::Element { path: path("hooks.Stop"), value: json!({"command": "segue hook x"}) };
+    for (name, fragment) in [
         ("a.json", server.clone()),
         ("b.json", hook),
         ("a.toml", server),
-        ("a.md", Entry::Block("Search first.".into())),
-        ("exclude", Entry::Line("/a".into())),
+        ("a.md", Fragment::Block("Search first.".into())),
+        ("exclude", Fragment::Line("/a".into())),
     ] {
         let home = tempfile::tempdir().expect("there is a temporary folder");
-        let file = segue_setup::resolve(&home.path().join(name));
+        let file = segue_setup::write_target(&home.path().join(name));
         fs::write(&file, bytes).expect("it can be written");
-        let state = || Document::open(&file).and_then(|document| document.state(&entry)).ok();
+        let presence =
+            || Contents::open(&file).and_then(|contents| contents.presence(&fragment)).ok();
         let claim = |claims: &[Claim<u8>]| {
-            let mut plan = Ledger::open(&home.path().join("ledger")).expect("it opens").plan(
-                |_| true,
-                claims,
-                &[],
-            );
+            let ledger = Ledger::open(&home.path().join("ledger")).expect("it opens");
+            let mut plan = EditPlan::new(&ledger, |_| true, claims, &[]);
             plan.apply().is_ok() && plan.refusals.is_empty()
         };
         // What looks like segue's own is taken over, and goes with the rest.
         if bytes.to_ascii_lowercase().windows(5).any(|word| word == b"segue") {
             return;
         }
-        if claim(&[Claim { owner: 1, file: file.clone(), entry: entry.clone(), is_adopted: false }])
-        {
+        if claim(&[Claim {
+            owner: 1,
+            file: file.clone(),
+            fragment: fragment.clone(),
+            is_adopted: false,
+        }]) {
             assert!(
-                state() == Some(State::Current) && claim(&[]),
+                presence() == Some(Presence::Current) && claim(&[]),
                 "{name} did not take it, or give it up"
             );
         }

@@ -61,7 +61,7 @@ impl Surroundings {
             return Err(refuse("it is not a folder".into()));
         }
         let history = History::new(self.invocation(cwd)?, visibility, urgency);
-        segue_setup::renew_program_before_migration(history.view(), &program());
+        segue_setup::renew_program_before_migration(&history.view().invocation, &program());
         Ok(history)
     }
 

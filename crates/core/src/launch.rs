@@ -140,7 +140,8 @@ fn resuming<'a>(view: &View, session: &'a SessionName) -> Option<Vec<&'a str>> {
 fn program_of(view: &View, agent: &'static Agent) -> Option<&'static str> {
     // A name that is not its own may be any program's, so it counts only beside the agent's folders.
     let is_usable = |(index, name): &(usize, &&str)| {
-        view.invocation.on_path(name).is_some() && (*index == 0 || is_installed(view, agent))
+        view.invocation.on_path(name).is_some()
+            && (*index == 0 || is_installed(&view.invocation, agent))
     };
     agent.launch.as_ref()?.programs.iter().enumerate().find(is_usable).map(|(_, name)| *name)
 }

@@ -198,7 +198,7 @@ pub fn status(history: &History, program: &Path) -> Result<Status> {
             config,
             exclude,
             agents: agents.into(),
-            wiring: wiring_status(view, program)?,
+            wiring: wiring_status(&view.invocation, program)?,
         })
     })
 }

@@ -89,14 +89,6 @@ pub enum Error {
     NotInstalled(String),
     #[error("the handoff is too long to pass as an argument")]
     TooLongToLaunch,
-    #[error("segue cannot wire {0}")]
-    CannotWire(&'static str),
-    #[error("no agent to wire was found")]
-    NothingToWire,
-    #[error("{} is your home folder, where agents keep their settings for every project", .0.display())]
-    HomeIsNoProject(PathBuf),
-    #[error("there is no skill named \"{name}\"")]
-    NoSuchSkill { name: String, found: Vec<String> },
     #[error("cannot {verb} {}: {source}", path.display())]
     Io { verb: &'static str, path: PathBuf, source: io::Error },
 }
@@ -143,9 +135,6 @@ impl Error {
             | Self::EmptyQuery
             | Self::CannotLaunch(_)
             | Self::CannotResume(_)
-            | Self::CannotWire(_)
-            | Self::HomeIsNoProject(_)
-            | Self::NoSuchSkill { .. }
             | Self::PartOfProject { .. }
             | Self::NoSuchLine { .. } => ErrorKind::Usage,
             Self::Feature(error) => error.kind(),
@@ -234,11 +223,6 @@ impl Error {
             Self::CannotResume(_) => "Hand it off instead.".into(),
             Self::NotInstalled(_) => "Install it, or use --copy and paste.".into(),
             Self::TooLongToLaunch => "Use a smaller --budget.".into(),
-            Self::CannotWire(_) => format!("It wires {}. `segue setup --print` gives what to paste into another.", those(|agent| agent.wiring.is_some())),
-            Self::NothingToWire => format!("Name one ({}), which also turns on one that was disconnected.", those(|agent| agent.wiring.is_some())),
-            Self::HomeIsNoProject(_) => "Run it in a project, or add --everywhere.".into(),
-            Self::NoSuchSkill { found, .. } if found.is_empty() => "Put one in .segue/skills/NAME/SKILL.md.".into(),
-            Self::NoSuchSkill { found, .. } => format!("The skills are {}.", found.join(", ")),
             Self::EmptyQuery => "Give some words, as in `segue search retry limit`.".into(),
             Self::Read(ReadError::Io { .. }) | Self::PastTheEnd { .. } | Self::NoSuchLine { .. } | Self::Io { .. } => {
                 return None;

@@ -1,23 +1,21 @@
 //! Plans what `segue disconnect` takes away.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use crate::edit::{State, resolve};
-use segue_agents::{Agent, Part, Reach};
-use segue_repo::Project;
+use segue_agents::{Agent, Reach, Wiring};
+use segue_config::Invocation;
+use segue_history::Result;
 
-use super::survey::Files;
-use crate::install::kept::lasting_path;
-use crate::wiring::configure;
-use crate::wiring::planned;
-use crate::wiring::project_setting;
-use crate::wiring::{Owner, Rewiring, WiringPlan, list, pieces, wirable};
-use segue_config::ProjectConfig;
-use segue_history::View;
-use segue_history::{Error, Result};
+use crate::config_edits::{ConfigEdits, project_key};
+use crate::context::{Context, Owner};
+use crate::edit::{EditPlan, write_target};
+use crate::requirements::{FileCache, require_wirable, requirements, runs_segue, wirable_agents};
+use crate::rewire::{Rewiring, WiringPlan, push_new};
 
+/// The arguments of `segue disconnect`.
 pub struct DisconnectRequest<'a> {
-    /// With none, every agent.
+    /// The agents to disconnect. With none, every agent.
     pub agents: &'a [&'static Agent],
     /// In every project, and in the files that hold for all.
     pub user: bool,
@@ -25,124 +23,158 @@ pub struct DisconnectRequest<'a> {
     pub program: &'a Path,
 }
 
-pub fn plan_disconnect(view: &View, request: &DisconnectRequest<'_>) -> Result<WiringPlan> {
-    if let Some(agent) = request.agents.iter().find(|agent| agent.wiring.is_none()) {
-        return Err(Error::CannotWire(agent.name));
-    }
-    let (root, ledger, program) = (
-        view.invocation.project_root(),
-        crate::wiring::ledger(view)?,
-        lasting_path(view, request.program),
-    );
-    let project = Project::of(&root);
-    // A worktree that was removed has left its claims, among them on git's list.
-    let here = ledger
-        .claims
-        .iter()
-        .filter(|claim| project.exclude_file().is_some_and(|list| resolve(&list) == claim.file));
-    let roots: Vec<_> = here
-        .filter_map(|claim| claim.owner.root.clone())
-        .chain(project.worktrees())
-        .chain([root.clone()])
-        .collect();
-    let is_named = |name: &str| {
-        request.agents.is_empty() || request.agents.iter().any(|agent| agent.name == name)
-    };
-    let gives_up = |owner: &Owner| {
-        is_named(&owner.agent)
-            && (request.user || owner.root.as_ref().is_some_and(|root| roots.contains(root)))
-    };
+/// A request, with the folders that it covers.
+struct Disconnection<'a> {
+    context: &'a Context<'a>,
+    request: &'a DisconnectRequest<'a>,
+    /// This project's worktrees, past and present.
+    roots: Vec<PathBuf>,
+}
 
-    let (mut report, mut files) = (Rewiring::default(), Files::default());
-    for (agent, wiring) in wirable().filter(|(agent, _)| is_named(agent.name)) {
+/// Works out the changes that undo `setup`. It writes nothing.
+pub fn plan_disconnect(
+    invocation: &Invocation,
+    request: &DisconnectRequest<'_>,
+) -> Result<WiringPlan> {
+    require_wirable(request.agents)?;
+    let context = Context::open(invocation, request.program)?;
+    let going = Disconnection { context: &context, request, roots: worktrees(&context) };
+
+    let mut report = Rewiring::default();
+    let mut files = FileCache::default();
+    for (agent, wiring) in wirable_agents().filter(|(agent, _)| going.names(agent.name)) {
         report.agents.push(agent.name);
-        let site = |reach| crate::wiring::site(view, &root, reach, &program);
-        let all = [Reach::Private, Reach::Shared, Reach::User]
-            .into_iter()
-            .flat_map(|reach| pieces(wiring, &site(reach)));
-        for piece in all.filter(|piece| {
-            matches!(piece.part, Part::Hooks | Part::Mcp) && !piece.entry.is_scaffold()
-        }) {
-            let file = resolve(&piece.file);
-            let mut owners =
-                ledger.claims.iter().filter(|claim| claim.file == file).map(|claim| &claim.owner);
-            let why = match () {
-                () if files.state(&piece).unwrap_or(State::Missing) == State::Missing
-                    || owners.clone().any(gives_up) =>
-                {
-                    continue;
-                }
-                () if owners.any(|owner| owner.root.is_none()) => {
-                    "it holds for every project, and goes with --user"
-                }
-                () => "there is no record that segue wrote it here, so it stays",
+        going.note_what_stays(agent, wiring, &mut files, &mut report.notes);
+    }
+    report.notes.extend(going.note_on_other_projects());
+
+    let mut edits = EditPlan::new(&context.ledger, |owner| going.covers(owner), &[], &[]);
+    going.settings(&report.agents).add_to(&mut edits, &context)?;
+
+    // With no agent named, the report names those that were wired.
+    let mut wired = report.agents.clone();
+    wired.retain(|name| going.owners().any(|owner| owner.agent == *name && going.covers(owner)));
+    if request.agents.is_empty() && !wired.is_empty() {
+        report.agents = wired;
+    }
+    Ok(WiringPlan::new(&context, report, edits, Vec::new()))
+}
+
+fn worktrees(context: &Context<'_>) -> Vec<PathBuf> {
+    let mut roots = vec![context.project.root.clone()];
+    roots.extend(context.project.worktrees());
+    // A worktree that was removed has left its claims on git's list of ignored files.
+    roots.extend(
+        context.claims_on_exclude_file().iter().filter_map(|claim| claim.owner.root.clone()),
+    );
+    roots
+}
+
+impl Disconnection<'_> {
+    fn names(&self, agent: &str) -> bool {
+        let named = self.request.agents;
+        named.is_empty() || named.iter().any(|named| named.name == agent)
+    }
+
+    /// Whether this owner's claims go.
+    fn covers(&self, owner: &Owner) -> bool {
+        let is_here = owner.root.as_ref().is_some_and(|root| self.roots.contains(root));
+        self.names(&owner.agent) && (self.request.user || is_here)
+    }
+
+    /// The owner of each claim in the ledger.
+    fn owners(&self) -> impl Iterator<Item = &Owner> {
+        self.context.ledger.claims.iter().map(|claim| &claim.owner)
+    }
+
+    /// Says which of an agent's files will still run segue, and why.
+    fn note_what_stays(
+        &self,
+        agent: &Agent,
+        wiring: &Wiring,
+        files: &mut FileCache,
+        notes: &mut Vec<String>,
+    ) {
+        let context = self.context;
+        let reaches = [Reach::Private, Reach::Shared, Reach::User];
+        for requirement in
+            reaches.into_iter().flat_map(|reach| requirements(wiring, &context.site(reach)))
+        {
+            if !runs_segue(requirement.part)
+                || requirement.fragment.is_scaffold()
+                || !files.has_any_version(&requirement)
+            {
+                continue;
+            }
+            let claims = Vec::from_iter(context.ledger.claims_on(&write_target(&requirement.file)));
+            if claims.iter().any(|claim| self.covers(&claim.owner)) {
+                continue;
+            }
+            let why = if claims.iter().any(|claim| claim.owner.root.is_none()) {
+                "it holds for every project, and goes with --user"
+            } else {
+                "there is no record that segue wrote it here, so it stays"
             };
-            let note = format!("{} calls segue too: {why}.", piece.file.display());
-            report.notes.extend((!report.notes.contains(&note)).then_some(note));
+            push_new(notes, format!("{} calls segue too: {why}.", requirement.file.display()));
         }
-        if (wiring.has_plugin)(&site(Reach::User)) {
-            report.notes.push(format!(
+        if (wiring.has_plugin)(&context.site(Reach::User)) {
+            notes.push(format!(
                 "{} has the segue plugin, which only it can uninstall.",
                 agent.title
             ));
         }
     }
 
-    let staying = ledger
-        .claims
-        .iter()
-        .map(|claim| &claim.owner)
-        .filter(|owner| is_named(&owner.agent) && !gives_up(owner));
-    let others = std::collections::BTreeSet::from_iter(
-        staying.filter_map(|owner| Some(owner.root.as_ref()?.to_string_lossy())),
-    );
-    if !others.is_empty() && !ledger.claims.iter().any(|claim| gives_up(&claim.owner)) {
-        let others = Vec::from_iter(others).join(", ");
-        report.notes.push(format!("Nothing was set up here. --user also disconnects {others}."));
-    }
-    let was_wired = |name: &&str| {
-        ledger.claims.iter().any(|claim| claim.owner.agent == *name && gives_up(&claim.owner))
-    };
-    let wired = Vec::from_iter(report.agents.iter().copied().filter(was_wired));
-    let mut plan = ledger.plan(gives_up, &[], &[]);
-    let turned_off = |off: &[String]| {
-        let others = off.iter().filter(|name| !is_named(name)).cloned();
-        list(others.chain(report.agents.iter().map(|name| (*name).to_owned())).collect())
-    };
-    let settings = match (request.agents, request.user) {
-        ([], true) => ["projects", "everywhere", "off"].map(|key| (vec![key.into()], None)).into(),
-        (_, true) => {
-            let still_on = |(root, project): (&String, &ProjectConfig)| {
-                let on = project.on.iter().filter(|name| !is_named(name));
-                (vec!["projects".into(), root.clone(), "on".into()], list(on.cloned().collect()))
-            };
-            view.invocation
-                .config
-                .projects
-                .iter()
-                .map(still_on)
-                .chain([(vec!["off".into()], turned_off(&view.invocation.config.off))])
-                .collect()
+    /// If nothing goes here, a note that names the projects where something would.
+    fn note_on_other_projects(&self) -> Option<String> {
+        if self.owners().any(|owner| self.covers(owner)) {
+            return None;
         }
-        (named, false) => {
-            let off = view
-                .invocation
-                .config
-                .project(&view.invocation.cwd)
-                .map_or(&[][..], |(_, project)| &project.off);
-            let disabled =
-                named.is_empty().then(|| (project_setting(view, "enabled"), Some(false.into())));
-            let unlogged = named.is_empty().then(|| (project_setting(view, "git_hook"), None));
-            disabled
-                .into_iter()
-                .chain(unlogged)
-                .chain([(project_setting(view, "off"), turned_off(off))])
-                .collect()
+        let named = self.owners().filter(|owner| self.names(&owner.agent));
+        let roots = BTreeSet::from_iter(
+            named.filter_map(|owner| Some(owner.root.as_ref()?.to_string_lossy())),
+        );
+        if roots.is_empty() {
+            return None;
         }
-    };
-    configure(view, &mut plan, settings)?;
-    if request.agents.is_empty() && !wired.is_empty() {
-        report.agents = wired;
+        Some(format!(
+            "Nothing was set up here. --user also disconnects {}.",
+            Vec::from_iter(roots).join(", ")
+        ))
     }
-    Ok(planned(view, report, plan, Vec::new(), program))
+
+    /// The settings that keep the agents silent, even where a plugin or a shared file still calls segue.
+    fn settings(&self, agents: &[&str]) -> ConfigEdits {
+        let config = &self.context.invocation.config;
+        let with_agents = |off: &[String]| {
+            let others = off.iter().filter(|name| !self.names(name)).cloned();
+            Vec::from_iter(others.chain(agents.iter().map(|name| (*name).to_owned())))
+        };
+        let is_for_all_agents = self.request.agents.is_empty();
+        let mut settings = ConfigEdits::default();
+        if self.request.user && is_for_all_agents {
+            for key in ["projects", "everywhere", "off"] {
+                settings.remove(&[key]);
+            }
+        } else if self.request.user {
+            for (project, own) in &config.projects {
+                settings.set_list(
+                    &["projects", project, "on"],
+                    own.on.iter().filter(|name| !self.names(name)),
+                );
+            }
+            settings.set_list(&["off"], with_agents(&config.off));
+        } else {
+            let project = &project_key(self.context);
+            if is_for_all_agents {
+                settings.set(&["projects", project, "enabled"], false);
+                settings.remove(&["projects", project, "git_hook"]);
+            }
+            settings.set_list(
+                &["projects", project, "off"],
+                with_agents(&self.context.project_config().off),
+            );
+        }
+        settings
+    }
 }

@@ -93,6 +93,11 @@ impl Store {
         peek_format(folder).is_some_and(is_older)
     }
 
+    /// Whether the store's format is one that this segue refuses.
+    pub fn is_from_newer_segue(folder: &Folder) -> bool {
+        peek_format(folder).is_some_and(|format| refuse_newer(format).is_err())
+    }
+
     /// Builds a database under another name and then puts it in place, so that none is ever seen half made.
     pub(crate) fn install<T>(folder: &Folder, fill: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let draft = folder.0.join("draft.db");

@@ -38,7 +38,7 @@ pub(super) fn run(
     let request =
         DisconnectRequest { agents: &arguments.agents, user: arguments.user, program: &program() };
     carry_out(
-        segue_setup::plan_disconnect(history.view(), &request)?,
+        segue_setup::plan_disconnect(&history.view().invocation, &request)?,
         &arguments.consent,
         history,
         terminal,

@@ -153,7 +153,7 @@ fn once<A>(
     (surroundings, terminal): (&Surroundings, &mut Terminal),
 ) -> Result<(), Failure> {
     let history = surroundings.start()?;
-    segue_setup::renew_program(history.view(), &crate::surroundings::program());
+    segue_setup::renew_program(&history.view().invocation, &crate::surroundings::program());
     let done = run(arguments, &history, terminal);
     terminal.warnings(&history);
     history.close();

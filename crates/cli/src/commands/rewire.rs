@@ -52,7 +52,7 @@ pub(super) fn carry_out(
         ));
     }
     if plan.wires() && !consent.dry_run {
-        segue_setup::keep_program(history.view(), &crate::surroundings::program())?;
+        segue_setup::keep_program(&history.view().invocation, &crate::surroundings::program())?;
     }
     let report = if consent.dry_run { plan.report } else { segue_setup::rewire(history, plan)? };
     if report.done {

@@ -1,5 +1,5 @@
 use segue_core::{Agent, History};
-use segue_setup::{GUIDANCE, SetupRequest};
+use segue_setup::{GUIDANCE, SetupRequest, Skill};
 
 use super::rewire::{Consent, carry_out};
 use crate::failure::Failure;
@@ -57,11 +57,13 @@ pub(super) fn run(
 ) -> Result<(), Failure> {
     let program = program();
     if arguments.print {
-        segue_setup::keep_program(history.view(), &program)?;
+        segue_setup::keep_program(&history.view().invocation, &program)?;
         return print(history, terminal);
     }
     if arguments.consent.is_asked(terminal) {
-        for (name, folder) in segue_setup::unselected_skills(history.view(), &program)? {
+        for Skill { name, folder } in
+            segue_setup::unselected_skills(&history.view().invocation, &program)?
+        {
             let is_decided = arguments.skill.contains(&name) || arguments.no_skill.contains(&name);
             if !is_decided
                 && terminal
@@ -72,7 +74,7 @@ pub(super) fn run(
         }
     }
     let plan = segue_setup::plan_setup(
-        history.view(),
+        &history.view().invocation,
         &SetupRequest {
             agents: &arguments.agents,
             shared: arguments.shared,
@@ -114,7 +116,7 @@ fn offer_model(history: &History, terminal: &mut Terminal) -> Result<(), Failure
 }
 
 fn print(history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
-    let mut entry = segue_setup::server_entry(history.view(), &program());
+    let mut entry = segue_setup::server_entry(&history.view().invocation, &program());
     if terminal.wants_json {
         (entry["schema"], entry["guidance"]) = ("segue.client/1".into(), GUIDANCE.into());
         terminal.text(&format!("{entry}\n"))?;

@@ -26,7 +26,7 @@ pub(super) fn run(
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let mut update = segue_setup::plan_to_update(history.view(), &program());
+    let mut update = segue_setup::plan_to_update(&history.view().invocation, &program());
     let has_command = !update.command.is_empty();
     if !terminal.wants_json {
         let how =
@@ -39,7 +39,9 @@ pub(super) fn run(
     }
     let may_ask = has_command && terminal.can_ask() && !arguments.dry_run && !terminal.wants_json;
     if arguments.yes || (may_ask && terminal.confirms("Run it?")?) {
-        let Some(mut command) = segue_setup::command_to_update(history.view(), &update)? else {
+        let Some(mut command) =
+            segue_setup::command_to_update(&history.view().invocation, &update)?
+        else {
             return Err(Failure::Failed(
                 "no command updates this copy of segue".into(),
                 "`segue update` says what does.",

@@ -233,7 +233,7 @@ fn within_limit(budget: usize, text: impl Fn(usize) -> Answer) -> Answer {
 fn status(history: &History) -> Answer {
     let (list, wiring) = (
         segue_core::list(history, &ListRequest::default())?,
-        segue_setup::wiring_status(history.view(), &program())?,
+        segue_setup::wiring_status(&history.view().invocation, &program())?,
     );
     let workspaces = segue_core::workspaces(history, None, false)?;
     plain(|out| {

@@ -152,3 +152,23 @@ fn whatever_raises_the_stores_format_renews_the_copy_that_hooks_call() {
         assert_eq!(copy.metadata().unwrap().len(), program.metadata().unwrap().len(), "{command}");
     }
 }
+
+#[test]
+fn the_copy_is_renewed_before_a_store_is_created_that_it_might_refuse() {
+    let world = World::new();
+    let copy = world.write(".segue/store/bin/segue", "an older one");
+    world.json(&["scan"]);
+    let program = Path::new(env!("CARGO_BIN_EXE_segue"));
+    assert_eq!(copy.metadata().unwrap().len(), program.metadata().unwrap().len());
+}
+
+#[test]
+fn a_segue_that_refuses_the_store_leaves_the_newer_copy_alone() {
+    let (world, prefix) = (World::new(), prefix());
+    let cached = install(prefix.path(), &format!("_npx/1f/{IN_NPM}"));
+    world.json(&["scan"]);
+    world.database().pragma_update(None, "user_version", 99).unwrap();
+    let copy = world.write(".segue/store/bin/segue", "a newer one");
+    world.command(cached).arg("list").output().unwrap();
+    assert_eq!(fs::read(&copy).unwrap(), b"a newer one");
+}

@@ -8,23 +8,34 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::edit::disk::{self, Rights};
-use crate::edit::{Entry, Error, Result};
+use super::disk::{self, FileMode};
+use super::{EditError, Fragment, Result};
 
 const FORMAT: u32 = 1;
 
-/// An entry stays in its file for as long as any owner has a claim to it.
+/// An owner's wish for a fragment in a file. The fragment stays for as long as any owner has a claim to it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim<Owner> {
     pub owner: Owner,
-    /// With its links [resolved](crate::edit::resolve).
+    /// A [`write_target`](super::write_target).
     pub file: PathBuf,
-    pub entry: Entry,
-    /// If the entry is there already, segue wrote it, though the ledger has no record of that.
+    #[serde(rename = "entry")]
+    pub fragment: Fragment,
+    /// If the fragment is there already, segue wrote it, though the ledger has no record of that.
     #[serde(skip)]
     pub is_adopted: bool,
 }
 
+/// Which of a file's two backups is meant.
+#[derive(Clone, Copy)]
+pub(crate) enum Backup {
+    /// From before the first claim.
+    Original,
+    /// From before the latest change.
+    Previous,
+}
+
+/// The record of the claims that hold, kept in a folder with the backups.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Ledger<Owner> {
     format: u32,
@@ -36,6 +47,7 @@ pub struct Ledger<Owner> {
     pub(crate) existed: BTreeMap<PathBuf, bool>,
     /// The folders that were made for such files.
     pub(crate) folders: Vec<PathBuf>,
+    /// The folder that the ledger is in.
     #[serde(skip)]
     pub(crate) home: PathBuf,
 }
@@ -43,17 +55,20 @@ pub struct Ledger<Owner> {
 impl<Owner: Serialize + DeserializeOwned> Ledger<Owner> {
     /// The ledger in this folder, which also takes the backups. It need not exist.
     pub fn open(home: &Path) -> Result<Self> {
-        let (claims, existed, folders) = Default::default();
         let ledger = match disk::read(&home.join("ledger.json"))? {
-            Some(bytes) => {
-                serde_json::from_slice(&bytes).map_err(|error| Error::Unfit(error.to_string()))?
-            }
-            None => {
-                Self { format: FORMAT, revision: 0, claims, existed, folders, home: PathBuf::new() }
-            }
+            Some(bytes) => serde_json::from_slice(&bytes)
+                .map_err(|error| EditError::Unusable(error.to_string()))?,
+            None => Self {
+                format: FORMAT,
+                revision: 0,
+                claims: Vec::new(),
+                existed: BTreeMap::new(),
+                folders: Vec::new(),
+                home: PathBuf::new(),
+            },
         };
         if ledger.format > FORMAT {
-            return Err(Error::Unfit("it is from a newer segue".into()));
+            return Err(EditError::Unusable("it is from a newer segue".into()));
         }
         Ok(Self { home: home.to_owned(), ..ledger })
     }
@@ -63,14 +78,20 @@ impl<Owner: Serialize + DeserializeOwned> Ledger<Owner> {
         self.existed.get(file) == Some(&false)
     }
 
+    /// The claims on one file.
+    pub fn claims_on<'a>(&'a self, file: &Path) -> impl Iterator<Item = &'a Claim<Owner>> {
+        self.claims.iter().filter(move |claim| claim.file == file)
+    }
+
+    /// The folder of backups.
     pub fn backups(&self) -> PathBuf {
         self.home.join("backups")
     }
 
     pub(crate) fn save(&self) -> Result<()> {
-        let json =
-            serde_json::to_vec_pretty(self).map_err(|error| Error::Unfit(error.to_string()))?;
-        disk::replace(&self.home.join("ledger.json"), &json, Rights::PRIVATE)
+        let json = serde_json::to_vec_pretty(self)
+            .map_err(|error| EditError::Unusable(error.to_string()))?;
+        disk::replace(&self.home.join("ledger.json"), &json, FileMode::PRIVATE)
     }
 
     /// Waits for any other process that is applying a plan.
@@ -81,8 +102,12 @@ impl<Owner: Serialize + DeserializeOwned> Ledger<Owner> {
         Ok(lock)
     }
 
-    /// `when` is "original", for before the first claim, or "previous", for before the latest change.
-    pub(crate) fn backup(&self, file: &Path, when: &str) -> PathBuf {
+    /// The path of a file's backup.
+    pub(crate) fn backup(&self, file: &Path, backup: Backup) -> PathBuf {
+        let when = match backup {
+            Backup::Original => "original",
+            Backup::Previous => "previous",
+        };
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let hash = xxh3_64(file.as_os_str().as_encoded_bytes());
         self.backups().join(format!("{}.{hash:016x}.{when}", name.trim_start_matches('.')))

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::edit::{Error, Result};
+use super::{EditError, Result};
 
+/// The two comment lines that enclose segue's part of a text file.
 pub(crate) struct Markers {
     begin: &'static str,
     end: &'static str,
@@ -14,10 +15,12 @@ pub(crate) const MARKDOWN: Markers =
 pub(crate) const HASH: Markers = Markers { begin: "# segue:begin", end: "# segue:end" };
 
 impl Markers {
+    /// The text between the markers.
     pub(crate) fn get<'a>(&self, text: &'a str) -> Result<Option<&'a str>> {
         Ok(self.find(text)?.map(|[begin, end]| &text[begin.end..end.start]))
     }
 
+    /// Replaces the text between the markers, or with `None` removes the block.
     /// A new block goes at the end, after an empty line that goes away with it.
     pub(crate) fn set(&self, text: &str, inner: Option<&str>) -> Result<String> {
         let block =
@@ -27,12 +30,11 @@ impl Markers {
                 [&text[..begin.start], &block, &text[end.end..]].concat()
             }
             (Some([begin, end]), None) => {
-                let before = &text[..begin.start];
-                [
-                    before.strip_suffix('\n').filter(|rest| rest.ends_with('\n')).unwrap_or(before),
-                    &text[end.end..],
-                ]
-                .concat()
+                let mut before = &text[..begin.start];
+                if before.ends_with("\n\n") {
+                    before = &before[..before.len() - 1];
+                }
+                [before, &text[end.end..]].concat()
             }
             (None, Some(block)) if text.is_empty() => block,
             (None, Some(block)) => {
@@ -44,11 +46,12 @@ impl Markers {
 
     /// The lines of the two markers. With one missing or repeated, there is no telling whose text is whose.
     fn find(&self, text: &str) -> Result<Option<[Range<usize>; 2]>> {
-        let (mut found, mut start) = (Vec::new(), 0);
+        let mut found = Vec::new();
+        let mut start = 0;
         for line in text.split_inclusive('\n') {
             if [self.begin, self.end].contains(&line.trim()) {
                 if [self.begin, self.end].get(found.len()) != Some(&line.trim()) {
-                    return Err(Error::syntax(
+                    return Err(EditError::syntax(
                         text,
                         start,
                         format!("{} is out of place", line.trim()),
@@ -59,9 +62,11 @@ impl Markers {
             start += line.len();
         }
         match &found[..] {
-            [begin] => {
-                Err(Error::syntax(text, begin.start, format!("{} is missing after this", self.end)))
-            }
+            [begin] => Err(EditError::syntax(
+                text,
+                begin.start,
+                format!("{} is missing after this", self.end),
+            )),
             _ => Ok(found.try_into().ok()),
         }
     }

@@ -4,6 +4,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 const BOM: &str = "\u{feff}";
 
+/// The text without a byte order mark, and with Unix line endings.
 pub(crate) fn plain(text: &str) -> String {
     text.trim_start_matches(BOM).replace("\r\n", "\n")
 }

@@ -4,14 +4,16 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
 
-use crate::edit::{Error, Result};
+use super::{EditError, Result};
 
+/// The parsed text.
 pub(crate) fn value(text: &str) -> Result<Value> {
     ::toml::from_str(text).map_err(|error| {
-        Error::syntax(text, error.span().map_or(0, |span| span.start), error.message())
+        EditError::syntax(text, error.span().map_or(0, |span| span.start), error.message())
     })
 }
 
+/// Sets the key at a path.
 pub(crate) fn set(text: &str, path: &[String], value: &Value) -> Result<String> {
     edit(text, |top| {
         let (table, key) = parent(top, path)?;
@@ -24,6 +26,7 @@ pub(crate) fn set(text: &str, path: &[String], value: &Value) -> Result<String> 
     })
 }
 
+/// Removes the key at a path, and the tables that this leaves empty, up to the first that `stays`.
 pub(crate) fn remove(
     text: &str,
     path: &[String],
@@ -52,7 +55,7 @@ pub(crate) fn remove(
 fn edit(text: &str, change: impl FnOnce(&mut Table) -> Result<()>) -> Result<String> {
     let parsed = text.parse::<DocumentMut>();
     let mut document = parsed.map_err(|error| {
-        Error::syntax(text, error.span().map_or(0, |span| span.start), error.message())
+        EditError::syntax(text, error.span().map_or(0, |span| span.start), error.message())
     })?;
     change(document.as_table_mut())?;
     Ok(document.to_string())
@@ -63,7 +66,7 @@ fn parent<'a, 'k>(
     top: &'a mut Table,
     path: &'k [String],
 ) -> Result<(&'a mut dyn TableLike, &'k str)> {
-    let (last, before) = path.split_last().ok_or_else(|| Error::not_a("a member", path))?;
+    let (last, before) = path.split_last().ok_or_else(|| EditError::not_a("a member", path))?;
     let mut table: &mut dyn TableLike = top;
     for (depth, key) in before.iter().enumerate() {
         if !table.contains_key(key) {
@@ -74,7 +77,7 @@ fn parent<'a, 'k>(
         table = table
             .get_mut(key)
             .and_then(Item::as_table_like_mut)
-            .ok_or_else(|| Error::not_a("a table", &path[..=depth]))?;
+            .ok_or_else(|| EditError::not_a("a table", &path[..=depth]))?;
     }
     Ok((table, last))
 }

@@ -1,78 +1,88 @@
-//! Cargo lists what it has installed in two files above its `bin` folder.
+//! Recognises a segue that Cargo installed or built. Cargo lists what it has installed above its `bin` folder.
 
 use std::fs;
 use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::{PACKAGE, Way, words};
+use super::route::{PACKAGE, Route};
 
-pub(super) fn way(program: &Path) -> Option<Way> {
+pub(super) fn route(program: &Path) -> Option<Route> {
     installed(program.parent()?.parent()?).or_else(|| built(program))
 }
 
-fn installed(root: &Path) -> Option<Way> {
+/// The command that installs it again below `root`, from the same source and with the same features.
+fn installed(root: &Path) -> Option<Route> {
     let read = |file: &str| fs::read_to_string(root.join(file)).unwrap_or_default();
     let listed: toml::Table = read(".crates.toml").parse().ok()?;
     // Such as `segue-cli 0.1.0 (git+https://host/segue?branch=next#3f9c2ab)`.
     let key =
         listed.get("v1")?.as_table()?.keys().find(|key| key.split(' ').next() == Some(PACKAGE))?;
-    let (kind, address) = key.split_once('(')?.1.strip_suffix(')')?.split_once('+')?;
-    let (details, root) =
-        (serde_json::from_str::<Value>(&read(".crates2.json")).unwrap_or_default(), root.to_str()?);
-    let (details, prebuilt) = (&details["installs"][key], read("binstall/crates-v1.json"));
-    let mut prebuilt =
-        serde_json::Deserializer::from_str(&prebuilt).into_iter::<Value>().map_while(Result::ok);
-    if details.is_null() && prebuilt.any(|entry| entry["name"] == PACKAGE) {
-        return Some(("binstall", words(["cargo", "binstall", "--root", root, PACKAGE]), None));
+    let source = key.split_once('(')?.1.strip_suffix(')')?;
+    let installs: Value = serde_json::from_str(&read(".crates2.json")).unwrap_or_default();
+    let details = &installs["installs"][key];
+
+    let folder = root.to_str()?;
+    if details.is_null() && is_listed_by_binstall(&read("binstall/crates-v1.json")) {
+        return Some(Route::by_command(
+            "binstall",
+            &["cargo", "binstall", "--root", folder, PACKAGE],
+        ));
     }
-    let (mut command, mut instruction) =
-        (words(["cargo", "install", "--locked", "--root", root]), None);
-    match kind {
-        "git" => {
-            let address = address.split('#').next()?;
-            let (url, choice) = address.split_once('?').unwrap_or((address, ""));
-            command.extend(words(["--git", url]));
-            match choice.split_once('=') {
-                Some(("branch", name)) => command.push(format!("--branch={}", decoded(name))),
-                Some((pin, name)) => {
-                    instruction = Some(format!(
-                        "It is held at {pin} {name}, and this takes the default branch."
-                    ))
-                }
-                None => {}
-            }
-            command.push(PACKAGE.into());
-        }
-        "path" => {
+    let mut route = Route::by_command("cargo", &["cargo", "install", "--locked", "--root", folder]);
+    match source.split_once('+')? {
+        ("git", address) => from_git(&mut route, address),
+        ("path", address) => {
             let folder = segue_agents::path_of_uri(address)?;
-            instruction = Some(format!("Bring the source in {folder} up to date first."));
-            command.extend(words(["--path", &folder]));
+            route.instruction = Some(format!("Bring the source in {folder} up to date first."));
+            route.push(&["--path", &folder]);
         }
-        "sparse" => command.extend(words(["--index", &format!("{kind}+{address}"), PACKAGE])),
-        _ if address.ends_with("/crates.io-index") => command.push(PACKAGE.into()),
-        _ => command.extend(words(["--index", address, PACKAGE])),
+        ("sparse", _) => route.push(&["--index", source, PACKAGE]),
+        (_, address) if address.ends_with("/crates.io-index") => route.push(&[PACKAGE]),
+        (_, address) => route.push(&["--index", address, PACKAGE]),
     }
-    let features = details["features"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    command.extend(features.map(|feature| format!("--features={feature}")));
+    for feature in details["features"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        route.push(&[&format!("--features={feature}")]);
+    }
     if details["no_default_features"] == true {
-        command.push("--no-default-features".into());
+        route.push(&["--no-default-features"]);
     }
     if details["profile"] == "dist" {
-        command.push("--profile=dist".into());
+        route.push(&["--profile=dist"]);
     }
-    Some(("cargo", command, instruction))
+    Some(route)
 }
 
-fn built(program: &Path) -> Option<Way> {
+/// cargo-binstall's list is JSON objects in a row.
+fn is_listed_by_binstall(list: &str) -> bool {
+    let packages = serde_json::Deserializer::from_str(list).into_iter::<Value>();
+    packages.map_while(Result::ok).any(|package| package["name"] == PACKAGE)
+}
+
+fn from_git(route: &mut Route, address: &str) {
+    let without_commit = address.split_once('#').map_or(address, |(before, _)| before);
+    let (url, choice) = without_commit.split_once('?').unwrap_or((without_commit, ""));
+    route.push(&["--git", url]);
+    match choice.split_once('=') {
+        Some(("branch", name)) => {
+            route.push(&[&format!("--branch={}", percent_decode_str(name).decode_utf8_lossy())]);
+        }
+        Some((pin, name)) => {
+            route.instruction =
+                Some(format!("It is held at {pin} {name}, and this takes the default branch."));
+        }
+        None => {}
+    }
+    route.push(&[PACKAGE]);
+}
+
+/// What to do for a binary in the `target` folder of a clone.
+fn built(program: &Path) -> Option<Route> {
     let checkout =
         program.ancestors().find(|folder| folder.join("crates/cli/Cargo.toml").is_file())?;
     let profile = if program.parent()?.ends_with("dist") { "--profile dist" } else { "--release" };
     let instruction =
         format!("Run `git pull` and `cargo build {profile}` in {}.", checkout.display());
-    Some(("checkout", Vec::new(), Some(instruction)))
-}
-
-fn decoded(text: &str) -> String {
-    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into()
+    Some(Route::by_hand("checkout", instruction))
 }

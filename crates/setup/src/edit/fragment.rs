@@ -1,19 +1,19 @@
-//! One thing that a file is to hold.
+//! The parts of a file that segue can add and take away.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::edit::Rights;
+use super::FileMode;
 
-/// It is stored in the ledger.
+/// One thing that a file is to hold. It is stored in the ledger.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Entry {
+pub enum Fragment {
     /// The value at a path, in JSON or TOML.
     Member { path: Vec<String>, value: Value },
-    /// What a JSON file needs beside segue's entries, such as its version. Any value will do, and it
-    /// stays while the user has entries of their own there.
+    /// What a JSON file needs beside segue's fragments, such as its version. Any value will do, and it
+    /// stays while the user has fragments of their own there.
     Scaffold { path: Vec<String>, value: Value },
     /// An element of the list at a path, in JSON.
     Element { path: Vec<String>, value: Value },
@@ -29,29 +29,38 @@ pub enum Entry {
         #[serde(skip)]
         bytes: Vec<u8>,
         #[serde(skip)]
-        rights: Rights,
+        mode: FileMode,
     },
 }
 
-/// How a file stands to an entry, from best to worst.
+/// Whether a file holds a fragment, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum State {
+pub enum Presence {
     Current,
     /// Something else is in its place.
     Differs,
     Missing,
 }
 
-impl Entry {
-    pub fn file(bytes: Vec<u8>, rights: Rights) -> Self {
-        Self::File { hash: hash(&bytes), bytes, rights }
+impl Presence {
+    /// Judges what was found in a fragment's slot, if anything was.
+    pub(crate) fn of<T>(found: Option<T>, is_wanted: impl FnOnce(T) -> bool) -> Self {
+        let Some(found) = found else { return Self::Missing };
+        if is_wanted(found) { Self::Current } else { Self::Differs }
+    }
+}
+
+impl Fragment {
+    /// A whole file with these bytes.
+    pub fn file(bytes: Vec<u8>, mode: FileMode) -> Self {
+        Self::File { hash: hash(&bytes), bytes, mode }
     }
 
     pub fn is_scaffold(&self) -> bool {
         matches!(self, Self::Scaffold { .. })
     }
 
-    /// An entry for each member of its object, if it is a member that has one.
+    /// A fragment for each member of its object, if it is a member that has one.
     pub(crate) fn members(&self) -> Vec<Self> {
         let Self::Member { path, value: Value::Object(members) } = self else { return Vec::new() };
         members
@@ -80,12 +89,13 @@ impl Entry {
     }
 }
 
-/// Git may have changed a file's line endings on the way.
+/// The hash of a file without its carriage returns. Git may have changed its line endings on the way.
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
     xxh3_64(&bytes.iter().copied().filter(|byte| *byte != b'\r').collect::<Vec<u8>>())
 }
 
-/// An element that runs segue's hook is the same one wherever the binary lies, and whatever else is in it.
+/// Whether two elements of a list are the same. Two that run segue's hook are, wherever the binary lies
+/// and whatever else is in them.
 pub(crate) fn is_same_element(a: &Value, b: &Value) -> bool {
     a == b || (hook_in(a).is_some() && hook_in(b).is_some())
 }
@@ -107,16 +117,15 @@ pub(crate) fn hook_in(value: &Value) -> Option<&str> {
     value["command"].as_str().filter(is_hook).or_else(|| inner.find_map(hook_in))
 }
 
+/// Whether a path names a segue binary.
 pub(crate) fn is_segue(program: &str) -> bool {
     program.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("segue"))
 }
 
 /// Whether a value has all that is wanted. The user may have added to it.
 pub(crate) fn covers(found: &Value, wanted: &Value) -> bool {
-    match wanted.as_object().filter(|_| found.is_object()) {
-        Some(members) => members
-            .iter()
-            .all(|(key, wanted)| found.get(key).is_some_and(|found| covers(found, wanted))),
-        None => found == wanted,
-    }
+    let (Value::Object(found), Value::Object(wanted)) = (found, wanted) else {
+        return found == wanted;
+    };
+    wanted.iter().all(|(key, wanted)| found.get(key).is_some_and(|found| covers(found, wanted)))
 }

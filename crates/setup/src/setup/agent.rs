@@ -1,0 +1,183 @@
+//! Decides which files one agent is wired through: the user's private ones, the team's, or those for every project.
+
+use std::path::PathBuf;
+
+use segue_agents::{Agent, Part, Reach, Wiring};
+use segue_history::Result;
+
+use super::git_ignore::keep_git_clean;
+use crate::context::{Context, Owner};
+use crate::edit::{Claim, write_target};
+use crate::requirements::{FileCache, Requirement, by_part, requirements, runs_segue};
+use crate::rewire::{EntryPoint, Rewiring};
+use crate::skills::Skill;
+
+/// What is to be done for every agent.
+pub(super) struct Choices {
+    /// The reaches that were asked for, beside the private one.
+    pub(super) reaches: Vec<Reach>,
+    /// False in the home folder, which gets no private files.
+    pub(super) has_project: bool,
+    pub(super) skills: Vec<Skill>,
+}
+
+/// A plan in the making.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub(super) report: Rewiring,
+    /// The owners whose earlier claims are replaced.
+    pub(super) owners: Vec<Owner>,
+    pub(super) claims: Vec<Claim<Owner>>,
+    /// Files that git tracks, and that a private setup therefore leaves as they are.
+    pub(super) spared: Vec<PathBuf>,
+    pub(super) entry_points: Vec<EntryPoint>,
+}
+
+/// A part that the team's files or the user's own already give an agent.
+struct Inherited {
+    part: Part,
+    reach: Reach,
+}
+
+impl Draft {
+    pub(super) fn add_agent(
+        &mut self,
+        context: &Context<'_>,
+        choices: &Choices,
+        agent: &'static Agent,
+        wiring: &'static Wiring,
+    ) -> Result<()> {
+        let mut reaches = choices.reaches.clone();
+        // What this user has shared before is kept up to date.
+        if context.has_claims(agent, Reach::Shared) && !reaches.contains(&Reach::Shared) {
+            reaches.push(Reach::Shared);
+        }
+        // A skill from the user's home is never committed.
+        let is_committed = |skill: &Skill| {
+            reaches.contains(&Reach::Shared) && skill.folder.starts_with(&context.project.root)
+        };
+
+        for &reach in &reaches {
+            let site = context.site(reach);
+            let mut wanted = requirements(wiring, &site);
+            self.note_entry_point(&wanted, wiring, reach);
+            if reach == Reach::Shared {
+                for skill in choices.skills.iter().filter(|skill| is_committed(skill)) {
+                    wanted.extend(skill.copies(wiring, &site)?);
+                }
+            }
+            self.claim(context.owner(agent, reach), wanted, Adoption::No);
+        }
+
+        if choices.has_project {
+            let site = context.site(Reach::Private);
+            let adoption = adoption(context, agent, wiring);
+            let mut wanted = Vec::new();
+            if reaches.is_empty() {
+                wanted = self.not_inherited(context, wiring, adoption);
+            }
+            for skill in choices.skills.iter().filter(|skill| !is_committed(skill)) {
+                wanted.extend(skill.copies(wiring, &site)?);
+            }
+            let clean = keep_git_clean(context, agent, wanted, &mut self.report)?;
+            self.spared.extend(clean.tracked);
+            self.claim(context.owner(agent, Reach::Private), clean.wanted, adoption);
+        }
+
+        if let Some(note) = wiring.note
+            && !choices.reaches.contains(&Reach::User)
+        {
+            self.report.notes.push(note.into());
+        }
+        self.report.agents.push(agent.name);
+        Ok(())
+    }
+
+    /// The private requirements, less the parts that the agent gets from wider files already.
+    fn not_inherited(
+        &mut self,
+        context: &Context<'_>,
+        wiring: &'static Wiring,
+        adoption: Adoption,
+    ) -> Vec<Requirement> {
+        let mut inherited = inherited_parts(context, wiring);
+        if adoption == Adoption::Yes {
+            // What looks like the team's files is then segue's own, from before the ledger was lost.
+            inherited.retain(|found| found.reach == Reach::User);
+        }
+        let mut wanted = requirements(wiring, &context.site(Reach::Private));
+        wanted.retain(|wanted| inherited.iter().all(|found| found.part != wanted.part));
+        self.note_entry_point(&wanted, wiring, Reach::Private);
+        for found in inherited.iter().filter(|found| found.part == Part::Hooks) {
+            self.entry_points.push(EntryPoint { wiring, reach: found.reach });
+        }
+        wanted
+    }
+
+    fn note_entry_point(&mut self, wanted: &[Requirement], wiring: &'static Wiring, reach: Reach) {
+        if wanted.iter().any(|wanted| runs_segue(wanted.part)) {
+            self.entry_points.push(EntryPoint { wiring, reach });
+        }
+    }
+
+    fn claim(&mut self, owner: Owner, wanted: Vec<Requirement>, adoption: Adoption) {
+        for Requirement { file, fragment, .. } in wanted {
+            let is_adopted = adoption == Adoption::Yes;
+            self.claims.push(Claim {
+                owner: owner.clone(),
+                file: write_target(&file),
+                fragment,
+                is_adopted,
+            });
+        }
+        self.owners.push(owner);
+    }
+}
+
+/// Whether what the files already hold is taken for segue's own, and so goes at a disconnect.
+#[derive(Clone, Copy, PartialEq)]
+enum Adoption {
+    Yes,
+    No,
+}
+
+/// Private hooks that the ledger does not know are adopted, since it was lost or the project has moved.
+fn adoption(context: &Context<'_>, agent: &Agent, wiring: &Wiring) -> Adoption {
+    if context.has_claims(agent, Reach::Private) {
+        return Adoption::No;
+    }
+    let hooks = |reach| {
+        let all = requirements(wiring, &context.site(reach));
+        all.into_iter().filter(|requirement| requirement.part == Part::Hooks)
+    };
+    let mut files = FileCache::default();
+    // The binary may have moved too, so any version of the hook counts, unless it is the team's.
+    let has_hook = hooks(Reach::Private)
+        .any(|hook| !hook.fragment.is_scaffold() && files.has_any_version(&hook));
+    if has_hook && !hooks(Reach::Shared).any(|hook| files.is_met(&hook)) {
+        Adoption::Yes
+    } else {
+        Adoption::No
+    }
+}
+
+fn inherited_parts(context: &Context<'_>, wiring: &Wiring) -> Vec<Inherited> {
+    // A file such as AGENTS.md is the same whether it is private or shared.
+    let is_private = |requirement: &Requirement| {
+        let file = write_target(&requirement.file);
+        context.ledger.claims_on(&file).any(|claim| claim.owner.reach == Reach::Private)
+    };
+    let mut files = FileCache::default();
+    let mut inherited = Vec::new();
+    for reach in [Reach::Shared, Reach::User] {
+        for (part, needed) in by_part(&requirements(wiring, &context.site(reach))) {
+            if needed
+                .iter()
+                .all(|one| files.is_met(one) && (reach == Reach::User || !is_private(one)))
+            {
+                inherited.push(Inherited { part, reach });
+            }
+        }
+    }
+    inherited
+}

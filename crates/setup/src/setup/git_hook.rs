@@ -1,0 +1,70 @@
+//! Has git tell segue of each commit, beside whatever hook is there.
+
+use std::path::{MAIN_SEPARATOR, Path};
+
+use segue_agents::Reach;
+
+use super::git_ignore::relative_to;
+use crate::context::{Context, Owner};
+use crate::edit::{Claim, Fragment, write_target};
+use crate::error::SetupError;
+use crate::rewire::Rewiring;
+
+/// The name that stands for an agent's in `segue hook git`, and in the ledger.
+pub const GIT: &str = "git";
+
+pub(super) fn owner(context: &Context<'_>) -> Owner {
+    Owner { agent: GIT.into(), reach: Reach::Private, root: Some(context.project.root.clone()) }
+}
+
+/// The line in the post-commit hook and, if segue makes that file in the worktree, the line that has git ignore it.
+pub(super) fn claims(
+    context: &Context<'_>,
+    report: &mut Rewiring,
+) -> Result<Vec<Claim<Owner>>, SetupError> {
+    let project = &context.project;
+    let folder =
+        if project.is_repository() { segue_repo::hooks_folder(&project.root) } else { None };
+    let Some(folder) = folder else { return Err(SetupError::NoRepository(project.root.clone())) };
+    let file = write_target(&folder.join("post-commit"));
+    // `core.hooksPath` may name a folder in the worktree.
+    let in_worktree =
+        relative_to(&project.root, &file).filter(|path| !Path::new(path).starts_with(".git"));
+    let is_tracked = in_worktree.as_deref().is_some_and(|path| {
+        segue_repo::tracked(&project.root, &[path]).is_ok_and(|found| !found.is_empty())
+    });
+
+    let program = if is_tracked {
+        report.notes.push(format!(
+            "{} is tracked by git. Its new line calls segue from the PATH, and can be committed.",
+            file.display()
+        ));
+        "segue".into()
+    } else {
+        let path = context.program.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+        shlex::try_quote(&path).unwrap_or("segue".into()).into_owned()
+    };
+    #[cfg(unix)]
+    if file.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o100 == 0) {
+        report
+            .steps
+            .push(format!("Make {} executable; until then git does not run it.", file.display()));
+    }
+
+    let claim = |file: &Path, fragment| Claim {
+        owner: owner(context),
+        file: write_target(file),
+        fragment,
+        is_adopted: false,
+    };
+    let line = format!("{program} hook {GIT} </dev/null >/dev/null 2>&1 || true");
+    let mut claims = vec![claim(&file, Fragment::Script(line))];
+    let is_made_by_segue = !file.exists() || context.ledger.created(&file);
+    if is_made_by_segue
+        && let Some(path) = in_worktree
+        && let Some(exclude_file) = project.exclude_file()
+    {
+        claims.push(claim(&exclude_file, Fragment::Line(format!("/{path}"))));
+    }
+    Ok(claims)
+}
