@@ -16,21 +16,21 @@ use segue_session::{Ending, ParseResult, SessionName, paths, tokens};
 use serde::Serialize;
 
 use crate::working_tree::has_moved_on;
-use crate::{Error, ListRequest, Result, Schema};
+use crate::{Error, Result, Schema};
 use segue_history::History;
+use segue_history::Preview;
+use segue_history::Sessions;
+use segue_history::Source;
+use segue_history::Titles;
 use segue_history::View;
+use segue_history::activity::is_fresh;
+use segue_history::activity::may_be_at_work;
 use segue_history::caller::own_sessions;
-use segue_history::catalog::Catalog;
 use segue_history::chain::facts_in_chain;
-use segue_history::glance::Glance;
-use segue_history::machine::machine_of;
 use segue_history::projects::folder_now;
-use segue_history::source::Source;
-use segue_history::title::Titles;
-use segue_history::unfinished::is_fresh;
 use segue_history::unfinished::is_taken_up;
-use segue_history::unfinished::may_be_at_work;
 use segue_history::unfinished::work_in_hand;
+use segue_history::{Selection, SessionFilter};
 use segue_memory::Wanted;
 use segue_memory::corrections;
 use segue_memory::recollect;
@@ -115,7 +115,7 @@ pub(crate) struct Reader<'a> {
 
 /// The session that a brief tells of.
 struct Subject<'a> {
-    glance: &'a Glance<'a>,
+    preview: &'a Preview<'a>,
     source: Source,
     facts: Facts,
     parsed: ParseResult,
@@ -128,68 +128,60 @@ pub fn brief(history: &History, budget: Option<usize>) -> Result<Brief> {
         return Err(Error::BudgetTooSmall(budget));
     }
     history.with_store(|| {
-        let (mut catalog, here) = (view.catalog()?, Checkout::of(&view.invocation.cwd));
-        history.refresh_in_passing(&mut catalog, Some(&here))?;
-        brief_as_it_stands(history, &catalog, &here, budget)
+        let project = Selection::Project(view.here().clone());
+        history.refresh(&project, &segue_history::Budget::best_effort(&view.invocation.config))?;
+        brief_as_it_stands(history, budget)
     })
 }
 
-pub(crate) fn brief_as_it_stands(
-    history: &History,
-    catalog: &Catalog,
-    here: &Checkout,
-    budget: Option<usize>,
-) -> Result<Brief> {
+/// The brief for a new session, without a refresh.
+pub(crate) fn brief_as_it_stands(history: &History, budget: Option<usize>) -> Result<Brief> {
     let view = history.view();
-    let own = &own_sessions(view);
-    brief_from(
-        history,
-        catalog,
-        here,
-        &Reader {
-            own,
-            knows_until: None,
-            handed: None,
-            told: &[],
-            budget,
-            max_bytes: if budget.is_some() { usize::MAX } else { HOOK_BYTES },
-        },
-    )
+    let reader = Reader {
+        own: &own_sessions(view),
+        knows_until: None,
+        handed: None,
+        told: &[],
+        budget,
+        max_bytes: if budget.is_some() { usize::MAX } else { HOOK_BYTES },
+    };
+    brief_from(history, &newest_sessions(view)?, &reader)
 }
 
-/// The project's newest sessions.
-pub(crate) fn candidates<'a>(
-    view: &View,
-    catalog: &'a Catalog,
-    here: &Checkout,
-) -> Result<Vec<Glance<'a>>> {
-    let request = ListRequest { limit: Some(CANDIDATES), ..ListRequest::default() };
-    view.glances(catalog, Some(here), &request)
+/// The sessions of this project that a brief can tell of.
+pub(crate) fn newest_sessions(view: &View) -> Result<Sessions> {
+    view.sessions(&Selection::Newest { project: view.here().clone(), count: CANDIDATES as u32 })
+}
+
+/// The newest of those.
+pub(crate) fn candidates<'a>(view: &View, sessions: &'a Sessions) -> Result<Vec<Preview<'a>>> {
+    view.previews(sessions, &SessionFilter { limit: Some(CANDIDATES), ..SessionFilter::default() })
 }
 
 pub(crate) fn brief_from(
     history: &History,
-    catalog: &Catalog,
-    here: &Checkout,
+    sessions: &Sessions,
     reader: &Reader<'_>,
 ) -> Result<Brief> {
     let view = history.view();
+    let here = view.here();
     let is_resumed = reader.knows_until.is_some();
-    let mut glances = candidates(view, catalog, here)?;
-    glances.retain(|glance| {
-        !reader.own.contains(&glance.entry.name)
-            && reader.knows_until.is_none_or(|until| glance.updated > until)
+    let mut previews = candidates(view, sessions)?;
+    previews.retain(|preview| {
+        !reader.own.contains(&preview.session.name)
+            && reader.knows_until.is_none_or(|until| preview.updated > until)
     });
     let (mut running, stopped): (Vec<_>, Vec<_>) =
-        glances.iter().partition(|glance| may_be_at_work(view, glance));
+        previews.iter().partition(|preview| may_be_at_work(view, preview));
     running.truncate(if is_resumed { 0 } else { MAX_RUNNING });
     let branch = Project::of(here.root()).branch();
-    let (subject, other) = subject(history, stopped, &glances, branch.as_deref())?;
+    let (subject, other) = subject(history, stopped, &previews, branch.as_deref())?;
 
     let mut titles = Titles::default();
-    let mut mention = |glance, state| mention(view, glance, state, branch.as_deref(), &mut titles);
+    let mut mention =
+        |preview, state| mention(view, preview, state, branch.as_deref(), &mut titles);
     let mut others =
-        Vec::from_iter(running.iter().map(|glance| mention(glance, SessionState::Running)));
+        Vec::from_iter(running.iter().map(|preview| mention(preview, SessionState::Running)));
     if let Some(other) = other.filter(|_| !is_resumed) {
         others.push(mention(other, SessionState::Stopped(other.ending)));
     }
@@ -204,30 +196,37 @@ pub(crate) fn brief_from(
     let files = digest.as_ref().map(|digest| files(digest, &folder, here)).unwrap_or_default();
     let wanted = if is_resumed { Wanted::Pins } else { Wanted::All };
     let mut room = (reader.budget.unwrap_or(MEMORY_BUDGET), reader.max_bytes);
-    let recollection =
-        recollect(history, here, wanted, Some(&files[..]).filter(|_| !glances.is_empty()), room.0)?
-            .without(reader.told)
-            .with(corrections(history, here, reader.told)?);
+    let recollection = recollect(
+        history,
+        here,
+        wanted,
+        Some(&files[..]).filter(|_| !previews.is_empty()),
+        room.0,
+    )?
+    .without(reader.told)
+    .with(corrections(history, here, reader.told)?);
     let (tokens, bytes) = recollection.leave_of(room);
 
     let mut brief = Brief {
-        running: running.iter().map(|glance| glance.entry.name.clone()).collect(),
+        running: running.iter().map(|preview| preview.session.name.clone()).collect(),
         ..Brief::default()
     };
-    if let Some((Subject { glance, source, facts, parsed }, digest)) = told_of {
-        let mut own = mention(glance, SessionState::Stopped(digest.ending()));
-        // A glance at an unread transcript misses the branches that its commands switched to.
-        if glance.relation == Relation::SameWorktree && machine_of(glance.entry).is_none() {
+    if let Some((Subject { preview, source, facts, parsed }, digest)) = told_of {
+        let mut own = mention(preview, SessionState::Stopped(digest.ending()));
+        // A preview at an unread transcript misses the branches that its commands switched to.
+        if preview.session.relation == Relation::SameWorktree && preview.session.machine().is_none()
+        {
             let last = facts.last_branch(&parsed.header).map(|(name, _)| name);
             let other = last.filter(|last| branch.as_deref().is_some_and(|here| here != *last));
             own.whereabouts = other.map(|name| format!("on branch {name}"));
         }
-        let is_current = is_fresh(view, glance) && !is_taken_up(history, glance, &running)?;
-        (brief.session, brief.updated) = (Some(source.name.clone()), Some(glance.updated));
+        let is_current =
+            is_fresh(view, preview) && !is_taken_up(history.view(), preview, &running)?;
+        (brief.session, brief.updated) = (Some(source.name.clone()), Some(preview.updated));
         brief.hands_on = is_current && digest.is_unfinished();
         brief.is_recap = is_current && !brief.hands_on;
         let mut remarks = source.remarks();
-        if brief.hands_on && has_moved_on(digest, &folder, glance.updated, here) {
+        if brief.hands_on && has_moved_on(digest, &folder, preview.updated, here) {
             remarks.push(Remark::CodeChanged);
         }
         let context = Context {
@@ -272,33 +271,33 @@ pub(crate) fn brief_from(
 /// Of the sessions that have stopped, the one to tell of, and one more that gets a line.
 fn subject<'a>(
     history: &History,
-    mut stopped: Vec<&'a Glance<'a>>,
-    all: &[Glance<'_>],
+    mut stopped: Vec<&'a Preview<'a>>,
+    all: &[Preview<'_>],
     branch: Option<&str>,
-) -> Result<(Option<Subject<'a>>, Option<&'a Glance<'a>>)> {
+) -> Result<(Option<Subject<'a>>, Option<&'a Preview<'a>>)> {
     let view = history.view();
-    stopped.sort_by_key(|glance| {
-        let is_chore = glance.metadata.scripted && glance.ending == Ending::Finished;
-        let is_on_other_branch = other_branch(glance, branch).is_some();
+    stopped.sort_by_key(|preview| {
+        let is_chore = preview.metadata.scripted && preview.ending == Ending::Finished;
+        let is_on_other_branch = other_branch(preview, branch).is_some();
         (
-            !is_fresh(view, glance),
-            glance.relation,
+            !is_fresh(view, preview),
+            preview.session.relation,
             is_on_other_branch,
             is_chore,
-            Reverse(glance.updated),
+            Reverse(preview.updated),
         )
     });
     let side_questions = work_in_hand(view, &stopped)?;
-    for (index, glance) in stopped.iter().enumerate().skip(side_questions) {
-        let Some(source) = view.source(&glance.entry.name)? else { continue };
-        let (facts, parsed) = match facts_in_chain(history, &source, None) {
+    for (index, preview) in stopped.iter().enumerate().skip(side_questions) {
+        let Some(source) = view.source(&preview.session.name)? else { continue };
+        let (facts, parsed) = match facts_in_chain(history.view(), &source, None) {
             Err(Error::Read(_)) => continue,
             read => read?,
         };
         if facts.ending().is_none() || facts.is_false_start() {
             continue;
         }
-        let subject = Subject { glance, source, facts, parsed };
+        let subject = Subject { preview, source, facts, parsed };
         let other = match side_questions {
             0 => loose_end(history, &subject, &stopped[index + 1..], all)?,
             _ => Some(stopped[0]),
@@ -312,46 +311,45 @@ fn subject<'a>(
 fn loose_end<'a>(
     history: &History,
     subject: &Subject<'_>,
-    next: &[&'a Glance<'a>],
-    all: &[Glance<'_>],
-) -> Result<Option<&'a Glance<'a>>> {
+    next: &[&'a Preview<'a>],
+    all: &[Preview<'_>],
+) -> Result<Option<&'a Preview<'a>>> {
     let view = history.view();
-    let is_loose = |other: &&&Glance<'_>| {
+    let is_loose = |other: &&&Preview<'_>| {
         matches!(other.ending, Ending::Limit | Ending::Error | Ending::MidTurn)
             && is_fresh(view, other)
             && !subject
                 .facts
                 .assigned()
-                .any(|printed| other.entry.name.as_str().starts_with(printed))
+                .any(|printed| other.session.name.as_str().starts_with(printed))
     };
     let Some(other) = next.iter().take(2).find(is_loose) else { return Ok(None) };
-    let may_follow = |later: &&Glance<'_>| {
+    let may_follow = |later: &&Preview<'_>| {
         later.updated > other.updated
             && later.metadata.has_links
-            && later.entry.name != subject.source.name
+            && later.session.name != subject.source.name
     };
     let followers = Vec::from_iter(all.iter().rev().filter(may_follow).take(2));
-    Ok(if is_taken_up(history, other, &followers)? { None } else { Some(other) })
+    Ok(if is_taken_up(history.view(), other, &followers)? { None } else { Some(other) })
 }
 
 fn mention(
     view: &View,
-    glance: &Glance<'_>,
+    preview: &Preview<'_>,
     state: SessionState,
     branch: Option<&str>,
     titles: &mut Titles,
 ) -> Mention {
-    let name = &glance.entry.name;
+    let name = &preview.session.name;
     Mention {
         short_name: view.short_name(name),
-        title: titles
-            .of(view, name, || view.own_title(glance).ok().flatten().or(Some(String::new()))),
-        state: if glance.entry.is_partial() { SessionState::Partial } else { state },
-        age: view.invocation.now.duration_since(glance.updated),
-        whereabouts: match (machine_of(glance.entry), glance.relation) {
+        title: titles.of_preview(view, preview).unwrap_or_default(),
+        state: if preview.session.is_partial() { SessionState::Partial } else { state },
+        age: view.invocation.now.duration_since(preview.updated),
+        whereabouts: match (preview.session.machine(), preview.session.relation) {
             (Some(machine), _) => Some(format!("on machine {machine}")),
             (None, Relation::SameWorktree) => {
-                other_branch(glance, branch).map(|branch| format!("on branch {branch}"))
+                other_branch(preview, branch).map(|branch| format!("on branch {branch}"))
             }
             (None, _) => Some("in another worktree".into()),
         },
@@ -370,8 +368,8 @@ fn dirty(here: &Checkout, own: &[String]) -> Vec<String> {
 }
 
 /// The branch that it was last on, if it is known never to have been on this one.
-fn other_branch<'a>(glance: &'a Glance<'_>, branch: Option<&str>) -> Option<&'a str> {
-    let mut branches = glance.metadata.git_branches.lines();
+fn other_branch<'a>(preview: &'a Preview<'_>, branch: Option<&str>) -> Option<&'a str> {
+    let mut branches = preview.metadata.git_branches.lines();
     let (last, branch) = (branches.next()?, branch?);
     (!last.is_empty() && last != branch && branches.all(|name| name != branch)).then_some(last)
 }

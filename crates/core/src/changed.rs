@@ -9,7 +9,6 @@ use segue_store::SessionId;
 
 use crate::Result;
 use segue_history::View;
-use segue_history::catalog::Catalog;
 use segue_history::projects::checkout_of;
 
 /// For each session, the paths that it knew the files by.
@@ -17,7 +16,7 @@ pub(crate) type Changers = HashMap<SessionId, HashSet<String>>;
 
 /// The sessions that changed this file, or a file in this folder. A path that leads nowhere
 /// from here stands for every path that ends with it.
-pub(crate) fn changers(view: &View, catalog: &Catalog, typed: &str) -> Result<Changers> {
+pub(crate) fn changers(view: &View, typed: &str) -> Result<Changers> {
     let path = view.invocation.path(Path::new(typed));
     let checkout = checkout_of(&path);
     let relative = if resolve(&path) == checkout.root() {
@@ -25,10 +24,10 @@ pub(crate) fn changers(view: &View, catalog: &Catalog, typed: &str) -> Result<Ch
     } else {
         checkout.relative(&path)
     };
-    let mut found = changers_in(view, catalog, &checkout, relative.as_slice())?;
+    let mut found = changers_in(view, &checkout, relative.as_slice())?;
     if found.is_empty() && !path.exists() {
         let ending = format!("/{}", paths::join("", typed).trim_start_matches('/'));
-        for store in &catalog.stores {
+        for store in &view.stores()? {
             for (session, file) in store.files_like(paths::name(typed))? {
                 if file.path.ends_with(&ending) || file.path == ending[1..] {
                     found.entry(session).or_default().insert(file.path);
@@ -40,13 +39,7 @@ pub(crate) fn changers(view: &View, catalog: &Catalog, typed: &str) -> Result<Ch
 }
 
 /// The sessions that changed any of these paths from the top of a place, in any worktree or clone of it.
-pub(crate) fn changers_in(
-    view: &View,
-    catalog: &Catalog,
-    checkout: &Checkout,
-    wanted: &[String],
-) -> Result<Changers> {
-    let boundary = view.boundary(catalog, Some(checkout))?;
+pub(crate) fn changers_in(view: &View, checkout: &Checkout, wanted: &[String]) -> Result<Changers> {
     let name = if let [only] = wanted { paths::name(only) } else { "" };
     let wanted: HashSet<&str> = wanted.iter().map(|path| &**path).collect();
     let is_wanted = |relative: &str| {
@@ -54,10 +47,11 @@ pub(crate) fn changers_in(
         folders.chain(["", relative]).any(|path| wanted.contains(path))
     };
     let mut found = Changers::default();
-    for store in &catalog.stores {
+    for store in &view.stores()? {
+        let members = view.member_checkouts(checkout, store)?;
         for (session, file) in store.files_like(name)? {
             let relative = match file.within {
-                Some((within, relative)) => boundary.includes(within).then_some(relative),
+                Some((within, relative)) => members.contains_key(&within).then_some(relative),
                 None => paths::inside(&checkout.root, &file.path).or_else(|| {
                     Path::new(&file.path)
                         .is_absolute()

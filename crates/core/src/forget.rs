@@ -1,27 +1,23 @@
 //! Removes sessions from the archive, and keeps them out of it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
+use segue_history::names::named_in_document;
+use segue_history::projects::project_named;
+use segue_history::select::resolve;
+use segue_history::{
+    Budget, Error, History, Result, Selection, Session, Sessions, View, WRITER_TIMEOUT,
+};
 use segue_memory::{Memory, Status};
-use segue_repo::{Checkout, Relation};
-use segue_session::SessionName;
+use segue_repo::Checkout;
 use segue_session::text::counted;
+use segue_session::{Schema, SessionName};
 use segue_store::{SessionMetadata, Store};
 use serde::Serialize;
 
-use crate::{Error, Result, Schema};
-use segue_config::Exclusions;
-use segue_history::History;
-use segue_history::View;
-use segue_history::archive::{Refresh, WRITER_TIMEOUT};
-use segue_history::boundary::Boundary;
-use segue_history::catalog::{Catalog, Entry};
-use segue_history::projects::project_named;
-use segue_history::select::resolve;
-
+/// Which sessions to forget.
 #[derive(Debug, Default)]
 pub struct ForgetRequest<'a> {
     /// As on the command line.
@@ -40,6 +36,9 @@ pub struct Forgetting {
     pub sessions: Vec<SessionName>,
     /// Forks and imports of them that stay, with their own copy of the history that they share.
     pub copies: Vec<SessionName>,
+    /// The sessions that stay and were given a handoff or a brief of them. It is no longer handed on, but their
+    /// archived events hold its text.
+    pub successors: Vec<SessionName>,
     /// False if this only says what would be forgotten.
     pub done: bool,
 }
@@ -48,72 +47,64 @@ impl Schema for Forgetting {
     const NAME: &'static str = "segue.forget/1";
 }
 
-/// Says what [`forget`](Self::forget) would remove.
+/// A session with its metadata.
+struct Known<'a> {
+    session: &'a Session,
+    metadata: SessionMetadata,
+}
+
+impl Known<'_> {
+    fn parent(&self) -> Option<SessionName> {
+        Some(SessionName::new(self.session.name.agent(), self.metadata.parent.as_ref()?))
+    }
+}
+
+/// Says what [`forget`] would remove.
 pub fn plan_to_forget(history: &History, request: &ForgetRequest<'_>) -> Result<Forgetting> {
     let view = history.view();
     history.with_store(|| {
-        history.store_to_write()?;
-        let mut catalog = view.catalog()?;
-        let mut chosen = BTreeSet::new();
+        let store = history.store_to_write()?;
+        let mut going = BTreeSet::new();
         for query in request.sessions {
             match resolve(history, query) {
                 Err(Error::Forgotten(name)) => {
                     view.invocation.warn(format!("{name} was forgotten already"))
                 }
-                selected => chosen.extend([selected?.name().clone()]),
+                selected => going.extend([selected?.name().clone()]),
             }
         }
-        let project =
-            request.project.map(|name| project_named(view, name, &catalog)).transpose()?;
-        if project.is_some() {
+        let mut project = None;
+        if let Some(name) = request.project {
+            let named = project.insert(project_named(view, name)?);
             // Only reading tells which sessions from elsewhere changed its files.
             history
-                .refresh(&mut catalog, &Refresh::whole(project.as_ref()))?
-                .failure
-                .map_or(Ok(()), Err)?;
+                .refresh(&Selection::Project(named.clone()), &Budget::unlimited())?
+                .require_stored()?;
         }
-        let outlines: Vec<(&Entry, SessionMetadata)> =
-            catalog.entries.iter().map(|entry| (entry, view.metadata_of(entry))).collect();
+        let all = view.inventory(&Selection::All)?;
+        let known = Vec::from_iter(
+            all.iter().map(|session| Known { session, metadata: view.metadata_of(session) }),
+        );
         if project.is_some() || request.before.is_some() {
-            chosen.extend(choose(view, &catalog, &outlines, project.as_ref(), request)?);
+            let selected =
+                view.inventory(&project.clone().map_or(Selection::All, Selection::Project))?;
+            let candidates =
+                known.iter().filter(|known| selected.get(&known.session.name).is_some());
+            going.extend(choose(view, candidates, &all, request));
         }
-        let parent = |entry: &Entry, metadata: &SessionMetadata| {
-            Some(SessionName::new(entry.name.agent(), metadata.parent.as_ref()?))
-        };
-        while let subagents @ [_, ..] = &outlines
-            .iter()
-            .filter(|(entry, metadata)| {
-                !chosen.contains(&entry.name)
-                    && parent(entry, metadata).is_some_and(|name| chosen.contains(&name))
-            })
-            .collect::<Vec<_>>()[..]
-        {
-            chosen.extend(subagents.iter().map(|(entry, _)| entry.name.clone()));
-        }
+        add_subagents(&known, &mut going);
 
-        let triage = view.triage(&catalog.forgotten, None)?;
-        let (going, staying): (Vec<_>, Vec<_>) =
-            outlines.iter().partition(|(entry, _)| chosen.contains(&entry.name));
-        let families: BTreeSet<_> = going
-            .iter()
-            .filter_map(|(_, metadata)| Some((metadata.origin.as_ref()?, &metadata.cwd)))
-            .collect();
-        let is_copy = |(entry, metadata): &&&(&Entry, SessionMetadata)| {
-            metadata
-                .origin
-                .as_ref()
-                .is_some_and(|origin| families.contains(&(origin, &metadata.cwd)))
-                || (entry.stored.is_some()
-                    && triage.originals.of(&entry.name).is_some_and(|name| chosen.contains(&name)))
-        };
-        let copies = staying.iter().filter(is_copy).map(|(entry, _)| entry.name.clone()).collect();
-        for store in &catalog.stores {
-            warn_of_memories(view, store, &chosen, project.as_ref())?;
-        }
-        Ok(Forgetting { sessions: chosen.into_iter().collect(), copies, done: false })
+        warn_of_memories(view, &store, &going, project.as_ref())?;
+        Ok(Forgetting {
+            copies: copies(view, &known, &going)?,
+            successors: successors(view, &known, &going)?,
+            sessions: going.into_iter().collect(),
+            done: false,
+        })
     })
 }
 
+/// Carries a plan out, and erases the text from the disk.
 pub fn forget(history: &History, plan: Forgetting) -> Result<Forgetting> {
     let view = history.view();
     history.with_store(|| {
@@ -128,12 +119,138 @@ pub fn forget(history: &History, plan: Forgetting) -> Result<Forgetting> {
         })
     })?;
     for folder in view.folder().set_aside() {
+        let folder = folder.display();
         view.invocation.warn(format!(
-            "the damaged store in {} may hold the text too; delete that folder",
-            folder.display()
+            "the damaged store in {folder} may hold the text too; delete that folder"
         ));
     }
     Ok(Forgetting { done: true, ..plan })
+}
+
+/// Those of the candidates that are of the request's time and machine. Excluded ones are among them.
+fn choose<'a>(
+    view: &View,
+    candidates: impl Iterator<Item = &'a Known<'a>>,
+    all: &Sessions,
+    request: &ForgetRequest<'_>,
+) -> Vec<SessionName> {
+    let machine =
+        if request.before.is_some() { request.machine.or(Some("here")) } else { request.machine };
+    let mut chosen = Vec::new();
+    let (mut straddling, mut of_other_machines) = (0, 0);
+    for known in candidates {
+        // A subagent goes when its parent does.
+        if known.parent().is_some_and(|parent| all.get(&parent).is_some()) {
+            continue;
+        }
+        if let Some(before) = request.before
+            && view.last_active(known.session) >= before
+        {
+            straddling +=
+                usize::from(known.metadata.started.is_some_and(|started| started < before));
+        } else if known.session.is_from(machine, &view.invocation) {
+            chosen.push(known.session.name.clone());
+        } else {
+            of_other_machines += 1;
+        }
+    }
+    if of_other_machines > 0 && request.machine.is_none() {
+        view.invocation.warn(format!(
+            "{} of other machines will stay, since work may have gone on there; --machine NAME takes them",
+            counted(of_other_machines, "session")
+        ));
+    }
+    if straddling > 0 {
+        let straddling = counted(straddling, "session");
+        view.invocation
+            .warn(format!("{straddling} that began before then and went on after will stay whole"));
+    }
+    chosen
+}
+
+/// Adds the subagents of those that are going, and theirs in turn.
+fn add_subagents(known: &[Known<'_>], going: &mut BTreeSet<SessionName>) {
+    loop {
+        let before = going.len();
+        for known in known {
+            if known.parent().is_some_and(|parent| going.contains(&parent)) {
+                going.insert(known.session.name.clone());
+            }
+        }
+        if going.len() == before {
+            return;
+        }
+    }
+}
+
+/// The forks and imports that stay.
+fn copies(
+    view: &View,
+    known: &[Known<'_>],
+    going: &BTreeSet<SessionName>,
+) -> Result<Vec<SessionName>> {
+    let family =
+        |known: &Known<'_>| Some((known.metadata.origin.clone()?, known.metadata.cwd.clone()));
+    let (gone, staying): (Vec<_>, Vec<_>) =
+        known.iter().partition(|known| going.contains(&known.session.name));
+    let families = BTreeSet::from_iter(gone.into_iter().filter_map(family));
+    let originals = view.originals()?;
+    let is_copy = |known: &&Known<'_>| {
+        let Session { name, stored, .. } = known.session;
+        family(known).is_some_and(|family| families.contains(&family))
+            || (stored.is_some()
+                && originals.of(name).is_some_and(|original| going.contains(&original)))
+    };
+    Ok(staying.into_iter().filter(is_copy).map(|known| known.session.name.clone()).collect())
+}
+
+/// The sessions that stay, and hold a handoff or a brief of one that is going.
+fn successors(
+    view: &View,
+    known: &[Known<'_>],
+    going: &BTreeSet<SessionName>,
+) -> Result<Vec<SessionName>> {
+    let starts = known
+        .iter()
+        .filter(|known| going.contains(&known.session.name))
+        .map(|known| known.metadata.started);
+    let earliest = starts.min().flatten();
+    let mut successors = Vec::new();
+    for Known { session, metadata } in known {
+        let may_hold = match session.unread_transcript() {
+            Some(transcript) => {
+                earliest.is_none_or(|start| view.last_active(session) >= start)
+                    && may_name(transcript, going)
+            }
+            None => metadata.has_links && metadata.updated >= earliest,
+        };
+        if !may_hold || going.contains(&session.name) {
+            continue;
+        }
+        let facts = match view.source(&session.name)?.map(|source| source.facts(None)) {
+            None | Some(Err(Error::Read(_))) => continue,
+            Some(read) => read?.0,
+        };
+        let is_going = |printed: &str| {
+            named_in_document(view, printed).is_some_and(|name| going.contains(&name))
+        };
+        if facts.links().iter().any(|(_, link)| is_going(&link.session)) {
+            successors.push(session.name.clone());
+        }
+    }
+    Ok(successors)
+}
+
+/// Whether a transcript's bytes may hold one of these names. With many names, it is quicker to read it.
+fn may_name(transcript: &segue_agents::Transcript, names: &BTreeSet<SessionName>) -> bool {
+    const MAX_SOUGHT: usize = 8;
+    if names.len() > MAX_SOUGHT {
+        return true;
+    }
+    let ids = Vec::from_iter(
+        names.iter().map(|name| name.shortened([]).split_once(':').map_or("", |(_, id)| id)),
+    );
+    segue_agents::mentions(transcript, &ids, 0).unwrap_or(true)
 }
 
 fn warn_of_memories(
@@ -142,18 +259,19 @@ fn warn_of_memories(
     going: &BTreeSet<SessionName>,
     project: Option<&Checkout>,
 ) -> Result<()> {
+    let invocation = &view.invocation;
     let mut proposals = 0;
     for name in going {
         for memory in store.memories_of(name)? {
             proposals += usize::from(memory.status == Status::Proposed && memory.quotes_session());
-            let fate = if memory.quotes_session() {
-                "quotes it, and goes too"
-            } else {
-                "was asked for, and stays"
-            };
             if memory.status == Status::Active {
                 let pinned = if memory.pinned { "pinned " } else { "" };
-                view.invocation.warn(format!(
+                let fate = if memory.quotes_session() {
+                    "quotes it, and goes too"
+                } else {
+                    "was asked for, and stays"
+                };
+                invocation.warn(format!(
                     "{pinned}memory {} from {} {fate}",
                     memory.id,
                     view.short_name(name)
@@ -162,68 +280,17 @@ fn warn_of_memories(
         }
     }
     if proposals > 0 {
-        view.invocation
+        invocation
             .warn(format!("{} from there will go too", counted(proposals, "unreviewed proposal")));
     }
-    let is_kept = |memory: &Memory| {
-        !memory.quotes_session()
-            && project.is_some_and(|project| view.is_same_project(project, &memory.project))
+    let Some(project) = project else { return Ok(()) };
+    let stays = |memory: &Memory| {
+        !memory.quotes_session() && view.is_same_project(project, &memory.project)
     };
-    if project.is_some() && store.memories(None)?.iter().any(is_kept) {
-        view.invocation.warn("the project's own memories stay; `segue memory list --project` shows them, for `segue memory forget`");
+    if store.memories(None)?.iter().any(stays) {
+        invocation.warn(
+            "the project's own memories stay; `segue memory list --project` shows them, for `segue memory forget`",
+        );
     }
     Ok(())
-}
-
-/// The sessions of a project, or from before a time, or both. Excluded ones are among them.
-fn choose(
-    view: &View,
-    catalog: &Catalog,
-    outlines: &[(&Entry, SessionMetadata)],
-    project: Option<&Checkout>,
-    request: &ForgetRequest<'_>,
-) -> Result<Vec<SessionName>> {
-    let nothing = Exclusions::default();
-    let boundary = Boundary::new(catalog, project, &nothing, &view.relations)?;
-    let (before, machine) = (request.before, request.machine.or(request.before.map(|_| "here")));
-    let (mut chosen, mut straddling, mut others) = (Vec::new(), 0, 0);
-    for (entry, metadata) in outlines {
-        let began_here = || {
-            let home = metadata
-                .cwd
-                .as_deref()
-                .filter(|_| entry.stored.is_none())
-                .map(|cwd| Checkout::of(Path::new(cwd)));
-            project
-                .zip(home)
-                .is_some_and(|(project, home)| project.relation(&home) != Relation::Unrelated)
-        };
-        let belongs = project.is_none()
-            || entry.stored.as_ref().is_some_and(|stored| boundary.surrounds(stored))
-            || began_here();
-        // A subagent goes when its parent does.
-        let has_parent = metadata
-            .parent
-            .as_ref()
-            .is_some_and(|id| catalog.get(&SessionName::new(entry.name.agent(), id)).is_some());
-        match before {
-            _ if !belongs || has_parent => {}
-            Some(before) if view.last_active(entry) >= before => {
-                straddling += usize::from(metadata.started.is_some_and(|started| started < before))
-            }
-            _ if !view.is_from(entry, machine) => others += 1,
-            _ => chosen.push(entry.name.clone()),
-        }
-    }
-    if others > 0 && request.machine.is_none() {
-        let others = counted(others, "session");
-        view.invocation.warn(format!("{others} of other machines will stay, since work may have gone on there; --machine NAME takes them"));
-    }
-    if straddling > 0 {
-        view.invocation.warn(format!(
-            "{} that began before then and went on after will stay whole",
-            counted(straddling, "session")
-        ));
-    }
-    Ok(chosen)
 }

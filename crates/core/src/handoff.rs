@@ -7,13 +7,13 @@ use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, Remark};
 
 use crate::{Error, Result, working_tree};
 use segue_history::History;
+use segue_history::Source;
 use segue_history::chain::facts_in_chain;
 use segue_history::chain::spell_out_names;
+use segue_history::no_conversation;
 use segue_history::projects::folder_now;
 use segue_history::projects::last_folder_now;
 use segue_history::select::select_work;
-use segue_history::source::Source;
-use segue_history::source::no_conversation;
 use segue_memory::checkpoint_between;
 use segue_memory::handoff_from_journal;
 use segue_memory::has_checkpoint_after;
@@ -89,7 +89,7 @@ pub fn handoff_with(
             }
             source => source?,
         };
-        view.note_if_gone(&source);
+        view.warn_if_gone(&source);
         handoff_of(history, &source, request, llm)
     })
 }
@@ -117,7 +117,7 @@ pub(crate) fn handoff_of(
     let view = history.view();
     let (short_name, handle) = (view.short_name(&source.name), view.handle(source));
     let focus = request.focus.filter(|focus| !focus.trim().is_empty());
-    let (facts, parsed) = facts_in_chain(history, source, focus)?;
+    let (facts, parsed) = facts_in_chain(history.view(), source, focus)?;
     let digest =
         Digest::of(&parsed.header, &facts).ok_or_else(|| no_conversation(&short_name, &parsed))?;
     if let Some(focus) = focus.filter(|_| !digest.touches_focus()) {
@@ -144,7 +144,12 @@ pub(crate) fn handoff_of(
         handle: &handle,
         working_tree: &working_tree::inspect(cwd.as_deref(), folder.as_deref(), header, &digest),
         running: source.transcript.is_some()
-            && view.seems_running(&source.name, digest.ending(), parsed.header.updated),
+            && segue_history::activity::seems_running(
+                view,
+                &source.name,
+                digest.ending(),
+                parsed.header.updated,
+            ),
         remarks: &remarks,
         gaps: &parsed.diagnostics.shortfalls(),
         budget: Budget::of_tokens(request.budget),
@@ -154,7 +159,7 @@ pub(crate) fn handoff_of(
     let mut handoff = segue_handoff::write_with_notes(&digest, &context, notes);
     handoff.llm = refinement;
     handoff.transcript_gone = source.transcript.is_none();
-    spell_out_names(history, &mut handoff);
+    spell_out_names(history.view(), &mut handoff);
     handoff.agents =
         view.invocation.installed_agents().map(|agent| agent.name.to_owned()).collect();
     Ok(HandoffReply {

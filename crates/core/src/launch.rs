@@ -132,8 +132,7 @@ fn resuming<'a>(view: &View, session: &'a SessionName) -> Option<Vec<&'a str>> {
     let agent = segue_agents::agent(session.agent())?;
     let launch = agent.launch.as_ref()?;
     let program = program_of(view, agent).unwrap_or(launch.programs[0]);
-    let is_there =
-        view.transcripts().iter().any(|found| found.name == *session && found.format.is_resumable);
+    let is_there = view.transcript(session).is_some_and(|found| found.format.is_resumable);
     is_there.then(|| [&[program], launch.resume, &[session.id()]].concat())
 }
 

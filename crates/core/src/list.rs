@@ -2,19 +2,28 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use segue_repo::Checkout;
+use segue_agents::{AGENTS, Agent};
+use segue_history::activity::seems_running;
+use segue_history::caller::own_sessions;
+use segue_history::{
+    Budget, History, NO_TITLE, Preview, Result, Selection, SessionFilter, Titles, View,
+};
 use segue_session::text::one_line;
-use segue_session::{Ending, SessionName};
+use segue_session::{Ending, Schema, SessionName};
 use serde::Serialize;
 
-use crate::{Result, Schema};
-use segue_history::History;
-use segue_history::ListRequest;
-use segue_history::View;
-use segue_history::caller::own_sessions;
-use segue_history::catalog::Catalog;
-use segue_history::machine::machine_of;
-use segue_history::title::Titles;
+/// Which sessions to list.
+#[derive(Debug, Default)]
+pub struct ListRequest {
+    /// Every project, not only the current one.
+    pub all: bool,
+    pub agent: Option<&'static Agent>,
+    /// A name, or `here`.
+    pub machine: Option<String>,
+    pub since: Option<Timestamp>,
+    pub limit: Option<usize>,
+    pub with_subagents: bool,
+}
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct List {
@@ -66,64 +75,69 @@ pub struct ListedSession {
     pub synced: bool,
 }
 
+/// Lists sessions, archived or not.
 pub fn list(history: &History, request: &ListRequest) -> Result<List> {
     let view = history.view();
+    let filter = SessionFilter {
+        agent: request.agent,
+        machine: request.machine.as_deref(),
+        since: request.since,
+        limit: request.limit,
+        with_subagents: request.with_subagents,
+    };
     history.with_store(|| {
-        let (mut catalog, here) = (view.catalog()?, view.here(request.all));
-        history.refresh_in_passing(&mut catalog, here.as_ref())?;
-        let list = list_from(view, &catalog, here.as_ref(), request);
-        view.put_away(catalog);
-        list
+        let selection = view.selection(request.all);
+        history.refresh(&selection, &Budget::best_effort(&view.invocation.config))?;
+        list_selected(view, &selection, &filter)
     })
 }
 
-pub(crate) fn list_from(
+/// Lists sessions as they stand, and archives nothing.
+pub(crate) fn list_selected(
     view: &View,
-    catalog: &Catalog,
-    here: Option<&Checkout>,
-    request: &ListRequest,
+    selection: &Selection,
+    filter: &SessionFilter<'_>,
 ) -> Result<List> {
-    let mut glances = view.glances(catalog, here, request)?;
-    let limit = request.limit.unwrap_or(usize::MAX);
-    let more = glances.len() > limit;
+    let sessions = view.sessions(selection)?;
+    let mut previews = view.previews(&sessions, filter)?;
     let has_sessions =
-        |name: &&str| glances.iter().any(|glance| glance.entry.name.agent() == *name);
-    let agents = segue_agents::AGENTS.iter().map(|agent| agent.name).filter(has_sessions).collect();
-    glances.truncate(limit);
-    let (mut titles, callers, machine) =
-        (Titles::default(), own_sessions(view), view.invocation.machine());
-    let sessions = glances.into_iter().map(|glance| {
-        let (entry, metadata) = (glance.entry, &glance.metadata);
-        let own = || {
-            view.own_title(&glance).inspect_err(|error| view.invocation.warn(error)).ok().flatten()
-        };
-        let path = entry.transcript.as_ref().map(|transcript| &transcript.path);
-        let path = path.or(entry.stored.as_ref().map(|stored| &stored.source.path));
+        |name: &&str| previews.iter().any(|preview| preview.session.name.agent() == *name);
+    let agents = AGENTS.iter().map(|agent| agent.name).filter(has_sessions).collect();
+    let limit = filter.limit.unwrap_or(usize::MAX);
+    let more = previews.len() > limit;
+    previews.truncate(limit);
+
+    let callers = own_sessions(view);
+    let this_machine = view.invocation.machine();
+    let mut titles = Titles::default();
+    let listed = |preview: &Preview<'_>| {
+        let Preview { session, metadata, updated, ending, .. } = preview;
+        let archived_path = session.stored.as_ref().map(|stored| &stored.source.path);
+        let path = session.transcript.as_ref().map(|transcript| &transcript.path).or(archived_path);
+        let branch = metadata.git_branches.lines().next();
         ListedSession {
-            session: entry.name.clone(),
-            agent: entry.name.agent().to_owned(),
-            title: titles.of(view, &entry.name, own),
+            session: session.name.clone(),
+            agent: session.name.agent().to_owned(),
+            title: titles.of_preview(view, preview).unwrap_or_else(|| NO_TITLE.into()),
             cwd: metadata.cwd.clone().unwrap_or_default(),
-            updated: glance.updated,
-            branch: metadata
-                .git_branches
-                .lines()
-                .next()
-                .filter(|name| !name.is_empty())
-                .map(one_line),
-            ending: glance.ending,
-            running: entry.transcript.is_some()
-                && view.seems_running(&entry.name, glance.ending, Some(glance.updated)),
+            updated: *updated,
+            branch: branch.filter(|name| !name.is_empty()).map(one_line),
+            ending: *ending,
+            running: session.transcript.is_some()
+                && seems_running(view, &session.name, *ending, Some(*updated)),
             scripted: metadata.scripted,
-            own: callers.contains(&entry.name),
+            own: callers.contains(&session.name),
             path: path.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default(),
-            transcript_gone: entry.transcript.is_none(),
-            partial: entry.is_partial(),
-            machine: machine_of(entry).unwrap_or(&machine).into(),
-            synced: machine_of(entry).is_some(),
+            transcript_gone: session.transcript.is_none(),
+            partial: session.is_partial(),
+            machine: session.machine().unwrap_or(&this_machine).into(),
+            synced: session.machine().is_some(),
         }
-    });
-    let unread =
-        catalog.entries.iter().filter(|entry| !entry.is_current() && entry.passed.is_none());
-    Ok(List { sessions: sessions.collect(), more, unread: unread.count(), agents })
+    };
+    Ok(List {
+        sessions: previews.iter().map(listed).collect(),
+        more,
+        unread: sessions.unread_count(),
+        agents,
+    })
 }

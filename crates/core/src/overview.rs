@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use schemars::JsonSchema;
 use segue_memory::{Kind, Relation, Workspace};
-use segue_repo::Checkout;
 use segue_session::text::clean;
 use serde::Serialize;
 
-use crate::list::list_from;
-use crate::{ListRequest, ListedSession, Result, Schema};
+use crate::list::list_selected;
+use crate::{ListedSession, Result, Schema};
 use segue_history::History;
 use segue_history::projects::whereabouts;
+use segue_history::{Selection, SessionFilter};
 use segue_memory::Judge;
 use segue_memory::ShownMemory;
 
@@ -68,20 +68,19 @@ pub fn workspaces(history: &History, name: Option<&str>, all: bool) -> Result<Wo
 
 fn overview(history: &History, workspace: Workspace) -> Result<Overview> {
     let view = history.view();
-    let (here, catalog, mut judge) =
-        (Checkout::of(&view.invocation.cwd), view.catalog()?, Judge::new(history));
+    let here = view.here();
+    let mut judge = Judge::new(history);
     let mut projects = Vec::new();
     for member in workspace
         .members
         .iter()
         .filter(|member| !view.invocation.config.exclude.cover_checkout(&member.checkout))
     {
-        let now = whereabouts(view, &member.checkout, &here);
+        let now = whereabouts(view, &member.checkout);
         let checkout = now.as_ref().unwrap_or(&member.checkout);
         let mut findings = Vec::new();
-        for store in &catalog.stores {
-            for (scope_id, kind) in view
-                .scope_ids_of(checkout, store)?
+        if let Some(store) = &view.store()? {
+            for (scope_id, kind) in segue_memory::scope_ids_of(view, checkout, store)?
                 .into_iter()
                 .flat_map(|scope_id| KEY_KINDS.map(|kind| (scope_id, kind)))
             {
@@ -93,13 +92,13 @@ fn overview(history: &History, workspace: Workspace) -> Result<Overview> {
         }
         // The newest of each kind comes before the second of any.
         findings.sort_by_key(|(rank, memory)| (Reverse(memory.pinned), *rank));
-        let request = ListRequest { limit: Some(MAX_SESSIONS), ..ListRequest::default() };
+        let filter = SessionFilter { limit: Some(MAX_SESSIONS), ..SessionFilter::default() };
         projects.push(MemberOverview {
             name: clean(&member.name),
             path: clean(&checkout.root),
-            here: view.is_same_project(&here, &member.checkout),
+            here: view.is_same_project(here, &member.checkout),
             missing: now.is_none(),
-            sessions: list_from(view, &catalog, Some(checkout), &request)?.sessions,
+            sessions: list_selected(view, &Selection::Project(checkout.clone()), &filter)?.sessions,
             findings: findings
                 .iter()
                 .take(MAX_FINDINGS)

@@ -50,7 +50,7 @@ pub fn passage(history: &History, request: &PassageRequest<'_>) -> Result<Passag
                 ControlFlow::Continue(())
             }
         })?;
-        view.note_if_gone(&source);
+        view.warn_if_gone(&source);
         let at = occupied.partition_point(|other| *other < line);
         let (start, end) = (at.saturating_sub(before), occupied.len().min(at + after));
         let lines = &occupied[start..end];

@@ -4,19 +4,17 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use segue_agents::{ReadError, Transcript, read_header};
+use segue_history::indexing::unless_busy;
+use segue_history::{
+    Budget, Error, History, Progress, Result, Selection, Session, Skip, View, WRITER_TIMEOUT,
+};
 use segue_repo::resolve;
-use segue_session::SessionName;
-use segue_store::StoredSession;
+use segue_session::{Schema, SessionName};
 use serde::Serialize;
 
 use crate::embed::backlog::embed;
-use crate::{Error, Progress, Result, Schema};
-use segue_history::History;
-use segue_history::View;
-use segue_history::archive::{Passed, Refresh, WRITER_TIMEOUT};
-use segue_history::catalog::Catalog;
-use segue_history::indexing::unless_busy;
 
+/// What to scan, and how.
 pub struct ScanRequest<'a> {
     /// Transcripts, or folders of them, from anywhere. With none, the agents' stores are read.
     pub paths: &'a [PathBuf],
@@ -44,13 +42,14 @@ pub struct Scan {
     /// The sessions in the paths that were named.
     pub named: Vec<SessionName>,
     /// Null without `--embed`.
-    pub embedded: Option<crate::Embedding>,
+    pub embedded: Option<crate::embed::Embedding>,
 }
 
 impl Schema for Scan {
     const NAME: &'static str = "segue.scan/1";
 }
 
+/// Archives and indexes all that is new in a project, in every project, or in some paths.
 pub fn scan(history: &History, request: &ScanRequest<'_>) -> Result<Scan> {
     let view = history.view();
     history.with_store(|| {
@@ -62,136 +61,155 @@ pub fn scan(history: &History, request: &ScanRequest<'_>) -> Result<Scan> {
         if request.check {
             store.check()?;
         }
-        let mut catalog = view.catalog()?;
-        let named = adopt(view, given, &mut catalog)?;
-        let only = (!request.paths.is_empty() && !request.all).then_some(&named[..]);
-        let here = view.here(request.all || only.is_some());
-        let refresh = Refresh {
-            only,
+        let Given { names, files } = sort_out(view, given)?;
+        let only_named = !request.paths.is_empty() && !request.all;
+        let selection =
+            if only_named { Selection::Named(names.clone()) } else { view.selection(request.all) };
+
+        let budget = Budget {
             is_thorough: request.check,
             progress: request.progress,
-            ..Refresh::whole(here.as_ref())
+            ..Budget::unlimited()
         };
-        let refreshed = history.refresh(&mut catalog, &refresh)?;
-        refreshed.failure.map_or(Ok(()), Err)?;
+        let (mut read, mut bytes) = (0, 0);
+        for selection in [&Selection::Files(files), &selection] {
+            let coverage = history.refresh(selection, &budget)?.require_stored()?;
+            read += coverage.transcripts;
+            bytes += coverage.bytes;
+            if only_named {
+                coverage.skipped.iter().for_each(|(name, skip)| warn_of_skip(view, name, *skip));
+            }
+        }
         history.index(&store, request.check, request.progress)?;
         // An upgrade, or a `forget` that was killed, leaves something to erase.
         store.erase(WRITER_TIMEOUT).or_else(unless_busy)?;
 
-        let boundary = view.boundary(&catalog, here.as_ref())?;
-        let asked = || {
-            catalog
-                .entries
-                .iter()
-                .filter(|entry| only.is_none_or(|only| only.binary_search(&entry.name).is_ok()))
+        let sessions = view.sessions(&selection)?;
+        let embedded = if request.embed {
+            Some(embed(view, &store, &sessions, &selection, request)?)
+        } else {
+            None
         };
-        for entry in asked().filter(|_| only.is_some()) {
-            match entry.passed {
-                Some(Passed::Excluded) => view
-                    .invocation
-                    .warn(format!("{} is excluded, and was not archived", entry.name)),
-                Some(_) => view.invocation.warn(format!(
-                    "{} only repeats a session that it was imported from",
-                    entry.name
-                )),
-                None => {}
-            }
-        }
-        let is_named = |stored: &StoredSession| {
-            only.is_none_or(|only| only.binary_search(&stored.name).is_ok())
-        };
-        let embedded = request
-            .embed
-            .then(|| embed(view, &store, (&catalog, here.as_ref()), request, is_named));
-        let outlines = asked()
-            .filter(|entry| boundary.holds(entry))
-            .filter_map(|entry| Some(&entry.stored.as_ref()?.metadata));
-        let scan = Scan {
-            read: refreshed.transcripts,
-            bytes: refreshed.bytes,
-            sessions: outlines
-                .filter(|metadata| metadata.ending.is_some() && metadata.parent.is_none())
-                .count(),
-            unread: asked().filter(|entry| !entry.is_current() && entry.passed.is_none()).count(),
-            embedded: embedded.transpose()?,
-            named,
-        };
-        view.put_away(catalog);
-        Ok(scan)
+        Ok(Scan {
+            read,
+            bytes,
+            sessions: sessions.conversations().len(),
+            unread: sessions.unread_count(),
+            named: names,
+            embedded,
+        })
     })
+}
+
+fn warn_of_skip(view: &View, name: &SessionName, skip: Skip) {
+    view.invocation.warn(match skip {
+        Skip::Copy => format!("{name} only repeats a session that it was imported from"),
+        _ => format!("{name} is excluded, and was not archived"),
+    });
 }
 
 /// The transcript in a file with its subagents', or all that are in a folder.
 fn transcripts_at(view: &View, path: &Path) -> Result<Vec<Transcript>> {
     let path = resolve(path);
     if path.is_file() {
-        let held = Transcript::all_at(&path)?;
-        return Ok(held
-            .into_iter()
-            .flat_map(|found| found.subagents().into_iter().chain([found]))
-            .collect());
+        let held = Transcript::all_at(&path)?.into_iter();
+        return Ok(held.flat_map(|found| found.subagents().into_iter().chain([found])).collect());
+    }
+    if !path.exists() {
+        return Err(Error::NoSuchFile(path));
     }
     if !path.is_dir() {
-        return Err(if path.exists() { Error::NotAFile(path) } else { Error::NoSuchFile(path) });
+        return Err(Error::NotAFile(path));
     }
     let (found, problems) = segue_agents::discover_in(&path);
-    problems.iter().for_each(|problem| view.invocation.warn(problem));
-    if found.is_empty() {
-        Err(ReadError::Unknown(path, "it is a folder with no transcript in it").into())
-    } else {
-        Ok(found)
+    for problem in problems {
+        view.invocation.warn(problem);
     }
+    if found.is_empty() {
+        return Err(ReadError::Unknown(path, "it is a folder with no transcript in it").into());
+    }
+    Ok(found)
 }
 
-/// Puts the transcripts into the catalog, and returns their names in order.
-fn adopt(
-    view: &View,
-    transcripts: Vec<Transcript>,
-    catalog: &mut Catalog,
-) -> Result<Vec<SessionName>> {
-    let mut names = Vec::new();
-    for transcript in transcripts {
-        if catalog.forgotten.contains(&transcript.name) {
-            view.invocation.warn(format!("{} was forgotten, and stays so", transcript.name));
+/// The transcripts that the user named.
+struct Given {
+    /// Their sessions, in order.
+    names: Vec<SessionName>,
+    /// Those that are the best copy of their session.
+    files: Vec<Transcript>,
+}
+
+fn sort_out(view: &View, mut transcripts: Vec<Transcript>) -> Result<Given> {
+    let size =
+        |transcript: &Transcript| transcript.file_metadata().map_or(0, |(file, _)| file.size);
+    transcripts.sort_by(|a, b| a.name.cmp(&b.name));
+    let known = view.inventory(&Selection::Named(
+        transcripts.iter().map(|found| found.name.clone()).collect(),
+    ))?;
+    let mut given = Given { names: Vec::new(), files: Vec::new() };
+    for copies in transcripts.chunk_by(|a, b| a.name == b.name) {
+        let name = &copies[0].name;
+        if view.is_forgotten(name)? {
+            view.invocation.warn(format!("{name} was forgotten, and stays so"));
             continue;
         }
-        names.push(transcript.name.clone());
-        let Some(entry) = catalog.get(&transcript.name) else {
-            catalog.adopt(transcript);
-            continue;
+        given.names.push(name.clone());
+        let session = known.get(name);
+        let start = match session {
+            Some(session) => Start::of_session(session)?,
+            None => Start::of(&copies[0])?,
         };
-        // The same name is the same session only if it began at the same time and in the same place.
-        let start = |transcript| {
-            read_header(transcript).map(|header| (header.started, header.cleaned().cwd))
-        };
-        let (known, began) = match (&entry.transcript, &entry.stored) {
-            (Some(known), _) => (&known.path, start(known)?),
-            (None, Some(stored)) => {
-                (&stored.source.path, (stored.metadata.started, stored.metadata.cwd.clone()))
-            }
-            (None, None) => (&transcript.path, start(&transcript)?),
-        };
-        let own = start(&transcript)?;
-        let is_same_start = own.1 == began.1 && own.0.is_some() && own.0 == began.0;
-        if resolve(known) != transcript.path && !is_same_start {
-            let (session, known) = (entry.name.to_string(), known.clone());
-            return Err(Error::NameTaken { path: transcript.path, session, known });
+        for copy in copies {
+            start.require_same(copy)?;
         }
         // An older copy takes nothing away, and the agent's own file is the one that goes on.
-        let size = entry
-            .file_metadata
-            .or(entry.stored.as_ref().map(|stored| stored.source.file_metadata))
-            .unwrap_or_default()
-            .size;
-        let is_longer =
-            transcript.file_metadata().is_some_and(|(file_metadata, _)| file_metadata.size >= size);
-        let is_in_store =
-            view.transcripts().binary_search_by_key(&&entry.name, |found| &found.name).is_ok();
-        if !is_in_store && (is_longer || *known == transcript.path) {
-            catalog.adopt(transcript);
+        let longest = copies.iter().max_by_key(|copy| size(copy)).unwrap_or(&copies[0]);
+        let is_best = session
+            .is_none_or(|session| size(longest) >= session.size() || start.path == longest.path);
+        if is_best && view.transcript(name).is_none() {
+            given.files.push(longest.clone());
         }
     }
-    names.sort();
-    names.dedup();
-    Ok(names)
+    Ok(given)
+}
+
+/// When and where a session began. Two files with one id are the same session only if they agree on that.
+struct Start {
+    path: PathBuf,
+    time: Option<jiff::Timestamp>,
+    cwd: Option<String>,
+}
+
+impl Start {
+    fn of(transcript: &Transcript) -> Result<Self> {
+        let header = read_header(transcript)?.cleaned();
+        Ok(Self { path: transcript.path.clone(), time: header.started, cwd: header.cwd })
+    }
+
+    fn of_session(session: &Session) -> Result<Self> {
+        match (&session.transcript, &session.stored) {
+            (Some(transcript), _) => Self::of(transcript),
+            (None, Some(stored)) => Ok(Self {
+                path: stored.source.path.clone(),
+                time: stored.metadata.started,
+                cwd: stored.metadata.cwd.clone(),
+            }),
+            (None, None) => Err(Error::NoSuchSession(session.name.to_string())),
+        }
+    }
+
+    fn require_same(&self, transcript: &Transcript) -> Result<()> {
+        if resolve(&self.path) == transcript.path {
+            return Ok(());
+        }
+        let other = Self::of(transcript)?;
+        if other.time.is_some() && other.time == self.time && other.cwd == self.cwd {
+            return Ok(());
+        }
+        Err(Error::NameTaken {
+            path: other.path,
+            session: transcript.name.to_string(),
+            known: self.path.clone(),
+        })
+    }
 }

@@ -13,9 +13,9 @@ use serde::Serialize;
 
 use crate::{Error, Result, Schema};
 use segue_history::History;
+use segue_history::Source;
+use segue_history::no_conversation;
 use segue_history::select::select;
-use segue_history::source::Source;
-use segue_history::source::no_conversation;
 
 #[derive(Debug)]
 pub struct ShowRequest<'a> {
@@ -118,8 +118,8 @@ fn excerpt(history: &History, request: &ShowRequest<'_>) -> Result<Excerpt> {
         if has_all { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     let session = view.short_name(&source.name);
-    view.note_if_gone(&source);
-    view.warn_of(&source.name, &parsed.diagnostics);
+    view.warn_if_gone(&source);
+    segue_history::subagents::warn_of_damage(view, &source.name, &parsed.diagnostics);
     if occupied.is_empty() {
         return Err(no_conversation(&session, &parsed));
     }

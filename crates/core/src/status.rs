@@ -1,21 +1,18 @@
 //! Says what segue has found and archived, and what it has not understood. It reads nothing new.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use schemars::JsonSchema;
-use segue_agents::{AGENTS, read_header};
+use segue_agents::{AGENTS, Agent, read_header};
+use segue_history::{History, Result, Selection, Session, Sessions, Skip, View};
+use segue_memory::{JournalSize, MemoryFilter, filtered, journal_size};
+use segue_session::{Diagnostics, Schema};
+use segue_setup::{WiringStatus, wiring_status};
 use serde::Serialize;
 
 use crate::brief::brief_as_it_stands;
-use crate::embed::embedding_status;
-use crate::{Result, Schema};
-use segue_history::History;
-use segue_history::archive::Passed;
-use segue_memory::filtered;
-use segue_memory::journal_size;
-use segue_memory::{JournalSize, MemoryFilter};
-use segue_setup::{WiringStatus, wiring_status};
+use crate::embed::{EmbeddingStatus, embedding_status};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Status {
@@ -34,7 +31,7 @@ pub struct Status {
     pub brief_tokens: usize,
     /// The names of its workspaces.
     pub workspaces: Vec<String>,
-    pub embeddings: crate::EmbeddingStatus,
+    pub embeddings: EmbeddingStatus,
 }
 
 impl Schema for Status {
@@ -83,126 +80,124 @@ pub struct AgentStatus {
     pub skipped: Vec<String>,
 }
 
-/// `program` is the segue binary.
+/// The state of the store, of each agent's sessions and of this project. `program` is the segue binary.
 pub fn status(history: &History, program: &Path) -> Result<Status> {
     let view = history.view();
+    let invocation = &view.invocation;
     history.with_store(|| {
         view.refuse_newer_store()?;
-        let catalog = view.catalog()?;
-        let store = catalog.stores.first();
-        let boundary = view.boundary(&catalog, None)?;
-        let mut triage = view.triage(&catalog.forgotten, None)?;
-        store.map(|store| triage.recall(store)).transpose()?;
-        let parse_results = store.map(|store| store.parse_results()).transpose()?;
-        let parse_results: HashMap<_, _> = parse_results.into_iter().flatten().collect();
-
-        let mut agents = AGENTS.map(|agent| AgentStatus {
-            agent: agent.name,
-            stores: agent.stores(&view.invocation.environment).into_iter().map(text).collect(),
-            skipped: view
-                .discovery(false)
-                .problems
-                .iter()
-                .filter(|(of, _)| of.name == agent.name)
-                .map(|(_, problem)| problem.to_string())
-                .collect(),
-            ..AgentStatus::default()
-        });
-        for entry in &catalog.entries {
-            let Some(status) = agents.iter_mut().find(|status| status.agent == entry.name.agent())
-            else {
-                continue;
-            };
-            let unread = entry.transcript.as_ref().filter(|_| !entry.is_current());
-            let header = unread.map(read_header).transpose().unwrap_or_else(|problem| {
-                let problem = problem.to_string();
-                status.skipped.extend((!status.skipped.contains(&problem)).then_some(problem));
-                None
-            });
-            let passed = unread.and_then(|_| triage.recalled(entry));
-            if boundary.excludes(entry)
-                || passed == Some(Passed::Excluded)
-                || unread
-                    .zip(header.as_ref())
-                    .is_some_and(|(found, header)| triage.excludes(found, header))
-            {
-                status.excluded += 1;
-                status.excluded_but_archived += usize::from(entry.stored.is_some());
-                continue;
-            }
-            if passed.or(entry.passed).is_some() {
-                continue;
-            }
-            status.unread += usize::from(unread.is_some());
-            status.unread_bytes += unread.map_or(0, |_| entry.unread_bytes());
-            let metadata = entry.stored.as_ref().map(|stored| &stored.metadata);
-            if entry.parent().is_some() || header.is_some_and(|header| header.parent.is_some()) {
-                status.subagents += 1;
-            } else if unread.is_some() || metadata.is_some_and(|metadata| metadata.ending.is_some())
-            {
-                status.sessions += 1;
-                status.archived += usize::from(metadata.is_some());
-                let is_synced = segue_history::machine::machine_of(entry).is_some();
-                status.synced += usize::from(is_synced);
-                status.transcripts_gone += usize::from(entry.transcript.is_none() && !is_synced);
-            }
-            if let Some(parsed) =
-                entry.stored.as_ref().and_then(|stored| parse_results.get(&stored.id))
-            {
-                status.damaged_lines += parsed.diagnostics.damaged_lines;
-                for (name, count) in &parsed.diagnostics.unfamiliar {
-                    *status.unfamiliar.entry(name.clone()).or_default() += count;
-                }
-            }
-        }
-        let folder = &view.folder();
-        let (archive_bytes, index_bytes) = folder.sizes();
-        let unindexed = store
-            .map(|store| store.unindexed_bytes(segue_store::Sessions::All))
-            .transpose()?
-            .unwrap_or_default();
-        let store = StoreStatus {
-            path: text(folder.0.clone()),
-            format: store.map(|store| store.format()).transpose()?,
-            writable: store.is_some_and(|store| store.is_writable()),
-            archive_bytes,
-            index_bytes,
-            unindexed_bytes: unindexed,
-            forgotten: catalog.forgotten.len(),
-            set_aside: folder.set_aside().into_iter().map(text).collect(),
-        };
-        let (config, exclude) = (
-            text(view.invocation.config.path.clone()),
-            view.invocation.config.exclude.patterns.clone(),
-        );
-        let (reach, memories) = (view.reach()?, filtered(history, &MemoryFilter::default())?);
+        let scope = view.scope()?;
+        let agents = agent_statuses(view, &view.inventory(&Selection::All)?)?;
+        let memories = filtered(history, &MemoryFilter::default())?;
         let count = |status| memories.iter().filter(|memory| memory.status == status).count();
+        let brief = invocation
+            .quietly(|| brief_as_it_stands(history, invocation.preferences().brief_budget))?;
         Ok(Status {
-            embeddings: embedding_status(view, &catalog)?,
+            store: store_status(view)?,
+            config: text(&invocation.config.path),
+            exclude: invocation.config.exclude.patterns.clone(),
+            agents,
+            wiring: wiring_status(invocation, program)?,
             memories: count(segue_memory::Status::Active),
             proposed: count(segue_memory::Status::Proposed),
-            journal: journal_size(view, &reach.here),
-            brief_tokens: view
-                .invocation
-                .quietly(|| {
-                    brief_as_it_stands(
-                        history,
-                        &catalog,
-                        &reach.here,
-                        view.invocation.preferences().brief_budget,
-                    )
-                })?
-                .tokens,
-            workspaces: reach.workspaces.into_iter().map(|workspace| workspace.name).collect(),
-            store,
-            config,
-            exclude,
-            agents: agents.into(),
-            wiring: wiring_status(&view.invocation, program)?,
+            journal: journal_size(view, &scope.here),
+            brief_tokens: brief.tokens,
+            workspaces: scope.workspaces.iter().map(|workspace| workspace.name.clone()).collect(),
+            embeddings: embedding_status(view)?,
         })
     })
 }
 
-fn text(path: PathBuf) -> String {
+fn store_status(view: &View) -> Result<StoreStatus> {
+    let folder = view.folder();
+    let (archive_bytes, index_bytes) = folder.sizes();
+    let mut status = StoreStatus {
+        path: text(&folder.0),
+        format: None,
+        writable: false,
+        archive_bytes,
+        index_bytes,
+        unindexed_bytes: 0,
+        forgotten: view.forgotten()?.len(),
+        set_aside: folder.set_aside().iter().map(|folder| text(folder)).collect(),
+    };
+    if let Some(store) = view.store()? {
+        status.format = Some(store.format()?);
+        status.writable = store.is_writable();
+        status.unindexed_bytes = store.unindexed_bytes(segue_store::Sessions::All)?;
+    }
+    Ok(status)
+}
+
+fn agent_statuses(view: &View, sessions: &Sessions) -> Result<Vec<AgentStatus>> {
+    let parsed = match view.store()? {
+        Some(store) => HashMap::from_iter(store.parse_results()?),
+        None => HashMap::new(),
+    };
+    let mut statuses = Vec::from(AGENTS.map(|agent| AgentStatus::new(view, agent)));
+    for session in sessions.iter() {
+        if let Some(status) =
+            statuses.iter_mut().find(|status| status.agent == session.name.agent())
+        {
+            let parsed = session.stored.as_ref().and_then(|stored| parsed.get(&stored.id));
+            status.count(session, parsed.map(|parsed| &parsed.diagnostics));
+        }
+    }
+    Ok(statuses)
+}
+
+impl AgentStatus {
+    fn new(view: &View, agent: &Agent) -> Self {
+        Self {
+            agent: agent.name,
+            stores: agent
+                .stores(&view.invocation.environment)
+                .iter()
+                .map(|store| text(store))
+                .collect(),
+            skipped: view.problems_of(agent),
+            ..Self::default()
+        }
+    }
+
+    fn count(&mut self, session: &Session, diagnostics: Option<&Diagnostics>) {
+        if session.skip == Some(Skip::Excluded) {
+            self.excluded += 1;
+            self.excluded_but_archived += usize::from(session.stored.is_some());
+        }
+        if session.skip.is_some() {
+            return;
+        }
+        let mut is_subagent = session.parent().is_some();
+        let unread = session.unread_transcript();
+        if let Some(transcript) = unread {
+            self.unread += 1;
+            self.unread_bytes += session.unread_bytes();
+            match read_header(transcript).map_err(|problem| problem.to_string()) {
+                Ok(header) => is_subagent |= header.parent.is_some(),
+                Err(problem) if !self.skipped.contains(&problem) => self.skipped.push(problem),
+                Err(_) => {}
+            }
+        }
+        let metadata = session.stored.as_ref().map(|stored| &stored.metadata);
+        if is_subagent {
+            self.subagents += 1;
+        } else if unread.is_some() || metadata.is_some_and(|metadata| metadata.ending.is_some()) {
+            let is_synced = session.machine().is_some();
+            self.sessions += 1;
+            self.archived += usize::from(metadata.is_some());
+            self.synced += usize::from(is_synced);
+            self.transcripts_gone += usize::from(session.transcript.is_none() && !is_synced);
+        }
+        if let Some(diagnostics) = diagnostics {
+            self.damaged_lines += diagnostics.damaged_lines;
+            for (name, count) in &diagnostics.unfamiliar {
+                *self.unfamiliar.entry(name.clone()).or_default() += count;
+            }
+        }
+    }
+}
+
+fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }

@@ -16,8 +16,8 @@ use crate::handoff::handoff_of;
 use crate::saved::{self, Saved};
 use crate::{Error, HandoffRequest, Result, Schema};
 use segue_history::History;
+use segue_history::Source;
 use segue_history::select::select;
-use segue_history::source::Source;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Verification {

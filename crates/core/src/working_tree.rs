@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use segue_handoff::{ChangedPath, Digest, FileState, Repository, WorkingTree};
-use segue_history::glance::{LAST_CALL, modified};
+use segue_history::activity::{LAST_CALL, modified};
 use segue_repo::{Checkout, GitError, Layout, Project, RecentCommits, Status, resolve};
 use segue_session::Header;
 

@@ -2,37 +2,32 @@
 
 use std::path::PathBuf;
 
-use segue_agents::{AGENTS, Agent, Transcript};
-use segue_repo::Checkout;
+use segue_agents::{AGENTS, Agent, read_header};
 use segue_session::{Ending, SessionName};
 
-use crate::View;
-use crate::source::Source;
-use crate::{ListRequest, Result};
+use crate::activity::modified;
+use crate::{Result, Selection, SessionFilter, Source, View};
 
-/// The sessions whose shell runs this process, and a subagent's parent. Agents can be nested.
+/// The sessions whose shell runs this process, and a subagent's parent.
 pub fn own_sessions(view: &View) -> Vec<SessionName> {
-    let own = |agent: &Agent| {
-        let id = view.invocation.environment.variable(agent.session_variable?)?;
-        Some(SessionName::new(agent.name, id.to_str()?))
-    };
-    let mut names: Vec<SessionName> = AGENTS.into_iter().filter_map(own).collect();
+    let mut names = view.sessions_in_environment();
     names.extend(likely_caller(view, &names));
-    let callers = view.transcripts().iter().filter(|transcript| names.contains(&transcript.name));
-    let parent = |caller: &Transcript| {
-        Some(SessionName::new(caller.agent.name, &segue_agents::read_header(caller).ok()?.parent?))
+    let parent = |name: &SessionName| {
+        let parent = read_header(&view.transcript(name)?).ok()?.parent?;
+        Some(SessionName::new(name.agent(), &parent))
     };
-    names.extend(callers.filter_map(parent).collect::<Vec<_>>());
+    let parents = Vec::from_iter(names.iter().filter_map(parent));
+    names.extend(parents);
     names
 }
 
-/// Of nested agents, the one that wrote last is the one that is calling.
+/// The events of the calling session. Of nested agents, the one that wrote last is the one that is calling.
 pub fn own_source(view: &View) -> Result<Option<Source>> {
-    let own: Vec<_> = own_sessions(view)
-        .iter()
-        .filter_map(|name| view.source(name).transpose())
-        .collect::<Result<_>>()?;
-    Ok(own.into_iter().max_by_key(|source| crate::glance::modified(source.path())))
+    let mut sources = Vec::new();
+    for name in own_sessions(view) {
+        sources.extend(view.source(&name)?);
+    }
+    Ok(sources.into_iter().max_by_key(|source| modified(source.path())))
 }
 
 /// The folder that the calling session started in.
@@ -46,17 +41,11 @@ fn likely_caller(view: &View, known: &[SessionName]) -> Option<SessionName> {
         agent.is_running_this(&view.invocation.environment)
             && known.iter().all(|name| name.agent() != agent.name)
     };
-    let request = ListRequest {
-        agent: Some(AGENTS.into_iter().find(is_unnamed)?),
-        limit: Some(1),
-        ..ListRequest::default()
-    };
-    let catalog = view.catalog().ok()?;
-    let latest = view
-        .invocation
-        .quietly(|| view.glances(&catalog, Some(&Checkout::of(&view.invocation.cwd)), &request))
-        .ok()?
-        .into_iter()
-        .next()?;
-    (latest.ending == Ending::MidTurn).then(|| latest.entry.name.clone())
+    let agent = AGENTS.into_iter().find(is_unnamed)?;
+    let filter = SessionFilter { agent: Some(agent), limit: Some(1), ..SessionFilter::default() };
+    view.invocation.quietly(|| {
+        let sessions = view.sessions(&Selection::Project(view.here().clone())).ok()?;
+        let latest = view.previews(&sessions, &filter).ok()?.into_iter().next()?;
+        if latest.ending == Ending::MidTurn { Some(latest.session.name.clone()) } else { None }
+    })
 }

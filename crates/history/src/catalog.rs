@@ -1,240 +1,236 @@
-//! Every session that there is: in the agents' stores, in the archive, or in both.
+//! Which transcripts there are in the agents' stores.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use foldhash::HashSet;
-use jiff::Timestamp;
-use segue_agents::{AGENTS, Discovery, Environment, Transcript};
-use segue_session::{FileMetadata, SessionName};
-use segue_store::{SessionId, Store, StoredSession};
+use segue_agents::{
+    AGENTS, Agent, Discovery, Environment, FileStatus, ReadError, Transcript, discover_near,
+};
+use segue_repo::{Checkout, Relation};
+use segue_session::SessionName;
+use segue_store::StoredSession;
 
-use crate::Result;
-use crate::View;
-use crate::archive::{Passed, VERSIONS};
+use crate::{Result, Selection, Session, Skip, View};
 
-pub struct Catalog {
-    /// In order of name. Forgotten sessions are not among them.
-    pub entries: Vec<Entry>,
-    /// The real store if there is one, and then one in memory if that could not be written.
-    pub stores: Vec<Arc<Store>>,
-    pub forgotten: HashSet<SessionName>,
-    /// There is a store that could not be read, so sessions that only it has are missing.
-    pub lacks_archive: bool,
-}
-
-pub struct Entry {
-    pub name: SessionName,
-    /// `None` if it is gone.
-    pub transcript: Option<Transcript>,
-    pub file_metadata: Option<FileMetadata>,
-    pub modified: Timestamp,
-    pub stored: Option<Box<StoredSession>>,
-    pub passed: Option<Passed>,
+/// What this run has found in the agents' stores.
+#[derive(Default)]
+pub(crate) struct Catalog {
+    discovery: OnceCell<Discovery>,
+    /// The transcripts that hooks have named.
+    reported: RefCell<HashMap<SessionName, Option<Transcript>>>,
+    /// What this run's refreshes passed over, and for which project.
+    pub(crate) skipped: RefCell<HashMap<(SessionName, Option<Checkout>), Skip>>,
 }
 
 impl View {
-    pub fn catalog(&self) -> Result<Catalog> {
-        let Some(store) = self.store()? else { return self.catalog_of([]) };
-        let stored = std::thread::scope(|scope| {
-            let loading = scope.spawn(|| store.sessions());
-            self.discovery(true);
-            loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
-        self.catalog_of(stored?)
+    /// Takes a hook's word for where its session's transcript is, which spares looking for it.
+    /// Returns the name that the session goes by.
+    pub fn report(&self, name: &SessionName, path: Option<PathBuf>) -> SessionName {
+        let mut found =
+            discover_near(&self.invocation.environment, None, [(name.clone(), path)]).transcripts;
+        let transcript = if found.len() == 1 { found.pop() } else { None };
+        let name = transcript.as_ref().map_or(name, |found| &found.name).clone();
+        self.catalog.reported.borrow_mut().insert(name.clone(), transcript);
+        name
     }
 
-    /// Of these stored sessions, which are in order of name, and the transcripts that were discovered.
-    pub fn catalog_of(
-        &self,
-        stored: impl IntoIterator<Item = Box<StoredSession>>,
-    ) -> Result<Catalog> {
-        let (store, forgotten) = (self.store()?, self.forgotten()?);
-        let Discovery { transcripts, file_metadatas, merged, .. } = self.discovery(true);
-        let mut entries = Vec::with_capacity(transcripts.len());
-        let mut stored = stored.into_iter().peekable();
-        let archived = |stored: Box<StoredSession>| {
-            Entry::new(stored.name.clone(), self.stray(&stored), None, Some(stored))
-        };
-        for (index, transcript) in transcripts.iter().enumerate() {
-            while let Some(earlier) = stored.next_if(|stored| stored.name < transcript.name) {
-                entries.push(archived(earlier));
+    /// Whether a hook has said that this is its own session.
+    pub(crate) fn is_reported(&self, name: &SessionName) -> bool {
+        self.catalog.reported.borrow().contains_key(name)
+    }
+
+    /// The transcript that a session has in its agent's store.
+    pub fn transcript(&self, name: &SessionName) -> Option<Transcript> {
+        if let Some(Some(reported)) = self.catalog.reported.borrow().get(name) {
+            return Some(reported.clone());
+        }
+        let transcripts = &self.discovery().transcripts;
+        let index = transcripts.binary_search_by_key(&name, |found| &found.name).ok()?;
+        Some(transcripts[index].clone())
+    }
+
+    /// The stores and files of an agent that cannot be read just now.
+    pub fn problems_of(&self, agent: &Agent) -> Vec<String> {
+        let problems = self.discovery().problems.iter().filter(|(of, _)| of.name == agent.name);
+        problems.map(|(_, problem): &(_, ReadError)| problem.to_string()).collect()
+    }
+
+    /// The session that another one was imported from, if segue has it or was told to forget it.
+    pub fn originals(&self) -> Result<Originals<'_>> {
+        let (transcripts, store, forgotten) =
+            (&self.discovery().transcripts, self.store()?, self.forgotten()?);
+        Ok(Originals::new(&self.invocation.environment, move |name| {
+            forgotten.contains(name)
+                || transcripts.binary_search_by_key(&name, |found| &found.name).is_ok()
+                || store.as_ref().is_some_and(|store| matches!(store.stored(name), Ok(Some(_))))
+        }))
+    }
+
+    /// One session, in whatever project and whether or not the caller may see it.
+    pub(crate) fn find(&self, name: &SessionName) -> Result<Option<Session>> {
+        let stored = self.best_stored(name)?;
+        let transcript = self.transcript(name).or_else(|| self.stray(stored.as_deref()?));
+        let session = session_of(name.clone(), transcript, None, stored);
+        let exists = session.stored.is_some()
+            || (session.transcript.is_some() && !self.is_forgotten(name)?);
+        Ok(exists.then_some(session))
+    }
+
+    /// The session in a file, with what is archived under its name.
+    pub(crate) fn find_in(&self, transcript: Transcript) -> Result<Session> {
+        let stored = self.best_stored(&transcript.name)?;
+        Ok(session_of(transcript.name.clone(), Some(transcript), None, stored))
+    }
+
+    /// The sessions that may be in a selection, in order of name.
+    pub(crate) fn candidates(&self, selection: &Selection) -> Result<Vec<Session>> {
+        let mut sessions = Vec::new();
+        match selection {
+            Selection::Named(names) => {
+                for name in names {
+                    sessions.extend(self.find(name)?);
+                }
             }
-            let own = stored.next_if(|stored| stored.name == transcript.name);
-            if !forgotten.contains(&transcript.name) {
-                let file_metadata = file_metadatas.get(index).copied().flatten();
-                entries.push(Entry::new(
-                    transcript.name.clone(),
+            Selection::Files(transcripts) => {
+                for transcript in transcripts {
+                    sessions.push(self.find_in(transcript.clone())?);
+                }
+            }
+            Selection::All | Selection::Project(_) | Selection::Newest { .. } => {
+                sessions = self.every_session()?
+            }
+        }
+        sessions.sort_by_cached_key(|session| session.name.sort_key());
+        sessions.dedup_by(|a, b| a.name == b.name);
+        let skipped = self.catalog.skipped.borrow();
+        for session in &mut sessions {
+            if !matches!(selection, Selection::Files(_))
+                && self
+                    .discovery()
+                    .merged
+                    .get(session.name.id())
+                    .is_some_and(|name| *name != session.name)
+            {
+                session.skip = Some(Skip::Copy);
+            } else if !skipped.is_empty() {
+                session.skip =
+                    skipped.get(&(session.name.clone(), selection.project().cloned())).copied();
+            }
+        }
+        Ok(sessions)
+    }
+
+    fn every_session(&self) -> Result<Vec<Session>> {
+        let mut stored: HashMap<SessionName, Box<StoredSession>> = HashMap::new();
+        for store in self.stores()? {
+            for session in store.sessions()? {
+                if session.source.at_end || !stored.contains_key(&session.name) {
+                    stored.insert(session.name.clone(), session);
+                }
+            }
+        }
+        let forgotten = self.forgotten()?;
+        let Discovery { transcripts, file_metadatas, .. } = self.discovery();
+        let mut sessions = Vec::new();
+        for (transcript, status) in transcripts.iter().zip(file_metadatas) {
+            let name = &transcript.name;
+            if !forgotten.contains(name) {
+                sessions.push(session_of(
+                    name.clone(),
                     Some(transcript.clone()),
-                    file_metadata,
-                    own,
+                    *status,
+                    stored.remove(name),
                 ));
             }
         }
-        entries.extend(stored.map(archived));
-        for entry in entries.iter_mut().filter(|_| !merged.is_empty()) {
-            let is_merged = merged.get(entry.name.id()).is_some_and(|name| *name != entry.name);
-            entry.passed = is_merged.then_some(Passed::Copy);
+        for (name, stored) in stored {
+            sessions.push(session_of(name, self.stray(&stored), None, Some(stored)));
         }
-        let lacks_archive = store.is_none() && self.folder().has_database();
-        Ok(Catalog { entries, stores: store.into_iter().collect(), forgotten, lacks_archive })
+        Ok(sessions)
+    }
+
+    /// The start of a session, held in memory, is no better than what the store has of it.
+    fn best_stored(&self, name: &SessionName) -> Result<Option<Box<StoredSession>>> {
+        let mut best = None;
+        for store in self.stores()? {
+            if let Some(stored) = store.stored(name)?
+                && (stored.source.at_end || best.is_none())
+            {
+                best = Some(Box::new(stored));
+            }
+        }
+        Ok(best)
     }
 
     /// The transcript of a session that was not discovered, if it is still where it was archived from.
-    pub fn stray(&self, stored: &StoredSession) -> Option<Transcript> {
-        let source = Some(&stored.source)
-            .filter(|source| !self.discovery(false).has_listed(&source.path))?;
+    fn stray(&self, stored: &StoredSession) -> Option<Transcript> {
+        let source = &stored.source;
+        if self.discovery().has_listed(&source.path) {
+            return None;
+        }
         Transcript::again(&stored.name, &source.path, source.file_metadata)
     }
 
-    pub fn originals<'a>(&'a self, catalog: &'a Catalog) -> Originals<'a> {
-        Originals::new(&self.invocation.environment, |name| {
-            catalog.get(name).is_some() || catalog.forgotten.contains(name)
-        })
-    }
-
-    /// The names of the transcripts and archived sessions whose ids begin so, in order.
-    pub fn names_from(&self, start: &str) -> Result<Vec<SessionName>> {
-        let (transcripts, store, mut names) = (self.transcripts(), self.store()?, Vec::new());
-        for first in AGENTS.map(|agent| SessionName::new(agent.name, start)) {
-            let from = &transcripts[transcripts.partition_point(|found| found.name < first)..];
-            let from = from.iter().map(|found| &found.name);
-            names
-                .extend(from.take_while(|name| name.as_str().starts_with(first.as_str())).cloned());
-            if let Some(store) = &store {
-                names.extend(store.names_from(first.as_str())?);
-            }
-        }
+    /// The names of the transcripts and archived sessions whose ids begin so in any letter case, in order.
+    pub(crate) fn names_from(&self, start: &str) -> Result<Vec<SessionName>> {
+        let mut names = match self.store()? {
+            Some(store) => store.names()?,
+            None => Vec::new(),
+        };
+        names.extend(self.discovery().transcripts.iter().map(|found| found.name.clone()));
+        names.retain(|name| {
+            name.id().get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+        });
         names.sort();
         names.dedup();
         Ok(names)
     }
 
-    /// The names of all transcripts and archived sessions, in order.
-    pub fn names(&self) -> Result<Vec<SessionName>> {
-        let mut names = self.store()?.map(|store| store.names()).transpose()?.unwrap_or_default();
-        names.extend(self.transcripts().iter().map(|transcript| transcript.name.clone()));
-        names.sort_by_cached_key(SessionName::sort_key);
-        names.dedup();
-        Ok(names)
+    /// The session that stands for the one whose id begins so.
+    pub(crate) fn merged_into(&self, prefix: &str) -> Option<SessionName> {
+        let mut fitting = self.discovery().merged.iter().filter(|(id, _)| id.starts_with(prefix));
+        match (fitting.next(), fitting.next()) {
+            (Some((_, name)), None) => Some(name.clone()),
+            _ => None,
+        }
     }
 
-    /// Leaves the freeing of its entries, which is a tenth of a search, to the end of the run.
-    pub fn put_away(&self, catalog: Catalog) {
-        self.spent.set(catalog.entries);
-    }
-
-    /// Every transcript in the agents' stores, in order of name.
-    pub fn transcripts(&self) -> &[Transcript] {
-        &self.discovery(false).transcripts
-    }
-
-    /// It has stamps only if the first caller asked for them.
-    pub fn discovery(&self, with_metadata: bool) -> &Discovery {
-        self.discovery.get_or_init(|| {
+    fn discovery(&self) -> &Discovery {
+        self.catalog.discovery.get_or_init(|| {
             let is_archived = |name: &SessionName| {
                 let store = self.store().ok().flatten();
-                store.is_some_and(|store| {
-                    matches!(store.stored(name), Ok(Some(_)))
-                        || store.forgotten().is_ok_and(|all| all.contains(name))
-                })
+                store.is_some_and(|store| matches!(store.stored(name), Ok(Some(_))))
+                    || self.is_forgotten(name).unwrap_or(false)
             };
             let discovery =
-                segue_agents::discover(&self.invocation.environment, with_metadata, &is_archived);
-            discovery.problems.iter().for_each(|(_, problem)| self.invocation.warn(problem));
+                segue_agents::discover(&self.invocation.environment, true, &is_archived);
+            for (_, problem) in &discovery.problems {
+                self.invocation.warn(problem);
+            }
             discovery
         })
     }
 }
 
-impl Catalog {
-    pub fn get(&self, name: &SessionName) -> Option<&Entry> {
-        self.entries
-            .binary_search_by_key(&name, |entry| &entry.name)
-            .ok()
-            .map(|index| &self.entries[index])
+fn session_of(
+    name: SessionName,
+    transcript: Option<Transcript>,
+    status: Option<FileStatus>,
+    stored: Option<Box<StoredSession>>,
+) -> Session {
+    let (file_metadata, modified) = status.or_else(|| transcript.as_ref()?.file_metadata()).unzip();
+    let last_record = stored.as_ref().and_then(|stored| stored.metadata.updated);
+    Session {
+        name,
+        transcript: if file_metadata.is_some() { transcript } else { None },
+        file_metadata,
+        modified: modified.or(last_record).unwrap_or_default(),
+        stored,
+        relation: Relation::SameWorktree,
+        skip: None,
     }
-
-    /// Makes this the transcript of its session.
-    pub fn adopt(&mut self, transcript: Transcript) {
-        let name = transcript.name.clone();
-        match self.entries.binary_search_by_key(&&name, |entry| &entry.name) {
-            Ok(index) => {
-                self.entries[index] =
-                    Entry::new(name, Some(transcript), None, self.entries[index].stored.take())
-            }
-            Err(index) => {
-                self.entries.insert(index, Entry::new(name, Some(transcript), None, None))
-            }
-        }
-    }
-
-    pub fn store_of(&self, session: SessionId) -> &Arc<Store> {
-        self.stores
-            .iter()
-            .find(|store| store.holds(session))
-            .expect("a session comes from one of the stores")
-    }
-}
-
-impl Entry {
-    pub fn new(
-        name: SessionName,
-        transcript: Option<Transcript>,
-        file_metadata: Option<(FileMetadata, Timestamp)>,
-        stored: Option<Box<StoredSession>>,
-    ) -> Self {
-        let (file_metadata, modified) =
-            file_metadata.or_else(|| transcript.as_ref()?.file_metadata()).unzip();
-        let modified = modified
-            .or(stored.as_ref().and_then(|stored| stored.metadata.updated))
-            .unwrap_or_default();
-        Self {
-            name,
-            transcript: transcript.filter(|_| file_metadata.is_some()),
-            file_metadata,
-            modified,
-            stored,
-            passed: None,
-        }
-    }
-
-    pub fn is_current(&self) -> bool {
-        self.stored
-            .as_ref()
-            .map_or(self.file_metadata.is_none(), |stored| is_current(stored, self.file_metadata))
-    }
-
-    /// Only its start is archived, and there is no transcript to read the rest from.
-    pub fn is_partial(&self) -> bool {
-        self.transcript.is_none()
-            && self.stored.as_ref().is_some_and(|stored| stored.source.is_partial())
-    }
-
-    /// About how much of its transcript is yet to be read.
-    pub fn unread_bytes(&self) -> u64 {
-        unread_bytes(self.stored.as_deref(), self.file_metadata.unwrap_or_default())
-    }
-
-    pub fn parent(&self) -> Option<SessionName> {
-        Some(SessionName::new(self.name.agent(), self.stored.as_ref()?.metadata.parent.as_ref()?))
-    }
-}
-
-/// Whether there is nothing to add to it from the file with this stamp, if there is a file.
-pub fn is_current(stored: &StoredSession, file_metadata: Option<FileMetadata>) -> bool {
-    let source = &stored.source;
-    source.versions == VERSIONS
-        && file_metadata
-            .is_none_or(|file_metadata| source.at_end && source.file_metadata == file_metadata)
-}
-
-pub fn unread_bytes(stored: Option<&StoredSession>, now: FileMetadata) -> u64 {
-    let read = stored.map(|stored| &stored.source).filter(|source| {
-        source.at_end && source.versions == VERSIONS && source.file_metadata.inode == now.inode
-    });
-    read.and_then(|source| now.size.checked_sub(source.file_metadata.size)).unwrap_or(now.size)
 }
 
 /// The sessions that others were imported from.

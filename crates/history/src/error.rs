@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use segue_agents::{Agent, ReadError};
 use segue_config::ConfigError;
 use segue_handoff::MIN_BUDGET;
-use segue_session::Line;
+use segue_session::{Line, SessionName};
 use segue_store::Error as StoreError;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -30,7 +30,7 @@ pub enum Error {
     #[error("no session matches \"{0}\"")]
     NoSuchSession(String),
     #[error("{0} was forgotten")]
-    Forgotten(String),
+    Forgotten(SessionName),
     #[error("cannot use the store{}: {cause}", folder.as_ref().map(|folder| format!(" in {}", folder.display())).unwrap_or_default())]
     Store { folder: Option<PathBuf>, cause: StoreError },
     #[error(transparent)]

@@ -2,9 +2,7 @@
 
 use segue_store::{Effort, Error as StoreError, MAX_UNINDEXED_BYTES, Sessions, Store};
 
-use crate::History;
-use crate::archive::{WRITER_TIMEOUT, threads};
-use crate::{Progress, Result};
+use crate::{History, Progress, Result, WRITER_TIMEOUT, threads};
 
 impl History {
     pub fn index(&self, store: &Store, is_thorough: bool, progress: &dyn Progress) -> Result<()> {

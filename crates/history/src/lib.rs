@@ -1,110 +1,56 @@
 //! Which sessions exist, who may see them, and keeping the archive up to date.
 //!
+//! A front end opens one [`History`] for each run, and says once what the caller may see ([`Visibility`]) and how
+//! long it can wait ([`Urgency`]). A use case then takes two steps:
+//!
+//! 1. [`History::refresh`] archives what is new in a [`Selection`] of sessions, within a [`Budget`].
+//! 2. The [`View`] reads, and never changes the archive. [`View::sessions`] gives the selected sessions that are in
+//!    the caller's [`Scope`], and [`View::source`] is the one way to a session's events.
+//!
+//! The public modules are built on those two. [`select`] finds the session that an argument names, and [`chain`]
+//! gathers a session's facts with those of its subagents and of the sessions that it continues.
+//!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
+pub mod activity;
 pub mod archive;
-pub mod boundary;
+mod budget;
 pub mod caller;
-pub mod catalog;
+mod catalog;
 pub mod chain;
 pub mod choices;
+mod database;
 mod error;
-pub mod glance;
+mod history;
 pub mod indexing;
-pub mod linked;
-pub mod machine;
-pub mod nearby;
+pub mod links;
+mod membership;
+pub mod names;
+mod permission;
+mod preview;
 pub mod projects;
-pub mod reach;
+mod refresh;
+mod scope;
 pub mod select;
-pub mod source;
+mod selection;
+mod session;
+mod source;
 pub mod subagents;
-pub mod title;
+mod titles;
+mod triage;
 pub mod unfinished;
+mod view;
 
-use std::cell::{Cell, OnceCell};
-
-use segue_agents::Discovery;
-use segue_config::Invocation;
-use segue_store::Folder;
-
-use archive::Access;
-pub use archive::Progress;
-use boundary::Relations;
+pub use budget::{Budget, Destination, Progress, threads};
+pub use database::WRITER_TIMEOUT;
 pub use error::{Error, ErrorKind, Fault, Result};
-pub use glance::ListRequest;
-
-/// Which projects the caller may read.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Visibility {
-    /// All that are not excluded, as a person or a script may.
-    Everything,
-    /// The project in hand and those of its workspaces, as an agent may.
-    Workspace,
-}
-
-/// How long the caller can wait.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Urgency {
-    Normal,
-    /// An agent is waiting for a hook, so nothing waits for the store or repairs it.
-    AgentWaiting,
-}
-
-/// The history as one run may change it.
-pub struct History {
-    view: View,
-}
-
-/// The history as one run may read it.
-pub struct View {
-    pub invocation: Invocation,
-    visibility: Visibility,
-    urgency: Urgency,
-    access: Access,
-    pub discovery: OnceCell<Discovery>,
-    spent: Cell<Vec<catalog::Entry>>,
-    pub relations: Relations,
-}
-
-impl History {
-    pub fn new(mut invocation: Invocation, visibility: Visibility, urgency: Urgency) -> Self {
-        invocation.environment.is_hurried = urgency == Urgency::AgentWaiting;
-        let view = View {
-            access: Access::new(invocation.folders.store.clone()),
-            invocation,
-            visibility,
-            urgency,
-            discovery: OnceCell::new(),
-            spent: Cell::default(),
-            relations: Relations::default(),
-        };
-        Self { view }
-    }
-
-    pub fn view(&self) -> &View {
-        &self.view
-    }
-
-    /// Closes the store, and leaves the rest for the process's end, which frees it far more quickly.
-    pub fn close(self) {
-        drop(self.view.access);
-        std::mem::forget((self.view.discovery, self.view.spent));
-    }
-}
-
-impl View {
-    /// Whether the caller is an agent, which sees only its project and that one's workspaces.
-    pub fn is_confined(&self) -> bool {
-        self.visibility == Visibility::Workspace
-    }
-
-    pub fn is_agent_waiting(&self) -> bool {
-        self.urgency == Urgency::AgentWaiting
-    }
-
-    /// The store's folder, which need not exist.
-    pub fn folder(&self) -> &Folder {
-        &self.access.folder
-    }
-}
+pub use history::History;
+pub use preview::{Preview, SessionFilter};
+pub use refresh::Coverage;
+pub use scope::{Neighbour, Scope};
+pub use selection::Selection;
+pub use session::{Session, Sessions, Skip, Unread};
+pub use source::{Source, no_conversation};
+pub use titles::{NO_TITLE, Titles};
+pub use triage::Triage;
+pub use view::{Urgency, View, Visibility};

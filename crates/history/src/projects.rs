@@ -6,41 +6,105 @@ use std::path::{Path, PathBuf};
 use segue_repo::{Checkout, Relation, resolve};
 use segue_session::{Header, paths};
 
-use crate::View;
-use crate::catalog::Catalog;
-use crate::choices::unknown;
-use crate::source::Source;
-use crate::{Error, Result, choices};
+use crate::choices::{offer, unknown};
+use crate::{Error, Result, Selection, Source, View};
 
 /// A project of this one's workspace by its name there, any folder in a project, or a project's name.
-/// A tool can name only its own and those of its workspace.
+/// An agent can name only those in its scope.
 pub fn project_meant(view: &View, typed: &str) -> Result<Checkout> {
-    let reach = view.reach()?;
-    let own = (reach.here.name(), &reach.here);
-    let near: Vec<(&str, &Checkout)> = [own]
-        .into_iter()
-        .chain(reach.neighbours.iter().map(|other| (&*other.name, &other.checkout)))
-        .collect();
-    let folder = Some(view.invocation.path(Path::new(typed)))
-        .filter(|folder| folder.is_dir() && !typed.trim().is_empty());
-    let checkout = match (near.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)), folder) {
-        (Some((_, checkout)), _) => (*checkout).clone(),
-        (None, Some(folder)) => Checkout::of(&folder),
-        (None, None) if !view.is_confined() => project_named(view, typed, &view.catalog()?)?,
-        (None, None) => Checkout::default(),
-    };
-    if view.is_confined() && !reach.is_here(&checkout) && reach.neighbour(&checkout).is_none() {
-        return Err(unknown("project", typed, near.iter().map(|(name, _)| *name)));
-    }
-    Ok(if checkout.root().exists() && Checkout::of(checkout.root()) == checkout {
-        checkout
+    let scope = view.scope()?;
+    let mut near = vec![(scope.here.name(), &scope.here)];
+    near.extend(scope.neighbours.iter().map(|other| (&*other.name, &other.checkout)));
+    let out_of_scope = || unknown("project", typed, near.iter().map(|(name, _)| *name));
+
+    let folder = view.invocation.path(Path::new(typed));
+    let project = if let Some((_, checkout)) =
+        near.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed))
+    {
+        (*checkout).clone()
+    } else if folder.is_dir() && !typed.trim().is_empty() {
+        Checkout::of(&folder)
+    } else if view.is_confined() {
+        return Err(out_of_scope());
     } else {
-        whereabouts(view, &checkout, &reach.here).unwrap_or(checkout)
-    })
+        project_named(view, typed)?
+    };
+    if view.is_confined() && !scope.contains(&project) {
+        return Err(out_of_scope());
+    }
+    if project.root().exists() && Checkout::of(project.root()) == project {
+        return Ok(project);
+    }
+    Ok(whereabouts(view, &project).unwrap_or(project))
 }
 
-/// A folder that has the project now: this one, the one that it was seen in, or another that is known.
-pub fn whereabouts(view: &View, seen: &Checkout, here: &Checkout) -> Option<Checkout> {
+/// The project in this folder, or the only one with this name.
+pub fn project_named(view: &View, name: &str) -> Result<Checkout> {
+    // An unset variable in a script must not come to mean this folder.
+    if name.trim().is_empty() {
+        return Err(Error::NoSuchProject { name: name.to_owned(), choices: String::new() });
+    }
+    let path = view.invocation.path(Path::new(name));
+    let resolved = resolve(&path);
+    if path.is_dir() {
+        let checkout = Checkout::of(&path);
+        if resolved != checkout.root() {
+            return Err(Error::PartOfProject { folder: path, root: checkout.root });
+        }
+        return Ok(checkout);
+    }
+
+    let known = known_checkouts(view)?;
+    let is_meant = |checkout: &&Checkout| {
+        checkout.root() == resolved
+            || checkout.root == name
+            || paths::name(&checkout.root).eq_ignore_ascii_case(name)
+    };
+    let mut meant = Vec::from_iter(known.iter().filter(is_meant));
+    meant.sort_by_key(|checkout| (!checkout.root().exists(), &checkout.root));
+    let mut projects: Vec<&Checkout> = Vec::new();
+    for checkout in meant {
+        if projects.iter().all(|project| project.relation(checkout) == Relation::Unrelated) {
+            projects.push(checkout);
+        }
+    }
+    match projects[..] {
+        [] => {
+            let names = BTreeSet::from_iter(known.iter().chain([view.here()]).map(Checkout::name));
+            Err(Error::NoSuchProject {
+                name: name.to_owned(),
+                choices: offer("projects", name, names),
+            })
+        }
+        [only] => Ok(only.clone()),
+        _ => Err(Error::AmbiguousProject {
+            name: name.to_owned(),
+            roots: projects.iter().map(|project| project.root.clone()).collect(),
+        }),
+    }
+}
+
+/// Every checkout that the store has, that is in a workspace, or that a session began in.
+fn known_checkouts(view: &View) -> Result<Vec<Checkout>> {
+    let mut checkouts = Vec::new();
+    if let Some(store) = view.store()? {
+        checkouts.extend(store.checkouts()?.into_values());
+        let members = store.workspaces()?.into_iter().flat_map(|workspace| workspace.members);
+        checkouts.extend(members.map(|member| member.checkout));
+    }
+    let sessions = view.inventory(&Selection::All)?;
+    let mut folders =
+        BTreeSet::from_iter(sessions.iter().filter_map(|session| view.metadata_of(session).cwd));
+    for checkout in &checkouts {
+        folders.remove(&checkout.root);
+    }
+    checkouts.extend(folders.iter().map(|folder| Checkout::of(Path::new(folder))));
+    Ok(checkouts)
+}
+
+/// A folder that has a project now: this run's, the one that it was seen in, or another that is known.
+pub fn whereabouts(view: &View, seen: &Checkout) -> Option<Checkout> {
+    let here = view.here();
     // A plain folder counts those inside it as its own, but their paths start further down.
     let is_inside =
         !here.is_repository() && seen.root().is_dir() && seen.root().starts_with(here.root());
@@ -48,35 +112,33 @@ pub fn whereabouts(view: &View, seen: &Checkout, here: &Checkout) -> Option<Chec
         return Some(here.clone());
     }
     let has_it = |checkout: &Checkout| {
-        Some(Checkout::of(checkout.root()))
-            .filter(|now| now.root().is_dir() && view.is_same_project(now, seen))
+        let now = Checkout::of(checkout.root());
+        if now.root().is_dir() && view.is_same_project(&now, seen) { Some(now) } else { None }
     };
     has_it(seen).or_else(|| view.store().ok()??.checkouts().ok()?.values().find_map(has_it))
 }
 
-/// Where the folder that the session started in is now, which is here if this project was renamed.
+/// Where the folder that a session started in is now, which is here if this project was renamed.
 pub fn folder_now(view: &View, source: &Source, header: &Header) -> Option<PathBuf> {
-    let (cwd, recorded) = header.cwd.as_ref().map(|cwd| (cwd, PathBuf::from(cwd)))?;
-    if let Some(then) =
-        source.machine().and_then(|_| source.checkout()).filter(Checkout::is_repository)
-    {
+    let cwd = header.cwd.as_ref()?;
+    let Some(then) = source.checkout().filter(Checkout::is_repository) else {
+        return Some(cwd.into());
+    };
+    if source.machine().is_some() {
         // With no clone on this machine it is nowhere, whatever stands at its path.
-        let clone = whereabouts(view, &then, &Checkout::of(&view.invocation.cwd));
-        let inner = paths::inside(&then.root, cwd).unwrap_or_default();
+        let Some(clone) = whereabouts(view, &then) else { return Some(PathBuf::new()) };
         return Some(
-            clone.map(|clone| paths::join(&clone.root, &inner).into()).unwrap_or_default(),
+            paths::join(&clone.root, &paths::inside(&then.root, cwd).unwrap_or_default()).into(),
         );
     }
-    let moved = || {
-        let (then, here) = (
-            source.checkout().filter(Checkout::is_repository)?,
-            Checkout::of(&view.invocation.cwd),
-        );
-        let inner = resolve(&recorded).strip_prefix(then.root()).ok()?.to_owned();
-        (then.root != here.root && here.relation(&then) == Relation::SameWorktree)
-            .then(|| here.root().join(inner))
-    };
-    Some(moved().unwrap_or(recorded))
+    let here = view.here();
+    if then.root != here.root
+        && here.relation(&then) == Relation::SameWorktree
+        && let Ok(inner) = resolve(Path::new(cwd)).strip_prefix(then.root())
+    {
+        return Some(here.root().join(inner));
+    }
+    Some(cwd.into())
 }
 
 /// Where the folder that a session ended in is now.
@@ -90,78 +152,19 @@ pub fn last_folder_now(view: &View, source: &Source, header: &Header) -> Option<
     }
 }
 
-/// The project in this folder, or the only one with this name.
-pub fn project_named(view: &View, name: &str, catalog: &Catalog) -> Result<Checkout> {
-    let path = view.invocation.path(Path::new(name));
-    // An unset variable in a script must not come to mean this folder.
-    if name.trim().is_empty() {
-        return Err(Error::NoSuchProject { name: name.to_owned(), choices: String::new() });
-    }
-    if path.is_dir() {
-        let checkout = Checkout::of(&path);
-        return match resolve(&path) == checkout.root() {
-            true => Ok(checkout),
-            false => Err(Error::PartOfProject { folder: path, root: checkout.root }),
-        };
-    }
-    let mut folders: BTreeSet<String> =
-        catalog.entries.iter().filter_map(|entry| view.metadata_of(entry).cwd).collect();
-    let mut checkouts = Vec::new();
-    for store in &catalog.stores {
-        checkouts.extend(store.checkouts()?.into_values());
-        checkouts.extend(
-            store
-                .workspaces()?
-                .into_iter()
-                .flat_map(|workspace| workspace.members)
-                .map(|member| member.checkout),
-        );
-    }
-    folders.retain(|folder| checkouts.iter().all(|checkout| checkout.root != *folder));
-    checkouts.extend(folders.iter().map(|folder| Checkout::of(Path::new(folder))));
-    let resolved = resolve(&path);
-    let here = Checkout::of(&view.invocation.cwd);
-    let known: BTreeSet<String> =
-        checkouts.iter().chain([&here]).map(|checkout| checkout.name().to_owned()).collect();
-    checkouts.retain(|checkout| {
-        checkout.root() == resolved
-            || checkout.root == name
-            || paths::name(&checkout.root).eq_ignore_ascii_case(name)
-    });
-    checkouts.sort_by(|a, b| (!a.root().exists(), &a.root).cmp(&(!b.root().exists(), &b.root)));
-    let mut distinct: Vec<Checkout> = Vec::new();
-    for checkout in checkouts {
-        if distinct.iter().all(|known| known.relation(&checkout) == Relation::Unrelated) {
-            distinct.push(checkout);
-        }
-    }
-    match distinct.len() {
-        0 => Err(Error::NoSuchProject {
-            name: name.to_owned(),
-            choices: choices::offer("projects", name, known),
-        }),
-        1 => Ok(distinct.remove(0)),
-        _ => Err(Error::AmbiguousProject {
-            name: name.to_owned(),
-            roots: distinct.into_iter().map(|checkout| checkout.root).collect(),
-        }),
-    }
-}
-
-/// The project that it began in, or this one if it does not say.
+/// The project that a session began in, or this one if it does not say.
 pub fn project_of_session(view: &View, source: &Source, header: &Header) -> Checkout {
-    let (here, recorded) = (Checkout::of(&view.invocation.cwd), || {
-        Some(Checkout::of(Path::new(header.cwd.as_ref()?)))
-    });
+    let recorded = || Some(Checkout::of(Path::new(header.cwd.as_ref()?)));
     match source.checkout().or_else(recorded) {
         Some(then) if !then.root().exists() || source.machine().is_some() => {
-            whereabouts(view, &then, &here).unwrap_or(then)
+            whereabouts(view, &then).unwrap_or(then)
         }
-        then => then.unwrap_or(here),
+        Some(then) => then,
+        None => view.here().clone(),
     }
 }
 
-/// The place of a file or a folder.
+/// The checkout that a file or a folder is in.
 pub fn checkout_of(path: &Path) -> Checkout {
     Checkout::of(if path.is_dir() { path } else { path.parent().unwrap_or(path) })
 }

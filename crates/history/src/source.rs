@@ -8,17 +8,16 @@ use segue_agents::Transcript;
 use segue_handoff::{Facts, Fold, Remark};
 use segue_repo::Checkout;
 use segue_session::text::counted;
-use segue_session::{Diagnostics, Event, Header, Line, ParseResult, SessionName, Sink};
+use segue_session::{Event, Header, Line, ParseResult, SessionName, Sink};
 use segue_store::{Archived, Error as StoreError, File, Store, StoredSession};
 
-use crate::View;
 use crate::archive::{VERSIONS, fold_of, follower_after};
-use crate::catalog::{is_current, unread_bytes};
-use crate::{Error, Result};
+use crate::{Error, Result, Session, View};
 
 /// A transcript with more than this to catch up on is read directly, which is quicker than storing it.
-pub const MAX_CATCH_UP_BYTES: u64 = 2 << 20;
+pub(crate) const MAX_CATCH_UP_BYTES: u64 = 2 << 20;
 
+/// A handle on one session's events. The archive is used only if it has all that the transcript has.
 #[derive(Clone)]
 pub struct Source {
     pub name: SessionName,
@@ -31,85 +30,48 @@ pub struct Source {
 }
 
 impl View {
-    /// The session with this name.
-    pub fn source(&self, name: &SessionName) -> Result<Option<Source>> {
-        let store = self.store()?;
-        let archived = store.as_ref().map(|store| store.archived(name)).transpose()?.flatten();
-        let found =
-            self.transcripts().binary_search_by_key(&name, |transcript| &transcript.name).ok();
-        let transcript = found.map(|index| self.transcripts()[index].clone());
-        let transcript = transcript.or_else(|| self.stray(&archived.as_ref()?.stored));
-        let file_metadata = transcript
-            .as_ref()
-            .and_then(Transcript::file_metadata)
-            .map(|(file_metadata, _)| file_metadata);
-        let stored = archived.as_ref().map(|archived| &archived.stored);
-        let is_ready = stored.is_some_and(|stored| is_current(stored, file_metadata));
-        if (stored.is_none() && file_metadata.is_none())
-            || (stored.is_none() && self.forgotten()?.contains(name))
-        {
-            return Ok(None);
-        }
-        let mut source = Source {
-            name: name.clone(),
-            transcript: transcript.filter(|_| file_metadata.is_some()),
-            archive: None,
-            start: None,
-        };
-        let lacks_little =
-            unread_bytes(stored, file_metadata.unwrap_or_default()) <= MAX_CATCH_UP_BYTES;
-        if lacks_little && !is_ready {
-            source.start = store.clone().zip(stored.cloned());
-        }
-        if is_ready || source.transcript.is_none() {
-            source.archive = store.zip(archived);
-        }
-        Ok(Some(source))
+    /// Like [`source`](Self::source), for a caller who asks for permission itself.
+    pub(crate) fn unchecked_source(&self, name: &SessionName) -> Result<Option<Source>> {
+        let Some(session) = self.find(name)? else { return Ok(None) };
+        Ok(Some(self.open(&session)?))
     }
 
     /// The session in this file. It is not archived, but the archive is used if it has this very file.
-    pub fn source_at(&self, transcript: Transcript) -> Result<Source> {
-        let file_metadata =
-            transcript.file_metadata().map(|(file_metadata, _)| file_metadata).unwrap_or_default();
-        let store = self.store()?;
-        let archived =
-            store.as_ref().map(|store| store.archived(&transcript.name)).transpose()?.flatten();
-        let archive = store
-            .zip(archived)
-            .filter(|(_, archived)| is_current(&archived.stored, Some(file_metadata)));
-        Ok(Source {
-            name: transcript.name.clone(),
-            transcript: Some(transcript),
-            archive,
+    pub(crate) fn source_at(&self, transcript: Transcript) -> Result<Source> {
+        let source = self.open(&self.find_in(transcript.clone())?)?;
+        Ok(if source.transcript.is_some() { source } else { Source::of_transcript(transcript) })
+    }
+
+    pub(crate) fn open(&self, session: &Session) -> Result<Source> {
+        let mut source = Source {
+            name: session.name.clone(),
+            transcript: session.transcript.clone(),
+            archive: None,
             start: None,
-        })
+        };
+        let Some(stored) = &session.stored else { return Ok(source) };
+        let store = self.store_of(stored.id)?;
+        if session.unread_transcript().is_none() {
+            let archived = store.archived(&session.name)?.ok_or(StoreError::WriteConflict)?;
+            source.archive = Some((store, archived));
+        } else if session.unread_bytes() <= MAX_CATCH_UP_BYTES {
+            source.start = Some((store, (**stored).clone()));
+        }
+        Ok(source)
     }
 
     /// Says so if the session is read from the archive because it has to be.
-    pub fn note_if_gone(&self, source: &Source) {
+    pub fn warn_if_gone(&self, source: &Source) {
         if source.transcript.is_none() && !source.is_carried() {
-            self.invocation.warn(format!(
-                "the transcript of {} is gone; this is from the archive",
-                self.short_name(&source.name)
-            ));
-        }
-    }
-
-    pub fn warn_of(&self, session: &SessionName, diagnostics: &Diagnostics) {
-        let session = || self.short_name(session);
-        if let Some(first) = diagnostics.first_damaged {
-            let lines = counted(diagnostics.damaged_lines, "damaged line");
+            let name = self.short_name(&source.name);
             self.invocation
-                .warn(format!("{}: {lines} skipped or mended, the first at {first}", session()));
-        }
-        for gap in &diagnostics.gaps {
-            self.invocation.warn(format!("{}: could not read {gap}", session()));
+                .warn(format!("the transcript of {name} is gone; this is from the archive"));
         }
     }
 }
 
 impl Source {
-    pub fn of_transcript(transcript: Transcript) -> Self {
+    pub(crate) fn of_transcript(transcript: Transcript) -> Self {
         Self {
             name: transcript.name.clone(),
             transcript: Some(transcript),
@@ -119,7 +81,7 @@ impl Source {
     }
 
     /// Another session of the same agent whose transcript lies near this one's, as in a folder of copies.
-    pub fn neighbour(&self, name: &SessionName) -> Option<Self> {
+    pub(crate) fn neighbour(&self, name: &SessionName) -> Option<Self> {
         let found = self.transcript.as_ref()?.neighbour(name.id())?;
         if found.name == *name { Some(Self::of_transcript(found)) } else { None }
     }
@@ -288,6 +250,7 @@ impl Source {
     }
 }
 
+/// The error for a session that holds no request or reply, with the likely cause.
 pub fn no_conversation(session: &str, parsed: &ParseResult) -> Error {
     let types: Vec<&str> =
         parsed.diagnostics.unfamiliar.keys().map(String::as_str).take(5).collect();

@@ -1,5 +1,6 @@
 //! Changes what is remembered.
 
+use crate::MemoryAccess;
 use crate::{Author, Freshness, Memory, MemoryId, Named, Origin, Status, wording};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -20,7 +21,7 @@ use crate::remember::source_of_call;
 use crate::{Draft, Judge, MemoryError, ShownMemory};
 use segue_history::History;
 use segue_history::View;
-use segue_history::archive::WRITER_TIMEOUT;
+use segue_history::WRITER_TIMEOUT;
 use segue_history::projects::project_meant;
 use segue_history::projects::whereabouts;
 use segue_history::{Error, Result};
@@ -181,9 +182,7 @@ pub fn edit_memory(history: &History, id: &str, draft: &Draft, confirm: bool) ->
             } else {
                 draft.files.clone()
             };
-            let project = moved.or_else(|| {
-                whereabouts(view, &old.project, &segue_repo::Checkout::of(&view.invocation.cwd))
-            });
+            let project = moved.or_else(|| whereabouts(view, &old.project));
             (new.project, new.anchors) = anchors(view, &files, project)?;
             require_open_to_memory(view, &new.project)?;
         } else if confirm {
@@ -291,7 +290,7 @@ pub fn prune(history: &History, request: &PruneRequest) -> Result<Curated> {
     let view = history.view();
     with_memories(history, |store| {
         let (mut going, mut judge) = (Vec::new(), Judge::new(history));
-        for scope_id in view.reach()?.scope_ids(store, false)? {
+        for scope_id in view.scope()?.clone().scope_ids(store, false)? {
             going.extend(store.memories(Some(scope_id))?);
         }
         going.retain(|memory| match memory.status {

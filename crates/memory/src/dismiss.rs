@@ -1,7 +1,5 @@
 //! Takes a sentence that was wrongly taken for a rule out of every later handoff and brief.
 
-use std::collections::HashSet;
-
 use crate::Status;
 use schemars::JsonSchema;
 use segue_handoff::{Digest, Rule, rule_key, rules_of};
@@ -38,8 +36,7 @@ pub fn dismiss(
     let view = history.view();
     history.with_store(|| {
         let source = select(history, session)?;
-        let (facts, parsed) =
-            segue_history::subagents::facts(view, &source, None, &mut HashSet::new())?;
+        let (facts, parsed) = segue_history::subagents::facts_with_subagents(view, &source, None)?;
         let digest = Digest::of(&parsed.header, &facts);
         let mut rules = digest.map(|digest| rules_of(&digest, &source.name)).unwrap_or_default();
         let pointer = format!("{} {line}", view.short_name(&source.name));

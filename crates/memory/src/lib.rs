@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
+mod access;
 mod anchors;
 mod brief;
 mod conflicts;
@@ -19,6 +20,7 @@ mod shown;
 mod summary;
 mod workspace;
 
+pub use access::{MemoryAccess, scope_ids_of};
 pub use brief::items::{Item, Section, Situation, choose, lines, quota, reminder, section};
 pub use brief::recollect::{Included, Recollection, Wanted, recollect};
 pub use brief::told::{TOLD_OF_MEMORY, corrections, told_key};

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use crate::MemoryAccess;
 use crate::{Freshness, Kind, Memory, Named, Status, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -143,13 +144,15 @@ pub fn filtered(history: &History, filter: &MemoryFilter<'_>) -> Result<Vec<Memo
     let view = history.view();
     let (store, is_all) = (memory_store(view)?, filter.all && !view.is_confined());
     let named = filter.project.map(|name| project_meant(view, name)).transpose()?;
-    let reach = named.clone().map_or_else(|| view.reach(), |project| view.reach_from(project))?;
+    let reach = named
+        .clone()
+        .map_or_else(|| view.scope().cloned(), |project| view.scope_around(project))?;
     let is_wanted = |kind: Kind| {
         if filter.kinds.is_empty() { !kind.is_journals() } else { filter.kinds.contains(&kind) }
     };
     let mut memories = Vec::new();
     if let Some(query) = filter.session {
-        let (name, own) = (resolve(history, query)?.name().clone(), view.reach()?);
+        let (name, own) = (resolve(history, query)?.name().clone(), view.scope()?.clone());
         memories
             .extend(store.map(|store| store.memories_of(&name)).transpose()?.into_iter().flatten());
         memories.retain(|memory| {

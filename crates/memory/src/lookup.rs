@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::MemoryAccess;
 use crate::{Memory, MemoryId, Named, Status};
 use segue_store::{Error as StoreError, Store};
 
@@ -68,7 +69,7 @@ pub fn names_memory(view: &View, typed: &std::path::Path) -> bool {
 pub(crate) fn memory_with_id(view: &View, typed: &str) -> Result<Memory> {
     const MAX_NAMED: u32 = 8;
     let (start, store, reach) =
-        (typed.trim().to_ascii_lowercase(), memory_store(view)?, view.reach()?);
+        (typed.trim().to_ascii_lowercase(), memory_store(view)?, view.scope()?.clone());
     let missing = || Error::from(MemoryError::NoSuchMemory(typed.to_owned()));
     if !MemoryId::may_begin_with(&start) || start.len() < 3 {
         return Err(missing());

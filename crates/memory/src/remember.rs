@@ -243,7 +243,7 @@ pub fn require_open_to_memory(view: &View, project: &Checkout) -> Result<()> {
         ));
     }
     if view.is_confined() {
-        let reach = view.reach()?;
+        let reach = view.scope()?.clone();
         if !reach.is_here(project) && reach.neighbour(project).is_none() {
             return Err(Error::usage(
                 format!("{} shares no workspace with this project", project.name()),
@@ -273,7 +273,7 @@ pub(super) fn scope_named(view: &View, typed: &str, project: &Checkout) -> Resul
             }),
         "workspace" => {
             let all: Vec<String> = view
-                .reach_from(project.clone())?
+                .scope_around(project.clone())?
                 .workspaces
                 .into_iter()
                 .map(|workspace| workspace.name)
@@ -323,9 +323,9 @@ pub(crate) fn scope_ids_around(
     project: &Checkout,
     store: &Store,
 ) -> Result<Vec<ScopeId>> {
-    let mut scope_ids = view.scope_ids_of(project, store)?;
+    let mut scope_ids = crate::scope_ids_of(view, project, store)?;
     scope_ids.extend(
-        view.reach_from(project.clone())?
+        view.scope_around(project.clone())?
             .workspaces
             .iter()
             .map(|workspace| ScopeId::of_workspace(&workspace.name)),

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::llm::{Estimate, Llm, not_json};
 use segue_history::History;
 use segue_history::Result;
+use segue_history::Source;
 use segue_history::View;
 use segue_history::projects::project_of_session;
-use segue_history::source::Source;
 use segue_session::hash;
 
 /// The answer for so many rows. It is checked anew each time that it is used.

@@ -6,7 +6,7 @@ use segue_session::text::one_line;
 use crate::fold::fold;
 use crate::llm::Llm;
 use segue_history::History;
-use segue_history::source::Source;
+use segue_history::Source;
 use segue_history::{Error, Result};
 
 /// Notes on a part of a session would pass an old step off as the current one, so a failure leaves none.

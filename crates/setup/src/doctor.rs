@@ -169,7 +169,7 @@ impl Diagnosis {
     }
 
     fn note_last_hook(&mut self, view: &View, agent: &Agent) {
-        let heartbeats = view.heartbeats();
+        let heartbeats = segue_history::activity::heartbeats(view);
         if let Some(last) =
             heartbeats.iter().find(|heartbeat| heartbeat.session.agent() == agent.name)
         {

@@ -86,6 +86,13 @@ fn report(forgetting: &Forgetting, history: &History) -> String {
             described(&forgetting.copies, history)
         );
     }
+    if !forgetting.successors.is_empty() {
+        report += &format!(
+            "A handoff or brief of that work went to {}. It is no longer handed on, but `show` and `search` find it there \
+             until that is forgotten too.\n",
+            described(&forgetting.successors, history)
+        );
+    }
     report
 }
 

@@ -123,6 +123,5 @@ fn answer(arguments: &Arguments, surroundings: &mut Surroundings) -> Result<bool
     if reply.leaves_work {
         background::start(&history, surroundings);
     }
-    history.close();
     Ok(reply.injection.is_some())
 }

@@ -156,6 +156,5 @@ fn once<A>(
     segue_setup::renew_program(&history.view().invocation, &crate::surroundings::program());
     let done = run(arguments, &history, terminal);
     terminal.warnings(&history);
-    history.close();
     done
 }

@@ -13,8 +13,8 @@ use crate::search::search;
 use crate::show::show;
 use crate::{Error, Filter, HandoffRequest, Only, Paginator, Result, SearchRequest, ShowRequest};
 use segue_history::History;
+use segue_history::Source;
 use segue_history::View;
-use segue_history::source::Source;
 
 pub(super) const OWN: [&str; 4] = ["nothing", "tail", "handoff", "handoff+search"];
 

@@ -17,8 +17,8 @@ use crate::bench::arms::look_within_reach;
 use crate::bench::successor::ask_successor;
 use crate::{Error, ListRequest, Progress, Result, Schema};
 use segue_history::History;
+use segue_history::Source;
 use segue_history::select::select;
-use segue_history::source::Source;
 use segue_refine::{Estimate, Llm};
 
 pub struct BenchRequest<'a> {

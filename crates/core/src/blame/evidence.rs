@@ -13,8 +13,8 @@ use super::target::{COMMIT_DELAY, Target};
 use super::{Basis, BlamedChange};
 use crate::Result;
 use segue_history::History;
+use segue_history::Source;
 use segue_history::select::select;
-use segue_history::source::Source;
 
 /// A line with fewer letters and digits, such as `} else {`, is in too many edits to tell them apart.
 const MIN_TELLING_CHARS: usize = 6;

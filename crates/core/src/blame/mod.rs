@@ -18,11 +18,11 @@ use crate::changed::Changers;
 use crate::search::precedence;
 use crate::{Error, Result, Schema, Unread};
 use evidence::Evidence;
+use segue_history::Budget;
 use segue_history::History;
-use segue_history::View;
-use segue_history::archive::Refresh;
-use segue_history::catalog::{Catalog, Entry};
-use segue_history::title::Titles;
+use segue_history::Selection;
+use segue_history::Titles;
+use segue_history::{Session, Sessions};
 use target::Target;
 
 const MAX_REQUEST_BYTES: usize = 400;
@@ -100,14 +100,17 @@ pub fn blame(history: &History, typed: &str, limit: usize) -> Result<Blame> {
     history.with_store(|| {
         view.refuse_newer_store()?;
         let target = Target::of(typed, view)?;
-        let mut catalog = view.catalog()?;
-        let refresh = Refresh {
-            until: Some(Instant::now() + view.invocation.config.refresh),
-            ..Refresh::whole(Some(&target.project))
-        };
-        history.refresh_to_answer(&mut catalog, &refresh)?;
-        let unread = view.unread(&catalog, &refresh)?;
-        let changers = target.changers(view, &catalog)?;
+        let project = Selection::Project(target.project.clone());
+        history.refresh(
+            &project,
+            &Budget::for_answer(Instant::now() + view.invocation.config.refresh),
+        )?;
+        let mut catalog = view.sessions(&project)?;
+        let unread = view.unread(&catalog);
+        if target.is_outside_projects() {
+            catalog = view.sessions(&Selection::All)?;
+        }
+        let changers = target.changers(view)?;
         if changers.is_empty() && !target.exists && unread.transcripts == 0 {
             return Err(Error::NothingToBlame(typed.to_owned()));
         }
@@ -121,7 +124,7 @@ pub fn blame(history: &History, typed: &str, limit: usize) -> Result<Blame> {
             commit,
             sessions,
             more,
-            complete: unread.transcripts == 0 && !catalog.lacks_archive,
+            complete: unread.transcripts == 0 && !view.lacks_archive()?,
             unread,
         })
     })
@@ -129,13 +132,13 @@ pub fn blame(history: &History, typed: &str, limit: usize) -> Result<Blame> {
 
 fn blamed(
     history: &History,
-    catalog: &Catalog,
+    catalog: &Sessions,
     target: &Target,
     changers: &Changers,
     limit: usize,
 ) -> Result<(Vec<BlamedSession>, bool)> {
     let view = history.view();
-    let mut suspects = suspects(view, catalog, target, changers)?;
+    let mut suspects = suspects(catalog, target, changers)?;
     // Where every edit counts alike, the newest sessions are the answer and the rest need not be read.
     let enough =
         if target.is_whole_file() { limit.saturating_mul(2).saturating_add(8) } else { usize::MAX };
@@ -152,7 +155,7 @@ fn blamed(
         let (Some(stored), Some(source)) = (&entry.stored, view.source(&entry.name)?) else {
             continue;
         };
-        let (facts, _) = segue_history::subagents::facts(view, &source, None, &mut HashSet::new())?;
+        let (facts, _) = segue_history::subagents::facts_with_subagents(view, &source, None)?;
         let mut changes = evidence.in_session(
             &source,
             &facts,
@@ -195,28 +198,23 @@ fn blamed(
 /// The sessions that changed the files or were at work when the commit was made, newest first.
 /// A subagent's parent stands for it.
 fn suspects<'a>(
-    view: &View,
-    catalog: &'a Catalog,
+    catalog: &'a Sessions,
     target: &Target,
     changers: &Changers,
-) -> Result<Vec<&'a Entry>> {
-    let boundary = view.boundary(catalog, Some(&target.project))?;
-    let is_suspect = |entry: &&Entry| {
+) -> Result<Vec<&'a Session>> {
+    let is_suspect = |entry: &&Session| {
         entry.stored.as_ref().is_some_and(|stored| {
-            (changers.contains_key(&stored.id) || target.was_committed_during(&stored.metadata))
-                && (boundary.holds(entry)
-                    || (target.is_outside_projects() && !boundary.excludes(entry)))
+            changers.contains_key(&stored.id) || target.was_committed_during(&stored.metadata)
         })
     };
-    let with_parent = |entry: &'a Entry| {
+    let with_parent = |entry: &'a Session| {
         entry
             .parent()
             .and_then(|name| catalog.get(&name))
             .filter(|parent| parent.stored.is_some())
             .unwrap_or(entry)
     };
-    let mut suspects: Vec<&Entry> =
-        catalog.entries.iter().filter(is_suspect).map(with_parent).collect();
+    let mut suspects: Vec<&Session> = catalog.iter().filter(is_suspect).map(with_parent).collect();
     suspects.sort_by_key(|entry| {
         (Reverse(entry.stored.as_ref().and_then(|stored| stored.metadata.updated)), &entry.name)
     });

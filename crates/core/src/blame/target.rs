@@ -13,7 +13,6 @@ use crate::changed::Changers;
 use crate::changed::changers_in;
 use crate::{Error, Result};
 use segue_history::View;
-use segue_history::catalog::Catalog;
 use segue_history::projects::checkout_of;
 
 /// How far a commit's time may be from that of the call that made it. Hooks and approvals come between.
@@ -64,12 +63,12 @@ impl Target {
         })
     }
 
-    pub(super) fn changers(&self, view: &View, catalog: &Catalog) -> Result<Changers> {
+    pub(super) fn changers(&self, view: &View) -> Result<Changers> {
         let Some(typed) = &self.path else {
             let files = self.commit.as_ref().map_or(&[][..], |commit| &commit.files);
-            return changers_in(view, catalog, &self.project, files);
+            return changers_in(view, &self.project, files);
         };
-        let mut changers = crate::changed::changers(view, catalog, typed)?;
+        let mut changers = crate::changed::changers(view, typed)?;
         let on_disk = view.invocation.path(Path::new(typed));
         if let Some(relative) = self
             .project
@@ -77,7 +76,7 @@ impl Target {
             .filter(|_| self.project.is_repository() && on_disk.is_file())
         {
             let earlier = segue_repo::earlier_names(self.project.root(), &relative);
-            for (session, paths) in changers_in(view, catalog, &self.project, &earlier)? {
+            for (session, paths) in changers_in(view, &self.project, &earlier)? {
                 changers.entry(session).or_default().extend(paths);
             }
         }

@@ -21,9 +21,10 @@ use crate::embed::prepare_model;
 use crate::embed::space_of;
 use crate::{Error, Progress, Result, ScanRequest};
 use segue_history::History;
+use segue_history::Sessions;
 use segue_history::View;
 use segue_history::archive::VERSIONS;
-use segue_history::catalog::Catalog;
+use segue_memory::MemoryAccess;
 use segue_session::hash;
 
 /// An interruption loses no more than so many.
@@ -52,19 +53,17 @@ struct Work<'a> {
     progress: &'a dyn Progress,
 }
 
-/// `here` is the project that is wanted, unless all are.
 pub(crate) fn embed(
     view: &View,
     store: &Store,
-    (catalog, here): (&Catalog, Option<&Checkout>),
+    catalog: &Sessions,
+    selection: &segue_history::Selection,
     request: &ScanRequest<'_>,
-    is_wanted: impl Fn(&StoredSession) -> bool,
 ) -> Result<Embedding> {
     let (model, progress) = (embedding_model(view), request.progress);
     let (space, embedder) =
         prepare_model(view, store, (!request.no_calibrate, request.check), progress)?;
-    let mut backlog = backlog(view, store, catalog, here, true)?;
-    backlog.sessions.retain(|(stored, _)| is_wanted(stored));
+    let backlog = backlog(view, store, catalog, selection.project(), true)?;
     let seconds = calibration(view, &model).map(|timed| timed.seconds_for(backlog.bytes()));
     if let Some(seconds) = seconds.filter(|seconds| *seconds >= 20) {
         progress.announce(&format!(
@@ -93,8 +92,8 @@ pub fn embed_small_backlog(history: &History) -> Result<()> {
     let Some(_lock) = view.folder().embedding_lock().filter(|_| store.is_writable()) else {
         return Ok(());
     };
-    let catalog = view.catalog()?;
-    let mut backlog = backlog(view, &store, &catalog, view.here(false).as_ref(), true)?;
+    let catalog = view.sessions(&view.selection(false))?;
+    let mut backlog = backlog(view, &store, &catalog, Some(view.here()), true)?;
     if backlog.bytes() > SMALL_BACKLOG_BYTES {
         backlog.sessions.clear();
     }
@@ -122,7 +121,7 @@ pub fn embed_small_backlog(history: &History) -> Result<()> {
 pub(super) fn backlog<'a>(
     view: &View,
     store: &Store,
-    catalog: &'a Catalog,
+    catalog: &'a Sessions,
     here: Option<&Checkout>,
     has_vectors: bool,
 ) -> Result<Backlog<'a>> {
@@ -131,7 +130,7 @@ pub(super) fn backlog<'a>(
     } else {
         Default::default()
     };
-    let (reach, mut memories) = (view.reach()?, Vec::new());
+    let (reach, mut memories) = (view.scope()?.clone(), Vec::new());
     for scope_id in
         if here.is_some() { reach.scope_ids(store, true)? } else { store.scope_ids()? }
     {
@@ -142,9 +141,9 @@ pub(super) fn backlog<'a>(
             && known.get(memory.id.as_str()) != Some(&hash(&text_to_embed(memory)))
             && !view.invocation.config.exclude.cover_checkout(&memory.project)
     });
-    let (wanted, own) = (view.boundary(catalog, here)?, view.boundary(catalog, Some(&reach.here))?);
+    let own = view.member_checkouts(view.here(), store)?;
     let mut sessions = Vec::new();
-    for entry in catalog.entries.iter().filter(|entry| wanted.holds(entry)) {
+    for entry in catalog.iter() {
         // Text that was redacted by older rules waits to be read again.
         let stored = entry
             .stored
@@ -152,8 +151,11 @@ pub(super) fn backlog<'a>(
             .filter(|stored| store.holds(stored.id) && stored.source.versions == VERSIONS);
         let Some(stored) = stored else { continue };
         let done = embedded.get(&stored.id.0).copied().unwrap_or_default();
-        let order =
-            (!own.holds(entry), stored.metadata.parent.is_some(), Reverse(stored.metadata.updated));
+        let order = (
+            !stored.checkout.is_some_and(|id| own.contains_key(&id)),
+            stored.metadata.parent.is_some(),
+            Reverse(stored.metadata.updated),
+        );
         sessions.extend(
             (done.message_bytes < stored.extent.message_bytes).then_some((order, (stored, done))),
         );

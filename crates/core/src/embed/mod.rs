@@ -22,7 +22,6 @@ use crate::embed::calibrate::calibration;
 use crate::{Error, Progress, Result};
 use segue_history::History;
 use segue_history::View;
-use segue_history::catalog::Catalog;
 
 const PROBE: &str = "The cache is emptied whenever a price changes.";
 
@@ -175,12 +174,12 @@ fn download(view: &View, model: &Model, checks: bool, progress: &dyn Progress) -
     }
 }
 
-pub(crate) fn embedding_status(view: &View, catalog: &Catalog) -> Result<EmbeddingStatus> {
+pub(crate) fn embedding_status(view: &View) -> Result<EmbeddingStatus> {
     let model = embedding_model(view);
     let space = space_of(view, &model)?;
-    let here = view.here(false);
+    let sessions = view.sessions(&view.selection(false))?;
     let backlog = view.store()?.map(|store| {
-        crate::embed::backlog::backlog(view, &store, catalog, here.as_ref(), space.is_ok())
+        crate::embed::backlog::backlog(view, &store, &sessions, Some(view.here()), space.is_ok())
     });
     let bytes = backlog.transpose()?.map_or(0, |backlog| backlog.bytes());
     Ok(EmbeddingStatus {

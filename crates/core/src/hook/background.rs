@@ -8,11 +8,12 @@ use segue_memory::Status;
 use segue_store::{Effort, Store};
 
 use crate::Result;
+use segue_history::Budget;
 use segue_history::History;
 use segue_history::View;
-use segue_history::archive::Refresh;
 use segue_memory::Extent;
 use segue_memory::Judge;
+use segue_memory::MemoryAccess;
 use segue_memory::distill_ended;
 use segue_memory::journal;
 use segue_memory::journals_memories;
@@ -38,18 +39,16 @@ pub fn catch_up_in_background(history: &History) -> Result<()> {
     view.require_enabled()?;
     history.with_store(|| {
         let store = history.store_to_write()?;
-        let (mut catalog, here) = (view.catalog()?, view.here(false));
-        let refresh =
-            Refresh { until: Some(Instant::now() + EACH_STAGE), ..Refresh::whole(here.as_ref()) };
-        history.refresh(&mut catalog, &refresh)?.failure.map_or(Ok(()), Err)?;
+        let project = view.selection(false);
+        history.refresh(&project, &Budget::until(Instant::now() + EACH_STAGE))?.require_stored()?;
         store.prune_heartbeats(
             view.invocation.now.checked_sub(MEMORY).unwrap_or(view.invocation.now),
         )?;
 
         judge_memories(history, &store, Instant::now() + SHORT_STAGE)?;
-        let boundary = history.view().boundary(&catalog, here.as_ref())?;
-        let own = catalog.entries.iter().filter(|entry| boundary.holds(entry));
-        let ids: Vec<_> = own.filter_map(|entry| Some(entry.stored.as_ref()?.id)).collect();
+        let archived = view.sessions(&project)?;
+        let own = archived.stored();
+        let ids: Vec<_> = own.map(|stored| stored.id).collect();
         let sessions = segue_store::Sessions::Only(&ids);
         if store.index(sessions)?.is_behind() {
             let until = Some(Instant::now() + EACH_STAGE);
@@ -63,19 +62,14 @@ pub fn catch_up_in_background(history: &History) -> Result<()> {
             store.catch_up(sessions, &effort).or_else(segue_history::indexing::unless_busy)?;
         }
         // Last, since a session that ends while this process is at work can start no other.
-        distill_ended(
-            history,
-            &store,
-            (&view.catalog()?, here.as_ref()),
-            Instant::now() + SHORT_STAGE,
-        )
+        distill_ended(history, &store, &view.sessions(&project)?, Instant::now() + SHORT_STAGE)
     })
 }
 
 /// Works out the verdicts that hooks will ask for, the newest memories' first.
 fn judge_memories(history: &History, store: &Store, until: Instant) -> Result<()> {
     let view = history.view();
-    let (reach, mut judge) = (view.reach()?, Judge::new(history));
+    let (reach, mut judge) = (view.scope()?.clone(), Judge::new(history));
     let mut memories =
         journals_memories(view, &journal(view, &reach.here, Extent::Shared), |_| true)?;
     for scope_id in reach.scope_ids(store, true)? {

@@ -27,15 +27,10 @@ impl Hook<'_> {
         let Some(store) = history.view().store()? else { return Ok(HookReply::default()) };
         let mut fixes = store.fixes(cause, MAX_FIXES)?;
         fixes.retain(|(stored, _)| stored.name != self.own);
-        if fixes.is_empty() {
-            return Ok(HookReply::default());
-        }
-        let here = history
-            .view()
-            .within(&self.here, fixes.iter().map(|(stored, _)| stored.clone()).collect())?;
-        for (stored, lines) in
-            fixes.iter().filter(|(stored, _)| here.iter().any(|entry| entry.name == stored.name))
-        {
+        for (stored, lines) in &fixes {
+            if !history.view().is_in_project(stored, &self.here)? {
+                continue;
+            }
             let mut fix = Fix::new(*lines, stored.metadata.cwd.as_deref().unwrap_or_default());
             store.read(
                 stored,

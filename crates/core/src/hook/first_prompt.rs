@@ -21,10 +21,8 @@ impl Hook<'_> {
         if !told.contains(&hash(&"recap")) || told.contains(&answered) {
             return Ok(None);
         }
-        let catalog = history
-            .view()
-            .latest_catalog(&self.here, (&self.own, self.call.transcript.as_ref()))?;
-        let mut names = catalog.entries.iter().map(|entry| &entry.name);
+        let catalog = crate::brief::newest_sessions(history.view())?;
+        let mut names = catalog.iter().map(|entry| &entry.name);
         let recapped = names.find(|name| told.contains(&recap_keys(name)[1]));
         let Some(source) = recapped.map(|name| history.view().source(name)).transpose()?.flatten()
         else {
@@ -32,11 +30,11 @@ impl Hook<'_> {
             return Ok(None);
         };
         // Exclusions may have changed since the start.
-        let candidates = crate::brief::candidates(history.view(), &catalog, &self.here)?;
-        let listed = candidates.iter().find(|glance| glance.entry.name == source.name);
-        let (facts, parsed) = facts_in_chain(history, &source, None)?;
+        let candidates = crate::brief::candidates(history.view(), &catalog)?;
+        let listed = candidates.iter().find(|preview| preview.session.name == source.name);
+        let (facts, parsed) = facts_in_chain(history.view(), &source, None)?;
         let digest = Digest::of(&parsed.header, &facts);
-        let Some((glance, digest)) =
+        let Some((preview, digest)) =
             listed.zip(digest.filter(|digest| digest.is_resumed_by(prompt)))
         else {
             // A greeting leaves the question open.
@@ -51,7 +49,7 @@ impl Hook<'_> {
         let short_name = history.view().short_name(&source.name);
         let folder = folder_now(history.view(), &source, &parsed.header).unwrap_or_default();
         let mut remarks = source.remarks();
-        if has_moved_on(&digest, &folder, glance.updated, &self.here) {
+        if has_moved_on(&digest, &folder, preview.updated, &self.here) {
             remarks.push(Remark::CodeChanged);
         }
         let context = Context {

@@ -9,7 +9,7 @@ pub(crate) mod turn;
 
 use std::time::Duration;
 
-use segue_agents::{Agent, HookCall, Injection, Moment, Start, discover_near};
+use segue_agents::{Agent, HookCall, Injection, Moment, Start};
 use segue_repo::Checkout;
 use segue_session::SessionName;
 use segue_store::Heartbeat;
@@ -43,15 +43,8 @@ pub fn hook(history: &History, agent: &'static Agent, call: &HookCall) -> Result
     {
         return Ok(HookReply::default());
     }
-    let own = SessionName::new(agent.name, &call.session);
-    let hook =
-        Hook { history: history, agent, call, own, here: Checkout::of(&view.invocation.cwd) };
-    if !matches!(
-        call.moment,
-        Moment::Start(_) | Moment::Turn(_) | Moment::Prompt(_) | Moment::Probe
-    ) {
-        hook.look_only_at_own();
-    }
+    let own = view.report(&SessionName::new(agent.name, &call.session), call.transcript.clone());
+    let hook = Hook { history, agent, call, own, here: view.here().clone() };
     history.with_store(|| match &call.moment {
         Moment::Start(Start::Compacted) => hook.restore(),
         Moment::Start(start) => hook.start(*start),
@@ -78,7 +71,6 @@ impl Hook<'_> {
         if let Some(work) = self.first_prompt(prompt)? {
             return Ok(HookReply { injection: Some(work), leaves_work: false });
         }
-        self.look_only_at_own();
         if self.history.view().invocation.preferences().top_ups {
             self.top_up(prompt)
         } else {
@@ -86,52 +78,26 @@ impl Hook<'_> {
         }
     }
 
-    /// Archives what is new in the session and its subagents, as far as that is quick.
+    /// Archives what is new in the session, if that is quick. Its subagents are left to the background process.
     fn capture(&self) -> Result<HookReply> {
         const MAX_SUBAGENTS: usize = 8;
-        let history = self.history;
-        let own = self.look_only_at_own();
-        let subagents = history
-            .view()
-            .transcripts()
-            .iter()
-            .filter(|found| found.name == own)
-            .flat_map(|found| found.subagents());
-        let (store, mut leaves_work) = (history.view().store()?, false);
-        for (index, subagent) in subagents.enumerate() {
-            let stored = store
-                .as_ref()
-                .filter(|_| index < MAX_SUBAGENTS)
-                .map(|store| store.stored(&subagent.name))
-                .transpose()?;
-            let file_metadata = subagent.file_metadata().map(|(file_metadata, _)| file_metadata);
-            leaves_work |= !stored
-                .flatten()
-                .is_some_and(|stored| segue_history::catalog::is_current(&stored, file_metadata));
-        }
-        history.refresh_session(&own)?;
-        leaves_work |= history.view().source(&own)?.is_some_and(|source| !source.is_archive());
+        let view = self.history.view();
+        self.history.refresh_session(&self.own)?;
+        let Some(own) = view.transcript(&self.own) else { return Ok(HookReply::default()) };
+        let mut transcripts = own.subagents();
+        let leaves_work = transcripts.len() > MAX_SUBAGENTS || {
+            transcripts.push(own);
+            !view.are_archived(transcripts)?
+        };
         Ok(HookReply { injection: None, leaves_work })
     }
 
     fn checkpoint(&self) -> Result<HookReply> {
         let reply = self.capture()?;
-        let source = self.history.view().source(&self.look_only_at_own())?;
+        let source = self.history.view().source(&self.own)?;
         match source.map(|source| keep_automatic_checkpoint(self.history, &source)) {
             None | Some(Ok(()) | Err(crate::Error::NoConversation { .. })) => Ok(reply),
             Some(Err(error)) => Err(error),
-        }
-    }
-
-    /// Spares the walk through the agents' stores. Returns the name that the transcript goes by.
-    fn look_only_at_own(&self) -> SessionName {
-        let known = [(self.own.clone(), self.call.transcript.clone())];
-        let found = self.history.view().discovery.get_or_init(|| {
-            discover_near(&self.history.view().invocation.environment, None, known)
-        });
-        match &found.transcripts[..] {
-            [only] => only.name.clone(),
-            _ => self.own.clone(),
         }
     }
 

@@ -66,9 +66,7 @@ impl Hook<'_> {
             brief.add_memories(&pins, (budget, self.cap()));
             return Ok((Brief { tokens: tokens::count(&brief.markdown), ..brief }, start));
         }
-        let catalog = history
-            .view()
-            .latest_catalog(&self.here, (&self.own, self.call.transcript.as_ref()))?;
+        let catalog = crate::brief::newest_sessions(history.view())?;
         let own_work = match start {
             Start::Resumed | Start::Unknown => {
                 history.view().source(&self.own)?.and_then(|own| own.facts(None).ok())
@@ -106,7 +104,7 @@ impl Hook<'_> {
             .transpose()?
             .unwrap_or_default();
         let reader = Reader { own, knows_until, handed, told, budget, max_bytes: self.cap() };
-        Ok((brief_from(history, &catalog, &self.here, &reader)?, start))
+        Ok((brief_from(history, &catalog, &reader)?, start))
     }
 
     fn injection(&self, brief: Brief) -> Injection {
@@ -163,10 +161,10 @@ impl Hook<'_> {
     /// With the line that the session had got to.
     fn restored(&self) -> Result<(Option<Restored>, Option<Line>)> {
         let history = self.history;
-        let Some(source) = history.view().source(&self.look_only_at_own())? else {
+        let Some(source) = history.view().source(&self.own)? else {
             return Ok((None, None));
         };
-        let (facts, parsed) = facts_in_chain(history, &source, None)?;
+        let (facts, parsed) = facts_in_chain(history.view(), &source, None)?;
         let (short_name, working_tree) =
             (history.view().short_name(&source.name), WorkingTree::Unchecked(String::new()));
         let context = Context {

@@ -51,7 +51,7 @@ impl Hook<'_> {
     /// `None` if none does, and no injection if the session knows them.
     fn memories_that_bear(&self, query: &Query, told: &[u64]) -> Result<Option<HookReply>> {
         let (history, mut judge) = (self.history, Judge::new(self.history));
-        let reach = history.view().reach_from(self.here.clone())?;
+        let reach = history.view().scope_around(self.here.clone())?;
         let bears = |memory: &Memory, fit: &Fit| {
             let holds_here = !memory.kind.is_directive()
                 || memory.scope != Scope::Project
@@ -98,7 +98,7 @@ impl Hook<'_> {
     fn earlier_work(&self, query: &Query, store: &Store, told: &[u64]) -> Result<HookReply> {
         let history = self.history;
         let (own, mut sessions) = (store.stored(&self.own)?, HashSet::default());
-        for checkout in history.view().checkouts_of(&self.here, store)? {
+        for checkout in history.view().member_checkouts(&self.here, store)?.into_keys() {
             sessions.extend(store.ids_in(checkout)?);
         }
         sessions.retain(|session| own.as_ref().is_none_or(|own| own.id != *session));
@@ -113,14 +113,10 @@ impl Hook<'_> {
                     && !told.contains(&handed_on_key(&stored.name))
             };
             let stored = store.with_id(SessionId(document.session))?.filter(is_news);
-            let Some(stored) = history
-                .view()
-                .within(&self.here, Vec::from_iter(stored))?
-                .pop()
-                .and_then(|entry| entry.stored)
-            else {
-                return Ok::<_, Error>(Vec::new());
-            };
+            let Some(stored) = stored else { return Ok::<_, Error>(Vec::new()) };
+            if !history.view().is_in_project(&stored, &self.here)? {
+                return Ok(Vec::new());
+            }
             sources.insert(document.session, stored);
             let event = store.event(document)?;
             Ok(typed(&event.text)

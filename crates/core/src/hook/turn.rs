@@ -8,16 +8,12 @@ use segue_session::hash;
 
 impl Hook<'_> {
     pub(super) fn turn(&self, prompt: Option<&str>) -> Result<HookReply> {
-        let is_open = self
-            .history
-            .view()
-            .heartbeats()
+        let is_open = segue_history::activity::heartbeats(self.history.view())
             .iter()
             .any(|seen| seen.session == self.own && seen.is_open);
         let start = if is_open { HookReply::default() } else { self.start(Start::Unknown)? };
         let Some(prompt) = prompt else { return Ok(start) };
         let work = self.first_prompt(prompt)?;
-        self.look_only_at_own();
         let rest = match work {
             Some(_) => HookReply { injection: work, leaves_work: false },
             None if self.was_just_compacted()? => self.restore()?,

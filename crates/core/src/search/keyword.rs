@@ -10,8 +10,7 @@ use super::SearchRequest;
 use super::members::Members;
 use crate::Result;
 use segue_history::View;
-use segue_history::archive::threads;
-use segue_history::catalog::Catalog;
+use segue_history::threads;
 
 /// So much is searched that way whatever the clock says.
 const LEAST_BYTES: u64 = 4 << 20;
@@ -26,7 +25,7 @@ pub(super) struct KeywordHits {
 
 pub(super) fn keywords(
     view: &View,
-    (catalog, members): (&Catalog, &Members<'_>),
+    members: &Members<'_>,
     request: &SearchRequest<'_>,
     (query, limit): (&mut Query, usize),
     until: Instant,
@@ -34,12 +33,12 @@ pub(super) fn keywords(
     let keyword_hits = loop {
         let may_thin = query.is_told_by_terms() && !request.filter.narrows_events();
         let Found { mut matches, left_out, unsearched, .. } =
-            matches(view, catalog, members, query, may_thin.then_some(limit), until)?;
+            matches(view, members, query, may_thin.then_some(limit), until)?;
         matches.retain(|found| members.admits(&found.document, &request.filter));
         members.drop_copies(&mut matches, |found| &found.document);
         let text = |document: &_| {
-            Ok::<_, StoreError>(
-                catalog.store_of(members.of(document).stored.id).event(document)?.text.into_owned(),
+            Ok::<_, crate::Error>(
+                view.store_of(members.of(document).stored.id)?.event(document)?.text.into_owned(),
             )
         };
         let (ranked, more) = rank(query, matches, &left_out, members, limit, text)?;
@@ -60,7 +59,6 @@ pub(super) fn keywords(
 
 fn matches(
     view: &View,
-    catalog: &Catalog,
     members: &Members<'_>,
     query: &Query,
     limit: Option<usize>,
@@ -75,7 +73,8 @@ fn matches(
         Lookup { query, only_messages: false, limit, backlog }
     };
     // Only the first store can have an index.
-    let Some((store, others)) = catalog.stores.split_first() else { return Ok(Found::default()) };
+    let stores = view.stores()?;
+    let Some((store, others)) = stores.split_first() else { return Ok(Found::default()) };
     let mut index = store.index(sessions)?;
     if index.is_behind() && catch_up(store, sessions, until, index.is_damaged())? {
         index = store.index(sessions)?;

@@ -9,12 +9,12 @@ use segue_search::{DocumentMetadata, Snippet};
 use segue_session::{Event, LineRange, Liveness, REDACTED};
 
 use super::{Hit, Mode, Search, SearchRequest};
-use crate::{Error, ListRequest, Result};
+use crate::{Error, Result};
 use segue_history::History;
+use segue_history::Preview;
+use segue_history::Titles;
 use segue_history::View;
-use segue_history::glance::Glance;
-use segue_history::source::Source;
-use segue_history::title::Titles;
+use segue_history::{NO_TITLE, SessionFilter};
 
 /// Some of a session's matches may turn out to be repeats, so this many more than are wanted are kept.
 const SPARE_MATCHES: usize = 1000;
@@ -28,41 +28,45 @@ pub(super) fn search_literally(history: &History, request: &SearchRequest<'_>) -
         request,
         needs_archive.then(|| Instant::now() + view.invocation.config.refresh),
     )?;
-    let listed =
-        ListRequest { since: request.filter.since, with_subagents: true, ..ListRequest::default() };
-    let mut glances = view.glances(&ground.catalog, ground.here.as_ref(), &listed)?;
-    for neighbour in &ground.neighbours {
-        let known: HashSet<_> = glances.iter().map(|glance| &glance.entry.name).collect();
-        let theirs = view.glances(&ground.catalog, Some(&neighbour.checkout), &listed)?;
-        glances.extend(theirs.into_iter().filter(|glance| !known.contains(&glance.entry.name)));
+    let listed = SessionFilter {
+        since: request.filter.since,
+        with_subagents: true,
+        ..SessionFilter::default()
+    };
+    let mut previews = view.previews(&ground.catalog, &listed)?;
+    for (_, sessions) in &ground.neighbours {
+        let known: HashSet<_> = previews.iter().map(|preview| &preview.session.name).collect();
+        let theirs = view.previews(sessions, &listed)?;
+        previews
+            .extend(theirs.into_iter().filter(|preview| !known.contains(&preview.session.name)));
     }
-    glances.retain(|glance| {
-        ground.admits(glance.entry)
-            && request.filter.admits_session(view, glance.entry, &glance.metadata)
+    previews.retain(|preview| {
+        ground.admits(preview.session)
+            && request.filter.admits_session(view, preview.session, &preview.metadata)
     });
     // A session comes before its forks, which then give only what they add to it.
     let family_of =
-        |glance: &Glance<'_>| (glance.metadata.origin.clone(), glance.metadata.cwd.clone());
+        |preview: &Preview<'_>| (preview.metadata.origin.clone(), preview.metadata.cwd.clone());
     let mut checkouts = foldhash::HashMap::default();
-    let mut order: Vec<(usize, &Glance<'_>)> = glances
+    let mut order: Vec<(usize, &Preview<'_>)> = previews
         .iter()
         .enumerate()
-        .map(|(index, glance)| match family_of(glance) {
-            (None, _) => (index, glance),
-            family => (*checkouts.entry(family).or_insert(index), glance),
+        .map(|(index, preview)| match family_of(preview) {
+            (None, _) => (index, preview),
+            family => (*checkouts.entry(family).or_insert(index), preview),
         })
         .collect();
-    order.sort_by_key(|(family, glance)| {
-        (*family, super::precedence(glance.entry, &glance.metadata))
+    order.sort_by_key(|(family, preview)| {
+        (*family, super::precedence(preview.session, &preview.metadata))
     });
 
     let (mut hits, mut seen) = (Vec::new(), HashSet::default());
     let (mut titles, mut is_whole) = (Titles::default(), true);
-    for (family, glance) in order {
+    for (family, preview) in order {
         if hits.len() > request.limit {
             break;
         }
-        let mut found = match occurrences(view, glance, request) {
+        let mut found = match occurrences(view, preview, request) {
             Err(error @ Error::Read(_)) => {
                 view.invocation.warn(error);
                 is_whole = false;
@@ -73,8 +77,7 @@ pub(super) fn search_literally(history: &History, request: &SearchRequest<'_>) -
         found.retain(|(document, _)| !seen.contains(&(family, document.hash, document.length)));
         seen.extend(found.iter().map(|(document, _)| (family, document.hash, document.length)));
         for (_, hit) in found {
-            let title =
-                titles.of(view, &glance.entry.name, || view.own_title(glance).ok().flatten());
+            let title = titles.of_preview(view, preview).unwrap_or_else(|| NO_TITLE.into());
             hits.extend((hits.len() <= request.limit).then(|| Hit {
                 title,
                 reasons: vec!["exact text".into()],
@@ -84,23 +87,23 @@ pub(super) fn search_literally(history: &History, request: &SearchRequest<'_>) -
     }
     let more = hits.len() > request.limit;
     hits.truncate(request.limit);
-    let is_partial = glances.iter().any(|glance| glance.entry.is_partial());
+    let is_partial = previews.iter().any(|preview| preview.session.is_partial());
     let complete = is_whole
         && !is_partial
         && !more
         && ground.unread.transcripts == 0
-        && !ground.catalog.lacks_archive;
-    drop(glances);
+        && !view.lacks_archive()?;
+    drop(previews);
     Ok(Search { mode: Mode::Literal, note: None, hits, complete, more, unread: ground.unread })
 }
 
 /// The session's events with the text in them, after redaction: a secret cannot be found, or guessed at.
 fn occurrences(
     view: &View,
-    glance: &Glance<'_>,
+    preview: &Preview<'_>,
     request: &SearchRequest<'_>,
 ) -> Result<Vec<(DocumentMetadata, Hit)>> {
-    let (entry, wanted) = (glance.entry, request.query);
+    let (entry, wanted) = (preview.session, request.query);
     let source = match &entry.transcript {
         // The marker is not in the transcript's bytes.
         Some(found)
@@ -109,8 +112,7 @@ fn occurrences(
         {
             None
         }
-        Some(found) => Some(Source::of_transcript(found.clone())),
-        None => view.source(&entry.name)?,
+        _ => view.source_of(entry)?,
     };
     let Some(source) = source else { return Ok(Vec::new()) };
     let mut found = Vec::new();
@@ -119,7 +121,7 @@ fn occurrences(
         let may_hold = event.text.contains(wanted)
             || event.text.contains(['\x1b', '\r'])
             || wanted.contains(&REDACTED[1..7]);
-        let time = event.time.unwrap_or(glance.updated).as_second();
+        let time = event.time.unwrap_or(preview.updated).as_second();
         if let Some(event) = (has_room && may_hold)
             .then(|| event.cleaned())
             .filter(|event| event.text.contains(wanted))
@@ -130,18 +132,12 @@ fn occurrences(
                 let at = text.find(wanted).map(|start| start..start + wanted.len());
                 Snippet::around(text, at.as_slice())
             };
-            found.push((document, Hit::new(entry, &glance.metadata, event, snippet)));
+            found.push((document, Hit::new(entry, &preview.metadata, event, snippet)));
         }
         ControlFlow::Continue(())
     })?;
-    if !found.is_empty()
-        && !entry.is_current()
-        && !view.invocation.config.exclude.patterns.is_empty()
-    {
-        let (forgotten, (facts, _)) = (view.forgotten()?, source.facts(None)?);
-        if view.triage(&forgotten, None)?.excludes_edits(&parsed.header, &facts) {
-            return Ok(Vec::new());
-        }
+    if !found.is_empty() && !entry.is_current() && view.is_withheld(&source)? {
+        return Ok(Vec::new());
     }
     let placed = found.into_iter().filter_map(|(document, hit)| {
         let liveness = parsed.branch.liveness(document.line);

@@ -17,6 +17,7 @@ use crate::embed::space_of;
 use crate::embed::{ANOTHERS, is_of, probe_for};
 use crate::search::searches_all;
 use segue_history::View;
+use segue_memory::MemoryAccess;
 use segue_session::hash;
 
 const MAX_QUERY_BYTES: usize = 2000;
@@ -97,7 +98,7 @@ pub(super) fn finish_meaning(
         let scope_ids = if searches_all(view, request) {
             store.scope_ids()?
         } else {
-            view.reach()?.scope_ids(&store, true)?
+            view.scope()?.clone().scope_ids(&store, true)?
         };
         for scope_id in scope_ids {
             memories

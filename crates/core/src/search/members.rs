@@ -3,30 +3,27 @@
 use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
-use segue_repo::Checkout;
 use segue_search::{DocumentMetadata, Extent, Scope};
-use segue_session::{Liveness, SessionName};
+use segue_session::Liveness;
 use segue_store::{Embedded, SessionId, SessionMetadata, StoredSession};
 
 use super::{Filter, SearchRequest};
 use crate::{Result, Unread};
+use segue_history::Budget;
 use segue_history::History;
+use segue_history::Neighbour;
 use segue_history::View;
-use segue_history::archive::Refresh;
-use segue_history::catalog::{Catalog, Entry};
-use segue_history::reach::Neighbour;
 use segue_history::select::Selected;
 use segue_history::select::resolve;
+use segue_history::subagents::subagent_names;
+use segue_history::{Destination, Selection};
+use segue_history::{Session, Sessions};
 
 /// What a request names, brought up to date as far as there was time.
 pub(super) struct Ground {
-    pub(super) catalog: Catalog,
-    /// The project, unless the request is for all or for one session.
-    pub(super) here: Option<Checkout>,
-    /// The projects that share a workspace with it.
-    pub(super) neighbours: Vec<Neighbour>,
-    /// That session and its subagents, in order.
-    only: Option<Vec<SessionName>>,
+    pub(super) catalog: Sessions,
+    /// The projects that share a workspace with it, each with its sessions.
+    pub(super) neighbours: Vec<(Neighbour, Sessions)>,
     /// The sessions that changed the file, if one is named.
     changers: Option<HashSet<SessionId>>,
     pub(super) unread: Unread,
@@ -38,7 +35,7 @@ pub(super) struct Members<'a> {
 }
 
 pub(super) struct Member<'a> {
-    pub(super) entry: &'a Entry,
+    pub(super) entry: &'a Session,
     pub(super) stored: &'a StoredSession,
     /// The related project that it is in, if it is not in this one.
     pub(super) neighbour: Option<&'a Neighbour>,
@@ -53,57 +50,64 @@ pub(super) fn ground(
     until: Option<Instant>,
 ) -> Result<Ground> {
     let view = history.view();
-    let selected = request.filter.session.map(|query| resolve(history, query)).transpose()?;
-    let here = view.here(request.all || selected.is_some());
-    let neighbours = here
-        .clone()
-        .map(|here| view.reach_from(here))
-        .transpose()?
-        .map_or(Vec::new(), |reach| reach.neighbours);
-    let mut elsewhere = 0;
-    // A tool archives only its own project. Each has half of the time that is left, so that this one has some.
-    for neighbour in neighbours.iter().filter(|_| !view.is_confined()) {
-        let Some(until) = until else { break };
-        let until = Some(until - until.saturating_duration_since(Instant::now()) / 2);
-        let (mut catalog, refresh) =
-            (view.catalog()?, Refresh { until, ..Refresh::whole(Some(&neighbour.checkout)) });
-        history.refresh(&mut catalog, &refresh)?;
-        elsewhere = view.unread(&catalog, &refresh)?.transcripts.max(elsewhere);
-    }
-    let mut catalog = view.catalog()?;
-    let only = selected.as_ref().map(|selected| with_subagents(selected, &catalog));
-    let refresh = Refresh { only: only.as_deref(), until, ..Refresh::whole(here.as_ref()) };
-    let is_this = |entry: &Entry, path| {
-        entry.transcript.as_ref().is_some_and(|known| segue_repo::resolve(&known.path) == path)
+    let mut budget = match until {
+        Some(deadline) => Budget::for_answer(deadline),
+        None => Budget::best_effort(&view.invocation.config),
     };
-    match selected {
-        // Only `scan` archives a file from elsewhere.
-        Some(Selected::File(found))
-            if !catalog
-                .get(&found.name)
-                .is_some_and(|entry| is_this(entry, found.path.clone())) =>
-        {
-            catalog.forgotten.remove(&found.name);
-            found
-                .subagents()
-                .into_iter()
-                .chain([found])
-                .for_each(|transcript| catalog.adopt(transcript));
-            history.refresh_in_memory(&mut catalog, &refresh)?;
+    let selection = match request.filter.session {
+        None => view.selection(request.all),
+        Some(query) => match resolve(history, query)? {
+            Selected::Named(name) => {
+                let source = view
+                    .source(&name)?
+                    .ok_or_else(|| crate::Error::NoSuchSession(query.to_owned()))?;
+                Selection::Named([subagent_names(view, &source)?, vec![name]].concat())
+            }
+            Selected::File(found) => {
+                // Only `scan` archives a file from elsewhere.
+                let is_this = |known: segue_agents::Transcript| {
+                    segue_repo::resolve(&known.path) == found.path
+                };
+                if !view.transcript(&found.name).is_some_and(is_this)
+                    || view.is_forgotten(&found.name)?
+                {
+                    budget = Budget {
+                        destination: Destination::Memory,
+                        deadline: until,
+                        ..Budget::unlimited()
+                    };
+                }
+                Selection::Files([found.subagents(), vec![found]].concat())
+            }
+        },
+    };
+    let mut neighbours = Vec::new();
+    let mut elsewhere = 0;
+    for neighbour in if selection.project().is_some() { &view.scope()?.neighbours[..] } else { &[] }
+    {
+        let theirs = Selection::Project(neighbour.checkout.clone());
+        // A tool archives only its own project. Each has half of the time that is left, so that this one has some.
+        let deadline = if view.is_confined() { None } else { until };
+        if let Some(deadline) = deadline {
+            history.refresh(
+                &theirs,
+                &Budget::until(deadline - deadline.saturating_duration_since(Instant::now()) / 2),
+            )?;
         }
-        _ if until.is_some() => history.refresh_to_answer(&mut catalog, &refresh)?,
-        _ => history.refresh_in_passing(&mut catalog, here.as_ref())?,
+        let sessions = view.sessions(&theirs)?;
+        if deadline.is_some() {
+            elsewhere = view.unread(&sessions).transcripts.max(elsewhere);
+        }
+        neighbours.push((neighbour.clone(), sessions));
     }
-    let mut unread =
-        if until.is_some() { view.unread(&catalog, &refresh)? } else { Unread::default() };
+    history.refresh(&selection, &budget)?;
+    let catalog = view.sessions(&selection)?;
+    let mut unread = if until.is_some() { view.unread(&catalog) } else { Unread::default() };
     unread.transcripts = unread.transcripts.max(elsewhere);
-    let changers = request
-        .filter
-        .file
-        .map(|path| crate::changed::changers(view, &catalog, path))
-        .transpose()?;
+    let changers =
+        request.filter.file.map(|path| crate::changed::changers(view, path)).transpose()?;
     let changers = changers.map(|changers| changers.into_keys().collect());
-    Ok(Ground { catalog, here, neighbours, only, changers, unread })
+    Ok(Ground { catalog, neighbours, changers, unread })
 }
 
 pub(super) fn members<'a>(
@@ -112,21 +116,19 @@ pub(super) fn members<'a>(
     request: &SearchRequest<'_>,
 ) -> Result<Members<'a>> {
     let catalog = &ground.catalog;
-    let boundary = view.boundary(catalog, ground.here.as_ref())?;
-    let originals = view.originals(catalog);
+    let originals = view.originals()?;
     let mut families: HashMap<(&str, Option<&str>), Vec<u32>> = HashMap::default();
     let mut by_id = HashMap::default();
-    let around = ground
-        .neighbours
-        .iter()
-        .map(|neighbour| Ok((view.boundary(catalog, Some(&neighbour.checkout))?, neighbour)));
-    let around: Vec<_> = around.collect::<Result<_>>()?;
-    for entry in catalog.entries.iter().filter(|entry| ground.admits(entry)) {
-        let neighbour = match around.iter().find(|(other, _)| other.holds(entry)) {
-            _ if boundary.holds(entry) => None,
-            Some((_, neighbour)) => Some(*neighbour),
-            None => continue,
-        };
+    let theirs = ground.neighbours.iter().flat_map(|(neighbour, sessions)| {
+        let only_theirs = sessions.iter().filter(|session| catalog.get(&session.name).is_none());
+        only_theirs.map(move |session| (session, Some(neighbour)))
+    });
+    for (entry, neighbour) in catalog.iter().map(|session| (session, None)).chain(theirs) {
+        if !ground.admits(entry)
+            || entry.stored.as_ref().is_some_and(|stored| by_id.contains_key(&stored.id.0))
+        {
+            continue;
+        }
         let Some(stored) = entry
             .stored
             .as_ref()
@@ -152,36 +154,17 @@ pub(super) fn members<'a>(
     Ok(Members { by_id, has_families: !families.is_empty() })
 }
 
-/// In order.
-fn with_subagents(selected: &Selected, catalog: &Catalog) -> Vec<SessionName> {
-    let name = selected.name();
-    let transcript = match selected {
-        Selected::File(transcript) => Some(transcript),
-        Selected::Named(_) => catalog.get(name).and_then(|entry| entry.transcript.as_ref()),
-    };
-    let filed = transcript
-        .into_iter()
-        .flat_map(|transcript| transcript.subagents())
-        .map(|found| found.name);
-    let archived = catalog.entries.iter().filter(|entry| entry.parent().as_ref() == Some(name));
-    let mut names: Vec<_> =
-        filed.chain(archived.map(|entry| entry.name.clone())).chain([name.clone()]).collect();
-    names.sort();
-    names
-}
-
 impl Ground {
-    pub(super) fn admits(&self, entry: &Entry) -> bool {
+    pub(super) fn admits(&self, entry: &Session) -> bool {
         let has_changed = |changers: &HashSet<SessionId>| {
             entry.stored.as_ref().is_some_and(|stored| changers.contains(&stored.id))
         };
-        self.only.as_ref().is_none_or(|only| only.binary_search(&entry.name).is_ok())
-            && self.changers.as_ref().is_none_or(has_changed)
+        self.changers.as_ref().is_none_or(has_changed)
     }
 }
 
 /// Of sessions with the same history, the least is the one that it happened in.
-pub(crate) fn precedence<'a>(entry: &'a Entry, metadata: &SessionMetadata) -> impl Ord + use<'a> {
+pub(crate) fn precedence<'a>(entry: &'a Session, metadata: &SessionMetadata) -> impl Ord + use<'a> {
     (metadata.forked, metadata.started, &entry.name)
 }
 
@@ -198,7 +181,7 @@ impl<'a> Members<'a> {
         let time = if document.time > 0 {
             document.time.into()
         } else {
-            self.of(document).entry.modified.as_second()
+            self.of(document).stored.metadata.updated.unwrap_or_default().as_second()
         };
         self.liveness(document) != Liveness::Repeated
             && filter.admits_event(document.event_kind, time)

@@ -12,6 +12,7 @@ use crate::Result;
 use crate::search::searches_all;
 use segue_history::History;
 use segue_history::select::resolve;
+use segue_memory::MemoryAccess;
 use segue_memory::filtered;
 use segue_memory::recall;
 use segue_memory::{Judge, Nearby, Recalled};
@@ -80,7 +81,7 @@ fn ranked_memories(
 ) -> Result<(Vec<Hit>, Vec<Hit>)> {
     let view = history.view();
     let (mut query, mut reach, mut judge) =
-        (Query::parse(request.query).widened(), view.reach()?, Judge::new(history));
+        (Query::parse(request.query).widened(), view.scope()?.clone(), Judge::new(history));
     reach.branch = request.filter.branch.map_or(reach.branch, str::to_owned);
     let found = loop {
         let found = recall(
@@ -114,7 +115,7 @@ fn memories_holding(
     admits: impl Fn(&Memory) -> bool,
 ) -> Result<Vec<Hit>> {
     let view = history.view();
-    let (reach, wanted, mut judge) = (view.reach()?, request.query, Judge::new(history));
+    let (reach, wanted, mut judge) = (view.scope()?.clone(), request.query, Judge::new(history));
     let others =
         reach.neighbours.iter().filter(|_| !all).map(|neighbour| Some(&*neighbour.checkout.root));
     let (mut hits, kinds, statuses) =

@@ -27,8 +27,8 @@ use crate::search::memories::add_memories;
 use crate::search::ranked::search_ranked;
 use crate::{Error, Result, Schema, Unread, show};
 use segue_history::History;
+use segue_history::Session;
 use segue_history::View;
-use segue_history::catalog::Entry;
 use segue_memory::ShownMemory;
 
 #[derive(Debug)]
@@ -231,8 +231,8 @@ impl Filter<'_> {
             && (self.kinds.is_empty() || !self.memory_kinds.is_empty())
     }
 
-    fn admits_session(&self, view: &View, entry: &Entry, metadata: &SessionMetadata) -> bool {
-        view.is_from(entry, self.machine)
+    fn admits_session(&self, view: &View, entry: &Session, metadata: &SessionMetadata) -> bool {
+        entry.is_from(self.machine, &view.invocation)
             && self.agent.is_none_or(|agent| agent.name == entry.name.agent())
             && self
                 .branch
@@ -254,7 +254,7 @@ impl Filter<'_> {
 impl Hit {
     /// With no title, score or reasons yet. `event` must be clean.
     fn new(
-        entry: &Entry,
+        entry: &Session,
         metadata: &SessionMetadata,
         event: Event<'_>,
         snippet: impl FnOnce(&str) -> Snippet,
@@ -286,7 +286,7 @@ impl Hit {
                 .filter(|id| !id.is_empty())
                 .map(|id| SessionName::new(entry.name.agent(), id)),
             transcript_gone: entry.transcript.is_none(),
-            machine: segue_history::machine::machine_of(entry).map(Into::into),
+            machine: entry.machine().map(Into::into),
         }
     }
 

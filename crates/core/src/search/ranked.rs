@@ -14,9 +14,9 @@ use crate::search::keyword::keywords;
 use crate::search::meaning::finish_meaning;
 use crate::search::meaning::start_meaning;
 use segue_history::History;
+use segue_history::Titles;
 use segue_history::View;
 use segue_history::archive::VERSIONS;
-use segue_history::title::Titles;
 
 /// Of the time budget, reading transcripts may use this share. The rest is for the index.
 const READING_SHARE: f32 = 0.5;
@@ -55,8 +55,8 @@ pub(super) fn search_ranked(
         .transpose()?;
     let within = ground.as_ref().zip(members.as_ref());
     let mut by_words = |limit| {
-        let found = within.map(|(ground, members)| {
-            keywords(view, (&ground.catalog, members), request, (&mut query, limit), start + budget)
+        let found = within.map(|(_, members)| {
+            keywords(view, members, request, (&mut query, limit), start + budget)
         });
         found.transpose().map(Option::unwrap_or_default)
     };
@@ -110,29 +110,23 @@ pub(super) fn search_ranked(
         }
     };
     if let Some((ground, members)) = within {
-        search.hits = self::hits(view, hits, (ground, members), &query)?;
+        search.hits = self::hits(view, hits, members, &query)?;
         search.complete =
-            ground.unread.transcripts == 0 && !ground.catalog.lacks_archive && unsearched == 0;
+            ground.unread.transcripts == 0 && !view.lacks_archive()? && unsearched == 0;
     }
     drop(members);
-    if let Some(Ground { catalog, unread, .. }) = ground {
+    if let Some(Ground { unread, .. }) = ground {
         search.unread = unread;
-        view.put_away(catalog);
     }
     Ok((search, vector_hits.memories))
 }
 
-fn hits(
-    view: &View,
-    found: Vec<Fused>,
-    (ground, members): (&Ground, &Members<'_>),
-    query: &Query,
-) -> Result<Vec<Hit>> {
+fn hits(view: &View, found: Vec<Fused>, members: &Members<'_>, query: &Query) -> Result<Vec<Hit>> {
     let (mut matcher, mut titles) = (Matcher::new(query), Titles::default());
     let each = |found: Fused| {
         let (document, Fused { ranked, near, score }) = (found.document(), found);
         let (member, stored) = (members.of(&document), members.of(&document).stored);
-        let event = ground.catalog.store_of(stored.id).event(&document)?;
+        let event = view.store_of(stored.id)?.event(&document)?;
         let event = if stored.source.versions == VERSIONS { event } else { event.cleaned() };
         let snippet = |text: &str| match near.filter(|_| ranked.is_none()) {
             Some(near) => Snippet::of_part(

@@ -17,9 +17,8 @@ use segue_store::{
 };
 
 use super::folding::{Folded, fold_of};
-use super::{Passed, Triage};
-use crate::title::Planning;
-use crate::{Error, Result};
+use crate::titles::Planning;
+use crate::{Error, Result, Skip, Triage};
 
 /// A session that was stored with other versions is read again.
 pub const VERSIONS: i64 =
@@ -59,7 +58,7 @@ impl Pace<'_> {
 pub enum Ingested {
     /// Up to its end, unless the pace broke it off.
     StoredSession(Box<StoredSession>),
-    Passed(Passed),
+    Passed(Skip),
     /// It has to be read again from its start, and there was no time for all of it. Nothing was stored.
     Postponed,
 }
@@ -80,18 +79,18 @@ impl Ingest<'_> {
                     LastRead { versions: VERSIONS, ..stored.source.clone() },
                     None,
                 ),
-                (None, None) => return Ok(Ingested::Passed(Passed::Excluded)),
+                (None, None) => return Ok(Ingested::Passed(Skip::Excluded)),
             };
             if !matches!(done, Err(Error::Store { cause: StoreError::WriteConflict, .. })) {
                 return done;
             }
             // Another process got a batch in first, so this one goes on from there.
             if self.store.forgotten()?.contains(name) {
-                return Ok(Ingested::Passed(Passed::Excluded));
+                return Ok(Ingested::Passed(Skip::Excluded));
             }
             stored = self.store.archived(name)?.map(|archived| archived.stored);
             let is_done = |stored: &StoredSession| {
-                crate::catalog::is_current(
+                crate::session::is_current(
                     stored,
                     transcript
                         .and_then(Transcript::file_metadata)

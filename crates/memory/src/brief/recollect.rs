@@ -1,5 +1,6 @@
 //! Gathers the memories and the journal's latest entries for a brief, at a cost that does not grow with them.
 
+use crate::MemoryAccess;
 use crate::brief::items::{
     Item, LEAST_LINE_TOKENS, MOST_RULES, Section, Situation, choose, quota, section,
 };
@@ -59,7 +60,7 @@ pub fn recollect(
     budget: usize,
 ) -> Result<Recollection> {
     let view = history.view();
-    let reach = view.reach_from(here.clone())?;
+    let reach = view.scope_around(here.clone())?;
     let (mut memories, mut recollection) = (Vec::new(), Recollection::default());
     let most_pins = budget / LEAST_LINE_TOKENS;
     for store in view.store()?.iter() {

@@ -1,5 +1,6 @@
 //! Which memories a session has been told of, and which of those are no longer as it heard them.
 
+use crate::MemoryAccess;
 use crate::brief::items::Item;
 use crate::{Memory, MemoryId, Status};
 use segue_repo::Checkout;
@@ -29,7 +30,7 @@ fn has_heard_of(id: &MemoryId, told: &[u64]) -> bool {
 pub fn corrections(history: &History, here: &Checkout, told: &[u64]) -> Result<Vec<Item>> {
     let view = history.view();
     let Some(store) = view.store()?.filter(|_| !told.is_empty()) else { return Ok(Vec::new()) };
-    let (reach, mut judge) = (view.reach_from(here.clone())?, Judge::new(history));
+    let (reach, mut judge) = (view.scope_around(here.clone())?, Judge::new(history));
     let visible = |id: &MemoryId| -> Result<Option<Memory>> {
         Ok(store.memories_from(id.as_str(), 1)?.pop().filter(|memory| {
             reach.sees(memory) && !view.invocation.config.exclude.cover_checkout(&memory.project)

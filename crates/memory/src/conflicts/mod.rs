@@ -2,6 +2,7 @@
 
 pub mod compare;
 
+use crate::MemoryAccess;
 use crate::conflicts::compare::{Sort, find, keeper};
 use crate::{Memory, Scope, Status};
 use schemars::JsonSchema;
@@ -43,7 +44,7 @@ const MAX_RIVALS: usize = 100;
 
 /// Otherwise the next brief would tell an agent both.
 pub(super) fn warn_of_contradiction(view: &View, store: &Store, new: &Memory) -> Result<()> {
-    let (reach, mut memories) = (view.reach()?, Vec::new());
+    let (reach, mut memories) = (view.scope()?.clone(), Vec::new());
     for scope_id in
         reach.scope_ids(store, false)?.into_iter().filter(|_| reach.is_here(&new.project))
     {

@@ -21,14 +21,14 @@ use crate::lookup::with_memories;
 use crate::remember::require_open_to_memory;
 use crate::remember::scope_ids_around;
 use crate::{Judge, ShownMemory};
+use segue_history::Budget;
 use segue_history::History;
+use segue_history::Sessions;
+use segue_history::Source;
 use segue_history::View;
-use segue_history::archive::Refresh;
-use segue_history::catalog::Catalog;
 use segue_history::chain::facts_in_chain;
 use segue_history::projects::project_of_session;
 use segue_history::select::select;
-use segue_history::source::Source;
 use segue_history::{Error, Result};
 use segue_session::Schema;
 use segue_session::hash;
@@ -74,12 +74,9 @@ pub fn distill(history: &History, request: &DistillRequest<'_>) -> Result<Distil
             note(distill_one(history, store, &select(history, query)?)?);
         }
         if request.sessions.is_empty() {
-            let (mut catalog, here) = (view.catalog()?, view.here(request.all));
-            history
-                .refresh(&mut catalog, &Refresh::whole(here.as_ref()))?
-                .failure
-                .map_or(Ok(()), Err)?;
-            distill_pending(history, store, (&catalog, here.as_ref()), |_| true, note)?;
+            let selection = view.selection(request.all);
+            history.refresh(&selection, &Budget::unlimited())?.require_stored()?;
+            distill_pending(history, store, &view.sessions(&selection)?, |_| true, note)?;
         }
         Ok(distilled)
     })
@@ -89,11 +86,11 @@ pub fn distill(history: &History, request: &DistillRequest<'_>) -> Result<Distil
 pub fn distill_ended(
     history: &History,
     store: &Store,
-    ground: (&Catalog, Option<&Checkout>),
+    ground: &Sessions,
     until: Instant,
 ) -> Result<()> {
     let view = history.view();
-    let heartbeats = view.heartbeats();
+    let heartbeats = segue_history::activity::heartbeats(view);
     let has_ended = |stored: &StoredSession| {
         let is_silent = stored
             .metadata
@@ -110,17 +107,12 @@ pub fn distill_ended(
 fn distill_pending(
     history: &History,
     store: &Store,
-    (catalog, here): (&Catalog, Option<&Checkout>),
+    sessions: &Sessions,
     is_due: impl Fn(&StoredSession) -> bool,
     mut note: impl FnMut(Vec<Memory>),
 ) -> Result<()> {
     let view = history.view();
-    let (boundary, marks) = (view.boundary(catalog, here)?, store.distilled()?);
-    let stored = catalog
-        .entries
-        .iter()
-        .filter(|entry| boundary.holds(entry))
-        .filter_map(|entry| entry.stored.as_deref());
+    let (marks, stored) = (store.distilled()?, sessions.stored());
     let mut pending: Vec<&StoredSession> = stored
         .filter(|stored| {
             stored.metadata.ending.is_some()
@@ -144,7 +136,7 @@ fn distill_pending(
 fn distill_one(history: &History, store: &Store, source: &Source) -> Result<Vec<Memory>> {
     let view = history.view();
     let stored = store.stored(&source.name)?;
-    let (facts, parsed) = facts_in_chain(history, source, None)?;
+    let (facts, parsed) = facts_in_chain(history.view(), source, None)?;
     let project = project_of_session(view, source, &parsed.header);
     require_open_to_memory(view, &project)?;
     let is_forgotten = view.forgotten()?.contains(&source.name);
@@ -163,7 +155,7 @@ fn distill_one(history: &History, store: &Store, source: &Source) -> Result<Vec<
     );
     let scope_ids = scope_ids_around(view, &project, store)?;
     let mut standing = Vec::new();
-    for scope_id in view.scope_ids_of(&project, store)? {
+    for scope_id in crate::scope_ids_of(view, &project, store)? {
         for kind in [Kind::Rule, Kind::Preference] {
             standing.extend(store.newest_active((scope_id, ""), kind, false, MAX_STANDING)?);
         }

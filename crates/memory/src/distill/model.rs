@@ -8,11 +8,11 @@ use crate::distill::proposals::propose;
 use crate::lookup::with_memories;
 use crate::remember::require_open_to_memory;
 use crate::{DistillRequest, Distilled, Judge};
+use segue_history::Budget;
 use segue_history::History;
-use segue_history::archive::Refresh;
+use segue_history::Source;
 use segue_history::projects::project_of_session;
 use segue_history::select::select;
-use segue_history::source::Source;
 use segue_history::{Error, Result};
 use segue_refine::estimate_fold;
 use segue_refine::fold;
@@ -72,10 +72,10 @@ fn sources_to_distill(history: &History, request: &DistillRequest<'_>) -> Result
         let mut sources: Vec<Source> =
             request.sessions.iter().map(|query| select(history, query)).collect::<Result<_>>()?;
         if sources.is_empty() {
-            let (mut catalog, here) = (view.catalog()?, view.here(request.all));
-            history.refresh(&mut catalog, &Refresh::whole(here.as_ref()))?;
-            let boundary = view.boundary(&catalog, here.as_ref())?;
-            let mut stored = boundary.conversations(&catalog);
+            let selection = view.selection(request.all);
+            history.refresh(&selection, &Budget::unlimited())?;
+            let sessions = view.sessions(&selection)?;
+            let mut stored = sessions.conversations();
             stored.sort_by_key(|stored| stored.metadata.started);
             sources = stored
                 .into_iter()

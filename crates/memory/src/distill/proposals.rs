@@ -15,11 +15,11 @@ use crate::anchors::code_at;
 use crate::distill::admit_proposal;
 use crate::remember::scope_ids_around;
 use segue_history::Result;
+use segue_history::Source;
 use segue_history::View;
-use segue_history::glance::LAST_CALL;
-use segue_history::glance::modified;
+use segue_history::activity::LAST_CALL;
+use segue_history::activity::modified;
 use segue_history::projects::project_of_session;
-use segue_history::source::Source;
 
 /// How many of a session's files are looked through for the symbols that a proposal names.
 const MAX_FILES: usize = 12;

@@ -93,7 +93,7 @@ impl<'a> Judge<'a> {
     /// Where the project's code is now: in this worktree, if it is this project.
     pub fn root(&mut self, project: &Checkout) -> Option<PathBuf> {
         if !self.roots.contains_key(project) {
-            let found = whereabouts(self.history.view(), project, &self.here);
+            let found = whereabouts(self.history.view(), project);
             self.roots.insert(project.clone(), found.map(|checkout| checkout.root().to_owned()));
         }
         self.roots[project].clone()

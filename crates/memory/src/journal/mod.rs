@@ -59,7 +59,7 @@ pub fn checkpoint(history: &History, text: &str, next: Option<&str>) -> Result<J
 pub fn checkpoints(history: &History) -> Result<MemoryList> {
     let view = history.view();
     history.with_store(|| {
-        let reach = view.reach()?;
+        let reach = view.scope()?.clone();
         let mut journal = crate::journal::read::journal(view, &reach.here, Extent::Latest);
         journal.keep_latest();
         let mut all = journals_memories(view, &journal, |entry| entry.kind == Kind::Checkpoint)?;
@@ -144,7 +144,7 @@ fn refuse_if_edited(view: &View, path: &Path, memory: &Memory) -> Result<()> {
 fn journal_root(view: &View, memory: &Memory) -> Option<std::path::PathBuf> {
     let here = Checkout::of(&view.invocation.cwd);
     let is_about_none = memory.scope == crate::Scope::User && memory.anchors.is_empty();
-    let project = if is_about_none { here } else { whereabouts(view, &memory.project, &here)? };
+    let project = if is_about_none { here } else { whereabouts(view, &memory.project)? };
     Some(files::home_of(&project).root().to_owned())
 }
 

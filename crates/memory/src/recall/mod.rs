@@ -2,6 +2,7 @@
 
 pub(crate) mod ranking;
 
+use crate::MemoryAccess;
 use crate::recall::ranking::{Fit, Ranker, trust};
 use crate::{Memory, Scope, Verdict};
 use foldhash::HashMap;
@@ -12,8 +13,8 @@ use crate::journal::Extent;
 use crate::journal::read::journals_memories;
 use crate::lookup::memory_store;
 use segue_history::Result;
+use segue_history::Scope as Reach;
 use segue_history::View;
-use segue_history::reach::Reach;
 
 /// A hook follows a term to so many memories on a shelf. One that is in more is too common to tell anything.
 const HOOKS_POSTINGS: usize = 120;
@@ -41,7 +42,7 @@ pub struct Nearby<'a> {
 pub fn recall(
     view: &View,
     (query, near): (&Query, Nearby<'_>),
-    (reach, all): (&Reach<'_>, bool),
+    (reach, all): (&Reach, bool),
     limit: usize,
     is_wanted: impl Fn(&Memory, &Fit) -> bool,
     judge: &mut Judge<'_>,

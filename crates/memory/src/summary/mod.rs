@@ -11,13 +11,13 @@ use segue_store::Store;
 use crate::remember::require_open_to_memory;
 use segue_history::History;
 use segue_history::Result;
+use segue_history::Source;
 use segue_history::View;
 use segue_history::caller::own_source;
 use segue_history::chain::facts_in_chain;
+use segue_history::no_conversation;
 use segue_history::projects::project_of_session;
 use segue_history::select::select;
-use segue_history::source::Source;
-use segue_history::source::no_conversation;
 
 const MAX_NEXT_BYTES: usize = 600;
 
@@ -92,7 +92,7 @@ fn activity(
     kind: Kind,
 ) -> Result<(Handoff, Option<String>, Memory)> {
     let view = history.view();
-    let (facts, parsed) = facts_in_chain(history, source, None)?;
+    let (facts, parsed) = facts_in_chain(history.view(), source, None)?;
     let short_name = &view.short_name(&source.name);
     let digest =
         Digest::of(&parsed.header, &facts).ok_or_else(|| no_conversation(short_name, &parsed))?;

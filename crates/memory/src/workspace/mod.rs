@@ -28,7 +28,7 @@ pub fn find_workspaces(view: &View, name: Option<&str>, all: bool) -> Result<Vec
             vec![every[position(&every, name).ok_or_else(|| no_workspace(name, &every))?].clone()]
         }
         None if all => every,
-        None => view.reach()?.workspaces,
+        None => view.scope()?.clone().workspaces,
     })
 }
 
@@ -242,7 +242,7 @@ fn workspace_meant<'a>(
     // A workspace is often named after one of its projects.
     let first =
         first.filter(|(index, rest)| !rest.is_empty() || all[*index].member(&words[0]).is_none());
-    let near = view.reach()?.workspaces;
+    let near = view.scope()?.clone().workspaces;
     let usual = if near.is_empty() { &all } else { &near };
     match (flag, first, &usual[..]) {
         (Some(name), ..) => Ok((

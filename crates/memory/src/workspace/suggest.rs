@@ -17,10 +17,10 @@ use crate::lookup::memory_store;
 use crate::lookup::with_memories;
 use crate::workspace::admit;
 use crate::workspace::workspace_meant;
+use segue_history::Budget;
 use segue_history::History;
 use segue_history::Result;
 use segue_history::View;
-use segue_history::archive::Refresh;
 use segue_session::Schema;
 
 /// How far below a project's top manifests are looked for, and among how many files.
@@ -74,7 +74,7 @@ pub fn suggest_relations(
         return Ok(Suggestions { suggestions, applied_to: None });
     }
     let name = with_memories(history, |store| {
-        let reach = view.reach()?;
+        let reach = view.scope()?.clone();
         let name = match workspace {
             None if reach.workspaces.is_empty() => reach.here.name().to_owned(),
             _ => workspace_meant(view, workspace, &[])?.0,
@@ -103,10 +103,9 @@ pub fn suggest_relations(
 
 fn suggestions(history: &History, workspace: Option<&str>) -> Result<Vec<Suggestion>> {
     let view = history.view();
-    let reach = view.reach()?;
-    let until = Some(std::time::Instant::now() + view.invocation.config.refresh);
-    history
-        .refresh(&mut view.catalog()?, &Refresh { until, ..Refresh::whole(Some(&reach.here)) })?;
+    let reach = view.scope()?.clone();
+    let deadline = std::time::Instant::now() + view.invocation.config.refresh;
+    history.refresh(&view.selection(false), &Budget::until(deadline))?;
     let store = memory_store(view)?;
     let every = store.as_ref().map(|store| store.workspaces()).transpose()?.unwrap_or_default();
     let concerned = match workspace {

@@ -99,7 +99,7 @@ pub fn unpack(history: &History, path: &Path) -> Result<Unpacked> {
         ));
     }
     if history.with_store(|| view.forgotten())?.contains(&manifest.session) {
-        return Err(Error::Forgotten(manifest.session.to_string()));
+        return Err(Error::Forgotten(manifest.session.clone()));
     }
     let imported =
         history.with_store(|| import(history, &file, &project.root.to_string_lossy(), &refused))?;
@@ -157,13 +157,13 @@ fn import(
     let view = history.view();
     let (store, forgotten, (mut reader, manifest)) =
         (history.store_to_write()?, view.forgotten()?, open(file).map_err(refused)?);
-    let (triage, mut imported) = (view.triage(&forgotten, None)?, Vec::new());
+    let (triage, mut imported) = (view.triage(None)?, Vec::new());
     let ingest = Ingest { store: &store, triage: &triage, pace: &Pace::WHOLE };
     let moved =
         |path: &str| paths::inside(&manifest.root, path).map(|inner| paths::join(root, &inner));
     while let Some(name) = reader.next_session().map_err(refused)? {
         let known = store.stored(&name)?;
-        let is_own = view.transcripts().iter().any(|found| found.name == name)
+        let is_own = view.transcript(&name).is_some()
             || known.as_ref().is_some_and(|known| !known.source.is_carried());
         if is_own || forgotten.contains(&name) {
             reader.events(|_| ()).map_err(refused)?;

@@ -14,11 +14,11 @@ use serde::Serialize;
 
 use super::{CarriedFile, carried, of_git, relocated};
 use segue_history::History;
+use segue_history::Source;
 use segue_history::View;
-use segue_history::chain::named_in_document;
-use segue_history::linked::Linked;
-use segue_history::linked::follow_link;
-use segue_history::source::Source;
+use segue_history::links::Linked;
+use segue_history::links::follow_link;
+use segue_history::names::named_in_document;
 use segue_history::subagents::subagents_of;
 use segue_history::{Error, Result};
 use segue_session::Schema;
@@ -194,7 +194,7 @@ fn behind(history: &History, source: Source, handoff: &Handoff) -> Result<Vec<So
     let mut sources = [vec![source.clone()], subagents_of(view, &source)?].concat();
     for name in quoted.chain(ruled).chain(handoff.continues.clone()) {
         if sources.iter().all(|known| !known.name.as_str().starts_with(&name))
-            && let Some(name) = named_in_document(history, &name)
+            && let Some(name) = named_in_document(history.view(), &name)
             && let Linked::Session(session) = follow_link(view, &name, &source)?
         {
             sources.push(session.source);

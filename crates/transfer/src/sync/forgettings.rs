@@ -5,7 +5,7 @@ use segue_session::SessionName;
 use segue_store::records::MemoryId;
 
 use super::Run;
-use segue_history::catalog::Catalog;
+use segue_history::Sessions;
 use segue_history::{Error, Result};
 
 pub(super) struct Forgettings {
@@ -57,7 +57,7 @@ impl Run<'_> {
     pub(super) fn going(
         &self,
         forgettings: &Forgettings,
-        catalog: &Catalog,
+        catalog: &Sessions,
     ) -> Result<Vec<String>> {
         let sessions = forgettings.sessions.iter().filter(|name| catalog.get(name).is_some());
         let mut going = Vec::from_iter(sessions.map(ToString::to_string));

@@ -16,6 +16,7 @@ use std::path::Path;
 use crate::remote::bundle::Fault;
 use crate::remote::{Exchange, Holdings, Item, Key, Position, Remote, UnsavedKey};
 use foldhash::{HashMap, HashSet};
+use segue_history::Selection;
 use segue_repo::{Checkout, resolve};
 use segue_session::SessionName;
 use segue_store::Store;
@@ -26,8 +27,8 @@ pub use report::{Exchanged, LeavingProject, SkippedBundle, Synced};
 
 use self::withheld::Withheld;
 use segue_history::History;
-use segue_history::archive::{Refresh, WRITER_TIMEOUT};
-use segue_history::catalog::Catalog;
+use segue_history::Sessions;
+use segue_history::{Budget, WRITER_TIMEOUT};
 use segue_history::{Error, Progress, Result};
 
 pub struct SyncRequest<'a> {
@@ -100,9 +101,9 @@ pub fn sync(history: &History, request: &SyncRequest<'_>) -> Result<Synced> {
                 path.display()
             ));
         }
-        let mut catalog = view.catalog()?;
-        let refresh = Refresh { progress: request.progress, ..Refresh::whole(None) };
-        history.refresh(&mut catalog, &refresh)?.failure.map_or(Ok(()), Err)?;
+        let budget = Budget { progress: request.progress, ..Budget::unlimited() };
+        history.refresh(&Selection::All, &budget)?.require_stored()?;
+        let catalog = view.inventory(&Selection::All)?;
         let (holdings, progress, abroad) =
             (exchange.holdings(), request.progress, HashMap::default());
         let (excluded, left_out) = (
@@ -144,7 +145,7 @@ fn key(path: &Path, is_new: bool) -> Result<(Key, Option<UnsavedKey>)> {
 impl Run<'_> {
     fn go(
         mut self,
-        catalog: &Catalog,
+        catalog: &Sessions,
         request: &SyncRequest<'_>,
         mut report: Synced,
     ) -> Result<Synced> {

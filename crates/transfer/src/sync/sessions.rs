@@ -15,9 +15,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Run, hashed};
 use segue_config::machine_name;
+use segue_history::Titles;
 use segue_history::archive::{Arrival, Ingest, Pace};
-use segue_history::catalog::Catalog;
-use segue_history::title::Titles;
 use segue_history::{Error, Result};
 
 /// A run of events ends once it has this much.
@@ -48,11 +47,14 @@ pub(super) struct Sessions<'a> {
 }
 
 impl Run<'_> {
-    pub(super) fn compare_sessions<'a>(&self, catalog: &'a Catalog) -> Result<Sessions<'a>> {
+    pub(super) fn compare_sessions<'a>(
+        &self,
+        catalog: &'a segue_history::Sessions,
+    ) -> Result<Sessions<'a>> {
         let (mut marks, declined, mut titles) =
             (self.store.marks::<Mark>()?, self.declined("sessions")?, Titles::default());
         let (mut outgoing, mut settled) = (Vec::new(), HashSet::default());
-        for entry in &catalog.entries {
+        for entry in catalog.iter() {
             let stored = entry.stored.as_deref().filter(|stored| stored.metadata.ending.is_some());
             let (is_behind, is_ahead) = match (stored, self.holdings.sessions.get(&entry.name)) {
                 (Some(stored), Some(held)) => {
@@ -73,17 +75,17 @@ impl Run<'_> {
                 (stored, _) => (stored.is_none(), stored.is_some()),
             };
             settled.extend((!is_behind || entry.transcript.is_some()).then_some(&entry.name));
-            let is_sent =
-                is_ahead && !self.withheld.contains(&entry.name) && entry.passed.is_none();
+            let is_sent = is_ahead && !self.withheld.contains(&entry.name) && entry.skip.is_none();
             outgoing.extend(
                 stored.filter(|stored| {
                     is_sent && !self.holdings.forgotten.contains_key(&stored.name)
                 }),
             );
         }
+        let forgotten = self.store.forgotten()?;
         let is_wanted = |name: &&SessionName| {
             !settled.contains(name)
-                && !catalog.forgotten.contains(name)
+                && !forgotten.contains(name)
                 && !declined.has(name)
                 && segue_agents::agent(name.agent()).is_some_and(|agent| agent.name == name.agent())
         };
@@ -106,7 +108,7 @@ impl Run<'_> {
     ) -> Result<usize> {
         let (history, store, forgotten) = (self.history, self.store, self.store.forgotten()?);
         let (triage, mut declined, mut taken) =
-            (history.view().triage(&forgotten, None)?, self.declined("sessions")?, 0);
+            (history.view().triage(None)?, self.declined("sessions")?, 0);
         let ingest = Ingest { store, triage: &triage, pace: &Pace::WHOLE };
         let mut planned = Vec::new();
         for name in incoming.iter().filter(|name| !forgotten.contains(name)) {

@@ -9,8 +9,7 @@ use segue_store::Store;
 use segue_config::Exclusions;
 use segue_history::History;
 use segue_history::Result;
-use segue_history::boundary::Boundary;
-use segue_history::catalog::Catalog;
+use segue_history::Sessions;
 
 /// How far below a pattern's folder clones are looked for.
 const MAX_DEPTH: usize = 3;
@@ -55,9 +54,9 @@ impl<'a> Withheld<'a> {
     }
 
     /// Those that cover no project or session in the store.
-    pub(super) fn idle_patterns(&self, catalog: &Catalog, store: &Store) -> Result<Vec<String>> {
+    pub(super) fn idle_patterns(&self, catalog: &Sessions, store: &Store) -> Result<Vec<String>> {
         let (checkouts, mut idle) = (store.checkouts()?, Vec::new());
-        let is_stored = |name| catalog.get(&name).is_some_and(|entry| entry.passed.is_none());
+        let is_stored = |name| catalog.get(&name).is_some_and(|entry| entry.skip.is_none());
         for pattern in self.patterns.apart(&self.history.view().invocation.environment) {
             let alone = Withheld::new(self.history, &pattern, store)?;
             if !checkouts.values().any(|checkout| alone.covers(checkout))
@@ -72,28 +71,31 @@ impl<'a> Withheld<'a> {
     /// A session and its subagents quote each other, so each that is covered takes the others with it.
     pub(super) fn sessions(
         &self,
-        catalog: &Catalog,
+        catalog: &Sessions,
         store: &Store,
     ) -> Result<HashSet<SessionName>> {
         if self.patterns.patterns.is_empty() {
             return Ok(HashSet::default());
         }
-        let boundary = Boundary::new(catalog, None, self.patterns, &self.history.view().relations)?;
         let (mut checkouts, mut visitors) = (store.checkouts()?, HashSet::default());
         checkouts.retain(|_, checkout| self.covers(checkout));
         for checkout in checkouts.keys() {
             visitors.extend(store.visitors(*checkout)?);
         }
-        let covered = catalog.entries.iter().filter(|entry| {
+        let mut names = HashSet::default();
+        for session in catalog.iter() {
             let is_in = |checkout| checkouts.contains_key(&checkout);
-            boundary.excludes(entry)
-                || entry.stored.as_ref().is_some_and(|stored| {
+            if session.skip == Some(segue_history::Skip::Excluded)
+                || self.history.view().is_excluded(session, self.patterns)?
+                || session.stored.as_ref().is_some_and(|stored| {
                     visitors.contains(&stored.id) || stored.checkout.is_some_and(is_in)
                 })
-        });
-        let mut names = HashSet::from_iter(covered.map(|entry| entry.name.clone()));
+            {
+                names.insert(session.name.clone());
+            }
+        }
         let pairs = Vec::from_iter(
-            catalog.entries.iter().filter_map(|entry| Some([entry.name.clone(), entry.parent()?])),
+            catalog.iter().filter_map(|entry| Some([entry.name.clone(), entry.parent()?])),
         );
         while let joined @ [_, ..] = &Vec::from_iter(
             pairs.iter().filter(|[a, b]| names.contains(a) != names.contains(b)),

@@ -4,80 +4,67 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
-use segue_agents::{Environment, Transcript, mentions, read_header};
-use segue_handoff::Facts;
+use segue_agents::{Transcript, mentions, read_header};
 use segue_repo::{Checkout, Project, Relation};
 use segue_session::hash;
-use segue_session::{Header, SessionName, paths};
+use segue_session::{Header, SessionName};
 use segue_store::{SessionUpdate, Store};
 
-use crate::Result;
-use crate::catalog::{Entry, Originals};
 use segue_config::Exclusions;
 
-/// Why a transcript is left out.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Passed {
-    /// The configuration says so, or it or its parent was forgotten.
-    Excluded,
-    /// It only repeats a session that it was imported from.
-    Copy,
-    /// It has nothing to do with this project.
-    Elsewhere,
-}
+use crate::catalog::Originals;
+use crate::scope::Relations;
+use crate::{Result, Session, Skip, View};
 
-const REASONS: [Passed; 3] = [Passed::Excluded, Passed::Copy, Passed::Elsewhere];
+const REASONS: [Skip; 3] = [Skip::Excluded, Skip::Copy, Skip::Elsewhere];
 
 /// Shared by the threads of one refresh.
 pub struct Triage<'a> {
     exclusions: &'a Exclusions,
-    forgotten: &'a HashSet<SessionName>,
-    pub originals: Originals<'a>,
+    forgotten: HashSet<SessionName>,
+    pub(crate) originals: Originals<'a>,
     /// The project that is wanted, unless all are.
     here: Option<&'a Checkout>,
     /// A session that only names the project is not to be archived.
-    pub is_strict: bool,
+    is_strict: bool,
     /// A session that changed its files from outside has to name one of these folders.
     names: Vec<String>,
     checkouts: Mutex<HashMap<PathBuf, Checkout>>,
-    relations: Mutex<HashMap<Checkout, Relation>>,
+    relations: Relations,
     /// For each of [`REASONS`], the transcripts that were passed over before, and their sizes then.
     lists: [HashMap<u64, u64>; 3],
 }
 
-impl<'a> Triage<'a> {
-    pub fn new(
-        environment: &'a Environment,
-        exclusions: &'a Exclusions,
-        forgotten: &'a HashSet<SessionName>,
-        is_known: impl Fn(&SessionName) -> bool + Sync + 'a,
-        here: Option<&'a Checkout>,
-    ) -> Self {
-        let repository = here.filter(|here| here.is_repository());
-        let folders = repository.into_iter().flat_map(|here| {
-            Project::of(here.root()).worktrees().into_iter().take(1).chain([here.root().to_owned()])
-        });
-        let mut names: Vec<String> = folders
-            .filter_map(|folder| Some(folder.file_name()?.to_string_lossy().into_owned()))
-            .collect();
-        names.dedup();
-        Self {
-            exclusions,
-            forgotten,
-            originals: Originals::new(environment, move |name| {
-                is_known(name) || forgotten.contains(name)
-            }),
-            here,
-            is_strict: false,
+impl View {
+    /// The rules by which transcripts are archived for a project, or for all.
+    pub fn triage<'a>(&'a self, project: Option<&'a Checkout>) -> Result<Triage<'a>> {
+        let mut names = Vec::new();
+        if let Some(project) = project.filter(|project| project.is_repository()) {
+            let main = Project::of(project.root()).worktrees().into_iter().take(1);
+            let folders = main.chain([project.root().to_owned()]);
+            names.extend(
+                folders
+                    .filter_map(|folder| Some(folder.file_name()?.to_string_lossy().into_owned())),
+            );
+            names.dedup();
+        }
+        Ok(Triage {
+            exclusions: &self.invocation.config.exclude,
+            forgotten: self.forgotten()?,
+            originals: self.originals()?,
+            here: project,
+            is_strict: self.is_confined(),
             names,
             checkouts: Mutex::default(),
-            relations: Mutex::default(),
+            relations: self.relations.clone(),
             lists: Default::default(),
-        }
+        })
     }
+}
 
+impl Triage<'_> {
     /// Takes in what earlier runs decided.
-    pub fn recall(&mut self, store: &Store) -> Result<()> {
+    pub(crate) fn recall(&mut self, store: &Store) -> Result<()> {
         for (index, reason) in REASONS.into_iter().enumerate() {
             self.lists[index] = store.passed_over(self.scope(reason))?;
         }
@@ -85,9 +72,9 @@ impl<'a> Triage<'a> {
     }
 
     /// Why it was passed over, if it was and has not changed since.
-    pub fn recalled(&self, entry: &Entry) -> Option<Passed> {
+    pub(crate) fn recalled(&self, session: &Session) -> Option<Skip> {
         let (key, size) =
-            (key(entry), entry.file_metadata.map(|file_metadata| file_metadata.size)?);
+            (key(session), session.file_metadata.map(|file_metadata| file_metadata.size)?);
         REASONS
             .into_iter()
             .zip(&self.lists)
@@ -96,17 +83,19 @@ impl<'a> Triage<'a> {
     }
 
     /// Keeps what was decided of these, which are all the transcripts that there are.
-    pub fn remember(&self, store: &Store, entries: &[Entry]) -> segue_store::Result<()> {
+    pub(crate) fn remember(&self, store: &Store, sessions: &[Session]) -> segue_store::Result<()> {
         for (reason, known) in REASONS.into_iter().zip(&self.lists) {
-            let size = |entry: &Entry| match entry.passed {
-                Some(passed) => entry
+            let size = |session: &Session| match session.skip {
+                Some(passed) => session
                     .file_metadata
                     .filter(|_| passed == reason)
                     .map(|file_metadata| file_metadata.size),
-                None => known.get(&key(entry)).copied().filter(|_| !entry.is_current()),
+                None => known.get(&key(session)).copied().filter(|_| !session.is_current()),
             };
-            let list: HashMap<u64, u64> =
-                entries.iter().filter_map(|entry| Some((key(entry), size(entry)?))).collect();
+            let list: HashMap<u64, u64> = sessions
+                .iter()
+                .filter_map(|session| Some((key(session), size(session)?)))
+                .collect();
             if list != *known {
                 store.set_passed_over(self.scope(reason), &list)?;
             }
@@ -115,34 +104,34 @@ impl<'a> Triage<'a> {
     }
 
     /// What can be told without reading its records. `belongs` if what is stored of it is in the project.
-    pub fn before_reading(
+    pub(crate) fn before_reading(
         &self,
-        entry: &Entry,
+        session: &Session,
         transcript: &Transcript,
         belongs: bool,
-    ) -> Result<Option<Passed>> {
+    ) -> Result<Option<Skip>> {
         if self.exclusions.patterns.is_empty() && (belongs || self.here.is_none()) {
             return Ok(None);
         }
         let header = read_header(transcript)?;
         if self.excludes(transcript, &header) {
-            return Ok(Some(Passed::Excluded));
+            return Ok(Some(Skip::Excluded));
         }
         if belongs || header.cwd.is_none() || self.relation(&header) != Relation::Unrelated {
             return Ok(None);
         }
-        let size = entry.file_metadata.map_or(0, |file_metadata| file_metadata.size);
+        let size = session.file_metadata.map_or(0, |file_metadata| file_metadata.size);
         let known =
-            self.lists[2].get(&key(entry)).copied().filter(|known| *known < size).unwrap_or(0);
+            self.lists[2].get(&key(session)).copied().filter(|known| *known < size).unwrap_or(0);
         let names: Vec<&str> = self.names.iter().map(|name| &**name).collect();
         let may_belong = !names.is_empty() && mentions(transcript, &names, known).unwrap_or(true);
-        Ok((!may_belong).then_some(Passed::Elsewhere))
+        Ok((!may_belong).then_some(Skip::Elsewhere))
     }
 
-    pub fn after_reading(&self, summary: &SessionUpdate) -> Option<Passed> {
+    pub(crate) fn after_reading(&self, summary: &SessionUpdate) -> Option<Skip> {
         let changes_excluded = self.exclusions.cover_session(None, &summary.files);
         if changes_excluded || self.is_orphan(&summary.name, &summary.parsed.header) {
-            return Some(Passed::Excluded);
+            return Some(Skip::Excluded);
         }
         let changed = summary.files.iter().filter_map(|file| Some(&file.within.as_ref()?.0));
         if self.is_strict
@@ -152,34 +141,23 @@ impl<'a> Triage<'a> {
                 .chain(changed)
                 .all(|checkout| self.relation_of(checkout.clone()) == Relation::Unrelated)
         {
-            return Some(Passed::Elsewhere);
+            return Some(Skip::Elsewhere);
         }
         (summary.metadata.only_imported && self.originals.of(&summary.name).is_some())
-            .then_some(Passed::Copy)
-    }
-
-    /// Whether a session that is not stored has changed an excluded file.
-    pub fn excludes_edits(&self, header: &Header, facts: &Facts) -> bool {
-        let cwd = header.cwd.as_deref().unwrap_or_default();
-        facts.edits().map(|edit| paths::join(cwd, edit.path)).any(|path| {
-            let checkout =
-                || Some(self.checkout(Path::new(&path).parent()?)).filter(Checkout::is_repository);
-            self.exclusions.cover(&path)
-                || checkout().is_some_and(|checkout| self.exclusions.cover_checkout(&checkout))
-        })
+            .then_some(Skip::Copy)
     }
 
     /// Whether a session is forgotten, or would have to be read whole to know that it is not excluded.
-    pub fn may_withhold(&self, name: &SessionName) -> bool {
+    pub(crate) fn may_withhold(&self, name: &SessionName) -> bool {
         self.forgotten.contains(name) || !self.exclusions.patterns.is_empty()
     }
 
-    pub fn excludes(&self, transcript: &Transcript, header: &Header) -> bool {
+    pub(crate) fn excludes(&self, transcript: &Transcript, header: &Header) -> bool {
         self.excludes_start(&transcript.name, &transcript.path, header)
     }
 
     /// Whether a session is excluded by its transcript's path, its first folder or its parent.
-    pub fn excludes_start(&self, name: &SessionName, path: &Path, header: &Header) -> bool {
+    pub(crate) fn excludes_start(&self, name: &SessionName, path: &Path, header: &Header) -> bool {
         let is_named = || {
             self.exclusions.cover(&path.to_string_lossy())
                 || [&header.cwd, &header.moved_to]
@@ -202,7 +180,7 @@ impl<'a> Triage<'a> {
     }
 
     /// How the folder that a session started in stands to the project. With none, all are near.
-    pub fn relation(&self, header: &Header) -> Relation {
+    pub(crate) fn relation(&self, header: &Header) -> Relation {
         let homeless =
             if self.here.is_some() { Relation::Unrelated } else { Relation::SameWorktree };
         self.here
@@ -212,32 +190,31 @@ impl<'a> Triage<'a> {
 
     fn relation_of(&self, checkout: Checkout) -> Relation {
         let Some(here) = self.here else { return Relation::SameWorktree };
-        let mut relations = self.relations.lock().unwrap_or_else(PoisonError::into_inner);
-        *relations.entry(checkout).or_insert_with_key(|checkout| here.relation(checkout))
+        self.relations.membership(here, &checkout)
     }
 
-    pub fn home(&self, header: &Header) -> Option<Checkout> {
+    pub(crate) fn home(&self, header: &Header) -> Option<Checkout> {
         Some(
             self.checkout(Path::new(header.cwd.as_ref()?))
                 .or_cloned_from(header.git_remote.as_deref()),
         )
     }
 
-    pub fn checkout(&self, folder: &Path) -> Checkout {
+    pub(crate) fn checkout(&self, folder: &Path) -> Checkout {
         let mut checkouts = self.checkouts.lock().unwrap_or_else(PoisonError::into_inner);
         checkouts.entry(folder.to_owned()).or_insert_with(|| Checkout::of(folder)).clone()
     }
 
     /// A decision lasts only while all that went into it is the same.
-    fn scope(&self, reason: Passed) -> u64 {
+    fn scope(&self, reason: Skip) -> u64 {
         match reason {
-            Passed::Excluded => hash(&(0, &self.exclusions.patterns)),
-            Passed::Copy => hash(&1),
-            Passed::Elsewhere => hash(&(2, self.here, self.is_strict)),
+            Skip::Excluded => hash(&(0, &self.exclusions.patterns)),
+            Skip::Copy => hash(&1),
+            Skip::Elsewhere => hash(&(2, self.here, self.is_strict)),
         }
     }
 }
 
-fn key(entry: &Entry) -> u64 {
-    hash(&(&entry.name, entry.file_metadata.map(|file_metadata| file_metadata.inode)))
+fn key(session: &Session) -> u64 {
+    hash(&(&session.name, session.file_metadata.map(|file_metadata| file_metadata.inode)))
 }

@@ -7,9 +7,10 @@ use segue_handoff::TitleFinder;
 use segue_session::{Header, SessionName};
 use segue_store::Store;
 
-use crate::View;
-use crate::archive::Triage;
-use crate::glance::Glance;
+use crate::{Preview, Triage, View};
+
+/// What stands for the title of a session that has none.
+pub const NO_TITLE: &str = "(no request)";
 
 /// How many planning sessions in a row are looked through for the first one's title.
 const MAX_PLANNING_SESSIONS: usize = 8;
@@ -19,15 +20,35 @@ const MAX_PLANNING_SESSIONS: usize = 8;
 pub struct Titles(HashMap<&'static str, HashMap<String, String>>);
 
 impl Titles {
+    /// The title that the agent gave a session, or else the `own` one from its events.
     pub fn of(
         &mut self,
         view: &View,
         name: &SessionName,
         own: impl FnOnce() -> Option<String>,
     ) -> String {
-        self.given(view, name).or_else(own).unwrap_or_else(|| "(no request)".into())
+        self.given(view, name).or_else(own).unwrap_or_else(|| NO_TITLE.into())
     }
 
+    /// The title of a listed session, if it has one that the caller may see.
+    pub fn of_preview(&mut self, view: &View, preview: &Preview<'_>) -> Option<String> {
+        let name = &preview.session.name;
+        let Some(transcript) = preview.session.unread_transcript() else {
+            return self.given(view, name).or_else(|| preview.metadata.title.clone());
+        };
+        // Only reading it shows whether it has changed an excluded file.
+        if view.is_confined() && !view.invocation.config.exclude.patterns.is_empty() {
+            view.source(name).ok()??;
+        }
+        self.given(view, name).or_else(|| {
+            from_start(view, transcript, preview).unwrap_or_else(|error| {
+                view.invocation.warn(error);
+                None
+            })
+        })
+    }
+
+    /// The title that the agent keeps outside a session's transcript.
     pub fn given(&mut self, view: &View, name: &SessionName) -> Option<String> {
         let agent = segue_agents::agent(name.agent())?;
         let titles = self
@@ -38,39 +59,35 @@ impl Titles {
     }
 }
 
-impl View {
-    /// From the archive, or else from the start of its transcript.
-    pub fn own_title(&self, glance: &Glance<'_>) -> Result<Option<String>, ReadError> {
-        let Some(transcript) = glance.entry.transcript.as_ref() else {
-            return Ok(glance.metadata.title.clone());
-        };
-        if glance.entry.is_current() {
-            return Ok(glance.metadata.title.clone());
-        }
-        let mut finder = TitleFinder::default();
-        let mut header = read_head(transcript, &mut finder)?;
-        header.title = glance.metadata.title.clone().or(header.title);
-        Ok(finder.title(&header, &|id| {
-            let (store, forgotten) = (self.store().ok()?, self.forgotten().ok()?);
-            let triage = self.triage(&forgotten, None).ok()?;
-            let search = Planning { store: store.as_deref(), triage: &triage, header: &header };
-            search.title(&SessionName::new(transcript.agent.name, id), Some(transcript))
-        }))
-    }
+/// The title that the first events of an unread transcript give.
+fn from_start(
+    view: &View,
+    transcript: &Transcript,
+    preview: &Preview<'_>,
+) -> Result<Option<String>, ReadError> {
+    let mut finder = TitleFinder::default();
+    let mut header = read_head(transcript, &mut finder)?;
+    header.title = preview.metadata.title.clone().or(header.title);
+    Ok(finder.title(&header, &|id| {
+        let store = view.store().ok()?;
+        let planning =
+            Planning { store: store.as_deref(), triage: &view.triage(None).ok()?, header: &header };
+        planning.title(&SessionName::new(transcript.agent.name, id), Some(transcript))
+    }))
 }
 
 /// Looks up the session in which another one's plan was made. It must have begun in the same folder,
 /// since a transcript can name any session.
-pub struct Planning<'a> {
-    pub store: Option<&'a Store>,
-    pub triage: &'a Triage<'a>,
+pub(crate) struct Planning<'a> {
+    pub(crate) store: Option<&'a Store>,
+    pub(crate) triage: &'a Triage<'a>,
     /// Of the session that carries the plan out.
-    pub header: &'a Header,
+    pub(crate) header: &'a Header,
 }
 
 impl Planning<'_> {
     /// From the archive, or else from its transcript, if that lies near the successor's.
-    pub fn title(&self, name: &SessionName, near: Option<&Transcript>) -> Option<String> {
+    pub(crate) fn title(&self, name: &SessionName, near: Option<&Transcript>) -> Option<String> {
         self.title_within(MAX_PLANNING_SESSIONS, name, near)
     }
 

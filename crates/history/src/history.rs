@@ -1,0 +1,88 @@
+//! The history as one run may change it.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use segue_config::Invocation;
+use segue_session::text::counted;
+use segue_store::{Error as StoreError, Store};
+
+use crate::database::{READER_TIMEOUT, WRITER_TIMEOUT};
+use crate::{Error, Result, Urgency, View, Visibility};
+
+/// One run's access to the transcripts and the store. A function that only reads takes its [`View`].
+pub struct History {
+    view: View,
+}
+
+impl History {
+    /// Nothing is opened until it is needed.
+    pub fn new(mut invocation: Invocation, visibility: Visibility, urgency: Urgency) -> Self {
+        invocation.environment.is_hurried = urgency == Urgency::AgentWaiting;
+        Self { view: View::new(invocation, visibility, urgency) }
+    }
+
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    /// The store, created if need be, for a write that can be left out. `None` if it cannot be written.
+    pub fn store_to_refresh(&self) -> Result<Option<Arc<Store>>> {
+        match self.view.database.open() {
+            Ok(store) if store.is_writable() => Ok(Some(store)),
+            Err(error @ StoreError::Damaged(_)) => Err(error.into()),
+            _ => Ok(None),
+        }
+    }
+
+    /// The store, created if need be, for a command whose job is to write.
+    pub fn store_to_write(&self) -> Result<Arc<Store>> {
+        let database = &self.view.database;
+        let deadline = Instant::now() + WRITER_TIMEOUT;
+        // Another process is repairing or creating it.
+        while matches!(database.open(), Err(StoreError::Busy)) && Instant::now() < deadline {
+            database.close();
+            std::thread::sleep(READER_TIMEOUT);
+        }
+        let store = database.open()?;
+        store.set_timeout(WRITER_TIMEOUT)?;
+        if store.is_writable() { Ok(store) } else { Err(StoreError::ReadOnly.into()) }
+    }
+
+    /// Runs a use case, and once more if another process changed the store under it or it had to be repaired.
+    pub fn with_store<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        let done = match work() {
+            Err(Error::Store { cause: StoreError::WriteConflict, .. }) => work(),
+            Err(Error::Store { cause: StoreError::Damaged(fault), .. }) => {
+                self.repair(&fault);
+                work()
+            }
+            done => done,
+        };
+        done.map_err(|error| match error {
+            Error::Store { cause, .. } => self.view.located(cause),
+            other => other,
+        })
+    }
+
+    fn repair(&self, fault: &str) {
+        let View { database, invocation, .. } = &self.view;
+        if self.view.is_agent_waiting() {
+            return database.give_up(format!("it is damaged ({fault})"));
+        }
+        database.close();
+        match segue_store::recover(&database.folder, invocation.now) {
+            Ok(None) => {}
+            Ok(Some(recovery)) => invocation.warn(format!(
+                "the store was damaged ({fault}), and has been set aside in {}. Recovered {} whole and {} in \
+                 part, and {} of its memories; the rest is read again wherever its transcript still exists",
+                recovery.set_aside.display(),
+                counted(recovery.whole, "session"),
+                recovery.in_part,
+                recovery.memories
+            )),
+            Err(error) => database
+                .give_up(format!("it is damaged ({fault}), and could not be mended yet: {error}")),
+        }
+    }
+}
