@@ -87,7 +87,7 @@ impl<'a> Replay<'a> {
 impl Passed {
     fn add(&mut self, event: &Event<'_>) {
         let bytes = postcard::to_stdvec(event).expect("an event's lists have known lengths");
-        self.events = self.events + 1;
+        self.events += 1;
         self.hash = xxh3_64_with_seed(&bytes, self.hash);
     }
 }

@@ -153,7 +153,7 @@ impl Facts {
     pub fn request_before(&self, line: Line) -> Option<Request<'_>> {
         let own = &self.messages[..self.messages.partition_point(|message| message.line <= line)];
         let link = self.opening_link().filter(|link| link.line <= line);
-        let carried = link.into_iter().flat_map(|link| &link.legacy.messages);
+        let carried = link.into_iter().flat_map(|link| &link.inheritance.messages);
         let is_request = |message: &&Message| message.is_request() && !message.is(&Notice::Handoff);
         let requests = carried.chain(own).rev().filter(is_request);
         let names_work = |message: &&Message| !message.is_human() || is_substantive(&message.text);

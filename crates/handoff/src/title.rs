@@ -85,7 +85,7 @@ pub(crate) fn of_session(
 ) -> Option<String> {
     let inherited = facts.opening_link().and_then(|link| match link.planning_session() {
         Some(id) => planning(id),
-        None => link.legacy.title(),
+        None => link.inheritance.title(),
     });
     // An agent that names a session by its first prompt names a successor for the handoff.
     let is_own = |given: &&String| {

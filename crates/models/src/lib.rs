@@ -1,7 +1,8 @@
 //! Everything that runs or calls a model. Nothing here knows the store, or runs unless it is asked to.
 //!
-//! [`embed`] turns text into vectors, with a model on this machine or behind an endpoint. [`llm`] has the
-//! language-model back ends, behind one interface.
+//! [`embed`] turns text into vectors: a [`Model`](embed::Model) describes a model on this machine or
+//! behind an endpoint, and loads as an [`Embedder`](embed::Embedder). [`llm`] has the language-model
+//! back ends: each is described by a [`Kind`](llm::Kind), and answers as a [`Backend`](llm::Backend).
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 

@@ -198,7 +198,7 @@ fn answers(questions: &Questions, result: &str, out: &mut Output<'_>) {
             questions.answer(&number.to_string(), answer, out);
         }
         rest = next.map(|(_, rest)| rest);
-        number = number + 1;
+        number += 1;
     }
 }
 

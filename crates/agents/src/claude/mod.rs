@@ -1,7 +1,9 @@
 //! Claude Code. `docs/formats.md` describes its transcripts.
 
+mod answers;
 pub(crate) mod background;
 mod moves;
+mod own_files;
 pub(crate) mod prompts;
 mod queue;
 mod reader;

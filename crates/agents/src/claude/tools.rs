@@ -6,12 +6,13 @@ use foldhash::HashMap;
 use segue_session::{Action, Actor, CallId, Change, FileChange, Kind, Notice, Outcome, text};
 use serde::{Deserialize, Serialize};
 
-use super::SUBAGENT_PREFIX;
 use super::background::{self, Background, TaskId, Work};
 use super::moves::Moves;
+use super::own_files::{OwnFile, own_file};
 use super::tasks::TaskList;
 use super::wire::{Block, Record};
-use crate::json::{self, Fields, Text};
+use super::{SUBAGENT_PREFIX, answers};
+use crate::json::{self, Fields};
 use crate::markup::number_after;
 use crate::output::{Output, step};
 use crate::proposal::Proposal;
@@ -212,7 +213,7 @@ impl Tools {
         };
         out.result(id, outcome, if outcome == Outcome::Running { "" } else { text });
         match awaited {
-            Awaited::Answers => answers(details, out),
+            Awaited::Answers => answers::read(details, out),
             Awaited::PlanApproval if text.starts_with("User has approved") => {
                 self.proposal.approve(details.first(&["plan"]).as_deref(), out);
             }
@@ -304,34 +305,6 @@ impl Tools {
     }
 }
 
-/// A file of Claude Code's own, which is no part of the work.
-#[derive(PartialEq)]
-enum OwnFile {
-    Plan,
-    Memory,
-}
-
-fn own_file(path: &str) -> Option<OwnFile> {
-    if !path.contains("plans") && !path.contains("memory") {
-        return None;
-    }
-    let parts = Vec::from_iter(path.split(['/', '\\']));
-    // A second account's are in a folder like `.claude-work`.
-    let is_root = |name: &str| name.starts_with(".claude");
-    // A project's folder in the store is its path with dashes, as in `-home-dev` or `C--Users`.
-    let is_encoded = |name: &str| name.starts_with('-') || name.get(1..3) == Some("--");
-    let is_memory = |four: &[&str]| {
-        four[1] == "projects" && four[3] == "memory" && (is_root(four[0]) || is_encoded(four[2]))
-    };
-    if parts.windows(2).any(|pair| is_root(pair[0]) && pair[1] == "plans") {
-        Some(OwnFile::Plan)
-    } else if parts.windows(4).any(is_memory) {
-        Some(OwnFile::Memory)
-    } else {
-        None
-    }
-}
-
 fn failure(text: &str, is_denied: bool) -> Outcome {
     let opening = text::head(text, 200);
     let refusals = [
@@ -362,26 +335,4 @@ pub(crate) fn feedback(text: &str) -> Option<&str> {
     let is_stock = typed.starts_with("The user wants to clarify")
         || typed.starts_with("The user has indicated");
     if is_stock { None } else { Some(typed) }
-}
-
-/// Emits the options that the user picked, and the words that they typed in place of one or beside it.
-fn answers(details: &Fields<'_>, out: &mut Output<'_>) {
-    let questions = Questions::of(details);
-    let mut given = Vec::new();
-    for (question, answer) in details.object("answers").0 {
-        // Claude Code puts a remark in brackets where the user left only a note.
-        if let Some(answer) =
-            json::parse::<Text<'_>>(answer).filter(|answer| !answer.starts_with('('))
-        {
-            questions.answer(&question, &answer, out);
-            given.push(answer);
-        }
-    }
-    for (_, annotation) in details.object("annotations").0 {
-        // Some versions record a typed answer as a note as well.
-        let note = Fields::parse(annotation.get()).string("notes");
-        if given.iter().all(|answer| answer.trim() != note.trim()) {
-            out.human(Kind::MID_TURN, &note);
-        }
-    }
 }

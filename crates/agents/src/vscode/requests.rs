@@ -69,8 +69,11 @@ pub(super) fn read(request: &Fields<'_>, chat: &mut Chat, out: &mut Output<'_>) 
                 // Bare fences are put around edits.
                 let is_fence = fragment.contains("```")
                     && fragment.chars().all(|c| c == '`' || c.is_whitespace());
-                text +=
-                    if is_fence && text.matches("```").count() % 2 == 0 { "" } else { &fragment };
+                text += if is_fence && text.matches("```").count().is_multiple_of(2) {
+                    ""
+                } else {
+                    &fragment
+                };
                 false
             }
             "inlineReference" => {

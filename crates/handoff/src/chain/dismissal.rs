@@ -24,7 +24,7 @@ impl Facts {
             statement.strength = Strength::None;
         }
         for link in &mut self.links {
-            link.legacy.rules.retain(|(rule, _)| !is_out(rule));
+            link.inheritance.rules.retain(|(rule, _)| !is_out(rule));
         }
     }
 }

@@ -5,7 +5,7 @@
 //! that can be read ([`Facts::inherit`]).
 
 mod dismissal;
-mod legacy;
+mod inheritance;
 mod uptake;
 
 use jiff::Timestamp;
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::facts::{Facts, Position};
 use crate::read_back;
 pub use dismissal::{is_same_rule, rule_key};
-use legacy::Legacy;
+use inheritance::Inheritance;
 
 /// The most links that are kept. A session that looks at more handoffs keeps the first and the
 /// latest.
@@ -33,7 +33,7 @@ pub struct Link {
     kind: LinkKind,
     /// The work was really taken up.
     pub(crate) is_continued: bool,
-    pub(crate) legacy: Legacy,
+    pub(crate) inheritance: Inheritance,
 }
 
 /// The kind of document that a link came from.
@@ -67,15 +67,22 @@ impl Link {
             LinkKind::Mention
         };
         let session = said.session.clone();
-        let legacy = Legacy::in_document(said, line);
-        Some(Self { session, line, time, kind, is_continued: kind == LinkKind::Handoff, legacy })
+        let inheritance = Inheritance::in_document(said, line);
+        Some(Self {
+            session,
+            line,
+            time,
+            kind,
+            is_continued: kind == LinkKind::Handoff,
+            inheritance,
+        })
     }
 
     /// A link to the session of the same agent in which this one's plan was made.
     pub(crate) fn to_planning(id: &str, line: Line, time: Option<Timestamp>) -> Self {
         let session = id.to_owned();
-        let legacy = Legacy::default();
-        Self { session, line, time, kind: LinkKind::Plan, is_continued: false, legacy }
+        let inheritance = Inheritance::default();
+        Self { session, line, time, kind: LinkKind::Plan, is_continued: false, inheritance }
     }
 
     /// The id of the session, of the same agent, in which the plan was made. `None` once that has been read.
@@ -86,7 +93,7 @@ impl Link {
     /// The link without what its text says. Anyone may have written a file that looks like a
     /// handoff, so only the session that it names is believed.
     pub(crate) fn without_text(self) -> Self {
-        Self { is_continued: false, legacy: Legacy::default(), ..self }
+        Self { is_continued: false, inheritance: Inheritance::default(), ..self }
     }
 }
 
@@ -103,7 +110,7 @@ impl Facts {
     pub fn leave_out_links_to(&mut self, own: &str) {
         self.links.retain(|link| !own.starts_with(&link.session));
         for link in &mut self.links {
-            link.legacy.leave_out(own);
+            link.inheritance.leave_out(own);
         }
     }
 

@@ -47,7 +47,7 @@ impl Facts {
     pub(crate) fn take_up_briefs(&mut self) {
         for index in 0..self.links.len() {
             let link = &self.links[index];
-            if !link.legacy.messages.is_empty() && self.was_assigned(link) {
+            if !link.inheritance.messages.is_empty() && self.was_assigned(link) {
                 self.links[index].is_continued = true;
             }
         }
@@ -106,7 +106,7 @@ impl Facts {
 
     /// Whether the word to go on with the link's work came before any request of its own.
     fn was_told_to_go_on(&self, link: &Link) -> bool {
-        let work = || link.legacy.messages.iter().map(|message| &*message.text);
+        let work = || link.inheritance.messages.iter().map(|message| &*message.text);
         let goes_on =
             |typed: &Message| says_to_go_on_with(&typed.text, work()) || only_agrees(&typed.text);
         let mut typed = self.messages.iter().filter(|message| message.is_human());

@@ -131,7 +131,8 @@ impl<'a> Digest<'a> {
 
     /// The title that the user or an agent gave the work, in the first session of the chain that has one.
     pub(crate) fn given_title(&self) -> Option<String> {
-        let inherited = self.facts.opening_link().and_then(|link| link.legacy.given_title.clone());
+        let inherited =
+            self.facts.opening_link().and_then(|link| link.inheritance.given_title.clone());
         inherited.or_else(|| title_of(self.header.title.as_ref()?))
     }
 

@@ -30,8 +30,9 @@ pub(super) fn collect(facts: &Facts) -> Vec<Rule<'_>> {
     // Where each rule was first said, so that one which comes round again is not new.
     let mut known: HashMap<Line, Vec<(u64, usize)>> = HashMap::default();
     let continued = facts.links.iter().filter(|link| link.is_continued);
-    let carried =
-        continued.flat_map(|link| &link.legacy.rules).map(|(rule, later)| (rule, later.as_ref()));
+    let carried = continued
+        .flat_map(|link| &link.inheritance.rules)
+        .map(|(rule, later)| (rule, later.as_ref()));
     let mut all: Vec<_> = carried.chain(facts.statements.iter().map(|own| (own, None))).collect();
     all.sort_by_key(|(statement, _)| statement.line);
     for (statement, withdrawal) in all {

@@ -79,7 +79,7 @@ pub(super) fn split<'a>(facts: &'a Facts, finished_at: Line, queued: &[Line]) ->
             link.line > finished_at && request.carried.as_ref().is_some_and(|from| from.was_open)
         };
         let known = seen.clone();
-        for turn in turns_of(&link.legacy.messages, is_open) {
+        for turn in turns_of(&link.inheritance.messages, is_open) {
             let pointer = (turn.request.session(), turn.request.line);
             if !known.contains(&pointer) {
                 seen.insert(pointer);

@@ -14,7 +14,7 @@ const MAX_WHOLE_TURNS: usize = 40;
 
 /// The title, messages and rules that a session inherits through a link.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Legacy {
+pub(crate) struct Inheritance {
     /// The title that the user or an agent gave the work.
     pub(crate) given_title: Option<String>,
     /// Oldest first, each with the session and line at which it was first said.
@@ -23,7 +23,7 @@ pub(crate) struct Legacy {
     pub(crate) rules: Vec<(Statement, Option<Statement>)>,
 }
 
-impl Legacy {
+impl Inheritance {
     /// What a handoff or a brief at this line quotes.
     pub(super) fn in_document(document: ReadBack, line: Line) -> Self {
         let messages = document.conversation.into_iter().map(|said| {
@@ -79,7 +79,7 @@ impl Facts {
             let own = (moved(rule.statement), rule.withdrawal.map(moved));
             Vec::from_iter(std::iter::once(own).chain(rule.exceptions.iter().map(exception)))
         });
-        link.legacy = Legacy {
+        link.inheritance = Inheritance {
             given_title: digest.given_title(),
             messages: conversation(&digest, earlier.short_name),
             rules: rules.collect(),

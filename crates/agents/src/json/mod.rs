@@ -1,14 +1,17 @@
 //! JSON types that every agent's reader uses. They borrow from the line, and decode no more than is
 //! asked for.
 
+mod cutter;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
 use jiff::Timestamp;
-use memchr::memmem::Finder;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+
+pub(crate) use cutter::Cutter;
 
 /// How deep [`Fields::to_text`] spells out nested arguments. Below that they stay JSON.
 const MAX_SPELLED_DEPTH: usize = 4;
@@ -43,36 +46,6 @@ impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
         // This is how `RawValue` asks for a value's text. It then parses that text a second time,
         // which is a tenth of a handoff's work. Every reader's tests fail if the name changes.
         deserializer.deserialize_newtype_struct("$serde_json::private::RawValue", RawVisitor)
-    }
-}
-
-/// Cuts a record before a bulky field, which is then parsed only if it is asked for. Merely
-/// stepping over such fields would otherwise take a quarter of a handoff's time.
-pub(crate) struct Cutter {
-    /// The comma, the key and the colon. Their bare quotes cannot stand inside any string.
-    key: Finder<'static>,
-    /// How every record begins. A crash can tear a line, and the next record then follows on it.
-    record: Finder<'static>,
-    closing: &'static str,
-}
-
-impl Cutter {
-    pub(crate) fn new(key: &'static str, record: &'static str, closing: &'static str) -> Self {
-        Self { key: Finder::new(key), record: Finder::new(record), closing }
-    }
-
-    /// The record without the field and all after it, and the field's value. `None` unless the
-    /// field starts within `reach` bytes, and the rest of the line shows no sign of a tear.
-    pub(crate) fn cut<'a>(&self, line: &'a str, reach: usize) -> Option<(String, Raw<'a>)> {
-        let at = self.key.find(&line.as_bytes()[..line.len().min(reach)])?;
-        let rest = &line[at + self.key.needle().len()..];
-        let is_whole = rest.ends_with(self.closing)
-            && self.record.find(rest.as_bytes()).is_none()
-            && memchr::memchr(0, rest.as_bytes()).is_none();
-        if !is_whole {
-            return None;
-        }
-        Some(([&line[..at], self.closing].concat(), Raw(rest)))
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a reader is, and where it puts what it finds.
 
+mod diagnostics;
+
 use std::borrow::Cow;
 
 use jiff::Timestamp;
@@ -11,11 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::json::Fields;
-
 use crate::transcript::Part;
-
-/// How many unfamiliar record types are told apart. A file of noise has no end of them.
-const MAX_UNFAMILIAR_TYPES: usize = 32;
 
 const MAX_GIT_BRANCHES: usize = 64;
 
@@ -212,34 +210,6 @@ impl<'s> Output<'s> {
         }
     }
 
-    /// The text of a field that a record cannot be without. If it is missing, the format has changed.
-    pub(crate) fn needed<'a>(&mut self, record: &Fields<'a>, name: &str, of: &str) -> Cow<'a, str> {
-        self.needs(record, &[name], of);
-        record.content(name)
-    }
-
-    /// Whether a record has one of these fields, which it cannot be without.
-    pub(crate) fn needs(&mut self, record: &Fields<'_>, names: &[&str], of: &str) -> bool {
-        let is_there = names.iter().any(|name| record.has(name));
-        if !is_there {
-            self.lacks(of, names[0]);
-        }
-        is_there
-    }
-
-    pub(crate) fn lacks(&mut self, of: &str, name: &str) {
-        self.parsed.diagnostics.lacking += 1;
-        self.unfamiliar(&format!("{of} without {name}"));
-    }
-
-    /// Records a gap in the history. `what` is a phrase that follows "could not read".
-    pub(crate) fn gap(&mut self, what: &str) {
-        let gaps = &mut self.parsed.diagnostics.gaps;
-        if !gaps.iter().any(|known| known == what) {
-            gaps.push(what.to_owned());
-        }
-    }
-
     /// Emits the error that stopped a turn, telling a limit from other errors by its wording.
     pub(crate) fn failure(&mut self, code: &str, message: &str) {
         let about = format!("{code} {}", text::head(message, 400)).to_lowercase().replace('_', " ");
@@ -304,24 +274,6 @@ impl<'s> Output<'s> {
         let lines = steps.iter().map(|step| format!("{} {}", step.status.checkbox(), step.text));
         let text = lines.collect::<Vec<_>>().join("\n");
         self.emit(Kind::Plan(steps), text);
-    }
-
-    pub(crate) fn damaged(&mut self) {
-        let diagnostics = &mut self.parsed.diagnostics;
-        diagnostics.damaged_lines += 1;
-        diagnostics.first_damaged.get_or_insert(self.parsed.last_line);
-    }
-
-    pub(crate) fn unfamiliar(&mut self, record_type: &str) {
-        let counts = &mut self.parsed.diagnostics.unfamiliar;
-        let name = text::clean(text::head(record_type, 200));
-        let name = text::head(&name, 60);
-        let name = if counts.len() < MAX_UNFAMILIAR_TYPES || counts.contains_key(name) {
-            name
-        } else {
-            "…"
-        };
-        *counts.entry(name.to_owned()).or_default() += 1;
     }
 }
 
