@@ -79,7 +79,7 @@ pub use format::{Checked, Format};
 pub use hooks::{HookCall, HookEvent, Hooks, Injection, Moment, PROBE_EVENT, Start, calling};
 pub use lines::MAX_LINE_BYTES;
 pub use listing::Listed;
-pub use mention::mentions;
+pub use mention::{mentions, search_bytes};
 pub use package::{manifest, plugin_hooks};
 pub use read::{read_head, read_header, read_tail};
 pub use transcript::{ReadError, Transcript};

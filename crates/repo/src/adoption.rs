@@ -9,10 +9,11 @@ use std::path::Path;
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::Checkout;
 use crate::git::git;
 use crate::head::first_moved;
 use crate::log::{COMMIT_FORMAT, Commit};
-use crate::{Checkout, objects};
+use crate::objects::{Objects, is_id};
 
 /// A commit as git confirms it: `[main 1a2b3c4] Fix the total`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +39,7 @@ impl<'a> PrintedCommit<'a> {
             }
         };
         let subject = subject.trim().trim_end_matches('…');
-        if subject.is_empty() || !objects::is_id(id) {
+        if subject.is_empty() || !is_id(id) {
             return None;
         }
         Some(Self { id, subject })
@@ -53,6 +54,26 @@ impl Checkout {
             && self.root().is_absolute()
             && !self.root().exists()
     }
+}
+
+/// A repository that is looking for its lost folders.
+pub struct Adopter<'a> {
+    checkout: &'a Checkout,
+    common: &'a Path,
+    objects: Objects,
+}
+
+impl<'a> Adopter<'a> {
+    /// `None` for a plain folder.
+    pub fn new(checkout: &'a Checkout) -> Option<Self> {
+        let common = checkout.common()?;
+        Some(Self { checkout, common, objects: Objects::of(common) })
+    }
+
+    /// Whether the repository has an object whose id starts so. It does not start git.
+    pub fn has_object(&self, id: &str) -> bool {
+        self.objects.has(id)
+    }
 
     /// The record that a lost folder would have had as a checkout of this repository, if one of the
     /// commits that were made there shows that it was one. Git is started only for an id that matches.
@@ -64,47 +85,64 @@ impl Checkout {
         commits: &[PrintedCommit<'_>],
         edited: &[&str],
     ) -> Option<Checkout> {
-        let common = self.common()?;
         for printed in commits {
-            let Some(commit) = find_commit(common, printed) else { continue };
+            let Some(commit) = self.find_commit(printed) else { continue };
             let top = top_of(lost, &commit, edited);
             let root = top.unwrap_or(lost);
-            let was_made_here = logs_making_of(git(self.root(), &reflog("HEAD")).ok(), &commit);
-            if !was_made_here && !self.is_origin_of(common, &commit, root) {
+            let own_reflog = git(self.checkout.root(), &reflog("HEAD")).ok();
+            let is_this_worktree = logs_making_of(own_reflog, &commit);
+            if !is_this_worktree && !self.is_origin_of(&commit, root) {
                 continue;
             }
             let root = root.to_string_lossy().into_owned();
-            // Without a birth, whatever comes to stand at the lost path would be taken for it.
-            let mut folder_birth = Some(xxh3_64(root.as_bytes()));
-            if was_made_here && top.is_some() {
-                // It is this very worktree under an earlier name.
-                folder_birth = self.folder_birth.or(folder_birth);
-            }
-            return Some(Checkout { root, folder_birth, ..self.clone() });
+            let folder_birth = match self.checkout.folder_birth {
+                // It was renamed, and the session's paths can be followed to where they are now.
+                Some(birth) if is_this_worktree && top.is_some() => birth,
+                // With no birth at all, whatever comes to stand at the lost path would be taken for it.
+                _ => xxh3_64(root.as_bytes()),
+            };
+            return Some(Checkout {
+                root,
+                folder_birth: Some(folder_birth),
+                ..self.checkout.clone()
+            });
         }
         None
     }
 
-    /// Whether a commit that it has was made in one of its worktrees or clones, rather than inherited.
-    fn is_origin_of(&self, common: &Path, commit: &Commit, lost_root: &Path) -> bool {
-        let is_namesake = lost_root.file_name().is_some_and(|name| name == self.name());
-        if is_namesake || logs_making_of(ask(common, &reflog("--all")), commit) {
+    fn find_commit(&self, printed: &PrintedCommit<'_>) -> Option<Commit> {
+        if !self.has_object(printed.id) {
+            return None;
+        }
+        let revision = format!("{}^{{commit}}", printed.id);
+        let log = [&["log", "--no-show-signature", "-1"][..], &COMMIT_FORMAT, &[&revision, "--"]];
+        let commit = Commit::parse_all(&self.git(&log.concat())?).pop()?;
+        if commit.subject.starts_with(printed.subject) { Some(commit) } else { None }
+    }
+
+    /// Whether a commit was made in one of the repository's worktrees or clones, rather than inherited.
+    fn is_origin_of(&self, commit: &Commit, lost_root: &Path) -> bool {
+        let has_same_name = lost_root.file_name().is_some_and(|name| name == self.checkout.name());
+        if has_same_name || logs_making_of(self.git(&reflog("--all")), commit) {
             return true;
         }
         // A branch's log is deleted with it. What is left is to rule out the ways of inheriting a commit.
-        let came_with_clone = began(common).is_none_or(|began| began >= commit.committed);
-        !came_with_clone && !is_from_other_remote(common, commit)
+        let came_with_clone = began(self.common).is_none_or(|began| began >= commit.committed);
+        !came_with_clone && !self.is_from_other_remote(commit)
     }
-}
 
-fn find_commit(common: &Path, printed: &PrintedCommit<'_>) -> Option<Commit> {
-    if !objects::has(common, printed.id) {
-        return None;
+    /// Whether a remote other than `origin` has it, as one does that brings a template's updates.
+    fn is_from_other_remote(&self, commit: &Commit) -> bool {
+        let list =
+            ["for-each-ref", "--format=%(refname)", "--contains", &commit.id, "refs/remotes"];
+        self.git(&list)
+            .is_none_or(|names| names.lines().any(|name| !name.starts_with("refs/remotes/origin/")))
     }
-    let revision = format!("{}^{{commit}}", printed.id);
-    let log = [&["log", "--no-show-signature", "-1"][..], &COMMIT_FORMAT, &[&revision, "--"]];
-    let commit = Commit::parse_all(&ask(common, &log.concat())?).pop()?;
-    if commit.subject.starts_with(printed.subject) { Some(commit) } else { None }
+
+    /// Runs git in the git directory, which also works for a bare repository and for jj's.
+    fn git(&self, arguments: &[&str]) -> Option<String> {
+        git(self.common, &[&["--git-dir=."], arguments].concat()).ok()
+    }
 }
 
 /// The vanished folder at or above `lost` from which most paths of the commit lead to edited files.
@@ -133,16 +171,4 @@ fn began(common: &Path) -> Option<Timestamp> {
     let created = created.and_then(|time| Timestamp::try_from(time).ok());
     let earliest = created.into_iter().chain(first_moved(common)).min()?;
     Timestamp::from_second(earliest.as_second()).ok()
-}
-
-/// Whether a remote other than `origin` has it, as one does that brings a template's updates.
-fn is_from_other_remote(common: &Path, commit: &Commit) -> bool {
-    let list = ["for-each-ref", "--format=%(refname)", "--contains", &commit.id, "refs/remotes"];
-    ask(common, &list)
-        .is_none_or(|names| names.lines().any(|name| !name.starts_with("refs/remotes/origin/")))
-}
-
-/// Runs git in a git directory, which also works for a bare repository and for jj's.
-fn ask(common: &Path, arguments: &[&str]) -> Option<String> {
-    git(common, &[&["--git-dir=."], arguments].concat()).ok()
 }

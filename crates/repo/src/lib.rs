@@ -3,6 +3,7 @@
 //! - A [`Project`] is what a folder belongs to right now: a repository with its worktrees, or a plain folder.
 //! - A [`Checkout`] is a stored record of one worktree or folder, by which it is known again after it has
 //!   moved or gone. Its [`Relation`] to a project decides whose sessions are whose.
+//! - An [`Adopter`] finds the repository of a folder that was gone before it was first seen.
 //! - The functions ask the `git` program about a worktree, given its top. Paths in it are relative to that
 //!   top, with forward slashes. Only [`Patch::apply`] writes.
 //!
@@ -28,7 +29,7 @@ mod remote;
 mod repository;
 mod status;
 
-pub use adoption::PrintedCommit;
+pub use adoption::{Adopter, PrintedCommit};
 pub use checkout::Checkout;
 pub use files::{earlier_names, file_at, files, files_with, ignored_by_rule, renamed, tracked};
 pub use git::GitError;

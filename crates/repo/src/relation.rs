@@ -7,7 +7,8 @@
 use std::path::Path;
 
 use crate::checkout::birth;
-use crate::{Checkout, Project, objects, remote};
+use crate::objects::Objects;
+use crate::{Checkout, Project, remote};
 
 /// How a checkout stands to a project, nearest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -144,7 +145,8 @@ impl Checkout {
         let (Some(common), Some(first_commit)) = (self.common(), &then.first_commit) else {
             return false;
         };
-        (self.has_local_source() || then.has_local_source()) && objects::has(common, first_commit)
+        (self.has_local_source() || then.has_local_source())
+            && Objects::of(common).has(first_commit)
     }
 
     /// Whether it is no clone.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use segue_repo::{PrintedCommit, Relation};
+use segue_repo::{Adopter, PrintedCommit, Relation};
 
 use crate::Disk;
 
@@ -10,13 +10,14 @@ use crate::Disk;
 fn commit(disk: &Disk, folder: &str, file: &str) -> String {
     disk.write(&format!("{folder}/{file}"), folder);
     disk.git(folder, "add .");
-    disk.git(folder, "commit -m Fix").lines().next().unwrap().to_owned()
+    disk.git(folder, "commit -m Fix").lines().next().expect("git confirms it").to_owned()
 }
 
 /// How the lost folder stands to the project once that has adopted it, if it does.
 fn adopt(disk: &Disk, here: &str, lost: &str, line: &str) -> Option<Relation> {
     let here = disk.checkout(here);
-    let adopted = here.adopt(&disk.path(lost), &[PrintedCommit::parse(line)?], &[])?;
+    let adopted =
+        Adopter::new(&here)?.adopt(&disk.path(lost), &[PrintedCommit::parse(line)?], &[])?;
     Some(here.relation(&adopted))
 }
 
@@ -66,9 +67,11 @@ fn a_renamed_project_is_the_same_worktree_and_a_newcomer_at_its_path_is_not() {
     let here = disk.checkout("store");
     let edited = disk.path("shop/src/cart.py").display().to_string();
     let commits = [PrintedCommit::parse(&line).unwrap()];
-    let adopted = here.adopt(&disk.path("shop/src"), &commits, &[&edited]).unwrap();
+    let adopted =
+        Adopter::new(&here).unwrap().adopt(&disk.path("shop/src"), &commits, &[&edited]).unwrap();
     assert_eq!(adopted.root(), disk.path("shop"));
-    let without_edits = here.adopt(&disk.path("shop"), &commits, &[]).unwrap();
+    let without_edits =
+        Adopter::new(&here).unwrap().adopt(&disk.path("shop"), &commits, &[]).unwrap();
     if here.root().metadata().unwrap().created().is_ok() {
         assert_eq!(here.relation(&adopted), Relation::SameWorktree);
         disk.repository("shop");
@@ -94,4 +97,25 @@ fn a_commit_that_came_from_a_template_shows_nothing() {
     assert_eq!(adopt(&disk, "shop", "template", &late), None);
     // With the same name, it is the project cloned anew.
     assert_eq!(adopt(&disk, "again/template", "template", &early), Some(Relation::OtherWorktree));
+}
+
+#[test]
+fn every_object_is_found_by_any_abbreviation_loose_or_packed() {
+    let disk = Disk::new();
+    disk.repository("shop");
+    for number in 0..600 {
+        disk.write(&format!("shop/{number}"), &number.to_string());
+    }
+    disk.git("shop", "add .");
+    let ids = disk.git("shop", "cat-file --batch-all-objects --batch-check=%(objectname)");
+    let here = disk.checkout("shop");
+    for command in ["commit -q -m Add", "repack -adq"] {
+        disk.git("shop", command);
+        let adopter = Adopter::new(&here).unwrap();
+        for (id, digits) in ids.lines().zip((7..=40).cycle()) {
+            assert!(adopter.has_object(&id[..digits]), "{id} after {command}");
+            let other_digit = if &id[6..7] == "0" { '1' } else { '0' };
+            assert!(!adopter.has_object(&format!("{}{other_digit}", &id[..6])));
+        }
+    }
 }
