@@ -3,18 +3,20 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use segue_core::History;
+use segue_core::View;
 
+use crate::failure::Failure;
 use crate::surroundings::{Surroundings, program};
 
-/// The work keeps to a shorter time by itself. This is for a disk that hangs.
+/// The time after which the process ends whatever it is doing. The work keeps to a shorter time by
+/// itself, so this is for a disk that hangs.
 const DEADLINE: Duration = Duration::from_secs(90);
 
-/// Does nothing if such a process is at work already.
-pub(crate) fn start(history: &History, surroundings: &Surroundings) {
-    let Some(lock) = segue_core::claim_background(history.view()) else { return };
+/// Starts the background process, unless one is at work already.
+pub(crate) fn start(view: &View, surroundings: &Surroundings) {
+    let Some(lock) = segue_core::claim_background(view) else { return };
     let mut command = Command::new(program());
-    command.arg("-C").arg(history.view().invocation.cwd.as_path()).args(["hook", "--background"]);
+    command.arg("-C").arg(&view.invocation.cwd).args(["hook", "--background"]);
     // It inherits the lock with the file, so there is no moment at which a second could start. With
     // the agent's pipes it would keep the agent waiting.
     command.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null());
@@ -30,30 +32,34 @@ pub(crate) fn start(history: &History, surroundings: &Surroundings) {
         );
     }
     match command.spawn() {
-        // The MCP server outlives it.
-        Ok(mut child) => drop(std::thread::spawn(move || child.wait())),
+        // The MCP server outlives it, and has to reap it.
+        Ok(mut child) => {
+            std::thread::spawn(move || child.wait());
+        }
         Err(error) => surroundings.log(&format!("cannot start the background process: {error}")),
     }
 }
 
+/// The background process itself.
 pub(crate) fn run(surroundings: &Surroundings) {
     #[cfg(unix)]
     let _ = rustix::process::nice(10);
     give_up_after(DEADLINE, "the background process", surroundings);
-    let done = surroundings.start_for_agent().and_then(|history| {
-        let done = segue_core::catch_up_in_background(&history);
-        history
-            .view()
-            .invocation
-            .take_warnings()
-            .iter()
-            .for_each(|warning| surroundings.log(warning));
-        Ok(done?)
-    });
-    done.unwrap_or_else(|failure| surroundings.log(&failure.words().0));
+    if let Err(failure) = catch_up(surroundings) {
+        surroundings.log(&failure.message());
+    }
 }
 
-/// Ends this process then, with success. The store is made for being killed.
+fn catch_up(surroundings: &Surroundings) -> Result<(), Failure> {
+    let history = surroundings.start_for_agent()?;
+    let result = segue_core::catch_up_in_background(&history);
+    for warning in history.invocation().take_warnings() {
+        surroundings.log(&warning);
+    }
+    Ok(result?)
+}
+
+/// Ends this process at the deadline, with success. The store is made for being killed.
 pub(crate) fn give_up_after(deadline: Duration, what: &'static str, surroundings: &Surroundings) {
     let surroundings = surroundings.clone();
     std::thread::spawn(move || {

@@ -3,9 +3,11 @@
 use std::env;
 use std::fs::OpenOptions;
 use std::io::{self, IsTerminal, Write};
+use std::process::{Command, Stdio};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+/// The way by which a text was copied.
 pub(crate) enum Copied {
     ToClipboard,
     /// The terminal was asked to, and does not say whether it did.
@@ -44,19 +46,12 @@ fn copy_locally(text: &str) -> bool {
     programs.iter().any(|program| pipe_to(program, text))
 }
 
+/// Whether the program ran, took all of the text and succeeded.
 fn pipe_to(program: &[&str], text: &str) -> bool {
-    use std::process::{Command, Stdio};
-    let run = || {
-        let mut command = Command::new(program[0]);
-        let mut child = command
-            .args(&program[1..])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let written =
-            child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(text.as_bytes()));
-        child.wait().map(|status| status.success() && written.is_ok())
-    };
-    run().unwrap_or(false)
+    let mut command = Command::new(program[0]);
+    command.args(&program[1..]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let Ok(mut child) = command.spawn() else { return false };
+    let is_written =
+        child.stdin.take().is_some_and(|mut stdin| stdin.write_all(text.as_bytes()).is_ok());
+    child.wait().is_ok_and(|status| status.success()) && is_written
 }

@@ -7,6 +7,7 @@ use segue_core::ErrorKind;
 
 use crate::terminal::Terminal;
 
+/// Why a command, a tool or a page did not succeed.
 pub(crate) enum Failure {
     Core(segue_core::Error),
     Usage(String),
@@ -18,23 +19,29 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
-    /// The message, and the next step if there is one.
-    pub(crate) fn words(&self) -> (String, Option<String>) {
+    /// What went wrong, as a phrase.
+    pub(crate) fn message(&self) -> String {
         match self {
-            Self::Strict => ("a check did not hold".into(), None),
-            Self::Output(error) => (format!("cannot write the output: {error}"), None),
-            Self::Usage(message) => (message.clone(), None),
-            Self::Failed(message, hint) => (message.clone(), Some((*hint).to_owned())),
-            Self::Core(error) => (error.to_string(), error.hint()),
+            Self::Strict => "a check did not hold".into(),
+            Self::Output(error) => format!("cannot write the output: {error}"),
+            Self::Usage(message) | Self::Failed(message, _) => message.clone(),
+            Self::Core(error) => error.to_string(),
         }
     }
 
-    /// Both, for a face that has one place for them.
+    /// The next step, if there is one.
+    pub(crate) fn hint(&self) -> Option<String> {
+        match self {
+            Self::Strict | Self::Output(_) | Self::Usage(_) => None,
+            Self::Failed(_, hint) => Some((*hint).to_owned()),
+            Self::Core(error) => error.hint(),
+        }
+    }
+
+    /// The message and the hint, redacted, for a front end that has one place for both.
     pub(crate) fn sentence(&self) -> String {
-        let (message, hint) = self.words();
-        segue_session::text::clean(
-            format!("Error: {message}. {}", hint.unwrap_or_default()).trim_end(),
-        )
+        let sentence = format!("Error: {}. {}", self.message(), self.hint().unwrap_or_default());
+        segue_session::text::clean(sentence.trim_end())
     }
 
     pub(crate) fn kind(&self) -> ErrorKind {
@@ -45,6 +52,7 @@ impl Failure {
         }
     }
 
+    /// Prints it, and returns its exit code.
     pub(crate) fn report(self, terminal: &Terminal) -> ExitCode {
         match &self {
             // The reader has all that it wants, as `head` does.
@@ -54,8 +62,7 @@ impl Failure {
             Self::Strict => return ExitCode::FAILURE,
             _ => {}
         }
-        let (message, hint) = self.words();
-        terminal.error(&message, hint.as_deref());
+        terminal.error(&self.message(), self.hint().as_deref());
         ExitCode::from(match self.kind() {
             ErrorKind::Failed => 1,
             ErrorKind::Usage => 2,

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use clap::{Command, CommandFactory};
 
-/// Each command with its examples, which follow `segue NAME`.
+/// A heading of the help, and each command under it with its examples, which follow `segue NAME`.
 type Group = (&'static str, &'static [(&'static str, &'static [&'static str])]);
 
 const GROUPS: [Group; 6] = [
@@ -90,13 +90,14 @@ const FIRST_STEPS: [(&str, &str); 4] = [
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed, or a strict check did not hold; 2 usage; \
     3 no such session or memory, or an ambiguous one.";
 
+/// The command line, with its whole help.
 pub(crate) fn command() -> Command {
     let mut command = crate::Arguments::command();
     // A command's summary comes with its arguments, which are deferred.
     let mut built = command.clone();
     built.build();
-    let (heading, literal) =
-        (*command.get_styles().get_header(), *command.get_styles().get_literal());
+    let heading = *command.get_styles().get_header();
+    let literal = *command.get_styles().get_literal();
     let mut groups = String::new();
     for (group, commands) in GROUPS {
         let _ = writeln!(groups, "{heading}{group}:{heading:#}");

@@ -4,7 +4,8 @@ use std::process::Command;
 
 use crate::failure::Failure;
 
-/// The agent gets the terminal and its signals, and its exit code is ours.
+/// Runs an agent in place of segue. It gets the terminal and its signals, and its exit code is
+/// ours.
 pub(crate) fn become_agent(mut process: Command) -> Result<(), Failure> {
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut process);

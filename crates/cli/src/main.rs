@@ -1,4 +1,8 @@
-//! The `segue` binary: it reads the environment once, calls `segue-core`, and prints the reply.
+//! The `segue` binary: it reads the environment once, calls a use case, and prints the reply.
+//!
+//! It has four front ends: `commands`, `mcp`, `tui` (the picker) and `web` (the dashboard). Each
+//! turns input into a request and shows the reply, and `render` holds the text that they share.
+//! `Surroundings` starts each run, and `Failure` turns its error into words.
 
 mod background;
 mod clipboard;
@@ -10,13 +14,13 @@ mod launch;
 mod mcp;
 mod pager;
 mod progress;
+mod render;
 mod scanner;
 mod since;
 mod surroundings;
 mod table;
 mod terminal;
 mod tui;
-mod view;
 mod web;
 
 use std::env;
@@ -70,25 +74,33 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     let mut terminal = Terminal::new(arguments.json);
-    let surroundings = Surroundings::new(arguments.directory);
-    let done = match arguments.command {
-        Some(command) => {
-            // An agent's shell may be a terminal, at which nobody could leave a pager.
-            if command.is_for_reading()
-                && !arguments.no_pager
-                && !segue_core::is_in_shell(&surroundings.environment)
-            {
-                terminal.page();
-            }
-            command.run(surroundings, &mut terminal).and_then(|()| Ok(terminal.release()?))
-        }
-        None if tui::can_open() && !arguments.json => tui::run(surroundings),
-        None => help::command().print_help().map_err(Failure::from),
-    };
-    done.map_or_else(|failure| failure.report(&terminal), |()| ExitCode::SUCCESS)
+    match run(arguments, &mut terminal) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(&terminal),
+    }
 }
 
-/// People search for flags and compiler options, so there a word that is no flag of segue's is text.
+fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), Failure> {
+    let surroundings = Surroundings::new(arguments.directory);
+    let Some(command) = arguments.command else {
+        if terminal::is_interactive() && !arguments.json {
+            return tui::run(surroundings);
+        }
+        return Ok(help::command().print_help()?);
+    };
+    // An agent's shell may be a terminal, at which nobody could leave a pager.
+    if command.is_for_reading()
+        && !arguments.no_pager
+        && !segue_core::is_in_shell(&surroundings.environment)
+    {
+        terminal.page();
+    }
+    command.run(surroundings, terminal)?;
+    Ok(terminal.release()?)
+}
+
+/// Parses a command line. People search for flags and compiler options, so after `search` a word
+/// that is no flag of segue's is text.
 fn parse(mut words: Vec<OsString>) -> Result<Arguments, clap::Error> {
     loop {
         match Arguments::try_parse_from(&words) {

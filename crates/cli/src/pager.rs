@@ -2,13 +2,14 @@
 
 use std::cell::RefCell;
 use std::env;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::rc::Rc;
 
 use terminal_size::{Height, Width, terminal_size_of};
 use unicode_width::UnicodeWidthStr;
 
+/// A writer that holds its bytes until they are released. Its clones share them.
 #[derive(Clone)]
 pub(crate) struct Pager {
     /// The user's own shell line.
@@ -20,29 +21,25 @@ impl Pager {
     /// `None` unless a person is at a terminal, and wants one.
     pub(crate) fn new() -> Option<Self> {
         let line = ["SEGUE_PAGER", "PAGER"].into_iter().find_map(|name| env::var(name).ok());
-        let line = line
-            .or_else(|| which::which("less").ok().map(|_| "less".into()))
-            .filter(|line| !line.trim().is_empty())?;
-        let is_watched = io::stdout().is_terminal()
-            && io::stdin().is_terminal()
-            && env::var_os("TERM").is_none_or(|name| name != "dumb");
-        is_watched.then(|| Self { line, held: Rc::default() })
+        let line = match line {
+            Some(line) => line,
+            None if which::which("less").is_ok() => "less".into(),
+            None => return None,
+        };
+        if line.trim().is_empty() || !crate::terminal::is_interactive() {
+            return None;
+        }
+        Some(Self { line, held: Rc::default() })
     }
 
     /// Shows what is held. If the pager fails, it is printed.
     pub(crate) fn release(&self) -> io::Result<()> {
         let bytes = self.held.take();
-        let is_long =
-            terminal_size_of(io::stdout()).is_some_and(|(Width(columns), Height(rows))| {
-                let text =
-                    anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
-                text.lines().map(|line| line.width().div_ceil(columns.into()).max(1)).sum::<usize>()
-                    >= rows.into()
-            });
-        if is_long && self.page(&bytes).is_ok_and(|status| status.success()) {
+        if fills_screen(&bytes) && self.page(&bytes).is_ok_and(|status| status.success()) {
             return Ok(());
         }
-        anstream::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())
+        anstream::stdout().write_all(&bytes)?;
+        io::stdout().flush()
     }
 
     fn page(&self, bytes: &[u8]) -> io::Result<ExitStatus> {
@@ -55,9 +52,18 @@ impl Pager {
         let mut pager =
             command.args([flag, &self.line]).env("LESS", options).stdin(Stdio::piped()).spawn()?;
         // The reader may quit before the end.
-        let _ = pager.stdin.take().map(|mut input| input.write_all(bytes));
+        if let Some(mut input) = pager.stdin.take() {
+            let _ = input.write_all(bytes);
+        }
         pager.wait()
     }
+}
+
+fn fills_screen(bytes: &[u8]) -> bool {
+    let Some((Width(columns), Height(rows))) = terminal_size_of(io::stdout()) else { return false };
+    let text = anstream::adapter::strip_str(&String::from_utf8_lossy(bytes)).to_string();
+    let rows_of = |line: &str| line.width().div_ceil(columns.into()).max(1);
+    text.lines().map(rows_of).sum::<usize>() >= rows.into()
 }
 
 impl Write for Pager {

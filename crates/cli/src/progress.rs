@@ -5,7 +5,7 @@ use segue_core::Progress;
 
 use crate::terminal::Terminal;
 
-/// Drawn on stderr, and only if that is a terminal.
+/// A progress bar in bytes. It is drawn on stderr, and only if that is a terminal.
 pub(crate) struct Bar(ProgressBar);
 
 impl Bar {

@@ -1,4 +1,4 @@
-//! Archives what is new on a thread of its own, for the faces that stay open.
+//! Archives what is new on a thread of its own, for the front ends that stay open.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,11 +10,19 @@ use segue_core::{Progress, ScanRequest};
 use crate::failure::Failure;
 use crate::surroundings::Surroundings;
 
+/// The handle of that thread.
 pub(crate) struct Scanner {
-    wishes: SyncSender<(PathBuf, bool)>,
+    jobs: SyncSender<Job>,
     bytes: Arc<Bytes>,
 }
 
+struct Job {
+    project: PathBuf,
+    /// Scan every project.
+    all: bool,
+}
+
+/// The progress of the scan in hand. The total is 0 between scans.
 #[derive(Default)]
 struct Bytes {
     done: AtomicU64,
@@ -22,48 +30,54 @@ struct Bytes {
 }
 
 impl Scanner {
-    /// After each scan, `tell` hears whether it read anything.
+    /// Starts the thread. After each scan, `report` is told whether it read anything.
     pub(crate) fn start(
         surroundings: Surroundings,
-        tell: impl Fn(Result<bool, Failure>) + Send + 'static,
+        report: impl Fn(Result<bool, Failure>) + Send + 'static,
     ) -> Self {
-        let ((wishes, wished), bytes) =
-            (sync_channel::<(PathBuf, bool)>(1), Arc::<Bytes>::default());
+        let (jobs, queue) = sync_channel::<Job>(1);
+        let bytes = Arc::<Bytes>::default();
         let progress = bytes.clone();
         std::thread::spawn(move || {
             crate::background::yield_thread();
-            for (project, all) in wished {
-                let request = ScanRequest {
-                    paths: &[],
-                    all,
-                    check: false,
-                    embed: false,
-                    no_calibrate: false,
-                    progress: &*progress,
-                };
-                let scan = surroundings.start_in(project).and_then(|history| {
-                    Ok(history.view().invocation.archives_unasked()
-                        && segue_core::scan(&history, &request)?.read > 0)
-                });
+            for job in queue {
+                let result = job.run(&surroundings, &progress);
                 progress.total.store(0, Relaxed);
-                tell(scan);
+                report(result);
             }
         });
-        Self { wishes, bytes }
+        Self { jobs, bytes }
     }
 
-    /// It is dropped if one is waiting already.
+    /// Asks for a scan, unless one is waiting already.
     pub(crate) fn scan(&self, project: PathBuf, all: bool) {
-        let _ = self.wishes.try_send((project, all));
+        let _ = self.jobs.try_send(Job { project, all });
     }
 
     /// How far the scan in hand is.
     pub(crate) fn percent(&self) -> Option<u64> {
-        Some(
-            (self.bytes.done.load(Relaxed) * 100)
-                .checked_div(self.bytes.total.load(Relaxed))?
-                .min(100),
-        )
+        let done = self.bytes.done.load(Relaxed);
+        let percent = (done * 100).checked_div(self.bytes.total.load(Relaxed))?;
+        Some(percent.min(100))
+    }
+}
+
+impl Job {
+    /// Whether it read anything.
+    fn run(self, surroundings: &Surroundings, progress: &Bytes) -> Result<bool, Failure> {
+        let history = surroundings.start_in(self.project)?;
+        if !history.invocation().archives_unasked() {
+            return Ok(false);
+        }
+        let request = ScanRequest {
+            paths: &[],
+            all: self.all,
+            check: false,
+            embed: false,
+            no_calibrate: false,
+            progress,
+        };
+        Ok(segue_core::scan(&history, &request)?.read > 0)
     }
 }
 

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, civil};
 
+/// A time such as `3d`, `yesterday` or `2026-06-22`.
 #[derive(Clone, Debug)]
 pub(crate) enum Since {
     Exactly(Timestamp),
@@ -20,19 +21,31 @@ impl FromStr for Since {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let text = text.trim();
         let lowered = text.to_lowercase();
+        match &*lowered {
+            "today" => return Ok(Self::DaysAgoAtMidnight(0)),
+            "yesterday" => return Ok(Self::DaysAgoAtMidnight(1)),
+            _ => {}
+        }
+        if let Ok(time) = text.parse() {
+            return Ok(Self::Exactly(time));
+        }
+        if let Ok(time) = text.parse() {
+            return Ok(Self::Local(time));
+        }
         // With the year first, no order of day and month is in doubt.
-        let year_first = |separator| {
-            civil::Date::strptime(format!("%Y{separator}%m{separator}%d"), text)
-                .ok()
-                .filter(|date| date.year() >= 1970)
-        };
-        let day = ["today", "yesterday"].iter().position(|day| *day == lowered);
-        (day.map(|days| Self::DaysAgoAtMidnight(days as i64)))
-            .or_else(|| text.parse().ok().map(Self::Exactly))
-            .or_else(|| text.parse().ok().map(Self::Local))
-            .or_else(|| ['-', '/', '.'].into_iter().find_map(year_first).map(|date| Self::Local(date.into())))
-            .or_else(|| lowered.parse().ok().map(|span: Span| Self::Ago(span.abs())))
-            .ok_or("expected a span such as 2h or 3d, a date with the year first such as 2026-06-22, today or yesterday")
+        for separator in ['-', '/', '.'] {
+            if let Ok(date) = civil::Date::strptime(format!("%Y{separator}%m{separator}%d"), text)
+                && date.year() >= 1970
+            {
+                return Ok(Self::Local(date.into()));
+            }
+        }
+        if let Ok(span) = lowered.parse::<Span>() {
+            return Ok(Self::Ago(span.abs()));
+        }
+        Err(
+            "expected a span such as 2h or 3d, a date with the year first such as 2026-06-22, today or yesterday",
+        )
     }
 }
 

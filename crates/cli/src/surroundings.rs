@@ -10,6 +10,8 @@ use segue_setup::HookLog;
 
 use crate::failure::Failure;
 
+/// What this process was started with. Each run begins from it: one for a command, and one for each
+/// call or request of a server.
 #[derive(Clone)]
 pub(crate) struct Surroundings {
     pub(crate) environment: Environment,
@@ -28,10 +30,11 @@ impl Surroundings {
             ..Environment::default()
         };
         // On Windows the standard library ignores HOME, which agents started from Git Bash follow.
-        environment.home = environment
-            .folder("HOME")
-            .filter(|home| home.is_absolute())
-            .unwrap_or(environment.home);
+        if let Some(home) = environment.folder("HOME")
+            && home.is_absolute()
+        {
+            environment.home = home;
+        }
         Self { folders: folders(&environment), environment, directory }
     }
 
@@ -61,7 +64,7 @@ impl Surroundings {
             return Err(refuse("it is not a folder".into()));
         }
         let history = History::new(self.invocation(cwd)?, visibility, urgency);
-        segue_setup::renew_program_before_migration(&history.view().invocation, &program());
+        segue_setup::renew_program_before_migration(history.invocation(), &program());
         Ok(history)
     }
 
@@ -77,11 +80,12 @@ impl Surroundings {
         Ok(invocation.map_err(segue_core::Error::from)?)
     }
 
-    /// For a process that nobody is listening to.
+    /// Writes to the hooks' log, for a process that nobody is listening to.
     pub(crate) fn log(&self, message: &str) {
         HookLog::new(&self.folders).write(self.now().unwrap_or_else(|_| Timestamp::now()), message);
     }
 
+    /// The time, or `SEGUE_NOW` if that is set.
     pub(crate) fn now(&self) -> Result<Timestamp, Failure> {
         let Some(time) = self.environment.variable("SEGUE_NOW") else {
             return Ok(Timestamp::now());
@@ -105,23 +109,24 @@ impl Surroundings {
     }
 }
 
-/// This binary.
+/// The path of this binary.
 pub(crate) fn program() -> PathBuf {
     env::current_exe().unwrap_or_else(|_| "segue".into())
 }
 
 fn folders(environment: &Environment) -> Folders {
-    let platform = || {
-        let base = etcetera::choose_base_strategy().ok()?;
-        Some(Folders {
-            config: base.config_dir().join("segue"),
-            store: base.data_dir().join("segue"),
-        })
-    };
     let within = |home: PathBuf| {
         let home = std::path::absolute(&home).unwrap_or(home);
         Folders { store: home.join("store"), config: home }
     };
-    let chosen = environment.folder("SEGUE_HOME").map(within).or_else(platform);
-    chosen.unwrap_or_else(|| within(environment.home.join(".segue")))
+    if let Some(home) = environment.folder("SEGUE_HOME") {
+        return within(home);
+    }
+    match etcetera::choose_base_strategy() {
+        Ok(base) => Folders {
+            config: base.config_dir().join("segue"),
+            store: base.data_dir().join("segue"),
+        },
+        Err(_) => within(environment.home.join(".segue")),
+    }
 }

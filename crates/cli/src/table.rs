@@ -5,12 +5,20 @@ use std::io::{self, Write};
 use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::terminal::DIM;
+
+/// The cells of one row, each with its style.
 pub(crate) type Row = Vec<(Style, String)>;
 
-/// No column is cut to less.
+/// The width below which no column is cut.
 const LEAST_WIDTH: usize = 8;
 
-/// The rows must be of one length. In a terminal, they are cut to fit it.
+/// The row that names the columns.
+pub(crate) fn headings(names: &[&str]) -> Row {
+    names.iter().map(|name| (DIM, (*name).to_owned())).collect()
+}
+
+/// Writes rows, which must be of one length. In a terminal, they are cut to fit it.
 pub(crate) fn write(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
     let widths = widths(rows, crate::terminal::columns().unwrap_or(usize::MAX));
     for row in rows {
@@ -25,7 +33,8 @@ pub(crate) fn write(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
     out.flush()
 }
 
-/// The widest columns give way, and the last counts for half. The first, which names the row, is never cut.
+/// The width of each column. The widest give way, and the last counts for half. The first, which
+/// names the row, is never cut.
 fn widths(rows: &[Row], room: usize) -> Vec<usize> {
     let width = |column: usize| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0);
     let mut widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();

@@ -6,7 +6,7 @@ use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use segue_core::{History, Schema, Tagged};
+use segue_core::{Schema, Tagged, View};
 use segue_session::text::{clean, one_line, printable};
 
 use crate::pager::Pager;
@@ -18,6 +18,7 @@ pub(crate) const MATCH: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const COMMAND: Style = AnsiColor::Cyan.on_default().bold();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 
+/// A command's standard streams.
 pub(crate) struct Terminal {
     pub(crate) wants_json: bool,
     pager: Option<Pager>,
@@ -28,13 +29,18 @@ impl Terminal {
         Self { wants_json, pager: None }
     }
 
-    /// From now on results are held for a pager, until something else is said or they are released.
+    /// Holds results for a pager from now on, until something else is said or they are released.
     pub(crate) fn page(&mut self) {
-        self.pager = Pager::new().filter(|_| !self.wants_json);
+        if !self.wants_json {
+            self.pager = Pager::new();
+        }
     }
 
     pub(crate) fn release(&self) -> io::Result<()> {
-        self.pager.as_ref().map_or(Ok(()), Pager::release)
+        match &self.pager {
+            Some(pager) => pager.release(),
+            None => Ok(()),
+        }
     }
 
     /// Stdout for text with styles, which are dropped when it is not a terminal or `NO_COLOR` is set.
@@ -48,6 +54,7 @@ impl Terminal {
         }
     }
 
+    /// Stdout for text that is written as it is.
     pub(crate) fn plain(&mut self) -> Box<dyn Write> {
         match self.pager.clone() {
             Some(pager) => Box::new(pager),
@@ -65,6 +72,12 @@ impl Terminal {
         self.text(&(serde_json::to_string(&Tagged::new(result))? + "\n"))
     }
 
+    /// Prints a result as JSON if that is wanted, and otherwise as this text.
+    pub(crate) fn json_or_text(&mut self, result: &impl Schema, text: &str) -> io::Result<()> {
+        if self.wants_json { self.json(result) } else { self.text(text) }
+    }
+
+    /// Whether a person is there to answer a question.
     pub(crate) fn can_ask(&self) -> bool {
         io::stdin().is_terminal() && io::stderr().is_terminal()
     }
@@ -78,33 +91,37 @@ impl Terminal {
         Ok(matches!(&*answer.to_lowercase(), "y" | "yes"))
     }
 
-    /// `None` at the end of the input.
+    /// Asks a question, and returns the line that was typed. `None` at the end of the input.
     pub(crate) fn ask(&self, question: &str) -> io::Result<Option<String>> {
         self.release()?;
         write!(io::stderr(), "{} ", one_line(&clean(question)))?;
         let mut answer = String::new();
-        Ok((io::stdin().read_line(&mut answer)? > 0).then(|| answer.trim().to_owned()))
+        if io::stdin().read_line(&mut answer)? == 0 {
+            return Ok(None);
+        }
+        Ok(Some(answer.trim().to_owned()))
     }
 
     pub(crate) fn note(&self, message: &str) {
         self.say(DIM, "", message);
     }
 
-    pub(crate) fn warnings(&self, history: &History) {
-        history
-            .view()
-            .invocation
-            .take_warnings()
-            .iter()
-            .for_each(|warning| self.say(ALERT, "Warning: ", warning));
+    /// Prints the warnings that the run has gathered so far.
+    pub(crate) fn warnings(&self, view: &View) {
+        for warning in view.invocation.take_warnings() {
+            self.say(ALERT, "Warning: ", &warning);
+        }
     }
 
     pub(crate) fn error(&self, message: &str, hint: Option<&str>) {
         self.say(ERROR, "Error: ", message);
-        hint.into_iter().for_each(|hint| self.say(BOLD, "Hint: ", hint));
+        if let Some(hint) = hint {
+            self.say(BOLD, "Hint: ", hint);
+        }
     }
 
-    /// Messages hold paths and names from transcripts, so they are cleaned like any other text.
+    /// Writes one line to stderr. Messages hold paths and names from transcripts, so they are
+    /// redacted like any other text.
     fn say(&self, style: Style, label: &str, message: &str) {
         let _ = self.release();
         // With stderr closed there is nobody left to tell.
@@ -113,12 +130,19 @@ impl Terminal {
     }
 }
 
+/// Whether a person is at a terminal that can show a whole screen.
+pub(crate) fn is_interactive() -> bool {
+    io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
 /// A path or a name, made safe for one line of a terminal.
 pub(crate) fn line(text: &str) -> String {
     one_line(&printable(text))
 }
 
-/// "812 B", "2.0 MB".
+/// A number of bytes, such as "812 B" or "2.0 MB".
 pub(crate) fn size(bytes: u64) -> String {
     match bytes {
         0..1_000 => format!("{bytes} B"),
@@ -133,7 +157,7 @@ pub(crate) fn day(time: Timestamp) -> String {
     TimeZone::system().to_datetime(time).date().to_string()
 }
 
-/// "now", "5m", "3h" or "12d".
+/// The time since then: "now", "5m", "3h" or "12d".
 pub(crate) fn age(then: Timestamp, now: Timestamp) -> String {
     match now.duration_since(then).as_mins() {
         ..1 => "now".into(),
@@ -143,7 +167,7 @@ pub(crate) fn age(then: Timestamp, now: Timestamp) -> String {
     }
 }
 
-/// "3h ago", or the day once that says more.
+/// A time as "3h ago", or as its day once that says more.
 pub(crate) fn when(then: Timestamp, now: Timestamp) -> String {
     match now.duration_since(then).as_mins() {
         ..1 => "just now".into(),

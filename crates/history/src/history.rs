@@ -26,6 +26,11 @@ impl History {
         &self.view
     }
 
+    /// The environment, folder, time and configuration of this run.
+    pub fn invocation(&self) -> &Invocation {
+        &self.view.invocation
+    }
+
     /// The store, created if need be, for a write that can be left out. `None` if it cannot be written.
     pub fn store_to_refresh(&self) -> Result<Option<Arc<Store>>> {
         match self.view.database.open() {

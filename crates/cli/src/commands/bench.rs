@@ -64,7 +64,7 @@ pub(super) fn run(
         others: arm,
         progress: &bar,
     };
-    let llm = flags.llm(history, &())?;
+    let llm = flags.llm(history.view(), &())?;
     if let Some(llm) = &llm
         && !flags.goes_on(&segue_core::estimate_bench(history, &request, llm)?, terminal)?
     {
@@ -72,41 +72,41 @@ pub(super) fn run(
     }
     let bench = segue_core::bench(history, &request, llm.as_ref());
     drop(bar);
-    llm.iter().for_each(|llm| llm::receipt(llm, terminal));
-    match bench? {
-        bench if terminal.wants_json => Ok(terminal.json(&bench)?),
-        bench => Ok(write(&bench, &mut terminal.styled())?),
+    if let Some(llm) = &llm {
+        llm::receipt(llm, terminal);
     }
+    let bench = bench?;
+    if terminal.wants_json {
+        return Ok(terminal.json(&bench)?);
+    }
+    Ok(write(&bench, &mut terminal.styled())?)
 }
 
 fn write(bench: &Bench, out: &mut impl Write) -> std::io::Result<()> {
     let measure =
         if bench.successor.is_some() { "Correct answers" } else { "Answers within reach" };
-    let (questions, sessions) =
-        (counted(bench.questions.len(), "question"), counted(bench.sessions, "session"));
+    let questions = counted(bench.questions.len(), "question");
+    let sessions = counted(bench.sessions, "session");
     writeln!(
         out,
         "{measure} (and tokens for each), of {questions} on {sessions} at a budget of {}\n",
         bench.budget
     )?;
-    let heading =
-        ["CLASS".to_owned()].into_iter().chain(bench.arms.iter().map(|arm| arm.arm.to_uppercase()));
-    let mut rows: Vec<Row> = vec![heading.map(|heading| (DIM, heading)).collect()];
-    for (index, first) in
-        bench.arms[0].scores.iter().enumerate().filter(|(_, score)| score.questions > 0)
-    {
-        let cells = bench.arms.iter().map(|arm| &arm.scores[index]).map(|score| {
+    let mut headings = table::headings(&["CLASS"]);
+    headings.extend(bench.arms.iter().map(|arm| (DIM, arm.arm.to_uppercase())));
+    let mut rows: Vec<Row> = vec![headings];
+    for (index, first) in bench.arms[0].scores.iter().enumerate() {
+        if first.questions == 0 {
+            continue;
+        }
+        let mut row = vec![(Style::new(), first.class.to_owned())];
+        for arm in &bench.arms {
+            let score = &arm.scores[index];
             let each =
                 score.tokens_per_correct.map(|tokens| format!(" ({tokens})")).unwrap_or_default();
-            format!("{}/{}{each}", score.correct, score.questions)
-        });
-        rows.push(
-            [first.class.to_owned()]
-                .into_iter()
-                .chain(cells)
-                .map(|cell| (Style::new(), cell))
-                .collect(),
-        );
+            row.push((Style::new(), format!("{}/{}{each}", score.correct, score.questions)));
+        }
+        rows.push(row);
     }
     table::write(&rows, out)
 }

@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use segue_core::{Basis, Blame, BlamedChange, History};
+use segue_core::{Basis, Blame, BlamedChange, History, View};
 use segue_session::HANDOFF_NOTICE;
 use segue_session::text::{counted, one_line};
 
@@ -8,7 +8,7 @@ use crate::failure::Failure;
 use crate::table::fit;
 use crate::terminal::{BOLD, DIM, Terminal, day};
 
-/// How many of one session's changes are printed. JSON has them all.
+/// The most changes of one session that are printed. JSON has them all.
 const MAX_CHANGES: usize = 4;
 
 /// Show the sessions that changed a file, a line or a commit, and why
@@ -35,7 +35,7 @@ pub(super) fn run(
     if terminal.wants_json {
         return Ok(terminal.json(&blame)?);
     }
-    write_sessions(&blame, history, &mut terminal.styled())?;
+    write_sessions(&blame, history.view(), &mut terminal.styled())?;
     if blame.more {
         terminal.note("There are more: raise --limit.");
     } else if blame.sessions.is_empty() {
@@ -44,7 +44,7 @@ pub(super) fn run(
     Ok(())
 }
 
-fn write_sessions(blame: &Blame, history: &History, out: &mut impl Write) -> io::Result<()> {
+fn write_sessions(blame: &Blame, view: &View, out: &mut impl Write) -> io::Result<()> {
     if blame.commit.is_some() || !blame.sessions.is_empty() {
         writeln!(out, "{DIM}{HANDOFF_NOTICE} More: `segue show SESSION LINE`{DIM:#}")?;
     }
@@ -62,18 +62,19 @@ fn write_sessions(blame: &Blame, history: &History, out: &mut impl Write) -> io:
         writeln!(
             out,
             "\n{BOLD}{}{BOLD:#}{archived} · “{}”",
-            history.view().short_name(&session.session),
+            view.short_name(&session.session),
             fit(&session.title, 60)
         )?;
         for change in session.changes.iter().take(MAX_CHANGES) {
             let time =
                 change.time.map(|time| format!(" {DIM}({}){DIM:#}", day(time))).unwrap_or_default();
-            writeln!(out, "  {} {}{time}", change.line, deed(change))?;
+            writeln!(out, "  {} {}{time}", change.line, description(change))?;
             if let Some(request) = &change.request {
                 writeln!(out, "    for {} “{}”", request.line, fit(&one_line(&request.text), 200))?;
             }
         }
-        if let Some(rest @ 1..) = session.changes.len().checked_sub(MAX_CHANGES) {
+        if session.changes.len() > MAX_CHANGES {
+            let rest = session.changes.len() - MAX_CHANGES;
             writeln!(
                 out,
                 "  {DIM}and {}; --json has them all{DIM:#}",
@@ -84,13 +85,13 @@ fn write_sessions(blame: &Blame, history: &History, out: &mut impl Write) -> io:
     out.flush()
 }
 
-fn deed(change: &BlamedChange) -> String {
+fn description(change: &BlamedChange) -> String {
     let path = one_line(change.path.as_deref().unwrap_or_default());
-    let deed = match change.basis {
+    let description = match change.basis {
         Basis::WroteLine => format!("wrote the line in {path}"),
         Basis::Committed => "made the commit".to_owned(),
         Basis::EditedForCommit => format!("edited {path} before the commit"),
         Basis::Edited => format!("edited {path}"),
     };
-    if change.rewound { deed + ", in a turn that was rewound" } else { deed }
+    if change.rewound { description + ", in a turn that was rewound" } else { description }
 }

@@ -26,9 +26,10 @@ pub(super) fn run(
         return Ok(terminal.json(&brief)?);
     }
     if brief.markdown.is_empty() {
+        let root = history.invocation().project_root();
         terminal.note(&format!(
             "There is no other session, memory or note to tell of in {}.",
-            history.view().invocation.project_root().display()
+            root.display()
         ));
     }
     Ok(terminal.text(&brief.markdown)?)

@@ -1,4 +1,4 @@
-use segue_core::History;
+use segue_core::View;
 
 use crate::failure::Failure;
 use crate::terminal::{Terminal, line, size};
@@ -16,28 +16,24 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(
     arguments: Arguments,
-    history: &History,
+    view: &View,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let timed = segue_core::calibrate(history.view(), arguments.force)?;
+    let calibration = segue_core::calibrate(view, arguments.force)?;
     if terminal.wants_json {
-        return Ok(terminal.json(&timed)?);
+        return Ok(terminal.json(&calibration)?);
     }
-    let mut text = format!("{}\n", line(&timed.model));
-    for timing in &timed.devices {
-        let rate = format!(
-            "{} of text a second{}",
-            size(timing.bytes_per_second),
-            if timing.device == timed.device { " (used)" } else { "" }
-        );
-        text += &format!(
-            "  {:<6} {}\n",
-            timing.device.name(),
-            timing.failure.as_deref().map_or(rate, line)
-        );
+    let mut text = format!("{}\n", line(&calibration.model));
+    for timing in &calibration.devices {
+        let used = if timing.device == calibration.device { " (used)" } else { "" };
+        let result = match &timing.failure {
+            Some(failure) => line(failure),
+            None => format!("{} of text a second{used}", size(timing.bytes_per_second)),
+        };
+        text += &format!("  {:<6} {result}\n", timing.device.name());
     }
     terminal.text(&text)?;
-    if !timed.measured {
+    if !calibration.measured {
         terminal.note("These figures are from an earlier run; --force times them again.");
     }
     Ok(())

@@ -1,8 +1,8 @@
 use segue_core::History;
 
 use crate::failure::Failure;
+use crate::render;
 use crate::terminal::Terminal;
-use crate::view;
 
 /// Write in the journal where the work stands
 ///
@@ -27,15 +27,11 @@ pub(super) fn run(
         return super::memory::print_list(
             &segue_memory::checkpoints(history)?,
             "There is no checkpoint here yet.",
-            history,
+            history.view(),
             terminal,
         );
     }
     let journaled =
         segue_memory::checkpoint(history, &arguments.text.join(" "), arguments.next.as_deref())?;
-    Ok(if terminal.wants_json {
-        terminal.json(&journaled)
-    } else {
-        terminal.text(&view::memories::journaled(&journaled))
-    }?)
+    Ok(terminal.json_or_text(&journaled, &render::memories::journaled(&journaled))?)
 }

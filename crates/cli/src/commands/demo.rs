@@ -1,14 +1,15 @@
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use segue_demo::{ACTS, Act, Demo, World};
+use tempfile::TempDir;
 
 use crate::failure::Failure;
 use crate::surroundings::{Surroundings, program};
-use crate::terminal::{BOLD, COMMAND, DIM, Terminal};
+use crate::terminal::{BOLD, COMMAND, DIM, Terminal, is_interactive};
 
 /// See segue at work in a made-up world, in a minute
 ///
@@ -17,16 +18,16 @@ use crate::terminal::{BOLD, COMMAND, DIM, Terminal};
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// Then open that world in the picker or the dashboard
-    #[arg(long, value_name = "FACE", ignore_case = true)]
-    open: Option<Face>,
+    #[arg(long, value_name = "FRONT_END", ignore_case = true)]
+    open: Option<FrontEnd>,
 
     /// Make it in this new or empty folder, and leave it there
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Face {
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum FrontEnd {
     Tui,
     Dashboard,
 }
@@ -36,37 +37,15 @@ pub(super) fn run(
     surroundings: &Surroundings,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    if matches!(arguments.open, Some(Face::Tui)) && !crate::tui::can_open() {
+    if arguments.open == Some(FrontEnd::Tui) && !is_interactive() {
         return Err(Failure::Usage(
             "the picker needs a terminal; --open dashboard does not".into(),
         ));
     }
-    let failed = |cause: io::Error| {
-        Failure::Failed(
-            format!("the demo failed: {cause}"),
-            "It needs git, and a folder to write to.",
-        )
-    };
-    let (home, temporary) = match &arguments.keep {
-        Some(folder) => (surroundings.directory.clone().unwrap_or_default().join(folder), None),
-        None => tempfile::TempDir::with_prefix("segue-demo-")
-            .map(|folder| (folder.path().into(), Some(folder)))
-            .map_err(failed)?,
-    };
-    std::fs::create_dir_all(&home).map_err(failed)?;
-    let home = dunce::canonicalize(&home).map_err(failed)?;
-    if home.read_dir().map_err(failed)?.next().is_some() {
-        return Err(Failure::Usage(format!("{} is not empty; name a new folder", home.display())));
-    }
+    let (home, temporary) = make_home(arguments.keep.as_deref(), surroundings)?;
     let is_visiting = Arc::new(AtomicBool::new(false));
-    let (visiting, folder) = (is_visiting.clone(), temporary.as_ref().map(|_| home.clone()));
-    // Ctrl-C ends the dashboard, after which this process ends by itself.
-    let _ = ctrlc::set_handler(move || {
-        folder.iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
-        if !visiting.load(Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    });
+    let folder = temporary.as_ref().map(|folder| folder.path().to_owned());
+    clean_up_on_interrupt(folder, is_visiting.clone());
 
     let is_coloured =
         !terminal.wants_json && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
@@ -83,36 +62,78 @@ pub(super) fn run(
         }
         acts.push(act);
     }
-    let kept = temporary.is_none().then(|| world.home.to_string_lossy().into_owned());
+    let kept = match temporary {
+        Some(_) => None,
+        None => Some(world.home.to_string_lossy().into_owned()),
+    };
     if terminal.wants_json {
         terminal.json(&Demo { home: kept.clone(), acts })?;
     }
-    let answer = is_watched
-        .then(|| terminal.ask("Look around? t opens the picker, d the dashboard, and Enter ends."));
-    let chosen =
-        match answer.transpose()?.flatten().and_then(|answer| answer.to_lowercase().chars().next())
-        {
-            Some('t' | 'p') => Some(Face::Tui),
-            Some('d') => Some(Face::Dashboard),
-            _ => arguments.open,
-        };
-    if let Some(face) = chosen {
+    let chosen = if is_watched { ask_for_front_end(terminal)? } else { arguments.open };
+    if let Some(front_end) = chosen {
         is_visiting.store(true, Ordering::Relaxed);
-        visit(face, &world, terminal).map_err(failed)?;
+        visit(front_end, &world, terminal).map_err(failed)?;
     }
     world.wait_until_idle();
-    kept.iter().for_each(|home| {
+    if let Some(home) = kept {
         terminal.note(&format!(
             "To come back: HOME={home} SEGUE_HOME={home}/.segue segue -C {home}/shop"
-        ))
-    });
+        ));
+    }
     terminal.note(
         "In a project of your own, `segue` shows its sessions and `segue setup` wires your agents.",
     );
     Ok(())
 }
 
-/// For someone who is watching, it stops after each screen.
+fn failed(cause: io::Error) -> Failure {
+    Failure::Failed(format!("the demo failed: {cause}"), "It needs git, and a folder to write to.")
+}
+
+/// The empty home of the made-up world and, unless it is to be kept, the guard that removes it.
+fn make_home(
+    keep: Option<&Path>,
+    surroundings: &Surroundings,
+) -> Result<(PathBuf, Option<TempDir>), Failure> {
+    let (home, temporary) = match keep {
+        Some(folder) => (surroundings.directory.clone().unwrap_or_default().join(folder), None),
+        None => {
+            let folder = TempDir::with_prefix("segue-demo-").map_err(failed)?;
+            (folder.path().to_owned(), Some(folder))
+        }
+    };
+    std::fs::create_dir_all(&home).map_err(failed)?;
+    let home = dunce::canonicalize(&home).map_err(failed)?;
+    if home.read_dir().map_err(failed)?.next().is_some() {
+        return Err(Failure::Usage(format!("{} is not empty; name a new folder", home.display())));
+    }
+    Ok((home, temporary))
+}
+
+/// Has Ctrl-C remove the temporary folder and end this process. During a visit it ends the
+/// dashboard instead, after which this process ends by itself.
+fn clean_up_on_interrupt(folder: Option<PathBuf>, is_visiting: Arc<AtomicBool>) {
+    let _ = ctrlc::set_handler(move || {
+        if let Some(folder) = &folder {
+            let _ = std::fs::remove_dir_all(folder);
+        }
+        if !is_visiting.load(Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    });
+}
+
+fn ask_for_front_end(terminal: &Terminal) -> io::Result<Option<FrontEnd>> {
+    let answer =
+        terminal.ask("Look around? t opens the picker, d the dashboard, and Enter ends.")?;
+    Ok(match answer.unwrap_or_default().to_lowercase().chars().next() {
+        Some('t' | 'p') => Some(FrontEnd::Tui),
+        Some('d') => Some(FrontEnd::Dashboard),
+        _ => None,
+    })
+}
+
+/// Prints an act. For someone who is watching, it stops after each screen.
 fn write(number: usize, act: &Act, is_watched: bool, terminal: &mut Terminal) -> io::Result<()> {
     let size = terminal_size::terminal_size_of(io::stdout());
     let (width, height) =
@@ -136,15 +157,17 @@ fn write(number: usize, act: &Act, is_watched: bool, terminal: &mut Terminal) ->
             terminal.ask("Enter goes on.")?;
         }
         let out = &mut terminal.styled();
-        writeln!(out, "{}", screen.join("\n")).and_then(|()| out.flush())?;
+        writeln!(out, "{}", screen.join("\n"))?;
+        out.flush()?;
     }
     Ok(())
 }
 
-fn visit(face: Face, world: &World, terminal: &mut Terminal) -> io::Result<()> {
+fn visit(front_end: FrontEnd, world: &World, terminal: &mut Terminal) -> io::Result<()> {
     let mut segue = world.visit();
-    if matches!(face, Face::Tui) {
-        return segue.status().map(drop);
+    if front_end == FrontEnd::Tui {
+        segue.status()?;
+        return Ok(());
     }
     // The browser is started from here, where it has the user's own home.
     let mut server = segue
@@ -161,5 +184,7 @@ fn visit(face: Face, world: &World, terminal: &mut Terminal) -> io::Result<()> {
     while server.try_wait()?.is_none() && world.home.exists() {
         std::thread::sleep(std::time::Duration::from_millis(100));
     }
-    server.kill().and_then(|()| server.wait()).map(drop)
+    server.kill()?;
+    server.wait()?;
+    Ok(())
 }

@@ -37,11 +37,8 @@ pub(super) fn run(
 ) -> Result<(), Failure> {
     let request =
         DisconnectRequest { agents: &arguments.agents, user: arguments.user, program: &program() };
-    carry_out(
-        segue_setup::plan_disconnect(&history.view().invocation, &request)?,
-        &arguments.consent,
-        history,
-        terminal,
-        |done| format!("The archive is kept, in {}.", done.store),
-    )
+    let plan = segue_setup::plan_disconnect(history.invocation(), &request)?;
+    carry_out(plan, &arguments.consent, history, terminal, |done| {
+        format!("The archive is kept, in {}.", done.store)
+    })
 }

@@ -5,7 +5,7 @@ use segue_session::text::one_line;
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 
-/// Say that something taken for a rule is none
+/// Remove a wrongly detected rule
 ///
 /// No later handoff or brief lists it as a rule, in that session or in any that continues it.
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub(super) fn run(
     if line.first != line.last {
         return Err(Failure::Usage("a rule is on one line, not in a range".into()));
     }
-    let words = (!words.is_empty()).then(|| words.join(" "));
+    let words = if words.is_empty() { None } else { Some(words.join(" ")) };
     let dismissed = segue_memory::dismiss(history, &session, line.first, words.as_deref(), undo)?;
     if terminal.wants_json {
         return Ok(terminal.json(&dismissed)?);

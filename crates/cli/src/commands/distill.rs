@@ -1,4 +1,4 @@
-use segue_core::History;
+use segue_core::{History, View};
 use segue_memory::Status;
 use segue_memory::{DistillRequest, Distilled};
 use segue_session::text::counted;
@@ -6,8 +6,8 @@ use segue_session::text::counted;
 use super::llm;
 use crate::failure::Failure;
 use crate::progress::Bar;
+use crate::render;
 use crate::terminal::Terminal;
-use crate::view;
 
 /// Propose memories from sessions
 ///
@@ -41,9 +41,9 @@ pub(super) fn run(
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let (request, bar) =
-        (DistillRequest { sessions: &arguments.sessions, all: arguments.all }, Bar::new());
-    let llm = arguments.llm.llm(history, &bar)?;
+    let request = DistillRequest { sessions: &arguments.sessions, all: arguments.all };
+    let bar = Bar::new();
+    let llm = arguments.llm.llm(history.view(), &bar)?;
     if let Some(llm) = &llm
         && !arguments
             .llm
@@ -63,27 +63,28 @@ pub(super) fn run(
         done?;
     }
     if terminal.wants_json {
-        terminal.json(&distilled)?
+        terminal.json(&distilled)?;
     } else {
-        write(&distilled, history, terminal)?
+        write(&distilled, history.view(), terminal)?;
     }
-    distilled.failure.map_or(Ok(()), |cause| {
-        Err(Failure::Failed(cause, "Run it again, and it goes on from there."))
-    })
+    match distilled.failure {
+        Some(cause) => Err(Failure::Failed(cause, "Run it again, and it goes on from there.")),
+        None => Ok(()),
+    }
 }
 
-fn write(distilled: &Distilled, history: &History, terminal: &mut Terminal) -> std::io::Result<()> {
+fn write(distilled: &Distilled, view: &View, terminal: &mut Terminal) -> std::io::Result<()> {
     if !distilled.rejected.is_empty() {
         terminal.note(&format!(
             "Of the model's items, {} failed a check; --json lists them.",
             distilled.rejected.len()
         ));
     }
-    view::memories::write(&distilled.memories, history, &mut terminal.styled())?;
+    render::memories::write(&distilled.memories, view, &mut terminal.styled())?;
     let proposed =
         distilled.memories.iter().filter(|memory| memory.status == Status::Proposed).count();
-    let (sessions, active) =
-        (counted(distilled.sessions, "session"), distilled.memories.len() - proposed);
+    let active = distilled.memories.len() - proposed;
+    let sessions = counted(distilled.sessions, "session");
     terminal.note(&match (distilled.sessions, proposed) {
         (0, _) => "No session is pending.".into(),
         (_, 0) => format!("Distilled {sessions}: {active} active, none proposed."),

@@ -7,7 +7,7 @@ use crate::failure::Failure;
 use crate::surroundings::program;
 use crate::terminal::{ALERT, BOLD, DIM, Terminal};
 
-/// Test the wiring by running it, and say how to mend what fails
+/// Test the wiring by running it, and say how to repair what fails
 ///
 /// It runs each agent's hook and MCP server as that agent would, and reads the hooks' log. It exits 1
 /// if a check fails.
@@ -29,9 +29,9 @@ pub(super) fn run(_: Arguments, history: &History, terminal: &mut Terminal) -> R
                 check.about,
                 one_line(&clean(&check.message))
             )?;
-            check.fix.iter().try_for_each(|fix| {
-                writeln!(out, "{:17}{BOLD}Fix:{BOLD:#} {}", "", one_line(&clean(fix)))
-            })?;
+            if let Some(fix) = &check.fix {
+                writeln!(out, "{:17}{BOLD}Fix:{BOLD:#} {}", "", one_line(&clean(fix)))?;
+            }
         }
         out.flush()?;
     }

@@ -1,4 +1,4 @@
-use segue_core::{ForgetRequest, Forgetting, History};
+use segue_core::{ForgetRequest, Forgetting, History, View};
 use segue_session::SessionName;
 use segue_session::text::counted;
 
@@ -6,7 +6,7 @@ use crate::failure::Failure;
 use crate::since::Since;
 use crate::terminal::Terminal;
 
-/// How many sessions are named in a message. JSON has them all.
+/// The most sessions that a message names. JSON has them all.
 const MAX_NAMED: usize = 10;
 
 /// Remove sessions from the archive for good
@@ -46,59 +46,58 @@ pub(super) fn run(
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
+    let view = history.view();
+    let now = view.invocation.now;
     let mut forgetting = segue_core::plan_to_forget(
         history,
         &ForgetRequest {
             sessions: &arguments.sessions,
             project: arguments.project.as_deref(),
             machine: arguments.machine.as_deref(),
-            before: arguments.before.map(|before| before.resolve(history.view().invocation.now)),
+            before: arguments.before.map(|before| before.resolve(now)),
         },
     )?;
-    terminal.warnings(history);
-    let question = format!("Forget {} for good?", described(&forgetting.sessions, history));
+    terminal.warnings(view);
+    let question = format!("Forget {} for good?", described(&forgetting.sessions, view));
     if !arguments.dry_run {
         if !arguments.yes && !forgetting.sessions.is_empty() && !terminal.confirms(&question)? {
             return Err(Failure::Failed("nothing was forgotten".into(), "Answer y, or add --yes."));
         }
         forgetting = segue_core::forget(history, forgetting)?;
     }
-    if terminal.wants_json {
-        terminal.json(&forgetting)?
-    } else {
-        terminal.text(&report(&forgetting, history))?
-    }
-    Ok(())
+    Ok(terminal.json_or_text(&forgetting, &report(&forgetting, view))?)
 }
 
-fn report(forgetting: &Forgetting, history: &History) -> String {
+fn report(forgetting: &Forgetting, view: &View) -> String {
     if forgetting.sessions.is_empty() {
         return "There is nothing to forget.\n".into();
     }
     let verb = if forgetting.done { "Forgot" } else { "Would forget" };
     let mut report = format!(
         "{verb} {}. The agents' own transcripts are not touched.\n",
-        described(&forgetting.sessions, history)
+        described(&forgetting.sessions, view)
     );
     if !forgetting.copies.is_empty() {
         report += &format!(
             "Part of that history is also in {}, through a fork or an import, and stays there.\n",
-            described(&forgetting.copies, history)
+            described(&forgetting.copies, view)
         );
     }
     if !forgetting.successors.is_empty() {
         report += &format!(
             "A handoff or brief of that work went to {}. It is no longer handed on, but `show` and `search` find it there \
              until that is forgotten too.\n",
-            described(&forgetting.successors, history)
+            described(&forgetting.successors, view)
         );
     }
     report
 }
 
-fn described(names: &[SessionName], history: &History) -> String {
+fn described(names: &[SessionName], view: &View) -> String {
     let mut named: Vec<String> =
-        names.iter().take(MAX_NAMED).map(|name| history.view().short_name(name)).collect();
-    named.extend((names.len() > MAX_NAMED).then(|| "…".to_owned()));
+        names.iter().take(MAX_NAMED).map(|name| view.short_name(name)).collect();
+    if names.len() > MAX_NAMED {
+        named.push("…".to_owned());
+    }
     format!("{} ({})", counted(names.len(), "session"), named.join(", "))
 }

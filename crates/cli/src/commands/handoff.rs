@@ -1,6 +1,7 @@
+use std::io;
 use std::path::PathBuf;
 
-use segue_core::{Agent, DEFAULT_BUDGET, HandoffReply, HandoffRequest, History};
+use segue_core::{Agent, DEFAULT_BUDGET, Handoff, HandoffReply, HandoffRequest, History};
 
 use super::llm;
 use crate::clipboard::{self, Copied};
@@ -68,106 +69,135 @@ pub(super) fn run(
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
+    let view = history.view();
     let request = HandoffRequest {
         session: arguments.session.as_deref(),
         budget: arguments.budget,
         focus: arguments.focus.as_deref(),
     };
     let bar = Bar::new();
-    let llm = arguments.llm.llm(history, &bar)?;
-    if let Some(llm) = llm.as_ref().filter(|_| arguments.llm.dry_run) {
-        return arguments
-            .llm
-            .goes_on(&segue_core::estimate_handoff(history, &request, llm)?, terminal)
-            .map(drop);
+    let llm = arguments.llm.llm(view, &bar)?;
+    if let Some(llm) = &llm
+        && arguments.llm.dry_run
+    {
+        return Ok(llm::print_estimate(
+            &segue_core::estimate_handoff(history, &request, llm)?,
+            terminal,
+        )?);
     }
     let reply = segue_core::handoff_with(history, &request, llm.as_ref());
     bar.clear();
-    llm.iter().for_each(|llm| llm::receipt(llm, terminal));
-    let mut reply = reply?;
-    let launch = arguments
-        .to
-        .map(|agent| {
-            segue_core::launch(
-                history.view(),
-                (&request, arguments.llm.request(), &reply),
-                agent,
-                &arguments.extra,
-                &program(),
-            )
-        })
-        .transpose()?;
-    let instruction = launch.as_ref().and_then(|launch| launch.instruction.clone());
-    let process = launch
-        .as_ref()
-        .filter(|_| arguments.run && instruction.is_none())
-        .map(|launch| segue_core::command_for(history.view(), &reply, launch))
-        .transpose()?;
-    // Saving and copying come before printing, which a closed pipe would cut short.
-    let saved = arguments
-        .out
-        .map(|folder| {
-            segue_core::save(&reply.handoff, &history.view().invocation.cwd.as_path().join(folder))
-        })
-        .transpose()?;
-    let to_paste = launch
-        .as_ref()
-        .filter(|_| instruction.is_some())
-        .and_then(|launch| launch.arguments.last());
-    let copied = match to_paste.filter(|_| !terminal.wants_json) {
-        Some(prompt) => clipboard::copy(prompt).ok().map(Ok),
-        None => arguments.copy.then(|| clipboard::copy(&reply.handoff.markdown)),
-    };
-    reply.handoff.launch = launch;
-    match &reply.handoff.launch {
-        _ if process.is_some() => {}
-        _ if terminal.wants_json => terminal.json(&reply.handoff)?,
-        Some(launch) if instruction.is_none() => terminal.text(&format!("{}\n", launch.command))?,
-        // With no clipboard, it is printed to be copied by hand.
-        Some(_) if copied.is_some() => {}
-        _ => terminal.text(&reply.handoff.markdown)?,
+    if let Some(llm) = &llm {
+        llm::receipt(llm, terminal);
     }
-    terminal.warnings(history);
-    if let Some(llm) = reply.handoff.llm.as_ref().filter(|llm| llm.failure.is_none()) {
+    let mut reply = reply?;
+
+    let mut process = None;
+    if let Some(agent) = arguments.to {
+        let source = (&request, arguments.llm.request(), &reply);
+        let launch = segue_core::launch(view, source, agent, &arguments.extra, &program())?;
+        if arguments.run && launch.instruction.is_none() {
+            process = Some(segue_core::command_for(view, &reply, &launch)?);
+        }
+        reply.handoff.launch = Some(launch);
+    }
+    let handoff = &reply.handoff;
+
+    // Saving and copying come before printing, which a closed pipe would cut short.
+    let mut saved = None;
+    if let Some(folder) = &arguments.out {
+        saved = Some(segue_core::save(handoff, &view.invocation.cwd.join(folder))?);
+    }
+    let copied = match prompt_to_paste(handoff) {
+        // With no clipboard that is no failure, since it is printed to be copied by hand.
+        Some(prompt) if !terminal.wants_json => clipboard::copy(prompt).ok().map(Ok),
+        _ if arguments.copy => Some(clipboard::copy(&handoff.markdown)),
+        _ => None,
+    };
+    if process.is_none() {
+        print(handoff, copied.is_some(), terminal)?;
+    }
+
+    terminal.warnings(view);
+    write_notes(&reply, terminal);
+    if let Some([markdown, json]) = saved {
+        terminal.note(&format!("Saved {} and {}.", markdown.display(), json.display()));
+    }
+    if let Some(copied) = copied {
+        note_copy(copied, terminal)?;
+    }
+    if let Some(launch) = &handoff.launch
+        && let Some(instruction) = &launch.instruction
+    {
+        terminal.note(instruction);
+    }
+    match process {
+        Some(process) => become_agent(process),
+        None => Ok(()),
+    }
+}
+
+/// The prompt for an editor that segue cannot start.
+fn prompt_to_paste(handoff: &Handoff) -> Option<&String> {
+    let launch = handoff.launch.as_ref().filter(|launch| launch.instruction.is_some())?;
+    launch.arguments.last()
+}
+
+/// Prints the handoff, or the command that starts the next agent with it.
+fn print(handoff: &Handoff, is_copied: bool, terminal: &mut Terminal) -> io::Result<()> {
+    if terminal.wants_json {
+        return terminal.json(handoff);
+    }
+    match &handoff.launch {
+        Some(launch) if launch.instruction.is_none() => {
+            terminal.text(&format!("{}\n", launch.command))
+        }
+        Some(_) if is_copied => Ok(()),
+        _ => terminal.text(&handoff.markdown),
+    }
+}
+
+fn write_notes(reply: &HandoffReply, terminal: &Terminal) {
+    if let Some(llm) = &reply.handoff.llm
+        && llm.failure.is_none()
+    {
         terminal.note(&format!(
             "The model's items: {} passed, {} rejected (--json lists them). Rules: {} found, {} kept, {} restored.",
             llm.notes.len(), llm.rejected.len(), llm.rules_found, llm.rules_kept, llm.rules_restored
         ));
     }
-    terminal.note(&receipt(&reply));
-    if let Some(resume) = reply.handoff.launch.as_ref().and_then(|launch| launch.resume.as_ref()) {
+    terminal.note(&receipt(reply));
+    if let Some(launch) = &reply.handoff.launch
+        && let Some(resume) = &launch.resume
+    {
         terminal.note(&format!(
             "The session is that agent's own, so `{resume}` would resume it whole."
         ));
     }
-    if let Some([markdown, json]) = saved {
-        terminal.note(&format!("Saved {} and {}.", markdown.display(), json.display()));
-    }
-    match copied {
-        None => {}
-        Some(Ok(Copied::ToClipboard)) => terminal.note("Copied to the clipboard."),
-        Some(Ok(Copied::ThroughTerminal)) => {
-            terminal.note("Asked the terminal to copy it (OSC 52), which most terminals allow.")
+}
+
+fn note_copy(copied: io::Result<Copied>, terminal: &Terminal) -> Result<(), Failure> {
+    let Ok(copied) = copied else {
+        let hint = "Run it in a terminal, install wl-clipboard or xclip, or use --out DIR.";
+        return Err(Failure::Failed("there is no clipboard or terminal to copy to".into(), hint));
+    };
+    terminal.note(match copied {
+        Copied::ToClipboard => "Copied to the clipboard.",
+        Copied::ThroughTerminal => {
+            "Asked the terminal to copy it (OSC 52), which most terminals allow."
         }
-        Some(Err(_)) => {
-            let hint = "Run it in a terminal, install wl-clipboard or xclip, or use --out DIR.";
-            return Err(Failure::Failed(
-                "there is no clipboard or terminal to copy to".into(),
-                hint,
-            ));
-        }
-    }
-    instruction.iter().for_each(|instruction| terminal.note(instruction));
-    process.map_or(Ok(()), become_agent)
+    });
+    Ok(())
 }
 
 fn receipt(reply: &HandoffReply) -> String {
     let HandoffReply { handoff, short_name, source_bytes, source_lines, .. } = reply;
-    let left_out = match handoff.left_out.join(", ") {
-        list if list.is_empty() => list,
-        list => format!(" Left out: {list}."),
+    let Handoff { tokens, budget, left_out, .. } = handoff;
+    let left_out = if left_out.is_empty() {
+        String::new()
+    } else {
+        format!(" Left out: {}.", left_out.join(", "))
     };
-    let (tokens, budget) = (handoff.tokens, handoff.budget);
     let source = if *source_lines == 0 {
         "the journal and git".into()
     } else {

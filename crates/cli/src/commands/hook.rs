@@ -8,10 +8,11 @@ use segue_setup::{GIT, hooks_are_off};
 
 use crate::background;
 use crate::failure::Failure;
-use crate::input::parse_agent;
+use crate::input::optional_agent;
 use crate::surroundings::Surroundings;
 
-/// Reading a very long session that was never archived takes about half of this.
+/// The time after which a hook gives up. Reading a very long session that was never archived takes
+/// about half of it.
 const DEADLINE: Duration = Duration::from_secs(3);
 
 const MAX_INPUT_BYTES: u64 = 32 << 20;
@@ -38,7 +39,9 @@ pub(crate) fn is_hook(words: impl Iterator<Item = OsString>) -> bool {
     let mut words = words.skip(1);
     while let Some(word) = words.next() {
         match word.to_str() {
-            Some("-C") => drop(words.next()),
+            Some("-C") => {
+                words.next();
+            }
             Some(flag) if flag.starts_with('-') => {}
             command => return command == Some("hook"),
         }
@@ -59,24 +62,19 @@ pub(super) fn run(arguments: Arguments, mut surroundings: Surroundings) {
     panic::set_hook(Box::new(move |panic| log.log(&format!("hook: {panic}"))));
     background::give_up_after(DEADLINE, "a hook", &surroundings);
     let answered = panic::catch_unwind(AssertUnwindSafe(|| answer(&arguments, &mut surroundings)));
-    if !matches!(answered, Ok(Ok(true))) {
-        let hooks = arguments
-            .agent
-            .as_deref()
-            .and_then(segue_core::agent)
-            .and_then(|agent| agent.hooks.as_ref());
-        let _ = write!(io::stdout(), "{}", hooks.map_or("", |hooks| hooks.silence));
+    let name = arguments.agent.unwrap_or_default();
+    if !matches!(answered, Ok(Ok(true)))
+        && let Some(agent) = segue_core::agent(&name)
+        && let Some(hooks) = &agent.hooks
+    {
+        let _ = write!(io::stdout(), "{}", hooks.silence);
     }
     if let Ok(Err(failure)) = answered {
-        surroundings.log(&format!(
-            "hook {}: {}",
-            arguments.agent.unwrap_or_default(),
-            failure.words().0
-        ));
+        surroundings.log(&format!("hook {name}: {}", failure.message()));
     }
 }
 
-/// Whether it said anything.
+/// Reads the event and answers it. Returns whether it said anything.
 fn answer(arguments: &Arguments, surroundings: &mut Surroundings) -> Result<bool, Failure> {
     let agent = arguments.agent.as_deref();
     if agent == Some(GIT) {
@@ -96,7 +94,7 @@ fn answer(arguments: &Arguments, surroundings: &mut Surroundings) -> Result<bool
     }
     let input = String::from_utf8_lossy(&input);
     let input = input.trim_start_matches('\u{feff}');
-    let named = agent.map(parse_agent).transpose().map_err(Failure::Usage)?;
+    let named = optional_agent(agent)?;
     let Some(agent) = calling(&surroundings.environment, named, input) else {
         return Ok(false);
     };
@@ -111,17 +109,18 @@ fn answer(arguments: &Arguments, surroundings: &mut Surroundings) -> Result<bool
 
     surroundings.directory = surroundings.directory.take().or(call.cwd.clone());
     let history = surroundings.start_for_hook()?;
+    let view = history.view();
     // What is wrong with the configuration is for commands to say.
-    history.view().invocation.take_warnings();
+    view.invocation.take_warnings();
     let reply = segue_core::hook(&history, agent, &call)?;
     if let Some(injection) = &reply.injection {
         writeln!(io::stdout(), "{}", hooks.answer(&call, injection))?;
     }
-    for warning in history.view().invocation.take_warnings() {
+    for warning in view.invocation.take_warnings() {
         surroundings.log(&format!("hook {} {}: {warning}", agent.name, call.event));
     }
     if reply.leaves_work {
-        background::start(&history, surroundings);
+        background::start(view, surroundings);
     }
     Ok(reply.injection.is_some())
 }

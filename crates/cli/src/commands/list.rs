@@ -1,11 +1,11 @@
-use segue_core::{Agent, History, ListRequest};
+use segue_core::{Agent, History, ListRequest, View};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
 use crate::input::parse_agent;
+use crate::render;
 use crate::since::Since;
 use crate::terminal::Terminal;
-use crate::view;
 
 /// How many sessions a table shows unless told otherwise.
 const DEFAULT_ROWS: usize = 20;
@@ -42,12 +42,14 @@ pub(super) fn run(
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
+    let view = history.view();
+    let default_limit = if terminal.wants_json { None } else { Some(DEFAULT_ROWS) };
     let request = ListRequest {
         all: arguments.all,
         agent: arguments.agent,
         machine: arguments.machine,
-        since: arguments.since.map(|since| since.resolve(history.view().invocation.now)),
-        limit: arguments.limit.or((!terminal.wants_json).then_some(DEFAULT_ROWS)),
+        since: arguments.since.map(|since| since.resolve(view.invocation.now)),
+        limit: arguments.limit.or(default_limit),
         with_subagents: false,
     };
     let list = segue_core::list(history, &request)?;
@@ -55,20 +57,12 @@ pub(super) fn run(
         return Ok(terminal.json(&list)?);
     }
     if !list.sessions.is_empty() {
-        view::sessions::write(&list.sessions, request.all, history, &mut terminal.styled())?;
+        render::sessions::write(&list.sessions, request.all, view, &mut terminal.styled())?;
     }
-    match list.sessions.is_empty() {
-        _ if list.more => terminal.note("There are more: raise --limit."),
-        true if request.agent.is_some() || request.machine.is_some() || request.since.is_some() => {
-            terminal.note("No session matches. Leave out a filter, or add --all.")
-        }
-        true if request.all => terminal
-            .note("No session was found. `segue status` says where segue looks, and `segue demo` shows it at work."),
-        true => terminal.note(&format!(
-            "No session was found for {}. `segue list --all` lists every project's.",
-            history.view().invocation.project_root().display()
-        )),
-        false => {}
+    if list.more {
+        terminal.note("There are more: raise --limit.");
+    } else if list.sessions.is_empty() {
+        terminal.note(&advice_if_empty(&request, view));
     }
     if list.unread > 0 && !request.all {
         terminal.note(&format!(
@@ -77,4 +71,18 @@ pub(super) fn run(
         ));
     }
     Ok(())
+}
+
+fn advice_if_empty(request: &ListRequest, view: &View) -> String {
+    if request.agent.is_some() || request.machine.is_some() || request.since.is_some() {
+        return "No session matches. Leave out a filter, or add --all.".into();
+    }
+    if request.all {
+        return "No session was found. `segue status` says where segue looks, and `segue demo` shows it at work.".into();
+    }
+    let root = view.invocation.project_root();
+    format!(
+        "No session was found for {}. `segue list --all` lists every project's.",
+        root.display()
+    )
 }

@@ -1,6 +1,6 @@
 //! What the commands that can use a language model share: its flags, and saying what it costs.
 
-use segue_core::{History, Progress, Usage};
+use segue_core::{Progress, Usage, View};
 use segue_refine::{Estimate, Llm, LlmRequest};
 use segue_session::text::counted;
 
@@ -36,15 +36,14 @@ pub(super) struct Flags {
 }
 
 impl Flags {
+    /// The model that the flags name, if they name one.
     pub(super) fn llm<'a>(
         &self,
-        history: &History,
+        view: &View,
         progress: &'a dyn Progress,
     ) -> Result<Option<Llm<'a>>, Failure> {
-        Ok(self
-            .request()
-            .map(|request| segue_refine::llm(history.view(), &request, progress))
-            .transpose()?)
+        let Some(request) = self.request() else { return Ok(None) };
+        Ok(Some(segue_refine::llm(view, &request, progress)?))
     }
 
     pub(super) fn request(&self) -> Option<LlmRequest<'_>> {
@@ -56,39 +55,46 @@ impl Flags {
         })
     }
 
-    /// Prints the estimate for a dry run, and otherwise asks a person who is there. False if that is all.
+    /// Whether the calls are to be made. A dry run prints the estimate instead, and a person who is
+    /// there is asked first.
     pub(super) fn goes_on(
         &self,
         estimate: &Estimate,
         terminal: &mut Terminal,
     ) -> Result<bool, Failure> {
-        let Estimate { backend, calls, input_tokens, max_output_tokens, .. } = estimate;
-        let sentence = format!(
-            "{} would make {} to {}, with about {input_tokens} tokens in and at most {max_output_tokens} out{}.",
-            counted(estimate.sessions, "session"),
-            counted(*calls, "call"),
-            line(backend),
-            cached(estimate.cached_chunks),
-        );
-        match self.dry_run {
-            true if terminal.wants_json => terminal.json(estimate)?,
-            true => terminal.text(&format!("{sentence}\n"))?,
-            false if *calls > 0 && !terminal.can_ask() => {
-                terminal.note(&sentence.replacen("would", "will", 1));
-                return Ok(true);
-            }
-            false if *calls == 0 || terminal.confirms(&format!("{sentence} Go on?"))? => {
-                return Ok(true);
-            }
-            false => {
-                return Err(Failure::Failed(
-                    "nothing was sent".into(),
-                    "Name fewer sessions to spend less.",
-                ));
-            }
+        if self.dry_run {
+            print_estimate(estimate, terminal)?;
+            return Ok(false);
         }
-        Ok(false)
+        if estimate.calls == 0 {
+            return Ok(true);
+        }
+        if !terminal.can_ask() {
+            terminal.note(&cost(estimate, "will"));
+        } else if !terminal.confirms(&format!("{} Go on?", cost(estimate, "would")))? {
+            return Err(Failure::Failed(
+                "nothing was sent".into(),
+                "Name fewer sessions to spend less.",
+            ));
+        }
+        Ok(true)
     }
+}
+
+pub(super) fn print_estimate(estimate: &Estimate, terminal: &mut Terminal) -> std::io::Result<()> {
+    terminal.json_or_text(estimate, &format!("{}\n", cost(estimate, "would")))
+}
+
+/// An estimate as a sentence, whose verb is "will" or "would".
+fn cost(estimate: &Estimate, verb: &str) -> String {
+    let Estimate { backend, calls, input_tokens, max_output_tokens, .. } = estimate;
+    format!(
+        "{} {verb} make {} to {}, with about {input_tokens} tokens in and at most {max_output_tokens} out{}.",
+        counted(estimate.sessions, "session"),
+        counted(*calls, "call"),
+        line(backend),
+        cached(estimate.cached_chunks),
+    )
 }
 
 /// Says what was spent, whether or not the work succeeded.

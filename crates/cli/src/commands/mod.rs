@@ -35,7 +35,7 @@ mod update;
 mod verify;
 mod workspace;
 
-use segue_core::History;
+use segue_core::{History, View};
 
 pub(crate) use hook::{is_hook, log_misuse};
 pub(crate) use search::take_as_query;
@@ -105,38 +105,38 @@ impl Command {
         surroundings: Surroundings,
         terminal: &mut Terminal,
     ) -> Result<(), Failure> {
-        let here = (&surroundings, terminal);
+        let run = Run { surroundings: &surroundings, terminal };
         match self {
-            Self::List(arguments) => once(list::run, arguments, here),
-            Self::Handoff(arguments) => once(handoff::run, arguments, here),
-            Self::Show(arguments) => once(show::run, arguments, here),
-            Self::Verify(arguments) => once(verify::run, arguments, here),
-            Self::Brief(arguments) => once(brief::run, arguments, here),
-            Self::Dismiss(arguments) => once(dismiss::run, arguments, here),
-            Self::Search(arguments) => once(search::run, arguments, here),
-            Self::Blame(arguments) => once(blame::run, arguments, here),
-            Self::Scan(arguments) => once(scan::run, arguments, here),
-            Self::Calibrate(arguments) => once(calibrate::run, arguments, here),
-            Self::Forget(arguments) => once(forget::run, arguments, here),
-            Self::Remember(arguments) => once(remember::run, arguments, here),
-            Self::Memory(arguments) => once(memory::run, arguments, here),
-            Self::Distill(arguments) => once(distill::run, arguments, here),
-            Self::Note(arguments) => once(note::run, arguments, here),
-            Self::Checkpoint(arguments) => once(checkpoint::run, arguments, here),
-            Self::Workspace(arguments) => once(workspace::run, arguments, here),
-            Self::Bench(arguments) => once(bench::run, arguments, here),
-            Self::Setup(arguments) => once(setup::run, arguments, here),
-            Self::Disconnect(arguments) => once(disconnect::run, arguments, here),
-            Self::Status(arguments) => once(status::run, arguments, here),
-            Self::Doctor(arguments) => once(doctor::run, arguments, here),
-            Self::Completions(arguments) => completions::run(arguments, here.1),
-            Self::Man(arguments) => man::run(arguments, &surroundings, here.1),
-            Self::Demo(arguments) => demo::run(arguments, &surroundings, here.1),
-            Self::Serve(arguments) => serve::run(arguments, surroundings.clone(), here.1),
-            Self::Pack(arguments) => once(pack::run, arguments, here),
-            Self::Unpack(arguments) => once(unpack::run, arguments, here),
-            Self::Sync(arguments) => once(sync::run, arguments, here),
-            Self::Update(arguments) => once(update::run, arguments, here),
+            Self::List(arguments) => run.with_history(list::run, arguments),
+            Self::Handoff(arguments) => run.with_history(handoff::run, arguments),
+            Self::Show(arguments) => run.with_history(show::run, arguments),
+            Self::Verify(arguments) => run.with_history(verify::run, arguments),
+            Self::Brief(arguments) => run.with_history(brief::run, arguments),
+            Self::Dismiss(arguments) => run.with_history(dismiss::run, arguments),
+            Self::Search(arguments) => run.with_history(search::run, arguments),
+            Self::Blame(arguments) => run.with_history(blame::run, arguments),
+            Self::Scan(arguments) => run.with_history(scan::run, arguments),
+            Self::Calibrate(arguments) => run.with_view(calibrate::run, arguments),
+            Self::Forget(arguments) => run.with_history(forget::run, arguments),
+            Self::Remember(arguments) => run.with_history(remember::run, arguments),
+            Self::Memory(arguments) => run.with_history(memory::run, arguments),
+            Self::Distill(arguments) => run.with_history(distill::run, arguments),
+            Self::Note(arguments) => run.with_history(note::run, arguments),
+            Self::Checkpoint(arguments) => run.with_history(checkpoint::run, arguments),
+            Self::Workspace(arguments) => run.with_history(workspace::run, arguments),
+            Self::Bench(arguments) => run.with_history(bench::run, arguments),
+            Self::Setup(arguments) => run.with_history(setup::run, arguments),
+            Self::Disconnect(arguments) => run.with_history(disconnect::run, arguments),
+            Self::Status(arguments) => run.with_history(status::run, arguments),
+            Self::Doctor(arguments) => run.with_history(doctor::run, arguments),
+            Self::Completions(arguments) => completions::run(arguments, terminal),
+            Self::Man(arguments) => man::run(arguments, &surroundings, terminal),
+            Self::Demo(arguments) => demo::run(arguments, &surroundings, terminal),
+            Self::Serve(arguments) => serve::run(arguments, surroundings, terminal),
+            Self::Pack(arguments) => run.with_history(pack::run, arguments),
+            Self::Unpack(arguments) => run.with_history(unpack::run, arguments),
+            Self::Sync(arguments) => run.with_history(sync::run, arguments),
+            Self::Update(arguments) => run.with_view(update::run, arguments),
             Self::Mcp(_) => crate::mcp::serve(surroundings),
             Self::Hook(arguments) => {
                 hook::run(arguments, surroundings);
@@ -146,15 +146,35 @@ impl Command {
     }
 }
 
-/// Runs a command for a person or a script.
-fn once<A>(
-    run: fn(A, &History, &mut Terminal) -> Result<(), Failure>,
-    arguments: A,
-    (surroundings, terminal): (&Surroundings, &mut Terminal),
-) -> Result<(), Failure> {
-    let history = surroundings.start()?;
-    segue_setup::renew_program(&history.view().invocation, &crate::surroundings::program());
-    let done = run(arguments, &history, terminal);
-    terminal.warnings(&history);
-    done
+/// One command of a person or a script.
+struct Run<'a> {
+    surroundings: &'a Surroundings,
+    terminal: &'a mut Terminal,
+}
+
+impl Run<'_> {
+    /// Runs a command that may write, if only to archive what is new.
+    fn with_history<A>(
+        self,
+        command: impl FnOnce(A, &History, &mut Terminal) -> Result<(), Failure>,
+        arguments: A,
+    ) -> Result<(), Failure> {
+        let history = self.surroundings.start()?;
+        segue_setup::renew_program(history.invocation(), &crate::surroundings::program());
+        let result = command(arguments, &history, self.terminal);
+        self.terminal.warnings(history.view());
+        result
+    }
+
+    /// Runs a command that leaves the archive as it is.
+    fn with_view<A>(
+        self,
+        command: impl FnOnce(A, &View, &mut Terminal) -> Result<(), Failure>,
+        arguments: A,
+    ) -> Result<(), Failure> {
+        self.with_history(
+            |arguments, history, terminal| command(arguments, history.view(), terminal),
+            arguments,
+        )
+    }
 }

@@ -1,8 +1,8 @@
 use segue_core::History;
 
 use crate::failure::Failure;
+use crate::render;
 use crate::terminal::Terminal;
-use crate::view;
 
 /// Add a note to the journal
 ///
@@ -26,9 +26,5 @@ pub(super) fn run(
 ) -> Result<(), Failure> {
     let journaled =
         segue_memory::note(history, &arguments.text.join(" "), arguments.detail.as_deref())?;
-    Ok(if terminal.wants_json {
-        terminal.json(&journaled)
-    } else {
-        terminal.text(&view::memories::journaled(&journaled))
-    }?)
+    Ok(terminal.json_or_text(&journaled, &render::memories::journaled(&journaled))?)
 }

@@ -32,7 +32,8 @@ pub(super) fn run(
     if terminal.wants_json {
         return Ok(terminal.json(&packed)?);
     }
-    let (out, name) = (&mut terminal.styled(), history.view().short_name(&packed.sessions[0]));
+    let name = history.view().short_name(&packed.sessions[0]);
+    let out = &mut terminal.styled();
     let others = match packed.sessions.len() - 1 {
         0 => String::new(),
         count => format!(", {} behind it,", counted(count, "session")),
@@ -51,10 +52,10 @@ pub(super) fn run(
 
 pub(super) fn write_files(files: &[CarriedFile], out: &mut impl Write) -> io::Result<()> {
     for file in files {
-        let lines = file
-            .added
-            .zip(file.removed)
-            .map_or("binary".into(), |(added, removed)| format!("+{added} -{removed}"));
+        let lines = match (file.added, file.removed) {
+            (Some(added), Some(removed)) => format!("+{added} -{removed}"),
+            _ => "binary".into(),
+        };
         writeln!(out, "  {} {DIM}{lines}{DIM:#}", line(&file.path))?;
     }
     out.flush()

@@ -1,12 +1,13 @@
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use segue_core::History;
+use segue_core::{History, Invocation};
 use segue_memory::Draft;
 
 use crate::failure::Failure;
+use crate::render;
 use crate::terminal::Terminal;
-use crate::view;
 
 const MAX_BATCH_BYTES: u64 = 16 << 20;
 
@@ -84,24 +85,23 @@ pub(super) fn run(
     let lead = Draft { pin, ..details.draft(text.join(" ")) };
     let mut findings: Vec<Draft> =
         finding.into_iter().map(|text| Draft { text, ..Draft::default() }).collect();
-    findings
-        .extend(batch.map(|path| read_batch(&path, history)).transpose()?.into_iter().flatten());
+    if let Some(path) = batch {
+        findings.extend(read_batch(&path, history.invocation())?);
+    }
     let remembered =
         segue_memory::remember(history, &lead.with(has_text, findings)?, session.as_deref())?;
     if terminal.wants_json {
         return Ok(terminal.json(&remembered)?);
     }
-    Ok(view::memories::write_remembered(&remembered, history, &mut terminal.styled())?)
+    Ok(render::memories::write_remembered(&remembered, history.view(), &mut terminal.styled())?)
 }
 
-fn read_batch(path: &Path, history: &History) -> Result<Vec<Draft>, Failure> {
+fn read_batch(path: &Path, invocation: &Invocation) -> Result<Vec<Draft>, Failure> {
     let refuse = |cause: String| Failure::Usage(format!("cannot use {}: {cause}", path.display()));
-    let file: Box<dyn Read> = match path.to_str() {
-        Some("-") => Box::new(std::io::stdin()),
-        _ => Box::new(
-            std::fs::File::open(history.view().invocation.cwd.as_path().join(path))
-                .map_err(|error| refuse(error.to_string()))?,
-        ),
+    let file: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(File::open(invocation.cwd.join(path)).map_err(|error| refuse(error.to_string()))?)
     };
     let text =
         segue_core::read_text(file, MAX_BATCH_BYTES).map_err(|error| refuse(error.to_string()))?;

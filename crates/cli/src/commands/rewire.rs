@@ -31,7 +31,8 @@ impl Consent {
     }
 }
 
-/// `farewell` is the last line, once the changes are made.
+/// Shows a plan, asks if a person is there, and makes its changes. `farewell` gives the last line,
+/// once they are made.
 pub(super) fn carry_out(
     plan: WiringPlan,
     consent: &Consent,
@@ -52,7 +53,7 @@ pub(super) fn carry_out(
         ));
     }
     if plan.wires() && !consent.dry_run {
-        segue_setup::keep_program(&history.view().invocation, &crate::surroundings::program())?;
+        segue_setup::keep_program(history.invocation(), &crate::surroundings::program())?;
     }
     let report = if consent.dry_run { plan.report } else { segue_setup::rewire(history, plan)? };
     if report.done {
@@ -63,12 +64,13 @@ pub(super) fn carry_out(
         }
         terminal.note(&farewell(&report));
     }
-    match report.refused.is_empty() {
-        true => Ok(()),
-        false => {
-            Err(Failure::Failed(report.refused.join("; "), "Mend that, and run the command again."))
-        }
+    if !report.refused.is_empty() {
+        return Err(Failure::Failed(
+            report.refused.join("; "),
+            "Fix that, and run the command again.",
+        ));
     }
+    Ok(())
 }
 
 pub(super) fn show(report: &Rewiring, with_diffs: bool, terminal: &mut Terminal) -> io::Result<()> {
@@ -76,10 +78,12 @@ pub(super) fn show(report: &Rewiring, with_diffs: bool, terminal: &mut Terminal)
         return terminal.json(report);
     }
     let out = &mut terminal.styled();
-    let verb = match (report.edits.is_empty(), report.done) {
-        (true, _) => "nothing needs changing.",
-        (_, true) => "changed",
-        (_, false) => "to change",
+    let verb = if report.edits.is_empty() {
+        "nothing needs changing."
+    } else if report.done {
+        "changed"
+    } else {
+        "to change"
     };
     writeln!(
         out,
@@ -99,7 +103,9 @@ pub(super) fn show(report: &Rewiring, with_diffs: bool, terminal: &mut Terminal)
             writeln!(out, "{}", edit.diff)?;
         }
     }
-    report.notes.iter().try_for_each(|note| writeln!(out, "{}", line(note)))?;
+    for note in &report.notes {
+        writeln!(out, "{}", line(note))?;
+    }
     write_outcome(report, out)
 }
 
@@ -109,7 +115,9 @@ fn write_outcome(report: &Rewiring, out: &mut impl Write) -> io::Result<()> {
     }
     if !report.steps.is_empty() {
         writeln!(out, "\n{ALERT}Only you can do this:{ALERT:#}")?;
-        report.steps.iter().try_for_each(|step| writeln!(out, "- {}", line(step)))?;
+        for step in &report.steps {
+            writeln!(out, "- {}", line(step))?;
+        }
     }
     out.flush()
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use segue_core::{History, ScanRequest};
+use segue_core::{History, Scan, ScanRequest, View};
 use segue_session::text::{counted, printable};
 
 use crate::failure::Failure;
@@ -21,7 +21,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     all: bool,
 
-    /// Also test every byte of the store and of unchanged transcripts, and mend what is damaged
+    /// Also test every byte of the store and of unchanged transcripts, and repair what is damaged
     #[arg(long)]
     check: bool,
 
@@ -53,39 +53,43 @@ pub(super) fn run(
     if terminal.wants_json {
         return Ok(terminal.json(&scan)?);
     }
-    let read = match scan.read {
+    Ok(terminal.text(&report(&scan, &arguments, history.view()))?)
+}
+
+fn report(scan: &Scan, arguments: &Arguments, view: &View) -> String {
+    let mut report = match scan.read {
         0 => "Nothing is new.".to_owned(),
         count => format!("Read {} from {}.", size(scan.bytes), counted(count, "transcript")),
     };
     let sessions = counted(scan.sessions, "session");
-    let held = match &scan.named[..] {
-        _ if arguments.all => format!("{sessions} in all"),
-        _ if arguments.paths.is_empty() => {
-            format!(
-                "{sessions} of {}",
-                printable(&history.view().invocation.project_root().to_string_lossy())
-            )
-        }
-        [only] if scan.sessions == 1 => history.view().short_name(only),
-        _ => format!("{sessions} from there"),
-    };
-    let unread = if scan.unread > 0 {
-        format!(" {} could not be read.", counted(scan.unread, "transcript"))
+    let held = if arguments.all {
+        format!("{sessions} in all")
+    } else if arguments.paths.is_empty() {
+        format!("{sessions} of {}", printable(&view.invocation.project_root().to_string_lossy()))
+    } else if let [only] = &scan.named[..]
+        && scan.sessions == 1
+    {
+        view.short_name(only)
     } else {
-        String::new()
+        format!("{sessions} from there")
     };
-    let embedded = scan.embedded.map(|done| match done.windows + done.memories {
-        0 => "Nothing is left to embed.\n".to_owned(),
-        _ => format!(
-            "Embedded {} of {} and {}, with {}.\n",
-            counted(done.windows, "window"),
-            counted(done.sessions, "session"),
-            counted(done.memories, "remembered item"),
-            printable(&done.model)
-        ),
-    });
-    Ok(terminal.text(&format!(
-        "{read} The archive has {held}.{unread}\n{}",
-        embedded.unwrap_or_default()
-    ))?)
+    report += &format!(" The archive has {held}.");
+    if scan.unread > 0 {
+        report += &format!(" {} could not be read.", counted(scan.unread, "transcript"));
+    }
+    report.push('\n');
+    match &scan.embedded {
+        None => {}
+        Some(done) if done.windows + done.memories == 0 => report += "Nothing is left to embed.\n",
+        Some(done) => {
+            report += &format!(
+                "Embedded {} of {} and {}, with {}.\n",
+                counted(done.windows, "window"),
+                counted(done.sessions, "session"),
+                counted(done.memories, "remembered item"),
+                printable(&done.model)
+            );
+        }
+    }
+    report
 }

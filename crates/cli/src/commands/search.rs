@@ -9,9 +9,9 @@ use segue_session::{HANDOFF_NOTICE, Kind};
 
 use crate::failure::Failure;
 use crate::input::parse_agent;
+use crate::render;
 use crate::since::Since;
 use crate::terminal::{DIM, Terminal};
-use crate::view;
 
 /// Search the sessions and memories of this project and its workspace
 ///
@@ -73,21 +73,26 @@ pub(crate) struct Arguments {
     only: Option<String>,
 }
 
-/// Put before a word so that it is not parsed as a flag. No real argument can hold it.
+/// The mark before a word that is not to be parsed as a flag. No real argument can hold it.
 const ESCAPE: &str = "\0";
 
 /// Escapes the word that `search` did not know as a flag. False if the error is another.
 pub(crate) fn take_as_query(error: &clap::Error, words: &mut [OsString]) -> bool {
-    let unknown = error.get(ContextKind::InvalidArg).map(ToString::to_string);
-    let unknown =
-        unknown.filter(|flag| error.kind() == ErrorKind::UnknownArgument && flag.starts_with('-'));
     let is_search =
         error.get(ContextKind::Usage).is_some_and(|usage| usage.to_string().contains(" search "));
+    if !is_search || error.kind() != ErrorKind::UnknownArgument {
+        return false;
+    }
+    let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    if !flag.starts_with('-') {
+        return false;
+    }
     let mut after = words.iter_mut().skip_while(|word| *word != "search");
-    let word = unknown
-        .filter(|_| is_search)
-        .and_then(|flag| after.find(|word| word.to_string_lossy().starts_with(&flag)));
-    word.map(|word| *word = format!("{ESCAPE}{}", word.to_string_lossy()).into()).is_some()
+    let Some(word) = after.find(|word| word.to_string_lossy().starts_with(&flag)) else {
+        return false;
+    };
+    *word = format!("{ESCAPE}{}", word.to_string_lossy()).into();
+    true
 }
 
 fn modes() -> impl TypedValueParser<Value = Mode> {
@@ -106,6 +111,8 @@ pub(super) fn run(
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
+    let view = history.view();
+    let now = view.invocation.now;
     let is_named = |event_kind: &EventKind| {
         arguments.kind.iter().any(|name| event_kind.name().eq_ignore_ascii_case(name))
     };
@@ -115,8 +122,8 @@ pub(super) fn run(
     let filter = Filter {
         agent: arguments.agent,
         machine: arguments.machine.as_deref(),
-        since: arguments.since.map(|since| since.resolve(history.view().invocation.now)),
-        until: arguments.before.map(|before| before.resolve(history.view().invocation.now)),
+        since: arguments.since.map(|since| since.resolve(now)),
+        until: arguments.before.map(|before| before.resolve(now)),
         branch: arguments.branch.as_deref(),
         file: arguments.file.as_deref(),
         session: arguments.session.as_deref(),
@@ -152,23 +159,30 @@ pub(super) fn run(
             ""
         };
         writeln!(out, "{DIM}{HANDOFF_NOTICE} More: `segue show SESSION LINE`{more}{DIM:#}")?;
-        view::hits::write(&search.hits, arguments.all, history, out)?;
+        render::hits::write(&search.hits, arguments.all, view, out)?;
     }
-    terminal.warnings(history);
-    search.note.iter().for_each(|note| terminal.note(&format!("Note: {note}.")));
-    match (search.more, search.mode) {
-        (true, Mode::Literal) => terminal.note(&format!(
-            "Stopped at the limit of {}; there are more. Raise --limit.",
-            arguments.limit
-        )),
-        _ if terminal.wants_json => {}
-        (true, _) => terminal.note("There are more: raise --limit."),
-        _ if !search.hits.is_empty() => {}
-        _ if is_wide => terminal.note("Nothing was found."),
-        _ => terminal.note(&format!(
+    terminal.warnings(view);
+    if let Some(note) = &search.note {
+        terminal.note(&format!("Note: {note}."));
+    }
+    if search.more && search.mode == Mode::Literal {
+        let limit = arguments.limit;
+        terminal.note(&format!("Stopped at the limit of {limit}; there are more. Raise --limit."));
+        return Ok(());
+    }
+    if terminal.wants_json {
+        return Ok(());
+    }
+    if search.more {
+        terminal.note("There are more: raise --limit.");
+    } else if search.hits.is_empty() && is_wide {
+        terminal.note("Nothing was found.");
+    } else if search.hits.is_empty() {
+        let root = view.invocation.project_root();
+        terminal.note(&format!(
             "Nothing was found in {}. --all searches every project.",
-            history.view().invocation.project_root().display()
-        )),
+            root.display()
+        ));
     }
     Ok(())
 }

@@ -45,6 +45,7 @@ pub(super) fn run(
     Ok(site.serve(listener)?)
 }
 
+/// Prints the dashboard's address, and opens it in the browser if asked to.
 pub(super) fn announce(url: &str, opens: bool, terminal: &mut Terminal) -> io::Result<()> {
     if terminal.wants_json {
         terminal.json(&Served { url: url.into() })?;

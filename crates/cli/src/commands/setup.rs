@@ -1,4 +1,4 @@
-use segue_core::{Agent, History};
+use segue_core::{Agent, History, View};
 use segue_setup::{GUIDANCE, SetupRequest, Skill};
 
 use super::rewire::{Consent, carry_out};
@@ -11,7 +11,7 @@ use crate::terminal::{Terminal, size};
 /// Make the installed agents use segue in this project
 ///
 /// It wires hooks, the MCP server, tool permissions, a few lines of instructions and a skill. By default
-/// that is private to you and this project, and git sees no change. Run it again to mend or update.
+/// that is private to you and this project, and git sees no change. Run it again to repair or update.
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The agents to wire, installed or not [default: those installed and not disconnected]
@@ -57,12 +57,12 @@ pub(super) fn run(
 ) -> Result<(), Failure> {
     let program = program();
     if arguments.print {
-        segue_setup::keep_program(&history.view().invocation, &program)?;
-        return print(history, terminal);
+        segue_setup::keep_program(history.invocation(), &program)?;
+        return print(history.view(), terminal);
     }
     if arguments.consent.is_asked(terminal) {
         for Skill { name, folder } in
-            segue_setup::unselected_skills(&history.view().invocation, &program)?
+            segue_setup::unselected_skills(history.invocation(), &program)?
         {
             let is_decided = arguments.skill.contains(&name) || arguments.no_skill.contains(&name);
             if !is_decided
@@ -74,7 +74,7 @@ pub(super) fn run(
         }
     }
     let plan = segue_setup::plan_setup(
-        &history.view().invocation,
+        history.invocation(),
         &SetupRequest {
             agents: &arguments.agents,
             shared: arguments.shared,
@@ -101,7 +101,7 @@ pub(super) fn run(
     Ok(())
 }
 
-/// `--yes` is no answer to this.
+/// Asks whether to download the embedding model. `--yes` is no answer to this.
 fn offer_model(history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
     let Some((name, bytes)) = segue_core::model_to_download(history.view()) else { return Ok(()) };
     if terminal
@@ -115,17 +115,18 @@ fn offer_model(history: &History, terminal: &mut Terminal) -> Result<(), Failure
     Ok(())
 }
 
-fn print(history: &History, terminal: &mut Terminal) -> Result<(), Failure> {
-    let mut entry = segue_setup::server_entry(&history.view().invocation, &program());
+fn print(view: &View, terminal: &mut Terminal) -> Result<(), Failure> {
+    let mut entry = segue_setup::server_entry(&view.invocation, &program());
     if terminal.wants_json {
-        (entry["schema"], entry["guidance"]) = ("segue.client/1".into(), GUIDANCE.into());
+        entry["schema"] = "segue.client/1".into();
+        entry["guidance"] = GUIDANCE.into();
         terminal.text(&format!("{entry}\n"))?;
     } else {
         terminal.text(&format!(
             "For the client's MCP settings:\n\n{entry:#}\n\nFor its instructions:\n\n{GUIDANCE}\n"
         ))?;
     }
-    if history.view().require_enabled().is_err() {
+    if view.require_enabled().is_err() {
         terminal.note("The tools answer once this project is enabled: run `segue setup` here.");
     }
     Ok(())

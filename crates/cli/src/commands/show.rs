@@ -6,8 +6,8 @@ use segue_session::LineRange;
 
 use crate::failure::Failure;
 use crate::input::parse_budget;
+use crate::render;
 use crate::terminal::Terminal;
-use crate::view;
 
 /// Print the text behind a pointer
 ///
@@ -51,7 +51,7 @@ pub(super) fn run(
     if terminal.wants_json {
         return write_json(&excerpt, &mut terminal.plain());
     }
-    let page = view::page::text(&excerpt, (budget, offset), |lines, offset| {
+    let page = render::page::text(&excerpt, budget, offset, |lines, offset| {
         let offset = if offset > 0 { format!(" --offset {offset}") } else { String::new() };
         let budget =
             if budget == DEFAULT_BUDGET { String::new() } else { format!(" --budget {budget}") };
@@ -62,13 +62,16 @@ pub(super) fn run(
 
 /// Writes a [`Show`] without holding it.
 fn write_json(excerpt: &Excerpt, out: &mut impl Write) -> Result<(), Failure> {
-    let (name, session, is_gone) = (Show::NAME, excerpt.session(), excerpt.is_transcript_gone());
+    let name = Show::NAME;
+    let session = excerpt.session();
+    let is_gone = excerpt.is_transcript_gone();
     let is_partial = excerpt.is_partial();
     write!(
         out,
         r#"{{"schema":"{name}","session":"{session}","transcript_gone":{is_gone},"partial":{is_partial},"events":["#
     )?;
-    let (mut separator, mut written) = ("", Ok(()));
+    let mut separator = "";
+    let mut written = Ok(());
     excerpt.read(|event| {
         written = out
             .write_all(std::mem::replace(&mut separator, ",").as_bytes())

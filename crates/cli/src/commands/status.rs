@@ -5,10 +5,10 @@ use segue_core::{AgentStatus, History, Status};
 use segue_session::text::counted;
 
 use crate::failure::Failure;
+use crate::render;
 use crate::surroundings::program;
 use crate::table::{self, Row};
 use crate::terminal::{ALERT, DIM, Terminal, line, size};
-use crate::view;
 
 /// Show what segue has found and archived, and how each agent is wired here
 ///
@@ -22,28 +22,10 @@ pub(super) fn run(_: Arguments, history: &History, terminal: &mut Terminal) -> R
         return Ok(terminal.json(&status)?);
     }
     let out = &mut terminal.styled();
-    let headings = ["AGENT", "SESSIONS", "ARCHIVED", "GONE", "UNREAD", "FOUND IN"]
-        .map(|heading| (DIM, heading.to_owned()));
-    let is_installed = |agent: &AgentStatus| {
-        let wiring = status.wiring.agents.iter().find(|wiring| wiring.agent == agent.agent);
-        wiring.map_or(!agent.stores.is_empty(), |wiring| wiring.installed)
-    };
-    let is_found = |agent: &&AgentStatus| {
-        agent.sessions > 0 || !agent.skipped.is_empty() || is_installed(agent)
-    };
-    let shown = status.agents.iter().filter(is_found);
-    table::write(&[headings.into()].into_iter().chain(shown.map(row)).collect::<Vec<Row>>(), out)?;
-    let missing = status.agents.iter().filter(|agent| {
-        !is_found(agent)
-            && segue_core::agent(agent.agent).is_some_and(|agent| !agent.usual_roots.is_empty())
-    });
-    let missing: Vec<&str> = missing.map(|agent| agent.agent).collect();
-    if !missing.is_empty() {
-        writeln!(out, "{DIM}Not found: {}{DIM:#}", missing.join(", "))?;
-    }
-    write_notes(&status, out)?;
+    write_agents(&status, out)?;
+    write_store(&status, out)?;
     writeln!(out)?;
-    view::wiring::write(&status.wiring, out)?;
+    render::wiring::write(&status.wiring, out)?;
     let Status { memories, proposed, journal, brief_tokens, workspaces, .. } = &status;
     let review = if *proposed > 0 {
         format!(", {proposed} to review (`segue memory review`)")
@@ -57,11 +39,36 @@ pub(super) fn run(_: Arguments, history: &History, terminal: &mut Terminal) -> R
         journal.tokens,
         counted(journal.entries, "item")
     )?;
-    writeln!(out, "Embeddings: {}", line(&view::embeddings::state(&status.embeddings)))?;
+    writeln!(out, "Embeddings: {}", line(&render::embeddings::state(&status.embeddings)))?;
     if !workspaces.is_empty() {
         writeln!(out, "Workspaces: {}", line(&workspaces.join(", ")))?;
     }
     Ok(out.flush()?)
+}
+
+/// Writes a table of the agents that were found, and the names of the others.
+fn write_agents(status: &Status, out: &mut impl Write) -> io::Result<()> {
+    let mut rows =
+        vec![table::headings(&["AGENT", "SESSIONS", "ARCHIVED", "GONE", "UNREAD", "FOUND IN"])];
+    let mut missing = Vec::new();
+    for agent in &status.agents {
+        let is_installed =
+            match status.wiring.agents.iter().find(|wiring| wiring.agent == agent.agent) {
+                Some(wiring) => wiring.installed,
+                None => !agent.stores.is_empty(),
+            };
+        if agent.sessions > 0 || !agent.skipped.is_empty() || is_installed {
+            rows.push(row(agent));
+        } else if segue_core::agent(agent.agent).is_some_and(|agent| !agent.usual_roots.is_empty())
+        {
+            missing.push(agent.agent);
+        }
+    }
+    table::write(&rows, out)?;
+    if !missing.is_empty() {
+        writeln!(out, "{DIM}Not found: {}{DIM:#}", missing.join(", "))?;
+    }
+    Ok(())
 }
 
 fn row(agent: &AgentStatus) -> Row {
@@ -80,7 +87,7 @@ fn row(agent: &AgentStatus) -> Row {
     [plain(agent.agent.into())].into_iter().chain(counts).chain([unread, stores]).collect()
 }
 
-fn write_notes(status: &Status, out: &mut impl Write) -> io::Result<()> {
+fn write_store(status: &Status, out: &mut impl Write) -> io::Result<()> {
     let store = &status.store;
     let state = match store.format {
         None => "not in use yet".to_owned(),
@@ -93,34 +100,54 @@ fn write_notes(status: &Status, out: &mut impl Write) -> io::Result<()> {
     };
     writeln!(out, "\nStore: {} ({state})", line(&store.path))?;
     writeln!(out, "Configuration: {}", line(&status.config))?;
-    let total = |of: fn(&AgentStatus) -> usize| status.agents.iter().map(of).sum::<usize>();
-    let (excluded, kept) =
-        (total(|agent| agent.excluded), total(|agent| agent.excluded_but_archived));
-    let mut notes = vec![
-        (excluded > 0).then(|| format!("Excluded: {}, by {}", counted(excluded, "transcript"), status.exclude.join(", "))),
-        (kept > 0).then(|| format!("{kept} of them had been archived, and are hidden; `segue forget --project` removes them.")),
-        Some(total(|agent| agent.synced)).filter(|count| *count > 0).map(|count| format!("By sync: {}", counted(count, "session"))),
-        (store.forgotten > 0).then(|| format!("Forgotten: {}", counted(store.forgotten, "session"))),
-        (total(|agent| agent.unread) > 0).then(|| "`segue scan --all` reads what is unread.".to_owned()),
-    ];
-    notes.extend(
-        store
-            .set_aside
-            .iter()
-            .map(|folder| Some(format!("A damaged store was set aside in {folder}"))),
-    );
-    for agent in &status.agents {
-        let types: Vec<String> =
-            agent.unfamiliar.iter().map(|(name, count)| format!("{name} ({count})")).collect();
-        let (name, damaged) = (agent.agent, agent.damaged_lines);
-        notes.extend(agent.skipped.iter().map(|why| Some(format!("Skipped for {name}: {why}"))));
-        notes.push((!types.is_empty()).then(|| {
-            format!("Unrecognised {name} records, which were skipped: {}", types.join(", "))
-        }));
-        notes.push(
-            (damaged > 0).then(|| format!("Damaged {name} lines, skipped or mended: {damaged}")),
-        );
+    for note in notes(status) {
+        writeln!(out, "{}", line(&note))?;
     }
-    notes.into_iter().flatten().try_for_each(|note| writeln!(out, "{}", line(&note)))?;
     out.flush()
+}
+
+/// What is unusual about the store and the transcripts, a line for each thing.
+fn notes(status: &Status) -> Vec<String> {
+    let total = |of: fn(&AgentStatus) -> usize| status.agents.iter().map(of).sum::<usize>();
+    let mut notes = Vec::new();
+    let excluded = total(|agent| agent.excluded);
+    if excluded > 0 {
+        let patterns = status.exclude.join(", ");
+        notes.push(format!("Excluded: {}, by {patterns}", counted(excluded, "transcript")));
+    }
+    let hidden = total(|agent| agent.excluded_but_archived);
+    if hidden > 0 {
+        notes.push(format!("{hidden} of them had been archived, and are hidden; `segue forget --project` removes them."));
+    }
+    let synced = total(|agent| agent.synced);
+    if synced > 0 {
+        notes.push(format!("By sync: {}", counted(synced, "session")));
+    }
+    if status.store.forgotten > 0 {
+        notes.push(format!("Forgotten: {}", counted(status.store.forgotten, "session")));
+    }
+    if total(|agent| agent.unread) > 0 {
+        notes.push("`segue scan --all` reads what is unread.".to_owned());
+    }
+    for folder in &status.store.set_aside {
+        notes.push(format!("A damaged store was set aside in {folder}"));
+    }
+    for agent in &status.agents {
+        let name = agent.agent;
+        for reason in &agent.skipped {
+            notes.push(format!("Skipped for {name}: {reason}"));
+        }
+        if !agent.unfamiliar.is_empty() {
+            let types = agent.unfamiliar.iter().map(|(name, count)| format!("{name} ({count})"));
+            let types = Vec::from_iter(types).join(", ");
+            notes.push(format!("Unrecognised {name} records, which were skipped: {types}"));
+        }
+        if agent.damaged_lines > 0 {
+            notes.push(format!(
+                "Damaged {name} lines, skipped or repaired: {}",
+                agent.damaged_lines
+            ));
+        }
+    }
+    notes
 }

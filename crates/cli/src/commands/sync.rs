@@ -8,6 +8,9 @@ use crate::failure::Failure;
 use crate::progress::Bar;
 use crate::terminal::{Terminal, line, size};
 
+/// The most forgotten sessions that are named. JSON has them all.
+const MAX_NAMED: usize = 10;
+
 /// Exchange sessions, memories and workspaces with your other machines
 ///
 /// They meet in a folder that you already share, or in an S3 bucket. Every project is sent, redacted, unless
@@ -57,7 +60,9 @@ pub(super) fn run(
             listed(&plan.sent),
             plan.remote
         ));
-        leaving(plan).for_each(|row| terminal.note(&row));
+        for row in leaving(plan) {
+            terminal.note(&row);
+        }
         terminal.note("A session goes with its tool output and its paths. `leave_out` under [sync] in config.toml keeps a project here.");
         arguments.yes || terminal.confirms("Send them?").unwrap_or(false)
     };
@@ -74,56 +79,59 @@ pub(super) fn run(
         },
     )?;
     bar.clear();
-    match synced.done || arguments.dry_run {
-        false => {
-            Err(Failure::Failed("nothing was sent or received".into(), "Answer y, or add --yes."))
-        }
-        true if terminal.wants_json => Ok(terminal.json(&synced)?),
-        true => Ok(terminal.text(&report(&synced))?),
+    if !synced.done && !arguments.dry_run {
+        return Err(Failure::Failed(
+            "nothing was sent or received".into(),
+            "Answer y, or add --yes.",
+        ));
     }
+    Ok(terminal.json_or_text(&synced, &report(&synced))?)
 }
 
 fn report(synced: &Synced) -> String {
-    let (sent, received) = (listed(&synced.sent), listed(&synced.received));
-    let mut rows = match synced.done {
-        true if synced.bytes_sent == 0 && synced.was_empty => {
-            vec![format!("There is no history in {}, and none to send.", line(&synced.remote))]
-        }
-        true if synced.bytes_sent == 0
-            && synced.skipped.is_empty()
-            && synced.received == Exchanged::default() =>
-        {
-            vec!["Nothing is new.".into()]
-        }
-        true if synced.bytes_sent == 0 => vec![format!("Received {received}.")],
-        true => {
-            vec![format!("Sent {sent}, writing {}. Received {received}.", size(synced.bytes_sent))]
-        }
-        false => [format!("Would receive {received}."), format!("Would send {sent}.")]
-            .into_iter()
-            .chain(leaving(synced))
-            .collect(),
-    };
+    let mut rows = Vec::new();
+    if synced.done {
+        rows.push(outcome(synced));
+    } else {
+        rows.push(format!("Would receive {}.", listed(&synced.received)));
+        rows.push(format!("Would send {}.", listed(&synced.sent)));
+        rows.extend(leaving(synced));
+    }
     if !synced.forgotten.is_empty() {
-        let (named, more) = (
-            synced.forgotten.iter().take(10).cloned(),
-            (synced.forgotten.len() > 10).then(|| "…".into()),
-        );
+        let mut names = Vec::from_iter(synced.forgotten.iter().take(MAX_NAMED).cloned());
+        if synced.forgotten.len() > MAX_NAMED {
+            names.push("…".into());
+        }
+        rows.push(format!("Forgotten on another machine, and so here: {}", names.join(", ")));
+    }
+    if !synced.skipped.is_empty() {
         rows.push(format!(
-            "Forgotten on another machine, and so here: {}",
-            Vec::from_iter(named.chain(more)).join(", ")
+            "Incomplete: {} could not be read.",
+            counted(synced.skipped.len(), "bundle")
         ));
     }
-    let skipped = counted(synced.skipped.len(), "bundle");
-    rows.extend(
-        (!synced.skipped.is_empty()).then(|| format!("Incomplete: {skipped} could not be read.")),
-    );
-    rows.extend(
-        (synced.left_out > 0).then(|| format!("Left out {}.", counted(synced.left_out, "session"))),
-    );
+    if synced.left_out > 0 {
+        rows.push(format!("Left out {}.", counted(synced.left_out, "session")));
+    }
     rows.join("\n") + "\n"
 }
 
+/// What a finished sync did, in a sentence or two.
+fn outcome(synced: &Synced) -> String {
+    let received = listed(&synced.received);
+    if synced.bytes_sent > 0 {
+        let sent = listed(&synced.sent);
+        format!("Sent {sent}, writing {}. Received {received}.", size(synced.bytes_sent))
+    } else if synced.was_empty {
+        format!("There is no history in {}, and none to send.", line(&synced.remote))
+    } else if synced.skipped.is_empty() && synced.received == Exchanged::default() {
+        "Nothing is new.".into()
+    } else {
+        format!("Received {received}.")
+    }
+}
+
+/// A line for each project that is sent, and for each pattern in `leave_out` that matches none.
 fn leaving(synced: &Synced) -> impl Iterator<Item = String> {
     let idle = |pattern: &String| format!("Nothing here matches {} in `leave_out`.", line(pattern));
     let projects = synced.projects.iter().map(|project| {

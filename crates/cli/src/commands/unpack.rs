@@ -27,7 +27,8 @@ pub(super) fn run(
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let mut unpacked = segue_core::unpack(history, &arguments.file)?;
-    let (name, was_ready) = (history.view().short_name(&unpacked.session), unpacked.is_ready());
+    let name = history.view().short_name(&unpacked.session);
+    let was_ready = unpacked.is_ready();
     if !terminal.wants_json {
         write(&unpacked, &name, arguments.apply, &mut terminal.styled())?;
     }
@@ -77,9 +78,8 @@ fn write(
     if with_diff && unpacked.is_ready() {
         writeln!(out, "\n{}", unpacked.diff())?;
     }
-    unpacked
-        .findings
-        .iter()
-        .try_for_each(|finding| writeln!(out, "{ALERT}Differs:{ALERT:#} {}", finding.message))?;
+    for finding in &unpacked.findings {
+        writeln!(out, "{ALERT}Differs:{ALERT:#} {}", finding.message)?;
+    }
     out.flush()
 }

@@ -27,21 +27,20 @@ pub(super) fn run(
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    if segue_memory::names_memory(history.view(), &arguments.path) {
-        let freshness = super::memory::show(&arguments.path.to_string_lossy(), history, terminal)?;
-        return if arguments.strict && freshness != Freshness::Current {
-            Err(Failure::Strict)
-        } else {
-            Ok(())
-        };
-    }
-    let verification = segue_core::verify(history, &arguments.path)?;
-    if terminal.wants_json {
-        terminal.json(&verification)?;
+    let view = history.view();
+    let holds = if segue_memory::names_memory(view, &arguments.path) {
+        super::memory::show(&arguments.path.to_string_lossy(), history, terminal)?
+            == Freshness::Current
     } else {
-        terminal.text(&report(&verification, &history.view().short_name(&verification.session)))?;
+        let verification = segue_core::verify(history, &arguments.path)?;
+        let report = report(&verification, &view.short_name(&verification.session));
+        terminal.json_or_text(&verification, &report)?;
+        verification.holds
+    };
+    if arguments.strict && !holds {
+        return Err(Failure::Strict);
     }
-    if arguments.strict && !verification.holds { Err(Failure::Strict) } else { Ok(()) }
+    Ok(())
 }
 
 fn report(verification: &Verification, session: &str) -> String {

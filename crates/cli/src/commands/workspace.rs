@@ -5,8 +5,9 @@ use segue_memory::Named;
 use segue_memory::{Suggestions, named};
 
 use crate::failure::Failure;
+use crate::render;
+use crate::render::workspaces::Detail;
 use crate::terminal::{DIM, Terminal, line};
-use crate::view;
 
 /// Group related projects, so that each can search the others
 ///
@@ -75,7 +76,8 @@ pub(super) fn run(
 ) -> Result<(), Failure> {
     let workspace = arguments.workspace.as_deref();
     let action = arguments.action.unwrap_or(Action::Show { name: None });
-    let is_in_full = matches!(action, Action::Show { .. });
+    let detail =
+        if matches!(action, Action::Show { .. }) { Detail::Full } else { Detail::Topology };
     let overview = |name: String| segue_core::workspaces(history, Some(&name), false);
     let workspaces = match action {
         Action::Create { name, projects } => {
@@ -104,7 +106,10 @@ pub(super) fn run(
             }
         }
         Action::Suggest { apply } => {
-            return print(&segue_memory::suggest_relations(history, workspace, apply)?, terminal);
+            return print_suggestions(
+                &segue_memory::suggest_relations(history, workspace, apply)?,
+                terminal,
+            );
         }
     };
     if terminal.wants_json {
@@ -114,23 +119,20 @@ pub(super) fn run(
         terminal
             .note("There is no workspace. `segue workspace suggest` looks for related projects.");
     }
-    Ok(view::workspaces::write(&workspaces, is_in_full, history, &mut terminal.styled())?)
+    Ok(render::workspaces::write(&workspaces, detail, history.view(), &mut terminal.styled())?)
 }
 
-fn print(found: &Suggestions, terminal: &mut Terminal) -> Result<(), Failure> {
+fn print_suggestions(found: &Suggestions, terminal: &mut Terminal) -> Result<(), Failure> {
     if terminal.wants_json {
         return Ok(terminal.json(found)?);
     }
     let out = &mut terminal.styled();
     for suggestion in &found.suggestions {
         let relation = &suggestion.relation;
-        let (from, to) = (line(&relation.from), line(&relation.to));
-        writeln!(
-            out,
-            "{from} {} {to}  {DIM}({}){DIM:#}",
-            relation.kind.name(),
-            line(&suggestion.evidence)
-        )?;
+        let from = line(&relation.from);
+        let to = line(&relation.to);
+        let evidence = line(&suggestion.evidence);
+        writeln!(out, "{from} {} {to}  {DIM}({evidence}){DIM:#}", relation.kind.name())?;
     }
     out.flush()?;
     terminal.note(&match &found.applied_to {

@@ -27,6 +27,7 @@ const CLIENT_KEYS: [&str; 9] = [
 /// How alike two names are, from 0 to 1, if one is a slip for the other.
 const MISSPELT: f64 = 0.65;
 
+/// A call's arguments, in the shape that its tool asks for.
 pub(super) struct Normalised {
     pub(super) arguments: Value,
     /// The keys that were left out and that the model may have written, so that it can be told.
@@ -126,6 +127,7 @@ impl<'a> Parameters<'a> {
     }
 }
 
+/// The failure of a call whose arguments are not its tool's.
 pub(super) fn misfit(cause: impl std::fmt::Display) -> Failure {
     Failure::Usage(format!("the arguments do not fit: {cause}"))
 }
@@ -146,7 +148,8 @@ fn is_clients(key: &str) -> bool {
 
 /// Whether the key is a slip for this name, or a longer or shorter form of it such as `session_id` or `q`.
 fn is_alike(key: &str, name: &str) -> bool {
-    let (key, name) = (letters(key), letters(name));
+    let key = letters(key);
+    let name = letters(name);
     let extends = |long: &str, short: &str| {
         long.starts_with(short) || (short.len() > 3 && long.ends_with(short))
     };

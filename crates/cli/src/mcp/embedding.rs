@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use crate::surroundings::Surroundings;
 
-/// It waits for so long a silence, in which the refresh has time to archive what is new.
+/// The silence after a call that the thread waits for, in which the refresh has time to archive
+/// what is new.
 const QUIET: Duration = Duration::from_secs(2);
 
+/// The handle of that thread.
 #[derive(Clone)]
 pub(super) struct Worker(Sender<Surroundings>);
 
@@ -19,12 +21,9 @@ impl Worker {
             while let Ok(first) = calls.recv() {
                 let surroundings =
                     std::iter::from_fn(|| calls.recv_timeout(QUIET).ok()).last().unwrap_or(first);
-                let history = surroundings
-                    .start_for_agent()
-                    .ok()
-                    .filter(|history| history.view().require_enabled().is_ok());
-                if let Some(Err(error)) =
-                    history.map(|history| segue_core::embed_small_backlog(&history))
+                if let Ok(history) = surroundings.start_for_agent()
+                    && history.view().require_enabled().is_ok()
+                    && let Err(error) = segue_core::embed_small_backlog(&history)
                 {
                     surroundings.log(&format!("embedding: {error}"));
                 }

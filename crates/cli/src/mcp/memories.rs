@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use segue_core::History;
-use segue_memory::{Curation, Draft, MemoryFilter, named, statuses};
+use segue_core::{History, View};
+use segue_memory::{Curated, Curation, Draft, MemoryFilter, named, statuses};
 use segue_memory::{Kind, Named, Status};
 use segue_session::HANDOFF_NOTICE;
 use serde::Deserialize;
@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::tools::{Answer, parse, plain};
 use crate::failure::Failure;
-use crate::view;
+use crate::render;
 
 const PER_PAGE: usize = 20;
 
@@ -39,20 +39,22 @@ pub(super) fn remember(history: &History, mut arguments: Value) -> Answer {
         draft => parse(draft),
     };
     let findings: Vec<Draft> = findings.into_iter().map(finding).collect::<Result<_, Failure>>()?;
-    let journaled = match lead.kind.as_deref().and_then(Kind::named) {
-        Some(kind)
-            if kind.is_journals()
-                && (!findings.is_empty()
-                    || !lead.files.is_empty()
-                    || lead.pin
-                    || lead.project.is_some()
-                    || lead.scope.is_some()) =>
-        {
-            return Err(Failure::Usage(format!(
-                "a {} goes into this project's journal, and takes only a text and a reason",
-                kind.name()
-            )));
-        }
+    let kind = lead.kind.as_deref().and_then(Kind::named);
+    let has_details = !findings.is_empty()
+        || !lead.files.is_empty()
+        || lead.pin
+        || lead.project.is_some()
+        || lead.scope.is_some();
+    if let Some(kind) = kind
+        && kind.is_journals()
+        && has_details
+    {
+        return Err(Failure::Usage(format!(
+            "a {} goes into this project's journal, and takes only a text and a reason",
+            kind.name()
+        )));
+    }
+    let journaled = match kind {
         Some(Kind::Note) => segue_memory::note(history, &lead.text, lead.reason.as_deref())?,
         Some(Kind::Checkpoint) => {
             segue_memory::checkpoint(history, &lead.text, lead.reason.as_deref())?
@@ -60,15 +62,17 @@ pub(super) fn remember(history: &History, mut arguments: Value) -> Answer {
         _ => {
             let remembered =
                 segue_memory::remember(history, &lead.with(has_text, findings)?, None)?;
-            return plain(|out| view::memories::write_remembered(&remembered, history, out));
+            return plain(|out| {
+                render::memories::write_remembered(&remembered, history.view(), out)
+            });
         }
     };
-    Ok(view::memories::journaled(&journaled))
+    Ok(render::memories::journaled(&journaled))
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Memory {
+pub(super) struct MemoryArguments {
     action: String,
     id: Option<String>,
     by: Option<String>,
@@ -78,76 +82,82 @@ pub(super) struct Memory {
     page: Option<usize>,
 }
 
-pub(super) fn memory(history: &History, arguments: Memory) -> Answer {
-    let Memory { action, id, by, kind, status, project, page } = arguments;
+pub(super) fn memory(history: &History, arguments: MemoryArguments) -> Answer {
     let needed = |value: &Option<String>, name| {
-        value.clone().ok_or_else(|| Failure::Usage(format!("{action} needs {name}")))
+        value.clone().ok_or_else(|| Failure::Usage(format!("{} needs {name}", arguments.action)))
     };
-    let curate = |curation: Curation| {
-        Ok::<_, Failure>((
-            curation.done(),
-            segue_memory::curate(history, &[needed(&id, "an id")?], curation)?,
-        ))
-    };
-    let (project, page) = (project.as_deref(), page.unwrap_or(1).max(1));
-    let list = |kinds: &[Kind], statuses: &[Status]| {
-        let end = page.saturating_mul(PER_PAGE);
-        let found = segue_memory::list_memories(
-            history,
-            &MemoryFilter { kinds, statuses, project, ..MemoryFilter::default() },
-            end - PER_PAGE..end,
-        )?;
-        plain(|out| {
-            writeln!(
-                out,
-                "{HANDOFF_NOTICE}{}",
-                if found.memories.is_empty() { " No memories." } else { "" }
-            )?;
-            view::memories::write(&found.memories, history, out)?;
-            if found.total > end { writeln!(out, "More: page {}", page + 1) } else { Ok(()) }
-        })
-    };
-    let (verb, curated) = match &*action.to_lowercase() {
-        "get" | "verify" => {
-            let details = segue_memory::show_memory(history, &needed(&id, "an id")?)?;
-            return plain(|out| {
-                writeln!(out, "{HANDOFF_NOTICE}")
-                    .and_then(|()| view::memories::write_details(&details, history, out))
-            });
-        }
+    let id = || needed(&arguments.id, "an id");
+    match &*arguments.action.to_lowercase() {
+        "get" | "verify" => get(history, &id()?),
         "list" => {
-            let kinds = kind.map(|name| named("kind", &name)).transpose()?;
-            return list(
-                kinds.as_slice(),
-                &statuses(&[status.unwrap_or_else(|| "active".into())])?,
-            );
+            let mut kinds = Vec::new();
+            if let Some(name) = &arguments.kind {
+                kinds.push(named("kind", name)?);
+            }
+            let status = arguments.status.clone().unwrap_or_else(|| "active".into());
+            list(history, &kinds, &statuses(&[status])?, &arguments)
         }
-        "open" => return list(&[Kind::OpenThread], &[Status::Active]),
-        "conflicts" => {
-            let found = segue_memory::conflicts(history, project, false, PER_PAGE / 2)?;
-            return plain(|out| {
-                writeln!(
-                    out,
-                    "{HANDOFF_NOTICE} {} of {} conflicts.",
-                    found.conflicts.len(),
-                    found.total
-                )?;
-                view::memories::write_conflicts(&found, history, out)
-            });
+        "open" => list(history, &[Kind::OpenThread], &[Status::Active], &arguments),
+        "conflicts" => conflicts(history, arguments.project.as_deref()),
+        "pin" => curate(history, id()?, Curation::Pin),
+        "unpin" => curate(history, id()?, Curation::Unpin),
+        "resolve" => curate(history, id()?, Curation::Resolve),
+        "forget" => curate(history, id()?, Curation::Forget),
+        "confirm" => {
+            let curated = segue_memory::edit_memory(history, &id()?, &Draft::default(), true)?;
+            changed("Confirmed", &curated, history.view())
         }
-        "pin" => curate(Curation::Pin)?,
-        "unpin" => curate(Curation::Unpin)?,
-        "resolve" => curate(Curation::Resolve)?,
-        "forget" => curate(Curation::Forget)?,
-        "confirm" => (
-            "Confirmed",
-            segue_memory::edit_memory(history, &needed(&id, "an id")?, &Draft::default(), true)?,
-        ),
-        "supersede" => (
-            "Superseded",
-            segue_memory::supersede(history, &needed(&id, "an id")?, &needed(&by, "by")?, None)?,
-        ),
-        _ => return Err(Failure::Usage(format!("the actions are {}", ACTIONS.join(", ")))),
-    };
-    plain(|out| view::memories::write_curated(verb, &curated, history, out))
+        "supersede" => {
+            let curated =
+                segue_memory::supersede(history, &id()?, &needed(&arguments.by, "by")?, None)?;
+            changed("Superseded", &curated, history.view())
+        }
+        _ => Err(Failure::Usage(format!("the actions are {}", ACTIONS.join(", ")))),
+    }
+}
+
+fn get(history: &History, id: &str) -> Answer {
+    let details = segue_memory::show_memory(history, id)?;
+    plain(|out| {
+        writeln!(out, "{HANDOFF_NOTICE}")?;
+        render::memories::write_details(&details, history.view(), out)
+    })
+}
+
+fn list(
+    history: &History,
+    kinds: &[Kind],
+    statuses: &[Status],
+    arguments: &MemoryArguments,
+) -> Answer {
+    let page = arguments.page.unwrap_or(1).max(1);
+    let end = page.saturating_mul(PER_PAGE);
+    let project = arguments.project.as_deref();
+    let filter = MemoryFilter { kinds, statuses, project, ..MemoryFilter::default() };
+    let found = segue_memory::list_memories(history, &filter, end - PER_PAGE..end)?;
+    plain(|out| {
+        let none = if found.memories.is_empty() { " No memories." } else { "" };
+        writeln!(out, "{HANDOFF_NOTICE}{none}")?;
+        render::memories::write(&found.memories, history.view(), out)?;
+        if found.total > end {
+            writeln!(out, "More: page {}", page + 1)?;
+        }
+        Ok(())
+    })
+}
+
+fn conflicts(history: &History, project: Option<&str>) -> Answer {
+    let found = segue_memory::conflicts(history, project, false, PER_PAGE / 2)?;
+    plain(|out| {
+        writeln!(out, "{HANDOFF_NOTICE} {} of {} conflicts.", found.conflicts.len(), found.total)?;
+        render::memories::write_conflicts(&found, history.view(), out)
+    })
+}
+
+fn curate(history: &History, id: String, curation: Curation) -> Answer {
+    changed(curation.done(), &segue_memory::curate(history, &[id], curation)?, history.view())
+}
+
+fn changed(verb: &str, curated: &Curated, view: &View) -> Answer {
+    plain(|out| render::memories::write_curated(verb, curated, view, out))
 }

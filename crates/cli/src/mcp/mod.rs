@@ -4,7 +4,7 @@
 mod arguments;
 mod embedding;
 mod memories;
-mod place;
+mod project;
 mod schemas;
 mod tools;
 
@@ -24,12 +24,15 @@ use crate::background;
 use crate::failure::Failure;
 use crate::surroundings::Surroundings;
 
+/// The most warnings that follow one answer.
+const MAX_NOTES: usize = 5;
+
 struct Server {
     surroundings: Surroundings,
     backlog: embedding::Worker,
 }
 
-/// Returns when the client closes standard input.
+/// Serves one client, until it closes standard input.
 pub(crate) fn serve(mut surroundings: Surroundings) -> Result<(), Failure> {
     // An editor that has no folder open leaves its placeholder as it is.
     surroundings.directory.take_if(|folder| folder.as_os_str() == "${workspaceFolder}");
@@ -38,7 +41,7 @@ pub(crate) fn serve(mut surroundings: Surroundings) -> Result<(), Failure> {
         // The client is waiting for the list of tools, which comes first.
         std::thread::sleep(std::time::Duration::from_millis(30));
         if let Ok(history) = for_refresh.start_for_agent() {
-            background::start(&history, &for_refresh);
+            background::start(history.view(), &for_refresh);
         }
     });
     ModelCache::keep_vectors();
@@ -48,7 +51,10 @@ pub(crate) fn serve(mut surroundings: Surroundings) -> Result<(), Failure> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
+            Ok(service) => match service.waiting().await {
+                Ok(_) => Ok(()),
+                Err(error) => Err(error.to_string()),
+            },
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error.to_string()),
         }
@@ -88,55 +94,59 @@ impl ServerHandler for Server {
         })?;
         let mut surroundings =
             self.as_seen_by(&serde_json::to_value(&context.meta).unwrap_or_default());
-        let normalised = arguments::normalise(&request.name, request.arguments.unwrap_or_default());
         surroundings.environment.client =
             context.client_info().map(|client| client.name).unwrap_or_default();
-        let is_misplaced = place::is_misplaced(&surroundings);
-        let root = if is_misplaced { place::clients_root(&context).await } else { None };
+        let is_misplaced = project::is_misplaced(&surroundings);
+        let root = if is_misplaced { project::clients_root(&context).await } else { None };
         let backlog = self.backlog.clone();
-        let answer = tokio::task::spawn_blocking(move || {
+        let work = tokio::task::spawn_blocking(move || {
             if is_misplaced {
-                surroundings.directory = root.or_else(|| place::callers_folder(&surroundings));
+                surroundings.directory = root.or_else(|| project::callers_folder(&surroundings));
             }
-            let history = surroundings.start_for_agent()?;
-            history.view().require_enabled()?;
-            let Normalised { arguments, ignored } = normalised?;
-            let text = tool(&history, arguments)?;
-            backlog.wake(&surroundings);
-            let mut warnings = history.view().invocation.take_warnings();
-            if !ignored.is_empty() {
-                warnings
-                    .insert(0, format!("ignored unknown arguments: {:.200}", ignored.join(", ")));
+            // Agents that get structured content hide the text from their model, so there is only text.
+            match call(tool, request, &surroundings) {
+                Ok(texts) => {
+                    backlog.wake(&surroundings);
+                    CallToolResult::success(texts.into_iter().map(ContentBlock::text).collect())
+                }
+                Err(failure) => {
+                    let text =
+                        format!("{}. {}", failure.message(), failure.hint().unwrap_or_default());
+                    CallToolResult::error(vec![ContentBlock::text(one_line(&clean(&text)))])
+                }
             }
-            Ok::<_, Failure>((text, warnings))
         });
-        let line = |text: &str| one_line(&clean(text));
-        // Agents that get structured content hide the text from their model, so there is only text.
-        let result = match answer
-            .await
-            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?
-        {
-            Ok((text, warnings)) => {
-                let warnings =
-                    warnings.iter().take(5).map(|warning| format!("Note: {}", line(warning)));
-                CallToolResult::success(
-                    [text].into_iter().chain(warnings).map(ContentBlock::text).collect(),
-                )
-            }
-            Err(failure) => {
-                let (message, hint) = failure.words();
-                CallToolResult::error(vec![ContentBlock::text(line(&format!(
-                    "{message}. {}",
-                    hint.unwrap_or_default()
-                )))])
-            }
-        };
+        let result =
+            work.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         Ok(result.into())
     }
 }
 
+/// The tool's answer, and then a note for each warning.
+fn call(
+    tool: tools::Tool,
+    request: CallToolRequestParams,
+    surroundings: &Surroundings,
+) -> Result<Vec<String>, Failure> {
+    let history = surroundings.start_for_agent()?;
+    let view = history.view();
+    view.require_enabled()?;
+    let Normalised { arguments, ignored } =
+        arguments::normalise(&request.name, request.arguments.unwrap_or_default())?;
+    let mut texts = vec![tool(&history, arguments)?];
+    let mut warnings = view.invocation.take_warnings();
+    if !ignored.is_empty() {
+        warnings.insert(0, format!("ignored unknown arguments: {:.200}", ignored.join(", ")));
+    }
+    for warning in warnings.iter().take(MAX_NOTES) {
+        texts.push(format!("Note: {}", one_line(&clean(warning))));
+    }
+    Ok(texts)
+}
+
 impl Server {
-    /// With the calling session in the variable that its agent's shell commands would have it in.
+    /// The surroundings of one call: the calling session is in the variable that its agent's shell
+    /// commands would have it in.
     fn as_seen_by(&self, meta: &Value) -> Surroundings {
         #[cfg(unix)]
         let process = Some(std::os::unix::process::parent_id());
@@ -144,13 +154,12 @@ impl Server {
         let process = None;
         let mut surroundings = self.surroundings.clone();
         for agent in AGENTS {
-            let caller = agent
-                .session_variable
-                .zip((agent.caller)(&self.surroundings.environment, &Caller { meta, process }));
-            surroundings
-                .environment
-                .variables
-                .extend(caller.map(|(variable, id)| (variable.into(), id.into())));
+            if let Some(variable) = agent.session_variable
+                && let Some(id) =
+                    (agent.caller)(&self.surroundings.environment, &Caller { meta, process })
+            {
+                surroundings.environment.variables.insert(variable.into(), id.into());
+            }
         }
         surroundings
     }

@@ -16,7 +16,9 @@ pub(super) fn list() -> Vec<Tool> {
                 ("type".into(), "object".into()),
                 ("properties".into(), properties),
             ]);
-            schema.extend((!required.is_empty()).then(|| ("required".into(), required.into())));
+            if !required.is_empty() {
+                schema.insert("required".into(), required.into());
+            }
             Tool::new(name, description, schema)
                 .with_annotations(ToolAnnotations::new().read_only(true))
         };
@@ -49,7 +51,7 @@ pub(super) fn list() -> Vec<Tool> {
             json!({
                 "session": described("string", "default: the work in hand"), "budget": described("integer", "tokens"), "focus": text,
                 "manifest": described("boolean", "ids and show calls, no text"), "correlation_id": text,
- "brief": described("boolean", "what a new session is told"),
+                "brief": described("boolean", "what a new session is told"),
             }),
         ),
         tool("status", "Describe the related repositories, what is unread, and how agents are wired.", &[], json!({})),

@@ -5,6 +5,7 @@ use segue_memory::Curation;
 
 use self::Action::*;
 
+/// The part of the picker that takes the keys.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mode {
     Sessions,
@@ -17,6 +18,7 @@ pub(super) enum Mode {
     Forgetting,
 }
 
+/// What a key asks for.
 #[derive(Clone)]
 pub(super) enum Action {
     Move(isize),
@@ -44,11 +46,13 @@ pub(super) enum Action {
     Forget,
 }
 
-/// As it is shown, what it does, and its action. Those with no action are moves, which [`action`] knows.
+/// A key as it is shown, what it does, and its action. Those with no action are moves, which
+/// [`action`] knows.
 type Binding = (&'static str, &'static str, Option<Action>);
 
 pub(super) fn bindings(mode: Mode) -> Vec<Binding> {
-    let (select, quit) = (("↑↓", "select", None), ("q", "quit", Some(Quit)));
+    let select = ("↑↓", "select", None);
+    let quit = ("q", "quit", Some(Quit));
     match mode {
         Mode::Sessions => vec![
             select,
@@ -110,7 +114,7 @@ pub(super) fn action(mode: Mode, event: Event) -> Option<Action> {
     let is_typing = matches!(mode, Mode::Searching | Mode::Editing);
     let Some(key) = event.as_key_event().filter(|key| key.kind != KeyEventKind::Release) else {
         // Pasted text is never taken for keys.
-        return (is_typing && event.is_paste()).then_some(Type(event));
+        return if is_typing && event.is_paste() { Some(Type(event)) } else { None };
     };
     let name = match key.code {
         KeyCode::Char('c') if key.modifiers == KeyModifiers::CONTROL => return Some(Quit),
@@ -133,7 +137,9 @@ pub(super) fn action(mode: Mode, event: Event) -> Option<Action> {
         }
         other => other.to_string(),
     };
-    let bound =
-        bindings(mode).into_iter().find(|(own, ..)| *own == name).and_then(|(.., action)| action);
-    bound.or((key.code == KeyCode::Esc).then_some(Back))
+    match bindings(mode).into_iter().find(|(own, ..)| *own == name) {
+        Some((.., Some(action))) => Some(action),
+        _ if key.code == KeyCode::Esc => Some(Back),
+        _ => None,
+    }
 }

@@ -3,14 +3,17 @@
 
 mod app;
 mod draw;
+mod event_rows;
 mod keys;
 mod reader;
 #[cfg(test)]
 mod tests;
 mod text;
 mod work;
+mod workers;
 
-use std::io::{self, IsTerminal};
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
@@ -20,15 +23,17 @@ use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPast
 use ratatui::crossterm::execute;
 
 use self::app::{App, Effect};
-use self::work::{Reply, Workers};
+use self::work::Reply;
+use self::workers::Workers;
 use crate::clipboard::{self, Copied};
 use crate::failure::Failure;
 use crate::scanner::Scanner;
 use crate::surroundings::Surroundings;
 
-/// How often the progress of a scan is drawn.
+/// The time between two drawings of the progress of a scan.
 const TICK: Duration = Duration::from_millis(250);
 
+/// What wakes the picker.
 enum Event {
     Terminal(event::Event),
     Reply(Box<Reply>),
@@ -36,64 +41,85 @@ enum Event {
     End,
 }
 
-pub(crate) fn can_open() -> bool {
-    io::stdin().is_terminal()
-        && io::stdout().is_terminal()
-        && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
-}
-
 pub(crate) fn run(surroundings: Surroundings) -> Result<(), Failure> {
     let history = surroundings.start()?;
-    let app = App::new(&history.view().invocation.project_root(), history.view().invocation.now);
+    let invocation = history.invocation();
+    let app = App::new(&invocation.project_root(), invocation.now);
     let (sender, events) = channel();
-    let signals = sender.clone();
-    let _ = ctrlc::set_handler(move || drop(signals.send(Event::End)));
-    #[cfg(unix)]
-    if let Ok(mut quits) = signal_hook::iterator::Signals::new([signal_hook::consts::SIGQUIT]) {
-        let signals = sender.clone();
-        std::thread::spawn(move || {
-            quits.forever().next().map(|_| signals.send(Event::End).is_ok())
-        });
-    }
+    end_on_signals(&sender);
     // This also has a panic restore the terminal.
     let shown = ratatui::try_init().and_then(|mut terminal| {
         execute!(io::stdout(), EnableBracketedPaste)?;
-        show(
-            app,
-            &mut terminal,
-            (&surroundings, history.view().invocation.cwd.as_path()),
-            (sender, events),
-        )
+        let threads = Threads::start(&surroundings, &invocation.cwd, sender);
+        show(app, &mut terminal, &threads, &events)
     });
     let _ = execute!(io::stdout(), DisableBracketedPaste);
     let _ = ratatui::try_restore();
-    shown?.map_or(Ok(()), crate::launch::become_agent)
+    match shown? {
+        Some(agent) => crate::launch::become_agent(agent),
+        None => Ok(()),
+    }
 }
 
-/// Returns the agent that is to take the terminal over, if one was chosen.
+fn end_on_signals(sender: &Sender<Event>) {
+    let on_interrupt = sender.clone();
+    let _ = ctrlc::set_handler(move || {
+        let _ = on_interrupt.send(Event::End);
+    });
+    #[cfg(unix)]
+    if let Ok(mut quits) = signal_hook::iterator::Signals::new([signal_hook::consts::SIGQUIT]) {
+        let on_quit = sender.clone();
+        std::thread::spawn(move || {
+            if quits.forever().next().is_some() {
+                let _ = on_quit.send(Event::End);
+            }
+        });
+    }
+}
+
+/// The threads that work for the picker.
+struct Threads {
+    workers: Workers,
+    scanner: Scanner,
+    project: PathBuf,
+}
+
+impl Threads {
+    /// Starts them, and one that reads the keys. All report to `sender`.
+    fn start(surroundings: &Surroundings, project: &Path, sender: Sender<Event>) -> Self {
+        let replies = sender.clone();
+        let reply = move |reply| {
+            let _ = replies.send(Event::Reply(Box::new(reply)));
+        };
+        let workers = Workers::start(surroundings, project, reply.clone());
+        let scanner = Scanner::start(surroundings.clone(), move |scan| match scan {
+            Ok(has_news) => reply(Reply::Scanned { has_news }),
+            Err(failure) => reply(failure.into()),
+        });
+        std::thread::spawn(move || {
+            while let Ok(event) = event::read() {
+                let _ = sender.send(Event::Terminal(event));
+            }
+            let _ = sender.send(Event::End);
+        });
+        Self { workers, scanner, project: project.to_owned() }
+    }
+}
+
+/// Draws the app and passes events to it until it ends. Returns the agent that is to take the
+/// terminal over, if one was chosen.
 fn show(
     mut app: App,
     terminal: &mut DefaultTerminal,
-    (surroundings, project): (&Surroundings, &std::path::Path),
-    (sender, events): (Sender<Event>, Receiver<Event>),
+    threads: &Threads,
+    events: &Receiver<Event>,
 ) -> io::Result<Option<Command>> {
-    let replies = sender.clone();
-    let reply = move |reply| drop(replies.send(Event::Reply(Box::new(reply))));
-    let workers = Workers::start(surroundings, project, reply.clone());
-    let scanner = Scanner::start(surroundings.clone(), move |scan| {
-        reply(scan.map_or_else(Reply::from, Reply::Scanned))
-    });
-    std::thread::spawn(move || {
-        std::iter::from_fn(|| event::read().ok())
-            .for_each(|event| drop(sender.send(Event::Terminal(event))));
-        sender.send(Event::End)
-    });
     loop {
         for effect in std::mem::take(&mut app.effects) {
             match effect {
-                Effect::Ask(request) => workers.ask(request),
-                Effect::Scan { all } => scanner.scan(project.into(), all),
-                Effect::Renew => workers.renew(),
+                Effect::Ask(request) => threads.workers.ask(request),
+                Effect::Scan { all } => threads.scanner.scan(threads.project.clone(), all),
+                Effect::Reload => threads.workers.reload(),
                 Effect::Copy(text) => app.tell(match clipboard::copy(&text) {
                     Ok(Copied::ToClipboard) => "Copied the handoff.",
                     Ok(Copied::ThroughTerminal) => {
@@ -104,13 +130,15 @@ fn show(
                 Effect::End(agent) => return Ok(agent.map(|agent| *agent)),
             }
         }
-        app.scanned = scanner.percent();
+        app.scanned = threads.scanner.percent();
         terminal.draw(|frame| draw::draw(&mut app, frame))?;
         for event in events.recv_timeout(TICK).into_iter().chain(events.try_iter()) {
             match event {
-                Event::Terminal(event) => keys::action(app.mode(), event)
-                    .into_iter()
-                    .for_each(|action| app.perform(action)),
+                Event::Terminal(event) => {
+                    if let Some(action) = keys::action(app.mode(), event) {
+                        app.perform(action);
+                    }
+                }
                 Event::Reply(reply) => app.receive(*reply),
                 Event::End => return Ok(None),
             }

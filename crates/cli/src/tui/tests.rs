@@ -22,10 +22,8 @@ struct Picker {
 
 impl Picker {
     fn new(project: &str) -> Self {
-        let (home, fixtures) = (
-            TempDir::new().unwrap(),
-            Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/home"),
-        );
+        let home = TempDir::new().unwrap();
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/home");
         for file in walkdir::WalkDir::new(&fixtures)
             .into_iter()
             .flatten()
@@ -58,30 +56,36 @@ impl Picker {
         )
         .unwrap();
         Self {
-            app: App::new(project.as_ref(), history.view().invocation.now),
+            app: App::new(project.as_ref(), history.invocation().now),
             history,
             copied: String::new(),
             home,
         }
     }
 
-    /// A line break is Enter, and `^` is Esc. Returns the screen after the last key.
+    fn totals(&self) -> [usize; 2] {
+        [self.app.memories.proposed, self.app.memories.active]
+    }
+
+    /// Presses keys. A line break is Enter, and `^` is Esc. Returns the screen after the last key.
     fn press(&mut self, keys: &str) -> String {
-        let mut screen = self.settle((80, 24));
+        let mut screen = self.screen((80, 24));
         for key in keys.chars() {
-            let code = [('\n', KeyCode::Enter), ('^', KeyCode::Esc)]
-                .into_iter()
-                .find(|(own, _)| *own == key);
-            let event = Event::Key(code.map_or(KeyCode::Char(key), |(_, code)| code).into());
-            keys::action(self.app.mode(), event)
-                .into_iter()
-                .for_each(|action| self.app.perform(action));
-            screen = self.settle((80, 24));
+            let code = match key {
+                '\n' => KeyCode::Enter,
+                '^' => KeyCode::Esc,
+                key => KeyCode::Char(key),
+            };
+            if let Some(action) = keys::action(self.app.mode(), Event::Key(code.into())) {
+                self.app.perform(action);
+            }
+            screen = self.screen((80, 24));
         }
         screen
     }
 
-    fn settle(&mut self, (width, height): (u16, u16)) -> String {
+    /// Does all that the app has asked for, and then draws it.
+    fn screen(&mut self, (width, height): (u16, u16)) -> String {
         while let Some(effect) = self.app.effects.pop() {
             match effect {
                 Effect::Ask(request) => self.app.receive(work::answer(request, &self.history)),
@@ -171,19 +175,20 @@ fn proposals_are_reviewed_and_memories_edited() {
     )
     .unwrap();
     insta::with_settings!({filters => [(r"m[0-9a-z]{10}\b", "mxxxxxxxxxx")]}, { insta::assert_snapshot!(picker.press("m")) });
-    let [proposed, active] = picker.app.shelf.totals;
+    let [proposed, active] = picker.totals();
     picker.press("a");
-    assert_eq!(picker.app.shelf.totals, [proposed - 1, active + 1]);
+    assert_eq!(picker.totals(), [proposed - 1, active + 1]);
     assert!(picker.press("Gke Really.\ni").contains("Pinned m"));
     assert!(
         picker
             .app
-            .memory()
+            .memories
+            .selected()
             .is_some_and(|memory| memory.pinned && memory.text == "Totals\nare gross. Really.")
     );
     assert!(picker.press("r").contains("not waiting for review"));
     picker.press("xnxy");
-    assert_eq!(picker.app.shelf.totals, [proposed - 1, active]);
+    assert_eq!(picker.totals(), [proposed - 1, active]);
 }
 
 #[test]
@@ -192,7 +197,7 @@ fn every_view_can_be_drawn_at_any_size() {
     for keys in ["", "h", "^/割引", "\n\no", "^m"] {
         picker.press(keys);
         for size in [(1, 0), (1, 1), (7, 5), (20, 3), (300, 90)] {
-            assert_eq!(picker.settle(size).lines().count(), usize::from(size.1));
+            assert_eq!(picker.screen(size).lines().count(), usize::from(size.1));
         }
     }
 }

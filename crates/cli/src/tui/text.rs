@@ -7,24 +7,27 @@ use segue_handoff::{Piece, pieces};
 use textwrap::WordSeparator;
 use textwrap::core::{Fragment, break_words};
 
+use crate::render::{hits, sessions};
 use crate::table::fit;
-use crate::view::{hits, sessions};
 
+/// An agent's name, in its colour.
 pub(super) fn agent(name: &str) -> Span<'static> {
     const COLOURS: [Color; 4] = [Color::Red, Color::Green, Color::Magenta, Color::Cyan];
     name.to_owned().fg(COLOURS[sessions::number_of(name) % COLOURS.len()])
 }
 
-/// Rows after the first begin with `indent`.
+/// The spans in rows of this width. Rows after the first begin with `indent`.
 pub(super) fn wrap(spans: &[Span<'_>], width: usize, indent: &'static str) -> Vec<Row<'static>> {
-    let (mut rows, mut row, mut used) = (Vec::new(), Row::default(), 0);
+    let mut rows = Vec::new();
+    let mut row = Row::default();
+    let mut used = 0;
     let room = width.saturating_sub(indent.len()).max(2);
     for span in spans {
         let text = span.content.replace('\t', "    ");
         for word in break_words(WordSeparator::UnicodeBreakProperties.find_words(&text), room) {
             if used + word.width() as usize > width && used > indent.len() {
-                (_, used) =
-                    (rows.push(std::mem::replace(&mut row, Row::from(indent))), indent.len());
+                rows.push(std::mem::replace(&mut row, Row::from(indent)));
+                used = indent.len();
             }
             used += (word.width() + word.whitespace_width()) as usize;
             row.push_span(Span::styled(format!("{}{}", word.word, word.whitespace), span.style));
@@ -34,14 +37,20 @@ pub(super) fn wrap(spans: &[Span<'_>], width: usize, indent: &'static str) -> Ve
     rows
 }
 
-/// One row.
+/// The spans as one row, cut to this width.
 pub(super) fn cut(spans: Vec<Span<'_>>, mut width: usize) -> Row<'static> {
-    let fitted = spans.into_iter().map_while(|span| {
-        let text = (width > 0).then(|| fit(&span.content.replace(['\n', '\t'], " "), width))?;
+    let mut row = Row::default();
+    for span in spans {
+        if width == 0 {
+            break;
+        }
+        row.push_span(Span::styled(
+            fit(&span.content.replace(['\n', '\t'], " "), width),
+            span.style,
+        ));
         width = width.saturating_sub(span.width());
-        Some(Span::styled(text, span.style))
-    });
-    fitted.collect()
+    }
+    row
 }
 
 /// A handoff, without its Markdown.
@@ -64,7 +73,7 @@ pub(super) fn document(markdown: &str, width: usize) -> Vec<Row<'static>> {
     markdown.lines().flat_map(row).collect()
 }
 
-/// With `lead`, it begins at most so many bytes before its first match.
+/// A hit's snippet, beginning at most `lead` bytes before its first match.
 pub(super) fn snippet(hit: &Hit, lead: usize) -> Vec<Span<'static>> {
     let part = |(index, (text, is_match)): (usize, (&str, bool))| {
         let is_cut = index == 0 && text.len() > lead && !hit.highlights.is_empty();

@@ -1,14 +1,10 @@
-//! The picker's calls to the core.
+//! The picker's calls of use cases: its requests, and their replies.
 
-use std::path::Path;
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::mpsc::{Sender, channel};
 
 use segue_core::{
     Agent, DEFAULT_BUDGET, Filter, Handoff, HandoffRequest, History, Hit, ListRequest,
-    ListedSession, Mode, ModelCache, Only, Passage, PassageRequest, SearchRequest,
+    ListedSession, Mode, Only, Passage, PassageRequest, SearchRequest,
 };
 use segue_memory::Status;
 use segue_memory::{Curation, Draft, MemoryFilter, MemoryList};
@@ -16,12 +12,12 @@ use segue_session::{Line, SessionName};
 
 use super::reader::Join;
 use crate::failure::Failure;
-use crate::surroundings::{Surroundings, program};
-use segue_core::{Urgency, Visibility};
+use crate::surroundings::program;
 
 const MAX_MEMORIES: usize = 500;
 const MAX_EVENT_BYTES: usize = 64 << 10;
 
+/// What the list is to hold: sessions or, with a query, hits.
 #[derive(Clone, Default)]
 pub(super) struct Find {
     /// Tells the answer to this from those to earlier ones.
@@ -34,6 +30,7 @@ pub(super) struct Find {
     pub(super) limit: usize,
 }
 
+/// Work that the picker asks for.
 pub(super) enum Request {
     Find(Find),
     Handoff(SessionName),
@@ -41,20 +38,29 @@ pub(super) enum Request {
     Memories {
         all: bool,
     },
-    Curate(String, Curation),
-    Edit(String, String),
-    /// With no agent, its own resumes it.
-    Start(SessionName, Option<&'static Agent>),
+    Curate {
+        id: String,
+        curation: Curation,
+    },
+    Edit {
+        id: String,
+        text: String,
+    },
+    /// Go on with a session in its own agent.
+    Resume(SessionName),
+    HandOff(SessionName, &'static Agent),
 }
 
-pub(super) enum Entry {
+/// One thing in the list.
+pub(super) enum Item {
     Session(ListedSession),
     Hit(Box<Hit>),
 }
 
+/// The answer to a [`Find`].
 pub(super) struct Found {
     pub(super) asked: Find,
-    pub(super) entries: Vec<Entry>,
+    pub(super) items: Vec<Item>,
     /// The word that an unfinished one was taken for.
     pub(super) guess: Option<String>,
     /// Those that have sessions, listed or not.
@@ -63,85 +69,31 @@ pub(super) struct Found {
     pub(super) is_complete: bool,
 }
 
+/// What came of a request or of a scan.
 pub(super) enum Reply {
     Found(Found),
     Handoff(SessionName, Result<Box<Handoff>, String>),
-    Passage(Passage, String, Join),
-    /// Those that wait for review come first.
-    Memories([MemoryList; 2]),
+    Passage {
+        passage: Passage,
+        title: String,
+        join: Join,
+    },
+    Memories {
+        proposed: MemoryList,
+        active: MemoryList,
+    },
     /// A memory was changed.
     Changed(String),
     Start(Box<Command>),
     /// For an editor: the text to paste, and where.
-    Paste(String, String),
-    /// Whether anything was new.
-    Scanned(bool),
+    Paste {
+        prompt: String,
+        instruction: String,
+    },
+    Scanned {
+        has_news: bool,
+    },
     Failed(String),
-}
-
-/// A slow handoff holds up neither a search nor anything else, since each has a thread.
-pub(super) struct Workers {
-    lanes: [Sender<Request>; 3],
-    renewals: Arc<AtomicU32>,
-}
-
-impl Workers {
-    pub(super) fn start(
-        surroundings: &Surroundings,
-        project: &Path,
-        reply: impl Fn(Reply) + Clone + Send + 'static,
-    ) -> Self {
-        ModelCache::keep_vectors();
-        let renewals = Arc::<AtomicU32>::default();
-        // The first two answer only the latest request, and list the transcripts only when they are renewed.
-        let lanes = [true, true, false].map(|only_latest| {
-            let (sender, requests) = channel();
-            let (surroundings, project, reply) =
-                (surroundings.clone(), project.to_owned(), reply.clone());
-            let renewals = renewals.clone();
-            std::thread::spawn(move || {
-                let mut kept = None;
-                while let Ok(first) = requests.recv() {
-                    let request =
-                        only_latest.then(|| requests.try_iter().last()).flatten().unwrap_or(first);
-                    let renewal = renewals.load(Relaxed);
-                    let start = || {
-                        // The scanner archives on a thread of its own, so that no answer waits for that.
-                        let mut invocation = surroundings.invocation(project.clone())?;
-                        invocation.config.refresh = std::time::Duration::ZERO;
-                        Ok(History::new(invocation, Visibility::Everything, Urgency::Normal))
-                    };
-                    match kept
-                        .take()
-                        .filter(|(_, then)| *then == renewal)
-                        .map_or_else(start, |(history, _)| Ok::<_, Failure>(history))
-                    {
-                        Ok(history) => {
-                            reply(answer(request, &history));
-                            kept = only_latest.then_some((history, renewal));
-                        }
-                        Err(failure) => reply(failure.into()),
-                    }
-                }
-            });
-            sender
-        });
-        Self { lanes, renewals }
-    }
-
-    pub(super) fn ask(&self, request: Request) {
-        let lane = match request {
-            Request::Find(_) => 0,
-            Request::Handoff(_) => 1,
-            _ => 2,
-        };
-        // A thread ends only by a panic, which has been reported.
-        let _ = self.lanes[lane].send(request);
-    }
-
-    pub(super) fn renew(&self) {
-        self.renewals.fetch_add(1, Relaxed);
-    }
 }
 
 impl From<Failure> for Reply {
@@ -152,7 +104,7 @@ impl From<Failure> for Reply {
 
 pub(super) fn answer(request: Request, history: &History) -> Reply {
     let reply = attempt(request, history).unwrap_or_else(|error| Failure::from(error).into());
-    match (reply, history.view().invocation.take_warnings().pop()) {
+    match (reply, history.invocation().take_warnings().pop()) {
         (Reply::Changed(done), Some(warning)) => {
             Reply::Changed(format!("{done} Warning: {warning}."))
         }
@@ -161,15 +113,15 @@ pub(super) fn answer(request: Request, history: &History) -> Reply {
 }
 
 fn attempt(request: Request, history: &History) -> segue_core::Result<Reply> {
-    fn whole(session: &SessionName) -> HandoffRequest<'_> {
-        HandoffRequest { session: Some(session.as_str()), budget: DEFAULT_BUDGET, focus: None }
-    }
+    let view = history.view();
     Ok(match request {
         Request::Find(asked) => Reply::Found(find(asked, history)?),
         Request::Handoff(session) => {
-            let handoff =
-                segue_core::handoff(history, &whole(&session)).map(|reply| Box::new(reply.handoff));
-            Reply::Handoff(session, handoff.map_err(|error| Failure::from(error).sentence()))
+            let handoff = match segue_core::handoff(history, &handoff_of(&session)) {
+                Ok(reply) => Ok(Box::new(reply.handoff)),
+                Err(error) => Err(Failure::from(error).sentence()),
+            };
+            Reply::Handoff(session, handoff)
         }
         Request::Passage(session, line, join) => {
             let request = PassageRequest {
@@ -178,56 +130,52 @@ fn attempt(request: Request, history: &History) -> segue_core::Result<Reply> {
                 around: join.around(),
                 max_bytes: MAX_EVENT_BYTES,
             };
-            Reply::Passage(
-                segue_core::passage(history, &request)?,
-                segue_core::title(history.view(), &session),
-                join,
-            )
+            let passage = segue_core::passage(history, &request)?;
+            Reply::Passage { passage, title: segue_core::title(view, &session), join }
         }
         Request::Memories { all } => {
             let list = |status| {
-                segue_memory::list_memories(
-                    history,
-                    &MemoryFilter { statuses: &[status], all, ..MemoryFilter::default() },
-                    0..MAX_MEMORIES,
-                )
+                let filter = MemoryFilter { statuses: &[status], all, ..MemoryFilter::default() };
+                segue_memory::list_memories(history, &filter, 0..MAX_MEMORIES)
             };
-            Reply::Memories([list(Status::Proposed)?, list(Status::Active)?])
+            Reply::Memories { proposed: list(Status::Proposed)?, active: list(Status::Active)? }
         }
-        Request::Curate(id, curation) => {
+        Request::Curate { id, curation } => {
             segue_memory::curate(history, std::slice::from_ref(&id), curation)?;
             Reply::Changed(format!("{} {id}.", curation.done()))
         }
-        Request::Edit(id, text) => {
-            segue_memory::edit_memory(history, &id, &Draft { text, ..Draft::default() }, false)
-                .map(|_| Reply::Changed("Edited.".into()))?
+        Request::Edit { id, text } => {
+            segue_memory::edit_memory(history, &id, &Draft { text, ..Draft::default() }, false)?;
+            Reply::Changed("Edited.".into())
         }
-        Request::Start(session, None) => Reply::Start(
-            segue_core::resumption(
-                history.view(),
-                &segue_core::handoff(history, &whole(&session))?,
-            )?
-            .into(),
-        ),
-        Request::Start(session, Some(agent)) => {
-            let reply = segue_core::handoff(history, &whole(&session))?;
-            let mut launch = segue_core::launch(
-                history.view(),
-                (&whole(&session), None, &reply),
-                agent,
-                &[],
-                &program(),
-            )?;
-            match launch.instruction.take() {
-                Some(instruction) => {
-                    Reply::Paste(launch.arguments.pop().unwrap_or_default(), instruction)
-                }
-                None => {
-                    Reply::Start(segue_core::command_for(history.view(), &reply, &launch)?.into())
-                }
-            }
+        Request::Resume(session) => {
+            let reply = segue_core::handoff(history, &handoff_of(&session))?;
+            Reply::Start(segue_core::resumption(view, &reply)?.into())
         }
+        Request::HandOff(session, agent) => hand_off(&session, agent, history)?,
     })
+}
+
+fn handoff_of(session: &SessionName) -> HandoffRequest<'_> {
+    HandoffRequest { session: Some(session.as_str()), budget: DEFAULT_BUDGET, focus: None }
+}
+
+fn hand_off(
+    session: &SessionName,
+    agent: &'static Agent,
+    history: &History,
+) -> segue_core::Result<Reply> {
+    let view = history.view();
+    let request = handoff_of(session);
+    let reply = segue_core::handoff(history, &request)?;
+    let mut launch = segue_core::launch(view, (&request, None, &reply), agent, &[], &program())?;
+    if let Some(instruction) = launch.instruction.take() {
+        return Ok(Reply::Paste {
+            prompt: launch.arguments.pop().unwrap_or_default(),
+            instruction,
+        });
+    }
+    Ok(Reply::Start(segue_core::command_for(view, &reply, &launch)?.into()))
 }
 
 fn find(asked: Find, history: &History) -> segue_core::Result<Found> {
@@ -243,30 +191,29 @@ fn find(asked: Find, history: &History) -> segue_core::Result<Found> {
             asked,
             guess: None,
             agents: list.agents,
-            entries: list.sessions.into_iter().map(Entry::Session).collect(),
+            items: list.sessions.into_iter().map(Item::Session).collect(),
             more: list.more,
             is_complete: true,
         });
     }
     let filter = Filter { agent, only: Some(Only::Sessions), ..Filter::default() };
-    let (query, mode) = (
-        &segue_core::completed(history, &asked.query, is_partial)?,
-        is_partial.then_some(Mode::Keyword),
-    );
-    let guess = query.rsplit(' ').next().filter(|_| *query != asked.query).map(str::to_owned);
+    let query = &segue_core::completed(history, &asked.query, is_partial)?;
+    let guess =
+        if *query == asked.query { None } else { query.rsplit(' ').next().map(str::to_owned) };
+    let mode = if is_partial { Some(Mode::Keyword) } else { None };
     let search = segue_core::search(history, &SearchRequest { query, all, mode, limit, filter })?;
-    let entries = search.hits.into_iter().map(|hit| Entry::Hit(hit.into())).collect();
+    let items = search.hits.into_iter().map(|hit| Item::Hit(hit.into())).collect();
     Ok(Found {
         asked,
         guess,
         agents: Vec::new(),
-        entries,
+        items,
         more: search.more,
         is_complete: search.complete,
     })
 }
 
-impl Entry {
+impl Item {
     pub(super) fn session(&self) -> Option<&SessionName> {
         match self {
             Self::Session(listed) => Some(&listed.session),
@@ -284,7 +231,7 @@ impl Entry {
             .collect()
     }
 
-    /// Where it is opened.
+    /// The line at which its session is opened.
     pub(super) fn line(&self) -> Line {
         match self {
             Self::Session(_) => Line::MAX,

@@ -51,8 +51,10 @@ fn refusal(request: &Request, token: &str) -> Option<(StatusCode, &'static str)>
     let given = Query::<Fields>::try_from_uri(request.uri())
         .ok()
         .and_then(|mut fields| fields.remove("token"));
-    let is_right = given.is_some_and(|given| given.as_bytes().ct_eq(token.as_bytes()).into());
-    (!is_right).then_some((
+    if given.is_some_and(|given| given.as_bytes().ct_eq(token.as_bytes()).into()) {
+        return None;
+    }
+    Some((
         StatusCode::FORBIDDEN,
         "Open the address that `segue serve` printed. Its token is new at each start.\n",
     ))

@@ -7,19 +7,19 @@ use segue_setup::{Diagnosis, WiringMode};
 use super::layout::{self, Tone, advice, badge, empty};
 use super::{Answer, Visit};
 use crate::failure::Failure;
+use crate::render;
 use crate::surroundings::program;
 use crate::terminal::{line, size};
-use crate::view;
 
 pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
-    with(None, visit)
+    page_with(None, visit)
 }
 
 pub(super) fn tested(visit: &Visit<'_>) -> Result<Answer, Failure> {
-    with(Some(segue_setup::doctor(&visit.history, &program())?), visit)
+    page_with(Some(segue_setup::doctor(&visit.history, &program())?), visit)
 }
 
-fn with(diagnosis: Option<Diagnosis>, visit: &Visit<'_>) -> Result<Answer, Failure> {
+fn page_with(diagnosis: Option<Diagnosis>, visit: &Visit<'_>) -> Result<Answer, Failure> {
     let status = segue_core::status(&visit.history, &program())?;
     let agents = status.agents.iter().map(|agent| {
         (agent, status.wiring.agents.iter().find(|wiring| wiring.agent == agent.agent))
@@ -63,7 +63,7 @@ fn with(diagnosis: Option<Diagnosis>, visit: &Visit<'_>) -> Result<Answer, Failu
                                 WiringMode::Hooks | WiringMode::Mcp => Tone::Good,
                                 _ => Tone::Plain,
                             };
-                            (badge(tone, view::wiring::mode(wiring)))
+                            (badge(tone, render::wiring::mode(wiring)))
                         }
                     }
                     p.about { span { (counted(agent.sessions, "session")) } span { (agent.archived) " archived" } @if agent.unread > 0 { span { (agent.unread) " unread" } } }
@@ -77,7 +77,7 @@ fn with(diagnosis: Option<Diagnosis>, visit: &Visit<'_>) -> Result<Answer, Failu
         dl.panel.facts {
             dt { "Store" } dd { span.mono { (line(&status.store.path)) } " · " (size(status.store.archive_bytes + status.store.index_bytes)) }
             dt { "Configuration" } dd.mono { (line(&status.config)) }
-            dt { "Search by meaning" } dd { (advice(&line(&view::embeddings::state(&status.embeddings)))) }
+            dt { "Search by meaning" } dd { (advice(&line(&render::embeddings::state(&status.embeddings)))) }
             dt { "Not found" } dd { (missing.join(", ")) }
         }
     };

@@ -6,8 +6,8 @@ use segue_session::text::clean;
 
 use super::{Answer, Visit};
 use crate::failure::Failure;
+use crate::render;
 use crate::terminal::when;
-use crate::view;
 
 const SECTIONS: [(&str, &str); 5] = [
     ("Timeline", "/"),
@@ -17,12 +17,14 @@ const SECTIONS: [(&str, &str); 5] = [
     ("Health", "/health"),
 ];
 
+/// A page's own content, without the frame.
 pub(super) struct Page {
     section: &'static str,
     title: String,
     body: Markup,
 }
 
+/// The colour of a badge.
 #[derive(Clone, Copy)]
 pub(super) enum Tone {
     Plain,
@@ -37,18 +39,14 @@ pub(super) fn page(section: &'static str, title: &str, body: Markup) -> Result<A
 }
 
 pub(super) fn failed(failure: &Failure) -> Page {
-    let (message, hint) = failure.words();
-    let body = html! { h1 { "That did not work" } (empty(&clean(&message), &clean(&hint.unwrap_or("Go back, and try again.".into())))) };
+    let hint = failure.hint().unwrap_or("Go back, and try again.".into());
+    let body =
+        html! { h1 { "That did not work" } (empty(&clean(&failure.message()), &clean(&hint))) };
     Page { section: "", title: "Error".into(), body }
 }
 
 pub(super) fn frame(Page { section, title, body }: Page, visit: &Visit<'_>) -> Markup {
-    let notices = visit
-        .site
-        .notices
-        .lock()
-        .map(|mut notices| std::mem::take(&mut *notices))
-        .unwrap_or_default();
+    let notices = visit.site.notices.take();
     let asset = |path| visit.link(path, &[("project", "")]);
     html! {
         (DOCTYPE)
@@ -68,23 +66,28 @@ pub(super) fn frame(Page { section, title, body }: Page, visit: &Visit<'_>) -> M
                     a.project href=(visit.link("/projects", &[])) title="Choose another project" { (visit.project_name()) }
                     nav aria-label="Sections" {
                         @for (name, path) in SECTIONS {
-                            a href=(visit.link(path, &[])) aria-current=[(name == section).then_some("page")] data-key=[(name == "Search").then_some("/")] { (name) }
+                            a href=(visit.link(path, &[])) aria-current=[only_if(name == section, "page")] data-key=[only_if(name == "Search", "/")] { (name) }
                         }
                     }
                 }
                 main #main {
                     @for notice in notices { p.notice role="status" { (clean(&notice)) } }
                     (body)
-                    @for warning in visit.history.view().invocation.take_warnings() { p.warning { "Note: " (advice(&clean(&warning))) "." } }
+                    @for warning in visit.view().invocation.take_warnings() { p.warning { "Note: " (advice(&clean(&warning))) "." } }
                 }
             }
         }
     }
 }
 
+/// The value of an attribute that is left out unless the condition holds.
+pub(super) fn only_if(condition: bool, value: &str) -> Option<&str> {
+    if condition { Some(value) } else { None }
+}
+
 /// The class that gives an element its agent's colour.
 pub(super) fn colour(agent: &str) -> String {
-    format!("agent-{}", view::sessions::number_of(agent))
+    format!("agent-{}", render::sessions::number_of(agent))
 }
 
 pub(super) fn agent(name: &str) -> Markup {
@@ -92,11 +95,18 @@ pub(super) fn agent(name: &str) -> Markup {
 }
 
 pub(super) fn badge(tone: Tone, text: &str) -> Markup {
-    html! { span.badge.(["plain", "good", "doubtful", "bad", "accent"][tone as usize]) { (text) } }
+    let class = match tone {
+        Tone::Plain => "plain",
+        Tone::Good => "good",
+        Tone::Doubtful => "doubtful",
+        Tone::Bad => "bad",
+        Tone::Accent => "accent",
+    };
+    html! { span.badge.(class) { (text) } }
 }
 
 pub(super) fn time(time: Timestamp, visit: &Visit<'_>) -> Markup {
-    html! { time datetime=(time) title=(local(time, "%Y-%m-%d %H:%M")) { (when(time, visit.history.view().invocation.now)) } }
+    html! { time datetime=(time) title=(local(time, "%Y-%m-%d %H:%M")) { (when(time, visit.now())) } }
 }
 
 pub(super) fn local(time: Timestamp, format: &str) -> String {

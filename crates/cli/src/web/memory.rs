@@ -6,10 +6,10 @@ use segue_memory::{Curation, MemoryFilter, ShownMemory};
 use segue_memory::{Freshness, Named, Status};
 use segue_session::text::counted;
 
-use super::layout::{self, Tone, badge, empty};
+use super::layout::{self, Tone, badge, empty, only_if};
 use super::{Answer, Visit, memory_actions};
 use crate::failure::Failure;
-use crate::view;
+use crate::render;
 
 const PER_PAGE: usize = 30;
 
@@ -35,7 +35,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
     };
     let waiting = list(&[Status::Proposed], 0..0)?.total;
     let tab = visit.field("tab").unwrap_or(if waiting > 0 { "review" } else { "active" });
-    let cards = |statuses, (what, next)| {
+    let cards = |statuses, what, next| {
         let found = list(statuses, page * PER_PAGE..(page + 1) * PER_PAGE)?;
         Ok::<_, Failure>(html! {
             @if found.memories.is_empty() { (empty(what, next)) }
@@ -46,20 +46,20 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
     let content = match tab {
         "review" => cards(
             &[Status::Proposed],
-            ("Nothing waits for review", "`segue distill` proposes memories from your sessions."),
+            "Nothing waits for review",
+            "`segue distill` proposes memories from your sessions.",
         )?,
         "past" => cards(
             &[Status::Resolved, Status::Superseded, Status::Rejected],
-            ("Nothing is past", "What is resolved, superseded or rejected is kept here."),
+            "Nothing is past",
+            "What is resolved, superseded or rejected is kept here.",
         )?,
         "conflicts" => conflicts(visit)?,
         "brief" => brief(visit)?,
         _ => cards(
             &[Status::Active],
-            (
-                "Nothing is remembered yet",
-                "`segue remember TEXT` records a memory, and so can any agent.",
-            ),
+            "Nothing is remembered yet",
+            "`segue remember TEXT` records a memory, and so can any agent.",
         )?,
     };
     let body = html! {
@@ -67,7 +67,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
             h1 { "Memory" }
             nav.tabs aria-label="Views" {
                 @for (name, label) in TABS {
-                    a href=(visit.link("/memory", &[("tab", name)])) aria-current=[(name == tab).then_some("true")] {
+                    a href=(visit.link("/memory", &[("tab", name)])) aria-current=[only_if(name == tab, "true")] {
                         (label) @if name == "review" && waiting > 0 { (badge(Tone::Accent, &waiting.to_string())) }
                     }
                 }
@@ -101,7 +101,7 @@ fn conflicts(visit: &Visit<'_>) -> Result<Markup, Failure> {
                 }
             }
         }
-        @if found.total > PER_PAGE { p.quiet { (found.total - PER_PAGE) " more follow once these are settled." } }
+        @if found.total > PER_PAGE { p.quiet { (found.total - PER_PAGE) " more follow once these are resolved." } }
     })
 }
 
@@ -120,7 +120,7 @@ fn brief(visit: &Visit<'_>) -> Result<Markup, Failure> {
                 pre.brief { (brief.markdown) }
             }
         }
-        @if visit.history.view().require_enabled().is_err() { p.warning { (layout::advice("No agent gets it until `segue setup` has been run here.")) } }
+        @if visit.view().require_enabled().is_err() { p.warning { (layout::advice("No agent gets it until `segue setup` has been run here.")) } }
     })
 }
 
@@ -153,7 +153,7 @@ pub(super) fn about(memory: &ShownMemory, visit: &Visit<'_>) -> Markup {
         @if memory.status != Status::Active { (badge(Tone::Doubtful, memory.status.name())) }
         @if !memory.files.is_empty() { (badge(tone, &memory.freshness.words())) }
         @if let Some(project) = memory.project.as_ref().filter(|project| **project != visit.project_name()) { span { "about " (project) } }
-        @if memory.scope != "project" { span { (view::memories::scope(memory)) } }
+        @if memory.scope != "project" { span { (render::memories::scope(memory)) } }
         span { (memory.author.describe()) }
         @if let Some(time) = memory.created { (layout::time(time, visit)) }
         @if let Some((session, line)) = memory.source.session.as_ref().zip(memory.source.line) {
@@ -162,7 +162,7 @@ pub(super) fn about(memory: &ShownMemory, visit: &Visit<'_>) -> Markup {
     }
 }
 
-/// `back` are the fields of the page to return to.
+/// A memory's buttons. `back` are the fields of the page to return to.
 pub(super) fn actions(memory: &ShownMemory, back: &[(&str, &str)], visit: &Visit<'_>) -> Markup {
     let curations: &[Curation] = match memory.status {
         Status::Proposed => &[Curation::Accept, Curation::Reject],

@@ -8,32 +8,39 @@ use super::layout;
 use super::{Answer, Visit, memory};
 use crate::failure::Failure;
 
+/// Does what a form's button says.
 pub(super) fn change(visit: &Visit<'_>) -> Result<Answer, Failure> {
     let field = |name| visit.field(name).unwrap_or_default();
-    let (history, id, verb) = (&visit.history, field("memory"), field("do"));
+    let history = &visit.history;
+    let id = field("memory");
+    let verb = field("do");
     let curation = Curation::ALL.into_iter().find(|curation| curation.verb() == verb);
-    let done = match (curation, verb) {
+    let (done, result) = match (curation, verb) {
         (Some(curation), _) => {
-            segue_memory::curate(&history, &[id.into()], curation).map(|_| curation.done())
+            (curation.done(), segue_memory::curate(history, &[id.into()], curation))
         }
         (None, "Edit") => {
-            let (kind, reason) =
-                (visit.field("kind").map(Into::into), visit.sent("reason").map(Into::into));
-            let draft = Draft { text: field("text").into(), kind, reason, ..Draft::default() };
-            segue_memory::edit_memory(&history, id, &draft, visit.field("confirm").is_some())
-                .map(|_| "Edited")
+            let draft = Draft {
+                text: field("text").into(),
+                kind: visit.field("kind").map(Into::into),
+                reason: visit.sent("reason").map(Into::into),
+                ..Draft::default()
+            };
+            let confirm = visit.field("confirm").is_some();
+            ("Edited", segue_memory::edit_memory(history, id, &draft, confirm))
         }
         (None, "Supersede") => {
-            segue_memory::supersede(&history, id, field("successor"), None).map(|_| "Superseded")
+            ("Superseded", segue_memory::supersede(history, id, field("successor"), None))
         }
         _ => return Err(Failure::Usage("the form names no action".into())),
     };
-    match done {
-        Ok(done) => visit.notify(
-            [format!("{done} {id}.")].into_iter().chain(history.view().invocation.take_warnings()),
-        ),
+    if let Err(error) = result {
         // The form comes back with what was typed.
-        Err(error) => return form(id, Some(error.into()), visit),
+        return form(id, Some(error.into()), visit);
+    }
+    visit.site.notices.add(format!("{done} {id}."));
+    for warning in visit.view().invocation.take_warnings() {
+        visit.site.notices.add(warning);
     }
     let id = if curation == Some(Curation::Forget) { "" } else { field("id") };
     Ok(Answer::GoTo(
@@ -48,8 +55,8 @@ pub(super) fn form(
 ) -> Result<Answer, Failure> {
     let details = segue_memory::show_memory(&visit.history, id)?;
     let shown = &details.memory;
-    let (here, named) =
-        (memory::link(shown, visit), html! { input type="hidden" name="memory" value=(shown.id); });
+    let here = memory::link(shown, visit);
+    let named = html! { input type="hidden" name="memory" value=(shown.id); };
     let body = html! {
         header.heading { div { h1 { "Memory" } p.path { (shown.id) } } a.button href=(visit.link("/memory", &[])) { "All memories" } }
         @if let Some(failure) = failure { p.notice.bad role="alert" { (layout::advice(&failure.sentence())) } }

@@ -32,16 +32,33 @@ use crate::failure::Failure;
 use crate::scanner::Scanner;
 use crate::surroundings::Surroundings;
 
+/// The dashboard's state between requests.
 pub(crate) struct Site {
     surroundings: Surroundings,
-    /// The one that it was started in.
+    /// The project that it was started in.
     project: PathBuf,
     token: String,
     scanner: Scanner,
-    /// What the next page is to say of what was done.
-    notices: Arc<Mutex<Vec<String>>>,
+    notices: Notices,
 }
 
+/// What the next page is to say of what was done. Its clones share them.
+#[derive(Clone, Default)]
+struct Notices(Arc<Mutex<Vec<String>>>);
+
+impl Notices {
+    fn add(&self, notice: String) {
+        if let Ok(mut all) = self.0.lock() {
+            all.push(notice);
+        }
+    }
+
+    fn take(&self) -> Vec<String> {
+        self.0.lock().map(|mut all| std::mem::take(&mut *all)).unwrap_or_default()
+    }
+}
+
+/// What a request is answered with.
 enum Answer {
     Page(Page),
     GoTo(String),
@@ -52,13 +69,14 @@ type Handler = fn(&Visit<'_>) -> Result<Answer, Failure>;
 
 impl Site {
     pub(crate) fn new(surroundings: Surroundings, project: PathBuf) -> io::Result<Self> {
-        let (mut secret, notices) = ([0; 16], Arc::<Mutex<Vec<String>>>::default());
+        let mut secret = [0; 16];
         getrandom::fill(&mut secret).map_err(io::Error::other)?;
-        let told = notices.clone();
+        let notices = Notices::default();
+        let of_scans = notices.clone();
         let scanner = Scanner::start(surroundings.clone(), move |scan| {
-            told.lock()
-                .into_iter()
-                .for_each(|mut told| told.extend(scan.as_ref().err().map(Failure::sentence)));
+            if let Err(failure) = scan {
+                of_scans.add(failure.sentence());
+            }
         });
         scanner.scan(project.clone(), false);
         Ok(Self { surroundings, project, token: hex::encode(secret), scanner, notices })
@@ -103,7 +121,7 @@ fn page(handler: Handler) -> MethodRouter<Arc<Site>> {
     get(move |State(site), Query(fields)| answer(site, fields, handler))
 }
 
-/// Whatever changes or runs something.
+/// The route of whatever changes or runs something.
 fn action(handler: Handler) -> MethodRouter<Arc<Site>> {
     post(move |State(site), Query(query): Query<Fields>, Form(form): Form<Fields>| {
         answer(site, query.into_iter().chain(form).collect(), handler)
@@ -121,11 +139,14 @@ async fn answer(site: Arc<Site>, fields: Fields, handler: Handler) -> Response {
         let (status, page) = match handler(&visit) {
             Ok(Answer::GoTo(address)) => return Redirect::to(&address).into_response(),
             Ok(Answer::Page(page)) => (StatusCode::OK, page),
-            Err(failure) => match (failure.kind(), layout::failed(&failure)) {
-                (ErrorKind::NotFound, page) => (StatusCode::NOT_FOUND, page),
-                (ErrorKind::Usage, page) => (StatusCode::BAD_REQUEST, page),
-                (ErrorKind::Failed, page) => (StatusCode::INTERNAL_SERVER_ERROR, page),
-            },
+            Err(failure) => {
+                let status = match failure.kind() {
+                    ErrorKind::NotFound => StatusCode::NOT_FOUND,
+                    ErrorKind::Usage => StatusCode::BAD_REQUEST,
+                    ErrorKind::Failed => StatusCode::INTERNAL_SERVER_ERROR,
+                };
+                (status, layout::failed(&failure))
+            }
         };
         (status, Html(layout::frame(page, &visit).into_string())).into_response()
     });

@@ -6,7 +6,8 @@ use segue_handoff::{Piece, pieces};
 
 use super::Visit;
 
-/// HTML is shown as text, an image as its description, and a link only if it leads to the web.
+/// Markdown as markup. HTML is shown as text, an image as its description, and a link only if it
+/// leads to the web.
 pub(super) fn markdown(text: &str) -> Markup {
     let mut links = Vec::new();
     let events = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
@@ -22,9 +23,12 @@ pub(super) fn markdown(text: &str) -> Markup {
                 let is_web = link_type != LinkType::Email
                     && ["https://", "http://"].iter().any(|scheme| dest_url.starts_with(scheme));
                 links.push(is_web);
-                is_web.then_some(event)
+                if is_web { Some(event) } else { None }
             }
-            Event::End(TagEnd::Link) => links.pop()?.then_some(event),
+            Event::End(TagEnd::Link) => {
+                let is_web = links.pop()?;
+                if is_web { Some(event) } else { None }
+            }
             // An alignment would be an inline style.
             Event::Start(Tag::Table(_)) => Some(Event::Start(Tag::Table(Vec::new()))),
             Event::SoftBreak => Some(Event::HardBreak),

@@ -9,9 +9,9 @@ use segue_session::text::counted;
 use super::layout::{self, Tone, badge, empty};
 use super::{Answer, Visit, memory};
 use crate::failure::Failure;
+use crate::render;
 use crate::since::Since;
 use crate::terminal::line;
-use crate::view;
 
 const PER_PAGE: usize = 20;
 
@@ -25,8 +25,12 @@ const MODES: [(Mode, &str); 4] = [
 ];
 
 pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
-    let (query, page) = (visit.field("q"), visit.page()?);
-    let found = query.map(|query| search(query, (page + 1) * PER_PAGE, visit)).transpose()?;
+    let query = visit.field("q");
+    let page = visit.page()?;
+    let found = match query {
+        Some(query) => Some(search(query, (page + 1) * PER_PAGE, visit)?),
+        None => None,
+    };
     let link = |page: &str| {
         let fields = FIELDS.map(|name| (name, visit.field(name).unwrap_or_default()));
         visit.link("/search", &[&fields[..], &[("page", page)]].concat())
@@ -41,7 +45,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
                 @if let Some(note) = &found.note { " Note: " (layout::advice(&line(note))) "." }
             }
             @if hits.is_empty() { (empty("Nothing was found", "Try fewer words, fewer filters, or all projects.")) }
-            @for hits in hits.chunk_by(|a, b| a.session == b.session && a.memory.is_none() && b.memory.is_none()) { (group(hits, visit)) }
+            @for hits in render::hits::groups(hits) { (group(hits, visit)) }
             (layout::pages(page, found.more, link))
         } @else {
             (empty("Search everything that was said and done", "Ask a question, or type a name, a path or an error. Put words in quotes to find them in a row."))
@@ -58,13 +62,11 @@ fn search(query: &str, limit: usize, visit: &Visit<'_>) -> Result<Search, Failur
     );
     let filter = Filter {
         agent: visit.agent()?,
-        since: visit
-            .parsed::<Since>("since")?
-            .map(|since| since.resolve(visit.history.view().invocation.now)),
+        since: visit.parsed::<Since>("since")?.map(|since| since.resolve(visit.now())),
         file: visit.field("file"),
         branch: visit.field("branch"),
         kinds: &kinds,
-        only: (visit.field("kind") == Some("memory")).then_some(Only::Memories),
+        only: if visit.field("kind") == Some("memory") { Some(Only::Memories) } else { None },
         ..Filter::default()
     };
     let mode = visit.field("mode").and_then(Mode::named);
@@ -140,10 +142,10 @@ fn group(hits: &[Hit], visit: &Visit<'_>) -> Markup {
             @for hit in hits {
                 div.hit {
                     p.snippet.mono[matches!(hit.kind, "call" | "result")] {
-                        @for (part, is_match) in view::hits::parts(hit) { @if is_match { mark { (part) } } @else { (part) } }
+                        @for (part, is_match) in render::hits::parts(hit) { @if is_match { mark { (part) } } @else { (part) } }
                     }
                     p.about {
-                        @if let Some((session, line)) = hit.session.as_ref().zip(hit.line) { a.pointer href={ (visit.pointer_link(session.as_str(), line)) (sought(hit)) } { (line) } }
+                        @if let Some((session, line)) = hit.session.as_ref().zip(hit.line) { a.pointer href={ (visit.pointer_link(session.as_str(), line)) (text_fragment(hit)) } { (line) } }
                         @if let Some(note) = hit.note { (badge(Tone::Doubtful, note)) }
                         @for reason in &hit.reasons { span.reason { (reason) } }
                     }
@@ -153,15 +155,14 @@ fn group(hits: &[Hit], visit: &Visit<'_>) -> Markup {
     }
 }
 
-/// Has the browser scroll to the match, where that is in a tool's text, which may be long.
-fn sought(hit: &Hit) -> String {
-    let row = hit
-        .snippet
-        .lines()
-        .find(|row| hit.highlights.iter().any(|found| row.contains(&hit.snippet[found.clone()])));
-    let row = row
-        .filter(|_| matches!(hit.kind, "call" | "result"))
-        .map(|row| row.trim_matches([' ', '…']));
-    row.map(|row| format!(":~:text={}", utf8_percent_encode(row, NON_ALPHANUMERIC)))
-        .unwrap_or_default()
+/// The end of an address that has the browser scroll to the match. Only a tool's text, which may be
+/// long, gets one.
+fn text_fragment(hit: &Hit) -> String {
+    if !matches!(hit.kind, "call" | "result") {
+        return String::new();
+    }
+    let has_match =
+        |row: &&str| hit.highlights.iter().any(|found| row.contains(&hit.snippet[found.clone()]));
+    let Some(row) = hit.snippet.lines().find(has_match) else { return String::new() };
+    format!(":~:text={}", utf8_percent_encode(row.trim_matches([' ', '…']), NON_ALPHANUMERIC))
 }

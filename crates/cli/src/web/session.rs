@@ -5,39 +5,38 @@ use segue_core::{DEFAULT_BUDGET, Handoff, HandoffRequest, MIN_BUDGET};
 use segue_handoff::{Status, Verdict};
 use segue_session::{Line, SessionName};
 
-use super::layout::{self, Tone, badge};
+use super::layout::{self, Tone, badge, only_if};
 use super::{Answer, Visit, prose, timeline};
 use crate::failure::Failure;
 use crate::terminal::line;
 
 const MAX_BUDGET: usize = 16_000;
 
-/// Of each list beside the handoff.
+/// The most rows of each list beside the handoff.
 const MAX_ROWS: usize = 12;
 
 pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
-    let asked = visit
-        .field("budget")
-        .map(crate::input::parse_budget)
-        .transpose()
-        .map_err(Failure::Usage)?;
+    let asked = match visit.field("budget") {
+        Some(text) => Some(crate::input::parse_budget(text).map_err(Failure::Usage)?),
+        None => None,
+    };
     let budget = asked.unwrap_or(DEFAULT_BUDGET).min(MAX_BUDGET);
     let reply = segue_core::handoff(
         &visit.history,
         &HandoffRequest { session: Some(visit.session()?), budget, focus: None },
     )?;
-    let (handoff, title) =
-        (&reply.handoff, segue_core::title(visit.history.view(), &reply.handoff.session));
+    let handoff = &reply.handoff;
+    let title = segue_core::title(visit.view(), &handoff.session);
     visit.adopt(&handoff.session);
     let about = html! {
         (badge(timeline::tone(handoff.ending), handoff.ending.describe()))
         @if let Some(time) = handoff.updated { (layout::time(time, visit)) }
         @if let Some(earlier) = &handoff.continues {
-            a.chain href=(visit.session_link(earlier)) { "took over from " (visit.history.view().short_name(&SessionName::from_full(&**earlier))) }
+            a.chain href=(visit.session_link(earlier)) { "took over from " (visit.view().short_name(&SessionName::from_full(&**earlier))) }
         }
     };
     let body = html! {
-        (heading((&handoff.session, &title), about, "Handoff", visit))
+        (heading(&handoff.session, &title, about, "Handoff", visit))
         div.columns {
             section.panel aria-label="Handoff" {
                 form.toolbar action="/session" {
@@ -51,7 +50,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
                 (prose::document(&handoff.markdown, handoff.session.as_str(), visit))
             }
             aside {
-                (at_a_glance(handoff, visit))
+                (summary_panels(handoff, visit))
                 section.panel {
                     h2 { "Continue" }
                     p.command { code { "segue handoff " (reply.short_name) " --to " (successor(handoff)) " --run" } }
@@ -70,9 +69,10 @@ fn successor(handoff: &Handoff) -> &str {
         .map_or("AGENT", |agent| agent)
 }
 
-/// `tab` is the one of its two pages that this is.
+/// The top of a session's two pages. `tab` is the one that this is.
 pub(super) fn heading(
-    (session, title): (&SessionName, &str),
+    session: &SessionName,
+    title: &str,
     about: Markup,
     tab: &str,
     visit: &Visit<'_>,
@@ -81,18 +81,18 @@ pub(super) fn heading(
         header.heading {
             div {
                 h1.clamped { (title) }
-                p.about { (layout::agent(session.agent())) span.mono { (line(&visit.history.view().short_name(session))) } (about) }
+                p.about { (layout::agent(session.agent())) span.mono { (line(&visit.view().short_name(session))) } (about) }
             }
             nav.tabs aria-label="Views" {
                 @for (name, path) in [("Handoff", "/session"), ("Transcript", "/transcript")] {
-                    a href=(visit.link(path, &[("session", session.as_str())])) aria-current=[(name == tab).then_some("true")] { (name) }
+                    a href=(visit.link(path, &[("session", session.as_str())])) aria-current=[only_if(name == tab, "true")] { (name) }
                 }
             }
         }
     }
 }
 
-fn at_a_glance(handoff: &Handoff, visit: &Visit<'_>) -> Markup {
+fn summary_panels(handoff: &Handoff, visit: &Visit<'_>) -> Markup {
     let checks = handoff.checks.iter().filter(|check| !check.superseded).map(|check| {
         let state = match check.status {
             Status::Passed if check.edited_since => badge(Tone::Doubtful, "passed, then edited"),

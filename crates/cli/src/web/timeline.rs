@@ -5,26 +5,29 @@ use segue_core::{AGENTS, ListRequest, ListedSession};
 use segue_session::text::counted;
 use segue_session::{Ending, SessionName};
 
-use super::layout::{self, Tone, badge, colour, empty, local};
+use super::layout::{self, Tone, badge, colour, empty, local, only_if};
 use super::{Answer, Visit};
 use crate::failure::Failure;
+use crate::render;
 use crate::terminal::line;
-use crate::view;
 
 const PER_PAGE: usize = 30;
 
-/// Chains beyond so many side by side are told in words alone.
+/// The most chains that are drawn side by side. The others are told in words alone.
 const LANES: usize = 4;
 
-/// From a row down to the row whose work it went on with.
+/// The line from a row to the row whose work it went on with.
 #[derive(Debug, PartialEq)]
 struct Link {
-    rows: (usize, usize),
+    top: usize,
+    bottom: usize,
     lane: usize,
 }
 
 pub(super) fn sessions(visit: &Visit<'_>) -> Result<Answer, Failure> {
-    let (page, agent, project) = (visit.page()?, visit.agent()?, visit.project_name());
+    let page = visit.page()?;
+    let agent = visit.agent()?;
+    let project = visit.project_name();
     let list = segue_core::list(
         &visit.history,
         &ListRequest { agent, limit: Some((page + 1) * PER_PAGE), ..ListRequest::default() },
@@ -36,29 +39,30 @@ pub(super) fn sessions(visit: &Visit<'_>) -> Result<Answer, Failure> {
     };
     let links = lay_out(predecessors.iter().map(row_of));
     let chosen = agent.map_or("", |agent| agent.name);
-    let unfiltered = agent
-        .map(|_| {
-            segue_core::list(
-                &visit.history,
-                &ListRequest { limit: Some(0), ..ListRequest::default() },
-            )
-        })
-        .transpose()?;
-    let agents = AGENTS
-        .into_iter()
-        .filter(|agent| unfiltered.as_ref().unwrap_or(&list).agents.contains(&agent.name));
+    let with_sessions = if agent.is_some() {
+        let unfiltered = ListRequest { limit: Some(0), ..ListRequest::default() };
+        segue_core::list(&visit.history, &unfiltered)?.agents
+    } else {
+        list.agents.clone()
+    };
+    let agents = AGENTS.into_iter().filter(|agent| with_sessions.contains(&agent.name));
+    let invocation = &visit.view().invocation;
+    let scan_notice = scan_notice(visit);
+    if list.unread > 0 {
+        visit.site.scanner.scan(invocation.cwd.clone(), false);
+    }
     let day = |row: usize| local(sessions[row].updated, "%b %-d, %Y");
     let body = html! {
         header.heading {
-            div { h1 { (project) } p.path { (line(&visit.history.view().invocation.project_root().to_string_lossy())) } }
+            div { h1 { (project) } p.path { (line(&invocation.project_root().to_string_lossy())) } }
             nav.tabs aria-label="Agents" {
-                a href=(visit.link("/", &[])) aria-current=[agent.is_none().then_some("true")] { "All" }
+                a href=(visit.link("/", &[])) aria-current=[only_if(agent.is_none(), "true")] { "All" }
                 @for agent in agents {
-                    a href=(visit.link("/", &[("agent", agent.name)])) aria-current=[(agent.name == chosen).then_some("true")] { (layout::agent(agent.name)) }
+                    a href=(visit.link("/", &[("agent", agent.name)])) aria-current=[only_if(agent.name == chosen, "true")] { (layout::agent(agent.name)) }
                 }
             }
         }
-        (reading(list.unread > 0, false, visit))
+        (scan_notice)
         @if sessions.is_empty() {
             (empty("No session is here yet", "Sessions appear as soon as an agent has worked in this folder. `segue demo` shows a made-up history."))
             p.centred { a.button href=(visit.link("/projects", &[])) { "Choose another project" } }
@@ -71,7 +75,7 @@ pub(super) fn sessions(visit: &Visit<'_>) -> Result<Answer, Failure> {
                         (local(session.updated, "%H:%M"))
                     }
                     div.rail aria-hidden="true" {
-                        @for Link { rows: (top, bottom), lane } in links.iter().filter(|link| (link.rows.0..=link.rows.1).contains(&row)) {
+                        @for Link { top, bottom, lane } in links.iter().filter(|link| (link.top..=link.bottom).contains(&row)) {
                             i.link.(format!("lane-{lane}")).top[row == *top].bottom[row == *bottom] {}
                         }
                         i.dot {}
@@ -91,10 +95,10 @@ fn card(session: &ListedSession, earlier: Option<&SessionName>, visit: &Visit<'_
             span.title { (session.title) }
             span.about {
                 (layout::agent(&session.agent))
-                (badge(if session.running { Tone::Accent } else { tone(session.ending) }, view::sessions::state(session)))
+                (badge(if session.running { Tone::Accent } else { tone(session.ending) }, render::sessions::state(session)))
                 @if let Some(branch) = &session.branch { span.mono { (branch) } }
                 @if session.synced { span { "on " (session.machine) } } @else if session.transcript_gone { span { "archived" } }
-                @if let Some(earlier) = earlier { span.chain { "took over from " (visit.history.view().short_name(earlier)) } }
+                @if let Some(earlier) = earlier { span.chain { "took over from " (visit.view().short_name(earlier)) } }
             }
         }
     }
@@ -108,26 +112,30 @@ pub(super) fn tone(ending: Ending) -> Tone {
     }
 }
 
-/// For each row, the row of its predecessor.
+/// The links between rows, given the row of each one's predecessor.
 fn lay_out(predecessors: impl Iterator<Item = Option<usize>>) -> Vec<Link> {
     let mut links: Vec<Link> = Vec::new();
-    for (row, other) in predecessors.enumerate().filter_map(|(row, other)| Some((row, other?))) {
-        let rows = (row.min(other), row.max(other));
+    for (row, other) in predecessors.enumerate() {
+        let Some(other) = other else { continue };
+        let top = row.min(other);
+        let bottom = row.max(other);
         let is_free = |lane: &usize| {
-            links
-                .iter()
-                .all(|link| link.lane != *lane || link.rows.1 <= rows.0 || rows.1 <= link.rows.0)
+            links.iter().all(|link| link.lane != *lane || link.bottom <= top || bottom <= link.top)
         };
-        links.extend((0..LANES).find(is_free).map(|lane| Link { rows, lane }));
+        if let Some(lane) = (0..LANES).find(is_free) {
+            links.push(Link { top, bottom, lane });
+        }
     }
     links
 }
 
 pub(super) fn projects(visit: &Visit<'_>) -> Result<Answer, Failure> {
     let projects = segue_core::projects(&visit.history)?;
+    let scan_notice = scan_notice(visit);
+    visit.site.scanner.scan(visit.view().invocation.cwd.clone(), true);
     let body = html! {
         header.heading { h1 { "Projects" } }
-        (reading(true, true, visit))
+        (scan_notice)
         @if projects.is_empty() { (empty("No session is archived yet", "Reload in a moment. `segue status` says where segue looks for transcripts.")) }
         div.grid {
             @for project in &projects {
@@ -143,12 +151,9 @@ pub(super) fn projects(visit: &Visit<'_>) -> Result<Answer, Failure> {
     layout::page("", "Projects", body)
 }
 
-/// Starts a scan if one is due, and says how far the one in hand is.
-fn reading(is_due: bool, all: bool, visit: &Visit<'_>) -> Markup {
+/// Says how far the scan in hand is, if there is one.
+fn scan_notice(visit: &Visit<'_>) -> Markup {
     let percent = visit.site.scanner.percent();
-    if is_due {
-        visit.site.scanner.scan(visit.history.view().invocation.cwd.as_path().into(), all);
-    }
     html! { @if let Some(percent) = percent { p.notice { "Transcripts are still being read (" (percent) "%), so some may be missing. Reload to see more." } } }
 }
 

@@ -8,18 +8,18 @@ use segue_session::{Line, LineRange, SessionName};
 use super::layout::{self, Tone, badge, local};
 use super::{Answer, Visit, prose, session};
 use crate::failure::Failure;
+use crate::render::diff::{self, Mark};
 use crate::terminal::size;
-use crate::view::diff::{self, Mark};
 
-/// In lines with events. A pointer's page begins a little before it.
+/// The lines with events on a page, and how many of them come before a pointer's.
 const PAGE: usize = 80;
 const LEAD: usize = 10;
 
-/// Of one event on a page, and on a page of its own.
+/// The most of one event's text on a page, and on a page of its own.
 const MAX_BYTES: usize = 12 << 10;
 const MAX_WHOLE_BYTES: usize = 4 << 20;
 
-/// An edit of up to so many lines is shown unfolded.
+/// The most lines of an edit that is shown unfolded.
 const SHORT_EDIT: usize = 30;
 
 pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
@@ -35,8 +35,8 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
         &visit.history,
         &PassageRequest { session: visit.session()?, line, around, max_bytes },
     )?;
-    let (name, title) =
-        (passage.session.as_str(), segue_core::title(visit.history.view(), &passage.session));
+    let name = passage.session.as_str();
+    let title = segue_core::title(visit.view(), &passage.session);
     visit.adopt(&passage.session);
     let link = |field, line: Line| {
         visit.link("/transcript", &[("session", name), (field, &line.0.to_string())])
@@ -58,7 +58,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
         passage.events.iter().map(|(event, _)| event.line).find(|own| *own >= line)
     });
     let body = html! {
-        (session::heading((&passage.session, &title), html! { span { (counted(passage.last_line.0 as usize, "line")) } }, "Transcript", visit))
+        (session::heading(&passage.session, &title, html! { span { (counted(passage.last_line.0 as usize, "line")) } }, "Transcript", visit))
         div.spread {
             form.inline action="/transcript" {
                 (visit.hidden(&[("session", name)]))
@@ -69,8 +69,10 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
         }
         ol.events {
             @for events in passage.events.chunk_by(|a, b| a.0.line == b.0.line) {
-                @let (line, is_marked) = (events[0].0.line, Some(events[0].0.line) == marked);
-                li id=(target.filter(|_| is_marked).unwrap_or(line)) .marked[is_marked] {
+                @let line = events[0].0.line;
+                @let is_marked = Some(line) == marked;
+                @let anchor = if is_marked { target.unwrap_or(line) } else { line };
+                li id=(anchor) .marked[is_marked] {
                     a.pointer href=(visit.pointer_link(name, line)) { (line) }
                     div {
                         @for (event, cut) in events {
@@ -105,7 +107,8 @@ fn shown(event: &ShownEvent, session: &SessionName, is_marked: bool, rest: Marku
     }
     let lines = diff::lines(event);
     let count = |wanted| lines.iter().filter(|(mark, _)| *mark == wanted).count();
-    let (added, removed) = (count(Mark::Added), count(Mark::Removed));
+    let added = count(Mark::Added);
+    let removed = count(Mark::Removed);
     let is_short_edit = event.kind == "call" && added + removed > 0 && lines.len() <= SHORT_EDIT;
     html! {
         details.tool.(event.kind).failed[event.is_failure()].rewound[!event.live] open[is_marked || is_short_edit] {
@@ -122,7 +125,7 @@ fn shown(event: &ShownEvent, session: &SessionName, is_marked: bool, rest: Marku
                         Mark::Plain => { (line) "\n" }
                         Mark::Added => ins { (line) "\n" },
                         Mark::Removed => del { (line) "\n" },
-                        Mark::Checkout => b { (line) "\n" },
+                        Mark::Heading => b { (line) "\n" },
                     }
                 }
             }

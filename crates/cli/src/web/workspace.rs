@@ -11,8 +11,9 @@ use super::{Answer, Visit, memory, timeline};
 use crate::failure::Failure;
 use crate::table::fit;
 
-/// Half of a node's width and height.
-const NODE: (f32, f32) = (66.0, 21.0);
+/// Half of a node's width, and half of its height.
+const NODE_X: f32 = 66.0;
+const NODE_Y: f32 = 21.0;
 
 pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
     let workspaces = segue_core::workspaces(&visit.history, None, false)?.workspaces;
@@ -48,7 +49,7 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
     layout::page("Workspace", "Workspace", body)
 }
 
-/// The projects stand on an ellipse, with the one that most is tied to at the top.
+/// A workspace's projects on an ellipse, with the one that most is tied to at the top.
 fn graph(workspace: &Overview, visit: &Visit<'_>) -> Markup {
     let mut projects = Vec::from_iter(&workspace.projects);
     projects.sort_by_key(|project| {
@@ -57,18 +58,23 @@ fn graph(workspace: &Overview, visit: &Visit<'_>) -> Markup {
         )
     });
     let count = projects.len() as f32;
-    let (wide, high) = ((38.0 * count).max(150.0), (20.0 * count).max(90.0));
-    let place = |index: usize| {
+    let radius_x = (38.0 * count).max(150.0);
+    let radius_y = (20.0 * count).max(90.0);
+    let centre = |index: usize| {
         let (sin, cos) = (TAU * index as f32 / count).sin_cos();
-        (wide * sin, -high * cos)
+        (radius_x * sin, -radius_y * cos)
     };
-    let place_of = |name: &str| projects.iter().position(|project| project.name == name).map(place);
-    let lowest = (0..projects.len()).map(|index| place(index).1).fold(-high, f32::max);
-    let (width, height) = (2.0 * (wide + NODE.0) + 8.0, lowest + high + 2.0 * NODE.1 + 8.0);
+    let centre_of =
+        |name: &str| projects.iter().position(|project| project.name == name).map(centre);
+    let lowest = (0..projects.len()).map(|index| centre(index).1).fold(-radius_y, f32::max);
+    let width = 2.0 * (radius_x + NODE_X) + 8.0;
+    let height = lowest + radius_y + 2.0 * NODE_Y + 8.0;
     let edges = workspace.relations.iter().enumerate().filter_map(|(index, relation)| {
-        let (from, to) = (place_of(&relation.from)?, place_of(&relation.to)?);
-        let (across, down) = (to.0 - from.0, to.1 - from.1);
-        let margin = ((NODE.0 + 5.0) / across.abs()).min((NODE.1 + 5.0) / down.abs());
+        let from = centre_of(&relation.from)?;
+        let to = centre_of(&relation.to)?;
+        let across = to.0 - from.0;
+        let down = to.1 - from.1;
+        let margin = ((NODE_X + 5.0) / across.abs()).min((NODE_Y + 5.0) / down.abs());
         let at = |share: f32| (from.0 + across * share, from.1 + down * share);
         // Several relations between two projects have their labels one below the other.
         let is_twin = |other: &&segue_memory::Relation| {
@@ -80,7 +86,7 @@ fn graph(workspace: &Overview, visit: &Visit<'_>) -> Markup {
         Some((relation, at(margin), at(1.0 - margin), (at(0.5).0, at(0.5).1 + 15.0 * twins as f32)))
     });
     html! {
-        svg viewBox=(format!("{} {} {width} {height}", -width / 2.0, -high - NODE.1 - 4.0)) width=(width * 1.2) role="group" aria-label="The projects and their relations" {
+        svg viewBox=(format!("{} {} {width} {height}", -width / 2.0, -radius_y - NODE_Y - 4.0)) width=(width * 1.2) role="group" aria-label="The projects and their relations" {
             defs { marker #arrow viewBox="0 0 8 8" refX="7" refY="4" markerWidth="7" markerHeight="7" orient="auto" { path d="M0 0 8 4 0 8z" {} } }
             @for (relation, start, end, label) in edges {
                 g.edge role="img" aria-label=(relation) {
@@ -89,9 +95,9 @@ fn graph(workspace: &Overview, visit: &Visit<'_>) -> Markup {
                 }
             }
             @for (index, project) in projects.iter().enumerate() {
-                @let (x, y) = place(index);
+                @let (x, y) = centre(index);
                 a.node.here[project.here] href=(visit.link("/", &[("project", &project.path)])) {
-                    rect x=(x - NODE.0) y=(y - NODE.1) width=(2.0 * NODE.0) height=(2.0 * NODE.1) rx="10" {}
+                    rect x=(x - NODE_X) y=(y - NODE_Y) width=(2.0 * NODE_X) height=(2.0 * NODE_Y) rx="10" {}
                     text x=(x) y=(y) { (fit(&project.name, 16)) }
                 }
             }

@@ -1,70 +1,105 @@
 //! Asks about each proposal in turn.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use segue_core::History;
-use segue_memory::{Curation, Draft, MemoryList};
+use segue_memory::{Curation, Draft, MemoryList, Status};
 
+use super::Projects;
 use crate::failure::Failure;
+use crate::render;
 use crate::terminal::{DIM, Terminal};
-use crate::view;
+
+/// What the user wants done with a proposal.
+enum Decision {
+    Accept,
+    AcceptAndPin,
+    /// Accept it with this text.
+    Edit(String),
+    Reject,
+    Skip,
+    Quit,
+}
 
 pub(super) fn run(
+    projects: &Projects,
+    history: &History,
+    terminal: &mut Terminal,
+) -> Result<(), Failure> {
+    let filter = projects.filter(&[], &[Status::Proposed]);
+    let proposed = segue_memory::list_memories(history, &filter, 0..projects.limit(terminal))?;
+    let has_proposals = !terminal.wants_json && !proposed.memories.is_empty();
+    if has_proposals && terminal.can_ask() {
+        return go_through(&proposed, history, terminal);
+    }
+    let if_empty = "Nothing waits for review. `segue distill` proposes memories.";
+    super::print_list(&proposed, if_empty, history.view(), terminal)?;
+    if has_proposals {
+        terminal.note("Answer with `segue memory accept ID` or `segue memory reject ID`.");
+    }
+    Ok(())
+}
+
+fn go_through(
     proposed: &MemoryList,
     history: &History,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    if terminal.wants_json || !terminal.can_ask() || proposed.memories.is_empty() {
-        super::print_list(
-            proposed,
-            "Nothing waits for review. `segue distill` proposes memories.",
-            history,
-            terminal,
-        )?;
-        if !proposed.memories.is_empty() && !terminal.wants_json {
-            terminal.note("Answer with `segue memory accept ID` or `segue memory reject ID`.");
-        }
-        return Ok(());
-    }
-    let (mut accepted, mut rejected) = (0, 0);
-    'all: for (number, memory) in (1..).zip(&proposed.memories) {
-        let (ids, out) = (&[memory.id.to_string()], &mut terminal.styled());
+    let mut accepted = 0;
+    let mut rejected = 0;
+    for (number, memory) in (1..).zip(&proposed.memories) {
+        let id = memory.id.as_str();
+        let out = &mut terminal.styled();
         writeln!(out, "\n{DIM}{number} of {}{DIM:#}", proposed.total)?;
-        view::memories::write_details(&segue_memory::show_memory(history, &ids[0])?, history, out)?;
-        let curations: &[Curation] = loop {
-            let answer = terminal.ask("Accept, pin, edit, reject, skip or quit? [a/p/e/r/s/q]")?;
-            match answer.map(|answer| answer.to_lowercase()).as_deref() {
-                Some("a" | "accept" | "y") => break &[Curation::Accept],
-                Some("p" | "pin") => break &[Curation::Accept, Curation::Pin],
-                Some("r" | "reject" | "n") => break &[Curation::Reject],
-                Some("s" | "skip" | "") => break &[],
-                Some("q" | "quit") | None => break 'all,
-                Some("e" | "edit") => {
-                    if let Some(text) = terminal
-                        .ask("Its new text, or nothing to go back:")?
-                        .filter(|text| !text.is_empty())
-                    {
-                        segue_memory::edit_memory(
-                            history,
-                            &ids[0],
-                            &Draft { text, ..Draft::default() },
-                            false,
-                        )?;
-                        break &[Curation::Accept];
-                    }
-                }
-                Some(_) => terminal.note("Type one of those letters, and Enter."),
+        render::memories::write_details(
+            &segue_memory::show_memory(history, id)?,
+            history.view(),
+            out,
+        )?;
+        let curations: &[Curation] = match ask(terminal)? {
+            Decision::Accept => &[Curation::Accept],
+            Decision::AcceptAndPin => &[Curation::Accept, Curation::Pin],
+            Decision::Edit(text) => {
+                segue_memory::edit_memory(history, id, &Draft { text, ..Draft::default() }, false)?;
+                &[Curation::Accept]
             }
+            Decision::Reject => &[Curation::Reject],
+            Decision::Skip => continue,
+            Decision::Quit => break,
         };
-        curations
-            .iter()
-            .try_for_each(|curation| segue_memory::curate(history, ids, *curation).map(drop))?;
-        accepted += usize::from(curations.contains(&Curation::Accept));
-        rejected += usize::from(curations.contains(&Curation::Reject));
+        for curation in curations {
+            segue_memory::curate(history, &[id.to_owned()], *curation)?;
+        }
+        if curations.contains(&Curation::Accept) {
+            accepted += 1;
+        } else {
+            rejected += 1;
+        }
     }
-    terminal.note(&format!(
-        "Accepted {accepted} and rejected {rejected}; {} left.",
-        proposed.total - accepted - rejected
-    ));
+    let left = proposed.total - accepted - rejected;
+    terminal.note(&format!("Accepted {accepted} and rejected {rejected}; {left} left."));
     Ok(())
+}
+
+fn ask(terminal: &Terminal) -> io::Result<Decision> {
+    while let Some(answer) =
+        terminal.ask("Accept, pin, edit, reject, skip or quit? [a/p/e/r/s/q]")?
+    {
+        match &*answer.to_lowercase() {
+            "a" | "accept" | "y" => return Ok(Decision::Accept),
+            "p" | "pin" => return Ok(Decision::AcceptAndPin),
+            "r" | "reject" | "n" => return Ok(Decision::Reject),
+            "s" | "skip" | "" => return Ok(Decision::Skip),
+            "q" | "quit" => break,
+            "e" | "edit" => {
+                let text =
+                    terminal.ask("Its new text, or nothing to go back:")?.unwrap_or_default();
+                if !text.is_empty() {
+                    return Ok(Decision::Edit(text));
+                }
+            }
+            _ => terminal.note("Type one of those letters, and Enter."),
+        }
+    }
+    Ok(Decision::Quit)
 }

@@ -5,10 +5,12 @@ use segue_session::{HANDOFF_NOTICE, Line, tokens};
 
 use crate::failure::Failure;
 
-/// `more` gives the last line, which says how to ask for the lines and the offset that come next.
+/// The page of at most `budget` tokens that begins `offset` bytes into the first event. `more`
+/// makes its last line, which says how to ask for the lines and the offset that come next.
 pub(crate) fn text(
     excerpt: &Excerpt,
-    (budget, offset): (usize, usize),
+    budget: usize,
+    offset: usize,
     more: impl Fn(String, usize) -> String,
 ) -> Result<String, Failure> {
     let more = |next: Continuation| {

@@ -30,15 +30,18 @@ pub(super) async fn clients_root(context: &RequestContext<RoleServer>) -> Option
     segue_core::path_of_uri(&roots.first()?.uri).map(PathBuf::from)
 }
 
-/// Where the calling session runs.
+/// The folder that the calling session runs in.
 pub(super) fn callers_folder(surroundings: &Surroundings) -> Option<PathBuf> {
-    let recorded = segue_core::callers_folder(surroundings.start_for_hook().ok()?.view());
+    let history = surroundings.start_for_hook().ok()?;
+    if let Some(recorded) = segue_core::callers_folder(history.view()) {
+        return Some(recorded);
+    }
     // Copilot CLI writes its transcript only after the first turn. An agent that starts a server
     // for one session runs in that session's folder, which is not so of an editor.
     let mut variables = AGENTS.iter().filter_map(|agent| agent.session_variable);
     let serves_one_session =
         variables.any(|name| surroundings.environment.variable(name).is_some());
-    recorded.or_else(|| serves_one_session.then(parents_folder)?)
+    if serves_one_session { parents_folder() } else { None }
 }
 
 fn parents_folder() -> Option<PathBuf> {

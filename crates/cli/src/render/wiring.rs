@@ -13,24 +13,18 @@ pub(crate) fn write(wiring: &WiringStatus, out: &mut impl Write) -> io::Result<(
         "not enabled; `segue setup` makes agents use segue here"
     };
     writeln!(out, "Project: {} ({state})", line(&wiring.project))?;
-    for agent in
-        wiring.agents.iter().filter(|agent| agent.installed || agent.mode != WiringMode::None)
-    {
-        let mode = mode(agent);
-        writeln!(
-            out,
-            "  {}: {mode}{}",
-            agent.agent,
-            if agent.plugin { " (has the plugin)" } else { "" }
-        )?;
-        agent
-            .drift
-            .iter()
-            .try_for_each(|drift| writeln!(out, "    {ALERT}Drift:{ALERT:#} {}", line(drift)))?;
-        agent
-            .steps
-            .iter()
-            .try_for_each(|step| writeln!(out, "    {ALERT}To do:{ALERT:#} {}", line(step)))?;
+    for agent in &wiring.agents {
+        if !agent.installed && agent.mode == WiringMode::None {
+            continue;
+        }
+        let plugin = if agent.plugin { " (has the plugin)" } else { "" };
+        writeln!(out, "  {}: {}{plugin}", agent.agent, mode(agent))?;
+        for drift in &agent.drift {
+            writeln!(out, "    {ALERT}Drift:{ALERT:#} {}", line(drift))?;
+        }
+        for step in &agent.steps {
+            writeln!(out, "    {ALERT}To do:{ALERT:#} {}", line(step))?;
+        }
     }
     out.flush()
 }

@@ -8,3 +8,6 @@ pub(crate) mod page;
 pub(crate) mod sessions;
 pub(crate) mod wiring;
 pub(crate) mod workspaces;
+
+/// The mark between the parts of a heading.
+const DOT: &str = " · ";
