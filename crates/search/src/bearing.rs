@@ -25,19 +25,20 @@ const MAX_SESSIONS: usize = 3;
 /// How many messages are read.
 const MAX_CHECKED: usize = 12;
 
-/// Counting them would mean loading every session, and only the logarithm matters.
+/// A guess at the mean. Counting them would mean loading every session, and only the logarithm matters.
 const MESSAGES_PER_SESSION: f32 = 50.0;
 
 /// In a small project, a word is rare among at least this many messages.
 const LEAST_MESSAGES: f32 = 200.0;
 
+/// An earlier message that bears on a prompt.
 pub struct Bearing {
     pub document: DocumentMetadata,
     /// The sentences that hold the shared words.
     pub passage: String,
 }
 
-/// Best first. `matches` are the messages of so many `sessions`, and `prose` gives the parts of one that count.
+/// The messages that bear on the query, the best first. `matches` are the messages of so many `sessions`, and `prose` gives the parts of one that count.
 pub fn bearing<E>(
     query: &Query,
     matches: &[Match],
@@ -45,10 +46,14 @@ pub fn bearing<E>(
     mut prose: impl FnMut(&DocumentMetadata) -> Result<Vec<String>, E>,
 ) -> Result<Vec<Bearing>, E> {
     let mut sets: HashMap<Terms, u32> = HashMap::default();
-    matches.iter().for_each(|found| *sets.entry(found.held[0]).or_default() += 1);
+    for found in matches {
+        *sets.entry(found.held[0]).or_default() += 1;
+    }
     let mut counts: HashMap<&str, u32> = HashMap::default();
     for (held, count) in &sets {
-        query.words_in(*held).for_each(|word| *counts.entry(word).or_default() += count);
+        for word in query.words_in(*held) {
+            *counts.entry(word).or_default() += count;
+        }
     }
     let weight = |word: &str| {
         let rarity = (sessions as f32 * MESSAGES_PER_SESSION + LEAST_MESSAGES)
@@ -60,10 +65,9 @@ pub fn bearing<E>(
     let score = |held: Terms| {
         let words = query.words_in(held).map(|word| 1 + usize::from(is_name(word))).sum::<usize>();
         let share = query.words_in(held).map(weight).sum::<f32>() / total;
-        THRESHOLDS
-            .iter()
-            .any(|(least, needed)| words >= *least && share >= *needed)
-            .then_some(share)
+        let is_enough =
+            THRESHOLDS.iter().any(|(least, needed)| words >= *least && share >= *needed);
+        if is_enough { Some(share) } else { None }
     };
 
     let scores: HashMap<Terms, f32> =
@@ -78,7 +82,8 @@ pub fn bearing<E>(
     };
     likely.sort_by(|a, b| density(b).total_cmp(&density(a)).then(b.1.time.cmp(&a.1.time)));
 
-    let (mut matcher, mut found) = (Matcher::new(query), Vec::new());
+    let mut matcher = Matcher::new(query);
+    let mut found = Vec::new();
     for (_, document) in likely.into_iter().take(MAX_CHECKED) {
         let parts = prose(&document)?;
         let windows =
@@ -99,20 +104,22 @@ pub fn bearing<E>(
     Ok(found.into_iter().map(|(_, found)| found).collect())
 }
 
-/// An identifier or a path, which two texts seldom share by chance. A bare `README.md` is neither.
+/// Whether it is an identifier or a path, which two texts seldom share by chance. A bare `README.md` is neither.
 fn is_name(word: &str) -> bool {
     let has_hump =
         word.chars().zip(word.chars().skip(1)).any(|(a, b)| a.is_lowercase() && b.is_uppercase());
     word.len() >= 8 && (has_hump || word.contains(['_', '/']) || word.matches('.').count() > 1)
 }
 
+/// The best score of any stretch of the text that echoes the prompt, and where that is.
 fn best_window(
     text: &str,
     matcher: &mut Matcher<'_>,
     score: impl Fn(Terms) -> Option<f32>,
 ) -> Option<(f32, Range<usize>)> {
     let query = matcher.query;
-    let (mut window, mut best) = (VecDeque::<(Range<usize>, Terms)>::new(), None);
+    let mut window = VecDeque::<(Range<usize>, Terms)>::new();
+    let mut best = None;
     matcher.each_found(text, |word, terms| {
         window.push_back((word.clone(), terms));
         window.retain(|(earlier, _)| word.end - earlier.start <= WINDOW_BYTES);
@@ -138,7 +145,7 @@ fn best_window(
     best
 }
 
-/// Half a sentence can say the opposite of the whole.
+/// The whole sentences that the window is in. Half a sentence can say the opposite of the whole.
 fn sentences_around(text: &str, window: Range<usize>) -> &str {
     const ENDS: [&str; 5] = [". ", "? ", "! ", "。", "\n"];
     let start =

@@ -1,5 +1,6 @@
 //! What ranking knows of an event without its text.
 
+use jiff::Timestamp;
 use segue_session::{Event, HANDOFF, HANDOFF_NOTICE, Kind, Line, Notice};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -9,31 +10,41 @@ pub type Terms = u64;
 
 pub(crate) const BITS: usize = Terms::BITS as usize;
 
-/// The number of each term in a set.
+/// The number of each term in a set, the lowest first.
 pub(crate) fn each(mut terms: Terms) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let term = (terms != 0).then(|| terms.trailing_zeros() as usize)?;
+        if terms == 0 {
+            return None;
+        }
+        let term = terms.trailing_zeros() as usize;
         terms &= terms - 1;
         Some(term)
     })
 }
 
+/// Adds one to the count of each term in a set.
+pub(crate) fn count_terms(counts: &mut [u32; BITS], terms: Terms) {
+    for term in each(terms) {
+        counts[term] += 1;
+    }
+}
+
+/// What is known of a searchable event without its text. It is stored field by field with each vector.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DocumentMetadata {
     /// Whatever number the caller knows the session by.
     pub session: u32,
     /// How many events come before it in its session.
     pub event: u32,
-    /// How many human and assistant messages do.
+    /// How many human and assistant messages come before it.
     pub message: u32,
     pub line: Line,
-    #[serde(rename = "voice")]
     pub event_kind: EventKind,
-    /// Of its text, in bytes.
+    /// The length of its text, in bytes.
     pub length: u32,
     /// Seconds since 1970, or 0 if it is not recorded.
     pub time: u32,
-    /// Of its text.
+    /// A hash of its text.
     pub hash: u32,
 }
 
@@ -58,9 +69,12 @@ pub enum EventKind {
 }
 
 impl DocumentMetadata {
-    /// `None` for an event that is not to be found.
+    /// The metadata of an event at this position, or `None` if searches are not to find it.
     pub fn of(session: u32, (event, message): (u32, u32), of: &Event<'_>) -> Option<Self> {
-        (!of.text.is_empty() && !is_echo(of)).then(|| Self {
+        if of.text.is_empty() || is_echo(of) {
+            return None;
+        }
+        Some(Self {
             session,
             event,
             message,
@@ -70,6 +84,11 @@ impl DocumentMetadata {
             time: of.time.and_then(|time| u32::try_from(time.as_second()).ok()).unwrap_or(0),
             hash: xxh3_64(of.text.as_bytes()) as u32,
         })
+    }
+
+    /// When the event happened, if that is recorded.
+    pub fn timestamp(&self) -> Option<Timestamp> {
+        if self.time == 0 { None } else { Timestamp::from_second(self.time.into()).ok() }
     }
 }
 

@@ -58,7 +58,7 @@ static PRESENT: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
     verbs.flat_map(|(present, past)| past.split(' ').map(move |past| (past, present))).collect()
 });
 
-/// `word` is in lower case.
+/// The stem of a word in lower case.
 pub(crate) fn stem(word: &str) -> Cow<'_, str> {
     if !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return word.into();
@@ -76,7 +76,7 @@ pub(crate) fn is_chore(word: &str) -> bool {
     CHORES.split(' ').any(|chore| chore == stem)
 }
 
-/// From 1.
+/// The number of the month that the word names, from 1.
 pub(crate) fn month(word: &str) -> Option<i8> {
     (1..).zip(MONTHS).find(|(_, month)| month.eq_ignore_ascii_case(word)).map(|(number, _)| number)
 }

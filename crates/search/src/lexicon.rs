@@ -7,20 +7,24 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::words::{each_term, each_word};
 
-/// Past this many words it starts afresh, which keeps it small.
+/// Past this many words it is emptied, which keeps it small.
 const MAX_WORDS: usize = 110_000;
 
+/// A cache from words to their terms.
 #[derive(Clone, Default)]
 pub struct Lexicon {
-    /// By their [`key`].
+    /// The known words, by their [`key`].
     words: HashMap<u64, Word>,
+    /// The terms of one word after another, as indexes into `terms`.
     links: Vec<u32>,
     /// By a term's hash, its index in `terms`.
     indexes: HashMap<u64, u32>,
     terms: Vec<Term>,
+    /// The text of all terms, end to end.
     spellings: String,
     /// How many texts it has been given.
     texts: u16,
+    /// The current text's terms, as ranges of `spellings`.
     found: Vec<Range<u32>>,
 }
 
@@ -58,7 +62,7 @@ impl Seen {
 }
 
 impl Word {
-    /// None if this text has had it often enough.
+    /// The range of `links` with its terms, which is empty once this text has had it `most` times.
     fn links(&mut self, text: u16, most: u8) -> Range<usize> {
         let count = if self.seen.add(text, most) { self.link_count } else { 0 };
         self.first_link as usize..self.first_link as usize + usize::from(count)
@@ -86,7 +90,9 @@ impl Lexicon {
             };
             for index in &self.links[links] {
                 let term = &mut self.terms[*index as usize];
-                self.found.extend(term.seen.add(texts, most).then(|| term.spelling.clone()));
+                if term.seen.add(texts, most) {
+                    self.found.push(term.spelling.clone());
+                }
             }
         });
         self.found

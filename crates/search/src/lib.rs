@@ -29,11 +29,11 @@ pub use document::{DocumentMetadata, EventKind, Match, Terms};
 pub use lexicon::Lexicon;
 pub use matcher::Matcher;
 pub use query::{Query, is_exact};
-pub use rank::{Ranked, rank};
+pub use rank::{Ranked, Ranking, rank};
 pub use score::{Extent, Scope};
 pub use shortlist::{Posting, TermStatistics, shortlist};
 pub use snippet::Snippet;
 pub use words::topical_terms;
 
-/// Rises whenever text gives other terms or an event another card, so that the index is rebuilt.
+/// Rises whenever text gives other terms or an event other metadata, so that the index is rebuilt.
 pub const TERMS_VERSION: u16 = 1;

@@ -11,9 +11,10 @@ use crate::{DocumentMetadata, Match, Query, Terms};
 /// How many words it remembers.
 const MAX_WORDS: usize = 200_000;
 
+/// A query, with a cache of which of its terms each word gives.
 pub struct Matcher<'a> {
     pub(crate) query: &'a Query,
-    /// By a word's hash.
+    /// The query's terms in each word, by the word's hash.
     known: HashMap<u64, Terms>,
 }
 
@@ -22,13 +23,14 @@ impl<'a> Matcher<'a> {
         Self { query, known: HashMap::default() }
     }
 
+    /// The event as a match, if its text holds enough of the query.
     pub fn matching(&mut self, document: DocumentMetadata, text: &str) -> Option<Match> {
         let mut held = [0; 3];
         self.each_found(text, |_, terms| {
             held = [held[0] | terms, held[1] | held[0] & terms, held[2] | held[1] & terms];
         });
         held[usize::from(document.event_kind.most_repeats())..].fill(0);
-        self.query.accepts(held[0]).then_some(Match { document, held })
+        if self.query.accepts(held[0]) { Some(Match { document, held }) } else { None }
     }
 
     /// The query's terms that the text has.

@@ -8,16 +8,28 @@ use crate::words::{fold, is_spaced_letter, is_unspaced};
 /// Of a longer phrase, only so many words are compared.
 const MAX_WORDS: usize = 200;
 
+/// Fewer words in a row than this may be chance.
 const MIN_RUN: usize = 3;
 
+/// Words in order, in lower case and without accents.
 #[derive(Debug)]
 pub(crate) struct Phrase(Vec<String>);
+
+/// Some of a phrase's words in a row, which end at the current word of a text.
+#[derive(Clone, Copy)]
+struct Run {
+    /// The index of the word in the phrase that would lengthen it.
+    next: usize,
+    length: usize,
+    /// Its offset in the text.
+    start: usize,
+}
 
 impl Phrase {
     pub(crate) fn of(text: &str) -> Option<Self> {
         let pieces: Vec<String> =
             pieces(text).take(MAX_WORDS).map(|piece| fold(&text[piece])).collect();
-        (!pieces.is_empty()).then_some(Self(pieces))
+        if pieces.is_empty() { None } else { Some(Self(pieces)) }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -30,8 +42,8 @@ impl Phrase {
 
     /// Where the text has the most of its words in a row, and how many those are.
     pub(crate) fn longest_run(&self, text: &str) -> Option<(Range<usize>, usize)> {
-        // Each run that reaches the current word: its next word in the phrase, its length and its start.
-        let (mut runs, mut longer): (Vec<(usize, usize, usize)>, _) = (Vec::new(), Vec::new());
+        let mut runs: Vec<Run> = Vec::new();
+        let mut longer = Vec::new();
         let mut best: Option<(Range<usize>, usize)> = None;
         // Most words are turned away by their length and first letter alone.
         let bit = |word: &str| {
@@ -48,10 +60,12 @@ impl Phrase {
             for (index, _) in
                 self.0.iter().enumerate().filter(|(_, wanted)| wanted.eq_ignore_ascii_case(&word))
             {
-                let before = runs.binary_search_by_key(&index, |run| run.0).ok().map(|at| runs[at]);
-                let (length, start) =
-                    before.map_or((1, piece.start), |(_, length, start)| (length + 1, start));
-                longer.push((index + 1, length, start));
+                let Run { length, start, .. } =
+                    match runs.binary_search_by_key(&index, |run| run.next) {
+                        Ok(at) => Run { length: runs[at].length + 1, ..runs[at] },
+                        Err(_) => Run { next: index, length: 1, start: piece.start },
+                    };
+                longer.push(Run { next: index + 1, length, start });
                 if best.as_ref().is_none_or(|(_, most)| length > *most) {
                     best = Some((start..piece.end, length));
                 }
@@ -76,7 +90,8 @@ impl Phrase {
 
 /// Runs of letters and digits, and single characters of the scripts that have no spaces.
 fn pieces(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let (bytes, mut at) = (text.as_bytes(), 0);
+    let bytes = text.as_bytes();
+    let mut at = 0;
     let wide = |at: usize| text[at..].chars().next().filter(|c| !c.is_ascii());
     std::iter::from_fn(move || {
         loop {

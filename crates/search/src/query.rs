@@ -10,6 +10,7 @@ use crate::{Terms, synonyms};
 /// Only this much of a query is read.
 const MAX_QUERY_BYTES: usize = 8 << 10;
 
+/// What is searched for: typed words, and the terms that stand for them.
 #[derive(Debug, Default)]
 pub struct Query {
     /// At most [`Terms::BITS`]; later words are passed over.
@@ -26,7 +27,7 @@ pub struct Query {
     /// The whole query, which counts for more where it stands as typed.
     pub(crate) whole: Option<Phrase>,
     has_unquoted_words: bool,
-    /// Its end was passed over.
+    /// Whether its end was passed over.
     pub is_cut: bool,
     dates: Dates,
     /// The terms that were not typed, each with the typed one that it may stand for.
@@ -50,8 +51,8 @@ pub fn is_exact(text: &str) -> bool {
 
 impl Query {
     pub fn parse(text: &str) -> Self {
-        let (text, is_cut) =
-            (&text[..text.floor_char_boundary(MAX_QUERY_BYTES)], text.len() > MAX_QUERY_BYTES);
+        let is_cut = text.len() > MAX_QUERY_BYTES;
+        let text = &text[..text.floor_char_boundary(MAX_QUERY_BYTES)];
         let pieces: Vec<&str> = text.split(['"', '“', '”']).collect();
         let is_quoted = |index: usize| index % 2 == 1 && index + 1 < pieces.len();
         let mut query = Self {
@@ -63,10 +64,15 @@ impl Query {
         for (index, piece) in pieces.iter().enumerate() {
             for word in compounds(piece).filter(|word| !has_substance || !is_filler(word)) {
                 let parts = query.add(word);
-                query.required |= if is_quoted(index) { parts } else { 0 };
-                query.has_unquoted_words |= !is_quoted(index);
+                if is_quoted(index) {
+                    query.required |= parts;
+                } else {
+                    query.has_unquoted_words = true;
+                }
             }
-            query.quoted.extend(Phrase::of(piece).filter(|_| is_quoted(index)));
+            if is_quoted(index) {
+                query.quoted.extend(Phrase::of(piece));
+            }
         }
         query
     }
@@ -82,7 +88,9 @@ impl Query {
         let mut query = Self::default();
         let words =
             compounds(&text[..text.floor_char_boundary(MAX_QUERY_BYTES)]).filter(is_topical);
-        words.for_each(|word| _ = query.add(word));
+        for word in words {
+            query.add(word);
+        }
         query
     }
 
@@ -104,7 +112,9 @@ impl Query {
                 let is_new = !self.terms.contains(&other);
                 let bit = self.bit(&other);
                 if bit != 0 && (is_new || last.len() > 1) {
-                    self.synonyms.extend(is_new.then_some((bit, sets[0])));
+                    if is_new {
+                        self.synonyms.push((bit, sets[0]));
+                    }
                     self.words[index].1.push(bit);
                     self.sufficient |= bit;
                 }
@@ -120,11 +130,12 @@ impl Query {
 
     /// Stops requiring what was quoted, if there are other words beside it. Returns whether it did.
     pub fn loosen(&mut self) -> bool {
-        let can = self.has_unquoted_words && !self.quoted.is_empty();
-        if can {
-            (self.quoted, self.required) = (Vec::new(), 0);
+        if !self.has_unquoted_words || self.quoted.is_empty() {
+            return false;
         }
-        can
+        self.quoted.clear();
+        self.required = 0;
+        true
     }
 
     /// Term `n` is bit `n` of [`Terms`]. There are none if the query has no letter or digit.
@@ -177,24 +188,31 @@ impl Query {
         find(&self.dates.years, date.year()) | month | day
     }
 
-    /// Returns the terms of its parts.
+    /// Adds a typed word, and returns the terms of its parts.
     fn add(&mut self, compound: &str) -> Terms {
-        let (mut parts, mut whole, mut in_name, mut count) = (0, 0, 0, 0);
-        let name = compound.rfind(['/', '\\']).filter(|slash| compound[*slash..].contains('.'));
+        let last_slash =
+            compound.rfind(['/', '\\']).filter(|slash| compound[*slash..].contains('.'));
+        let mut parts = 0;
+        let mut file_name = 0;
+        // For each word of the compound, the one term for all of it, if it has several parts.
+        let mut wholes = Vec::new();
         each_word(compound, |word| {
             let mut terms = Vec::new();
             each_term(&compound[word.clone()], |term| terms.push(self.bit(term)));
-            whole = if terms.len() > 1 { terms.pop().unwrap_or(0) } else { 0 };
+            wholes.push(if terms.len() > 1 { terms.pop().unwrap_or(0) } else { 0 });
             let own = terms.into_iter().fold(0, |all, term| all | term);
             parts |= own;
-            in_name |= if name.is_some_and(|slash| word.start > slash) { own } else { 0 };
-            count += 1;
+            if last_slash.is_some_and(|slash| word.start > slash) {
+                file_name |= own;
+            }
         });
-        // A path is also found by its file's name, and an identifier where it is all in one case.
-        let sets = [parts, in_name, if count == 1 { whole } else { 0 }];
+        let identifier = if let [whole] = wholes[..] { whole } else { 0 };
         // A capital and two parts may as well be a product, such as YouTube.
-        let is_code = parts.count_ones() > 2 || !compound.starts_with(char::is_uppercase);
-        self.names |= if is_code { sets[2] } else { 0 };
+        if Terms::count_ones(parts) > 2 || !compound.starts_with(char::is_uppercase) {
+            self.names |= identifier;
+        }
+        // A path is also found by its file's name, and an identifier where it is all in one case.
+        let sets = [parts, file_name, identifier];
         let sets: Vec<Terms> = sets.into_iter().filter(|set| *set != 0).collect();
         self.sufficient |=
             sets.iter().filter(|set| set.is_power_of_two()).fold(0, |all, set| all | set);
@@ -210,6 +228,7 @@ impl Query {
         parts
     }
 
+    /// The bit of a term, which is added if it is new. It is 0 if there is no room.
     fn bit(&mut self, term: &str) -> Terms {
         let index = self.terms.iter().position(|known| known == term).unwrap_or(self.terms.len());
         if index == self.terms.len() && index < Terms::BITS as usize {

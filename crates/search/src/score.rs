@@ -2,12 +2,13 @@
 //!
 //! A passage is one event, or two messages in a row, since a question and its answer share a topic.
 
-use jiff::Timestamp;
+use std::ops::Range;
+
 use jiff::tz::TimeZone;
 use segue_session::Liveness;
 use serde::{Deserialize, Serialize};
 
-use crate::document::{BITS, each};
+use crate::document::{BITS, count_terms, each};
 use crate::{DocumentMetadata, EventKind, Match, Query, TermStatistics, Terms};
 
 /// How soon more of a term stops counting.
@@ -38,15 +39,29 @@ pub trait Scope {
     fn liveness(&self, document: &DocumentMetadata) -> Liveness;
 }
 
+/// A match as a hit would show it, with its scores.
 pub(crate) struct Passage {
-    /// Indexes of matches: the better one, and its neighbour if that adds to the score.
+    /// The index of the match.
     pub(crate) best: usize,
+    /// The index of a neighbouring message, if that adds to the score.
     pub(crate) beside: Option<usize>,
-    /// From 0 to 1, for the best passage and the best session.
+    /// Its own score and its session's. Each is 1 for the best.
     pub(crate) own: f32,
     pub(crate) session: f32,
     /// The terms that name its date.
     pub(crate) dated: Terms,
+}
+
+/// What is known of all the matches, by which each is scored.
+struct Scorer<'a> {
+    matches: &'a [Match],
+    /// For each match, the terms that name its date.
+    dates: Vec<Terms>,
+    /// For each match, what one use of a term in it is worth.
+    weights: Vec<f32>,
+    /// How rare each term is among events, and among sessions.
+    in_events: [f32; BITS],
+    in_sessions: [f32; BITS],
 }
 
 /// One passage for each match. The matches are in order of session and event.
@@ -57,84 +72,111 @@ pub(crate) fn passages(
     scope: &impl Scope,
 ) -> Vec<Passage> {
     let totals = Totals::of(scope);
+    let sessions = session_ranges(matches);
     let dates: Vec<Terms> = matches.iter().map(|found| dated(query, &found.document)).collect();
-    let weights: Vec<f32> = matches
-        .iter()
-        .map(|found| totals.weight(&found.document, scope.liveness(&found.document)))
-        .collect();
-    let mut start = 0;
-    let sessions =
-        matches.chunk_by(|a, b| a.document.session == b.document.session).map(|session| {
-            start += session.len();
-            start - session.len()..start
-        });
-    let sessions: Vec<_> = sessions.collect();
-
+    let weight = |found: &Match| totals.weight(&found.document, scope.liveness(&found.document));
     let held = |index: usize| matches[index].held[0] | dates[index];
-    let in_events = rarities((0..matches.len()).map(held), left_out.events, totals.events);
-    let in_sessions =
-        sessions.iter().map(|session| session.clone().fold(0, |all, at| all | held(at)));
-    let in_sessions = rarities(in_sessions, left_out.sessions, totals.sessions);
-    let amount = |index: usize, term: usize| {
-        let count: u64 = matches[index].held.iter().map(|held| held >> term & 1).sum();
-        weights[index] * count as f32
-    };
-    let score = |indexes: &[usize]| -> f32 {
-        let of_term = |term: usize| {
-            let said: f32 = indexes.iter().map(|index| amount(*index, term)).sum();
-            let dated = (dates[indexes[0]] >> term & 1) as f32 * weights[indexes[0]];
-            in_events[term] * saturate(said + dated)
-        };
-        let terms = indexes.iter().fold(0, |all, index| all | held(*index));
-        // Holding all that was asked for makes up for being tool output.
-        let covered = each(terms).map(|term| in_events[term]).sum::<f32>().sqrt();
-        covered * each(terms).map(of_term).sum::<f32>()
+    let held_in = |session: &Range<usize>| session.clone().fold(0, |all, index| all | held(index));
+    let scorer = Scorer {
+        matches,
+        weights: matches.iter().map(weight).collect(),
+        in_events: rarities((0..matches.len()).map(held), left_out.events, totals.events),
+        in_sessions: rarities(sessions.iter().map(held_in), left_out.sessions, totals.sessions),
+        dates,
     };
 
     let mut passages: Vec<Passage> = Vec::with_capacity(matches.len());
     for session in sessions {
-        let (mut said, mut noise, mut dated) = ([0.0; BITS], [0.0; BITS], 0);
+        let extent = scope.extent(matches[session.start].document.session);
+        let length = size(extent) as f32 / totals.session_size;
+        let whole = scorer.session(session.clone(), length, query.terms().len());
+        scorer.push_passages(session, whole, &mut passages);
+    }
+    let most = |of: fn(&Passage) -> f32| passages.iter().map(of).fold(f32::MIN_POSITIVE, f32::max);
+    let best_own = most(|passage| passage.own);
+    let best_session = most(|passage| passage.session);
+    for passage in &mut passages {
+        passage.own /= best_own;
+        passage.session /= best_session;
+    }
+    passages
+}
+
+/// The indexes of each session's matches.
+fn session_ranges(matches: &[Match]) -> Vec<Range<usize>> {
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for own in matches.chunk_by(|a, b| a.document.session == b.document.session) {
+        let start = ranges.last().map_or(0, |last| last.end);
+        ranges.push(start..start + own.len());
+    }
+    ranges
+}
+
+impl Scorer<'_> {
+    /// Adds a passage for each match of a session. `passages` has one for each earlier match.
+    fn push_passages(&self, indexes: Range<usize>, session: f32, passages: &mut Vec<Passage>) {
+        // The last message that matched, and its score by itself.
         let mut previous: Option<(usize, f32)> = None;
-        for index in session.clone() {
-            let document = &matches[index].document;
-            let sums = if document.event_kind.is_message() { &mut said } else { &mut noise };
-            each(matches[index].held[0]).for_each(|term| sums[term] += amount(index, term));
-            dated |= dates[index];
-            let own = score(&[index]);
-            passages.push(Passage {
-                best: index,
-                beside: None,
-                own,
-                session: 0.0,
-                dated: dates[index],
-            });
+        for index in indexes {
+            let document = &self.matches[index].document;
+            let own = self.passage(&[index]);
+            let dated = self.dates[index];
+            passages.push(Passage { best: index, beside: None, own, session, dated });
             if document.event_kind.is_message()
                 && let Some((before, theirs)) = previous.replace((index, own))
-                && matches[before].document.message + 1 == document.message
+                && self.matches[before].document.message + 1 == document.message
             {
-                let (best, beside) = if own > theirs { (index, before) } else { (before, index) };
-                let both = score(&[best, beside]);
+                let [best, beside] = if own > theirs { [index, before] } else { [before, index] };
+                let both = self.passage(&[best, beside]);
                 if both > passages[best].own {
-                    (passages[best].own, passages[best].beside) = (both, Some(beside));
+                    passages[best].own = both;
+                    passages[best].beside = Some(beside);
                 }
             }
         }
-        let length = size(scope.extent(matches[session.start].document.session)) as f32
-            / totals.session_size;
+    }
+
+    /// The score of one match, or of two as one text.
+    fn passage(&self, indexes: &[usize]) -> f32 {
+        let of_term = |term: usize| {
+            let said: f32 = indexes.iter().map(|index| self.amount(*index, term)).sum();
+            let dated = (self.dates[indexes[0]] >> term & 1) as f32 * self.weights[indexes[0]];
+            self.in_events[term] * saturate(said + dated)
+        };
+        let terms = indexes
+            .iter()
+            .fold(0, |all, index| all | self.matches[*index].held[0] | self.dates[*index]);
+        // Holding all that was asked for makes up for being tool output.
+        let covered = each(terms).map(|term| self.in_events[term]).sum::<f32>().sqrt();
+        covered * each(terms).map(of_term).sum::<f32>()
+    }
+
+    /// The score of a session with these matches. `length` is 1 for the mean.
+    fn session(&self, indexes: Range<usize>, length: f32, term_count: usize) -> f32 {
+        let mut said = [0.0; BITS];
+        let mut noise = [0.0f32; BITS];
+        let mut dated = 0;
+        for index in indexes {
+            let found = &self.matches[index];
+            let sums = if found.document.event_kind.is_message() { &mut said } else { &mut noise };
+            for term in each(found.held[0]) {
+                sums[term] += self.amount(index, term);
+            }
+            dated |= self.dates[index];
+        }
         let of_term = |term: usize| {
             let amount =
                 (said[term] + noise[term].min(MAX_NOISE)) / penalty(length, SESSION_LENGTH);
-            in_sessions[term] * saturate(amount + (dated >> term & 1) as f32)
+            self.in_sessions[term] * saturate(amount + (dated >> term & 1) as f32)
         };
-        let whole = (0..query.terms().len()).map(of_term).sum();
-        passages[session].iter_mut().for_each(|passage| passage.session = whole);
+        (0..term_count).map(of_term).sum()
     }
-    let most = |of: fn(&Passage) -> f32| passages.iter().map(of).fold(f32::MIN_POSITIVE, f32::max);
-    let (own, session) = (most(|passage| passage.own), most(|passage| passage.session));
-    for passage in &mut passages {
-        (passage.own, passage.session) = (passage.own / own, passage.session / session);
+
+    /// How much of a term a match holds.
+    fn amount(&self, index: usize, term: usize) -> f32 {
+        let count: u64 = self.matches[index].held.iter().map(|held| held >> term & 1).sum();
+        self.weights[index] * count as f32
     }
-    passages
 }
 
 /// Counts and means over the sessions that are searched.
@@ -173,19 +215,22 @@ impl Totals {
             EventKind::Result => 0.25,
             EventKind::Notice => 0.15,
         };
-        let penalty = match document.event_kind.is_message() {
-            true => penalty(document.length as f32 / self.message_bytes, MESSAGE_LENGTH).min(2.0),
-            false => penalty(document.length as f32 / self.other_bytes, OTHER_LENGTH).min(4.0),
+        let length = document.length as f32;
+        let penalty = if document.event_kind.is_message() {
+            penalty(length / self.message_bytes, MESSAGE_LENGTH).min(2.0)
+        } else {
+            penalty(length / self.other_bytes, OTHER_LENGTH).min(4.0)
         };
         event_kind / penalty * if liveness == Liveness::Live { 1.0 } else { 0.5 }
     }
 }
 
+/// A session's size for ranking, in which tool output counts for little.
 fn size(extent: Extent) -> u64 {
     extent.message_bytes + (extent.bytes - extent.message_bytes) / 20
 }
 
-/// `length` is 1 for the mean.
+/// What a length divides a score by. `length` is 1 for the mean.
 fn penalty(length: f32, strength: f32) -> f32 {
     1.0 - strength + strength * length
 }
@@ -200,7 +245,9 @@ fn rarities(
     mut counts: [u32; BITS],
     total: f32,
 ) -> [f32; BITS] {
-    holders.flat_map(each).for_each(|term| counts[term] += 1);
+    for held in holders {
+        count_terms(&mut counts, held);
+    }
     counts.map(|count| rarity(count, total))
 }
 
@@ -208,8 +255,10 @@ pub(crate) fn rarity(count: u32, total: f32) -> f32 {
     (1.0 + ((total - count as f32).max(0.0) + 0.5) / (count as f32 + 0.5)).ln()
 }
 
+/// The query's terms that name the event's date.
 fn dated(query: &Query, document: &DocumentMetadata) -> Terms {
-    let time = (query.names_dates() && document.time > 0)
-        .then(|| Timestamp::from_second(document.time.into()));
-    time.and_then(Result::ok).map_or(0, |time| query.naming(TimeZone::UTC.to_datetime(time).date()))
+    if !query.names_dates() {
+        return 0;
+    }
+    document.timestamp().map_or(0, |time| query.naming(TimeZone::UTC.to_datetime(time).date()))
 }

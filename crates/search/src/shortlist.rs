@@ -3,22 +3,24 @@
 //! A question of common words matches a third of a history, and ranking costs fifty times what
 //! finding does. The terms alone say well enough which sessions and events have a chance.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use crate::Terms;
-use crate::document::{BITS, each};
+use crate::document::{BITS, count_terms, each};
 use crate::score::rarity;
 
 /// Up to this many matches are all ranked.
 const ALWAYS_RANKED: usize = 4000;
 
-/// Beyond that, the best sessions are: this many, and more for a higher limit.
+/// Beyond that, only the best sessions are ranked: this many, and more for a higher limit.
 const SESSIONS: usize = 100;
 
-/// Of each, at least so many messages and so many other events.
+/// Of each of those, at least so many messages and so many other events are ranked.
 const PER_SESSION: usize = 16;
 
-/// An event, as far as an index knows it without reading its card.
+/// An event, as far as an index knows it without reading its metadata.
 #[derive(Clone, Copy)]
 pub struct Posting {
     pub held: Terms,
@@ -39,17 +41,25 @@ impl Default for TermStatistics {
     }
 }
 
+/// One session's postings, and what they promise.
 #[derive(Default)]
 struct Prospect {
-    /// The worth of its best event, and the terms in all of them.
+    session: u32,
+    /// The worth of its best event.
     best: f32,
+    /// The terms in all of its events.
     held: Terms,
-    runs: Vec<std::ops::Range<usize>>,
+    /// Where its postings are among all.
+    runs: Vec<Range<usize>>,
 }
 
-/// The indexes of the glimpses to rank, in order, and a census of those that are left out.
-/// `events` is how many there are in all, matching or not. `event_of` gives a glimpse's place in its
-/// session: of equals the later are kept, in whatever order the index holds them.
+/// How rare each term is.
+struct Rarities([f32; BITS]);
+
+/// The indexes of the postings to rank, in order, and the statistics of those that are left out.
+///
+/// `events` is how many events were searched, matching or not. `event_of` gives a posting's position in
+/// its session: of equals the later are kept, in whatever order the index holds them.
 pub fn shortlist(
     postings: &[Posting],
     event_of: impl Fn(usize) -> u32,
@@ -60,64 +70,83 @@ pub fn shortlist(
     if postings.len() <= ALWAYS_RANKED {
         return ((0..postings.len()).collect(), left_out);
     }
-    postings
-        .iter()
-        .flat_map(|posting| each(posting.held))
-        .for_each(|term| left_out.events[term] += 1);
-    let rarities = left_out.events.map(|count| rarity(count, events as f32));
-    let worth = |held: Terms| each(held).map(|term| rarities[term]).sum::<f32>();
-
-    let (mut prospects, mut start) = (HashMap::<u32, Prospect>::default(), 0);
-    for run in postings.chunk_by(|a, b| a.session == b.session) {
-        let prospect = prospects.entry(run[0].session).or_default();
-        for posting in run {
-            prospect.best =
-                prospect.best.max(worth(posting.held) * if posting.is_message { 2.0 } else { 1.0 });
-            prospect.held |= posting.held;
-        }
-        prospect.runs.push(start..start + run.len());
-        start += run.len();
+    for posting in postings {
+        count_terms(&mut left_out.events, posting.held);
     }
-    let mut prospects: Vec<_> = prospects
-        .into_iter()
-        .map(|(id, own)| (own.best + worth(own.held) / 2.0, id, own))
-        .collect();
-    prospects.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-    // The likeliest place for an error message is the one event with all its words, in any session.
-    let most = postings.iter().map(|posting| posting.held.count_ones()).max().unwrap_or(0);
-    let (mut kept, mut sessions, mut fullest) = (Vec::new(), 0, 0);
+    let rarities = Rarities(left_out.events.map(|count| rarity(count, events as f32)));
+    let prospects = best_first(postings, &rarities);
+
     let wanted = SESSIONS.max(limit.saturating_mul(2));
     let per_session = PER_SESSION
         .max(ALWAYS_RANKED / 2 / prospects.len().min(wanted))
         .max(limit.min(ALWAYS_RANKED));
-    for (.., prospect) in &prospects {
-        let own = || prospect.runs.iter().flat_map(Clone::clone);
-        let is_fullest = || own().any(|index| postings[index].held.count_ones() == most);
-        if sessions < wanted {
-            sessions += 1;
-        } else if fullest < wanted / 2 && is_fullest() {
-            fullest += 1;
-        } else {
-            each(prospect.held).for_each(|term| left_out.sessions[term] += 1);
-            continue;
+    // An error message is likeliest to be in the one event with all its words, whatever its session.
+    let most_terms = postings.iter().map(|posting| posting.held.count_ones()).max().unwrap_or(0);
+    let has_most_terms = |index: usize| postings[index].held.count_ones() == most_terms;
+    let mut extra_sessions = 0;
+    let mut kept = Vec::new();
+    for (position, prospect) in prospects.iter().enumerate() {
+        if position >= wanted {
+            if extra_sessions >= wanted / 2 || !prospect.indexes().any(has_most_terms) {
+                count_terms(&mut left_out.sessions, prospect.held);
+                continue;
+            }
+            extra_sessions += 1;
         }
         for is_message in [true, false] {
-            let own = own().filter(|index| postings[*index].is_message == is_message);
+            let own = prospect.indexes().filter(|index| postings[*index].is_message == is_message);
             if own.clone().count() <= per_session {
                 kept.extend(own);
                 continue;
             }
-            let mut own: Vec<(f32, u32, usize)> =
-                own.map(|index| (worth(postings[index].held), event_of(index), index)).collect();
+            let mut own: Vec<(f32, u32, usize)> = own
+                .map(|index| (rarities.worth(postings[index].held), event_of(index), index))
+                .collect();
             own.select_nth_unstable_by(per_session, |a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
             kept.extend(own[..per_session].iter().map(|(.., index)| *index));
         }
     }
     kept.sort_unstable();
-    kept.iter()
-        .flat_map(|index| each(postings[*index].held))
-        .for_each(|term| left_out.events[term] -= 1);
+    for term in kept.iter().flat_map(|index| each(postings[*index].held)) {
+        left_out.events[term] -= 1;
+    }
     (kept, left_out)
+}
+
+/// The sessions that have postings, the most promising first.
+fn best_first(postings: &[Posting], rarities: &Rarities) -> Vec<Prospect> {
+    let mut prospects = HashMap::<u32, Prospect>::default();
+    let mut start = 0;
+    for run in postings.chunk_by(|a, b| a.session == b.session) {
+        let session = run[0].session;
+        let prospect =
+            prospects.entry(session).or_insert(Prospect { session, ..Prospect::default() });
+        for posting in run {
+            let weight = if posting.is_message { 2.0 } else { 1.0 };
+            prospect.best = prospect.best.max(rarities.worth(posting.held) * weight);
+            prospect.held |= posting.held;
+        }
+        prospect.runs.push(start..start + run.len());
+        start += run.len();
+    }
+    let mut scored: Vec<(f32, Prospect)> = prospects
+        .into_values()
+        .map(|prospect| (prospect.best + rarities.worth(prospect.held) / 2.0, prospect))
+        .collect();
+    scored.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.session.cmp(&b.1.session)));
+    scored.into_iter().map(|(_, prospect)| prospect).collect()
+}
+
+impl Prospect {
+    fn indexes(&self) -> impl Iterator<Item = usize> + Clone {
+        self.runs.iter().flat_map(Clone::clone)
+    }
+}
+
+impl Rarities {
+    fn worth(&self, held: Terms) -> f32 {
+        each(held).map(|term| self.0[term]).sum()
+    }
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use segue_session::text::{head, tail};
 
+use crate::meaning::piece_at;
 use crate::{Matcher, Terms};
 
 const SNIPPET_BYTES: usize = 220;
@@ -23,7 +24,7 @@ pub struct Snippet {
 }
 
 impl Snippet {
-    /// Around the query's phrase if the text has it, or else where most of its words are.
+    /// A snippet around the query's phrase if the text has it, or else where most of its words are.
     pub fn of(text: &str, matcher: &mut Matcher<'_>) -> Self {
         let query = matcher.query;
         let echo = || Some(query.whole.as_ref()?.echo(text)?.0);
@@ -52,18 +53,18 @@ impl Snippet {
         Self::around(text, &best.iter().map(|(word, _)| word.clone()).collect::<Vec<_>>())
     }
 
-    /// Of the part of a text that begins at this offset.
-    pub fn of_part(text: &str, (offset, part): (usize, &str), matcher: &mut Matcher<'_>) -> Self {
+    /// A snippet of the piece of a message that begins at this offset.
+    pub fn of_piece(text: &str, offset: u32, matcher: &mut Matcher<'_>) -> Self {
+        let part = piece_at(text, offset);
         let mut snippet = Self::of(part, matcher);
         if offset > 0 && !snippet.text.starts_with('…') {
             let shift = '…'.len_utf8();
             snippet.text.insert(0, '…');
-            snippet
-                .highlights
-                .iter_mut()
-                .for_each(|found| *found = found.start + shift..found.end + shift);
+            for found in &mut snippet.highlights {
+                *found = found.start + shift..found.end + shift;
+            }
         }
-        if offset + part.len() < text.len() && !snippet.text.ends_with('…') {
+        if offset as usize + part.len() < text.len() && !snippet.text.ends_with('…') {
             snippet.text.push('…');
         }
         snippet
@@ -75,14 +76,11 @@ impl Snippet {
             return Self::of(text, matcher);
         }
         let mut highlights: Vec<Range<usize>> = Vec::new();
-        matcher.each_found(text, |word, _| match highlights.last_mut() {
-            Some(last) if word.start <= last.end => last.end = last.end.max(word.end),
-            _ => highlights.push(word),
-        });
+        matcher.each_found(text, |word, _| highlight(&mut highlights, word));
         Self { text: text.to_owned(), highlights }
     }
 
-    /// `matches` are in order, and none of them is cut.
+    /// A snippet that holds all of these matches, which are in order.
     pub fn around(text: &str, matches: &[Range<usize>]) -> Self {
         let start = matches.first().map_or(0, |first| first.start);
         let end = matches.iter().map(|found| found.end).max().unwrap_or(0);
@@ -91,17 +89,26 @@ impl Snippet {
         let before = tail(&text[..start], lead).trim_start();
         let after = head(&text[end..], room - before.len()).trim_end();
         let cut = |rest: &str| if rest.trim().is_empty() { "" } else { "…" };
-        let (from, to) = (start - before.len(), end + after.len());
-        let (opening, closing) = (cut(&text[..from]), cut(&text[to..]));
+        let from = start - before.len();
+        let to = end + after.len();
+        let opening = cut(&text[..from]);
+        let closing = cut(&text[to..]);
         let mut highlights: Vec<Range<usize>> = Vec::new();
         for found in matches {
-            let found = found.start - from + opening.len()..found.end - from + opening.len();
-            match highlights.last_mut() {
-                Some(last) if found.start <= last.end => last.end = last.end.max(found.end),
-                _ => highlights.push(found),
-            }
+            highlight(
+                &mut highlights,
+                found.start - from + opening.len()..found.end - from + opening.len(),
+            );
         }
         Self { text: format!("{opening}{}{closing}", &text[from..to]), highlights }
+    }
+}
+
+/// Adds a match that begins no earlier than the last, and joins the two if they touch.
+fn highlight(highlights: &mut Vec<Range<usize>>, found: Range<usize>) {
+    match highlights.last_mut() {
+        Some(last) if found.start <= last.end => last.end = last.end.max(found.end),
+        _ => highlights.push(found),
     }
 }
 

@@ -17,16 +17,13 @@ const HASH_DIGITS: usize = 7;
 /// give each character and each pair of neighbours.
 pub(crate) fn each_word(text: &str, mut found: impl FnMut(Range<usize>)) {
     let bytes = text.as_bytes();
-    let (mut at, mut previous_unspaced) = (0, 0..0);
+    let mut at = 0;
+    let mut previous_unspaced = 0..0;
     while at < bytes.len() {
         let start = at;
         loop {
             at += bytes[at..].iter().take_while(|byte| IN_WORD[usize::from(**byte)]).count();
-            let wide = bytes
-                .get(at)
-                .filter(|byte| !byte.is_ascii())
-                .and_then(|_| text[at..].chars().next());
-            match wide {
+            match wide_char_at(text, at) {
                 Some(c) if is_spaced_letter(c) => at += c.len_utf8(),
                 _ => break,
             }
@@ -38,8 +35,8 @@ pub(crate) fn each_word(text: &str, mut found: impl FnMut(Range<usize>)) {
             .iter()
             .take_while(|byte| byte.is_ascii() && !IN_WORD[usize::from(**byte)])
             .count();
-        if bytes.get(at).is_some_and(|byte| !byte.is_ascii())
-            && let Some(c) = text[at..].chars().next().filter(|c| !is_spaced_letter(*c))
+        if let Some(c) = wide_char_at(text, at)
+            && !is_spaced_letter(c)
         {
             let own = at..at + c.len_utf8();
             at = own.end;
@@ -54,8 +51,16 @@ pub(crate) fn each_word(text: &str, mut found: impl FnMut(Range<usize>)) {
     }
 }
 
+/// The character at this offset, unless it is ASCII.
+#[inline]
+fn wide_char_at(text: &str, at: usize) -> Option<char> {
+    if text.as_bytes().get(at)?.is_ascii() { None } else { text[at..].chars().next() }
+}
+
+/// For each byte, whether it is an ASCII letter, a digit or an underscore.
 static IN_WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
+    let mut table = [false; 256];
+    let mut byte = 0u8;
     while byte < 128 {
         table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
         byte += 1;
@@ -70,7 +75,7 @@ pub(crate) fn is_spaced_letter(c: char) -> bool {
     !is_sign && !is_unspaced(c) && (c.is_alphanumeric() || is_combining_mark(c))
 }
 
-/// Korean has spaces, but its particles cling to its words.
+/// Whether it is of a script that is searched by characters. Korean has spaces, but its particles cling to its words.
 pub(crate) fn is_unspaced(c: char) -> bool {
     segue_session::text::is_unspaced(c) || matches!(c, '\u{ac00}'..='\u{d7af}')
 }
@@ -85,7 +90,9 @@ pub(crate) fn each_term(word: &str, mut found: impl FnMut(&str)) {
         return found(&fold(&word[..word.floor_char_boundary(2 * HASH_DIGITS)]));
     }
     let parts: Vec<String> = parts(word).map(fold).filter(|part| !part.is_empty()).collect();
-    parts.iter().for_each(|part| found(&stem(part)));
+    for part in &parts {
+        found(&stem(part));
+    }
     if parts.len() > 1 {
         found(&stem(&parts.concat()));
     }
@@ -95,10 +102,11 @@ pub(crate) fn each_term(word: &str, mut found: impl FnMut(&str)) {
 pub fn topical_terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     each_word(text, |word| {
-        let (word, mut whole) = (&text[word], String::new());
+        let word = &text[word];
         if !is_filler(word)
             && !["always", "never"].iter().any(|adverb| adverb.eq_ignore_ascii_case(word))
         {
+            let mut whole = String::new();
             each_term(word, |term| term.clone_into(&mut whole));
             terms.push(whole);
         }
@@ -113,7 +121,7 @@ fn is_hash(word: &str) -> bool {
         && !word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Random letters change case far more often than a name's do.
+/// Whether it is data, such as base64. Random letters change case far more often than a name's do.
 fn is_data(word: &str) -> bool {
     word.len() > MAX_WORD_BYTES
         || (word.len() >= 20 && !word.starts_with('_') && word.len() < 4 * humps(word).count())
@@ -140,7 +148,7 @@ fn parts(word: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// In lower case, without accents, and with wide letters made plain.
+/// The word in lower case, without accents, and with wide letters made plain.
 pub(crate) fn fold(word: &str) -> String {
     if word.is_ascii() {
         return word.to_ascii_lowercase();

@@ -41,7 +41,8 @@ pub(super) fn keywords(
                 view.store_of(members.of(document).stored.id)?.event(document)?.text.into_owned(),
             )
         };
-        let (ranked, more) = rank(query, matches, &left_out, members, limit, text)?;
+        let segue_search::Ranking { hits: ranked, more } =
+            rank(query, matches, &left_out, members, limit, text)?;
         if !ranked.is_empty() || more || !query.loosen() {
             break KeywordHits { ranked, more, unsearched };
         }

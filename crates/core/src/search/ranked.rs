@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use segue_search::meaning::{Fused, fuse, piece_at};
+use segue_search::meaning::{Fused, fuse};
 use segue_search::{EventKind, Matcher, Query, Ranked, Scope, Snippet};
 use segue_session::text;
 
@@ -73,9 +73,11 @@ pub(super) fn search_ranked(
         Some(Ok((mut vector_hits, scale))) => {
             let (words, near) =
                 (pooled.unwrap_or_default(), std::mem::take(&mut vector_hits.sessions));
-            let (hits, more) = fuse(
-                (words.ranked, &query),
-                (near, &scale),
+            let segue_search::Ranking { hits, more } = fuse(
+                &query,
+                words.ranked,
+                near,
+                &scale,
                 |document| vector_hits.is_embedded(document),
                 request.limit,
             );
@@ -129,11 +131,7 @@ fn hits(view: &View, found: Vec<Fused>, members: &Members<'_>, query: &Query) ->
         let event = view.store_of(stored.id)?.event(&document)?;
         let event = if stored.source.versions == VERSIONS { event } else { event.cleaned() };
         let snippet = |text: &str| match near.filter(|_| ranked.is_none()) {
-            Some(near) => Snippet::of_part(
-                text,
-                (near.offset as usize, piece_at(text, near.offset)),
-                &mut matcher,
-            ),
+            Some(near) => Snippet::of_piece(text, near.offset, &mut matcher),
             None => Snippet::of(text, &mut matcher),
         };
         let hit = Hit::new(member.entry, &stored.metadata, event, snippet);

@@ -14,6 +14,7 @@ pub struct VectorBlock {
     pub vectors: Vec<u8>,
 }
 
+/// A hit by meaning.
 #[derive(Clone, Copy, Debug)]
 pub struct Near {
     /// The message, and the piece of it, that brings the window near.
@@ -23,13 +24,15 @@ pub struct Near {
     pub similarity: f32,
 }
 
+/// The nearest windows of each session, among the blocks that were scanned so far.
 pub struct Nearest<'a> {
     query_vector: &'a QueryVector,
     per_session: usize,
     /// The nearest first, and none overlaps another.
     pub sessions: HashMap<u32, Vec<Near>>,
-    /// The sum of all the similarities, and their number.
-    pub(super) total: (f64, usize),
+    /// The sum of the similarities of all windows.
+    pub(super) sum: f64,
+    pub(super) count: usize,
 }
 
 impl VectorBlock {
@@ -42,10 +45,10 @@ impl VectorBlock {
 
 impl<'a> Nearest<'a> {
     pub fn new(query_vector: &'a QueryVector, per_session: usize) -> Self {
-        Self { query_vector, per_session, sessions: HashMap::default(), total: (0.0, 0) }
+        Self { query_vector, per_session, sessions: HashMap::default(), sum: 0.0, count: 0 }
     }
 
-    /// Each strip comes with its session. Returns false if their vectors are not comparable with the query's.
+    /// Compares the query with these blocks, each of which comes with its session. Returns false if their vectors are not comparable with the query's.
     pub fn scan(
         &mut self,
         vector_blocks: &[(u32, VectorBlock)],
@@ -55,20 +58,21 @@ impl<'a> Nearest<'a> {
             vector_block.each().map(|(_, vector)| self.query_vector.similarity(vector)).collect()
         });
         let Some(scores) = scores.collect::<Option<Vec<Vec<f32>>>>() else { return false };
-        vector_blocks.iter().zip(scores).for_each(|((session, vector_block), scores)| {
-            self.choose((*session, vector_block), &scores, &admits)
-        });
+        for ((session, vector_block), scores) in vector_blocks.iter().zip(scores) {
+            self.choose(*session, vector_block, &scores, &admits);
+        }
         true
     }
 
     fn choose(
         &mut self,
-        (session, vector_block): (u32, &VectorBlock),
+        session: u32,
+        vector_block: &VectorBlock,
         scores: &[f32],
         admits: impl Fn(&DocumentMetadata) -> bool,
     ) {
-        self.total =
-            (self.total.0 + f64::from(scores.iter().sum::<f32>()), self.total.1 + scores.len());
+        self.sum += f64::from(scores.iter().sum::<f32>());
+        self.count += scores.len();
         let best = self.sessions.entry(session).or_default();
         for (index, (window, &similarity)) in vector_block.windows.iter().zip(scores).enumerate() {
             if best.len() >= self.per_session

@@ -12,12 +12,12 @@ pub struct QueryVector {
 
 const SCALE_BYTES: usize = size_of::<f32>();
 
-/// With these, a sum over 16,000 dimensions still fits in 32 bits.
+/// The largest value of a stored vector and of a query's. With these, a sum over 16,000 dimensions still fits in 32 bits.
 const STEPS: f32 = 127.0;
-const AIMS_STEPS: f32 = 1023.0;
+const QUERY_STEPS: f32 = 1023.0;
 
 impl Vector {
-    /// `values` has length 1.
+    /// Quantises a unit vector.
     pub fn of(values: &[f32]) -> Self {
         let scale = largest(values) / STEPS;
         let codes = values.iter().map(|value| ((value / scale).round() as i8).cast_unsigned());
@@ -27,19 +27,22 @@ impl Vector {
 
 impl QueryVector {
     pub fn of(values: &[f32]) -> Self {
-        let scale = largest(values) / AIMS_STEPS;
+        let scale = largest(values) / QUERY_STEPS;
         Self { scale, values: values.iter().map(|value| (value / scale).round() as i16).collect() }
     }
 
     /// The cosine with a [`Vector`]'s bytes. `None` if that has other dimensions.
     pub fn similarity(&self, vector: &[u8]) -> Option<f32> {
         let (scale, codes) = vector.split_first_chunk::<SCALE_BYTES>()?;
+        if codes.len() != self.values.len() {
+            return None;
+        }
         let products = codes
             .iter()
             .zip(&self.values)
             .map(|(code, value)| i32::from(code.cast_signed()) * i32::from(*value));
         let sum = products.fold(0, i32::wrapping_add) as f32;
-        (codes.len() == self.values.len()).then(|| sum * self.scale * f32::from_le_bytes(*scale))
+        Some(sum * self.scale * f32::from_le_bytes(*scale))
     }
 }
 

@@ -7,25 +7,25 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::DocumentMetadata;
 
-/// Two of them fit a model's 512 tokens.
+/// The longest piece. Two of them fit a model's 512 tokens.
 const PIECE_BYTES: usize = 700;
 
-/// What comes after so many is mostly pasted, and is left to keywords.
+/// The most pieces of one message. What comes after them is mostly pasted, and is left to keywords.
 const MAX_PIECES: usize = 8;
 
+/// Two consecutive pieces of a conversation, which get one vector. It is stored field by field.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     /// The message of its own piece, and where in that the piece begins.
-    #[serde(rename = "card")]
     pub document: DocumentMetadata,
     pub offset: u32,
     /// The line of the piece before.
     pub from: Line,
-    /// Of its text.
+    /// A hash of its text.
     pub hash: u64,
 }
 
-/// The piece that came last.
+/// Cuts one message after another into windows. It holds the piece that came last, with its line.
 #[derive(Default)]
 pub struct Windows(Option<(Line, String)>);
 
@@ -37,7 +37,8 @@ impl Windows {
 
     /// The next message's windows, each with its text.
     pub fn of(&mut self, document: DocumentMetadata, text: &str) -> Vec<(Window, String)> {
-        let (mut windows, mut offset) = (Vec::new(), 0);
+        let mut windows = Vec::new();
+        let mut offset = 0;
         while (offset as usize) < text.len() && windows.len() < MAX_PIECES {
             let piece = piece_at(text, offset);
             if piece.contains(char::is_alphanumeric) {

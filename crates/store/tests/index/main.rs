@@ -5,7 +5,6 @@
 mod world;
 
 use std::fs;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -188,17 +187,15 @@ fn a_reader_finds_each_event_once_while_segments_are_merged_and_gathered() {
     let (reader, first) = (world.open_again(), world.ids_in(0));
     let query = Query::parse("walrus otter");
     let expected = world.expected_matches(&first, &query);
-    let is_done = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !is_done.load(Ordering::Relaxed) {
-                assert_eq!(search(&reader, Sessions::Only(&first), &query, None).matches, expected);
-            }
-        });
+    let writer = std::thread::spawn(move || {
         for step in 0..30 {
             world.grow(step % 2, 1 + step, 60, &mut random);
             catch_up(&world.store, Sessions::Only(&world.ids_in(step % 2)));
         }
-        is_done.store(true, Ordering::Relaxed);
+        world
     });
+    while !writer.is_finished() {
+        assert_eq!(search(&reader, Sessions::Only(&first), &query, None).matches, expected);
+    }
+    writer.join().unwrap();
 }
