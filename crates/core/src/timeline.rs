@@ -138,6 +138,11 @@ pub fn other_project_of(view: &View, name: &SessionName) -> Option<String> {
 
 /// A session's title, or its name if it is not archived.
 pub fn title(view: &View, name: &SessionName) -> String {
-    let own = || view.store().ok()??.stored(name).ok()??.metadata.title;
-    Titles::default().of(view, name, || own().or_else(|| Some(view.short_name(name))))
+    let stored = view.store().ok().flatten().and_then(|store| store.stored(name).ok()?);
+    let mut titles = Titles::default();
+    let title = match stored {
+        Some(stored) => titles.of_stored(view, &stored),
+        None => titles.given(view, name),
+    };
+    title.unwrap_or_else(|| view.short_name(name))
 }

@@ -70,6 +70,11 @@ impl Sink for TitleFinder {
 }
 
 impl TitleFinder {
+    /// Takes no title from these sessions. See [`Facts::withhold`].
+    pub fn withhold(&mut self, is_withheld: impl FnMut(&str) -> bool) {
+        self.fold.facts.withhold(is_withheld);
+    }
+
     /// The title from the events so far. `None` if nothing names the session's work.
     pub fn title(&self, header: &Header, planning: PlanningTitle<'_>) -> Option<String> {
         self.fold.title(header, &Branch::default(), planning)

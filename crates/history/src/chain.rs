@@ -4,7 +4,7 @@ use segue_handoff::{Earlier, Facts, Handoff, is_same_rule};
 use segue_session::{Header, ParseResult, SessionName};
 use segue_store::Dismissal;
 
-use crate::links::{Linked, LinkedSession, follow_link};
+use crate::links::{Linked, LinkedSession, follow_link, is_forgotten_name};
 use crate::names::named_in_document;
 use crate::subagents::facts_with_subagents;
 use crate::{Result, Source, View};
@@ -52,10 +52,6 @@ impl Walk<'_> {
                 None => named_in_document(self.view, &link.session),
             };
             let Some(earlier) = earlier else { continue };
-            if self.view.is_forgotten(&earlier)? {
-                hidden.push(earlier);
-                continue;
-            }
             if self.read >= MAX_SESSIONS || self.path.contains(&earlier) {
                 continue;
             }
@@ -87,6 +83,7 @@ impl Walk<'_> {
         for session in &hidden {
             facts.leave_out_links_to(session.as_str());
         }
+        facts.withhold(is_forgotten_name(self.view));
         self.drop_dismissed_rules(name, header, facts);
         Ok(())
     }

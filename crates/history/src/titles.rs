@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use segue_agents::{ReadError, Transcript, read_head};
 use segue_handoff::TitleFinder;
 use segue_session::{Header, SessionName};
-use segue_store::Store;
+use segue_store::{Store, StoredSession};
 
+use crate::links::is_forgotten_name;
 use crate::{Preview, Triage, View};
 
 /// What stands for the title of a session that has none.
@@ -20,21 +21,22 @@ const MAX_PLANNING_SESSIONS: usize = 8;
 pub struct Titles(HashMap<&'static str, HashMap<String, String>>);
 
 impl Titles {
-    /// The title that the agent gave a session, or else the `own` one from its events.
-    pub fn of(
-        &mut self,
-        view: &View,
-        name: &SessionName,
-        own: impl FnOnce() -> Option<String>,
-    ) -> String {
-        self.given(view, name).or_else(own).unwrap_or_else(|| NO_TITLE.into())
+    /// The title of an archived session, if it has one.
+    pub fn of_stored(&mut self, view: &View, stored: &StoredSession) -> Option<String> {
+        self.given(view, &stored.name).or_else(|| {
+            // It may be named for the work that it took over, from a session that has been forgotten since.
+            if stored.metadata.has_links && view.has_forgotten().unwrap_or(true) {
+                return from_archive(view, stored).ok()?;
+            }
+            stored.metadata.title.clone()
+        })
     }
 
     /// The title of a listed session, if it has one that the caller may see.
     pub fn of_preview(&mut self, view: &View, preview: &Preview<'_>) -> Option<String> {
         let name = &preview.session.name;
         let Some(transcript) = preview.session.unread_transcript() else {
-            return self.given(view, name).or_else(|| preview.metadata.title.clone());
+            return self.of_stored(view, preview.session.stored.as_ref()?);
         };
         // Only reading it shows whether it has changed an excluded file.
         if view.is_confined() && !view.invocation.config.exclude.patterns.is_empty() {
@@ -68,12 +70,44 @@ fn from_start(
     let mut finder = TitleFinder::default();
     let mut header = read_head(transcript, &mut finder)?;
     header.title = preview.metadata.title.clone().or(header.title);
-    Ok(finder.title(&header, &|id| {
+    Ok(found(view, finder, &header, &transcript.name, Some(transcript)))
+}
+
+/// The stored title or, if that is a forgotten session's, the one that the first archived events give without it.
+fn from_archive(view: &View, stored: &StoredSession) -> crate::Result<Option<String>> {
+    let store = view.store_of(stored.id)?;
+    let Some(archived) = store.archived(&stored.name)? else { return Ok(None) };
+    let mut finder = TitleFinder::default();
+    store.read(stored, 0, &mut finder)?;
+    let mut is_forgotten = is_forgotten_name(view);
+    let mut has_withheld = false;
+    finder.withhold(|printed| {
+        // A link to the session in which a plan was made has only that one's id.
+        let is_withheld = is_forgotten(printed)
+            || is_forgotten(SessionName::new(stored.name.agent(), printed).as_str());
+        has_withheld |= is_withheld;
+        is_withheld
+    });
+    if !has_withheld {
+        return Ok(stored.metadata.title.clone());
+    }
+    Ok(found(view, finder, &archived.parsed.header, &stored.name, None))
+}
+
+fn found(
+    view: &View,
+    mut finder: TitleFinder,
+    header: &Header,
+    name: &SessionName,
+    transcript: Option<&Transcript>,
+) -> Option<String> {
+    finder.withhold(is_forgotten_name(view));
+    finder.title(header, &|id| {
         let store = view.store().ok()?;
         let planning =
-            Planning { store: store.as_deref(), triage: &view.triage(None).ok()?, header: &header };
-        planning.title(&SessionName::new(transcript.agent.name, id), Some(transcript))
-    }))
+            Planning { store: store.as_deref(), triage: &view.triage(None).ok()?, header };
+        planning.title(&SessionName::new(name.agent(), id), transcript)
+    })
 }
 
 /// Looks up the session in which another one's plan was made. It must have begun in the same folder,

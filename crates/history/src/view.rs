@@ -161,6 +161,11 @@ impl View {
         }
     }
 
+    /// Whether any session has been forgotten.
+    pub fn has_forgotten(&self) -> Result<bool> {
+        Ok(!self.forgotten()?.is_empty())
+    }
+
     pub fn is_forgotten(&self, name: &SessionName) -> Result<bool> {
         Ok(self.forgotten()?.contains(name))
     }

@@ -170,7 +170,9 @@ fn blamed(
         if let Some(basis) = changes.iter().map(|change| change.basis).min() {
             sessions.push(BlamedSession {
                 session: entry.name.clone(),
-                title: titles.of(view, &entry.name, || stored.metadata.title.clone()),
+                title: titles
+                    .of_stored(view, stored)
+                    .unwrap_or_else(|| segue_history::NO_TITLE.into()),
                 basis,
                 changes: by_request(changes, &facts),
                 transcript_gone: entry.transcript.is_none(),

@@ -1,78 +1,51 @@
 //! Gives a session the rest of the work that it had a recap of, if its first prompt takes that work up.
 
-use segue_agents::Injection;
-use segue_handoff::{Budget, Context, Digest, Remark, WorkingTree, is_substantive};
-use segue_session::{SessionName, hash};
+use segue_handoff::{Budget, is_substantive};
+use segue_history::Result;
 
-use super::Hook;
-use super::start::handed_on_key;
-use crate::Result;
-use crate::working_tree::has_moved_on;
-use segue_history::chain::facts_in_chain;
-use segue_history::projects::folder_now;
+use super::context::{Hook, HookReply};
+use super::keys;
+use crate::brief::{Subject, candidates, newest_sessions};
 
-impl Hook<'_> {
-    /// It must be the first to ask for transcripts.
-    pub(super) fn first_prompt(&self, prompt: &str) -> Result<Option<Injection>> {
-        let history = self.history;
-        let Some(store) = history.view().store()? else { return Ok(None) };
-        let told = store.told(&self.own)?;
-        let answered = hash(&"first prompt");
-        if !told.contains(&hash(&"recap")) || told.contains(&answered) {
-            return Ok(None);
-        }
-        let catalog = crate::brief::newest_sessions(history.view())?;
-        let mut names = catalog.iter().map(|entry| &entry.name);
-        let recapped = names.find(|name| told.contains(&recap_keys(name)[1]));
-        let Some(source) = recapped.map(|name| history.view().source(name)).transpose()?.flatten()
-        else {
-            self.is_first_to_tell(&[answered]);
-            return Ok(None);
-        };
-        // Exclusions may have changed since the start.
-        let candidates = crate::brief::candidates(history.view(), &catalog)?;
-        let listed = candidates.iter().find(|preview| preview.session.name == source.name);
-        let (facts, parsed) = facts_in_chain(history.view(), &source, None)?;
-        let digest = Digest::of(&parsed.header, &facts);
-        let Some((preview, digest)) =
-            listed.zip(digest.filter(|digest| digest.is_resumed_by(prompt)))
-        else {
-            // A greeting leaves the question open.
-            if is_substantive(prompt) {
-                self.is_first_to_tell(&[answered]);
-            }
-            return Ok(None);
-        };
-        if self.is_first_to_tell(&[answered, handed_on_key(&source.name)]) != Some(true) {
-            return Ok(None);
-        }
-        let short_name = history.view().short_name(&source.name);
-        let folder = folder_now(history.view(), &source, &parsed.header).unwrap_or_default();
-        let mut remarks = source.remarks();
-        if has_moved_on(&digest, &folder, preview.updated, &self.here) {
-            remarks.push(Remark::CodeChanged);
-        }
-        let context = Context {
-            session: &source.name,
-            short_name: &short_name,
-            handle: &history.view().handle(&source),
-            working_tree: &WorkingTree::Unchecked("not checked against git".into()),
-            running: false,
-            remarks: &remarks,
-            gaps: &parsed.diagnostics.shortfalls(),
-            budget: Budget {
-                tokens: history.view().invocation.preferences().brief_budget.unwrap_or(usize::MAX),
-                bytes: self.cap(),
-            },
-        };
-        let handoff = segue_handoff::write(&digest, &context);
-        let notice =
-            format!("segue gave the agent the work of {short_name} ({} tokens).", handoff.tokens);
-        Ok(Some(Injection { text: handoff.markdown, notice }))
+/// `None` unless this prompt takes the work up.
+pub(super) fn take_up(hook: &Hook<'_>, prompt: &str) -> Result<Option<HookReply>> {
+    let view = hook.view;
+    let told = hook.told()?;
+    if !told.contains(&keys::recap()) || told.contains(&keys::first_prompt()) {
+        return Ok(None);
     }
-}
-
-/// Say that the session got a recap at its start, and of which session.
-pub(super) fn recap_keys(session: &SessionName) -> [u64; 2] {
-    [hash(&"recap"), hash(&("recap", session))]
+    // It is looked up anew, since the exclusions may have changed since the start.
+    let sessions = newest_sessions(view)?;
+    let previews = candidates(view, &sessions)?;
+    let Some(preview) =
+        previews.iter().find(|preview| told.contains(&keys::recap_of(&preview.session.name)))
+    else {
+        hook.record_told(&[keys::first_prompt()]);
+        return Ok(None);
+    };
+    let subject = Subject::read(view, preview)?;
+    let digest =
+        subject.as_ref().and_then(Subject::digest).filter(|digest| digest.is_resumed_by(prompt));
+    let (Some(subject), Some(digest)) = (&subject, digest) else {
+        // A greeting leaves the question open.
+        if is_substantive(prompt) {
+            hook.record_told(&[keys::first_prompt()]);
+        }
+        return Ok(None);
+    };
+    let name = &preview.session.name;
+    if !hook.is_first_to_tell(&[keys::first_prompt(), keys::handed_on(name)]) {
+        return Ok(None);
+    }
+    let tokens = view.invocation.preferences().brief_budget.unwrap_or(usize::MAX);
+    let remarks = subject.remarks_on_taking_up(view, &digest);
+    let budget = Budget { tokens, bytes: hook.max_bytes };
+    let handoff =
+        subject.write(view, &remarks, budget, |context| segue_handoff::write(&digest, context));
+    let notice = format!(
+        "segue gave the agent the work of {} ({} tokens).",
+        view.short_name(name),
+        handoff.tokens
+    );
+    Ok(Some(HookReply::saying(handoff.markdown, notice)))
 }

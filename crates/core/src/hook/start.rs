@@ -1,189 +1,132 @@
-//! What a session is told when it starts, and when it starts over after a compaction.
+//! What a session is told when it starts.
 
-use segue_agents::{Injection, Start};
-use segue_handoff::{Budget, Context, Digest, Restored, WorkingTree};
-use segue_memory::reminder;
+use jiff::Timestamp;
+use segue_agents::Start;
+use segue_handoff::Digest;
+use segue_history::Result;
+use segue_memory::{Wanted, recollect};
 use segue_session::text::counted;
-use segue_session::{Line, SessionName, tokens};
+use segue_session::tokens;
 
-use super::first_prompt::recap_keys;
-use super::{Hook, HookReply};
-use crate::Result;
-use crate::brief::brief_from;
-use crate::brief::{Brief, MEMORY_BUDGET, Reader};
+use super::context::{Hook, HookReply};
+use super::keys;
+use crate::brief::{Brief, MEMORY_BUDGET, Reader, brief_for};
 use crate::launch::HANDED_VARIABLE;
-use segue_history::chain::facts_in_chain;
-use segue_memory::recollect;
-use segue_memory::{TOLD_OF_MEMORY, Wanted};
-use segue_session::hash;
 
-/// The most tokens that are put back after a compaction.
-const RESTORING_BUDGET: usize = 2000;
-
-const STANDING: &str = "what is pinned or laid down here";
-
-impl Hook<'_> {
-    pub(super) fn start(&self, start: Start) -> Result<HookReply> {
-        let (brief, start) = self.brief(start)?;
-        let mut keys = brief.told.clone();
-        keys.extend(
-            brief.tells_of_sessions.then(|| hash(&("brief", &brief.session, brief.updated))),
-        );
-        keys.extend((start != Start::Resumed).then(|| hash(&"start")));
-        if let Some(session) =
-            brief.session.as_ref().filter(|_| brief.is_recap && start != Start::Resumed)
-        {
-            keys.extend(recap_keys(session));
-        }
-        // Without a store, a brief that may come twice is better than none.
-        let speaks = !brief.markdown.is_empty()
-            && !keys.is_empty()
-            && self.is_first_to_tell(&keys).unwrap_or(start != Start::Resumed);
-        if let Some(session) = brief.session.as_ref().filter(|_| brief.hands_on) {
-            self.is_first_to_tell(&[handed_on_key(session)]);
-        }
-        // A prompt hook that runs beside this one takes that as the sign that the brief is out.
-        self.record_heartbeat(true)?;
-        Ok(HookReply { injection: speaks.then(|| self.injection(brief)), leaves_work: true })
-    }
-
-    /// Goes the way of a new session's start, and leaves no trace.
-    pub(super) fn probe(&self) -> Result<HookReply> {
-        Ok(HookReply {
-            injection: Some(self.injection(self.brief(Start::New)?.0)),
-            leaves_work: false,
-        })
-    }
-
-    /// With the kind of start that it has turned out to be.
-    fn brief(&self, start: Start) -> Result<(Brief, Start)> {
-        let (history, budget) =
-            (self.history, self.history.view().invocation.preferences().brief_budget);
-        // The user has asked for a clean slate.
-        if start == Start::Cleared {
-            let (mut brief, budget) = (Brief::default(), budget.unwrap_or(MEMORY_BUDGET));
-            let pins = recollect(history, &self.here, Wanted::Pins, None, budget)?;
-            brief.add_memories(&pins, (budget, self.cap()));
-            return Ok((Brief { tokens: tokens::count(&brief.markdown), ..brief }, start));
-        }
-        let catalog = crate::brief::newest_sessions(history.view())?;
-        let own_work = match start {
-            Start::Resumed | Start::Unknown => {
-                history.view().source(&self.own)?.and_then(|own| own.facts(None).ok())
-            }
-            _ => None,
-        };
-        // Resuming itself adds records, so the agent's last words say when the session left off.
-        let digest =
-            own_work.as_ref().and_then(|(facts, parsed)| Digest::of(&parsed.header, facts));
-        let last_spoke = digest.and_then(|digest| digest.last_spoke());
-        let is_subagent =
-            own_work.as_ref().is_some_and(|(_, parsed)| parsed.header.parent.is_some());
-        let start = match start {
-            Start::Unknown if last_spoke.is_some() => Start::Resumed,
-            Start::Unknown => Start::New,
-            known => known,
-        };
-        if is_subagent || (start == Start::Resumed && own_work.is_none()) {
-            return Ok((Brief::default(), start));
-        }
-        let knows_until =
-            (start == Start::Resumed).then(|| last_spoke.unwrap_or(history.view().invocation.now));
-        let own = std::slice::from_ref(&self.own);
-        let handed = history
-            .view()
-            .invocation
-            .environment
-            .variable(HANDED_VARIABLE)
-            .and_then(|name| name.to_str());
-        let told = &history
-            .view()
-            .store()?
-            .filter(|_| start == Start::Resumed)
-            .map(|store| store.told(&self.own))
-            .transpose()?
-            .unwrap_or_default();
-        let reader = Reader { own, knows_until, handed, told, budget, max_bytes: self.cap() };
-        Ok((brief_from(history, &catalog, &reader)?, start))
-    }
-
-    fn injection(&self, brief: Brief) -> Injection {
-        let sessions = match brief.session.as_ref().map(|name| self.history.view().short_name(name))
-        {
-            _ if !brief.tells_of_sessions => None,
-            Some(name) if brief.hands_on => Some(format!("the unfinished work of {name}")),
-            Some(name) => Some(format!("the last session here, {name}")),
-            None => Some(format!(
-                "{} that may be at work here",
-                counted(brief.running.len(), "session")
-            )),
-        };
-        let memories =
-            (!brief.memories.is_empty()).then(|| counted(brief.memories.len(), "remembered item"));
-        let pins = (brief.pins_left_out > 0)
-            .then(|| format!("{} with no room", counted(brief.pins_left_out, "pin")));
-        let about =
-            [sessions, memories, pins].into_iter().flatten().collect::<Vec<_>>().join(" and ");
-        Injection {
-            notice: format!("segue told the agent of {about} ({} tokens).", brief.tokens),
-            text: brief.markdown,
-        }
-    }
-
-    /// The summary may have lost the brief too, so pins and lasting rules come back with the session's own.
-    pub(super) fn restore(&self) -> Result<HookReply> {
-        let (restored, last_activity) = self.restored()?;
-        let (mut text, mut counts) =
-            restored.map_or_else(Default::default, |restored| (restored.markdown, restored.counts));
-        let budget =
-            self.history.view().invocation.preferences().brief_budget.unwrap_or(MEMORY_BUDGET);
-        let recollection = recollect(self.history, &self.here, Wanted::Standing, None, budget)?;
-        let room = self.cap().saturating_sub(text.len() + reminder(STANDING, "").len());
-        let section = recollection.section(&text, (budget, room));
-        if !section.items.is_empty() {
-            text += &reminder(STANDING, &section.markdown);
-            counts.push(counted(section.items.len(), "remembered item"));
-        }
-        if let Some(store) = self.history.store_to_refresh()? {
-            store
-                .untell(&self.own, TOLD_OF_MEMORY)
-                .unwrap_or_else(|error| self.history.view().invocation.warn(error));
-        }
-        let speaks = !text.is_empty()
-            && self.is_first_to_tell(&[hash(&("compaction", last_activity))]).unwrap_or(true);
-        let notice = format!("segue put back {} after the compaction.", counts.join(", "));
-        Ok(HookReply {
-            injection: speaks.then_some(Injection { text, notice }),
-            leaves_work: false,
-        })
-    }
-
-    /// With the line that the session had got to.
-    fn restored(&self) -> Result<(Option<Restored>, Option<Line>)> {
-        let history = self.history;
-        let Some(source) = history.view().source(&self.own)? else {
-            return Ok((None, None));
-        };
-        let (facts, parsed) = facts_in_chain(history.view(), &source, None)?;
-        let (short_name, working_tree) =
-            (history.view().short_name(&source.name), WorkingTree::Unchecked(String::new()));
-        let context = Context {
-            session: &source.name,
-            short_name: &short_name,
-            handle: &short_name,
-            working_tree: &working_tree,
-            running: false,
-            remarks: &[],
-            gaps: &[],
-            budget: Budget { tokens: RESTORING_BUDGET, bytes: self.cap() },
-        };
-        let digest = Digest::of(&parsed.header, &facts);
-        let restored = digest.and_then(|digest| segue_handoff::restored(digest, &context));
-        Ok((restored, facts.last_activity()))
-    }
+/// What kind of start it has turned out to be. Some agents do not say.
+#[derive(Clone, Copy, PartialEq)]
+enum Beginning {
+    New,
+    /// The user has asked for a clean slate.
+    Cleared,
+    /// It knows what happened until then.
+    Resumed(Timestamp),
+    /// A subagent, or a resumed session that cannot be read. Neither is told anything.
+    Silent,
 }
 
-/// Says that the session got this other one's work at its start.
-pub(super) fn handed_on_key(session: &SessionName) -> u64 {
-    hash(&("handed on", session))
+/// Gives the session its brief, once.
+pub(super) fn start(hook: &Hook<'_>, start: Start) -> Result<HookReply> {
+    let beginning = beginning(hook, start)?;
+    let is_resumed = matches!(beginning, Beginning::Resumed(_));
+    let brief = brief(hook, beginning)?;
+
+    let mut keys = brief.told.clone();
+    if brief.tells_of_sessions {
+        keys.push(keys::brief(brief.session.as_ref(), brief.updated));
+    }
+    if !is_resumed {
+        keys.push(keys::start());
+        if let Some(session) = &brief.session
+            && brief.is_recap
+        {
+            keys.extend([keys::recap(), keys::recap_of(session)]);
+        }
+    }
+    // Without a store, a brief that may come twice is better than none.
+    let speaks = !brief.markdown.is_empty()
+        && !keys.is_empty()
+        && hook.record_told(&keys).unwrap_or(!is_resumed);
+    if let Some(session) = &brief.session
+        && brief.hands_on
+    {
+        hook.record_told(&[keys::handed_on(session)]);
+    }
+    // A prompt hook that runs beside this one takes that as the sign that the brief is out.
+    hook.record_heartbeat(true)?;
+    let reply = if speaks { reply_with(hook, brief) } else { HookReply::default() };
+    Ok(HookReply { leaves_work: true, ..reply })
+}
+
+/// Goes the way of a new session's start, and leaves no trace.
+pub(super) fn probe(hook: &Hook<'_>) -> Result<HookReply> {
+    Ok(reply_with(hook, brief(hook, Beginning::New)?))
+}
+
+fn beginning(hook: &Hook<'_>, start: Start) -> Result<Beginning> {
+    match start {
+        Start::Cleared => return Ok(Beginning::Cleared),
+        Start::Resumed | Start::Unknown => {}
+        _ => return Ok(Beginning::New),
+    }
+    let Some((facts, parsed)) = hook.view.source(&hook.own)?.and_then(|own| own.facts(None).ok())
+    else {
+        return Ok(if start == Start::Resumed { Beginning::Silent } else { Beginning::New });
+    };
+    if parsed.header.parent.is_some() {
+        return Ok(Beginning::Silent);
+    }
+    // Resuming itself adds records, so the agent's last words say when the session left off.
+    Ok(match Digest::of(&parsed.header, &facts).and_then(|digest| digest.last_spoke()) {
+        Some(last_spoke) => Beginning::Resumed(last_spoke),
+        None if start == Start::Resumed => Beginning::Resumed(hook.view.invocation.now),
+        None => Beginning::New,
+    })
+}
+
+fn brief(hook: &Hook<'_>, beginning: Beginning) -> Result<Brief> {
+    let invocation = &hook.view.invocation;
+    let budget = invocation.preferences().brief_budget;
+    let (knows_until, told) = match beginning {
+        Beginning::Silent => return Ok(Brief::default()),
+        Beginning::Cleared => return only_pins(hook, budget.unwrap_or(MEMORY_BUDGET)),
+        Beginning::New => (None, Vec::new()),
+        Beginning::Resumed(until) => (Some(until), hook.told()?),
+    };
+    let reader = Reader {
+        own: std::slice::from_ref(&hook.own),
+        knows_until,
+        handed: invocation.environment.variable(HANDED_VARIABLE).and_then(|name| name.to_str()),
+        told: &told,
+        budget,
+        max_bytes: hook.max_bytes,
+    };
+    brief_for(hook.history, &reader)
+}
+
+fn only_pins(hook: &Hook<'_>, budget: usize) -> Result<Brief> {
+    let mut brief = Brief::default();
+    let pins = recollect(hook.history, hook.view.here(), Wanted::Pins, None, budget)?;
+    brief.add_memories(&pins, (budget, hook.max_bytes));
+    Ok(Brief { tokens: tokens::count(&brief.markdown), ..brief })
+}
+
+fn reply_with(hook: &Hook<'_>, brief: Brief) -> HookReply {
+    let mut topics = Vec::new();
+    if brief.tells_of_sessions {
+        topics.push(match brief.session.as_ref().map(|name| hook.view.short_name(name)) {
+            Some(name) if brief.hands_on => format!("the unfinished work of {name}"),
+            Some(name) => format!("the last session here, {name}"),
+            None => format!("{} that may be at work here", counted(brief.running.len(), "session")),
+        });
+    }
+    if !brief.memories.is_empty() {
+        topics.push(counted(brief.memories.len(), "remembered item"));
+    }
+    if brief.pins_left_out > 0 {
+        topics.push(format!("{} with no room", counted(brief.pins_left_out, "pin")));
+    }
+    let notice =
+        format!("segue told the agent of {} ({} tokens).", topics.join(" and "), brief.tokens);
+    HookReply::saying(brief.markdown, notice)
 }

@@ -148,7 +148,7 @@ fn hits(view: &View, found: Vec<Fused>, members: &Members<'_>, query: &Query) ->
             reasons: reasons
                 .chain(member.neighbour.map(|other| other.tie.reason.clone()))
                 .collect(),
-            title: titles.of(view, &member.entry.name, || stored.metadata.title.clone()),
+            title: titles.of_stored(view, stored).unwrap_or_else(|| segue_history::NO_TITLE.into()),
             ..hit.placed(
                 lines.unwrap_or(segue_session::LineRange::one(document.line)),
                 members.liveness(&document),

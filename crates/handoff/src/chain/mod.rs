@@ -114,6 +114,14 @@ impl Facts {
         }
     }
 
+    /// Removes all that links quote of some sessions, which are known by their printed names.
+    pub fn withhold(&mut self, mut is_withheld: impl FnMut(&str) -> bool) {
+        self.links.retain(|link| !is_withheld(&link.session));
+        for link in &mut self.links {
+            link.inheritance.withhold(&mut is_withheld);
+        }
+    }
+
     /// Whether the fact at this place came from an earlier session.
     pub(crate) fn is_carried(&self, position: &Position) -> bool {
         position.within.is_some() && self.links.iter().any(|link| link.line == position.line)

@@ -36,7 +36,7 @@ const MAX_TODO_LISTS: usize = 64;
 /// A [`Sink`] that collects a session's [`Facts`] in one pass, in bounded memory.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Fold {
-    facts: Facts,
+    pub(crate) facts: Facts,
     messages: Messages,
     calls: Calls,
     records: Records,
