@@ -104,7 +104,11 @@ pub(crate) fn run(segue: &Segue, data: &Path, verbose: bool) -> Result<()> {
             ratio.hits,
             if is_met { "met" } else { "MISSED" }
         );
-        ratio.misses.iter().filter(|_| verbose).for_each(|miss| println!("    {miss}"));
+        if verbose {
+            for miss in &ratio.misses {
+                println!("    {miss}");
+            }
+        }
     }
     ensure!(missed == 0, "{missed} targets were missed");
     Ok(())
@@ -132,7 +136,8 @@ fn score_file(
             .map(|e| e.line)
             .collect::<BTreeSet<_>>()
     };
-    let (live, not_live) = (humans(true), humans(false));
+    let live = humans(true);
+    let not_live = humans(false);
     let label_at = |line: u32| labels.iter().find(|label| label.line == line);
     for &line in &live {
         scores.turn_precision.count(label_at(line).is_some(), || format!("{name}:{line}"));
@@ -179,6 +184,7 @@ fn covers(text: &str, span: &str) -> bool {
     let plain = |text: &str| {
         text.split_whitespace().collect::<Vec<_>>().join(" ").replace(['“', '”'], "\"")
     };
-    let (text, span) = (plain(text), plain(span).chars().collect::<Vec<_>>());
+    let text = plain(text);
+    let span = plain(span).chars().collect::<Vec<_>>();
     span.windows(span.len() / 2 + 1).any(|most| text.contains(&String::from_iter(most)))
 }

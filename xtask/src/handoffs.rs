@@ -11,7 +11,8 @@ use crate::product::{Segue, in_home, stdout};
 use crate::transcripts;
 
 pub(crate) fn run(segue: &Segue, data: &Path, flags: &[String]) -> Result<()> {
-    let (paths, folder) = (transcripts::public(data)?, tempfile::tempdir()?);
+    let paths = transcripts::public(data)?;
+    let folder = tempfile::tempdir()?;
     let archive = segue.scan(&paths)?;
     let bench = |paths: &[PathBuf], arm: Option<String>| {
         let table = stdout(archive.command().arg("bench").args(paths).args(flags).args(arm))?;

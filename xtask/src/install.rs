@@ -15,8 +15,10 @@ use crate::product::{Segue, in_home, stdout};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub(crate) fn run(segue: &Segue) -> Result<()> {
-    let (folder, project) = (TempDir::new()?, Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
-    let (folder, project) = (folder.path().canonicalize()?, project.canonicalize()?);
+    let folder = TempDir::new()?;
+    let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let folder = folder.path().canonicalize()?;
+    let project = project.canonicalize()?;
     from_npm(segue, &project, &folder.join("npm"))?;
     from_git(&project, &folder.join("git"))?;
     from_crates(&project, &folder.join("crates"))
@@ -56,8 +58,8 @@ fn from_crates(project: &Path, folder: &Path) -> Result<()> {
     for archive in files_ending(&folder.join("package"), "crate")? {
         stdout(Command::new("tar").arg("-xzf").arg(&archive).current_dir(folder))?;
         let stem = archive.file_stem().and_then(|stem| stem.to_str()).context("it has a name")?;
-        let (name, source) =
-            (stem.trim_end_matches(VERSION).trim_end_matches('-'), folder.join(stem));
+        let name = stem.trim_end_matches(VERSION).trim_end_matches('-');
+        let source = folder.join(stem);
         ensure!(source.join("LICENSE").is_file(), "{name} lacks the licence");
         if name != "segue-cli" {
             patches.push(format!("--config=patch.crates-io.{name}.path={source:?}"));
@@ -82,15 +84,16 @@ fn from_npm(segue: &Segue, project: &Path, folder: &Path) -> Result<()> {
     let platform = String::from_utf8(stdout(
         Command::new("node").args(["-p", "`${process.platform}-${process.arch}`"]),
     )?)?;
-    let (platform, launcher) = (platform.trim(), folder.join("bin/segue"));
+    let platform = platform.trim();
+    let launcher = folder.join("bin/segue");
     let npm = |arguments: &[&str]| {
         let mut npm = in_home("npm", folder);
         npm.args(arguments).args(["--offline", "--no-audit", "--no-fund"]).current_dir(folder);
         npm
     };
     let install = |version: &str| {
-        let (packages, binary) =
-            (folder.join(version), format!("{platform}={}", segue.program.display()));
+        let packages = folder.join(version);
+        let binary = format!("{platform}={}", segue.program.display());
         stdout(
             Command::new("node")
                 .arg(project.join("npm/assemble.js"))
@@ -152,7 +155,8 @@ fn try_out(program: &Path, project: &Path, home: &Path) -> Result<Value> {
         )?)?)
     };
     fs::copy(project.join("samples/usage-limit.jsonl"), home.join("sample.jsonl"))?;
-    let (demo, handoff) = (run(&["demo"])?, run(&["handoff", "sample.jsonl"])?);
+    let demo = run(&["demo"])?;
+    let handoff = run(&["handoff", "sample.jsonl"])?;
     ensure!(
         demo["schema"] == "segue.demo/1" && handoff["ending"] == "limit",
         "it gave {demo} and {handoff}"

@@ -20,14 +20,15 @@ struct Server(Child, String);
 pub(crate) fn run(segue: &Segue, tools: &Tools) -> Result<()> {
     let server = Server::start(tools)?;
     segue.configure(&format!("[llm.llama]\nurl = {:?}\ntimeout_seconds = 1200\n", server.1))?;
-    let (mut kept, mut rejected) = (0, 0);
+    let mut kept = 0;
+    let mut rejected = 0;
     for name in ["usage-limit.jsonl", "generic.jsonl"] {
         let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("../samples").join(name);
         let with_model = |command: &str| -> Result<Value> {
             segue.json(&[&command, &sample, &"--llm", &"llama", &"--max-completion", &"300"])
         };
-        let (handoff, plain) =
-            (with_model("handoff")?, segue.json::<Value>(&[&"handoff", &sample])?);
+        let handoff = with_model("handoff")?;
+        let plain = segue.json::<Value>(&[&"handoff", &sample])?;
         let llm = &handoff["llm"];
         ensure!(
             llm["failure"].is_null() && llm["usage"]["estimated"] == false,
@@ -98,7 +99,8 @@ impl Server {
             .lines()
             .map_while(Result::ok);
         ensure!(log.any(|line| line.contains("listening on")), "llama-server did not start");
-        std::thread::spawn(|| log.for_each(drop));
+        // Its pipe must not fill.
+        std::thread::spawn(|| log.count());
         Ok(server)
     }
 }

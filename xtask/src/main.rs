@@ -6,7 +6,7 @@ mod bench;
 mod cases;
 mod e2e;
 mod eval;
-mod faces;
+mod front_ends;
 mod handoffs;
 mod install;
 mod llama;
@@ -92,7 +92,8 @@ enum Task {
         only: Option<String>,
     },
     /// Drive the dashboard in Chromium and the picker in tmux
-    Faces,
+    #[command(name = "faces")]
+    FrontEnds,
     /// Install from a git URL, from the crates' packages and from the npm packages, and try each
     Install,
     /// Kill segue, crowd it and fill its disk; fail if anything is lost
@@ -112,7 +113,7 @@ fn main() -> anyhow::Result<()> {
                 arguments.task,
                 Task::E2e { .. }
                     | Task::Stress(_)
-                    | Task::Faces
+                    | Task::FrontEnds
                     | Task::Install
                     | Task::Pictures
                     | Task::Llama
@@ -130,14 +131,14 @@ fn main() -> anyhow::Result<()> {
         Task::Eval { verbose } => eval::run(&segue, &data, verbose),
         Task::EvalCases => cases::run(&segue, &data),
         Task::EvalSearch { hybrid, quick, verbose } => {
-            let model = hybrid.then(|| tools.embedding_model(&segue)).transpose()?;
+            let model = if hybrid { Some(tools.embedding_model(&segue)?) } else { None };
             retrieval::run(&segue, &data, model.as_deref(), quick, verbose)
         }
         Task::EvalHandoffs { flags } => handoffs::run(&segue, &data, &flags),
-        Task::Faces => faces::test(&segue),
+        Task::FrontEnds => front_ends::test(&segue),
         Task::Install => install::run(&segue),
         Task::Stress(sizes) => stress::run(&segue, &sizes),
-        Task::Pictures => faces::pictures(&segue),
+        Task::Pictures => front_ends::pictures(&segue),
         Task::Llama => llama::run(&segue, &tools),
         Task::EvalMemory { verbose } => retrieval::memories::run(&segue, verbose),
         Task::EvalHooks { verbose } => top_ups::run(&segue, &data, verbose),

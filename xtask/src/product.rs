@@ -86,7 +86,8 @@ impl Archive<'_> {
             self.home.path(),
             &format!("[embeddings]\nmodel = {}", serde_json::json!(model)),
         )?;
-        stdout(self.command().args(["scan", "--all", "--embed", "--no-calibrate"])).map(drop)
+        stdout(self.command().args(["scan", "--all", "--embed", "--no-calibrate"]))?;
+        Ok(())
     }
 
     /// Searches with the default settings.

@@ -27,9 +27,10 @@ impl Tools {
 
     /// Runs one of `xtask/python`.
     pub(crate) fn python(&self, script: &str) -> Result<Command> {
-        let (scripts, folder) =
-            (Path::new(env!("CARGO_MANIFEST_DIR")).join("python"), self.0.join("python"));
-        let (program, installed) = (folder.join("bin/python"), folder.join("requirements.txt"));
+        let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("python");
+        let folder = self.0.join("python");
+        let program = folder.join("bin/python");
+        let installed = folder.join("requirements.txt");
         let wanted = scripts.join("requirements.txt");
         if fs::read(&installed).ok() != Some(fs::read(&wanted)?) {
             stdout(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;

@@ -64,8 +64,8 @@ fn count(segue: &Segue, paths: &[PathBuf], replay: Replay, verbose: bool) -> Res
                 .first()
                 .and_then(|first| first["line"].as_u64())
                 .map_or(usize::MAX, |line| line as usize - 3);
-            (text, name) =
-                (text.split_inclusive('\n').take(end).collect(), format!("claude:after-{index}"));
+            text = text.split_inclusive('\n').take(end).collect();
+            name = format!("claude:after-{index}");
         }
         if let Some(cwd) = handoff["cwd"].as_str() {
             text = text.replace(&json!(cwd).to_string(), &json!(project).to_string());
@@ -79,7 +79,8 @@ fn count(segue: &Segue, paths: &[PathBuf], replay: Replay, verbose: bool) -> Res
     }
     stdout(&mut command(&["setup", "--yes", "claude"]))?;
 
-    let (mut prompts, mut topped_up) = (0, 0);
+    let mut prompts = 0;
+    let mut topped_up = 0;
     for (session, texts) in sessions {
         // A session of Pi, which has no hooks, would be told of itself.
         let Some((agent, id)) = session.split_once(':').filter(|(agent, _)| *agent != "pi") else {
@@ -90,8 +91,10 @@ fn count(segue: &Segue, paths: &[PathBuf], replay: Replay, verbose: bool) -> Res
             let answer = stdout(&mut with_input(command(&["hook", agent]), &input.to_string())?)?;
             let answer: Value = serde_json::from_slice(&answer).unwrap_or_default();
             let text = answer["hookSpecificOutput"]["additionalContext"].as_str();
-            (prompts, topped_up) = (prompts + 1, topped_up + u32::from(text.is_some()));
-            if let Some(text) = text.filter(|_| verbose) {
+            prompts += 1;
+            let Some(text) = text else { continue };
+            topped_up += 1;
+            if verbose {
                 println!("{session}: {:.300}\n{text}", prompt.to_string());
             }
         }

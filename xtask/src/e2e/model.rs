@@ -53,14 +53,17 @@ impl Model {
         let model = Self { address, server: server.clone(), state: Arc::default() };
         let state = model.state.clone();
         std::thread::spawn(move || {
-            server.incoming_requests().for_each(|request| answer(request, &state))
+            for request in server.incoming_requests() {
+                answer(request, &state);
+            }
         });
         Ok(model)
     }
 
     pub(super) fn follow(&self, script: &[Step]) {
         let mut state = lock(&self.state);
-        (state.script, state.requests) = (script.iter().cloned().collect(), Vec::new());
+        state.script = script.iter().cloned().collect();
+        state.requests.clear();
     }
 
     /// Since the script began: for each request, all the text in its messages.
@@ -155,26 +158,27 @@ fn next_step(body: &Value, state: &mut State) -> (Step, usize) {
     let last_from_user = body["messages"]
         .as_array()
         .and_then(|all| all.iter().rfind(|message| message["role"] == "user"));
-    let step = match () {
-        () if strings(&body["client_metadata"]).contains(r#""request_kind":"compaction""#) => {
-            Step::Say(SUMMARY)
-        }
-        () if last_from_user.is_some_and(|last| strings(last).contains("TEXT ONLY")) => Step::Say(
+    let is_codex_compaction =
+        strings(&body["client_metadata"]).contains(r#""request_kind":"compaction""#);
+    let is_claude_compaction =
+        last_from_user.is_some_and(|last| strings(last).contains("TEXT ONLY"));
+    let wants_title = body["text"]["format"].is_object()
+        || (body["input"].is_null()
+            && body["tools"][0].is_null()
+            && !strings(body).contains("<transcript-"));
+    let step = if is_codex_compaction {
+        Step::Say(SUMMARY)
+    } else if is_claude_compaction {
+        Step::Say(
             "<summary>\nSome work was done on the cart. Always write British English.\n</summary>",
-        ),
-        () if body["text"]["format"].is_object()
-            || (body["input"].is_null()
-                && body["tools"][0].is_null()
-                && !strings(body).contains("<transcript-")) =>
-        {
-            Step::Say(r#"{"title": "Work on the cart"}"#)
-        }
-        () => {
-            state.requests.push(body.clone());
-            match state.script.front() {
-                Some(Step::Limit) => Step::Limit,
-                _ => state.script.pop_front().unwrap_or(Step::Say("Done.")),
-            }
+        )
+    } else if wants_title {
+        Step::Say(r#"{"title": "Work on the cart"}"#)
+    } else {
+        state.requests.push(body.clone());
+        match state.script.front() {
+            Some(Step::Limit) => Step::Limit,
+            _ => state.script.pop_front().unwrap_or(Step::Say("Done.")),
         }
     };
     (step, state.count)

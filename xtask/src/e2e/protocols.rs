@@ -44,10 +44,8 @@ pub(super) fn responses(step: &Step, id: usize) -> Vec<Value> {
         }
         _ => unreachable!("Codex calls its tools from scripts"),
     };
-    let (id, usage) = (
-        format!("resp_{id}"),
-        json!({"input_tokens": tokens, "output_tokens": 9, "total_tokens": tokens + 9}),
-    );
+    let id = format!("resp_{id}");
+    let usage = json!({"input_tokens": tokens, "output_tokens": 9, "total_tokens": tokens + 9});
     vec![
         json!({"type": "response.created", "response": {"id": id}}),
         json!({"type": "response.output_item.done", "item": item}),

@@ -97,7 +97,8 @@ impl Stage {
         self.model.follow(script);
         let output = self.command(program).args(arguments).output()?;
         wait_for_background(&self.store())?;
-        let (received, said) = (self.model.received(), [output.stdout, output.stderr].concat());
+        let received = self.model.received();
+        let said = [output.stdout, output.stderr].concat();
         let ends_well = output.status.success() || matches!(script.last(), Some(Step::Limit));
         ensure!(
             ends_well && received.len() >= script.len().max(1),

@@ -86,7 +86,9 @@ pub(super) fn run(
         (show.session.as_str(), Vec::from_iter(texts(show).map(|(_, text)| text)).join("\n"))
     }))?;
     let archive = segue.scan(&paths)?;
-    model.map(|model| archive.embed(model)).transpose()?;
+    if let Some(model) = model {
+        archive.embed(model)?;
+    }
     println!("\nCoding questions, {} transcripts; each pair is segue, then BM25", paths.len());
     let mut outcomes = Vec::new();
     for (number, line) in (1..).zip(QUESTIONS.lines()) {

@@ -108,7 +108,9 @@ fn ask(
         paths.push(path);
     }
     let archive = segue.scan(&paths)?;
-    model.map(|model| archive.embed(model)).transpose()?;
+    if let Some(model) = model {
+        archive.embed(model)?;
+    }
     // A few evidence strings are malformed, so they are searched and not split.
     let pointer = Regex::new(r"D(\d+):\d+")?;
     let mut outcomes = Vec::new();

@@ -75,9 +75,9 @@ pub(crate) fn run(segue: &Segue, verbose: bool) -> Result<()> {
         let recorded =
             [&first].into_iter().chain(first["findings"].as_array().context("no findings")?);
         by_id.extend(recorded.map(|memory| memory["id"].to_string()).zip(own));
-        workspace.iter().try_for_each(|workspace| {
-            run(name, &["workspace", "create", workspace], "").map(drop)
-        })?;
+        if let Some(workspace) = workspace {
+            run(name, &["workspace", "create", workspace], "")?;
+        }
     }
     for relation in &data.relations {
         run(
@@ -107,7 +107,8 @@ pub(crate) fn run(segue: &Segue, verbose: bool) -> Result<()> {
                 .map(|memory| (memory, text(memory))),
         )
     };
-    let (everything, related) = (index(&|_| true)?, index(&is_related)?);
+    let everything = index(&|_| true)?;
+    let related = index(&is_related)?;
     let mut outcomes: [Vec<Outcome>; 3] = Default::default();
     for (number, query) in data.queries.iter().enumerate() {
         let found = run(&query.from, &["search", "--", &query.query], "")?;
@@ -164,10 +165,8 @@ pub(crate) fn run(segue: &Segue, verbose: bool) -> Result<()> {
         "unrelated"
     );
     let row = |name: &str, outcomes: Vec<&Outcome>| {
-        let (top, reciprocal) = (
-            mean(&outcomes, |outcome| outcome.rank.is_within(5)),
-            mean(&outcomes, |outcome| outcome.rank.reciprocal()),
-        );
+        let top = mean(&outcomes, |outcome| outcome.rank.is_within(5));
+        let reciprocal = mean(&outcomes, |outcome| outcome.rank.reciprocal());
         let unrelated: usize = outcomes.iter().map(|outcome| outcome.unrelated).sum();
         println!("  {name:<44} {top:>6.3} {reciprocal:>6.3} {unrelated:>10}");
         top >= TOP_FIVE && reciprocal >= RECIPROCAL_RANK && unrelated == 0

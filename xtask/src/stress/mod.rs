@@ -36,11 +36,13 @@ pub(crate) fn run(segue: &Segue, sizes: &Sizes) -> Result<()> {
 }
 
 fn kills(segue: &Segue, wanted: usize) -> Result<()> {
-    let (mut random, mut killed, mut acknowledged) = (Rng::with_seed(1), [0; Job::ALL.len()], 0);
+    let mut random = Rng::with_seed(1);
+    let mut killed = [0; Job::ALL.len()];
+    let mut acknowledged = 0;
     let mut usual = [Duration::from_millis(30); Job::ALL.len()];
     while killed.iter().sum::<usize>() < wanted {
-        let (site, until) =
-            (Site::new(segue)?, wanted.min(killed.iter().sum::<usize>() + KILLS_PER_SITE));
+        let site = Site::new(segue)?;
+        let until = wanted.min(killed.iter().sum::<usize>() + KILLS_PER_SITE);
         while killed.iter().sum::<usize>() < until {
             let index = random.usize(..Job::ALL.len());
             let (mut command, promise) = site.prepare(Job::ALL[index], &mut random)?;
@@ -50,7 +52,8 @@ fn kills(segue: &Segue, wanted: usize) -> Result<()> {
             let output = child.wait_with_output()?;
             // The span drifts to where two in three are still at work, so that the kills cover the whole run.
             if output.status.code().is_none() {
-                (killed[index], usual[index]) = (killed[index] + 1, usual[index].mul_f64(1.05));
+                killed[index] += 1;
+                usual[index] = usual[index].mul_f64(1.05);
             } else {
                 usual[index] = usual[index].mul_f64(0.9);
                 site.settle(&command, &output, promise)?;
@@ -65,9 +68,12 @@ fn kills(segue: &Segue, wanted: usize) -> Result<()> {
 }
 
 fn crowd(segue: &Segue, time: Duration) -> Result<()> {
-    let (site, start) = (Site::new(segue)?, Instant::now());
+    let site = Site::new(segue)?;
+    let start = Instant::now();
     let work = |seed| {
-        let (mut random, mut runs, mut refused) = (Rng::with_seed(seed), 0, 0);
+        let mut random = Rng::with_seed(seed);
+        let mut runs = 0;
+        let mut refused = 0;
         while start.elapsed() < time {
             let (mut command, promise) =
                 site.prepare(Job::ALL[random.usize(..Job::ALL.len())], &mut random)?;
@@ -113,7 +119,9 @@ fn full_disk(segue: &Segue) -> Result<()> {
 }
 
 fn fill(site: &Site<'_>, ballast: &std::path::Path) -> Result<()> {
-    let (mut random, mut runs, mut refused) = (Rng::with_seed(2), 0, 0);
+    let mut random = Rng::with_seed(2);
+    let mut runs = 0;
+    let mut refused = 0;
     for room in [0, 4, 16, 64, 256, 1024].repeat(5) {
         for job in Job::ALL {
             let (mut command, promise) = site.prepare(job, &mut random)?;

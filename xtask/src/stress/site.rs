@@ -65,7 +65,9 @@ impl<'a> Site<'a> {
         stdout(in_home("git", site.home.path()).arg("init").arg(site.path("shop")))?;
         fs::write(site.path("shop").join(SETTINGS.0), SETTINGS.1)?;
         fs::write(site.path("own/config.toml"), "everywhere = true\n")?;
-        (0..SESSIONS).try_for_each(|session| site.add_turn(session).map(drop))?;
+        for session in 0..SESSIONS {
+            site.add_turn(session)?;
+        }
         Ok(site)
     }
 
@@ -75,8 +77,8 @@ impl<'a> Site<'a> {
         job: Job,
         random: &mut Rng,
     ) -> Result<(Command, Option<(Job, String)>)> {
-        let (session, word) =
-            (random.usize(..SESSIONS), format!("walrus{}x", self.next.fetch_add(1, Relaxed)));
+        let session = random.usize(..SESSIONS);
+        let word = format!("walrus{}x", self.next.fetch_add(1, Relaxed));
         let own = |arguments: &[&str]| self.command("own", arguments);
         let command = match job {
             Job::Scan => self.add_turn(session).map(|_| own(&["scan", "--all"]))?,
@@ -103,7 +105,9 @@ impl<'a> Site<'a> {
                 self.command(if random.bool() { "own" } else { "other" }, &["sync", "../remote"])
             }
         };
-        Ok((command, matches!(job, Job::Remember | Job::Note).then_some((job, word))))
+        let promise =
+            if matches!(job, Job::Remember | Job::Note) { Some((job, word)) } else { None };
+        Ok((command, promise))
     }
 
     /// For a run that ended by itself.
@@ -155,7 +159,8 @@ impl<'a> Site<'a> {
             self.json(store, &["memory", "list", "--all"]).map(|list| list.to_string())
         });
         let [own, other] = memories;
-        let (memories, mut journal) = ([own?, other?], String::new());
+        let memories = [own?, other?];
+        let mut journal = String::new();
         for file in walkdir::WalkDir::new(self.path("shop/.segue")).into_iter().flatten() {
             journal += &fs::read_to_string(file.path()).unwrap_or_default();
         }
@@ -196,8 +201,8 @@ impl<'a> Site<'a> {
     /// In two writes, so that a reader can meet half a line.
     fn add_turn(&self, session: usize) -> Result<PathBuf> {
         let path = self.path(&format!(".claude/projects/shop/{}.jsonl", id_of(session)));
-        let (mut tails, mut lines) =
-            (self.tails.lock().ok().context("a thread panicked")?, String::new());
+        let mut tails = self.tails.lock().ok().context("a thread panicked")?;
+        let mut lines = String::new();
         for message in crate::bench::turn(&format!("{:08x}", self.next.fetch_add(1, Relaxed))) {
             let uuid = self.next.fetch_add(1, Relaxed).to_string();
             let record = json!({
@@ -206,11 +211,10 @@ impl<'a> Site<'a> {
             });
             lines += &format!("{record}\n");
         }
-        let (mut file, halves) = (
-            File::options().create(true).append(true).open(&path)?,
-            lines.split_at(lines.len() / 2),
-        );
-        file.write_all(halves.0.as_bytes()).and_then(|()| file.write_all(halves.1.as_bytes()))?;
+        let mut file = File::options().create(true).append(true).open(&path)?;
+        let (start, end) = lines.split_at(lines.len() / 2);
+        file.write_all(start.as_bytes())?;
+        file.write_all(end.as_bytes())?;
         Ok(path)
     }
 

@@ -6,7 +6,8 @@ use segue_session::text::span;
 use crate::terminal::size;
 
 pub(crate) fn state(status: &EmbeddingStatus) -> String {
-    let (model, backlog) = (&status.model, size(status.backlog_bytes));
+    let model = &status.model;
+    let backlog = size(status.backlog_bytes);
     let time = status
         .backlog_seconds
         .map(|seconds| format!(" in about {}", span(seconds)))

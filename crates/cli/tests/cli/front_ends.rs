@@ -42,7 +42,8 @@ impl Dashboard {
             "{target} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: {}\r\n\r\n{body}",
             body.len()
         );
-        let (mut stream, mut response) = (TcpStream::connect(&self.host).unwrap(), String::new());
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        let mut response = String::new();
         stream
             .write_all(request.replace("TOKEN", &self.token).replace("HOST", &self.host).as_bytes())
             .unwrap();
@@ -62,8 +63,8 @@ fn the_dashboard_answers_only_its_own_address() {
     let world = World::new();
     let story = world.story(1, "shop").user("Mend the cart.").save();
     let id = world.json(&["-C", "shop", "remember", "Totals are gross."])["id"].take();
-    let (dashboard, forget) =
-        (Dashboard::start(&world), format!("do=Forget&memory={}", id.as_str().unwrap()));
+    let dashboard = Dashboard::start(&world);
+    let forget = format!("do=Forget&memory={}", id.as_str().unwrap());
     assert!(dashboard.host.starts_with("127.0.0.1:"));
     for (target, headers, expected) in [
         ("GET /?TOKEN", "Host: HOST", 200),

@@ -1,4 +1,4 @@
-//! Runs the scripts in `xtask/faces`, which drive the dashboard in Chromium and the picker in tmux.
+//! Runs the scripts in `xtask/front-ends`, which drive the dashboard in Chromium and the picker in tmux.
 
 use std::path::Path;
 use std::process::Command;
@@ -16,7 +16,7 @@ pub(crate) fn pictures(segue: &Segue) -> Result<()> {
 }
 
 fn node(segue: &Segue, arguments: &[&str]) -> Result<()> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("faces");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("front-ends");
     let mut npm = Command::new("npm");
     stdout(
         npm.args(["install", "--no-audit", "--no-fund", "--no-package-lock"]).current_dir(&folder),
