@@ -14,7 +14,7 @@ use segue_search::{Matcher, Query, Snippet};
 use segue_session::text::clean;
 use segue_session::{Event, Header, ParseResult, SessionName, Sink};
 use segue_setup::{Claim, Contents, EditPlan, Fragment, Ledger, Presence};
-use segue_transfer::{Holdings, bundle};
+use segue_transfer::{Holdings, PackedEvent, bundle};
 use serde_json::json;
 
 pub struct Parser {
@@ -129,7 +129,12 @@ fn pack(bytes: &[u8]) {
     let Ok((mut reader, _)) = segue_transfer::Reader::new(&packed[..]) else { return };
     while let Ok(Some(name)) = reader.next_session() {
         let mut events = Vec::new();
-        let Ok(parsed) = reader.events(|event| events.push(event.into_owned())) else { return };
+        let read = reader.events(|event| {
+            if let PackedEvent::Current(event) = event {
+                events.push(event.into_owned());
+            }
+        });
+        let Ok(parsed) = read else { return };
         assert!(name.is_plain());
         hand_off(events, &parsed);
     }

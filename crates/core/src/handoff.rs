@@ -126,7 +126,7 @@ pub(crate) fn handoff_of(
     let header = &parsed.header;
     let (cwd, folder) = (folder_now(view, source, header), last_folder_now(view, source, header));
     let is_latest = request.session.is_none_or(|query| query.eq_ignore_ascii_case("last"));
-    let mut remarks = source.remarks();
+    let mut remarks = source.remarks(&parsed);
     if is_latest && has_checkpoint_after(view, header.updated) {
         remarks.push(Remark::LaterCheckpoint);
     }

@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use segue_session::{Event, Line, SessionName};
+use segue_session::{Event, Line, LineRange, Liveness, SessionName};
 
-use crate::show::{is_shown, shown};
+use crate::show::{is_shown, shown, superseded_near};
 use crate::{Error, Result, ShownEvent};
 use segue_history::History;
 use segue_history::select::select;
@@ -50,6 +50,8 @@ pub fn passage(history: &History, request: &PassageRequest<'_>) -> Result<Passag
                 ControlFlow::Continue(())
             }
         })?;
+        let superseded =
+            superseded_near(&source, LineRange::one(line), before.max(after), &mut occupied)?;
         view.warn_if_gone(&source);
         let at = occupied.partition_point(|other| *other < line);
         let (start, end) = (at.saturating_sub(before), occupied.len().min(at + after));
@@ -62,22 +64,29 @@ pub fn passage(history: &History, request: &PassageRequest<'_>) -> Result<Passag
             });
         };
         let mut events = Vec::new();
+        let mut add = |event: Event<'_>, liveness| {
+            let mut event = shown(event, liveness);
+            let most = if event.line == line && before > 0 { MAX_POINTED_BYTES } else { max_bytes };
+            let cut = event.text.split_off(event.text.floor_char_boundary(most)).len();
+            event.text.shrink_to_fit();
+            events.push((event, cut));
+        };
         source.read_from(first, &mut |event: Event<'_>| {
             if event.line > last {
                 return ControlFlow::Break(());
             }
             if event.line >= first && is_shown(&event) {
                 let liveness = parsed.branch.liveness(event.line);
-                let mut event =
-                    shown(if source.is_clean() { event } else { event.cleaned() }, liveness);
-                let most =
-                    if event.line == line && before > 0 { MAX_POINTED_BYTES } else { max_bytes };
-                let cut = event.text.split_off(event.text.floor_char_boundary(most)).len();
-                event.text.shrink_to_fit();
-                events.push((event, cut));
+                add(if source.is_clean() { event } else { event.cleaned() }, liveness);
             }
             ControlFlow::Continue(())
         })?;
+        for event in superseded {
+            if (first..=last).contains(&event.line) {
+                add(event, Liveness::Superseded);
+            }
+        }
+        events.sort_by_key(|(event, _)| event.line);
         let (earlier, later) = ((start > 0).then_some(first), occupied.get(end).copied());
         Ok(Passage { session: source.name, events, earlier, later, last_line: parsed.last_line })
     })

@@ -54,7 +54,7 @@ pub struct ShownEvent {
     pub text: String,
     #[schemars(with = "Option<String>")]
     pub time: Option<Timestamp>,
-    /// False if it was rewound, is repeated at another line, or is a parent's history copied into a subagent.
+    /// False if it was rewound, is repeated at another line, is from an earlier version of the transcript, or is a parent's history copied into a subagent.
     pub live: bool,
     /// Says why it is not live, or that it is a subagent's or the user's own call.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,6 +82,8 @@ pub struct Excerpt {
     only_live: bool,
     /// Results outside `lines` that belong to the calls in them.
     results: Vec<Line>,
+    /// What earlier versions of the transcript had in `lines`, in order.
+    superseded: Vec<Event<'static>>,
 }
 
 pub fn show(history: &History, request: &ShowRequest<'_>) -> Result<Excerpt> {
@@ -117,13 +119,19 @@ fn excerpt(history: &History, request: &ShowRequest<'_>) -> Result<Excerpt> {
         let has_all = source.is_archive() && calls.is_empty() && lines_beyond > request.context;
         if has_all { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
+    let mut superseded = Vec::new();
+    if request.lines.is_some() {
+        superseded = superseded_near(&source, asked, request.context, &mut occupied)?;
+    }
+    let last_line =
+        superseded.last().map_or(parsed.last_line, |last| last.line.max(parsed.last_line));
     let session = view.short_name(&source.name);
     view.warn_if_gone(&source);
     segue_history::subagents::warn_of_damage(view, &source.name, &parsed.diagnostics);
     if occupied.is_empty() {
         return Err(no_conversation(&session, &parsed));
     }
-    if asked.first > parsed.last_line {
+    if asked.first > last_line {
         return Err(Error::PastTheEnd { session, line: asked.first, last: parsed.last_line });
     }
     let start = occupied.partition_point(|line| *line < asked.first);
@@ -151,7 +159,30 @@ fn excerpt(history: &History, request: &ShowRequest<'_>) -> Result<Excerpt> {
         })?;
     }
     let (handle, only_live) = (view.handle(&source), request.lines.is_none());
-    Ok(Excerpt { handle, lines, source, branch: parsed.branch, only_live, results })
+    superseded.retain(|event| lines.contains(event.line));
+    Ok(Excerpt { handle, lines, source, branch: parsed.branch, only_live, results, superseded })
+}
+
+/// The superseded events on these lines, and on about `context` lines with events on each side.
+/// Their lines are added to the `occupied` ones.
+pub(crate) fn superseded_near(
+    source: &Source,
+    lines: LineRange,
+    context: usize,
+    occupied: &mut Vec<Line>,
+) -> Result<Vec<Event<'static>>> {
+    /// Agents write a few lines of bookkeeping for each that has an event.
+    const LINES_PER_EVENT: u32 = 8;
+    let margin = u32::try_from(context.max(1)).unwrap_or(u32::MAX).saturating_mul(LINES_PER_EVENT);
+    let near = LineRange {
+        first: Line(lines.first.0.saturating_sub(margin)),
+        last: Line(lines.last.0.saturating_add(margin)),
+    };
+    let superseded = source.superseded(near, &is_shown)?;
+    occupied.extend(superseded.iter().map(|event| event.line));
+    occupied.sort_unstable();
+    occupied.dedup();
+    Ok(superseded)
 }
 
 impl Excerpt {
@@ -171,21 +202,35 @@ impl Excerpt {
     pub fn read(&self, mut sink: impl FnMut(ShownEvent) -> ControlFlow<()>) -> Result<()> {
         let last =
             self.results.last().map_or(self.lines.last, |result| self.lines.last.max(*result));
+        let mut superseded = self.superseded.iter().peekable();
+        // Each follows what its line holds now.
+        let mut superseded_before =
+            |line: Line, sink: &mut dyn FnMut(ShownEvent) -> ControlFlow<()>| {
+                while let Some(event) = superseded.next_if(|event| event.line < line) {
+                    sink(shown(event.clone(), Liveness::Superseded))?;
+                }
+                ControlFlow::Continue(())
+            };
+        let mut flow = ControlFlow::Continue(());
         self.source.read_from(self.lines.first, &mut |event: Event<'_>| {
+            if event.line > last {
+                return ControlFlow::Break(());
+            }
             let liveness = self.branch.liveness(event.line);
             let is_selected = self.lines.contains(event.line) || self.results.contains(&event.line);
-            match () {
-                () if event.line > last => ControlFlow::Break(()),
-                () if !is_selected
-                    || !is_shown(&event)
-                    || (self.only_live && liveness != Liveness::Live) =>
-                {
-                    ControlFlow::Continue(())
-                }
-                () if self.source.is_clean() => sink(shown(event, liveness)),
-                () => sink(shown(event.cleaned(), liveness)),
+            if !is_selected || !is_shown(&event) || (self.only_live && liveness != Liveness::Live) {
+                return ControlFlow::Continue(());
             }
+            flow = superseded_before(event.line, &mut sink);
+            if flow.is_continue() {
+                let event = if self.source.is_clean() { event } else { event.cleaned() };
+                flow = sink(shown(event, liveness));
+            }
+            flow
         })?;
+        if flow.is_continue() {
+            let _ = superseded_before(Line::MAX, &mut sink);
+        }
         Ok(())
     }
 }
@@ -225,6 +270,7 @@ pub(crate) fn note(liveness: Liveness, actor: Actor) -> Option<&'static str> {
     match (liveness, actor) {
         (Liveness::Rewound, _) => Some("rewound"),
         (Liveness::Repeated, _) => Some("repeats another line"),
+        (Liveness::Superseded, _) => Some("from an earlier version of the transcript"),
         (Liveness::Inherited, _) => Some("inherited from the parent"),
         (Liveness::Live, Actor::Subagent) => Some("subagent"),
         (Liveness::Live, Actor::UserShell) => Some("run by the user"),

@@ -9,7 +9,7 @@ use segue_handoff::{
     FileState, Finding, Handoff, MIN_BUDGET, Quotation, ReadBack, Repository, read_back,
 };
 use segue_session::text::{self, clean, one_line};
-use segue_session::{Event, Line, SessionName};
+use segue_session::{Event, Line, LineRange, SessionName};
 use serde::Serialize;
 
 use crate::handoff::handoff_of;
@@ -166,6 +166,12 @@ pub(crate) fn missing_quotations(
                     .for_each(|text| text.extend([&event.text, "\n"]));
                 ControlFlow::Continue(())
             })?;
+            if quotations.iter().any(|quotation| !quotation.is_in(&texts[&quotation.line])) {
+                let is_quoted = |event: &Event<'_>| texts.contains_key(&event.line);
+                for event in source.superseded(LineRange::ALL, &is_quoted)? {
+                    texts.entry(event.line).or_default().extend([&event.text, "\n"]);
+                }
+            }
         }
         for quotation in
             quotations.into_iter().filter(|quotation| !quotation.is_in(&texts[&quotation.line]))

@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 
 use segue_config::Config;
 
+use crate::archive::BATCH_BYTES;
+
 /// Each thread may hold a line of 32 MiB.
 const MAX_THREADS: usize = 8;
 
@@ -19,6 +21,8 @@ pub struct Budget<'a> {
     pub is_best_effort: bool,
     /// Transcripts that seem unchanged are compared with the archive too.
     pub is_thorough: bool,
+    /// The least of a transcript that goes into one transaction.
+    pub batch_bytes: u64,
     pub destination: Destination,
     pub progress: &'a dyn Progress,
 }
@@ -51,6 +55,7 @@ impl Budget<'_> {
             deadline: None,
             is_best_effort: false,
             is_thorough: false,
+            batch_bytes: BATCH_BYTES,
             destination: Destination::Store,
             progress: &(),
         }

@@ -36,6 +36,7 @@ mod selection;
 mod session;
 mod source;
 pub mod subagents;
+mod superseded;
 mod titles;
 mod triage;
 pub mod unfinished;

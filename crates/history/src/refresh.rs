@@ -167,10 +167,11 @@ impl History {
         for (index, outcome) in outcomes {
             let session = &mut sessions[index];
             match outcome {
-                Ok(Ingested::Passed(skip)) => session.skip = Some(skip),
+                Ok(Ingested::Skipped(skip)) => session.skip = Some(skip),
                 Ok(Ingested::Postponed) => {}
-                Ok(Ingested::StoredSession(stored)) => {
+                Ok(Ingested::Stored(stored)) => {
                     coverage.transcripts += 1;
+                    view.warn_if_shortened(session.stored.as_deref(), &stored);
                     session.file_metadata =
                         session.file_metadata.map(|_| stored.source.file_metadata);
                     session.stored = Some(stored);
@@ -252,7 +253,8 @@ impl Workers<'_> {
         };
         let pace = Pace {
             goes_on: &goes_on,
-            is_hurried: self.budget.is_best_effort,
+            batch_bytes: self.budget.batch_bytes,
+            is_best_effort: self.budget.is_best_effort,
             is_recent: self.now.duration_since(session.modified) < FRESH,
             is_thorough: self.budget.is_thorough,
         };
@@ -272,7 +274,7 @@ impl Workers<'_> {
                 session.relation != Relation::Unrelated,
             )?
         {
-            return Ok(Ingested::Passed(skip));
+            return Ok(Ingested::Skipped(skip));
         }
         let stored = session.stored.as_deref().filter(|stored| store.holds(stored.id));
         Ingest { store, triage, pace }.run(

@@ -186,7 +186,7 @@ impl Sessions {
 /// Whether there is nothing to add to a session from its file, if there is a file.
 pub(crate) fn is_current(stored: &StoredSession, file: Option<FileMetadata>) -> bool {
     let source = &stored.source;
-    source.versions == VERSIONS
+    !source.versions.is_older_than(VERSIONS)
         && file.is_none_or(|file| source.at_end && source.file_metadata == file)
 }
 

@@ -25,8 +25,17 @@ pub struct Source {
     pub transcript: Option<Transcript>,
     /// Only if it has all that the transcript has.
     archive: Option<(Arc<Store>, Archived)>,
-    /// The archive, if it lacks only a little of the transcript's end.
-    start: Option<(Arc<Store>, StoredSession)>,
+    /// What the archive has of it otherwise.
+    outdated: Option<Outdated>,
+}
+
+/// An archived session whose transcript has changed since.
+#[derive(Clone)]
+struct Outdated {
+    store: Arc<Store>,
+    stored: StoredSession,
+    /// The transcript seems to have grown by only a little.
+    lacks_little: bool,
 }
 
 impl View {
@@ -47,15 +56,16 @@ impl View {
             name: session.name.clone(),
             transcript: session.transcript.clone(),
             archive: None,
-            start: None,
+            outdated: None,
         };
         let Some(stored) = &session.stored else { return Ok(source) };
         let store = self.store_of(stored.id)?;
         if session.unread_transcript().is_none() {
             let archived = store.archived(&session.name)?.ok_or(StoreError::WriteConflict)?;
             source.archive = Some((store, archived));
-        } else if session.unread_bytes() <= MAX_CATCH_UP_BYTES {
-            source.start = Some((store, (**stored).clone()));
+        } else {
+            let lacks_little = session.unread_bytes() <= MAX_CATCH_UP_BYTES;
+            source.outdated = Some(Outdated { store, stored: (**stored).clone(), lacks_little });
         }
         Ok(source)
     }
@@ -76,7 +86,7 @@ impl Source {
             name: transcript.name.clone(),
             transcript: Some(transcript),
             archive: None,
-            start: None,
+            outdated: None,
         }
     }
 
@@ -147,7 +157,9 @@ impl Source {
     /// The archive's fold, taken on through the rest of the transcript. Nothing is stored.
     /// `None` if the transcript does not go on from what is archived, or another process has archived more.
     fn resumed_fold(&self) -> Result<Option<(Fold, ParseResult)>> {
-        let (Some((store, stored)), Some(transcript)) = (&self.start, &self.transcript) else {
+        let (Some(Outdated { store, stored, lacks_little: true }), Some(transcript)) =
+            (&self.outdated, &self.transcript)
+        else {
             return Ok(None);
         };
         let (file_metadata, _) = transcript.file_metadata().unwrap_or_default();
@@ -223,13 +235,30 @@ impl Source {
         self.archive.as_ref()?.1.stored.source.machine.as_deref()
     }
 
-    /// What a reader of its handoff must know of where it comes from.
-    pub fn remarks(&self) -> Vec<Remark> {
+    /// What a reader of its handoff must know of where it comes from. `parsed` is its own.
+    pub fn remarks(&self, parsed: &ParseResult) -> Vec<Remark> {
         let mut remarks = Vec::from_iter(self.machine().map(|name| Remark::RanOn(name.into())));
         if self.is_partial() {
             remarks.push(Remark::Partial);
         }
+        // A handoff from the transcript is still right if the archive cannot be read.
+        if let Ok(Some(lines)) = self.lost_end(parsed) {
+            remarks.push(Remark::LostEnd(lines));
+        }
         remarks
+    }
+
+    /// What the archive has of its session, up to date or not. A file from elsewhere that only shares
+    /// the session's name has nothing there.
+    pub(crate) fn stored(&self) -> Result<Option<(&Store, &StoredSession)>> {
+        if let Some((store, archived)) = &self.archive {
+            return Ok(Some((store, &archived.stored)));
+        }
+        let Some(Outdated { store, stored, .. }) = &self.outdated else { return Ok(None) };
+        let cwd = &stored.metadata.cwd;
+        let is_own =
+            stored.source.path == self.path() || (cwd.is_some() && *cwd == self.header()?.cwd);
+        Ok(if is_own { Some((store, stored)) } else { None })
     }
 
     pub fn is_archive(&self) -> bool {
@@ -238,9 +267,9 @@ impl Source {
 
     /// Whether its events have been redacted by today's rules.
     pub fn is_clean(&self) -> bool {
-        self.archive
-            .as_ref()
-            .is_some_and(|(_, archived)| archived.stored.source.versions == VERSIONS)
+        self.archive.as_ref().is_some_and(|(_, archived)| {
+            archived.stored.source.versions.redaction >= VERSIONS.redaction
+        })
     }
 
     fn read_transcript(&self, sink: &mut dyn Sink) -> Result<ParseResult> {

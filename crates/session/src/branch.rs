@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Line, LineRange};
 
+/// Whether an event counts towards what a session did, and why not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Liveness {
     Live,
@@ -13,18 +14,22 @@ pub enum Liveness {
     Rewound,
     /// The same words stand at another line, which counts instead.
     Repeated,
+    /// Only an earlier version of the transcript had it. Its line may now hold another event, so no
+    /// [`Branch`] marks it.
+    Superseded,
 }
 
 /// The lines that are not live. Where marks overlap, the greater [`Liveness`] holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Branch {
-    /// For each standing but the first, sorted ranges that neither overlap nor touch.
+    /// For each of [`MARKED`], sorted ranges that neither overlap nor touch.
     marks: [Vec<LineRange>; 3],
 }
 
 const MARKED: [Liveness; 3] = [Liveness::Inherited, Liveness::Rewound, Liveness::Repeated];
 
 impl Branch {
+    /// Marks these lines as not live.
     pub fn mark(&mut self, range: LineRange, liveness: Liveness) {
         let Some(index) = MARKED.iter().position(|marked| *marked == liveness) else { return };
         if range.first > range.last {
@@ -38,6 +43,14 @@ impl Branch {
             last: all.last.max(other.last),
         });
         ranges.splice(from..to, [merged]);
+    }
+
+    /// The lines that have been given this mark, in order.
+    pub fn marked(&self, liveness: Liveness) -> &[LineRange] {
+        match MARKED.iter().position(|marked| *marked == liveness) {
+            Some(index) => &self.marks[index],
+            None => &[],
+        }
     }
 
     pub fn liveness(&self, line: Line) -> Liveness {
@@ -65,7 +78,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn a_line_has_the_greatest_standing_that_it_was_given(
+        fn a_line_has_the_greatest_liveness_that_it_was_given(
             marks in prop::collection::vec((1..40u32, 1..40u32, 0..3usize), 0..12),
         ) {
             let mut branch = Branch::default();

@@ -1,6 +1,7 @@
 //! What happened in a session, in terms that hold for every agent.
 //!
-//! The archive stores these enums by position, so a new variant goes last and none changes shape.
+//! The archive has its own layouts for these types. They are serialised as they stand only in cursors
+//! and folds, which `READER_VERSION` and `DIGEST_VERSION` cover.
 
 use std::borrow::Cow;
 
@@ -161,7 +162,7 @@ pub enum Phase {
 
 /// Pairs a call with its results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct CallId(u64);
+pub struct CallId(pub u64);
 
 impl CallId {
     /// The id of a call that the transcript names.

@@ -11,6 +11,7 @@
 
 mod branch;
 mod cleaning;
+mod covering;
 mod ending;
 mod event;
 mod hash;
@@ -27,6 +28,7 @@ pub mod text;
 pub mod tokens;
 
 pub use branch::{Branch, Liveness};
+pub use covering::covers;
 pub use ending::{Ending, Progress};
 pub use event::{
     Action, Actor, CallId, Change, Delivery, Event, FileChange, GOAL_COMMAND, Header, Kind,

@@ -12,7 +12,6 @@ use crate::{Branch, Header, Line};
 pub struct ParseResult {
     pub header: Header,
     pub branch: Branch,
-    #[serde(rename = "surprises")]
     pub diagnostics: Diagnostics,
     pub last_line: Line,
     /// How many bytes were read, after decompression.

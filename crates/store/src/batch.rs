@@ -1,79 +1,114 @@
 //! Events on their way into the archive. They are compressed before any lock is taken.
 
-use segue_search::{EventKind, Extent};
-use segue_session::Event;
+use segue_search::Extent;
+use segue_session::{Event, Redacted};
 
-use crate::block::{Block, Packed};
-use crate::{Result, SessionId, Store, StoredSession};
+use crate::block::{Area, BlockWriter};
+use crate::read::Texts;
+use crate::{Result, SessionId, Staged, Store, StoredSession, Superseded, Versions};
 
+/// Consecutive events of one session, to be given to [`Store::commit`] or [`Store::stage`].
 pub struct Batch {
-    /// The session as it was stored, and its revision, if it was.
-    pub(crate) known: Option<(SessionId, i64)>,
-    pub(crate) old_versions: Option<i64>,
-    /// These events follow the stored ones, rather than taking their place.
-    pub(crate) is_append: bool,
+    /// The session as it was stored when the batch began, if it was.
+    pub(crate) base: Option<Base>,
+    pub(crate) follows: Follows,
+    /// The size of the events that it follows.
     pub(crate) before: Extent,
-    pub(crate) extent: Extent,
-    sealed: Vec<Packed>,
-    open: Block,
+    pub(crate) writer: BlockWriter,
+    /// The superseded events that come with it from another store.
+    pub(crate) superseded: BlockWriter,
+}
+
+/// What a commit needs to know of the session that it changes.
+#[derive(Clone, Copy)]
+pub(crate) struct Base {
+    pub(crate) id: SessionId,
+    pub(crate) revision: i64,
+    pub(crate) versions: Versions,
+    pub(crate) superseded: Superseded,
+}
+
+/// The events that come before those of a batch.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Follows {
+    /// None: the batch begins a new generation.
+    Nothing,
+    /// Those of the published generation.
+    Current,
+    /// Those of the staged generation, at this revision.
+    Staged(i64),
 }
 
 impl Store {
-    /// For the events after those of a stored session.
+    /// A batch for the events after those of a stored session.
     pub fn append(&self, stored: &StoredSession) -> Result<Batch> {
-        // The last block is taken up again, so that blocks end where they would have in one reading.
-        let last =
-            stored.extent.events.checked_sub(1).map(|last| self.block(stored.id, last, true));
         Ok(Batch {
-            is_append: true,
+            base: Some(stored.into()),
+            follows: Follows::Current,
             before: stored.extent,
-            extent: stored.extent,
-            open: last.transpose()?.unwrap_or_default(),
-            ..Batch::afresh(Some(stored))
+            writer: self.writer_after(stored.id, Area::Current, stored.extent)?,
+            superseded: BlockWriter::default(),
         })
+    }
+
+    /// A batch for the events after those that are staged for a session.
+    pub fn append_staged(&self, stored: &StoredSession, staged: &Staged) -> Result<Batch> {
+        Ok(Batch {
+            base: Some(stored.into()),
+            follows: Follows::Staged(staged.revision),
+            before: staged.extent,
+            writer: self.while_staged(staged, || {
+                self.writer_after(stored.id, Area::Staged, staged.extent)
+            })?,
+            superseded: BlockWriter::default(),
+        })
+    }
+
+    fn writer_after(&self, session: SessionId, area: Area, extent: Extent) -> Result<BlockWriter> {
+        let start = area.numbers().start;
+        let Some(last_event) = extent.events.checked_sub(1) else {
+            return Ok(BlockWriter::default());
+        };
+        let mut last = self.block(session, start + last_event, Texts::With)?;
+        last.first_event -= start;
+        Ok(BlockWriter::after(extent, Some(last)))
     }
 }
 
 impl Batch {
-    /// For a session's first events, which replace all that is stored of it.
-    pub fn afresh(stored: Option<&StoredSession>) -> Self {
+    /// A batch for a session's first events. If the session is stored, they begin its next generation.
+    pub fn new_generation(stored: Option<&StoredSession>) -> Self {
         Self {
-            known: stored.map(|stored| (stored.id, stored.revision)),
-            old_versions: stored.map(|stored| stored.source.versions),
-            is_append: false,
+            base: stored.map(Base::from),
+            follows: Follows::Nothing,
             before: Extent::default(),
-            extent: Extent::default(),
-            sealed: Vec::new(),
-            open: Block::default(),
+            writer: BlockWriter::default(),
+            superseded: BlockWriter::default(),
         }
     }
 
-    /// The event must have been [`cleaned`](Event::cleaned).
-    pub fn push(&mut self, event: &Event<'_>) {
-        let extent = &mut self.extent;
-        if self.open.ends_before(event) {
-            self.sealed.extend(self.open.pack());
-            (self.open.first_event, self.open.first_message) = (extent.events, extent.messages);
-            self.open.entries.clear();
-            self.open.text.clear();
-        }
-        self.open.push(event);
-        let bytes = event.text.len() as u64;
-        (extent.events, extent.bytes) = (extent.events + 1, extent.bytes + bytes);
-        if EventKind::of(&event.kind).is_message() {
-            (extent.messages, extent.message_bytes) =
-                (extent.messages + 1, extent.message_bytes + bytes);
-        }
+    pub fn push(&mut self, event: &Redacted<Event<'_>>) {
+        self.writer.push(event);
     }
 
-    /// The session's, once the batch is in.
+    /// Adds an event that another copy of the session has superseded.
+    pub fn push_superseded(&mut self, event: &Redacted<Event<'_>>) {
+        self.superseded.push(event);
+    }
+
+    /// The size of its generation, once the batch is in.
     pub fn extent(&self) -> Extent {
-        self.extent
+        self.writer.extent
     }
+}
 
-    pub(crate) fn take_blocks(&mut self) -> Vec<Packed> {
-        let mut blocks = std::mem::take(&mut self.sealed);
-        blocks.extend((self.extent != self.before).then(|| self.open.pack()).flatten());
-        blocks
+impl From<&StoredSession> for Base {
+    fn from(stored: &StoredSession) -> Self {
+        Self {
+            id: stored.id,
+            revision: stored.revision,
+            versions: stored.source.versions,
+            superseded: stored.superseded,
+        }
     }
 }

@@ -2,7 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use crate::{Error, Result, Store};
+use segue_session::Event;
+
+use crate::block::Area;
+use crate::read::Texts;
+use crate::{Error, Result, Store, StoredSession};
 
 impl Store {
     /// Fails with [`Error::Damaged`] at the first fault in the database.
@@ -16,19 +20,24 @@ impl Store {
         self.memories(None)?;
         self.workspaces()?;
         for stored in self.sessions()? {
-            let read =
-                || {
-                    self.archived(&stored.name)?;
-                    self.cursor(&stored)?;
-                    self.fold(&stored)?;
-                    self.walk(stored.id, 0..stored.extent.events, true, |_, _| {
-                        ControlFlow::Continue(())
-                    })
-                };
-            match read() {
+            match self.check_session(&stored) {
                 Ok(()) | Err(Error::WriteConflict) => {}
                 Err(error) => return Err(error),
             }
+        }
+        Ok(())
+    }
+
+    fn check_session(&self, stored: &StoredSession) -> Result<()> {
+        self.archived(&stored.name)?;
+        self.cursor(stored)?;
+        self.fold(stored)?;
+        let superseded = Area::Superseded.place(0..stored.superseded.events);
+        for events in [0..stored.extent.events, superseded] {
+            self.walk(stored.id, events, Texts::With, |_, _| ControlFlow::Continue(()))?;
+        }
+        if let Some(staged) = self.staged(stored)? {
+            self.read_staged(&staged, &mut |_: Event<'_>| ControlFlow::Continue(()))?;
         }
         Ok(())
     }

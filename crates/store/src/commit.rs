@@ -1,19 +1,25 @@
-//! Writes a batch, its cursor and its summary in one transaction.
+//! Writes a batch with its cursor and its metadata, in one transaction.
 
 use foldhash::HashSet;
+use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Transaction, params};
 use segue_repo::Checkout;
-use segue_session::{Branch, LineRange, ParseResult, SessionName};
+use segue_search::Extent;
+use segue_session::{LineRange, ParseResult, SessionName};
 
-use crate::block::{Packed, compress, encode};
+use crate::batch::{Base, Follows};
+use crate::block::{Area, PackedBlock};
+use crate::block_rows::{remove_blocks, remove_unused_texts, write_backlog, write_blocks};
+use crate::compress::compress;
 use crate::forget::mark_unerased;
 use crate::sessions::{COLUMNS, stored};
+use crate::staged::discard_staged;
+use crate::superseded::SupersededBlocks;
+use crate::wire::{self, SessionRow};
 use crate::{
     Batch, Error, File, LastRead, Result, SessionId, SessionMetadata, Store, StoredSession,
+    Superseded,
 };
-
-/// About the most text in one row of the index's backlog.
-const BACKLOG_ROW_BYTES: u64 = 16 << 20;
 
 /// What is known of a session at the end of a batch. Every text in it must be clean.
 pub struct SessionUpdate {
@@ -31,66 +37,95 @@ pub struct SessionUpdate {
     pub fold: Option<Vec<u8>>,
 }
 
+/// What a commit does to a session's events.
+enum Change {
+    /// Adds events to the published generation.
+    Append { base: Base, before: Extent, blocks: Vec<PackedBlock> },
+    /// Stores a whole generation under a new id, in the place of the published one if there is one.
+    Publish { base: Option<Base>, blocks: Vec<PackedBlock>, superseded: SupersededBlocks },
+}
+
+/// A [`SessionUpdate`] in the form in which it is stored.
+struct Rows {
+    name: SessionName,
+    parent: Option<String>,
+    updated: Option<Timestamp>,
+    summary: Vec<u8>,
+    parsed: String,
+    cursor: Vec<u8>,
+    checkout: Option<Checkout>,
+    files: Vec<File>,
+    fixes: Vec<(u64, LineRange)>,
+    fold: Option<Vec<u8>>,
+}
+
 impl Store {
+    /// Stores a batch. One that ends a new generation publishes it, and what that does not cover of
+    /// the old one is kept as superseded. Every route into the archive comes through here.
+    ///
     /// Fails with [`Error::WriteConflict`] if the session is no longer as the batch found it, or is forgotten.
-    pub fn commit(&self, mut batch: Batch, mut summary: SessionUpdate) -> Result<StoredSession> {
-        let blocks = batch.take_blocks();
-        let branch = std::mem::take(&mut summary.parsed.branch);
-        let parsed = serde_json::to_string(&summary.parsed).expect("a reading's keys are strings");
-        let cursor = compress(&std::mem::take(&mut summary.cursor));
-        let fold = summary.fold.take().map(|fold| compress(&fold));
-        let is_upgrade = !batch.is_append
-            && batch.old_versions.is_some_and(|old| old != summary.source.versions);
+    pub fn commit(&self, batch: Batch, mut update: SessionUpdate) -> Result<StoredSession> {
+        let follows = batch.follows;
+        let extent = batch.extent();
+        let versions = update.source.versions;
+        let base = batch.base;
+        let change = self.change_of(batch)?;
+        if let Some(base) = base
+            && change.superseded().events > 0
+        {
+            // The files that superseded events changed still decide who may see the session.
+            let mut earlier = self.files(base.id)?;
+            let paths: HashSet<&String> = update.files.iter().map(|file| &file.path).collect();
+            earlier.retain(|file| !paths.contains(&file.path));
+            update.files.extend(earlier);
+        }
+        let rows = Rows::of(update, extent, change.superseded());
         self.write(|sql| {
-            let name = summary.name.as_str();
-            let known = sql
-                .prepare_cached("SELECT id, revision FROM sessions WHERE name = ?")?
-                .query_row([name], |row| Ok((SessionId(row.get(0)?), row.get(1)?)))
-                .optional()?;
-            if known != batch.known
-                || sql.prepare_cached("SELECT 1 FROM forgotten WHERE name = ?")?.exists([name])?
-            {
+            let name = rows.name.as_str();
+            if sql.prepare_cached("SELECT 1 FROM forgotten WHERE name = ?")?.exists([name])? {
                 return Err(Error::WriteConflict);
             }
-            let mut loosened = match known.filter(|_| !batch.is_append) {
-                Some((old, _)) => remove_session(sql, old)?,
-                None => Vec::new(),
+            let id = match &change {
+                Change::Append { base, before, blocks } => {
+                    require_unchanged(sql, base, follows)?;
+                    rows.write(sql, Some(base.id), extent)?;
+                    let mut loosened = discard_staged(sql, base.id)?;
+                    loosened.extend(write_blocks(
+                        sql,
+                        base.id,
+                        Area::Current,
+                        blocks,
+                        before.events,
+                    )?);
+                    remove_unused_texts(sql, &loosened)?;
+                    let events = before.events..extent.events;
+                    write_backlog(sql, base.id, events, extent.bytes - before.bytes)?;
+                    base.id
+                }
+                Change::Publish { base, blocks, superseded } => {
+                    let mut loosened = Vec::new();
+                    if let Some(base) = base {
+                        require_unchanged(sql, base, follows)?;
+                        loosened = remove_session(sql, base.id)?;
+                        // The old generation may hold a secret that is only now known for one.
+                        if base.versions.is_older_than(versions) {
+                            sql.execute("DELETE FROM chunks WHERE name = ?", [name])?;
+                            mark_unerased(sql)?;
+                        }
+                    } else if sql
+                        .prepare_cached("SELECT 1 FROM sessions WHERE name = ?")?
+                        .exists([name])?
+                    {
+                        return Err(Error::WriteConflict);
+                    }
+                    let id = rows.write(sql, None, extent)?;
+                    write_blocks(sql, id, Area::Current, blocks, 0)?;
+                    write_backlog(sql, id, 0..extent.events, extent.bytes)?;
+                    superseded.write(sql, id)?;
+                    remove_unused_texts(sql, &loosened)?;
+                    id
+                }
             };
-            let id =
-                write_session(sql, known.filter(|_| batch.is_append), &batch, &summary, &branch)?;
-            sql.prepare_cached("REPLACE INTO readings VALUES (?, ?, ?, ?)")?
-                .execute(params![id.0, name, parsed, cursor])?;
-            let (before, extent) = (batch.before, batch.extent);
-            // What it replaces may hold a secret that is only now known for one.
-            if is_upgrade {
-                sql.execute("DELETE FROM chunks WHERE name = ?", [name])?;
-                mark_unerased(sql)?;
-            }
-            if let Some(fold) = fold {
-                sql.prepare_cached("REPLACE INTO folds VALUES (?, ?, ?, ?)")?.execute(params![
-                    id.0,
-                    extent.events,
-                    extent.bytes.cast_signed(),
-                    fold
-                ])?;
-            }
-            for block in &blocks {
-                loosened.extend(write_block(sql, id, block, block.first_event < before.events)?);
-            }
-            remove_unused_texts(sql, &loosened)?;
-            write_files(sql, id, &summary.files)?;
-            sql.prepare_cached("DELETE FROM fixes WHERE session = ?")?.execute([id.0])?;
-            for (cause, lines) in &summary.fixes {
-                sql.prepare_cached("REPLACE INTO fixes VALUES (?, ?, ?, ?)")?.execute((
-                    id.0,
-                    cause.cast_signed(),
-                    lines.first.0,
-                    lines.last.0,
-                ))?;
-            }
-            if !blocks.is_empty() {
-                write_backlog(sql, id, &batch)?;
-            }
             let mut row =
                 sql.prepare_cached(&format!("SELECT {COLUMNS} FROM sessions WHERE id = ?"))?;
             row.query_and_then([id.0], stored)?.next().unwrap_or(Err(Error::WriteConflict))
@@ -100,104 +135,145 @@ impl Store {
     /// Records which files a session has changed, though no more of it is to be stored.
     pub fn set_files(&self, stored: &StoredSession, files: &[File]) -> Result<()> {
         self.write(|sql| {
-            match sql.prepare("SELECT 1 FROM sessions WHERE id = ?")?.exists([stored.id.0])? {
-                true => write_files(sql, stored.id, files),
-                false => Ok(()),
+            if sql.prepare("SELECT 1 FROM sessions WHERE id = ?")?.exists([stored.id.0])? {
+                write_files(sql, stored.id, files)?;
             }
+            Ok(())
         })
+    }
+
+    /// Works out what a batch changes, before any lock is taken.
+    fn change_of(&self, batch: Batch) -> Result<Change> {
+        let Batch { base, follows, before, writer, superseded } = batch;
+        let blocks = writer.finish();
+        let brought = superseded.finish();
+        let mut generation = match (base, follows) {
+            (None, _) | (_, Follows::Nothing) => Vec::new(),
+            (Some(base), Follows::Staged(_)) => self.packed_blocks(base.id, Area::Staged)?,
+            (Some(base), Follows::Current) => {
+                // The index knows superseded events by number, so dropping some takes a new id.
+                if brought.is_empty() && !self.restores_superseded(&base, &blocks)? {
+                    return Ok(Change::Append { base, before, blocks });
+                }
+                self.packed_blocks(base.id, Area::Current)?
+            }
+        };
+        if let Some(first) = blocks.first() {
+            generation.retain(|block| block.first_event < first.first_event);
+        }
+        generation.extend(blocks);
+        let superseded = self.supersede(base.as_ref(), &generation, brought)?;
+        Ok(Change::Publish { base, blocks: generation, superseded })
     }
 }
 
-fn write_session(
-    sql: &Transaction<'_>,
-    known: Option<(SessionId, i64)>,
-    batch: &Batch,
-    summary: &SessionUpdate,
-    branch: &Branch,
-) -> Result<SessionId> {
-    // A path that is not Unicode is kept for show only. Its file is found again by its session's name.
-    let source = LastRead {
-        path: summary.source.path.to_string_lossy().into_owned().into(),
-        ..summary.source.clone()
-    };
-    let packed = encode(&(source, &summary.metadata, branch, batch.extent));
-    let checkout =
-        summary.checkout.as_ref().map(|checkout| checkout_id(sql, checkout)).transpose()?;
-    let upsert = "INSERT INTO sessions VALUES (?, ?, 0, ?3, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE \
-                  SET (revision, place, parent, updated, summary) = (revision + 1, ?3, ?4, ?5, ?6) RETURNING id";
-    let values = params![
-        known.map(|(id, _)| id.0),
-        summary.name.as_str(),
-        checkout,
-        summary.metadata.parent,
-        summary.metadata.updated.map(jiff::Timestamp::as_second),
-        packed
-    ];
-    Ok(SessionId(sql.prepare_cached(upsert)?.query_row(values, |row| row.get(0))?))
-}
-
-/// Returns the text of the block that it replaces, if `is_replacement`.
-fn write_block(
-    sql: &Transaction<'_>,
-    session: SessionId,
-    block: &Packed,
-    is_replacement: bool,
-) -> Result<Option<i64>> {
-    let replaced = is_replacement
-        .then(|| {
-            sql.prepare_cached("SELECT text FROM blocks WHERE session = ? AND first_event = ?")?
-                .query_row([session.0, block.first_event], |row| row.get(0))
-        })
-        .transpose()?;
-    let shared: Option<i64> = sql
-        .prepare_cached("SELECT id FROM texts WHERE hash = ?")?
-        .query_row([block.hash], |row| row.get(0))
-        .optional()?;
-    let text = match shared {
-        Some(id) => id,
-        None => sql
-            .prepare_cached("INSERT INTO texts (hash, text) VALUES (?, ?)")?
-            .insert(params![block.hash, block.text])?,
-    };
-    sql.prepare_cached("REPLACE INTO blocks VALUES (?, ?, ?, ?, ?, ?)")?.execute(params![
-        session.0,
-        block.first_event,
-        block.first_message,
-        block.first_line.0,
-        text,
-        block.entries
-    ])?;
-    Ok(replaced)
-}
-
-/// Asks the index to take in a batch's events. It shares out and breaks off its work by rows, so a large batch has several.
-fn write_backlog(sql: &Transaction<'_>, session: SessionId, batch: &Batch) -> Result<()> {
-    let (first, end) = (batch.before.events, batch.extent.events);
-    let (events, bytes) = (u64::from(end - first), batch.extent.bytes - batch.before.bytes);
-    let rows = bytes.div_ceil(BACKLOG_ROW_BYTES).min(events).max(1);
-    let start_of = |row: u64| first + (events * row / rows) as u32;
-    let mut insert = sql.prepare_cached(
-        "INSERT INTO backlog (session, first_event, end_event, bytes) VALUES (?, ?, ?, ?)",
-    )?;
-    for row in 0..rows {
-        insert.execute(params![
-            session.0,
-            start_of(row),
-            start_of(row + 1),
-            (bytes / rows).cast_signed()
-        ])?;
+impl Change {
+    /// What the session has superseded after it.
+    fn superseded(&self) -> Superseded {
+        match self {
+            Change::Append { base, .. } => base.superseded,
+            Change::Publish { superseded, .. } => superseded.total,
+        }
     }
-    Ok(())
 }
 
+impl Rows {
+    fn of(update: SessionUpdate, extent: Extent, superseded: Superseded) -> Self {
+        let SessionUpdate {
+            name,
+            source,
+            metadata,
+            mut parsed,
+            cursor,
+            checkout,
+            files,
+            fixes,
+            fold,
+        } = update;
+        // The branch is needed wherever a session is listed, and the rest of a parse result is not.
+        let branch = std::mem::take(&mut parsed.branch);
+        Self {
+            name,
+            parent: metadata.parent.clone(),
+            updated: metadata.updated,
+            summary: SessionRow { source, metadata, branch, extent, superseded }.encode(),
+            parsed: serde_json::to_string(&wire::ParseResult::from(parsed))
+                .expect("a parse result's keys are strings"),
+            cursor: compress(&cursor),
+            checkout,
+            files,
+            fixes,
+            fold: fold.map(|fold| compress(&fold)),
+        }
+    }
+
+    /// Writes them for this session, or else for a new id, which is returned.
+    fn write(
+        &self,
+        sql: &Transaction<'_>,
+        session: Option<SessionId>,
+        extent: Extent,
+    ) -> Result<SessionId> {
+        let checkout = match &self.checkout {
+            Some(checkout) => Some(checkout_id(sql, checkout)?),
+            None => None,
+        };
+        let upsert = "INSERT INTO sessions VALUES (?, ?, 0, ?3, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE \
+                      SET (revision, place, parent, updated, summary) = (revision + 1, ?3, ?4, ?5, ?6) RETURNING id";
+        let values = params![
+            session.map(|session| session.0),
+            self.name.as_str(),
+            checkout,
+            self.parent,
+            self.updated.map(Timestamp::as_second),
+            self.summary
+        ];
+        let id = SessionId(sql.prepare_cached(upsert)?.query_row(values, |row| row.get(0))?);
+
+        let values = params![id.0, self.name.as_str(), self.parsed, self.cursor];
+        sql.prepare_cached("REPLACE INTO readings VALUES (?, ?, ?, ?)")?.execute(values)?;
+        if let Some(fold) = &self.fold {
+            let values = params![id.0, extent.events, extent.bytes.cast_signed(), fold];
+            sql.prepare_cached("REPLACE INTO folds VALUES (?, ?, ?, ?)")?.execute(values)?;
+        }
+        write_files(sql, id, &self.files)?;
+        sql.prepare_cached("DELETE FROM fixes WHERE session = ?")?.execute([id.0])?;
+        for (cause, lines) in &self.fixes {
+            let values = (id.0, cause.cast_signed(), lines.first.0, lines.last.0);
+            sql.prepare_cached("REPLACE INTO fixes VALUES (?, ?, ?, ?)")?.execute(values)?;
+        }
+        Ok(id)
+    }
+}
+
+/// Fails with [`Error::WriteConflict`] if another process has changed what a batch builds on.
+pub(crate) fn require_unchanged(
+    sql: &Transaction<'_>,
+    base: &Base,
+    follows: Follows,
+) -> Result<()> {
+    let session = "SELECT 1 FROM sessions WHERE id = ? AND revision = ?";
+    let mut is_unchanged = sql.prepare_cached(session)?.exists((base.id.0, base.revision))?;
+    if let Follows::Staged(revision) = follows {
+        let staged = "SELECT 1 FROM staged WHERE session = ? AND revision = ?";
+        is_unchanged &= sql.prepare_cached(staged)?.exists((base.id.0, revision))?;
+    }
+    if is_unchanged { Ok(()) } else { Err(Error::WriteConflict) }
+}
+
+/// Makes these the files that a session has changed.
 fn write_files(sql: &Transaction<'_>, session: SessionId, files: &[File]) -> Result<()> {
     let mut known = sql.prepare_cached("SELECT path FROM files WHERE session = ?")?;
     let mut known: HashSet<String> =
         known.query_map([session.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
-    for file in files.iter().filter(|file| !known.remove(&file.path)) {
-        let checkout =
-            file.within.as_ref().map(|(checkout, _)| checkout_id(sql, checkout)).transpose()?;
-        let relative = file.within.as_ref().map(|(_, relative)| relative);
+    for file in files {
+        if known.remove(&file.path) {
+            continue;
+        }
+        let (checkout, relative) = match &file.within {
+            Some((checkout, relative)) => (Some(checkout_id(sql, checkout)?), Some(relative)),
+            None => (None, None),
+        };
         sql.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?)")?
             .execute(params![session.0, file.path, checkout, relative])?;
     }
@@ -224,17 +300,9 @@ pub(crate) fn checkout_id(sql: &Transaction<'_>, checkout: &Checkout) -> Result<
     }
 }
 
-/// Returns its texts, which other sessions may share.
+/// Removes a session with all its generations, and returns the ids of its texts, which others may share.
 pub(crate) fn remove_session(sql: &Transaction<'_>, session: SessionId) -> Result<Vec<i64>> {
-    let mut texts = sql.prepare_cached("SELECT text FROM blocks WHERE session = ?")?;
-    let texts = texts.query_map([session.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
+    let texts = remove_blocks(sql, session, 0..u32::MAX)?;
     sql.prepare_cached("DELETE FROM sessions WHERE id = ?")?.execute([session.0])?;
     Ok(texts)
-}
-
-pub(crate) fn remove_unused_texts(sql: &Transaction<'_>, texts: &[i64]) -> Result<()> {
-    let mut remove = sql.prepare_cached(
-        "DELETE FROM texts WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM blocks WHERE text = ?1)",
-    )?;
-    texts.iter().try_for_each(|text| Ok(remove.execute([text]).map(drop)?))
 }

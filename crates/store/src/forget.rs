@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Transaction};
 use segue_session::SessionName;
 
-use crate::commit::{remove_session, remove_unused_texts};
+use crate::block_rows::remove_unused_texts;
+use crate::commit::remove_session;
 use crate::folder::private_file;
 use crate::{Error, Memories, Result, SessionId, Store};
 

@@ -5,6 +5,10 @@
 //! index follows behind by way of a backlog, and can be thrown away: a search of [`Store::index`]
 //! reads what it lacks from the archive.
 //!
+//! A session that has to be read again gets a new generation, which is [`Staged`] if it is long and then
+//! published in one transaction. What it does not cover of the old one stays, as [`Superseded`] events.
+//! [`wire`] has the layouts in which all this is stored and sent.
+//!
 //! Memories and workspaces are here too. Unlike sessions they cannot be read again from anywhere, so
 //! each change to one is on the disk before it is acknowledged.
 //!
@@ -14,11 +18,13 @@
 
 mod batch;
 mod block;
+mod block_rows;
 mod catalog;
 mod check;
 mod checkout_keys;
 mod chunks;
 mod commit;
+mod compress;
 mod dismissed;
 mod error;
 mod folder;
@@ -33,9 +39,14 @@ mod open;
 mod read;
 pub mod records;
 mod recover;
+mod salvage;
 mod sessions;
+mod staged;
+mod superseded;
 mod synced;
 mod vectors;
+mod versions;
+pub mod wire;
 mod workspaces;
 
 pub use batch::Batch;
@@ -56,7 +67,10 @@ pub use memories::{Memories, ScopeId, Worded};
 pub use open::Store;
 pub use recover::{Recovery, recover};
 pub use sessions::{
-    Archived, CheckoutId, File, LastRead, SessionId, SessionMetadata, StoredSession,
-    UNARCHIVED_REST,
+    Archived, CheckoutId, File, Kept, KeptFold, LastRead, SessionId, SessionMetadata,
+    StoredSession, UNARCHIVED_REST,
 };
+pub use staged::Staged;
+pub use superseded::{Superseded, is_superseded};
 pub use vectors::{Embedded, Space, VectorBlockKey, text_to_embed};
+pub use versions::Versions;

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use rusqlite::{OptionalExtension, Transaction};
 
-use crate::block::{decode, encode};
 use crate::sessions::blob;
+use crate::wire::{decode, encode};
 use crate::{Result, Store};
 
 /// How many lists of transcripts that were passed over are kept: one for each project in use.

@@ -2,20 +2,17 @@
 
 use std::fs;
 use std::io::{Seek, SeekFrom, Write};
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
-use segue_session::{Line, ParseResult, SessionName};
 
 use crate::folder::{self, Lock, SET_ASIDE};
 use crate::migrate::{MIGRATIONS, add_stand_ins, migrate};
-use crate::sessions::{COLUMNS, parsed, stored};
-use crate::{Batch, Folder, LastRead, Result, SessionId, SessionUpdate, Store};
+use crate::salvage::salvage;
+use crate::{Folder, Result, Store};
 
 /// How long other processes get to close the database.
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -25,6 +22,7 @@ pub(crate) const MAX_GAP: u32 = 20_000;
 
 const PAGE_BYTES: usize = 4096;
 
+/// What was saved of a damaged store.
 #[derive(Debug)]
 pub struct Recovery {
     pub set_aside: PathBuf,
@@ -34,7 +32,7 @@ pub struct Recovery {
     pub memories: usize,
 }
 
-/// `None` if the store turns out to be sound, as it is when another process got here first.
+/// Rebuilds a damaged store. `None` if it turns out to be sound, as it is when another process got here first.
 ///
 /// The damaged database stays in place until the new one is complete.
 pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
@@ -119,83 +117,4 @@ fn with_first_page(damaged: &Path, empty: &Path, copy: &Path) -> Result<()> {
     file.write_all(empty.get(length as usize..).unwrap_or_default())?;
     file.rewind()?;
     Ok(file.write_all(&empty[..PAGE_BYTES])?)
-}
-
-fn salvage(old: &Store, new: &Store, now: Timestamp, recovery: &mut Recovery) -> Result<()> {
-    let mut forgotten = old.forgotten().unwrap_or_default();
-    forgotten.extend(new.folder.forgotten_names());
-    new.add_tombstones(&forgotten, now)?;
-    new.dismiss(&old.dismissed().unwrap_or_default(), now)?;
-    recovery.memories = new.salvage_memories(old, &forgotten)?;
-    let (mut id, mut last_found) = (0, 0);
-    while id < last_found + MAX_GAP {
-        id += 1;
-        let Some((batch, summary)) = session(old, SessionId(id)) else { continue };
-        last_found = id;
-        if !forgotten.contains(&summary.name) && new.archived(&summary.name)?.is_none() {
-            let is_whole = summary.parsed.diagnostics.gaps.iter().all(|gap| !gap.ends_with(LOST));
-            *(if is_whole { &mut recovery.whole } else { &mut recovery.in_part }) += 1;
-            new.commit(batch, summary)?;
-        }
-    }
-    Ok(())
-}
-
-const LOST: &str = "lost when the store was damaged";
-
-/// It comes back with no cursor and the oldest of versions, so that it is read again if it can be.
-fn session(old: &Store, id: SessionId) -> Option<(Batch, SessionUpdate)> {
-    let row = format!("SELECT {COLUMNS} FROM sessions WHERE id = ?");
-    let row = old.rows(&row, [id.0], stored).unwrap_or_default().pop();
-    let read = old.rows("SELECT name, reading FROM readings WHERE session = ?", [id.0], |row| {
-        Ok((SessionName::from_full(row.get::<_, Arc<str>>(0)?), parsed(row, "reading")?))
-    });
-    let (name, mut parsed) = read.unwrap_or_default().pop().or_else(|| {
-        let row = row.as_ref()?;
-        let mut parsed = ParseResult::default();
-        let (header, metadata) = (&mut parsed.header, row.metadata.clone());
-        (header.cwd, header.parent) = (metadata.cwd, metadata.parent);
-        (header.started, header.updated) = (metadata.started, metadata.updated);
-        Some((row.name.clone(), parsed))
-    })?;
-
-    let starts = "SELECT first_event FROM blocks WHERE session = ? ORDER BY 1";
-    let starts = old.rows(starts, [id.0], |row| Ok(row.get::<_, u32>(0)?));
-    let (mut batch, mut last_line) = (Batch::afresh(None), Line(0));
-    let mut is_whole = row.is_some();
-    for start in starts.unwrap_or_default() {
-        let read = old.block(id, start, false).and_then(|block| {
-            old.walk(id, start..start + block.entries.len() as u32, true, |_, event| {
-                last_line = event.line;
-                batch.push(&event);
-                ControlFlow::Continue(())
-            })
-        });
-        is_whole &= read.is_ok();
-    }
-    if !is_whole || row.as_ref().is_some_and(|row| row.extent != batch.extent()) {
-        let what = if row.is_some() { "some events" } else { "which turns were rewound" };
-        parsed.diagnostics.gaps.push(format!("{what}, {LOST}"));
-    }
-    if let Some(row) = &row {
-        row.source.note_if_partial(&mut parsed);
-    }
-    parsed.last_line = parsed.last_line.max(last_line);
-    parsed.branch = row.as_ref().map(|row| row.branch.clone()).unwrap_or_default();
-    let summary = SessionUpdate {
-        name,
-        source: LastRead {
-            path: row.as_ref().map(|row| row.source.path.clone()).unwrap_or_default(),
-            machine: row.as_ref().and_then(|row| row.source.machine.clone()),
-            ..LastRead::default()
-        },
-        checkout: row.as_ref().and_then(|row| old.checkout(row.checkout?).ok()?),
-        metadata: row.map(|row| row.metadata).unwrap_or_default(),
-        parsed,
-        cursor: Vec::new(),
-        files: old.files(id).unwrap_or_default(),
-        fixes: Vec::new(),
-        fold: None,
-    };
-    Some((batch, summary))
 }

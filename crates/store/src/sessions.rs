@@ -1,6 +1,4 @@
 //! What the archive knows of each session, apart from its events.
-//!
-//! A [`LastRead`] and an [`SessionMetadata`] are stored field by field, so changing one takes a migration.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,23 +7,28 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use rusqlite::Row;
 use segue_repo::Checkout;
-use segue_search::Extent;
-use segue_session::{Branch, Ending, FileMetadata, Line, LineRange, ParseResult, SessionName};
+use segue_search::{DocumentMetadata, Extent};
+use segue_session::{
+    Branch, Ending, FileMetadata, Line, LineRange, Liveness, ParseResult, SessionName,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::block::{decode, decompress};
-use crate::{Error, Result, Store};
+use crate::compress::decompress;
+use crate::wire::{self, SessionRow};
+use crate::{Error, Result, Store, Superseded, Versions, is_superseded};
 
 /// The gap in a session whose reading was broken off. It follows "could not read", and travels in packs and bundles.
 pub const UNARCHIVED_REST: &str = "the rest of the session, which was never archived";
 
-/// Of this store only, and new whenever the session is read afresh.
+/// The number of a session's published generation in this store. Each generation gets a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SessionId(pub u32);
 
+/// The number of a checkout in this store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CheckoutId(pub(crate) u32);
 
+/// A session's row in the archive.
 #[derive(Clone, Debug)]
 pub struct StoredSession {
     pub id: SessionId,
@@ -36,21 +39,40 @@ pub struct StoredSession {
     pub checkout: Option<CheckoutId>,
     pub metadata: SessionMetadata,
     pub branch: Branch,
+    /// The size of its published generation.
     pub extent: Extent,
+    pub superseded: Superseded,
+}
+
+impl StoredSession {
+    /// The liveness of one of its events that the index has found.
+    pub fn liveness(&self, document: &DocumentMetadata) -> Liveness {
+        if is_superseded(document) {
+            return Liveness::Superseded;
+        }
+        self.branch.liveness(document.line)
+    }
 }
 
 /// The transcript as it was when it was read.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct LastRead {
     pub path: PathBuf,
-    #[serde(rename = "stamp")]
     pub file_metadata: FileMetadata,
     /// The reading got to the end, and was not broken off.
     pub at_end: bool,
-    /// Of the code that read it. 0 is older than any.
-    pub versions: i64,
+    pub versions: Versions,
     /// The machine that read it, if it came by a sync.
     pub machine: Option<String>,
+    /// Set if the transcript was found damaged, and the archived events were kept in place of its own.
+    pub kept: Option<Kept>,
+}
+
+/// How much the archive had of a session when its transcript was damaged.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kept {
+    Whole,
+    Part,
 }
 
 impl LastRead {
@@ -61,10 +83,10 @@ impl LastRead {
 
     /// Only the start of the session is archived. One that was just recovered has no versions, and is not known to be.
     pub fn is_partial(&self) -> bool {
-        !self.at_end && self.versions != 0
+        self.kept == Some(Kept::Part) || (!self.at_end && self.versions != Versions::default())
     }
 
-    /// Adds the gap that a partial session has to its reading.
+    /// Adds the gap that a partial session has to its parse result.
     pub(crate) fn note_if_partial(&self, parsed: &mut ParseResult) {
         let gaps = &mut parsed.diagnostics.gaps;
         if self.is_partial() && gaps.iter().all(|gap| gap != UNARCHIVED_REST) {
@@ -74,15 +96,13 @@ impl LastRead {
 }
 
 /// What sessions are listed and chosen by.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SessionMetadata {
     pub cwd: Option<String>,
     pub title: Option<String>,
     /// One to a line. The first is the one that it ended on, and is empty if that is not known.
     pub git_branches: String,
-    #[serde(with = "jiff::fmt::serde::timestamp::microsecond::optional")]
     pub started: Option<Timestamp>,
-    #[serde(with = "jiff::fmt::serde::timestamp::microsecond::optional")]
     pub updated: Option<Timestamp>,
     /// `None` if it holds no conversation.
     pub ending: Option<Ending>,
@@ -93,6 +113,22 @@ pub struct SessionMetadata {
     pub only_imported: bool,
     /// It holds a handoff or a brief whose work it may have gone on with.
     pub has_links: bool,
+}
+
+impl SessionMetadata {
+    /// The time of the session, and of each of its events that has none of its own. A file's time
+    /// is no substitute, since copying the file changes it.
+    pub fn time(&self) -> Option<Timestamp> {
+        self.updated.or(self.started)
+    }
+}
+
+/// The state of a session's digest after its first events.
+pub struct KeptFold {
+    pub events: u32,
+    /// How much text those events have.
+    pub bytes: u64,
+    pub state: Vec<u8>,
 }
 
 /// A stored session, with what was known at the end of its events.
@@ -222,10 +258,16 @@ impl Store {
         decompress(&rows.pop().ok_or(Error::WriteConflict)?)
     }
 
-    /// The kept state of its digest, with the number of events and of bytes that went into it.
-    pub fn fold(&self, stored: &StoredSession) -> Result<Option<(u32, u64, Vec<u8>)>> {
+    /// The kept state of its digest, if it is long or recent enough to have one.
+    pub fn fold(&self, stored: &StoredSession) -> Result<Option<KeptFold>> {
         let sql = "SELECT events, bytes, fold FROM folds WHERE session = ? AND events <= ?";
-        let fold = |row: &Row<'_>| Ok((row.get(0)?, unsigned(row, 1)?, decompress(blob(row, 2)?)?));
+        let fold = |row: &Row<'_>| {
+            Ok(KeptFold {
+                events: row.get(0)?,
+                bytes: unsigned(row, 1)?,
+                state: decompress(blob(row, 2)?)?,
+            })
+        };
         Ok(self.rows(sql, (stored.id.0, stored.extent.events), fold)?.pop())
     }
 
@@ -278,23 +320,25 @@ impl Store {
 
 /// From a row that begins with [`COLUMNS`].
 pub(crate) fn stored(row: &Row<'_>) -> Result<StoredSession> {
-    let (source, metadata, branch, extent) = decode(blob(row, 4)?)?;
-    let (id, name) = (SessionId(row.get(0)?), SessionName::from_full(row.get::<_, Arc<str>>(2)?));
-    let checkout = row.get::<_, Option<u32>>(3)?.map(CheckoutId);
+    let SessionRow { source, metadata, branch, extent, superseded } =
+        SessionRow::decode(blob(row, 4)?)?;
     Ok(StoredSession {
-        id,
+        id: SessionId(row.get(0)?),
         revision: row.get(1)?,
-        name,
+        name: SessionName::from_full(row.get::<_, Arc<str>>(2)?),
         source,
-        checkout,
+        checkout: row.get::<_, Option<u32>>(3)?.map(CheckoutId),
         metadata,
         branch,
         extent,
+        superseded,
     })
 }
 
 pub(crate) fn parsed(row: &Row<'_>, column: &str) -> Result<ParseResult> {
-    serde_json::from_str(&row.get::<_, String>(column)?).map_err(Error::damaged)
+    let parsed: wire::ParseResult =
+        serde_json::from_str(&row.get::<_, String>(column)?).map_err(Error::damaged)?;
+    Ok(parsed.into())
 }
 
 fn checkout(json: &str) -> Result<Checkout> {

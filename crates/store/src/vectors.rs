@@ -7,9 +7,9 @@ use segue_search::meaning::{Vector, VectorBlock};
 use segue_session::SessionName;
 use serde::{Deserialize, Serialize};
 
-use crate::block::{decode, encode};
 use crate::memories::to_json;
 use crate::sessions::blob;
+use crate::wire::{decode, encode};
 use crate::{Error, Result, ScopeId, SessionId, Sessions, Store, StoredSession};
 
 const SPACE: &str = "space";

@@ -6,9 +6,9 @@ mod pack;
 mod remote;
 mod sync;
 
-pub use pack::format::{Manifest, Reader, Writer};
+pub use pack::format::{Manifest, PackedEvent, Reader, Writer};
 pub use pack::unpack::{apply, unpack};
 pub use pack::write::{Work, pack};
 pub use pack::{CarriedFile, Changes, Packed, Unpacked};
-pub use remote::{Digest, Error, Holdings, Item, Position, Rank, bundle};
+pub use remote::{Digest, Error, HeldSuperseded, Holdings, Item, Position, Rank, bundle};
 pub use sync::{Exchanged, LeavingProject, SkippedBundle, SyncRequest, Synced, sync};

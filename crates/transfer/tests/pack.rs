@@ -3,7 +3,7 @@ use std::io::Result;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use segue_session::{Actor, Event, Kind, Line, ParseResult, SessionName};
-use segue_transfer::{Manifest, Reader, Writer};
+use segue_transfer::{Manifest, PackedEvent, Reader, Writer};
 
 type Contents = (Vec<u8>, Vec<String>);
 
@@ -36,7 +36,9 @@ fn write((patch, texts): &Contents, name: &str) -> Result<Vec<u8>> {
 fn read(bytes: &[u8]) -> Result<Contents> {
     let ((mut reader, manifest), mut texts) = (Reader::new(bytes)?, Vec::new());
     while reader.next_session()?.is_some() {
-        reader.events(|event| texts.push(event.text.into_owned()))?;
+        reader.events(|(PackedEvent::Current(event) | PackedEvent::Superseded(event))| {
+            texts.push(event.text.into_owned())
+        })?;
     }
     Ok((manifest.patch, texts))
 }

@@ -82,12 +82,15 @@ fn a_rewritten_file_is_noticed_though_its_size_and_time_are_the_same() {
     let modified = story.path.metadata().unwrap().modified().unwrap();
     fs::write(&story.path, story.text().replace("walrus", "badger")).unwrap();
     fs::File::options().write(true).open(&story.path).unwrap().set_modified(modified).unwrap();
-    assert_eq!((world.hits(&["walrus"]), world.hits(&["badger"])), (vec![], vec!["1:1".into()]));
+    let live = |word| each(&world.json(&["search", word])["hits"], "live");
+    assert_eq!([live("walrus"), live("badger")], [json!([false]), json!([true])]);
 
     world.story(1, "").user("Only the otter.").save();
-    assert!(world.segue(&["list"]).stderr.contains("now has 1 event of it where it had 3"));
-    assert_eq!((world.hits(&["badger"]), world.hits(&["otter"])), (vec![], vec!["1:1".into()]));
-    assert_eq!(world.count("SELECT count(*) FROM texts"), 1);
+    assert!(world.segue(&["list"]).stderr.contains("now has 1 event where it had 3"));
+    assert_eq!(
+        ["walrus", "badger", "otter"].map(live),
+        [false, false, true].map(|live| json!([live]))
+    );
 }
 
 #[test]
@@ -253,16 +256,17 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
     let store = world.opened();
     for stored in store.sessions().unwrap() {
         let mut batch = store.append(&stored).unwrap();
-        batch.push(&Event {
+        let event = Event {
             line: Line(1),
             time: None,
             actor: Actor::Main,
             kind: Kind::Compaction,
             text: "PASSWORD=hunter22".into(),
-        });
+        };
+        batch.push(&segue_session::Redacted::stored(event, u16::MAX));
         let summary = SessionUpdate {
             parsed: store.archived(&stored.name).unwrap().unwrap().parsed,
-            source: LastRead { versions: 1, ..stored.source },
+            source: LastRead { versions: segue_store::Versions::from_packed(1), ..stored.source },
             metadata: SessionMetadata { title: None, ..stored.metadata },
             name: stored.name,
             cursor: Vec::new(),

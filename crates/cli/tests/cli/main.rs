@@ -23,6 +23,7 @@ mod forget;
 mod formats;
 mod freshness;
 mod front_ends;
+mod generations;
 mod handoff;
 mod hooks;
 mod journal;

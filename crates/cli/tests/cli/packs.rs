@@ -1,6 +1,6 @@
 use std::fs::{self, File};
 
-use segue_transfer::{Manifest, Reader, Writer};
+use segue_transfer::{Manifest, PackedEvent, Reader, Writer};
 use serde_json::{Value, json};
 
 use crate::endpoint::secret;
@@ -72,8 +72,11 @@ impl Move {
         let mut writer = Writer::new(Vec::new(), manifest).unwrap();
         while let Some(name) = reader.next_session().unwrap() {
             writer.begin(&name).unwrap();
-            let reading = reader.events(|event| writer.event(event).unwrap()).unwrap();
-            writer.end(reading).unwrap();
+            let reading = reader.events(|event| match event {
+                PackedEvent::Current(event) => writer.event(event).unwrap(),
+                PackedEvent::Superseded(event) => writer.superseded(event).unwrap(),
+            });
+            writer.end(reading.unwrap()).unwrap();
         }
         fs::write(path, writer.finish().unwrap()).unwrap();
     }

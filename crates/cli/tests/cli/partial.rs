@@ -33,7 +33,10 @@ fn outdate(world: &World) {
     let summary = segue_store::SessionUpdate {
         checkout: store.checkout(stored.checkout.unwrap()).unwrap(),
         name: stored.name,
-        source: segue_store::LastRead { versions: 1, ..stored.source },
+        source: segue_store::LastRead {
+            versions: segue_store::Versions::from_packed(1),
+            ..stored.source
+        },
         metadata: stored.metadata,
         parsed: archived.parsed,
         cursor: Vec::new(),
@@ -63,12 +66,10 @@ fn a_second_reading_replaces_the_first_only_once_it_is_whole() {
         hook(&world, &story, "Stop", json!({}));
         assert_eq!(archived_events(&world), events);
 
-        // A kill can fall between any two transactions, so there must be only one.
-        let commits = || world.count("SELECT seq FROM sqlite_sequence WHERE name = 'backlog'");
-        let before = commits();
         assert_eq!(world.json(&["scan", "--all"])["read"], 1);
-        assert_eq!(commits() - before, 1);
+        // A kill can fall between any two transactions, so only one may change what is published.
         assert_eq!(world.count("SELECT revision FROM sessions"), 0);
+        assert_eq!(world.count("SELECT count(*) FROM staged"), 0);
         story.delete();
         assert_eq!(world.hits(&["--all", "otter"]), ["1:42"]);
     }
@@ -102,6 +103,11 @@ fn a_partly_archived_session_says_so_everywhere() {
     assert_eq!(world.at("other", &["search", "otter"])["complete"], true);
 
     outdate(&world);
+    check(&world);
+
+    fs::write(&story.path, "").unwrap();
+    world.json(&["scan", "--all"]);
+    story.delete();
     check(&world);
 
     let (elsewhere, pack) = (World::with_shop(), world.home.join("work.pack"));

@@ -144,7 +144,7 @@ fn only_what_is_new_travels() {
 }
 
 #[test]
-fn a_rewritten_transcript_replaces_its_copies() {
+fn a_rewritten_transcript_supersedes_its_copies() {
     let pair @ Pair { laptop, desk, .. } = &Pair::new();
     laptop.story(1, "shop").user("Feed the walrus.").agent("Fed.").save();
     pair.settle();
@@ -156,10 +156,8 @@ fn a_rewritten_transcript_replaces_its_copies() {
         .agent("Fed.")
         .save();
     pair.settle();
-    assert_eq!(
-        (desk.hits(&["--all", "walrus"]).len(), desk.hits(&["--all", "narwhal"]).len()),
-        (0, 1)
-    );
+    let live = |word| each(&desk.json(&["search", "--all", word])["hits"], "live");
+    assert_eq!([live("walrus"), live("narwhal")], [json!([false]), json!([true])]);
 }
 
 #[test]

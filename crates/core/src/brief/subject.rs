@@ -124,7 +124,7 @@ impl<'a> Subject<'a> {
 
     /// What any reader must know of where the session comes from.
     pub(super) fn remarks(&self) -> Vec<Remark> {
-        self.source.remarks()
+        self.source.remarks(&self.parsed)
     }
 
     /// Those, and whether the code has changed since it stopped.

@@ -145,10 +145,9 @@ pub(super) fn backlog<'a>(
     let mut sessions = Vec::new();
     for entry in catalog.iter() {
         // Text that was redacted by older rules waits to be read again.
-        let stored = entry
-            .stored
-            .as_deref()
-            .filter(|stored| store.holds(stored.id) && stored.source.versions == VERSIONS);
+        let stored = entry.stored.as_deref().filter(|stored| {
+            store.holds(stored.id) && !stored.source.versions.is_older_than(VERSIONS)
+        });
         let Some(stored) = stored else { continue };
         let done = embedded.get(&stored.id.0).copied().unwrap_or_default();
         let order = (

@@ -5,8 +5,10 @@ use jiff::Timestamp;
 use segue_handoff::{Passage, earlier_work, typed};
 use segue_history::{Error, Result, View};
 use segue_search::{Bearing, DocumentMetadata, EventKind, Query, bearing};
-use segue_session::{Actor, hash};
-use segue_store::{BacklogLimit, Lookup, MAX_UNINDEXED_BYTES, SessionId, Sessions, Store, StoredSession};
+use segue_session::{Actor, Liveness, hash};
+use segue_store::{
+    BacklogLimit, Lookup, MAX_UNINDEXED_BYTES, SessionId, Sessions, Store, StoredSession,
+};
 
 use super::context::{Hook, HookReply};
 use super::keys;
@@ -43,7 +45,7 @@ pub(super) fn point_to(
         let Some(stored) = store.with_id(SessionId(document.session))? else {
             return Ok::<_, Error>(Vec::new());
         };
-        let is_news = stored.branch.is_live(document.line)
+        let is_news = stored.liveness(document) == Liveness::Live
             && (family.is_none() || stored.metadata.origin != family)
             && !told.contains(&keys::handed_on(&stored.name));
         if !is_news || !view.is_in_project(&stored, view.here())? {

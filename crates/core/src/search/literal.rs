@@ -104,45 +104,76 @@ fn occurrences(
     request: &SearchRequest<'_>,
 ) -> Result<Vec<(DocumentMetadata, Hit)>> {
     let (entry, wanted) = (preview.session, request.query);
-    let source = match &entry.transcript {
-        // The marker is not in the transcript's bytes.
-        Some(found)
-            if !wanted.contains(&REDACTED[1..7])
-                && !mentions(found, &[wanted], 0).unwrap_or(true) =>
-        {
-            None
-        }
-        _ => view.source_of(entry)?,
-    };
-    let Some(source) = source else { return Ok(Vec::new()) };
-    let mut found = Vec::new();
-    let parsed = source.read(&mut |event: Event<'_>| {
-        let has_room = found.len() < request.limit.saturating_add(SPARE_MATCHES);
-        let may_hold = event.text.contains(wanted)
-            || event.text.contains(['\x1b', '\r'])
-            || wanted.contains(&REDACTED[1..7]);
-        let time = event.time.unwrap_or(preview.updated).as_second();
-        if let Some(event) = (has_room && may_hold)
-            .then(|| event.cleaned())
-            .filter(|event| event.text.contains(wanted))
-            && let Some(document) = DocumentMetadata::of(0, (0, 0), &event)
-                .filter(|document| request.filter.admits_event(document.event_kind, time))
-        {
-            let snippet = |text: &str| {
-                let at = text.find(wanted).map(|start| start..start + wanted.len());
-                Snippet::around(text, at.as_slice())
-            };
-            found.push((document, Hit::new(entry, &preview.metadata, event, snippet)));
-        }
-        ControlFlow::Continue(())
-    })?;
-    if !found.is_empty() && !entry.is_current() && view.is_withheld(&source)? {
+    // The marker is not in a transcript's bytes.
+    let seeks_marker = wanted.contains(&REDACTED[1..7]);
+    let stored = entry.stored.as_deref();
+    let is_kept = stored.is_some_and(|stored| stored.source.kept.is_some());
+    let may_be_current = entry.transcript.as_ref().is_none_or(|found| {
+        seeks_marker || is_kept || mentions(found, &[wanted], 0).unwrap_or(true)
+    });
+    let may_be_superseded =
+        stored.is_some_and(|stored| stored.superseded.events > 0 || !entry.is_current());
+    if !may_be_current && !may_be_superseded {
         return Ok(Vec::new());
     }
-    let placed = found.into_iter().filter_map(|(document, hit)| {
-        let liveness = parsed.branch.liveness(document.line);
-        (liveness != Liveness::Repeated)
-            .then(|| (document, hit.placed(LineRange::one(document.line), liveness)))
-    });
-    Ok(placed.collect())
+    let Some(source) = view.source_of(entry)? else { return Ok(Vec::new()) };
+    let may_hold = |event: &Event<'_>| {
+        seeks_marker || event.text.contains(wanted) || event.text.contains(['\x1b', '\r'])
+    };
+    let most = request.limit.saturating_add(SPARE_MATCHES);
+
+    let mut placed = Vec::new();
+    if may_be_current {
+        let mut found = Vec::new();
+        let parsed = source.read(&mut |event: Event<'_>| {
+            if found.len() < most && may_hold(&event) {
+                found.extend(occurrence(preview, request, event.cleaned()));
+            }
+            ControlFlow::Continue(())
+        })?;
+        for (document, hit) in found {
+            let liveness = parsed.branch.liveness(document.line);
+            if liveness != Liveness::Repeated {
+                placed.push((document, hit.placed(LineRange::one(document.line), liveness)));
+            }
+        }
+    }
+    if may_be_superseded {
+        let key = |document: &DocumentMetadata| (document.hash, document.length);
+        let mut seen: HashSet<_> = placed.iter().map(|(document, _)| key(document)).collect();
+        for event in source.superseded(LineRange::ALL, &may_hold)? {
+            if let Some((document, hit)) = occurrence(preview, request, event)
+                && seen.insert(key(&document))
+            {
+                let line = LineRange::one(document.line);
+                placed.push((document, hit.placed(line, Liveness::Superseded)));
+            }
+        }
+    }
+    if !placed.is_empty() && !entry.is_current() && view.is_withheld(&source)? {
+        return Ok(Vec::new());
+    }
+    Ok(placed)
+}
+
+/// The hit in a clean event, if it holds the text and passes the filter.
+fn occurrence(
+    preview: &Preview<'_>,
+    request: &SearchRequest<'_>,
+    event: Event<'_>,
+) -> Option<(DocumentMetadata, Hit)> {
+    let wanted = request.query;
+    if !event.text.contains(wanted) {
+        return None;
+    }
+    let document = DocumentMetadata::of(0, (0, 0), &event)?;
+    let time = event.time.unwrap_or(preview.updated).as_second();
+    if !request.filter.admits_event(document.event_kind, time) {
+        return None;
+    }
+    let snippet = |text: &str| {
+        let at = text.find(wanted).map(|start| start..start + wanted.len());
+        Snippet::around(text, at.as_slice())
+    };
+    Some((document, Hit::new(preview.session, &preview.metadata, event, snippet)))
 }

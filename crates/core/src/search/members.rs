@@ -5,7 +5,7 @@ use std::time::Instant;
 use foldhash::{HashMap, HashSet};
 use segue_search::{DocumentMetadata, Extent, Scope};
 use segue_session::Liveness;
-use segue_store::{Embedded, SessionId, SessionMetadata, StoredSession};
+use segue_store::{Embedded, SessionId, SessionMetadata, StoredSession, is_superseded};
 
 use super::{Filter, SearchRequest};
 use crate::{Result, Unread};
@@ -181,7 +181,7 @@ impl<'a> Members<'a> {
         let time = if document.time > 0 {
             document.time.into()
         } else {
-            self.of(document).stored.metadata.updated.unwrap_or_default().as_second()
+            self.of(document).stored.metadata.time().unwrap_or_default().as_second()
         };
         self.liveness(document) != Liveness::Repeated
             && filter.admits_event(document.event_kind, time)
@@ -202,6 +202,7 @@ impl<'a> Members<'a> {
         matches: &mut Vec<T>,
         document_of: fn(&T) -> &DocumentMetadata,
     ) {
+        self.drop_moved(matches, document_of);
         if !self.has_families {
             return;
         }
@@ -227,6 +228,19 @@ impl<'a> Members<'a> {
                 .is_none_or(|key| owners[&key].session == document_of(found).session)
         });
     }
+
+    /// Drops each superseded event whose very text its session also has on another line.
+    fn drop_moved<T>(&self, matches: &mut Vec<T>, document_of: fn(&T) -> &DocumentMetadata) {
+        if !matches.iter().map(document_of).any(is_superseded) {
+            return;
+        }
+        let key = |document: &DocumentMetadata| (document.session, document.hash, document.length);
+        let current = matches.iter().map(document_of).filter(|document| !is_superseded(document));
+        let mut seen: HashSet<_> = current.map(key).collect();
+        matches.retain(|found| {
+            !is_superseded(document_of(found)) || seen.insert(key(document_of(found)))
+        });
+    }
 }
 
 impl Scope for Members<'_> {
@@ -239,6 +253,6 @@ impl Scope for Members<'_> {
     }
 
     fn liveness(&self, document: &DocumentMetadata) -> Liveness {
-        self.of(document).stored.branch.liveness(document.line)
+        self.of(document).stored.liveness(document)
     }
 }

@@ -133,7 +133,7 @@ pub struct Hit {
     pub kind: &'static str,
     #[schemars(with = "Option<String>")]
     pub time: Option<Timestamp>,
-    /// False if it was rewound, or is a parent's history copied into a subagent.
+    /// False if it was rewound, is from an earlier version of the transcript, or is a parent's history copied into a subagent.
     pub live: bool,
     /// Says why it is not live, or that it is a subagent's or the user's own call.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -16,7 +16,6 @@ use crate::search::meaning::start_meaning;
 use segue_history::History;
 use segue_history::Titles;
 use segue_history::View;
-use segue_history::archive::VERSIONS;
 
 /// Of the time budget, reading transcripts may use this share. The rest is for the index.
 const READING_SHARE: f32 = 0.5;
@@ -129,7 +128,8 @@ fn hits(view: &View, found: Vec<Fused>, members: &Members<'_>, query: &Query) ->
         let (document, Fused { ranked, near, score }) = (found.document(), found);
         let (member, stored) = (members.of(&document), members.of(&document).stored);
         let event = view.store_of(stored.id)?.event(&document)?;
-        let event = if stored.source.versions == VERSIONS { event } else { event.cleaned() };
+        let event =
+            segue_session::Redacted::stored(event, stored.source.versions.redaction).into_inner();
         let snippet = |text: &str| match near.filter(|_| ranked.is_none()) {
             Some(near) => Snippet::of_piece(text, near.offset, &mut matcher),
             None => Snippet::of(text, &mut matcher),

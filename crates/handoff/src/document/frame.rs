@@ -59,6 +59,10 @@ impl Writer<'_> {
                     "The code has changed since, so some of this may be done.".into()
                 }
                 Remark::LaterCheckpoint => label::LATER_CHECKPOINT.into(),
+                Remark::LostEnd(lines) => format!(
+                    "Its transcript was cut or rewound, and the archive holds more of it: `segue show {} {}..{}`.",
+                    self.context.handle, lines.first.0, lines.last.0
+                ),
                 Remark::Checkpoint { .. } | Remark::Partial => continue,
             };
             self.page.offer((Identity, item, 0), text);

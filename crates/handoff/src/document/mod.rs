@@ -92,6 +92,8 @@ pub enum Remark {
     LaterCheckpoint,
     /// Its transcript is gone, and the archive has only its start.
     Partial,
+    /// Its transcript has lost these lines at its end, which the archive still has.
+    LostEnd(segue_session::LineRange),
     /// Where the work stands, as it was written in the journal.
     Checkpoint { text: String, next: Option<String>, age: SignedDuration },
 }

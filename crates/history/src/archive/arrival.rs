@@ -1,63 +1,112 @@
-//! Stores a session that another machine read, whole or not at all.
+//! Stores a session in one transaction: from a pack, from a sync, or from the archive itself.
+
+use std::ops::ControlFlow;
 
 use segue_repo::Checkout;
-use segue_session::{ParseResult, SessionName, Sink};
-use segue_store::{Batch, File, LastRead, SessionUpdate, StoredSession};
+use segue_session::{Event, ParseResult, Redacted, SessionName, Sink};
+use segue_store::{Batch, File, LastRead, SessionUpdate, StoredSession, UNARCHIVED_REST};
 
+use super::describe::Described;
 use super::folding::Folded;
-use super::ingest::into;
 use super::{Ingest, VERSIONS, fold_of};
 use crate::Result;
 
-/// What a sync brings with a session's events. Its places stay as that machine saw them.
+/// A session whose events are being collected. They go in through [`Sink`], and nothing is stored
+/// until the draft is committed.
+pub struct Draft<'a> {
+    ingest: &'a Ingest<'a>,
+    name: &'a SessionName,
+    stored: Option<&'a StoredSession>,
+    batch: Batch,
+    folded: Folded,
+}
+
+/// What a sync brings with a session's events. Its checkouts stay as that machine saw them.
 pub struct Arrival {
     pub machine: String,
     pub parsed: ParseResult,
     pub checkout: Option<Checkout>,
     pub files: Vec<File>,
-    /// The events follow the stored ones.
-    pub is_append: bool,
 }
 
-impl Ingest<'_> {
-    /// From a pack, which `read` passes on. False if it has no more than is known of it.
-    pub fn unpacked(
-        &self,
-        (name, known): (&SessionName, Option<&StoredSession>),
-        read: impl FnOnce(&mut dyn Sink) -> Result<ParseResult>,
-    ) -> Result<bool> {
-        let (mut batch, mut folded) = (Batch::afresh(known), Folded::empty());
-        let parsed = read(&mut into(&mut batch, &mut folded))?;
-        // The same one may have been unpacked in the wrong folder.
-        let is_news = known.is_none_or(|known| {
-            let is_misplaced =
-                known.source.machine.is_none() && known.metadata.cwd != parsed.header.cwd;
-            (batch.extent().events, is_misplaced) > (known.extent.events, false)
-        });
-        if is_news {
-            let source = LastRead { versions: VERSIONS, ..LastRead::default() };
-            let summary = self.summary_of_whole((name, known), source, parsed, (&batch, folded))?;
-            self.store.commit(batch, summary)?;
-        }
-        Ok(is_news)
+impl<'a> Ingest<'a> {
+    /// A draft of all of a session's events. If it is `stored`, they are its next generation.
+    pub fn draft(&'a self, name: &'a SessionName, stored: Option<&'a StoredSession>) -> Draft<'a> {
+        let batch = Batch::new_generation(stored);
+        Draft { ingest: self, name, stored, batch, folded: Folded::empty() }
     }
 
-    /// From a sync. `None` if `read` says that it could not pass on all the events.
-    pub fn arrived(
-        &self,
-        (name, known): (&SessionName, Option<&StoredSession>),
-        Arrival { machine, parsed, checkout, files, is_append }: Arrival,
-        read: impl FnOnce(&mut dyn Sink) -> Result<bool>,
-    ) -> Result<Option<StoredSession>> {
-        let (mut batch, mut folded) = match known.filter(|_| is_append) {
-            Some(known) => (self.store.append(known)?, fold_of(self.store, known)?),
-            None => (Batch::afresh(known), Folded::empty()),
-        };
-        if !read(&mut into(&mut batch, &mut folded))? {
-            return Ok(None);
+    /// A draft of the events that follow the stored ones.
+    pub fn draft_after(&'a self, stored: &'a StoredSession) -> Result<Draft<'a>> {
+        Ok(Draft {
+            ingest: self,
+            name: &stored.name,
+            stored: Some(stored),
+            batch: self.store.append(stored)?,
+            folded: fold_of(self.store, stored)?,
+        })
+    }
+}
+
+impl Sink for Draft<'_> {
+    fn event(&mut self, event: Event<'_>) -> ControlFlow<()> {
+        self.folded.take_in(event, &mut self.batch)
+    }
+}
+
+impl Draft<'_> {
+    /// Adds an event that only an earlier version of the session's transcript had.
+    pub fn add_superseded(&mut self, event: Event<'_>) {
+        self.batch.push_superseded(&Redacted::new(event));
+    }
+
+    /// Stores a session from a pack. False if the archive has it in a state that is as late.
+    pub fn commit_unpacked(self, parsed: ParseResult) -> Result<bool> {
+        if let Some(stored) = self.stored {
+            // The same one may have been unpacked in the wrong folder.
+            let is_misplaced =
+                stored.source.machine.is_none() && stored.metadata.cwd != parsed.header.cwd;
+            // A row keeps its times to the microsecond.
+            let micros = |time: Option<jiff::Timestamp>| time.map(|time| time.as_microsecond());
+            let time = parsed.header.updated.or(parsed.header.started);
+            let packed = (micros(time), self.batch.extent().events);
+            let archived = (micros(stored.metadata.time()), stored.extent.events);
+            if packed < archived || (packed == archived && !is_misplaced) {
+                return Ok(false);
+            }
         }
+        let store = self.ingest.store;
+        let source = LastRead { versions: VERSIONS, ..LastRead::default() };
+        let (batch, update) = self.finish(source, parsed)?;
+        store.commit(batch, update)?;
+        Ok(true)
+    }
+
+    /// Stores a session from a sync.
+    pub fn commit_synced(self, arrival: Arrival) -> Result<StoredSession> {
+        let Arrival { machine, parsed, checkout, files } = arrival;
+        let store = self.ingest.store;
         let source = LastRead { versions: VERSIONS, machine: Some(machine), ..LastRead::default() };
-        let summary = self.summary_of_whole((name, known), source, parsed, (&batch, folded))?;
-        Ok(Some(self.store.commit(batch, SessionUpdate { checkout, files, ..summary })?))
+        let (batch, update) = self.finish(source, parsed)?;
+        Ok(store.commit(batch, SessionUpdate { checkout, files, ..update })?)
+    }
+
+    pub(super) fn finish(
+        mut self,
+        mut source: LastRead,
+        parsed: ParseResult,
+    ) -> Result<(Batch, SessionUpdate)> {
+        // In a pack or a bundle, only this gap says that a session is a part.
+        source.at_end |= !parsed.diagnostics.gaps.iter().any(|gap| gap == UNARCHIVED_REST);
+        let fold = self.folded.keep_if_due(self.batch.extent().bytes, self.ingest.pace.is_recent);
+        let update = self.ingest.describe(Described {
+            name: self.name,
+            transcript: None,
+            stored: self.stored,
+            source,
+            parsed,
+            fold: self.folded.fold,
+        })?;
+        Ok((self.batch, SessionUpdate { fold, ..update }))
     }
 }

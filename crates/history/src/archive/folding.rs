@@ -1,7 +1,10 @@
 //! The digest's state for a stored session, without going through all its events.
 
+use std::ops::ControlFlow;
+
 use segue_handoff::Fold;
-use segue_store::{Result, Store, StoredSession};
+use segue_session::{Event, Redacted, Sink};
+use segue_store::{Batch, Result, Store, StoredSession};
 
 use super::VERSIONS;
 
@@ -9,6 +12,7 @@ use super::VERSIONS;
 /// and the state holds a copy of the conversation, which a short session can do without.
 const MAX_UNKEPT_BYTES: u64 = 1 << 20;
 
+/// The fold of a session's events so far.
 pub struct Folded {
     pub fold: Fold,
     /// How much text had gone into the state that is kept.
@@ -16,28 +20,41 @@ pub struct Folded {
 }
 
 impl Folded {
-    pub fn empty() -> Self {
+    pub(super) fn empty() -> Self {
         Self { fold: Fold::default(), kept_bytes: 0 }
     }
 
+    /// Redacts an event, and then adds it to the batch and the fold.
+    pub(super) fn take_in(&mut self, event: Event<'_>, batch: &mut Batch) -> ControlFlow<()> {
+        let event = Redacted::new(event);
+        batch.push(&event);
+        self.fold.event(event.into_inner())
+    }
+
     /// The state to keep, if it is time to, now that the session has this much text.
-    pub fn keep_if_due(&mut self, bytes: u64, is_recent: bool) -> Option<Vec<u8>> {
+    pub(super) fn keep_if_due(&mut self, bytes: u64, is_recent: bool) -> Option<Vec<u8>> {
         // A recent session is read at the end of every turn and at the next one's start, while an agent waits.
         let most = if is_recent { (bytes / 32).min(MAX_UNKEPT_BYTES) } else { MAX_UNKEPT_BYTES };
-        (bytes - self.kept_bytes > most).then(|| {
-            self.kept_bytes = bytes;
-            postcard::to_stdvec(&self.fold).expect("a fold's lists have known lengths")
-        })
+        if bytes - self.kept_bytes <= most {
+            return None;
+        }
+        self.kept_bytes = bytes;
+        Some(postcard::to_stdvec(&self.fold).expect("a fold's lists have known lengths"))
     }
 }
 
 /// The fold of all the session's events.
 pub fn fold_of(store: &Store, stored: &StoredSession) -> Result<Folded> {
-    let kept = if stored.source.versions == VERSIONS { store.fold(stored)? } else { None };
-    let kept = kept.and_then(|(events, bytes, state)| {
-        Some((events, bytes, postcard::from_bytes(&state).ok()?))
-    });
-    let (events, kept_bytes, mut fold) = kept.unwrap_or_default();
-    store.read(stored, events, &mut fold)?;
-    Ok(Folded { fold, kept_bytes })
+    let mut folded = Folded::empty();
+    let mut first_event = 0;
+    // Only the very code that wrote a state can read it.
+    if stored.source.versions == VERSIONS
+        && let Some(kept) = store.fold(stored)?
+        && let Ok(fold) = postcard::from_bytes(&kept.state)
+    {
+        folded = Folded { fold, kept_bytes: kept.bytes };
+        first_event = kept.events;
+    }
+    store.read(stored, first_event, &mut folded.fold)?;
+    Ok(folded)
 }

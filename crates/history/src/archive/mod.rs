@@ -1,9 +1,13 @@
 //! Writes one session into the store: from its transcript, from a pack, or from a sync.
 
 mod arrival;
+mod describe;
 mod folding;
 mod ingest;
+mod reading;
 
-pub use arrival::Arrival;
+pub use arrival::{Arrival, Draft};
+pub use describe::metadata;
 pub use folding::fold_of;
-pub use ingest::{Ingest, Ingested, Pace, VERSIONS, follower_after, metadata};
+pub use ingest::{BATCH_BYTES, Ingest, Ingested, Pace, VERSIONS};
+pub use reading::follower_after;

@@ -114,3 +114,12 @@ END;
 CREATE INDEX backlog_by_session ON backlog (session, first_event);
 CREATE INDEX spans_by_segment ON spans (segment, first_document);
 CREATE INDEX strips_by_session ON strips (session, events, message_bytes);
+
+-- The start of a session's next generation. Its blocks are numbered from 2^30, and those of the events
+-- that earlier generations left behind from 2^31.
+CREATE TABLE staged (
+    session  INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    revision INTEGER NOT NULL, -- Changes with each batch.
+    summary  BLOB    NOT NULL, -- Its source and extent.
+    cursor   BLOB    NOT NULL
+) STRICT;

@@ -65,7 +65,7 @@ impl World {
         let session_name = SessionName::from_full(&*name);
         let mut batch = match self.store.stored(&session_name).unwrap() {
             Some(stored) => self.store.append(&stored).unwrap(),
-            None => Batch::afresh(None),
+            None => Batch::new_generation(None),
         };
         let mut events = self.sessions.remove(&name).map_or(Vec::new(), |session| session.events);
         for text in texts {
@@ -77,7 +77,7 @@ impl World {
                 kind: if count % 3 == 2 { Kind::Compaction } else { Kind::PROMPT },
                 text: text.into(),
             };
-            batch.push(&event);
+            batch.push(&segue_session::Redacted::new(event.clone()));
             events.push(event);
         }
         let mut checkout = Checkout::default();

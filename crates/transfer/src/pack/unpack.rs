@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use crate::pack::format::{Manifest, Reader};
+use crate::pack::format::{Manifest, PackedEvent, Reader};
 use schemars::JsonSchema;
 use segue_handoff::Finding;
 use segue_repo::{Obstacle, Patch, Project};
 use segue_session::text::{clean, one_line};
-use segue_session::{SessionName, paths};
+use segue_session::{SessionName, Sink, paths};
 use segue_store::Dismissal;
 use serde::Serialize;
 
@@ -169,19 +169,18 @@ fn import(
             reader.events(|_| ()).map_err(refused)?;
             continue;
         }
-        let is_news = ingest.unpacked((&name, known.as_ref()), |sink| {
-            let mut parsed =
-                reader.events(|event| _ = sink.event(relocated(event, moved))).map_err(refused)?;
-            let cwd = parsed
-                .header
-                .cwd
-                .as_deref()
-                .and_then(moved)
-                .filter(|cwd| paths::inside(root, cwd).is_some());
-            parsed.header.cwd = cwd.or(Some(root.into()));
-            Ok(parsed)
-        })?;
-        imported.extend(is_news.then_some(name));
+        let mut draft = ingest.draft(&name, known.as_ref());
+        let read = reader.events(|event| match event {
+            PackedEvent::Current(event) => _ = draft.event(relocated(event, moved)),
+            PackedEvent::Superseded(event) => draft.add_superseded(relocated(event, moved)),
+        });
+        let mut parsed = read.map_err(refused)?;
+        let cwd = parsed.header.cwd.as_deref().and_then(moved);
+        let cwd = cwd.filter(|cwd| paths::inside(root, cwd).is_some());
+        parsed.header.cwd = cwd.or(Some(root.into()));
+        if draft.commit_unpacked(parsed)? {
+            imported.push(name);
+        }
     }
     let own = manifest.dismissed.into_iter().filter(|(session, ..)| imported.contains(session));
     let dismissals = Vec::from_iter(own.map(|(session, line, words)| Dismissal {

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use segue_handoff::{Handoff, read_back};
 use segue_repo::{Patch, PatchedFile, Project, resolve};
 use segue_session::text::{clean, counted};
-use segue_session::{Event, SessionName, paths, redact};
+use segue_session::{Event, LineRange, SessionName, paths, redact};
 use serde::Serialize;
 
 use super::{CarriedFile, carried, of_git, relocated};
@@ -217,6 +217,10 @@ fn write_session(
         }
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
+    for event in source.superseded(LineRange::ALL, &|_| true)? {
+        let event = relocated(event, |path| Some(paths::join(&cwd, path)));
+        written = written.and_then(|()| writer.superseded(event));
+    }
     parsed.header = parsed.header.cleaned();
     written.and_then(|()| writer.end(parsed)).map_err(Error::io("write", out))
 }

@@ -111,7 +111,9 @@ pub fn payload(frame: &[u8]) -> std::result::Result<Vec<u8>, Fault> {
 /// Names end up in files and in suggested commands.
 fn has_plain_names(item: &Item) -> bool {
     match item {
-        Item::Events { session, .. } | Item::Forgotten(session) => session.is_plain(),
+        Item::Events { session, .. }
+        | Item::Superseded { session, .. }
+        | Item::Forgotten(session) => session.is_plain(),
         Item::Session { session, parent, .. } => {
             session.is_plain() && parent.iter().all(|name| name.is_plain())
         }

@@ -19,6 +19,8 @@ pub struct Position {
 pub struct Holdings {
     /// The greatest state of each whose events are all there.
     pub sessions: HashMap<SessionName, HeldSession>,
+    /// Each session's entries of superseded events, without those that others have all of.
+    pub superseded: HashMap<SessionName, Vec<HeldSuperseded>>,
     /// Each memory's entries that no other has all of.
     pub memories: HashMap<MemoryId, Vec<HeldMemory>>,
     pub facts: HashMap<u64, ((u32, bool, u64), Position)>,
@@ -34,6 +36,14 @@ pub struct HeldSession {
     pub parent: Option<SessionName>,
     pub events: Digest,
     pub rank: Rank,
+    pub position: Position,
+}
+
+/// An entry of superseded events.
+#[derive(Clone)]
+pub struct HeldSuperseded {
+    pub fingerprints: Vec<u64>,
+    pub redaction: u32,
     pub position: Position,
 }
 
@@ -70,6 +80,10 @@ impl Holdings {
                         position,
                     });
                 }
+                Item::Superseded { session, fingerprints } => {
+                    let held = HeldSuperseded { fingerprints, redaction: *redaction, position };
+                    all.superseded.entry(session).or_default().push(held);
+                }
                 Item::Memory { id, revisions } => {
                     let new = HeldMemory {
                         revisions: HashSet::from_iter(revisions),
@@ -104,6 +118,17 @@ impl Holdings {
                 }
                 all.awaited.entry(session.clone()).or_default().push(state.position);
             }
+        }
+        all.superseded.retain(|session, _| !all.forgotten.contains_key(session));
+        for entries in all.superseded.values_mut() {
+            entries
+                .sort_by_key(|held| std::cmp::Reverse((held.redaction, held.fingerprints.len())));
+            let mut seen = HashSet::<u64>::default();
+            entries.retain(|held| {
+                let before = seen.len();
+                seen.extend(held.fingerprints.iter().copied());
+                seen.len() > before
+            });
         }
         all.sessions.retain(|session, _| !all.forgotten.contains_key(session));
         all.memories.retain(|id, _| !all.forgotten_memories.contains_key(id));
@@ -145,9 +170,9 @@ impl Holdings {
 
     pub(crate) fn is_forgotten(&self, item: &Item) -> bool {
         match item {
-            Item::Events { session, .. } | Item::Session { session, .. } => {
-                self.forgotten.contains_key(session)
-            }
+            Item::Events { session, .. }
+            | Item::Session { session, .. }
+            | Item::Superseded { session, .. } => self.forgotten.contains_key(session),
             Item::Memory { id, .. } => self.forgotten_memories.contains_key(id),
             Item::Fact { .. } | Item::Forgotten(_) | Item::ForgottenMemory(_) => false,
         }
@@ -159,6 +184,7 @@ impl Holdings {
         needed.extend(self.forgotten.values().chain(self.forgotten_memories.values()));
         needed.extend(self.memories.values().flatten().map(|held| held.position));
         needed.extend(self.sessions.values().map(|held| held.position));
+        needed.extend(self.superseded.values().flatten().map(|held| held.position));
         needed.extend(self.awaited.values().flatten());
         for (session, steps) in &self.steps {
             match self.sessions.get(session).filter(|_| !self.awaited.contains_key(session)) {

@@ -24,6 +24,12 @@ pub enum Item {
         events: Digest,
         rank: Rank,
     },
+    /// Some events that only earlier versions of a session's transcript had.
+    Superseded {
+        session: SessionName,
+        /// Those of the events, and any that they had before they were redacted again.
+        fingerprints: Vec<u64>,
+    },
     /// All the revisions that its writer had of a memory, by their hashes.
     Memory {
         id: MemoryId,

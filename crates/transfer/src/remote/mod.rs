@@ -20,7 +20,7 @@ mod storage;
 pub use error::Error;
 pub(crate) use error::Result;
 pub(crate) use exchange::Exchange;
-pub use holdings::{Holdings, Position};
+pub use holdings::{HeldSuperseded, Holdings, Position};
 pub use item::{Digest, Item, Rank};
 pub(crate) use key::{Key, UnsavedKey};
 pub(crate) use storage::Remote;

@@ -9,7 +9,8 @@ pub(crate) mod forgettings;
 pub(crate) mod memories;
 pub(crate) mod report;
 pub(crate) mod sessions;
-pub(crate) mod withheld;
+pub(crate) mod superseded;
+mod withheld;
 
 use std::path::Path;
 
@@ -193,6 +194,7 @@ impl Run<'_> {
         self.send_memories(&memories.outgoing)?;
         self.send_facts()?;
         self.send_sessions(&sessions.outgoing)?;
+        self.exchange_superseded(catalog, &sessions.incoming)?;
         let mut left = self.exchange.tidy()?;
         left.extend(self.exchange.unread().filter(|_| report.sent.forgettings > 0));
         for file in left {

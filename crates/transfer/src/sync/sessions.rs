@@ -9,9 +9,8 @@ use crate::remote::{Digest, Item, Position, Rank};
 use foldhash::{HashMap, HashSet};
 use segue_repo::Checkout;
 use segue_session::{Event, Line, ParseResult, SessionName, Sink};
-use segue_store::{Archived, Error as StoreError, File, SessionId, StoredSession};
+use segue_store::{Archived, Error as StoreError, File, SessionId, StoredSession, wire};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Run, hashed};
 use segue_config::machine_name;
@@ -20,13 +19,16 @@ use segue_history::archive::{Arrival, Ingest, Pace};
 use segue_history::{Error, Result};
 
 /// A run of events ends once it has this much.
-const RUN_BYTES: usize = 2 << 20;
+pub(super) const RUN_BYTES: usize = 2 << 20;
 
 /// How a stored session stands in the remote's terms. It is stored.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Mark {
-    events: Digest,
-    rank: Rank,
+    pub(super) events: Digest,
+    pub(super) rank: Rank,
+    /// A hash of the remote's superseded events, as they were when they were last taken in.
+    #[serde(default)]
+    pub(super) superseded: u64,
 }
 
 /// All that is sent of a session but its events.
@@ -34,7 +36,7 @@ pub(super) struct Mark {
 struct Closing {
     machine: String,
     #[serde(rename = "reading")]
-    parsed: ParseResult,
+    parsed: wire::ParseResult,
     #[serde(rename = "place")]
     checkout: Option<Checkout>,
     files: Vec<File>,
@@ -58,7 +60,7 @@ impl Run<'_> {
             let stored = entry.stored.as_deref().filter(|stored| stored.metadata.ending.is_some());
             let (is_behind, is_ahead) = match (stored, self.holdings.sessions.get(&entry.name)) {
                 (Some(stored), Some(held)) => {
-                    let Mark { rank, events } = match marks.get(&stored.id) {
+                    let Mark { rank, events, .. } = match marks.get(&stored.id) {
                         Some(mark) => *mark,
                         None => *marks
                             .entry(stored.id)
@@ -130,11 +132,12 @@ impl Run<'_> {
         for (name, known, is_append, way) in planned {
             let held = &self.holdings.sessions[name];
             let (mark, parent) =
-                (Mark { events: held.events, rank: held.rank }, held.parent.clone());
+                (Mark { events: held.events, rank: held.rank, superseded: 0 }, held.parent.clone());
             let Some(Closing { machine, parsed, checkout, files }) = self.read(held.position)?
             else {
                 continue;
             };
+            let parsed = ParseResult::from(parsed);
             let mut checkouts =
                 files.iter().filter_map(|file| Some(&file.within.as_ref()?.0)).chain(&checkout);
             if checkouts.any(|checkout| self.excluded.covers(checkout))
@@ -144,13 +147,13 @@ impl Run<'_> {
                 declined.add(name);
                 continue;
             }
-            let last_line = parsed.last_line;
-            let arrival =
-                Arrival { machine: machine_name(&machine), parsed, checkout, files, is_append };
-            if let Some(stored) = ingest.arrived((name, known.as_ref()), arrival, |sink| {
-                self.replay(&way, last_line, sink)
-            })? {
-                store.keep_mark(&stored, &mark)?;
+            let mut draft = match &known {
+                Some(known) if is_append => ingest.draft_after(known)?,
+                known => ingest.draft(name, known.as_ref()),
+            };
+            if self.replay(&way, parsed.last_line, &mut draft)? {
+                let arrival = Arrival { machine: machine_name(&machine), parsed, checkout, files };
+                store.keep_mark(&draft.commit_synced(arrival)?, &mark)?;
                 taken += usize::from(parent.is_none());
             }
         }
@@ -190,8 +193,7 @@ impl Run<'_> {
         };
         store.read(&stored, first, &mut |event: Event<'_>| {
             after = digested(after, &event);
-            serde_json::to_writer(&mut run, &event).expect("an event's keys are strings");
-            run.push(b'\n');
+            add_to_run(&mut run, &event);
             if run.len() >= RUN_BYTES {
                 sent = close(&mut run, after);
             }
@@ -231,7 +233,7 @@ impl Run<'_> {
             .unwrap_or_else(|| self.history.view().invocation.machine());
         let item =
             Item::Session { session: name.clone(), parent, events: mark.events, rank: mark.rank };
-        self.send(item, &Closing { machine, parsed, checkout, files })?;
+        self.send(item, &Closing { machine, parsed: parsed.into(), checkout, files })?;
         Ok(store.keep_mark(&stored, &mark)?)
     }
 
@@ -240,9 +242,11 @@ impl Run<'_> {
         let mut line = Line(0);
         for position in way {
             let Some(run) = self.exchange.payload(*position)? else { return Ok(false) };
-            for event in serde_json::Deserializer::from_slice(&run).into_iter::<Event<'_>>() {
-                let Some(event) =
-                    event.ok().filter(|event| (line..=last_line).contains(&event.line))
+            for event in serde_json::Deserializer::from_slice(&run).into_iter::<wire::Event<'_>>() {
+                let Some(event) = event
+                    .ok()
+                    .map(Event::from)
+                    .filter(|event| (line..=last_line).contains(&event.line))
                 else {
                     self.exchange.refuse(*position, Fault::Damaged);
                     return Ok(false);
@@ -255,7 +259,7 @@ impl Run<'_> {
         Ok(true)
     }
 
-    fn mark(&self, name: &SessionName, titles: &mut Titles) -> Result<Mark> {
+    pub(super) fn mark(&self, name: &SessionName, titles: &mut Titles) -> Result<Mark> {
         let Archived { stored, parsed } = self.archived(name, titles)?;
         let mark = Mark::of(&stored, self.digest(&stored, |_, _| ())?, &parsed);
         self.store.keep_mark(&stored, &mark)?;
@@ -293,18 +297,22 @@ impl Mark {
             versions: if source.is_carried() && source.machine.is_none() {
                 0
             } else {
-                source.versions
+                source.versions.packed()
             },
             is_first_hand: !source.is_carried(),
-            state: hashed(&(events, parsed)),
+            state: hashed(&(events, wire::ParseResult::from(parsed.clone()))),
         };
-        Self { events, rank }
+        Self { events, rank, superseded: 0 }
     }
 }
 
-fn digested(Digest(before): Digest, Event { line, time, actor, kind, text }: &Event<'_>) -> Digest {
-    let time = time.map(|time| time.as_nanosecond());
-    let rest = postcard::to_stdvec(&(line, time, actor, kind))
-        .expect("an event's lists have known lengths");
-    Digest(xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(&rest, before)))
+fn digested(before: Digest, event: &Event<'_>) -> Digest {
+    Digest(wire::digest_after(before.0, event))
+}
+
+/// Adds an event to an item's payload, as a line of JSON.
+pub(super) fn add_to_run(run: &mut Vec<u8>, event: &Event<'_>) {
+    serde_json::to_writer(&mut *run, &wire::Event::from(event))
+        .expect("an event's keys are strings");
+    run.push(b'\n');
 }

@@ -9,11 +9,12 @@ mod reader;
 mod writer;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use segue_session::{Event, Line, ParseResult, SessionName};
+use segue_session::{Line, SessionName};
+use segue_store::wire;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) use limits::MAX_PATCH_BYTES;
-pub use reader::Reader;
+pub use reader::{PackedEvent, Reader};
 pub use writer::Writer;
 
 /// Its number rises only if an older reader would misread it.
@@ -44,9 +45,11 @@ pub struct Manifest {
 enum Record<'a> {
     Manifest(Box<Manifest>),
     Session(SessionName),
-    Event(#[serde(borrow)] Event<'a>),
+    Event(#[serde(borrow)] wire::Event<'a>),
+    /// An event that only an earlier version of the transcript had. Format 2 added it.
+    Superseded(#[serde(borrow)] wire::Event<'a>),
     #[serde(rename = "reading")]
-    End(Box<ParseResult>),
+    End(Box<wire::ParseResult>),
     Sha256(String),
 }
 

@@ -17,6 +17,13 @@ pub struct Reader<R: Read> {
     sessions: Vec<SessionName>,
 }
 
+/// An event of a session in a pack.
+pub enum PackedEvent<'a> {
+    Current(Event<'a>),
+    /// Only an earlier version of the transcript had it.
+    Superseded(Event<'a>),
+}
+
 impl<R: Read> Reader<R> {
     pub fn new(input: R) -> Result<(Self, Manifest)> {
         let input = BufReader::new(zstd::Decoder::new(input)?);
@@ -68,15 +75,23 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    pub fn events(&mut self, mut sink: impl FnMut(Event<'_>)) -> Result<ParseResult> {
+    pub fn events(&mut self, mut sink: impl FnMut(PackedEvent<'_>)) -> Result<ParseResult> {
         let mut last = Line(0);
         loop {
             match self.record()? {
-                Record::Event(event) if event.line >= last => {
+                Record::Event(event) => {
+                    let event = Event::from(event);
+                    if event.line < last {
+                        return Err(damaged());
+                    }
                     last = event.line;
-                    sink(event);
+                    sink(PackedEvent::Current(event));
                 }
-                Record::End(parsed) if parsed.last_line >= last => return Ok(*parsed),
+                Record::Superseded(event) => sink(PackedEvent::Superseded(event.into())),
+                Record::End(parsed) => {
+                    let parsed = ParseResult::from(*parsed);
+                    return if parsed.last_line >= last { Ok(parsed) } else { Err(damaged()) };
+                }
                 _ => return Err(damaged()),
             }
         }

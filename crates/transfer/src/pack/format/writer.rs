@@ -32,11 +32,15 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn event(&mut self, event: Event<'_>) -> Result<()> {
-        self.record(&Record::Event(event))
+        self.record(&Record::Event((&event).into()))
+    }
+
+    pub fn superseded(&mut self, event: Event<'_>) -> Result<()> {
+        self.record(&Record::Superseded((&event).into()))
     }
 
     pub fn end(&mut self, parsed: ParseResult) -> Result<()> {
-        self.record(&Record::End(parsed.into()))
+        self.record(&Record::End(Box::new(parsed.into())))
     }
 
     pub fn finish(mut self) -> Result<W> {
