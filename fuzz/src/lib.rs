@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 
 use segue_agents::{AGENTS, Environment, Follower, Transcript};
 use segue_handoff::{Context, Digest, Fold, WorkingTree};
-use segue_memory::{Kind, format, manifests};
+use segue_memory::{Kind, journal_format, manifests};
 use segue_search::{Matcher, Query, Snippet};
 use segue_session::text::clean;
 use segue_session::{Event, Header, ParseResult, SessionName, Sink};
@@ -116,9 +116,9 @@ fn query(bytes: &[u8]) {
 
 /// An entry that is written out again stays one entry.
 fn journal(bytes: &[u8]) {
-    let read = |text: &str| format::read(text, Kind::Note, "2026-01-01.md").entries;
+    let read = |text: &str| journal_format::read(text, Kind::Note, "2026-01-01.md").entries;
     for (_, entry) in read(&clean(&String::from_utf8_lossy(bytes))) {
-        let written = format::write(&entry);
+        let written = journal_format::write(&entry);
         assert_eq!(read(&written).len(), 1, "{written:?}");
     }
 }

@@ -96,7 +96,7 @@ pub fn handoff_with(
 
 /// A handoff written from the journal and git, unless the journal is empty.
 fn journal_reply(history: &History, budget: usize) -> Result<Option<HandoffReply>> {
-    let Some(handoff) = handoff_from_journal(history, budget)? else { return Ok(None) };
+    let Some(handoff) = handoff_from_journal(history.view(), budget)? else { return Ok(None) };
     Ok(Some(HandoffReply {
         short_name: handoff.session.to_string(),
         handoff,

@@ -77,10 +77,6 @@ pub enum Error {
     NotEnabled(PathBuf),
     #[error("{0} is not a session of this project or its workspace")]
     OtherProject(String),
-    #[error("no rule was first said at {0}")]
-    NoSuchRule(String),
-    #[error("{pointer} has {} rules: “{}”", rules.len(), rules.join("”, “"))]
-    SeveralRules { pointer: String, rules: Vec<String> },
     #[error("segue cannot start {0}")]
     CannotLaunch(&'static str),
     #[error("its agent cannot resume {0}")]
@@ -120,8 +116,6 @@ impl Error {
             | Self::Forgotten(_)
             | Self::NoSuchProject { .. }
             | Self::OtherProject(_)
-            | Self::NoSuchRule(_)
-            | Self::SeveralRules { .. }
             | Self::AmbiguousProject { .. }
             | Self::NothingToBlame(_)
             | Self::NoSuchFile(_)
@@ -217,8 +211,6 @@ impl Error {
             Self::Unerased(_) => "The next `segue scan` finishes erasing it.".into(),
             Self::NotEnabled(_) => "The user can run `segue setup` there.".into(),
             Self::OtherProject(_) => "The sessions tool lists those that are.".into(),
-            Self::NoSuchRule(_) => "Use the pointer before the rule in `segue handoff`, with the session that it names.".into(),
-            Self::SeveralRules { .. } => "Add some words of the one that you mean.".into(),
             Self::CannotLaunch(_) => format!("It starts {}. For another, use --copy and paste.", those(|agent| agent.launch.is_some())),
             Self::CannotResume(_) => "Hand it off instead.".into(),
             Self::NotInstalled(_) => "Install it, or use --copy and paste.".into(),

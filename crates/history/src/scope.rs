@@ -44,7 +44,12 @@ impl Scope {
             else {
                 continue;
             };
-            for (member, tie) in workspace.ties(&own.name) {
+            // A tie's reason names each project on the way.
+            let own = own.name.clone();
+            let workspace = workspace.without(|member| {
+                member.name != own && config.exclude.cover_checkout(&member.checkout)
+            });
+            for (member, tie) in workspace.ties(&own) {
                 tied.push(Neighbour {
                     name: member.name.clone(),
                     checkout: member.checkout.clone(),
@@ -56,8 +61,7 @@ impl Scope {
         tied.sort_by(|a, b| b.tie.weight.total_cmp(&a.tie.weight));
         let mut neighbours: Vec<Neighbour> = Vec::new();
         for neighbour in tied {
-            let is_known = neighbours.iter().any(|known| known.checkout == neighbour.checkout);
-            if !is_known && !config.exclude.cover_checkout(&neighbour.checkout) {
+            if neighbours.iter().all(|known| known.checkout != neighbour.checkout) {
                 neighbours.push(neighbour);
             }
         }

@@ -1,19 +1,30 @@
-//! Takes a sentence that was wrongly taken for a rule out of every later handoff and brief.
+//! Removes a wrongly detected rule from every later handoff and brief.
 
-use crate::Status;
 use schemars::JsonSchema;
 use segue_handoff::{Digest, Rule, rule_key, rules_of};
-use segue_session::Line;
-use segue_store::Dismissal;
-use serde::Serialize;
-
-use crate::distill::set_status_of_rule;
-use segue_history::History;
 use segue_history::projects::project_of_session;
 use segue_history::select::select;
-use segue_history::{Error, Result};
-use segue_session::Schema;
+use segue_history::subagents::facts_with_subagents;
+use segue_history::{History, Result, View};
+use segue_repo::Checkout;
+use segue_session::{Line, Schema};
+use segue_store::{Dismissal, Memories};
+use serde::Serialize;
 
+use crate::{Memory, MemoryError, Origin, Status};
+
+/// The rule to dismiss, by where it was first said.
+pub struct DismissRequest<'a> {
+    /// As on the command line.
+    pub session: &'a str,
+    pub line: Line,
+    /// Of several rules on that line, these pick those that hold them.
+    pub words: Option<&'a str>,
+    /// Make it a rule again.
+    pub undo: bool,
+}
+
+/// The reply of `dismiss`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Dismissed {
     pub rules: Vec<Rule>,
@@ -25,57 +36,69 @@ impl Schema for Dismissed {
     const NAME: &'static str = "segue.dismiss/1";
 }
 
-/// The rule that was said on this line. Of several, `words` pick those that hold them.
-pub fn dismiss(
-    history: &History,
-    session: &str,
-    line: Line,
-    words: Option<&str>,
-    undo: bool,
-) -> Result<Dismissed> {
+/// Dismisses a rule, and rejects any memory that was distilled from it.
+pub fn dismiss(history: &History, request: &DismissRequest<'_>) -> Result<Dismissed> {
     let view = history.view();
     history.with_store(|| {
-        let source = select(history, session)?;
-        let (facts, parsed) = segue_history::subagents::facts_with_subagents(view, &source, None)?;
-        let digest = Digest::of(&parsed.header, &facts);
-        let mut rules = digest.map(|digest| rules_of(&digest, &source.name)).unwrap_or_default();
-        let pointer = format!("{} {line}", view.short_name(&source.name));
-        let holds = |rule: &Rule| {
-            words
-                .is_none_or(|words| rule.text.to_lowercase().contains(&words.trim().to_lowercase()))
+        let source = select(history, request.session)?;
+        let (facts, parsed) = facts_with_subagents(view, &source, None)?;
+        let mut rules = match Digest::of(&parsed.header, &facts) {
+            Some(digest) => rules_of(&digest, &source.name),
+            None => Vec::new(),
         };
+        let words = request.words.unwrap_or_default().trim().to_lowercase();
         rules.retain(|rule| {
-            rule.session == source.name.as_str() && rule.line == line && holds(rule)
+            rule.session == source.name.as_str()
+                && rule.line == request.line
+                && rule.text.to_lowercase().contains(&words)
         });
+        let pointer = format!("{} {}", view.short_name(&source.name), request.line);
         if rules.is_empty() {
-            return Err(Error::NoSuchRule(pointer));
+            return Err(MemoryError::NoSuchRule(pointer).into());
         }
-        if rules.len() > 1 && words.is_none() && !undo {
-            return Err(Error::SeveralRules {
-                pointer,
-                rules: rules.into_iter().map(|rule| rule.text).collect(),
-            });
+        if rules.len() > 1 && request.words.is_none() && !request.undo {
+            let rules = rules.into_iter().map(|rule| rule.text).collect();
+            return Err(MemoryError::SeveralRules { pointer, rules }.into());
         }
-        let dismissal = |rule: &Rule| Dismissal {
+
+        let dismissals = Vec::from_iter(rules.iter().map(|rule| Dismissal {
             session: source.name.clone(),
-            line,
+            line: request.line,
             words: rule_key(&rule.text),
             origin: parsed.header.origin.clone(),
-        };
-        let (store, dismissals) =
-            (history.store_to_write()?, rules.iter().map(dismissal).collect::<Vec<_>>());
-        if undo {
-            store.restore(&dismissals)
+        }));
+        let store = history.store_to_write()?;
+        let status = if request.undo {
+            store.restore(&dismissals)?;
+            Status::Proposed
         } else {
-            store.dismiss(&dismissals, view.invocation.now)
-        }?;
-        let (project, status) = (
-            project_of_session(view, &source, &parsed.header),
-            if undo { Status::Proposed } else { Status::Rejected },
-        );
+            store.dismiss(&dismissals, view.invocation.now)?;
+            Status::Rejected
+        };
+        let project = project_of_session(view, &source, &parsed.header);
         store.revise(|all| {
-            rules.iter().try_for_each(|rule| set_status_of_rule(view, all, rule, &project, status))
+            rules.iter().try_for_each(|rule| set_status(view, all, rule, &project, status))
         })?;
-        Ok(Dismissed { rules, dismissed: !undo })
+        Ok(Dismissed { rules, dismissed: !request.undo })
     })
+}
+
+/// Sets the status of the memory that was distilled from a rule, if there is one and it is not pinned.
+fn set_status(
+    view: &View,
+    all: &Memories<'_>,
+    rule: &Rule,
+    project: &Checkout,
+    status: Status,
+) -> Result<()> {
+    for memory in all.with_wording(&rule.text)?.into_iter().filter_map(|known| known.memory) {
+        if memory.source.origin == Origin::Distilled
+            && memory.status != status
+            && !memory.pinned
+            && view.is_same_project(project, &memory.project)
+        {
+            all.put(&Memory { status, updated: view.invocation.now, ..memory })?;
+        }
+    }
+    Ok(())
 }

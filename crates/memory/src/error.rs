@@ -2,20 +2,29 @@
 
 use std::path::PathBuf;
 
-use crate::MAX_TEXT_BYTES;
-
 use segue_history::{ErrorKind, Fault};
 
+use crate::MAX_TEXT_BYTES;
+
+/// An error that only this crate raises.
 #[derive(Debug, thiserror::Error)]
 pub enum MemoryError {
     #[error("no memory has the id \"{0}\"")]
     NoSuchMemory(String),
     #[error("\"{typed}\" begins the ids of several memories")]
     Ambiguous { typed: String, ids: Vec<String> },
+    #[error("no rule was first said at {0}")]
+    NoSuchRule(String),
+    #[error("{pointer} has {} rules: “{}”", rules.len(), rules.join("”, “"))]
+    SeveralRules { pointer: String, rules: Vec<String> },
     #[error("there is no text to record")]
     Empty,
     #[error("the text is longer than {} KiB", MAX_TEXT_BYTES >> 10)]
     TooLong,
+    #[error("{name} is excluded, so nothing about it is stored")]
+    Excluded { name: String, config: PathBuf },
+    #[error("that project shares no workspace with this project")]
+    OutOfScope,
     #[error("nothing was recorded: the store in {} is read-only here, as it is in an agent's sandbox", .0.display())]
     ReadOnly(PathBuf),
     #[error("{} is a link or a file, so the journal was not written", .0.display())]
@@ -25,8 +34,13 @@ pub enum MemoryError {
 impl Fault for MemoryError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::NoSuchMemory(_) | Self::Ambiguous { .. } => ErrorKind::NotFound,
-            Self::Empty | Self::TooLong => ErrorKind::Usage,
+            Self::NoSuchMemory(_)
+            | Self::Ambiguous { .. }
+            | Self::NoSuchRule(_)
+            | Self::SeveralRules { .. } => ErrorKind::NotFound,
+            Self::Empty | Self::TooLong | Self::Excluded { .. } | Self::OutOfScope => {
+                ErrorKind::Usage
+            }
             Self::ReadOnly(_) | Self::JournalBlocked(_) => ErrorKind::Failed,
         }
     }
@@ -35,27 +49,18 @@ impl Fault for MemoryError {
         Some(match self {
             Self::NoSuchMemory(_) => "`segue memory list` shows the ids.".into(),
             Self::Ambiguous { ids, .. } => format!("Use {}", ids.join(" or ")),
+            Self::NoSuchRule(_) => {
+                "Use the pointer before the rule in `segue handoff`, with the session that it names.".into()
+            }
+            Self::SeveralRules { .. } => "Add some words of the one that you mean.".into(),
             Self::Empty => "Give a sentence or two.".into(),
             Self::TooLong => "Put it in a file of the project, and record where that is.".into(),
+            Self::Excluded { config, .. } => format!("See exclude in {}.", config.display()),
+            Self::OutOfScope => "The user can run `segue workspace create`.".into(),
             Self::ReadOnly(_) => {
                 "Call segue's MCP tool `remember` (or `memory`), which runs outside the sandbox, or use `segue note`.".into()
             }
             Self::JournalBlocked(_) => "Put a plain folder in its place.".into(),
         })
     }
-}
-
-/// The text, redacted, if it is neither blank nor too long.
-pub(crate) fn checked(text: &str) -> Result<String, MemoryError> {
-    if text.len() > MAX_TEXT_BYTES {
-        return Err(MemoryError::TooLong);
-    }
-    Some(segue_session::text::clean(text).trim().to_owned())
-        .filter(|text| !text.is_empty())
-        .ok_or(MemoryError::Empty)
-}
-
-/// The same for a text that may be left out.
-pub(crate) fn checked_if_any(text: Option<&str>) -> Result<Option<String>, MemoryError> {
-    text.filter(|text| !text.trim().is_empty()).map(checked).transpose()
 }

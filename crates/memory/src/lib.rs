@@ -1,65 +1,89 @@
 //! What outlasts a session: memories, the journal and workspaces, with their use cases.
 //!
+//! A [`Memory`] is recorded by [`remember`] or proposed by [`distill`], and changed by [`curate`]. The store keeps
+//! it. The journal is Markdown that a team commits ([`note`], [`checkpoint`], [`share`]), and its entries are
+//! read as memories too. A [`Workspace`] says which projects' memories concern each other.
+//!
+//! Memories come back in three ways. [`list_memories`] filters them, [`recall`] ranks them for a query, and
+//! [`recollect`] chooses those that a session is told unasked. On each way a memory passes [`Access`], which alone
+//! knows who is asking and what they may read and change, and a [`FreshnessChecker`] compares it with the code.
+//!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod access;
 mod anchors;
 mod brief;
+mod checkpoints;
 mod conflicts;
 mod curate;
 mod dismiss;
 mod distill;
+mod draft;
 mod error;
+mod files;
 mod freshness;
+mod handoff;
+mod input;
 mod journal;
+mod line;
 mod list;
 mod lookup;
+mod quota;
 mod recall;
 mod remember;
+mod share;
 mod shown;
+mod storage;
 mod summary;
+mod verdict;
 mod workspace;
 
-pub use access::{MemoryAccess, scope_ids_of};
-pub use brief::items::{Item, Section, Situation, choose, lines, quota, reminder, section};
-pub use brief::recollect::{Included, Recollection, Wanted, recollect};
-pub use brief::told::{TOLD_OF_MEMORY, corrections, told_key};
-pub use conflicts::compare::{self, Sort};
-pub use conflicts::{Conflict, Conflicts, conflicts};
+pub use segue_code::Anchor;
+pub use segue_store::records::{
+    Author, Freshness, Kind, MAX_TEXT_BYTES, Member, Memory, MemoryId, MemoryScope, Named, Origin,
+    Provenance, Relation, RelationType, Revision, Revisions, Status, Workspace, wording,
+};
+
+pub use access::Access;
+pub use brief::{
+    BriefItem, Included, Recollection, Section, Situation, TOLD_OF_MEMORY, Totals, Wanted,
+    check_in_advance, choose, corrections, recollect, reminder,
+};
+pub use checkpoints::{checkpoint_between, checkpoints, has_checkpoint_after};
+pub use conflicts::{
+    Conflict, ConflictKind, ConflictingPair, Conflicts, ConflictsRequest, conflicting_pairs,
+    conflicts, keeper,
+};
 pub use curate::{
-    Curated, Curation, PruneRequest, curate, edit_memory, memories_to_forget, prune, supersede,
+    Curated, Curation, Edit, PruneRequest, curate, edit_memory, memories_to_forget, prune,
+    supersede,
 };
-pub use dismiss::{Dismissed, dismiss};
-pub use distill::extract::{Proposal, proposals};
-pub use distill::model::{distill_with, estimate_distilling};
-pub use distill::{DistillRequest, Distilled, distill, distill_ended};
+pub use dismiss::{DismissRequest, Dismissed, dismiss};
+pub use distill::{
+    DistillRequest, Distilled, Proposal, distill, distill_ended, distill_with, estimate_distilling,
+    proposals,
+};
+pub use draft::Draft;
 pub use error::MemoryError;
-pub use freshness::Judge;
-pub use freshness::verdict::Verdict;
-pub use journal::commits::log_commit;
-pub use journal::handoff::{
-    JOURNAL, checkpoint_between, handoff_from_journal, has_checkpoint_after,
-};
-pub use journal::read::{Journal, Placed, journal, journal_size, journals_memories};
+pub use files::text_of;
+pub use freshness::FreshnessChecker;
+pub use handoff::{JOURNAL, handoff_from_journal, names_journal};
+pub use input::{named, names_memory, statuses};
 pub use journal::{
-    Extent, JournalSize, Journaled, checkpoint, checkpoints, format, names_journal, note, share,
-    text_of,
+    JournalSize, Journaled, checkpoint, format as journal_format, journal_size, log_commit, note,
 };
 pub use list::{
-    MemoryDetails, MemoryFilter, MemoryList, MemoryStats, filtered, list_memories, memory_stats,
-    show_memory,
+    MemoryDetails, MemoryFilter, MemoryList, MemoryStats, filtered, key_findings, list_memories,
+    memory_stats, show_memory,
 };
-pub use lookup::{memory_store, named, names_memory, statuses, with_memories};
-pub use recall::ranking::Fit;
-pub use recall::{Nearby, Recalled, recall};
-pub use remember::{Draft, Remembered, remember, require_open_to_memory};
-pub use segue_code::Anchor;
-pub use segue_store::records::*;
+pub use quota::quota;
+pub use recall::{Fit, Nearby, RecallRequest, Recalled, recall};
+pub use remember::{Remembered, remember};
+pub use share::{share, unshare};
 pub use shown::ShownMemory;
 pub use summary::keep_automatic_checkpoint;
-pub use workspace::manifests;
-pub use workspace::suggest::{Suggestion, Suggestions, suggest_relations};
+pub use verdict::Verdict;
 pub use workspace::{
-    add_to_workspace, create_workspace, delete_workspace, find_workspaces, relate,
-    remove_from_workspace,
+    RelateRequest, SuggestRequest, Suggestion, Suggestions, add_to_workspace, create_workspace,
+    delete_workspace, find_workspaces, manifests, relate, remove_from_workspace, suggest_relations,
 };

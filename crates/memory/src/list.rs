@@ -2,24 +2,28 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use crate::MemoryAccess;
-use crate::{Freshness, Kind, Memory, Named, Status, Verdict};
 use schemars::JsonSchema;
-use serde::Serialize;
-
-use crate::journal::Extent;
-use crate::journal::read::journal;
-use crate::journal::read::journals_memories;
-use crate::lookup::memory_store;
-use crate::lookup::memory_with_id;
-use crate::{Judge, ShownMemory};
-use segue_history::History;
-use segue_history::Result;
 use segue_history::projects::project_meant;
 use segue_history::select::resolve;
+use segue_history::{History, Result, Scope};
+use segue_repo::Checkout;
 use segue_session::Schema;
+use segue_session::text::clean_output;
+use segue_store::ActiveMemories;
+use serde::Serialize;
 
+use crate::access::Access;
+use crate::freshness::FreshnessChecker;
+use crate::journal::{Extent, Journal};
+use crate::lookup::memory_with_id;
+use crate::shown::ShownMemory;
+use crate::storage::{memory_store, reading};
+use crate::verdict::Verdict;
+use crate::{Author, Freshness, Kind, Memory, Named, Status};
+
+/// Which memories to list.
 #[derive(Debug, Default)]
 pub struct MemoryFilter<'a> {
     /// With none, all but the journal's notes, checkpoints and commits.
@@ -37,6 +41,7 @@ pub struct MemoryFilter<'a> {
     pub stale: bool,
 }
 
+/// A page of memories.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct MemoryList {
     /// The pinned first, and then the newest.
@@ -49,6 +54,7 @@ impl Schema for MemoryList {
     const NAME: &'static str = "segue.memories/1";
 }
 
+/// One memory in full.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct MemoryDetails {
     #[serde(flatten)]
@@ -65,13 +71,14 @@ impl Schema for MemoryDetails {
     const NAME: &'static str = "segue.memory/1";
 }
 
+/// Counts of memories.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct MemoryStats {
     pub total: usize,
     pub pinned: usize,
     pub by_status: BTreeMap<Status, usize>,
     pub by_kind: BTreeMap<Kind, usize>,
-    pub by_author: BTreeMap<crate::Author, usize>,
+    pub by_author: BTreeMap<Author, usize>,
     /// Of those that are active.
     pub by_freshness: BTreeMap<Freshness, usize>,
 }
@@ -80,50 +87,72 @@ impl Schema for MemoryStats {
     const NAME: &'static str = "segue.memory-stats/1";
 }
 
-/// `range` picks a page.
+/// One page of the memories that a filter picks.
 pub fn list_memories(
     history: &History,
     filter: &MemoryFilter<'_>,
-    range: std::ops::Range<usize>,
+    page: Range<usize>,
 ) -> Result<MemoryList> {
-    history.with_store(|| {
-        let (mut all, mut judge) = (filtered(history, filter)?, Judge::new(history));
+    reading(history, |access| {
+        let mut all = filtered(history, filter)?;
         all.reverse();
         all.sort_by_key(|memory| Reverse((memory.pinned, memory.created)));
-        let page = all.iter().take(range.end).skip(range.start);
+        let page = all.iter().take(page.end).skip(page.start);
         Ok(MemoryList {
-            memories: page.map(|memory| judge.shown(memory)).collect(),
+            memories: FreshnessChecker::new(access.view).show_all(page),
             total: all.len(),
         })
     })
 }
 
+/// The memory that an id, or the start of one, names.
 pub fn show_memory(history: &History, id: &str) -> Result<MemoryDetails> {
-    let view = history.view();
-    history.with_store(|| {
-        let (memory, mut judge) = (memory_with_id(view, id)?, Judge::new(history));
-        let verdicts = judge.verdicts(&memory);
-        let revisions = view.store()?.map(|store| store.revisions(&memory.id)).transpose()?.unwrap_or_default();
-        let mut earlier_texts: Vec<String> = revisions.into_iter().map(|revision| revision.text).collect();
-        earlier_texts.dedup();
-        earlier_texts.retain(|text| *text != memory.text);
-        let commit_note = memory.commit.as_ref().zip(judge.root(&memory.project)).and_then(|(commit, root)| {
-            match segue_repo::descends_from(&root, commit) {
-                Some(true) => None,
-                Some(false) => Some("not in this branch's history: it was rebased, or is on another branch".into()),
-                None if !segue_repo::Project::of(&root).is_git_worktree() => None,
-                None => Some("not in this clone: it was rebased away or never pushed, or the clone is shallow".into()),
-            }
-        });
-        let shown = ShownMemory::new(&memory, Verdict::of_all(&verdicts));
-        let cleaned = |verdict: Verdict| Verdict { reason: segue_session::text::clean_output(&verdict.reason), ..verdict };
-        Ok(MemoryDetails { memory: shown, verdicts: verdicts.into_iter().map(cleaned).collect(), commit_note, earlier_texts })
+    reading(history, |access| {
+        let memory = memory_with_id(access, id)?;
+        let mut checker = FreshnessChecker::new(access.view);
+        let verdicts = checker.verdicts(&memory);
+        let redacted =
+            |verdict: &Verdict| Verdict { reason: clean_output(&verdict.reason), ..*verdict };
+        Ok(MemoryDetails {
+            memory: ShownMemory::new(&memory, Verdict::of_all(&verdicts)),
+            verdicts: verdicts.iter().map(redacted).collect(),
+            commit_note: commit_note(&memory, &mut checker).map(str::to_owned),
+            earlier_texts: earlier_texts(access, &memory)?,
+        })
     })
 }
 
+fn commit_note(memory: &Memory, checker: &mut FreshnessChecker<'_>) -> Option<&'static str> {
+    let commit = memory.commit.as_ref()?;
+    match segue_repo::descends_from(&checker.root(&memory.project)?, commit) {
+        Some(true) => None,
+        Some(false) => {
+            Some("not in this branch's history: it was rebased, or is on another branch")
+        }
+        None => {
+            Some("not in this clone: it was rebased away or never pushed, or the clone is shallow")
+        }
+    }
+}
+
+fn earlier_texts(access: Access<'_>, memory: &Memory) -> Result<Vec<String>> {
+    let Some(store) = access.view.store()? else { return Ok(Vec::new()) };
+    // It may once have been about another project, and have been reworded so that it could leave that.
+    let mut states = store.revisions(&memory.id)?.into_states();
+    states.retain(|state| {
+        access.may_read_project(&state.project) && !access.is_excluded(&state.project)
+    });
+    let mut texts = Vec::from_iter(states.into_iter().map(|state| state.text));
+    texts.dedup();
+    texts.retain(|text| *text != memory.text);
+    Ok(texts)
+}
+
+/// Counts the memories that a filter picks.
 pub fn memory_stats(history: &History, filter: &MemoryFilter<'_>) -> Result<MemoryStats> {
-    history.with_store(|| {
-        let (mut stats, mut judge) = (MemoryStats::default(), Judge::new(history));
+    reading(history, |access| {
+        let mut checker = FreshnessChecker::new(access.view);
+        let mut stats = MemoryStats::default();
         stats.by_status.extend(Status::ALL.iter().map(|status| (*status, 0)));
         for memory in filtered(history, filter)? {
             stats.total += 1;
@@ -132,60 +161,92 @@ pub fn memory_stats(history: &History, filter: &MemoryFilter<'_>) -> Result<Memo
             *stats.by_kind.entry(memory.kind).or_default() += 1;
             *stats.by_author.entry(memory.author).or_default() += 1;
             if memory.status == Status::Active {
-                *stats.by_freshness.entry(judge.verdict(&memory).freshness).or_default() += 1;
+                *stats.by_freshness.entry(checker.verdict(&memory).freshness).or_default() += 1;
             }
         }
         Ok(stats)
     })
 }
 
-/// The journal's come first, and the store's in the order in which they were last changed.
+/// The memories that a filter picks: the journal's, and then the store's in the order of their last change.
 pub fn filtered(history: &History, filter: &MemoryFilter<'_>) -> Result<Vec<Memory>> {
     let view = history.view();
-    let (store, is_all) = (memory_store(view)?, filter.all && !view.is_confined());
-    let named = filter.project.map(|name| project_meant(view, name)).transpose()?;
-    let reach = named
-        .clone()
-        .map_or_else(|| view.scope().cloned(), |project| view.scope_around(project))?;
-    let is_wanted = |kind: Kind| {
-        if filter.kinds.is_empty() { !kind.is_journals() } else { filter.kinds.contains(&kind) }
+    let store = memory_store(view)?;
+    let access = Access::new(view)?;
+    let scope = match filter.project {
+        Some(name) => &view.scope_around(project_meant(view, name)?)?,
+        None => access.scope,
     };
     let mut memories = Vec::new();
     if let Some(query) = filter.session {
-        let (name, own) = (resolve(history, query)?.name().clone(), view.scope()?.clone());
-        memories
-            .extend(store.map(|store| store.memories_of(&name)).transpose()?.into_iter().flatten());
-        memories.retain(|memory| {
-            (!view.is_confined() || own.sees(memory))
-                && (named.is_none() || reach.is_here(&memory.project))
-        });
+        let session = resolve(history, query)?;
+        if let Some(store) = store {
+            memories = access.admit_all(store.memories_of(session.name())?);
+        }
+        memories.retain(|memory| filter.project.is_none() || scope.is_here(&memory.project));
     } else {
-        memories = journals_memories(view, &journal(view, &reach.here, Extent::Whole), |entry| {
-            is_wanted(entry.kind)
-        })?;
-        memories.reverse();
-        for store in store.iter() {
-            let scope_ids = if is_all {
-                vec![None]
-            } else {
-                reach.scope_ids(store, false)?.into_iter().map(Some).collect()
-            };
-            for scope_id in scope_ids {
-                memories.extend(store.memories(scope_id)?);
+        memories = holding_in(access, scope, filter)?;
+    }
+    memories.retain(|memory| filter.matches(memory));
+    if filter.stale {
+        let mut checker = FreshnessChecker::new(view);
+        memories.retain(|memory| checker.verdict(memory).freshness >= Freshness::PossiblyStale);
+    }
+    Ok(memories)
+}
+
+/// The memories in a project's journal, and the stored ones that hold there or, if the filter says so, anywhere.
+fn holding_in(access: Access<'_>, scope: &Scope, filter: &MemoryFilter<'_>) -> Result<Vec<Memory>> {
+    let journal = Journal::read(access.view, &scope.here, Extent::Whole);
+    let mut memories = journal.memories(access, |entry| filter.has_kind(entry.kind))?;
+    memories.reverse();
+    let Some(store) = access.view.store()? else { return Ok(memories) };
+    if access.grants_all(filter.all) {
+        memories.extend(access.admit_all(store.memories(None)?));
+    } else {
+        for scope_id in access.scope_ids_in(scope, &store)? {
+            memories.extend(access.admit_all(store.memories(Some(scope_id))?));
+        }
+    }
+    Ok(memories)
+}
+
+impl MemoryFilter<'_> {
+    fn has_kind(&self, kind: Kind) -> bool {
+        if self.kinds.is_empty() { !kind.is_journal_only() } else { self.kinds.contains(&kind) }
+    }
+
+    fn matches(&self, memory: &Memory) -> bool {
+        self.has_kind(memory.kind)
+            && (self.statuses.is_empty() || self.statuses.contains(&memory.status))
+            && (memory.pinned || !self.pinned)
+    }
+}
+
+/// What a newcomer to a project needs first: what is pinned, and the newest of what was found out and decided.
+pub fn key_findings(
+    access: Access<'_>,
+    project: &Checkout,
+    limit: usize,
+) -> Result<Vec<ShownMemory>> {
+    const KINDS: [Kind; 5] =
+        [Kind::Architecture, Kind::Pitfall, Kind::Decision, Kind::Finding, Kind::KnownIssue];
+    let Some(store) = access.view.store()? else { return Ok(Vec::new()) };
+    let mut ranked = Vec::new();
+    for scope_id in access.own_scope_ids(project, &store)? {
+        for kind in KINDS {
+            for pinned in [true, false] {
+                let newest = store.newest_active(
+                    ActiveMemories { scope_id, branch: "", pinned },
+                    kind,
+                    limit,
+                )?;
+                ranked.extend(access.admit_all(newest).into_iter().enumerate());
             }
         }
     }
-    memories.retain(|memory| {
-        is_wanted(memory.kind)
-            && (filter.statuses.is_empty() || filter.statuses.contains(&memory.status))
-            && (memory.pinned || !filter.pinned)
-            && !view.invocation.config.exclude.cover_checkout(&memory.project)
-    });
-    if filter.stale {
-        let mut judge = Judge::new(history);
-        memories.retain(|memory| {
-            matches!(judge.verdict(memory).freshness, Freshness::Stale | Freshness::PossiblyStale)
-        });
-    }
-    Ok(memories)
+    // The newest of each kind comes before the second of any.
+    ranked.sort_by_key(|(rank, memory)| (Reverse(memory.pinned), *rank));
+    let best = ranked.iter().take(limit).map(|(_, memory)| memory);
+    Ok(FreshnessChecker::new(access.view).show_all(best))
 }

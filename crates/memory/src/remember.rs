@@ -1,84 +1,24 @@
 //! Records what someone asks to be remembered.
 
-use crate::{Anchor, Author, Kind, Memory, Named, Origin, Scope, Source, Status, wording};
+use foldhash::HashMap;
 use schemars::JsonSchema;
-use segue_repo::{Checkout, Project};
-use segue_session::Line;
-use segue_store::{Memories, ScopeId, Store};
-use serde::{Deserialize, Serialize};
-
-use super::error::{checked, checked_if_any};
-use crate::conflicts::warn_of_contradiction;
-use crate::lookup::with_memories;
-use crate::summary::record_summary;
-use crate::{Judge, ShownMemory};
-use segue_history::History;
-use segue_history::View;
-use segue_history::caller::own_sessions;
-use segue_history::caller::own_source;
-use segue_history::choices::unknown;
-use segue_history::projects::project_meant;
-use segue_history::select::select;
-use segue_history::{Error, Result};
+use segue_history::{Error, History, Result, View};
 use segue_session::Schema;
+use segue_store::{Memories, Store};
+use serde::Serialize;
+
+use crate::access::Access;
+use crate::conflicts::warn_of_contradiction;
+use crate::draft::{Draft, provenance_of_call};
+use crate::freshness::FreshnessChecker;
+use crate::shown::ShownMemory;
+use crate::storage::writing;
+use crate::summary::summary_of;
+use crate::{Anchor, Memory, MemoryScope, Named, Origin, Provenance, Status, wording};
 
 const MAX_DRAFTS: usize = 10_000;
 
-/// A memory as it is asked for. What is left out has its default.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Draft {
-    pub text: String,
-    pub kind: Option<String>,
-    pub reason: Option<String>,
-    /// Each as `PATH`, `PATH#SYMBOL` or `PATH:FIRST-LAST`.
-    pub files: Vec<String>,
-    /// A folder or a name.
-    pub project: Option<String>,
-    pub scope: Option<String>,
-    pub pin: bool,
-    pub confidence: Option<f64>,
-}
-
-impl Draft {
-    /// With the other's values wherever it has none of its own.
-    fn or(self, other: &Draft) -> Self {
-        let other = other.clone();
-        Self {
-            text: self.text,
-            kind: self.kind.or(other.kind),
-            reason: self.reason.or(other.reason),
-            files: if self.files.is_empty() { other.files } else { self.files },
-            project: self.project.or(other.project),
-            scope: self.scope.or(other.scope),
-            pin: self.pin || other.pin,
-            confidence: self.confidence.or(other.confidence),
-        }
-    }
-
-    /// What one call records: this draft if it has a text, and the findings that it sums up.
-    /// Where there are findings, its details are theirs.
-    pub fn with(mut self, has_text: bool, findings: Vec<Draft>) -> Result<Vec<Draft>> {
-        let has_details =
-            self.kind.is_some() || self.reason.is_some() || !self.files.is_empty() || self.pin;
-        if !has_text && findings.is_empty() && has_details {
-            return Err(super::MemoryError::Empty.into());
-        }
-        let findings = Vec::from_iter(findings.into_iter().map(|finding| finding.or(&self)));
-        if !findings.is_empty() {
-            let Self { text, project, scope, .. } = self;
-            self = Self {
-                text,
-                project,
-                scope,
-                kind: Some(Kind::Change.name().into()),
-                ..Self::default()
-            };
-        }
-        Ok(has_text.then_some(self).into_iter().chain(findings).collect())
-    }
-}
-
+/// The reply of `remember`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Remembered {
     #[serde(flatten)]
@@ -93,92 +33,123 @@ impl Schema for Remembered {
     const NAME: &'static str = "segue.remember/1";
 }
 
-/// Records all of them or none. With no drafts, it records a summary of the session.
+/// A memory as it is once it has been recorded.
+struct Recorded {
+    memory: Memory,
+    is_new: bool,
+}
+
+/// Records all of the drafts or none. With no drafts, it records a summary of the session.
 pub fn remember(history: &History, drafts: &[Draft], session: Option<&str>) -> Result<Remembered> {
-    let view = history.view();
     if drafts.len() > MAX_DRAFTS {
         return Err(Error::usage(
             format!("one call records at most {MAX_DRAFTS} memories"),
             "Make several.",
         ));
     }
-    with_memories(history, |store| {
-        let source = source_of_call(history, session)?;
-        let memories: Vec<Memory> = (1..)
-            .zip(drafts)
-            .map(|(number, draft)| {
-                drafted(view, draft, &source).inspect_err(|_| {
-                    if drafts.len() > 1 {
-                        view.invocation.warn(format!(
-                            "nothing was recorded, because of number {number} of the {}",
-                            drafts.len()
-                        ))
-                    }
-                })
-            })
-            .collect::<Result<_>>()?;
+    writing(history, |access, store| {
         let recorded = if drafts.is_empty() {
-            vec![record_summary(history, store, session)?]
+            vec![record_summary(store, summary_of(history, access, session)?)?]
         } else {
-            record(view, store, drafts, memories)?
+            let memories = check(access, drafts, &provenance_of_call(history, session)?)?;
+            store.revise(|all| {
+                let pairs = memories.into_iter().zip(drafts);
+                pairs
+                    .map(|(memory, draft)| record(access, all, memory, draft))
+                    .collect::<Result<Vec<_>>>()
+            })?
         };
-        if let [(memory, true)] = &recorded[..] {
-            warn_of_contradiction(view, store, memory)?;
+        if let [Recorded { memory, is_new: true }] = &recorded[..] {
+            warn_of_contradiction(access, store, memory)?;
         }
-        let (added, mut judge) =
-            (recorded.iter().filter(|(_, is_new)| *is_new).count(), Judge::new(history));
-        let mut shown = recorded.iter().map(|(memory, _)| judge.shown(memory));
-        let memory = shown.next().expect("there was a draft, or else a summary");
-        Ok(Remembered { memory, findings: shown.collect(), added })
+        let mut checker = FreshnessChecker::new(access.view);
+        let mut shown = recorded.iter().map(|recorded| checker.shown(&recorded.memory));
+        Ok(Remembered {
+            memory: shown.next().expect("there was a draft, or else a summary"),
+            findings: shown.collect(),
+            added: recorded.iter().filter(|recorded| recorded.is_new).count(),
+        })
     })
 }
 
-/// Each as it now is, with whether it is new.
-pub(super) fn record(
-    view: &View,
-    store: &Store,
-    drafts: &[Draft],
-    mut memories: Vec<Memory>,
-) -> Result<Vec<(Memory, bool)>> {
-    let mut heads = foldhash::HashMap::default();
-    for memory in &mut memories {
-        let project = &memory.project;
-        memory.commit = heads
-            .entry(project.clone())
-            .or_insert_with(|| segue_repo::head(project.root()))
-            .clone();
+/// The memories that the drafts ask for, each with its project's HEAD.
+fn check(access: Access<'_>, drafts: &[Draft], source: &Provenance) -> Result<Vec<Memory>> {
+    let mut heads = HashMap::default();
+    let mut memories = Vec::new();
+    for (number, draft) in (1..).zip(drafts) {
+        let checked = draft.to_memory(access, source);
+        if checked.is_err() && drafts.len() > 1 {
+            let count = drafts.len();
+            let warning =
+                format!("nothing was recorded, because of number {number} of the {count}");
+            access.view.invocation.warn(warning);
+        }
+        let memory = checked?;
+        let head = heads.entry(memory.project.clone());
+        let commit = head.or_insert_with_key(|project| segue_repo::head(project.root())).clone();
+        memories.push(Memory { commit, ..memory });
     }
+    Ok(memories)
+}
+
+fn record(
+    access: Access<'_>,
+    all: &Memories<'_>,
+    memory: Memory,
+    draft: &Draft,
+) -> Result<Recorded> {
+    let Some(known) = twin(access.view, all, &memory)? else {
+        return Ok(Recorded { memory: all.add(memory)?, is_new: true });
+    };
+    let merged = restated(access, known, memory.clone(), draft);
+    all.put(&merged)?;
+    // Of a twin that is out of the caller's scope, they get only their own words back.
+    let own_words = Memory { id: merged.id.clone(), status: merged.status, ..memory };
+    Ok(Recorded { memory: access.admit(merged).unwrap_or(own_words), is_new: false })
+}
+
+/// A session has one summary, which a later call brings up to date.
+fn record_summary(store: &Store, summary: Memory) -> Result<Recorded> {
     store.revise(|all| {
-        let each = |(memory, draft): (Memory, &Draft)| match twin(view, all, &memory)? {
-            Some(known) => {
-                let repeated = repeated(view, known, memory, draft);
-                all.put(&repeated)?;
-                Ok((repeated, false))
-            }
-            None => Ok((all.add(memory)?, true)),
+        let of_session = match &summary.source.session {
+            Some(session) => all.of_session(session)?,
+            None => Vec::new(),
         };
-        memories.into_iter().zip(drafts).map(each).collect()
+        let earlier = of_session.into_iter().find(|known| known.source.origin == Origin::Summary);
+        let Some(mut memory) = earlier else {
+            return Ok(Recorded { memory: all.add(summary)?, is_new: true });
+        };
+        if memory.text != summary.text {
+            let Memory { text, source, commit, updated, .. } = summary;
+            memory = Memory { text, source, commit, updated, ..memory };
+            all.put(&memory)?;
+        }
+        Ok(Recorded { memory, is_new: false })
     })
 }
 
-/// The memory that says the same in the same scope.
-pub(super) fn twin(view: &View, all: &Memories<'_>, memory: &Memory) -> Result<Option<Memory>> {
+/// The stored memory that says the same in the same scope.
+pub(crate) fn twin(view: &View, all: &Memories<'_>, memory: &Memory) -> Result<Option<Memory>> {
+    let is_shared = matches!(memory.scope, MemoryScope::User | MemoryScope::Workspace(_));
     let is_twin = |known: &Memory| {
-        let is_local = matches!(memory.scope, Scope::Project | Scope::Branch(_));
         known.scope == memory.scope
             && wording(&known.text) == wording(&memory.text)
-            && (!is_local || view.is_same_project(&memory.project, &known.project))
+            && (is_shared || view.is_same_project(&memory.project, &known.project))
     };
-    Ok(all.worded(&memory.text)?.into_iter().filter_map(|worded| worded.memory).find(is_twin))
+    Ok(all.with_wording(&memory.text)?.into_iter().filter_map(|known| known.memory).find(is_twin))
 }
 
-/// Saying it again adds what is new, and says that it holds for the code as it is now.
-fn repeated(view: &View, known: Memory, again: Memory, draft: &Draft) -> Memory {
+/// A memory after it was said again, which adds what is new and says that it holds for the code as it is now.
+fn restated(access: Access<'_>, known: Memory, again: Memory, draft: &Draft) -> Memory {
+    let view = access.view;
     let mut merged = known.clone();
-    if known.yields_to(again.author) {
-        merged.kind = if draft.kind.is_some() { again.kind } else { known.kind };
+    if access.may_restate(&known) {
+        if draft.kind.is_some() {
+            merged.kind = again.kind;
+        }
         merged.reason = again.reason.or(merged.reason);
-        (merged.status, merged.superseded_by) = (Status::Active, None);
+        merged.status = Status::Active;
+        merged.superseded_by = None;
         merged.pinned |= again.pinned;
         merged.author = known.author.min(again.author);
         merged.confidence = draft.confidence.unwrap_or(known.confidence.max(again.confidence));
@@ -186,9 +157,11 @@ fn repeated(view: &View, known: Memory, again: Memory, draft: &Draft) -> Memory 
             merged.source = again.source;
         }
     } else if known.status != Status::Active {
-        let (id, status) = (&known.id, known.status.name());
-        view.invocation
-            .warn(format!("{id} says the same and is {status}, which only the user can change"));
+        view.invocation.warn(format!(
+            "{} says the same and is {}, which only the user can change",
+            known.id,
+            known.status.name()
+        ));
         return known;
     }
     if !again.anchors.is_empty() && view.is_same_project(&again.project, &known.project) {
@@ -201,147 +174,8 @@ fn repeated(view: &View, known: Memory, again: Memory, draft: &Draft) -> Memory 
         merged.anchors.extend(again.anchors);
         merged.commit = again.commit;
     }
-    if merged == known { known } else { Memory { updated: view.invocation.now, ..merged } }
-}
-
-pub(super) fn drafted(view: &View, draft: &Draft, source: &Source) -> Result<Memory> {
-    let (text, reason) = (checked(&draft.text)?, checked_if_any(draft.reason.as_deref())?);
-    let kind = draft.kind.as_deref().map_or(Ok(Kind::Finding), rememberable)?;
-    let given = draft.project.as_deref().map(|name| project_meant(view, name)).transpose()?;
-    let (project, anchors) = crate::anchors::anchors(view, &draft.files, given)?;
-    require_open_to_memory(view, &project)?;
-    let scope = draft
-        .scope
-        .as_deref()
-        .map_or(Ok(Scope::Project), |name| scope_named(view, name, &project))?;
-    let usual = Memory::new(kind, &text, author(view), project, view.invocation.now);
-    let memory = Memory {
-        reason,
-        pinned: draft.pin,
-        confidence: draft.confidence.map_or(Ok(usual.confidence), confidence)?,
-        scope,
-        source: source.clone(),
-        anchors,
-        ..usual
-    };
-    Ok(Memory { status: memory.status_when_recorded(), ..memory })
-}
-
-pub(super) fn author(view: &View) -> Author {
-    let is_in_session = || {
-        segue_agents::AGENTS.iter().any(|agent| agent.is_running_this(&view.invocation.environment))
-    };
-    if !view.is_confined() && !is_in_session() { Author::User } else { Author::Agent }
-}
-
-pub fn require_open_to_memory(view: &View, project: &Checkout) -> Result<()> {
-    if view.invocation.config.exclude.cover_checkout(project) {
-        let path = view.invocation.config.path.display();
-        return Err(Error::usage(
-            format!("{} is excluded, so nothing about it is stored", project.name()),
-            format!("See exclude in {path}."),
-        ));
+    if merged != known {
+        merged.updated = view.invocation.now;
     }
-    if view.is_confined() {
-        let reach = view.scope()?.clone();
-        if !reach.is_here(project) && reach.neighbour(project).is_none() {
-            return Err(Error::usage(
-                format!("{} shares no workspace with this project", project.name()),
-                "The user can run `segue workspace create`.",
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// `workspace` may be followed by a colon and a name.
-pub(super) fn scope_named(view: &View, typed: &str, project: &Checkout) -> Result<Scope> {
-    let (word, name) =
-        typed.split_once(':').map_or((typed, None), |(word, name)| (word, Some(name.trim())));
-    match &*word.trim().to_lowercase() {
-        "user" => Ok(Scope::User),
-        "project" => Ok(Scope::Project),
-        "branch" => name
-            .map(str::to_owned)
-            .or_else(|| Project::of(project.root()).branch())
-            .map(Scope::Branch)
-            .ok_or_else(|| {
-                Error::usage(
-                    format!("{} is on no branch", project.name()),
-                    "Check one out, or use --scope branch:NAME.",
-                )
-            }),
-        "workspace" => {
-            let all: Vec<String> = view
-                .scope_around(project.clone())?
-                .workspaces
-                .into_iter()
-                .map(|workspace| workspace.name)
-                .collect();
-            match (name, &all[..]) {
-                (_, []) => Err(Error::usage(
-                    format!("{} is in no workspace", project.name()),
-                    "`segue workspace create NAME PATH…` makes one.",
-                )),
-                (None, [only]) => Ok(Scope::Workspace(only.clone())),
-                (None, _) => Err(Error::usage(
-                    format!("{} is in several workspaces", project.name()),
-                    format!("Use the scope workspace:{}.", all.join(" or workspace:")),
-                )),
-                (Some(name), _) => all
-                    .iter()
-                    .find(|known| known.eq_ignore_ascii_case(name))
-                    .cloned()
-                    .map(Scope::Workspace)
-                    .ok_or_else(|| unknown("workspace", name, all.clone())),
-            }
-        }
-        _ => Err(unknown("scope", typed, Scope::NAMES)),
-    }
-}
-
-/// The session that is named or else the caller's own, at the line that it has got to.
-pub(super) fn source_of_call(history: &History, session: Option<&str>) -> Result<Source> {
-    let view = history.view();
-    let own = own_sessions(view);
-    let found = match session {
-        Some(query) => Some(select(history, query)?),
-        None => own_source(view)?,
-    };
-    let end =
-        found.as_ref().and_then(|found| found.last_line().ok()).filter(|line| *line > Line(0));
-    Ok(Source {
-        session: found.map(|found| found.name).or(own.into_iter().next()),
-        line: end,
-        ..Source::default()
-    })
-}
-
-/// Every shelf whose memories hold in a project, also those that are empty now.
-pub(crate) fn scope_ids_around(
-    view: &View,
-    project: &Checkout,
-    store: &Store,
-) -> Result<Vec<ScopeId>> {
-    let mut scope_ids = crate::scope_ids_of(view, project, store)?;
-    scope_ids.extend(
-        view.scope_around(project.clone())?
-            .workspaces
-            .iter()
-            .map(|workspace| ScopeId::of_workspace(&workspace.name)),
-    );
-    scope_ids.push(ScopeId::USER);
-    Ok(scope_ids)
-}
-
-pub(super) fn rememberable(typed: &str) -> Result<Kind> {
-    Kind::named(typed)
-        .filter(|kind| !kind.is_journals())
-        .ok_or_else(|| unknown("kind", typed, Kind::rememberable().map(Kind::name)))
-}
-
-pub(super) fn confidence(value: f64) -> Result<f64> {
-    Some(value).filter(|value| (0.0..=1.0).contains(value)).ok_or_else(|| {
-        Error::usage(format!("{value} is no confidence"), "Give a number from 0 to 1.")
-    })
+    merged
 }

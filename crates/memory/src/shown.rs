@@ -1,11 +1,14 @@
-//! A memory as every face presents it.
+//! A memory as every front end presents it.
 
-use crate::{Author, Freshness, Kind, Memory, MemoryId, Scope, Source, Status, Verdict};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_session::text::{clean, clean_output};
 use serde::Serialize;
 
+use crate::verdict::Verdict;
+use crate::{Author, Freshness, Kind, Memory, MemoryId, MemoryScope, Provenance, Status};
+
+/// A memory with its freshness.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ShownMemory {
     pub id: MemoryId,
@@ -27,7 +30,7 @@ pub struct ShownMemory {
     /// The name of the project that it is about, and its folder at the time. Null for the user's scope.
     pub project: Option<String>,
     pub project_path: Option<String>,
-    pub source: Source,
+    pub source: Provenance,
     /// Each as `PATH`, `PATH#SYMBOL` or `PATH:FIRST-LAST`.
     pub files: Vec<String>,
     /// The project's HEAD when it was last known to be true.
@@ -41,11 +44,12 @@ pub struct ShownMemory {
 }
 
 impl ShownMemory {
+    /// It is redacted again, since a store that cannot be written has not had the latest rules applied.
     pub fn new(memory: &Memory, verdict: Verdict) -> Self {
         // Anyone may have written to the journal, as to a web page.
         let cleaned = if memory.author == Author::Repository { clean_output } else { clean };
-        let project = Some(&memory.project).filter(|_| memory.scope != Scope::User);
-        let known = |time: Timestamp| Some(time).filter(|time| *time > Timestamp::UNIX_EPOCH);
+        let project = if memory.scope == MemoryScope::User { None } else { Some(&memory.project) };
+        let known = |time: Timestamp| if time > Timestamp::UNIX_EPOCH { Some(time) } else { None };
         Self {
             id: memory.id.clone(),
             kind: memory.kind,

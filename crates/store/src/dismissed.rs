@@ -8,6 +8,7 @@ use segue_session::{Line, SessionName};
 use crate::sessions::unsigned;
 use crate::{Result, Store};
 
+/// A sentence that was wrongly taken for a rule.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Dismissal {
     /// Where it was first said.
@@ -15,11 +16,12 @@ pub struct Dismissal {
     pub line: Line,
     /// A hash of the sentence.
     pub words: u64,
-    /// The session's, which its forks have too.
+    /// The session's origin, which its forks have too.
     pub origin: Option<String>,
 }
 
 impl Store {
+    /// Every dismissal. They are few, and one holds wherever its sentence was handed on.
     pub fn dismissed(&self) -> Result<Vec<Dismissal>> {
         self.rows("SELECT name, line, words, origin FROM dismissed", [], |row| {
             let session = SessionName::from_full(row.get::<_, Arc<str>>(0)?);
@@ -49,6 +51,7 @@ impl Store {
         })
     }
 
+    /// Undoes dismissals.
     pub fn restore(&self, dismissals: &[Dismissal]) -> Result<()> {
         self.write(|sql| {
             let mut delete =

@@ -63,7 +63,7 @@ pub use index::{
     BacklogLimit, Effort, Found, IndexSnapshot, Lookup, MAX_UNINDEXED_BYTES, Sessions, TermCount,
     Work,
 };
-pub use memories::{Memories, ScopeId, Worded};
+pub use memories::{ActiveMemories, KnownWording, Memories, ScopeId};
 pub use open::Store;
 pub use recover::{Recovery, recover};
 pub use sessions::{

@@ -8,7 +8,7 @@ use crate::memories::{from_json, to_json};
 use crate::{Error, Result, Store};
 
 impl Store {
-    /// In order of name.
+    /// Every workspace, in order of name.
     pub fn workspaces(&self) -> Result<Vec<Workspace>> {
         all(&self.connection())
     }
@@ -23,16 +23,12 @@ impl Store {
             let before = all(sql)?;
             let mut after = before.clone();
             let done = revise(&mut after)?;
-            let gone =
-                before.iter().filter(|old| !after.contains(old)).map(|old| (&old.name, None));
-            let new = after
-                .iter()
-                .filter(|new| !before.contains(new))
-                .map(|new| (&new.name, Some(to_json(new))));
-            for (name, body) in gone.chain(new) {
-                let row = (name.to_lowercase(), now.as_microsecond(), body);
-                sql.execute("REPLACE INTO workspaces VALUES (?, ?, ?)", row)
-                    .map_err(Error::from)?;
+            // A deleted workspace keeps its row, with no body.
+            for old in before.iter().filter(|old| !after.contains(old)) {
+                replace(sql, &old.name, None, now)?;
+            }
+            for new in after.iter().filter(|new| !before.contains(new)) {
+                replace(sql, &new.name, Some(to_json(new)), now)?;
             }
             Ok(done)
         })
@@ -43,4 +39,10 @@ fn all(sql: &Connection) -> Result<Vec<Workspace>> {
     sql.prepare_cached("SELECT body FROM workspaces WHERE body NOT NULL ORDER BY name")?
         .query_and_then([], from_json)?
         .collect()
+}
+
+fn replace(sql: &Connection, name: &str, body: Option<String>, now: Timestamp) -> Result<()> {
+    let row = (name.to_lowercase(), now.as_microsecond(), body);
+    sql.execute("REPLACE INTO workspaces VALUES (?, ?, ?)", row)?;
+    Ok(())
 }

@@ -31,7 +31,10 @@ pub(super) fn run(
             terminal,
         );
     }
-    let journaled =
-        segue_memory::checkpoint(history, &arguments.text.join(" "), arguments.next.as_deref())?;
+    let journaled = segue_memory::checkpoint(
+        history.view(),
+        &arguments.text.join(" "),
+        arguments.next.as_deref(),
+    )?;
     Ok(terminal.json_or_text(&journaled, &render::memories::journaled(&journaled))?)
 }

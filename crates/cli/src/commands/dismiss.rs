@@ -1,4 +1,5 @@
 use segue_core::History;
+use segue_memory::DismissRequest;
 use segue_session::LineRange;
 use segue_session::text::one_line;
 
@@ -34,7 +35,9 @@ pub(super) fn run(
         return Err(Failure::Usage("a rule is on one line, not in a range".into()));
     }
     let words = if words.is_empty() { None } else { Some(words.join(" ")) };
-    let dismissed = segue_memory::dismiss(history, &session, line.first, words.as_deref(), undo)?;
+    let request =
+        DismissRequest { session: &session, line: line.first, words: words.as_deref(), undo };
+    let dismissed = segue_memory::dismiss(history, &request)?;
     if terminal.wants_json {
         return Ok(terminal.json(&dismissed)?);
     }

@@ -79,7 +79,7 @@ fn answer(arguments: &Arguments, surroundings: &mut Surroundings) -> Result<bool
     let agent = arguments.agent.as_deref();
     if agent == Some(GIT) {
         if !hooks_are_off(&surroundings.environment) {
-            segue_memory::log_commit(surroundings.start_for_hook()?.view())?;
+            segue_memory::log_commit(surroundings.start_for_hook()?.invocation())?;
         }
         return Ok(false);
     }

@@ -25,6 +25,6 @@ pub(super) fn run(
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let journaled =
-        segue_memory::note(history, &arguments.text.join(" "), arguments.detail.as_deref())?;
+        segue_memory::note(history.view(), &arguments.text.join(" "), arguments.detail.as_deref())?;
     Ok(terminal.json_or_text(&journaled, &render::memories::journaled(&journaled))?)
 }

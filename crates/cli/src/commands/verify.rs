@@ -28,7 +28,7 @@ pub(super) fn run(
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let view = history.view();
-    let holds = if segue_memory::names_memory(view, &arguments.path) {
+    let holds = if segue_memory::names_memory(&view.invocation, &arguments.path) {
         super::memory::show(&arguments.path.to_string_lossy(), history, terminal)?
             == Freshness::Current
     } else {

@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use segue_core::History;
-use segue_memory::Named;
+use segue_memory::{Named, RelateRequest, SuggestRequest};
 use segue_memory::{Suggestions, named};
 
 use crate::failure::Failure;
@@ -89,12 +89,11 @@ pub(super) fn run(
         Action::Remove { words } => {
             overview(segue_memory::remove_from_workspace(history, workspace, &words)?)?
         }
-        Action::Relate { from, kind, to, remove } => overview(segue_memory::relate(
-            history,
-            workspace,
-            (&from, named("type", &kind)?, &to),
-            remove,
-        )?)?,
+        Action::Relate { from, kind, to, remove } => {
+            let kind = named("type", &kind)?;
+            let request = RelateRequest { workspace, from: &from, kind, to: &to, remove };
+            overview(segue_memory::relate(history, &request)?)?
+        }
         Action::Delete { name } => {
             segue_memory::delete_workspace(history, &name)?;
             segue_core::workspaces(history, None, true)?
@@ -107,7 +106,7 @@ pub(super) fn run(
         }
         Action::Suggest { apply } => {
             return print_suggestions(
-                &segue_memory::suggest_relations(history, workspace, apply)?,
+                &segue_memory::suggest_relations(history, &SuggestRequest { workspace, apply })?,
                 terminal,
             );
         }

@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use segue_core::{History, View};
-use segue_memory::{Curated, Curation, Draft, MemoryFilter, named, statuses};
+use segue_memory::{
+    ConflictsRequest, Curated, Curation, Draft, Edit, MemoryFilter, named, statuses,
+};
 use segue_memory::{Kind, Named, Status};
 use segue_session::HANDOFF_NOTICE;
 use serde::Deserialize;
@@ -46,7 +48,7 @@ pub(super) fn remember(history: &History, mut arguments: Value) -> Answer {
         || lead.project.is_some()
         || lead.scope.is_some();
     if let Some(kind) = kind
-        && kind.is_journals()
+        && kind.is_journal_only()
         && has_details
     {
         return Err(Failure::Usage(format!(
@@ -55,9 +57,9 @@ pub(super) fn remember(history: &History, mut arguments: Value) -> Answer {
         )));
     }
     let journaled = match kind {
-        Some(Kind::Note) => segue_memory::note(history, &lead.text, lead.reason.as_deref())?,
+        Some(Kind::Note) => segue_memory::note(history.view(), &lead.text, lead.reason.as_deref())?,
         Some(Kind::Checkpoint) => {
-            segue_memory::checkpoint(history, &lead.text, lead.reason.as_deref())?
+            segue_memory::checkpoint(history.view(), &lead.text, lead.reason.as_deref())?
         }
         _ => {
             let remembered =
@@ -104,7 +106,11 @@ pub(super) fn memory(history: &History, arguments: MemoryArguments) -> Answer {
         "resolve" => curate(history, id()?, Curation::Resolve),
         "forget" => curate(history, id()?, Curation::Forget),
         "confirm" => {
-            let curated = segue_memory::edit_memory(history, &id()?, &Draft::default(), true)?;
+            let curated = segue_memory::edit_memory(
+                history,
+                &id()?,
+                &Edit { confirm: true, ..Edit::default() },
+            )?;
             changed("Confirmed", &curated, history.view())
         }
         "supersede" => {
@@ -147,7 +153,10 @@ fn list(
 }
 
 fn conflicts(history: &History, project: Option<&str>) -> Answer {
-    let found = segue_memory::conflicts(history, project, false, PER_PAGE / 2)?;
+    let found = segue_memory::conflicts(
+        history,
+        &ConflictsRequest { project, all: false, limit: PER_PAGE / 2 },
+    )?;
     plain(|out| {
         writeln!(out, "{HANDOFF_NOTICE} {} of {} conflicts.", found.conflicts.len(), found.total)?;
         render::memories::write_conflicts(&found, history.view(), out)

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use segue_core::View;
-use segue_memory::Sort;
+use segue_memory::ConflictKind;
 use segue_memory::{Conflicts, Curated, Journaled, MemoryDetails, Remembered, ShownMemory};
 use segue_memory::{Freshness, Named, Status};
 use segue_session::text::{one_line, shortened};
@@ -177,8 +177,11 @@ pub(crate) fn write_conflicts(
     out: &mut impl Write,
 ) -> io::Result<()> {
     for (index, conflict) in found.conflicts.iter().enumerate() {
-        let sort =
-            if conflict.sort == Sort::Duplicate { "Near-duplicates" } else { "Contradiction" };
+        let sort = if conflict.kind == ConflictKind::Duplicate {
+            "Near-duplicates"
+        } else {
+            "Contradiction"
+        };
         if index > 0 {
             writeln!(out)?;
         }

@@ -6,8 +6,8 @@ use segue_core::{
     Agent, DEFAULT_BUDGET, Filter, Handoff, HandoffRequest, History, Hit, ListRequest,
     ListedSession, Mode, Only, Passage, PassageRequest, SearchRequest,
 };
-use segue_memory::Status;
-use segue_memory::{Curation, Draft, MemoryFilter, MemoryList};
+use segue_memory::{Curation, MemoryFilter, MemoryList};
+use segue_memory::{Edit, Status};
 use segue_session::{Line, SessionName};
 
 use super::reader::Join;
@@ -145,7 +145,7 @@ fn attempt(request: Request, history: &History) -> segue_core::Result<Reply> {
             Reply::Changed(format!("{} {id}.", curation.done()))
         }
         Request::Edit { id, text } => {
-            segue_memory::edit_memory(history, &id, &Draft { text, ..Draft::default() }, false)?;
+            segue_memory::edit_memory(history, &id, &Edit::of_text(text))?;
             Reply::Changed("Edited.".into())
         }
         Request::Resume(session) => {

@@ -1,7 +1,7 @@
 //! What is remembered: the review queue, the lists, conflicts, and the brief that comes of them.
 
 use maud::{Markup, html};
-use segue_memory::Sort;
+use segue_memory::{ConflictKind, ConflictsRequest};
 use segue_memory::{Curation, MemoryFilter, ShownMemory};
 use segue_memory::{Freshness, Named, Status};
 use segue_session::text::counted;
@@ -79,13 +79,16 @@ pub(super) fn page(visit: &Visit<'_>) -> Result<Answer, Failure> {
 }
 
 fn conflicts(visit: &Visit<'_>) -> Result<Markup, Failure> {
-    let found = segue_memory::conflicts(&visit.history, None, false, PER_PAGE)?;
+    let found = segue_memory::conflicts(
+        &visit.history,
+        &ConflictsRequest { limit: PER_PAGE, ..ConflictsRequest::default() },
+    )?;
     Ok(html! {
         @if found.total == 0 { (empty("No conflict was found", "Memories that repeat or contradict each other are set side by side here.")) }
         @for conflict in &found.conflicts {
             section.conflict {
                 p.about {
-                    @if conflict.sort == Sort::Duplicate { (badge(Tone::Doubtful, "near-duplicates")) } @else { (badge(Tone::Bad, "contradiction")) }
+                    @if conflict.kind == ConflictKind::Duplicate { (badge(Tone::Doubtful, "near-duplicates")) } @else { (badge(Tone::Bad, "contradiction")) }
                     span { (conflict.reason) ". The first is suggested, since " (conflict.why) "." }
                 }
                 div.pair {

@@ -1,7 +1,7 @@
 //! One memory's forms, and what they do.
 
 use maud::html;
-use segue_memory::{Curation, Draft};
+use segue_memory::{Curation, Draft, Edit};
 use segue_memory::{Kind, Named};
 
 use super::layout;
@@ -27,7 +27,7 @@ pub(super) fn change(visit: &Visit<'_>) -> Result<Answer, Failure> {
                 ..Draft::default()
             };
             let confirm = visit.field("confirm").is_some();
-            ("Edited", segue_memory::edit_memory(history, id, &draft, confirm))
+            ("Edited", segue_memory::edit_memory(history, id, &Edit { draft, confirm }))
         }
         (None, "Supersede") => {
             ("Superseded", segue_memory::supersede(history, id, field("successor"), None))

@@ -76,7 +76,7 @@ impl Schema for Brief {
 
 impl Brief {
     /// Adds as many of the memories as fit.
-    pub(crate) fn add_memories(&mut self, recollection: &Recollection, room: (usize, usize)) {
+    pub(crate) fn add_memories(&mut self, recollection: &Recollection, room: Budget) {
         let included = recollection.add_to(&mut self.markdown, room);
         self.memories = included.memories;
         self.told = included.told;
@@ -167,10 +167,11 @@ pub(crate) fn brief_for(history: &History, reader: &Reader<'_>) -> Result<Brief>
     let mut memory_budget = reader.budget.unwrap_or(MEMORY_BUDGET);
     let wanted = if is_resumed { Wanted::Pins } else { Wanted::All };
     let recent_files = if previews.is_empty() { None } else { Some(&files[..]) };
-    let recollection = recollect(history, view.here(), wanted, recent_files, memory_budget)?
+    let recollection = recollect(view, wanted, recent_files, memory_budget)?
         .without(reader.told)
-        .with(corrections(history, view.here(), reader.told)?);
-    let (tokens, bytes) = recollection.leave_of((memory_budget, reader.max_bytes));
+        .with(corrections(view, reader.told)?);
+    let Budget { tokens, bytes } =
+        recollection.leave_of(Budget { tokens: memory_budget, bytes: reader.max_bytes });
 
     let running_names = running.iter().map(|preview| preview.session.name.clone()).collect();
     let mut brief = Brief { running: running_names, ..Brief::default() };
@@ -207,7 +208,7 @@ pub(crate) fn brief_for(history: &History, reader: &Reader<'_>) -> Result<Brief>
         brief.is_recap = false;
     }
     brief.tells_of_sessions = !brief.markdown.is_empty();
-    brief.add_memories(&recollection, (memory_budget, reader.max_bytes));
+    brief.add_memories(&recollection, Budget { tokens: memory_budget, bytes: reader.max_bytes });
     Ok(Brief { tokens: tokens::count(&brief.markdown), ..brief })
 }
 

@@ -24,7 +24,7 @@ use segue_history::History;
 use segue_history::Sessions;
 use segue_history::View;
 use segue_history::archive::VERSIONS;
-use segue_memory::MemoryAccess;
+use segue_memory::Access;
 use segue_session::hash;
 
 /// An interruption loses no more than so many.
@@ -130,10 +130,8 @@ pub(super) fn backlog<'a>(
     } else {
         Default::default()
     };
-    let (reach, mut memories) = (view.scope()?.clone(), Vec::new());
-    for scope_id in
-        if here.is_some() { reach.scope_ids(store, true)? } else { store.scope_ids()? }
-    {
+    let mut memories = Vec::new();
+    for scope_id in Access::new(view)?.searched_scope_ids(store, here.is_none())? {
         memories.extend(store.memories(Some(scope_id))?);
     }
     memories.retain(|memory| {

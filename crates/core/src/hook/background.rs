@@ -6,9 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::SignedDuration;
 use segue_history::indexing::unless_busy;
 use segue_history::{Budget, History, Result, Sessions, View};
-use segue_memory::{
-    Extent, Judge, MemoryAccess, Status, distill_ended, journal, journals_memories,
-};
+use segue_memory::{check_in_advance, distill_ended};
 use segue_store::{Effort, Store};
 
 /// Time limit for reading, and again for indexing. The next run goes on from there.
@@ -40,10 +38,10 @@ pub fn catch_up_in_background(history: &History) -> Result<()> {
         let now = view.invocation.now;
         store.prune_heartbeats(now.checked_sub(TOLD_RETENTION).unwrap_or(now))?;
 
-        judge_memories(history, &store, Instant::now() + SHORT_STAGE)?;
+        check_in_advance(view, Instant::now() + SHORT_STAGE)?;
         index(&store, &view.sessions(&project)?)?;
         // Last, since a session that ends while this process is at work can start no other.
-        distill_ended(history, &store, &view.sessions(&project)?, Instant::now() + SHORT_STAGE)
+        distill_ended(history, Instant::now() + SHORT_STAGE)
     })
 }
 
@@ -62,26 +60,4 @@ fn index(store: &Store, sessions: &Sessions) -> Result<()> {
         progress: &|_| {},
     };
     Ok(store.catch_up(sessions, &effort).or_else(unless_busy)?)
-}
-
-/// Works out the verdicts that hooks will ask for, the newest memories' first.
-fn judge_memories(history: &History, store: &Store, until: Instant) -> Result<()> {
-    let view = history.view();
-    let (reach, mut judge) = (view.scope()?.clone(), Judge::new(history));
-    let mut memories =
-        journals_memories(view, &journal(view, &reach.here, Extent::Shared), |_| true)?;
-    for scope_id in reach.scope_ids(store, true)? {
-        memories.extend(
-            store
-                .memories(Some(scope_id))?
-                .into_iter()
-                .filter(|memory| memory.status == Status::Active),
-        );
-    }
-    memories.sort_by_key(|memory| std::cmp::Reverse((memory.pinned, memory.updated)));
-    memories
-        .iter()
-        .take_while(|_| Instant::now() < until)
-        .for_each(|memory| _ = judge.verdict(memory));
-    Ok(())
 }

@@ -38,9 +38,9 @@ pub(super) fn restore(hook: &Hook<'_>) -> Result<HookReply> {
     let invocation = &hook.view.invocation;
     let Restored { mut text, mut counts, line } = own_work(hook)?;
     let budget = invocation.preferences().brief_budget.unwrap_or(MEMORY_BUDGET);
-    let recollection = recollect(hook.history, hook.view.here(), Wanted::Standing, None, budget)?;
+    let recollection = recollect(hook.view, Wanted::Standing, None, budget)?;
     let room = hook.max_bytes.saturating_sub(text.len() + reminder(STANDING, "").len());
-    let section = recollection.section(&text, (budget, room));
+    let section = recollection.section(&text, Budget { tokens: budget, bytes: room });
     if !section.items.is_empty() {
         text += &reminder(STANDING, &section.markdown);
         counts.push(counted(section.items.len(), "remembered item"));

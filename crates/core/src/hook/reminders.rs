@@ -2,7 +2,8 @@
 
 use segue_history::Result;
 use segue_memory::{
-    Fit, Item, Judge, Memory, Recalled, Scope, Status, lines, recall, reminder, told_key,
+    Access, BriefItem, Fit, FreshnessChecker, Memory, MemoryScope, Nearby, RecallRequest, Recalled,
+    Status, recall, reminder,
 };
 use segue_search::Query;
 
@@ -17,24 +18,25 @@ const RUNNER_UP: f32 = 0.7;
 /// `None` if no memory bears on the query. The reply says nothing if the session knows them all.
 pub(super) fn remind(hook: &Hook<'_>, query: &Query, told: &[u64]) -> Result<Option<HookReply>> {
     let scope = hook.view.scope()?;
-    let mut judge = Judge::new(hook.history);
+    let mut checker = FreshnessChecker::new(hook.view);
     let bears = |memory: &Memory, fit: &Fit| {
         let holds_here = !memory.kind.is_directive()
-            || memory.scope != Scope::Project
+            || memory.scope != MemoryScope::Project
             || scope.is_here(&memory.project);
         fit.bears()
             && holds_here
             && memory.status == Status::Active
             && memory.source.session.as_ref() != Some(&hook.own)
     };
-    let mut found = recall(
-        hook.view,
-        (query, Default::default()),
-        (scope, false),
-        2 * MAX_MEMORIES,
-        bears,
-        &mut judge,
-    )?;
+    let request = RecallRequest {
+        query,
+        nearby: Nearby::default(),
+        branch: None,
+        all: false,
+        limit: 2 * MAX_MEMORIES,
+        is_wanted: &bears,
+    };
+    let mut found = recall(Access::new(hook.view)?, &request, &mut checker)?;
     let Some(best) = found.first().map(|best| best.fit.score) else { return Ok(None) };
     found.retain(|other| other.fit.score >= RUNNER_UP * best);
     found.sort_by_key(|found| !found.memory.pinned);
@@ -45,17 +47,17 @@ pub(super) fn remind(hook: &Hook<'_>, query: &Query, told: &[u64]) -> Result<Opt
     {
         let of_its_kind =
             found[..index].iter().filter(|earlier| earlier.memory.kind == memory.kind).count();
-        let item = Item::new(memory, verdict, neighbour.as_deref(), hook.view.invocation.now);
-        if of_its_kind < MAX_OF_A_KIND && !told.contains(&told_key(&item)) {
+        let item = BriefItem::new(memory, verdict, neighbour.as_deref(), hook.view.invocation.now);
+        if of_its_kind < MAX_OF_A_KIND && !told.contains(&item.told_key()) {
             items.push(item);
         }
     }
     let mut reply = HookReply::default();
-    if hook.is_first_to_tell(&Vec::from_iter(items.iter().map(told_key))) {
+    if hook.is_first_to_tell(&Vec::from_iter(items.iter().map(BriefItem::told_key))) {
         let ids = Vec::from_iter(items.iter().map(|item| item.id.as_str()));
         let notice = format!("segue reminded the agent of {}.", ids.join(", "));
-        reply =
-            HookReply::saying(reminder("memories that may bear on this", &lines(&items)), notice);
+        let lines = String::from_iter(items.iter().map(|item| &*item.line));
+        reply = HookReply::saying(reminder("memories that may bear on this", &lines), notice);
     }
-    Ok(Some(HookReply { leaves_work: judge.is_behind, ..reply }))
+    Ok(Some(HookReply { leaves_work: checker.is_behind(), ..reply }))
 }

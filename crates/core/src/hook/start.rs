@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use segue_agents::Start;
-use segue_handoff::Digest;
+use segue_handoff::{Budget, Digest};
 use segue_history::Result;
 use segue_memory::{Wanted, recollect};
 use segue_session::text::counted;
@@ -106,8 +106,8 @@ fn brief(hook: &Hook<'_>, beginning: Beginning) -> Result<Brief> {
 
 fn only_pins(hook: &Hook<'_>, budget: usize) -> Result<Brief> {
     let mut brief = Brief::default();
-    let pins = recollect(hook.history, hook.view.here(), Wanted::Pins, None, budget)?;
-    brief.add_memories(&pins, (budget, hook.max_bytes));
+    let pins = recollect(hook.view, Wanted::Pins, None, budget)?;
+    brief.add_memories(&pins, Budget { tokens: budget, bytes: hook.max_bytes });
     Ok(Brief { tokens: tokens::count(&brief.markdown), ..brief })
 }
 

@@ -17,7 +17,7 @@ use crate::embed::space_of;
 use crate::embed::{ANOTHERS, is_of, probe_for};
 use crate::search::searches_all;
 use segue_history::View;
-use segue_memory::MemoryAccess;
+use segue_memory::Access;
 use segue_session::hash;
 
 const MAX_QUERY_BYTES: usize = 2000;
@@ -95,11 +95,8 @@ pub(super) fn finish_meaning(
         .each_batch(&store, &keys, |vector_blocks| fits &= nearest.scan(vector_blocks, admits))?;
     let mut memories = Vec::new();
     if request.filter.admits_memories() {
-        let scope_ids = if searches_all(view, request) {
-            store.scope_ids()?
-        } else {
-            view.scope()?.clone().scope_ids(&store, true)?
-        };
+        let scope_ids =
+            Access::new(view)?.searched_scope_ids(&store, searches_all(view, request))?;
         for scope_id in scope_ids {
             memories
                 .extend(store.score_memories(scope_id, |vector| query_vector.similarity(vector))?);

@@ -12,10 +12,10 @@ use crate::Result;
 use crate::search::searches_all;
 use segue_history::History;
 use segue_history::select::resolve;
-use segue_memory::MemoryAccess;
+use segue_memory::Access;
 use segue_memory::filtered;
 use segue_memory::recall;
-use segue_memory::{Judge, Nearby, Recalled};
+use segue_memory::{FreshnessChecker, Nearby, RecallRequest, Recalled};
 use segue_memory::{MemoryFilter, ShownMemory};
 
 const MAX_TITLE_BYTES: usize = 160;
@@ -80,18 +80,19 @@ fn ranked_memories(
     admits: impl Fn(&Memory) -> bool,
 ) -> Result<(Vec<Hit>, Vec<Hit>)> {
     let view = history.view();
-    let (mut query, mut reach, mut judge) =
-        (Query::parse(request.query).widened(), view.scope()?.clone(), Judge::new(history));
-    reach.branch = request.filter.branch.map_or(reach.branch, str::to_owned);
+    let access = Access::new(view)?;
+    let mut query = Query::parse(request.query).widened();
+    let mut checker = FreshnessChecker::new(view);
     let found = loop {
-        let found = recall(
-            view,
-            (&query, near),
-            (&reach, all),
-            request.limit.saturating_add(1),
-            |memory, _| admits(memory),
-            &mut judge,
-        )?;
+        let recall_request = RecallRequest {
+            query: &query,
+            nearby: near,
+            branch: request.filter.branch,
+            all,
+            limit: request.limit.saturating_add(1),
+            is_wanted: &|memory, _| admits(memory),
+        };
+        let found = recall(access, &recall_request, &mut checker)?;
         if !found.is_empty() || !query.loosen() {
             break found;
         }
@@ -115,9 +116,15 @@ fn memories_holding(
     admits: impl Fn(&Memory) -> bool,
 ) -> Result<Vec<Hit>> {
     let view = history.view();
-    let (reach, wanted, mut judge) = (view.scope()?.clone(), request.query, Judge::new(history));
-    let others =
-        reach.neighbours.iter().filter(|_| !all).map(|neighbour| Some(&*neighbour.checkout.root));
+    let access = Access::new(view)?;
+    let wanted = request.query;
+    let mut checker = FreshnessChecker::new(view);
+    let others = view
+        .scope()?
+        .neighbours
+        .iter()
+        .filter(|_| !all)
+        .map(|neighbour| Some(&*neighbour.checkout.root));
     let (mut hits, kinds, statuses) =
         (Vec::<Hit>::new(), segue_memory::Kind::ALL, &[Status::Active, Status::Resolved]);
     for project in [None]
@@ -129,7 +136,7 @@ fn memories_holding(
             &MemoryFilter { kinds, statuses, project, all, ..MemoryFilter::default() },
         )?;
         let holds = |memory: &&Memory| {
-            (all || reach.sees(memory))
+            (all || access.concerns(memory))
                 && admits(memory)
                 && [Some(&memory.text), memory.reason.as_ref()]
                     .into_iter()
@@ -148,7 +155,7 @@ fn memories_holding(
                 };
                 hits.push(Hit {
                     reasons: vec!["exact text".into()],
-                    ..hit(memory, judge.verdict(memory), snippet)
+                    ..hit(memory, checker.verdict(memory), snippet)
                 });
             }
         }

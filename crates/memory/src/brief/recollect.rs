@@ -1,30 +1,39 @@
 //! Gathers the memories and the journal's latest entries for a brief, at a cost that does not grow with them.
 
-use crate::MemoryAccess;
-use crate::brief::items::{
-    Item, LEAST_LINE_TOKENS, MOST_RULES, Section, Situation, choose, quota, section,
-};
-use crate::{Kind, Memory, Named};
-use segue_handoff::quote;
-use segue_repo::Checkout;
+use std::cmp::Reverse;
+use std::time::Instant;
+
+use foldhash::HashSet;
+use segue_handoff::{Budget, quote};
+use segue_history::{Result, Scope, View};
 use segue_session::{BRIEF, HANDOFF_NOTICE, tokens};
+use segue_store::records::term_of_file;
+use segue_store::{ActiveMemories, Store};
 
-use crate::journal::Extent;
-use crate::journal::read::journals_memories;
+use super::choice::{Situation, choose};
+use super::item::BriefItem;
+use super::section::{MIN_LINE_TOKENS, Section, Totals};
+use crate::access::Access;
+use crate::freshness::FreshnessChecker;
+use crate::journal::{Extent, Journal};
+use crate::quota::{MAX_RULES, quota};
 use crate::summary::automatic_checkpoint;
-use crate::{Judge, told_key};
-use segue_history::History;
-use segue_history::Result;
+use crate::{Kind, Memory, MemoryId, Named, Status, wording};
 
-/// Of each kind, so many times its quota are looked at, the newest first.
-const DEPTH: usize = 2;
-/// For how many of the last session's files older memories are looked up.
+/// The candidates of each kind are the newest, up to so many times its quota.
+const CANDIDATES_PER_PLACE: usize = 2;
+
+/// For how many of the last session's files older memories are looked up, and how many for each.
 const MAX_FILES: usize = 4;
-/// No brief has so many, and it only says that there are more.
-const MAX_COUNTED: usize = 50;
-/// What a session that stopped short keeps of the budget, however much is pinned.
-const LEAST_WORK_TOKENS: usize = 220;
+const MAX_PER_FILE: usize = 4;
 
+/// Where counting stops. No brief has so many, and it only says that there are more.
+const MAX_COUNTED: usize = 50;
+
+/// What a session that stopped short keeps of the budget, however much is pinned.
+const MIN_WORK_TOKENS: usize = 220;
+
+/// Which memories a brief is to have.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted {
     All,
@@ -33,100 +42,150 @@ pub enum Wanted {
     Pins,
 }
 
-#[derive(Default)]
+/// The items that a brief may have, best first.
 pub struct Recollection {
-    items: Vec<Item>,
-    /// How many pins and how many other memories there are.
-    counts: (usize, usize),
-    /// Where git stands, for a brief that has only the journal to go by.
-    checkout: String,
+    items: Vec<BriefItem>,
+    totals: Totals,
+    /// A sentence on where git stands, for a brief that has only the journal to go by.
+    git_state: String,
 }
 
 /// What a brief was given of a [`Recollection`].
 #[derive(Default)]
 pub struct Included {
-    pub memories: Vec<crate::MemoryId>,
+    pub memories: Vec<MemoryId>,
     /// The keys by which hooks know that those were told.
     pub told: Vec<u64>,
     pub pins_left_out: usize,
 }
 
-/// `files` are those of the last session, if there is one.
+/// The items for a brief of so many tokens. `files` are those of the last session, if there is one.
 pub fn recollect(
-    history: &History,
-    here: &Checkout,
+    view: &View,
     wanted: Wanted,
     files: Option<&[String]>,
-    budget: usize,
+    tokens: usize,
 ) -> Result<Recollection> {
-    let view = history.view();
-    let reach = view.scope_around(here.clone())?;
-    let (mut memories, mut recollection) = (Vec::new(), Recollection::default());
-    let most_pins = budget / LEAST_LINE_TOKENS;
-    for store in view.store()?.iter() {
-        for scope_id in reach.scope_ids(store, false)? {
-            let on = (scope_id, &*reach.branch);
-            let pins = store.count_active(on, true, isize::MAX as usize)?;
-            recollection.counts.0 += pins;
-            for kind in Kind::ALL.iter().copied() {
-                if pins > 0 {
-                    memories.extend(store.newest_active(on, kind, true, most_pins)?);
-                }
-                if wanted == Wanted::All || (wanted == Wanted::Standing && kind == Kind::Rule) {
-                    let limit =
-                        if kind == Kind::Rule { MOST_RULES + 1 } else { quota(kind) * DEPTH };
-                    let newest = store.newest_active(on, kind, false, limit)?;
-                    recollection.counts.1 +=
-                        if wanted == Wanted::Standing { newest.len() } else { 0 };
-                    memories.extend(newest);
-                }
-            }
-            if wanted == Wanted::All {
-                recollection.counts.1 += store.count_active(on, false, MAX_COUNTED)?;
-                for path in files.unwrap_or_default().iter().take(MAX_FILES) {
-                    for number in store.postings(scope_id, &crate::term_of_file(path), 4)? {
-                        let holds = |memory: &Memory| {
-                            memory.status == crate::Status::Active
-                                && memory.scope.branch().is_none_or(|branch| branch == reach.branch)
-                        };
-                        memories.extend(store.memory_numbered(number)?.filter(holds));
-                    }
-                }
-            }
-        }
-    }
-    if wanted == Wanted::All {
-        let mut journal = crate::journal::read::journal(view, here, Extent::Latest);
-        journal.keep_latest();
-        if files.is_none() && !journal.entries.is_empty() {
-            recollection.checkout = checkout(here, &reach.branch);
-        }
-        memories.extend(journals_memories(view, &journal, |_| true)?);
-        // Where a session can be read, it says more than its checkpoint.
-        if files.is_none() && memories.iter().all(|memory| memory.kind != Kind::Checkpoint) {
-            memories.extend(automatic_checkpoint(view, here)?);
-        }
-    }
-    // Two machines may each have recorded the same words.
-    let (mut seen, mut said) = (foldhash::HashSet::default(), foldhash::HashSet::default());
-    memories.retain(|memory| {
-        seen.insert(memory.id.clone())
-            && said.insert((
-                crate::wording(&memory.text),
-                memory.reason.as_deref().map(crate::wording),
-                memory.pinned,
-                memory.project.name().to_owned(),
-            ))
-            && !view.invocation.config.exclude.cover_checkout(&memory.project)
-    });
-    let mut judge = Judge::new(history);
+    let access = Access::new(view)?;
+    let now = view.invocation.now;
     let situation =
-        Situation { now: view.invocation.now, files: files.unwrap_or_default(), most_pins };
-    recollection.items = choose(memories, &situation, |memory| {
-        let is_elsewhere = memory.scope.workspace().is_some() && !reach.is_here(&memory.project);
-        (judge.verdict(memory), is_elsewhere.then(|| memory.project.name().to_owned()))
+        Situation { now, files: files.unwrap_or_default(), max_pins: tokens / MIN_LINE_TOKENS };
+    let mut candidates = Candidates::default();
+    if let Some(store) = view.store()? {
+        for scope_id in access.scope_ids_here(&store)? {
+            let unpinned = ActiveMemories { scope_id, branch: &access.scope.branch, pinned: false };
+            candidates.add_pins(
+                &store,
+                ActiveMemories { pinned: true, ..unpinned },
+                situation.max_pins,
+            )?;
+            match wanted {
+                Wanted::All => candidates.add_every_kind(&store, unpinned, situation.files)?,
+                Wanted::Standing => candidates.add_rules(&store, unpinned)?,
+                Wanted::Pins => {}
+            }
+        }
+    }
+    let totals = candidates.totals;
+    let mut memories = access.admit_all(candidates.memories);
+
+    let mut git_state = String::new();
+    if wanted == Wanted::All {
+        let journal = Journal::read(view, view.here(), Extent::Latest).into_latest();
+        memories.extend(journal.memories(access, |_| true)?);
+        // Where a session can be read, it says more than git and its checkpoint do.
+        if files.is_none() {
+            if !journal.is_empty() {
+                git_state = describe_git(access.scope);
+            }
+            if memories.iter().all(|memory| memory.kind != Kind::Checkpoint) {
+                memories.extend(automatic_checkpoint(access)?);
+            }
+        }
+    }
+    drop_repeats(&mut memories);
+
+    let mut checker = FreshnessChecker::new(view);
+    let items = choose(memories, &situation, |memory| {
+        let is_elsewhere =
+            memory.scope.workspace().is_some() && !access.scope.is_here(&memory.project);
+        let project = if is_elsewhere { Some(memory.project.name()) } else { None };
+        BriefItem::new(memory, &checker.verdict(memory), project, now)
     });
-    Ok(recollection)
+    Ok(Recollection { items, totals, git_state })
+}
+
+/// The stored memories to choose from, and how many there are in all.
+#[derive(Default)]
+struct Candidates {
+    memories: Vec<Memory>,
+    totals: Totals,
+}
+
+impl Candidates {
+    fn add_pins(&mut self, store: &Store, pinned: ActiveMemories<'_>, limit: usize) -> Result<()> {
+        let count = store.count_active(pinned, usize::MAX)?;
+        if count > 0 {
+            self.totals.pins += count;
+            for &kind in Kind::ALL {
+                self.memories.extend(store.newest_active(pinned, kind, limit)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_rules(&mut self, store: &Store, unpinned: ActiveMemories<'_>) -> Result<()> {
+        let rules = store.newest_active(unpinned, Kind::Rule, MAX_RULES + 1)?;
+        self.totals.others += rules.len();
+        self.memories.extend(rules);
+        Ok(())
+    }
+
+    /// Adds the newest of each kind, and older ones that are about these files.
+    fn add_every_kind(
+        &mut self,
+        store: &Store,
+        unpinned: ActiveMemories<'_>,
+        files: &[String],
+    ) -> Result<()> {
+        self.totals.others += store.count_active(unpinned, MAX_COUNTED)?;
+        for &kind in Kind::ALL {
+            let limit =
+                if kind == Kind::Rule { MAX_RULES + 1 } else { quota(kind) * CANDIDATES_PER_PLACE };
+            self.memories.extend(store.newest_active(unpinned, kind, limit)?);
+        }
+        let holds = |memory: &Memory| {
+            memory.status == Status::Active
+                && memory.scope.branch().is_none_or(|branch| branch == unpinned.branch)
+        };
+        for path in files.iter().take(MAX_FILES) {
+            for number in store.postings(unpinned.scope_id, &term_of_file(path), MAX_PER_FILE)? {
+                self.memories.extend(store.memory_numbered(number)?.filter(holds));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A memory may have been found twice, and two machines may each have recorded the same words.
+fn drop_repeats(memories: &mut Vec<Memory>) {
+    let mut ids = HashSet::default();
+    let mut statements = HashSet::default();
+    memories.retain(|memory| {
+        let reason = memory.reason.as_deref().map(wording);
+        let statement =
+            (wording(&memory.text), reason, memory.pinned, memory.project.name().to_owned());
+        ids.insert(memory.id.clone()) && statements.insert(statement)
+    });
+}
+
+fn describe_git(Scope { here, branch, .. }: &Scope) -> String {
+    if !here.is_repository() {
+        return String::new();
+    }
+    let Some(head) = segue_repo::latest_commits(here.root(), 1).pop() else { return String::new() };
+    let branch = if branch.is_empty() { "no branch".into() } else { quote::name(branch) };
+    format!("No transcript is known here. Git is on {branch}, at {}.\n", quote::output(&head, 100))
 }
 
 impl Recollection {
@@ -137,16 +196,16 @@ impl Recollection {
     /// Leaves out what a session has been told.
     pub fn without(mut self, told: &[u64]) -> Self {
         let before = self.items.len();
-        self.items.retain(|item| !told.contains(&told_key(item)));
+        self.items.retain(|item| !told.contains(&item.told_key()));
         // It has also been told of those that did not fit.
         if self.items.len() < before {
-            self.counts = (self.items.len(), 0);
+            self.totals = Totals { pins: self.items.len(), others: 0 };
         }
         self
     }
 
-    /// Each takes the place of any item for the same memory.
-    pub fn with(mut self, corrections: Vec<Item>) -> Self {
+    /// Adds corrections, each in place of any item for the same memory.
+    pub fn with(mut self, corrections: Vec<BriefItem>) -> Self {
         for correction in corrections {
             match self.items.iter_mut().find(|item| item.id == correction.id) {
                 Some(item) => *item = correction,
@@ -156,63 +215,73 @@ impl Recollection {
         self
     }
 
-    /// What is left of a budget, in tokens and bytes, for the sessions' part of a brief.
-    pub fn leave_of(&self, (budget, max_bytes): (usize, usize)) -> (usize, usize) {
-        let share = if self.counts.0 > 0 {
-            budget.saturating_sub(LEAST_WORK_TOKENS.max(budget * 2 / 5))
+    /// What the memories leave of a budget for the sessions' part of a brief.
+    pub fn leave_of(&self, budget: Budget) -> Budget {
+        let two_fifths = budget.tokens * 2 / 5;
+        let tokens = if self.totals.pins > 0 {
+            budget.tokens.saturating_sub(two_fifths.max(MIN_WORK_TOKENS))
         } else {
-            (budget * 2 / 5).min(budget - LEAST_WORK_TOKENS)
+            two_fifths.min(budget.tokens.saturating_sub(MIN_WORK_TOKENS))
         };
-        let taken = self.section("", (share, max_bytes / 2)).markdown;
-        (budget - tokens::count(&taken).min(share), max_bytes - taken.len().min(max_bytes / 2))
+        let share = Budget { tokens, bytes: budget.bytes / 2 };
+        let taken = self.section("", share).markdown;
+        Budget {
+            tokens: budget.tokens - tokens::count(&taken).min(share.tokens),
+            bytes: budget.bytes - taken.len().min(share.bytes),
+        }
     }
 
     /// As much as fits, without what the document quotes already.
-    pub fn section(&self, document: &str, room: (usize, usize)) -> Section<'_> {
-        let items = self.items.iter().filter(|item| !item.is_quoted_in(document));
-        let quoted = self.items.len() - items.clone().count();
-        section(items, (self.counts.0, self.counts.1.saturating_sub(quoted)), room)
+    pub fn section(&self, document: &str, budget: Budget) -> Section<'_> {
+        let items = Vec::from_iter(self.items.iter().filter(|item| !item.is_quoted_in(document)));
+        let others = self.totals.others.saturating_sub(self.items.len() - items.len());
+        Section::fit(items, Totals { others, ..self.totals }, budget)
     }
 
-    /// Puts as much as fits before the brief's last line.
-    pub fn add_to(&self, brief: &mut String, (budget, max_bytes): (usize, usize)) -> Included {
+    /// Puts as much as fits before the last line of a brief, which may be empty. `budget` is for the whole.
+    pub fn add_to(&self, brief: &mut String, budget: Budget) -> Included {
         if self.is_empty() {
             return Included::default();
         }
         let frame = format!(
             "{}this project\n{HANDOFF_NOTICE}\n{}{} More: `segue search WORDS`.\n",
-            BRIEF.opening, self.checkout, BRIEF.closing
+            BRIEF.opening, self.git_state, BRIEF.closing
         );
         let document = if brief.is_empty() { &frame } else { &*brief };
         let (body, closing) =
             document.split_at(document.rfind(&format!("\n{}", BRIEF.closing)).unwrap_or(0));
+        let bytes = budget.bytes.saturating_sub(document.len() + 2);
         // Tokens can merge across lines, so the whole is counted again.
-        for room in (0..budget.saturating_sub(tokens::count(document))).rev().step_by(4) {
-            let section =
-                self.section(document, (room, max_bytes.saturating_sub(document.len() + 2)));
+        for room in (0..budget.tokens.saturating_sub(tokens::count(document))).rev().step_by(4) {
+            let section = self.section(document, Budget { tokens: room, bytes });
             let markdown = format!("{}\n{}{closing}", body.trim_end(), section.markdown);
-            if tokens::count(&markdown) <= budget && !section.markdown.is_empty() {
+            if tokens::count(&markdown) <= budget.tokens && !section.markdown.is_empty() {
                 *brief = markdown;
                 return Included {
                     memories: section.items.iter().map(|item| item.id.clone()).collect(),
-                    told: section.items.iter().map(|item| told_key(item)).collect(),
+                    told: section.items.iter().map(|item| item.told_key()).collect(),
                     pins_left_out: section.pins_left_out,
                 };
             }
         }
-        Included { pins_left_out: self.counts.0, ..Included::default() }
+        Included { pins_left_out: self.totals.pins, ..Included::default() }
     }
 }
 
-fn checkout(here: &Checkout, branch: &str) -> String {
-    let head =
-        here.is_repository().then(|| segue_repo::latest_commits(here.root(), 1).pop()).flatten();
-    let branch = if branch.is_empty() { "no branch".into() } else { quote::name(branch) };
-    head.map(|head| {
-        format!(
-            "No transcript is known here. Git is on {branch}, at {}.\n",
-            quote::output(&head, 100)
-        )
-    })
-    .unwrap_or_default()
+/// Works out and stores the verdicts that hooks will ask for, those of pins and of the newest first.
+pub fn check_in_advance(view: &View, deadline: Instant) -> Result<()> {
+    let Some(store) = view.store()? else { return Ok(()) };
+    let access = Access::new(view)?;
+    let mut memories =
+        Journal::read(view, view.here(), Extent::Shared).memories(access, |_| true)?;
+    for scope_id in access.searched_scope_ids(&store, false)? {
+        memories.extend(access.admit_all(store.memories(Some(scope_id))?));
+    }
+    memories.retain(|memory| memory.status == Status::Active);
+    memories.sort_by_key(|memory| Reverse((memory.pinned, memory.updated)));
+    let mut checker = FreshnessChecker::new(view);
+    for memory in memories.iter().take_while(|_| Instant::now() < deadline) {
+        checker.verdict(memory);
+    }
+    Ok(())
 }

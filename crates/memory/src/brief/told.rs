@@ -1,56 +1,70 @@
 //! Which memories a session has been told of, and which of those are no longer as it heard them.
+//!
+//! The store keeps a key for each thing that a session was told. A memory's has three fields: 32 bits of its
+//! id's hash, 16 bits of its state, and [`TOLD_OF_MEMORY`].
 
-use crate::MemoryAccess;
-use crate::brief::items::Item;
-use crate::{Memory, MemoryId, Status};
-use segue_repo::Checkout;
+use segue_history::{Result, View};
 use segue_session::hash;
 
-use crate::Judge;
-use segue_history::History;
-use segue_history::Result;
+use super::item::BriefItem;
+use crate::access::Access;
+use crate::freshness::FreshnessChecker;
+use crate::{Memory, MemoryId, Status};
 
-/// Set in each key of a memory, so that a compaction can take them all back.
+/// The bits that are set in the key of every memory, so that a compaction can take them all back.
 pub const TOLD_OF_MEMORY: u64 = 0xffff;
 
-/// The bits of a key that say which memory it was. The others say how that stood.
-const WHICH: u64 = u64::MAX << 32;
+/// The bits of a key that say which memory it is of.
+const ID_BITS: u64 = u64::MAX << 32;
 
-/// Says that a session was told of a memory as it stands now.
-pub fn told_key(item: &Item) -> u64 {
-    hash(&item.id) & WHICH | item.state & !WHICH | TOLD_OF_MEMORY
+impl BriefItem {
+    /// The key that says that a session was told of the memory as it stands now.
+    pub fn told_key(&self) -> u64 {
+        hash(&self.id) & ID_BITS | self.state & !ID_BITS | TOLD_OF_MEMORY
+    }
 }
 
+/// Whether a session was told of a memory, in whatever state.
 fn has_heard_of(id: &MemoryId, told: &[u64]) -> bool {
-    let wanted = hash(id) & WHICH | TOLD_OF_MEMORY;
-    told.iter().any(|key| key & (WHICH | TOLD_OF_MEMORY) == wanted)
+    let wanted = hash(id) & ID_BITS | TOLD_OF_MEMORY;
+    told.iter().any(|key| key & (ID_BITS | TOLD_OF_MEMORY) == wanted)
 }
 
-/// What was reworded, withdrawn or outgrown since the session heard it, each with any successor.
-pub fn corrections(history: &History, here: &Checkout, told: &[u64]) -> Result<Vec<Item>> {
-    let view = history.view();
-    let Some(store) = view.store()?.filter(|_| !told.is_empty()) else { return Ok(Vec::new()) };
-    let (reach, mut judge) = (view.scope_around(here.clone())?, Judge::new(history));
-    let visible = |id: &MemoryId| -> Result<Option<Memory>> {
-        Ok(store.memories_from(id.as_str(), 1)?.pop().filter(|memory| {
-            reach.sees(memory) && !view.invocation.config.exclude.cover_checkout(&memory.project)
-        }))
-    };
-    let mut item = |memory: &Memory| {
-        let project = reach.neighbour(&memory.project).map(|neighbour| &*neighbour.name);
-        Item::new(memory, &judge.verdict(memory), project, view.invocation.now)
+/// The memories that were reworded, withdrawn or outgrown since a session heard them, each with any successor.
+pub fn corrections(view: &View, told: &[u64]) -> Result<Vec<BriefItem>> {
+    if told.is_empty() {
+        return Ok(Vec::new());
+    }
+    let Some(store) = view.store()? else { return Ok(Vec::new()) };
+    let access = Access::new(view)?;
+    let mut heard = Vec::new();
+    for scope_id in access.searched_scope_ids(&store, false)? {
+        heard.extend(store.memory_ids(scope_id)?.into_iter().filter(|id| has_heard_of(id, told)));
+    }
+    heard.sort();
+
+    let mut checker = FreshnessChecker::new(view);
+    let mut item_of = |memory: &Memory| {
+        let project = access.scope.neighbour(&memory.project).map(|neighbour| &*neighbour.name);
+        BriefItem::new(memory, &checker.verdict(memory), project, view.invocation.now)
     };
     let mut items = Vec::new();
-    for id in store.memory_ids()?.iter().filter(|id| has_heard_of(id, told)) {
-        let Some(memory) = visible(id)? else { continue };
-        let now = item(&memory);
-        if told.contains(&told_key(&now)) {
+    for id in &heard {
+        let Some(memory) = store.memory(id)?.and_then(|memory| access.admit_told(memory)) else {
+            continue;
+        };
+        let item = item_of(&memory);
+        if told.contains(&item.told_key()) {
             continue;
         }
-        items.push(now.into_correction(&memory));
-        if let Some(successor) = memory.superseded_by.filter(|id| !has_heard_of(id, told)) {
-            let active = visible(&successor)?.filter(|memory| memory.status == Status::Active);
-            items.extend(active.as_ref().map(&mut item));
+        items.push(item.into_correction(&memory));
+        if let Some(id) = &memory.superseded_by
+            && !has_heard_of(id, told)
+            && let Some(successor) = store.memory(id)?.and_then(|memory| access.admit(memory))
+            && successor.status == Status::Active
+            && access.concerns(&successor)
+        {
+            items.push(item_of(&successor));
         }
     }
     Ok(items)

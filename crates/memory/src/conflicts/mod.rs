@@ -1,21 +1,40 @@
 //! The pairs of memories that repeat or contradict each other.
 
-pub mod compare;
+mod compare;
 
-use crate::MemoryAccess;
-use crate::conflicts::compare::{Sort, find, keeper};
-use crate::{Memory, Scope, Status};
+use std::cmp::Reverse;
+
 use schemars::JsonSchema;
-use segue_store::Store;
+use segue_history::{History, Result};
+use segue_session::Schema;
+use segue_session::text::shortened;
+use segue_store::{ActiveMemories, Store};
 use serde::Serialize;
 
-use crate::list::filtered;
-use crate::{Judge, MemoryFilter, ShownMemory};
-use segue_history::History;
-use segue_history::Result;
-use segue_history::View;
-use segue_session::Schema;
+pub(crate) use compare::contradicts;
+pub use compare::{ConflictKind, ConflictingPair, conflicting_pairs, keeper};
 
+use crate::access::Access;
+use crate::freshness::FreshnessChecker;
+use crate::list::{MemoryFilter, filtered};
+use crate::shown::ShownMemory;
+use crate::storage::reading;
+use crate::{Memory, MemoryScope, Origin, Status};
+
+/// How many of the newest memories of a kind a new one is compared with.
+const MAX_RIVALS: usize = 100;
+
+/// Whose memories to compare.
+#[derive(Debug, Default)]
+pub struct ConflictsRequest<'a> {
+    /// A folder or a name, instead of this project.
+    pub project: Option<&'a str>,
+    /// Every project.
+    pub all: bool,
+    pub limit: usize,
+}
+
+/// The reply of `memory conflicts`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Conflicts {
     /// Contradictions first, and then the newest.
@@ -28,10 +47,11 @@ impl Schema for Conflicts {
     const NAME: &'static str = "segue.conflicts/1";
 }
 
+/// Two memories that repeat or contradict each other.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Conflict {
     #[serde(rename = "type")]
-    pub sort: Sort,
+    pub kind: ConflictKind,
     pub reason: String,
     /// The one that should supersede the other, and why.
     pub keep: ShownMemory,
@@ -39,71 +59,68 @@ pub struct Conflict {
     pub supersede: ShownMemory,
 }
 
-/// How many of the newest memories of a kind a new one is held against.
-const MAX_RIVALS: usize = 100;
+/// The conflicts among the active and the proposed memories.
+pub fn conflicts(history: &History, request: &ConflictsRequest<'_>) -> Result<Conflicts> {
+    let &ConflictsRequest { project, all, limit } = request;
+    reading(history, |access| {
+        let statuses = &[Status::Active, Status::Proposed];
+        let mut memories =
+            filtered(history, &MemoryFilter { statuses, project, all, ..MemoryFilter::default() })?;
+        memories.retain(|memory| memory.source.origin != Origin::Summary);
+        memories.sort_by_key(|memory| memory.created);
+        let meet = |a: &Memory, b: &Memory| match (&a.scope, &b.scope) {
+            (MemoryScope::Branch(one), MemoryScope::Branch(other)) if one != other => false,
+            (MemoryScope::User, _) | (_, MemoryScope::User) => true,
+            (MemoryScope::Workspace(_), _) | (_, MemoryScope::Workspace(_)) if !all => true,
+            _ => access.view.is_same_project(&a.project, &b.project),
+        };
+        let mut pairs = conflicting_pairs(&memories, meet);
+        pairs.sort_by_key(|pair| (pair.kind != ConflictKind::Contradiction, Reverse(pair.later)));
+        let total = pairs.len();
+        let mut checker = FreshnessChecker::new(access.view);
+        let conflicts =
+            pairs.into_iter().take(limit).map(|pair| conflict(pair, &memories, &mut checker));
+        Ok(Conflicts { conflicts: conflicts.collect(), total })
+    })
+}
 
-/// Otherwise the next brief would tell an agent both.
-pub(super) fn warn_of_contradiction(view: &View, store: &Store, new: &Memory) -> Result<()> {
-    let (reach, mut memories) = (view.scope()?.clone(), Vec::new());
-    for scope_id in
-        reach.scope_ids(store, false)?.into_iter().filter(|_| reach.is_here(&new.project))
-    {
+fn conflict(
+    pair: ConflictingPair,
+    memories: &[Memory],
+    checker: &mut FreshnessChecker<'_>,
+) -> Conflict {
+    let earlier = &memories[pair.earlier];
+    let later = &memories[pair.later];
+    let mut shown = [checker.shown(earlier), checker.shown(later)];
+    let (kept, why) = keeper([(earlier, shown[0].freshness), (later, shown[1].freshness)]);
+    shown.swap(0, kept);
+    let [keep, supersede] = shown;
+    Conflict { kind: pair.kind, reason: pair.reason, keep, why, supersede }
+}
+
+/// Warns if a new memory contradicts one that holds here, since the next brief would tell an agent both.
+pub(crate) fn warn_of_contradiction(access: Access<'_>, store: &Store, new: &Memory) -> Result<()> {
+    if !access.scope.is_here(&new.project) {
+        return Ok(());
+    }
+    let mut memories = Vec::new();
+    for scope_id in access.scope_ids_here(store)? {
         for pinned in [true, false] {
-            memories.extend(store.newest_active(
-                (scope_id, &reach.branch),
-                new.kind,
-                pinned,
-                MAX_RIVALS,
-            )?);
+            let active = ActiveMemories { scope_id, branch: &access.scope.branch, pinned };
+            memories.extend(access.admit_all(store.newest_active(active, new.kind, MAX_RIVALS)?));
         }
     }
     memories.retain(|memory| memory.id != new.id);
     memories.push(new.clone());
-    let found = find(&memories, |_, later| later.id == new.id).into_iter();
-    for conflict in found.filter(|conflict| conflict.sort == Sort::Contradiction) {
-        let Memory { id, text, .. } = &memories[conflict.pair[0]];
-        let text = segue_session::text::shortened(text, 120);
-        view.invocation.warn(format!(
-            "it may contradict {id}, “{text}”; `segue memory supersede {id} {}` replaces that",
-            new.id
-        ));
+    for pair in conflicting_pairs(&memories, |_, later| later.id == new.id) {
+        if pair.kind == ConflictKind::Contradiction {
+            let Memory { id, text, .. } = &memories[pair.earlier];
+            access.view.invocation.warn(format!(
+                "it may contradict {id}, “{}”; `segue memory supersede {id} {}` replaces that",
+                shortened(text, 120),
+                new.id
+            ));
+        }
     }
     Ok(())
-}
-
-pub fn conflicts(
-    history: &History,
-    project: Option<&str>,
-    all: bool,
-    limit: usize,
-) -> Result<Conflicts> {
-    let view = history.view();
-    history.with_store(|| {
-        let statuses = &[Status::Active, Status::Proposed];
-        let mut memories =
-            filtered(history, &MemoryFilter { statuses, project, all, ..MemoryFilter::default() })?;
-        memories.retain(|memory| memory.source.origin != crate::Origin::Summary);
-        memories.sort_by_key(|memory| memory.created);
-        let meet = |a: &Memory, b: &Memory| match (&a.scope, &b.scope) {
-            (Scope::Branch(one), Scope::Branch(other)) if one != other => false,
-            (Scope::User, _) | (_, Scope::User) => true,
-            (Scope::Workspace(_), _) | (_, Scope::Workspace(_)) if !all => true,
-            _ => view.is_same_project(&a.project, &b.project),
-        };
-        let (mut found, mut judge) = (find(&memories, meet), Judge::new(history));
-        found.sort_by_key(|conflict| {
-            (conflict.sort != Sort::Contradiction, std::cmp::Reverse(conflict.pair[1]))
-        });
-        let total = found.len();
-        let conflicts = found.into_iter().take(limit).map(|conflict| {
-            let mut pair =
-                conflict.pair.map(|index| (&memories[index], judge.shown(&memories[index])));
-            let (kept, why) =
-                keeper(pair.each_ref().map(|(memory, shown)| (*memory, shown.freshness)));
-            pair.swap(0, kept);
-            let [(_, keep), (_, supersede)] = pair;
-            Conflict { sort: conflict.sort, reason: conflict.reason, keep, why, supersede }
-        });
-        Ok(Conflicts { conflicts: conflicts.collect(), total })
-    })
 }

@@ -3,62 +3,40 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use crate::journal::format::{Entry, read};
-use crate::{Kind, Memory, Source, Status};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
 use schemars::JsonSchema;
+use segue_history::{Result, View};
 use segue_repo::{Checkout, Project};
-use segue_session::{Line, tokens};
-use segue_store::{Store, Worded};
+use segue_session::text::clean;
+use segue_session::{Line, hash, paths, tokens};
+use segue_store::{KnownWording, ScopeId, Store};
 use serde::Serialize;
 
-use super::files::{
-    CHECKPOINTS, LOCAL, MEMORIES, NOTES, RULES, TOP, end_of, home_of, is_plain_folder, names,
-    own_ending, text_of,
-};
-use crate::remember::scope_ids_around;
-use segue_history::Result;
-use segue_history::View;
+use super::folders::{Extent, Folder, OTHER_FOLDERS, SHARED_FOLDERS};
+use super::format::{self, JournalEntry};
+use super::layout::{LOCAL, TOP, home_of, is_plain_folder};
+use crate::access::Access;
+use crate::quota::{MAX_RULES, quota};
+use crate::{Kind, Memory, MemoryId, Provenance, Status};
 
-pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
-/// How much of a file is its latest. segue writes none so large.
-const LATEST_BYTES: u64 = 48 << 10;
-/// How many files count as the latest although their names have no date.
-const UNDATED_FILES: usize = 8;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Extent {
-    Whole,
-    /// The newest files of each folder.
-    Latest,
-    /// The newest shared memories alone.
-    Shared,
-}
-
-/// Each folder, what text with no heading is there, and how many files and bytes are its latest.
-const FOLDERS: [(&str, Kind, usize, usize); 5] = [
-    (RULES, Kind::Rule, 40, 32 << 10),
-    (MEMORIES, Kind::Finding, 60, 48 << 10),
-    (CHECKPOINTS, Kind::Checkpoint, 8, 16 << 10),
-    (NOTES, Kind::Note, 8, 16 << 10),
-    (LOCAL, Kind::Note, 1, 0),
-];
-
-pub struct Journal {
+/// The entries that were read of one project's journal.
+pub(crate) struct Journal {
     project: Checkout,
     branch: Option<String>,
     /// Newest first.
-    pub entries: Vec<Placed>,
-    tokens: usize,
+    entries: Vec<Located>,
 }
 
-pub struct Placed {
-    pub entry: Entry,
+/// An entry, with where it is written.
+struct Located {
+    entry: JournalEntry,
     /// From the top of the project.
     file: Rc<str>,
     line: Line,
 }
 
+/// The size of a project's journal.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct JournalSize {
     pub entries: usize,
@@ -66,162 +44,188 @@ pub struct JournalSize {
     pub tokens: usize,
 }
 
-/// What cannot be read is left out, with a warning.
-pub fn journal(view: &View, project: &Checkout, extent: Extent) -> Journal {
-    journal_with(view, project, extent, |_| 0)
-}
-
 pub fn journal_size(view: &View, project: &Checkout) -> JournalSize {
-    let journal = journal_with(view, project, Extent::Whole, tokens::count);
-    JournalSize { entries: journal.entries.len(), tokens: journal.tokens }
-}
-
-fn journal_with(
-    view: &View,
-    project: &Checkout,
-    extent: Extent,
-    count: fn(&str) -> usize,
-) -> Journal {
-    let (home, is_hook) = (home_of(project), view.is_agent_waiting());
-    let (top, branch) = (home.root().join(TOP), Project::of(home.root()).branch());
-    let mut journal = Journal { project: home.clone(), branch, entries: Vec::new(), tokens: 0 };
-    let folders = FOLDERS.iter().take(if extent == Extent::Shared { 2 } else { FOLDERS.len() });
-    for &(name, kind, most_files, most_bytes) in
-        folders.filter(|(name, ..)| is_plain_folder(&top) && is_plain_folder(&top.join(name)))
-    {
-        let (folder, mut bytes) = (top.join(name), 0);
-        let (dated, undated): (Vec<_>, Vec<_>) = names(&folder)
-            .into_iter()
-            .partition(|file| file.starts_with(|c: char| c.is_ascii_digit()));
-        let own = Some(own_ending(&home))
-            .filter(|_| kind == Kind::Checkpoint)
-            .and_then(|ending| dated.iter().position(|file| file.ends_with(&ending)));
-        for (index, file) in dated.iter().chain(&undated).enumerate() {
-            let is_latest = match index.checked_sub(dated.len()) {
-                Some(index) => {
-                    index < UNDATED_FILES && bytes <= 2 * most_bytes + LATEST_BYTES as usize
-                }
-                None => (index < most_files && bytes <= most_bytes) || own == Some(index),
-            };
-            let text = match extent {
-                Extent::Whole => text_of(&folder.join(file), MAX_FILE_BYTES),
-                _ if is_latest => end_of(&folder.join(file), LATEST_BYTES),
-                _ => continue,
-            };
-            let path: Rc<str> = format!("{TOP}/{name}/{file}").into();
-            let Ok(text) = text
-                .inspect_err(|error| view.invocation.warn(format!("{path} was not read: {error}")))
-            else {
-                continue;
-            };
-            if !is_hook && text.contains(char::REPLACEMENT_CHARACTER) {
-                view.invocation.warn(format!(
-                    "{path} has letters that are not UTF-8, and were not read; save it as UTF-8"
-                ));
-            }
-            let mut parsed = read(&text, kind, file);
-            if let Some(line) = parsed.conflict.filter(|_| !is_hook) {
-                view.invocation.warn(format!(
-                    "{path} has a merge conflict at line {}; both sides were read",
-                    line.0
-                ));
-            }
-            // What waits there does not change with the branch, as the rest does.
-            parsed.entries.retain(|(_, entry)| name != LOCAL || entry.branch == journal.branch);
-            (bytes, journal.tokens) = (bytes + text.len(), journal.tokens + count(&text));
-            journal.entries.extend(parsed.entries.into_iter().rev().map(|(line, entry)| Placed {
-                entry,
-                file: path.clone(),
-                line,
-            }));
-        }
-    }
-    // A slip in a year must not make an entry the latest for good.
-    let is_plausible =
-        |time: &jiff::Timestamp| time.duration_since(view.invocation.now).as_hours() < 24;
-    journal.entries.sort_by_key(|placed| Reverse(placed.entry.time.filter(is_plausible)));
-    // A merge or a rebase can leave an entry there twice.
-    let mut seen = HashSet::default();
-    journal.entries.retain(|Placed { entry, .. }| {
-        seen.insert(segue_session::hash(&(&entry.text, &entry.more, entry.time, entry.kind)))
-    });
-    journal
-}
-
-/// Those of its entries that are wanted, unless the store has the last word on them.
-pub fn journals_memories(
-    view: &View,
-    journal: &Journal,
-    mut is_wanted: impl FnMut(&Entry) -> bool,
-) -> Result<Vec<Memory>> {
-    let (store, mut memories, mut ids) = (view.store()?, Vec::new(), HashSet::default());
-    let scope_ids = std::cell::OnceCell::new();
-    for Placed { entry, file, line } in
-        journal.entries.iter().filter(|placed| is_wanted(&placed.entry))
-    {
-        let branch = entry
-            .branch
-            .as_deref()
-            .filter(|_| entry.kind == Kind::Checkpoint && entry.branch != journal.branch)
-            .map(segue_session::text::clean);
-        let mut memory = entry.to_memory(
-            &journal.project,
-            Source { branch, line: Some(*line), file: Some(file.to_string()), ..Source::default() },
-        );
-        let mut is_taken = !ids.insert(memory.id.clone());
-        if let Some(store) = &store {
-            let worded = store.worded(&memory.text)?;
-            let around = || {
-                scope_ids.get_or_init(|| {
-                    scope_ids_around(view, &journal.project, store).unwrap_or_default()
-                })
-            };
-            let is_it = |known: &&Worded| {
-                around().contains(&known.scope_id)
-                    && (!entry.kind.is_journals() || known.id == memory.id)
-            };
-            if worded.iter().filter(is_it).any(|known| is_settled(store, known, &memory)) {
-                continue;
-            }
-            is_taken |= entry.id.is_some()
-                && (store.is_forgotten_memory(&memory.id)?
-                    || !store.memories_from(memory.id.as_str(), 1)?.is_empty());
-        }
-        // It was edited by hand, and is a memory of its own.
-        if is_taken {
-            memory.id = crate::MemoryId::of(entry.own_id().as_str());
-        }
-        memories.push(memory);
-    }
-    Ok(memories)
-}
-
-/// Whether the entry adds nothing to what the store knows. A reason written in by hand does.
-fn is_settled(store: &Store, known: &Worded, entry: &Memory) -> bool {
-    let Some(stored) = &known.memory else { return true };
-    entry.reason.is_none()
-        || stored.status != Status::Active
-        || stored.reason == entry.reason
-        || store
-            .revisions(&known.id)
-            .is_ok_and(|all| all.iter().any(|past| past.reason == entry.reason))
+    let mut tokens = 0;
+    let journal =
+        Journal::read_observed(view, project, Extent::Whole, |text| tokens += tokens::count(text));
+    JournalSize { entries: journal.entries.len(), tokens }
 }
 
 impl Journal {
+    /// Reads a project's journal. What cannot be read is left out, with a warning.
+    pub(crate) fn read(view: &View, project: &Checkout, extent: Extent) -> Self {
+        Self::read_observed(view, project, extent, |_| {})
+    }
+
+    /// Reads the journal of the caller's project, and then those of its neighbours.
+    pub(crate) fn read_with_neighbours(access: Access<'_>, extent: Extent) -> Vec<Self> {
+        let neighbours = access.scope.neighbours.iter().map(|neighbour| &neighbour.checkout);
+        let projects = [&access.scope.here].into_iter().chain(neighbours);
+        projects.map(|project| Self::read(access.view, project, extent)).collect()
+    }
+
+    /// `observe` gets the text of each file.
+    fn read_observed(
+        view: &View,
+        project: &Checkout,
+        extent: Extent,
+        mut observe: impl FnMut(&str),
+    ) -> Self {
+        let project = home_of(project);
+        let top = project.root().join(TOP);
+        let branch = Project::of(project.root()).branch();
+        let mut journal = Self { project, branch, entries: Vec::new() };
+        if !is_plain_folder(&top) {
+            return journal;
+        }
+        let others: &[Folder] = if extent == Extent::Shared { &[] } else { &OTHER_FOLDERS };
+        for folder in SHARED_FOLDERS.iter().chain(others) {
+            for (name, text) in folder.read(&journal.project, extent) {
+                let file = format!("{TOP}/{}/{name}", folder.name);
+                match text {
+                    Ok(text) => {
+                        observe(&text);
+                        journal.add_file(view, folder, file.into(), &text);
+                    }
+                    Err(error) => view.invocation.warn(format!("{file} was not read: {error}")),
+                }
+            }
+        }
+        // A slip in a year must not make an entry the latest for good.
+        let is_plausible =
+            |time: &Timestamp| time.duration_since(view.invocation.now).as_hours() < 24;
+        journal.entries.sort_by_key(|located| Reverse(located.entry.time.filter(is_plausible)));
+        // A merge or a rebase can leave an entry there twice.
+        let mut seen = HashSet::default();
+        journal.entries.retain(|Located { entry, .. }| {
+            seen.insert(hash(&(&entry.text, &entry.more, entry.time, entry.kind)))
+        });
+        journal
+    }
+
+    fn add_file(&mut self, view: &View, folder: &Folder, file: Rc<str>, text: &str) {
+        let parsed = format::read(text, folder.kind, paths::name(&file));
+        if !view.is_agent_waiting() {
+            if text.contains(char::REPLACEMENT_CHARACTER) {
+                view.invocation.warn(format!(
+                    "{file} has letters that are not UTF-8, and were not read; save it as UTF-8"
+                ));
+            }
+            if let Some(Line(line)) = parsed.conflict {
+                view.invocation.warn(format!(
+                    "{file} has a merge conflict at line {line}; both sides were read"
+                ));
+            }
+        }
+        for (line, entry) in parsed.entries.into_iter().rev() {
+            // Git ignores the local folder, so that does not change with the branch as the rest does.
+            if folder.name != LOCAL || entry.branch == self.branch {
+                self.entries.push(Located { entry, file: file.clone(), line });
+            }
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Its checkpoints, newest first.
+    pub(crate) fn checkpoints(&self) -> impl DoubleEndedIterator<Item = &JournalEntry> {
+        let entries = self.entries.iter().map(|located| &located.entry);
+        entries.filter(|entry| entry.kind == Kind::Checkpoint)
+    }
+
     /// Keeps the newest checkpoint and this branch's, and of each other kind what a brief has room for.
-    pub fn keep_latest(&mut self) {
-        let (mut counts, mut has_own) = (foldhash::HashMap::<Kind, usize>::default(), false);
-        self.entries.retain(|Placed { entry, .. }| {
+    pub(crate) fn into_latest(mut self) -> Self {
+        let mut counts = HashMap::<Kind, usize>::default();
+        let mut has_own_checkpoint = false;
+        self.entries.retain(|Located { entry, .. }| {
             let count = counts.entry(entry.kind).or_default();
             *count += 1;
             match entry.kind {
                 Kind::Checkpoint => {
                     let is_own = entry.branch.is_none() || entry.branch == self.branch;
-                    (is_own && !std::mem::replace(&mut has_own, true)) || *count == 1
+                    let is_kept = *count == 1 || (is_own && !has_own_checkpoint);
+                    has_own_checkpoint |= is_own;
+                    is_kept
                 }
-                Kind::Rule => *count <= crate::brief::items::MOST_RULES,
-                kind => *count <= crate::brief::items::quota(kind),
+                Kind::Rule => *count <= MAX_RULES,
+                kind => *count <= quota(kind),
             }
         });
+        self
     }
+
+    /// The wanted entries as memories, without those on which the store has the last word.
+    pub(crate) fn memories(
+        &self,
+        access: Access<'_>,
+        mut is_wanted: impl FnMut(&JournalEntry) -> bool,
+    ) -> Result<Vec<Memory>> {
+        let wanted =
+            Vec::from_iter(self.entries.iter().filter(|located| is_wanted(&located.entry)));
+        if wanted.is_empty() || access.is_excluded(&self.project) {
+            return Ok(Vec::new());
+        }
+        let store = access.view.store()?;
+        let scope_ids = match &store {
+            Some(store) => access.scope_ids_around(&self.project, store)?,
+            None => Vec::new(),
+        };
+        let mut ids = HashSet::default();
+        let mut memories = Vec::new();
+        for located in wanted {
+            let mut memory = self.memory_of(located);
+            let mut is_id_taken = !ids.insert(memory.id.clone());
+            if let Some(store) = &store {
+                let known = store.with_wording(&memory.text)?;
+                if known.iter().any(|known| is_settled_by(known, &memory, store, &scope_ids)) {
+                    continue;
+                }
+                // The same entry in another project's journal has the same id, and may have been stored from there.
+                is_id_taken |= known.iter().any(|known| known.id == memory.id)
+                    || (located.entry.id.is_some() && store.is_memory_id_used(&memory.id)?);
+            }
+            // It is a memory of its own, such as a shared one that was edited by hand.
+            if is_id_taken {
+                memory.id = MemoryId::of(located.entry.own_id().as_str());
+            }
+            memories.push(memory);
+        }
+        Ok(memories)
+    }
+
+    fn memory_of(&self, Located { entry, file, line }: &Located) -> Memory {
+        let is_from_other_branch = entry.kind == Kind::Checkpoint && entry.branch != self.branch;
+        let source = Provenance {
+            branch: if is_from_other_branch { entry.branch.as_deref().map(clean) } else { None },
+            line: Some(*line),
+            file: Some(file.to_string()),
+            ..Provenance::default()
+        };
+        entry.to_memory(&self.project, source)
+    }
+}
+
+/// Whether an entry adds nothing to a memory that has or had its wording. A reason written in by hand does.
+fn is_settled_by(
+    known: &KnownWording,
+    entry: &Memory,
+    store: &Store,
+    scope_ids: &[ScopeId],
+) -> bool {
+    // Two notes may well have the same words.
+    let is_same = !entry.kind.is_journal_only() || known.id == entry.id;
+    if !is_same || !scope_ids.contains(&known.scope_id) {
+        return false;
+    }
+    let Some(stored) = &known.memory else { return true };
+    let once_had_reason = || {
+        let states = store.revisions(&known.id).unwrap_or_default().into_states();
+        states.iter().any(|state| state.reason == entry.reason)
+    };
+    entry.reason.is_none()
+        || stored.status != Status::Active
+        || stored.reason == entry.reason
+        || once_had_reason()
 }

@@ -3,7 +3,7 @@
 use segue_search::{Matcher, Query, Terms};
 use segue_session::text::head;
 
-use crate::{Freshness, Memory, Status};
+use crate::{Anchor, Memory, Status};
 
 /// What a word counts for in each part of a memory, beside the same word in its text.
 const IN_REASON: f32 = 0.7;
@@ -27,181 +27,206 @@ const NEAREST: f32 = 0.9;
 const USUAL_BYTES: f32 = 160.0;
 
 /// In a small store, a word is rare among at least this many memories.
-const LEAST_MEMORIES: usize = 30;
+const MIN_MEMORIES: usize = 30;
+
+/// How many memories are searched, and how many of them have each of a query's terms.
+pub(super) struct TermStatistics {
+    pub(super) total: usize,
+    pub(super) counts: Vec<usize>,
+}
 
 /// Scores memories for one query.
-pub(crate) struct Ranker<'a> {
+pub(super) struct Ranker<'a> {
     query: &'a Query,
     matcher: Matcher<'a>,
-    /// For each of the query's terms.
+    /// The rarity of each of the query's terms.
     weights: Vec<f32>,
 }
 
+/// How well a memory answers a query.
 #[derive(Debug, Default)]
 pub struct Fit {
     pub score: f32,
-    /// How much of the query it holds, from 0 to 1, with rare words counting for more.
-    pub share: f32,
-    /// How many of the query's words it holds.
-    pub words: usize,
-    pub names_symbol: bool,
-    /// Nothing that was searched is much nearer in meaning.
-    pub is_meant: bool,
+    /// Why it was found, as phrases.
     pub reasons: Vec<String>,
+    /// How much of the query it holds, from 0 to 1, with rare words counting for more.
+    share: f32,
+    /// How many of the query's words it holds.
+    words: usize,
+    names_symbol: bool,
+    /// Nothing that was searched is much nearer in meaning.
+    is_nearest: bool,
+}
+
+/// The query's terms that one part of a memory has, and what a term counts for there.
+struct Part {
+    terms: Terms,
+    worth: f32,
+}
+
+impl TermStatistics {
+    pub(super) fn new(query: &Query) -> Self {
+        Self { total: 0, counts: vec![0; query.terms().len()] }
+    }
+
+    /// Counts one memory, which has these terms.
+    pub(super) fn add(&mut self, terms: Terms) {
+        self.total += 1;
+        for (index, count) in self.counts.iter_mut().enumerate() {
+            *count += (terms >> index & 1) as usize;
+        }
+    }
 }
 
 impl<'a> Ranker<'a> {
-    /// `counts` says how many of the `total` memories have each of the query's terms.
-    pub(crate) fn new(query: &'a Query, counts: &[usize], total: usize) -> Self {
-        let total = total.max(LEAST_MEMORIES) as f32;
-        // A word that no memory has may only be the asker's own way to put it.
-        let rarity = |count: &usize| {
-            (1.0 + total / if *count == 0 { total / 6.0 } else { *count as f32 }).ln()
+    pub(super) fn new(query: &'a Query, statistics: &TermStatistics) -> Self {
+        let total = statistics.total.max(MIN_MEMORIES) as f32;
+        let rarity = |&count: &usize| {
+            // A word that no memory has may only be the asker's own way to put it.
+            let count = if count == 0 { total / 6.0 } else { count as f32 };
+            (1.0 + total / count).ln()
         };
-        Self { query, matcher: Matcher::new(query), weights: counts.iter().map(rarity).collect() }
+        let weights = statistics.counts.iter().map(rarity).collect();
+        Self { query, matcher: Matcher::new(query), weights }
     }
 
     /// What these terms are worth, which is enough to choose the memories to look at.
-    pub(crate) fn weight(&self, terms: Terms) -> f32 {
-        self.worth(terms).map(|(_, weight)| weight).sum()
+    pub(super) fn weight(&self, terms: Terms) -> f32 {
+        self.counted(terms).map(|(_, weight)| weight).sum()
     }
 
-    /// Each of the terms that counts. A typed word counts once, by itself or else through one synonym.
-    fn worth(&self, terms: Terms) -> impl Iterator<Item = (Terms, f32)> {
+    /// Each of the terms that counts, with its weight. A typed word counts once, by itself or through one synonym.
+    fn counted(&self, terms: Terms) -> impl Iterator<Item = (Terms, f32)> {
         let mut covered = terms;
-        let all = self.weights.iter().enumerate().map(|(index, weight)| (1 << index, *weight));
-        all.filter(move |(term, _)| terms & term != 0).filter_map(move |(term, weight)| match self
-            .query
-            .typed_for(term)
-        {
-            None => Some((term, weight)),
-            Some(typed) if covered & typed != 0 => None,
-            Some(typed) => {
-                covered |= typed;
-                Some((term, SYNONYM * weight))
+        self.weights.iter().enumerate().filter_map(move |(index, &weight)| {
+            let term = 1 << index;
+            if terms & term == 0 {
+                return None;
             }
+            let Some(typed) = self.query.typed_for(term) else { return Some((term, weight)) };
+            if covered & typed != 0 {
+                return None;
+            }
+            covered |= typed;
+            Some((term, SYNONYM * weight))
         })
     }
 
-    /// `project` is the name of the project that it is about. `None` if it does not match.
-    pub(crate) fn fit(&mut self, memory: &Memory, project: &str) -> Option<Fit> {
-        let (query, reason) = (self.query, memory.reason.as_deref().unwrap_or_default());
-        let of_code = |part: fn(&crate::Anchor) -> &str| {
-            memory.anchors.iter().map(part).collect::<Vec<_>>().join("\n")
-        };
-        let (symbols, paths) = (
-            of_code(|anchor| anchor.symbol.as_deref().unwrap_or_default()),
-            of_code(|anchor| &anchor.path),
-        );
-        let [text, in_reason, in_symbols, in_paths, in_project] =
+    /// How well a memory about the project with this name fits. `None` if it does not match.
+    pub(super) fn fit(&mut self, memory: &Memory, project: &str) -> Option<Fit> {
+        let query = self.query;
+        let reason = memory.reason.as_deref().unwrap_or_default();
+        let symbols =
+            joined(&memory.anchors, |anchor| anchor.symbol.as_deref().unwrap_or_default());
+        let paths = joined(&memory.anchors, |anchor| &anchor.path);
+        let [in_text, in_reason, in_symbols, in_paths, in_project] =
             [&*memory.text, reason, &symbols, &paths, project].map(|part| self.matcher.held(part));
-        let held = text | in_reason | in_symbols | in_paths;
+        let held = in_text | in_reason | in_symbols | in_paths;
         let whole = [&*memory.text, reason, &symbols, &paths].join("\n");
         if !query.accepts(held) || !query.is_quoted_in(&whole) {
             return None;
         }
 
         let length = 0.85 + 0.15 * (memory.text.len() as f32 / USUAL_BYTES).min(4.0);
-        let parts = [
-            (text, 1.0 / length),
-            (in_symbols, IN_SYMBOL),
-            (in_project, IN_PROJECT),
-            (in_paths, IN_PATH),
-            (in_reason, IN_REASON),
-        ];
-        let of_term = |(term, weight): (Terms, f32)| {
-            let having =
-                parts.iter().filter(|(terms, _)| terms & term != 0).map(|(_, worth)| *worth);
-            let (best, sum) =
-                having.fold((0.0_f32, 0.0), |(best, sum), worth| (best.max(worth), sum + worth));
-            weight * (best + 0.15 * (sum - best))
-        };
-        let all = self.weight(Terms::MAX);
-        let mut score = self.worth(held | in_project).map(of_term).sum::<f32>() / all;
+        let mut score = self.score_of_words(&[
+            Part { terms: in_text, worth: 1.0 / length },
+            Part { terms: in_symbols, worth: IN_SYMBOL },
+            Part { terms: in_project, worth: IN_PROJECT },
+            Part { terms: in_paths, worth: IN_PATH },
+            Part { terms: in_reason, worth: IN_REASON },
+        ]);
 
-        let typed: Vec<&str> = query.words_in(held).collect();
-        let symbol = memory
-            .anchors
-            .iter()
-            .filter_map(|anchor| anchor.name())
-            .find(|name| typed.iter().any(|word| is_symbol(word, name)));
-        let file = memory
-            .anchors
-            .iter()
-            .map(|anchor| &*anchor.path)
-            .find(|path| typed.iter().any(|word| is_file(word, path)));
+        let typed = Vec::from_iter(query.words_in(held));
+        let mut names = memory.anchors.iter().filter_map(Anchor::name);
+        let symbol = names.find(|name| typed.iter().any(|word| is_symbol(word, name)));
+        let mut files = memory.anchors.iter().map(|anchor| &*anchor.path);
+        let file = files.find(|path| typed.iter().any(|word| is_file(word, path)));
         let as_typed = query.share_as_typed(&whole);
-        score += AS_TYPED * as_typed * as_typed
-            + symbol.map_or(0.0, |name| {
-                if typed.iter().any(|word| word.ends_with(name)) {
-                    NAMES_SYMBOL
-                } else {
-                    NAMES_SYMBOL / 2.0
-                }
-            })
-            + file.map_or(0.0, |_| NAMES_FILE);
+        let mut bonus = AS_TYPED * as_typed * as_typed;
+        let mut reasons = Vec::new();
+        if let Some(name) = symbol {
+            let is_exact = typed.iter().any(|word| word.ends_with(name));
+            bonus += if is_exact { NAMES_SYMBOL } else { NAMES_SYMBOL / 2.0 };
+            reasons.push(format!("matches symbol {name}"));
+        }
+        if let Some(path) = file {
+            bonus += NAMES_FILE;
+            reasons.push(format!("matches file {path}"));
+        }
+        let words = Vec::from_iter(query.words_in(held | in_project));
+        let words_explained = usize::from(!reasons.is_empty());
+        if as_typed == 1.0 {
+            reasons.push("exact phrase".into());
+        } else if words.len() > words_explained {
+            reasons.push(matched(&words, query.word_count()));
+        }
+        if memory.pinned {
+            reasons.push("pinned".into());
+        }
+        score += bonus;
         score *= 0.9 + 0.1 * memory.confidence as f32 + if memory.pinned { 0.05 } else { 0.0 };
-        score *= if memory.status == Status::Active { 1.0 } else { 0.7 };
-
-        let words: Vec<&str> = query.words_in(held | in_project).collect();
-        let reasons = [
-            symbol.map(|name| format!("matches symbol {name}")),
-            file.map(|path| format!("matches file {path}")),
-            (as_typed == 1.0).then(|| "exact phrase".to_owned()),
-            (words.len() > usize::from(symbol.or(file).is_some()) && as_typed < 1.0)
-                .then(|| matched(&words, query.word_count())),
-            memory.pinned.then(|| "pinned".to_owned()),
-        ];
+        if memory.status != Status::Active {
+            score *= 0.7;
+        }
         Some(Fit {
-            is_meant: false,
             score,
-            share: self.weight(held | in_project) / all,
+            reasons,
+            share: self.weight(held | in_project) / self.weight(Terms::MAX),
             words: typed.len(),
             names_symbol: symbol.is_some(),
-            reasons: reasons.into_iter().flatten().collect(),
+            is_nearest: false,
         })
+    }
+
+    /// About 1 if every term is in the text. A term counts by its best part, and a little for each other.
+    fn score_of_words(&self, parts: &[Part]) -> f32 {
+        let held = parts.iter().fold(0, |held, part| held | part.terms);
+        let mut score = 0.0;
+        for (term, weight) in self.counted(held) {
+            let worths = parts.iter().filter(|part| part.terms & term != 0).map(|part| part.worth);
+            let best = worths.clone().fold(0.0, f32::max);
+            score += weight * (best + 0.15 * (worths.sum::<f32>() - best));
+        }
+        score / self.weight(Terms::MAX)
     }
 }
 
 impl Fit {
     /// Adds a score for meaning, from 0 to 1, to that for words.
-    pub fn with_meaning(fit: Option<Self>, meaning: Option<f32>) -> Option<Self> {
-        let Some(meaning) = meaning else { return fit };
-        let mut fit = fit.unwrap_or_default();
-        (fit.score, fit.is_meant) = (fit.score + MEANING * meaning, meaning >= NEAREST);
-        fit.reasons.push("close in meaning".into());
-        Some(fit)
+    pub(super) fn with_meaning(mut self, meaning: f32) -> Self {
+        self.score += MEANING * meaning;
+        self.is_nearest = meaning >= NEAREST;
+        self.reasons.push("close in meaning".into());
+        self
     }
 
     /// Whether it answers the query, rather than sharing a word with it.
     pub fn is_close(&self) -> bool {
-        self.is_meant || self.names_symbol || self.share >= 0.4
+        self.is_nearest || self.names_symbol || self.share >= 0.4
     }
 
     /// Whether it is so close to a prompt that it is worth saying unasked.
     pub fn bears(&self) -> bool {
+        // The more words it holds, the smaller a share of the prompt they need to be.
         const THRESHOLDS: [(usize, f32); 3] = [(2, 0.65), (3, 0.45), (5, 0.3)];
         self.names_symbol
             || THRESHOLDS.iter().any(|(words, share)| self.words >= *words && self.share >= *share)
     }
 }
 
-/// What a score is multiplied by. A stale memory is still worth finding, if only to be put right.
-pub(crate) fn trust(freshness: Freshness) -> f32 {
-    match freshness {
-        Freshness::Current | Freshness::Unknown => 1.0,
-        Freshness::PossiblyStale => 0.95,
-        Freshness::Stale => 0.8,
-    }
+/// One field of each anchor, a line each.
+fn joined(anchors: &[Anchor], field: fn(&Anchor) -> &str) -> String {
+    Vec::from_iter(anchors.iter().map(field)).join("\n")
 }
 
-/// A symbol that is a plain word, such as `run`, is mostly typed as that word.
+/// Whether a word names a symbol. One that is a plain word, such as `run`, is mostly typed as that word.
 fn is_symbol(word: &str, name: &str) -> bool {
     let is_compound = name.contains('_') || name.chars().skip(1).any(char::is_uppercase);
     let letters = |text: &str| text.replace('_', "").to_lowercase();
     word.rsplit(['.', ':']).next().is_some_and(|last| is_compound && letters(last) == letters(name))
 }
 
+/// Whether a word names a file, by its path or an end of that.
 fn is_file(word: &str, path: &str) -> bool {
     word.contains(['.', '/'])
         && (word == path
@@ -209,6 +234,7 @@ fn is_file(word: &str, path: &str) -> bool {
             || word.ends_with(&format!("/{path}")))
 }
 
+/// Says which of the query's words were found.
 fn matched(words: &[&str], all: usize) -> String {
     const MAX_NAMED: usize = 8;
     let named =

@@ -2,100 +2,87 @@
 
 mod text;
 
-use crate::{Author, Kind, Memory, Origin};
-use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, WorkingTree};
-use segue_repo::Checkout;
-use segue_session::text::{clean, shortened};
-use segue_store::Store;
-
-use crate::remember::require_open_to_memory;
-use segue_history::History;
-use segue_history::Result;
-use segue_history::Source;
-use segue_history::View;
+use segue_handoff::{Budget, Context, Digest, Facts, Handoff, MIN_BUDGET, WorkingTree};
 use segue_history::caller::own_source;
 use segue_history::chain::facts_in_chain;
-use segue_history::no_conversation;
 use segue_history::projects::project_of_session;
 use segue_history::select::select;
+use segue_history::subagents::facts_with_subagents;
+use segue_history::{History, Result, Source, View, no_conversation};
+use segue_session::text::{clean, shortened};
+use segue_session::{ParseResult, Redacted};
 
+use crate::access::Access;
+use crate::{Author, Kind, Memory, Origin, Provenance};
+
+/// The size limit of a checkpoint's next step.
 const MAX_NEXT_BYTES: usize = 600;
 
-/// A session has one summary, which a later call brings up to date. Says whether it is new.
-pub(super) fn record_summary(
+/// The summary of the session that is named, or else of the caller's own, or else of the last.
+pub(crate) fn summary_of(
     history: &History,
-    store: &Store,
+    access: Access<'_>,
     session: Option<&str>,
-) -> Result<(Memory, bool)> {
-    let view = history.view();
-    let own = if session.is_some() { None } else { own_source(view)? };
-    let source = own.map_or_else(|| select(history, session.unwrap_or("last")), Ok)?;
-    let (handoff, goal, blank) = activity(history, &source, Kind::Change)?;
-    let summary = Memory {
-        text: text::summary(&handoff, goal.as_deref()),
+) -> Result<Memory> {
+    let view = access.view;
+    let own = if session.is_none() { own_source(view)? } else { None };
+    let source = match own {
+        Some(own) => own,
+        None => select(history, session.unwrap_or("last"))?,
+    };
+    // Hooks will tell it in this project, so it takes nothing from a session that this one continues.
+    let (facts, parsed) = facts_with_subagents(view, &source, None)?;
+    let handoff = activity(view, &source, &facts, &parsed)?;
+    let blank = blank_memory(access, Kind::Change, &source, &parsed)?;
+    Ok(Memory {
+        text: text::summary(&handoff, facts.goal().map(clean).as_deref()),
         commit: segue_repo::head(blank.project.root()),
         ..blank
-    };
-    store.revise(|all| {
-        let earlier = all
-            .of_session(source.name.as_str())?
-            .into_iter()
-            .find(|known| known.source.origin == Origin::Summary);
-        match earlier {
-            Some(known) if known.text == summary.text => Ok((known, false)),
-            Some(known) => {
-                let Memory { text, source, commit, updated, .. } = summary;
-                let revised = Memory { text, source, commit, updated, ..known };
-                all.put(&revised)?;
-                Ok((revised, false))
-            }
-            None => Ok((all.add(summary)?, true)),
-        }
     })
 }
 
+/// Records where a session stands, before a compaction.
 pub fn keep_automatic_checkpoint(history: &History, source: &Source) -> Result<()> {
     let view = history.view();
     let Some(store) = history.store_to_refresh()? else { return Ok(()) };
-    let (handoff, _, blank) = activity(history, source, Kind::Checkpoint)?;
-    let next = handoff.requests.last().map(|request| shortened(&request.text, MAX_NEXT_BYTES));
-    let text = format!(
-        "Before a compaction of {}: {}",
-        view.short_name(&source.name),
-        text::progress(&handoff)
-    );
-    Ok(store.keep_checkpoint(&source.name, &Memory { text, reason: next, ..blank })?)
+    let (facts, parsed) = facts_in_chain(view, source, None)?;
+    let handoff = activity(view, source, &facts, &parsed)?;
+    let session = view.short_name(&source.name);
+    let checkpoint = Memory {
+        text: format!("Before a compaction of {session}: {}", text::progress(&handoff)),
+        reason: handoff.requests.last().map(|request| shortened(&request.text, MAX_NEXT_BYTES)),
+        ..blank_memory(Access::new(view)?, Kind::Checkpoint, source, &parsed)?
+    };
+    Ok(store.keep_checkpoint(&source.name, &Redacted::new(checkpoint))?)
 }
 
-/// The project's latest.
-pub(crate) fn automatic_checkpoint(view: &View, project: &Checkout) -> Result<Option<Memory>> {
-    let (Some(store), mut all) = (view.store()?, Vec::new()) else { return Ok(None) };
-    for checkout in view.checkouts_of(project, &store)? {
-        all.extend(store.latest_checkpoint(checkout)?);
+/// The latest automatic checkpoint of the caller's project.
+pub(crate) fn automatic_checkpoint(access: Access<'_>) -> Result<Option<Memory>> {
+    let view = access.view;
+    let Some(store) = view.store()? else { return Ok(None) };
+    let mut checkpoints = Vec::new();
+    for checkout in view.checkouts_of(view.here(), &store)? {
+        checkpoints.extend(access.admit_all(store.latest_checkpoint(checkout)?));
     }
-    let Some(mut latest) = all.into_iter().max_by_key(|checkpoint| checkpoint.created) else {
+    let Some(mut latest) = checkpoints.into_iter().max_by_key(|checkpoint| checkpoint.created)
+    else {
         return Ok(None);
     };
     // Once its session has gone on, what was next then may have been done, or called off.
-    let stored =
-        latest.source.session.as_ref().map(|name| store.stored(name)).transpose()?.flatten();
-    latest
-        .reason
-        .take_if(|_| stored.is_some_and(|stored| stored.metadata.updated > Some(latest.created)));
+    if let Some(session) = &latest.source.session
+        && let Some(stored) = store.stored(session)?
+        && stored.metadata.updated > Some(latest.created)
+    {
+        latest.reason = None;
+    }
     Ok(Some(latest))
 }
 
-/// With the session's goal, and a memory of it that lacks only its text.
-fn activity(
-    history: &History,
-    source: &Source,
-    kind: Kind,
-) -> Result<(Handoff, Option<String>, Memory)> {
-    let view = history.view();
-    let (facts, parsed) = facts_in_chain(history.view(), source, None)?;
+/// The smallest handoff of a session, for its lists of files, checks and requests.
+fn activity(view: &View, source: &Source, facts: &Facts, parsed: &ParseResult) -> Result<Handoff> {
     let short_name = &view.short_name(&source.name);
     let digest =
-        Digest::of(&parsed.header, &facts).ok_or_else(|| no_conversation(short_name, &parsed))?;
+        Digest::of(&parsed.header, facts).ok_or_else(|| no_conversation(short_name, parsed))?;
     let context = Context {
         session: &source.name,
         short_name,
@@ -106,15 +93,27 @@ fn activity(
         gaps: &[],
         budget: Budget::of_tokens(MIN_BUDGET),
     };
-    let project = project_of_session(view, source, &parsed.header);
-    require_open_to_memory(view, &project)?;
-    let mut memory =
-        Memory::new(kind, source.name.as_str(), Author::Heuristic, project, view.invocation.now);
-    memory.source = crate::Source {
-        origin: Origin::Summary,
-        session: Some(source.name.clone()),
-        line: Some(parsed.last_line),
-        ..Default::default()
-    };
-    Ok((segue_handoff::write(&digest, &context), facts.goal().map(clean), memory))
+    Ok(segue_handoff::write(&digest, &context))
+}
+
+/// A memory of a session that lacks only its text.
+fn blank_memory(
+    access: Access<'_>,
+    kind: Kind,
+    source: &Source,
+    parsed: &ParseResult,
+) -> Result<Memory> {
+    let project = project_of_session(access.view, source, &parsed.header);
+    access.require_open(&project)?;
+    let now = access.view.invocation.now;
+    Ok(Memory {
+        source: Provenance {
+            origin: Origin::Summary,
+            session: Some(source.name.clone()),
+            line: Some(parsed.last_line),
+            ..Provenance::default()
+        },
+        // The session's name seeds the id.
+        ..Memory::new(kind, source.name.as_str(), Author::Heuristic, project, now)
+    })
 }

@@ -6,7 +6,7 @@ use segue_session::text::counted;
 const MAX_FILES: usize = 6;
 const MAX_CHECKS: usize = 3;
 
-/// `goal` is its first request that names some work.
+/// What was asked, what was done and how it ended. `goal` is its first request that names some work.
 pub(super) fn summary(handoff: &Handoff, goal: Option<&str>) -> String {
     let goal = goal.map(|goal| format!("Asked {}. ", quote::opening(goal, 200)));
     format!(

@@ -16,15 +16,17 @@ pub enum Handle {
     Remote(String),
 }
 
+/// What one manifest declares.
 #[derive(Debug, Default, PartialEq)]
 pub struct Declared {
     pub offers: Vec<Handle>,
     pub needs: Vec<(RelationType, Handle)>,
 }
 
+/// A parser of one kind of manifest. Its error is a message.
 type Reader = fn(&str) -> Result<Declared, String>;
 
-/// `None` if a file of this name is no manifest.
+/// The parser for a file of this name. `None` if that is no manifest.
 pub fn reader(name: &str) -> Option<Reader> {
     Some(match name {
         "Cargo.toml" => |text| Ok(cargo(&toml(text)?)),
@@ -38,7 +40,9 @@ pub fn reader(name: &str) -> Option<Reader> {
         "catalog-info.yaml" | "catalog-info.yml" => backstage,
         _ if name.starts_with("requirements") && name.ends_with(".txt") => |text| {
             let mut declared = Declared::default();
-            text.lines().for_each(|line| declared.requirement(line));
+            for line in text.lines() {
+                declared.requirement(line);
+            }
             Ok(declared)
         },
         _ => return None,
@@ -50,17 +54,18 @@ impl Declared {
         self.needs.push((RelationType::DependsOn, handle));
     }
 
-    /// A dependency that is given as a table, as Cargo, Poetry and uv do.
+    /// Adds a dependency that is given as a table, as Cargo, Poetry and uv do.
     fn table(&mut self, ecosystem: &'static str, name: &str, table: &Value) {
         self.depends(package(ecosystem, table["package"].as_str().unwrap_or(name)));
-        table["path"]
-            .as_str()
-            .into_iter()
-            .for_each(|path| self.depends(Handle::Folder(path.into())));
-        table["git"].as_str().into_iter().for_each(|url| self.depends(Handle::Remote(url.into())));
+        if let Some(path) = table["path"].as_str() {
+            self.depends(Handle::Folder(path.into()));
+        }
+        if let Some(url) = table["git"].as_str() {
+            self.depends(Handle::Remote(url.into()));
+        }
     }
 
-    /// A line such as `shop-sdk>=2`, `-e ../sdk` or `sdk @ git+https://…`.
+    /// Adds the dependency on a line such as `shop-sdk>=2`, `-e ../sdk` or `sdk @ git+https://…`.
     fn requirement(&mut self, line: &str) {
         let line = line.trim().trim_start_matches("-e ").trim_start();
         let name = line
@@ -84,7 +89,7 @@ impl Declared {
     }
 }
 
-/// Every ecosystem here takes some of these spellings for the same name.
+/// A package by its normal name. Every ecosystem here takes some of these spellings for the same name.
 fn package(ecosystem: &'static str, name: &str) -> Handle {
     let name = name.to_lowercase().replace('_', "-");
     Handle::Package(ecosystem, if ecosystem == "Python" { name.replace('.', "-") } else { name })
@@ -108,7 +113,9 @@ fn cargo(manifest: &Value) -> Declared {
     let targets = members(&manifest["target"]).map(|(_, target)| target);
     for section in [manifest, &manifest["workspace"]].into_iter().chain(targets) {
         for list in ["dependencies", "dev-dependencies", "build-dependencies"] {
-            members(&section[list]).for_each(|(name, table)| declared.table("Cargo", name, table));
+            for (name, table) in members(&section[list]) {
+                declared.table("Cargo", name, table);
+            }
         }
     }
     declared
@@ -140,7 +147,9 @@ fn npm(manifest: &Value) -> Declared {
 }
 
 fn go(text: &str) -> Declared {
-    let (mut declared, mut block) = (Declared::default(), None);
+    let mut declared = Declared::default();
+    // The verb of the parenthesised block that a line is in.
+    let mut block = None;
     for line in text.lines().filter(|line| !line.contains("// indirect")) {
         let code = line.split("//").next().unwrap_or_default();
         let words: Vec<&str> = block
@@ -165,21 +174,26 @@ fn go(text: &str) -> Declared {
 }
 
 fn python(manifest: &Value) -> Declared {
-    let (project, poetry) = (&manifest["project"], &manifest["tool"]["poetry"]);
+    let project = &manifest["project"];
+    let poetry = &manifest["tool"]["poetry"];
     let mut declared = Declared::default();
     let name = project["name"].as_str().or(poetry["name"].as_str());
     declared.offers.extend(name.map(|name| package("Python", name)));
     let groups =
         members(&project["optional-dependencies"]).chain(members(&manifest["dependency-groups"]));
     let lists = groups.map(|(_, list)| list).chain([&project["dependencies"]]);
-    lists.flat_map(texts).for_each(|line| declared.requirement(line));
+    for line in lists.flat_map(texts) {
+        declared.requirement(line);
+    }
     let groups = members(&poetry["group"]).map(|(_, group)| &group["dependencies"]);
     let tables = groups.chain([&poetry["dependencies"], &manifest["tool"]["uv"]["sources"]]);
-    tables.flat_map(members).for_each(|(name, table)| declared.table("Python", name, table));
+    for (name, table) in tables.flat_map(members) {
+        declared.table("Python", name, table);
+    }
     declared
 }
 
-/// Only its name, since the rest may be worked out by running it.
+/// Only the package's name is read, since the rest may be worked out by running it.
 fn setuptools(text: &str) -> Declared {
     let mut assignments = text.split(['\n', '(', ',']).filter_map(|piece| piece.split_once('='));
     let name = assignments
@@ -223,7 +237,9 @@ fn backstage(text: &str) -> Result<Declared, String> {
         let consumed = texts(&spec["consumesApis"])
             .map(|name| (RelationType::ConsumesApi, reference("API", name)));
         declared.needs.extend(consumed);
-        texts(&spec["dependsOn"]).for_each(|name| declared.depends(reference("Backstage", name)));
+        for name in texts(&spec["dependsOn"]) {
+            declared.depends(reference("Backstage", name));
+        }
     }
     Ok(declared)
 }

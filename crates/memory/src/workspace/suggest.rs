@@ -1,39 +1,33 @@
 //! Infers relations between projects, from their manifests and from sessions that touched both.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Instant;
 
-use crate::workspace::manifests::{Handle, reader};
-use crate::{Relation, RelationType, Workspace};
-use foldhash::HashSet;
 use schemars::JsonSchema;
-use segue_repo::{Checkout, Project};
+use segue_history::{Budget, History, Result, Selection, View};
+use segue_repo::Checkout;
+use segue_session::Schema;
 use segue_session::text::{clean, counted};
-use segue_store::SessionId;
+use segue_store::Store;
 use serde::Serialize;
 
-use super::position;
-use crate::journal::text_of;
-use crate::lookup::memory_store;
-use crate::lookup::with_memories;
-use crate::workspace::admit;
-use crate::workspace::workspace_meant;
-use segue_history::Budget;
-use segue_history::History;
-use segue_history::Result;
-use segue_history::View;
-use segue_session::Schema;
+use super::candidates::{Candidate, Candidates, Need};
+use super::find::{all_workspaces, get_or_add, index_of, member_of, workspace_meant};
+use super::manifests::Handle;
+use super::members::add_member;
+use crate::access::Access;
+use crate::storage::{reading, writing};
+use crate::{Relation, RelationType, Workspace};
 
-/// How far below a project's top manifests are looked for, and among how many files.
-const MAX_DEPTH: usize = 4;
-const MAX_ENTRIES: usize = 5000;
-const MAX_MANIFEST_BYTES: u64 = 1 << 20;
-/// How many of the repositories beside this one are looked at.
-const MAX_SIBLINGS: usize = 200;
+/// What to suggest relations for.
+pub struct SuggestRequest<'a> {
+    /// With none, this project and its workspaces.
+    pub workspace: Option<&'a str>,
+    /// Record them too.
+    pub apply: bool,
+}
 
-/// These hold other people's code.
-const FOREIGN: [&str; 8] =
-    ["node_modules", "target", "vendor", "third_party", "dist", "build", "fixtures", "testdata"];
-
+/// The reply of `workspace suggest`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Suggestions {
     pub suggestions: Vec<Suggestion>,
@@ -45,6 +39,7 @@ impl Schema for Suggestions {
     const NAME: &'static str = "segue.suggestions/1";
 }
 
+/// A relation, with the folders of its projects and the grounds for it.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Suggestion {
     #[serde(flatten)]
@@ -54,247 +49,136 @@ pub struct Suggestion {
     pub evidence: String,
 }
 
-struct Candidate {
-    checkout: Checkout,
-    offers: HashSet<Handle>,
-    /// Each with the manifest that says so.
-    needs: Vec<(RelationType, Handle, PathBuf)>,
-    sessions: HashSet<SessionId>,
-}
-
 /// The relations of this project and its workspace that are not recorded yet.
-pub fn suggest_relations(
-    history: &History,
-    workspace: Option<&str>,
-    apply: bool,
-) -> Result<Suggestions> {
-    let view = history.view();
-    let suggestions = history.with_store(|| suggestions(history, workspace))?;
-    if !apply || suggestions.is_empty() {
-        return Ok(Suggestions { suggestions, applied_to: None });
-    }
-    let name = with_memories(history, |store| {
-        let reach = view.scope()?.clone();
-        let name = match workspace {
-            None if reach.workspaces.is_empty() => reach.here.name().to_owned(),
-            _ => workspace_meant(view, workspace, &[])?.0,
-        };
-        store.revise_workspaces(view.invocation.now, |all| {
-            all.extend(
-                position(all, &name)
-                    .is_none()
-                    .then(|| Workspace { name: name.clone(), ..Workspace::default() }),
-            );
-            for workspace in all.iter_mut().filter(|workspace| workspace.is_named(&name)) {
-                for suggestion in &suggestions {
-                    let [from, to] = [&suggestion.from_path, &suggestion.to_path]
-                        .map(|path| admit(view, workspace, Checkout::of(Path::new(path))));
-                    let relation = Relation { from, to, kind: suggestion.relation.kind };
-                    workspace
-                        .relations
-                        .extend((!workspace.relations.contains(&relation)).then_some(relation));
-                }
-            }
-            Ok(name.clone())
-        })
+pub fn suggest_relations(history: &History, request: &SuggestRequest<'_>) -> Result<Suggestions> {
+    let suggestions = reading(history, |access| {
+        let view = access.view;
+        let budget = Budget::until(Instant::now() + view.invocation.config.refresh);
+        history.refresh(&Selection::Project(view.here().clone()), &budget)?;
+        suggestions(access, request.workspace)
     })?;
-    Ok(Suggestions { suggestions, applied_to: Some(name) })
+    let mut applied_to = None;
+    if request.apply && !suggestions.is_empty() {
+        applied_to = Some(writing(history, |access, store| {
+            apply(access, store, request.workspace, &suggestions)
+        })?);
+    }
+    Ok(Suggestions { suggestions, applied_to })
 }
 
-fn suggestions(history: &History, workspace: Option<&str>) -> Result<Vec<Suggestion>> {
-    let view = history.view();
-    let reach = view.scope()?.clone();
-    let deadline = std::time::Instant::now() + view.invocation.config.refresh;
-    history.refresh(&view.selection(false), &Budget::until(deadline))?;
-    let store = memory_store(view)?;
-    let every = store.as_ref().map(|store| store.workspaces()).transpose()?.unwrap_or_default();
-    let concerned = match workspace {
-        Some(name) => {
-            &every[position(&every, name).ok_or_else(|| super::no_workspace(name, &every))?..][..1]
-        }
-        None if reach.workspaces.is_empty() && !reach.here.is_repository() => &every[..],
-        None => &reach.workspaces[..],
+/// Records the suggestions, and returns the name of their workspace. A new one is named after this project.
+fn apply(
+    access: Access<'_>,
+    store: &Store,
+    workspace: Option<&str>,
+    suggestions: &[Suggestion],
+) -> Result<String> {
+    let view = access.view;
+    let name = if workspace.is_none() && access.scope.workspaces.is_empty() {
+        view.here().name().to_owned()
+    } else {
+        workspace_meant(access, workspace, &[])?.0
     };
-
-    let mut candidates: Vec<Candidate> = Vec::new();
-    let members = concerned
-        .iter()
-        .flat_map(|workspace| &workspace.members)
-        .map(|member| member.checkout.root().to_owned());
-    let own = Some(reach.here.root().to_owned())
-        .filter(|_| reach.here.is_repository() || concerned.is_empty());
-    own.into_iter().chain(members).for_each(|folder| consider(view, &folder, &mut candidates));
-    let inner = candidates.len();
-    let named = candidates
-        .iter()
-        .flat_map(|candidate| &candidate.needs)
-        .filter_map(|(_, handle, manifest)| folder_of(handle, manifest));
-    let beside = candidates
-        .iter()
-        .filter_map(|candidate| candidate.checkout.root().parent()?.read_dir().ok());
-    let siblings = beside.flat_map(|entries| {
-        entries
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.join(".git").exists())
-            .take(MAX_SIBLINGS)
-    });
-    let seen = store.as_ref().map(|store| store.checkouts()).transpose()?.unwrap_or_default();
-    let seen = seen
-        .values()
-        .filter(|checkout| checkout.is_repository())
-        .map(|checkout| checkout.root().to_owned());
-    let mut others: Vec<PathBuf> = named.chain(siblings).chain(seen).collect();
-    // Of two clones the outer comes first, since the other is a submodule.
-    others.sort_by_cached_key(|folder| (folder.components().count(), folder.clone()));
-    others.dedup();
-    others.iter().for_each(|folder| consider(view, folder, &mut candidates));
-    for candidate in &mut candidates {
-        let Some(store) = &store else { break };
-        for checkout in view.checkouts_of(&candidate.checkout, store)? {
-            candidate
-                .sessions
-                .extend(store.ids_in(checkout)?.into_iter().chain(store.visitors(checkout)?));
+    store.revise_workspaces(view.invocation.now, |all| {
+        let workspace = get_or_add(all, &name);
+        for suggestion in suggestions {
+            let from = add_member(view, workspace, Checkout::of(Path::new(&suggestion.from_path)));
+            let to = add_member(view, workspace, Checkout::of(Path::new(&suggestion.to_path)));
+            workspace.relate(Relation { from, to, kind: suggestion.relation.kind });
         }
-    }
+        Ok(name)
+    })
+}
 
+fn suggestions(access: Access<'_>, workspace: Option<&str>) -> Result<Vec<Suggestion>> {
+    let view = access.view;
+    let here = view.here();
+    let all = all_workspaces(view)?;
+    let concerned = match workspace {
+        Some(name) => std::slice::from_ref(&all[index_of(&all, name)?]),
+        // The folder above some projects is none itself.
+        None if access.scope.workspaces.is_empty() && !here.is_repository() => &all[..],
+        None => &access.scope.workspaces[..],
+    };
+    let mut folders = Vec::new();
+    if here.is_repository() || concerned.is_empty() {
+        folders.push(here.root());
+    }
+    let members = concerned.iter().flat_map(|workspace| &workspace.members);
+    folders.extend(members.map(|member| member.checkout.root()));
+
+    let candidates = Candidates::around(view, &folders)?;
     let mut found = Vec::new();
-    for (index, a) in candidates.iter().enumerate().take(inner) {
-        for b in &candidates[index + 1..] {
-            let mut pair: Vec<Suggestion> = [(a, b), (b, a)]
-                .into_iter()
-                .flat_map(|(from, to)| declared(view, from, to))
-                .collect();
-            let shared = a.sessions.intersection(&b.sessions).count();
-            if pair.is_empty() && shared > 0 {
-                pair.push(suggestion(
-                    a,
-                    RelationType::Related,
-                    b,
-                    format!("{} touched both", counted(shared, "session")),
-                ));
+    for (index, a) in candidates.all.iter().enumerate().take(candidates.own) {
+        for b in &candidates.all[index + 1..] {
+            if !all.iter().any(|workspace| is_recorded(view, workspace, a, b)) {
+                found.extend(between(view, a, b));
             }
-            let name = |workspace: &Workspace, of: &Candidate| {
-                workspace
-                    .members
-                    .iter()
-                    .find(|member| view.is_same_project(&of.checkout, &member.checkout))
-                    .map(|member| member.name.clone())
-            };
-            let is_recorded = every.iter().any(|workspace| {
-                let names = [name(workspace, a), name(workspace, b)];
-                workspace.relations.iter().any(|known| {
-                    [&known.from, &known.to]
-                        .into_iter()
-                        .all(|end| names.contains(&Some(end.clone())))
-                })
-            });
-            found.extend(pair.into_iter().filter(|_| !is_recorded));
         }
     }
     Ok(found)
 }
 
-/// One of each type.
+/// Whether a workspace has any relation between two projects.
+fn is_recorded(view: &View, workspace: &Workspace, a: &Candidate, b: &Candidate) -> bool {
+    let name_of =
+        |candidate: &Candidate| Some(&member_of(view, workspace, &candidate.checkout)?.name);
+    let names = [name_of(a), name_of(b)];
+    let joins_them =
+        |known: &Relation| names.contains(&Some(&known.from)) && names.contains(&Some(&known.to));
+    workspace.relations.iter().any(joins_them)
+}
+
+/// What either project declares of the other, or else that sessions touched both.
+fn between(view: &View, a: &Candidate, b: &Candidate) -> Vec<Suggestion> {
+    let mut found = declared(view, a, b);
+    found.extend(declared(view, b, a));
+    let shared = a.sessions.intersection(&b.sessions).count();
+    if found.is_empty() && shared > 0 {
+        let evidence = format!("{} touched both", counted(shared, "session"));
+        found.push(suggestion(a, RelationType::Related, b, &evidence));
+    }
+    found
+}
+
+/// The relations that one project's manifests declare to another, one of each type.
 fn declared(view: &View, from: &Candidate, to: &Candidate) -> Vec<Suggestion> {
     let mut found: Vec<Suggestion> = Vec::new();
-    for (kind, handle, manifest) in &from.needs {
-        let (is_met, what) = match handle {
-            Handle::Package(_, name) => {
-                (to.offers.contains(handle) && !from.offers.contains(handle), name)
-            }
-            Handle::Remote(url) => (to.checkout.is_clone_of(url), url),
-            Handle::Folder(path) => (
-                folder_of(handle, manifest).is_some_and(|folder| {
-                    view.is_same_project(&to.checkout, &Checkout::of(&folder))
-                }),
-                path,
-            ),
-        };
-        if is_met && found.iter().all(|known| known.relation.kind != *kind) {
-            let file = from.checkout.relative(manifest).unwrap_or_default();
-            found.push(suggestion(
-                from,
-                *kind,
-                to,
-                format!("{file} in {} names {what}", from.checkout.name()),
-            ));
+    for need in &from.needs {
+        if found.iter().all(|known| known.relation.kind != need.kind)
+            && is_met(view, need, from, to)
+        {
+            let file = from.checkout.relative(&need.manifest).unwrap_or_default();
+            let (Handle::Package(_, what) | Handle::Remote(what) | Handle::Folder(what)) =
+                &need.handle;
+            let evidence = format!("{file} in {} names {what}", from.checkout.name());
+            found.push(suggestion(from, need.kind, to, &evidence));
         }
     }
     found
 }
 
-fn consider(view: &View, folder: &Path, candidates: &mut Vec<Candidate>) {
-    let checkout = Checkout::of(Project::of(folder).main_root());
-    let is_known = candidates.iter().any(|known| view.is_same_project(&known.checkout, &checkout));
-    if is_known || !folder.is_dir() || view.invocation.config.exclude.cover_checkout(&checkout) {
-        return;
-    }
-    let mut candidate = Candidate {
-        checkout,
-        offers: HashSet::default(),
-        needs: Vec::new(),
-        sessions: HashSet::default(),
-    };
-    let is_own = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0
-            || !entry.file_type().is_dir()
-            || !(name.starts_with('.')
-                || FOREIGN.contains(&&*name)
-                || entry.path().join(".git").exists())
-    };
-    let walk = walkdir::WalkDir::new(candidate.checkout.root())
-        .max_depth(MAX_DEPTH)
-        .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
-    for file in walk
-        .into_iter()
-        .filter_entry(is_own)
-        .flatten()
-        .take(MAX_ENTRIES)
-        .filter(|entry| entry.file_type().is_file())
-    {
-        let Some(read) = reader(&file.file_name().to_string_lossy()) else { continue };
-        match text_of(file.path(), MAX_MANIFEST_BYTES)
-            .map_err(|error| error.to_string())
-            .and_then(|text| read(&text))
-        {
-            Ok(declared) => {
-                candidate.offers.extend(declared.offers);
-                candidate.needs.extend(
-                    declared
-                        .needs
-                        .into_iter()
-                        .map(|(kind, handle)| (kind, handle, file.path().to_owned())),
-                );
-            }
-            Err(cause) => view.invocation.warn(format!(
-                "{} was not read: {}",
-                file.path().display(),
-                cause.lines().next().unwrap_or_default()
-            )),
+fn is_met(view: &View, need: &Need, from: &Candidate, to: &Candidate) -> bool {
+    match &need.handle {
+        package @ Handle::Package(..) => {
+            to.offers.contains(package) && !from.offers.contains(package)
         }
+        Handle::Remote(url) => to.checkout.is_clone_of(url),
+        Handle::Folder(_) => need
+            .folder()
+            .is_some_and(|folder| view.is_same_project(&to.checkout, &Checkout::of(&folder))),
     }
-    candidates.push(candidate);
 }
 
-fn folder_of(handle: &Handle, manifest: &Path) -> Option<PathBuf> {
-    let Handle::Folder(path) = handle else { return None };
-    dunce::canonicalize(manifest.parent()?.join(path)).ok()
-}
-
-fn suggestion(
-    from: &Candidate,
-    kind: RelationType,
-    to: &Candidate,
-    evidence: String,
-) -> Suggestion {
-    let relation =
-        Relation { from: from.checkout.name().into(), kind, to: to.checkout.name().into() };
+fn suggestion(from: &Candidate, kind: RelationType, to: &Candidate, evidence: &str) -> Suggestion {
     Suggestion {
-        relation,
+        relation: Relation {
+            from: from.checkout.name().into(),
+            kind,
+            to: to.checkout.name().into(),
+        },
         from_path: from.checkout.root.clone(),
         to_path: to.checkout.root.clone(),
-        evidence: clean(&evidence),
+        evidence: clean(evidence),
     }
 }

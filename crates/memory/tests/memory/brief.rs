@@ -1,13 +1,15 @@
 use proptest::prelude::*;
-use segue_memory::{Anchor, Kind, Memory, Verdict};
-use segue_memory::{Item, Situation, choose, quota, section};
+use segue_handoff::Budget;
+use segue_memory::{
+    Anchor, BriefItem, Kind, Memory, Section, Situation, Totals, Verdict, choose, quota,
+};
 use segue_session::tokens;
 
 use crate::{memory, now, seeded};
 
-fn items(memories: Vec<Memory>, files: &[String]) -> Vec<Item> {
-    choose(memories, &Situation { now: now(), files, most_pins: 100 }, |_| {
-        (Verdict::unknown("untested"), None)
+fn items(memories: Vec<Memory>, files: &[String]) -> Vec<BriefItem> {
+    choose(memories, &Situation { now: now(), files, max_pins: 100 }, |memory| {
+        BriefItem::new(memory, &Verdict::unknown("untested"), None, now())
     })
 }
 
@@ -30,7 +32,7 @@ proptest! {
     fn a_section_fits_and_counts_the_pins_that_do_not(texts in prop::collection::vec(("[a-z “”#\n日]{1,300}", any::<bool>()), 1..20), budget in 40..600_usize) {
         let all = texts.iter().enumerate().map(|(number, (text, pinned))| Memory { pinned: *pinned, ..memory(Kind::Rule, &format!("{number} {text}")) });
         let (chosen, pins) = (items(all.collect(), &[]), texts.iter().filter(|(_, pinned)| *pinned).count());
-        let fitted = section(&chosen, (pins, texts.len() - pins), (budget, 2000));
+        let fitted = Section::fit(&chosen, Totals { pins, others: texts.len() - pins }, Budget { tokens: budget, bytes: 2000 });
         prop_assert!(tokens::count(&fitted.markdown) <= budget && fitted.markdown.len() <= 2000);
         prop_assert_eq!(fitted.markdown.matches("pinned rule, by").count() + fitted.pins_left_out, pins);
         prop_assert_eq!(fitted.markdown.contains(&format!("**{} pinned", fitted.pins_left_out)), fitted.pins_left_out > 0);

@@ -1,13 +1,13 @@
+use segue_memory::ConflictKind::{self, Contradiction, Duplicate};
 use segue_memory::Kind::{self, Decision, Finding, Rule};
-use segue_memory::Sort::{self, Contradiction, Duplicate};
-use segue_memory::compare::{find, keeper};
 use segue_memory::{Anchor, Author, Freshness, Memory};
+use segue_memory::{conflicting_pairs, keeper};
 
 use crate::memory;
 
 #[test]
 fn pairs_are_told_apart() {
-    let cases: &[(Kind, &str, &str, Option<Sort>)] = &[
+    let cases: &[(Kind, &str, &str, Option<ConflictKind>)] = &[
         (Rule, "Always use pnpm.", "Always use npm.", Some(Contradiction)),
         (
             Rule,
@@ -72,8 +72,8 @@ fn pairs_are_told_apart() {
         ),
     ];
     for (kind, a, b, expected) in cases {
-        let found = find(&[memory(*kind, a), memory(*kind, b)], |_, _| true);
-        assert_eq!(found.first().map(|conflict| conflict.sort), *expected, "{a} / {b}");
+        let found = conflicting_pairs(&[memory(*kind, a), memory(*kind, b)], |_, _| true);
+        assert_eq!(found.first().map(|conflict| conflict.kind), *expected, "{a} / {b}");
     }
 }
 
@@ -82,7 +82,7 @@ fn the_same_words_about_other_code_are_no_conflict() {
     let about =
         |anchor, text| Memory { anchors: vec![Anchor::parse(anchor)], ..memory(Finding, text) };
     assert_eq!(
-        find(
+        conflicting_pairs(
             &[about("a.rs#f", "It retries 3 times."), about("a.rs#g", "It retries 5 times.")],
             |_, _| true
         ),

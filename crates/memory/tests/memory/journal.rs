@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use segue_memory::format::{Entry, read, write};
+use segue_memory::journal_format::{JournalEntry, read, write};
 use segue_memory::{Anchor, Kind, Named};
 
 use crate::{now, seeded};
@@ -105,8 +105,8 @@ proptest! {
 
     #[test]
     fn what_is_written_is_read_back(parts in prop::collection::vec((prop::sample::select(Kind::ALL), awkward(), prop::option::of(awkward())), 1..4)) {
-        let entry = |(kind, text, more): (Kind, String, _)| Entry { more, branch: Some("main".into()), ..Entry::new(kind, &text, Some(now())) };
-        let written: Vec<Entry> = parts.into_iter().map(entry).collect();
+        let entry = |(kind, text, more): (Kind, String, _)| JournalEntry { more, branch: Some("main".into()), ..JournalEntry::new(kind, &text, Some(now())) };
+        let written: Vec<JournalEntry> = parts.into_iter().map(entry).collect();
         let parsed = read(&written.iter().map(write).collect::<String>(), Kind::Note, "");
         prop_assert_eq!(parsed.entries.into_iter().map(|(_, entry)| entry).collect::<Vec<_>>(), written);
         prop_assert_eq!(parsed.conflict, None);

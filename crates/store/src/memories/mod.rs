@@ -1,6 +1,6 @@
 //! Memories: each change is appended as a revision, and the latest is what is looked up.
 
-mod aside;
+mod derived;
 mod read;
 mod upkeep;
 mod write;
@@ -11,11 +11,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use write::{Memories, Worded};
+pub use read::{ActiveMemories, KnownWording};
+pub use write::Memories;
 
 use crate::{CheckoutId, Error, Result};
 
-/// Where a memory holds, which is the first thing that it is looked up by.
+/// The key that memories are filed under: a checkout, a workspace or the user. Its column is `shelf`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeId(pub(crate) i64);
 
@@ -31,7 +32,7 @@ impl ScopeId {
     }
 }
 
-/// Half of a hash is enough, since each memory that it leads to is read before it counts.
+/// The key of a term in `postings`. Half of a hash is enough, since each memory that it leads to is read before it counts.
 fn term_key(term: &str) -> i32 {
     xxh3_64(term.as_bytes()) as i32
 }
@@ -41,7 +42,7 @@ fn id_at(row: &Row<'_>, index: usize) -> Result<MemoryId> {
         .ok_or_else(|| Error::damaged("an id is malformed"))
 }
 
-/// From the row's first column.
+/// The JSON in a row's first column.
 pub(crate) fn from_json<T: DeserializeOwned>(row: &Row<'_>) -> Result<T> {
     serde_json::from_str(row.get_ref(0)?.as_str().map_err(Error::damaged)?).map_err(Error::damaged)
 }

@@ -7,12 +7,12 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 use rusqlite::types::Value;
 use segue_search::TERMS_VERSION;
-use segue_session::{REDACTION_VERSION, SessionName};
+use segue_session::{REDACTION_VERSION, Redacted, SessionName};
 
-use super::from_json;
+use super::{from_json, to_json};
 use crate::forget::mark_unerased;
 use crate::recover::MAX_GAP;
-use crate::{Error, Result, Store};
+use crate::{Error, Memories, Result, Store};
 
 /// The note that says by which rules the memories were redacted and indexed.
 const VERSIONS: &str = "memories";
@@ -29,78 +29,101 @@ impl Store {
         }
         self.revise(|memories| {
             let sql = memories.sql;
-            let revisions: Vec<Revision> =
-                sql.prepare("SELECT body FROM revisions ORDER BY rowid")?.query_and_then([], from_json)?.collect::<Result<_>>()?;
-            sql.execute_batch("DELETE FROM postings; DELETE FROM memories; DELETE FROM revisions; DELETE FROM checkpoints")?;
+            let revisions: Vec<Revision> = sql
+                .prepare("SELECT body FROM revisions ORDER BY rowid")?
+                .query_and_then([], from_json)?
+                .collect::<Result<_>>()?;
+            for table in ["postings", "memories", "revisions", "checkpoints"] {
+                sql.execute(&format!("DELETE FROM {table}"), [])?;
+            }
             for revision in revisions {
-                let cleaned = revision.clone().cleaned();
-                memories.merge(&cleaned.memory.id, [cleaned.clone()])?;
-                if cleaned != revision {
+                let redacted = Redacted::new(revision.clone());
+                if *redacted != revision {
                     mark_unerased(sql)?;
                 }
+                memories.merge(&revision.memory.id, [redacted])?;
             }
-            Ok(sql.execute("REPLACE INTO notes VALUES (?, ?)", (VERSIONS, versions)).map(drop)?)
+            sql.execute("REPLACE INTO notes VALUES (?, ?)", (VERSIONS, versions))?;
+            Ok(())
         })
     }
 
-    /// Returns how many were saved. Each is in two tables, so one damaged page loses none.
+    /// Copies the memories and workspaces that can be read of a damaged store, but no quotation of a
+    /// `forgotten` session. Returns how many memories were saved.
     pub(crate) fn salvage_memories(
         &self,
         old: &Store,
-        sessions: &HashSet<SessionName>,
+        forgotten: &HashSet<SessionName>,
     ) -> Result<usize> {
-        let mut states: BTreeMap<MemoryId, (Vec<Revision>, Option<Memory>)> = BTreeMap::new();
+        let mut found: BTreeMap<MemoryId, Salvaged> = BTreeMap::new();
         for revision in each_body::<Revision>(old, "revisions") {
-            states.entry(revision.memory.id.clone()).or_default().0.push(revision);
+            found.entry(revision.memory.id.clone()).or_default().revisions.push(revision);
         }
         for memory in each_body::<Memory>(old, "memories") {
-            states.entry(memory.id.clone()).or_default().1 = Some(memory.clone());
+            let salvaged = found.entry(memory.id.clone()).or_default();
+            salvaged.latest = Some(memory);
         }
-        let is_forgotten = |memory: &Memory| {
-            memory.quotes_session()
-                && memory.source.session.as_ref().is_some_and(|name| sessions.contains(name))
-        };
-        states.retain(|_, (revisions, latest)| {
-            !revisions.iter().map(|found| &found.memory).chain(&*latest).any(is_forgotten)
-        });
+        found.retain(|_, salvaged| !salvaged.quotes_any(forgotten));
         self.revise(|memories| {
-            // Wordings name their places by id.
-            for (id, checkout) in old.checkouts().unwrap_or_default() {
-                memories.sql.execute(
-                    "INSERT OR IGNORE INTO places VALUES (?, ?)",
-                    (id.0, super::to_json(&checkout)),
-                )?;
-            }
-            for table in ["wordings", "forgotten_memories", "distilled", "facts"] {
-                let columns = |row: &rusqlite::Row<'_>| {
-                    Ok((0..).map_while(|index| row.get::<_, Value>(index).ok()).collect::<Vec<_>>())
-                };
-                for row in
-                    old.rows(&format!("SELECT * FROM {table}"), [], columns).unwrap_or_default()
-                {
-                    let insert = format!(
-                        "INSERT OR IGNORE INTO {table} VALUES ({})",
-                        vec!["?"; row.len()].join(", ")
-                    );
-                    // A damaged row may not fit its table.
-                    let _ = memories.sql.execute(&insert, rusqlite::params_from_iter(row));
+            copy_side_tables(old, memories)?;
+            for (id, salvaged) in &found {
+                memories.merge(id, salvaged.revisions.iter().cloned().map(Redacted::new))?;
+                if let Some(latest) = &salvaged.latest {
+                    memories.put(latest)?;
                 }
             }
-            states.iter().try_for_each(|(id, (revisions, latest))| {
-                memories.merge(id, revisions.iter().cloned())?;
-                latest.iter().try_for_each(|latest| memories.put(latest))
-            })
+            Ok::<_, Error>(())
         })?;
         self.revise_workspaces(Timestamp::UNIX_EPOCH, |workspaces| {
             workspaces.extend(each_body(old, "workspaces"));
-            Ok::<_, Error>(states.len())
+            Ok::<_, Error>(())
+        })?;
+        Ok(found.len())
+    }
+}
+
+/// What could be read of one memory. It is in two tables, so one damaged page does not lose it.
+#[derive(Default)]
+struct Salvaged {
+    revisions: Vec<Revision>,
+    latest: Option<Memory>,
+}
+
+impl Salvaged {
+    fn quotes_any(&self, sessions: &HashSet<SessionName>) -> bool {
+        let mut states = self.revisions.iter().map(|revision| &revision.memory).chain(&self.latest);
+        states.any(|memory| {
+            memory.quotes_session()
+                && memory.source.session.as_ref().is_some_and(|name| sessions.contains(name))
         })
     }
 }
 
-/// Rows are tried one by one, since a damaged page ends a scan.
+/// Copies the tombstones and marks that keep a forgotten or rejected memory from coming back.
+fn copy_side_tables(old: &Store, new: &Memories<'_>) -> Result<()> {
+    // Wordings name their checkouts by id.
+    for (id, checkout) in old.checkouts().unwrap_or_default() {
+        new.sql
+            .execute("INSERT OR IGNORE INTO places VALUES (?, ?)", (id.0, to_json(&checkout)))?;
+    }
+    let columns = |row: &rusqlite::Row<'_>| {
+        Ok(Vec::from_iter((0..).map_while(|index| row.get::<_, Value>(index).ok())))
+    };
+    for table in ["wordings", "forgotten_memories", "distilled", "facts"] {
+        for row in old.rows(&format!("SELECT * FROM {table}"), [], columns).unwrap_or_default() {
+            let marks = vec!["?"; row.len()].join(", ");
+            let insert = format!("INSERT OR IGNORE INTO {table} VALUES ({marks})");
+            // A damaged row may not fit its table.
+            let _ = new.sql.execute(&insert, rusqlite::params_from_iter(row));
+        }
+    }
+    Ok(())
+}
+
+/// The JSON bodies of a table's rows. They are tried one by one, since a damaged page ends a scan.
 fn each_body<T: serde::de::DeserializeOwned>(old: &Store, table: &str) -> impl Iterator<Item = T> {
-    let (sql, mut row) = (format!("SELECT body FROM {table} WHERE rowid = ?"), 0);
+    let sql = format!("SELECT body FROM {table} WHERE rowid = ?");
+    let mut row = 0;
     std::iter::from_fn(move || {
         (0..MAX_GAP).find_map(|_| {
             row += 1;

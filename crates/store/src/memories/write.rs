@@ -1,29 +1,22 @@
 //! Changes to memories, within one transaction.
 
-use crate::records::{Memory, MemoryId, Named, Revision, Revisions, Scope, Status, terms, wording};
 use jiff::Timestamp;
-use rusqlite::{Transaction, params};
+use rusqlite::{Row, Transaction, params};
+use segue_session::{Redacted, SessionName};
 
-use super::{ScopeId, from_json, id_at, term_key, to_json};
+use super::{KnownWording, ScopeId, from_json, read, term_key, to_json};
 use crate::commit::checkout_id;
 use crate::forget::mark_unerased;
+use crate::records::{Memory, MemoryId, MemoryScope, Named, Revision, Revisions, terms, wording};
 use crate::{Error, Result, Store};
 
-/// The memories, while no other process can change them.
+/// A transaction on the memories. No other process can change them while it lasts.
 pub struct Memories<'a> {
     pub(super) sql: &'a Transaction<'a>,
 }
 
-/// A memory that has or once had some wording.
-pub struct Worded {
-    pub id: MemoryId,
-    pub scope_id: ScopeId,
-    /// `None` if it was forgotten.
-    pub memory: Option<Memory>,
-}
-
 impl Store {
-    /// All of the work is kept, or none of it.
+    /// Changes memories in one transaction, which is on the disk when this returns.
     pub fn revise<T, E: From<Error>>(
         &self,
         work: impl FnOnce(&Memories<'_>) -> std::result::Result<T, E>,
@@ -32,91 +25,62 @@ impl Store {
     }
 }
 
-pub(super) fn worded(sql: &rusqlite::Connection, text: &str) -> Result<Vec<Worded>> {
-    let query = "SELECT body, wordings.shelf, memory FROM wordings LEFT JOIN memories ON id = memory WHERE wording = ?";
-    let each = |row: &rusqlite::Row<'_>| {
-        let is_kept = row.get_ref(0)?.as_str().is_ok();
-        let id = id_at(row, 2)?;
-        Ok(Worded {
-            id,
-            scope_id: ScopeId(row.get(1)?),
-            memory: is_kept.then(|| from_json(row)).transpose()?,
-        })
-    };
-    sql.prepare_cached(query)?.query_and_then([wording(text).cast_signed()], each)?.collect()
-}
-
-pub(super) fn history(sql: &rusqlite::Connection, id: &MemoryId) -> Result<Revisions> {
-    let mut query = sql.prepare_cached("SELECT body FROM revisions WHERE memory = ?")?;
-    Ok(Revisions::new(query.query_and_then([id.as_str()], from_json)?.collect::<Result<Vec<_>>>()?))
-}
-
-/// The wordings of this memory that a sync displaced, as long as they wait for review, unpinned and unedited.
-pub(super) fn other_wordings(sql: &rusqlite::Connection, id: &MemoryId) -> Result<Vec<Memory>> {
-    let mut others = Vec::new();
-    for Revision { memory: then, .. } in history(sql, id)?.displaced() {
-        others.extend(history(sql, &then.id)?.memory().filter(|now| {
-            let is_waiting = now.status == Status::Proposed && !now.pinned;
-            is_waiting && (&now.text, &now.reason) == (&then.text, &then.reason)
-        }));
-    }
-    Ok(others)
-}
-
 impl<'a> Memories<'a> {
     pub(crate) fn within(sql: &'a Transaction<'a>) -> Self {
         Self { sql }
     }
 
     pub fn get(&self, id: &MemoryId) -> Result<Option<Memory>> {
-        let mut query = self.sql.prepare_cached("SELECT body FROM memories WHERE id = ?")?;
-        query.query_and_then([id.as_str()], from_json)?.next().transpose()
+        read::memory(self.sql, id)
     }
 
-    pub fn history(&self, id: &MemoryId) -> Result<Revisions> {
-        history(self.sql, id)
+    pub fn revisions(&self, id: &MemoryId) -> Result<Revisions> {
+        read::revisions(self.sql, id)
     }
 
-    pub fn worded(&self, text: &str) -> Result<Vec<Worded>> {
-        worded(self.sql, text)
+    /// See [`Store::with_wording`].
+    pub fn with_wording(&self, text: &str) -> Result<Vec<KnownWording>> {
+        read::with_wording(self.sql, text)
     }
 
-    pub fn of_session(&self, session: &str) -> Result<Vec<Memory>> {
-        self.sql
-            .prepare_cached("SELECT body FROM memories WHERE session = ?")?
-            .query_and_then([session], from_json)?
-            .collect()
+    /// See [`Store::memories_of`].
+    pub fn of_session(&self, session: &SessionName) -> Result<Vec<Memory>> {
+        read::of_session(self.sql, session.as_str())
     }
 
-    /// The shelf that it is on, or would be.
+    /// The scope id that a memory is filed under, or would be.
     pub fn scope_id(&self, memory: &Memory) -> Result<ScopeId> {
         Ok(match &memory.scope {
-            Scope::User => ScopeId::USER,
-            Scope::Workspace(name) => ScopeId::of_workspace(name),
-            Scope::Project | Scope::Branch(_) => ScopeId(checkout_id(self.sql, &memory.project)?),
+            MemoryScope::User => ScopeId::USER,
+            MemoryScope::Workspace(name) => ScopeId::of_workspace(name),
+            MemoryScope::Project | MemoryScope::Branch(_) => {
+                ScopeId(checkout_id(self.sql, &memory.project)?)
+            }
         })
     }
 
     /// Adds a new memory, under another id if its own has been used.
     pub fn add(&self, mut memory: Memory) -> Result<Memory> {
-        let used = "SELECT 1 FROM memories WHERE id = ?1 UNION ALL SELECT 1 FROM forgotten_memories WHERE id = ?1";
-        while self.sql.prepare_cached(used)?.exists([memory.id.as_str()])? {
+        while read::is_used(self.sql, &memory.id)? {
             memory.id = MemoryId::of(memory.id.as_str());
         }
         self.put(&memory)?;
         Ok(memory)
     }
 
-    /// Appends a revision, unless nothing has changed.
+    /// Appends a redacted revision that leads to this state, unless nothing has changed.
     pub fn put(&self, memory: &Memory) -> Result<()> {
-        self.merge(&memory.id, self.history(&memory.id)?.next(memory)).map(drop)
+        if let Some(revision) = self.revisions(&memory.id)?.next(memory) {
+            self.merge(&memory.id, [Redacted::new(revision)])?;
+        }
+        Ok(())
     }
 
-    /// Adds the revisions that are new. `None` if none is, or if the memory was forgotten.
+    /// Adds the revisions that are new, and returns all. `None` if none is new, or the memory was forgotten.
     pub fn merge(
         &self,
         id: &MemoryId,
-        revisions: impl IntoIterator<Item = Revision>,
+        revisions: impl IntoIterator<Item = Redacted<Revision>>,
     ) -> Result<Option<Revisions>> {
         let insert = "INSERT INTO revisions SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM revisions \
                       WHERE (memory, hash) = (?1, ?2) UNION ALL SELECT 1 FROM forgotten_memories WHERE id = ?1)";
@@ -128,99 +92,105 @@ impl<'a> Memories<'a> {
                 has_grown = true;
             }
         }
-        let history = has_grown.then(|| history(self.sql, id)).transpose()?;
-        history.iter().filter_map(Revisions::memory).try_for_each(|memory| self.shelve(&memory))?;
-        Ok(history)
+        if !has_grown {
+            return Ok(None);
+        }
+        let all = self.revisions(id)?;
+        if let Some(latest) = all.memory() {
+            self.index(&latest)?;
+        }
+        Ok(Some(all))
     }
 
+    /// Removes a memory and its [other wordings](Store::other_wordings), and leaves tombstones.
+    /// [`Store::erase`] then takes the text off the disk.
+    pub fn forget(&self, id: &MemoryId, now: Timestamp) -> Result<()> {
+        for other in read::other_wordings(self.sql, id)? {
+            self.forget(&other.id, now)?;
+        }
+        self.unindex(id)?;
+        self.execute("DELETE FROM revisions WHERE memory = ?", [id.as_str()])?;
+        self.execute("DELETE FROM memory_vectors WHERE memory = ?", [id.as_str()])?;
+        let tombstone = (id.as_str(), now.as_microsecond());
+        self.execute("INSERT OR IGNORE INTO forgotten_memories VALUES (?, ?)", tombstone)?;
+        // Verdicts name the memory's code, and are filed under hashes that do not lead back to it.
+        self.execute("DELETE FROM verdicts", [])?;
+        mark_unerased(self.sql)
+    }
+
+    /// Forgets the memories whose text comes from this session.
+    pub(crate) fn forget_quotations(&self, session: &str, now: Timestamp) -> Result<()> {
+        for memory in read::of_session(self.sql, session)? {
+            if memory.quotes_session() {
+                self.forget(&memory.id, now)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Records how far a session has been distilled.
+    pub fn mark_distilled(&self, session: &SessionName, mark: u64) -> Result<()> {
+        self.execute("REPLACE INTO distilled VALUES (?, ?)", (session.as_str(), mark.cast_signed()))
+    }
+
+    /// Records the hash of a text, which outlasts the memory so that its words are not proposed again.
     fn keep_wording(&self, memory: &Memory) -> Result<()> {
         let row =
             (wording(&memory.text).cast_signed(), self.scope_id(memory)?.0, memory.id.as_str());
-        Ok(self
-            .sql
-            .prepare_cached("INSERT OR IGNORE INTO wordings VALUES (?, ?, ?)")?
-            .execute(row)
-            .map(drop)?)
+        self.execute("INSERT OR IGNORE INTO wordings VALUES (?, ?, ?)", row)
     }
 
     /// Makes this the state in which the memory is found.
-    fn shelve(&self, memory: &Memory) -> Result<()> {
-        let (id, ScopeId(scope_id)) = (memory.id.as_str(), self.scope_id(memory)?);
-        self.unshelve(&memory.id)?;
-        let session = memory.source.session.as_ref().map(|name| name.as_str());
+    fn index(&self, memory: &Memory) -> Result<()> {
+        let ScopeId(scope_id) = self.scope_id(memory)?;
+        self.unindex(&memory.id)?;
         let number = self
             .sql
             .prepare_cached("INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .insert(params![
-                id,
+                memory.id.as_str(),
                 scope_id,
                 checkout_id(self.sql, &memory.project)?,
                 memory.status.name(),
                 memory.pinned,
                 memory.kind.name(),
                 memory.scope.branch().unwrap_or_default(),
-                session,
+                memory.source.session.as_ref().map(SessionName::as_str),
                 memory.updated.as_microsecond(),
                 to_json(memory),
             ])?;
         self.keep_wording(memory)?;
-        let mut post =
-            self.sql.prepare_cached("INSERT OR IGNORE INTO postings VALUES (?, ?, ?)")?;
-        for term in terms(memory).iter().filter(|_| memory.status.is_searched()) {
-            post.execute((term_key(term), scope_id, number))?;
+        if memory.status.is_searched() {
+            let mut post =
+                self.sql.prepare_cached("INSERT OR IGNORE INTO postings VALUES (?, ?, ?)")?;
+            for term in terms(memory) {
+                post.execute((term_key(&term), scope_id, number))?;
+            }
         }
         Ok(())
     }
 
-    fn unshelve(&self, id: &MemoryId) -> Result<()> {
+    /// Removes a memory's latest state and its postings.
+    fn unindex(&self, id: &MemoryId) -> Result<()> {
         let mut delete = self
             .sql
             .prepare_cached("DELETE FROM memories WHERE id = ? RETURNING body, shelf, number")?;
-        let each = |row: &rusqlite::Row<'_>| Ok((from_json(row)?, row.get(1)?, row.get(2)?));
-        let rows: Vec<(Memory, i64, i64)> =
-            delete.query_and_then([id.as_str()], each)?.collect::<Result<_>>()?;
+        let columns = |row: &Row<'_>| Ok((from_json(row)?, row.get(1)?, row.get(2)?));
+        let deleted: Vec<(Memory, i64, i64)> =
+            delete.query_and_then([id.as_str()], columns)?.collect::<Result<_>>()?;
         let mut unpost = self
             .sql
             .prepare_cached("DELETE FROM postings WHERE (term, shelf, memory) = (?, ?, ?)")?;
-        for (memory, scope_id, number) in rows {
-            terms(&memory).iter().try_for_each(|term| {
-                unpost.execute((term_key(term), scope_id, number)).map(drop)
-            })?;
+        for (memory, scope_id, number) in deleted {
+            for term in terms(&memory) {
+                unpost.execute((term_key(&term), scope_id, number))?;
+            }
         }
         Ok(())
     }
 
-    /// Leaves a tombstone, also for its [other wordings](Store::other_wordings). [`Store::erase`] then takes the text
-    /// off the disk.
-    pub fn forget(&self, id: &MemoryId, now: Timestamp) -> Result<()> {
-        for other in other_wordings(self.sql, id)? {
-            self.forget(&other.id, now)?;
-        }
-        self.unshelve(id)?;
-        self.sql
-            .prepare_cached("DELETE FROM revisions WHERE memory = ?")?
-            .execute([id.as_str()])?;
-        self.sql
-            .prepare_cached("DELETE FROM memory_vectors WHERE memory = ?")?
-            .execute([id.as_str()])?;
-        let row = (id.as_str(), now.as_microsecond());
-        self.sql
-            .prepare_cached("INSERT OR IGNORE INTO forgotten_memories VALUES (?, ?)")?
-            .execute(row)?;
-        self.sql.prepare_cached("DELETE FROM verdicts")?.execute([])?;
-        mark_unerased(self.sql)
-    }
-
-    /// Forgets the memories whose text comes from this session.
-    pub(crate) fn forget_quotations(&self, session: &str, now: Timestamp) -> Result<()> {
-        let quoting = self.of_session(session)?.into_iter().filter(Memory::quotes_session);
-        quoting.into_iter().try_for_each(|memory| self.forget(&memory.id, now))
-    }
-
-    pub fn mark_distilled(&self, session: &str, mark: u64) -> Result<()> {
-        Ok(self
-            .sql
-            .execute("REPLACE INTO distilled VALUES (?, ?)", (session, mark.cast_signed()))
-            .map(drop)?)
+    fn execute(&self, statement: &str, parameters: impl rusqlite::Params) -> Result<()> {
+        self.sql.prepare_cached(statement)?.execute(parameters)?;
+        Ok(())
     }
 }

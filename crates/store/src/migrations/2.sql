@@ -123,3 +123,5 @@ CREATE TABLE staged (
     summary  BLOB    NOT NULL, -- Its source and extent.
     cursor   BLOB    NOT NULL
 ) STRICT;
+
+CREATE INDEX checkpoints_by_place ON checkpoints (place, time);

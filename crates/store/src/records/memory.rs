@@ -1,4 +1,4 @@
-//! One durable item, with its evidence. It is stored as JSON, so a field may be added but none renamed.
+//! A memory, its id, its scope and where it came from.
 
 use std::fmt;
 
@@ -7,15 +7,16 @@ use schemars::JsonSchema;
 use segue_code::Anchor;
 use segue_repo::Checkout;
 use segue_session::text::clean;
-use segue_session::{Line, SessionName};
+use segue_session::{Line, Redact, SessionName};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Author, Kind, Status};
 
-/// The most that a memory's text, its reason or a part of a journal entry may have.
+/// The size limit of a memory's text, its reason, or a part of a journal entry.
 pub const MAX_TEXT_BYTES: usize = 16 << 10;
 
+/// One durable statement, with its evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
     pub id: MemoryId,
@@ -27,10 +28,11 @@ pub struct Memory {
     pub author: Author,
     /// From 0 to 1.
     pub confidence: f64,
-    pub scope: Scope,
+    pub scope: MemoryScope,
     /// The project that it is about.
     pub project: Checkout,
-    pub source: Source,
+    pub source: Provenance,
+    /// The code that it names, each with a fingerprint of how that stood.
     pub anchors: Vec<Anchor>,
     /// That project's HEAD when the memory was last known to be true.
     pub commit: Option<String>,
@@ -46,18 +48,20 @@ pub struct Memory {
 #[serde(transparent)]
 pub struct MemoryId(String);
 
-/// Where it holds.
+/// Where a memory holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Scope {
+pub enum MemoryScope {
     User,
     Workspace(String),
     Project,
     Branch(String),
 }
 
+/// Where a memory came from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Source {
+#[schemars(rename = "Source")]
+pub struct Provenance {
     pub origin: Origin,
     pub session: Option<SessionName>,
     /// In that session or, if there is a file, in that.
@@ -68,6 +72,7 @@ pub struct Source {
     pub branch: Option<String>,
 }
 
+/// How a memory came to be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
@@ -82,7 +87,7 @@ pub enum Origin {
 }
 
 impl Memory {
-    /// Active, and for its project.
+    /// An active memory that holds in its project.
     pub fn new(kind: Kind, text: &str, author: Author, project: Checkout, now: Timestamp) -> Self {
         let text = clean(text).trim().to_owned();
         Self {
@@ -99,9 +104,9 @@ impl Memory {
                 Author::Repository | Author::Model => 0.7,
                 Author::Heuristic => 0.5,
             },
-            scope: Scope::Project,
+            scope: MemoryScope::Project,
             project,
-            source: Source::default(),
+            source: Provenance::default(),
             anchors: Vec::new(),
             commit: None,
             superseded_by: None,
@@ -114,11 +119,12 @@ impl Memory {
     pub fn quotes_session(&self) -> bool {
         matches!(self.source.origin, Origin::Distilled | Origin::Summary)
     }
+}
 
-    /// Redacted by today's rules.
-    #[must_use]
-    pub fn cleaned(self) -> Self {
-        Self { text: clean(&self.text), reason: self.reason.as_deref().map(clean), ..self }
+impl Redact for Memory {
+    fn redact(&mut self) {
+        self.text.redact();
+        self.reason.redact();
     }
 }
 
@@ -135,6 +141,7 @@ impl MemoryId {
     const DIGITS: &str = "0123456789abcdefghjkmnpqrstvwxyz";
     const LENGTH: usize = 10;
 
+    /// The id that a text hashes to.
     pub fn of(seed: &str) -> Self {
         let hash = xxh3_64(seed.as_bytes());
         let digit =
@@ -144,9 +151,13 @@ impl MemoryId {
 
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_lowercase();
-        (text.len() == 1 + Self::LENGTH && Self::may_begin_with(&text)).then_some(Self(text))
+        if text.len() != 1 + Self::LENGTH || !Self::may_begin_with(&text) {
+            return None;
+        }
+        Some(Self(text))
     }
 
+    /// Whether a text is an id, or the start of one.
     pub fn may_begin_with(text: &str) -> bool {
         let is_digit = |c: char| Self::DIGITS.contains(c.to_ascii_lowercase());
         text.starts_with(['m', 'M']) && text.len() <= 1 + Self::LENGTH && text.chars().all(is_digit)
@@ -163,7 +174,7 @@ impl fmt::Display for MemoryId {
     }
 }
 
-impl Scope {
+impl MemoryScope {
     pub const NAMES: [&str; 4] = ["user", "workspace", "project", "branch"];
 
     pub fn name(&self) -> &'static str {

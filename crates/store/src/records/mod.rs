@@ -1,13 +1,14 @@
-//! The records that memories and workspaces are stored as. `segue-memory` holds their use cases.
+//! The records that memories and workspaces are stored as. `segue-memory` has their use cases.
+//!
+//! They are stored and synced as JSON, so a field may be added but none renamed.
 
 mod memory;
 mod revision;
-mod rights;
 mod terms;
 mod vocabulary;
 mod workspace;
 
-pub use memory::{MAX_TEXT_BYTES, Memory, MemoryId, Origin, Scope, Source, wording};
+pub use memory::{MAX_TEXT_BYTES, Memory, MemoryId, MemoryScope, Origin, Provenance, wording};
 pub use revision::{Revision, Revisions};
 pub use terms::{term_of_file, terms};
 pub use vocabulary::{Author, Freshness, Kind, Named, RelationType, Status};

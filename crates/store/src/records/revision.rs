@@ -1,16 +1,17 @@
 //! A memory's history, as a set of revisions. Any machines that have the same set give the same memory.
 
+use segue_session::Redact;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Memory, MemoryId, Status, wording};
 
-/// It is stored as JSON, which also reads as its memory.
+/// One change to a memory, with the state that it led to. Its JSON also reads as that memory.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Revision {
-    /// It stays when the text is redacted again.
+    /// Its identity, which stays when the text is redacted again.
     pub hash: u64,
-    /// One more than that of any revision that its writer had.
+    /// A Lamport clock: one more than that of any revision that its writer had.
     clock: u32,
     /// A bit for each of [`PARTS`] that it set.
     changed: u16,
@@ -20,8 +21,11 @@ pub struct Revision {
     pub memory: Memory,
 }
 
-/// The parts that are changed together. Each copies its part from the second to the first. The order is stored.
-const PARTS: [fn(&mut Memory, Memory); 9] = [
+/// A group of fields that are changed together, as the function that copies them.
+type Part = fn(to: &mut Memory, from: Memory);
+
+/// Every part of a memory. Their order is stored, in [`Revision::changed`].
+const PARTS: [Part; 9] = [
     |to, from| (to.text, to.author) = (from.text, from.author),
     |to, from| to.reason = from.reason,
     |to, from| to.kind = from.kind,
@@ -37,7 +41,7 @@ const PARTS: [fn(&mut Memory, Memory); 9] = [
 const WORDS: [fn(&Memory) -> Option<&str>; 2] =
     [|memory| Some(&memory.text), |memory| memory.reason.as_deref()];
 
-/// Oldest first.
+/// The revisions of one memory, oldest first.
 #[derive(Debug, Default)]
 pub struct Revisions(Vec<Revision>);
 
@@ -53,12 +57,21 @@ impl Revisions {
         &self.0
     }
 
-    /// Each part is as the latest revision that set it left it.
+    /// The memory as each revision had it.
+    pub fn into_states(self) -> Vec<Memory> {
+        self.0.into_iter().map(|revision| revision.memory).collect()
+    }
+
+    /// The memory as it is now: each part as the latest revision that set it left it.
     pub fn memory(&self) -> Option<Memory> {
-        let mut memory = self.0.first()?.memory.clone();
-        for revision in &self.0[1..] {
-            let set = PARTS.iter().enumerate().filter(|(bit, _)| revision.changed >> bit & 1 == 1);
-            set.for_each(|(_, copy)| copy(&mut memory, revision.memory.clone()));
+        let (first, later) = self.0.split_first()?;
+        let mut memory = first.memory.clone();
+        for revision in later {
+            for (part, copy) in PARTS.iter().enumerate() {
+                if revision.sets(part) {
+                    copy(&mut memory, revision.memory.clone());
+                }
+            }
             memory.updated = revision.memory.updated;
         }
         Some(memory)
@@ -67,16 +80,18 @@ impl Revisions {
     /// The revision that leads to this memory, unless it is so already.
     pub fn next(&self, memory: &Memory) -> Option<Revision> {
         let before = self.memory();
-        let differs = |copy: fn(&mut Memory, Memory)| {
-            before.as_ref().is_none_or(|before| {
-                let mut after = before.clone();
-                copy(&mut after, memory.clone());
-                after != *before
-            })
+        if before.as_ref() == Some(memory) {
+            return None;
+        }
+        let differs = |copy: Part| {
+            let Some(before) = &before else { return true };
+            let mut after = before.clone();
+            copy(&mut after, memory.clone());
+            after != *before
         };
         let clock = self.0.last().map_or(1, |last| last.clock.saturating_add(1));
         let body = serde_json::to_vec(&(clock, memory)).expect("its keys are strings");
-        (before.as_ref() != Some(memory)).then(|| Revision {
+        Some(Revision {
             hash: xxh3_64(&body),
             clock,
             changed: (0..).zip(PARTS).map(|(bit, copy)| u16::from(differs(copy)) << bit).sum(),
@@ -85,49 +100,59 @@ impl Revisions {
         })
     }
 
-    /// For each text or reason that lost to one written elsewhere in ignorance of it, a new memory that waits for review.
+    /// A new proposal for each text or reason that lost to one written elsewhere in ignorance of it.
     pub fn displaced(&self) -> Vec<Revision> {
         let mut lost: Vec<&Revision> = Vec::new();
         for (part, words) in WORDS.into_iter().enumerate() {
-            let wording = |revision: &Revision| words(&revision.memory).map(wording);
-            let is_replaced =
+            let wording_of = |revision: &Revision| words(&revision.memory).map(wording);
+            let was_replaced =
                 |old: &&Revision| self.setting(part).any(|new| new.saw[part] == Some(old.hash));
-            let settled =
-                self.setting(part).filter(is_replaced).chain(self.setting(part).next_back());
-            let mut known = Vec::from_iter(settled.map(wording).chain([None]));
+            let replaced = self.setting(part).filter(was_replaced);
+            let current = self.setting(part).next_back();
+            // The absence of a reason is nothing to propose.
+            let mut accounted_for = vec![None];
+            accounted_for.extend(replaced.chain(current).map(wording_of));
             for revision in self.setting(part) {
-                lost.extend(
-                    (!known.contains(&wording(revision)) && !lost.contains(&revision))
-                        .then_some(revision),
-                );
-                known.push(wording(revision));
+                if !accounted_for.contains(&wording_of(revision)) && !lost.contains(&revision) {
+                    lost.push(revision);
+                }
+                accounted_for.push(wording_of(revision));
             }
         }
-        let proposal = |revision: &Revision| Revision {
-            hash: revision.hash,
-            clock: 1,
-            changed: u16::MAX,
-            saw: [None; 2],
-            memory: Memory {
-                id: MemoryId::of(&format!("{} {}", revision.memory.id, revision.hash)),
-                status: Status::Proposed,
-                pinned: false,
-                superseded_by: None,
-                ..revision.memory.clone()
-            },
-        };
-        lost.into_iter().map(proposal).collect()
+        lost.into_iter().map(Revision::as_proposal).collect()
     }
 
+    /// The revisions that set a part.
     fn setting(&self, part: usize) -> impl DoubleEndedIterator<Item = &Revision> {
-        self.0.iter().filter(move |revision| revision.changed >> part & 1 == 1)
+        self.0.iter().filter(move |revision| revision.sets(part))
     }
 }
 
 impl Revision {
-    /// Redacted by today's rules.
-    #[must_use]
-    pub fn cleaned(self) -> Self {
-        Self { memory: self.memory.cleaned(), ..self }
+    fn sets(&self, part: usize) -> bool {
+        self.changed >> part & 1 == 1
+    }
+
+    /// The first revision of a new memory with these words. Every machine makes the same one.
+    fn as_proposal(&self) -> Self {
+        Self {
+            hash: self.hash,
+            clock: 1,
+            changed: u16::MAX,
+            saw: [None; 2],
+            memory: Memory {
+                id: MemoryId::of(&format!("{} {}", self.memory.id, self.hash)),
+                status: Status::Proposed,
+                pinned: false,
+                superseded_by: None,
+                ..self.memory.clone()
+            },
+        }
+    }
+}
+
+impl Redact for Revision {
+    fn redact(&mut self) {
+        self.memory.redact();
     }
 }

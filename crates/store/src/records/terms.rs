@@ -4,11 +4,11 @@ use segue_search::Lexicon;
 
 use super::Memory;
 
-/// The terms that a memory is found by.
+/// The terms of a memory's text, reason and anchors, and one for each of its files.
 pub fn terms(memory: &Memory) -> Vec<String> {
-    let code = memory.anchors.iter().map(ToString::to_string);
-    let parts: Vec<String> =
-        [memory.text.clone()].into_iter().chain(memory.reason.clone()).chain(code).collect();
+    let mut parts = vec![memory.text.clone()];
+    parts.extend(memory.reason.clone());
+    parts.extend(memory.anchors.iter().map(ToString::to_string));
     let files = memory.anchors.iter().map(|anchor| term_of_file(&anchor.path));
     Lexicon::default().terms(&parts.join("\n"), 1).map(str::to_owned).chain(files).collect()
 }

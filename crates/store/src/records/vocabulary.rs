@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// An enum whose values have names.
 pub trait Named: Copy + 'static {
     const ALL: &'static [Self];
 
@@ -13,7 +14,7 @@ pub trait Named: Copy + 'static {
         self.name().replace('_', " ")
     }
 
-    /// In any case, and with hyphens, spaces or nothing for its underscores.
+    /// The value with a name, in any case, and with hyphens, spaces or nothing for its underscores.
     fn named(text: &str) -> Option<Self> {
         let letters = |text: &str| text.replace(['_', '-', ' '], "").to_lowercase();
         let wanted = letters(text);
@@ -21,6 +22,7 @@ pub trait Named: Copy + 'static {
         Self::ALL.iter().copied().find(is_named)
     }
 
+    /// The name, and then its aliases.
     fn spellings(self) -> &'static [&'static str];
 }
 
@@ -49,6 +51,7 @@ macro_rules! named {
 }
 
 named! {
+    /// What sort of statement a memory is.
     Kind {
         Rule = "rule",
         Preference = "preference",
@@ -70,16 +73,17 @@ named! {
 }
 
 impl Kind {
-    /// Those that `remember` takes.
+    /// The kinds that `remember` takes.
     pub fn rememberable() -> impl Iterator<Item = Self> {
-        Self::ALL.iter().copied().filter(|kind| !kind.is_journals())
+        Self::ALL.iter().copied().filter(|kind| !kind.is_journal_only())
     }
 
-    pub fn is_journals(self) -> bool {
+    /// Whether only the journal has entries of this kind.
+    pub fn is_journal_only(self) -> bool {
         matches!(self, Self::Note | Self::Checkpoint | Self::Commit)
     }
 
-    /// What the second text of a memory of this kind is.
+    /// The label of a memory's second text.
     pub fn label_of_reason(self) -> &'static str {
         match self {
             Self::Note => "Detail",
@@ -88,13 +92,14 @@ impl Kind {
         }
     }
 
-    /// It says how to work, so it holds only where it was laid down.
+    /// Whether it says how to work, so it holds only where it was laid down.
     pub fn is_directive(self) -> bool {
         matches!(self, Self::Rule | Self::Preference)
     }
 }
 
 named! {
+    /// Where a memory stands in its life.
     Status {
         /// It waits for review, and no agent is told of it.
         Proposed = "proposed",
@@ -106,6 +111,7 @@ named! {
 }
 
 impl Status {
+    /// Whether search finds memories that have this status.
     pub fn is_searched(self) -> bool {
         matches!(self, Self::Active | Self::Resolved)
     }
@@ -125,6 +131,7 @@ named! {
 }
 
 impl Author {
+    /// A phrase such as "by the user".
     pub fn describe(self) -> &'static str {
         match self {
             Self::User => "by the user",
@@ -137,6 +144,7 @@ impl Author {
 }
 
 named! {
+    /// How one project of a workspace depends on another.
     RelationType {
         Uses = "uses",
         DependsOn = "depends_on",
@@ -150,7 +158,7 @@ named! {
 }
 
 named! {
-    /// From best to worst.
+    /// Whether the code that a memory names is still as it was, from best to worst.
     Freshness {
         Current = "current",
         Unknown = "unknown",

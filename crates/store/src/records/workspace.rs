@@ -1,6 +1,6 @@
-//! Related projects, and how they stand to each other. A workspace is stored as JSON.
+//! Related projects, and how they stand to each other.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Named, RelationType};
 
+/// A set of projects that see each other's sessions and memories.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Workspace {
     pub name: String,
@@ -16,6 +17,7 @@ pub struct Workspace {
     pub relations: Vec<Relation>,
 }
 
+/// A project in a workspace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
     /// Unique in the workspace.
@@ -24,6 +26,7 @@ pub struct Member {
     pub checkout: Checkout,
 }
 
+/// A dependency between two members, by their names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Relation {
     pub from: String,
@@ -42,18 +45,27 @@ pub struct Tie {
 }
 
 impl Workspace {
-    /// Adds a project under its folder's name, with a number if that is taken.
-    pub fn add(&mut self, checkout: Checkout) {
+    /// Adds a project under its folder's name, with a number if that is taken. Returns the name.
+    pub fn add(&mut self, checkout: Checkout) -> String {
         let numbered = (2..).map(|number| format!("{}-{number}", checkout.name()));
         let mut names = std::iter::once(checkout.name().to_owned()).chain(numbered);
         let name = names.find(|name| self.member(name).is_none()).unwrap_or_default();
-        self.members.push(Member { name, checkout });
+        self.members.push(Member { name: name.clone(), checkout });
+        name
+    }
+
+    /// Adds a relation, unless it is there.
+    pub fn relate(&mut self, relation: Relation) {
+        if !self.relations.contains(&relation) {
+            self.relations.push(relation);
+        }
     }
 
     pub fn is_named(&self, name: &str) -> bool {
         self.name.to_lowercase() == name.to_lowercase()
     }
 
+    /// Removes a member, with its relations.
     pub fn remove(&mut self, name: &str) {
         self.members.retain(|member| member.name != name);
         self.relations.retain(|relation| relation.from != name && relation.to != name);
@@ -63,39 +75,53 @@ impl Workspace {
         self.members.iter().find(|member| member.name.to_lowercase() == name.to_lowercase())
     }
 
-    /// Every other member, by the shortest way along relations in either direction.
-    pub fn ties<'a>(&'a self, own: &'a str) -> Vec<(&'a Member, Tie)> {
-        let mut reached: Vec<(&str, Vec<&Relation>)> = vec![(own, Vec::new())];
-        let mut waiting = VecDeque::from([0]);
-        while let Some(index) = waiting.pop_front() {
-            let (name, way) = reached[index].clone();
-            for relation in self
-                .relations
-                .iter()
-                .filter(|relation| relation.from == name || relation.to == name)
-            {
-                let other = if relation.from == name { &relation.to } else { &relation.from };
-                if reached.iter().all(|(known, _)| known != other) {
-                    waiting.push_back(reached.len());
-                    reached.push((other, [&way[..], &[relation]].concat()));
-                }
-            }
+    /// The workspace without the members that `is_hidden` picks, so that no relation or tie names one.
+    #[must_use]
+    pub fn without(mut self, is_hidden: impl Fn(&Member) -> bool) -> Self {
+        let hidden = self.members.iter().filter(|member| is_hidden(member));
+        for name in Vec::from_iter(hidden.map(|member| member.name.clone())) {
+            self.remove(&name);
         }
-        let tie = |member: &Member| match reached.iter().find(|(name, _)| *name == member.name) {
-            Some((_, way)) => Tie {
-                weight: if way.len() == 1 { 0.9 } else { 0.85 },
-                reason: way.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
+        self
+    }
+
+    /// Every other member, with its tie to the one named `own`.
+    pub fn ties<'a>(&'a self, own: &'a str) -> Vec<(&'a Member, Tie)> {
+        let paths = self.paths_from(own);
+        let tie = |member: &Member| match paths.get(&*member.name) {
+            Some(path) => Tie {
+                weight: if path.len() == 1 { 0.9 } else { 0.85 },
+                reason: Vec::from_iter(path.iter().map(ToString::to_string)).join(", "),
             },
             None => Tie {
                 weight: 0.8,
                 reason: format!("{} is in workspace {}", member.name, self.name),
             },
         };
-        self.members
-            .iter()
-            .filter(|member| member.name != own)
-            .map(|member| (member, tie(member)))
-            .collect()
+        let others = self.members.iter().filter(|member| member.name != own);
+        others.map(|member| (member, tie(member))).collect()
+    }
+
+    /// The shortest path to each member that relations lead to, in either direction.
+    fn paths_from<'a>(&'a self, start: &'a str) -> BTreeMap<&'a str, Vec<&'a Relation>> {
+        let mut paths = BTreeMap::from([(start, Vec::new())]);
+        let mut waiting = VecDeque::from([start]);
+        while let Some(name) = waiting.pop_front() {
+            for relation in &self.relations {
+                let other = if relation.from == name {
+                    &*relation.to
+                } else if relation.to == name {
+                    &*relation.from
+                } else {
+                    continue;
+                };
+                if !paths.contains_key(other) {
+                    paths.insert(other, [&paths[name][..], &[relation]].concat());
+                    waiting.push_back(other);
+                }
+            }
+        }
+        paths
     }
 }
 

@@ -62,7 +62,7 @@ impl Run<'_> {
         let sessions = forgettings.sessions.iter().filter(|name| catalog.get(name).is_some());
         let mut going = Vec::from_iter(sessions.map(ToString::to_string));
         for id in &forgettings.memories {
-            going.extend(self.store.history(id)?.memory().map(|_| id.to_string()));
+            going.extend(self.store.revisions(id)?.memory().map(|_| id.to_string()));
         }
         going.sort();
         Ok(going)

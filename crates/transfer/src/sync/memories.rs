@@ -1,6 +1,7 @@
 //! A memory travels with all its revisions, and those from every machine are merged.
 
 use crate::remote::{Item, Position};
+use segue_session::Redacted;
 use segue_session::SessionName;
 use segue_store::records::{Memory, MemoryId, Revision, Revisions, Status};
 
@@ -23,7 +24,7 @@ impl Run<'_> {
             {
                 continue;
             }
-            let history = self.store.history(id)?;
+            let history = self.store.revisions(id)?;
             let is_private = |Revision { memory, .. }: &Revision| {
                 self.is_withheld(&memory.project)
                     || quoted(memory).is_some_and(|name| self.withheld.contains(name))
@@ -73,12 +74,12 @@ impl Run<'_> {
                     all.forget(id, self.history.view().invocation.now)?;
                     continue;
                 }
-                let known = all.history(id)?.displaced();
-                let history = all.merge(id, revisions.iter().cloned().map(Revision::cleaned))?;
+                let known = all.revisions(id)?.displaced();
+                let history = all.merge(id, revisions.iter().cloned().map(Redacted::new))?;
                 taken += usize::from(history.is_some());
                 for displaced in history.iter().flat_map(Revisions::displaced).filter(|new| !known.contains(new)) {
                     let other = displaced.memory.id.clone();
-                    all.merge(&other, [displaced])?;
+                    all.merge(&other, [Redacted::new(displaced)])?;
                     if all.get(&other)?.is_some_and(|other| other.status == Status::Proposed) {
                         self.history.view().invocation.warn(format!("{id} was reworded on two machines; the other wording is now {other}, for `segue memory review`"));
                     }
@@ -90,7 +91,7 @@ impl Run<'_> {
 
     pub(super) fn send_memories(&mut self, outgoing: &[Memory]) -> Result<()> {
         for Memory { id, .. } in outgoing {
-            let mut revisions = self.store.history(id)?.revisions().to_vec();
+            let mut revisions = self.store.revisions(id)?.revisions().to_vec();
             revisions
                 .iter_mut()
                 .for_each(|found| found.memory.project = self.leaving(&found.memory.project));

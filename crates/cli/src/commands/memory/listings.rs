@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use segue_core::{History, View};
-use segue_memory::{Freshness, Kind, MemoryFilter, MemoryList, Named, Status, named};
+use segue_memory::{
+    ConflictsRequest, Freshness, Kind, MemoryFilter, MemoryList, Named, Status, named,
+};
 
 use crate::failure::Failure;
 use crate::render;
@@ -134,7 +136,9 @@ pub(super) fn conflicts(
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let limit = projects.limit(terminal);
-    let found = segue_memory::conflicts(history, projects.project.as_deref(), projects.all, limit)?;
+    let request =
+        ConflictsRequest { project: projects.project.as_deref(), all: projects.all, limit };
+    let found = segue_memory::conflicts(history, &request)?;
     if terminal.wants_json {
         return Ok(terminal.json(&found)?);
     }

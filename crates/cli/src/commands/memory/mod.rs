@@ -3,7 +3,7 @@ mod removal;
 mod review;
 
 use segue_core::{History, View};
-use segue_memory::{Curated, Curation, PruneRequest};
+use segue_memory::{Curated, Curation, Edit, PruneRequest};
 
 use self::listings::{Listing, Projects};
 pub(super) use self::listings::{print_list, show};
@@ -129,11 +129,15 @@ pub(super) fn run(
         }
         Action::Edit { id, text, details, confirm } => {
             let draft = details.draft(text.join(" "));
-            let curated = segue_memory::edit_memory(history, &id, &draft, confirm)?;
+            let curated = segue_memory::edit_memory(history, &id, &Edit { draft, confirm })?;
             print_curated("Edited", &curated, history.view(), terminal)
         }
         Action::Share { id, remove } => {
-            let shared = segue_memory::share(history, &id, remove)?;
+            let shared = if remove {
+                segue_memory::unshare(history, &id)?
+            } else {
+                segue_memory::share(history, &id)?
+            };
             Ok(terminal.json_or_text(&shared, &render::memories::journaled(&shared))?)
         }
         Action::Forget { ids, consent } => removal::forget(&ids.ids, &consent, history, terminal),

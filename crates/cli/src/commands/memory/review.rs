@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use segue_core::History;
-use segue_memory::{Curation, Draft, MemoryList, Status};
+use segue_memory::{Curation, Edit, MemoryList, Status};
 
 use super::Projects;
 use crate::failure::Failure;
@@ -60,7 +60,7 @@ fn go_through(
             Decision::Accept => &[Curation::Accept],
             Decision::AcceptAndPin => &[Curation::Accept, Curation::Pin],
             Decision::Edit(text) => {
-                segue_memory::edit_memory(history, id, &Draft { text, ..Draft::default() }, false)?;
+                segue_memory::edit_memory(history, id, &Edit::of_text(text))?;
                 &[Curation::Accept]
             }
             Decision::Reject => &[Curation::Reject],

@@ -15,6 +15,7 @@ const MAX_BYTES: usize = 400;
 const CONVENTION: &[&str] =
     &["in this repo|repository|project|codebase", "^ we only? use|follow _"];
 
+/// It says what the user likes better.
 const PREFERENCE: &[&str] = &["i|we|id *ly|would|much? prefer|rather"];
 
 /// It settles a choice, and names what was turned down.
@@ -41,6 +42,7 @@ static PHRASES: LazyLock<Phrases> =
     LazyLock::new(|| Phrases::new([CONVENTION, PREFERENCE, CHOICE, BOUND, PASSING]));
 static OPENINGS: LazyLock<Phrases> = LazyLock::new(|| Phrases::new([OPENING]));
 
+/// The proposals among a session's rules.
 pub(super) fn find(header: &Header, facts: &Facts, rules: &[Rule]) -> Vec<Proposal> {
     // What a subagent is told was written by its parent.
     if header.parent.is_some() {
@@ -83,7 +85,7 @@ fn proposal(rule: &Rule, header: &Header, facts: &Facts) -> Option<Proposal> {
     })
 }
 
-/// Of "Fix the test, and from now on run the linter", only the second half is to last.
+/// A rule without the request before it. Of "Fix the test, and from now on run the linter", only the second half is to last.
 fn without_request(sentence: &str) -> &str {
     let joints = [" and ", " but ", "; ", ", then "];
     let halves = joints.iter().filter_map(|joint| sentence.split_once(joint));

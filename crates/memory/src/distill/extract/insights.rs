@@ -9,8 +9,10 @@ use segue_session::text::{WITHHELD, clean_output, one_line};
 use super::{Proposal, names};
 use crate::{Author, Kind};
 
+/// The length of a sentence that can stand alone, and is still one statement.
 const BYTES: std::ops::RangeInclusive<usize> = 50..=480;
 
+/// For each kind, the confidence that it gets and the phrases that show it.
 #[rustfmt::skip]
 const CUES: [(Kind, f64, &[&str]); 6] = [
     (Kind::Finding, 0.6, &[
@@ -39,67 +41,83 @@ const UNFIT: &[&str] = &[
     "now|currently|just|yet $", "now|currently|just _", "havent|hasnt been", "ci|commit|commits|pushed|rebase|conflicts",
 ];
 
+/// It gives a reason, or names an alternative.
 const REASONED: &[&str] = &["because|since", "instead of", "rather than", "so that", "to avoid"];
 
 static PHRASES: LazyLock<Phrases> =
     LazyLock::new(|| Phrases::new(CUES.iter().map(|cue| cue.2).chain([UNFIT, REASONED])));
 
+/// The groups of [`PHRASES`] that follow the cues.
+const UNFIT_GROUP: usize = CUES.len();
+const REASONED_GROUP: usize = CUES.len() + 1;
+
+/// The proposals in the agent's replies.
 pub(super) fn find(facts: &Facts) -> Vec<Proposal> {
-    let (mut proposals, last) =
-        (Vec::new(), facts.replies().last().filter(|reply| reply.closes_turn));
+    let final_line =
+        facts.replies().last().filter(|reply| reply.closes_turn).map(|reply| reply.line);
+    let mut proposals = Vec::new();
     for reply in facts.replies() {
-        for sentence in
-            prose(reply.text).flat_map(sentences).filter(|sentence| BYTES.contains(&sentence.len()))
-        {
-            let found = PHRASES.find(&normalise(sentence));
-            let Some((_, &(kind, confidence, _))) =
-                CUES.iter().enumerate().find(|(group, _)| found.has(*group))
-            else {
+        let position =
+            Position { closes_turn: reply.closes_turn, is_final: final_line == Some(reply.line) };
+        for sentence in prose(reply.text).flat_map(sentences) {
+            let Some((kind, confidence)) = classify(sentence, position) else { continue };
+            let mut text = one_line(&clean_output(sentence)).replace("**", "");
+            let mut reason = None;
+            if kind == Kind::Decision
+                && let Some((choice, because)) = text.split_once(" because ")
+            {
+                reason = Some(because.to_owned());
+                text = choice.trim_end_matches(',').to_owned();
+            }
+            if text.contains(WITHHELD) {
                 continue;
-            };
-            let is_fit = match kind {
-                // On the way, an agent has many theories. One that names its code is seldom idle.
-                Kind::Finding => sentence.contains('`') || reply.closes_turn,
-                Kind::Decision => reply.closes_turn && found.has(CUES.len() + 1),
-                // Whatever was open earlier may have been done since.
-                Kind::OpenThread | Kind::KnownIssue => {
-                    last.is_some_and(|last| last.line == reply.line)
-                }
-                _ => reply.closes_turn,
-            };
-            let stands_alone = !found.has(CUES.len())
-                && !is_question(sentence)
-                && !sentence.ends_with(':')
-                && names(sentence).next().is_some();
-            let Some(text) = (is_fit && stands_alone)
-                .then(|| one_line(&clean_output(sentence)).replace("**", ""))
-            else {
-                continue;
-            };
-            let (text, reason) =
-                match text.split_once(" because ").filter(|_| kind == Kind::Decision) {
-                    Some((choice, reason)) => {
-                        (choice.trim_end_matches(',').to_owned(), Some(reason.to_owned()))
-                    }
-                    None => (text, None),
-                };
-            let (line, time, author) = (reply.line, reply.time, Author::Heuristic);
-            proposals.extend((!text.contains(WITHHELD)).then_some(Proposal {
+            }
+            proposals.push(Proposal {
                 kind,
                 text,
                 reason,
-                line,
-                time,
-                author,
+                line: reply.line,
+                time: reply.time,
+                author: Author::Heuristic,
                 confidence,
                 is_lasting: false,
-            }));
+            });
         }
     }
     proposals
 }
 
-/// Its lines, without code, tables, headings and what it quotes.
+/// Where in a session a reply stands.
+#[derive(Clone, Copy)]
+struct Position {
+    closes_turn: bool,
+    /// It closes the session's last turn.
+    is_final: bool,
+}
+
+/// The kind of memory that a sentence makes, with its confidence. `None` if it makes none.
+fn classify(sentence: &str, position: Position) -> Option<(Kind, f64)> {
+    if !BYTES.contains(&sentence.len()) {
+        return None;
+    }
+    let found = PHRASES.find(&normalise(sentence));
+    let (kind, confidence, _) = CUES[(0..CUES.len()).find(|group| found.has(*group))?];
+    let is_settled = match kind {
+        // On the way, an agent has many theories. One that names its code is seldom idle.
+        Kind::Finding => sentence.contains('`') || position.closes_turn,
+        Kind::Decision => position.closes_turn && found.has(REASONED_GROUP),
+        // Whatever was open earlier may have been done since.
+        Kind::OpenThread | Kind::KnownIssue => position.is_final,
+        _ => position.closes_turn,
+    };
+    let stands_alone = !found.has(UNFIT_GROUP)
+        && !is_question(sentence)
+        && !sentence.ends_with(':')
+        && names(sentence).next().is_some();
+    if is_settled && stands_alone { Some((kind, confidence)) } else { None }
+}
+
+/// A reply's lines, without code, tables, headings and what it quotes.
 fn prose(text: &str) -> impl Iterator<Item = &str> {
     let outside_fences = text.split("```").step_by(2);
     outside_fences

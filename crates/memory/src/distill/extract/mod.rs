@@ -13,12 +13,13 @@ use segue_session::{Header, Line};
 
 use crate::{Author, Kind};
 
-/// Rises whenever the same session gives other proposals, so that it is pending again.
-pub(crate) const DISTILL_VERSION: u32 = 2;
+/// The version of the extraction. It rises whenever the same session gives other proposals, so that it is pending again.
+pub(super) const DISTILL_VERSION: u32 = 2;
 
-/// A review queue that grows faster than this is not read.
+/// The most proposals from one session. A review queue that grows faster than this is not read.
 const MAX_PROPOSALS: usize = 8;
 
+/// A sentence of a session that may become a memory.
 #[derive(Debug, PartialEq)]
 pub struct Proposal {
     pub kind: Kind,
@@ -32,7 +33,7 @@ pub struct Proposal {
     pub is_lasting: bool,
 }
 
-/// In order of line. `rules` are those that were first said in this session.
+/// A session's proposals, in order of line. `rules` are those that were first said in this session.
 pub fn proposals(header: &Header, facts: &Facts, rules: &[Rule]) -> Vec<Proposal> {
     let mut all = directives::find(header, facts, rules);
     all.extend(insights::find(facts));
@@ -47,7 +48,9 @@ pub fn proposals(header: &Header, facts: &Facts, rules: &[Rule]) -> Vec<Proposal
                 && 5 * terms.intersection(other).count() >= 3 * terms.len().min(other.len())
         };
         let is_new = !kept.iter().take(MAX_PROPOSALS).any(repeats);
-        kept.extend(is_new.then_some((proposal.kind, terms)));
+        if is_new {
+            kept.push((proposal.kind, terms));
+        }
         is_new
     });
     all.truncate(MAX_PROPOSALS + all.iter().filter(|proposal| proposal.is_lasting).count());
@@ -56,7 +59,7 @@ pub fn proposals(header: &Header, facts: &Facts, rules: &[Rule]) -> Vec<Proposal
 }
 
 /// What stands in code spans, and the words that look like paths.
-pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn names(text: &str) -> impl Iterator<Item = &str> {
     let spans = text.split('`').skip(1).step_by(2);
     let words = text
         .split_whitespace()

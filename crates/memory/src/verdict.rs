@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Freshness;
 
+/// A freshness, with its reason.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Verdict {
     pub freshness: Freshness,
@@ -18,8 +19,8 @@ impl Verdict {
         Self { freshness: Freshness::Unknown, reason: reason.into() }
     }
 
-    /// `moved` is the file's path, if that is no longer the anchor's.
-    pub fn of(anchor: &Anchor, comparison: &Comparison, moved: Option<&str>) -> Self {
+    /// The verdict on one anchor. `moved` is the file's path, if that is no longer the anchor's.
+    pub(crate) fn of(anchor: &Anchor, comparison: &Comparison, moved: Option<&str>) -> Self {
         let is_whole = anchor.symbol.is_none() && anchor.lines.is_none();
         let (freshness, state) = match comparison {
             Comparison::Same => (Freshness::Current, "is unchanged".into()),
@@ -48,8 +49,8 @@ impl Verdict {
         Self { freshness, reason: format!("{anchor} {state}{moved}") }
     }
 
-    /// A memory is as fresh as the least fresh of its anchors.
-    pub fn of_all(verdicts: &[Verdict]) -> Self {
+    /// The verdict on a memory, which is as fresh as the least fresh of its anchors.
+    pub(crate) fn of_all(verdicts: &[Verdict]) -> Self {
         let Some(freshness) = verdicts.iter().map(|verdict| verdict.freshness).max() else {
             return Self::unknown("it names no code");
         };
@@ -58,5 +59,14 @@ impl Verdict {
             freshness,
             reason: worst.map(|verdict| &*verdict.reason).collect::<Vec<_>>().join("; "),
         }
+    }
+}
+
+/// What a memory's score is multiplied by. A stale one is still worth finding, if only to be put right.
+pub(crate) fn trust(freshness: Freshness) -> f32 {
+    match freshness {
+        Freshness::Current | Freshness::Unknown => 1.0,
+        Freshness::PossiblyStale => 0.95,
+        Freshness::Stale => 0.8,
     }
 }
