@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use segue_session::SessionName;
 
-use crate::discover::Hosted;
+use crate::hosted::Hosted;
 use crate::transcript::Part;
-use crate::{Filing, Format, Hooks, Near, ReadError, Wiring};
+use crate::{Filing, Format, Hooks, ReadError, SideIndex, Wiring};
 
 pub struct Agent {
     /// The name in sessions' names, in flags and in JSON.
@@ -39,8 +39,6 @@ pub struct Agent {
     pub(crate) engine: Option<&'static str>,
     /// Asks its program for the sessions that it runs in other agents, or for one of them.
     pub(crate) hosted: fn(&Environment, Option<&str>) -> Result<Vec<Hosted>, ReadError>,
-    /// The parts of a store in which a project's latest sessions can be.
-    pub(crate) near: fn(&Path, &Near<'_>) -> Vec<PathBuf>,
     /// Whose sessions a folder is for, given its path and its path from the top of its store.
     pub(crate) filing: fn(&Path, &Path) -> Filing,
     /// Given any file of a session, its newest.
@@ -52,9 +50,9 @@ pub struct Agent {
     /// Given a transcript, the folder that holds its subagents' and no others.
     pub(crate) subagent_folder: fn(&Path) -> Option<PathBuf>,
     /// Titles that the agent keeps outside its transcripts, by session id.
-    pub titles: fn(&Environment) -> HashMap<String, String>,
+    pub titles: fn(&Environment) -> SideIndex<String>,
     /// The sessions that the agent imported from others: each one's id, and the transcript it copies.
-    pub imports: fn(&Environment) -> HashMap<String, PathBuf>,
+    pub imports: fn(&Environment) -> SideIndex<PathBuf>,
 }
 
 /// How an agent is started with a handoff.
@@ -104,7 +102,6 @@ impl Agent {
             session_variable: None,
             shell_variable: None,
             client: None,
-            near: |store, _| vec![store.to_owned()],
             filing: |_, _| Filing::Unknown,
             formats,
             variables: &[],
@@ -116,8 +113,8 @@ impl Agent {
             parts: |path| vec![Part::whole(path)],
             subagent: |_, _| None,
             subagent_folder: |_| None,
-            titles: |_| HashMap::new(),
-            imports: |_| HashMap::new(),
+            titles: |_| SideIndex::empty(),
+            imports: |_| SideIndex::empty(),
         }
     }
 
@@ -135,6 +132,11 @@ impl Agent {
         Some(SessionName::new(self.engine?, name.id()))
     }
 
+    /// Whether its transcripts have only one form and one place.
+    pub fn has_one_place(&self) -> bool {
+        self.formats.iter().flat_map(|format| format.places).count() == 1
+    }
+
     /// Those of its stores that exist.
     pub fn stores(&self, environment: &Environment) -> Vec<PathBuf> {
         self.possible_stores(environment).into_iter().filter(|store| store.exists()).collect()
@@ -149,13 +151,18 @@ impl Agent {
                 place.split_once('/').is_some_and(|(first, _)| folder.ends_with(first))
             })
         };
-        let named = environment.folders.get(self.name).into_iter().flatten();
-        let named = named.flat_map(|folder| {
-            [&**folder].into_iter().chain(folder.parent().filter(|_| is_below(folder)))
-        });
+        let mut possible = (self.roots)(environment);
+        for folder in environment.folders.get(self.name).into_iter().flatten() {
+            possible.push(folder.clone());
+            if is_below(folder) {
+                possible.extend(folder.parent().map(Path::to_owned));
+            }
+        }
         let mut stores: Vec<PathBuf> = Vec::new();
-        for store in (self.roots)(environment).into_iter().chain(named.map(Path::to_owned)) {
-            stores.extend((!stores.contains(&store)).then_some(store));
+        for store in possible {
+            if !stores.contains(&store) {
+                stores.push(store);
+            }
         }
         stores
     }
@@ -180,8 +187,6 @@ pub struct Environment {
     pub folders: HashMap<&'static str, Vec<PathBuf>>,
     /// The agents whose running programs may be asked for what their files do not give.
     pub may_ask: Vec<&'static str>,
-    /// Where the lists of databases' sessions are kept between runs.
-    pub listings: Option<PathBuf>,
     /// There is no time to ask another program anything.
     pub is_hurried: bool,
 }
@@ -215,6 +220,6 @@ pub(crate) fn uuid_at_end(text: &str) -> Option<&str> {
     let digits = tail.bytes().map(|byte| {
         u8::from(byte.wrapping_sub(b'0') < 10) | u8::from((byte | 32).wrapping_sub(b'a') < 6)
     });
-    (digits.sum::<u8>() == 32 && [8, 13, 18, 23].iter().all(|at| tail.as_bytes()[*at] == b'-'))
-        .then_some(tail)
+    let has_dashes = || [8, 13, 18, 23].iter().all(|at| tail.as_bytes()[*at] == b'-');
+    if digits.sum::<u8>() == 32 && has_dashes() { Some(tail) } else { None }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
-use segue_session::{SessionName, hash};
+use segue_session::{FileMetadata, SessionName, hash};
 
 use crate::copies::Found;
 use crate::database::Database;
@@ -141,14 +141,14 @@ impl AgentStore {
     pub fn examine(
         &self,
         file: TranscriptFile,
-        before: Option<&Listed>,
+        before: Option<(&SessionName, FileMetadata)>,
     ) -> Result<Option<Listed>, ReadError> {
         let TranscriptFile { path, status } = file;
         let Some(Place { format, .. }) = self.place_of(&path) else { return Ok(None) };
         let Some(own) = status.or_else(|| status_of(&path)) else { return Ok(None) };
         let status = format.file_metadata(&path, own);
         let name = match before {
-            Some(before) if before.status.0 == status.0 => before.name.clone(),
+            Some((name, then)) if then == status.0 => name.clone(),
             _ => Transcript::of(self.agent, format, path.clone())?.name,
         };
         Ok(Some(Listed::file(name, path, status)))

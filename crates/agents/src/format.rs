@@ -30,7 +30,7 @@ pub struct Format {
     pub(crate) companions: fn(&Path) -> Vec<PathBuf>,
     /// Lists the sessions in a database that holds many.
     pub(crate) sessions: Option<Lister>,
-    /// The agent no longer writes it, so hooks need not look.
+    /// The agent no longer writes it, so no hook opens a database for it, or names such a file.
     pub(crate) is_retired: bool,
     /// The agent's program can go on with such a session.
     pub is_resumable: bool,
@@ -66,7 +66,7 @@ pub(crate) enum Signature {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reads {
-    /// A record per line, which can be read on from where an earlier reading ended.
+    /// A record per line, which can be read on from where an earlier read ended.
     Lines(fn() -> Box<dyn Reader>),
     /// From its start each time. It fills in the header before the first event.
     Whole(fn(&Transcript, &mut Output<'_>) -> io::Result<()>),

@@ -3,7 +3,7 @@
 //! Each agent has a folder here, holding its [`Agent`] description and a reader for each [`Format`], and one line in
 //! [`AGENTS`]. Nothing outside that folder knows its format or branches on its name.
 //!
-//! [`discover()`] lists the [`Transcript`]s in the agents' stores, and [`Transcript::at`] tells one
+//! An [`AgentStore`] lists an agent's [`Transcript`]s a folder at a time, and [`Transcript::at`] tells one
 //! by its content. [`read()`] streams a transcript's events into a sink, and returns what could be
 //! known only at the end. A [`Follower`] does the same in stretches, which later processes go on from.
 //!
@@ -28,13 +28,13 @@ mod document;
 mod editor;
 mod file_metadata;
 mod filing;
-mod finder;
 mod follow;
 mod format;
 mod gemini;
 mod generic;
 mod goal;
 mod hooks;
+mod hosted;
 mod json;
 mod kiro;
 mod lines;
@@ -56,6 +56,7 @@ mod recent;
 mod recognise;
 mod replay;
 mod services;
+mod side_index;
 mod speech;
 mod todos;
 mod tools;
@@ -70,18 +71,20 @@ mod xirp;
 pub use agent::{Agent, Caller, Environment, Launch};
 pub use agent_store::{AgentStore, FolderContents, FolderState, TranscriptFile};
 pub use copies::{Found, best_copies};
-pub use discover::{Discovery, Near, ask_for, discover, discover_in, discover_near};
+pub use discover::discover_in;
 pub use editor::path_of as path_of_uri;
 pub use file_metadata::FileStatus;
 pub use filing::{Filing, slug};
 pub use follow::{Follower, Stretch, read};
 pub use format::{Checked, Format};
 pub use hooks::{HookCall, HookEvent, Hooks, Injection, Moment, PROBE_EVENT, Start, calling};
+pub use hosted::{HostedSessions, ask_for, hosted_sessions};
 pub use lines::MAX_LINE_BYTES;
 pub use listing::Listed;
 pub use mention::{mentions, search_bytes};
 pub use package::{manifest, plugin_hooks};
 pub use read::{read_head, read_header, read_tail};
+pub use side_index::SideIndex;
 pub use transcript::{ReadError, Transcript};
 pub use wiring::{Content, Instructions, Obstacle, Part, Reach, Setting, Site, Wiring};
 

@@ -1,22 +1,20 @@
-//! Remembers which sessions a file holds, so that one that has not changed is not opened.
+//! The sessions that a folder or a database holds, in a form that can be stored and needs no file to be opened.
 
-use std::cell::OnceCell;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use jiff::Timestamp;
-use segue_session::{FileMetadata, Header, SessionName, hash};
+use segue_session::{FileMetadata, Header, SessionName};
 use serde::{Deserialize, Serialize};
 
 use crate::file_metadata::FileStatus;
 use crate::transcript::Told;
-use crate::{Agent, Environment, Format, READER_VERSION, Transcript};
+use crate::{Agent, Format, READER_VERSION, Transcript};
 
 /// About how much a record in a database has to read.
 const BYTES_PER_RECORD: u64 = 4 << 10;
 
-/// A session in a file. It holds no text.
+/// A session in a database, as its lister gives it. It holds no text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Held {
     pub(crate) id: String,
@@ -37,21 +35,6 @@ pub(crate) struct Asked<'a> {
     pub(crate) only: Option<&'a str>,
     /// What it answered when the database was last listed.
     pub(crate) before: &'a [Held],
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Listing {
-    /// Of the whole file.
-    #[serde(rename = "stamp")]
-    pub(crate) file_metadata: FileMetadata,
-    pub(crate) sessions: Vec<Held>,
-}
-
-/// One agent's. They are disposable, so failing to load or save them only costs time.
-pub(crate) struct Listings {
-    file: Option<PathBuf>,
-    known: OnceCell<HashMap<u64, Listing>>,
-    has_changed: bool,
 }
 
 /// A session as the listing of a folder or a database gives it. It holds no text, and can be stored.
@@ -133,36 +116,4 @@ impl Held {
             self.updated,
         )
     }
-}
-
-impl Listings {
-    pub(crate) fn of(agent: &Agent, environment: &Environment) -> Self {
-        let file = environment.listings.as_ref().map(|folder| folder.join(agent.name));
-        Self { file, known: OnceCell::new(), has_changed: false }
-    }
-
-    pub(crate) fn get(&self, format: &Format, path: &Path) -> Option<&Listing> {
-        let load = || postcard::from_bytes(&std::fs::read(self.file.as_ref()?).ok()?).ok();
-        self.known.get_or_init(|| load().unwrap_or_default()).get(&key(format, path))
-    }
-
-    /// After a [`get`](Self::get).
-    pub(crate) fn put(&mut self, format: &Format, path: &Path, listing: Listing) {
-        self.known.get_mut().map(|known| known.insert(key(format, path), listing));
-        self.has_changed = true;
-    }
-
-    /// Only beside a store that is there already.
-    pub(crate) fn save(self) -> Option<()> {
-        let file = self.file.filter(|_| self.has_changed)?;
-        let folder = file.parent()?;
-        (folder.is_dir() || std::fs::create_dir(folder).is_ok()).then_some(())?;
-        let mut saved = tempfile::NamedTempFile::new_in(folder).ok()?;
-        saved.write_all(&postcard::to_stdvec(self.known.get()?).ok()?).ok()?;
-        saved.persist(&file).ok().map(drop)
-    }
-}
-
-fn key(format: &Format, path: &Path) -> u64 {
-    hash(&(READER_VERSION, format.name, path))
 }

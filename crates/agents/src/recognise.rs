@@ -7,7 +7,7 @@ use crate::database::{Database, is_database};
 use crate::format::Signature;
 use crate::json::Fields;
 use crate::lines::{self, Record};
-use crate::listing::Asked;
+use crate::listing::{Asked, listed};
 use crate::{AGENTS, Agent, Format, ReadError, Transcript, document};
 
 /// How many lines may pass before a file counts as no agent's.
@@ -24,8 +24,8 @@ pub(crate) fn sessions_in(path: &Path) -> Result<Vec<Transcript>, ReadError> {
     let held = Database::open(path).and_then(|database| list(&database, &Asked::default()));
     let mut held = held.map_err(ReadError::io(path))?;
     held.sort_by_key(|session| Reverse(session.updated));
-    let all: Vec<_> =
-        Transcript::held(agent, format, path, &held).map(|(found, _)| found).collect();
+    let sessions = listed(agent, path, held).into_iter().filter(|session| !session.is_draft);
+    let all = Vec::from_iter(sessions.map(|session| session.transcript(agent, format)));
     if all.is_empty() { Err(ReadError::Empty(path.into())) } else { Ok(all) }
 }
 

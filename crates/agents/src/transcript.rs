@@ -5,13 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use segue_session::{FileMetadata, Header, Liveness, SessionName};
 
 use crate::database::Database;
 use crate::file_metadata::{FileStatus, status_of};
 use crate::format::{ANYWHERE, Reads, Signature};
-use crate::listing::{Asked, Held};
+use crate::listing::Asked;
 use crate::walk::files;
 use crate::{AGENTS, Agent, Format, places, read_header, recognise};
 
@@ -59,7 +58,7 @@ impl Transcript {
         recognise::sessions_in(path)
     }
 
-    /// The session that was once read from this path with this stamp, if it is still there.
+    /// The session that was once read from this path with this metadata, if it is still there.
     pub fn again(name: &SessionName, path: &Path, then: FileMetadata) -> Option<Self> {
         let agent = crate::agent(name.agent())?;
         status_of(path)?;
@@ -97,31 +96,6 @@ impl Transcript {
             transcript.name = SessionName::new(agent.name, &id);
         }
         Ok(transcript)
-    }
-
-    /// Those of a database's sessions that are not empty.
-    pub(crate) fn held<'a>(
-        agent: &'static Agent,
-        format: &'static Format,
-        path: &'a Path,
-        held: &'a [Held],
-    ) -> impl Iterator<Item = (Self, FileStatus)> + 'a {
-        let parents: HashMap<&String, &String> = held
-            .iter()
-            .flat_map(|parent| parent.subagents.iter().map(|id| (id, &parent.id)))
-            .collect();
-        held.iter().filter(|session| session.records > 0).map(move |session| {
-            let header =
-                |parent: &&String| Header { parent: Some((*parent).clone()), ..Header::default() };
-            let told = parents
-                .get(&session.id)
-                .map(|parent| Told { header: header(parent), file_metadata: None }.into());
-            let name = SessionName::new(agent.name, &session.id);
-            (
-                Self { told, ..Self::new(agent, format, name, path.to_owned()) },
-                session.file_metadata(),
-            )
-        })
     }
 
     /// What changes whenever it does, and when that last was. `None` if it is gone.

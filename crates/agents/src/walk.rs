@@ -4,10 +4,9 @@ use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use walkdir::cursor::Cursor;
+use walkdir::WalkDir;
 
 use crate::ReadError;
-use crate::file_metadata::{FileStatus, status_of};
 use crate::transcript::stem_of_name;
 
 /// Deeper than any agent nests its transcripts.
@@ -21,35 +20,29 @@ pub(crate) fn children(folder: &Path) -> impl Iterator<Item = (String, PathBuf)>
 
 /// Every `.jsonl` and `.jsonl.zst` file under the folder.
 pub(crate) fn files(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ReadError>> + use<> {
-    walk(folder, is_jsonl, false).map(|found| found.map(|(path, _)| path))
+    walk(folder, is_jsonl)
 }
 
 pub(crate) fn is_jsonl(name: &OsStr) -> bool {
     stem_of_name(name).is_some()
 }
 
-/// Links are followed, but not in circles. Stamps take a system call each, but half the time that
-/// they would take later, by path.
+/// The files under a folder whose names are wanted. Links are followed, but not in circles.
 pub(crate) fn walk(
     folder: &Path,
     is_wanted: fn(&OsStr) -> bool,
-    with_metadata: bool,
-) -> impl Iterator<Item = Result<(PathBuf, Option<FileStatus>), ReadError>> + use<> {
-    let mut cursor = Cursor::builder().follow_links(true).max_depth(MAX_DEPTH).build(folder);
-    let step = move || {
-        Some(match cursor.next()? {
-            Ok(found) => {
-                let entry = found.dir_entry();
-                let stamped = || status_of(entry.path());
-                (entry.file_type().is_file() && is_wanted(entry.file_name()))
-                    .then(|| Ok((entry.path().to_owned(), with_metadata.then(stamped).flatten())))
-            }
-            Err(error) => error.path().map(Path::to_owned).and_then(|path| {
-                let source =
-                    error.into_io_error().filter(|error| error.kind() != ErrorKind::NotFound)?;
-                Some(Err(ReadError::Io { path, source }))
-            }),
-        })
-    };
-    std::iter::from_fn(step).flatten()
+) -> impl Iterator<Item = Result<PathBuf, ReadError>> + use<> {
+    let entries = WalkDir::new(folder).follow_links(true).max_depth(MAX_DEPTH).into_iter();
+    entries.filter_map(move |entry| match entry {
+        Ok(entry) if entry.file_type().is_file() && is_wanted(entry.file_name()) => {
+            Some(Ok(entry.into_path()))
+        }
+        Ok(_) => None,
+        Err(error) => {
+            let path = error.path()?.to_owned();
+            let source =
+                error.into_io_error().filter(|error| error.kind() != ErrorKind::NotFound)?;
+            Some(Err(ReadError::Io { path, source }))
+        }
+    })
 }

@@ -41,7 +41,6 @@ impl Invocation {
         let (config, warnings) = Config::load(&folders.config, &environment)?;
         environment.folders = config.folders.clone();
         environment.may_ask = config.ask.clone();
-        environment.listings = Some(folders.store.join("listings"));
         Ok(Self { environment, folders, cwd, now, config, warnings: warnings.into() })
     }
 

@@ -1,36 +1,98 @@
-//! Which transcripts there are in the agents' stores.
+//! The view's way to what is in the agents' stores. A hook only asks the catalog, and a command looks first.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::cell::RefCell;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use segue_agents::{
-    AGENTS, Agent, Discovery, Environment, FileStatus, ReadError, Transcript, discover_near,
-};
-use segue_repo::{Checkout, Relation};
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
+use segue_agents::{Agent, Environment, Found, Transcript};
+use segue_repo::Checkout;
 use segue_session::SessionName;
-use segue_store::StoredSession;
+use segue_store::{Result as StoreResult, Store, StoredSession};
 
-use crate::{Result, Selection, Session, Skip, View};
+use crate::discovery::{Discovery, Limits, ProjectKeys, Work};
+use crate::tombstones::Tombstones;
+use crate::{Result, Session, Skip, View};
 
 /// What this run has found in the agents' stores.
 #[derive(Default)]
 pub(crate) struct Catalog {
-    discovery: OnceCell<Discovery>,
+    /// `None` until it is needed.
+    discovery: Mutex<Option<Discovery>>,
+    pub(crate) limits: Limits,
+    keys: RefCell<HashMap<Checkout, Rc<ProjectKeys>>>,
     /// The transcripts that hooks have named.
     reported: RefCell<HashMap<SessionName, Option<Transcript>>>,
-    /// What this run's refreshes passed over, and for which project.
+    /// What this run's refreshes skipped, and for which project. The store may not have taken it.
     pub(crate) skipped: RefCell<HashMap<(SessionName, Option<Checkout>), Skip>>,
+    /// The projects for which this run has searched all other projects' transcripts.
+    pub(crate) searched: RefCell<HashSet<Checkout>>,
+}
+
+/// The run's [`Discovery`], in a form that threads can share.
+pub(crate) struct SharedDiscovery<'a> {
+    slot: &'a Mutex<Option<Discovery>>,
+    environment: &'a Environment,
+    store: Option<Arc<Store>>,
+    tombstones: Tombstones,
+    limits: Limits,
+    now: Timestamp,
+}
+
+impl Catalog {
+    /// Does something with the discovery, if this run has begun one.
+    pub(crate) fn if_begun<T>(&self, work: impl FnOnce(&mut Discovery) -> T) -> Option<T> {
+        self.discovery.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(work)
+    }
+
+    /// Drops all that was learned from the store, and lets go of that.
+    pub(crate) fn reset(&self) {
+        self.discovery.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.skipped.take();
+        self.searched.take();
+    }
+}
+
+impl SharedDiscovery<'_> {
+    /// Whether a session has a transcript, is archived or was forgotten.
+    pub(crate) fn knows(&self, name: &SessionName) -> bool {
+        self.is_archived_or_forgotten(name)
+            || self.with(|discovery| discovery.best_copy(name)).is_ok_and(|found| found.is_some())
+    }
+
+    /// Asks a question. Unless an agent is waiting, new transcripts have been looked for by then.
+    fn with<T>(&self, work: impl FnOnce(&mut Discovery) -> StoreResult<T>) -> StoreResult<T> {
+        self.without_looking(|discovery| {
+            if !self.environment.is_hurried {
+                discovery.look_around()?;
+                discovery.ask_hosts(self.environment, |name| self.is_archived_or_forgotten(name));
+            }
+            work(discovery)
+        })
+    }
+
+    fn without_looking<T>(&self, work: impl FnOnce(&mut Discovery) -> T) -> T {
+        let mut slot = self.slot.lock().unwrap_or_else(PoisonError::into_inner);
+        work(slot.get_or_insert_with(|| {
+            Discovery::new(self.environment, self.store.clone(), self.limits, self.now)
+        }))
+    }
+
+    fn is_archived_or_forgotten(&self, name: &SessionName) -> bool {
+        self.store.as_ref().is_some_and(|store| matches!(store.stored(name), Ok(Some(_))))
+            || self.tombstones.has(name).unwrap_or(false)
+    }
 }
 
 impl View {
-    /// Takes a hook's word for where its session's transcript is, which spares looking for it.
+    /// Takes a hook's word for where its session's transcript is, which mostly spares looking for it.
     /// Returns the name that the session goes by.
     pub fn report(&self, name: &SessionName, path: Option<PathBuf>) -> SessionName {
-        let mut found =
-            discover_near(&self.invocation.environment, None, [(name.clone(), path)]).transcripts;
-        let transcript = if found.len() == 1 { found.pop() } else { None };
+        // A store that fails now fails again, where the hook can say so.
+        let found = self.locate(name, path).unwrap_or(None);
+        let transcript = found.map(|found| found.transcript);
         let name = transcript.as_ref().map_or(name, |found| &found.name).clone();
         self.catalog.reported.borrow_mut().insert(name.clone(), transcript);
         name
@@ -41,118 +103,68 @@ impl View {
         self.catalog.reported.borrow().contains_key(name)
     }
 
-    /// The transcript that a session has in its agent's store.
+    /// The transcript that a session has in its agent's store. If the store fails, it has none.
     pub fn transcript(&self, name: &SessionName) -> Option<Transcript> {
-        if let Some(Some(reported)) = self.catalog.reported.borrow().get(name) {
-            return Some(reported.clone());
-        }
-        let transcripts = &self.discovery().transcripts;
-        let index = transcripts.binary_search_by_key(&name, |found| &found.name).ok()?;
-        Some(transcripts[index].clone())
+        self.try_transcript(name).unwrap_or(None)
     }
 
     /// The stores and files of an agent that cannot be read just now.
     pub fn problems_of(&self, agent: &Agent) -> Vec<String> {
-        let problems = self.discovery().problems.iter().filter(|(of, _)| of.name == agent.name);
-        problems.map(|(_, problem): &(_, ReadError)| problem.to_string()).collect()
+        let of_agent = |discovery: &mut Discovery| {
+            let problems = discovery.problems().filter(|(of, _)| of.name == agent.name);
+            Ok(problems.map(|(_, problem)| problem.to_string()).collect())
+        };
+        self.discover(of_agent).unwrap_or_default()
     }
 
-    /// The session that another one was imported from, if segue has it or was told to forget it.
-    pub fn originals(&self) -> Result<Originals<'_>> {
-        let (transcripts, store, forgotten) =
-            (&self.discovery().transcripts, self.store()?, self.forgotten()?);
-        Ok(Originals::new(&self.invocation.environment, move |name| {
-            forgotten.contains(name)
-                || transcripts.binary_search_by_key(&name, |found| &found.name).is_ok()
-                || store.as_ref().is_some_and(|store| matches!(store.stored(name), Ok(Some(_))))
-        }))
+    /// When all of the agents' stores were last gone through. Since then, a change to another project's
+    /// transcript may have been missed.
+    pub fn last_sweep(&self) -> Result<Option<Timestamp>> {
+        self.discover(|discovery| discovery.last_sweep())
+    }
+
+    /// What this run has asked of the agents' stores so far.
+    pub fn work(&self) -> Work {
+        self.catalog.if_begun(|discovery| discovery.work()).unwrap_or_default()
     }
 
     /// One session, in whatever project and whether or not the caller may see it.
     pub(crate) fn find(&self, name: &SessionName) -> Result<Option<Session>> {
         let stored = self.best_stored(name)?;
-        let transcript = self.transcript(name).or_else(|| self.stray(stored.as_deref()?));
-        let session = session_of(name.clone(), transcript, None, stored);
-        let exists = session.stored.is_some()
-            || (session.transcript.is_some() && !self.is_forgotten(name)?);
-        Ok(exists.then_some(session))
+        let found = self.try_transcript(name)?.and_then(Found::sole);
+        let session = self.session_of(name.clone(), found, stored)?;
+        if session.stored.is_none() && (session.transcript.is_none() || self.is_forgotten(name)?) {
+            return Ok(None);
+        }
+        Ok(Some(session))
     }
 
     /// The session in a file, with what is archived under its name.
     pub(crate) fn find_in(&self, transcript: Transcript) -> Result<Session> {
-        let stored = self.best_stored(&transcript.name)?;
-        Ok(session_of(transcript.name.clone(), Some(transcript), None, stored))
+        let name = transcript.name.clone();
+        let stored = self.best_stored(&name)?;
+        Ok(Session::new(name, Found::sole(transcript), stored))
     }
 
-    /// The sessions that may be in a selection, in order of name.
-    pub(crate) fn candidates(&self, selection: &Selection) -> Result<Vec<Session>> {
-        let mut sessions = Vec::new();
-        match selection {
-            Selection::Named(names) => {
-                for name in names {
-                    sessions.extend(self.find(name)?);
-                }
-            }
-            Selection::Files(transcripts) => {
-                for transcript in transcripts {
-                    sessions.push(self.find_in(transcript.clone())?);
-                }
-            }
-            Selection::All | Selection::Project(_) | Selection::Newest { .. } => {
-                sessions = self.every_session()?
-            }
+    /// A session whose transcript was not discovered may still have it where it was archived from.
+    pub(crate) fn session_of(
+        &self,
+        name: SessionName,
+        mut found: Option<Found>,
+        stored: Option<Box<StoredSession>>,
+    ) -> Result<Session> {
+        if let (None, Some(StoredSession { source, .. })) = (&found, stored.as_deref())
+            && source.path.exists()
+            && !self.discover(|discovery| Ok(discovery.covers_database(&source.path)))?
+        {
+            let stray = Transcript::again(&name, &source.path, source.file_metadata);
+            found = stray.and_then(Found::sole);
         }
-        sessions.sort_by_cached_key(|session| session.name.sort_key());
-        sessions.dedup_by(|a, b| a.name == b.name);
-        let skipped = self.catalog.skipped.borrow();
-        for session in &mut sessions {
-            if !matches!(selection, Selection::Files(_))
-                && self
-                    .discovery()
-                    .merged
-                    .get(session.name.id())
-                    .is_some_and(|name| *name != session.name)
-            {
-                session.skip = Some(Skip::Copy);
-            } else if !skipped.is_empty() {
-                session.skip =
-                    skipped.get(&(session.name.clone(), selection.project().cloned())).copied();
-            }
-        }
-        Ok(sessions)
-    }
-
-    fn every_session(&self) -> Result<Vec<Session>> {
-        let mut stored: HashMap<SessionName, Box<StoredSession>> = HashMap::new();
-        for store in self.stores()? {
-            for session in store.sessions()? {
-                if session.source.at_end || !stored.contains_key(&session.name) {
-                    stored.insert(session.name.clone(), session);
-                }
-            }
-        }
-        let forgotten = self.forgotten()?;
-        let Discovery { transcripts, file_metadatas, .. } = self.discovery();
-        let mut sessions = Vec::new();
-        for (transcript, status) in transcripts.iter().zip(file_metadatas) {
-            let name = &transcript.name;
-            if !forgotten.contains(name) {
-                sessions.push(session_of(
-                    name.clone(),
-                    Some(transcript.clone()),
-                    *status,
-                    stored.remove(name),
-                ));
-            }
-        }
-        for (name, stored) in stored {
-            sessions.push(session_of(name, self.stray(&stored), None, Some(stored)));
-        }
-        Ok(sessions)
+        Ok(Session::new(name, found, stored))
     }
 
     /// The start of a session, held in memory, is no better than what the store has of it.
-    fn best_stored(&self, name: &SessionName) -> Result<Option<Box<StoredSession>>> {
+    pub(crate) fn best_stored(&self, name: &SessionName) -> Result<Option<Box<StoredSession>>> {
         let mut best = None;
         for store in self.stores()? {
             if let Some(stored) = store.stored(name)?
@@ -164,101 +176,80 @@ impl View {
         Ok(best)
     }
 
-    /// The transcript of a session that was not discovered, if it is still where it was archived from.
-    fn stray(&self, stored: &StoredSession) -> Option<Transcript> {
-        let source = &stored.source;
-        if self.discovery().has_listed(&source.path) {
-            return None;
-        }
-        Transcript::again(&stored.name, &source.path, source.file_metadata)
+    /// What a project is looked up by. It is worked out once.
+    pub(crate) fn keys_of(&self, project: &Checkout) -> Rc<ProjectKeys> {
+        let mut keys = self.catalog.keys.borrow_mut();
+        keys.entry(project.clone()).or_insert_with(|| Rc::new(ProjectKeys::of(project))).clone()
     }
 
-    /// The names of the transcripts and archived sessions whose ids begin so in any letter case, in order.
-    pub(crate) fn names_from(&self, start: &str) -> Result<Vec<SessionName>> {
-        let mut names = match self.store()? {
-            Some(store) => store.names()?,
-            None => Vec::new(),
-        };
-        names.extend(self.discovery().transcripts.iter().map(|found| found.name.clone()));
-        names.retain(|name| {
-            name.id().get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
-        });
-        names.sort();
-        names.dedup();
-        Ok(names)
-    }
-
-    /// The session that stands for the one whose id begins so.
-    pub(crate) fn merged_into(&self, prefix: &str) -> Option<SessionName> {
-        let mut fitting = self.discovery().merged.iter().filter(|(id, _)| id.starts_with(prefix));
-        match (fitting.next(), fitting.next()) {
-            (Some((_, name)), None) => Some(name.clone()),
-            _ => None,
-        }
-    }
-
-    fn discovery(&self) -> &Discovery {
-        self.catalog.discovery.get_or_init(|| {
-            let is_archived = |name: &SessionName| {
-                let store = self.store().ok().flatten();
-                store.is_some_and(|store| matches!(store.stored(name), Ok(Some(_))))
-                    || self.is_forgotten(name).unwrap_or(false)
-            };
-            let discovery =
-                segue_agents::discover(&self.invocation.environment, true, &is_archived);
-            for (_, problem) in &discovery.problems {
-                self.invocation.warn(problem);
+    /// Asks the discovery something, and warns of what it could not read. An agent is not told, since
+    /// that may be any project's.
+    pub(crate) fn discover<T>(
+        &self,
+        work: impl FnOnce(&mut Discovery) -> StoreResult<T>,
+    ) -> Result<T> {
+        let shared = self.shared_discovery()?;
+        Ok(shared.with(|discovery| {
+            let answer = work(discovery)?;
+            if !self.is_confined() {
+                for problem in discovery.take_new_problems() {
+                    self.invocation.warn(problem);
+                }
             }
-            discovery
+            Ok(answer)
+        })?)
+    }
+
+    /// Lists every folder of the agents' stores, unless this run has.
+    pub(crate) fn sweep(&self) -> Result<()> {
+        Ok(self.shared_discovery()?.without_looking(Discovery::sweep)?)
+    }
+
+    pub(crate) fn shared_discovery(&self) -> Result<SharedDiscovery<'_>> {
+        Ok(SharedDiscovery {
+            slot: &self.catalog.discovery,
+            environment: &self.invocation.environment,
+            store: self.store()?,
+            tombstones: self.tombstones()?,
+            limits: self.catalog.limits,
+            now: self.invocation.now,
         })
     }
-}
 
-fn session_of(
-    name: SessionName,
-    transcript: Option<Transcript>,
-    status: Option<FileStatus>,
-    stored: Option<Box<StoredSession>>,
-) -> Session {
-    let (file_metadata, modified) = status.or_else(|| transcript.as_ref()?.file_metadata()).unzip();
-    let last_record = stored.as_ref().and_then(|stored| stored.metadata.updated);
-    Session {
-        name,
-        transcript: if file_metadata.is_some() { transcript } else { None },
-        file_metadata,
-        modified: modified.or(last_record).unwrap_or_default(),
-        stored,
-        relation: Relation::SameWorktree,
-        skip: None,
-    }
-}
-
-/// The sessions that others were imported from.
-pub struct Originals<'a> {
-    environment: &'a Environment,
-    is_known: Box<dyn Fn(&SessionName) -> bool + Sync + 'a>,
-    imports: OnceLock<HashMap<SessionName, PathBuf>>,
-}
-
-impl<'a> Originals<'a> {
-    pub fn new(
-        environment: &'a Environment,
-        is_known: impl Fn(&SessionName) -> bool + Sync + 'a,
-    ) -> Self {
-        Self { environment, is_known: Box::new(is_known), imports: OnceLock::new() }
+    fn try_transcript(&self, name: &SessionName) -> Result<Option<Transcript>> {
+        if let Some(Some(reported)) = self.catalog.reported.borrow().get(name) {
+            return Ok(Some(reported.clone()));
+        }
+        self.discover(|discovery| {
+            if !self.is_agent_waiting() {
+                discovery.look_at_session(name)?;
+            }
+            if discovery.engines_copy(name)?.is_some() {
+                return Ok(None);
+            }
+            Ok(discovery.best_copy(name)?.map(|found| found.transcript))
+        })
     }
 
-    /// `None` unless the session was imported from one that segue has, or was told to forget.
-    pub fn of(&self, name: &SessionName) -> Option<SessionName> {
-        let imports = self.imports.get_or_init(|| {
-            let of_agent = |agent: &'static segue_agents::Agent| {
-                (agent.imports)(self.environment)
-                    .into_iter()
-                    .map(|(id, path)| (SessionName::new(agent.name, &id), path))
-            };
-            AGENTS.into_iter().flat_map(of_agent).collect()
-        });
-        let original = Transcript::named_by(imports.get(name)?)?;
-        (self.is_known)(&original).then_some(original)
+    /// The best copy of a hook's session. Each step is taken only if there may be a better one than has been found.
+    fn locate(&self, name: &SessionName, path: Option<PathBuf>) -> Result<Option<Found>> {
+        let Some(agent) = segue_agents::agent(name.agent()) else { return Ok(None) };
+        let reported = path.as_ref().and_then(|path| Found::reported(agent, path).ok()?);
+        let is_best = |found: &Option<Found>| found.as_ref().is_some_and(Found::is_in_best_form);
+        // Where there is one form, a file that is missing has yet to be written.
+        if is_best(&reported) || (path.is_some() && agent.has_one_place()) {
+            return Ok(reported);
+        }
+        let direct = self.discover(|discovery| Ok(discovery.direct_copies(name)))?;
+        let best = reported.into_iter().chain(direct).max_by(Found::compare);
+        if is_best(&best) {
+            return Ok(best);
+        }
+        self.project_transcripts(self.here())?;
+        let listed = self.discover(|discovery| {
+            discovery.look_at_session(name)?;
+            discovery.best_copy(name)
+        })?;
+        Ok(best.into_iter().chain(listed).max_by(Found::compare))
     }
 }

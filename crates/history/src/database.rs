@@ -51,6 +51,11 @@ impl Database {
         self.opened.borrow_mut().get_or_insert_with(open).clone()
     }
 
+    /// The store, if this run has opened it.
+    pub(crate) fn if_open(&self) -> Option<Arc<Store>> {
+        self.opened.borrow().clone()?.ok()
+    }
+
     /// Lets go of the store, so that the next [`open`](Self::open) tries again.
     pub(crate) fn close(&self) {
         self.opened.take();

@@ -8,7 +8,7 @@ use segue_session::text::counted;
 use segue_store::{Error as StoreError, Store};
 
 use crate::database::{READER_TIMEOUT, WRITER_TIMEOUT};
-use crate::{Error, Result, Urgency, View, Visibility};
+use crate::{Error, Limits, Result, Urgency, View, Visibility};
 
 /// One run's access to the transcripts and the store. A function that only reads takes its [`View`].
 pub struct History {
@@ -20,6 +20,13 @@ impl History {
     pub fn new(mut invocation: Invocation, visibility: Visibility, urgency: Urgency) -> Self {
         invocation.environment.is_hurried = urgency == Urgency::AgentWaiting;
         Self { view: View::new(invocation, visibility, urgency) }
+    }
+
+    /// With other bounds on what is done for the sake of other projects.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.view.catalog.limits = limits;
+        self
     }
 
     pub fn view(&self) -> &View {
@@ -51,7 +58,12 @@ impl History {
         }
         let store = database.open()?;
         store.set_timeout(WRITER_TIMEOUT)?;
-        if store.is_writable() { Ok(store) } else { Err(StoreError::ReadOnly.into()) }
+        if !store.is_writable() {
+            return Err(StoreError::ReadOnly.into());
+        }
+        // What is written next may bear on the catalog's rows, as forgetting does.
+        self.save_catalog(&store)?;
+        Ok(store)
     }
 
     /// Runs a use case, and once more if another process changed the store under it or it had to be repaired.
@@ -70,8 +82,14 @@ impl History {
         })
     }
 
+    /// Writes what this run has discovered in the agents' stores to the catalog.
+    pub(crate) fn save_catalog(&self, store: &Arc<Store>) -> segue_store::Result<()> {
+        self.view.catalog.if_begun(|discovery| discovery.save(store.clone())).unwrap_or(Ok(()))
+    }
+
     fn repair(&self, fault: &str) {
         let View { database, invocation, .. } = &self.view;
+        self.view.catalog.reset();
         if self.view.is_agent_waiting() {
             return database.give_up(format!("it is damaged ({fault})"));
         }
@@ -88,6 +106,16 @@ impl History {
             )),
             Err(error) => database
                 .give_up(format!("it is damaged ({fault}), and could not be mended yet: {error}")),
+        }
+    }
+}
+
+impl Drop for History {
+    /// Keeps what the run has discovered, if it has the store open and need not wait for it.
+    fn drop(&mut self) {
+        if let Some(store) = self.view.database.if_open().filter(|store| store.is_writable()) {
+            // If this fails, the next run only has to discover it again.
+            let _ = store.without_waiting(|| self.save_catalog(&store));
         }
     }
 }

@@ -14,18 +14,22 @@
 
 pub mod activity;
 pub mod archive;
+mod bookkeeping;
 mod budget;
 pub mod caller;
+mod candidates;
 mod catalog;
 pub mod chain;
 pub mod choices;
 mod database;
+mod discovery;
 mod error;
 mod history;
 pub mod indexing;
 pub mod links;
 mod membership;
 pub mod names;
+mod originals;
 mod permission;
 mod preview;
 pub mod projects;
@@ -38,12 +42,15 @@ mod source;
 pub mod subagents;
 mod superseded;
 mod titles;
+mod tombstones;
 mod triage;
 pub mod unfinished;
 mod view;
+mod workers;
 
 pub use budget::{Budget, Destination, Progress, threads};
 pub use database::WRITER_TIMEOUT;
+pub use discovery::{Limits, Work};
 pub use error::{Error, ErrorKind, Fault, Result};
 pub use history::History;
 pub use preview::{Preview, SessionFilter};

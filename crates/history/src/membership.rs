@@ -8,6 +8,7 @@ use segue_config::Exclusions;
 use segue_repo::{Checkout, Relation};
 use segue_store::{CheckoutId, SessionId, Store, StoredSession};
 
+use crate::candidates::Candidates;
 use crate::permission::Permission;
 use crate::{Result, Selection, Session, Sessions, Skip, Unread, View};
 
@@ -46,7 +47,8 @@ impl View {
             unchecked: 0,
             newest_unchecked: Vec::new(),
             without_folder: 0,
-            is_of_project: selection.project().is_some(),
+            forgotten: Vec::new(),
+            project: selection.project().cloned(),
         };
         if self.is_confined()
             && let Some(project) = selection.project()
@@ -75,7 +77,11 @@ impl View {
 
     /// Whether the archive has all that these transcripts hold.
     pub fn are_archived(&self, transcripts: Vec<Transcript>) -> Result<bool> {
-        Ok(self.candidates(&Selection::Files(transcripts))?.iter().all(Session::is_current))
+        Ok(self
+            .candidates(&Selection::Files(transcripts))?
+            .sessions
+            .iter()
+            .all(Session::is_current))
     }
 
     /// What an answer from the archive lacks of these sessions. It is also given as a warning.
@@ -93,16 +99,25 @@ impl View {
 
     /// The candidates that are in the selection, each with its relation. Those in doubt are counted in `doubts`.
     fn placed(&self, selection: &Selection, doubts: &mut Sessions) -> Result<Vec<Session>> {
-        let mut sessions = self.candidates(selection)?;
-        let mut triage = self.triage(selection.project())?;
-        if let Some(store) = self.store()? {
-            triage.recall(&store)?;
+        let mut candidates = self.candidates(selection)?;
+        if let Selection::Project(_) = selection {
+            self.add_outsiders(
+                &mut candidates,
+                selection,
+                self.catalog.limits.best_effort_mentions,
+            )?;
         }
+        let Candidates { mut sessions, forgotten, outsiders, .. } = candidates;
+        doubts.forgotten = forgotten;
+        let triage = self.triage(selection.project())?;
         let members = self.members(selection.project(), &sessions)?;
         for session in &mut sessions {
             session.relation = members.relation(session);
             let Some(transcript) = session.unread_transcript() else { continue };
-            let mut skip = session.skip.or(triage.recalled(session));
+            let mut skip = match session.skip {
+                None => triage.recalled(session)?,
+                skip => skip,
+            };
             if skip != Some(Skip::Elsewhere) {
                 match read_header(transcript) {
                     Ok(header) => {
@@ -110,9 +125,12 @@ impl View {
                             skip = Some(Skip::Excluded);
                         }
                         let has_no_folder = header.cwd.is_none() && header.started.is_some();
-                        doubts.without_folder += usize::from(has_no_folder && doubts.is_of_project);
+                        doubts.without_folder +=
+                            usize::from(has_no_folder && doubts.project.is_some());
                         session.relation = session.relation.min(triage.relation(&header));
                     }
+                    // It may be any project's, unless the archive says whose it is.
+                    Err(_) if self.is_confined() && session.relation == Relation::Unrelated => {}
                     Err(error) => self.invocation.warn(error),
                 }
             }
@@ -127,9 +145,10 @@ impl View {
             let has_no_folder = session.stored.as_ref().is_some_and(|stored| {
                 stored.metadata.cwd.is_none() && stored.metadata.ending.is_some()
             });
-            doubts.without_folder += usize::from(has_no_folder && doubts.is_of_project);
+            doubts.without_folder += usize::from(has_no_folder && doubts.project.is_some());
         }
-        doubts.unchecked = doubts.newest_unchecked.len();
+        let remaining = outsiders.map_or(0, |outsiders| outsiders.unsearched.remaining);
+        doubts.unchecked = doubts.newest_unchecked.len() + remaining;
         doubts.newest_unchecked.sort_by_key(|(_, modified)| Reverse(*modified));
         sessions.retain(|session| {
             session.relation != Relation::Unrelated && session.skip != Some(Skip::Elsewhere)
@@ -139,9 +158,9 @@ impl View {
 
     /// The stored checkouts that are part of a project itself.
     pub fn checkouts_of(&self, project: &Checkout, store: &Store) -> Result<Vec<CheckoutId>> {
-        let mut checkouts = store.checkouts()?;
-        checkouts.retain(|_, checkout| self.is_same_project(project, checkout));
-        Ok(checkouts.into_keys().collect())
+        let mut checkouts = self.checkouts_near(project, store)?;
+        checkouts.retain(|(_, checkout)| self.is_same_project(project, checkout));
+        Ok(checkouts.into_iter().map(|(id, _)| id).collect())
     }
 
     /// The stored checkouts whose sessions are a project's, each with its relation to that.
@@ -151,13 +170,23 @@ impl View {
         store: &Store,
     ) -> Result<HashMap<CheckoutId, Relation>> {
         let mut members = HashMap::default();
-        for (id, checkout) in store.checkouts()? {
+        for (id, checkout) in self.checkouts_near(project, store)? {
             let relation = self.relations.membership(project, &checkout);
             if relation != Relation::Unrelated {
                 members.insert(id, relation);
             }
         }
         Ok(members)
+    }
+
+    /// The stored checkouts that may have to do with a project. Every one that does is among them.
+    pub(crate) fn checkouts_near(
+        &self,
+        project: &Checkout,
+        store: &Store,
+    ) -> Result<Vec<(CheckoutId, Checkout)>> {
+        let keys = &self.keys_of(project).search;
+        Ok(store.checkouts_under(keys, self.catalog.limits.few_checkouts)?)
     }
 
     pub(crate) fn members(

@@ -6,14 +6,13 @@ use segue_session::SessionName;
 
 use crate::{Error, Result, Source, View};
 
-/// No id is cut to fewer characters than this.
-const SHORTEST_ID: usize = 8;
-
 impl View {
     /// A prefix of the name that no other session on this machine has.
     pub fn short_name(&self, name: &SessionName) -> String {
-        let start = name.id().get(..SHORTEST_ID).unwrap_or(name.id());
-        self.names_from(start).map_or(name.as_str(), |names| name.shortened(&names)).to_owned()
+        match self.discover(|discovery| discovery.names_beside(name)) {
+            Ok(others) => name.shortened(&others).to_owned(),
+            Err(_) => name.to_string(),
+        }
     }
 
     /// The argument that selects this session from any folder, quoted for a shell.
@@ -42,7 +41,24 @@ fn quoted_path(path: &str) -> Option<String> {
 }
 
 /// The one session whose id begins so, in any letter case. `query` is what was typed, for messages.
+/// Before it is given up, all of the agents' stores are gone through, unless an agent is waiting.
 pub(crate) fn by_prefix(
+    view: &View,
+    agent: Option<&Agent>,
+    prefix: &str,
+    query: &str,
+) -> Result<SessionName> {
+    match known_by_prefix(view, agent, prefix, query) {
+        Err(Error::NoSuchSession(_)) if !view.is_agent_waiting() => {
+            view.sweep()?;
+            known_by_prefix(view, agent, prefix, query)
+        }
+        found => found,
+    }
+}
+
+/// The same, among the sessions that have been discovered.
+fn known_by_prefix(
     view: &View,
     agent: Option<&Agent>,
     prefix: &str,
@@ -52,12 +68,14 @@ pub(crate) fn by_prefix(
     if prefix.is_empty() {
         return Err(missing());
     }
-    let forgotten = view.forgotten()?;
-    let mut found = view.names_from(prefix)?;
-    let begins_so = |name: &&SessionName| {
-        name.id().get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-    };
-    found.extend(forgotten.iter().filter(begins_so).cloned());
+    let forgotten = view.tombstones()?.starting_with(prefix)?;
+    let mut found = view.discover(|discovery| discovery.names_from(prefix))?;
+    if let Some(store) = view.store()? {
+        found.extend(store.archived_names_from(prefix)?);
+    }
+    found.extend(forgotten.iter().cloned());
+    found.sort();
+    found.dedup();
     found.retain(|name| agent.is_none_or(|agent| agent.name == name.agent()));
     if found.iter().any(|name| name.id().len() == prefix.len()) {
         found.retain(|name| name.id().len() == prefix.len());
@@ -66,7 +84,10 @@ pub(crate) fn by_prefix(
         found.into_iter().partition(|name| forgotten.contains(name));
     match (found.len(), gone.into_iter().next()) {
         (0, Some(name)) => Err(Error::Forgotten(name)),
-        (0, None) => view.merged_into(prefix).ok_or_else(missing),
+        (0, None) => match &view.discover(|discovery| discovery.merged_from(prefix))?[..] {
+            [copy, others @ ..] if others.iter().all(|other| other == copy) => Ok(copy.clone()),
+            _ => Err(missing()),
+        },
         (1, _) => Ok(found.remove(0)),
         _ => {
             let mut names = Vec::new();
@@ -87,7 +108,7 @@ pub(crate) fn by_prefix(
 /// The session behind a name that segue once printed, if it is or was here and no other has come to share the name.
 pub fn named_in_document(view: &View, printed: &str) -> Option<SessionName> {
     let (agent, prefix) = printed.split_once(':')?;
-    match by_prefix(view, Some(segue_agents::agent(agent)?), prefix, printed) {
+    match known_by_prefix(view, Some(segue_agents::agent(agent)?), prefix, printed) {
         Ok(name) | Err(Error::Forgotten(name)) => Some(name),
         Err(_) => None,
     }

@@ -22,7 +22,7 @@ const TAIL_BYTES: [u64; 5] = [8 << 10, 64 << 10, 512 << 10, 4 << 20, u64::MAX];
 const ALWAYS_READ: usize = 100;
 
 /// How far a record's clock may be ahead of this machine's.
-const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(1);
+pub(crate) const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(1);
 
 /// A session that holds a request or a reply, with what is known of it without reading it all.
 pub struct Preview<'a> {
@@ -99,6 +99,7 @@ impl View {
             (preview.is_postdated, Reverse(preview.updated), &preview.session.name)
         });
         self.warn_of_doubts(sessions, &previews);
+        self.warn_if_continued(sessions)?;
         previews.truncate(wanted);
         Ok(previews)
     }

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use segue_agents::Transcript;
+use segue_agents::{Found, Transcript};
 use segue_config::Invocation;
-use segue_repo::Relation;
+use segue_repo::{Checkout, Relation};
 use segue_session::text::counted;
 use segue_session::{FileMetadata, SessionName};
 use segue_store::StoredSession;
@@ -53,7 +53,9 @@ pub struct Sessions {
     pub(crate) newest_unchecked: Vec<(SessionName, Timestamp)>,
     /// How many transcripts record no folder, and so may be the selected project's.
     pub(crate) without_folder: usize,
-    pub(crate) is_of_project: bool,
+    /// The forgotten sessions that may have been the selected project's, and still have transcripts.
+    pub(crate) forgotten: Vec<Session>,
+    pub(crate) project: Option<Checkout>,
 }
 
 /// What an answer may lack.
@@ -66,6 +68,24 @@ pub struct Unread {
 }
 
 impl Session {
+    pub(crate) fn new(
+        name: SessionName,
+        found: Option<Found>,
+        stored: Option<Box<StoredSession>>,
+    ) -> Self {
+        let (file_metadata, modified) = found.as_ref().map(|found| found.status).unzip();
+        let last_record = stored.as_ref().and_then(|stored| stored.metadata.updated);
+        Self {
+            name,
+            transcript: found.map(|found| found.transcript),
+            file_metadata,
+            modified: modified.or(last_record).unwrap_or_default(),
+            stored,
+            relation: Relation::SameWorktree,
+            skip: None,
+        }
+    }
+
     /// Whether the archive has all that there is of it.
     pub fn is_current(&self) -> bool {
         match &self.stored {
@@ -165,7 +185,7 @@ impl Sessions {
                 "{} not yet read{}; `segue scan{}` reads the rest",
                 counted(count, "transcript"),
                 named.unwrap_or_default(),
-                if self.is_of_project { "" } else { " --all" },
+                if self.project.is_some() { "" } else { " --all" },
             ));
         }
         let partial = Vec::from_iter(self.iter().filter(|session| session.is_partial()).map(dated));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use segue_agents::{ReadError, Transcript, read_head};
+use segue_agents::{ReadError, SideIndex, Transcript, read_head};
 use segue_handoff::TitleFinder;
 use segue_session::{Header, SessionName};
 use segue_store::{Store, StoredSession};
@@ -18,7 +18,7 @@ const MAX_PLANNING_SESSIONS: usize = 8;
 
 /// The titles that agents keep outside their transcripts, read when first needed.
 #[derive(Default)]
-pub struct Titles(HashMap<&'static str, HashMap<String, String>>);
+pub struct Titles(HashMap<&'static str, SideIndex<String>>);
 
 impl Titles {
     /// The title of an archived session, if it has one.
@@ -57,7 +57,7 @@ impl Titles {
             .0
             .entry(agent.name)
             .or_insert_with(|| (agent.titles)(&view.invocation.environment));
-        segue_handoff::title_of(titles.get(name.id())?)
+        segue_handoff::title_of(&titles.get(name.id())?)
     }
 }
 

@@ -1,19 +1,20 @@
-//! Decides which transcripts are not to be archived, and remembers it.
+//! Decides which transcripts are not to be archived, and recalls what earlier runs decided.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use segue_agents::{Transcript, mentions, read_header};
 use segue_repo::{Checkout, Project, Relation};
 use segue_session::hash;
-use segue_session::{Header, SessionName};
-use segue_store::{SessionUpdate, Store};
+use segue_session::{FileMetadata, Header, SessionName};
+use segue_store::{SessionUpdate, Skip as StoredSkip, Store};
 
 use segue_config::Exclusions;
 
-use crate::catalog::Originals;
+use crate::originals::Originals;
 use crate::scope::Relations;
+use crate::tombstones::Tombstones;
 use crate::{Result, Session, Skip, View};
 
 const REASONS: [Skip; 3] = [Skip::Excluded, Skip::Copy, Skip::Elsewhere];
@@ -21,7 +22,7 @@ const REASONS: [Skip; 3] = [Skip::Excluded, Skip::Copy, Skip::Elsewhere];
 /// Shared by the threads of one refresh.
 pub struct Triage<'a> {
     exclusions: &'a Exclusions,
-    forgotten: HashSet<SessionName>,
+    tombstones: Tombstones,
     pub(crate) originals: Originals<'a>,
     /// The project that is wanted, unless all are.
     here: Option<&'a Checkout>,
@@ -31,8 +32,8 @@ pub struct Triage<'a> {
     names: Vec<String>,
     checkouts: Mutex<HashMap<PathBuf, Checkout>>,
     relations: Relations,
-    /// For each of [`REASONS`], the transcripts that were passed over before, and their sizes then.
-    lists: [HashMap<u64, u64>; 3],
+    /// Has what earlier runs decided.
+    store: Option<Arc<Store>>,
 }
 
 impl View {
@@ -50,57 +51,43 @@ impl View {
         }
         Ok(Triage {
             exclusions: &self.invocation.config.exclude,
-            forgotten: self.forgotten()?,
+            tombstones: self.tombstones()?,
             originals: self.originals()?,
             here: project,
             is_strict: self.is_confined(),
             names,
             checkouts: Mutex::default(),
             relations: self.relations.clone(),
-            lists: Default::default(),
+            store: self.store()?,
         })
     }
 }
 
 impl Triage<'_> {
-    /// Takes in what earlier runs decided.
-    pub(crate) fn recall(&mut self, store: &Store) -> Result<()> {
-        for (index, reason) in REASONS.into_iter().enumerate() {
-            self.lists[index] = store.passed_over(self.scope(reason))?;
-        }
-        Ok(())
+    /// Why a session was skipped, if it was and its transcript has not changed since.
+    pub(crate) fn recalled(&self, session: &Session) -> Result<Option<Skip>> {
+        let skips = self.skips_of(session)?;
+        let holds = |reason: &Skip| {
+            let context = self.context(*reason);
+            skips.iter().any(|skip| skip.context == context && skip.size == session.size())
+        };
+        Ok(if skips.is_empty() { None } else { REASONS.into_iter().find(holds) })
     }
 
-    /// Why it was passed over, if it was and has not changed since.
-    pub(crate) fn recalled(&self, session: &Session) -> Option<Skip> {
-        let (key, size) =
-            (key(session), session.file_metadata.map(|file_metadata| file_metadata.size)?);
-        REASONS
-            .into_iter()
-            .zip(&self.lists)
-            .find(|(_, list)| list.get(&key) == Some(&size))
-            .map(|(reason, _)| reason)
+    /// The record by which a later run knows that a session was skipped.
+    pub(crate) fn record_of(&self, session: &Session) -> Option<StoredSkip> {
+        let FileMetadata { inode, size, .. } = session.file_metadata?;
+        Some(StoredSkip { context: self.context(session.skip?), inode, size })
     }
 
-    /// Keeps what was decided of these, which are all the transcripts that there are.
-    pub(crate) fn remember(&self, store: &Store, sessions: &[Session]) -> segue_store::Result<()> {
-        for (reason, known) in REASONS.into_iter().zip(&self.lists) {
-            let size = |session: &Session| match session.skip {
-                Some(passed) => session
-                    .file_metadata
-                    .filter(|_| passed == reason)
-                    .map(|file_metadata| file_metadata.size),
-                None => known.get(&key(session)).copied().filter(|_| !session.is_current()),
-            };
-            let list: HashMap<u64, u64> = sessions
-                .iter()
-                .filter_map(|session| Some((key(session), size(session)?)))
-                .collect();
-            if list != *known {
-                store.set_passed_over(self.scope(reason), &list)?;
-            }
-        }
-        Ok(())
+    /// The records that were made of the file that a session has now, whatever its size was then.
+    fn skips_of(&self, session: &Session) -> Result<Vec<StoredSkip>> {
+        let (Some(store), Some(file)) = (&self.store, session.file_metadata) else {
+            return Ok(Vec::new());
+        };
+        let mut skips = store.skips(&session.name)?;
+        skips.retain(|skip| skip.inode == file.inode);
+        Ok(skips)
     }
 
     /// What can be told without reading its records. `belongs` if what is stored of it is in the project.
@@ -120,12 +107,13 @@ impl Triage<'_> {
         if belongs || header.cwd.is_none() || self.relation(&header) != Relation::Unrelated {
             return Ok(None);
         }
-        let size = session.file_metadata.map_or(0, |file_metadata| file_metadata.size);
+        let context = self.context(Skip::Elsewhere);
+        let searched = self.skips_of(session)?.into_iter().find(|skip| skip.context == context);
         let known =
-            self.lists[2].get(&key(session)).copied().filter(|known| *known < size).unwrap_or(0);
+            searched.map(|skip| skip.size).filter(|size| *size < session.size()).unwrap_or(0);
         let names: Vec<&str> = self.names.iter().map(|name| &**name).collect();
         let may_belong = !names.is_empty() && mentions(transcript, &names, known).unwrap_or(true);
-        Ok((!may_belong).then_some(Skip::Elsewhere))
+        Ok(if may_belong { None } else { Some(Skip::Elsewhere) })
     }
 
     pub(crate) fn after_reading(&self, summary: &SessionUpdate) -> Option<Skip> {
@@ -143,13 +131,15 @@ impl Triage<'_> {
         {
             return Some(Skip::Elsewhere);
         }
-        (summary.metadata.only_imported && self.originals.of(&summary.name).is_some())
-            .then_some(Skip::Copy)
+        if summary.metadata.only_imported && self.originals.of(&summary.name).is_some() {
+            return Some(Skip::Copy);
+        }
+        None
     }
 
     /// Whether a session is forgotten, or would have to be read whole to know that it is not excluded.
     pub(crate) fn may_withhold(&self, name: &SessionName) -> bool {
-        self.forgotten.contains(name) || !self.exclusions.patterns.is_empty()
+        self.is_forgotten(name) || !self.exclusions.patterns.is_empty()
     }
 
     pub(crate) fn excludes(&self, transcript: &Transcript, header: &Header) -> bool {
@@ -176,7 +166,12 @@ impl Triage<'_> {
         header
             .parent
             .as_ref()
-            .is_some_and(|parent| self.forgotten.contains(&SessionName::new(name.agent(), parent)))
+            .is_some_and(|parent| self.is_forgotten(&SessionName::new(name.agent(), parent)))
+    }
+
+    /// If the store cannot say, the session is taken to be, which keeps its text out.
+    fn is_forgotten(&self, name: &SessionName) -> bool {
+        self.tombstones.has(name).unwrap_or(true)
     }
 
     /// How the folder that a session started in stands to the project. With none, all are near.
@@ -206,15 +201,11 @@ impl Triage<'_> {
     }
 
     /// A decision lasts only while all that went into it is the same.
-    fn scope(&self, reason: Skip) -> u64 {
+    fn context(&self, reason: Skip) -> u64 {
         match reason {
             Skip::Excluded => hash(&(0, &self.exclusions.patterns)),
             Skip::Copy => hash(&1),
             Skip::Elsewhere => hash(&(2, self.here, self.is_strict)),
         }
     }
-}
-
-fn key(session: &Session) -> u64 {
-    hash(&(&session.name, session.file_metadata.map(|file_metadata| file_metadata.inode)))
 }

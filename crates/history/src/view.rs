@@ -41,6 +41,7 @@ pub struct View {
     scope: OnceCell<Scope>,
     pub(crate) database: Database,
     pub(crate) catalog: Catalog,
+    pub(crate) listed_tombstones: OnceCell<Arc<HashSet<SessionName>>>,
     pub(crate) relations: Relations,
     pub(crate) permissions: Permissions,
 }
@@ -55,6 +56,7 @@ impl View {
             here: OnceCell::new(),
             scope: OnceCell::new(),
             catalog: Catalog::default(),
+            listed_tombstones: OnceCell::new(),
             relations: Relations::default(),
             permissions: Permissions::default(),
         }
@@ -151,23 +153,6 @@ impl View {
             return Ok(());
         }
         Err(Error::NotEnabled(self.invocation.project_root()))
-    }
-
-    /// The names of all forgotten sessions.
-    pub fn forgotten(&self) -> Result<HashSet<SessionName>> {
-        match self.store()? {
-            Some(store) => Ok(store.forgotten()?),
-            None => Ok(self.folder().forgotten_names().into_iter().collect()),
-        }
-    }
-
-    /// Whether any session has been forgotten.
-    pub fn has_forgotten(&self) -> Result<bool> {
-        Ok(!self.forgotten()?.is_empty())
-    }
-
-    pub fn is_forgotten(&self, name: &SessionName) -> Result<bool> {
-        Ok(self.forgotten()?.contains(name))
     }
 
     /// A store's error, with the folder that it is in.

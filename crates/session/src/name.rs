@@ -62,6 +62,11 @@ impl SessionName {
         (u128::from_be_bytes(start), self.clone())
     }
 
+    /// Whether its id begins so, in any letter case.
+    pub fn id_starts_with(&self, start: &str) -> bool {
+        self.id().get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+    }
+
     /// A prefix that tells this session from all of `others`, and is likely to go on doing so.
     pub fn shortened<'a>(&self, others: impl IntoIterator<Item = &'a SessionName>) -> &str {
         let id = self.id().as_bytes();

@@ -52,7 +52,7 @@ impl Store {
                 for table in ["checkpoints", "chunks", "dismissed", "distilled", "sightings", "strips", "told"] {
                     sql.prepare_cached(&format!("DELETE FROM {table} WHERE name = ?"))?.execute([name])?;
                 }
-                crate::catalog::mark_unarchived(sql, name)?;
+                crate::catalog::mark_forgotten(sql, name)?;
                 Memories::within(sql).forget_quotations(name, now)?;
                 let id = sql.prepare_cached("SELECT id FROM sessions WHERE name = ?")?.query_row([name], |row| row.get(0));
                 if let Some(id) = id.optional()? {

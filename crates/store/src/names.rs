@@ -32,6 +32,10 @@ impl Store {
         self.rows(&parts.join(" UNION ALL "), [id], name)
     }
 
+    pub fn has_forgotten(&self) -> Result<bool> {
+        Ok(!self.rows("SELECT 1 FROM forgotten LIMIT 1", [], |_| Ok(()))?.is_empty())
+    }
+
     /// When the session was forgotten, if it was. It is the epoch if that has been lost.
     pub fn forgotten_at(&self, name: &SessionName) -> Result<Option<Timestamp>> {
         let sql = "SELECT time FROM forgotten WHERE name = ?";

@@ -1,7 +1,6 @@
 //! Sets a damaged database aside, and builds a new one from all that can be read of it.
 
 use std::fs;
-use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,8 +8,9 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
+use crate::first_page::copy_with_first_page;
 use crate::folder::{self, Lock, SET_ASIDE};
-use crate::migrate::{MIGRATIONS, add_stand_ins, migrate};
+use crate::migrate::add_stand_ins;
 use crate::salvage::salvage;
 use crate::{Folder, Result, Store};
 
@@ -19,8 +19,6 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Ids are tried one by one, since a damaged page ends a scan. So many past the last found are.
 pub(crate) const MAX_GAP: u32 = 20_000;
-
-const PAGE_BYTES: usize = 4096;
 
 /// What was saved of a damaged store.
 #[derive(Debug)]
@@ -61,20 +59,9 @@ pub fn recover(folder: &Folder, now: Timestamp) -> Result<Option<Recovery>> {
     let patched = folder.0.join("patched.db");
     Store::install(folder, |new| {
         let mut old = lenient(folder, &folder.database())?;
-        // The first page leads to the rest of the schema, which lies elsewhere in a store that began in an older format.
-        for format in (1..=MIGRATIONS.len()).rev() {
-            if has_schema(&old) {
-                break;
-            }
+        if !has_schema(&old) {
             drop(old);
-            for leftover in ["db-wal", "db-shm"] {
-                folder::remove(&patched.with_extension(leftover))?;
-            }
-            let empty = folder.0.join("empty.db");
-            folder::remove(&empty)?;
-            migrate(&mut Connection::open(&empty)?, &MIGRATIONS[..format], 0)?;
-            with_first_page(&folder.database(), &empty, &patched)?;
-            folder::remove(&empty)?;
+            copy_with_first_page(&folder.database(), &folder.0.join("draft.db"), &patched)?;
             let log = recovery.set_aside.join(folder.logs()[0].file_name().unwrap_or_default());
             if log.exists() {
                 fs::copy(log, patched.with_extension("db-wal"))?;
@@ -102,19 +89,4 @@ fn lenient(folder: &Folder, path: &Path) -> Result<Store> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
     Ok(Store::over(folder, connection))
-}
-
-/// Copies a database, with the first page of an empty one and any others that it is too short to have.
-/// The tables start at the same pages in both.
-fn with_first_page(damaged: &Path, empty: &Path, copy: &Path) -> Result<()> {
-    const PAGE_COUNT: std::ops::Range<usize> = 28..32;
-    let mut empty = fs::read(empty)?;
-    // With none given, SQLite goes by the file's size.
-    empty[PAGE_COUNT].fill(0);
-    let length = fs::copy(damaged, copy)?;
-    let mut file = fs::OpenOptions::new().write(true).open(copy)?;
-    file.seek(SeekFrom::End(0))?;
-    file.write_all(empty.get(length as usize..).unwrap_or_default())?;
-    file.rewind()?;
-    Ok(file.write_all(&empty[..PAGE_BYTES])?)
 }

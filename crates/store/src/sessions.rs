@@ -8,9 +8,7 @@ use jiff::Timestamp;
 use rusqlite::Row;
 use segue_repo::Checkout;
 use segue_search::{DocumentMetadata, Extent};
-use segue_session::{
-    Branch, Ending, FileMetadata, Line, LineRange, Liveness, ParseResult, SessionName,
-};
+use segue_session::{Branch, Ending, FileMetadata, Liveness, ParseResult, SessionName};
 use serde::{Deserialize, Serialize};
 
 use crate::compress::decompress;
@@ -169,42 +167,10 @@ impl Store {
             .pop())
     }
 
-    /// The newest sessions that began in this place or changed its files, without subagents.
-    pub fn newest_in(&self, checkout: CheckoutId, count: u32) -> Result<Vec<StoredSession>> {
-        let sql = format!(
-            "SELECT {COLUMNS} FROM sessions WHERE id IN (\
-               SELECT * FROM (SELECT id FROM sessions WHERE place = ?1 AND parent IS NULL ORDER BY updated DESC LIMIT ?2) \
-               UNION SELECT * FROM (SELECT DISTINCT session FROM files WHERE place = ?1 ORDER BY 1 DESC LIMIT ?2))"
-        );
-        self.rows(&sql, [checkout.0, count], stored)
-    }
-
-    /// The sessions that got past this error, each with the lines from the failure to the pass.
-    pub fn fixes(&self, cause: u64, count: u32) -> Result<Vec<(StoredSession, LineRange)>> {
-        let sql = format!(
-            "SELECT {COLUMNS}, failed, passed FROM fixes JOIN sessions ON id = session \
-             WHERE cause = ? ORDER BY updated DESC LIMIT ?"
-        );
-        self.rows(&sql, (cause.cast_signed(), count), |row| {
-            Ok((
-                stored(row)?,
-                LineRange { first: Line(row.get("failed")?), last: Line(row.get("passed")?) },
-            ))
-        })
-    }
-
     pub fn names(&self) -> Result<Vec<SessionName>> {
         self.rows("SELECT name FROM sessions", [], |row| {
             Ok(SessionName::from_full(row.get::<_, Arc<str>>(0)?))
         })
-    }
-
-    pub fn names_from(&self, start: &str) -> Result<Vec<SessionName>> {
-        self.rows(
-            "SELECT name FROM sessions WHERE name >= ?1 AND name < ?1 || '~'",
-            [start],
-            |row| Ok(SessionName::from_full(row.get::<_, Arc<str>>(0)?)),
-        )
     }
 
     /// Of the sessions that began in this place, without subagents.

@@ -20,7 +20,7 @@ use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::Fields;
 use crate::transcript::stem;
 use crate::walk::{children, files};
-use crate::{Agent, Checked, Environment, Filing, Format, Launch, Near};
+use crate::{Agent, Checked, Environment, Filing, Format, Launch};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Claude Code",
@@ -32,7 +32,6 @@ pub(crate) static AGENT: Agent = Agent {
     variables: &["CLAUDE_CONFIG_DIR"],
     usual_roots: "`~/.claude/projects`",
     roots: |environment| vec![root(environment).join("projects")],
-    near,
     filing: Filing::by_top_folder,
 
     subagent,
@@ -56,26 +55,6 @@ const SUBAGENT_PREFIX: &str = "agent-";
 
 fn root(environment: &Environment) -> PathBuf {
     environment.folder("CLAUDE_CONFIG_DIR").unwrap_or_else(|| environment.home.join(".claude"))
-}
-
-/// A folder is named after where its sessions began, with `-` for all but letters and digits.
-fn near(store: &Path, near: &Near<'_>) -> Vec<PathBuf> {
-    const MAX_NAME: usize = 200;
-    let encoded = |root: &PathBuf| {
-        let plain = |unit: u16| {
-            u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from)
-        };
-        root.to_string_lossy()
-            .encode_utf16()
-            .take(MAX_NAME)
-            .map(plain)
-            .collect::<String>()
-            .to_ascii_lowercase()
-    };
-    let starts: Vec<String> = near.roots.iter().map(encoded).collect();
-    let is_near =
-        |name: &str| starts.iter().any(|start| name.to_ascii_lowercase().starts_with(start));
-    children(store).filter(|(name, _)| is_near(name)).map(|(_, folder)| folder).collect()
 }
 
 fn id_in_name(stem: &str) -> Option<&str> {

@@ -17,18 +17,13 @@ mod tools;
 mod wire;
 mod wiring;
 
-use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
-
-use jiff::SignedDuration;
 
 use crate::agent::uuid_at_end;
 use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::Fields;
-use crate::lines::{self, Record};
-use crate::walk::children;
-use crate::{Agent, Checked, Environment, Filing, Format, Launch, Near};
+use crate::side_index::{Layout, SideIndex};
+use crate::{Agent, Checked, Environment, Filing, Format, Launch};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Codex",
@@ -36,7 +31,6 @@ pub(crate) static AGENT: Agent = Agent {
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     caller: |_, caller| caller.meta["threadId"].as_str().map(str::to_owned),
-    near,
     filing,
     session_variable: Some("CODEX_THREAD_ID"),
     variables: &["CODEX_HOME"],
@@ -66,22 +60,6 @@ const STORES: [&str; 2] = ["sessions", "archived_sessions"];
 
 fn root(environment: &Environment) -> PathBuf {
     environment.folder("CODEX_HOME").unwrap_or_else(|| environment.home.join(".codex"))
-}
-
-/// A rollout is filed under the local day on which it began, and may be written to for days after.
-fn near(store: &Path, near: &Near<'_>) -> Vec<PathBuf> {
-    let first = near.since.checked_sub(SignedDuration::from_hours(3 * 24)).unwrap_or(near.since);
-    let mut folders = vec![(store.to_owned(), true)];
-    for part in ["%Y", "%m", "%d"].map(|format| first.strftime(format).to_string()) {
-        // Only the folders on the way to the first day hold earlier ones.
-        let later = |(folder, is_first): (PathBuf, bool)| {
-            let kept = children(&folder)
-                .filter(|(name, _)| name.len() == part.len() && (!is_first || *name >= part));
-            kept.map(|(name, folder)| (folder, is_first && name == part)).collect::<Vec<_>>()
-        };
-        folders = folders.into_iter().flat_map(later).collect();
-    }
-    folders.into_iter().map(|(folder, _)| folder).collect()
 }
 
 /// A rollout is filed under the year, the month and the day on which it began.
@@ -114,27 +92,24 @@ fn recognises(record: &Fields<'_>) -> bool {
     }
 }
 
-fn titles(environment: &Environment) -> HashMap<String, String> {
-    let mut titles = HashMap::new();
-    let index = root(environment).join("session_index.jsonl");
-    let Ok(mut lines) = lines::open(&index, lines::SMALL_BUFFER) else { return titles };
-    while let Ok(Some(record)) = lines.next() {
-        if let Record::Text { text, .. } = record {
-            let entry = Fields::parse(&text);
-            let title = entry.text("id").zip(entry.text("thread_name"));
-            titles.extend(title.map(|(id, title)| (id.into_string(), title.into_string())));
-        }
-    }
-    titles
+fn titles(environment: &Environment) -> SideIndex<String> {
+    SideIndex::read(&root(environment).join("session_index.jsonl"), Layout::Lines, |index| {
+        let title = |line| {
+            let record = Fields::parse(line);
+            Some((record.text("id")?.into_string(), record.text("thread_name")?.into_string()))
+        };
+        index.trim_start_matches('\u{feff}').lines().filter_map(title).collect()
+    })
 }
 
-fn imports(environment: &Environment) -> HashMap<String, PathBuf> {
+fn imports(environment: &Environment) -> SideIndex<PathBuf> {
     let ledger = root(environment).join("external_agent_session_imports.json");
-    let ledger = fs::read_to_string(ledger).unwrap_or_default();
-    let records: Vec<Fields<'_>> = Fields::parse(&ledger).get("records").unwrap_or_default();
-    let entry = |record: &Fields<'_>| {
-        let (id, source) = record.text("imported_thread_id").zip(record.text("source_path"))?;
-        Some((id.into_string(), source.into_string().into()))
-    };
-    records.iter().filter_map(entry).collect()
+    SideIndex::read(&ledger, Layout::Document, |ledger| {
+        let records: Vec<Fields<'_>> = Fields::parse(ledger).get("records").unwrap_or_default();
+        let import = |record: &Fields<'_>| {
+            let source = record.text("source_path")?.into_string();
+            Some((record.text("imported_thread_id")?.into_string(), source.into()))
+        };
+        records.iter().filter_map(import).collect()
+    })
 }

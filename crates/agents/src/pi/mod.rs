@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::Fields;
-use crate::{Agent, Checked, Environment, Filing, Format, Launch, Near};
+use crate::{Agent, Checked, Environment, Filing, Format, Launch};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Pi",
@@ -22,7 +22,6 @@ pub(crate) static AGENT: Agent = Agent {
     client: Some("pi"),
     usual_roots: "`~/.pi/agent/sessions`, the `sessionDir` setting",
     roots: stores,
-    near,
     filing: Filing::by_top_folder,
 
     ..Agent::plain("pi", &[&FORMAT])
@@ -41,20 +40,6 @@ static FORMAT: Format = Format {
 
 fn root(environment: &Environment) -> PathBuf {
     environment.folder_or("PI_CODING_AGENT_DIR", ".pi/agent")
-}
-
-/// A folder is named after where its sessions began, unless they lie directly in the store.
-fn near(store: &Path, near: &Near<'_>) -> Vec<PathBuf> {
-    let encoded = |root: &PathBuf| {
-        format!(
-            "--{}",
-            root.to_string_lossy().trim_start_matches(['/', '\\']).replace(['/', '\\', ':'], "-")
-        )
-    };
-    let starts: Vec<String> = near.roots.iter().map(encoded).collect();
-    let is_near =
-        |name: &str| !name.starts_with("--") || starts.iter().any(|start| name.starts_with(start));
-    crate::walk::children(store).filter(|(name, _)| is_near(name)).map(|(_, path)| path).collect()
 }
 
 fn stores(environment: &Environment) -> Vec<PathBuf> {

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use segue_session::{FileMetadata, Header, Line, SessionName};
 
-use crate::discover::Hosted;
 use crate::format::{Reads, Signature};
+use crate::hosted::Hosted;
 use crate::json::Fields;
 use crate::transcript::Told;
 use crate::{Agent, Checked, Environment, Format, Launch, ReadError, Transcript, document};

@@ -106,11 +106,12 @@ fn a_change_is_seen_in_the_oldest_conversation_and_in_the_latests_last_bubble() 
     for number in 10..60 {
         converse(&state, &number.to_string(), composer(number), &[typed("Hello.")]);
     }
-    let before = home.discover().file_metadatas;
+    let before = home.discover();
     converse(&state, "10", composer(10), &[typed("Hello."), typed("Again.")]);
     put(&state, "cursorDiskKV", "bubbleId:59:0", &typed("Hello there."));
-    let after = home.discover().file_metadatas;
-    assert_eq!(Vec::from_iter((0..50).filter(|index| before[*index] != after[*index])), [0, 49]);
+    let after = crate::discover(&home.environment(), &before.listed);
+    let changed = (0..50).filter(|index| before.statuses[*index] != after.statuses[*index]);
+    assert_eq!(Vec::from_iter(changed), [0, 49]);
 }
 
 #[test]

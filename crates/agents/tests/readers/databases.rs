@@ -30,17 +30,14 @@ fn only_the_session_that_changed_has_new_metadata_and_a_writer_is_not_in_the_way
     say(&store, "ses_b", 1, "Other.");
     let before = home.discover();
     assert_eq!(
-        before.file_metadatas,
-        Vec::from_iter(before.transcripts.iter().map(|found| found.file_metadata()))
+        before.statuses,
+        Vec::from_iter(before.transcripts.iter().map(|found| found.file_metadata().unwrap()))
     );
     say(&store, "ses_b", 2, "Only in the log.");
     store.execute_batch("BEGIN IMMEDIATE").unwrap();
     say(&store, "ses_b", 3, "Not committed.");
     let after = home.discover();
-    assert!(
-        after.file_metadatas[0] == before.file_metadatas[0]
-            && after.file_metadatas[1] != before.file_metadatas[1]
-    );
+    assert!(after.statuses[0] == before.statuses[0] && after.statuses[1] != before.statuses[1]);
     assert_eq!(
         home.read("opencode:ses_b").0,
         "1 human Prompt Other.\n2 human Prompt Only in the log.\n"
@@ -66,7 +63,7 @@ fn a_follower_goes_on_after_what_it_passed_on_unless_that_was_rewritten() {
 }
 
 #[test]
-fn a_locked_or_unfamiliar_database_is_a_problem_and_keeps_its_sessions() {
+fn a_locked_or_unfamiliar_database_is_a_problem() {
     let home = Home::new();
     let store = store(&home);
     store.execute_batch("PRAGMA journal_mode = DELETE").unwrap();
@@ -81,8 +78,7 @@ fn a_locked_or_unfamiliar_database_is_a_problem_and_keeps_its_sessions() {
     ] {
         store.execute_batch(change).unwrap();
         let found = home.discover();
-        assert!(found.problems[0].1.to_string().contains(cause), "{:?}", found.problems);
-        assert_eq!(found.transcripts.len(), 1);
+        assert!(found.problems[0].to_string().contains(cause), "{:?}", found.problems);
     }
 }
 

@@ -7,7 +7,7 @@ use std::net::TcpListener;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use segue_agents::{Environment, discover};
+use segue_agents::Environment;
 use serde_json::json;
 
 use crate::{Home, read};
@@ -75,8 +75,7 @@ fn it_is_asked_only_if_the_user_allows_it_and_it_runs_for_this_home() {
         [(&home, vec!["antigravity"]), (&home, vec![]), (&other, vec!["antigravity"])].map(
             |(home, may_ask)| {
                 home.write(".gemini/antigravity/conversations/c1.pb", "\u{1}");
-                let found =
-                    discover(&Environment { may_ask, ..home.environment() }, true, &|_| false);
+                let found = crate::discover(&Environment { may_ask, ..home.environment() }, &[]);
                 let (events, parsed) = read(&found.transcripts[0]);
                 events + &parsed.header.cwd.unwrap_or_default()
             },

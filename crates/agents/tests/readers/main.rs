@@ -33,9 +33,11 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
-use segue_agents::{Discovery, Environment, Transcript, discover};
+use segue_agents::{Environment, Transcript};
 use segue_session::{Action, Actor, Change, Event, Kind, Liveness, Notice, ParseResult};
 use serde_json::Value;
+
+use discovery::{Discovered, discover};
 
 fn jsonl(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
@@ -106,15 +108,11 @@ impl Home {
     }
 
     fn environment(&self) -> Environment {
-        Environment {
-            home: self.0.path().into(),
-            listings: Some(self.path("listings")),
-            ..Environment::default()
-        }
+        Environment { home: self.0.path().into(), ..Environment::default() }
     }
 
-    fn discover(&self) -> Discovery {
-        discover(&self.environment(), true, &|_| false)
+    fn discover(&self) -> Discovered {
+        discover(&self.environment(), &[])
     }
 
     /// The names of all that is found, none of which may fail.

@@ -104,7 +104,9 @@ fn each_session_is_read_from_its_best_copy_in_its_workspaces_first_folder() {
         home.write(&format!("{STORAGE}/GitHub.copilot-chat/transcripts/{id}.jsonl"), &prompt);
     }
     home.write(".copilot/session-state/d/events.jsonl", &prompt);
-    assert_eq!(home.names(), ["copilot:d", "vscode:a", "vscode:b", "vscode:c"]);
+    assert_eq!(home.names(), ["copilot:d", "vscode:a", "vscode:b", "vscode:c", "vscode:d"]);
+    let run_elsewhere = home.transcript("vscode:d");
+    assert_eq!(run_elsewhere.agent.engine_name(&run_elsewhere.name).unwrap().as_str(), "copilot:d");
     for (name, text) in
         [("vscode:a", "the file"), ("vscode:b", "the database"), ("vscode:c", "the hooks")]
     {

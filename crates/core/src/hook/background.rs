@@ -34,6 +34,7 @@ pub fn catch_up_in_background(history: &History) -> Result<()> {
     history.with_store(|| {
         let store = history.store_to_write()?;
         let project = view.selection(false);
+        history.sweep()?;
         history.refresh(&project, &Budget::until(Instant::now() + LONG_STAGE))?.require_stored()?;
         let now = view.invocation.now;
         store.prune_heartbeats(now.checked_sub(TOLD_RETENTION).unwrap_or(now))?;

@@ -1,5 +1,6 @@
 //! Tells a session how another got past the error that it has just met.
 
+use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
 use segue_handoff::{Fix, cause_of, earlier_fix};
@@ -9,7 +10,7 @@ use segue_session::Event;
 use super::context::{Hook, HookReply};
 use super::keys;
 
-/// How many sessions that met an error, in any project, are looked at.
+/// How many sessions that met an error, in each of the project's checkouts, are looked at.
 const MAX_FIXES: u32 = 100;
 
 pub(super) fn after_command(
@@ -24,7 +25,15 @@ pub(super) fn after_command(
     }
     let Some(cause) = cause_of(line, output, has_failed) else { return Ok(HookReply::default()) };
     let Some(store) = view.store()? else { return Ok(HookReply::default()) };
-    for (stored, lines) in store.fixes(cause, MAX_FIXES)? {
+    if !store.has_fix(cause)? {
+        return Ok(HookReply::default());
+    }
+    let mut fixes = Vec::new();
+    for checkout in view.member_checkouts(view.here(), &store)?.into_keys() {
+        fixes.extend(store.fixes_in(checkout, cause, MAX_FIXES)?);
+    }
+    fixes.sort_by_key(|(stored, _)| Reverse(stored.metadata.updated));
+    for (stored, lines) in fixes {
         if stored.name == hook.own || !view.is_in_project(&stored, view.here())? {
             continue;
         }

@@ -80,7 +80,7 @@ impl Ingest<'_> {
                 return ingested;
             }
             // Another process got a batch in first, so this one goes on from there.
-            if self.store.forgotten()?.contains(name) {
+            if self.store.forgotten_at(name)?.is_some() {
                 return Ok(Ingested::Skipped(Skip::Excluded));
             }
             stored = self.store.stored(name)?;

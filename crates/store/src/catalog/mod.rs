@@ -16,7 +16,7 @@ pub use read::{FolderQuery, TranscriptQuery};
 pub use skipped::{Skip, Watermark};
 pub use write::{CatalogUpdate, FolderUpdate};
 
-pub(crate) use write::mark_unarchived;
+pub(crate) use write::mark_forgotten;
 
 /// A hash of a folder's agent, store and path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -9,8 +9,9 @@ use segue_session::{FileMetadata, SessionName};
 use super::{
     CwdId, FolderId, FolderRow, ID, TranscriptId, TranscriptRow, TranscriptState, path_from,
 };
+use crate::projects::IN_CHECKOUT;
 use crate::sessions::{blob, unsigned};
-use crate::{Error, Result, Store};
+use crate::{CheckoutId, Error, Result, Store};
 
 /// The note that holds the time of the last sweep.
 pub(super) const SWEPT: &str = "swept";
@@ -22,6 +23,8 @@ pub enum FolderQuery<'a> {
     One(FolderId),
     /// The tops of all stores.
     Roots,
+    /// Those that have to be listed again, whatever their state.
+    Unlisted,
     /// Those with this label, or with one that goes on from it after a `-`.
     Labelled(&'a str),
     /// Those whose labels come last of all that begin so.
@@ -51,6 +54,10 @@ pub enum TranscriptQuery<'a> {
     Named(&'a SessionName),
     /// Those whose ids begin so, in any letter case.
     IdPrefix(&'a str),
+    /// Those of the archived sessions that began in this checkout or changed its files.
+    ArchivedIn(CheckoutId),
+    /// Those of the archived sessions that name no folder.
+    ArchivedNowhere,
     /// The unarchived ones that began in a folder that is filed under this key.
     FiledUnder(u64),
     /// The newest unarchived ones that began in this folder.
@@ -88,6 +95,7 @@ impl Store {
             FolderQuery::All => self.folders_where("true", []),
             FolderQuery::One(id) => self.folders_where("id = ?", [id.0]),
             FolderQuery::Roots => self.folders_where("parent IS NULL", []),
+            FolderQuery::Unlisted => self.folders_where("fingerprint IS NULL", []),
             FolderQuery::Labelled(label) => {
                 self.folders_where("label >= ?1 AND label < ?1 || '.'", [label])
             }
@@ -114,6 +122,8 @@ impl Store {
             TranscriptQuery::IdPrefix(start) => {
                 self.transcripts_where(&format!("{ID} >= ?1 AND {ID} < ?1 || '~'"), [start])
             }
+            TranscriptQuery::ArchivedIn(checkout) => self.transcripts_of(IN_CHECKOUT, [checkout.0]),
+            TranscriptQuery::ArchivedNowhere => self.transcripts_of("place IS NULL", []),
             TranscriptQuery::FiledUnder(key) => self.transcripts_where(
                 "change NOT NULL AND cwd IN (SELECT cwd FROM cwd_keys WHERE key = ?)",
                 [key.cast_signed()],
@@ -183,6 +193,15 @@ impl Store {
 
     fn folders_where(&self, condition: &str, values: impl Params) -> Result<Vec<FolderRow>> {
         self.rows(&format!("SELECT * FROM folders WHERE {condition}"), values, folder)
+    }
+
+    /// The transcripts of the archived sessions that meet a condition.
+    fn transcripts_of(&self, condition: &str, values: impl Params) -> Result<Vec<TranscriptRow>> {
+        let sql = format!(
+            "SELECT transcripts.* FROM (SELECT name AS wanted FROM sessions WHERE {condition}) \
+             CROSS JOIN transcripts ON {ID} = substr(wanted, instr(wanted, ':') + 1) AND name = wanted"
+        );
+        self.rows(&sql, values, transcript)
     }
 
     fn transcripts_where(

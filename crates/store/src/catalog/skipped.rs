@@ -19,6 +19,11 @@ pub struct Skip {
     pub size: u64,
 }
 
+impl Skip {
+    /// The context of the record that is made when a session is forgotten.
+    pub const FORGOTTEN: u64 = 0;
+}
+
 /// The changes to transcripts that have been searched for mentions of a project: above `low`, and up to `high`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Watermark {

@@ -5,7 +5,7 @@ use rusqlite::{Transaction, params};
 
 use super::read::SWEPT;
 use super::{
-    CwdId, FolderId, FolderRow, ID, TranscriptId, TranscriptRow, TranscriptState, path_bytes,
+    CwdId, FolderId, FolderRow, ID, Skip, TranscriptId, TranscriptRow, TranscriptState, path_bytes,
 };
 use crate::notes::{number, set_number};
 use crate::open::CACHE_PAGES;
@@ -66,12 +66,16 @@ impl Store {
     }
 }
 
-/// Has a session's transcripts filed by their headers again, once the archive no longer says whose they are.
-pub(crate) fn mark_unarchived(sql: &Transaction<'_>, name: &str) -> Result<()> {
-    let unfile = format!(
-        "UPDATE transcripts SET change = ?2 \
-         WHERE {ID} = substr(?1, instr(?1, ':') + 1) AND name = ?1 AND change IS NULL AND NOT is_draft"
+/// Has a forgotten session's transcripts filed by their headers again, since the archive no longer says whose
+/// they are, and notes the newest one's size so that it shows if the session goes on.
+pub(crate) fn mark_forgotten(sql: &Transaction<'_>, name: &str) -> Result<()> {
+    let is_named = format!("{ID} = substr(?1, instr(?1, ':') + 1) AND name = ?1 AND NOT is_draft");
+    let note = format!(
+        "REPLACE INTO skipped SELECT name, ?2, inode, size FROM transcripts WHERE {is_named} \
+         ORDER BY modified DESC LIMIT 1"
     );
+    sql.prepare_cached(&note)?.execute((name, Skip::FORGOTTEN.cast_signed()))?;
+    let unfile = format!("UPDATE transcripts SET change = ?2 WHERE {is_named} AND change IS NULL");
     let next = number(sql, LAST_CHANGE)?.unwrap_or(0) + 1;
     if sql.prepare_cached(&unfile)?.execute((name, next))? > 0 {
         set_number(sql, LAST_CHANGE, next)?;
@@ -131,12 +135,18 @@ fn write_transcripts(sql: &Transaction<'_>, rows: &[&TranscriptRow]) -> Result<(
         return Ok(());
     }
     let mut last_change = number(sql, LAST_CHANGE)?.unwrap_or(0);
+    let mut stored = sql.prepare_cached("SELECT 1 FROM sessions WHERE name = ?")?;
     let mut replace = sql.prepare_cached(
         "REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?;
     for row in rows {
         let change = match (row.state, row.change) {
-            (TranscriptState::Archived, _) => None,
+            // It may have been forgotten since it was examined.
+            (TranscriptState::Archived, _)
+                if row.is_draft || stored.exists([row.name.as_str()])? =>
+            {
+                None
+            }
             (_, 0) => {
                 last_change += 1;
                 Some(last_change)

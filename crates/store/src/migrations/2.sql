@@ -63,6 +63,7 @@ CREATE INDEX cwd_keys_by_cwd ON cwd_keys (cwd);
 CREATE INDEX folders_by_label ON folders (label) WHERE label NOT NULL;
 CREATE INDEX folders_by_parent ON folders (parent);
 CREATE INDEX folders_by_time ON folders (root, modified);
+CREATE INDEX folders_unlisted ON folders (fingerprint) WHERE fingerprint IS NULL;
 CREATE INDEX forgotten_by_id ON forgotten (substr(name, instr(name, ':') + 1) COLLATE NOCASE);
 CREATE INDEX sessions_by_id ON sessions (substr(name, instr(name, ':') + 1) COLLATE NOCASE);
 CREATE INDEX transcripts_by_change ON transcripts (change) WHERE change NOT NULL;
