@@ -14,7 +14,9 @@ use segue_search::{Matcher, Query, Snippet};
 use segue_session::text::clean;
 use segue_session::{Event, Header, ParseResult, SessionName, Sink};
 use segue_setup::{Claim, Contents, EditPlan, Fragment, Ledger, Presence};
-use segue_transfer::{Holdings, PackedEvent, bundle};
+use segue_transfer::{
+    EventsHash, PackReader, PackedEvent, RemoteContents, decompress_frame, parse_bundle,
+};
 use serde_json::json;
 
 pub struct Parser {
@@ -126,7 +128,7 @@ fn journal(bytes: &[u8]) {
 /// They are its lines, which are compressed here.
 fn pack(bytes: &[u8]) {
     let packed = zstd::bulk::compress(bytes, 1).expect("it can be compressed");
-    let Ok((mut reader, _)) = segue_transfer::Reader::new(&packed[..]) else { return };
+    let Ok((mut reader, _)) = PackReader::new(&packed[..]) else { return };
     while let Ok(Some(name)) = reader.next_session() {
         let mut events = Vec::new();
         let read = reader.events(|event| {
@@ -145,12 +147,15 @@ fn bundle(bytes: &[u8]) {
     let contents = zstd::bulk::compress(bytes, 1).expect("it can be compressed");
     let framed =
         [b"segue.bundle/1\n", &(contents.len() as u32).to_le_bytes()[..], &contents].concat();
-    let Ok((entries, frames)) = bundle::parse(bytes).or_else(|_| bundle::parse(&framed)) else {
+    let Ok((items, frames)) = parse_bundle(bytes).or_else(|_| parse_bundle(&framed)) else {
         return;
     };
-    let (holdings, _) = (Holdings::of([&entries[..]].into_iter()), bundle::payload(frames));
-    for (name, held) in &holdings.sessions {
-        assert!(name.is_plain() && holdings.way(name, Default::default(), held.events).is_some());
+    let _ = decompress_frame(frames);
+    let contents = RemoteContents::of([&items[..]].into_iter());
+    for (name, session) in &contents.sessions {
+        assert!(
+            name.is_plain() && contents.path(name, EventsHash::START, session.events).is_some()
+        );
     }
 }
 

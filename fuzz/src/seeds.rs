@@ -97,7 +97,7 @@ pub(crate) fn packs() -> Vec<Vec<u8>> {
 
 pub(crate) fn bundles() -> Vec<Vec<u8>> {
     let mut seeds = files("crates/cli/tests/fixtures/remotes");
-    let (mut entries, _) = segue_transfer::bundle::parse(&seeds[0]).expect("the fixture is whole");
+    let (mut entries, _) = segue_transfer::parse_bundle(&seeds[0]).expect("the fixture is whole");
     entries.iter_mut().for_each(|entry| entry.bytes = 0);
     seeds.push(serde_json::to_vec(&entries).expect("its keys are strings"));
     seeds

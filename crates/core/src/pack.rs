@@ -20,7 +20,7 @@ pub fn pack(history: &History, session: &str, out: &Path) -> Result<Packed> {
         let reply = handoff_of(history, &source, &request, None)?;
         let work =
             Work { source: &source, handoff: &reply.handoff, folder: reply.folder.as_deref() };
-        segue_transfer::pack(history, &work, out)
+        segue_transfer::pack(history.view(), &work, out)
     })
 }
 

@@ -2,39 +2,45 @@ use std::io::Result;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use segue_session::{Actor, Event, Kind, Line, ParseResult, SessionName};
-use segue_transfer::{Manifest, PackedEvent, Reader, Writer};
+use segue_session::{
+    Actor, Event, Kind, Line, ParseResult, REDACTION_VERSION, Redacted, SessionName,
+};
+use segue_transfer::{PackManifest, PackReader, PackWriter, PackedEvent};
 
 type Contents = (Vec<u8>, Vec<String>);
 
 fn write((patch, texts): &Contents, name: &str) -> Result<Vec<u8>> {
     let session = SessionName::from_full(name);
-    let manifest = Manifest {
+    let manifest = PackManifest {
         session: session.clone(),
         handoff: String::new(),
         root: "/shop".into(),
         dismissed: Vec::new(),
+        foreign_sessions: None,
         branch: None,
         base: None,
         patch: patch.clone(),
     };
-    let mut writer = Writer::new(Vec::new(), manifest)?;
+    let mut writer = PackWriter::new(Vec::new(), manifest)?;
     writer.begin(&session)?;
     for (line, text) in (1..).zip(texts) {
-        writer.event(Event {
-            line: Line(line),
-            time: None,
-            actor: Actor::Main,
-            kind: Kind::PROMPT,
-            text: text.into(),
-        })?;
+        writer.event(&Redacted::stored(
+            Event {
+                line: Line(line),
+                time: None,
+                actor: Actor::Main,
+                kind: Kind::PROMPT,
+                text: text.into(),
+            },
+            REDACTION_VERSION,
+        ))?;
     }
-    writer.end(ParseResult { last_line: Line(99), ..ParseResult::default() })?;
+    writer.end(Redacted::new(ParseResult { last_line: Line(99), ..ParseResult::default() }))?;
     writer.finish()
 }
 
 fn read(bytes: &[u8]) -> Result<Contents> {
-    let ((mut reader, manifest), mut texts) = (Reader::new(bytes)?, Vec::new());
+    let ((mut reader, manifest), mut texts) = (PackReader::new(bytes)?, Vec::new());
     while reader.next_session()?.is_some() {
         reader.events(|(PackedEvent::Current(event) | PackedEvent::Superseded(event))| {
             texts.push(event.text.into_owned())

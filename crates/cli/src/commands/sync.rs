@@ -73,7 +73,7 @@ pub(super) fn run(
             key: arguments.key.as_deref().or(arguments.new_key.as_deref()),
             is_key_new: arguments.new_key.is_some(),
             dry_run: arguments.dry_run,
-            afresh: arguments.afresh,
+            was_emptied: arguments.afresh,
             consent: &consent,
             progress: &bar,
         },

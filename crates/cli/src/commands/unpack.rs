@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use segue_core::History;
 use segue_session::text::counted;
-use segue_transfer::{Changes, Unpacked};
+use segue_transfer::{PatchStatus, Unpacked};
 
 use crate::failure::Failure;
 use crate::terminal::{ALERT, Terminal};
@@ -36,7 +36,7 @@ pub(super) fn run(
         && was_ready
         && (terminal.wants_json || terminal.confirms("Apply these changes?")?)
     {
-        segue_transfer::apply(history.view(), &mut unpacked)?;
+        segue_transfer::apply(&history.view().invocation, &mut unpacked)?;
     }
     if terminal.wants_json {
         terminal.json(&unpacked)?;
@@ -51,8 +51,10 @@ pub(super) fn run(
         (Some(obstacle), _) => {
             terminal.note(&format!("The changes cannot be applied: {obstacle}."))
         }
-        (None, Changes::Ready) => terminal.note("The changes are not applied; --apply does that."),
-        (None, Changes::Applied) => terminal.note(if was_ready {
+        (None, PatchStatus::Ready) => {
+            terminal.note("The changes are not applied; --apply does that.")
+        }
+        (None, PatchStatus::Applied) => terminal.note(if was_ready {
             "Applied the changes."
         } else {
             "The changes are already here."

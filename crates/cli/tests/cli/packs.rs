@@ -1,9 +1,12 @@
 use std::fs::{self, File};
 
-use segue_transfer::{Manifest, PackedEvent, Reader, Writer};
+use segue_session::Redacted;
+use segue_transfer::{PackManifest, PackReader, PackWriter, PackedEvent};
 use serde_json::{Value, json};
 
 use crate::endpoint::secret;
+use crate::hooks::start;
+use crate::mcp::Client;
 use crate::story::Story;
 use crate::world::{NOW, World, each, project_file};
 
@@ -65,18 +68,18 @@ impl Move {
     }
 
     /// Writes the pack again, as anyone could.
-    fn forge(&self, change: impl FnOnce(&mut Manifest)) {
+    fn forge(&self, change: impl FnOnce(&mut PackManifest)) {
         let path = self.to.home.join("work.pack");
-        let (mut reader, mut manifest) = Reader::new(File::open(&path).unwrap()).unwrap();
+        let (mut reader, mut manifest) = PackReader::new(File::open(&path).unwrap()).unwrap();
         change(&mut manifest);
-        let mut writer = Writer::new(Vec::new(), manifest).unwrap();
+        let mut writer = PackWriter::new(Vec::new(), manifest).unwrap();
         while let Some(name) = reader.next_session().unwrap() {
             writer.begin(&name).unwrap();
-            let reading = reader.events(|event| match event {
-                PackedEvent::Current(event) => writer.event(event).unwrap(),
-                PackedEvent::Superseded(event) => writer.superseded(event).unwrap(),
+            let parsed = reader.events(|event| match event {
+                PackedEvent::Current(event) => writer.event(&Redacted::new(event)).unwrap(),
+                PackedEvent::Superseded(event) => writer.superseded(&Redacted::new(event)).unwrap(),
             });
-            writer.end(reading.unwrap()).unwrap();
+            writer.end(Redacted::new(parsed.unwrap())).unwrap();
         }
         fs::write(path, writer.finish().unwrap()).unwrap();
     }
@@ -292,4 +295,108 @@ fn a_dismissed_rule_stays_dismissed() {
     work.pack();
     work.unpack(&[]);
     assert_eq!(work.to.json(&["handoff", "00000001"])["rules"], json!([]));
+}
+
+/// A word that only the linked session has.
+const MARKER: &str = "walrus";
+
+impl Move {
+    /// Has the work go on from session 2, in another folder of the first home, and packs both.
+    fn pack_with_linked(&self, folder: &str) {
+        let linked = self
+            .from
+            .story(2, folder)
+            .ago(90)
+            .user("Move the walrus ledger. Never rename the walrus.");
+        linked.edit("ledger.py", "a", "b").limit().save();
+        let handoff = self.from.segue(&["handoff", "00000002"]).stdout;
+        let ends = [handoff.lines().next().unwrap(), handoff.lines().last().unwrap()].join("\n");
+        let story = self.from.story(1, "shop").ago(60).user("Go on.");
+        story.run("segue handoff 00000002 | sed -n '1p;$p'", &ends).limit().save();
+        let out = self.to.home.join("work.pack");
+        let packed = self.from.json(&["pack", "00000001", "--out", out.to_str().unwrap()]);
+        assert_eq!(packed["sessions"].as_array().unwrap().len(), 2);
+    }
+}
+
+/// All that hooks and tools say in the project `shop`, when asked for session 2 in every way.
+pub(crate) fn told_to_agents(world: &World) -> String {
+    world.enable("shop", "");
+    let mut told = start(world, &world.story(9, "shop"), "startup");
+    let mut client = Client::new(world, &[]);
+    for (tool, arguments) in [
+        ("sessions", json!({})),
+        ("handoff", json!({})),
+        ("handoff", json!({"session": "00000002"})),
+        ("search", json!({"query": "ledger"})),
+    ] {
+        told += &client.call(tool, arguments).unwrap_or_else(|refusal| refusal);
+    }
+    told
+}
+
+#[test]
+fn a_linked_session_of_another_project_does_not_become_this_ones() {
+    for (folder, is_of_format_1) in [("vault", false), ("vault", true), ("shop/vendored", false)] {
+        let work = Move::new();
+        work.from.repository(folder, &[("ledger.py", "")]);
+        work.pack_with_linked(folder);
+        if is_of_format_1 {
+            work.forge(|manifest| manifest.foreign_sessions = None);
+        }
+        work.to.git("", NOW, &["clone", "work/store", "shop"]);
+        let unpacked = work.to.segue(&["-C", "shop", "unpack", "../work.pack", "--json"]);
+        assert!(unpacked.stderr.contains("another project's session"), "{}", unpacked.stderr);
+        assert!(unpacked.stdout.contains(r#""findings":[]"#), "{}", unpacked.stdout);
+
+        let told = told_to_agents(&work.to);
+        assert!(told.contains("Go on.") && !told.contains(MARKER), "{folder}: {told}");
+        assert_eq!(work.to.listed("shop"), [1]);
+        assert!(work.to.segue(&["show", "00000002"]).stdout.contains(MARKER));
+        assert!(work.to.segue(&["-C", "shop", "handoff"]).stdout.contains(MARKER));
+    }
+}
+
+#[test]
+fn a_linked_session_belongs_to_nothing_that_stands_at_its_old_path() {
+    let work = Move::new();
+    work.from.repository("vault", &[("ledger.py", "")]);
+    work.pack_with_linked("vault");
+    // The other machine has the same paths, and its clone of the shop is where the vault was.
+    for gone in [".claude", ".segue", "vault"] {
+        fs::remove_dir_all(work.from.home.join(gone)).unwrap();
+    }
+    work.from.git("", NOW, &["clone", "shop", "vault"]);
+    work.from.at("vault", &["unpack", work.to.home.join("work.pack").to_str().unwrap()]);
+    assert_eq!(work.from.listed("vault"), [1]);
+}
+
+#[test]
+fn a_linked_session_of_another_worktree_comes_along() {
+    let work = Move::new();
+    work.from.git("shop", NOW, &["worktree", "add", "../refunds"]);
+    work.pack_with_linked("refunds");
+    work.to.git("", NOW, &["clone", "work/store", "shop"]);
+    work.to.at("shop", &["unpack", "../work.pack"]);
+    assert_eq!(work.to.listed("shop"), [1, 2]);
+    assert!(told_to_agents(&work.to).contains(MARKER));
+}
+
+#[test]
+fn a_linked_session_stays_in_the_project_that_the_user_gives_it() {
+    let work = Move::new();
+    work.from.repository("vault", &[("ledger.py", "")]);
+    work.pack_with_linked("vault");
+    work.from.json(&[
+        "pack",
+        "00000002",
+        "--out",
+        work.to.home.join("vault.pack").to_str().unwrap(),
+    ]);
+    work.to.git("", NOW, &["clone", work.from.home.join("vault").to_str().unwrap(), "vault"]);
+    work.unpack(&[]);
+    assert!(work.to.listed("vault").is_empty());
+    work.to.at("vault", &["unpack", "../vault.pack"]);
+    work.unpack(&[]);
+    assert_eq!([work.to.listed("vault"), work.to.listed("work/store")], [[2], [1]]);
 }

@@ -497,3 +497,26 @@ fn segues_own_folder_is_the_remote_that_holds_it() {
     assert_eq!(world.json(&["sync", "remote/segue-sync", "--key", "key"])["bytes_sent"], 0);
     assert!(!folder_holds(&world.home.join("remote"), "walrus"));
 }
+
+#[test]
+fn another_machines_project_at_the_same_path_is_not_this_one() {
+    let remote = TempDir::new().unwrap();
+    let sync = ["sync", remote.path().to_str().unwrap()];
+    let world = World::new();
+    world.repository("shop", &[("ledger.py", "")]);
+    let story =
+        world.story(2, "shop").ago(90).user("Move the walrus ledger. Never rename the walrus.");
+    story.edit("ledger.py", "a", "b").limit().save();
+    world.remember("shop", &["The walrus ledger is kept in cents."]);
+    assert_eq!(world.segue_with(&[("SEGUE_MACHINE", "laptop")], &sync).code, 0);
+
+    // The same home now plays a machine that has another project there.
+    for gone in [".claude", ".segue", "shop"] {
+        fs::remove_dir_all(world.home.join(gone)).unwrap();
+    }
+    world.repository("shop", &[("cart.rs", CART)]);
+    world.story(1, "shop").ago(120).user("Make totals gross.").limit().save();
+    assert_eq!(world.json(&sync)["received"]["sessions"], 1);
+    let told = crate::packs::told_to_agents(&world);
+    assert!(told.contains("Make totals gross.") && !told.contains("walrus"), "{told}");
+}

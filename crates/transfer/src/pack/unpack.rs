@@ -1,25 +1,22 @@
-//! Takes a pack into this project, and holds it against the clone.
+//! Takes a pack into this project, and compares it with the clone.
 
-use std::fs::File;
-use std::io;
 use std::path::Path;
 
-use crate::pack::format::{Manifest, PackedEvent, Reader};
 use schemars::JsonSchema;
+use segue_config::Invocation;
 use segue_handoff::Finding;
+use segue_history::{Error, History, Result, View};
 use segue_repo::{Obstacle, Patch, Project};
 use segue_session::text::{clean, one_line};
-use segue_session::{SessionName, Sink, paths};
-use segue_store::Dismissal;
+use segue_session::{Schema, SessionName};
 use serde::Serialize;
 
-use super::{CarriedFile, carried, of_git, relocated};
-use segue_history::History;
-use segue_history::View;
-use segue_history::archive::{Ingest, Pace};
-use segue_history::{Error, Result};
-use segue_session::Schema;
+use super::changes::{CarriedFile, carried_files};
+use super::error::PackError;
+use super::format::PackManifest;
+use super::import::CheckedPack;
 
+/// What a pack brought, and how it fits this clone.
 #[derive(Serialize, JsonSchema)]
 pub struct Unpacked {
     pub session: SessionName,
@@ -28,7 +25,7 @@ pub struct Unpacked {
     /// The commit that the changes are against.
     pub base: Option<String>,
     pub files: Vec<CarriedFile>,
-    pub changes: Changes,
+    pub changes: PatchStatus,
     /// Why they are blocked, and the next step.
     pub obstacle: Option<String>,
     /// How this clone differs from what the handoff says, and any quotation that its sessions do not hold.
@@ -40,9 +37,10 @@ pub struct Unpacked {
     patch: Patch,
 }
 
+/// How a pack's changes stand to this clone.
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Changes {
+pub enum PatchStatus {
     None,
     /// They can be applied.
     Ready,
@@ -55,199 +53,164 @@ impl Schema for Unpacked {
     const NAME: &'static str = "segue.unpack/1";
 }
 
-impl Unpacked {
-    pub fn is_ready(&self) -> bool {
-        self.changes == Changes::Ready
-    }
-
-    /// The changes as they would be applied, with nothing hidden: what a terminal would act on is spelled out.
-    pub fn diff(&self) -> String {
-        let shown = |c: char| match c.is_ascii_graphic() || matches!(c, ' ' | '\t' | '\n') {
-            true => c.to_string(),
-            false => c.escape_debug().to_string(),
-        };
-        String::from_utf8_lossy(&self.patch.0).replace("\r\n", "\n").chars().map(shown).collect()
-    }
-}
-
-/// It changes no file of the project.
+/// Stores a pack's sessions as this project's. It changes no file of the project.
 pub fn unpack(history: &History, path: &Path) -> Result<Unpacked> {
     let view = history.view();
-    let (path, project) = (view.invocation.path(path), Project::of(&view.invocation.cwd));
-    let file = File::open(&path).map_err(Error::io("read", &path))?;
-    let refused = |cause: io::Error| {
-        let hint = match cause.kind() {
-            io::ErrorKind::FileTooLarge => {
-                "Move the sessions with `segue sync`, and the changes with git."
-            }
-            _ => "Copy it again, or use the same segue on both machines.",
-        };
-        Error::Failed(format!("cannot unpack {}: {cause}", path.display()), hint.into())
-    };
-    let manifest = check(&file).map_err(refused)?;
-    if project.root == view.invocation.environment.home && !project.is_repository() {
-        return Err(Error::Usage(
-            "the home folder is no project".into(),
-            "Run it in your clone of the project, or name that with -C.".into(),
-        ));
-    }
-    let checkout = segue_repo::Checkout::of(&view.invocation.cwd);
-    if view.invocation.config.exclude.cover_checkout(&checkout) {
-        return Err(Error::usage(
-            format!("{} is excluded, so nothing about it is stored", checkout.name()),
-            format!("See exclude in {}.", view.invocation.config.path.display()),
-        ));
-    }
-    if history.with_store(|| view.forgotten())?.contains(&manifest.session) {
-        return Err(Error::Forgotten(manifest.session.clone()));
-    }
-    let imported =
-        history.with_store(|| import(history, &file, &project.root.to_string_lossy(), &refused))?;
-    let mut findings = Vec::new();
-    let (differences, has_base) = differences(&manifest, &project)?;
-    findings.extend(differences.into_iter().map(|message| Finding {
-        about: "repository",
-        line: None,
-        message,
-    }));
-    findings.iter_mut().for_each(|finding| finding.message = one_line(&clean(&finding.message)));
-
-    let Manifest { session, base, patch, handoff, .. } = manifest;
-    let patch = Patch(patch);
-    let files = carried(patch.files(&project.root).map_err(of_git)?);
-    let (changes, obstacle) = match () {
-        () if files.is_empty() => (Changes::None, None),
-        () if !project.is_git_worktree() => (
-            Changes::Blocked,
-            Some("this is no git repository; run it in a clone of the project".into()),
-        ),
-        () if !has_base => (
-            Changes::Blocked,
-            base.as_ref().map(|base| {
-                format!(
-                    "this clone lacks their base commit {base}; push it there and fetch it here"
-                )
-            }),
-        ),
-        () => judge(&patch, base.as_deref(), &project.root)?,
-    };
-    Ok(Unpacked { session, imported, base, files, changes, obstacle, findings, handoff, patch })
+    let pack = CheckedPack::open(&view.invocation.path(path))?;
+    let project = Project::of(&view.invocation.cwd);
+    require_open_project(view, &project)?;
+    let session = &pack.manifest.session;
+    let imported = history.with_store(|| {
+        if view.is_forgotten(session)? {
+            return Err(Error::Forgotten(session.clone()));
+        }
+        pack.import(history, &project.root.to_string_lossy())
+    })?;
+    Ok(compare_with_clone(pack.manifest, imported, &project)?)
 }
 
-/// Does nothing unless they are ready, which is checked again.
-pub fn apply(view: &View, unpacked: &mut Unpacked) -> Result<()> {
-    let root = view.invocation.project_root();
+/// Applies the pack's changes if they are ready, which is checked again.
+pub fn apply(invocation: &Invocation, unpacked: &mut Unpacked) -> Result<()> {
+    let root = invocation.project_root();
     if unpacked.is_ready() {
-        (unpacked.changes, unpacked.obstacle) =
-            judge(&unpacked.patch, unpacked.base.as_deref(), &root)?;
+        unpacked.check_patch(&root)?;
     }
     if unpacked.is_ready() {
-        unpacked.patch.apply(&root).map_err(of_git)?;
-        unpacked.changes = Changes::Applied;
+        unpacked.patch.apply(&root).map_err(PackError::Git)?;
+        unpacked.changes = PatchStatus::Applied;
     }
     Ok(())
 }
 
-fn import(
-    history: &History,
-    file: &File,
-    root: &str,
-    refused: &dyn Fn(io::Error) -> Error,
-) -> Result<Vec<SessionName>> {
-    let view = history.view();
-    let (store, forgotten, (mut reader, manifest)) =
-        (history.store_to_write()?, view.forgotten()?, open(file).map_err(refused)?);
-    let (triage, mut imported) = (view.triage(None)?, Vec::new());
-    let ingest = Ingest { store: &store, triage: &triage, pace: &Pace::WHOLE };
-    let moved =
-        |path: &str| paths::inside(&manifest.root, path).map(|inner| paths::join(root, &inner));
-    while let Some(name) = reader.next_session().map_err(refused)? {
-        let known = store.stored(&name)?;
-        let is_own = view.transcript(&name).is_some()
-            || known.as_ref().is_some_and(|known| !known.source.is_carried());
-        if is_own || forgotten.contains(&name) {
-            reader.events(|_| ()).map_err(refused)?;
-            continue;
+impl Unpacked {
+    pub fn is_ready(&self) -> bool {
+        self.changes == PatchStatus::Ready
+    }
+
+    /// The changes as they would be applied, with nothing hidden: what a terminal would act on is spelled out.
+    pub fn diff(&self) -> String {
+        let mut diff = String::new();
+        for c in String::from_utf8_lossy(&self.patch.0).replace("\r\n", "\n").chars() {
+            if c.is_ascii_graphic() || matches!(c, ' ' | '\t' | '\n') {
+                diff.push(c);
+            } else {
+                diff.extend(c.escape_debug());
+            }
         }
-        let mut draft = ingest.draft(&name, known.as_ref());
-        let read = reader.events(|event| match event {
-            PackedEvent::Current(event) => _ = draft.event(relocated(event, moved)),
-            PackedEvent::Superseded(event) => draft.add_superseded(relocated(event, moved)),
+        diff
+    }
+
+    /// Asks git whether the patch can be applied.
+    fn check_patch(&mut self, root: &Path) -> std::result::Result<(), PackError> {
+        let Some(obstacle) = self.patch.obstacle(root, self.base.as_deref())? else {
+            self.changes = PatchStatus::Ready;
+            return Ok(());
+        };
+        let step = match obstacle {
+            Obstacle::Applied => {
+                self.changes = PatchStatus::Applied;
+                return Ok(());
+            }
+            Obstacle::LocalWork(_) => "commit it, move it, or run `git stash -u`",
+            Obstacle::DoesNotFit(_) => "check out their base commit first",
+            Obstacle::Outside(_) | Obstacle::Ignored(_) => "segue writes no such file",
+        };
+        self.block(&format!("{obstacle}; {step}"));
+        Ok(())
+    }
+
+    fn block(&mut self, obstacle: &str) {
+        self.changes = PatchStatus::Blocked;
+        self.obstacle = Some(one_line(&clean(obstacle)));
+    }
+}
+
+fn require_open_project(view: &View, project: &Project) -> std::result::Result<(), PackError> {
+    let Invocation { environment, config, .. } = &view.invocation;
+    if project.root == environment.home && !project.is_repository() {
+        return Err(PackError::HomeIsNoProject);
+    }
+    if config.exclude.cover_checkout(view.here()) {
+        return Err(PackError::Excluded {
+            project: view.here().name().into(),
+            config: config.path.clone(),
         });
-        let mut parsed = read.map_err(refused)?;
-        let cwd = parsed.header.cwd.as_deref().and_then(moved);
-        let cwd = cwd.filter(|cwd| paths::inside(root, cwd).is_some());
-        parsed.header.cwd = cwd.or(Some(root.into()));
-        if draft.commit_unpacked(parsed)? {
-            imported.push(name);
+    }
+    Ok(())
+}
+
+fn compare_with_clone(
+    manifest: PackManifest,
+    imported: Vec<SessionName>,
+    project: &Project,
+) -> std::result::Result<Unpacked, PackError> {
+    let root = &project.root;
+    let PackManifest { session, handoff, branch, base, patch, .. } = manifest;
+    let lacks_base = match &base {
+        Some(base) => !project.is_git_worktree() || segue_repo::commit(root, base).is_none(),
+        None => false,
+    };
+    let differences = match &base {
+        None => Vec::new(),
+        Some(_) if !project.is_git_worktree() => {
+            vec!["the work was done in a git repository, and this is none".into()]
         }
-    }
-    let own = manifest.dismissed.into_iter().filter(|(session, ..)| imported.contains(session));
-    let dismissals = Vec::from_iter(own.map(|(session, line, words)| Dismissal {
+        Some(base) => differences(root, base, lacks_base, branch.as_deref())?,
+    };
+    let finding = |message: String| Finding {
+        about: "repository",
+        line: None,
+        message: one_line(&clean(&message)),
+    };
+    let patch = Patch(patch);
+    let mut unpacked = Unpacked {
         session,
-        line,
-        words,
-        origin: None,
-    }));
-    store.dismiss(&dismissals, view.invocation.now)?;
-    Ok(imported)
-}
-
-fn open(mut file: &File) -> io::Result<(Reader<&File>, Manifest)> {
-    io::Seek::rewind(&mut file)?;
-    Reader::new(file)
-}
-
-/// Reads it to its checksum before anything of it is used.
-fn check(file: &File) -> io::Result<Manifest> {
-    let ((mut reader, manifest), mut has_own) = (open(file)?, false);
-    while let Some(name) = reader.next_session()? {
-        segue_agents::agent(name.agent()).filter(|agent| agent.name == name.agent()).ok_or_else(
-            || io::Error::other("it has a session of an agent that this segue does not know"),
-        )?;
-        has_own |= name == manifest.session;
-        reader.events(|_| ())?;
+        imported,
+        base: base.clone(),
+        files: carried_files(patch.files(root)?),
+        changes: PatchStatus::None,
+        obstacle: None,
+        findings: differences.into_iter().map(finding).collect(),
+        handoff,
+        patch,
+    };
+    if unpacked.files.is_empty() {
+        return Ok(unpacked);
     }
-    has_own.then_some(manifest).ok_or_else(|| io::Error::other("it lacks its session"))
-}
-
-/// With whether the clone has the base commit.
-fn differences(manifest: &Manifest, project: &Project) -> Result<(Vec<String>, bool)> {
-    let Some(base) = manifest.base.as_ref() else { return Ok((Vec::new(), true)) };
     if !project.is_git_worktree() {
-        return Ok((vec!["the work was done in a git repository, and this is none".into()], false));
+        unpacked.block("this is no git repository; run it in a clone of the project");
+    } else if lacks_base && let Some(base) = base {
+        unpacked.block(&format!(
+            "this clone lacks their base commit {base}; push it there and fetch it here"
+        ));
+    } else {
+        unpacked.check_patch(root)?;
     }
-    let status = segue_repo::status(&project.root).map_err(of_git)?;
-    let is_known = segue_repo::commit(&project.root, base).is_some();
-    let name = |branch: &Option<String>| branch.clone().unwrap_or("no branch".into());
-    let differences = [
-        (!is_known).then(|| format!("this clone lacks {base}, the commit that the work was at")),
-        (is_known && status.head.as_ref() != Some(base)).then(|| {
-            format!(
-                "the work was at {base:.8}, and HEAD here is {:.8}",
-                status.head.as_deref().unwrap_or("unborn")
-            )
-        }),
-        (status.branch.as_deref().map(segue_session::text::clean) != manifest.branch).then(|| {
-            format!(
-                "the work was on {}, and this is on {}",
-                name(&manifest.branch),
-                name(&status.branch)
-            )
-        }),
-    ];
-    Ok((differences.into_iter().flatten().collect(), is_known))
+    Ok(unpacked)
 }
 
-fn judge(patch: &Patch, base: Option<&str>, root: &Path) -> Result<(Changes, Option<String>)> {
-    let Some(obstacle) = patch.obstacle(root, base).map_err(of_git)? else {
-        return Ok((Changes::Ready, None));
-    };
-    let step = match obstacle {
-        Obstacle::Applied => return Ok((Changes::Applied, None)),
-        Obstacle::LocalWork(_) => "commit it, move it, or run `git stash -u`",
-        Obstacle::DoesNotFit(_) => "check out their base commit first",
-        Obstacle::Outside(_) | Obstacle::Ignored(_) => "segue writes no such file",
-    };
-    Ok((Changes::Blocked, Some(one_line(&clean(&format!("{obstacle}; {step}"))))))
+/// How the commit and the branch here differ from those that the work was at.
+fn differences(
+    root: &Path,
+    base: &str,
+    lacks_base: bool,
+    branch: Option<&str>,
+) -> std::result::Result<Vec<String>, PackError> {
+    let status = segue_repo::status(root)?;
+    let mut differences = Vec::new();
+    let head = status.head.as_deref().unwrap_or("unborn");
+    if lacks_base {
+        differences.push(format!("this clone lacks {base}, the commit that the work was at"));
+    } else if head != base {
+        differences.push(format!("the work was at {base:.8}, and HEAD here is {head:.8}"));
+    }
+    let own_branch = status.branch.as_deref().map(clean);
+    if own_branch.as_deref() != branch {
+        differences.push(format!(
+            "the work was on {}, and this is on {}",
+            branch.unwrap_or("no branch"),
+            own_branch.as_deref().unwrap_or("no branch")
+        ));
+    }
+    Ok(differences)
 }

@@ -1,28 +1,33 @@
 //! Writes a pack.
 
-use std::fs::File;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::pack::format::{MAX_PATCH_BYTES, Manifest, Reader, Writer};
 use schemars::JsonSchema;
 use segue_handoff::{Handoff, read_back};
-use segue_repo::{Patch, PatchedFile, Project, resolve};
-use segue_session::text::{clean, counted};
-use segue_session::{Event, LineRange, SessionName, paths, redact};
-use serde::Serialize;
-
-use super::{CarriedFile, carried, of_git, relocated};
-use segue_history::History;
-use segue_history::Source;
-use segue_history::View;
-use segue_history::links::Linked;
-use segue_history::links::follow_link;
+use segue_history::links::{Linked, follow_link};
 use segue_history::names::named_in_document;
 use segue_history::subagents::subagents_of;
-use segue_history::{Error, Result};
-use segue_session::Schema;
+use segue_history::{Error, Result, Selection, Source, View};
+use segue_repo::{Checkout, Project, resolve};
+use segue_session::{Event, LineRange, REDACTION_VERSION, Redacted, Schema, SessionName, paths};
+use serde::Serialize;
+use tempfile::NamedTempFile;
 
+use super::changes::{CarriedFile, UncommittedChanges, is_pack, uncommitted_changes};
+use super::error::PackError;
+use super::format::{PackManifest, PackWriter};
+use super::relocation::map_paths;
+
+/// A piece of work to be packed.
+pub struct Work<'a> {
+    pub source: &'a Source,
+    pub handoff: &'a Handoff,
+    /// Where the folder that the session ended in is now.
+    pub folder: Option<&'a Path>,
+}
+
+/// What was put into a pack.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Packed {
     pub path: String,
@@ -40,222 +45,172 @@ impl Schema for Packed {
     const NAME: &'static str = "segue.pack/1";
 }
 
-/// With the files that it changes, and those of them that seem to hold a secret.
-type Contents = (Manifest, Vec<CarriedFile>, Vec<String>);
-
-/// A piece of work to be packed.
-pub struct Work<'a> {
-    pub source: &'a Source,
-    pub handoff: &'a Handoff,
-    /// Where the folder that the session ended in is now.
-    pub folder: Option<&'a Path>,
-}
-
-/// It replaces an earlier pack, and no other file.
-pub fn pack(history: &History, work: &Work<'_>, out: &Path) -> Result<Packed> {
-    let view = history.view();
-    let out = resolve(&view.invocation.path(out));
+/// Writes a piece of work to one file. It replaces an earlier pack, and no other file.
+pub fn pack(view: &View, work: &Work<'_>, out: &Path) -> Result<Packed> {
+    let invocation = &view.invocation;
+    let out = resolve(&invocation.path(out));
     if out.exists() && !is_pack(&out) {
-        return Err(Error::Failed(
-            format!("{} exists, and is not a pack", out.display()),
-            "Name another file.".into(),
-        ));
+        return Err(PackError::WouldOverwrite(out).into());
     }
-    let (mut manifest, files, suspect_files) = manifest_of(view, work)?;
-    let base = manifest.base.clone();
-    if !suspect_files.is_empty() {
-        view.invocation.warn(format!(
-            "the changes to {} seem to hold a secret, and are packed as they are",
-            suspect_files.join(", ")
-        ));
-    }
-    let (sources, failed) =
-        (behind(history, work.source.clone(), work.handoff)?, Error::io("write", &out));
-    let dismissed = view.store()?.map(|store| store.dismissed()).transpose()?.into_iter().flatten();
-    let dismissed =
-        dismissed.filter(|found| sources.iter().any(|source| source.name == found.session));
-    manifest.dismissed = dismissed.map(|found| (found.session, found.line, found.words)).collect();
-    let file = tempfile::NamedTempFile::new_in(out.parent().unwrap_or(&view.invocation.cwd))
-        .map_err(Error::io("write", &out))?;
-    let mut writer = Writer::new(file, manifest).map_err(Error::io("write", &out))?;
-    sources.iter().try_for_each(|source| write_session(source, &mut writer, &out))?;
-    let bytes = writer
-        .finish()
-        .and_then(|file| Ok(file.persist(&out)?.metadata()?.len()))
-        .map_err(failed)?;
-    let sessions = sources.into_iter().map(|source| source.name).collect();
-    Ok(Packed { path: out.to_string_lossy().into(), bytes, sessions, base, files, suspect_files })
-}
-
-fn manifest_of(view: &View, work: &Work<'_>) -> Result<Contents> {
-    let (handoff, folder) = (work.handoff, resolve(work.folder.unwrap_or(Path::new(""))));
-    // Work that began in a folder above the repositories is in the one that it touched last.
-    let touched = handoff
-        .files
-        .iter()
-        .filter_map(|file| Some(folder.join(&file.path).parent()?.to_owned()))
-        .filter(|inner| inner.starts_with(&folder));
-    let project = [folder.clone()]
-        .into_iter()
-        .chain(touched)
-        .filter(|folder| folder.is_absolute())
-        .map(|folder| Project::of(&folder))
-        .find(Project::is_git_worktree);
-    // Its events have the paths of the time, which a project that has moved no longer has.
-    let way = project.as_ref().map_or(String::new(), |project| {
-        match folder.strip_prefix(&project.root) {
-            Ok(inner) => "../".repeat(inner.components().count()),
-            Err(_) => {
-                project.root.strip_prefix(&folder).unwrap_or(&project.root).to_string_lossy().into()
-            }
-        }
-    });
-    let root = paths::join(handoff.cwd.as_deref().unwrap_or_default(), &way);
-    let manifest = Manifest {
-        session: handoff.session.clone(),
-        handoff: handoff.markdown.clone(),
-        root,
-        branch: None,
-        base: None,
-        dismissed: Vec::new(),
-        patch: Vec::new(),
-    };
-    match project {
-        Some(project) => with_changes(view, manifest, &project.root),
+    let folder = resolve(work.folder.unwrap_or(Path::new("")));
+    let worktree = worktree_of(work.handoff, &folder);
+    let changes = match &worktree {
+        Some(root) => uncommitted_changes(invocation, root)?,
         None => {
-            view.invocation
+            invocation
                 .warn("the session's folder is no git repository here, so no changes are packed");
-            Ok((manifest, Vec::new(), Vec::new()))
+            UncommittedChanges::default()
         }
-    }
-}
+    };
 
-fn with_changes(view: &View, manifest: Manifest, root: &Path) -> Result<Contents> {
-    let status = segue_repo::status(root).map_err(of_git)?;
-    let mut dirty = Vec::from_iter(
-        status.dirty.iter().map(String::as_str).filter(|path| !is_pack(&root.join(path))),
-    );
-    dirty.sort_unstable();
-    // One that has just been taken out of git is dirty, and ignored.
-    let ignored = segue_repo::ignored_by_rule(root, &dirty).map_err(of_git)?;
-    let is_wanted = |path: &&str| {
-        !root.join(path).join(".git").exists() && !ignored.iter().any(|other| other == path)
-    };
-    let paths = Vec::from_iter(dirty.iter().copied().filter(is_wanted));
-    let size = |path: &&str| root.join(path).symlink_metadata().map_or(0, |file| file.len());
-    let too_large = || {
-        let largest = paths.iter().copied().max_by_key(size).unwrap_or_default();
-        Error::Failed(
-            format!("the uncommitted changes exceed {} MiB", MAX_PATCH_BYTES >> 20),
-            format!("Commit or ignore the largest, {}.", clean(largest)),
-        )
-    };
-    if paths.iter().map(size).sum::<u64>() > 4 * MAX_PATCH_BYTES as u64 {
-        return Err(too_large());
-    }
-    let patch = Some(Patch::of(root, status.head.as_deref(), &paths).map_err(of_git)?)
-        .filter(|patch| patch.0.len() <= MAX_PATCH_BYTES)
-        .ok_or_else(too_large)?;
-    if let Some(count) = segue_repo::unpublished(root).filter(|count| *count > 0) {
-        view.invocation.warn(format!(
-            "the other clone will also need {} that this branch has not pushed",
-            counted(count, "commit")
+    let mut sources = vec![work.source.clone()];
+    sources.extend(subagents_of(view, work.source)?);
+    let linked = linked_sessions(view, work, &sources)?;
+    let foreign = foreign_among(view, &linked, work.source, worktree.as_ref().unwrap_or(&folder))?;
+    for name in &foreign {
+        invocation.warn(format!(
+            "{name} is another project's session, and is packed since the handoff points into it"
         ));
     }
-    if patch.0.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"+<<<<<<< ")) {
-        view.invocation
-            .warn("the changes hold the marks of a conflict, and the merge itself is not packed");
-    }
-    let files = patch.files(root).map_err(of_git)?;
-    for path in dirty.iter().filter(|path| files.iter().all(|file| file.path != **path)) {
-        view.invocation.warn(format!("{path} is not packed: it is ignored, a repository, changed only in the index, or not named in UTF-8"));
-    }
-    let suspects = suspects(&patch.0, &files, root);
-    Ok((
-        Manifest {
-            branch: status.branch.as_deref().map(clean),
-            base: status.head,
-            patch: patch.0,
-            ..manifest
-        },
-        carried(files),
-        suspects,
-    ))
+    sources.extend(linked);
+    let sessions = Vec::from_iter(sources.iter().map(|source| source.name.clone()));
+
+    let mut dismissed = match view.store()? {
+        Some(store) => store.dismissed()?,
+        None => Vec::new(),
+    };
+    dismissed.retain(|dismissal| sessions.contains(&dismissal.session));
+    let manifest = PackManifest {
+        session: work.handoff.session.clone(),
+        handoff: work.handoff.markdown.clone(),
+        root: recorded_root(work.handoff, &folder, worktree.as_deref()),
+        branch: changes.branch,
+        base: changes.base.clone(),
+        dismissed: dismissed
+            .into_iter()
+            .map(|rule| (rule.session, rule.line, rule.words))
+            .collect(),
+        foreign_sessions: Some(foreign),
+        patch: changes.patch,
+    };
+    Ok(Packed {
+        bytes: write_file(view, manifest, &sources, &out)?,
+        path: out.to_string_lossy().into(),
+        sessions,
+        base: changes.base,
+        files: changes.files,
+        suspect_files: changes.suspect_files,
+    })
 }
 
-/// The session, its subagents, and every other that its handoff names.
-fn behind(history: &History, source: Source, handoff: &Handoff) -> Result<Vec<Source>> {
-    let view = history.view();
-    let quoted = read_back(&handoff.markdown)
-        .into_iter()
-        .flat_map(|said| said.quotations)
-        .map(|quotation| quotation.session);
-    let ruled = handoff.rules.iter().map(|rule| rule.session.clone());
-    let mut sources = [vec![source.clone()], subagents_of(view, &source)?].concat();
-    for name in quoted.chain(ruled).chain(handoff.continues.clone()) {
-        if sources.iter().all(|known| !known.name.as_str().starts_with(&name))
-            && let Some(name) = named_in_document(history.view(), &name)
-            && let Linked::Session(session) = follow_link(view, &name, &source)?
+/// The top of the worktree that the work is in. Work that began in a folder above the repositories is in the one
+/// that it touched last.
+fn worktree_of(handoff: &Handoff, folder: &Path) -> Option<PathBuf> {
+    let touched =
+        handoff.files.iter().filter_map(|file| Some(folder.join(&file.path).parent()?.to_owned()));
+    let candidates = [folder.to_owned()].into_iter().chain(touched);
+    let candidates = candidates.filter(|inner| inner.is_absolute() && inner.starts_with(folder));
+    let project = candidates.map(|inner| Project::of(&inner)).find(Project::is_git_worktree)?;
+    Some(project.root)
+}
+
+/// The top of the project as the session's events name it, which is not where a project that has moved is now.
+fn recorded_root(handoff: &Handoff, folder: &Path, worktree: Option<&Path>) -> String {
+    let worktree = worktree.unwrap_or(folder);
+    let from_folder = match folder.strip_prefix(worktree) {
+        Ok(inner) => "../".repeat(inner.components().count()),
+        Err(_) => worktree.strip_prefix(folder).unwrap_or(worktree).to_string_lossy().into(),
+    };
+    paths::join(handoff.cwd.as_deref().unwrap_or_default(), &from_folder)
+}
+
+/// The sessions that the handoff names, beside the work's `own`.
+fn linked_sessions(view: &View, work: &Work<'_>, own: &[Source]) -> Result<Vec<Source>> {
+    let handoff = work.handoff;
+    let quotations = read_back(&handoff.markdown).unwrap_or_default().quotations;
+    let quoted = quotations.into_iter().map(|quotation| quotation.session);
+    let with_rules = handoff.rules.iter().map(|rule| rule.session.clone());
+    let mut linked: Vec<Source> = Vec::new();
+    for prefix in quoted.chain(with_rules).chain(handoff.continues.clone()) {
+        if own.iter().chain(&linked).all(|known| !known.name.as_str().starts_with(&prefix))
+            && let Some(name) = named_in_document(view, &prefix)
+            && let Linked::Session(session) = follow_link(view, &name, work.source)?
         {
-            sources.push(session.source);
+            linked.push(session.source);
         }
     }
-    Ok(sources)
+    Ok(linked)
+}
+
+/// The `linked` sessions that belong neither to the project in `folder` nor to the one that `main` began in.
+fn foreign_among(
+    view: &View,
+    linked: &[Source],
+    main: &Source,
+    folder: &Path,
+) -> Result<Vec<SessionName>> {
+    if linked.is_empty() {
+        return Ok(Vec::new());
+    }
+    let project = Checkout::of(folder);
+    let members = view.sessions(&Selection::Project(project.clone()))?;
+    let main_home = home_of(main)?;
+    let mut foreign = Vec::new();
+    for source in linked.iter().filter(|source| members.get(&source.name).is_none()) {
+        // It may have been read from a file beside the main session's, which no project lists.
+        let is_at_home = home_of(source)?.is_some_and(|home| {
+            [&project].into_iter().chain(&main_home).any(|own| view.is_same_project(own, &home))
+        });
+        if !is_at_home {
+            foreign.push(source.name.clone());
+        }
+    }
+    Ok(foreign)
+}
+
+/// The checkout that a session began in.
+fn home_of(source: &Source) -> Result<Option<Checkout>> {
+    match source.checkout() {
+        Some(checkout) => Ok(Some(checkout)),
+        None => Ok(source.header()?.cwd.map(|cwd| Checkout::of(Path::new(&cwd)))),
+    }
+}
+
+/// Writes the pack whole or not at all, and returns its size.
+fn write_file(view: &View, manifest: PackManifest, sources: &[Source], out: &Path) -> Result<u64> {
+    let folder = out.parent().unwrap_or(&view.invocation.cwd);
+    let writer = NamedTempFile::new_in(folder).and_then(|file| PackWriter::new(file, manifest));
+    let mut writer = writer.map_err(Error::io("write", out))?;
+    for source in sources {
+        write_session(source, &mut writer, out)?;
+    }
+    let bytes = writer.finish().and_then(|file| Ok(file.persist(out)?.metadata()?.len()));
+    bytes.map_err(Error::io("write", out))
 }
 
 fn write_session(
     source: &Source,
-    writer: &mut Writer<tempfile::NamedTempFile>,
+    writer: &mut PackWriter<NamedTempFile>,
     out: &Path,
 ) -> Result<()> {
-    let (mut written, cwd) = (writer.begin(&source.name), source.header()?.cwd.unwrap_or_default());
-    let mut parsed = source.read(&mut |event: Event<'_>| {
+    // Paths are made absolute, since the session's folder may be above the project, and so have no counterpart
+    // where it is unpacked.
+    let cwd = source.header()?.cwd.unwrap_or_default();
+    let absolute = |path: &str| paths::join(&cwd, path);
+    let redacted_by = if source.is_clean() { REDACTION_VERSION } else { 0 };
+    writer.begin(&source.name).map_err(Error::io("write", out))?;
+    let mut written = Ok(());
+    let parsed = source.read(&mut |event: Event<'_>| {
         if written.is_ok() {
-            // Its folder may be above the project, and so have no counterpart where it is unpacked.
-            let event = relocated(event, |path| Some(paths::join(&cwd, path)));
-            written = writer.event(if source.is_clean() { event } else { event.cleaned() });
+            written = writer.event(&Redacted::stored(map_paths(event, absolute), redacted_by));
         }
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
+    written.map_err(Error::io("write", out))?;
     for event in source.superseded(LineRange::ALL, &|_| true)? {
-        let event = relocated(event, |path| Some(paths::join(&cwd, path)));
-        written = written.and_then(|()| writer.superseded(event));
+        writer
+            .superseded(&Redacted::new(map_paths(event, absolute)))
+            .map_err(Error::io("write", out))?;
     }
-    parsed.header = parsed.header.cleaned();
-    written.and_then(|()| writer.end(parsed)).map_err(Error::io("write", out))
-}
-
-fn is_pack(path: &Path) -> bool {
-    path.is_file() && File::open(path).and_then(Reader::new).is_ok()
-}
-
-/// Removed lines and those around them travel too. What git takes for binary is looked at on disk.
-fn suspects(patch: &[u8], files: &[PatchedFile], root: &Path) -> Vec<String> {
-    let patch = String::from_utf8_lossy(patch);
-    let is_suspect = |(part, file): &(&str, &PatchedFile)| {
-        let lines = part
-            .lines()
-            .skip_while(|line| !line.starts_with("@@"))
-            .map(|line| line.get(1..).unwrap_or_default());
-        let on_disk = || {
-            Some(root.join(&file.path))
-                .filter(|path| !path.is_symlink())
-                .and_then(|path| std::fs::read_to_string(path).ok())
-        };
-        let text = if file.lines.is_some() {
-            Vec::from_iter(lines).join("\n")
-        } else {
-            on_disk().unwrap_or_default()
-        };
-        redact(&text) != text || paths::may_hold_secrets(&file.path)
-    };
-    let mut paths = Vec::from_iter(
-        patch
-            .split("\ndiff --git ")
-            .zip(files)
-            .filter(is_suspect)
-            .map(|(_, file)| clean(&file.path)),
-    );
-    paths.dedup();
-    paths
+    writer.end(Redacted::new(parsed)).map_err(Error::io("write", out))
 }

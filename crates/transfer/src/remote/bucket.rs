@@ -5,18 +5,17 @@ use std::time::Duration;
 
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::{ClientOptions, ObjectStore, RetryConfig};
+use segue_agents::Environment;
 use url::Url;
 
-use crate::remote::{Error, Result};
+use super::{Result, SyncError};
 
 /// How long one bundle may take over a slow line.
 const TIMEOUT: Duration = Duration::from_secs(900);
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(crate) fn open_bucket<'a>(
-    bucket: &str,
-    variables: impl Iterator<Item = (&'a str, &'a str)>,
-) -> Result<Box<dyn ObjectStore>> {
+/// A client for a bucket, configured by the `AWS_` variables.
+pub(crate) fn open_bucket(bucket: &str, environment: &Environment) -> Result<Box<dyn ObjectStore>> {
     let options =
         ClientOptions::new().with_timeout(TIMEOUT).with_connect_timeout(CONNECTION_TIMEOUT);
     let retries = RetryConfig { max_retries: 5, ..RetryConfig::default() };
@@ -25,6 +24,8 @@ pub(crate) fn open_bucket<'a>(
         .with_client_options(options)
         .with_retry(retries)
         .with_disable_bulk_delete(true);
+    let variables = environment.variables.iter();
+    let variables = variables.filter_map(|(name, value)| name.to_str().zip(value.to_str()));
     let mut variables = Vec::from_iter(
         variables.filter(|(name, value)| name.starts_with("AWS_") && !value.is_empty()),
     );
@@ -38,14 +39,14 @@ pub(crate) fn open_bucket<'a>(
     // Without them the library would ask the network who this machine is.
     let credentials = [AmazonS3ConfigKey::AccessKeyId, AmazonS3ConfigKey::SecretAccessKey];
     if credentials.iter().any(|key| builder.get_config_value(key).is_none()) {
-        return Err(Error::NoCredentials);
+        return Err(SyncError::NoCredentials);
     }
     if let Some((_, endpoint)) = variables.iter().rfind(|(name, _)| {
         matches!(*name, "AWS_ENDPOINT" | "AWS_ENDPOINT_URL" | "AWS_ENDPOINT_URL_S3")
     }) {
         let url = Url::parse(endpoint.trim()).ok().filter(|url| url.has_host());
         let url = url.ok_or_else(|| {
-            Error::Remote(format!("the endpoint {endpoint} is no address like https://host"))
+            SyncError::Remote(format!("the endpoint {endpoint} is no address like https://host"))
         })?;
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
@@ -53,7 +54,7 @@ pub(crate) fn open_bucket<'a>(
         } else if url.scheme() == "http"
             && variables.iter().all(|(name, _)| *name != "AWS_ALLOW_HTTP")
         {
-            return Err(Error::PlainHttp(url.into()));
+            return Err(SyncError::PlainHttp(url.into()));
         }
     }
     // It fails only if there is one already.

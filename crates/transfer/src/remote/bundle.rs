@@ -1,39 +1,42 @@
-//! The format of a bundle: a line that names it, the length of its contents in four bytes, those contents as JSON
-//! in a zstd frame, and then a frame for each payload. So an entry is copied to another bundle as it is.
+//! The format of a bundle: a line that names it, the length of its table of contents in four bytes, that table as
+//! JSON in a zstd frame, and then a frame for each payload. So an item is copied to another bundle as it is.
 
 use std::io::Read;
 
 use segue_session::REDACTION_VERSION;
+use segue_store::records::MemoryId;
 use serde::{Deserialize, Serialize};
 
-use crate::remote::{Error, Item, Result};
+use super::{Item, Result, SyncError};
 
-/// Its number rises only if an older reader would misread it.
+/// The first line. Its number rises only if an older reader would misread it.
 const FORMAT: &[u8] = b"segue.bundle/2\n";
 /// Each has only added kinds of event to the one before, so one reader serves them all.
 const READABLE_FORMATS: [&[u8]; 2] = [b"segue.bundle/1\n", FORMAT];
 const ANY_FORMAT: &[u8] = b"segue.bundle/";
 
-/// Of a bundle as it is stored.
+/// The largest bundle that is read, as it is stored.
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
-/// Of one frame, unpacked.
+/// The largest payload, uncompressed.
 const MAX_PAYLOAD_BYTES: u64 = MAX_BYTES / 2;
 
-/// A bundle is closed once it has this much, or this many.
+/// A bundle is closed once it has this many bytes, or this many items.
 const FULL_BYTES: usize = 8 << 20;
-const FULL_ENTRIES: usize = 20_000;
+const FULL_ITEMS: usize = 20_000;
 
+/// One row of a bundle's table of contents.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct ItemHeader {
     pub item: Item,
     /// The version of the rules that its payload was redacted by.
     pub redaction: u32,
-    /// Of its frame.
+    /// The size of its frame.
     pub bytes: u32,
 }
 
+/// The reason why a bundle is skipped.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum Fault {
+pub enum BundleError {
     #[error("it is damaged, or not yet copied in full")]
     Damaged,
     #[error("a newer segue wrote it")]
@@ -42,73 +45,83 @@ pub enum Fault {
     TooLarge,
 }
 
+/// A bundle that is being filled.
 #[derive(Default)]
-pub struct Draft {
-    entries: Vec<Entry>,
+pub struct BundleBuilder {
+    items: Vec<ItemHeader>,
     frames: Vec<u8>,
 }
 
-impl Draft {
+impl BundleBuilder {
+    /// Adds an item whose payload was redacted by today's rules.
     pub fn add(&mut self, item: Item, payload: &[u8]) -> Result<()> {
         if payload.len() as u64 > MAX_PAYLOAD_BYTES {
-            return Err(Error::TooLarge);
+            return Err(SyncError::TooLarge);
         }
         let frame = if payload.is_empty() { Vec::new() } else { compress(payload) };
         self.copy(
-            Entry { item, redaction: REDACTION_VERSION.into(), bytes: frame.len() as u32 },
+            ItemHeader { item, redaction: REDACTION_VERSION.into(), bytes: frame.len() as u32 },
             &frame,
         );
         Ok(())
     }
 
-    pub(crate) fn copy(&mut self, entry: Entry, frame: &[u8]) {
-        self.entries.push(entry);
+    /// Adds an item from another bundle.
+    pub(crate) fn copy(&mut self, header: ItemHeader, frame: &[u8]) {
+        self.items.push(header);
         self.frames.extend(frame);
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.items.is_empty()
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.frames.len() >= FULL_BYTES || self.entries.len() >= FULL_ENTRIES
+        self.frames.len() >= FULL_BYTES || self.items.len() >= FULL_ITEMS
     }
 
-    pub fn finish(self) -> (Vec<Entry>, Vec<u8>) {
+    /// The table of contents, and the bundle's bytes.
+    pub fn finish(self) -> (Vec<ItemHeader>, Vec<u8>) {
         let contents =
-            compress(&serde_json::to_vec(&self.entries).expect("an entry's keys are strings"));
+            compress(&serde_json::to_vec(&self.items).expect("a header's keys are strings"));
         let length = (contents.len() as u32).to_le_bytes();
-        (self.entries, [FORMAT, &length, &contents, &self.frames].concat())
+        (self.items, [FORMAT, &length, &contents, &self.frames].concat())
     }
 }
 
-/// Its entries, and their frames in a row.
-pub fn parse(bytes: &[u8]) -> std::result::Result<(Vec<Entry>, &[u8]), Fault> {
-    let unknown = if bytes.starts_with(ANY_FORMAT) { Fault::Newer } else { Fault::Damaged };
+/// A bundle's table of contents, and its frames in a row.
+pub fn parse_bundle(bytes: &[u8]) -> std::result::Result<(Vec<ItemHeader>, &[u8]), BundleError> {
+    let unknown =
+        if bytes.starts_with(ANY_FORMAT) { BundleError::Newer } else { BundleError::Damaged };
     let body = READABLE_FORMATS.iter().find_map(|format| bytes.strip_prefix(*format));
-    let (length, rest) = body.ok_or(unknown)?.split_first_chunk().ok_or(Fault::Damaged)?;
+    let (length, rest) = body.ok_or(unknown)?.split_first_chunk().ok_or(BundleError::Damaged)?;
     let (contents, frames) =
-        rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or(Fault::Damaged)?;
-    let entries: Vec<Entry> =
-        serde_json::from_slice(&payload(contents)?).map_err(|_| Fault::Damaged)?;
+        rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or(BundleError::Damaged)?;
+    let items: Vec<ItemHeader> =
+        serde_json::from_slice(&decompress_frame(contents)?).map_err(|_| BundleError::Damaged)?;
     let fits =
-        entries.iter().map(|entry| u64::from(entry.bytes)).sum::<u64>() == frames.len() as u64;
-    (fits && entries.iter().all(|entry| has_plain_names(&entry.item)))
-        .then_some((entries, frames))
-        .ok_or(Fault::Damaged)
-}
-
-pub fn payload(frame: &[u8]) -> std::result::Result<Vec<u8>, Fault> {
-    let mut payload = Vec::new();
-    let read = zstd::Decoder::with_buffer(frame)
-        .and_then(|zstd| zstd.take(MAX_PAYLOAD_BYTES + 1).read_to_end(&mut payload));
-    match read.map_err(|_| Fault::Damaged)? as u64 {
-        ..=MAX_PAYLOAD_BYTES => Ok(payload),
-        _ => Err(Fault::TooLarge),
+        items.iter().map(|header| u64::from(header.bytes)).sum::<u64>() == frames.len() as u64;
+    if !fits || !items.iter().all(|header| has_plain_names(&header.item)) {
+        return Err(BundleError::Damaged);
     }
+    Ok((items, frames))
 }
 
-/// Names end up in files and in suggested commands.
+/// The payload in a frame.
+pub fn decompress_frame(frame: &[u8]) -> std::result::Result<Vec<u8>, BundleError> {
+    let mut payload = Vec::new();
+    let decoder = zstd::Decoder::with_buffer(frame).map_err(|_| BundleError::Damaged)?;
+    decoder
+        .take(MAX_PAYLOAD_BYTES + 1)
+        .read_to_end(&mut payload)
+        .map_err(|_| BundleError::Damaged)?;
+    if payload.len() as u64 > MAX_PAYLOAD_BYTES {
+        return Err(BundleError::TooLarge);
+    }
+    Ok(payload)
+}
+
+/// Whether its names are safe in the files and suggested commands that they end up in.
 fn has_plain_names(item: &Item) -> bool {
     match item {
         Item::Events { session, .. }
@@ -118,7 +131,7 @@ fn has_plain_names(item: &Item) -> bool {
             session.is_plain() && parent.iter().all(|name| name.is_plain())
         }
         Item::Memory { id, .. } | Item::ForgottenMemory(id) => {
-            segue_store::records::MemoryId::parse(id.as_str()).as_ref() == Some(id)
+            MemoryId::parse(id.as_str()).as_ref() == Some(id)
         }
         Item::Fact { .. } => true,
     }

@@ -1,10 +1,20 @@
+//! What can go wrong in a sync, each with its kind and next step.
+
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+use segue_history::{ErrorKind, Fault};
+use segue_session::text::shortened;
 
+pub(crate) type Result<T> = std::result::Result<T, SyncError>;
+
+/// A failure that ends a sync.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum SyncError {
+    #[error("there is no remote to sync with")]
+    NoRemote { config: PathBuf },
+    #[error("{} exists, and was left alone", .0.display())]
+    KeyExists(PathBuf),
     #[error("{0} is neither a folder nor an address like s3://bucket/prefix")]
     Address(String),
     #[error("there is no folder {}", .0.display())]
@@ -35,13 +45,27 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
 }
 
-impl Error {
+impl SyncError {
     pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
         |cause| Self::Io { path: path.to_owned(), cause }
     }
+}
 
-    pub fn hint(&self) -> &'static str {
+impl Fault for SyncError {
+    fn kind(&self) -> ErrorKind {
         match self {
+            Self::NoRemote { .. } | Self::Address(_) => ErrorKind::Usage,
+            _ => ErrorKind::Failed,
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::NoRemote { config } => &format!(
+                "Name a folder or s3://bucket/prefix, or set remote under [sync] in {}.",
+                config.display()
+            ),
+            Self::KeyExists(_) => "Name another file. If it is a key, use it with --key.",
             Self::Address(_) => "Mount other storage, and name its folder.",
             Self::NoFolder(_) => "Mount it or create it, and sync again.",
             Self::NoCredentials => {
@@ -68,32 +92,21 @@ impl Error {
             Self::Io { .. } => {
                 "Check its rights and the free space. The next sync goes on from here."
             }
-        }
+        };
+        Some(hint.to_owned())
     }
 }
 
-/// Its own message leaves out why a connection failed, and may hold a whole page from a server.
-impl From<object_store::Error> for Error {
+/// The library's own message leaves out why a connection failed, and may hold a whole page from a server.
+impl From<object_store::Error> for SyncError {
     fn from(error: object_store::Error) -> Self {
         let causes =
             std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-        let (message, cause) =
-            (error.to_string(), causes.last().map(ToString::to_string).unwrap_or_default());
-        let message =
-            if message.contains(&cause) { message } else { format!("{message}: {cause}") };
-        Self::Remote(segue_session::text::shortened(&message, 600))
-    }
-}
-
-impl segue_history::Fault for Error {
-    fn kind(&self) -> segue_history::ErrorKind {
-        match self {
-            Self::Address(_) => segue_history::ErrorKind::Usage,
-            _ => segue_history::ErrorKind::Failed,
+        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let mut message = error.to_string();
+        if !message.contains(&cause) {
+            message += &format!(": {cause}");
         }
-    }
-
-    fn hint(&self) -> Option<String> {
-        Some(Error::hint(self).into())
+        Self::Remote(shortened(&message, 600))
     }
 }

@@ -1,309 +1,323 @@
 //! One sync's dealings with a remote: reading its bundles, adding to them, and replacing those that must go.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use foldhash::HashMap;
-use segue_session::REDACTION_VERSION;
+use segue_history::Progress;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::remote::bundle::{self, Draft, Entry, Fault, MAX_BYTES};
-use crate::remote::ledger::{Bundle, Ledger, checksum, is_hex};
-use crate::remote::storage::Listed;
-use crate::remote::{Error, Holdings, Item, Key, Position, Remote, Result};
+use super::bundle::{
+    BundleBuilder, BundleError, ItemHeader, MAX_BYTES, decompress_frame, parse_bundle,
+};
+use super::cache::{BundleCache, KnownBundle, checksum, is_hex};
+use super::compaction::plan_rewrites;
+use super::spool::Spool;
+use super::storage::RemoteFile;
+use super::{Item, ItemId, Key, Remote, RemoteContents, Result, SyncError};
 
+/// The endings of a bundle's name.
 const PLAIN: &str = "bundle";
 const ENCRYPTED: &str = "bundle.age";
 
-/// A machine joins its small bundles once it has this many, which keeps the listing short.
-const SMALL_BYTES: u64 = 1 << 20;
-const MAX_SMALL: usize = 32;
-
+/// An open remote, with what this sync has read of it and has yet to write.
 pub(crate) struct Exchange {
     remote: Remote,
     key: Option<Key>,
-    ledger: Ledger,
-    /// Those that were listed, by name, and then those that were added. None moves, since positions point here.
-    bundles: Vec<Bundle>,
-    /// The frames of the bundles that were fetched. It has no name, so a kill leaves nothing behind.
-    spool: File,
-    /// Where each of a bundle's frames starts in the spool. `None` if the bundle could not be had.
-    spooled: HashMap<String, Option<Vec<u64>>>,
-    draft: Draft,
+    cache: BundleCache,
+    /// Those that were listed, by name, and then those that were added. None moves, since an [`ItemId`] points here.
+    bundles: Vec<KnownBundle>,
+    spool: Spool,
+    unsent: BundleBuilder,
     /// Copies of bundles that other programs have made, or are making.
     strays: Vec<String>,
-    pub was_empty: bool,
-    pub skipped: Vec<Skipped>,
-    pub bytes_sent: u64,
-    pub bytes_received: u64,
+    pub(crate) was_empty: bool,
+    pub(crate) skipped: Vec<Skipped>,
+    pub(crate) bytes_sent: u64,
+    pub(crate) bytes_received: u64,
 }
 
+/// A bundle that cannot be used.
 pub(crate) struct Skipped {
-    pub bundle: String,
-    pub fault: Fault,
+    pub(crate) path: String,
+    pub(crate) cause: BundleError,
 }
 
 impl Exchange {
-    /// `folder` is this machine's, for what it has seen of any remote.
-    pub(crate) fn open(remote: Remote, key: Option<Key>, folder: &Path) -> Result<Self> {
-        let ledger =
-            Ledger::open(folder, &remote.to_string(), key.as_ref().map_or(&[][..], Key::public))?;
-        Ok(Self {
-            spool: tempfile::tempfile_in(folder).map_err(Error::io(folder))?,
+    /// Lists the remote, and fetches the bundles that are new. `folder` is where this machine keeps its caches.
+    ///
+    /// A remote that had bundles and has none is taken for a drive that is not mounted, unless it `may_be_emptied`.
+    pub(crate) fn open(
+        remote: Remote,
+        key: Option<Key>,
+        folder: &Path,
+        may_be_emptied: bool,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let cache = BundleCache::open(
+            folder,
+            &remote.to_string(),
+            key.as_ref().map_or(&[][..], Key::public),
+        )?;
+        let mut exchange = Self {
+            spool: Spool::new_in(folder).map_err(SyncError::io(folder))?,
             remote,
             key,
-            ledger,
+            cache,
             bundles: Vec::new(),
-            spooled: HashMap::default(),
-            draft: Draft::default(),
+            unsent: BundleBuilder::default(),
             strays: Vec::new(),
             was_empty: false,
             skipped: Vec::new(),
             bytes_sent: 0,
             bytes_received: 0,
-        })
-    }
-
-    /// Lists the remote, and fetches the bundles that are new. `progress` gets the bytes of each, and of all.
-    ///
-    /// Unless it is to be begun `afresh`, one that had bundles and has none is taken for a drive that is not mounted.
-    pub(crate) fn survey(
-        &mut self,
-        afresh: bool,
-        mut progress: impl FnMut(u64, u64),
-    ) -> Result<()> {
-        let (listed, strays): (Vec<_>, Vec<_>) =
-            self.remote.list()?.into_iter().partition(|file| parts(&file.name).is_some());
-        self.strays =
-            strays.into_iter().map(|file| file.name).filter(|name| name.contains(PLAIN)).collect();
-        if let Some(odd) =
-            listed.iter().find(|file| file.name.ends_with(ENCRYPTED) != self.key.is_some())
-        {
-            let odd = self.remote.path_of(&odd.name);
-            return Err(if self.key.is_some() {
-                Error::NotEncrypted(odd)
-            } else {
-                Error::NeedsKey(odd)
-            });
-        }
-        match listed.is_empty() {
-            true if self.ledger.is_used() && !afresh => {
-                return Err(Error::Emptied(self.remote.to_string()));
-            }
-            true => self.was_empty = true,
-            false => self.ledger.mark_used()?,
-        }
-        let known = |file: &Listed| {
-            self.ledger
-                .get(&file.name)
-                .filter(|known| (known.bytes, &known.tag) == (file.bytes, &file.tag))
         };
-        let listed = Vec::from_iter(listed.into_iter().map(|file| (known(&file), file)));
-        let total =
-            listed.iter().filter(|(known, _)| known.is_none()).map(|(_, file)| file.bytes).sum();
-        for (known, Listed { name, bytes, tag }) in listed {
-            if let Some(known) = known {
-                self.bundles.push(known);
-                continue;
-            }
-            if let Some(entries) = self.fetch(&name, bytes)? {
-                let bundle = Bundle { name, tag, bytes, entries };
-                self.ledger.keep(&bundle)?;
-                self.bundles.push(bundle);
-            }
-            progress(bytes, total);
+        let files = exchange.list()?;
+        exchange.was_empty = files.is_empty();
+        if !exchange.was_empty {
+            exchange.cache.mark_used()?;
+        } else if exchange.cache.is_used() && !may_be_emptied {
+            return Err(SyncError::Emptied(exchange.remote.to_string()));
         }
-        self.ledger.keep_only(&self.bundles);
-        Ok(())
+        exchange.read_tables(files, progress)?;
+        Ok(exchange)
     }
 
-    pub(crate) fn holdings(&self) -> Holdings {
-        Holdings::of(self.bundles.iter().map(|bundle| &*bundle.entries))
+    pub(crate) fn contents(&self) -> RemoteContents {
+        RemoteContents::of(self.bundles.iter().map(|bundle| &*bundle.items))
     }
 
     /// Whether nothing has gone from this machine to the remote yet, or the remote has been emptied.
     pub(crate) fn is_new(&self) -> bool {
-        !self.ledger.has_told() || self.was_empty
+        !self.cache.has_told() || self.was_empty
     }
 
-    /// Of its frame.
-    pub(crate) fn bytes(&self, position: Position) -> u64 {
-        self.bundles[position.bundle].entries[position.entry].bytes.into()
+    /// The size of an item's frame.
+    pub(crate) fn bytes(&self, id: ItemId) -> u64 {
+        self.header(id).bytes.into()
     }
 
-    /// `None` if its bundle is gone or is among the skipped.
-    pub(crate) fn payload(&mut self, position: Position) -> Result<Option<Vec<u8>>> {
-        let payload = self.frame(position)?.map(|frame| bundle::payload(&frame));
-        Ok(payload.and_then(|payload| payload.map_err(|fault| self.refuse(position, fault)).ok()))
+    /// An item's payload. `None` if its bundle is gone, or is skipped.
+    pub(crate) fn payload(&mut self, id: ItemId) -> Result<Option<Vec<u8>>> {
+        let Some(frame) = self.frame(id)? else { return Ok(None) };
+        match decompress_frame(&frame) {
+            Ok(payload) => Ok(Some(payload)),
+            Err(cause) => {
+                self.skip(&self.bundles[id.bundle].name.clone(), cause);
+                Ok(None)
+            }
+        }
     }
 
-    /// For a payload that makes no sense.
-    pub(crate) fn refuse(&mut self, position: Position, fault: Fault) {
-        self.skip(&self.bundles[position.bundle].name.clone(), fault);
+    /// The same for a payload that is one JSON value.
+    pub(crate) fn read_json<T: DeserializeOwned>(&mut self, id: ItemId) -> Result<Option<T>> {
+        let Some(payload) = self.payload(id)? else { return Ok(None) };
+        let value = serde_json::from_slice(&payload).ok();
+        if value.is_none() {
+            self.refuse(id);
+        }
+        Ok(value)
     }
 
-    /// It is on the remote after the next [`flush`](Self::flush), at the latest.
+    /// Reports as damaged the bundle of an item whose payload makes no sense.
+    pub(crate) fn refuse(&mut self, id: ItemId) {
+        self.skip(&self.bundles[id.bundle].name.clone(), BundleError::Damaged);
+    }
+
+    /// Sends an item. It is on the remote after [`finish`](Self::finish), at the latest.
     pub(crate) fn add(&mut self, item: Item, payload: &[u8]) -> Result<()> {
-        self.draft.add(item, payload)?;
-        if self.draft.is_full() { self.flush() } else { Ok(()) }
+        self.unsent.add(item, payload)?;
+        self.flush_if_full()
     }
 
-    pub(crate) fn flush(&mut self) -> Result<()> {
-        if self.draft.is_empty() {
+    pub(crate) fn add_json(&mut self, item: Item, payload: &impl Serialize) -> Result<()> {
+        self.add(item, &serde_json::to_vec(payload).expect("its keys are strings"))
+    }
+
+    /// Writes what is unsent, and then [rewrites](plan_rewrites) the bundles that need it.
+    ///
+    /// Returns the paths of those that hold text which must go, and could not be read.
+    pub(crate) fn finish(&mut self) -> Result<Vec<String>> {
+        self.flush()?;
+        self.remote.remove_unfinished_writes(&self.cache.writer);
+        let first_new = self.bundles.len();
+        let mut replaced = Vec::new();
+        let mut unreadable = Vec::new();
+        for rewrite in plan_rewrites(&self.bundles, &self.contents(), &self.cache.writer) {
+            if self.copy(&rewrite.kept)? {
+                replaced.push(rewrite.name);
+            } else if rewrite.is_urgent {
+                unreadable.push(self.remote.path_of(&rewrite.name));
+            }
+        }
+        self.flush()?;
+        // A new bundle has an old one's name if it came out the same.
+        replaced.retain(|name| self.bundles[first_new..].iter().all(|new| new.name != *name));
+        for name in replaced {
+            self.remote.delete(&name)?;
+            self.cache.remove(&name);
+        }
+        Ok(unreadable)
+    }
+
+    /// The paths of the files whose contents are not known.
+    pub(crate) fn unread(&self) -> impl Iterator<Item = String> {
+        let skipped = self.skipped.iter().map(|skipped| skipped.path.clone());
+        skipped.chain(self.strays.iter().map(|name| self.remote.path_of(name)))
+    }
+
+    /// The remote's bundles. It fails if one is encrypted and there is no key, or the other way round.
+    fn list(&mut self) -> Result<Vec<RemoteFile>> {
+        let mut bundles = Vec::new();
+        for file in self.remote.list()? {
+            if checksum_in(&file.name).is_some() {
+                bundles.push(file);
+            } else if file.name.contains(PLAIN) {
+                self.strays.push(file.name);
+            }
+        }
+        let has_key = self.key.is_some();
+        if let Some(odd) = bundles.iter().find(|file| file.name.ends_with(ENCRYPTED) != has_key) {
+            let path = self.remote.path_of(&odd.name);
+            return Err(if has_key {
+                SyncError::NotEncrypted(path)
+            } else {
+                SyncError::NeedsKey(path)
+            });
+        }
+        Ok(bundles)
+    }
+
+    /// Gets each bundle's table of contents, from the cache or else from the remote.
+    fn read_tables(&mut self, files: Vec<RemoteFile>, progress: &dyn Progress) -> Result<()> {
+        let cached = |file: &RemoteFile| {
+            self.cache
+                .get(&file.name)
+                .filter(|known| known.bytes == file.bytes && known.tag == file.tag)
+        };
+        let files = Vec::from_iter(files.into_iter().map(|file| (cached(&file), file)));
+        let to_fetch =
+            files.iter().filter(|(known, _)| known.is_none()).map(|(_, file)| file.bytes).sum();
+        if to_fetch > 0 {
+            progress.begin("Fetching", to_fetch);
+        }
+        for (known, RemoteFile { name, bytes, tag }) in files {
+            if let Some(known) = known {
+                self.bundles.push(known);
+                continue;
+            }
+            if let Some(items) = self.fetch(&name, bytes)? {
+                let bundle = KnownBundle { name, tag, bytes, items };
+                self.cache.keep(&bundle)?;
+                self.bundles.push(bundle);
+            }
+            progress.advance(bytes);
+        }
+        self.cache.keep_only(&self.bundles);
+        Ok(())
+    }
+
+    fn flush_if_full(&mut self) -> Result<()> {
+        if self.unsent.is_full() { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.unsent.is_empty() {
             return Ok(());
         }
-        let (entries, plain) = std::mem::take(&mut self.draft).finish();
-        let (sealed, ending) = match &self.key {
+        let (items, plain) = std::mem::take(&mut self.unsent).finish();
+        let (stored, ending) = match &self.key {
             Some(key) => (key.seal(&plain), ENCRYPTED),
             None => (plain, PLAIN),
         };
-        let (name, bytes) =
-            (format!("{}/{}.{ending}", self.ledger.writer, checksum(&sealed)), sealed.len() as u64);
-        let bundle = Bundle { tag: self.remote.put(&name, sealed)?, name, bytes, entries };
+        let name = format!("{}/{}.{ending}", self.cache.writer, checksum(&stored));
+        let bytes = stored.len() as u64;
+        let bundle = KnownBundle { tag: self.remote.put(&name, stored)?, name, bytes, items };
         self.bytes_sent += bytes;
-        self.spooled.remove(&bundle.name);
-        self.ledger.keep(&bundle).and_then(|()| self.ledger.mark_told())?;
+        self.spool.remove(&bundle.name);
+        self.cache.keep(&bundle)?;
+        self.cache.mark_told()?;
         self.bundles.push(bundle);
         Ok(())
     }
 
-    /// Replaces each bundle that holds what was forgotten, or text that has been redacted better since, whoever
-    /// wrote it. This machine's own are also replaced when they are many or mostly outdated.
-    ///
-    /// Returns those that had to go and could not be read.
-    pub(crate) fn tidy(&mut self) -> Result<Vec<String>> {
-        self.flush()?;
-        self.remote.sweep(&self.ledger.writer);
-        let holdings = self.holdings();
-        let needed = holdings.needed();
-        let must_go = |position: Position, entry: &Entry| {
-            holdings.is_forgotten(&entry.item)
-                || (entry.redaction < REDACTION_VERSION.into() && !needed.contains(&position))
-        };
-        let is_own = |bundle: &Bundle| bundle.name.starts_with(&self.ledger.writer);
-        let is_small = |bundle: &Bundle| is_own(bundle) && bundle.bytes < SMALL_BYTES;
-        let has_many = self.bundles.iter().filter(|bundle| is_small(bundle)).count() >= MAX_SMALL;
-        let mut going = Vec::new();
-        for (index, bundle) in self.bundles.iter().enumerate() {
-            let positions =
-                (0..).map(|entry| Position { bundle: index, entry }).zip(&bundle.entries);
-            let is_urgent = positions.clone().any(|(position, entry)| must_go(position, entry));
-            // Another machine's may hold the start of something that it is still sending.
-            let kept = Vec::from_iter(positions.filter_map(|(position, entry)| {
-                (!must_go(position, entry) && (needed.contains(&position) || !is_own(bundle)))
-                    .then_some(position)
-            }));
-            let kept_bytes: u64 = kept.iter().map(|position| self.bytes(*position)).sum();
-            let is_wasteful = is_own(bundle) && bundle.bytes > 2 * kept_bytes + SMALL_BYTES;
-            if is_urgent || is_wasteful || (has_many && is_small(bundle)) {
-                going.push((bundle.name.clone(), kept, is_urgent));
-            }
-        }
-        let (first_new, mut replaced, mut left) = (self.bundles.len(), Vec::new(), Vec::new());
-        for (name, kept, is_urgent) in going {
-            match self.copy(&kept)? {
-                true => replaced.push(name),
-                false => left.extend(is_urgent.then(|| self.remote.path_of(&name))),
-            }
-        }
-        self.flush()?;
-        for name in replaced
-            .iter()
-            .filter(|name| self.bundles[first_new..].iter().all(|new| new.name != **name))
-        {
-            self.remote.delete(name)?;
-            self.ledger.remove(name);
-        }
-        Ok(left)
-    }
-
-    /// The files whose contents are not known.
-    pub(crate) fn unread(&self) -> impl Iterator<Item = String> {
-        let skipped = self.skipped.iter().map(|skipped| skipped.bundle.clone());
-        skipped.chain(self.strays.iter().map(|name| self.remote.path_of(name)))
-    }
-
-    /// False if their bundle could not be had.
-    fn copy(&mut self, positions: &[Position]) -> Result<bool> {
-        for position in positions {
-            let Some(frame) = self.frame(*position)? else { return Ok(false) };
-            self.draft.copy(self.bundles[position.bundle].entries[position.entry].clone(), &frame);
-            if self.draft.is_full() {
-                self.flush()?;
-            }
+    /// Sends items again as they are. Returns false if their bundle could not be had.
+    fn copy(&mut self, ids: &[ItemId]) -> Result<bool> {
+        for &id in ids {
+            let Some(frame) = self.frame(id)? else { return Ok(false) };
+            self.unsent.copy(self.header(id).clone(), &frame);
+            self.flush_if_full()?;
         }
         Ok(true)
     }
 
-    fn frame(&mut self, position: Position) -> Result<Option<Vec<u8>>> {
-        let Bundle { name, bytes, .. } = &self.bundles[position.bundle];
-        let (name, bytes) = (name.clone(), *bytes);
-        if !self.spooled.contains_key(&name) {
-            self.fetch(&name, bytes)?;
+    fn header(&self, id: ItemId) -> &ItemHeader {
+        &self.bundles[id.bundle].items[id.index]
+    }
+
+    fn frame(&mut self, id: ItemId) -> Result<Option<Vec<u8>>> {
+        let name = self.bundles[id.bundle].name.clone();
+        if !self.spool.has_tried(&name) {
+            self.fetch(&name, self.bundles[id.bundle].bytes)?;
         }
-        let Some(start) =
-            self.spooled[&name].as_ref().and_then(|starts| starts.get(position.entry))
-        else {
+        let frame = self.spool.frame(&name, id.index, self.header(id).bytes);
+        frame.map_err(SyncError::io(&self.cache.folder))
+    }
+
+    /// Puts a bundle into the spool, and returns its table of contents.
+    /// `None` if it is skipped, or if another machine has replaced it since the listing.
+    fn fetch(&mut self, name: &str, bytes: u64) -> Result<Option<Vec<ItemHeader>>> {
+        self.spool.mark_tried(name);
+        if bytes > MAX_BYTES {
+            self.discard(name, BundleError::TooLarge);
+            return Ok(None);
+        }
+        let Some(stored) = self.remote.get(name)? else { return Ok(None) };
+        self.bytes_received += stored.len() as u64;
+        let Some(plain) = self.unseal(name, stored)? else {
+            self.discard(name, BundleError::Damaged);
             return Ok(None);
         };
-        let mut frame = vec![0; self.bytes(position) as usize];
-        let read = self
-            .spool
-            .seek(SeekFrom::Start(*start))
-            .and_then(|_| self.spool.read_exact(&mut frame));
-        read.map(|()| Some(frame)).map_err(Error::io(&self.ledger.folder))
-    }
-
-    /// `None` if it is skipped, or if another machine has replaced it since the listing.
-    fn fetch(&mut self, name: &str, bytes: u64) -> Result<Option<Vec<Entry>>> {
-        self.spooled.insert(name.into(), None);
-        let stored = match bytes {
-            ..=MAX_BYTES => self.remote.get(name)?.map(Ok),
-            _ => Some(Err(Fault::TooLarge)),
-        };
-        let Some(stored) = stored else { return Ok(None) };
-        self.bytes_received += stored.as_ref().map_or(0, |stored| stored.len() as u64);
-        let is_whole = |stored: &[u8]| parts(name).is_some_and(|(_, sum)| sum == checksum(stored));
-        let plain = match (stored, &self.key) {
-            (Ok(stored), _) if !is_whole(&stored) => Err(Fault::Damaged),
-            (Ok(stored), Some(key)) => {
-                key.open(&stored, &self.remote.path_of(name))?.ok_or(Fault::Damaged)
+        match parse_bundle(&plain) {
+            Ok((items, frames)) => {
+                self.spool.add(name, &items, frames).map_err(SyncError::io(&self.cache.folder))?;
+                Ok(Some(items))
             }
-            (stored, _) => stored,
-        };
-        let (entries, frames) =
-            match plain.as_deref().map_err(|fault| *fault).and_then(bundle::parse) {
-                Ok(parsed) => parsed,
-                Err(fault) => {
-                    self.ledger.remove(name);
-                    self.skip(name, fault);
-                    return Ok(None);
-                }
-            };
-        let end = self
-            .spool
-            .seek(SeekFrom::End(0))
-            .and_then(|end| self.spool.write_all(frames).map(|()| end));
-        let starts =
-            entries.iter().scan(end.map_err(Error::io(&self.ledger.folder))?, |next, entry| {
-                Some(std::mem::replace(next, *next + u64::from(entry.bytes)))
-            });
-        self.spooled.insert(name.into(), Some(starts.collect()));
-        Ok(Some(entries))
+            Err(cause) => {
+                self.discard(name, cause);
+                Ok(None)
+            }
+        }
     }
 
-    fn skip(&mut self, name: &str, fault: Fault) {
-        let bundle = self.remote.path_of(name);
-        if self.skipped.iter().all(|known| known.bundle != bundle) {
-            self.skipped.push(Skipped { bundle, fault });
+    /// Checks a bundle against its name, and decrypts it if there is a key. `None` if it is damaged.
+    fn unseal(&self, name: &str, stored: Vec<u8>) -> Result<Option<Vec<u8>>> {
+        if checksum_in(name) != Some(&checksum(&stored)) {
+            return Ok(None);
+        }
+        match &self.key {
+            Some(key) => key.open(&stored, &self.remote.path_of(name)),
+            None => Ok(Some(stored)),
+        }
+    }
+
+    /// Skips a bundle that cannot be read at all, and has the next sync fetch it again.
+    fn discard(&mut self, name: &str, cause: BundleError) {
+        self.cache.remove(name);
+        self.skip(name, cause);
+    }
+
+    fn skip(&mut self, name: &str, cause: BundleError) {
+        let path = self.remote.path_of(name);
+        if self.skipped.iter().all(|known| known.path != path) {
+            self.skipped.push(Skipped { path, cause });
         }
     }
 }
 
-/// A bundle's writer and checksum. What other programs leave beside it, such as a copy under way, has none.
-fn parts(name: &str) -> Option<(&str, &str)> {
+/// The checksum in a bundle's name. What other programs leave beside bundles, such as a copy under way, has none.
+fn checksum_in(name: &str) -> Option<&str> {
     let (writer, file) = name.split_once('/')?;
     let (sum, ending) = file.split_once('.')?;
-    (is_hex(writer, 16) && is_hex(sum, 32) && [PLAIN, ENCRYPTED].contains(&ending))
-        .then_some((writer, sum))
+    let is_bundle = is_hex(writer, 16) && is_hex(sum, 32) && [PLAIN, ENCRYPTED].contains(&ending);
+    if is_bundle { Some(sum) } else { None }
 }

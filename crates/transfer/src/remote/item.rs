@@ -4,24 +4,30 @@ use segue_session::SessionName;
 use segue_store::records::MemoryId;
 use serde::{Deserialize, Serialize};
 
-/// A running hash of a session's events. Before the first it is 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Digest(pub u64);
+/// A running hash of a session's events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct EventsHash(pub u64);
 
+impl EventsHash {
+    /// The hash before the first event.
+    pub const START: Self = Self(0);
+}
+
+/// One thing in a bundle.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Item {
-    /// Some events in a row, which lead from one digest to another.
+    /// A chunk: some events in a row, which lead from one hash to another.
     Events {
         session: SessionName,
-        before: Digest,
-        after: Digest,
+        before: EventsHash,
+        after: EventsHash,
     },
-    /// All else that is known of a session once its events have this digest.
+    /// All else that is known of a session once its events have this hash.
     Session {
         session: SessionName,
         parent: Option<SessionName>,
-        events: Digest,
+        events: EventsHash,
         rank: Rank,
     },
     /// Some events that only earlier versions of a session's transcript had.
@@ -38,13 +44,37 @@ pub enum Item {
     /// One thing that is so or not, such as that a project is in a workspace. The greatest version holds.
     Fact {
         key: u64,
-        version: (u32, bool, u64),
+        version: FactVersion,
     },
     Forgotten(SessionName),
     ForgottenMemory(MemoryId),
 }
 
-/// Of two states of a session, the greater holds.
+/// One state of a fact. Of two, the greater holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "(u32, bool, u64)", into = "(u32, bool, u64)")]
+pub struct FactVersion {
+    /// Rises with each change that a machine makes to the fact.
+    pub clock: u32,
+    /// Whether the fact is so. At the same clock, adding therefore wins over removing.
+    pub holds: bool,
+    /// A hash of the fact, which settles a tie.
+    pub hash: u64,
+}
+
+impl From<(u32, bool, u64)> for FactVersion {
+    fn from((clock, holds, hash): (u32, bool, u64)) -> Self {
+        Self { clock, holds, hash }
+    }
+}
+
+impl From<FactVersion> for (u32, bool, u64) {
+    fn from(version: FactVersion) -> Self {
+        (version.clock, version.holds, version.hash)
+    }
+}
+
+/// How late and how good one state of a session is. Of two, the greater holds.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -52,10 +82,10 @@ pub struct Rank {
     /// The time of its last record, in microseconds.
     pub updated: i64,
     pub last_line: u32,
-    /// Of the code that read it.
+    /// The versions of the code that read it.
     pub versions: i64,
     /// Its writer read it from a transcript.
     pub is_first_hand: bool,
-    /// A hash of its events and its reading.
+    /// A hash of its events and its parse result.
     pub state: u64,
 }

@@ -8,10 +8,11 @@ use age::secrecy::ExposeSecret;
 use age::{DecryptError, Decryptor, Encryptor, Identity, IdentityFile, Recipient};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::remote::{Error, Result};
+use super::{Result, SyncError};
 
 const MAX_FILE_BYTES: u64 = 64 << 10;
 
+/// The identities in a key file, and the recipients that they stand for.
 pub(crate) struct Key {
     identities: Vec<Box<dyn Identity + Send + Sync>>,
     recipients: Vec<Box<dyn Recipient + Send>>,
@@ -31,7 +32,7 @@ impl Key {
             decoder.take(MAX_FILE_BYTES).read_to_string(&mut text)?;
             Self::parse(&text)
         };
-        read().map_err(|cause| Error::Key { path: path.to_owned(), cause: cause.to_string() })
+        read().map_err(|cause| SyncError::Key { path: path.to_owned(), cause: cause.to_string() })
     }
 
     pub(crate) fn generate() -> Result<(Self, UnsavedKey)> {
@@ -46,8 +47,8 @@ impl Key {
 
     fn parse(text: &str) -> std::result::Result<Self, Cause> {
         let lines = Vec::from_iter(text.lines().map(str::trim)).join("\n");
-        let (file, mut public) =
-            (IdentityFile::from_buffer(BufReader::new(lines.as_bytes()))?, Vec::new());
+        let file = IdentityFile::from_buffer(BufReader::new(lines.as_bytes()))?;
+        let mut public = Vec::new();
         file.write_recipients_file(&mut public)?;
         let key =
             Self { recipients: file.to_recipients()?, identities: file.into_identities()?, public };
@@ -60,6 +61,7 @@ impl Key {
         &self.public
     }
 
+    /// Encrypts a bundle.
     pub(crate) fn seal(&self, plain: &[u8]) -> Vec<u8> {
         let encryptor = self.encryptor().expect("that was tried when it was read");
         let sealed = encryptor.wrap_output(Vec::new()).and_then(|mut writer| {
@@ -69,7 +71,7 @@ impl Key {
         sealed.expect("writing to memory does not fail")
     }
 
-    /// It fails for identities of kinds that do not go together.
+    /// An encryptor for all recipients. It fails for identities of kinds that do not go together.
     fn encryptor(&self) -> std::result::Result<Encryptor, age::EncryptError> {
         Encryptor::with_recipients(
             self.recipients.iter().map(|recipient| &**recipient as &dyn Recipient),
@@ -79,7 +81,7 @@ impl Key {
     /// Decrypts the bundle of this name. `None` if it is damaged.
     pub(crate) fn open(&self, sealed: &[u8], name: &str) -> Result<Option<Vec<u8>>> {
         match self.decrypt(sealed) {
-            Err(DecryptError::NoMatchingKeys) => Err(Error::WrongKey(name.to_owned())),
+            Err(DecryptError::NoMatchingKeys) => Err(SyncError::WrongKey(name.to_owned())),
             plain => Ok(plain.ok()),
         }
     }
@@ -93,12 +95,15 @@ impl Key {
 }
 
 impl UnsavedKey {
-    /// Only its owner may read it. It replaces no file.
+    /// Writes the key to a new file that only its owner may read.
     pub(crate) fn save(self, path: &Path) -> Result<()> {
         let mut options = OpenOptions::new();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options.write(true).create_new(true).open(path).map_err(Error::io(path))?;
-        file.write_all(self.0.as_bytes()).and_then(|()| file.sync_all()).map_err(Error::io(path))
+        let mut file =
+            options.write(true).create_new(true).open(path).map_err(SyncError::io(path))?;
+        file.write_all(self.0.as_bytes())
+            .and_then(|()| file.sync_all())
+            .map_err(SyncError::io(path))
     }
 }

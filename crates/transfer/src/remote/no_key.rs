@@ -3,13 +3,13 @@
 
 use std::path::Path;
 
-use crate::remote::{Error, Result};
+use super::{Result, SyncError};
 
 pub(crate) enum Key {}
 
 pub(crate) enum UnsavedKey {}
 
-const NOT_BUILT: Error = Error::NotBuilt("encryption");
+const NOT_BUILT: SyncError = SyncError::NotBuilt("encryption");
 
 impl Key {
     pub(crate) fn read(_path: &Path) -> Result<Self> {

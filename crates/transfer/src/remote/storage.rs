@@ -8,16 +8,20 @@ use futures_util::TryStreamExt;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Location;
 use object_store::{ObjectStore, ObjectStoreExt};
+use segue_agents::Environment;
+use segue_config::Invocation;
+use segue_repo::resolve;
 use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
 #[cfg(feature = "buckets")]
-use crate::remote::bucket::open_bucket;
-use crate::remote::{Error, Result};
+use super::bucket::open_bucket;
+use super::{Result, SyncError};
 
 /// All that segue keeps in a remote is below this, so the remote may hold other things.
 const OWN_FOLDER: &str = "segue-sync";
 
+/// The storage that machines share. Its calls block.
 pub(crate) struct Remote {
     address: String,
     /// `None` for a bucket.
@@ -27,12 +31,8 @@ pub(crate) struct Remote {
     runtime: Runtime,
 }
 
-/// Whoever names segue's own folder means the remote that holds it.
-fn outside_own(path: &Path) -> &Path {
-    path.parent().filter(|_| path.ends_with(OWN_FOLDER)).unwrap_or(path)
-}
-
-pub(crate) struct Listed {
+/// One file in a remote.
+pub(crate) struct RemoteFile {
     pub(crate) name: String,
     pub(crate) bytes: u64,
     /// It changes whenever the file does.
@@ -40,63 +40,64 @@ pub(crate) struct Listed {
 }
 
 impl Remote {
-    /// `locate` makes a folder's path absolute. Of the variables, those that begin with `AWS_` are used.
-    pub(crate) fn open<'a>(
-        address: &str,
-        locate: impl Fn(&Path) -> PathBuf,
-        variables: impl Iterator<Item = (&'a str, &'a str)>,
-    ) -> Result<Self> {
-        let refused = || Error::Address(format!("\"{address}\""));
-        let runtime = Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .map_err(Error::io(Path::new(address)))?;
-        let path = match address.trim().split_once("://") {
+    /// The remote at `s3://bucket/prefix`, a `file://` address or a folder's path. Nothing is sent yet.
+    pub(crate) fn open(address: &str, invocation: &Invocation) -> Result<Self> {
+        match address.trim().split_once("://") {
+            None => Self::in_folder(address, address, invocation),
             Some((scheme, rest)) if scheme.eq_ignore_ascii_case("s3") => {
-                let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
-                let prefix = Location::parse(outside_own(Path::new(prefix)).to_string_lossy())
-                    .ok()
-                    .filter(|_| !bucket.is_empty())
-                    .ok_or_else(refused)?;
-                let address = format!("s3://{bucket}/{prefix}").trim_end_matches('/').to_owned();
-                let objects = open_bucket(bucket, variables)?;
-                return Ok(Self {
-                    address,
-                    folder: None,
-                    objects,
-                    prefix: prefix.join(OWN_FOLDER),
-                    runtime,
-                });
+                Self::in_bucket(address, rest, &invocation.environment)
             }
             Some((scheme, _)) if scheme.eq_ignore_ascii_case("file") => {
-                let path = Url::parse(address).ok().and_then(|url| url.to_file_path().ok());
-                &path.ok_or_else(refused)?.to_string_lossy().into_owned()
+                let url = Url::parse(address).map_err(|_| refused(address))?;
+                let path = url.to_file_path().map_err(|()| refused(address))?;
+                Self::in_folder(address, &path.to_string_lossy(), invocation)
             }
-            Some(_) => return Err(refused()),
-            None => address,
-        };
-        let folder = locate(Path::new(path));
+            Some(_) => Err(refused(address)),
+        }
+    }
+
+    fn in_bucket(address: &str, path: &str, environment: &Environment) -> Result<Self> {
+        let (bucket, prefix) = path.split_once('/').unwrap_or((path, ""));
+        if bucket.is_empty() {
+            return Err(refused(address));
+        }
+        let prefix = outside_own(Path::new(prefix)).to_string_lossy();
+        let prefix = Location::parse(prefix).map_err(|_| refused(address))?;
+        Ok(Self {
+            address: format!("s3://{bucket}/{prefix}").trim_end_matches('/').to_owned(),
+            folder: None,
+            objects: open_bucket(bucket, environment)?,
+            prefix: prefix.join(OWN_FOLDER),
+            runtime: runtime(address)?,
+        })
+    }
+
+    fn in_folder(address: &str, path: &str, invocation: &Invocation) -> Result<Self> {
+        let folder = resolve(&invocation.path(Path::new(path)));
         // One letter before a colon is a drive, and more is a host.
         let is_host = path.split(['/', '\\']).next().is_some_and(|first| first.find(':') > Some(1));
         if path.trim().is_empty() || folder.is_file() || (is_host && !folder.exists()) {
-            return Err(refused());
+            return Err(refused(address));
         }
-        if let Some(parent) = folder.parent().filter(|parent| !parent.is_dir()) {
-            return Err(Error::NoFolder(parent.to_owned()));
+        if let Some(parent) = folder.parent()
+            && !parent.is_dir()
+        {
+            return Err(SyncError::NoFolder(parent.to_owned()));
         }
         let folder = outside_own(&folder).to_owned();
         Ok(Self {
             address: folder.to_string_lossy().into(),
-            prefix: Location::from_absolute_path(folder.join(OWN_FOLDER)).map_err(|_| refused())?,
+            prefix: Location::from_absolute_path(folder.join(OWN_FOLDER))
+                .map_err(|_| refused(address))?,
             // A bundle that replaces others is on the disk before they are deleted.
             objects: Box::new(LocalFileSystem::new().with_fsync(true)),
             folder: Some(folder),
-            runtime,
+            runtime: runtime(address)?,
         })
     }
 
-    /// In order of name.
-    pub(crate) fn list(&self) -> Result<Vec<Listed>> {
+    /// All files below segue's own folder, in order of name.
+    pub(crate) fn list(&self) -> Result<Vec<RemoteFile>> {
         let objects: Vec<_> =
             self.runtime.block_on(self.objects.list(Some(&self.prefix)).try_collect())?;
         let mut listed = Vec::from_iter(objects.into_iter().filter_map(|object| {
@@ -106,13 +107,13 @@ impl Remote {
                 .strip_prefix(self.prefix.as_ref())?
                 .strip_prefix('/')?
                 .into();
-            Some(Listed { name, bytes: object.size, tag: unquoted(object.e_tag) })
+            Some(RemoteFile { name, bytes: object.size, tag: unquoted(object.e_tag) })
         }));
         listed.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(listed)
     }
 
-    /// `None` if it is gone.
+    /// A file's bytes, or `None` if it is gone.
     pub(crate) fn get(&self, name: &str) -> Result<Option<Vec<u8>>> {
         match self
             .runtime
@@ -123,13 +124,14 @@ impl Remote {
         }
     }
 
-    /// Returns its tag.
+    /// Writes a file, and returns its tag.
     pub(crate) fn put(&self, name: &str, bytes: Vec<u8>) -> Result<String> {
         if let Some(folder) = &self.folder {
-            let (folder, mut builder) = (folder.join(OWN_FOLDER), DirBuilder::new());
+            let folder = folder.join(OWN_FOLDER);
+            let mut builder = DirBuilder::new();
             #[cfg(unix)]
             std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            builder.recursive(true).create(&folder).map_err(Error::io(&folder))?;
+            builder.recursive(true).create(&folder).map_err(SyncError::io(&folder))?;
         }
         Ok(unquoted(
             self.runtime.block_on(self.objects.put(&self.location(name), bytes.into()))?.e_tag,
@@ -143,20 +145,19 @@ impl Remote {
         }
     }
 
-    /// In a folder a killed write leaves `name#1`, which no listing shows and no forgetting would reach.
-    pub(crate) fn sweep(&self, writer: &str) {
-        let files =
-            self.folder.iter().flat_map(|folder| folder.join(OWN_FOLDER).join(writer).read_dir());
-        for file in files
-            .flatten()
-            .flatten()
-            .filter(|file| file.file_name().to_string_lossy().contains('#'))
-        {
-            let _ = fs::remove_file(file.path());
+    /// Removes what killed writes have left in a folder: files like `name#1`, which no listing shows and no
+    /// forgetting would reach.
+    pub(crate) fn remove_unfinished_writes(&self, writer: &str) {
+        let Some(folder) = &self.folder else { return };
+        let Ok(files) = folder.join(OWN_FOLDER).join(writer).read_dir() else { return };
+        for file in files.flatten() {
+            if file.file_name().to_string_lossy().contains('#') {
+                let _ = fs::remove_file(file.path());
+            }
         }
     }
 
-    /// Where a person finds it.
+    /// The path at which a person finds a file.
     pub(crate) fn path_of(&self, name: &str) -> String {
         format!("{}/{OWN_FOLDER}/{name}", self.address)
     }
@@ -173,11 +174,21 @@ impl fmt::Display for Remote {
 }
 
 #[cfg(not(feature = "buckets"))]
-fn open_bucket<'a>(
-    _bucket: &str,
-    _variables: impl Iterator<Item = (&'a str, &'a str)>,
-) -> Result<Box<dyn ObjectStore>> {
-    Err(Error::NotBuilt("buckets"))
+fn open_bucket(_bucket: &str, _environment: &Environment) -> Result<Box<dyn ObjectStore>> {
+    Err(SyncError::NotBuilt("buckets"))
+}
+
+/// The path less a last part that is segue's own folder. Whoever names that means the remote that holds it.
+fn outside_own(path: &Path) -> &Path {
+    path.parent().filter(|_| path.ends_with(OWN_FOLDER)).unwrap_or(path)
+}
+
+fn refused(address: &str) -> SyncError {
+    SyncError::Address(format!("\"{address}\""))
+}
+
+fn runtime(address: &str) -> Result<Runtime> {
+    Builder::new_current_thread().enable_all().build().map_err(SyncError::io(Path::new(address)))
 }
 
 fn unquoted(tag: Option<String>) -> String {

@@ -3,36 +3,45 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
-use segue_store::Store;
-
-use super::Run;
 use segue_history::Result;
 use segue_session::hash;
+use segue_store::Store;
 
+use super::syncer::Syncer;
+
+/// A stored set of the names that were not taken in. It starts empty whenever the exclusions change.
 pub(super) struct Declined {
-    scope: u64,
-    keys: HashMap<u64, u64>,
+    list: u64,
+    names: HashMap<u64, u64>,
     has_grown: bool,
 }
 
-impl Run<'_> {
-    /// It starts afresh whenever the exclusions change.
-    pub(super) fn declined(&self, kind: &str) -> Result<Declined> {
-        let scope = hash(&("sync", kind, &self.history.view().invocation.config.exclude.patterns));
-        Ok(Declined { scope, keys: self.store.passed_over(scope)?, has_grown: false })
-    }
-}
-
 impl Declined {
-    pub(super) fn has(&self, name: &impl Hash) -> bool {
-        self.keys.contains_key(&hash(name))
+    pub(super) fn sessions(syncer: &Syncer<'_>) -> Result<Self> {
+        Self::load(syncer, "sessions")
     }
 
-    pub(super) fn add(&mut self, name: &impl Hash) {
-        self.has_grown |= self.keys.insert(hash(name), 0).is_none();
+    pub(super) fn memories(syncer: &Syncer<'_>) -> Result<Self> {
+        Self::load(syncer, "memories")
     }
 
-    pub(super) fn keep(self, store: &Store) -> Result<()> {
-        Ok(if self.has_grown { store.set_passed_over(self.scope, &self.keys) } else { Ok(()) }?)
+    pub(super) fn contains(&self, name: &impl Hash) -> bool {
+        self.names.contains_key(&hash(name))
+    }
+
+    pub(super) fn insert(&mut self, name: &impl Hash) {
+        self.has_grown |= self.names.insert(hash(name), 0).is_none();
+    }
+
+    pub(super) fn save(self, store: &Store) -> Result<()> {
+        if self.has_grown {
+            store.set_passed_over(self.list, &self.names)?;
+        }
+        Ok(())
+    }
+
+    fn load(syncer: &Syncer<'_>, kind: &str) -> Result<Self> {
+        let list = hash(&("sync", kind, &syncer.excluded.patterns.patterns));
+        Ok(Self { list, names: syncer.store.passed_over(list)?, has_grown: false })
     }
 }

@@ -1,118 +1,104 @@
 //! What was forgotten anywhere is forgotten everywhere.
 
-use crate::remote::Item;
+use segue_history::Result;
 use segue_session::SessionName;
 use segue_store::records::MemoryId;
 
-use super::Run;
-use segue_history::Sessions;
-use segue_history::{Error, Result};
+use super::syncer::Syncer;
+use crate::remote::Item;
 
-pub(super) struct Forgettings {
-    /// Those that only the remote knows of.
-    sessions: Vec<SessionName>,
-    memories: Vec<MemoryId>,
-    outgoing: Vec<Item>,
+/// The tombstones that only one side has.
+pub(super) struct ForgettingDiff {
+    pub(super) incoming_sessions: Vec<SessionName>,
+    pub(super) incoming_memories: Vec<MemoryId>,
+    pub(super) outgoing: Vec<Item>,
 }
 
-impl Forgettings {
-    pub(super) fn incoming(&self) -> usize {
-        self.sessions.len() + self.memories.len()
-    }
+pub(super) fn compare(syncer: &Syncer<'_>) -> Result<ForgettingDiff> {
+    let sessions = syncer.store.forgotten()?;
+    let memories = syncer.store.forgotten_memories()?;
+    let remote_sessions = &syncer.remote.forgotten;
+    let remote_memories = &syncer.remote.forgotten_memories;
 
-    pub(super) fn outgoing(&self) -> usize {
-        self.outgoing.len()
-    }
-}
-
-impl Run<'_> {
-    pub(super) fn compare_forgettings(&self) -> Result<Forgettings> {
-        let (held, sessions, memories) =
-            (&self.holdings, self.store.forgotten()?, self.store.forgotten_memories()?);
-        let unsent = sessions
-            .iter()
-            .filter(|name| !held.forgotten.contains_key(name))
+    let unsent = sessions.iter().filter(|name| !remote_sessions.contains_key(name));
+    let mut outgoing = Vec::from_iter(unsent.cloned().map(Item::Forgotten));
+    let unsent = memories.iter().filter(|id| !remote_memories.contains_key(id));
+    outgoing.extend(unsent.cloned().map(Item::ForgottenMemory));
+    Ok(ForgettingDiff {
+        incoming_sessions: remote_sessions
+            .keys()
+            .filter(|name| !sessions.contains(name))
             .cloned()
-            .map(Item::Forgotten);
-        let unsent_memories =
-            memories.iter().filter(|id| !held.forgotten_memories.contains_key(id));
-        Ok(Forgettings {
-            outgoing: unsent.chain(unsent_memories.cloned().map(Item::ForgottenMemory)).collect(),
-            sessions: held
-                .forgotten
-                .keys()
-                .filter(|name| !sessions.contains(name))
-                .cloned()
-                .collect(),
-            memories: held
-                .forgotten_memories
-                .keys()
-                .filter(|id| !memories.contains(id))
-                .cloned()
-                .collect(),
-        })
+            .collect(),
+        incoming_memories: remote_memories
+            .keys()
+            .filter(|id| !memories.contains(id))
+            .cloned()
+            .collect(),
+        outgoing,
+    })
+}
+
+/// The names of the sessions and memories that this machine has, and is about to forget.
+pub(super) fn losses(syncer: &Syncer<'_>, diff: &ForgettingDiff) -> Result<Vec<String>> {
+    let sessions = diff.incoming_sessions.iter().filter(|name| syncer.local.get(name).is_some());
+    let mut names = Vec::from_iter(sessions.map(ToString::to_string));
+    for id in &diff.incoming_memories {
+        if syncer.store.revisions(id)?.memory().is_some() {
+            names.push(id.to_string());
+        }
+    }
+    names.sort();
+    Ok(names)
+}
+
+/// Forgets sessions, and also their subagents, which the machine that forgot them may not have known.
+pub(super) fn forget_sessions(syncer: &Syncer<'_>, incoming: &[SessionName]) -> Result<()> {
+    let mut subagents = Vec::new();
+    for (name, session) in &syncer.remote.sessions {
+        if let Some(parent) = &session.parent {
+            subagents.push((name.clone(), parent.clone()));
+        }
+    }
+    for stored in syncer.store.sessions()? {
+        if let Some(id) = &stored.metadata.parent {
+            let parent = SessionName::new(stored.name.agent(), id);
+            subagents.push((stored.name, parent));
+        }
     }
 
-    /// Those of the incoming that are here.
-    pub(super) fn going(
-        &self,
-        forgettings: &Forgettings,
-        catalog: &Sessions,
-    ) -> Result<Vec<String>> {
-        let sessions = forgettings.sessions.iter().filter(|name| catalog.get(name).is_some());
-        let mut going = Vec::from_iter(sessions.map(ToString::to_string));
-        for id in &forgettings.memories {
-            going.extend(self.store.revisions(id)?.memory().map(|_| id.to_string()));
-        }
-        going.sort();
-        Ok(going)
-    }
-
-    /// The machine that forgot a session may not have known all its subagents.
-    pub(super) fn forget_sessions(&self, forgettings: &Forgettings) -> Result<()> {
-        let (mut going, mut forgotten) = (forgettings.sessions.clone(), self.store.forgotten()?);
-        let mut parents = Vec::from_iter(
-            self.holdings
-                .sessions
-                .iter()
-                .filter_map(|(name, held)| Some((name.clone(), held.parent.clone()?))),
-        );
-        for stored in self.store.sessions()? {
-            let parent =
-                stored.metadata.parent.as_ref().map(|id| SessionName::new(stored.name.agent(), id));
-            parents.extend(parent.map(|parent| (stored.name, parent)));
-        }
-        loop {
-            forgotten.extend(going.iter().cloned());
-            let orphans = parents
-                .iter()
-                .filter(|(name, parent)| forgotten.contains(parent) && !forgotten.contains(name));
-            let before = going.len();
-            going.extend(orphans.map(|(name, _)| name.clone()));
-            if going.len() == before {
-                break;
+    let mut going = incoming.to_vec();
+    let mut forgotten = syncer.store.forgotten()?;
+    forgotten.extend(incoming.iter().cloned());
+    loop {
+        let before = going.len();
+        for (name, parent) in &subagents {
+            if forgotten.contains(parent) && forgotten.insert(name.clone()) {
+                going.push(name.clone());
             }
         }
-        if !going.is_empty() {
-            self.store.forget(&going, self.history.view().invocation.now)?;
+        if going.len() == before {
+            break;
+        }
+    }
+    if !going.is_empty() {
+        syncer.store.forget(&going, syncer.view.invocation.now)?;
+    }
+    Ok(())
+}
+
+pub(super) fn forget_memories(syncer: &Syncer<'_>, incoming: &[MemoryId]) -> Result<()> {
+    syncer.store.revise(|memories| {
+        for id in incoming {
+            memories.forget(id, syncer.view.invocation.now)?;
         }
         Ok(())
-    }
+    })
+}
 
-    /// Only once the memories have been taken is it known which of their other wordings have been edited, and stay.
-    pub(super) fn forget_memories(&self, forgettings: &Forgettings) -> Result<()> {
-        self.store.revise(|all| {
-            Ok::<_, Error>(
-                forgettings
-                    .memories
-                    .iter()
-                    .try_for_each(|id| all.forget(id, self.history.view().invocation.now))?,
-            )
-        })
+pub(super) fn send(syncer: &mut Syncer<'_>) -> Result<()> {
+    for item in compare(syncer)?.outgoing {
+        syncer.exchange.add(item, b"")?;
     }
-
-    pub(super) fn send_forgettings(&mut self) -> Result<()> {
-        let outgoing = self.compare_forgettings()?.outgoing;
-        Ok(outgoing.into_iter().try_for_each(|item| self.exchange.add(item, b""))?)
-    }
+    Ok(())
 }

@@ -1,107 +1,122 @@
 //! A memory travels with all its revisions, and those from every machine are merged.
 
-use crate::remote::{Item, Position};
-use segue_session::Redacted;
-use segue_session::SessionName;
-use segue_store::records::{Memory, MemoryId, Revision, Revisions, Status};
+use std::collections::BTreeMap;
 
-use super::Run;
-use segue_history::{Error, Result};
+use segue_history::Result;
+use segue_session::{Redacted, SessionName};
+use segue_store::records::{Memory, MemoryId, Revision, Status};
 
-pub(super) struct Memories {
-    pub(super) incoming: Vec<(MemoryId, Vec<Revision>)>,
-    pub(super) outgoing: Vec<Memory>,
+use super::declined::Declined;
+use super::syncer::Syncer;
+use crate::remote::Item;
+
+/// A memory of which the remote has revisions that this machine lacks.
+pub(super) struct IncomingMemory {
+    id: MemoryId,
+    revisions: Vec<Revision>,
 }
 
-impl Run<'_> {
-    /// What quotes a withheld session stays with it.
-    pub(super) fn compare_memories(&mut self) -> Result<Memories> {
-        let (own, forgotten) = (self.store.revision_hashes()?, self.store.forgotten_memories()?);
-        let mut outgoing = Vec::new();
-        for (id, hashes) in &own {
-            if self.holdings.has_revisions(id, hashes)
-                || self.holdings.forgotten_memories.contains_key(id)
-            {
+/// The memories of which this machine has revisions that the remote lacks, and that may be sent.
+pub(super) fn outgoing(syncer: &Syncer<'_>) -> Result<Vec<Memory>> {
+    let remote = &syncer.remote;
+    // What quotes a withheld session stays with it.
+    let is_withheld = |Revision { memory, .. }: &Revision| {
+        syncer.withholds(&memory.project)
+            || quoted(memory).is_some_and(|name| syncer.withheld.contains(name))
+    };
+    let mut outgoing = Vec::new();
+    for (id, hashes) in &syncer.store.revision_hashes()? {
+        if remote.has_revisions(id, hashes) || remote.forgotten_memories.contains_key(id) {
+            continue;
+        }
+        let merged = syncer.store.revisions(id)?;
+        if !merged.revisions().iter().any(is_withheld) {
+            outgoing.extend(merged.memory());
+        }
+    }
+    outgoing.sort_by(|a, b| a.id.cmp(&b.id));
+    Ok(outgoing)
+}
+
+/// Fetches the revisions that this machine lacks, but for those of excluded projects.
+pub(super) fn incoming(syncer: &mut Syncer<'_>) -> Result<Vec<IncomingMemory>> {
+    let own = syncer.store.revision_hashes()?;
+    let forgotten = syncer.store.forgotten_memories()?;
+    let mut declined = Declined::memories(syncer)?;
+    let mut fetched = BTreeMap::<MemoryId, Vec<Revision>>::new();
+    for (id, items) in &syncer.remote.memories {
+        if forgotten.contains(id) || declined.contains(id) {
+            continue;
+        }
+        let known = own.get(id).map_or(&[][..], Vec::as_slice);
+        for item in
+            items.iter().filter(|item| item.revisions.iter().any(|hash| !known.contains(hash)))
+        {
+            let mut revisions: Vec<Revision> =
+                syncer.exchange.read_json(item.id)?.unwrap_or_default();
+            revisions.retain(|revision| revision.memory.id == *id);
+            if revisions.iter().any(|revision| syncer.excluded.covers(&revision.memory.project)) {
+                declined.insert(id);
+            } else if !revisions.is_empty() {
+                fetched.entry(id.clone()).or_default().extend(revisions);
+            }
+        }
+    }
+    declined.save(syncer.store)?;
+    let mut incoming =
+        Vec::from_iter(fetched.into_iter().map(|(id, revisions)| IncomingMemory { id, revisions }));
+    // Memories are listed in the order in which they were stored.
+    incoming.sort_by_key(|memory| {
+        memory.revisions.iter().map(|revision| revision.memory.updated).max()
+    });
+    Ok(incoming)
+}
+
+/// Merges the revisions into the store. Returns how many memories are new or have changed.
+pub(super) fn take(syncer: &Syncer<'_>, incoming: &[IncomingMemory]) -> Result<usize> {
+    let forgotten = syncer.store.forgotten()?;
+    let quotes_forgotten =
+        |revision: &Revision| quoted(&revision.memory).is_some_and(|name| forgotten.contains(name));
+    syncer.store.revise(|memories| {
+        let mut taken = 0;
+        for IncomingMemory { id, revisions } in incoming {
+            if revisions.iter().any(quotes_forgotten) {
+                memories.forget(id, syncer.view.invocation.now)?;
                 continue;
             }
-            let history = self.store.revisions(id)?;
-            let is_private = |Revision { memory, .. }: &Revision| {
-                self.is_withheld(&memory.project)
-                    || quoted(memory).is_some_and(|name| self.withheld.contains(name))
+            let displaced_before = memories.revisions(id)?.displaced();
+            let Some(merged) = memories.merge(id, revisions.iter().cloned().map(Redacted::new))? else {
+                continue;
             };
-            outgoing
-                .extend(history.memory().filter(|_| !history.revisions().iter().any(is_private)));
-        }
-        let mut wanted: Vec<(MemoryId, Position)> = Vec::new();
-        for (id, held) in self.holdings.memories.iter().filter(|(id, _)| !forgotten.contains(id)) {
-            let known = own.get(id).map_or(&[][..], Vec::as_slice);
-            let news =
-                held.iter().filter(|held| held.revisions.iter().any(|hash| !known.contains(hash)));
-            wanted.extend(news.map(|held| (id.clone(), held.position)));
-        }
-        let (mut declined, mut incoming) =
-            (self.declined("memories")?, Vec::<(MemoryId, Vec<Revision>)>::new());
-        for (id, position) in
-            wanted.into_iter().filter(|(id, _)| !declined.has(id)).collect::<Vec<_>>()
-        {
-            let mut revisions: Vec<Revision> = self.read(position)?.unwrap_or_default();
-            revisions.retain(|revision| revision.memory.id == id);
-            match incoming.last_mut() {
-                _ if revisions.iter().any(|found| self.excluded.covers(&found.memory.project)) => {
-                    declined.add(&id)
-                }
-                Some((last, known)) if *last == id => known.extend(revisions),
-                _ if revisions.is_empty() => {}
-                _ => incoming.push((id, revisions)),
-            }
-        }
-        declined.keep(self.store)?;
-        // Memories are listed in the order in which they were stored.
-        incoming.sort_by_key(|(id, revisions)| {
-            (revisions.iter().map(|found| found.memory.updated).max(), id.clone())
-        });
-        outgoing.sort_by(|a, b| a.id.cmp(&b.id));
-        Ok(Memories { incoming, outgoing })
-    }
-
-    /// Returns how many are new or have changed.
-    pub(super) fn take_memories(&self, incoming: &[(MemoryId, Vec<Revision>)]) -> Result<usize> {
-        let (forgotten, mut taken) = (self.store.forgotten()?, 0);
-        self.store.revise(|all| {
-            for (id, revisions) in incoming {
-                let quotes_forgotten = |found: &Revision| quoted(&found.memory).is_some_and(|name| forgotten.contains(name));
-                if revisions.iter().any(quotes_forgotten) {
-                    all.forget(id, self.history.view().invocation.now)?;
-                    continue;
-                }
-                let known = all.revisions(id)?.displaced();
-                let history = all.merge(id, revisions.iter().cloned().map(Redacted::new))?;
-                taken += usize::from(history.is_some());
-                for displaced in history.iter().flat_map(Revisions::displaced).filter(|new| !known.contains(new)) {
-                    let other = displaced.memory.id.clone();
-                    all.merge(&other, [Redacted::new(displaced)])?;
-                    if all.get(&other)?.is_some_and(|other| other.status == Status::Proposed) {
-                        self.history.view().invocation.warn(format!("{id} was reworded on two machines; the other wording is now {other}, for `segue memory review`"));
-                    }
+            taken += 1;
+            // A wording that lost to another machine's becomes a memory of its own.
+            for displaced in merged.displaced().into_iter().filter(|new| !displaced_before.contains(new)) {
+                let other = displaced.memory.id.clone();
+                memories.merge(&other, [Redacted::new(displaced)])?;
+                if memories.get(&other)?.is_some_and(|other| other.status == Status::Proposed) {
+                    syncer.warn(format!(
+                        "{id} was reworded on two machines; the other wording is now {other}, for `segue memory review`"
+                    ));
                 }
             }
-            Ok::<_, Error>(taken)
-        })
-    }
-
-    pub(super) fn send_memories(&mut self, outgoing: &[Memory]) -> Result<()> {
-        for Memory { id, .. } in outgoing {
-            let mut revisions = self.store.revisions(id)?.revisions().to_vec();
-            revisions
-                .iter_mut()
-                .for_each(|found| found.memory.project = self.leaving(&found.memory.project));
-            let hashes = revisions.iter().map(|revision| revision.hash).collect();
-            self.send(Item::Memory { id: id.clone(), revisions: hashes }, &revisions)?;
         }
-        Ok(())
-    }
+        Ok(taken)
+    })
 }
 
+pub(super) fn send(syncer: &mut Syncer<'_>, outgoing: &[Memory]) -> Result<()> {
+    for Memory { id, .. } in outgoing {
+        let mut revisions = syncer.store.revisions(id)?.revisions().to_vec();
+        for revision in &mut revisions {
+            revision.memory.project = syncer.portable(&revision.memory.project);
+        }
+        let hashes = revisions.iter().map(|revision| revision.hash).collect();
+        syncer.exchange.add_json(Item::Memory { id: id.clone(), revisions: hashes }, &revisions)?;
+    }
+    Ok(())
+}
+
+/// The session whose words a memory holds.
 fn quoted(memory: &Memory) -> Option<&SessionName> {
-    memory.source.session.as_ref().filter(|_| memory.quotes_session())
+    if memory.quotes_session() { memory.source.session.as_ref() } else { None }
 }

@@ -1,4 +1,4 @@
-//! What a sync did, or would do.
+//! The reply of `segue sync`.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use segue_session::Schema;
 
+/// What a sync did, or would do.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Synced {
     pub remote: String,
@@ -41,7 +42,7 @@ impl Schema for Synced {
     const NAME: &'static str = "segue.sync/1";
 }
 
-/// Each counts those that are new or have changed.
+/// What went one way. Each field counts those that are new or have changed.
 #[derive(Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Exchanged {
     /// Without their subagents, which go along.
@@ -53,6 +54,7 @@ pub struct Exchanged {
     pub forgettings: usize,
 }
 
+/// How much of one project is sent.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct LeavingProject {
     pub name: String,
@@ -60,38 +62,29 @@ pub struct LeavingProject {
     pub memories: usize,
 }
 
+/// A bundle that could not be read.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct SkippedBundle {
     pub bundle: String,
     pub reason: String,
 }
 
-impl Synced {
-    pub(super) fn new(remote: String, machine: String, encrypted: bool) -> Self {
-        Self { remote, machine, encrypted, ..Self::default() }
+/// Counts what is to be sent by project, in order of name. Subagents are not counted.
+pub(super) fn leaving_projects(
+    sessions: &[&StoredSession],
+    memories: &[Memory],
+    checkouts: &HashMap<CheckoutId, Checkout>,
+) -> Vec<LeavingProject> {
+    let mut projects = BTreeMap::<&str, LeavingProject>::new();
+    for stored in sessions.iter().filter(|stored| stored.metadata.parent.is_none()) {
+        let checkout = stored.checkout.and_then(|id| checkouts.get(&id));
+        projects.entry(checkout.map_or("(no folder)", Checkout::name)).or_default().sessions += 1;
     }
-
-    pub(super) fn count_leaving(
-        &mut self,
-        sessions: &[&StoredSession],
-        memories: &[Memory],
-        checkouts: &HashMap<CheckoutId, Checkout>,
-    ) {
-        let mut projects = BTreeMap::<&str, (usize, usize)>::new();
-        for stored in sessions.iter().filter(|stored| stored.metadata.parent.is_none()) {
-            let checkout = stored.checkout.and_then(|id| checkouts.get(&id));
-            projects.entry(checkout.map_or("(no folder)", Checkout::name)).or_default().0 += 1;
-            self.sent.sessions += 1;
-        }
-        memories
-            .iter()
-            .for_each(|memory| projects.entry(memory.project.name()).or_default().1 += 1);
-        self.sent.memories = memories.len();
-        let each = |(name, (sessions, memories)): (&str, _)| LeavingProject {
-            name: name.into(),
-            sessions,
-            memories,
-        };
-        self.projects = projects.into_iter().map(each).collect();
+    for memory in memories {
+        projects.entry(memory.project.name()).or_default().memories += 1;
     }
+    projects
+        .into_iter()
+        .map(|(name, counts)| LeavingProject { name: name.into(), ..counts })
+        .collect()
 }

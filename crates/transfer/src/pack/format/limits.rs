@@ -4,12 +4,13 @@ use std::io::{Error, ErrorKind};
 
 pub(crate) const MAX_PATCH_BYTES: usize = 48 << 20;
 
-/// Both are counted unpacked.
+/// The longest line and the largest pack, both counted unpacked.
 pub(crate) const MAX_LINE_BYTES: u64 = 80 << 20;
 pub(crate) const MAX_BYTES: u64 = 2 << 30;
 
 pub(crate) const MAX_SESSIONS: usize = 1000;
 
+/// One of those limits.
 pub(crate) enum Limit {
     Patch,
     Line,
@@ -18,6 +19,7 @@ pub(crate) enum Limit {
 }
 
 impl Limit {
+    /// The error for a pack that "is" or "would be" past this limit.
     pub(crate) fn passed(self, verb: &str) -> Error {
         let most = match self {
             Self::Patch => format!("{} MiB of changes", MAX_PATCH_BYTES >> 20),

@@ -1,15 +1,17 @@
+//! Reads a pack that anyone may have written.
+
 use std::io::{BufRead, BufReader, Error, Read, Result};
 
 use segue_session::{Event, Line, ParseResult, SessionName};
 use sha2::{Digest, Sha256};
 
-use crate::pack::format::limits::{
-    Limit, MAX_BYTES, MAX_LINE_BYTES, MAX_PATCH_BYTES, MAX_SESSIONS,
-};
-use crate::pack::format::{Manifest, READABLE_FORMATS, Record};
+use super::limits::{Limit, MAX_BYTES, MAX_LINE_BYTES, MAX_PATCH_BYTES, MAX_SESSIONS};
+use super::record::{PackManifest, READABLE_FORMATS, Record};
 
+/// A pack that is being read, a session at a time.
+///
 /// Only once [`next_session`](Self::next_session) has given `None` is all that was read known to be whole.
-pub struct Reader<R: Read> {
+pub struct PackReader<R: Read> {
     input: BufReader<zstd::Decoder<'static, BufReader<R>>>,
     line: Vec<u8>,
     hash: Sha256,
@@ -24,8 +26,9 @@ pub enum PackedEvent<'a> {
     Superseded(Event<'a>),
 }
 
-impl<R: Read> Reader<R> {
-    pub fn new(input: R) -> Result<(Self, Manifest)> {
+impl<R: Read> PackReader<R> {
+    /// Reads as far as the manifest.
+    pub fn new(input: R) -> Result<(Self, PackManifest)> {
         let input = BufReader::new(zstd::Decoder::new(input)?);
         let mut reader =
             Self { input, line: Vec::new(), hash: Sha256::new(), bytes: 0, sessions: Vec::new() };
@@ -52,7 +55,7 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    /// Its events must be read before the next.
+    /// The next session's name. Its events must be read before this is called again.
     pub fn next_session(&mut self) -> Result<Option<SessionName>> {
         let expected = hex::encode(self.hash.clone().finalize());
         match self.record()? {
@@ -75,6 +78,7 @@ impl<R: Read> Reader<R> {
         }
     }
 
+    /// Passes on the events of the session that was last named.
     pub fn events(&mut self, mut sink: impl FnMut(PackedEvent<'_>)) -> Result<ParseResult> {
         let mut last = Line(0);
         loop {
@@ -111,11 +115,14 @@ impl<R: Read> Reader<R> {
             .map_err(|_| damaged())? as u64;
         self.bytes += count;
         self.hash.update(&self.line);
-        match self.line.last() {
-            _ if self.bytes > MAX_BYTES => Err(Limit::Whole.passed("is")),
-            Some(b'\n') => Ok(&self.line),
-            _ if count == most => Err(Limit::Line.passed("is")),
-            _ => Err(damaged()),
+        if self.bytes > MAX_BYTES {
+            Err(Limit::Whole.passed("is"))
+        } else if self.line.ends_with(b"\n") {
+            Ok(&self.line)
+        } else if count == most {
+            Err(Limit::Line.passed("is"))
+        } else {
+            Err(damaged())
         }
     }
 }
@@ -127,13 +134,13 @@ fn damaged() -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pack::format::FORMAT;
+    use crate::pack::format::record::FORMAT;
 
     #[test]
     fn the_last_byte_that_a_pack_may_have_is_read_and_no_more() -> Result<()> {
         let manifest = r#"{"manifest":{"session":"pi:a","handoff":"","root":"","patch":""}}"#;
         let pack = zstd::encode_all(format!("{FORMAT:?}\n{manifest}\n\n\n").as_bytes(), 1)?;
-        let (mut reader, _) = Reader::new(&*pack)?;
+        let (mut reader, _) = PackReader::new(&*pack)?;
         reader.bytes = MAX_BYTES - 1;
         reader.next_line(MAX_LINE_BYTES)?;
         let error = reader.next_line(MAX_LINE_BYTES).expect_err("it is a byte too many");

@@ -1,21 +1,23 @@
+//! Writes the lines of a pack.
+
 use std::io::{Result, Write};
 
-use segue_session::{Event, ParseResult, SessionName};
+use segue_session::{Event, ParseResult, Redacted, SessionName};
 use sha2::{Digest, Sha256};
 
-use crate::pack::format::limits::{Limit, MAX_BYTES, MAX_LINE_BYTES, MAX_SESSIONS};
-use crate::pack::format::{FORMAT, Manifest, Record};
+use super::limits::{Limit, MAX_BYTES, MAX_LINE_BYTES, MAX_SESSIONS};
+use super::record::{FORMAT, PackManifest, Record};
 
-/// It refuses to write what a reader would refuse to read.
-pub struct Writer<W: Write> {
+/// A pack that is being written. It refuses to write what a reader would refuse to read.
+pub struct PackWriter<W: Write> {
     out: zstd::Encoder<'static, W>,
     hash: Sha256,
     bytes: u64,
     sessions: usize,
 }
 
-impl<W: Write> Writer<W> {
-    pub fn new(out: W, manifest: Manifest) -> Result<Self> {
+impl<W: Write> PackWriter<W> {
+    pub fn new(out: W, manifest: PackManifest) -> Result<Self> {
         let mut writer =
             Self { out: zstd::Encoder::new(out, 6)?, hash: Sha256::new(), bytes: 0, sessions: 0 };
         writer.line(serde_json::to_vec(FORMAT)?)?;
@@ -23,6 +25,7 @@ impl<W: Write> Writer<W> {
         Ok(writer)
     }
 
+    /// Begins a session, whose events follow.
     pub fn begin(&mut self, name: &SessionName) -> Result<()> {
         self.sessions += 1;
         if self.sessions > MAX_SESSIONS {
@@ -31,18 +34,20 @@ impl<W: Write> Writer<W> {
         self.record(&Record::Session(name.clone()))
     }
 
-    pub fn event(&mut self, event: Event<'_>) -> Result<()> {
-        self.record(&Record::Event((&event).into()))
+    pub fn event(&mut self, event: &Redacted<Event<'_>>) -> Result<()> {
+        self.record(&Record::Event((&**event).into()))
     }
 
-    pub fn superseded(&mut self, event: Event<'_>) -> Result<()> {
-        self.record(&Record::Superseded((&event).into()))
+    pub fn superseded(&mut self, event: &Redacted<Event<'_>>) -> Result<()> {
+        self.record(&Record::Superseded((&**event).into()))
     }
 
-    pub fn end(&mut self, parsed: ParseResult) -> Result<()> {
-        self.record(&Record::End(Box::new(parsed.into())))
+    /// Ends the session.
+    pub fn end(&mut self, parsed: Redacted<ParseResult>) -> Result<()> {
+        self.record(&Record::End(Box::new(parsed.into_inner().into())))
     }
 
+    /// Writes the checksum.
     pub fn finish(mut self) -> Result<W> {
         self.record(&Record::Sha256(hex::encode(self.hash.clone().finalize())))?;
         self.out.finish()

@@ -7,60 +7,53 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::remote::bundle::Entry;
-use crate::remote::{Error, Result};
+use super::bundle::ItemHeader;
+use super::{Result, SyncError};
 
 /// The file that says that the user has been told what goes to this remote.
 const TOLD: &str = "told";
 
-/// The one that says that the remote has had bundles, under any key.
+/// The file that says that the remote has had bundles, under any key.
 const USED: &str = "used";
 
+/// A bundle whose table of contents has been read.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Bundle {
+pub(crate) struct KnownBundle {
     /// Its writer's folder and its checksum.
     pub(crate) name: String,
+    /// The [tag](super::storage::RemoteFile::tag) that its file had.
     pub(crate) tag: String,
     pub(crate) bytes: u64,
-    pub(crate) entries: Vec<Entry>,
+    #[serde(rename = "entries")]
+    pub(crate) items: Vec<ItemHeader>,
 }
 
-pub(crate) struct Ledger {
+/// A folder with a file for each known bundle of one remote. While it is open, no other sync runs on this machine.
+pub(crate) struct BundleCache {
     pub(crate) folder: PathBuf,
     /// The folder that this machine writes to in every remote.
     pub(crate) writer: String,
     _lock: File,
 }
 
-impl Ledger {
-    /// Each key has its own, so that a new one is tried on every bundle.
+impl BundleCache {
+    /// Opens one of the caches in the folder `all`. Each key has its own, so that a new one is tried on every bundle.
     pub(crate) fn open(all: &Path, remote: &str, key: &[u8]) -> Result<Self> {
         let folder = all.join(checksum(remote.as_bytes())).join(checksum(key));
-        fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        let lock = File::create(all.join("lock")).map_err(Error::io(all))?;
+        fs::create_dir_all(&folder).map_err(SyncError::io(&folder))?;
+        let lock = File::create(all.join("lock")).map_err(SyncError::io(all))?;
         lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Busy,
-            TryLockError::Error(cause) => Error::io(all)(cause),
+            TryLockError::WouldBlock => SyncError::Busy,
+            TryLockError::Error(cause) => SyncError::io(all)(cause),
         })?;
-        let path = all.join("writer");
-        let writer = match fs::read_to_string(&path).ok().filter(|name| is_hex(name, 16)) {
-            Some(name) => name,
-            None => {
-                let name = format!(
-                    "{:016x}",
-                    getrandom::u64().map_err(io::Error::other).map_err(Error::io(&path))?
-                );
-                write(&path, name.as_bytes()).map(|()| name)?
-            }
-        };
-        Ok(Self { folder, writer, _lock: lock })
+        Ok(Self { folder, writer: writer_name(&all.join("writer"))?, _lock: lock })
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<Bundle> {
+    pub(crate) fn get(&self, name: &str) -> Option<KnownBundle> {
         serde_json::from_slice(&fs::read(self.path(name)).ok()?).ok()
     }
 
-    pub(crate) fn keep(&self, bundle: &Bundle) -> Result<()> {
+    pub(crate) fn keep(&self, bundle: &KnownBundle) -> Result<()> {
         write(&self.path(&bundle.name), &serde_json::to_vec(bundle).expect("its keys are strings"))
     }
 
@@ -68,7 +61,7 @@ impl Ledger {
         let _ = fs::remove_file(self.path(name));
     }
 
-    pub(crate) fn keep_only(&self, bundles: &[Bundle]) {
+    pub(crate) fn keep_only(&self, bundles: &[KnownBundle]) {
         let kept =
             foldhash::HashSet::from_iter(bundles.iter().map(|bundle| self.path(&bundle.name)));
         let files = self.folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
@@ -82,7 +75,8 @@ impl Ledger {
     }
 
     pub(crate) fn mark_told(&self) -> Result<()> {
-        write(&self.folder.join(TOLD), b"").and_then(|()| self.mark_used())
+        write(&self.folder.join(TOLD), b"")?;
+        self.mark_used()
     }
 
     pub(crate) fn is_used(&self) -> bool {
@@ -98,6 +92,19 @@ impl Ledger {
     }
 }
 
+/// This machine's random name, which is made and kept in this file if there is none.
+fn writer_name(file: &Path) -> Result<String> {
+    if let Ok(name) = fs::read_to_string(file)
+        && is_hex(&name, 16)
+    {
+        return Ok(name);
+    }
+    let number = getrandom::u64().map_err(io::Error::other).map_err(SyncError::io(file))?;
+    let name = format!("{number:016x}");
+    write(file, name.as_bytes())?;
+    Ok(name)
+}
+
 /// Half of a SHA-256.
 pub(crate) fn checksum(bytes: &[u8]) -> String {
     hex::encode(&Sha256::digest(bytes)[..16])
@@ -107,9 +114,12 @@ pub(crate) fn is_hex(text: &str, length: usize) -> bool {
     text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// Writes a file whole or not at all.
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path));
-    let written =
-        file.and_then(|mut file| file.write_all(bytes).and_then(|()| Ok(file.persist(path)?)));
-    written.map(drop).map_err(Error::io(path))
+    let failed = SyncError::io(path);
+    let mut file =
+        tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(&failed)?;
+    file.write_all(bytes).map_err(&failed)?;
+    file.persist(path).map_err(|failure| failed(failure.error))?;
+    Ok(())
 }

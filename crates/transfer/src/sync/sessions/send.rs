@@ -1,0 +1,109 @@
+//! Sends the sessions of which this machine has a better state.
+
+use std::ops::ControlFlow;
+
+use segue_history::{Result, Titles};
+use segue_session::{Event, ParseResult, Redacted, SessionName};
+use segue_store::{Archived, StoredSession};
+
+use super::payload::{EventLines, SessionDetails};
+use super::state::{SyncState, hash_after, hash_events, with_title};
+use crate::remote::{EventsHash, Item, SyncError};
+use crate::sync::syncer::Syncer;
+
+/// The first events of a session, as far as the remote has them.
+struct Prefix {
+    events: u32,
+    hash: EventsHash,
+}
+
+pub(in crate::sync) fn send(syncer: &mut Syncer<'_>, outgoing: &[&StoredSession]) -> Result<()> {
+    // This sync may have forgotten some since they were compared.
+    let forgotten = syncer.store.forgotten()?;
+    let mut titles = Titles::default();
+    syncer.progress.begin("Sending", outgoing.iter().map(|stored| stored.extent.bytes).sum());
+    for session in outgoing.iter().filter(|stored| !forgotten.contains(&stored.name)) {
+        let Archived { stored, parsed } = with_title(syncer, &session.name, &mut titles)?;
+        match send_events(syncer, &stored)? {
+            Some(hash) => send_details(syncer, &stored, parsed, hash)?,
+            None => syncer.warn(format!(
+                "{} was not sent: one of its events is larger than a bundle may be",
+                stored.name
+            )),
+        }
+        syncer.progress.advance(session.extent.bytes);
+    }
+    Ok(())
+}
+
+/// Sends the events that the remote lacks, and returns the hash of all. `None` if one is too large to send.
+fn send_events(syncer: &mut Syncer<'_>, stored: &StoredSession) -> Result<Option<EventsHash>> {
+    let prefix = prefix_in_remote(syncer, stored)?;
+    let mut before = prefix.hash;
+    let mut send_chunk = |lines: &mut EventLines, after: EventsHash| {
+        let item = Item::Events { session: stored.name.clone(), before, after };
+        before = after;
+        syncer.exchange.add(item, &lines.take())
+    };
+    let mut hash = prefix.hash;
+    let mut lines = EventLines::default();
+    let mut sent = Ok(());
+    syncer.store.read(stored, prefix.events, &mut |event: Event<'_>| {
+        hash = hash_after(hash, &event);
+        lines.push(&Redacted::stored(event, stored.source.versions.redaction));
+        if lines.is_full() {
+            sent = send_chunk(&mut lines, hash);
+        }
+        if sent.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    if !lines.is_empty() {
+        sent = send_chunk(&mut lines, hash);
+    }
+    match sent {
+        Ok(()) => Ok(Some(hash)),
+        Err(SyncError::TooLarge) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn prefix_in_remote(syncer: &Syncer<'_>, stored: &StoredSession) -> Result<Prefix> {
+    let mut prefix = Prefix { events: 0, hash: EventsHash::START };
+    let reachable = syncer.remote.reachable(&stored.name);
+    if reachable.len() > 1 {
+        let mut events = 0;
+        hash_events(syncer.store, stored, |hash| {
+            events += 1;
+            if reachable.contains(&hash) {
+                prefix = Prefix { events, hash };
+            }
+        })?;
+    }
+    Ok(prefix)
+}
+
+fn send_details(
+    syncer: &mut Syncer<'_>,
+    stored: &StoredSession,
+    parsed: ParseResult,
+    events: EventsHash,
+) -> Result<()> {
+    let store = syncer.store;
+    let mut files = store.files(stored.id)?;
+    for (checkout, _) in files.iter_mut().filter_map(|file| file.within.as_mut()) {
+        *checkout = syncer.portable(checkout);
+    }
+    let checkout = match stored.checkout {
+        Some(id) => store.checkout(id)?.map(|checkout| syncer.portable(&checkout)),
+        None => None,
+    };
+    let machine = stored.source.machine.clone().unwrap_or_else(|| syncer.view.invocation.machine());
+    let parent = parsed.header.parent.as_deref().filter(|id| !id.is_empty());
+    let parent = parent.map(|id| SessionName::new(stored.name.agent(), id));
+
+    let state = SyncState::new(stored, events, &parsed);
+    let item = Item::Session { session: stored.name.clone(), parent, events, rank: state.rank };
+    syncer
+        .exchange
+        .add_json(item, &SessionDetails { machine, parsed: parsed.into(), checkout, files })?;
+    Ok(store.keep_mark(stored, &state)?)
+}
