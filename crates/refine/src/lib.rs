@@ -1,11 +1,13 @@
-//! Has a model take notes on a session, and believes none of them unchecked. Pure functions: no I/O.
+//! Has a model take notes on a session, and believes none of them unchecked.
 //!
-//! A session's live events become [`Row`]s, which [`Sizes`] cuts into chunks. For each, [`prompt()`] is
-//! what the model is sent, and [`Notebook::take`] checks what it answers and adds what holds.
+//! An [`Llm`] is the back end that the user asked for. [`fold`] turns a session's live events into [`Row`]s, which
+//! [`Sizes`] cuts into chunks. For each, [`prompt()`] is what the model is sent, and [`Notebook::take`] checks what
+//! it answers and adds what holds. Answers are cached in the store. [`refine`] sets the notes beside a handoff's rules.
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod answer;
+mod backend;
 mod check;
 mod fold;
 mod llm;
@@ -15,11 +17,11 @@ mod refinement;
 mod rows;
 mod sizes;
 
-pub use answer::{cleaned, items_in, schema, schema_of_items};
+pub use answer::{RawAnswer, items_in, redacted, schema_of_items};
 pub use fold::{Folded, estimate_fold, fold};
-pub use llm::{Estimate, Llm, LlmRequest, llm, not_json};
+pub use llm::{Estimate, Llm, LlmRequest, not_json};
 pub use notebook::Notebook;
 pub use prompt::{INSTRUCTIONS, REMINDER, fenced, prompt};
 pub use refinement::refine;
-pub use rows::{Row, hash_of, rows_of};
+pub use rows::{Row, rows_of};
 pub use sizes::{Sizes, TooSmall};

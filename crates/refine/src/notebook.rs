@@ -1,38 +1,46 @@
 //! The notes so far, which each chunk's answer adds to and strikes from.
 
+use std::cmp::Reverse;
+
 use segue_handoff::{Note, NoteKind, Rejection};
 use segue_session::tokens;
+use serde_json::Value;
 
+use crate::answer::{RawAnswer, items_in};
 use crate::check::Checker;
-use crate::{Row, items_in};
+use crate::rows::Row;
 
-/// No more of one answer are looked at.
+/// The most items of one answer that are looked at.
 const MAX_ITEMS: usize = 64;
 
-/// Older ones have mostly been done without a word.
+/// The most next actions that are kept. Older ones have mostly been done without a word.
 const MAX_NEXT: usize = 6;
 
+/// The notes that have passed their checks, and the items that have not.
 #[derive(Default)]
 pub struct Notebook {
-    /// A note's number is its place here, counting from 1.
+    /// A note's number is its index plus 1, so one that is struck leaves a gap.
     notes: Vec<Option<Note>>,
     pub rejected: Vec<Rejection>,
 }
 
 impl Notebook {
     /// Takes the answer for the rows from `start` on. False, with nothing changed, if it is not one.
-    pub fn take(&mut self, (answer, is_cut): (&str, bool), rows: &[Row], start: usize) -> bool {
-        let Some(items) =
-            items_in(answer, "items", is_cut).filter(|items| !is_cut || !items.is_empty())
-        else {
+    pub fn take(
+        &mut self,
+        RawAnswer { text, is_cut }: RawAnswer<'_>,
+        rows: &[Row],
+        start: usize,
+    ) -> bool {
+        let Some(items) = items_in(text, "items", is_cut) else { return false };
+        if is_cut && items.is_empty() {
             return false;
-        };
-        for number in items_in(answer, "obsolete", is_cut)
-            .iter()
-            .flatten()
-            .filter_map(serde_json::Value::as_u64)
-        {
-            self.notes.get_mut((number as usize).wrapping_sub(1)).and_then(Option::take);
+        }
+        let obsolete = items_in(text, "obsolete", is_cut).unwrap_or_default();
+        for number in obsolete.iter().filter_map(Value::as_u64) {
+            if let Some(note) = self.notes.get_mut((number as usize).wrapping_sub(1)) {
+                *note = None;
+            }
         }
         let checker = Checker::new(rows, start);
         for item in items.iter().take(MAX_ITEMS) {
@@ -46,44 +54,42 @@ impl Notebook {
 
     fn add(&mut self, note: Note) {
         let is_single = matches!(note.kind, NoteKind::Goal | NoteKind::Step);
-        let kin = || self.notes.iter().flatten().filter(|other| other.kind == note.kind);
-        if kin().any(|other| {
-            other.text.eq_ignore_ascii_case(&note.text) || (is_single && other.line > note.line)
-        }) {
+        let of_its_kind = || self.notes.iter().flatten().filter(|other| other.kind == note.kind);
+        let is_repeated = of_its_kind().any(|other| other.text.eq_ignore_ascii_case(&note.text));
+        let is_outdated = is_single && of_its_kind().any(|other| other.line > note.line);
+        if is_repeated || is_outdated {
             return;
         }
-        let is_full = is_single || (note.kind == NoteKind::Next && kin().count() >= MAX_NEXT);
-        let oldest = self
-            .notes
-            .iter_mut()
-            .find(|other| other.as_ref().is_some_and(|other| other.kind == note.kind));
-        oldest.filter(|_| is_full).and_then(Option::take);
+        let is_full =
+            is_single || (note.kind == NoteKind::Next && of_its_kind().count() >= MAX_NEXT);
+        let has_its_kind =
+            |other: &&mut Option<Note>| other.as_ref().is_some_and(|other| other.kind == note.kind);
+        if is_full && let Some(oldest) = self.notes.iter_mut().find(has_its_kind) {
+            *oldest = None;
+        }
         self.notes.push(Some(note));
     }
 
-    /// By kind, and then by line.
+    /// The notes, by kind and then by line.
     pub fn notes(&self) -> Vec<Note> {
         let mut notes: Vec<Note> = self.notes.iter().flatten().cloned().collect();
         notes.sort_by_key(|note| (note.kind, note.line));
         notes
     }
 
-    /// For the model: as many as fit, those about the work in hand and the newest first.
+    /// A numbered list for the model, within so many tokens. Notes on the work in hand and the newest come first.
     pub(crate) fn listed(&self, mut room: usize) -> String {
-        let mut notes: Vec<(usize, &Note)> = (1..)
-            .zip(&self.notes)
-            .filter_map(|(number, note)| Some((number, note.as_ref()?)))
-            .collect();
-        notes.sort_by_key(|(number, note)| {
-            (note.kind.min(NoteKind::Decision), std::cmp::Reverse(*number))
-        });
-        let lines = notes
-            .into_iter()
-            .map(|(number, note)| format!("{number}. {}: {}\n", note.kind.name(), note.text));
-        lines
-            .take_while(|line| {
-                room.checked_sub(tokens::count(line)).map(|rest| room = rest).is_some()
-            })
-            .collect()
+        let numbered =
+            (1..).zip(&self.notes).filter_map(|(number, note)| Some((number, note.as_ref()?)));
+        let mut notes: Vec<(usize, &Note)> = numbered.collect();
+        notes.sort_by_key(|(number, note)| (note.kind.min(NoteKind::Decision), Reverse(*number)));
+        let mut list = String::new();
+        for (number, note) in notes {
+            let line = format!("{number}. {}: {}\n", note.kind.name(), note.text);
+            let Some(rest) = room.checked_sub(tokens::count(&line)) else { break };
+            room = rest;
+            list += &line;
+        }
+        list
     }
 }

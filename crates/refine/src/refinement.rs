@@ -1,15 +1,14 @@
 //! Sets a model's notes beside the rules that were found without it.
 
 use segue_handoff::{Digest, Note, NoteKind, Refinement, Rule, rules_of};
+use segue_history::{Error, History, Result, Source};
 use segue_session::text::one_line;
 
 use crate::fold::fold;
 use crate::llm::Llm;
-use segue_history::History;
-use segue_history::Source;
-use segue_history::{Error, Result};
 
-/// Notes on a part of a session would pass an old step off as the current one, so a failure leaves none.
+/// A model's notes for a handoff. Notes on a part of a session would pass an old step off as the current one,
+/// so a failure leaves none.
 pub fn refine(
     history: &History,
     source: &Source,
@@ -33,17 +32,18 @@ pub fn refine(
         }
         Err(error) => return Err(error),
     };
-    let (rules, mut notes) = (rules_of(digest, &source.name), notebook.notes());
+    let rules = rules_of(digest, &source.name);
+    let mut notes = notebook.notes();
     let is_same = |note: &Note, rule: &Rule| {
         let text = one_line(&rule.text);
-        (note.kind, note.line, source.name.as_str()) == (NoteKind::Rule, rule.line, &rule.session)
+        note.kind == NoteKind::Rule
+            && note.line == rule.line
+            && rule.session == source.name.as_str()
             && (text.contains(&note.quote) || note.quote.contains(&text))
     };
     let standing = rules.iter().filter(|rule| rule.withdrawn.is_none());
-    let (rules_found, rules_kept) = (
-        standing.clone().count(),
-        standing.filter(|rule| notes.iter().any(|note| is_same(note, rule))).count(),
-    );
+    let rules_found = standing.clone().count();
+    let rules_kept = standing.filter(|rule| notes.iter().any(|note| is_same(note, rule))).count();
     // The user's own words are there already, with any withdrawal.
     notes.retain(|note| !rules.iter().any(|rule| is_same(note, rule)));
     Ok(Refinement {

@@ -5,12 +5,13 @@ use segue_session::text::{head, one_line, shortened, tail, withhold_orders};
 use segue_session::{Action, Actor, Event, Kind, Line, Notice, Outcome};
 use xxhash_rust::xxh3::Xxh3;
 
-/// A longer message goes on in the next row, so that any row fits any chunk.
+/// The size limit of a row. A longer message goes on in the next row, so that any row fits any chunk.
 const ROW_BYTES: usize = 1200;
 
-/// Of a message that is longer still, the two ends are read.
+/// The most that is read of a message. Of a longer one, that is its two ends.
 const MESSAGE_BYTES: usize = 12_000;
 
+/// One line of what a model reads: an event, or a part of one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     pub line: Line,
@@ -21,6 +22,7 @@ pub struct Row {
     pub(crate) text: String,
 }
 
+/// Whose words a row holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Speaker {
     User,
@@ -30,11 +32,49 @@ pub(crate) enum Speaker {
     Tool,
 }
 
-/// The event must be clean.
+/// How an event is shown.
+struct Style {
+    speaker: Speaker,
+    label: String,
+    max_bytes: usize,
+}
+
+/// The rows of an event. There are none if it tells a model nothing.
 pub fn rows_of(event: &Event<'_>) -> Vec<Row> {
+    let Some(Style { speaker, label, max_bytes }) = style_of(event) else { return Vec::new() };
+    let mut text = if event.text.len() > max_bytes {
+        format!(
+            "{} {}",
+            shortened(&event.text, max_bytes * 2 / 3),
+            tail(&event.text, max_bytes / 3)
+        )
+    } else {
+        event.text.to_string()
+    };
+    if speaker == Speaker::Tool {
+        text = withhold_orders(text);
+    }
+    let text = one_line(&text);
+    let mut rest = &*text;
+    let mut rows = Vec::new();
+    while rows.is_empty() || !rest.is_empty() {
+        let own = head(rest, ROW_BYTES);
+        rest = rest[own.len()..].trim_start();
+        rows.push(Row {
+            line: event.line,
+            time: event.time,
+            speaker,
+            label: label.clone(),
+            text: own.into(),
+        });
+    }
+    rows
+}
+
+fn style_of(event: &Event<'_>) -> Option<Style> {
     use Speaker::{Agent, Tool, User};
-    let (speaker, label, most): (_, String, _) = match &event.kind {
-        _ if event.actor == Actor::Subagent => return Vec::new(),
+    let (speaker, label, max_bytes): (_, String, _) = match &event.kind {
+        _ if event.actor == Actor::Subagent => return None,
         Kind::Human { .. } => (User, "user".into(), MESSAGE_BYTES),
         Kind::Assistant(_) => (Agent, "agent".into(), MESSAGE_BYTES / 2),
         Kind::Plan(_) => (Agent, "plan".into(), 2 * ROW_BYTES),
@@ -59,26 +99,9 @@ pub fn rows_of(event: &Event<'_>) -> Vec<Row> {
         Kind::Notice(notice @ Notice::Attachment(_)) => {
             (Tool, head(&one_line(&notice.describe()), 120).to_owned(), ROW_BYTES)
         }
-        Kind::Notice(_) => return Vec::new(),
+        Kind::Notice(_) => return None,
     };
-    let text = match event.text.len() > most {
-        true => format!("{} {}", shortened(&event.text, most * 2 / 3), tail(&event.text, most / 3)),
-        false => event.text.to_string(),
-    };
-    let text = one_line(&if speaker == Tool { withhold_orders(text) } else { text });
-    let (mut rest, mut rows) = (&*text, Vec::new());
-    while rows.is_empty() || !rest.is_empty() {
-        let own = head(rest, ROW_BYTES);
-        rest = rest[own.len()..].trim_start();
-        rows.push(Row {
-            line: event.line,
-            time: event.time,
-            speaker,
-            label: label.clone(),
-            text: own.into(),
-        });
-    }
-    rows
+    Some(Style { speaker, label, max_bytes })
 }
 
 impl std::fmt::Display for Row {
@@ -87,8 +110,10 @@ impl std::fmt::Display for Row {
     }
 }
 
-pub fn hash_of(rows: &[Row]) -> u64 {
+pub(crate) fn hash_of(rows: &[Row]) -> u64 {
     let mut hasher = Xxh3::new();
-    rows.iter().for_each(|row| hasher.update(row.to_string().as_bytes()));
+    for row in rows {
+        hasher.update(row.to_string().as_bytes());
+    }
     hasher.digest()
 }

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use segue_refine::{Notebook, Row, Sizes, cleaned, items_in, prompt, rows_of};
+use segue_refine::{Notebook, RawAnswer, Row, Sizes, items_in, prompt, redacted, rows_of};
 use segue_session::{Actor, Event, Kind, Line, Notice, Phase, tokens};
 use serde_json::{Value, json};
 
@@ -36,7 +36,7 @@ fn item(kind: &str, line: u32, quote: &str, text: &str) -> Value {
 
 fn take(notebook: &mut Notebook, drop: &[u8], items: &[Value]) -> Vec<String> {
     assert!(notebook.take(
-        (&json!({"obsolete": drop, "items": items}).to_string(), false),
+        RawAnswer { text: &json!({"obsolete": drop, "items": items}).to_string(), is_cut: false },
         &session(),
         0
     ));
@@ -142,7 +142,7 @@ fn an_answer_is_found_among_remarks_and_read_as_far_as_it_goes() {
 #[test]
 fn a_secret_in_an_answer_is_redacted_even_if_it_is_escaped() {
     let answer = format!(r#"{{"items": ["\u0067hp_{}"]}}"#, "a1B2".repeat(9));
-    let cleaned = cleaned(&answer, false);
+    let cleaned = redacted(&answer, false);
     assert!(cleaned.contains(segue_session::REDACTED) && !cleaned.contains("a1B2"), "{cleaned}");
 }
 

@@ -43,7 +43,7 @@ impl Flags {
         progress: &'a dyn Progress,
     ) -> Result<Option<Llm<'a>>, Failure> {
         let Some(request) = self.request() else { return Ok(None) };
-        Ok(Some(segue_refine::llm(view, &request, progress)?))
+        Ok(Some(Llm::new(&view.invocation, &request, progress)?))
     }
 
     pub(super) fn request(&self) -> Option<LlmRequest<'_>> {
