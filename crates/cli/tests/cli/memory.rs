@@ -71,6 +71,23 @@ fn with_no_text_a_session_gets_one_summary() {
 }
 
 #[test]
+fn a_summary_takes_nothing_from_the_project_of_a_session_that_it_continues() {
+    let world = World::with_shop();
+    at_work(&world, 1, "vault", 600).edit("walrus.rs", "a", "b").limit().save();
+    let handoff = world.segue(&["handoff", "00000001"]).stdout;
+    let pasted = format!("Continue the work in this handoff from segue.\n\n{handoff}");
+    world.story(2, "shop").ago(60).user(&pasted).edit("tax.rs", "a", "b").agent("Done.").save();
+    assert!(world.segue(&["handoff", "00000002"]).stdout.contains("walrus.rs"), "it continues");
+
+    world.remember("shop", &["--session", "00000002"]);
+    let [summary] = &world.remembered("shop", &[])[..] else { panic!("there is not one") };
+    assert!(
+        summary.contains("tax.rs") && !summary.contains("walrus") && !summary.contains(REQUEST),
+        "{summary}"
+    );
+}
+
+#[test]
 fn what_is_unknown_gets_the_choices() {
     let world = World::with_shop();
     world.remember("shop", &["Known."]);
