@@ -188,7 +188,7 @@ pub struct Environment {
     /// The agents whose running programs may be asked for what their files do not give.
     pub may_ask: Vec<&'static str>,
     /// There is no time to ask another program anything.
-    pub is_hurried: bool,
+    pub is_agent_waiting: bool,
 }
 
 impl Environment {

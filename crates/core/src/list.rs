@@ -34,6 +34,11 @@ pub struct List {
     /// How many transcripts are not archived yet. Those are listed too, but only under the project
     /// that they began in, and not under others whose files they changed.
     pub unread: usize,
+    /// When all of the agents' stores were last gone through, in RFC 3339. A session that began in another project
+    /// and has changed this one's files since then may be missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub last_sweep: Option<Timestamp>,
     /// Those that have sessions, beyond the limit too.
     #[serde(skip)]
     pub agents: Vec<&'static str>,
@@ -138,6 +143,7 @@ pub(crate) fn list_selected(
         sessions: previews.iter().map(listed).collect(),
         more,
         unread: sessions.unread_count(),
+        last_sweep: view.last_sweep()?,
         agents,
     })
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_agents::{AGENTS, Agent, read_header};
 use segue_history::{History, Result, Selection, Session, Sessions, Skip, View};
@@ -52,6 +53,10 @@ pub struct StoreStatus {
     pub forgotten: usize,
     /// The folders of damaged databases that were set aside.
     pub set_aside: Vec<String>,
+    /// When all of the agents' stores were last gone through, in RFC 3339. `status` does that itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub last_sweep: Option<Timestamp>,
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -119,6 +124,7 @@ fn store_status(view: &View) -> Result<StoreStatus> {
         index_bytes,
         unindexed_bytes: 0,
         forgotten: view.forgotten()?.len(),
+        last_sweep: view.last_sweep()?,
         set_aside: folder.set_aside().iter().map(|folder| text(folder)).collect(),
     };
     if let Some(store) = view.store()? {

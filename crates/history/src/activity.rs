@@ -34,7 +34,7 @@ pub fn heartbeats(view: &View) -> Vec<Heartbeat> {
 
 /// The last time that a hook saw this session start or end.
 pub fn heartbeat(view: &View, name: &SessionName) -> Option<Heartbeat> {
-    heartbeats(view).into_iter().find(|heartbeat| heartbeat.session == *name)
+    view.store().ok()??.heartbeat(name).ok()?
 }
 
 /// Whether a session is in the middle of a turn that has not been given up.

@@ -10,7 +10,7 @@ use segue_session::SessionName;
 use segue_store::{Error as StoreError, Store};
 
 use crate::candidates::Candidates;
-use crate::refresh::Read;
+use crate::refresh::Outcomes;
 use crate::{Budget, Destination, History, Result, Selection, Session, Skip, Triage};
 
 /// Another project's transcript that is smaller is searched whole when it grows, and needs no record of its size.
@@ -53,7 +53,7 @@ impl History {
     pub(crate) fn record(
         &self,
         candidates: &Candidates,
-        read: &Read,
+        outcomes: &Outcomes,
         triage: &Triage<'_>,
         selection: &Selection,
         budget: &Budget<'_>,
@@ -63,7 +63,7 @@ impl History {
         let is_settled = |session: &Session| {
             session.skip.is_some()
                 || session.is_current()
-                || read.unreadable.contains(&session.name)
+                || outcomes.unreadable.contains(&session.name)
         };
         let is_open = |name: &SessionName| {
             let index = sessions.binary_search_by_key(&name, |session| &session.name);
@@ -87,7 +87,7 @@ impl History {
         }
 
         let mut skips = Vec::new();
-        for session in read.skipped.iter().map(|index| &sessions[*index]) {
+        for session in outcomes.skipped.iter().map(|index| &sessions[*index]) {
             let is_cheap =
                 session.skip == Some(Skip::Elsewhere) && session.size() < LARGE_TRANSCRIPT_BYTES;
             if !(is_cheap && covered.contains(&session.name)) {

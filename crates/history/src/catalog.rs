@@ -65,7 +65,7 @@ impl SharedDiscovery<'_> {
     /// Asks a question. Unless an agent is waiting, new transcripts have been looked for by then.
     fn with<T>(&self, work: impl FnOnce(&mut Discovery) -> StoreResult<T>) -> StoreResult<T> {
         self.without_looking(|discovery| {
-            if !self.environment.is_hurried {
+            if !self.environment.is_agent_waiting {
                 discovery.look_around()?;
                 discovery.ask_hosts(self.environment, |name| self.is_archived_or_forgotten(name));
             }

@@ -18,7 +18,7 @@ pub struct History {
 impl History {
     /// Nothing is opened until it is needed.
     pub fn new(mut invocation: Invocation, visibility: Visibility, urgency: Urgency) -> Self {
-        invocation.environment.is_hurried = urgency == Urgency::AgentWaiting;
+        invocation.environment.is_agent_waiting = urgency == Urgency::AgentWaiting;
         Self { view: View::new(invocation, visibility, urgency) }
     }
 

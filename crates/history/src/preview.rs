@@ -82,7 +82,8 @@ impl View {
                 None
             });
             let Some(preview) = preview else { continue };
-            if filter.since.is_some_and(|since| preview.updated < since)
+            // A file's time may order a session that has none of its own, but a copy sets it too.
+            if (filter.since.is_some() && preview.metadata.time() < filter.since)
                 || (preview.metadata.only_imported && originals.of(&session.name).is_some())
             {
                 continue;

@@ -58,7 +58,7 @@ impl History {
             }
         }
 
-        let mut read = Read::default();
+        let mut outcomes = Outcomes::default();
         if pending(&candidates.sessions, budget).next().is_some() {
             let store = match budget.destination {
                 Destination::Memory => Some(view.database.open_in_memory()?),
@@ -66,17 +66,18 @@ impl History {
             };
             match store {
                 Some(store) => {
-                    read = self.read_into(&store, &triage, selection, &mut candidates, budget)?;
+                    outcomes =
+                        self.read_into(&store, &triage, selection, &mut candidates, budget)?;
                 }
-                None => read.coverage.failure = Some(StoreError::ReadOnly),
+                None => outcomes.coverage.failure = Some(StoreError::ReadOnly),
             }
         }
-        if read.coverage.failure.is_some() && budget.destination == Destination::StoreOrMemory {
+        if outcomes.coverage.failure.is_some() && budget.destination == Destination::StoreOrMemory {
             let in_memory = Budget { destination: Destination::Memory, ..*budget };
             return self.refresh(selection, &in_memory);
         }
-        self.record(&candidates, &read, &triage, selection, budget)?;
-        let mut coverage = read.coverage;
+        self.record(&candidates, &outcomes, &triage, selection, budget)?;
+        let mut coverage = outcomes.coverage;
         for session in candidates.sessions {
             let is_outsider = candidates
                 .outsiders
@@ -125,7 +126,7 @@ impl History {
         selection: &Selection,
         Candidates { sessions, outsiders, .. }: &mut Candidates,
         budget: &Budget<'_>,
-    ) -> Result<Read> {
+    ) -> Result<Outcomes> {
         let view = self.view();
         let members = view.members(selection.project(), sessions)?;
         for session in sessions.iter_mut() {
@@ -145,17 +146,17 @@ impl History {
         } else {
             threads().min(queue.len())
         };
-        let outcomes = workers.run(&queue, threads);
+        let results = workers.run(&queue, threads);
 
-        let mut read = Read::default();
-        let coverage = &mut read.coverage;
+        let mut outcomes = Outcomes::default();
+        let coverage = &mut outcomes.coverage;
         coverage.bytes = workers.bytes_read();
-        for (index, outcome) in outcomes {
+        for (index, result) in results {
             let session = &mut sessions[index];
-            match outcome {
+            match result {
                 Ok(Ingested::Skipped(skip)) => {
                     session.skip = Some(skip);
-                    read.skipped.push(index);
+                    outcomes.skipped.push(index);
                 }
                 Ok(Ingested::Postponed) => {}
                 Ok(Ingested::Stored(stored)) => {
@@ -171,7 +172,7 @@ impl History {
                 Err(Error::Store { cause, .. }) => coverage.failure = Some(cause),
                 Err(error) => {
                     if !is_passing(&error) {
-                        read.unreadable.insert(session.name.clone());
+                        outcomes.unreadable.insert(session.name.clone());
                     }
                     if !view.is_confined() || is_known_member(session, triage) {
                         view.invocation.warn(error);
@@ -179,13 +180,13 @@ impl History {
                 }
             }
         }
-        Ok(read)
+        Ok(outcomes)
     }
 }
 
 /// What became of the candidates that were read.
 #[derive(Default)]
-pub(crate) struct Read {
+pub(crate) struct Outcomes {
     pub(crate) coverage: Coverage,
     /// The indexes of those that were found not to be wanted.
     pub(crate) skipped: Vec<usize>,

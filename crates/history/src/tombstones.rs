@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use segue_agents::read_header;
 use segue_repo::{Checkout, Relation};
 use segue_session::SessionName;
-use segue_store::{Result as StoreResult, Skip as StoredSkip, Store};
+use segue_store::{Result as StoreResult, SkipRecord, Store};
 
 use crate::{Result, Session, Sessions, View};
 
@@ -98,7 +98,7 @@ impl View {
     /// A file's time alone does not show it, since a copy or a restore sets that too.
     fn has_gone_on(&self, session: &Session, store: &Store) -> Result<bool> {
         let skips = store.skips(&session.name)?;
-        let then = skips.iter().find(|skip| skip.context == StoredSkip::FORGOTTEN);
+        let then = skips.iter().find(|skip| skip.context == SkipRecord::FORGOTTEN);
         if let Some((then, now)) = then.zip(session.file_metadata)
             && then.inode == now.inode
         {

@@ -8,7 +8,7 @@ use segue_agents::{Transcript, mentions, read_header};
 use segue_repo::{Checkout, Project, Relation};
 use segue_session::hash;
 use segue_session::{FileMetadata, Header, SessionName};
-use segue_store::{SessionUpdate, Skip as StoredSkip, Store};
+use segue_store::{SessionUpdate, SkipRecord, Store};
 
 use segue_config::Exclusions;
 
@@ -75,13 +75,13 @@ impl Triage<'_> {
     }
 
     /// The record by which a later run knows that a session was skipped.
-    pub(crate) fn record_of(&self, session: &Session) -> Option<StoredSkip> {
+    pub(crate) fn record_of(&self, session: &Session) -> Option<SkipRecord> {
         let FileMetadata { inode, size, .. } = session.file_metadata?;
-        Some(StoredSkip { context: self.context(session.skip?), inode, size })
+        Some(SkipRecord { context: self.context(session.skip?), inode, size })
     }
 
     /// The records that were made of the file that a session has now, whatever its size was then.
-    fn skips_of(&self, session: &Session) -> Result<Vec<StoredSkip>> {
+    fn skips_of(&self, session: &Session) -> Result<Vec<SkipRecord>> {
         let (Some(store), Some(file)) = (&self.store, session.file_metadata) else {
             return Ok(Vec::new());
         };

@@ -12,10 +12,11 @@ use crate::{Error, Result};
 /// How the name of a folder with a damaged database begins.
 pub(crate) const SET_ASIDE: &str = "damaged-";
 
+/// The folder that a store is in, which need not exist.
 #[derive(Clone, Debug)]
 pub struct Folder(pub PathBuf);
 
-/// Locks belong to the operating system, and so die with their process.
+/// One of a store's locks. They belong to the operating system, and so die with their process.
 #[derive(Clone, Copy)]
 pub(crate) enum Lock {
     /// Shared by all who have the database open. Recovery takes it alone.
@@ -170,6 +171,8 @@ pub(crate) fn make_private(path: &Path) -> io::Result<()> {
 
 pub(crate) fn remove(path: &Path) -> io::Result<()> {
     let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    removed
-        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    match removed {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
 }

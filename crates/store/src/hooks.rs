@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use rusqlite::Row;
 use segue_session::SessionName;
 
+use crate::sessions::unsigned;
 use crate::{Error, Result, Store};
 
 /// The last time that a hook saw a session start or end.
@@ -22,29 +24,24 @@ impl Store {
         let Heartbeat { session, transcript, time, is_open } = heartbeat;
         let row = (session.as_str(), transcript.to_string_lossy(), time.as_microsecond(), is_open);
         self.write(|sql| {
-            Ok(sql.execute("REPLACE INTO sightings VALUES (?, ?, ?, ?)", row).map(drop)?)
+            sql.execute("REPLACE INTO sightings VALUES (?, ?, ?, ?)", row)?;
+            Ok(())
         })
     }
 
-    /// The newest first.
-    pub fn heartbeats(&self, count: u32) -> Result<Vec<Heartbeat>> {
-        self.rows(
-            "SELECT name, path, time, is_open FROM sightings ORDER BY time DESC LIMIT ?",
-            [count],
-            |row| {
-                Ok(Heartbeat {
-                    session: SessionName::from_full(row.get::<_, Arc<str>>(0)?),
-                    transcript: row.get::<_, String>(1)?.into(),
-                    time: Timestamp::from_microsecond(row.get(2)?).map_err(Error::damaged)?,
-                    is_open: row.get(3)?,
-                })
-            },
-        )
+    pub fn heartbeat(&self, session: &SessionName) -> Result<Option<Heartbeat>> {
+        let sql = "SELECT * FROM sightings WHERE name = ?";
+        Ok(self.rows(sql, [session.as_str()], heartbeat)?.pop())
     }
 
+    /// The latest of any session, the newest first.
+    pub fn heartbeats(&self, count: u32) -> Result<Vec<Heartbeat>> {
+        self.rows("SELECT * FROM sightings ORDER BY time DESC LIMIT ?", [count], heartbeat)
+    }
+
+    /// The keys of what the session has been told.
     pub fn told(&self, session: &SessionName) -> Result<Vec<u64>> {
-        let key = |row: &rusqlite::Row<'_>| crate::sessions::unsigned(row, 0);
-        self.rows("SELECT key FROM told WHERE name = ?", [session.as_str()], key)
+        self.rows("SELECT key FROM told WHERE name = ?", [session.as_str()], |row| unsigned(row, 0))
     }
 
     /// Records that the session is being told these things. False, and nothing is recorded, if it was
@@ -68,12 +65,9 @@ impl Store {
     /// Takes back the keys that have all of these bits.
     pub fn untell(&self, session: &SessionName, bits: u64) -> Result<()> {
         self.write(|sql| {
-            Ok(sql
-                .execute(
-                    "DELETE FROM told WHERE name = ?1 AND key & ?2 = ?2",
-                    (session.as_str(), bits.cast_signed()),
-                )
-                .map(drop)?)
+            let delete = "DELETE FROM told WHERE name = ?1 AND key & ?2 = ?2";
+            sql.execute(delete, (session.as_str(), bits.cast_signed()))?;
+            Ok(())
         })
     }
 
@@ -83,7 +77,17 @@ impl Store {
             sql.execute("DELETE FROM sightings WHERE time < ?", [before.as_microsecond()])?;
             let stale =
                 "DELETE FROM told WHERE time < ? AND name NOT IN (SELECT name FROM sightings)";
-            Ok(sql.execute(stale, [before.as_microsecond()]).map(drop)?)
+            sql.execute(stale, [before.as_microsecond()])?;
+            Ok(())
         })
     }
+}
+
+fn heartbeat(row: &Row<'_>) -> Result<Heartbeat> {
+    Ok(Heartbeat {
+        session: SessionName::from_full(row.get::<_, Arc<str>>(0)?),
+        transcript: row.get::<_, String>(1)?.into(),
+        time: Timestamp::from_microsecond(row.get(2)?).map_err(Error::damaged)?,
+        is_open: row.get(3)?,
+    })
 }

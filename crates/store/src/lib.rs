@@ -53,7 +53,7 @@ mod workspaces;
 
 pub use batch::Batch;
 pub use catalog::{
-    CatalogUpdate, CwdId, FolderId, FolderQuery, FolderRow, FolderUpdate, Skip, TranscriptId,
+    CatalogUpdate, CwdId, FolderId, FolderQuery, FolderRow, FolderUpdate, SkipRecord, TranscriptId,
     TranscriptQuery, TranscriptRow, TranscriptState, Watermark,
 };
 pub use commit::SessionUpdate;

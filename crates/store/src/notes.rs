@@ -7,7 +7,7 @@ use crate::sessions::blob;
 use crate::wire::{decode, encode};
 use crate::{Result, Store};
 
-/// How many lists of transcripts that were passed over are kept: one for each project in use.
+/// How many lists of what syncs have declined are kept. Each change of the exclusions begins new ones.
 const MAX_LISTS: u32 = 64;
 
 const NOTE: &str = "SELECT value FROM notes WHERE key = ?";
@@ -18,21 +18,18 @@ impl Store {
         Ok(self.rows(NOTE, [key], |row| decode(blob(row, 0)?))?.pop())
     }
 
-    /// The transcripts that were found to be of no concern to a scan: by a hash of each one's
-    /// name, its size at the time. `scope` is a hash of what that scan looked for.
-    pub fn passed_over(&self, scope: u64) -> Result<HashMap<u64, u64>> {
-        let list = self.rows("SELECT value FROM notes WHERE key = ?", [key(scope)], |row| {
-            decode(blob(row, 0)?)
-        });
-        Ok(list?.pop().unwrap_or_default())
+    /// What syncs have not taken from the remote, by hash. `list` is a hash of all that decided it.
+    pub fn declined(&self, list: u64) -> Result<HashMap<u64, u64>> {
+        Ok(self.rows(NOTE, [key(list)], |row| decode(blob(row, 0)?))?.pop().unwrap_or_default())
     }
 
-    pub fn set_passed_over(&self, scope: u64, list: &HashMap<u64, u64>) -> Result<()> {
+    pub fn set_declined(&self, list: u64, declined: &HashMap<u64, u64>) -> Result<()> {
         self.write(|sql| {
-            sql.execute("REPLACE INTO notes VALUES (?, ?)", (key(scope), encode(list)))?;
+            sql.execute("REPLACE INTO notes VALUES (?, ?)", (key(list), encode(declined)))?;
             let oldest = "DELETE FROM notes WHERE rowid IN \
-                (SELECT rowid FROM notes WHERE key LIKE 'passed %' ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
-            Ok(sql.execute(oldest, [MAX_LISTS]).map(drop)?)
+                (SELECT rowid FROM notes WHERE key LIKE 'declined %' ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
+            sql.execute(oldest, [MAX_LISTS])?;
+            Ok(())
         })
     }
 }
@@ -51,6 +48,6 @@ pub(crate) fn set_number(sql: &Transaction<'_>, key: &str, number: i64) -> Resul
     Ok(())
 }
 
-fn key(scope: u64) -> String {
-    format!("passed {scope:016x}")
+fn key(list: u64) -> String {
+    format!("declined {list:016x}")
 }

@@ -25,7 +25,7 @@ pub(super) static FORMAT: Format = Format {
     is_retired: true,
     is_available: |environment: &Environment| {
         environment.may_ask.contains(&AGENT.name)
-            && !environment.is_hurried
+            && !environment.is_agent_waiting
             && !servers(&environment.home).is_empty()
     },
     ..Format::new(

@@ -13,6 +13,7 @@ mod captured;
 mod chain;
 mod config;
 mod contract;
+mod crowd;
 mod damage;
 mod docs;
 mod endpoint;

@@ -1,28 +1,88 @@
-//! Files each unarchived transcript under the keys of the folder that it began in, so that a project finds
-//! its own without opening the others.
+//! Makes transcripts' rows. An unarchived one is filed under the keys of the folder that it began in, so that
+//! a project finds its own without opening the others.
 
 use std::cmp::Reverse;
 use std::path::Path;
 
 use foldhash::HashSet;
-use segue_agents::read_header;
+use segue_agents::{Listed, read_header};
 use segue_repo::Checkout;
 use segue_session::{Header, SessionName, hash};
 use segue_store::{
-    CwdId, FolderId, FolderQuery, LastRead, Result, TranscriptQuery, TranscriptRow, TranscriptState,
+    CwdId, FolderId, FolderQuery, FolderRow, LastRead, Result, TranscriptId, TranscriptQuery,
+    TranscriptRow, TranscriptState,
 };
 
 use super::walk::Walk;
-use super::{Discovery, Progress};
+use super::{Discovery, Stage};
+
+/// Where a transcript's row is in the catalog.
+pub(super) struct Slot {
+    id: TranscriptId,
+    folder: FolderId,
+    root: FolderId,
+}
+
+impl Slot {
+    pub(super) fn of(row: &TranscriptRow) -> Self {
+        Self { id: row.id, folder: row.folder, root: row.root }
+    }
+
+    pub(super) fn within(folder: &FolderRow, id: TranscriptId) -> Self {
+        Self { id, folder: folder.id, root: folder.root }
+    }
+}
 
 impl Discovery {
+    /// Records a transcript as it is now. Returns its new row, if that differs from the one before.
+    pub(super) fn record(
+        &mut self,
+        Slot { id, folder, root }: Slot,
+        Listed { name, path, status: (file_metadata, modified), is_draft, details }: Listed,
+        before: Option<&TranscriptRow>,
+    ) -> Result<Option<TranscriptRow>> {
+        let same_content = before.filter(|row| row.file_metadata == file_metadata);
+        if same_content.is_some_and(|row| row.details == details) {
+            return Ok(None);
+        }
+        let tables = &mut self.tables;
+        let (state, change) = match same_content {
+            Some(row) => (row.state, row.change),
+            None => {
+                let read = tables.ask(|store| store.stored(&name))?.map(|stored| stored.source);
+                let is_archived =
+                    read.is_some_and(|read| read.at_end && read.file_metadata == file_metadata);
+                if is_archived || is_draft {
+                    (TranscriptState::Archived, 0)
+                } else {
+                    (TranscriptState::Unfiled, 0)
+                }
+            }
+        };
+        let row = TranscriptRow {
+            id,
+            folder,
+            root,
+            name,
+            path,
+            file_metadata,
+            modified,
+            is_draft,
+            details,
+            state,
+            change,
+        };
+        tables.put_transcript(row.clone());
+        Ok(Some(row))
+    }
+
     /// Reads the header of each transcript that is new or has changed. A hook reads only so many, those in
     /// folders with these labels first and then the newest.
     pub(super) fn file_new_transcripts(&mut self, own_labels: &[String]) -> Result<()> {
         let mut rows = self.tables.stored(TranscriptQuery::Unfiled)?;
         let unsaved = self.tables.unsaved();
         rows.extend(unsaved.filter(|row| row.state == TranscriptState::Unfiled).cloned());
-        if self.is_hurried && rows.len() > self.limits.hook_headers {
+        if self.is_agent_waiting && rows.len() > self.limits.hook_headers {
             let mut own: HashSet<FolderId> = self.tables.unsaved_folders(own_labels).collect();
             for label in own_labels {
                 own.extend(
@@ -76,7 +136,7 @@ impl Discovery {
                 row.state = TranscriptState::Archived;
                 self.tables.put_transcript(row.clone());
             }
-            if let Progress::Swept(all) = &mut self.progress {
+            if let Stage::Swept(all) = &mut self.stage {
                 all.insert(row.id, row);
             }
         }

@@ -7,7 +7,7 @@
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use segue_agents::{Found, best_copies, slug};
+use segue_agents::{Found, best_copies};
 use segue_repo::{Checkout, Project};
 use segue_session::{SessionName, hash};
 use segue_store::{
@@ -15,8 +15,9 @@ use segue_store::{
     TranscriptState,
 };
 
-use super::walk::{DAY, PROJECT, SHARED, Walk};
-use super::{Discovery, Progress, folder_id};
+use super::labels::{DAY, SHARED, label_of_project};
+use super::walk::Walk;
+use super::{Discovery, Stage, folder_id};
 use crate::preview::CLOCK_SKEW;
 
 /// A project, as the catalog is asked for it.
@@ -47,8 +48,7 @@ impl ProjectKeys {
     pub(crate) fn of(project: &Checkout) -> Self {
         let mut roots = Project::of(project.root()).worktrees();
         roots.push(project.root().to_owned());
-        let mut labels =
-            Vec::from_iter(roots.iter().map(|root| format!("{PROJECT}{}", slug(root))));
+        let mut labels = Vec::from_iter(roots.iter().map(|root| label_of_project(root)));
         labels.sort();
         labels.dedup();
         Self { search: project.search_keys(), labels }
@@ -92,7 +92,7 @@ impl Discovery {
                 self.examine_rows(&rows, labels)?;
             }
             self.file_new_transcripts(labels)?;
-            if self.is_swept() && !self.is_hurried {
+            if self.is_swept() && !self.is_agent_waiting {
                 self.refile()?;
             }
         }
@@ -100,7 +100,7 @@ impl Discovery {
         let names: HashSet<SessionName> = rows.iter().map(|row| row.name.clone()).collect();
         rows.retain(|row| self.tables.is_unchanged(row));
         // An unreadable header may be any project's. A hook has no time for those, and only leaves some unread.
-        if !self.is_hurried {
+        if !self.is_agent_waiting {
             rows.extend(self.tables.stored(TranscriptQuery::Unfiled)?);
         }
         for cwd in self.tables.unsaved_cwds(&project.keys.search) {
@@ -111,7 +111,7 @@ impl Discovery {
             let is_candidate = match row.state {
                 _ if names.contains(&row.name) => true,
                 TranscriptState::Archived => false,
-                TranscriptState::Unfiled => !self.is_hurried,
+                TranscriptState::Unfiled => !self.is_agent_waiting,
                 TranscriptState::Filed(cwd) => match is_own_cwd.get(&cwd) {
                     Some(is_own) => *is_own,
                     None => {
@@ -146,7 +146,7 @@ impl Discovery {
         let mut queries = vec![TranscriptQuery::BeganIn { cwd: CwdId::NONE, count: usize::MAX }];
         queries.extend(project.keys.search.iter().map(|key| TranscriptQuery::FiledUnder(*key)));
         queries.extend(project.checkouts.iter().map(|id| TranscriptQuery::ArchivedIn(*id)));
-        if !self.is_hurried {
+        if !self.is_agent_waiting {
             queries.push(TranscriptQuery::ArchivedNowhere);
         }
         let mut rows = Vec::new();
@@ -187,9 +187,9 @@ impl Discovery {
         self.problems.clear();
         self.problems_taken = (0, 0);
         self.hosted = None;
-        self.progress = match Walk::sweep(self, own_labels)? {
-            Some(rows) => Progress::Swept(rows),
-            None => Progress::Shared,
+        self.stage = match Walk::sweep(self, own_labels)? {
+            Some(rows) => Stage::Swept(rows),
+            None => Stage::Shared,
         };
         if self.is_swept() {
             self.remove_lost_stores()?;
@@ -199,16 +199,16 @@ impl Discovery {
     }
 
     fn look_around_for(&mut self, own_labels: &[String]) -> Result<()> {
-        if !matches!(self.progress, Progress::Nothing) {
+        if !matches!(self.stage, Stage::Nothing) {
             return Ok(());
         }
         let limits = self.limits;
         if !self.tables.ask(|store| store.catalog_exceeds(limits.small_catalog))?
-            || (!self.is_hurried && self.tables.last_sweep()?.is_none())
+            || (!self.is_agent_waiting && self.tables.last_sweep()?.is_none())
         {
             return self.sweep_for(own_labels);
         }
-        self.progress = Progress::Shared;
+        self.stage = Stage::Shared;
 
         let start = hash(&self.now).cast_signed();
         // A file that was modified later has a wrong time, and was not written lately.
@@ -220,7 +220,7 @@ impl Discovery {
         ];
         let count = limits.recent_folders;
         queries.extend(self.stores.keys().map(|&root| FolderQuery::Recent { root, until, count }));
-        if !self.is_hurried {
+        if !self.is_agent_waiting {
             queries.push(FolderQuery::Unlisted);
         }
         let mut folders = Vec::new();

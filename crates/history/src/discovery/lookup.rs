@@ -7,7 +7,7 @@ use segue_agents::{AgentStore, Environment, Found, agent, best_copies, hosted_se
 use segue_session::SessionName;
 use segue_store::{Result, TranscriptQuery, TranscriptState};
 
-use super::{Discovery, Progress};
+use super::{Discovery, Stage};
 
 impl Discovery {
     /// The best copy of a session, even if another agent's copy stands for it.
@@ -20,14 +20,14 @@ impl Discovery {
 
     /// The best copy of every session, in order of name. It is empty before a sweep.
     pub(crate) fn best_copies(&self) -> Vec<Found> {
-        let Progress::Swept(rows) = &self.progress else { return Vec::new() };
+        let Stage::Swept(rows) = &self.stage else { return Vec::new() };
         let listed = rows.values().filter_map(|row| self.restore(row));
         best_copies(listed.chain(self.hosted().cloned()).collect())
     }
 
     /// The sessions whose rows do not say that they are archived. It is empty before a sweep.
     pub(crate) fn unarchived(&self) -> HashSet<SessionName> {
-        let Progress::Swept(rows) = &self.progress else { return HashSet::default() };
+        let Stage::Swept(rows) = &self.stage else { return HashSet::default() };
         let rows = rows.values().filter(|row| row.state != TranscriptState::Archived);
         rows.map(|row| row.name.clone()).collect()
     }
@@ -43,7 +43,7 @@ impl Discovery {
         environment: &Environment,
         is_archived_or_forgotten: impl Fn(&SessionName) -> bool,
     ) {
-        if self.hosted.is_none() && !self.is_hurried {
+        if self.hosted.is_none() && !self.is_agent_waiting {
             let is_known = |name: &SessionName| {
                 matches!(self.best_copy(name), Ok(Some(_))) || is_archived_or_forgotten(name)
             };

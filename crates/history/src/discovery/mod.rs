@@ -6,6 +6,8 @@
 //! so the answers are the same where there is no store, or one that is read-only or busy.
 
 mod filing;
+mod known;
+mod labels;
 mod look;
 mod lookup;
 mod mentions;
@@ -32,9 +34,9 @@ pub(crate) struct Discovery {
     stores: HashMap<FolderId, AgentStore>,
     limits: Limits,
     /// The limits for hooks apply.
-    is_hurried: bool,
+    is_agent_waiting: bool,
     now: Timestamp,
-    progress: Progress,
+    stage: Stage,
     /// What this run has compared with the disk, which it does once for each.
     examined_folders: HashSet<FolderId>,
     examined_files: HashSet<TranscriptId>,
@@ -49,7 +51,7 @@ pub(crate) struct Discovery {
 }
 
 /// How much of the agents' stores a run has been through.
-enum Progress {
+enum Stage {
     Nothing,
     /// The folders that all projects share, and the bounded samples.
     Shared,
@@ -120,9 +122,9 @@ impl Discovery {
             tables: Tables::new(store, stores.keys().copied().collect()),
             stores,
             limits,
-            is_hurried: environment.is_hurried,
+            is_agent_waiting: environment.is_agent_waiting,
             now,
-            progress: Progress::Nothing,
+            stage: Stage::Nothing,
             examined_folders: HashSet::default(),
             examined_files: HashSet::default(),
             looked_at: Vec::new(),
@@ -151,7 +153,7 @@ impl Discovery {
 
     /// Whether this run has listed every folder.
     pub(crate) fn is_swept(&self) -> bool {
-        matches!(self.progress, Progress::Swept(_))
+        matches!(self.stage, Stage::Swept(_))
     }
 
     /// What was found but could not be read.

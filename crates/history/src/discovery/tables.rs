@@ -12,7 +12,7 @@ use segue_store::{
     TranscriptId, TranscriptQuery, TranscriptRow,
 };
 
-use super::walk::is_within;
+use super::labels::is_of_project;
 
 /// A sweep that found nothing is worth a write only if the last that was recorded is older than this.
 const SWEEP_PRECISION: SignedDuration = SignedDuration::from_mins(1);
@@ -104,7 +104,7 @@ impl Tables {
 
     /// The new and changed folders that are for the projects with these labels.
     pub(super) fn unsaved_folders(&self, labels: &[String]) -> impl Iterator<Item = FolderId> {
-        let is_own = |label: &str| labels.iter().any(|own| is_within(label, own));
+        let is_own = |label: &str| is_of_project(label, labels);
         let rows = self.changes.folders.values().map(|folder| &folder.row);
         rows.filter(move |row| row.label.as_deref().is_some_and(is_own)).map(|row| row.id)
     }

@@ -1,54 +1,44 @@
 //! Compares folders and files with their rows, and records the differences. Sweeps and looks both do it this way.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use jiff::Timestamp;
-use segue_agents::{AgentStore, Filing, FolderState, Listed, ReadError, TranscriptFile};
-use segue_store::{
-    FolderId, FolderQuery, FolderRow, Result, TranscriptId, TranscriptQuery, TranscriptRow,
-    TranscriptState,
-};
+use segue_agents::{AgentStore, FolderState, Listed, ReadError, TranscriptFile};
+use segue_store::{FolderId, FolderRow, Result, TranscriptId, TranscriptRow};
 
+use super::filing::Slot;
+use super::known::Known;
+use super::labels::{SHARED, is_of_project, label};
 use super::{Discovery, file_id, folder_id, id_in_database, listed};
-
-/// The label of the folders in which any project's sessions can appear.
-pub(super) const SHARED: &str = "*";
-
-/// How the labels begin of a project's folders, which go on with its slug, and of a day's.
-pub(super) const PROJECT: &str = "p:";
-pub(super) const DAY: &str = "d:";
 
 /// One pass over some folders, and over the new ones below them.
 pub(super) struct Walk<'a> {
     discovery: &'a mut Discovery,
     /// The labels of the folders that a hook lists whatever that costs.
     own_labels: &'a [String],
-    /// Only a sweep has it.
-    snapshot: Option<Snapshot>,
-    waiting: BinaryHeap<Changed>,
+    known: Known,
+    /// The last is listed first.
+    waiting: BTreeMap<Priority, Changed>,
     /// How many folders have been listed that a hook could have left.
     optional_listings: usize,
     has_deferred: bool,
-}
-
-/// The whole catalog, which is quicker to load at once than by folder.
-#[derive(Default)]
-struct Snapshot {
-    folders: HashMap<FolderId, FolderRow>,
-    subfolders: HashMap<FolderId, Vec<FolderId>>,
-    transcripts: HashMap<FolderId, Vec<TranscriptRow>>,
-    /// The rows of the folders that have been visited, as they are now.
-    current: HashMap<TranscriptId, TranscriptRow>,
 }
 
 /// A folder that has to be listed.
 struct Changed {
     row: FolderRow,
     before: Option<FolderRow>,
+}
+
+/// A changed folder's turn.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Priority {
+    /// Even a hook lists it.
     is_required: bool,
+    modified: Timestamp,
+    id: FolderId,
 }
 
 /// Where a folder is in the catalog.
@@ -65,8 +55,8 @@ impl<'a> Walk<'a> {
         Self {
             discovery,
             own_labels,
-            snapshot: None,
-            waiting: BinaryHeap::new(),
+            known: Known::Stored,
+            waiting: BTreeMap::new(),
             optional_listings: 0,
             has_deferred: false,
         }
@@ -77,27 +67,18 @@ impl<'a> Walk<'a> {
         discovery: &'a mut Discovery,
         own_labels: &'a [String],
     ) -> Result<Option<HashMap<TranscriptId, TranscriptRow>>> {
-        let mut snapshot = Snapshot::default();
-        for row in discovery.tables.folders(FolderQuery::All)? {
-            if let Some(parent) = row.parent {
-                snapshot.subfolders.entry(parent).or_default().push(row.id);
-            }
-            snapshot.folders.insert(row.id, row);
-        }
-        for row in discovery.tables.stored(TranscriptQuery::All)? {
-            snapshot.transcripts.entry(row.folder).or_default().push(row);
-        }
-        let mut walk = Self { snapshot: Some(snapshot), ..Self::partial(discovery, own_labels) };
+        let known = Known::load(&discovery.tables)?;
+        let mut walk = Self { known, ..Self::partial(discovery, own_labels) };
         walk.examine_roots()?;
         walk.finish()?;
-        Ok(if walk.has_deferred { None } else { walk.snapshot.map(|snapshot| snapshot.current) })
+        Ok(if walk.has_deferred { None } else { walk.known.into_current() })
     }
 
     pub(super) fn examine_roots(&mut self) -> Result<()> {
         let stores = self.discovery.stores.iter();
         let roots: Vec<_> = stores.map(|(id, store)| (*id, store.root.clone())).collect();
         for (id, path) in roots {
-            let before = self.stored_folder(id)?;
+            let before = self.known.take_folder(&self.discovery.tables, id)?;
             self.examine(Position { id, parent: None, root: id, path }, before)?;
         }
         Ok(())
@@ -112,7 +93,7 @@ impl<'a> Walk<'a> {
     pub(super) fn examine_upwards(&mut self, id: FolderId) -> Result<()> {
         let mut next = Some(id);
         while let Some(id) = next.filter(|id| !self.discovery.examined_folders.contains(id)) {
-            let Some(row) = self.stored_folder(id)? else { break };
+            let Some(row) = self.known.take_folder(&self.discovery.tables, id)? else { break };
             next = row.parent;
             self.examine_folder(row)?;
         }
@@ -134,7 +115,7 @@ impl<'a> Walk<'a> {
         }
         let file = TranscriptFile { path: row.path.clone(), status: None };
         match self.examine_file(row.root, file, Some(row)) {
-            Ok(Some(now)) => _ = self.record(row.id, (row.root, row.folder), now, Some(row))?,
+            Ok(Some(now)) => _ = self.discovery.record(Slot::of(row), now, Some(row))?,
             Ok(None) => self.discovery.tables.remove_transcript(row.id),
             Err(problem) => self.report(row.root, problem),
         }
@@ -143,16 +124,20 @@ impl<'a> Walk<'a> {
 
     /// Like [`finish`](Self::finish), for a walk that began only at a project's own folders.
     pub(super) fn finish_whatever_it_costs(&mut self) -> Result<()> {
-        self.waiting = self.waiting.drain().map(|it| Changed { is_required: true, ..it }).collect();
+        let waiting = std::mem::take(&mut self.waiting).into_iter();
+        let required = |(priority, changed)| (Priority { is_required: true, ..priority }, changed);
+        self.waiting = waiting.map(required).collect();
         self.finish()
     }
 
     /// Lists the folders that have changed: those that a hook must, and then the newest first.
     pub(super) fn finish(&mut self) -> Result<()> {
-        while let Some(Changed { mut row, before, is_required }) = self.waiting.pop() {
+        while let Some((Priority { is_required, .. }, Changed { mut row, before })) =
+            self.waiting.pop_last()
+        {
             let store = self.store(row.root).clone();
             self.optional_listings += usize::from(!is_required);
-            let is_deferred = self.discovery.is_hurried
+            let is_deferred = self.discovery.is_agent_waiting
                 && ((!is_required && self.optional_listings > self.discovery.limits.hook_listings)
                     || store.is_retired_database(&row.path));
             self.has_deferred |= is_deferred;
@@ -185,31 +170,34 @@ impl<'a> Walk<'a> {
         let label = match unchanged {
             None => label(self.store(root).filing(&path)),
             // A sweep trusts no folder's times, which some file systems do not keep.
-            Some(row) if self.snapshot.is_some() && !self.store(root).is_database(&path) => {
+            Some(row) if self.known.is_sweep() && !self.store(root).is_database(&path) => {
                 row.label.clone()
             }
             Some(_) => {
-                self.keep_rows(id);
+                self.known.keep_folder(id);
                 return Ok(());
             }
         };
-        let is_required = label.as_deref().is_some_and(|label| self.is_required(label));
+        let is_required = label
+            .as_deref()
+            .is_some_and(|label| label == SHARED || is_of_project(label, self.own_labels));
         let row =
             FolderRow { id, parent, root, path, label, fingerprint, modified: stored(modified) };
-        self.waiting.push(Changed { row, before, is_required });
+        self.waiting.insert(Priority { is_required, modified, id }, Changed { row, before });
         Ok(())
     }
 
     /// False if some of it could not be read.
     fn list_folder(&mut self, store: &AgentStore, folder: &FolderRow) -> Result<bool> {
-        let is_sweep = self.snapshot.is_some();
-        let (mut subfolders, mut files) = self.stored_children(folder.id)?;
+        let is_sweep = self.known.is_sweep();
+        let (mut subfolders, mut files) =
+            self.known.take_children(&self.discovery.tables, folder.id)?;
         let is_new = |path: &Path| !files.contains_key(&file_id(folder.id, path));
         let contents = match store.list(&folder.path, |path| is_sweep || is_new(path)) {
             Ok(contents) => contents,
             Err(problem) => {
                 self.report(folder.root, problem);
-                self.keep(files.into_values().flatten());
+                self.known.keep(files.into_values().flatten());
                 return Ok(false);
             }
         };
@@ -220,7 +208,7 @@ impl<'a> Walk<'a> {
             if !subfolders.remove(&id) {
                 self.examine(position, None)?;
             } else if is_sweep {
-                let before = self.stored_folder(id)?;
+                let before = self.known.take_folder(&self.discovery.tables, id)?;
                 self.examine(position, before)?;
             }
         }
@@ -234,13 +222,13 @@ impl<'a> Walk<'a> {
             match self.examine_file(folder.root, file, before.as_ref()) {
                 Ok(Some(now)) => {
                     let changed =
-                        self.record(id, (folder.root, folder.id), now, before.as_ref())?;
-                    self.keep(changed.or(before));
+                        self.discovery.record(Slot::within(folder, id), now, before.as_ref())?;
+                    self.known.keep(changed.or(before));
                 }
                 Ok(None) => self.discovery.tables.remove_transcript(id),
                 Err(problem) => {
                     self.report(folder.root, problem);
-                    self.keep(before);
+                    self.known.keep(before);
                     is_whole = false;
                 }
             }
@@ -256,16 +244,13 @@ impl<'a> Walk<'a> {
 
     /// False if it could not be read, and then it still holds what it held before.
     fn list_database(&mut self, store: &AgentStore, database: &FolderRow) -> Result<bool> {
-        let rows = match &mut self.snapshot {
-            Some(snapshot) => snapshot.transcripts.remove(&database.id).unwrap_or_default(),
-            None => self.discovery.tables.stored(TranscriptQuery::In(database.id))?,
-        };
+        let rows = self.known.take_transcripts(&self.discovery.tables, database.id)?;
         let before: Vec<Listed> = rows.iter().map(listed).collect();
         let sessions = match store.list_database(&database.path, before.iter()) {
             Ok(sessions) => sessions,
             Err(problem) => {
                 self.report(database.root, problem);
-                self.keep(rows);
+                self.known.keep(rows);
                 return Ok(false);
             }
         };
@@ -274,8 +259,9 @@ impl<'a> Walk<'a> {
         for now in sessions {
             let id = id_in_database(database.id, &now.name);
             let before = rows.remove(&id);
-            let changed = self.record(id, (database.root, database.id), now, before.as_ref())?;
-            self.keep(changed.or(before));
+            let changed =
+                self.discovery.record(Slot::within(database, id), now, before.as_ref())?;
+            self.known.keep(changed.or(before));
         }
         for id in rows.into_keys() {
             self.discovery.tables.remove_transcript(id);
@@ -293,88 +279,6 @@ impl<'a> Walk<'a> {
         self.store(root).examine(file, before.map(|row| (&row.name, row.file_metadata)))
     }
 
-    /// Returns the transcript's new row, if it differs from the one before.
-    fn record(
-        &mut self,
-        id: TranscriptId,
-        (root, folder): (FolderId, FolderId),
-        Listed { name, path, status: (file_metadata, modified), is_draft, details }: Listed,
-        before: Option<&TranscriptRow>,
-    ) -> Result<Option<TranscriptRow>> {
-        let same_content = before.filter(|row| row.file_metadata == file_metadata);
-        if same_content.is_some_and(|row| row.details == details) {
-            return Ok(None);
-        }
-        let tables = &mut self.discovery.tables;
-        let (state, change) = match same_content {
-            Some(row) => (row.state, row.change),
-            None => {
-                let read = tables.ask(|store| store.stored(&name))?.map(|stored| stored.source);
-                let is_archived =
-                    read.is_some_and(|read| read.at_end && read.file_metadata == file_metadata);
-                if is_archived || is_draft {
-                    (TranscriptState::Archived, 0)
-                } else {
-                    (TranscriptState::Unfiled, 0)
-                }
-            }
-        };
-        let row = TranscriptRow {
-            id,
-            folder,
-            root,
-            name,
-            path,
-            file_metadata,
-            modified,
-            is_draft,
-            details,
-            state,
-            change,
-        };
-        tables.put_transcript(row.clone());
-        Ok(Some(row))
-    }
-
-    /// The ids of a folder's stored subfolders and files. Only a sweep has the files' rows.
-    fn stored_children(&mut self, id: FolderId) -> Result<(HashSet<FolderId>, StoredFiles)> {
-        let Some(snapshot) = &mut self.snapshot else {
-            let tables = &self.discovery.tables;
-            let subfolders = tables.ask(|store| store.subfolder_ids(id))?;
-            let files = tables.ask(|store| store.transcript_ids(id))?;
-            let files = files.into_iter().map(|id| (id, None));
-            return Ok((subfolders.into_iter().collect(), files.collect()));
-        };
-        let subfolders = snapshot.subfolders.remove(&id).unwrap_or_default();
-        let files = snapshot.transcripts.remove(&id).unwrap_or_default();
-        let files = files.into_iter().map(|row| (row.id, Some(row)));
-        Ok((subfolders.into_iter().collect(), files.collect()))
-    }
-
-    fn stored_folder(&mut self, id: FolderId) -> Result<Option<FolderRow>> {
-        match &mut self.snapshot {
-            Some(snapshot) => Ok(snapshot.folders.remove(&id)),
-            None => Ok(self.discovery.tables.folders(FolderQuery::One(id))?.pop()),
-        }
-    }
-
-    /// Adds rows to a sweep's result.
-    fn keep(&mut self, rows: impl IntoIterator<Item = TranscriptRow>) {
-        if let Some(snapshot) = &mut self.snapshot {
-            snapshot.current.extend(rows.into_iter().map(|row| (row.id, row)));
-        }
-    }
-
-    /// Adds a folder's stored rows to a sweep's result.
-    fn keep_rows(&mut self, folder: FolderId) {
-        let rows = self.snapshot.as_mut().and_then(|all| all.transcripts.remove(&folder));
-        self.keep(rows.unwrap_or_default());
-    }
-
-    fn is_required(&self, label: &str) -> bool {
-        label == SHARED || self.own_labels.iter().any(|own| is_within(label, own))
-    }
-
     fn report(&mut self, root: FolderId, problem: ReadError) {
         let agent = self.store(root).agent;
         self.discovery.problems.push((agent, problem));
@@ -383,48 +287,6 @@ impl<'a> Walk<'a> {
     fn store(&self, root: FolderId) -> &AgentStore {
         &self.discovery.stores[&root]
     }
-}
-
-type StoredFiles = HashMap<TranscriptId, Option<TranscriptRow>>;
-
-impl Changed {
-    fn priority(&self) -> (bool, Timestamp, FolderId) {
-        (self.is_required, self.row.modified, self.row.id)
-    }
-}
-
-impl Ord for Changed {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.priority().cmp(&other.priority())
-    }
-}
-
-impl PartialOrd for Changed {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Changed {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Changed {}
-
-fn label(filing: Filing) -> Option<String> {
-    match filing {
-        Filing::Shared => Some(SHARED.into()),
-        Filing::Project(slug) => Some(format!("{PROJECT}{slug}")),
-        Filing::Day(day) => Some(format!("{DAY}{day}")),
-        Filing::Unknown => None,
-    }
-}
-
-/// Whether a label is a project's, or that of a folder in it.
-pub(super) fn is_within(label: &str, project: &str) -> bool {
-    label.strip_prefix(project).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
 /// A time as the store gives it back, so that a row that has not changed compares equal.

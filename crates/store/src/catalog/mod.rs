@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use segue_session::{FileMetadata, SessionName};
 
 pub use read::{FolderQuery, TranscriptQuery};
-pub use skipped::{Skip, Watermark};
+pub use skipped::{SkipRecord, Watermark};
 pub use write::{CatalogUpdate, FolderUpdate};
 
 pub(crate) use write::mark_forgotten;

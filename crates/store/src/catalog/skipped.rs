@@ -13,13 +13,13 @@ const MAX_WATERMARKS: u32 = 512;
 
 /// A transcript that was left unarchived, as it was then.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Skip {
+pub struct SkipRecord {
     pub context: u64,
     pub inode: u64,
     pub size: u64,
 }
 
-impl Skip {
+impl SkipRecord {
     /// The context of the record that is made when a session is forgotten.
     pub const FORGOTTEN: u64 = 0;
 }
@@ -32,12 +32,12 @@ pub struct Watermark {
 }
 
 impl Store {
-    pub fn skips(&self, name: &SessionName) -> Result<Vec<Skip>> {
+    pub fn skips(&self, name: &SessionName) -> Result<Vec<SkipRecord>> {
         self.rows(
             "SELECT context, inode, size FROM skipped WHERE name = ?",
             [name.as_str()],
             |row| {
-                Ok(Skip {
+                Ok(SkipRecord {
                     context: unsigned(row, 0)?,
                     inode: unsigned(row, 1)?,
                     size: unsigned(row, 2)?,
@@ -46,10 +46,10 @@ impl Store {
         )
     }
 
-    pub fn record_skips(&self, skips: &[(SessionName, Skip)]) -> Result<()> {
+    pub fn record_skips(&self, skips: &[(SessionName, SkipRecord)]) -> Result<()> {
         self.write(|sql| {
             let mut replace = sql.prepare_cached("REPLACE INTO skipped VALUES (?, ?, ?, ?)")?;
-            for (name, Skip { context, inode, size }) in skips {
+            for (name, SkipRecord { context, inode, size }) in skips {
                 let [context, inode, size] = [context, inode, size].map(|it| it.cast_signed());
                 replace.execute((name.as_str(), context, inode, size))?;
             }

@@ -5,7 +5,8 @@ use rusqlite::{Transaction, params};
 
 use super::read::SWEPT;
 use super::{
-    CwdId, FolderId, FolderRow, ID, Skip, TranscriptId, TranscriptRow, TranscriptState, path_bytes,
+    CwdId, FolderId, FolderRow, ID, SkipRecord, TranscriptId, TranscriptRow, TranscriptState,
+    path_bytes,
 };
 use crate::notes::{number, set_number};
 use crate::open::CACHE_PAGES;
@@ -74,7 +75,7 @@ pub(crate) fn mark_forgotten(sql: &Transaction<'_>, name: &str) -> Result<()> {
         "REPLACE INTO skipped SELECT name, ?2, inode, size FROM transcripts WHERE {is_named} \
          ORDER BY modified DESC LIMIT 1"
     );
-    sql.prepare_cached(&note)?.execute((name, Skip::FORGOTTEN.cast_signed()))?;
+    sql.prepare_cached(&note)?.execute((name, SkipRecord::FORGOTTEN.cast_signed()))?;
     let unfile = format!("UPDATE transcripts SET change = ?2 WHERE {is_named} AND change IS NULL");
     let next = number(sql, LAST_CHANGE)?.unwrap_or(0) + 1;
     if sql.prepare_cached(&unfile)?.execute((name, next))? > 0 {

@@ -35,13 +35,13 @@ impl Declined {
 
     pub(super) fn save(self, store: &Store) -> Result<()> {
         if self.has_grown {
-            store.set_passed_over(self.list, &self.names)?;
+            store.set_declined(self.list, &self.names)?;
         }
         Ok(())
     }
 
     fn load(syncer: &Syncer<'_>, kind: &str) -> Result<Self> {
         let list = hash(&("sync", kind, &syncer.excluded.patterns.patterns));
-        Ok(Self { list, names: syncer.store.passed_over(list)?, has_grown: false })
+        Ok(Self { list, names: syncer.store.declined(list)?, has_grown: false })
     }
 }
