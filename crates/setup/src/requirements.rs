@@ -76,7 +76,9 @@ pub(crate) fn runs_segue(part: Part) -> bool {
     matches!(part, Part::Hooks | Part::Mcp)
 }
 
-/// The MCP entry for a client that segue does not wire. It names the project, since such a client may start it anywhere.
+/// The MCP entry for a client that segue does not wire.
+///
+/// It names the project, since such a client may start the server anywhere.
 pub fn server_entry(invocation: &Invocation, program: &Path) -> Value {
     let root = invocation.project_root();
     let program = lasting_path(invocation, program);

@@ -69,6 +69,14 @@ pub(crate) fn assert_holds_the_fixture(old: &World) {
     assert!(!old.segue(&["scan", "--check"]).stderr.contains("damaged"));
 }
 
+/// A home with the first format's store, and no transcript.
+pub(crate) fn with_store_of_format_1() -> World {
+    let world = World::new();
+    let packed = fs::File::open(project_file("crates/cli/tests/fixtures/stores/1.db.zst")).unwrap();
+    world.write(".segue/store/segue.db", zstd::decode_all(packed).unwrap());
+    world
+}
+
 /// One for each format.
 pub(crate) fn every(kind: &str) -> Vec<PathBuf> {
     let folder = project_file("crates/cli/tests/fixtures").join(kind);
@@ -118,13 +126,15 @@ fn a_configuration_of_every_format_is_understood() {
 #[test]
 fn a_saved_handoff_of_every_format_is_still_checked() {
     for folder in every("handoffs") {
-        let world = World::captured();
+        let worlds = [World::captured(), with_store_of_format_1()];
         for name in ["handoff.md", "handoff.json"] {
             let saved = fs::read_to_string(folder.join(name)).unwrap();
-            world.write(name, &saved);
-            assert_eq!(world.json(&["verify", name])["findings"], serde_json::json!([]));
-            world.write(name, saved.replace("coupon", "rebate"));
-            assert_ne!(world.json(&["verify", name])["findings"], serde_json::json!([]));
+            for world in &worlds {
+                world.write(name, &saved);
+                assert_eq!(world.json(&["verify", name])["findings"], serde_json::json!([]));
+                world.write(name, saved.replace("coupon", "rebate"));
+                assert_ne!(world.json(&["verify", name])["findings"], serde_json::json!([]));
+            }
         }
     }
 }

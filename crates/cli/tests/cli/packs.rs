@@ -285,6 +285,14 @@ fn a_pack_of_the_first_format_opens() {
         (unpacked["imported"].as_array().unwrap().len(), each(&unpacked["files"], "path")),
         (2, json!(["src/export.ts"]))
     );
+    let findings = each(&unpacked["findings"], "about");
+    assert!(!findings.as_array().unwrap().contains(&json!("quotation")), "{unpacked}");
+    let lines = zstd::decode_all(
+        File::open(project_file("crates/cli/tests/fixtures/packs/1.pack")).unwrap(),
+    );
+    let packed = String::from_utf8(lines.unwrap()).unwrap().matches("\n{\"event\":").count();
+    let stored = world.opened().sessions().unwrap();
+    assert_eq!(stored.iter().map(|session| session.extent.events as usize).sum::<usize>(), packed);
     assert!(world.segue(&["-C", "shop", "handoff"]).stdout.contains("Never touch migrations/"));
 }
 

@@ -172,3 +172,12 @@ fn a_segue_that_refuses_the_store_leaves_the_newer_copy_alone() {
     world.command(cached).arg("list").output().unwrap();
     assert_eq!(fs::read(&copy).unwrap(), b"a newer one");
 }
+
+#[test]
+fn after_an_upgrade_the_copy_reads_the_migrated_store() {
+    let world = crate::formats::with_store_of_format_1();
+    let copy = world.write(".segue/store/bin/segue", "an older one");
+    world.json(&["list"]);
+    let shown = world.command(&copy).args(["show", "claude:aaaaaaaa"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&shown.stdout).contains("Never touch migrations/"));
+}

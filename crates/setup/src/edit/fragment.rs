@@ -37,7 +37,7 @@ pub enum Fragment {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Presence {
     Current,
-    /// Something else is in its place.
+    /// Something else is in its slot.
     Differs,
     Missing,
 }

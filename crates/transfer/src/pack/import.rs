@@ -50,7 +50,9 @@ impl CheckedPack {
             }
             let mut draft = ingest.draft(&name, stored.as_ref());
             let read = reader.events(|event| match event {
-                PackedEvent::Current(event) => _ = draft.event(relocation.event(event)),
+                PackedEvent::Current(event) => {
+                    let _ = draft.event(relocation.event(event));
+                }
                 PackedEvent::Superseded(event) => draft.add_superseded(relocation.event(event)),
             });
             let mut parsed = read.map_err(&unreadable)?;

@@ -180,7 +180,7 @@ fn open_bucket(_bucket: &str, _environment: &Environment) -> Result<Box<dyn Obje
 
 /// The path less a last part that is segue's own folder. Whoever names that means the remote that holds it.
 fn outside_own(path: &Path) -> &Path {
-    path.parent().filter(|_| path.ends_with(OWN_FOLDER)).unwrap_or(path)
+    if path.ends_with(OWN_FOLDER) { path.parent().unwrap_or(path) } else { path }
 }
 
 fn refused(address: &str) -> SyncError {
