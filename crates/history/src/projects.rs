@@ -115,7 +115,10 @@ pub fn whereabouts(view: &View, seen: &Checkout) -> Option<Checkout> {
         let now = Checkout::of(checkout.root());
         if now.root().is_dir() && view.is_same_project(&now, seen) { Some(now) } else { None }
     };
-    has_it(seen).or_else(|| view.store().ok()??.checkouts().ok()?.values().find_map(has_it))
+    has_it(seen).or_else(|| {
+        let store = view.store().ok()??;
+        view.checkouts_near(seen, &store).ok()?.iter().find_map(|(_, checkout)| has_it(checkout))
+    })
 }
 
 /// Where the folder that a session started in is now, which is here if this project was renamed.

@@ -75,6 +75,19 @@ fn a_workspace_orients_a_newcomer_and_outlasts_a_move() {
 }
 
 #[test]
+fn a_moved_neighbour_is_found_among_many_projects() {
+    let world = studio();
+    world.remember("sdk", &["Big files are dropped.", "--file", "up.ts#uploadSessionImage"]);
+    for number in 10..110 {
+        world.story(number, &format!("other{number}")).user("Tidy up.").save();
+    }
+    std::fs::rename(world.home.join("sdk"), world.home.join("client")).unwrap();
+    world.story(1, "client").user("Tidy up.").save();
+    world.json(&["scan", "--all"]);
+    assert_eq!(world.at("ui", &["search", "big files"])["hits"][0]["freshness"], "current");
+}
+
+#[test]
 fn relations_are_suggested_from_manifests_and_sessions() {
     let world = World::new();
     world.repository(
