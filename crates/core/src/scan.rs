@@ -10,9 +10,10 @@ use segue_history::{
 };
 use segue_repo::resolve;
 use segue_session::{Schema, SessionName};
+use segue_store::SessionSet;
 use serde::Serialize;
 
-use crate::embed::backlog::embed;
+use crate::embed::{EmbedOptions, embed};
 
 /// What to scan, and how.
 pub struct ScanRequest<'a> {
@@ -80,13 +81,21 @@ pub fn scan(history: &History, request: &ScanRequest<'_>) -> Result<Scan> {
                 coverage.skipped.iter().for_each(|(name, skip)| warn_of_skip(view, name, *skip));
             }
         }
-        history.index(&store, request.check, request.progress)?;
+        let sessions = view.sessions(&selection)?;
+        let ids = Vec::from_iter(sessions.stored().map(|stored| stored.id));
+        let is_whole = request.all || request.check;
+        history.index(
+            &store,
+            if is_whole { SessionSet::All } else { SessionSet::Only(&ids) },
+            &budget,
+        )?;
         // An upgrade, or a `forget` that was killed, leaves something to erase.
         store.erase(WRITER_TIMEOUT).or_else(unless_busy)?;
 
-        let sessions = view.sessions(&selection)?;
         let embedded = if request.embed {
-            Some(embed(view, &store, &sessions, &selection, request)?)
+            let ScanRequest { no_calibrate, check, progress, .. } = *request;
+            let options = EmbedOptions { calibrate: !no_calibrate, check, progress };
+            Some(embed(history, &selection, &sessions, &options)?)
         } else {
             None
         };

@@ -130,7 +130,7 @@ fn store_status(view: &View) -> Result<StoreStatus> {
     if let Some(store) = view.store()? {
         status.format = Some(store.format()?);
         status.writable = store.is_writable();
-        status.unindexed_bytes = store.unindexed_bytes(segue_store::Sessions::All)?;
+        status.unindexed_bytes = store.unindexed_bytes(segue_store::SessionSet::All)?;
     }
     Ok(status)
 }

@@ -30,7 +30,7 @@ pub use lexicon::Lexicon;
 pub use matcher::Matcher;
 pub use query::{Query, is_exact};
 pub use rank::{Ranked, Ranking, rank};
-pub use score::{Extent, Scope};
+pub use score::{Corpus, Extent};
 pub use shortlist::{Posting, TermStatistics, shortlist};
 pub use snippet::Snippet;
 pub use words::topical_terms;

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use segue_session::LineRange;
 
 use crate::score::{Passage, passages};
-use crate::{DocumentMetadata, Match, Query, Scope, TermStatistics, Terms};
+use crate::{Corpus, DocumentMetadata, Match, Query, TermStatistics, Terms};
 
 /// How much of a rank comes from the session as a whole. The rest is from its best passage.
 const SESSION_SHARE: f32 = 0.4;
@@ -72,12 +72,12 @@ pub fn rank<E>(
     query: &Query,
     mut matches: Vec<Match>,
     left_out: &TermStatistics,
-    scope: &impl Scope,
+    corpus: &impl Corpus,
     limit: usize,
     text: impl FnMut(&DocumentMetadata) -> Result<String, E>,
 ) -> Result<Ranking<Ranked>, E> {
     matches.sort_by_key(|found| (found.document.session, found.document.event));
-    let passages = passages(query, &matches, left_out, scope);
+    let passages = passages(query, &matches, left_out, corpus);
     let scores = passages
         .iter()
         .map(|passage| (1.0 - SESSION_SHARE) * passage.own + SESSION_SHARE * passage.session)

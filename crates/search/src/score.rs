@@ -33,7 +33,7 @@ pub struct Extent {
 }
 
 /// The sessions that are searched.
-pub trait Scope {
+pub trait Corpus {
     fn extents(&self) -> impl Iterator<Item = Extent>;
     fn extent(&self, session: u32) -> Extent;
     fn liveness(&self, document: &DocumentMetadata) -> Liveness;
@@ -69,12 +69,12 @@ pub(crate) fn passages(
     query: &Query,
     matches: &[Match],
     left_out: &TermStatistics,
-    scope: &impl Scope,
+    corpus: &impl Corpus,
 ) -> Vec<Passage> {
-    let totals = Totals::of(scope);
+    let totals = Totals::of(corpus);
     let sessions = session_ranges(matches);
     let dates: Vec<Terms> = matches.iter().map(|found| dated(query, &found.document)).collect();
-    let weight = |found: &Match| totals.weight(&found.document, scope.liveness(&found.document));
+    let weight = |found: &Match| totals.weight(&found.document, corpus.liveness(&found.document));
     let held = |index: usize| matches[index].held[0] | dates[index];
     let held_in = |session: &Range<usize>| session.clone().fold(0, |all, index| all | held(index));
     let scorer = Scorer {
@@ -87,7 +87,7 @@ pub(crate) fn passages(
 
     let mut passages: Vec<Passage> = Vec::with_capacity(matches.len());
     for session in sessions {
-        let extent = scope.extent(matches[session.start].document.session);
+        let extent = corpus.extent(matches[session.start].document.session);
         let length = size(extent) as f32 / totals.session_size;
         let whole = scorer.session(session.clone(), length, query.terms().len());
         scorer.push_passages(session, whole, &mut passages);
@@ -189,8 +189,8 @@ struct Totals {
 }
 
 impl Totals {
-    fn of(scope: &impl Scope) -> Self {
-        let extents: Vec<Extent> = scope.extents().collect();
+    fn of(corpus: &impl Corpus) -> Self {
+        let extents: Vec<Extent> = corpus.extents().collect();
         // Whole numbers add up the same in any order.
         let sum =
             |of: fn(Extent) -> u64| extents.iter().copied().map(of).sum::<u64>().max(1) as f32;

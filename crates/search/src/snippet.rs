@@ -80,6 +80,11 @@ impl Snippet {
         Self { text: text.to_owned(), highlights }
     }
 
+    /// A snippet around the first place where the text has these very characters.
+    pub fn of_literal(text: &str, wanted: &str) -> Self {
+        Self::around(text, text.find(wanted).map(|start| start..start + wanted.len()).as_slice())
+    }
+
     /// A snippet that holds all of these matches, which are in order.
     pub fn around(text: &str, matches: &[Range<usize>]) -> Self {
         let start = matches.first().map_or(0, |first| first.start);

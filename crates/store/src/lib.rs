@@ -62,7 +62,7 @@ pub use error::{Error, Result};
 pub use folder::Folder;
 pub use hooks::Heartbeat;
 pub use index::{
-    BacklogLimit, Effort, Found, IndexSnapshot, Lookup, MAX_UNINDEXED_BYTES, Sessions, TermCount,
+    BacklogLimit, Effort, Found, IndexSnapshot, Lookup, MAX_UNINDEXED_BYTES, SessionSet, TermCount,
     Work,
 };
 pub use memories::{ActiveMemories, KnownWording, Memories, ScopeId};
@@ -74,5 +74,5 @@ pub use sessions::{
 };
 pub use staged::Staged;
 pub use superseded::{Superseded, is_superseded};
-pub use vectors::{Embedded, Space, VectorBlockKey, text_to_embed};
+pub use vectors::{Embedded, MemorySimilarity, MemoryVector, Space, VectorBlockKey, text_to_embed};
 pub use versions::Versions;

@@ -274,13 +274,22 @@ impl Store {
         self.rows(sql, [checkout.0], |row| Ok(SessionId(row.get(0)?)))
     }
 
-    /// Each changed file whose path holds this text, with its session.
-    pub fn files_like(&self, text: &str) -> Result<Vec<(SessionId, File<CheckoutId>)>> {
-        let sql = "SELECT session, path, place, relative FROM files WHERE instr(path, ?1) OR instr(relative, ?1)";
-        self.rows(sql, [text], |row| {
-            let within = row.get::<_, Option<u32>>(2)?.map(CheckoutId).zip(row.get(3)?);
-            Ok((SessionId(row.get(0)?), File { path: row.get(1)?, within }))
-        })
+    /// The files that these sessions changed and whose paths hold this text, each with its session.
+    pub fn files_like(
+        &self,
+        sessions: crate::SessionSet<'_>,
+        text: &str,
+    ) -> Result<Vec<(SessionId, File<CheckoutId>)>> {
+        let sql = "SELECT session, path, place, relative FROM files \
+                   WHERE session BETWEEN ?1 AND ?2 AND (instr(path, ?3) OR instr(relative, ?3))";
+        let mut files = Vec::new();
+        for ids in sessions.id_ranges() {
+            files.extend(self.rows(sql, (ids.start(), ids.end(), text), |row| {
+                let within = row.get::<_, Option<u32>>(2)?.map(CheckoutId).zip(row.get(3)?);
+                Ok((SessionId(row.get(0)?), File { path: row.get(1)?, within }))
+            })?);
+        }
+        Ok(files)
     }
 }
 

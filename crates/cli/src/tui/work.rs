@@ -197,7 +197,8 @@ fn find(asked: Find, history: &History) -> segue_core::Result<Found> {
         });
     }
     let filter = Filter { agent, only: Some(Only::Sessions), ..Filter::default() };
-    let query = &segue_core::completed(history, &asked.query, is_partial)?;
+    let typed = segue_core::CompletionRequest { typed: &asked.query, all, is_partial };
+    let query = &segue_core::completed(history, &typed)?;
     let guess =
         if *query == asked.query { None } else { query.rsplit(' ').next().map(str::to_owned) };
     let mode = if is_partial { Some(Mode::Keyword) } else { None };

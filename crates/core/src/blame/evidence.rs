@@ -1,39 +1,51 @@
 //! Weighs what one session's record shows of a file, a line or a commit.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use segue_handoff::{Edited, Facts};
+use segue_history::names::named_in_document;
+use segue_history::{Result, Source, View};
 use segue_repo::Commit;
 use segue_session::text::clean;
-use segue_session::{Event, Kind, Line, paths};
+use segue_session::{Event, Kind, Line, Redacted, paths};
 
+use super::edits::adds;
+use super::reply::{Basis, BlamedChange};
 use super::target::{COMMIT_DELAY, Target};
-use super::{Basis, BlamedChange};
-use crate::Result;
-use segue_history::History;
-use segue_history::Source;
-use segue_history::select::select;
+use crate::changed::Changers;
 
 /// A line with fewer letters and digits, such as `} else {`, is in too many edits to tell them apart.
 const MIN_TELLING_CHARS: usize = 6;
 
+/// Looks through one session after another for one target.
 pub(super) struct Evidence<'a> {
-    history: &'a History,
+    view: &'a View,
     target: &'a Target,
-    /// Every path that a session knew the files by.
+    /// Every path that a session knew the target's files by.
     paths: HashSet<&'a str>,
+    /// The text of the target's line, if edits can be told apart by it.
+    line: Option<&'a str>,
     /// When each of the commit's files was committed before it.
     previous: HashMap<&'a str, Option<Timestamp>>,
 }
 
 impl<'a> Evidence<'a> {
-    pub(super) fn new(history: &'a History, target: &'a Target, paths: HashSet<&'a str>) -> Self {
-        Self { history, target, paths, previous: HashMap::new() }
+    pub(super) fn new(view: &'a View, target: &'a Target, changers: &'a Changers) -> Self {
+        let is_telling =
+            |text: &&str| text.chars().filter(|c| c.is_alphanumeric()).count() >= MIN_TELLING_CHARS;
+        Self {
+            view,
+            target,
+            paths: changers.values().flatten().map(String::as_str).collect(),
+            line: target.line.as_deref().filter(is_telling),
+            previous: HashMap::default(),
+        }
     }
 
-    /// With no requests yet.
+    /// The session's changes that have to do with the target, with no requests yet.
     pub(super) fn in_session(
         &mut self,
         source: &Source,
@@ -45,88 +57,85 @@ impl<'a> Evidence<'a> {
             .map(|edit| (edit, paths::join(cwd, edit.path)))
             .filter(|(_, path)| self.paths.contains(&**path))
             .collect();
-        let own_lines =
-            edits.iter().filter(|(edit, _)| edit.within.is_none()).map(|(edit, _)| edit.line);
-        let writing = self.writing(source, &own_lines.collect())?;
+        let own_edits = edits.iter().filter(|(edit, _)| edit.within.is_none());
+        let writing =
+            self.lines_that_write(source, &own_edits.map(|(edit, _)| edit.line).collect())?;
         let mut changes = Vec::new();
         for (edit, path) in edits {
             let has_written = match edit.within {
-                Some((subagent, line)) if self.target.line.is_some() => {
-                    !self.writing(&select(self.history, subagent)?, &[*line].into())?.is_empty()
-                }
-                _ => writing.contains(&edit.line),
-            };
-            // A file that is written whole repeats the lines that it had.
-            let was_there = |commit: &Commit| {
-                edit.time.is_some_and(|edited| edited.as_second() > commit.committed.as_second())
+                Some((subagent, line)) => self.subagent_wrote(subagent, *line)?,
+                None => writing.contains(&edit.line),
             };
             let basis = match &self.target.commit {
-                commit if has_written && !commit.as_ref().is_some_and(was_there) => {
-                    Basis::WroteLine
-                }
+                None if has_written => Basis::WroteLine,
+                None => Basis::Edited,
+                // A file that is written whole repeats the lines that it had.
+                Some(commit) if has_written && !is_after(commit, edit.time) => Basis::WroteLine,
                 Some(commit) if self.led_to(commit, &path, edit.time) => Basis::EditedForCommit,
                 Some(_) => continue,
-                None => Basis::Edited,
             };
+            let Edited { line, time, rewound, .. } = edit;
             let path = Some(clean(&paths::shown(cwd, &path)));
-            changes.push(BlamedChange {
-                line: edit.line,
-                time: edit.time,
-                basis,
-                path,
-                rewound: edit.rewound,
-                request: None,
-            });
+            changes.push(BlamedChange { line, time, basis, path, rewound, request: None });
         }
         if let Some(commit) = &self.target.commit {
-            let made = facts.commits().filter(|(_, time, said)| is_making_of(commit, *time, *said));
-            let change = |(line, time, _)| BlamedChange {
-                line,
-                time,
-                basis: Basis::Committed,
-                path: None,
-                rewound: false,
-                request: None,
-            };
-            changes.extend(made.map(change));
+            for (line, time, said) in facts.commits() {
+                if is_making_of(commit, time, said) {
+                    let basis = Basis::Committed;
+                    changes.push(BlamedChange {
+                        line,
+                        time,
+                        basis,
+                        path: None,
+                        rewound: false,
+                        request: None,
+                    });
+                }
+            }
         }
         Ok(changes)
     }
 
-    /// Those of these lines whose call adds the target's line.
-    fn writing(&self, source: &Source, lines: &HashSet<Line>) -> Result<HashSet<Line>> {
-        let is_telling = |text: &&String| {
-            text.chars().filter(|c| c.is_alphanumeric()).count() >= MIN_TELLING_CHARS
-        };
-        let span = lines.iter().min().zip(lines.iter().max());
-        let mut found = HashSet::new();
-        if let Some((wanted, (first, last))) =
-            self.target.line.as_ref().filter(is_telling).zip(span)
-        {
-            source.read_from(*first, &mut |event: Event<'_>| {
-                let line = event.line;
-                if lines.contains(&line)
-                    && matches!(event.kind, Kind::Call { .. })
-                    && adds(&event.cleaned().text, wanted)
-                {
-                    found.insert(line);
-                }
-                if line > *last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            })?;
+    /// Whether a subagent's call on one of its own lines adds the target's line.
+    fn subagent_wrote(&self, short_name: &str, line: Line) -> Result<bool> {
+        if self.line.is_none() {
+            return Ok(false);
         }
+        let Some(name) = named_in_document(self.view, short_name) else { return Ok(false) };
+        let Some(source) = self.view.source(&name)? else { return Ok(false) };
+        Ok(!self.lines_that_write(&source, &[line].into())?.is_empty())
+    }
+
+    /// Those of these lines whose call adds the target's line.
+    fn lines_that_write(&self, source: &Source, lines: &BTreeSet<Line>) -> Result<BTreeSet<Line>> {
+        let mut found = BTreeSet::new();
+        let (Some(wanted), Some(first), Some(last)) = (self.line, lines.first(), lines.last())
+        else {
+            return Ok(found);
+        };
+        source.read_from(*first, &mut |event: Event<'_>| {
+            let line = event.line;
+            if lines.contains(&line)
+                && matches!(event.kind, Kind::Call { .. })
+                && adds(&Redacted::new(event).text, wanted)
+            {
+                found.insert(line);
+            }
+            if line > *last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
         Ok(found)
     }
 
+    /// Whether an edit is of one of the commit's files, after that file's previous commit and before this one.
     fn led_to(&mut self, commit: &'a Commit, path: &str, edited: Option<Timestamp>) -> bool {
-        let is_this =
-            |file: &&String| path.strip_suffix(&**file).is_some_and(|rest| rest.ends_with('/'));
         // Commits are timed to the second.
-        let edited = edited
-            .map(Timestamp::as_second)
-            .filter(|edited| *edited <= commit.authored.as_second());
-        let Some((file, edited)) =
-            commit.files.iter().filter(is_this).max_by_key(|file| file.len()).zip(edited)
-        else {
+        let Some(edited) = edited.map(Timestamp::as_second) else { return false };
+        if edited > commit.authored.as_second() {
+            return false;
+        }
+        let is_edited =
+            |file: &&String| path.strip_suffix(&**file).is_some_and(|rest| rest.ends_with('/'));
+        let Some(file) = commit.files.iter().filter(is_edited).max_by_key(|file| file.len()) else {
             return false;
         };
         let root = self.target.project.root();
@@ -138,7 +147,12 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// By the id that git printed. A rebase changes that, and a quiet commit prints none, but the time stays.
+fn is_after(commit: &Commit, edited: Option<Timestamp>) -> bool {
+    edited.is_some_and(|edited| edited.as_second() > commit.committed.as_second())
+}
+
+/// Whether a `git commit` made this commit, by the id that git printed. A rebase changes that, and a quiet
+/// commit prints none, but the time stays.
 fn is_making_of(commit: &Commit, called: Option<Timestamp>, said: Option<&str>) -> bool {
     let is_then = called.is_some_and(|called| {
         (-1..COMMIT_DELAY.as_secs()).contains(&commit.authored.duration_since(called).as_secs())
@@ -148,56 +162,4 @@ fn is_making_of(commit: &Commit, called: Option<Timestamp>, said: Option<&str>) 
     };
     let id = bracket.rsplit(' ').next().unwrap_or_default();
     (id.len() >= 4 && commit.id.starts_with(id)) || (is_then && subject.trim() == commit.subject)
-}
-
-/// Whether a call's text adds the line, and does not merely quote it to say where an edit goes.
-fn adds(call: &str, line: &str) -> bool {
-    if call.contains("*** Begin Patch") || call.contains("\n@@") || call.contains(": @@") {
-        let count = |sign| {
-            call.lines()
-                .filter(|row| row.strip_prefix(sign).is_some_and(|row| row.trim() == line))
-                .count()
-        };
-        return count('+') > count('-');
-    }
-    // Arguments are spelled one after another, each behind its name: `old_string: `, `newText: `.
-    let (mut is_old, mut balance) = (false, 0);
-    for row in call.lines() {
-        let name = row.split_once(": ").map(|(name, _)| name.to_ascii_lowercase().replace('_', ""));
-        match name.as_deref() {
-            Some("oldstring" | "oldtext" | "oldstr") => is_old = true,
-            Some("newstring" | "newtext" | "newstr") => is_old = false,
-            _ => {}
-        }
-        balance += i32::from(holds_whole(row, line)) * if is_old { -1 } else { 1 };
-    }
-    balance > 0
-}
-
-/// Whether the line is all of a row, of an argument, or of a string in a command.
-fn holds_whole(row: &str, line: &str) -> bool {
-    row.match_indices(line).any(|(at, _)| {
-        let (before, after) = (row[..at].trim_end(), row[at + line.len()..].trim_start());
-        let is_name = before.strip_suffix(':').is_some_and(|name| !name.contains(' '));
-        (before.is_empty() || is_name || before.ends_with(['"', '\'']) || before.ends_with("\\n"))
-            && (after.is_empty() || after.starts_with(['"', '\'', '\\']))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_line_that_is_only_quoted_or_removed_is_not_added() {
-        let line = "let total = 0;";
-        assert!(adds("old_string: a\nnew_string: a\n  let total = 0;", line));
-        assert!(adds("cat > a.rs <<E\nlet total = 0;\nE", line));
-        assert!(adds("*** Begin Patch\n@@\n+  let total = 0;", line));
-        assert!(!adds("old_string: let total = 0;\nnew_string: let total = 0;\nb", line));
-        assert!(adds("echo 'let total = 0;' >> a.rs", line));
-        assert!(!adds("content: // old: let total = 0; was wrong", line));
-        assert!(!adds("oldText: let total = 0;\nnewText: b", line));
-        assert!(!adds("*** Begin Patch\n@@\n   let total = 0;\n+b", line));
-    }
 }

@@ -6,81 +6,74 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
 use jiff::SignedDuration;
-use segue_repo::{Checkout, Commit};
-use segue_store::SessionMetadata;
-
-use crate::changed::Changers;
-use crate::changed::changers_in;
-use crate::{Error, Result};
-use segue_history::View;
 use segue_history::projects::checkout_of;
+use segue_history::{Error, Result, View};
+use segue_repo::{Checkout, Commit};
+use segue_store::{SessionId, SessionMetadata};
+
+use crate::changed::{Changers, changers, changers_in};
 
 /// How far a commit's time may be from that of the call that made it. Hooks and approvals come between.
 pub(super) const COMMIT_DELAY: SignedDuration = SignedDuration::from_mins(2);
 
 pub(super) struct Target {
     pub(super) project: Checkout,
-    /// As typed.
+    /// The path as it was typed. `None` for a commit.
     path: Option<String>,
     /// The text of the line that was named.
     pub(super) line: Option<String>,
+    /// The commit that was named, or that last changed the line.
     pub(super) commit: Option<Commit>,
     pub(super) exists: bool,
 }
 
 impl Target {
     pub(super) fn of(typed: &str, view: &View) -> Result<Self> {
-        let here = || Checkout::of(&view.invocation.cwd);
-        let exists = |path: &str| view.invocation.path(Path::new(path)).exists();
-        let (path, number) = if exists(typed) { (typed, None) } else { split_line(typed) };
-        if !exists(path)
-            && let Some(commit) = segue_repo::commit(here().root(), typed)
-        {
-            return Ok(Self {
-                project: here(),
-                path: None,
-                line: None,
-                commit: Some(commit),
-                exists: true,
-            });
+        let on_disk = |path: &str| view.invocation.path(Path::new(path));
+        let (path, number) =
+            if on_disk(typed).exists() { (typed, None) } else { split_line(typed) };
+        let file = on_disk(path);
+        let exists = file.exists();
+        let mut target =
+            Self { project: view.here().clone(), path: None, line: None, commit: None, exists };
+        if !exists && let Some(commit) = segue_repo::commit(view.here().root(), typed) {
+            return Ok(Self { commit: Some(commit), exists: true, ..target });
         }
-        let on_disk = view.invocation.path(Path::new(path));
-        let checkout = checkout_of(&on_disk);
-        let line = number.map(|line| {
-            read_line(&on_disk, line).ok_or(Error::NoSuchLine { path: path.to_owned(), line })
-        });
-        let commit =
-            number.zip(checkout.relative(&on_disk).filter(|_| checkout.is_repository())).and_then(
-                |(line, relative)| segue_repo::commit_of_line(checkout.root(), &relative, line),
-            );
-        let project = if checkout.is_repository() { checkout } else { here() };
-        Ok(Self {
-            project,
-            path: Some(path.to_owned()),
-            line: line.transpose()?,
-            commit,
-            exists: exists(path),
-        })
+        target.path = Some(path.to_owned());
+        if let Some(line) = number {
+            let missing = || Error::NoSuchLine { path: path.to_owned(), line };
+            target.line = Some(read_line(&file, line).ok_or_else(missing)?);
+        }
+        let checkout = checkout_of(&file);
+        if checkout.is_repository() {
+            if let Some(line) = number
+                && let Some(relative) = checkout.relative(&file)
+            {
+                target.commit = segue_repo::commit_of_line(checkout.root(), &relative, line);
+            }
+            target.project = checkout;
+        }
+        Ok(target)
     }
 
-    pub(super) fn changers(&self, view: &View) -> Result<Changers> {
+    /// Those of the sessions that changed the commit's files, or the file under any name that it has had.
+    pub(super) fn changers(&self, view: &View, sessions: &[SessionId]) -> Result<Changers> {
         let Some(typed) = &self.path else {
             let files = self.commit.as_ref().map_or(&[][..], |commit| &commit.files);
-            return changers_in(view, &self.project, files);
+            return changers_in(view, sessions, &self.project, files);
         };
-        let mut changers = crate::changed::changers(view, typed)?;
-        let on_disk = view.invocation.path(Path::new(typed));
-        if let Some(relative) = self
-            .project
-            .relative(&on_disk)
-            .filter(|_| self.project.is_repository() && on_disk.is_file())
+        let mut found = changers(view, sessions, typed)?;
+        let file = view.invocation.path(Path::new(typed));
+        if self.project.is_repository()
+            && file.is_file()
+            && let Some(relative) = self.project.relative(&file)
         {
             let earlier = segue_repo::earlier_names(self.project.root(), &relative);
-            for (session, paths) in changers_in(view, &self.project, &earlier)? {
-                changers.entry(session).or_default().extend(paths);
+            for (session, paths) in changers_in(view, sessions, &self.project, &earlier)? {
+                found.entry(session).or_default().extend(paths);
             }
         }
-        Ok(changers)
+        Ok(found)
     }
 
     pub(super) fn is_whole_file(&self) -> bool {
@@ -93,11 +86,13 @@ impl Target {
     }
 
     pub(super) fn was_committed_during(&self, session: &SessionMetadata) -> bool {
-        let span = session.started.zip(session.updated).zip(self.commit.as_ref());
-        span.is_some_and(|((started, updated), commit)| {
-            started.duration_since(commit.authored) < COMMIT_DELAY
-                && commit.authored.duration_since(updated) < COMMIT_DELAY
-        })
+        let (Some(commit), Some(started), Some(updated)) =
+            (&self.commit, session.started, session.updated)
+        else {
+            return false;
+        };
+        started.duration_since(commit.authored) < COMMIT_DELAY
+            && commit.authored.duration_since(updated) < COMMIT_DELAY
     }
 }
 
@@ -107,9 +102,10 @@ fn split_line(typed: &str) -> (&str, Option<usize>) {
         let (path, number) = text.trim_end_matches(':').rsplit_once([':', '#'])?;
         Some((path, number.trim_start_matches(['L', 'l']).parse().ok()?))
     }
-    let split =
-        last_number(typed).map(|(path, number)| last_number(path).unwrap_or((path, number)));
-    split.map_or((typed, None), |(path, line)| (path, Some(line)))
+    let Some((path, number)) = last_number(typed) else { return (typed, None) };
+    // If there is another number before it, this one is the column.
+    let (path, line) = last_number(path).unwrap_or((path, number));
+    (path, Some(line))
 }
 
 fn read_line(path: &Path, number: usize) -> Option<String> {

@@ -4,13 +4,13 @@ use std::fs;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
+use segue_history::{Error, Result, View};
 use segue_models::Error as ModelError;
 use segue_models::embed::{Device, Model, Timing};
+use segue_session::Schema;
 use serde::{Deserialize, Serialize};
 
-use crate::embed::embedding_model;
-use crate::{Error, Result, Schema};
-use segue_history::View;
+use super::model::embedding_model;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Calibration {
@@ -29,14 +29,14 @@ impl Schema for Calibration {
 }
 
 impl Calibration {
-    /// Windows overlap, so each byte of a conversation is embedded twice.
+    /// About how long embedding so much text takes. Windows overlap, so each byte of a conversation is embedded twice.
     pub(super) fn seconds_for(&self, bytes: u64) -> u64 {
         (2 * bytes)
             .div_ceil(self.devices.first().map_or(1, |timing| timing.bytes_per_second.max(1)))
     }
 }
 
-/// With `force`, even if the figures are known.
+/// Times the local model on each device. With `force` it does so even if the figures are known.
 pub fn calibrate(view: &View, force: bool) -> Result<Calibration> {
     let model = embedding_model(view);
     model.require_runtime()?;
@@ -70,14 +70,14 @@ pub fn calibrate(view: &View, force: bool) -> Result<Calibration> {
     Ok(timed)
 }
 
-/// Figures for another model, or from a build with other devices, do not count.
+/// The remembered figures. Those for another model, or from a build with other devices, do not count.
 pub(super) fn calibration(view: &View, model: &Model) -> Option<Calibration> {
     let known: Calibration =
         serde_json::from_slice(&fs::read(calibration_file(view)).ok()?).ok()?;
     let offered = Device::offered();
     let is_same_build = known.devices.len() == offered.len()
         && known.devices.iter().all(|timing| offered.contains(&timing.device));
-    (known.model == model.name() && is_same_build).then_some(known)
+    if known.model == model.name() && is_same_build { Some(known) } else { None }
 }
 
 fn calibration_file(view: &View) -> PathBuf {

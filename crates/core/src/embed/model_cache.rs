@@ -11,18 +11,21 @@ use segue_store::{Store, VectorBlockKey};
 /// About 150,000 windows. Any more are read again for each search.
 const MAX_KEPT_BYTES: usize = 64 << 20;
 
-/// Enough strips to be worth sharing out among the cores.
+/// Enough blocks to be worth sharing out among the cores.
 const BATCH: usize = 256;
 
+/// The loaded model and the vectors of the last search.
 #[derive(Default)]
 pub struct ModelCache {
+    /// A local model, with its identity.
     model: Mutex<Option<(String, Arc<dyn Embedder>)>>,
     vector_blocks: Mutex<HashMap<VectorBlockKey, VectorBlock>>,
+    /// How many bytes of vectors may be kept.
     room: AtomicUsize,
 }
 
 impl ModelCache {
-    /// The process's own.
+    /// The one cache of this process.
     pub(crate) fn shared() -> &'static Self {
         static SHARED: LazyLock<ModelCache> = LazyLock::new(ModelCache::default);
         &SHARED
@@ -33,17 +36,22 @@ impl ModelCache {
         Self::shared().room.store(MAX_KEPT_BYTES, Relaxed);
     }
 
-    /// On the processor, since a query is over before another device has started.
+    /// The model, loaded on the processor, since a query is over before another device has started.
     pub(crate) fn embedder(&self, model: &Model) -> segue_models::Result<Arc<dyn Embedder>> {
-        let (mut known, identity) =
-            (self.model.lock().unwrap_or_else(PoisonError::into_inner), model.identity());
-        match known.as_ref().filter(|(own, _)| *own == identity && model.folder().is_some()) {
-            Some((_, embedder)) => Ok(embedder.clone()),
-            None => Ok(known.insert((identity, model.load(Device::Cpu, true)?.into())).1.clone()),
+        let mut loaded = self.model.lock().unwrap_or_else(PoisonError::into_inner);
+        let identity = model.identity();
+        if let Some((known, embedder)) = &*loaded
+            && *known == identity
+            && model.folder().is_some()
+        {
+            return Ok(embedder.clone());
         }
+        let embedder: Arc<dyn Embedder> = model.load(Device::Cpu, true)?.into();
+        *loaded = Some((identity, embedder.clone()));
+        Ok(embedder)
     }
 
-    /// Passes these strips on, each with its session, and keeps only them.
+    /// Passes these blocks on in batches, each block with its session. Afterwards it keeps only these.
     pub(crate) fn each_batch(
         &self,
         store: &Store,
@@ -51,17 +59,23 @@ impl ModelCache {
         mut visit: impl FnMut(&[(u32, VectorBlock)]),
     ) -> segue_store::Result<()> {
         let mut kept = self.vector_blocks.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut before, mut bytes) = (std::mem::take(&mut *kept), 0);
+        let mut before = std::mem::take(&mut *kept);
+        let mut bytes = 0;
         for keys in keys.chunks(BATCH) {
-            let vector_block = |key: &VectorBlockKey| {
-                Ok((key.session, before.remove(key).map_or_else(|| store.vector_block(key), Ok)?))
-            };
-            let vector_blocks: Vec<_> =
-                keys.iter().map(vector_block).collect::<segue_store::Result<_>>()?;
-            visit(&vector_blocks);
-            for (key, (_, vector_block)) in keys.iter().zip(vector_blocks) {
-                bytes += vector_block.vectors.len() + size_of_val(&vector_block.windows[..]);
-                kept.extend((bytes < self.room.load(Relaxed)).then_some((*key, vector_block)));
+            let mut batch = Vec::new();
+            for key in keys {
+                let block = match before.remove(key) {
+                    Some(block) => block,
+                    None => store.vector_block(key)?,
+                };
+                batch.push((key.session, block));
+            }
+            visit(&batch);
+            for (key, (_, block)) in keys.iter().zip(batch) {
+                bytes += block.vectors.len() + size_of_val(&block.windows[..]);
+                if bytes < self.room.load(Relaxed) {
+                    kept.insert(*key, block);
+                }
             }
         }
         Ok(())

@@ -4,10 +4,9 @@ use std::fs::File;
 use std::time::{Duration, Instant};
 
 use jiff::SignedDuration;
-use segue_history::indexing::unless_busy;
 use segue_history::{Budget, History, Result, Sessions, View};
 use segue_memory::{check_in_advance, distill_ended};
-use segue_store::{Effort, Store};
+use segue_store::{SessionSet, Store};
 
 /// Time limit for reading, and again for indexing. The next run goes on from there.
 const LONG_STAGE: Duration = Duration::from_secs(20);
@@ -40,25 +39,13 @@ pub fn catch_up_in_background(history: &History) -> Result<()> {
         store.prune_heartbeats(now.checked_sub(TOLD_RETENTION).unwrap_or(now))?;
 
         check_in_advance(view, Instant::now() + SHORT_STAGE)?;
-        index(&store, &view.sessions(&project)?)?;
+        index(history, &store, &view.sessions(&project)?)?;
         // Last, since a session that ends while this process is at work can start no other.
         distill_ended(history, Instant::now() + SHORT_STAGE)
     })
 }
 
-fn index(store: &Store, sessions: &Sessions) -> Result<()> {
+fn index(history: &History, store: &Store, sessions: &Sessions) -> Result<()> {
     let ids = Vec::from_iter(sessions.stored().map(|stored| stored.id));
-    let sessions = segue_store::Sessions::Only(&ids);
-    if !store.index(sessions)?.is_behind() {
-        return Ok(());
-    }
-    let until = Some(Instant::now() + LONG_STAGE);
-    let effort = Effort {
-        until,
-        threads: 1,
-        timeout: Duration::ZERO,
-        is_thorough: false,
-        progress: &|_| {},
-    };
-    Ok(store.catch_up(sessions, &effort).or_else(unless_busy)?)
+    history.index(store, SessionSet::Only(&ids), &Budget::until(Instant::now() + LONG_STAGE))
 }

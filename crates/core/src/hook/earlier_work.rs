@@ -7,7 +7,7 @@ use segue_history::{Error, Result, View};
 use segue_search::{Bearing, DocumentMetadata, EventKind, Query, bearing};
 use segue_session::{Actor, Liveness, hash};
 use segue_store::{
-    BacklogLimit, Lookup, MAX_UNINDEXED_BYTES, SessionId, Sessions, Store, StoredSession,
+    BacklogLimit, Lookup, MAX_UNINDEXED_BYTES, SessionId, SessionSet, Store, StoredSession,
 };
 
 use super::context::{Hook, HookReply};
@@ -34,7 +34,7 @@ pub(super) fn point_to(
         others.extend(store.ids_in(checkout)?);
     }
     others.retain(|id| own.as_ref().is_none_or(|own| own.id != *id));
-    let index = store.index(Sessions::Only(&others))?;
+    let index = store.index(SessionSet::Only(&others))?;
     let backlog = BacklogLimit { bytes: MAX_DIRECT_BYTES, until: None };
     let found = index.matches(&Lookup { query, only_messages: true, limit: None, backlog })?;
     let leaves_work = index.unindexed_bytes() > MAX_LAG_BYTES;

@@ -1,117 +1,64 @@
-//! Search by words: through the index, and straight through what it has not seen.
+//! The half of a ranked search that goes by words.
 
-use std::time::{Duration, Instant};
-
-use segue_search::{Query, Ranked, rank};
+use segue_history::indexing::SearchIndex;
+use segue_history::{Result, View};
+use segue_search::{DocumentMetadata, Query, Ranked, Ranking, rank};
 use segue_session::text::counted;
-use segue_store::{BacklogLimit, Effort, Error as StoreError, Found, Lookup, Sessions, Store};
+use segue_store::SessionId;
 
-use super::SearchRequest;
-use super::members::Members;
-use crate::Result;
-use segue_history::View;
-use segue_history::threads;
+use super::archived::ArchivedSessions;
+use super::request::SearchRequest;
 
-/// So much is searched that way whatever the clock says.
-const LEAST_BYTES: u64 = 4 << 20;
+const LOOSENED: &str =
+    "nothing holds the quoted words as they stand, so they were sought one by one";
 
 #[derive(Default)]
 pub(super) struct KeywordHits {
-    pub(super) ranked: Vec<Ranked>,
-    pub(super) more: bool,
-    /// How many sessions there was no time to go through.
+    pub(super) ranking: Ranking<Ranked>,
+    /// How many sessions have text that is not indexed, and that there was no time to go through.
     pub(super) unsearched: usize,
 }
 
-pub(super) fn keywords(
+/// Ranks the events that hold the query's words. If none holds what it quotes, the query is loosened.
+pub(super) fn search(
     view: &View,
-    members: &Members<'_>,
+    index: &SearchIndex<'_>,
+    sessions: &ArchivedSessions<'_>,
     request: &SearchRequest<'_>,
-    (query, limit): (&mut Query, usize),
-    until: Instant,
+    query: &mut Query,
+    limit: usize,
 ) -> Result<KeywordHits> {
-    let keyword_hits = loop {
-        let may_thin = query.is_told_by_terms() && !request.filter.narrows_events();
-        let Found { mut matches, left_out, unsearched, .. } =
-            matches(view, members, query, may_thin.then_some(limit), until)?;
-        matches.retain(|found| members.admits(&found.document, &request.filter));
-        members.drop_copies(&mut matches, |found| &found.document);
-        let text = |document: &_| {
-            Ok::<_, crate::Error>(
-                view.store_of(members.of(document).stored.id)?.event(document)?.text.into_owned(),
-            )
-        };
-        let segue_search::Ranking { hits: ranked, more } =
-            rank(query, matches, &left_out, members, limit, text)?;
-        if !ranked.is_empty() || more || !query.loosen() {
-            break KeywordHits { ranked, more, unsearched };
-        }
-        view.invocation
-            .warn("nothing holds the quoted words as they stand, so they were sought one by one");
+    let filter = &request.filter;
+    if !filter.admits_sessions() {
+        return Ok(KeywordHits::default());
+    }
+    let text = |document: &DocumentMetadata| -> Result<String> {
+        Ok(view.store_of(SessionId(document.session))?.event(document)?.text.into_owned())
     };
-    if keyword_hits.unsearched > 0 {
+    let attempt = |query: &Query| -> Result<KeywordHits> {
+        // The shortlist goes by terms alone, and might keep only events that something else then rules out.
+        let may_shortlist = query.is_told_by_terms() && !filter.narrows_events();
+        let found = index.matches(query, if may_shortlist { Some(limit) } else { None })?;
+        let mut matches = found.matches;
+        matches.retain(|one| sessions.admits(&one.document));
+        sessions.drop_copies(&mut matches, |one| &one.document);
+        let ranking = rank(query, matches, &found.left_out, sessions, limit, text)?;
+        Ok(KeywordHits { ranking, unsearched: found.unsearched })
+    };
+
+    let mut found = attempt(query)?;
+    if found.ranking.hits.is_empty() && !found.ranking.more && query.loosen() {
+        view.invocation.warn(LOOSENED);
+        found = attempt(query)?;
+    }
+    if found.unsearched > 0 {
+        let is_own_project =
+            !request.all && filter.session.is_none() && view.scope()?.neighbours.is_empty();
+        let scan = if is_own_project { "segue scan" } else { "segue scan --all" };
         view.invocation.warn(format!(
-            "{} not yet indexed, and not searched; `segue scan` finishes the index",
-            counted(keyword_hits.unsearched, "session")
+            "{} not yet indexed, and not searched; `{scan}` finishes the index",
+            counted(found.unsearched, "session")
         ));
     }
-    Ok(keyword_hits)
-}
-
-fn matches(
-    view: &View,
-    members: &Members<'_>,
-    query: &Query,
-    limit: Option<usize>,
-    until: Instant,
-) -> Result<Found> {
-    let ids = members.ids();
-    let sessions = Sessions::Only(&ids);
-    let lookup = |limit| {
-        // The index may have had all the time that there was.
-        let until = Some(until.max(Instant::now() + view.invocation.config.refresh / 4));
-        let backlog = BacklogLimit { bytes: LEAST_BYTES, until };
-        Lookup { query, only_messages: false, limit, backlog }
-    };
-    // Only the first store can have an index.
-    let stores = view.stores()?;
-    let Some((store, others)) = stores.split_first() else { return Ok(Found::default()) };
-    let mut index = store.index(sessions)?;
-    if index.is_behind() && catch_up(store, sessions, until, index.is_damaged())? {
-        index = store.index(sessions)?;
-    }
-    let mut found = index.matches(&lookup(limit))?;
-    if found.is_damaged && catch_up(store, sessions, until, true)? {
-        found = store.index(sessions)?.matches(&lookup(limit))?;
-    }
-    for store in others {
-        let more = store.index(sessions)?.matches(&lookup(None))?;
-        found.matches.extend(more.matches);
-        found.unsearched += more.unsearched;
-    }
     Ok(found)
-}
-
-/// Whether it could. The store may be read-only, or another process may be at it.
-fn catch_up(
-    store: &Store,
-    sessions: Sessions<'_>,
-    until: Instant,
-    is_thorough: bool,
-) -> Result<bool> {
-    if !store.is_writable() {
-        return Ok(false);
-    }
-    let effort = Effort {
-        until: Some(until),
-        threads: threads(),
-        timeout: Duration::ZERO,
-        is_thorough,
-        progress: &|_| {},
-    };
-    match store.catch_up(sessions, &effort) {
-        Ok(()) => Ok(true),
-        Err(error @ StoreError::Damaged(_)) => Err(error.into()),
-        Err(_) => Ok(false),
-    }
 }

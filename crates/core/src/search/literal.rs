@@ -1,179 +1,223 @@
-//! Exact text, sought straight in the transcripts, or in the archive for those that are gone.
+//! Exact text, sought straight in the transcripts, and in the archive for what they no longer hold.
 
 use std::ops::ControlFlow;
-use std::time::Instant;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use segue_agents::mentions;
+use segue_history::{Error, NO_TITLE, Preview, Result, SessionFilter, Source, Titles, View};
 use segue_search::{DocumentMetadata, Snippet};
-use segue_session::{Event, LineRange, Liveness, REDACTED};
+use segue_session::{Event, Line, LineRange, Liveness, REDACTED, Redacted};
 
-use super::{Hit, Mode, Search, SearchRequest};
-use crate::{Error, Result};
-use segue_history::History;
-use segue_history::Preview;
-use segue_history::Titles;
-use segue_history::View;
-use segue_history::{NO_TITLE, SessionFilter};
+use super::reply::{Hit, Search};
+use super::request::{Mode, SearchRequest};
+use super::sessions::SearchedSessions;
+use crate::forks::{Family, precedence};
 
 /// Some of a session's matches may turn out to be repeats, so this many more than are wanted are kept.
 const SPARE_MATCHES: usize = 1000;
 
-pub(super) fn search_literally(history: &History, request: &SearchRequest<'_>) -> Result<Search> {
-    let view = history.view();
-    // Which files a session changed, and every branch that it was on, is known only from the archive.
-    let needs_archive = request.filter.file.or(request.filter.branch).is_some();
-    let ground = crate::search::members::ground(
-        history,
-        request,
-        needs_archive.then(|| Instant::now() + view.invocation.config.refresh),
-    )?;
-    let listed = SessionFilter {
+/// An event that holds the text.
+struct Occurrence {
+    line: Line,
+    /// The hash and the length of the event's text, by which its copies are known.
+    fingerprint: [u32; 2],
+    hit: Hit,
+}
+
+/// The search of one session.
+struct SessionSearch<'a> {
+    request: &'a SearchRequest<'a>,
+    preview: &'a Preview<'a>,
+    /// The text may be part of the mark that stands for a secret, which no transcript holds.
+    seeks_redaction: bool,
+}
+
+/// Goes through the sessions, the newest first, until it has more hits than the limit.
+pub(super) fn search(
+    view: &View,
+    request: &SearchRequest<'_>,
+    sessions: SearchedSessions,
+) -> Result<Search> {
+    let previews = previews(view, request, &sessions)?;
+    let mut complete = sessions.unread.transcripts == 0
+        && !view.lacks_archive()?
+        && !previews.iter().any(|preview| preview.session.is_partial());
+    let mut hits = Vec::new();
+    let mut titles = Titles::default();
+    'families: for family in families(&previews) {
+        // A fork gives only what it adds to the sessions before it.
+        let mut seen = HashSet::default();
+        for preview in family {
+            let mut found = match SessionSearch::new(request, preview).run(view) {
+                Ok(found) => found,
+                Err(error @ Error::Read(_)) => {
+                    view.invocation.warn(error);
+                    complete = false;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
+            found.retain(|occurrence| !seen.contains(&occurrence.fingerprint));
+            if found.is_empty() {
+                continue;
+            }
+            let title = titles.of_preview(view, preview).unwrap_or_else(|| NO_TITLE.into());
+            for Occurrence { fingerprint, hit, .. } in found {
+                seen.insert(fingerprint);
+                hits.push(Hit { title: title.clone(), reasons: vec!["exact text".into()], ..hit });
+            }
+            if hits.len() > request.limit {
+                break 'families;
+            }
+        }
+    }
+    drop(previews);
+    let more = hits.len() > request.limit;
+    hits.truncate(request.limit);
+    let complete = complete && !more;
+    Ok(Search { hits, complete, more, unread: sessions.unread, ..Search::empty(Mode::Literal) })
+}
+
+/// The sessions that pass the request's filter, each once. Each project's are in order of age, the newest first.
+fn previews<'a>(
+    view: &View,
+    request: &SearchRequest<'_>,
+    sessions: &'a SearchedSessions,
+) -> Result<Vec<Preview<'a>>> {
+    let filter = SessionFilter {
         since: request.filter.since,
         with_subagents: true,
         ..SessionFilter::default()
     };
-    let mut previews = view.previews(&ground.catalog, &listed)?;
-    for (_, sessions) in &ground.neighbours {
-        let known: HashSet<_> = previews.iter().map(|preview| &preview.session.name).collect();
-        let theirs = view.previews(sessions, &listed)?;
-        previews
-            .extend(theirs.into_iter().filter(|preview| !known.contains(&preview.session.name)));
-    }
-    previews.retain(|preview| {
-        ground.admits(preview.session)
-            && request.filter.admits_session(view, preview.session, &preview.metadata)
-    });
-    // A session comes before its forks, which then give only what they add to it.
-    let family_of =
-        |preview: &Preview<'_>| (preview.metadata.origin.clone(), preview.metadata.cwd.clone());
-    let mut checkouts = foldhash::HashMap::default();
-    let mut order: Vec<(usize, &Preview<'_>)> = previews
-        .iter()
-        .enumerate()
-        .map(|(index, preview)| match family_of(preview) {
-            (None, _) => (index, preview),
-            family => (*checkouts.entry(family).or_insert(index), preview),
-        })
-        .collect();
-    order.sort_by_key(|(family, preview)| {
-        (*family, super::precedence(preview.session, &preview.metadata))
-    });
-
-    let (mut hits, mut seen) = (Vec::new(), HashSet::default());
-    let (mut titles, mut is_whole) = (Titles::default(), true);
-    for (family, preview) in order {
-        if hits.len() > request.limit {
-            break;
-        }
-        let mut found = match occurrences(view, preview, request) {
-            Err(error @ Error::Read(_)) => {
-                view.invocation.warn(error);
-                is_whole = false;
-                continue;
+    let mut previews = Vec::new();
+    let mut seen = HashSet::default();
+    for group in &sessions.groups {
+        for preview in view.previews(&group.sessions, &filter)? {
+            let session = preview.session;
+            if seen.insert(&session.name)
+                && sessions.passes_file_filter(session)
+                && request.filter.admits_session(view, session, &preview.metadata)
+            {
+                previews.push(preview);
             }
-            found => found?,
-        };
-        found.retain(|(document, _)| !seen.contains(&(family, document.hash, document.length)));
-        seen.extend(found.iter().map(|(document, _)| (family, document.hash, document.length)));
-        for (_, hit) in found {
-            let title = titles.of_preview(view, preview).unwrap_or_else(|| NO_TITLE.into());
-            hits.extend((hits.len() <= request.limit).then(|| Hit {
-                title,
-                reasons: vec!["exact text".into()],
-                ..hit
-            }));
         }
     }
-    let more = hits.len() > request.limit;
-    hits.truncate(request.limit);
-    let is_partial = previews.iter().any(|preview| preview.session.is_partial());
-    let complete = is_whole
-        && !is_partial
-        && !more
-        && ground.unread.transcripts == 0
-        && !view.lacks_archive()?;
-    drop(previews);
-    Ok(Search { mode: Mode::Literal, note: None, hits, complete, more, unread: ground.unread })
+    Ok(previews)
 }
 
-/// The session's events with the text in them, after redaction: a secret cannot be found, or guessed at.
-fn occurrences(
-    view: &View,
-    preview: &Preview<'_>,
-    request: &SearchRequest<'_>,
-) -> Result<Vec<(DocumentMetadata, Hit)>> {
-    let (entry, wanted) = (preview.session, request.query);
-    // The marker is not in a transcript's bytes.
-    let seeks_marker = wanted.contains(&REDACTED[1..7]);
-    let stored = entry.stored.as_deref();
-    let is_kept = stored.is_some_and(|stored| stored.source.kept.is_some());
-    let may_be_current = entry.transcript.as_ref().is_none_or(|found| {
-        seeks_marker || is_kept || mentions(found, &[wanted], 0).unwrap_or(true)
-    });
-    let may_be_superseded =
-        stored.is_some_and(|stored| stored.superseded.events > 0 || !entry.is_current());
-    if !may_be_current && !may_be_superseded {
-        return Ok(Vec::new());
+/// Groups each session with its forks, where the first of them stands. In a group the original comes first.
+fn families<'a, 'b>(previews: &'a [Preview<'b>]) -> Vec<Vec<&'a Preview<'b>>> {
+    let mut families: Vec<Vec<&Preview<'_>>> = Vec::new();
+    let mut positions = HashMap::default();
+    for preview in previews {
+        let position = match Family::of(&preview.metadata) {
+            Some(family) => *positions.entry(family).or_insert(families.len()),
+            None => families.len(),
+        };
+        if position == families.len() {
+            families.push(Vec::new());
+        }
+        families[position].push(preview);
     }
-    let Some(source) = view.source_of(entry)? else { return Ok(Vec::new()) };
-    let may_hold = |event: &Event<'_>| {
-        seeks_marker || event.text.contains(wanted) || event.text.contains(['\x1b', '\r'])
-    };
-    let most = request.limit.saturating_add(SPARE_MATCHES);
+    for family in &mut families {
+        family.sort_by_key(|preview| precedence(&preview.session.name, &preview.metadata));
+    }
+    families
+}
 
-    let mut placed = Vec::new();
-    if may_be_current {
-        let mut found = Vec::new();
+impl<'a> SessionSearch<'a> {
+    fn new(request: &'a SearchRequest<'a>, preview: &'a Preview<'a>) -> Self {
+        Self { request, preview, seeks_redaction: request.query.contains(&REDACTED[1..7]) }
+    }
+
+    /// The events that hold the text after redaction, so that a secret cannot be found or guessed at.
+    fn run(&self, view: &View) -> Result<Vec<Occurrence>> {
+        let session = self.preview.session;
+        let may_be_current = self.may_be_current();
+        let may_be_superseded = session
+            .stored
+            .as_ref()
+            .is_some_and(|stored| stored.superseded.events > 0 || !session.is_current());
+        if !may_be_current && !may_be_superseded {
+            return Ok(Vec::new());
+        }
+        let Some(source) = view.source_of(session)? else { return Ok(Vec::new()) };
+        let mut found = if may_be_current { self.in_current_events(&source)? } else { Vec::new() };
+        if may_be_superseded {
+            self.add_superseded(&source, &mut found)?;
+        }
+        // Only reading a session that is not archived shows whether it changed an excluded file.
+        if !found.is_empty() && !session.is_current() && view.is_withheld(&source)? {
+            return Ok(Vec::new());
+        }
+        Ok(found)
+    }
+
+    /// False if a look at the transcript's bytes, which is far quicker than reading it, rules the text out.
+    fn may_be_current(&self) -> bool {
+        let session = self.preview.session;
+        let Some(transcript) = &session.transcript else { return true };
+        let has_kept_events =
+            session.stored.as_ref().is_some_and(|stored| stored.source.kept.is_some());
+        self.seeks_redaction
+            || has_kept_events
+            || mentions(transcript, &[self.request.query], 0).unwrap_or(true)
+    }
+
+    fn in_current_events(&self, source: &Source) -> Result<Vec<Occurrence>> {
+        let most = self.request.limit.saturating_add(SPARE_MATCHES);
+        let mut candidates = Vec::new();
         let parsed = source.read(&mut |event: Event<'_>| {
-            if found.len() < most && may_hold(&event) {
-                found.extend(occurrence(preview, request, event.cleaned()));
+            if candidates.len() < most && self.may_hold(&event) {
+                candidates.extend(self.occurrence(Redacted::new(event)));
             }
             ControlFlow::Continue(())
         })?;
-        for (document, hit) in found {
-            let liveness = parsed.branch.liveness(document.line);
+        let mut found = Vec::new();
+        for candidate in candidates {
+            let liveness = parsed.branch.liveness(candidate.line);
             if liveness != Liveness::Repeated {
-                placed.push((document, hit.placed(LineRange::one(document.line), liveness)));
+                found.push(Occurrence { hit: candidate.hit.with_liveness(liveness), ..candidate });
             }
         }
+        Ok(found)
     }
-    if may_be_superseded {
-        let key = |document: &DocumentMetadata| (document.hash, document.length);
-        let mut seen: HashSet<_> = placed.iter().map(|(document, _)| key(document)).collect();
-        for event in source.superseded(LineRange::ALL, &may_hold)? {
-            if let Some((document, hit)) = occurrence(preview, request, event)
-                && seen.insert(key(&document))
-            {
-                let line = LineRange::one(document.line);
-                placed.push((document, hit.placed(line, Liveness::Superseded)));
-            }
-        }
-    }
-    if !placed.is_empty() && !entry.is_current() && view.is_withheld(&source)? {
-        return Ok(Vec::new());
-    }
-    Ok(placed)
-}
 
-/// The hit in a clean event, if it holds the text and passes the filter.
-fn occurrence(
-    preview: &Preview<'_>,
-    request: &SearchRequest<'_>,
-    event: Event<'_>,
-) -> Option<(DocumentMetadata, Hit)> {
-    let wanted = request.query;
-    if !event.text.contains(wanted) {
-        return None;
+    /// Adds the events of earlier versions of the transcript, unless the very text was found already.
+    fn add_superseded(&self, source: &Source, found: &mut Vec<Occurrence>) -> Result<()> {
+        let mut seen: HashSet<_> = found.iter().map(|occurrence| occurrence.fingerprint).collect();
+        for event in source.superseded(LineRange::ALL, &|event| self.may_hold(event))? {
+            if let Some(occurrence) = self.occurrence(Redacted::new(event))
+                && seen.insert(occurrence.fingerprint)
+            {
+                let hit = occurrence.hit.with_liveness(Liveness::Superseded);
+                found.push(Occurrence { hit, ..occurrence });
+            }
+        }
+        Ok(())
     }
-    let document = DocumentMetadata::of(0, (0, 0), &event)?;
-    let time = event.time.unwrap_or(preview.updated).as_second();
-    if !request.filter.admits_event(document.event_kind, time) {
-        return None;
+
+    /// Whether an event is worth redacting, which also takes out terminal escapes that may split the text.
+    fn may_hold(&self, event: &Event<'_>) -> bool {
+        self.seeks_redaction
+            || event.text.contains(self.request.query)
+            || event.text.contains(['\x1b', '\r'])
     }
-    let snippet = |text: &str| {
-        let at = text.find(wanted).map(|start| start..start + wanted.len());
-        Snippet::around(text, at.as_slice())
-    };
-    Some((document, Hit::new(preview.session, &preview.metadata, event, snippet)))
+
+    fn occurrence(&self, event: Redacted<Event<'_>>) -> Option<Occurrence> {
+        let SearchRequest { query: wanted, filter, .. } = self.request;
+        let Preview { session, metadata, .. } = self.preview;
+        if !event.text.contains(wanted) {
+            return None;
+        }
+        let document = DocumentMetadata::of(0, (0, 0), &event)?;
+        if !filter.admits_event(document.event_kind, event.time, metadata) {
+            return None;
+        }
+        Some(Occurrence {
+            line: document.line,
+            fingerprint: [document.hash, document.length],
+            hit: Hit::of_event(session, metadata, event, |text| Snippet::of_literal(text, wanted)),
+        })
+    }
 }

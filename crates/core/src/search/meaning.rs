@@ -1,152 +1,200 @@
-//! The half of a search that goes by meaning. Whatever it lacks, the other half answers without it.
+//! The half of a ranked search that goes by meaning.
 
-use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use foldhash::HashMap;
-use segue_search::DocumentMetadata;
-use segue_search::meaning::{Near, Nearest, QueryVector, Scale};
-use segue_session::text::{clean, counted, head};
-use segue_store::{Embedded, Space, Store, text_to_embed};
-
-use super::members::Members;
-use super::{Mode, SearchRequest};
-use crate::Result;
-use crate::embed::embedding_model;
-use crate::embed::space_of;
-use crate::embed::{ANOTHERS, is_of, probe_for};
-use crate::search::searches_all;
-use segue_history::View;
+use segue_history::{Result, View};
 use segue_memory::Access;
+use segue_search::meaning::{Near, Nearest, QueryVector, Scale};
+use segue_search::{DocumentMetadata, is_exact};
 use segue_session::hash;
+use segue_session::text::{clean, counted, head};
+use segue_store::{Embedded, MemorySimilarity, SessionSet, Store, VectorBlockKey, text_to_embed};
+
+use super::archived::ArchivedSessions;
+use super::request::{Mode, SearchRequest};
+use crate::embed::{ModelCache, OrWhyNot, Vectors, WhyNot, embedding_model, probe_for};
 
 const MAX_QUERY_BYTES: usize = 2000;
 
 /// How many of the nearest memories are looked at.
-const MEMORIES: usize = 24;
+const MAX_MEMORIES: usize = 24;
 
-/// A query that is being embedded, while the words are sought.
-pub(super) struct Pending {
-    store: Arc<Store>,
-    space: Space,
+/// The fewest windows that are kept of each session.
+const WINDOWS_PER_SESSION: usize = 3;
+
+/// A memory that is near in meaning: its number, and its score from 0 to 1.
+pub(super) type NearMemory = (i64, f32);
+
+/// A query that another thread is embedding.
+pub(super) struct QueryEmbedding {
+    vectors: Vectors,
+    /// The model's least similarity that counts as near.
     floor: f32,
-    /// The query's and, from an endpoint, the probe's.
-    vector: JoinHandle<segue_models::Result<Vec<Vec<f32>>>>,
+    /// It gives the query's vector and then, from an endpoint, the probe's.
+    thread: JoinHandle<segue_models::Result<Vec<Vec<f32>>>>,
 }
 
-#[derive(Default)]
 pub(super) struct VectorHits {
+    /// Each session's nearest windows.
     pub(super) sessions: HashMap<u32, Vec<Near>>,
-    /// By number, each with its score.
-    pub(super) memories: Vec<(i64, f32)>,
+    /// The nearest first.
+    pub(super) memories: Vec<NearMemory>,
+    pub(super) scale: Scale,
+    pub(super) coverage: VectorCoverage,
+}
+
+/// How much of the searched sessions has vectors.
+pub(super) struct VectorCoverage {
     embedded: HashMap<u32, Embedded>,
-    /// How many of the sessions are not wholly embedded.
+    /// How many sessions have messages with no vector.
     pub(super) behind: usize,
 }
 
-/// `Err` says why meaning plays no part.
-pub(super) fn start_meaning(
+/// Starts to embed the query, if there are vectors to compare it with.
+pub(super) fn embed_query(
     view: &View,
     request: &SearchRequest<'_>,
     mode: Mode,
-) -> Result<std::result::Result<Pending, String>> {
+) -> Result<OrWhyNot<QueryEmbedding>> {
     let model = embedding_model(view);
-    let (store, space) = match space_of(view, &model)? {
-        Ok(_) if mode == Mode::Hybrid && segue_search::is_exact(request.query) => {
-            return Ok(Err("a name or quoted words are sought as they stand".into()));
-        }
-        Ok(found) => found,
+    let vectors = match Vectors::of(view, &model)? {
+        Ok(vectors) => vectors,
         Err(why) => return Ok(Err(why)),
     };
-    let text = format!("{}{}", model.query_prefix, head(&clean(request.query), MAX_QUERY_BYTES));
-    let (model_cache, floor) = (crate::ModelCache::shared(), model.floor);
-    let texts = Vec::from_iter(
-        [text].into_iter().chain(model.folder().is_none().then(|| probe_for(&model))),
-    );
-    let vector = std::thread::spawn(move || model_cache.embedder(&model)?.embed(&texts));
-    Ok(Ok(Pending { store, space, floor, vector }))
+    if mode == Mode::Hybrid && is_exact(request.query) {
+        return Ok(Err(WhyNot("a name or quoted words are sought as they stand".into())));
+    }
+    let mut texts =
+        vec![format!("{}{}", model.query_prefix, head(&clean(request.query), MAX_QUERY_BYTES))];
+    // An endpoint can change its model unannounced.
+    if model.folder().is_none() {
+        texts.push(probe_for(&model));
+    }
+    let floor = model.floor;
+    let thread = std::thread::spawn(move || ModelCache::shared().embedder(&model)?.embed(&texts));
+    Ok(Ok(QueryEmbedding { vectors, floor, thread }))
 }
 
-/// With no members, only memories are looked at.
-pub(super) fn finish_meaning(
-    view: &View,
-    pending: Pending,
-    members: Option<&Members<'_>>,
-    request: &SearchRequest<'_>,
-) -> Result<std::result::Result<(VectorHits, Scale), String>> {
-    let Pending { store, space, floor, vector } = pending;
-    let ids = members.map(Members::ids).unwrap_or_default();
-    let keys = store.vector_blocks(segue_store::Sessions::Only(&ids))?;
-    let query_vector = match vector.join() {
-        Ok(Ok(vectors)) if vectors[1..].iter().all(|probe| is_of(&space, probe)) => {
-            QueryVector::of(&vectors[0])
+impl QueryEmbedding {
+    /// Waits for the query's vector, and compares it with those of the sessions and of the memories in scope.
+    pub(super) fn search(
+        self,
+        view: &View,
+        request: &SearchRequest<'_>,
+        sessions: &ArchivedSessions<'_>,
+    ) -> Result<OrWhyNot<VectorHits>> {
+        let store = &*self.vectors.store;
+        let blocks = store.vector_blocks(SessionSet::Only(&sessions.ids()))?;
+        let coverage = VectorCoverage::of(&blocks, sessions);
+        let query = match self.thread.join() {
+            Ok(Ok(made)) if made[1..].iter().all(|probe| self.vectors.are_made_by(probe)) => {
+                QueryVector::of(&made[0])
+            }
+            Ok(Ok(_)) => return Ok(Err(WhyNot::another_model())),
+            Ok(Err(error)) => return Ok(Err(WhyNot(error.to_string()))),
+            Err(panic) => std::panic::resume_unwind(panic),
+        };
+
+        let per_session = WINDOWS_PER_SESSION + request.limit / coverage.embedded.len().max(1);
+        let mut nearest = Nearest::new(&query, per_session);
+        let mut are_comparable = true;
+        ModelCache::shared().each_batch(store, &blocks, |batch| {
+            are_comparable &= nearest.scan(batch, |document| sessions.admits(document));
+        })?;
+        let memories = match compare_memories(view, store, request, &query)? {
+            Some(memories) if are_comparable => memories,
+            _ => return Ok(Err(WhyNot::another_model())),
+        };
+        if blocks.is_empty() && memories.is_empty() && coverage.behind > 0 {
+            return Ok(Err(WhyNot(not_embedded(coverage.behind))));
         }
-        Ok(Ok(_)) => return Ok(Err(ANOTHERS.into())),
-        Ok(Err(error)) => return Ok(Err(error.to_string())),
-        Err(panic) => std::panic::resume_unwind(panic),
-    };
-    let embedded: HashMap<u32, Embedded> = keys.iter().map(|key| (key.session, key.end)).collect();
-    let (mut nearest, mut fits) =
-        (Nearest::new(&query_vector, 3 + request.limit / embedded.len().max(1)), true);
-    let admits = |document: &DocumentMetadata| {
-        members.is_some_and(|members| members.admits(document, &request.filter))
-    };
-    crate::ModelCache::shared()
-        .each_batch(&store, &keys, |vector_blocks| fits &= nearest.scan(vector_blocks, admits))?;
-    let mut memories = Vec::new();
-    if request.filter.admits_memories() {
-        let scope_ids =
-            Access::new(view)?.searched_scope_ids(&store, searches_all(view, request))?;
-        for scope_id in scope_ids {
-            memories
-                .extend(store.score_memories(scope_id, |vector| query_vector.similarity(vector))?);
-        }
+
+        let similarities: Vec<f32> = memories.iter().map(|memory| memory.similarity).collect();
+        let scale = Scale::of(&nearest, &similarities, self.floor);
+        Ok(Ok(VectorHits {
+            sessions: without_copies(nearest.sessions, sessions),
+            memories: nearest_memories(store, memories, &scale)?,
+            scale,
+            coverage,
+        }))
     }
-    let similarities: Option<Vec<f32>> =
-        memories.iter().map(|(.., similarity)| *similarity).collect();
-    let Some(similarities) = similarities.filter(|_| fits) else {
-        return Ok(Err(ANOTHERS.into()));
-    };
-    let behind = members.map_or(0, |members| members.behind(&embedded));
-    if keys.is_empty() && memories.is_empty() && behind > 0 {
-        return Ok(Err(not_embedded(behind)));
-    }
-    let scale = Scale::of(&nearest, &similarities, floor);
-    let mut scored =
-        Vec::from_iter(memories.into_iter().filter_map(|(number, text, similarity)| {
-            Some((number, text, scale.score(similarity?)?))
-        }));
-    scored.sort_by(|a, b| b.2.total_cmp(&a.2));
-    let mut near: Vec<Near> = nearest.sessions.into_values().flatten().collect();
-    members.into_iter().for_each(|members| members.drop_copies(&mut near, |near| &near.document));
-    let mut vector_hits = VectorHits {
-        sessions: near
-            .chunk_by(|a, b| a.document.session == b.document.session)
-            .map(|own| (own[0].document.session, own.to_vec()))
-            .collect(),
-        embedded,
-        behind,
-        ..VectorHits::default()
-    };
-    for (number, text, score) in scored.into_iter().take(MEMORIES) {
-        // It may have been edited since.
-        let is_same = store.memory_numbered(number)?.is_some_and(|memory| {
-            memory.status.is_searched() && hash(&text_to_embed(&memory)) == text
+}
+
+impl VectorCoverage {
+    fn of(blocks: &[VectorBlockKey], sessions: &ArchivedSessions<'_>) -> Self {
+        let embedded: HashMap<u32, Embedded> =
+            blocks.iter().map(|key| (key.session, key.end)).collect();
+        let behind = sessions.stored().filter(|stored| {
+            embedded.get(&stored.id.0).copied().unwrap_or_default().bytes_left(stored) > 0
         });
-        vector_hits.memories.extend(is_same.then_some((number, score)));
+        Self { behind: behind.count(), embedded }
     }
-    Ok(Ok((vector_hits, scale)))
-}
 
-impl VectorHits {
-    pub(super) fn is_embedded(&self, document: &DocumentMetadata) -> bool {
+    /// Whether an event's session is embedded as far as that event.
+    pub(super) fn includes(&self, document: &DocumentMetadata) -> bool {
         self.embedded.get(&document.session).is_some_and(|done| document.event < done.events)
     }
 }
 
+/// The note that so many sessions lack vectors.
 pub(super) fn not_embedded(sessions: usize) -> String {
     format!(
         "{} not wholly embedded yet; `segue scan --embed` does that",
         counted(sessions, "session")
     )
+}
+
+fn without_copies(
+    near: HashMap<u32, Vec<Near>>,
+    sessions: &ArchivedSessions<'_>,
+) -> HashMap<u32, Vec<Near>> {
+    let mut all: Vec<Near> = near.into_values().flatten().collect();
+    sessions.drop_copies(&mut all, |near| &near.document);
+    let mut by_session: HashMap<u32, Vec<Near>> = HashMap::default();
+    for near in all {
+        by_session.entry(near.document.session).or_default().push(near);
+    }
+    by_session
+}
+
+/// Compares the query with each memory that is searched. `None` if the vector of one has other dimensions.
+fn compare_memories(
+    view: &View,
+    store: &Store,
+    request: &SearchRequest<'_>,
+    query: &QueryVector,
+) -> Result<Option<Vec<MemorySimilarity>>> {
+    let mut all = Vec::new();
+    if request.filter.admits_memories() {
+        for scope_id in
+            Access::new(view)?.searched_scope_ids(store, request.wants_all_memories(view))?
+        {
+            let Some(compared) = store.compare_memories(scope_id, query)? else { return Ok(None) };
+            all.extend(compared);
+        }
+    }
+    Ok(Some(all))
+}
+
+fn nearest_memories(
+    store: &Store,
+    mut memories: Vec<MemorySimilarity>,
+    scale: &Scale,
+) -> Result<Vec<NearMemory>> {
+    memories.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
+    let mut nearest = Vec::new();
+    for MemorySimilarity { number, text_hash, similarity } in
+        memories.into_iter().take(MAX_MEMORIES)
+    {
+        let Some(score) = scale.score(similarity) else { break };
+        // It may have been edited since it was embedded.
+        let is_unchanged = store.memory_numbered(number)?.is_some_and(|memory| {
+            memory.status.is_searched() && hash(&text_to_embed(&memory)) == text_hash
+        });
+        if is_unchanged {
+            nearest.push((number, score));
+        }
+    }
+    Ok(nearest)
 }

@@ -1,24 +1,18 @@
-//! Ranked search: by words, by meaning, or by both.
+//! Ranked search: by words, by meaning, or by both. Where meaning cannot play its part, words answer alone.
 
-use std::time::Instant;
-
+use segue_history::indexing::SearchIndex;
+use segue_history::{NO_TITLE, Result, Titles, View};
 use segue_search::meaning::{Fused, fuse};
-use segue_search::{EventKind, Matcher, Query, Ranked, Scope, Snippet};
-use segue_session::text;
+use segue_search::{Corpus, Matcher, Query, Snippet};
+use segue_session::{LineRange, Redacted};
 
-use super::meaning::{VectorHits, not_embedded};
-use super::members::{Ground, Members};
-use super::{Hit, Mode, Search, SearchRequest};
-use crate::Result;
-use crate::search::keyword::keywords;
-use crate::search::meaning::finish_meaning;
-use crate::search::meaning::start_meaning;
-use segue_history::History;
-use segue_history::Titles;
-use segue_history::View;
-
-/// Of the time budget, reading transcripts may use this share. The rest is for the index.
-const READING_SHARE: f32 = 0.5;
+use super::archived::{ArchivedSession, ArchivedSessions};
+use super::keyword::{self, KeywordHits};
+use super::meaning::{NearMemory, QueryEmbedding, VectorHits, not_embedded};
+use super::reasons::reasons;
+use super::reply::{Hit, Search, rounded};
+use super::request::{Mode, SearchRequest};
+use crate::embed::{OrWhyNot, WhyNot};
 
 /// Meaning can lift a session from this far down among those that keywords find.
 const POOL: usize = 40;
@@ -26,170 +20,116 @@ const POOL: usize = 40;
 const NO_WORDS: &str =
     "no session has these words, so the hits are only the nearest in meaning, and may be unrelated";
 
-/// With the memories that are near in meaning, each with its score.
-pub(super) fn search_ranked(
-    history: &History,
-    request: &SearchRequest<'_>,
-    mode: Mode,
-) -> Result<(Search, Vec<(i64, f32)>)> {
-    let view = history.view();
-    let (start, budget, mut query) =
-        (Instant::now(), view.invocation.config.refresh, Query::parse(request.query));
-    let pending =
-        (mode != Mode::Keyword).then(|| start_meaning(view, request, mode)).transpose()?;
-    let ground = request
-        .filter
-        .admits_sessions()
-        .then(|| {
-            crate::search::members::ground(
-                history,
-                request,
-                Some(start + budget.mul_f32(READING_SHARE)),
-            )
-        })
-        .transpose()?;
-    let members = ground
-        .as_ref()
-        .map(|ground| crate::search::members::members(view, ground, request))
-        .transpose()?;
-    let within = ground.as_ref().zip(members.as_ref());
-    let mut by_words = |limit| {
-        let found = within.map(|(_, members)| {
-            keywords(view, members, request, (&mut query, limit), start + budget)
-        });
-        found.transpose().map(Option::unwrap_or_default)
-    };
-    let pooled = (mode == Mode::Hybrid && matches!(pending, Some(Ok(_))))
-        .then(|| by_words(request.limit.max(POOL)))
-        .transpose()?;
-    let meaning = match pending {
-        Some(Ok(pending)) => Some(finish_meaning(view, pending, members.as_ref(), request)?),
-        other => other.and_then(std::result::Result::err).map(Err),
-    };
-
-    let mut search = Search::empty(mode);
-    let (hits, unsearched, vector_hits) = match meaning {
-        Some(Ok((mut vector_hits, scale))) => {
-            let (words, near) =
-                (pooled.unwrap_or_default(), std::mem::take(&mut vector_hits.sessions));
-            let segue_search::Ranking { hits, more } = fuse(
-                &query,
-                words.ranked,
-                near,
-                &scale,
-                |document| vector_hits.is_embedded(document),
-                request.limit,
-            );
-            // A model's similarity does not tell the nearest text from a related one.
-            let is_guess = mode == Mode::Hybrid
-                && !hits.is_empty()
-                && hits.iter().all(|hit| hit.ranked.is_none());
-            if is_guess {
-                search.add_note(NO_WORDS);
-            }
-            if vector_hits.behind > 0 {
-                search.add_note(&not_embedded(vector_hits.behind));
-            }
-            search.more = more || words.more;
-            (
-                hits,
-                words.unsearched + if mode == Mode::Semantic { vector_hits.behind } else { 0 },
-                vector_hits,
-            )
-        }
-        other => {
-            let words = by_words(request.limit)?;
-            let why = other.and_then(std::result::Result::err);
-            (search.mode, search.more) = (Mode::Keyword, words.more);
-            search.note = why.map(|why| format!("only keywords were used: {why}"));
-            let hits = words.ranked.into_iter().map(|ranked| Fused {
-                score: ranked.score,
-                ranked: Some(ranked),
-                near: None,
-            });
-            (hits.collect(), words.unsearched, VectorHits::default())
-        }
-    };
-    if let Some((ground, members)) = within {
-        search.hits = self::hits(view, hits, members, &query)?;
-        search.complete =
-            ground.unread.transcripts == 0 && !view.lacks_archive()? && unsearched == 0;
-    }
-    drop(members);
-    if let Some(Ground { unread, .. }) = ground {
-        search.unread = unread;
-    }
-    Ok((search, vector_hits.memories))
+/// One ranked search, of sessions that are archived and indexed as far as there was time.
+pub(super) struct RankedSearch<'a> {
+    pub(super) view: &'a View,
+    pub(super) request: &'a SearchRequest<'a>,
+    pub(super) mode: Mode,
+    pub(super) sessions: &'a ArchivedSessions<'a>,
+    pub(super) index: &'a SearchIndex<'a>,
 }
 
-fn hits(view: &View, found: Vec<Fused>, members: &Members<'_>, query: &Query) -> Result<Vec<Hit>> {
-    let (mut matcher, mut titles) = (Matcher::new(query), Titles::default());
-    let each = |found: Fused| {
-        let (document, Fused { ranked, near, score }) = (found.document(), found);
-        let (member, stored) = (members.of(&document), members.of(&document).stored);
-        let event = view.store_of(stored.id)?.event(&document)?;
-        let event =
-            segue_session::Redacted::stored(event, stored.source.versions.redaction).into_inner();
-        let snippet = |text: &str| match near.filter(|_| ranked.is_none()) {
-            Some(near) => Snippet::of_piece(text, near.offset, &mut matcher),
-            None => Snippet::of(text, &mut matcher),
+impl RankedSearch<'_> {
+    /// Returns the sessions' hits, and the memories that are near in meaning. There is an `embedding`
+    /// unless only keywords were asked for.
+    pub(super) fn run(
+        &self,
+        mut query: Query,
+        embedding: Option<OrWhyNot<QueryEmbedding>>,
+    ) -> Result<(Search, Vec<NearMemory>)> {
+        let embedding = match embedding {
+            Some(Ok(embedding)) => embedding,
+            Some(Err(why)) => return Ok((self.by_keywords(&mut query, Some(why))?, Vec::new())),
+            None => return Ok((self.by_keywords(&mut query, None)?, Vec::new())),
         };
-        let hit = Hit::new(member.entry, &stored.metadata, event, snippet);
-        let reasons = ranked.iter().flat_map(|ranked| reasons(query, ranked));
-        let reasons = reasons
-            .chain(near.map(|_| {
-                if ranked.is_some() { "close in meaning" } else { "by meaning alone" }.into()
-            }))
-            .chain([event_kind(document.event_kind).into()]);
-        let lines = ranked.as_ref().map(|ranked| ranked.lines).or(near.map(|near| near.lines));
-        Ok(Hit {
-            score: (score * 1000.0).round() / 1000.0,
-            similarity: near.map(|near| near.similarity),
-            reasons: reasons
-                .chain(member.neighbour.map(|other| other.tie.reason.clone()))
-                .collect(),
-            title: titles.of_stored(view, stored).unwrap_or_else(|| segue_history::NO_TITLE.into()),
-            ..hit.placed(
-                lines.unwrap_or(segue_session::LineRange::one(document.line)),
-                members.liveness(&document),
-            )
-        })
-    };
-    found.into_iter().map(each).collect()
-}
-
-fn event_kind(event_kind: EventKind) -> &'static str {
-    match event_kind {
-        EventKind::Human => "the user's own words",
-        EventKind::Assistant => "the agent's words",
-        _ => "not in the conversation, so it counts for less",
+        // The words are sought first, while the model is still at work.
+        let keyword_hits = if self.mode == Mode::Hybrid {
+            self.keyword_hits(&mut query, self.request.limit.max(POOL))?
+        } else {
+            KeywordHits::default()
+        };
+        match embedding.search(self.view, self.request, self.sessions)? {
+            Ok(mut vector_hits) => {
+                let memories = std::mem::take(&mut vector_hits.memories);
+                Ok((self.fused(&query, keyword_hits, vector_hits)?, memories))
+            }
+            Err(why) => Ok((self.by_keywords(&mut query, Some(why))?, Vec::new())),
+        }
     }
-}
 
-fn reasons(query: &Query, ranked: &Ranked) -> Vec<String> {
-    const MAX_NAMED: usize = 8;
-    // Only words that matched redacted text are named, so none is a secret.
-    let list = |words: &[&str]| {
-        let named = words.iter().take(MAX_NAMED).map(|word| text::head(word, 60).to_owned());
-        named.chain((words.len() > MAX_NAMED).then(|| "…".into())).collect::<Vec<_>>().join(", ")
-    };
-    let here: Vec<&str> = query.words_in(ranked.terms).collect();
-    let other =
-        |terms| query.words_in(terms).filter(|word| !here.contains(word)).collect::<Vec<_>>();
-    let (dated, elsewhere) = (other(ranked.dated), other(ranked.in_session));
-    let words = match query.word_count() {
-        _ if ranked.as_typed == 1.0 => "exact phrase".to_owned(),
-        1 => format!("matches {}", list(&here)),
-        2 if here.len() == 2 => "both words".to_owned(),
-        all if all == here.len() => format!("all {all} words"),
-        all => format!("{} of {all} words: {}", here.len(), list(&here)),
-    };
-    let reasons = [
-        Some(words),
-        (ranked.as_typed > 0.0 && ranked.as_typed < 1.0)
-            .then(|| "most of them as typed".to_owned()),
-        (!elsewhere.is_empty()).then(|| format!("elsewhere in the session: {}", list(&elsewhere))),
-        (!dated.is_empty()).then(|| format!("its date: {}", list(&dated))),
-    ];
-    reasons.into_iter().flatten().collect()
+    fn keyword_hits(&self, query: &mut Query, limit: usize) -> Result<KeywordHits> {
+        keyword::search(self.view, self.index, self.sessions, self.request, query, limit)
+    }
+
+    /// `why` says why meaning plays no part, if it was meant to.
+    fn by_keywords(&self, query: &mut Query, why: Option<WhyNot>) -> Result<Search> {
+        let KeywordHits { ranking, unsearched } = self.keyword_hits(query, self.request.limit)?;
+        Ok(Search {
+            note: why.map(|WhyNot(why)| format!("only keywords were used: {why}")),
+            hits: self.hits(query, ranking.hits.into_iter().map(Fused::from))?,
+            more: ranking.more,
+            complete: unsearched == 0,
+            ..Search::empty(Mode::Keyword)
+        })
+    }
+
+    fn fused(
+        &self,
+        query: &Query,
+        keyword_hits: KeywordHits,
+        vector_hits: VectorHits,
+    ) -> Result<Search> {
+        let KeywordHits { ranking: by_words, unsearched } = keyword_hits;
+        let VectorHits { sessions: near, scale, coverage, .. } = vector_hits;
+        let is_embedded = |document: &_| coverage.includes(document);
+        let ranking = fuse(query, by_words.hits, near, &scale, is_embedded, self.request.limit);
+
+        let mut search = Search::empty(self.mode);
+        // A model's similarity does not tell the nearest text from a related one.
+        let has_no_words =
+            !ranking.hits.is_empty() && ranking.hits.iter().all(|hit| hit.ranked.is_none());
+        if self.mode == Mode::Hybrid && has_no_words {
+            search.add_note(NO_WORDS);
+        }
+        if coverage.behind > 0 {
+            search.add_note(&not_embedded(coverage.behind));
+        }
+        search.complete = unsearched == 0 && (self.mode == Mode::Hybrid || coverage.behind == 0);
+        search.more = ranking.more || by_words.more;
+        search.hits = self.hits(query, ranking.hits)?;
+        Ok(search)
+    }
+
+    /// Reads the chosen events from the archive, and shows each.
+    fn hits(&self, query: &Query, chosen: impl IntoIterator<Item = Fused>) -> Result<Vec<Hit>> {
+        let mut matcher = Matcher::new(query);
+        let mut titles = Titles::default();
+        let mut hits = Vec::new();
+        for found in chosen {
+            let document = found.document();
+            let ArchivedSession { session, stored, neighbour } = *self.sessions.of(&document);
+            let event = self.view.store_of(stored.id)?.event(&document)?;
+            let event = Redacted::stored(event, stored.source.versions.redaction);
+            let snippet = |text: &str| match (&found.ranked, found.near) {
+                (None, Some(near)) => Snippet::of_piece(text, near.offset, &mut matcher),
+                _ => Snippet::of(text, &mut matcher),
+            };
+            let lines = match (&found.ranked, found.near) {
+                (Some(ranked), _) => ranked.lines,
+                (None, Some(near)) => near.lines,
+                (None, None) => LineRange::one(document.line),
+            };
+            let hit = Hit::of_event(session, &stored.metadata, event, snippet)
+                .with_lines(lines)
+                .with_liveness(self.sessions.liveness(&document));
+            hits.push(Hit {
+                score: rounded(found.score),
+                similarity: found.near.map(|near| near.similarity),
+                reasons: reasons(query, &found, neighbour),
+                title: titles.of_stored(self.view, stored).unwrap_or_else(|| NO_TITLE.into()),
+                ..hit
+            });
+        }
+        Ok(hits)
+    }
 }

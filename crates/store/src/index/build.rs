@@ -9,7 +9,7 @@ use tantivy::indexer::{AddOperation, SegmentWriter};
 
 use super::files::IndexFiles;
 use super::tables::{EventRun, NewSegment, Span};
-use super::{Effort, Sessions, documents, schema};
+use super::{Effort, SessionSet, documents, schema};
 use crate::{Error, Result, SessionId, Store};
 
 /// Memory for postings, shared among the threads. A segment ends when its thread has used its share.
@@ -26,7 +26,7 @@ impl Store {
     pub(super) fn index_backlog(
         &self,
         files: &IndexFiles,
-        sessions: Sessions<'_>,
+        sessions: SessionSet<'_>,
         effort: &Effort<'_>,
     ) -> Result<()> {
         let shares = into_shares(self.by_neighbourhood(self.backlog(sessions)?)?);

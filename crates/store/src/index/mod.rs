@@ -37,13 +37,13 @@ use crate::Store;
 
 /// The sessions that a piece of work is for. Which belong together is the caller's decision.
 #[derive(Clone, Copy, Debug)]
-pub enum Sessions<'a> {
+pub enum SessionSet<'a> {
     All,
     /// In any order.
     Only(&'a [SessionId]),
 }
 
-impl Sessions<'_> {
+impl SessionSet<'_> {
     /// The runs of consecutive ids, in order. A query for each run reads a table as fast as one scan when
     /// most sessions are wanted, and touches little of it when few are.
     pub(crate) fn id_ranges(self) -> Vec<RangeInclusive<u32>> {

@@ -6,7 +6,7 @@ use tantivy::DocId;
 
 use super::files::{self, IndexFiles, OpenSegment};
 use super::tables::{EventRun, Layout, Part};
-use super::{Sessions, policy};
+use super::{SessionSet, policy};
 use crate::{Result, Store};
 
 /// Up to this much text is searched without the index, which is quicker than adding a segment.
@@ -36,7 +36,7 @@ pub(super) struct OpenPart {
 
 impl Store {
     /// Opens the segments that hold these sessions, and no others.
-    pub fn index(&self, sessions: Sessions<'_>) -> Result<IndexSnapshot<'_>> {
+    pub fn index(&self, sessions: SessionSet<'_>) -> Result<IndexSnapshot<'_>> {
         for _ in 1..ATTEMPTS {
             let snapshot = self.open_layout(self.layout(sessions)?);
             if !snapshot.is_damaged {
@@ -47,13 +47,22 @@ impl Store {
     }
 
     /// How much text of these sessions the index lacks.
-    pub fn unindexed_bytes(&self, sessions: Sessions<'_>) -> Result<u64> {
+    pub fn unindexed_bytes(&self, sessions: SessionSet<'_>) -> Result<u64> {
         let folder = self.folder.index();
         let segments = self.segments()?;
         if segments.iter().all(|row| !row.is_outdated() && files::is_present(&folder, row)) {
             Ok(self.backlog(sessions)?.iter().map(|run| run.bytes).sum())
         } else {
             Ok(self.index(sessions)?.unindexed_bytes())
+        }
+    }
+
+    /// Whether [`catch_up`](Self::catch_up) would be worth its time for these sessions.
+    pub fn is_index_behind(&self, sessions: SessionSet<'_>) -> Result<bool> {
+        match sessions {
+            // All sessions are never gathered, so no segment need be opened.
+            SessionSet::All => Ok(self.unindexed_bytes(sessions)? > MAX_UNINDEXED_BYTES),
+            SessionSet::Only(_) => Ok(self.index(sessions)?.is_behind()),
         }
     }
 

@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension, Row, Transaction, params};
 use segue_search::TERMS_VERSION;
 use tantivy::DocId;
 
-use super::Sessions;
+use super::SessionSet;
 use crate::sessions::unsigned;
 use crate::{Result, SessionId, Store};
 
@@ -85,14 +85,14 @@ impl Part {
 }
 
 impl Store {
-    pub(super) fn layout(&self, sessions: Sessions<'_>) -> Result<Layout> {
+    pub(super) fn layout(&self, sessions: SessionSet<'_>) -> Result<Layout> {
         let mut connection = self.connection();
         // In one transaction, so that events on their way from the backlog to a span are seen exactly once.
         let sql = connection.transaction()?;
         Ok(Layout { parts: read_parts(&sql, sessions)?, backlog: read_backlog(&sql, sessions)? })
     }
 
-    pub(super) fn backlog(&self, sessions: Sessions<'_>) -> Result<Vec<EventRun>> {
+    pub(super) fn backlog(&self, sessions: SessionSet<'_>) -> Result<Vec<EventRun>> {
         read_backlog(&self.connection(), sessions)
     }
 
@@ -166,7 +166,7 @@ impl Store {
     }
 }
 
-fn read_parts(sql: &Connection, sessions: Sessions<'_>) -> Result<Vec<Part>> {
+fn read_parts(sql: &Connection, sessions: SessionSet<'_>) -> Result<Vec<Part>> {
     let mut query = sql.prepare_cached(&format!(
         "SELECT {SPAN_COLUMNS} FROM spans WHERE session BETWEEN ? AND ?"
     ))?;
@@ -188,7 +188,7 @@ fn read_parts(sql: &Connection, sessions: Sessions<'_>) -> Result<Vec<Part>> {
     Ok(parts)
 }
 
-fn read_backlog(sql: &Connection, sessions: Sessions<'_>) -> Result<Vec<EventRun>> {
+fn read_backlog(sql: &Connection, sessions: SessionSet<'_>) -> Result<Vec<EventRun>> {
     // A store of format 1 still has the rows of sessions that were removed.
     let mut query = sql.prepare_cached(
         "SELECT session, first_event, end_event, bytes, sequence FROM backlog \

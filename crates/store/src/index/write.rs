@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::files::IndexFiles;
 use super::tables::{Layout, Part};
-use super::{Sessions, policy};
+use super::{SessionSet, policy};
 use crate::folder::{self, Lock};
 use crate::{Result, Store};
 
@@ -26,10 +26,10 @@ pub struct Effort<'a> {
 
 impl Store {
     /// Indexes what these sessions have in the backlog, and leaves that of the others alone.
-    pub fn catch_up(&self, sessions: Sessions<'_>, effort: &Effort<'_>) -> Result<()> {
+    pub fn catch_up(&self, sessions: SessionSet<'_>, effort: &Effort<'_>) -> Result<()> {
         self.write_index(effort.timeout, |files| {
             self.discard_unusable(files, sessions, effort)?;
-            if matches!(sessions, Sessions::Only(_)) && effort.has_time() {
+            if matches!(sessions, SessionSet::Only(_)) && effort.has_time() {
                 self.requeue_scattered(sessions, effort)?;
             }
             self.index_backlog(files, sessions, effort)?;
@@ -76,7 +76,7 @@ impl Store {
     fn discard_unusable(
         &self,
         files: &IndexFiles,
-        sessions: Sessions<'_>,
+        sessions: SessionSet<'_>,
         effort: &Effort<'_>,
     ) -> Result<()> {
         for Part { segment, .. } in self.layout(sessions)?.parts {
@@ -92,7 +92,7 @@ impl Store {
 
     /// Moves the sessions' small parts into the backlog, so that they are indexed again in one segment.
     /// Merging them would cost as much as the segments that they share with other projects.
-    fn requeue_scattered(&self, sessions: Sessions<'_>, effort: &Effort<'_>) -> Result<()> {
+    fn requeue_scattered(&self, sessions: SessionSet<'_>, effort: &Effort<'_>) -> Result<()> {
         let Layout { parts, backlog } = self.layout(sessions)?;
         let sizes: Vec<u64> = parts.iter().map(Part::bytes).collect();
         let unindexed = backlog.iter().map(|run| run.bytes).sum();

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use segue_search::Query;
-use segue_store::{SessionId, Sessions};
+use segue_store::{SessionId, SessionSet};
 
 use crate::world::{WORDS, World, catch_up, own_word, search};
 
@@ -24,16 +24,16 @@ fn a_lookup_finds_what_its_sessions_hold_whatever_happened_to_the_index() {
             let all: Vec<SessionId> = world.sessions.values().map(|session| session.id).collect();
             let some: Vec<SessionId> = all.iter().copied().filter(|_| random.bool()).collect();
             let query = Query::parse(&random.choose_multiple(WORDS, 2).join(" "));
-            let found = search(&world.store, Sessions::Only(&some), &query, None).matches;
+            let found = search(&world.store, SessionSet::Only(&some), &query, None).matches;
             assert_eq!(found, world.expected_matches(&some, &query), "seed {seed}, step {step}");
-            let found = search(&world.store, Sessions::All, &query, None).matches;
+            let found = search(&world.store, SessionSet::All, &query, None).matches;
             assert_eq!(found, world.expected_matches(&all, &query), "seed {seed}, step {step}");
             let terms =
-                world.store.index(Sessions::Only(&some)).unwrap().terms_from("wall").unwrap();
+                world.store.index(SessionSet::Only(&some)).unwrap().terms_from("wall").unwrap();
             assert_eq!(terms, world.expected_terms(&some, "wall"), "seed {seed}, step {step}");
         }
-        catch_up(&world.store, Sessions::All);
-        assert_eq!(world.store.index(Sessions::All).unwrap().unindexed_bytes(), 0);
+        catch_up(&world.store, SessionSet::All);
+        assert_eq!(world.store.index(SessionSet::All).unwrap().unindexed_bytes(), 0);
     }
 }
 
@@ -63,8 +63,8 @@ fn take_random_step(world: &mut World, step: u32, random: &mut Rng) {
         kind => {
             world.grow(project, session, random.usize(1..30), random);
             match kind % 3 {
-                0 => catch_up(&world.store, Sessions::Only(&world.ids_in(project))),
-                1 => catch_up(&world.store, Sessions::All),
+                0 => catch_up(&world.store, SessionSet::Only(&world.ids_in(project))),
+                1 => catch_up(&world.store, SessionSet::All),
                 _ => {}
             }
         }
@@ -81,10 +81,10 @@ fn world_beside(other_projects: u32, seed: u64) -> World {
             world.grow(project, round, 150, &mut others_random);
         }
         world.grow(0, round, 700, &mut own_random);
-        catch_up(&world.store, Sessions::All);
+        catch_up(&world.store, SessionSet::All);
         let own = world.ids_in(0);
-        if world.store.index(Sessions::Only(&own)).unwrap().is_behind() {
-            catch_up(&world.store, Sessions::Only(&own));
+        if world.store.index(SessionSet::Only(&own)).unwrap().is_behind() {
+            catch_up(&world.store, SessionSet::Only(&own));
         }
     }
     world.grow(0, 0, 5, &mut own_random);
@@ -99,7 +99,7 @@ fn other_projects_change_neither_the_work_nor_the_shortlist() {
     let query = Query::parse("walrus otter badger heron");
     let [alone, crowded] = [0, 12].map(|other_projects| {
         let world = world_beside(other_projects, 1);
-        let own = Sessions::Only(&world.ids_in(0));
+        let own = SessionSet::Only(&world.ids_in(0));
         assert!(!world.store.index(own).unwrap().is_behind(), "the others' backlog is not its own");
         let found = search(&world.store, own, &query, Some(10));
         let all = search(&world.store, own, &query, None).matches;
@@ -122,18 +122,18 @@ fn catching_up_one_project_leaves_the_backlog_and_the_segments_of_the_others_alo
         world.grow(project, 0, 50, &mut random);
     }
     let unindexed =
-        |project| world.store.unindexed_bytes(Sessions::Only(&world.ids_in(project))).unwrap();
+        |project| world.store.unindexed_bytes(SessionSet::Only(&world.ids_in(project))).unwrap();
     let before = unindexed(2);
     for project in 0..2 {
-        catch_up(&world.store, Sessions::Only(&world.ids_in(project)));
+        catch_up(&world.store, SessionSet::Only(&world.ids_in(project)));
     }
     assert_eq!([0, 1, 2].map(unindexed), [0, 0, before]);
     let query = Query::parse("walrus");
     assert_eq!(
-        search(&world.store, Sessions::Only(&world.ids_in(0)), &query, None).work.segments,
+        search(&world.store, SessionSet::Only(&world.ids_in(0)), &query, None).work.segments,
         1
     );
-    assert_eq!(search(&world.store, Sessions::All, &query, None).work.segments, 2);
+    assert_eq!(search(&world.store, SessionSet::All, &query, None).work.segments, 2);
 }
 
 #[test]
@@ -145,8 +145,8 @@ fn a_session_larger_than_a_segment_is_found_once() {
         format!("walrus {}", Vec::from_iter(words).join(" "))
     };
     world.append(0, 0, (0..2000).map(noise).collect());
-    catch_up(&world.store, Sessions::All);
-    let found = search(&world.store, Sessions::All, &Query::parse("walrus"), None);
+    catch_up(&world.store, SessionSet::All);
+    let found = search(&world.store, SessionSet::All, &Query::parse("walrus"), None);
     assert!(found.work.segments > 1 && found.work.backlog_bytes == 0, "{:?}", found.work);
     assert!(found.matches.iter().map(|found| found.document.event).eq(0..2000));
 }
@@ -159,7 +159,7 @@ fn erasing_takes_the_terms_of_a_forgotten_session_off_the_disk() {
         world.grow(project, 0, 50, &mut random);
     }
     world.append(2, 0, vec!["zyzzyvaqq".into()]);
-    catch_up(&world.store, Sessions::All);
+    catch_up(&world.store, SessionSet::All);
     // A dictionary is compressed, so a term cannot be looked for in its bytes.
     let dictionary_bytes = |world: &World| -> u64 {
         let files = world.index_files().into_iter();
@@ -173,7 +173,7 @@ fn erasing_takes_the_terms_of_a_forgotten_session_off_the_disk() {
     world.store.erase(Duration::ZERO).unwrap();
 
     assert!(files.iter().all(|file| !file.exists()) && dictionary_bytes(&world) < bytes);
-    let terms = world.store.index(Sessions::All).unwrap();
+    let terms = world.store.index(SessionSet::All).unwrap();
     assert_eq!(terms.unindexed_bytes(), 0);
     assert!(terms.terms_from("zyz").unwrap().is_empty());
     assert!(terms.terms_from("wallq").unwrap().contains_key(&own_word(1)));
@@ -190,12 +190,12 @@ fn a_reader_finds_each_event_once_while_segments_are_merged_and_gathered() {
     let writer = std::thread::spawn(move || {
         for step in 0..30 {
             world.grow(step % 2, 1 + step, 60, &mut random);
-            catch_up(&world.store, Sessions::Only(&world.ids_in(step % 2)));
+            catch_up(&world.store, SessionSet::Only(&world.ids_in(step % 2)));
         }
         world
     });
     while !writer.is_finished() {
-        assert_eq!(search(&reader, Sessions::Only(&first), &query, None).matches, expected);
+        assert_eq!(search(&reader, SessionSet::Only(&first), &query, None).matches, expected);
     }
     writer.join().unwrap();
 }

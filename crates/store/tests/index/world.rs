@@ -10,8 +10,8 @@ use segue_repo::Checkout;
 use segue_search::{DocumentMetadata, Lexicon, Match, Matcher, Query};
 use segue_session::{Actor, Event, Kind, Line, SessionName};
 use segue_store::{
-    BacklogLimit, Batch, Effort, Folder, Found, Lookup, SessionId, SessionUpdate, Sessions, Store,
-    TermCount,
+    BacklogLimit, Batch, Effort, Folder, Found, Lookup, SessionId, SessionSet, SessionUpdate,
+    Store, TermCount,
 };
 use tempfile::TempDir;
 
@@ -152,7 +152,7 @@ pub(crate) fn own_word(project: u32) -> String {
     format!("wallq{}x", char::from(b'a' + (project % 26) as u8))
 }
 
-pub(crate) fn catch_up(store: &Store, sessions: Sessions<'_>) {
+pub(crate) fn catch_up(store: &Store, sessions: SessionSet<'_>) {
     let effort = Effort {
         until: None,
         threads: 2,
@@ -166,7 +166,7 @@ pub(crate) fn catch_up(store: &Store, sessions: Sessions<'_>) {
 /// The matches come in order of session and event.
 pub(crate) fn search(
     store: &Store,
-    sessions: Sessions<'_>,
+    sessions: SessionSet<'_>,
     query: &Query,
     limit: Option<usize>,
 ) -> Found {

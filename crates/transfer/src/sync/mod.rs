@@ -89,7 +89,11 @@ pub fn sync(history: &History, request: &SyncRequest<'_>) -> Result<Synced> {
             take(&mut syncer, &differences, &mut report)?;
             send(&mut syncer, &differences, &mut report)?;
             if report.received.sessions > 0 {
-                history.index(&store, false, request.progress)?;
+                let budget = segue_history::Budget {
+                    progress: request.progress,
+                    ..segue_history::Budget::unlimited()
+                };
+                history.index(&store, segue_store::SessionSet::All, &budget)?;
             }
             store.erase(WRITER_TIMEOUT).or_else(unless_busy)?;
             report.done = true;
