@@ -1,17 +1,18 @@
-//! A stretch of a session, for a face that pages through it.
+//! A stretch of a session, for a front end that pages through it.
 
 use std::ops::ControlFlow;
 
-use segue_session::{Event, Line, LineRange, Liveness, SessionName};
-
-use crate::show::{is_shown, shown, superseded_near};
-use crate::{Error, Result, ShownEvent};
 use segue_history::History;
 use segue_history::select::select;
+use segue_session::{Line, LineRange, SessionName};
+
+use crate::show::Survey;
+use crate::{Error, Result, ShownEvent};
 
 /// What a pointer leads to may be anywhere in its event.
 const MAX_POINTED_BYTES: usize = 1 << 20;
 
+/// The lines around one line of a session.
 pub struct PassageRequest<'a> {
     pub session: &'a str,
     /// [`Line::MAX`] is the end.
@@ -22,9 +23,10 @@ pub struct PassageRequest<'a> {
     pub max_bytes: usize,
 }
 
+/// Consecutive events of a session.
 pub struct Passage {
     pub session: SessionName,
-    /// Rewound ones too. Each comes with the number of bytes that were cut off its text.
+    /// Those that are not live too. Each comes with the number of bytes that were cut off its text.
     pub events: Vec<(ShownEvent, usize)>,
     /// Its first line, if there are events before it.
     pub earlier: Option<Line>,
@@ -33,61 +35,41 @@ pub struct Passage {
     pub last_line: Line,
 }
 
+/// Reads the events around a line.
 pub fn passage(history: &History, request: &PassageRequest<'_>) -> Result<Passage> {
+    history.with_store(|| read_passage(history, request))
+}
+
+fn read_passage(history: &History, request: &PassageRequest<'_>) -> Result<Passage> {
     let view = history.view();
     let &PassageRequest { session, line, around: (before, after), max_bytes } = request;
-    history.with_store(|| {
-        let source = select(history, session)?;
-        let (mut occupied, mut beyond) = (Vec::new(), 0);
-        let parsed = source.skim(line, before + 1, &mut |event: Event<'_>| {
-            if is_shown(&event) && occupied.last() != Some(&event.line) {
-                occupied.push(event.line);
-                beyond += usize::from(event.line >= line);
-            }
-            if source.is_archive() && beyond > after {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })?;
-        let superseded =
-            superseded_near(&source, LineRange::one(line), before.max(after), &mut occupied)?;
-        view.warn_if_gone(&source);
-        let at = occupied.partition_point(|other| *other < line);
-        let (start, end) = (at.saturating_sub(before), occupied.len().min(at + after));
-        let lines = &occupied[start..end];
-        let Some((&first, &last)) = lines.first().zip(lines.last()) else {
-            return Err(Error::PastTheEnd {
-                session: view.short_name(&source.name),
-                line,
-                last: parsed.last_line,
-            });
-        };
-        let mut events = Vec::new();
-        let mut add = |event: Event<'_>, liveness| {
-            let mut event = shown(event, liveness);
-            let most = if event.line == line && before > 0 { MAX_POINTED_BYTES } else { max_bytes };
-            let cut = event.text.split_off(event.text.floor_char_boundary(most)).len();
-            event.text.shrink_to_fit();
-            events.push((event, cut));
-        };
-        source.read_from(first, &mut |event: Event<'_>| {
-            if event.line > last {
-                return ControlFlow::Break(());
-            }
-            if event.line >= first && is_shown(&event) {
-                let liveness = parsed.branch.liveness(event.line);
-                add(if source.is_clean() { event } else { event.cleaned() }, liveness);
-            }
-            ControlFlow::Continue(())
-        })?;
-        for event in superseded {
-            if (first..=last).contains(&event.line) {
-                add(event, Liveness::Superseded);
-            }
-        }
-        events.sort_by_key(|(event, _)| event.line);
-        let (earlier, later) = ((start > 0).then_some(first), occupied.get(end).copied());
-        Ok(Passage { session: source.name, events, earlier, later, last_line: parsed.last_line })
-    })
+    let source = select(history, session)?;
+    // One more than is wanted tells whether there are others.
+    let context = before.max(after).saturating_add(1);
+    let mut survey = Survey::of(&source, LineRange::one(line), context, |_| false)?;
+    survey.add_superseded(&source, LineRange::one(line), context)?;
+    view.warn_if_gone(&source);
+
+    let last_line = survey.parsed.last_line;
+    let at = survey.occupied.partition_point(|other| *other < line);
+    let start = at.saturating_sub(before);
+    let end = survey.occupied.len().min(at + after);
+    if start == end {
+        let session = view.short_name(&source.name);
+        return Err(Error::PastTheEnd { session, line, last: last_line });
+    }
+    let lines = LineRange { first: survey.occupied[start], last: survey.occupied[end - 1] };
+    let earlier = if start > 0 { Some(lines.first) } else { None };
+    let later = survey.occupied.get(end).copied();
+
+    let excerpt = survey.into_excerpt(session.into(), source, lines);
+    let mut events = Vec::new();
+    excerpt.read(|mut event| {
+        let most = if event.line == line && before > 0 { MAX_POINTED_BYTES } else { max_bytes };
+        let cut = event.text.split_off(event.text.floor_char_boundary(most)).len();
+        event.text.shrink_to_fit();
+        events.push((event, cut));
+        ControlFlow::Continue(())
+    })?;
+    Ok(Passage { session: excerpt.session().clone(), events, earlier, later, last_line })
 }

@@ -8,6 +8,9 @@ use schemars::JsonSchema;
 use segue_handoff::{
     FileState, Finding, Handoff, MIN_BUDGET, Quotation, ReadBack, Repository, read_back,
 };
+use segue_history::select::select;
+use segue_history::subagents::subagent;
+use segue_history::{History, Source};
 use segue_session::text::{self, clean, one_line};
 use segue_session::{Event, Line, LineRange, SessionName};
 use serde::Serialize;
@@ -15,9 +18,6 @@ use serde::Serialize;
 use crate::handoff::handoff_of;
 use crate::saved::{self, Saved};
 use crate::{Error, HandoffRequest, Result, Schema};
-use segue_history::History;
-use segue_history::Source;
-use segue_history::select::select;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Verification {
@@ -36,97 +36,67 @@ impl Schema for Verification {
     const NAME: &'static str = "segue.verify/1";
 }
 
+/// Checks the handoff that is saved in this file or folder.
 pub fn verify(history: &History, path: &Path) -> Result<Verification> {
     history.with_store(|| verification(history, path))
 }
 
 fn verification(history: &History, path: &Path) -> Result<Verification> {
-    let view = history.view();
-    let path = view.invocation.cwd.join(path);
-    let (forms, saved_at) = (saved::load(&path)?, path.clone());
-    let said = combine(&forms)
-        .ok_or_else(|| Error::NotAHandoff { path, cause: "its document has no title".into() })?;
+    let path = history.invocation().cwd.join(path);
+    let forms = saved::load(&path)?;
+    let Some(said) = combine(&forms) else {
+        return Err(Error::NotAHandoff { path, cause: "its document has no title".into() });
+    };
     if segue_memory::names_journal(&said.session) {
         let message =
             "this handoff is from the journal, and has no transcript to be checked against";
         return Err(Error::usage(message, "`segue handoff journal` writes a new one."));
     }
-    let json = forms
-        .iter()
-        .find_map(|form| if let Saved::Json(json) = form { Some(&**json) } else { None });
-
-    let by_handle = said
-        .handle
-        .as_deref()
-        .and_then(shlex::split)
-        .and_then(|words| select(history, words.first()?).ok());
-    let by_handle = by_handle.filter(|source| source.name.as_str().starts_with(&said.session));
-    let source = by_handle
-        .map_or_else(
-            || select(history, json.map_or(&said.session, |json| json.session.as_str())),
-            Ok,
-        )
-        .map_err(|error| match error {
-            Error::NoSuchSession(name) => Error::SourceGone(name),
-            other => other,
-        })?;
-    let now = handoff_of(
-        history,
-        &source,
-        &HandoffRequest { session: Some(source.name.as_str()), budget: MIN_BUDGET, focus: None },
-        None,
-    )?
-    .handoff;
+    let json = forms.iter().find_map(|form| match form {
+        Saved::Json(json) => Some(&**json),
+        Saved::Markdown(_) => None,
+    });
+    let source = source_of(history, &said, json)?;
+    let request =
+        HandoffRequest { session: Some(source.name.as_str()), budget: MIN_BUDGET, focus: None };
+    let now = handoff_of(history, &source, &request, None)?.handoff;
 
     let mut findings = missing_quotations(history, &source, &said)?;
     for (line, verdict) in &said.claims {
         if !now.claims.iter().any(|claim| claim.line == *line && claim.verdict == *verdict) {
-            let message = format!(
-                "the transcript does not show the claim at {line} to be {}",
-                verdict.describe()
-            );
+            let verdict = verdict.describe();
+            let message =
+                format!("the transcript does not show the claim at {line} to be {verdict}");
             findings.push(Finding { about: "claim", line: Some(*line), message });
         }
     }
     let statements = said.files.len()
         + said.other_dirty.len()
         + said.checkout.as_ref().map_or(0, |(_, head)| 1 + usize::from(head.is_some()));
-    let messages = if statements == 0 {
-        Vec::new()
-    } else {
-        outdated_statements(&said, now.repository.as_ref())
-    };
-    findings.extend(messages.into_iter().map(|message| Finding {
-        about: "repository",
-        line: None,
-        message,
-    }));
+    let mut outdated = Vec::new();
+    if statements > 0 {
+        outdated = outdated_statements(&said, now.repository.as_ref());
+    }
     // Only the JSON has the whole list, and so says that no other file was uncommitted.
-    if let Some((then, now)) =
-        json.and_then(|json| json.repository.as_ref()).zip(now.repository.as_ref())
+    if let Some(then) = json.and_then(|json| json.repository.as_ref())
+        && let Some(now) = &now.repository
     {
-        let is_new = |path: &&String| {
-            !then.other_dirty.contains(path) && !saved::is_own_file(&saved_at, path)
-        };
-        let messages = now
-            .other_dirty
-            .iter()
-            .filter(is_new)
-            .map(|path| format!("{path} has uncommitted changes that it did not have"));
-        findings.extend(messages.map(|message| Finding {
-            about: "repository",
-            line: None,
-            message,
-        }));
+        for file in &now.other_dirty {
+            if !then.other_dirty.contains(file) && !saved::is_own_file(&path, file) {
+                outdated.push(format!("{file} has uncommitted changes that it did not have"));
+            }
+        }
+    }
+    for message in outdated {
+        findings.push(Finding { about: "repository", line: None, message });
     }
     if json.is_some_and(|json| json.updated < now.updated) {
-        findings.push(Finding {
-            about: "session",
-            line: None,
-            message: "the session went on after this handoff was written".into(),
-        });
+        let message = "the session went on after this handoff was written".into();
+        findings.push(Finding { about: "session", line: None, message });
     }
-    findings.iter_mut().for_each(|finding| finding.message = one_line(&clean(&finding.message)));
+    for finding in &mut findings {
+        finding.message = one_line(&clean(&finding.message));
+    }
     Ok(Verification {
         session: source.name,
         holds: findings.is_empty(),
@@ -136,46 +106,45 @@ fn verification(history: &History, path: &Path) -> Result<Verification> {
     })
 }
 
+/// The session that a handoff is of. Its handle comes first, since that may be the path of a transcript.
+fn source_of(history: &History, said: &ReadBack, json: Option<&Handoff>) -> Result<Source> {
+    if let Some(words) = said.handle.as_deref().and_then(shlex::split)
+        && let Some(handle) = words.first()
+        && let Ok(source) = select(history, handle)
+        && source.name.as_str().starts_with(&said.session)
+    {
+        return Ok(source);
+    }
+    match select(history, json.map_or(&said.session, |json| json.session.as_str())) {
+        Err(Error::NoSuchSession(name)) => Err(Error::SourceGone(name)),
+        selected => selected,
+    }
+}
+
+/// A finding for each quotation that is not at its pointer, and never was. `own` is the handoff's session.
 pub(crate) fn missing_quotations(
     history: &History,
     own: &Source,
     said: &ReadBack,
 ) -> Result<Vec<Finding>> {
-    let view = history.view();
     let mut by_session: BTreeMap<&str, Vec<&Quotation>> = BTreeMap::new();
-    said.quotations
-        .iter()
-        .for_each(|quotation| by_session.entry(&quotation.session).or_default().push(quotation));
+    for quotation in &said.quotations {
+        by_session.entry(&quotation.session).or_default().push(quotation);
+    }
     let mut findings = Vec::new();
-    for (session, quotations) in by_session {
-        let subagent =
-            || segue_history::subagents::subagent(view, own, session.split_once(':')?.1).ok()?;
+    for (session, mut missing) in by_session {
         let source = if session == said.session {
             Some(own.clone())
         } else {
-            subagent().or_else(|| select(history, session).ok())
+            let as_subagent = session
+                .split_once(':')
+                .and_then(|(_, id)| subagent(history.view(), own, id).ok()?);
+            as_subagent.or_else(|| select(history, session).ok())
         };
-        // A quotation may span the events of its line, as a question and its answer do.
-        let mut texts: BTreeMap<Line, String> =
-            quotations.iter().map(|quotation| (quotation.line, String::new())).collect();
         if let Some(source) = &source {
-            source.read(&mut |event: Event<'_>| {
-                texts
-                    .get_mut(&event.line)
-                    .into_iter()
-                    .for_each(|text| text.extend([&event.text, "\n"]));
-                ControlFlow::Continue(())
-            })?;
-            if quotations.iter().any(|quotation| !quotation.is_in(&texts[&quotation.line])) {
-                let is_quoted = |event: &Event<'_>| texts.contains_key(&event.line);
-                for event in source.superseded(LineRange::ALL, &is_quoted)? {
-                    texts.entry(event.line).or_default().extend([&event.text, "\n"]);
-                }
-            }
+            drop_found(&mut missing, source)?;
         }
-        for quotation in
-            quotations.into_iter().filter(|quotation| !quotation.is_in(&texts[&quotation.line]))
-        {
+        for quotation in missing {
             let words = text::shortened(&clean(&quotation.text), 100);
             let message = match source {
                 Some(_) => format!("{session} {} does not say “{words}”", quotation.line),
@@ -185,6 +154,29 @@ pub(crate) fn missing_quotations(
         }
     }
     Ok(findings)
+}
+
+/// Drops each quotation that its line holds, or held in an earlier version of the transcript.
+fn drop_found(quotations: &mut Vec<&Quotation>, source: &Source) -> Result<()> {
+    // A quotation may span the events of its line, as a question and its answer do.
+    let mut texts: BTreeMap<Line, String> =
+        quotations.iter().map(|quotation| (quotation.line, String::new())).collect();
+    source.read(&mut |event: Event<'_>| {
+        if let Some(text) = texts.get_mut(&event.line) {
+            text.extend([&event.text, "\n"]);
+        }
+        ControlFlow::Continue(())
+    })?;
+    quotations.retain(|quotation| !quotation.is_in(&texts[&quotation.line]));
+    if quotations.is_empty() {
+        return Ok(());
+    }
+    let is_quoted = |event: &Event<'_>| texts.contains_key(&event.line);
+    for event in source.superseded(LineRange::ALL, &is_quoted)? {
+        texts.entry(event.line).or_default().extend([&event.text, "\n"]);
+    }
+    quotations.retain(|quotation| !quotation.is_in(&texts[&quotation.line]));
+    Ok(())
 }
 
 /// All that the saved forms say, each thing once.
@@ -220,13 +212,18 @@ fn with_lists(mut said: ReadBack, json: &Handoff) -> ReadBack {
     for request in json.requests.iter().chain(&json.carried_requests).chain(&json.beginning) {
         quote(request.session.as_deref().unwrap_or(&own), request.line, &request.text);
     }
-    json.claims.iter().for_each(|claim| quote(&own, claim.line, &claim.text));
-    json.rules.iter().for_each(|rule| quote(&rule.session, rule.line, &rule.text));
+    for claim in &json.claims {
+        quote(&own, claim.line, &claim.text);
+    }
+    for rule in &json.rules {
+        quote(&rule.session, rule.line, &rule.text);
+    }
     said.claims.extend(json.claims.iter().map(|claim| (claim.line, claim.verdict)));
     said.files.extend(json.repository.iter().flat_map(|repository| repository.files.clone()));
     said
 }
 
+/// What a handoff says of the repository that is no longer so.
 fn outdated_statements(said: &ReadBack, now: Option<&Repository>) -> Vec<String> {
     let Some(now) = now else { return vec!["the repository can no longer be checked".into()] };
     let mut messages = Vec::new();

@@ -23,7 +23,7 @@ pub struct Source {
     pub name: SessionName,
     /// `None` if it is gone.
     pub transcript: Option<Transcript>,
-    /// Only if it has all that the transcript has.
+    /// The archived session, if that has all that the transcript has.
     archive: Option<(Arc<Store>, Archived)>,
     /// What the archive has of it otherwise.
     outdated: Option<Outdated>,
@@ -137,12 +137,14 @@ impl Source {
             }
             ControlFlow::Continue(())
         };
-        self.read(&mut live).map(drop)
+        self.read(&mut live)?;
+        Ok(())
     }
 
+    /// The facts of its live events. A `focus` changes what the fold keeps, so then no stored one is used.
     pub fn facts(&self, focus: Option<&str>) -> Result<(Facts, ParseResult)> {
-        if let Some((store, Archived { stored, parsed })) =
-            self.archive.as_ref().filter(|_| focus.is_none())
+        if focus.is_none()
+            && let Some((store, Archived { stored, parsed })) = &self.archive
         {
             return Ok((fold_of(store, stored)?.fold.finish(&parsed.branch), parsed.clone()));
         }
@@ -186,15 +188,12 @@ impl Source {
         }
     }
 
-    /// At least the session's id, folder, parent and starting time.
+    /// Its header, with at least the session's id, folder, parent and starting time.
     pub fn header(&self) -> Result<Header> {
         match (&self.archive, &self.transcript) {
             (Some((_, archived)), _) => Ok(archived.parsed.header.clone()),
-            (None, transcript) => Ok(transcript
-                .as_ref()
-                .map(segue_agents::read_header)
-                .transpose()?
-                .unwrap_or_default()),
+            (None, Some(transcript)) => Ok(segue_agents::read_header(transcript)?),
+            (None, None) => Ok(Header::default()),
         }
     }
 
@@ -212,15 +211,16 @@ impl Source {
         }
     }
 
+    /// Where its transcript is or was. Empty if it came from another machine.
     pub fn path(&self) -> &Path {
-        let archived = || {
-            self.archive
-                .as_ref()
-                .map_or(Path::new(""), |(_, archived)| &archived.stored.source.path)
-        };
-        self.transcript.as_ref().map_or_else(archived, |transcript| &transcript.path)
+        match (&self.transcript, &self.archive) {
+            (Some(transcript), _) => &transcript.path,
+            (None, Some((_, archived))) => &archived.stored.source.path,
+            (None, None) => Path::new(""),
+        }
     }
 
+    /// Whether it came by a sync or in a pack.
     pub fn is_carried(&self) -> bool {
         self.archive.as_ref().is_some_and(|(_, archived)| archived.stored.source.is_carried())
     }
@@ -230,7 +230,7 @@ impl Source {
         self.archive.as_ref().is_some_and(|(_, archived)| archived.stored.source.is_partial())
     }
 
-    /// `None` unless it came by a sync.
+    /// The machine that it came from, if it came by a sync.
     pub fn machine(&self) -> Option<&str> {
         self.archive.as_ref()?.1.stored.source.machine.as_deref()
     }
@@ -261,6 +261,7 @@ impl Source {
         Ok(if is_own { Some((store, stored)) } else { None })
     }
 
+    /// Whether its events come from the archive, and not from its transcript.
     pub fn is_archive(&self) -> bool {
         self.archive.is_some()
     }

@@ -225,7 +225,7 @@ impl World {
         let batch = store.append(&stored).unwrap();
         let update = SessionUpdate {
             cursor: store.cursor(&stored).unwrap(),
-            checkout: store.checkout(stored.checkout.unwrap()).unwrap(),
+            checkout: stored.checkout.and_then(|id| store.checkout(id).unwrap()),
             name: stored.name,
             source: LastRead { versions, ..stored.source },
             metadata: stored.metadata,

@@ -156,7 +156,7 @@ fn cache(
     number: u32,
     chunk: &Chunk,
 ) -> Result<()> {
-    Ok(history.store_to_write()?.keep_chunk(&source.name, (cache_key(llm), number), chunk)?)
+    Ok(history.store_to_write()?.keep_chunk(&source.name, cache_key(llm), number, chunk)?)
 }
 
 /// A hash of all that an answer depends on beside its rows.

@@ -1,4 +1,4 @@
-//! How sessions and places in them are named.
+//! How sessions and their lines are named.
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,7 +17,7 @@ pub struct SessionName(Arc<str>);
 impl SessionName {
     const MAX_ID_CHARS: usize = 80;
 
-    /// Ids come from files and end up in file names and suggested commands, so anything but
+    /// The name of an agent's session. Ids come from files and end up in file names and suggested commands, so anything but
     /// letters, digits, `.`, `_` and `-` becomes `_`.
     pub fn new(agent: &str, id: &str) -> Self {
         let is_plain = |byte: u8| {
@@ -55,9 +55,10 @@ impl SessionName {
         &self.0
     }
 
-    /// Orders as the name does, and mostly without a look at it, which halves the time of a sort.
+    /// A key that orders as the name does, and mostly without a look at it, which halves the time of a sort.
     pub fn sort_key(&self) -> impl Ord + use<> {
-        let (mut start, length) = ([0; 16], self.0.len().min(16));
+        let mut start = [0; 16];
+        let length = self.0.len().min(16);
         start[..length].copy_from_slice(&self.0.as_bytes()[..length]);
         (u128::from_be_bytes(start), self.clone())
     }
@@ -71,13 +72,16 @@ impl SessionName {
     pub fn shortened<'a>(&self, others: impl IntoIterator<Item = &'a SessionName>) -> &str {
         let id = self.id().as_bytes();
         let is_uuid = id.len() == 36 && id[8] == b'-';
-        // A version 7 UUID starts with the clock, and its first eight digits last for a minute.
-        let least = match is_uuid {
-            true if id[14] == b'7' => 13,
-            true => 8,
+        let least = if is_uuid && id[14] == b'7' {
+            // A version 7 UUID starts with the clock, and its first eight digits last for a minute.
+            13
+        } else if is_uuid {
+            8
+        } else if id.len() >= 28 && id[..5].contains(&b'_') {
             // Such as `ses_` and a clock's twelve digits, and then random ones.
-            false if id.len() >= 28 && id[..5].contains(&b'_') => 17,
-            false => id.len(),
+            17
+        } else {
+            id.len()
         };
         let shared = |other: &SessionName| {
             id.iter().zip(other.id().bytes()).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count()

@@ -8,7 +8,7 @@ use crate::memories::to_json;
 use crate::{Result, Store};
 
 impl Store {
-    /// In order. `reader` stands for the model and its instructions.
+    /// The answers for a session, in order. `reader` stands for the model and its instructions.
     pub fn chunks<T: DeserializeOwned>(&self, name: &SessionName, reader: u64) -> Result<Vec<T>> {
         let sql = "SELECT body FROM chunks WHERE (name, reader) = (?, ?) ORDER BY ordinal";
         let bodies = self
@@ -16,18 +16,21 @@ impl Store {
         Ok(bodies.iter().map_while(|body| serde_json::from_str(body).ok()).collect())
     }
 
-    /// It takes the place of all from that one on.
+    /// Stores the answer for a chunk, in the place of all from that one on.
     pub fn keep_chunk(
         &self,
         name: &SessionName,
-        (reader, ordinal): (u64, u32),
+        reader: u64,
+        ordinal: u32,
         chunk: &impl Serialize,
     ) -> Result<()> {
+        let drop_later = "DELETE FROM chunks WHERE (name, reader) = (?, ?) AND ordinal >= ?";
+        let add = "INSERT INTO chunks SELECT ?1, ?2, ?3, ?4 WHERE NOT EXISTS (SELECT 1 FROM forgotten WHERE name = ?1)";
+        let reader = reader.cast_signed();
         self.write(|sql| {
-            let (name, reader) = (name.as_str(), reader.cast_signed());
-            sql.execute("DELETE FROM chunks WHERE (name, reader) = (?, ?) AND ordinal >= ?", (name, reader, ordinal))?;
-            let add = "INSERT INTO chunks SELECT ?1, ?2, ?3, ?4 WHERE NOT EXISTS (SELECT 1 FROM forgotten WHERE name = ?1)";
-            Ok(sql.execute(add, (name, reader, ordinal, to_json(chunk))).map(drop)?)
+            sql.execute(drop_later, (name.as_str(), reader, ordinal))?;
+            sql.execute(add, (name.as_str(), reader, ordinal, to_json(chunk)))?;
+            Ok(())
         })
     }
 }

@@ -1,7 +1,6 @@
 //! Removes sessions for good. A tombstone keeps each from being read again.
 
 use std::io::Write;
-use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashSet;
@@ -12,20 +11,26 @@ use segue_session::SessionName;
 use crate::block_rows::remove_unused_texts;
 use crate::commit::remove_session;
 use crate::folder::private_file;
+use crate::sessions::session_name;
 use crate::{Error, Memories, Result, SessionId, Store};
 
 /// The note that says that removed text may still be on the disk.
 const UNERASED: &str = "unerased";
 
+/// The tables that know a session by its name, and so outlast its row.
+const TABLES_BY_NAME: [&str; 7] =
+    ["checkpoints", "chunks", "dismissed", "distilled", "sightings", "strips", "told"];
+
+/// Notes that [`Store::erase`] has work to do.
 pub(crate) fn mark_unerased(sql: &Transaction<'_>) -> Result<()> {
-    Ok(sql.execute("REPLACE INTO notes VALUES (?, randomblob(8))", [UNERASED]).map(drop)?)
+    sql.execute("REPLACE INTO notes VALUES (?, randomblob(8))", [UNERASED])?;
+    Ok(())
 }
 
 impl Store {
+    /// The names of all forgotten sessions.
     pub fn forgotten(&self) -> Result<HashSet<SessionName>> {
-        let names = self.rows("SELECT name FROM forgotten", [], |row| {
-            Ok(SessionName::from_full(row.get::<_, Arc<str>>(0)?))
-        })?;
+        let names = self.rows("SELECT name FROM forgotten", [], session_name)?;
         Ok(names.into_iter().collect())
     }
 
@@ -36,28 +41,19 @@ impl Store {
         now: Timestamp,
     ) -> Result<()> {
         self.write(|sql| {
-            let mut insert = sql.prepare("INSERT OR IGNORE INTO forgotten VALUES (?, ?)")?;
-            names.into_iter().try_for_each(|name| {
-                Ok(insert.execute((name.as_str(), now.as_microsecond())).map(drop)?)
-            })
+            for name in names {
+                add_tombstone(sql, name.as_str(), now)?;
+            }
+            Ok(())
         })
     }
 
-    /// No command finds them after this. [`erase`](Self::erase) then takes their text off the disk.
+    /// Removes sessions, so that no command finds them. [`erase`](Self::erase) then takes their text off the disk.
     pub fn forget(&self, names: &[SessionName], now: Timestamp) -> Result<()> {
         self.write(|sql| {
             let mut texts = Vec::new();
-            for name in names.iter().map(SessionName::as_str) {
-                sql.prepare_cached("INSERT OR IGNORE INTO forgotten VALUES (?, ?)")?.execute((name, now.as_microsecond()))?;
-                for table in ["checkpoints", "chunks", "dismissed", "distilled", "sightings", "strips", "told"] {
-                    sql.prepare_cached(&format!("DELETE FROM {table} WHERE name = ?"))?.execute([name])?;
-                }
-                crate::catalog::mark_forgotten(sql, name)?;
-                Memories::within(sql).forget_quotations(name, now)?;
-                let id = sql.prepare_cached("SELECT id FROM sessions WHERE name = ?")?.query_row([name], |row| row.get(0));
-                if let Some(id) = id.optional()? {
-                    texts.extend(remove_session(sql, SessionId(id))?);
-                }
+            for name in names {
+                texts.extend(forget_session(sql, name.as_str(), now)?);
             }
             remove_unused_texts(sql, &texts)?;
             sql.execute_batch(
@@ -88,9 +84,29 @@ impl Store {
             return Err(Error::Busy);
         }
         self.write(|sql| {
-            Ok(sql
-                .execute("DELETE FROM notes WHERE key = ? AND value = ?", (UNERASED, mark))
-                .map(drop)?)
+            sql.execute("DELETE FROM notes WHERE key = ? AND value = ?", (UNERASED, mark))?;
+            Ok(())
         })
+    }
+}
+
+fn add_tombstone(sql: &Transaction<'_>, name: &str, now: Timestamp) -> Result<()> {
+    sql.prepare_cached("INSERT OR IGNORE INTO forgotten VALUES (?, ?)")?
+        .execute((name, now.as_microsecond()))?;
+    Ok(())
+}
+
+/// Removes all that is stored of a session, and returns the ids of its texts, which others may share.
+fn forget_session(sql: &Transaction<'_>, name: &str, now: Timestamp) -> Result<Vec<i64>> {
+    add_tombstone(sql, name, now)?;
+    for table in TABLES_BY_NAME {
+        sql.prepare_cached(&format!("DELETE FROM {table} WHERE name = ?"))?.execute([name])?;
+    }
+    crate::catalog::mark_forgotten(sql, name)?;
+    Memories::within(sql).forget_quotations(name, now)?;
+    let mut find = sql.prepare_cached("SELECT id FROM sessions WHERE name = ?")?;
+    match find.query_row([name], |row| row.get(0)).optional()? {
+        Some(id) => remove_session(sql, SessionId(id)),
+        None => Ok(Vec::new()),
     }
 }

@@ -44,6 +44,7 @@ mod recover;
 mod salvage;
 mod sessions;
 mod staged;
+mod stored;
 mod superseded;
 mod synced;
 mod vectors;
@@ -68,11 +69,11 @@ pub use index::{
 pub use memories::{ActiveMemories, KnownWording, Memories, ScopeId};
 pub use open::Store;
 pub use recover::{Recovery, recover};
-pub use sessions::{
+pub use staged::Staged;
+pub use stored::{
     Archived, CheckoutId, File, Kept, KeptFold, LastRead, SessionId, SessionMetadata,
     StoredSession, UNARCHIVED_REST,
 };
-pub use staged::Staged;
 pub use superseded::{Superseded, is_superseded};
 pub use vectors::{Embedded, MemorySimilarity, MemoryVector, Space, VectorBlockKey, text_to_embed};
 pub use versions::Versions;

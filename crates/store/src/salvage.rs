@@ -1,14 +1,12 @@
 //! Copies all that can be read of a damaged database into a new one.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use segue_session::{Event, Line, ParseResult, Redacted, SessionName};
 
 use crate::block::Area;
 use crate::read::Texts;
 use crate::recover::MAX_GAP;
-use crate::sessions::parsed;
+use crate::sessions::{parsed, session_name};
 use crate::{Batch, LastRead, Recovery, Result, SessionId, SessionUpdate, Store, StoredSession};
 
 /// How the gaps that damage leaves in a session end.
@@ -100,7 +98,7 @@ fn parse_result(
     row: Option<&StoredSession>,
 ) -> Option<(SessionName, ParseResult)> {
     let found = old.rows("SELECT name, reading FROM readings WHERE session = ?", [id.0], |row| {
-        Ok((SessionName::from_full(row.get::<_, Arc<str>>(0)?), parsed(row, "reading")?))
+        Ok((session_name(row)?, parsed(row, "reading")?))
     });
     if let Some(found) = found.unwrap_or_default().pop() {
         return Some(found);

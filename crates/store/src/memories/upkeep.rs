@@ -24,7 +24,7 @@ impl Store {
         let known = self.rows("SELECT value FROM notes WHERE key = ?", [VERSIONS], |row| {
             Ok(row.get::<_, Vec<u8>>(0)?)
         })?;
-        if known.contains(&versions) {
+        if known.first().is_some_and(|note| is_up_to_date(note)) {
             return Ok(());
         }
         self.revise(|memories| {
@@ -130,4 +130,12 @@ fn each_body<T: serde::de::DeserializeOwned>(old: &Store, table: &str) -> impl I
             old.rows(&sql, [row], from_json).ok()?.pop()
         })
     })
+}
+
+/// Whether the note of versions names none that is lower than this program's. A newer segue's work stands.
+fn is_up_to_date(note: &[u8]) -> bool {
+    let note = String::from_utf8_lossy(note);
+    let Some((terms, redaction)) = note.split_once(' ') else { return false };
+    terms.parse().is_ok_and(|terms: u16| terms >= TERMS_VERSION)
+        && redaction.parse().is_ok_and(|redaction: u16| redaction >= REDACTION_VERSION)
 }
