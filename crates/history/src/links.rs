@@ -16,7 +16,7 @@ pub enum Linked {
     Session(Box<LinkedSession>),
     /// The session is not to be read, so the link has only its own text.
     Unavailable,
-    /// The session is forgotten or outside an agent's scope, and the link's copy of its words is left out too.
+    /// The session is outside an agent's scope, and the link's copy of its words is left out too.
     Hidden,
 }
 
@@ -37,7 +37,7 @@ pub fn follow_link(view: &View, name: &SessionName, from: &Source) -> Result<Lin
 
 fn read_linked(view: &View, name: &SessionName, from: &Source) -> Result<Linked> {
     if view.is_forgotten(name)? {
-        return Ok(Linked::Hidden);
+        return Ok(Linked::Unavailable);
     }
     let Some(source) = view.unchecked_source(name)?.or_else(|| from.neighbour(name)) else {
         return Ok(Linked::Unavailable);

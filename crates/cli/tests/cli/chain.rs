@@ -111,7 +111,7 @@ fn the_beginning_and_the_rules_survive_many_hops() {
     check();
     world.json(&["handoff", "00000013", "--out", "saved"]);
     assert_eq!(world.json(&["verify", "saved"])["holds"], true);
-    // On another machine, there is only the text.
+    // What earlier sessions said outlasts the one that passed it on.
     world.json(&["forget", "00000012"]);
     check();
 }

@@ -116,8 +116,10 @@ impl Facts {
 
     /// Removes all that links quote of some sessions, which are known by their printed names.
     pub fn withhold(&mut self, mut is_withheld: impl FnMut(&str) -> bool) {
-        self.links.retain(|link| !is_withheld(&link.session));
         for link in &mut self.links {
+            if is_withheld(&link.session) {
+                link.inheritance.given_title = None;
+            }
             link.inheritance.withhold(&mut is_withheld);
         }
     }
