@@ -8,6 +8,7 @@ use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, Remark};
 use crate::{Error, Result, working_tree};
 use segue_history::History;
 use segue_history::Source;
+use segue_history::activity::seems_running;
 use segue_history::chain::facts_in_chain;
 use segue_history::chain::spell_out_names;
 use segue_history::no_conversation;
@@ -25,6 +26,7 @@ use segue_refine::{Estimate, Llm};
 /// A checkpoint that was written this soon after a session's last record is about its work.
 const CHECKPOINT_DELAY: SignedDuration = SignedDuration::from_hours(12);
 
+/// Which session to hand off, and at what length.
 #[derive(Debug)]
 pub struct HandoffRequest<'a> {
     /// As on the command line: `last`, a name, a prefix or a path. With none, it is the work in hand.
@@ -33,6 +35,7 @@ pub struct HandoffRequest<'a> {
     pub focus: Option<&'a str>,
 }
 
+/// A handoff, with what is needed to start an agent on it.
 #[derive(Debug)]
 pub struct HandoffReply {
     pub handoff: Handoff,
@@ -47,10 +50,12 @@ pub struct HandoffReply {
     pub source_lines: u32,
 }
 
+/// Writes the handoff of a session, checked against git.
 pub fn handoff(history: &History, request: &HandoffRequest<'_>) -> Result<HandoffReply> {
     handoff_with(history, request, None)
 }
 
+/// What it would cost to have a model add its notes.
 pub fn estimate_handoff(
     history: &History,
     request: &HandoffRequest<'_>,
@@ -64,7 +69,7 @@ pub fn estimate_handoff(
     })
 }
 
-/// If the model fails, the handoff is the one without it.
+/// Like [`handoff`], with a model's notes. If the model fails, the handoff is the one without it.
 pub fn handoff_with(
     history: &History,
     request: &HandoffRequest<'_>,
@@ -108,6 +113,7 @@ fn journal_reply(history: &History, budget: usize) -> Result<Option<HandoffReply
     }))
 }
 
+/// The handoff of a session that has been selected already.
 pub(crate) fn handoff_of(
     history: &History,
     source: &Source,
@@ -115,16 +121,18 @@ pub(crate) fn handoff_of(
     llm: Option<&Llm<'_>>,
 ) -> Result<HandoffReply> {
     let view = history.view();
-    let (short_name, handle) = (view.short_name(&source.name), view.handle(source));
+    let short_name = view.short_name(&source.name);
+    let handle = view.handle(source);
     let focus = request.focus.filter(|focus| !focus.trim().is_empty());
-    let (facts, parsed) = facts_in_chain(history.view(), source, focus)?;
+    let (facts, parsed) = facts_in_chain(view, source, focus)?;
     let digest =
         Digest::of(&parsed.header, &facts).ok_or_else(|| no_conversation(&short_name, &parsed))?;
     if let Some(focus) = focus.filter(|_| !digest.touches_focus()) {
         view.invocation.warn(format!("no turn mentions \"{focus}\", so --focus changed nothing"));
     }
     let header = &parsed.header;
-    let (cwd, folder) = (folder_now(view, source, header), last_folder_now(view, source, header));
+    let cwd = folder_now(view, source, header);
+    let folder = last_folder_now(view, source, header);
     let is_latest = request.session.is_none_or(|query| query.eq_ignore_ascii_case("last"));
     let mut remarks = source.remarks(&parsed);
     if is_latest && has_checkpoint_after(view, header.updated) {
@@ -144,22 +152,20 @@ pub(crate) fn handoff_of(
         handle: &handle,
         working_tree: &working_tree::inspect(cwd.as_deref(), folder.as_deref(), header, &digest),
         running: source.transcript.is_some()
-            && segue_history::activity::seems_running(
-                view,
-                &source.name,
-                digest.ending(),
-                parsed.header.updated,
-            ),
+            && seems_running(view, &source.name, digest.ending(), parsed.header.updated),
         remarks: &remarks,
         gaps: &parsed.diagnostics.shortfalls(),
         budget: Budget::of_tokens(request.budget),
     };
-    let refinement = llm.map(|llm| refine(history, source, &digest, llm)).transpose()?;
+    let refinement = match llm {
+        Some(llm) => Some(refine(history, source, &digest, llm)?),
+        None => None,
+    };
     let notes = refinement.as_ref().map_or(&[][..], |refinement| &refinement.notes);
     let mut handoff = segue_handoff::write_with_notes(&digest, &context, notes);
     handoff.llm = refinement;
     handoff.transcript_gone = source.transcript.is_none();
-    spell_out_names(history.view(), &mut handoff);
+    spell_out_names(view, &mut handoff);
     handoff.agents =
         view.invocation.installed_agents().map(|agent| agent.name.to_owned()).collect();
     Ok(HandoffReply {

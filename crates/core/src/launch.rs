@@ -4,110 +4,125 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use segue_agents::Agent;
+use segue_config::{Invocation, quoted};
 use segue_handoff::{DEFAULT_BUDGET, Launch};
+use segue_history::{Error, Result, View};
+use segue_refine::LlmRequest;
 use segue_repo::{Checkout, Relation};
 use segue_session::{HANDOFF_REQUEST, SessionName};
-
-use crate::{Error, HandoffReply, HandoffRequest, Result};
-use segue_config::quoted;
-use segue_history::View;
-use segue_refine::LlmRequest;
 use segue_setup::is_installed;
 
-/// Names the session that an agent was started with, so that its start hook does not tell of it again.
+use crate::handoff::{HandoffReply, HandoffRequest};
+
+/// The variable that names the session that an agent was started with, so that its start hook does not tell of it again.
 pub(crate) const HANDED_VARIABLE: &str = "SEGUE_HANDED";
 
-/// What one argument can hold.
+/// The most that one argument can hold.
 const MAX_PROMPT_BYTES: usize = if cfg!(windows) { 30_000 } else { 120_000 };
 
-/// `segue` is this binary, and `extra` are the user's own arguments for the agent.
-pub fn launch(
-    view: &View,
-    (request, llm, reply): (&HandoffRequest<'_>, Option<LlmRequest<'_>>, &HandoffReply),
-    agent: &'static Agent,
-    extra: &[String],
-    segue: &Path,
-) -> Result<Launch> {
+/// An agent to start, and the handoff to start it with.
+pub struct LaunchRequest<'a> {
+    pub agent: &'static Agent,
+    /// The user's own arguments for the agent.
+    pub extra: &'a [String],
+    pub reply: &'a HandoffReply,
+    /// What that handoff was written from, so that the printed command can ask for it again.
+    pub handoff: &'a HandoffRequest<'a>,
+    pub llm: Option<LlmRequest<'a>>,
+    /// The segue binary.
+    pub segue: &'a Path,
+}
+
+/// Works out the command that starts an agent with a handoff.
+pub fn launch(view: &View, request: &LaunchRequest<'_>) -> Result<Launch> {
+    let LaunchRequest { agent, extra, reply, .. } = *request;
     let launch = agent.launch.as_ref().ok_or(Error::CannotLaunch(agent.name))?;
     let prompt = format!("{HANDOFF_REQUEST}\n\n{}", reply.handoff.markdown);
-    let found = program_of(view, agent);
-    let (program, paste) =
-        (found.unwrap_or(launch.programs[0]), launch.chat.filter(|_| found.is_none()));
-    if prompt.len() > MAX_PROMPT_BYTES && paste.is_none() {
+    let program = program_of(&view.invocation, agent);
+    let chat = if program.is_none() { launch.chat } else { None };
+    if prompt.len() > MAX_PROMPT_BYTES && chat.is_none() {
         return Err(Error::TooLongToLaunch);
     }
     // The user's flags follow any subcommand. One that takes several values would take the prompt too.
-    let (before, flag) = match launch.prompt.split_last() {
+    let (subcommand, prompt_flag) = match launch.prompt.split_last() {
         Some((last, before)) if last.starts_with('-') => (before, Some(*last)),
-        _ => (launch.prompt, (!extra.is_empty()).then_some("--")),
+        _ if extra.is_empty() => (launch.prompt, None),
+        _ => (launch.prompt, Some("--")),
     };
-    let extra = extra.iter().map(String::as_str);
-    let words: Vec<&str> =
-        [program].into_iter().chain(before.iter().copied()).chain(extra).chain(flag).collect();
+    let mut words = vec![program.unwrap_or(launch.programs[0])];
+    words.extend(subcommand);
+    words.extend(extra.iter().map(String::as_str));
+    words.extend(prompt_flag);
 
-    let is_elsewhere = |folder: &&PathBuf| {
-        let relation = Checkout::of(&view.invocation.cwd).relation(&Checkout::of(folder));
-        folder.is_dir()
-            && (relation == Relation::Unrelated
-                || (reply.has_moved && relation != Relation::SameWorktree))
-    };
-    let cwd = reply
-        .folder
-        .as_ref()
-        .filter(is_elsewhere)
-        .unwrap_or(&view.invocation.cwd)
-        .to_string_lossy()
-        .into_owned();
-    let own = if view.invocation.on_path("segue").is_some() {
-        "segue".into()
-    } else {
-        segue.to_string_lossy()
-    };
-    let mut fetch = format!("{} handoff {}", quoted([&*own]), reply.handle);
-    if request.budget != DEFAULT_BUDGET {
-        fetch += &format!(" --budget {}", request.budget);
-    }
-    fetch.extend(request.focus.map(|focus| format!(" {}", quoted([&*format!("--focus={focus}")]))));
-    // Its answers are cached, so that costs only what the session has grown by.
-    if let Some(llm) =
-        llm.filter(|_| reply.handoff.llm.as_ref().is_some_and(|llm| llm.failure.is_none()))
-    {
-        let flags = [
-            llm.model.map(|model| format!("--model={model}")),
-            llm.context.map(|tokens| format!("--model-context={tokens}")),
-            llm.max_completion.map(|tokens| format!("--max-completion={tokens}")),
-        ];
-        fetch += &format!(
-            " {}",
-            quoted(
-                ["--llm", llm.backend]
-                    .into_iter()
-                    .chain(flags.iter().flatten().map(String::as_str))
-            )
-        );
-    }
+    let cwd = folder_to_start_in(view, reply).to_string_lossy().into_owned();
     let session = &reply.handoff.session;
+    let resume = if session.agent() == agent.name { resuming(view, session) } else { None };
     Ok(Launch {
         agent: agent.name.into(),
         // A shell does not look into what a command in quotes prints.
         command: format!(
-            "cd {} && {} \"{HANDOFF_REQUEST} $({fetch})\"",
+            "cd {} && {} \"{HANDOFF_REQUEST} $({})\"",
             quoted([&*cwd]),
-            quoted(words.iter().copied())
+            quoted(words.iter().copied()),
+            handoff_command(&view.invocation, request),
         ),
-        resume: resuming(view, session).filter(|_| session.agent() == agent.name).map(quoted),
+        resume: resume.map(quoted),
         arguments: words.iter().map(|word| (*word).to_owned()).chain([prompt]).collect(),
-        instruction: paste.map(|chat| format!("Paste the handoff into {chat}, opened on {cwd}.")),
+        instruction: chat.map(|chat| format!("Paste the handoff into {chat}, opened on {cwd}.")),
         cwd,
     })
+}
+
+/// This folder, unless the session ended in another project or moved to another worktree.
+fn folder_to_start_in<'a>(view: &'a View, reply: &'a HandoffReply) -> &'a Path {
+    let is_elsewhere = |folder: &&PathBuf| match view.here().relation(&Checkout::of(folder)) {
+        Relation::SameWorktree => false,
+        Relation::OtherWorktree => reply.has_moved,
+        Relation::Unrelated => true,
+    };
+    reply
+        .folder
+        .as_ref()
+        .filter(|folder| folder.is_dir())
+        .filter(is_elsewhere)
+        .unwrap_or(&view.invocation.cwd)
+}
+
+/// The shell command that prints the same handoff.
+fn handoff_command(invocation: &Invocation, request: &LaunchRequest<'_>) -> String {
+    let LaunchRequest { reply, handoff, llm, segue, .. } = request;
+    let program = if invocation.on_path("segue").is_some() {
+        "segue".into()
+    } else {
+        segue.to_string_lossy()
+    };
+    let mut flags = Vec::new();
+    if handoff.budget != DEFAULT_BUDGET {
+        flags.extend(["--budget".into(), handoff.budget.to_string()]);
+    }
+    flags.extend(handoff.focus.map(|focus| format!("--focus={focus}")));
+    // A model's answers are cached, so asking it again costs only what the session has grown by.
+    if let Some(llm) = llm
+        && reply.handoff.llm.as_ref().is_some_and(|refinement| refinement.failure.is_none())
+    {
+        flags.extend(["--llm".into(), llm.backend.into()]);
+        flags.extend(llm.model.map(|model| format!("--model={model}")));
+        flags.extend(llm.context.map(|tokens| format!("--model-context={tokens}")));
+        flags.extend(llm.max_completion.map(|tokens| format!("--max-completion={tokens}")));
+    }
+    let command = format!(
+        "{} handoff {} {}",
+        quoted([&*program]),
+        reply.handle,
+        quoted(flags.iter().map(String::as_str))
+    );
+    command.trim_end().to_owned()
 }
 
 /// The process for a launch. No shell comes between.
 pub fn command_for(view: &View, reply: &HandoffReply, launch: &Launch) -> Result<Command> {
     let (program, arguments) = launch.arguments.split_first().expect("a launch names its program");
-    let mut command = Command::new(
-        view.invocation.on_path(program).ok_or_else(|| Error::NotInstalled(program.clone()))?,
-    );
+    let mut command = command(&view.invocation, program)?;
     command
         .args(arguments)
         .current_dir(&launch.cwd)
@@ -119,28 +134,33 @@ pub fn command_for(view: &View, reply: &HandoffReply, launch: &Launch) -> Result
 pub fn resumption(view: &View, reply: &HandoffReply) -> Result<Command> {
     let words = resuming(view, &reply.handoff.session)
         .ok_or_else(|| Error::CannotResume(reply.short_name.clone()))?;
-    let mut command = Command::new(
-        view.invocation.on_path(words[0]).ok_or_else(|| Error::NotInstalled(words[0].into()))?,
-    );
-    command.args(&words[1..]).current_dir(
-        reply.folder.as_ref().filter(|folder| folder.is_dir()).unwrap_or(&view.invocation.cwd),
-    );
+    let folder = reply.folder.as_ref().filter(|folder| folder.is_dir());
+    let mut command = command(&view.invocation, words[0])?;
+    command.args(&words[1..]).current_dir(folder.unwrap_or(&view.invocation.cwd));
     Ok(command)
 }
 
-fn resuming<'a>(view: &View, session: &'a SessionName) -> Option<Vec<&'a str>> {
-    let agent = segue_agents::agent(session.agent())?;
-    let launch = agent.launch.as_ref()?;
-    let program = program_of(view, agent).unwrap_or(launch.programs[0]);
-    let is_there = view.transcript(session).is_some_and(|found| found.format.is_resumable);
-    is_there.then(|| [&[program], launch.resume, &[session.id()]].concat())
+fn command(invocation: &Invocation, program: &str) -> Result<Command> {
+    Ok(Command::new(
+        invocation.on_path(program).ok_or_else(|| Error::NotInstalled(program.into()))?,
+    ))
 }
 
-fn program_of(view: &View, agent: &'static Agent) -> Option<&'static str> {
+/// The words that resume a session in its own agent, if that can.
+fn resuming<'a>(view: &View, session: &'a SessionName) -> Option<Vec<&'a str>> {
+    let transcript = view.transcript(session).filter(|found| found.format.is_resumable)?;
+    let launch = transcript.agent.launch.as_ref()?;
+    let program = program_of(&view.invocation, transcript.agent).unwrap_or(launch.programs[0]);
+    Some([&[program], launch.resume, &[session.id()]].concat())
+}
+
+/// The name by which the PATH has an agent's program.
+fn program_of(invocation: &Invocation, agent: &'static Agent) -> Option<&'static str> {
+    let programs = agent.launch.as_ref()?.programs;
     // A name that is not its own may be any program's, so it counts only beside the agent's folders.
-    let is_usable = |(index, name): &(usize, &&str)| {
-        view.invocation.on_path(name).is_some()
-            && (*index == 0 || is_installed(&view.invocation, agent))
+    let is_usable = |name: &&str| {
+        invocation.on_path(name).is_some()
+            && (*name == programs[0] || is_installed(invocation, agent))
     };
-    agent.launch.as_ref()?.programs.iter().enumerate().find(is_usable).map(|(_, name)| *name)
+    programs.iter().copied().find(is_usable)
 }

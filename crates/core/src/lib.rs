@@ -75,7 +75,7 @@ pub use forget::{forget, plan_to_forget};
 pub use handoff::{estimate_handoff, handoff, handoff_with};
 pub use hook::hook;
 pub use hook::{catch_up_in_background, claim_background};
-pub use launch::{command_for, launch, resumption};
+pub use launch::{LaunchRequest, command_for, launch, resumption};
 pub use list::list;
 pub use passage::passage;
 pub use scan::scan;

@@ -80,14 +80,16 @@ impl Paginator {
     }
 
     pub fn finish(self) -> (String, Option<Continuation>) {
-        (self.page, self.is_full.then_some(self.position))
+        (self.page, if self.is_full { Some(self.position) } else { None })
     }
 }
 
 fn heading(event: &ShownEvent, continued: bool) -> String {
     let detail = event.detail.as_deref().map(|detail| text::head(detail, 80));
-    let notes: Vec<&str> =
-        [detail, event.note, continued.then_some("continued")].into_iter().flatten().collect();
+    let mut notes = Vec::from_iter(detail.into_iter().chain(event.note));
+    if continued {
+        notes.push("continued");
+    }
     let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
     format!("{} {}{notes}\n", event.line, event.kind)
 }

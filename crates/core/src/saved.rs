@@ -14,6 +14,7 @@ const JSON: &str = "handoff.json";
 /// A larger file is refused unread. A handoff of a million tokens is a tenth of this.
 const MAX_SAVED_BYTES: u64 = 64 << 20;
 
+/// A saved handoff, in one of its two forms.
 pub(crate) enum Saved {
     Markdown(String),
     Json(Box<Handoff>),
@@ -33,17 +34,18 @@ pub fn save(handoff: &Handoff, folder: &Path) -> Result<[PathBuf; 2]> {
         let write = || {
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(text.as_bytes())?;
-            file.persist(path).map(drop).map_err(|failure| failure.error)
+            file.persist(path)?;
+            Ok(())
         };
         write().map_err(Error::io("write", path))?;
     }
     Ok(paths)
 }
 
-/// Whether a path from git is one of the files of the handoff saved at `checkout`, which may lie in the repository.
-pub(crate) fn is_own_file(checkout: &Path, in_git: &str) -> bool {
-    let folder = if checkout.is_dir() { checkout } else { checkout.parent().unwrap_or(checkout) };
-    [checkout.to_owned(), folder.join(MARKDOWN), folder.join(JSON)]
+/// Whether a path from git is one of the files of the handoff at `saved`, which may lie in the repository.
+pub(crate) fn is_own_file(saved: &Path, in_git: &str) -> bool {
+    let folder = if saved.is_dir() { saved } else { saved.parent().unwrap_or(saved) };
+    [saved.to_owned(), folder.join(MARKDOWN), folder.join(JSON)]
         .iter()
         .any(|own| own.ends_with(in_git))
 }

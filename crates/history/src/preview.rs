@@ -167,7 +167,7 @@ impl View {
             (None, _) => return Ok(None),
         };
         let Some(ending) = metadata.ending else { return Ok(None) };
-        let updated = metadata.updated.or(metadata.started).unwrap_or(session.modified);
+        let updated = metadata.time().unwrap_or(session.modified);
         let is_postdated = updated.duration_since(self.invocation.now) > CLOCK_SKEW;
         Ok(Some(Preview { session, metadata, updated, is_postdated, ending }))
     }

@@ -94,8 +94,17 @@ pub(super) fn run(
 
     let mut process = None;
     if let Some(agent) = arguments.to {
-        let source = (&request, arguments.llm.request(), &reply);
-        let launch = segue_core::launch(view, source, agent, &arguments.extra, &program())?;
+        let launch = segue_core::launch(
+            view,
+            &segue_core::LaunchRequest {
+                agent,
+                extra: &arguments.extra,
+                reply: &reply,
+                handoff: &request,
+                llm: arguments.llm.request(),
+                segue: &program(),
+            },
+        )?;
         if arguments.run && launch.instruction.is_none() {
             process = Some(segue_core::command_for(view, &reply, &launch)?);
         }

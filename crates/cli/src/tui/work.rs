@@ -168,7 +168,15 @@ fn hand_off(
     let view = history.view();
     let request = handoff_of(session);
     let reply = segue_core::handoff(history, &request)?;
-    let mut launch = segue_core::launch(view, (&request, None, &reply), agent, &[], &program())?;
+    let request = segue_core::LaunchRequest {
+        agent,
+        extra: &[],
+        reply: &reply,
+        handoff: &request,
+        llm: None,
+        segue: &program(),
+    };
+    let mut launch = segue_core::launch(view, &request)?;
     if let Some(instruction) = launch.instruction.take() {
         return Ok(Reply::Paste {
             prompt: launch.arguments.pop().unwrap_or_default(),

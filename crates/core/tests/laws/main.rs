@@ -11,5 +11,11 @@ use proptest::test_runner::{Config, RngSeed};
 
 /// The same cases in every run.
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(17), failure_persistence: None, max_shrink_iters: 60, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(17),
+        failure_persistence: None,
+        max_shrink_iters: 60,
+        ..Config::default()
+    }
 }

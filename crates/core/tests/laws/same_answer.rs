@@ -16,7 +16,10 @@ const SAYINGS: [&str; 6] = [
     "go on",
     "The ledger's tests pass now, and I have pushed the branch.",
     "Which ledger do you mean: A or B?",
-    concat!("The ledger's token is ghp", "_abcdefghijklmnopqrstuvwxyz0123456789, \u{1b}[31mkeep it\u{1b}[0m."),
+    concat!(
+        "The ledger's token is ghp",
+        "_abcdefghijklmnopqrstuvwxyz0123456789, \u{1b}[31mkeep it\u{1b}[0m."
+    ),
 ];
 
 /// Something that happens in a session.
@@ -31,7 +34,9 @@ enum Step {
     Compact,
     Limit,
     /// What has been written is archived, though its last record may lack so many bytes.
-    Archive { torn: usize },
+    Archive {
+        torn: usize,
+    },
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -57,14 +62,20 @@ fn answers(world: &World, session: &str) -> Value {
         segue_core::handoff(&history, &request).unwrap().handoff
     };
     let mut events = Vec::new();
-    let request = ShowRequest { session, lines: Some(LineRange::ALL), context: 0, with_results: false };
+    let request =
+        ShowRequest { session, lines: Some(LineRange::ALL), context: 0, with_results: false };
     let collect = |event| {
         events.push(event);
         ControlFlow::Continue(())
     };
     segue_core::show(&history, &request).unwrap().read(collect).unwrap();
-    let request =
-        SearchRequest { query: "ledger", all: false, mode: Some(Mode::Literal), limit: 100, filter: Filter::default() };
+    let request = SearchRequest {
+        query: "ledger",
+        all: false,
+        mode: Some(Mode::Literal),
+        limit: 100,
+        filter: Filter::default(),
+    };
     let mut answers = json!({
         "handoff": handoff(None),
         "focused": handoff(Some("linter")),

@@ -90,9 +90,15 @@ impl Scene {
         world.repository("shop");
         world.repository("vault");
         if matches!(fence, Fence::Excluded | Fence::ExcludedLater) {
-            segue_memory::create_workspace(&world.person(""), "both", &["shop".into(), "vault".into()]).unwrap();
+            segue_memory::create_workspace(
+                &world.person(""),
+                "both",
+                &["shop".into(), "vault".into()],
+            )
+            .unwrap();
         }
-        let mut scene = Self { world, vault: Vec::new(), shop: Vec::new(), marked: Vec::new(), batch_bytes };
+        let mut scene =
+            Self { world, vault: Vec::new(), shop: Vec::new(), marked: Vec::new(), batch_bytes };
         scene.configure(fence, matches!(fence, Fence::Excluded));
         scene.play(&Step::VaultSession);
         scene.in_shop(|transcript| transcript.user(TOPIC));
@@ -147,10 +153,15 @@ impl Scene {
                 self.vault.push(transcript);
             }
             Step::Glimpse(number) => {
-                let Some(handoff) = handoff(&in_vault, &self.vault[pick(number)].id) else { return };
-                let ends = [handoff.lines().next().unwrap(), handoff.lines().last().unwrap()].join("\n");
+                let Some(handoff) = handoff(&in_vault, &self.vault[pick(number)].id) else {
+                    return;
+                };
+                let ends =
+                    [handoff.lines().next().unwrap(), handoff.lines().last().unwrap()].join("\n");
                 assert!(!ends.contains(MARKER));
-                self.in_shop(|transcript| transcript.user("Go on.").run("segue handoff | sed -n '1p;$p'", &ends));
+                self.in_shop(|transcript| {
+                    transcript.user("Go on.").run("segue handoff | sed -n '1p;$p'", &ends)
+                });
             }
             Step::ClaimPlan(number) => {
                 let planning = self.vault[pick(number)].clone();
@@ -163,14 +174,21 @@ impl Scene {
             Step::SendSubagent => {
                 let agent_id = format!("b{:07}", self.shop.len());
                 self.in_shop(|transcript| transcript.user(TOPIC).delegate(&agent_id));
-                self.marked_work(self.shop.last().unwrap().subagent(&self.world, &agent_id, "vault"));
+                self.marked_work(self.shop.last().unwrap().subagent(
+                    &self.world,
+                    &agent_id,
+                    "vault",
+                ));
             }
             Step::Continue => {
                 let tool = self.world.run("shop", Visibility::Workspace, Urgency::Normal);
                 let name = &self.shop.last().unwrap().id;
                 let Some(handoff) = handoff(&tool, name) else { return };
-                let ends = [handoff.lines().next().unwrap(), handoff.lines().last().unwrap()].join("\n");
-                self.in_shop(|transcript| transcript.user("Go on.").run("segue handoff | sed -n '1p;$p'", &ends));
+                let ends =
+                    [handoff.lines().next().unwrap(), handoff.lines().last().unwrap()].join("\n");
+                self.in_shop(|transcript| {
+                    transcript.user("Go on.").run("segue handoff | sed -n '1p;$p'", &ends)
+                });
             }
             Step::Pack(number) => {
                 let transcript = &self.vault[pick(number)];
@@ -197,10 +215,16 @@ impl Scene {
                 }
             }
             Step::Journal => {
-                segue_memory::checkpoint(&in_vault, &format!("{TOPIC}: the {MARKER} is left."), None).ok();
+                segue_memory::checkpoint(
+                    &in_vault,
+                    &format!("{TOPIC}: the {MARKER} is left."),
+                    None,
+                )
+                .ok();
             }
             Step::Distill => {
-                segue_memory::distill(&in_vault, &DistillRequest { sessions: &[], all: true }).unwrap();
+                segue_memory::distill(&in_vault, &DistillRequest { sessions: &[], all: true })
+                    .unwrap();
             }
             Step::Archive => self.world.archive(self.batch_bytes),
         }
@@ -211,7 +235,8 @@ impl Scene {
         let new = self.next_transcript("shop");
         let mut said = String::new();
         for transcript in [&new, self.shop.last().unwrap()] {
-            let failure = Moment::Command { line: "pytest".into(), output: ERROR.into(), has_failed: true };
+            let failure =
+                Moment::Command { line: "pytest".into(), output: ERROR.into(), has_failed: true };
             for moment in [
                 Moment::Start(Start::New),
                 Moment::Prompt("Go on with that.".into()),
@@ -232,18 +257,28 @@ impl Scene {
         let history = &self.world.run("shop", visibility, Urgency::Normal);
         let mut said = String::new();
         let mut note = |answer: &dyn Debug| writeln!(said, "{answer:?}").unwrap();
-        note(&segue_core::list(history, &ListRequest { all: true, with_subagents: true, ..ListRequest::default() }));
+        note(&segue_core::list(
+            history,
+            &ListRequest { all: true, with_subagents: true, ..ListRequest::default() },
+        ));
         note(&segue_core::brief(history, None));
         note(&segue_core::workspaces(history, None, false));
-        note(&segue_core::handoff(history, &HandoffRequest { session: None, budget: 4000, focus: None }));
+        note(&segue_core::handoff(
+            history,
+            &HandoffRequest { session: None, budget: 4000, focus: None },
+        ));
         note(&segue_memory::checkpoints(history));
         note(&segue_memory::conflicts(history, None, true, 20));
         for project in [None, Some("vault"), Some("../vault")] {
-            let filter = MemoryFilter { project, all: project.is_none(), ..MemoryFilter::default() };
+            let filter =
+                MemoryFilter { project, all: project.is_none(), ..MemoryFilter::default() };
             note(&segue_memory::list_memories(history, &filter, 0..50));
         }
         let mut search = |query, mode, filter| {
-            note(&segue_core::search(history, &SearchRequest { query, all: true, mode: Some(mode), limit: 50, filter }));
+            note(&segue_core::search(
+                history,
+                &SearchRequest { query, all: true, mode: Some(mode), limit: 50, filter },
+            ));
         };
         search("ledger reconciliation", Mode::Keyword, Filter::default());
         search("ledger", Mode::Literal, Filter::default());
@@ -252,9 +287,13 @@ impl Scene {
             search("ledger", Mode::Keyword, Filter { session: Some(name), ..Filter::default() });
         }
         for name in self.marked.iter().chain(self.shop.iter().map(|transcript| &transcript.id)) {
-            note(&segue_core::handoff(history, &HandoffRequest { session: Some(name), budget: 4000, focus: None }));
+            note(&segue_core::handoff(
+                history,
+                &HandoffRequest { session: Some(name), budget: 4000, focus: None },
+            ));
             note(&segue_memory::show_memory(history, name));
-            let request = ShowRequest { session: name, lines: None, context: 0, with_results: false };
+            let request =
+                ShowRequest { session: name, lines: None, context: 0, with_results: false };
             let shown = segue_core::show(history, &request).and_then(|excerpt| {
                 excerpt.read(|event| {
                     note(&event);

@@ -76,7 +76,10 @@ impl Transcript {
     /// Returns the record of the result.
     fn call(&mut self, name: &str, input: Value, output: &str) -> &mut Value {
         let id = format!("call-{}", self.records.len());
-        self.record("assistant", json!([{"type": "tool_use", "id": id, "name": name, "input": input}]));
+        self.record(
+            "assistant",
+            json!([{"type": "tool_use", "id": id, "name": name, "input": input}]),
+        );
         self.record("user", json!([{"type": "tool_result", "tool_use_id": id, "content": output}]))
     }
 
@@ -86,20 +89,23 @@ impl Transcript {
     }
 
     pub(crate) fn fail(&mut self, command: &str, output: &str) -> &mut Self {
-        let result = self.call("Bash", json!({"command": command}), &format!("Exit code 1\n{output}"));
+        let result =
+            self.call("Bash", json!({"command": command}), &format!("Exit code 1\n{output}"));
         result["message"]["content"][0]["is_error"] = json!(true);
         self
     }
 
     pub(crate) fn edit(&mut self, path: &str, text: &str) -> &mut Self {
-        let input = json!({"file_path": self.cwd.join(path), "old_string": "a", "new_string": text});
+        let input =
+            json!({"file_path": self.cwd.join(path), "old_string": "a", "new_string": text});
         self.call("Edit", input, "Updated.");
         self
     }
 
     /// Says that the subagent with this id has reported.
     pub(crate) fn delegate(&mut self, agent_id: &str) -> &mut Self {
-        let result = self.call("Task", json!({"description": "Look", "prompt": "Look at it."}), "Done.");
+        let result =
+            self.call("Task", json!({"description": "Look", "prompt": "Look at it."}), "Done.");
         result["toolUseResult"] = json!({"agentId": agent_id, "status": "completed"});
         self
     }
@@ -107,7 +113,9 @@ impl Transcript {
     /// Begins with a plan that was accepted in another session.
     pub(crate) fn carry_out(&mut self, plan: &str, planning: &Self) -> &mut Self {
         let path = planning.path.display();
-        let text = format!("Implement the following plan:\n\n{plan}\n\nFor details, read the full transcript at: {path}");
+        let text = format!(
+            "Implement the following plan:\n\n{plan}\n\nFor details, read the full transcript at: {path}"
+        );
         self.record("user", json!(text))["planContent"] = json!(plan);
         self
     }

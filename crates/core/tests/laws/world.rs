@@ -44,9 +44,13 @@ impl World {
     /// Makes a git repository with one commit.
     pub(crate) fn repository(&self, name: &str) {
         self.write(format!("{name}/ledger.py"), name);
-        for arguments in [&["init", "-q", "-b", "main"][..], &["add", "."], &["commit", "-q", "-m", name]] {
+        for arguments in
+            [&["init", "-q", "-b", "main"][..], &["add", "."], &["commit", "-q", "-m", name]]
+        {
             let mut git = Command::new("git");
-            git.current_dir(self.home.join(name)).env("HOME", &self.home).env("GIT_CONFIG_NOSYSTEM", "1");
+            git.current_dir(self.home.join(name))
+                .env("HOME", &self.home)
+                .env("GIT_CONFIG_NOSYSTEM", "1");
             git.args(["-c", "user.name=dev", "-c", "user.email=dev@example.com"]).args(arguments);
             assert!(git.status().unwrap().success());
         }
@@ -59,9 +63,12 @@ impl World {
 
     pub(crate) fn run(&self, project: &str, visibility: Visibility, urgency: Urgency) -> History {
         let variables = env::var_os("PATH").map(|path| ("PATH".into(), path)).into_iter().collect();
-        let environment = Environment { home: self.home.clone(), variables, ..Environment::default() };
-        let folders = Folders { config: self.home.join("config"), store: self.home.join(self.store) };
-        let invocation = Invocation::new(environment, folders, self.home.join(project), self.now).unwrap();
+        let environment =
+            Environment { home: self.home.clone(), variables, ..Environment::default() };
+        let folders =
+            Folders { config: self.home.join("config"), store: self.home.join(self.store) };
+        let invocation =
+            Invocation::new(environment, folders, self.home.join(project), self.now).unwrap();
         History::new(invocation, visibility, urgency)
     }
 
