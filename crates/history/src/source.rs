@@ -177,7 +177,7 @@ impl Source {
             Ok(None) | Err(StoreError::WriteConflict) => return Ok(None),
             Err(error) => return Err(error.into()),
         };
-        let stretch = follower.read(u64::MAX, &mut fold)?;
+        let stretch = fold.read_on(|sink| follower.read(u64::MAX, sink))?;
         Ok(Some((fold, stretch.parsed)))
     }
 

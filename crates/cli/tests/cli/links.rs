@@ -93,3 +93,28 @@ fn the_user_is_led_to_any_project_but_not_to_what_is_excluded_or_forgotten() {
     world.json(&["forget", "00000001"]);
     assert!(!is_led());
 }
+
+#[test]
+fn a_forgotten_sessions_words_are_not_handed_on_by_the_one_that_took_its_handoff() {
+    for is_archived in [false, true] {
+        let (world, handoff) = with_vault("vault/ledger.py");
+        let successor =
+            world.story(2, "vault").ago(60).user(&handoff).agent("On it.").limit().save();
+        if is_archived {
+            world.json(&["scan", "--all"]);
+        }
+        let handed_on = || {
+            let commands = [&["handoff", "00000002", "--json"][..], &["brief"], &["list"]];
+            commands.map(|command| world.segue(&[&["-C", "vault"], command].concat()).stdout)
+        };
+        assert!(handed_on().iter().all(|said| said.contains(MARKER)));
+
+        let report = world.segue(&["forget", "00000001"]).stdout;
+        assert!(report.contains("went to 1 session (claude:00000002)"), "{report}");
+        for said in handed_on() {
+            assert!(said.contains("00000002") && !said.contains(MARKER), "{said}");
+        }
+        world.write(".segue/config.toml", "[projects.'~/vault']\nenabled = true");
+        assert!(!start(&world, &successor, "compact").contains(MARKER));
+    }
+}

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use segue_agents::{HookCall, Moment, Start};
 use segue_core::{Filter, HandoffRequest, ListRequest, Mode, SearchRequest, ShowRequest};
 use segue_history::{History, Urgency, Visibility};
-use segue_memory::{DistillRequest, Draft, MemoryFilter};
+use segue_memory::{ConflictsRequest, DistillRequest, Draft, MemoryFilter};
 
 use crate::transcript::Transcript;
 use crate::world::World;
@@ -210,13 +210,12 @@ impl Scene {
                 let text = format!("{TOPIC} only after the {MARKER} {}.", self.marked.len());
                 let draft = Draft { text, pin: true, ..Draft::default() };
                 if let Ok(remembered) = segue_memory::remember(&in_vault, &[draft], None) {
-                    let remembered = serde_json::to_value(remembered).unwrap();
-                    self.marked.push(remembered["memories"][0]["id"].as_str().unwrap().into());
+                    self.marked.push(remembered.memory.id.to_string());
                 }
             }
             Step::Journal => {
                 segue_memory::checkpoint(
-                    &in_vault,
+                    in_vault.view(),
                     &format!("{TOPIC}: the {MARKER} is left."),
                     None,
                 )
@@ -268,7 +267,10 @@ impl Scene {
             &HandoffRequest { session: None, budget: 4000, focus: None },
         ));
         note(&segue_memory::checkpoints(history));
-        note(&segue_memory::conflicts(history, None, true, 20));
+        note(&segue_memory::conflicts(
+            history,
+            &ConflictsRequest { project: None, all: true, limit: 20 },
+        ));
         for project in [None, Some("vault"), Some("../vault")] {
             let filter =
                 MemoryFilter { project, all: project.is_none(), ..MemoryFilter::default() };

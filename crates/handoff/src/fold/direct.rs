@@ -9,6 +9,7 @@ use segue_session::{Event, Kind, Sink};
 
 use super::last_calls::MAX_LAST_CALLS;
 use super::{Fold, records};
+use segue_session::Redacted;
 
 /// From how far before the transcript's end outputs and edits are kept. That holds hundreds of
 /// commands.
@@ -34,7 +35,24 @@ impl Fold {
             fold.records.shortcuts = records::Shortcuts::default();
             records::cut_reports(&mut fold.facts);
         }
+        fold.redact_messages(0);
         Ok((fold, returned))
+    }
+
+    /// Goes on from the archived events with those of a transcript, which are not redacted yet.
+    pub fn read_on<T>(&mut self, read: impl FnOnce(&mut dyn Sink) -> T) -> T {
+        let archived = self.facts.messages.len();
+        let returned = read(self);
+        self.redact_messages(archived);
+        returned
+    }
+
+    /// What is quoted of a message depends on its length and words, so it has to be as the archive has it.
+    /// Only the messages that were kept are looked at, which are a small part of a long transcript.
+    fn redact_messages(&mut self, first: usize) {
+        for message in self.facts.messages.iter_mut().skip(first) {
+            message.text = Redacted::new(std::mem::take(&mut message.text)).into_inner();
+        }
     }
 }
 
