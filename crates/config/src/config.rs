@@ -25,6 +25,17 @@ pub struct ConfigError {
     pub cause: String,
 }
 
+impl ConfigError {
+    /// The next step.
+    pub fn hint(&self) -> &'static str {
+        if self.cause.starts_with("line ") {
+            r"It is TOML, as in exclude = ['~/private', 'C:\work']; backslashes need single quotes."
+        } else {
+            "Mend that file, and run the command again."
+        }
+    }
+}
+
 /// The settings in the user's `config.toml`.
 pub struct Config {
     pub path: PathBuf,

@@ -1,5 +1,6 @@
 //! Removes sessions from the archive, and keeps them out of it.
 
+use crate::error::UseCaseError;
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
@@ -115,7 +116,7 @@ pub fn forget(history: &History, plan: Forgetting) -> Result<Forgetting> {
         }
         store.erase(WRITER_TIMEOUT).map_err(|cause| match cause {
             segue_store::Error::Damaged(_) => cause.into(),
-            cause => Error::Unerased(cause),
+            cause => UseCaseError::Unerased(cause).into(),
         })
     })?;
     for folder in view.folder().set_aside() {

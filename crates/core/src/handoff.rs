@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use jiff::{SignedDuration, Timestamp};
 use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, Remark};
 
-use crate::{Error, Result, working_tree};
+use crate::error::UseCaseError;
+use crate::working_tree;
+use segue_history::Error;
 use segue_history::History;
+use segue_history::Result;
 use segue_history::Source;
 use segue_history::activity::seems_running;
 use segue_history::chain::facts_in_chain;
@@ -77,7 +80,7 @@ pub fn handoff_with(
 ) -> Result<HandoffReply> {
     let view = history.view();
     if request.budget < MIN_BUDGET {
-        return Err(Error::BudgetTooSmall(request.budget));
+        return Err(UseCaseError::BudgetTooSmall(request.budget).into());
     }
     history.with_store(|| {
         let from_journal =

@@ -6,12 +6,13 @@ use std::process::Command;
 use segue_agents::Agent;
 use segue_config::{Invocation, quoted};
 use segue_handoff::{DEFAULT_BUDGET, Launch};
-use segue_history::{Error, Result, View};
+use segue_history::{Result, View};
 use segue_refine::LlmRequest;
 use segue_repo::{Checkout, Relation};
 use segue_session::{HANDOFF_REQUEST, SessionName};
 use segue_setup::is_installed;
 
+use crate::error::UseCaseError;
 use crate::handoff::{HandoffReply, HandoffRequest};
 
 /// The variable that names the session that an agent was started with, so that its start hook does not tell of it again.
@@ -36,12 +37,12 @@ pub struct LaunchRequest<'a> {
 /// Works out the command that starts an agent with a handoff.
 pub fn launch(view: &View, request: &LaunchRequest<'_>) -> Result<Launch> {
     let LaunchRequest { agent, extra, reply, .. } = *request;
-    let launch = agent.launch.as_ref().ok_or(Error::CannotLaunch(agent.name))?;
+    let launch = agent.launch.as_ref().ok_or(UseCaseError::CannotLaunch(agent.name))?;
     let prompt = format!("{HANDOFF_REQUEST}\n\n{}", reply.handoff.markdown);
     let program = program_of(&view.invocation, agent);
     let chat = if program.is_none() { launch.chat } else { None };
     if prompt.len() > MAX_PROMPT_BYTES && chat.is_none() {
-        return Err(Error::TooLongToLaunch);
+        return Err(UseCaseError::TooLongToLaunch.into());
     }
     // The user's flags follow any subcommand. One that takes several values would take the prompt too.
     let (subcommand, prompt_flag) = match launch.prompt.split_last() {
@@ -133,7 +134,7 @@ pub fn command_for(view: &View, reply: &HandoffReply, launch: &Launch) -> Result
 /// The process in which the session's own agent resumes it whole.
 pub fn resumption(view: &View, reply: &HandoffReply) -> Result<Command> {
     let words = resuming(view, &reply.handoff.session)
-        .ok_or_else(|| Error::CannotResume(reply.short_name.clone()))?;
+        .ok_or_else(|| UseCaseError::CannotResume(reply.short_name.clone()))?;
     let folder = reply.folder.as_ref().filter(|folder| folder.is_dir());
     let mut command = command(&view.invocation, words[0])?;
     command.args(&words[1..]).current_dir(folder.unwrap_or(&view.invocation.cwd));
@@ -142,7 +143,7 @@ pub fn resumption(view: &View, reply: &HandoffReply) -> Result<Command> {
 
 fn command(invocation: &Invocation, program: &str) -> Result<Command> {
     Ok(Command::new(
-        invocation.on_path(program).ok_or_else(|| Error::NotInstalled(program.into()))?,
+        invocation.on_path(program).ok_or_else(|| UseCaseError::NotInstalled(program.into()))?,
     ))
 }
 

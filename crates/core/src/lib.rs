@@ -1,11 +1,10 @@
-//! One function per use case, shared by every face of segue.
+//! The use cases that combine features, each a plain function that every front end shares.
 //!
-//! A face builds a [`Segue`] from its environment, calls a method such as [`list`](Segue::list),
-//! [`handoff`](Segue::handoff) or [`search`](Segue::search), and presents the reply with
-//! [`Segue::take_warnings`]. Nothing here prints, or reads the environment or the time of day.
+//! A front end opens a [`History`], calls a function such as [`list`], [`handoff`] or [`search`] with a request, and
+//! presents the reply with the run's warnings. Most functions refresh the sessions that they need, and then read
+//! them through the history's [`View`]. Nothing here prints, or reads the environment or the time of day.
 //!
-//! Each use case first brings what it needs into the store (`archive`), and answers from the
-//! transcripts where it cannot.
+//! No module here depends on one that depends on it, which `tests/layout.rs` checks.
 //!
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
@@ -14,6 +13,7 @@ mod blame;
 mod brief;
 mod changed;
 mod embed;
+mod error;
 mod forget;
 mod forks;
 mod handoff;
@@ -36,20 +36,34 @@ mod verify;
 mod working_tree;
 
 pub use bench::{Bench, BenchRequest};
+pub use bench::{bench, estimate_bench};
+pub use blame::blame;
 pub use blame::{Basis, Blame, BlamedChange, BlamedCommit, BlamedSession};
 pub use brief::Brief;
+pub use brief::brief;
 pub use embed::{Calibration, Embedding, EmbeddingStatus, ModelCache};
+pub use embed::{calibrate, embed_small_backlog, enable_embeddings, model_to_download};
+pub use error::UseCaseError;
 pub use forget::{ForgetRequest, Forgetting};
+pub use forget::{forget, plan_to_forget};
 pub use handoff::{HandoffReply, HandoffRequest};
+pub use handoff::{estimate_handoff, handoff, handoff_with};
 pub use hook::HookReply;
+pub use hook::hook;
+pub use hook::{catch_up_in_background, claim_background};
+pub use launch::{LaunchRequest, command_for, launch, resumption};
+pub use list::list;
 pub use list::{List, ListRequest, ListedSession};
 pub use manifest::Manifest;
 pub use overview::{MemberOverview, Overview, Workspaces, workspaces};
 pub use pack::{pack, unpack};
 pub use paginator::{Continuation, Paginator};
+pub use passage::passage;
 pub use passage::{Passage, PassageRequest};
 pub use saved::save;
+pub use scan::scan;
 pub use scan::{Scan, ScanRequest};
+pub use search::{CompletionRequest, completed, search};
 pub use search::{Filter, Hit, Mode, Only, Search, SearchRequest};
 pub use segue_agents::{
     AGENTS, Agent, Caller, Checked, Environment, HookCall, Moment, Reach, Site, agent, calling,
@@ -57,31 +71,17 @@ pub use segue_agents::{
 };
 pub use segue_config::{Folders, Invocation, read_text};
 pub use segue_handoff::{DEFAULT_BUDGET, Handoff, MIN_BUDGET, Usage};
+pub use segue_history::caller::callers_folder;
 pub use segue_history::{Error, ErrorKind, History, Result, Urgency, View, Visibility};
 pub use segue_history::{Progress, Unread};
 pub use segue_search::EventKind;
 pub use segue_session::{Schema, Tagged};
 pub use served::Served;
+pub use show::show;
 pub use show::{Excerpt, Show, ShowRequest, ShownEvent};
+pub use status::status;
 pub use status::{AgentStatus, Status};
 pub use timeline::KnownProject;
-pub use verify::Verification;
-
-pub use bench::{bench, estimate_bench};
-pub use blame::blame;
-pub use brief::brief;
-pub use embed::{calibrate, embed_small_backlog, enable_embeddings, model_to_download};
-pub use forget::{forget, plan_to_forget};
-pub use handoff::{estimate_handoff, handoff, handoff_with};
-pub use hook::hook;
-pub use hook::{catch_up_in_background, claim_background};
-pub use launch::{LaunchRequest, command_for, launch, resumption};
-pub use list::list;
-pub use passage::passage;
-pub use scan::scan;
-pub use search::{CompletionRequest, completed, search};
-pub use segue_history::caller::callers_folder;
-pub use show::show;
-pub use status::status;
 pub use timeline::{other_project_of, predecessors, projects, title};
+pub use verify::Verification;
 pub use verify::verify;

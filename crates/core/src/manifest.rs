@@ -5,7 +5,8 @@ use segue_session::{Ending, Line, SessionName};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{HandoffReply, Schema};
+use crate::handoff::HandoffReply;
+use segue_session::Schema;
 
 /// How many items of each kind are listed.
 const MAX_OF_EACH: usize = 20;

@@ -5,11 +5,13 @@ use segue_memory::{Access, Relation, ShownMemory, Workspace, find_workspaces, ke
 use segue_session::text::clean;
 use serde::Serialize;
 
+use crate::list::ListedSession;
 use crate::list::list_selected;
-use crate::{ListedSession, Result, Schema};
+use segue_history::Result;
 use segue_history::projects::whereabouts;
 use segue_history::{History, View};
 use segue_history::{Selection, SessionFilter};
+use segue_session::Schema;
 
 const MAX_SESSIONS: usize = 2;
 const MAX_FINDINGS: usize = 3;

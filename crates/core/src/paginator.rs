@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use segue_session::{Line, text, tokens};
 
-use crate::ShownEvent;
+use crate::show::ShownEvent;
 
 /// A longer line of text is continued on the next, so that a page can end within it.
 const MAX_ROW_BYTES: usize = 4000;

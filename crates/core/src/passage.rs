@@ -6,8 +6,10 @@ use segue_history::History;
 use segue_history::select::select;
 use segue_session::{Line, LineRange, SessionName};
 
+use crate::show::ShownEvent;
 use crate::show::Survey;
-use crate::{Error, Result, ShownEvent};
+use segue_history::Error;
+use segue_history::Result;
 
 /// What a pointer leads to may be anywhere in its event.
 const MAX_POINTED_BYTES: usize = 1 << 20;

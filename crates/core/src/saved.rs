@@ -6,7 +6,11 @@ use std::path::{Path, PathBuf};
 
 use segue_handoff::{Handoff, read_back};
 
-use crate::{Error, Result, Schema, Tagged};
+use crate::error::UseCaseError;
+use segue_history::Error;
+use segue_history::Result;
+use segue_session::Schema;
+use segue_session::Tagged;
 
 const MARKDOWN: &str = "handoff.md";
 const JSON: &str = "handoff.json";
@@ -24,7 +28,7 @@ pub(crate) enum Saved {
 pub fn save(handoff: &Handoff, folder: &Path) -> Result<[PathBuf; 2]> {
     let paths = [folder.join(MARKDOWN), folder.join(JSON)];
     if let Some(foreign) = paths.iter().find(|path| path.exists() && load_file(path).is_err()) {
-        return Err(Error::WouldOverwrite(foreign.clone()));
+        return Err(UseCaseError::WouldOverwrite(foreign.clone()).into());
     }
     fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
     let json = serde_json::to_string_pretty(&Tagged::new(handoff))
@@ -58,19 +62,21 @@ pub(crate) fn load(path: &Path) -> Result<Vec<Saved>> {
     let present: Vec<PathBuf> =
         [MARKDOWN, JSON].iter().map(|name| path.join(name)).filter(|file| file.exists()).collect();
     if present.is_empty() {
-        return Err(Error::NotAHandoff {
+        return Err(UseCaseError::NotAHandoff {
             path: path.into(),
             cause: format!("it holds neither {MARKDOWN} nor {JSON}"),
-        });
+        }
+        .into());
     }
     present.iter().map(|file| load_file(file)).collect()
 }
 
 fn load_file(path: &Path) -> Result<Saved> {
-    let refuse = |cause: &str| Error::NotAHandoff { path: path.into(), cause: cause.into() };
+    let refuse =
+        |cause: &str| UseCaseError::NotAHandoff { path: path.into(), cause: cause.into() }.into();
     let file = File::open(path).map_err(Error::io("read", path))?;
-    let text =
-        crate::read_text(file, MAX_SAVED_BYTES).map_err(|cause| refuse(&cause.to_string()))?;
+    let text = segue_config::read_text(file, MAX_SAVED_BYTES)
+        .map_err(|cause| refuse(&cause.to_string()))?;
     if !text.trim_start().starts_with('{') {
         let is_handoff = read_back(&text).is_some_and(|handoff| handoff.handle.is_some());
         return if is_handoff {

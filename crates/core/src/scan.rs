@@ -14,6 +14,7 @@ use segue_store::SessionSet;
 use serde::Serialize;
 
 use crate::embed::{EmbedOptions, embed};
+use crate::error::UseCaseError;
 
 /// What to scan, and how.
 pub struct ScanRequest<'a> {
@@ -215,10 +216,11 @@ impl Start {
         if other.time.is_some() && other.time == self.time && other.cwd == self.cwd {
             return Ok(());
         }
-        Err(Error::NameTaken {
+        Err(UseCaseError::NameTaken {
             path: other.path,
             session: transcript.name.to_string(),
             known: self.path.clone(),
-        })
+        }
+        .into())
     }
 }

@@ -15,9 +15,13 @@ use segue_session::text::{self, clean, one_line};
 use segue_session::{Event, Line, LineRange, SessionName};
 use serde::Serialize;
 
+use crate::error::UseCaseError;
+use crate::handoff::HandoffRequest;
 use crate::handoff::handoff_of;
 use crate::saved::{self, Saved};
-use crate::{Error, HandoffRequest, Result, Schema};
+use segue_history::Error;
+use segue_history::Result;
+use segue_session::Schema;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Verification {
@@ -45,7 +49,9 @@ fn verification(history: &History, path: &Path) -> Result<Verification> {
     let path = history.invocation().cwd.join(path);
     let forms = saved::load(&path)?;
     let Some(said) = combine(&forms) else {
-        return Err(Error::NotAHandoff { path, cause: "its document has no title".into() });
+        return Err(
+            UseCaseError::NotAHandoff { path, cause: "its document has no title".into() }.into()
+        );
     };
     if segue_memory::names_journal(&said.session) {
         let message =
@@ -116,7 +122,7 @@ fn source_of(history: &History, said: &ReadBack, json: Option<&Handoff>) -> Resu
         return Ok(source);
     }
     match select(history, json.map_or(&said.session, |json| json.session.as_str())) {
-        Err(Error::NoSuchSession(name)) => Err(Error::SourceGone(name)),
+        Err(Error::NoSuchSession(name)) => Err(UseCaseError::SourceGone(name).into()),
         selected => selected,
     }
 }

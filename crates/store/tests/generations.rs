@@ -9,7 +9,7 @@ use segue_session::{
     SessionName,
 };
 use segue_store::{
-    Batch, Error, Folder, LastRead, SessionUpdate, Sessions, Store, StoredSession, Versions, wire,
+    Batch, Error, Folder, LastRead, SessionSet, SessionUpdate, Store, StoredSession, Versions, wire,
 };
 use tempfile::TempDir;
 
@@ -106,7 +106,7 @@ fn turns_that_only_move_to_other_lines_are_stored_and_indexed_once() {
     let on_first_line = world.superseded().into_iter().filter(|text| text.starts_with("L1 "));
     assert_eq!(on_first_line.count(), 9);
     assert_eq!(world.count("SELECT count(*) FROM texts"), 30);
-    assert_eq!(world.store.unindexed_bytes(Sessions::All).unwrap(), turns.concat().len() as u64);
+    assert_eq!(world.store.unindexed_bytes(SessionSet::All).unwrap(), turns.concat().len() as u64);
 }
 
 #[test]

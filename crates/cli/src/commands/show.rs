@@ -8,6 +8,7 @@ use crate::failure::Failure;
 use crate::input::parse_budget;
 use crate::render;
 use crate::terminal::Terminal;
+use segue_core::UseCaseError;
 
 /// Print the text behind a pointer
 ///
@@ -42,7 +43,7 @@ pub(super) fn run(
 ) -> Result<(), Failure> {
     let Arguments { session, lines, context, budget, offset } = arguments;
     if budget < MIN_BUDGET {
-        return Err(Error::BudgetTooSmall(budget).into());
+        return Err(Error::from(UseCaseError::BudgetTooSmall(budget)).into());
     }
     let excerpt = segue_core::show(
         history,

@@ -1,36 +1,24 @@
 //! Measures handoffs: what a successor can answer about a session, by what it is given.
 
-pub(crate) mod arms;
-pub(crate) mod questions;
-pub(crate) mod successor;
-
-use std::path::PathBuf;
+mod arms;
+mod exam;
+mod lookups;
+mod questions;
+mod request;
+mod successor;
 
 use schemars::JsonSchema;
-use segue_handoff::{MIN_BUDGET, Usage};
-use segue_session::{Line, SessionName};
+use segue_handoff::Usage;
+use segue_history::{History, Result};
+use segue_refine::{Estimate, Llm};
+use segue_session::{Line, Schema, SessionName};
 use serde::Serialize;
 
-use self::arms::{Arm, Outcome};
-use self::questions::{Class, Part, Question, Setter};
-use crate::bench::arms::look_within_reach;
-use crate::bench::successor::ask_successor;
-use crate::{Error, ListRequest, Progress, Result, Schema};
-use segue_history::History;
-use segue_history::Source;
-use segue_history::select::select;
-use segue_refine::{Estimate, Llm};
-
-pub struct BenchRequest<'a> {
-    /// As on the command line. With none, the newest.
-    pub sessions: &'a [String],
-    pub all: bool,
-    pub limit: usize,
-    pub budget: usize,
-    /// Other tools' handoffs: each tool's name, and its folder of them.
-    pub others: &'a [(String, PathBuf)],
-    pub progress: &'a dyn Progress,
-}
+use exam::{Exam, Outcome, exams};
+use lookups::look_within_reach;
+use questions::{Class, Part, Question};
+pub use request::BenchRequest;
+use successor::ask_successor;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Bench {
@@ -75,22 +63,15 @@ pub struct Asked {
     pub correct: Vec<String>,
 }
 
-/// A session, its questions, and what each arm starts with. An arm that lacks the session is left out.
-struct Exam {
-    /// The argument that selects it.
-    query: String,
-    name: SessionName,
-    questions: Vec<Question>,
-    arms: Vec<Arm>,
-}
-
+/// Scores each arm, with a model as the successor or else by what is within reach.
 pub fn bench(
     history: &History,
     request: &BenchRequest<'_>,
     llm: Option<&Llm<'_>>,
 ) -> Result<Bench> {
     let exams = exams(history, request)?;
-    let (mut marks, mut questions): (Vec<(&str, &Question, Outcome)>, _) = (Vec::new(), Vec::new());
+    let mut marks: Vec<(&str, &Question, Outcome)> = Vec::new();
+    let mut questions = Vec::new();
     request.progress.begin("Asking", exams.iter().map(Exam::bytes).sum());
     for exam in &exams {
         let mut asked = Vec::from_iter(exam.questions.iter().map(|question| Asked {
@@ -109,7 +90,9 @@ pub fn bench(
             };
             for ((question, asked), outcome) in exam.questions.iter().zip(&mut asked).zip(outcomes)
             {
-                asked.correct.extend(outcome.is_correct.then(|| arm.name.clone()));
+                if outcome.is_correct {
+                    asked.correct.push(arm.name.clone());
+                }
                 marks.push((&arm.name, question, outcome));
             }
         }
@@ -128,75 +111,18 @@ pub fn bench(
     })
 }
 
+/// The most that it would cost to have a model play the successor.
 pub fn estimate_bench(
     history: &History,
     request: &BenchRequest<'_>,
     llm: &Llm<'_>,
 ) -> Result<Estimate> {
-    let (exams, mut estimate) = (exams(history, request)?, llm.estimate());
+    let exams = exams(history, request)?;
+    let mut estimate = llm.estimate();
     for exam in &exams {
         exam.arms.iter().try_for_each(|arm| successor::estimate(exam, arm, llm, &mut estimate))?;
     }
     Ok(Estimate { sessions: exams.len(), ..estimate })
-}
-
-fn exams(history: &History, request: &BenchRequest<'_>) -> Result<Vec<Exam>> {
-    let view = history.view();
-    if request.budget < MIN_BUDGET {
-        return Err(Error::BudgetTooSmall(request.budget));
-    }
-    arms::check_others(request.others, history.view())?;
-    let mut queries = request.sessions.to_vec();
-    if queries.is_empty() {
-        let list = crate::list::list(
-            history,
-            &ListRequest { all: request.all, limit: Some(request.limit), ..ListRequest::default() },
-        )?;
-        queries.extend(list.sessions.into_iter().map(|listed| listed.session.to_string()));
-    }
-    let exam = |query: &String| {
-        history.with_store(|| exam(history, query, &select(history, query)?, request))
-    };
-    let exams: Vec<Exam> =
-        queries.iter().filter_map(|query| exam(query).transpose()).collect::<Result<_>>()?;
-    match exams.is_empty() {
-        true if queries.is_empty() => Err(Error::NoSessionHere {
-            agent: None,
-            project: view.invocation.project_root(),
-            own_skipped: false,
-        }),
-        true => Err(Error::Usage(
-            "no question can be asked of so little".into(),
-            "Name a longer session.".into(),
-        )),
-        false => Ok(exams),
-    }
-}
-
-/// `None` if there is nothing to ask.
-fn exam(
-    history: &History,
-    query: &str,
-    source: &Source,
-    request: &BenchRequest<'_>,
-) -> Result<Option<Exam>> {
-    let (mut setter, mut tail) = (Setter::default(), arms::Tail::new(request.budget));
-    source.read_live(|event| {
-        setter.see(&event);
-        tail.see(&event);
-    })?;
-    let questions = setter.questions();
-    if questions.is_empty() {
-        return Ok(None);
-    }
-    let arms = crate::bench::arms::arms(history, source, tail, request)?;
-    Ok(Some(Exam { query: query.into(), name: source.name.clone(), questions, arms }))
-}
-
-impl Exam {
-    fn bytes(&self) -> u64 {
-        self.arms.iter().map(|arm| arm.text.len() as u64).sum()
-    }
 }
 
 fn scores(arm: &str, marks: &[(&str, &Question, Outcome)]) -> Vec<Score> {

@@ -241,8 +241,9 @@ fn sentences(text: &str) -> impl Iterator<Item = Vec<String>> {
 
 fn quotable(sentence: &str) -> Option<Vec<String>> {
     let words = Vec::from_iter(sentence.split_whitespace().take(WORDS.1).map(str::to_owned));
-    (words.len() >= WORDS.0 && words.concat().len() < 300 && !sentence.contains(REDACTED))
-        .then_some(words)
+    let is_quotable =
+        words.len() >= WORDS.0 && words.concat().len() < 300 && !sentence.contains(REDACTED);
+    if is_quotable { Some(words) } else { None }
 }
 
 fn terms(text: &str) -> impl Iterator<Item = String> {

@@ -15,7 +15,7 @@ use foldhash::HashSet;
 use segue_handoff::{Facts, Quote};
 use segue_history::subagents::facts_with_subagents;
 use segue_history::{
-    Budget, Error, History, NO_TITLE, Result, Selection, Session, Sessions, Titles, View,
+    Budget, History, NO_TITLE, Result, Selection, Session, Sessions, Titles, View,
 };
 use segue_session::text::{clean, clean_output, head, shortened};
 use segue_store::StoredSession;
@@ -25,6 +25,7 @@ pub use reply::{Basis, Blame, BlamedChange, BlamedCommit, BlamedSession};
 use self::evidence::Evidence;
 use self::target::Target;
 use crate::changed::Changers;
+use crate::error::UseCaseError;
 use crate::forks::precedence;
 
 const MAX_REQUEST_BYTES: usize = 400;
@@ -58,7 +59,7 @@ fn answer(view: &View, target: &Target, typed: &str, limit: usize) -> Result<Bla
     let ids: Vec<_> = sessions.stored().map(|stored| stored.id).collect();
     let changers = target.changers(view, &ids)?;
     if changers.is_empty() && !target.exists && unread.transcripts == 0 {
-        return Err(Error::NothingToBlame(typed.to_owned()));
+        return Err(UseCaseError::NothingToBlame(typed.to_owned()).into());
     }
 
     let mut suspects = suspects(&sessions, target, &changers);

@@ -7,11 +7,12 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytes;
 use jiff::SignedDuration;
 use segue_history::projects::checkout_of;
-use segue_history::{Error, Result, View};
+use segue_history::{Result, View};
 use segue_repo::{Checkout, Commit};
 use segue_store::{SessionId, SessionMetadata};
 
 use crate::changed::{Changers, changers, changers_in};
+use crate::error::UseCaseError;
 
 /// How far a commit's time may be from that of the call that made it. Hooks and approvals come between.
 pub(super) const COMMIT_DELAY: SignedDuration = SignedDuration::from_mins(2);
@@ -41,7 +42,7 @@ impl Target {
         }
         target.path = Some(path.to_owned());
         if let Some(line) = number {
-            let missing = || Error::NoSuchLine { path: path.to_owned(), line };
+            let missing = || UseCaseError::NoSuchLine { path: path.to_owned(), line };
             target.line = Some(read_line(&file, line).ok_or_else(missing)?);
         }
         let checkout = checkout_of(&file);

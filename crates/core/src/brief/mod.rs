@@ -3,6 +3,7 @@
 mod mention;
 mod subject;
 
+use crate::error::UseCaseError;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -11,7 +12,7 @@ use segue_handoff::{Budget, Digest, MIN_BUDGET, Mention, SessionState, short_bri
 use segue_history::activity::{is_fresh, may_be_at_work};
 use segue_history::caller::own_sessions;
 use segue_history::unfinished::is_taken_up;
-use segue_history::{Error, History, Preview, Result, Selection, SessionFilter, Sessions, View};
+use segue_history::{History, Preview, Result, Selection, SessionFilter, Sessions, View};
 use segue_memory::{MemoryId, Recollection, Wanted, corrections, recollect};
 use segue_repo::Checkout;
 use segue_session::{Schema, SessionName, tokens};
@@ -103,7 +104,7 @@ pub fn brief(history: &History, budget: Option<usize>) -> Result<Brief> {
     let view = history.view();
     let budget = budget.or(view.invocation.preferences().brief_budget);
     if let Some(budget @ ..MIN_BUDGET) = budget {
-        return Err(Error::BudgetTooSmall(budget));
+        return Err(UseCaseError::BudgetTooSmall(budget).into());
     }
     history.with_store(|| {
         let project = Selection::Project(view.here().clone());

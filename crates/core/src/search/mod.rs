@@ -23,7 +23,7 @@ mod sessions;
 use std::time::Instant;
 
 use segue_history::select::{Selected, resolve};
-use segue_history::{Error, History, Result, View};
+use segue_history::{History, Result, View};
 use segue_search::{Query, is_exact};
 
 pub use completion::{CompletionRequest, completed};
@@ -36,6 +36,7 @@ use self::memories::MemorySearch;
 use self::ranked::RankedSearch;
 use self::sessions::SearchedSessions;
 use crate::embed::has_embeddings;
+use crate::error::UseCaseError;
 
 /// The share of a ranked search's time that archiving may use. The rest is for the index.
 const ARCHIVING_SHARE: f32 = 0.5;
@@ -47,7 +48,7 @@ const CUT_QUERY: &str =
 pub fn search(history: &History, request: &SearchRequest<'_>) -> Result<Search> {
     let view = history.view();
     if request.query.trim().is_empty() {
-        return Err(Error::EmptyQuery);
+        return Err(UseCaseError::EmptyQuery.into());
     }
     history.with_store(|| {
         view.refuse_newer_store()?;

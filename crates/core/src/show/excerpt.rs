@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use segue_history::Source;
 use segue_session::{Branch, Event, Line, LineRange, Liveness, ParseResult, SessionName};
 
-use super::{ShownEvent, is_shown, shown};
-use crate::Result;
+use super::event::{ShownEvent, is_shown, shown};
+use segue_history::Result;
 
 /// Agents write a few lines of bookkeeping for each that has an event.
 const LINES_PER_EVENT: u32 = 8;

@@ -18,7 +18,9 @@ pub(crate) use event::{is_shown, note, showable, shown};
 pub use excerpt::Excerpt;
 pub(crate) use excerpt::Survey;
 
-use crate::{Error, Result, Schema};
+use segue_history::Error;
+use segue_history::Result;
+use segue_session::Schema;
 
 /// The lines of a session that are asked for.
 #[derive(Debug)]
