@@ -35,6 +35,14 @@ impl Found {
         Ok(found.map(|found| Self { rank, ..found }))
     }
 
+    /// With its file's status as it is now, or `None` if that is gone. A database is not opened for it.
+    pub fn examined_again(self) -> Option<Self> {
+        if self.transcript.format.sessions.is_some() {
+            return Some(self);
+        }
+        Some(Self { status: self.transcript.file_metadata()?, ..self })
+    }
+
     /// Whether its agent has no better form of transcript.
     pub fn is_in_best_form(&self) -> bool {
         self.rank == 0

@@ -9,7 +9,7 @@ use segue_repo::Checkout;
 use segue_session::SessionName;
 use segue_store::{Error as StoreError, Store};
 
-use crate::candidates::Candidates;
+use crate::candidates::{Candidates, Share};
 use crate::refresh::Outcomes;
 use crate::{Budget, Destination, History, Result, Selection, Session, Skip, Triage};
 
@@ -43,9 +43,8 @@ impl History {
         let mut candidates = view.candidates(selection)?;
         // Saving gives the new changes their numbers, which the watermark goes by.
         self.try_to_write(budget, |store| self.save_catalog(store))?;
-        let limit = view.catalog.limits.best_effort_mentions;
-        let outsiders = if budget.is_best_effort { limit } else { usize::MAX };
-        view.add_outsiders(&mut candidates, selection, outsiders)?;
+        let share = if budget.is_best_effort { Share::Affordable } else { Share::All };
+        view.add_outsiders(&mut candidates, selection, share)?;
         Ok(candidates)
     }
 

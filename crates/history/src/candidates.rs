@@ -38,6 +38,14 @@ pub(crate) struct Outsiders {
     pub(crate) order: HashMap<SessionName, usize>,
 }
 
+/// How many of the outsiders are wanted.
+#[derive(Clone, Copy)]
+pub(crate) enum Share {
+    All,
+    /// A few, or all if the history is small.
+    Affordable,
+}
+
 type Archived = HashMap<SessionName, Box<StoredSession>>;
 
 impl View {
@@ -184,13 +192,13 @@ impl View {
         Ok(())
     }
 
-    /// Adds up to so many of other projects' transcripts, if a repository is selected. A plain folder has only the
-    /// sessions that began in it.
+    /// Adds other projects' transcripts, if a repository is selected. A plain folder has only the sessions that
+    /// began in it.
     pub(crate) fn add_outsiders(
         &self,
         candidates: &mut Candidates,
         selection: &Selection,
-        count: usize,
+        share: Share,
     ) -> Result<()> {
         let Some(project) = selection.project() else { return Ok(()) };
         if !project.is_repository() || self.catalog.searched.borrow().contains(project) {
@@ -201,6 +209,10 @@ impl View {
         let own = candidates.sessions.iter().chain(&candidates.forgotten);
         let own: HashSet<SessionName> = own.map(|session| session.name.clone()).collect();
         let unsearched = self.discover(|discovery| {
+            let count = match share {
+                Share::All => usize::MAX,
+                Share::Affordable => discovery.affordable_mentions(),
+            };
             discovery.unsearched(context, count, &candidates.changes, |name| own.contains(name))
         })?;
         let mut order = HashMap::default();
@@ -209,7 +221,7 @@ impl View {
             if !order.contains_key(name) {
                 order.insert(name.clone(), order.len());
                 candidates.unarchived.insert(name.clone());
-                sessions.extend(self.find(name)?);
+                sessions.extend(self.outsider(name)?);
             }
         }
         if !sessions.is_empty() {
@@ -219,6 +231,17 @@ impl View {
         }
         candidates.outsiders = Some(Outsiders { unsearched, order });
         Ok(())
+    }
+
+    /// Like [`find`](Self::find), but its folders are not examined. `None` if there is nothing to search.
+    fn outsider(&self, name: &SessionName) -> Result<Option<Session>> {
+        let listed = self.discover(|discovery| discovery.best_copy(name))?;
+        let Some(found) = listed.and_then(Found::examined_again) else { return Ok(None) };
+        let stored = self.best_stored(name)?;
+        if stored.is_none() && self.is_forgotten(name)? {
+            return Ok(None);
+        }
+        Ok(Some(Session::new(name.clone(), Some(found), stored)))
     }
 
     /// Marks those that another agent's copy stands for, and those that this run has skipped before.

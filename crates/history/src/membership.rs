@@ -8,7 +8,7 @@ use segue_config::Exclusions;
 use segue_repo::{Checkout, Relation};
 use segue_store::{CheckoutId, SessionId, Store, StoredSession};
 
-use crate::candidates::Candidates;
+use crate::candidates::{Candidates, Share};
 use crate::permission::Permission;
 use crate::{Result, Selection, Session, Sessions, Skip, Unread, View};
 
@@ -101,11 +101,7 @@ impl View {
     fn placed(&self, selection: &Selection, doubts: &mut Sessions) -> Result<Vec<Session>> {
         let mut candidates = self.candidates(selection)?;
         if let Selection::Project(_) = selection {
-            self.add_outsiders(
-                &mut candidates,
-                selection,
-                self.catalog.limits.best_effort_mentions,
-            )?;
+            self.add_outsiders(&mut candidates, selection, Share::Affordable)?;
         }
         let Candidates { mut sessions, forgotten, outsiders, .. } = candidates;
         doubts.forgotten = forgotten;

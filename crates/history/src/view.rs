@@ -107,7 +107,7 @@ impl View {
 
     /// The store, if there is one that can be read.
     pub fn store(&self) -> Result<Option<Arc<Store>>> {
-        if !self.folder().has_database() {
+        if self.database.if_open().is_none() && !self.folder().has_database() {
             return Ok(None);
         }
         match self.database.open() {

@@ -93,7 +93,7 @@ fn recognises(record: &Fields<'_>) -> bool {
 }
 
 fn titles(environment: &Environment) -> SideIndex<String> {
-    SideIndex::read(&root(environment).join("session_index.jsonl"), Layout::Lines, |index| {
+    SideIndex::at(root(environment).join("session_index.jsonl"), Layout::Lines, |index| {
         let title = |line| {
             let record = Fields::parse(line);
             Some((record.text("id")?.into_string(), record.text("thread_name")?.into_string()))
@@ -104,7 +104,7 @@ fn titles(environment: &Environment) -> SideIndex<String> {
 
 fn imports(environment: &Environment) -> SideIndex<PathBuf> {
     let ledger = root(environment).join("external_agent_session_imports.json");
-    SideIndex::read(&ledger, Layout::Document, |ledger| {
+    SideIndex::at(ledger, Layout::Document, |ledger| {
         let records: Vec<Fields<'_>> = Fields::parse(ledger).get("records").unwrap_or_default();
         let import = |record: &Fields<'_>| {
             let source = record.text("source_path")?.into_string();

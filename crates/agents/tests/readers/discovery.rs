@@ -144,13 +144,13 @@ fn a_folder_tells_whose_sessions_it_is_for() {
 fn a_title_is_the_last_one_given_however_many_are_asked_for() {
     let home = Home::new();
     let line = |id: u32, name: &str| format!("{{\"id\":\"t{id}\",\"thread_name\":\"{name}\"}}");
-    let mut lines = Vec::from_iter((0..100).map(|id| line(id, &format!("About t{}", id + 1))));
+    let mut lines = Vec::from_iter((0..2000).map(|id| line(id, &format!("About t{}", id + 1))));
     lines.push(line(1, "Renamed"));
     home.write(".codex/session_index.jsonl", lines.join("\n"));
     let titles = (segue_agents::agent("codex").unwrap().titles)(&home.environment());
     for _ in 0..20 {
         assert_eq!(titles.get("t1").as_deref(), Some("Renamed"));
         assert_eq!(titles.get("t50").as_deref(), Some("About t51"));
-        assert_eq!(titles.get("t100"), None);
+        assert_eq!(titles.get("t2000"), None);
     }
 }

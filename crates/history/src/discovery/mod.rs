@@ -78,7 +78,8 @@ pub struct Limits {
     pub hook_listings: usize,
     /// How many new transcripts' headers a hook reads.
     pub hook_headers: usize,
-    /// How many of other projects' transcripts a best-effort refresh searches for mentions of this one.
+    /// How many of other projects' transcripts a best-effort refresh searches for mentions of this one,
+    /// unless the catalog is small.
     pub best_effort_mentions: usize,
 }
 
@@ -93,7 +94,7 @@ impl Default for Limits {
             sample: 32,
             hook_listings: 128,
             hook_headers: 256,
-            best_effort_mentions: 32,
+            best_effort_mentions: 6,
         }
     }
 }
@@ -149,6 +150,14 @@ impl Discovery {
     /// When every folder was last listed, by this run or another.
     pub(crate) fn last_sweep(&self) -> segue_store::Result<Option<Timestamp>> {
         if self.is_swept() { Ok(Some(self.now)) } else { self.tables.last_sweep() }
+    }
+
+    /// How many of other projects' transcripts a command may look into when its answer does not depend on them.
+    pub(crate) fn affordable_mentions(&self) -> usize {
+        match &self.stage {
+            Stage::Swept(rows) if rows.len() <= self.limits.small_catalog => usize::MAX,
+            _ => self.limits.best_effort_mentions,
+        }
     }
 
     /// Whether this run has listed every folder.
