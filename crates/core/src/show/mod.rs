@@ -14,7 +14,7 @@ use segue_session::{CallId, Event, Kind, Line, LineRange, Outcome, SessionName};
 use serde::Serialize;
 
 pub use event::ShownEvent;
-pub(crate) use event::{is_shown, note, showable, shown};
+pub(crate) use event::{note, showable};
 pub use excerpt::Excerpt;
 pub(crate) use excerpt::Survey;
 
