@@ -219,3 +219,47 @@ fn a_rule_goes_with_the_turn_that_was_cut_from_its_transcript() {
     world.at("shop", &["distill"]);
     assert!(!world.brief_at("shop").contains("dollars"));
 }
+
+#[test]
+fn a_database_that_is_locked_still_holds_what_it_held() {
+    let world = captured();
+    world.write(".segue/config.toml", "refresh_seconds = 0");
+    world.json(&["list", "--all"]);
+    let opencode = || {
+        let agents = world.json(&["status"])["agents"].take();
+        agents
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|status| status["agent"] == "opencode")
+            .unwrap()
+            .clone()
+    };
+    let before = opencode();
+    assert!(before["unread"].as_u64() > Some(0) && before["archived"] == 0, "{before}");
+
+    let writer = Connection::open(world.home.join(DATABASE)).unwrap();
+    writer.execute_batch("UPDATE session SET title = 'Changed'; BEGIN EXCLUSIVE").unwrap();
+    let locked = opencode();
+    assert!(locked["skipped"].to_string().contains("locked"), "{locked}");
+    assert_eq!(locked["unread"], before["unread"]);
+}
+
+#[test]
+fn a_session_that_the_editor_ran_in_copilot_cli_is_listed_once() {
+    let world = World::new();
+    let start =
+        serde_json::json!({"type": "session.start", "data": {"context": {"cwd": world.home}}});
+    let events = format!(
+        "{start}\n{}\n",
+        r#"{"type":"user.message","data":{"content":"Feed the walrus."}}"#
+    );
+    let listed = || crate::world::each(&world.json(&["list"])["sessions"], "session").to_string();
+    world.write(
+        ".config/Code/User/workspaceStorage/1/GitHub.copilot-chat/transcripts/d1.jsonl",
+        &events,
+    );
+    assert_eq!(listed(), r#"["vscode:d1"]"#);
+    world.write(".copilot/session-state/d1/events.jsonl", &events);
+    assert_eq!(listed(), r#"["copilot:d1"]"#);
+}

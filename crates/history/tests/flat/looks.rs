@@ -109,7 +109,9 @@ fn a_look_misses_none_of_the_projects_new_grown_or_deleted_transcripts() {
 fn a_session_from_elsewhere_that_changes_a_file_here_is_found_when_it_has() {
     let mut world = World::new(1);
     let others = Vec::from_iter((1..30).map(|project| world.begin(Agent::Claude, project)));
+    world.pause();
     others[3].write_file(world.project(OWN).join("tusk.rs"));
+    others[28].say("Again.");
     world.pause();
     let visitors = |indexes: &[usize]| {
         let mut names = Vec::from_iter(indexes.iter().map(|index| others[*index].name.clone()));

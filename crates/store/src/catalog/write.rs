@@ -50,14 +50,17 @@ impl Store {
         // Newer transcripts get later numbers, which is the order that they are searched in.
         update.transcripts.sort_by_key(|row| row.modified);
         update.folders.sort_by_key(|folder| folder.row.id);
-        let is_large = update.transcripts.len() + update.folders.len() > LARGE_UPDATE;
-        if is_large {
-            self.connection().pragma_update(None, "cache_size", LARGE_CACHE_PAGES)?;
+        if update.transcripts.len() + update.folders.len() <= LARGE_UPDATE {
+            return self.write(|sql| apply(sql, &update));
         }
+        // Each statement also copies the pages that it changes to a journal, which would go to a file.
+        let tune = |pages: u32, temporary: &str| {
+            let pragmas = format!("PRAGMA cache_size = {pages}; PRAGMA temp_store = {temporary}");
+            self.connection().execute_batch(&pragmas)
+        };
+        tune(LARGE_CACHE_PAGES, "memory")?;
         let written = self.write(|sql| apply(sql, &update));
-        if is_large {
-            self.connection().pragma_update(None, "cache_size", CACHE_PAGES)?;
-        }
+        tune(CACHE_PAGES, "default")?;
         written
     }
 
