@@ -12,7 +12,7 @@ use segue_handoff::{Context, Digest, Fold, WorkingTree};
 use segue_memory::{Kind, journal_format, manifests};
 use segue_search::{Matcher, Query, Snippet};
 use segue_session::text::clean;
-use segue_session::{Event, Header, ParseResult, SessionName, Sink};
+use segue_session::{Event, Header, ParseResult, Redacted, SessionName, Sink};
 use segue_setup::{Claim, Contents, EditPlan, Fragment, Ledger, Presence};
 use segue_transfer::{
     EventsHash, PackReader, PackedEvent, RemoteContents, decompress_frame, parse_bundle,
@@ -69,7 +69,9 @@ fn keeping<'a>(
 
 fn hand_off(events: Vec<Event<'_>>, parsed: &ParseResult) {
     let mut fold = Fold::default();
-    events.into_iter().for_each(|event| _ = fold.event(event.cleaned()));
+    for event in events {
+        let _ = fold.event(Redacted::new(event).into_inner());
+    }
     let facts = fold.finish(&parsed.branch);
     let Some(digest) = Digest::of(&parsed.header, &facts) else { return };
     let context = Context {

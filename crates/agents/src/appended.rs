@@ -1,6 +1,6 @@
 //! Reads an append-only file of lines incrementally, restoring its reader's state from a cursor.
 
-use segue_session::{LineRange, ParseResult, Sink};
+use segue_session::{LineRange, ParseResult, Redacted, Sink};
 use serde::{Deserialize, Serialize};
 
 use crate::lines::{self, LARGE_BUFFER, Lines};
@@ -108,7 +108,7 @@ impl<'a> Appended<'a> {
             segment: segment_order(&self.transcript.path),
             sums: prefix.map(Prefix::sums).unwrap_or_default(),
             parsed: ParseResult {
-                header: self.parsed.header.clone().cleaned(),
+                header: Redacted::new(self.parsed.header.clone()).into_inner(),
                 ..self.parsed.clone()
             },
             reader: &self.reader.save(),

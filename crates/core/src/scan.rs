@@ -9,7 +9,7 @@ use segue_history::{
     Budget, Error, History, Progress, Result, Selection, Session, Skip, View, WRITER_TIMEOUT,
 };
 use segue_repo::resolve;
-use segue_session::{Schema, SessionName};
+use segue_session::{Redacted, Schema, SessionName};
 use segue_store::SessionSet;
 use serde::Serialize;
 
@@ -192,7 +192,7 @@ struct Start {
 
 impl Start {
     fn of(transcript: &Transcript) -> Result<Self> {
-        let header = read_header(transcript)?.cleaned();
+        let header = Redacted::new(read_header(transcript)?).into_inner();
         Ok(Self { path: transcript.path.clone(), time: header.started, cwd: header.cwd })
     }
 

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use jiff::{SignedDuration, Timestamp};
 use segue_agents::{Agent, ReadError, Transcript, read, read_header, read_tail};
 use segue_session::text::counted;
-use segue_session::{Ending, Event, Header, Kind, Line, Progress, Sink};
+use segue_session::{Ending, Event, Header, Kind, Line, Progress, Redacted, Sink};
 use segue_store::SessionMetadata;
 
 use crate::archive::metadata;
@@ -138,7 +138,7 @@ impl View {
             return stored.metadata.clone();
         }
         match session.transcript.as_ref().map(read_header) {
-            Some(Ok(header)) => metadata(&header.cleaned(), None),
+            Some(Ok(header)) => metadata(Redacted::new(header).as_ref(), None),
             Some(Err(error)) => {
                 self.invocation.warn(error);
                 SessionMetadata::default()
@@ -195,7 +195,10 @@ fn from_both_ends(
             header.git_branch = tail.header.git_branch.or(header.git_branch);
             header.only_imported = tail.header.only_imported;
             header.updated = tail.header.updated.max(header.updated);
-            return Ok(SessionMetadata { ending, ..metadata(&header.cleaned(), None) });
+            return Ok(SessionMetadata {
+                ending,
+                ..metadata(Redacted::new(header).as_ref(), None)
+            });
         }
         if is_whole {
             break;

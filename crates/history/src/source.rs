@@ -8,10 +8,10 @@ use segue_agents::Transcript;
 use segue_handoff::{Facts, Fold, Remark};
 use segue_repo::Checkout;
 use segue_session::text::counted;
-use segue_session::{Event, Header, Line, ParseResult, SessionName, Sink};
+use segue_session::{Event, Header, Line, LineRange, ParseResult, Redacted, SessionName, Sink};
 use segue_store::{Archived, Error as StoreError, File, Store, StoredSession};
 
-use crate::archive::{VERSIONS, fold_of, follower_after};
+use crate::archive::{fold_of, follower_after};
 use crate::{Error, Result, Session, View};
 
 /// A transcript with more than this to catch up on is read directly, which is quicker than storing it.
@@ -125,19 +125,39 @@ impl Source {
         Ok(parsed.clone())
     }
 
+    /// Passes on the wanted events on these lines, redacted, until the sink stops it. The others are
+    /// not redacted, and nor are those that the archive has by today's rules already.
+    pub fn read_redacted(
+        &self,
+        lines: LineRange,
+        is_wanted: impl Fn(&Event<'_>) -> bool,
+        mut sink: impl FnMut(Redacted<Event<'_>>) -> ControlFlow<()>,
+    ) -> Result<ParseResult> {
+        self.read_from(lines.first, &mut |event: Event<'_>| {
+            if event.line > lines.last {
+                return ControlFlow::Break(());
+            }
+            if event.line < lines.first || !is_wanted(&event) {
+                return ControlFlow::Continue(());
+            }
+            sink(match &self.archive {
+                Some((_, archived)) => archived.stored.redacted(event),
+                None => Redacted::new(event),
+            })
+        })
+    }
+
     /// Passes on every live event, redacted. A transcript is read twice for that.
-    pub fn read_live(&self, mut sink: impl FnMut(Event<'_>)) -> Result<()> {
+    pub fn read_live(&self, mut sink: impl FnMut(Redacted<Event<'_>>)) -> Result<()> {
         let branch = match &self.archive {
             Some((_, archived)) => archived.parsed.branch.clone(),
             None => self.read(&mut |_: Event<'_>| ControlFlow::Continue(()))?.branch,
         };
-        let mut live = |event: Event<'_>| {
-            if branch.is_live(event.line) {
-                sink(if self.is_clean() { event } else { event.cleaned() });
-            }
+        let is_live = |event: &Event<'_>| branch.is_live(event.line);
+        self.read_redacted(LineRange::ALL, is_live, |event| {
+            sink(event);
             ControlFlow::Continue(())
-        };
-        self.read(&mut live)?;
+        })?;
         Ok(())
     }
 
@@ -264,13 +284,6 @@ impl Source {
     /// Whether its events come from the archive, and not from its transcript.
     pub fn is_archive(&self) -> bool {
         self.archive.is_some()
-    }
-
-    /// Whether its events have been redacted by today's rules.
-    pub fn is_clean(&self) -> bool {
-        self.archive.as_ref().is_some_and(|(_, archived)| {
-            archived.stored.source.versions.redaction >= VERSIONS.redaction
-        })
     }
 
     fn read_transcript(&self, sink: &mut dyn Sink) -> Result<ParseResult> {

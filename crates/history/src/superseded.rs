@@ -46,14 +46,14 @@ impl View {
 
 impl Source {
     /// The `wanted` events on these lines that the session once had and this source does not. They are
-    /// redacted, and in order of line.
+    /// in order of line.
     pub fn superseded(
         &self,
         lines: LineRange,
         wanted: &dyn Fn(&Event<'_>) -> bool,
-    ) -> Result<Vec<Event<'static>>> {
+    ) -> Result<Vec<Redacted<Event<'static>>>> {
         let Some((store, stored)) = self.stored()? else { return Ok(Vec::new()) };
-        let mut found = Candidates { lines, wanted, by_line: BTreeMap::new() };
+        let mut found = Candidates { stored, lines, wanted, by_line: BTreeMap::new() };
         store.read_superseded(stored, lines, |event| {
             found.add(event);
             ControlFlow::Continue(())
@@ -105,9 +105,10 @@ fn last_intact_line(parsed: &ParseResult) -> Line {
 
 /// Archived events that a source may lack.
 struct Candidates<'a> {
+    stored: &'a StoredSession,
     lines: LineRange,
     wanted: &'a dyn Fn(&Event<'_>) -> bool,
-    by_line: BTreeMap<Line, Vec<Event<'static>>>,
+    by_line: BTreeMap<Line, Vec<Redacted<Event<'static>>>>,
 }
 
 /// The events of a published generation that are yet to become candidates.
@@ -124,7 +125,7 @@ impl Candidates<'_> {
         if !self.lines.contains(event.line) || event.text.is_empty() || !(self.wanted)(&event) {
             return 0;
         }
-        let event = Redacted::new(event).into_inner().into_owned();
+        let event = self.stored.redacted(event).into_owned();
         let bytes = event.text.len();
         self.by_line.entry(event.line).or_default().push(event);
         bytes

@@ -16,7 +16,7 @@ use jiff::{SignedDuration, Timestamp};
 use segue_agents::Environment;
 use segue_config::{Folders, Invocation};
 use segue_history::{Budget, History, Progress, Selection, Urgency, Visibility};
-use segue_session::{Event, LineRange, SessionName};
+use segue_session::{Event, LineRange, Redacted, SessionName};
 use segue_store::{Folder, LastRead, SessionUpdate, Store, StoredSession, Versions};
 use serde_json::json;
 use tempfile::TempDir;
@@ -229,7 +229,7 @@ impl World {
             name: stored.name,
             source: LastRead { versions, ..stored.source },
             metadata: stored.metadata,
-            parsed: archived.parsed,
+            parsed: Redacted::new(archived.parsed),
             files: Vec::new(),
             fixes: Vec::new(),
             fold: None,
@@ -262,7 +262,7 @@ impl World {
         let mut given = Vec::new();
         source.read(&mut collect(&mut given)).unwrap();
         let superseded = source.superseded(LineRange::ALL, &|_| true).unwrap();
-        given.extend(superseded.iter().map(quotation));
+        given.extend(superseded.iter().map(|event| quotation(event)));
         for (line, words) in &self.archived {
             let is_there = |(at, text): &Quotation| at == line && text.starts_with(words);
             assert!(given.iter().any(is_there), "L{line} lost {words:?} after {}", self.log);

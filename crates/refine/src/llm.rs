@@ -7,8 +7,7 @@ use segue_config::Invocation;
 use segue_handoff::Usage;
 use segue_history::{Error, Progress, Result};
 use segue_models::llm::{Answer, Backend, Kind, Prompt, Settings};
-use segue_session::text::clean;
-use segue_session::{Schema, tokens};
+use segue_session::{Redacted, Schema, tokens};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -115,7 +114,7 @@ impl<'a> Llm<'a> {
 
     /// Makes one call. Every text leaves through here, and is redacted both ways.
     pub fn ask(&self, instructions: &str, text: &str, schema: &Value) -> Result<Answer> {
-        let text = &clean(text);
+        let text = &Redacted::text(text);
         let prompt = Prompt {
             instructions,
             text,

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use segue_session::text::{head, one_line, shortened, tail, withhold_orders};
-use segue_session::{Action, Actor, Event, Kind, Line, Notice, Outcome};
+use segue_session::{Action, Actor, Event, Kind, Line, Notice, Outcome, Redacted};
 use xxhash_rust::xxh3::Xxh3;
 
 /// The size limit of a row. A longer message goes on in the next row, so that any row fits any chunk.
@@ -40,7 +40,7 @@ struct Style {
 }
 
 /// The rows of an event. There are none if it tells a model nothing.
-pub fn rows_of(event: &Event<'_>) -> Vec<Row> {
+pub fn rows_of(event: &Redacted<Event<'_>>) -> Vec<Row> {
     let Some(Style { speaker, label, max_bytes }) = style_of(event) else { return Vec::new() };
     let mut text = if event.text.len() > max_bytes {
         format!(

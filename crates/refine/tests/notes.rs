@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 
 fn rows(events: &[(Kind, &str)]) -> Vec<Row> {
     let event = |(line, (kind, text)): (u32, &(Kind, &str))| {
-        rows_of(&Event {
+        rows_of(&segue_session::Redacted::new(Event {
             line: Line(line),
             time: None,
             actor: Actor::Main,
             kind: kind.clone(),
             text: (*text).into(),
-        })
+        }))
     };
     (1..).zip(events).flat_map(event).collect()
 }

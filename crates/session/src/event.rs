@@ -129,6 +129,17 @@ impl Kind {
     /// Words typed while the agent worked.
     pub const MID_TURN: Kind = Kind::Human { delivery: Delivery::MidTurn, command: None };
 
+    /// The paths that segue acts on: those of edited files, or a command's folder.
+    pub fn paths_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Kind::Call { action: Action::Edit(files), .. } => {
+                files.iter_mut().map(|file| &mut file.path).collect()
+            }
+            Kind::Call { action: Action::Command { folder }, .. } => Vec::from_iter(folder),
+            _ => Vec::new(),
+        }
+    }
+
     /// The word for this kind in JSON and on screen.
     pub fn name(&self) -> &'static str {
         match self {

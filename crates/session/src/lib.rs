@@ -10,7 +10,6 @@
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod branch;
-mod cleaning;
 mod covering;
 mod ending;
 mod event;

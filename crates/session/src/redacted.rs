@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use serde::Serialize;
 
-use crate::text::printable;
+use crate::text::{head, printable};
 use crate::{Action, Event, Header, Kind, Notice, ParseResult, REDACTION_VERSION, redact};
 
 /// A value whose texts hold no secret that today's rules know, and no terminal escape or control
@@ -62,13 +62,30 @@ impl<T> Redacted<T> {
 
 impl Redacted<String> {
     pub fn text(text: &str) -> Self {
-        Self::new(text.to_owned())
+        Self(changed(text).unwrap_or_else(|| text.to_owned()))
+    }
+
+    /// Its start, of at most this many bytes. Cutting before redacting would leave half a secret.
+    #[must_use]
+    pub fn head(mut self, limit: usize) -> Self {
+        self.0.truncate(head(&self.0, limit).len());
+        self
     }
 }
 
 impl Redacted<Event<'_>> {
     pub fn into_owned(self) -> Redacted<Event<'static>> {
         Redacted(self.0.into_owned())
+    }
+
+    /// The event with each of its [paths](Kind::paths_mut) changed, and redacted in its new form.
+    #[must_use]
+    pub fn map_paths(mut self, change: impl Fn(&str) -> String) -> Self {
+        for path in self.0.kind.paths_mut() {
+            *path = change(path);
+            path.redact();
+        }
+        self
     }
 }
 

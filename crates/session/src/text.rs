@@ -2,15 +2,14 @@
 
 use std::borrow::Cow;
 
-use crate::{REDACTED, prefiltered, redact};
+use crate::{REDACTED, Redacted, prefiltered, redact};
 
 /// The placeholder for a line of tool output that was withheld.
 pub const WITHHELD: &str = "[instruction-like line withheld]";
 
 /// The text without terminal escapes, control characters or secrets. Lines end in `\n`.
 pub fn clean(text: &str) -> String {
-    // Escapes go first, since one in the middle of a secret would hide it.
-    redact(&printable(text)).into_owned()
+    Redacted::text(text).into_inner()
 }
 
 /// [`clean`] for what a tool returned, which anyone on the web may have written.

@@ -60,3 +60,13 @@ fn stored_text_is_redacted_again_only_if_the_rules_are_newer() {
     assert_eq!(*Redacted::stored(secret(), REDACTION_VERSION), secret());
     assert_eq!(*Redacted::stored(secret(), REDACTION_VERSION + 1), secret());
 }
+
+#[test]
+fn a_changed_path_is_redacted_too() {
+    let action = Action::Command { folder: Some("src".into()) };
+    let kind = Kind::Call { id: CallId::of("1"), tool: "Bash".into(), action };
+    let event = Event { line: Line(1), time: None, actor: Actor::Main, kind, text: "ls".into() };
+    let mut moved =
+        Redacted::new(event).map_paths(|path| format!("{path} {}", secret())).into_inner();
+    assert_eq!(moved.kind.paths_mut(), ["src PASSWORD=[REDACTED]"]);
+}

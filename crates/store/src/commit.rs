@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Transaction, params};
 use segue_repo::Checkout;
 use segue_search::Extent;
-use segue_session::{LineRange, ParseResult, SessionName};
+use segue_session::{LineRange, ParseResult, Redacted, SessionName};
 
 use crate::batch::{Base, Follows};
 use crate::block::{Area, PackedBlock};
@@ -21,12 +21,13 @@ use crate::{
     Superseded,
 };
 
-/// What is known of a session at the end of a batch. Every text in it must be clean.
+/// What is known of a session at the end of a batch. Its texts come from the parse result
+/// and from the events, which are both redacted.
 pub struct SessionUpdate {
     pub name: SessionName,
     pub source: LastRead,
     pub metadata: SessionMetadata,
-    pub parsed: ParseResult,
+    pub parsed: Redacted<ParseResult>,
     pub cursor: Vec<u8>,
     pub checkout: Option<Checkout>,
     /// All the files that it has changed so far.
@@ -179,18 +180,10 @@ impl Change {
 
 impl Rows {
     fn of(update: SessionUpdate, extent: Extent, superseded: Superseded) -> Self {
-        let SessionUpdate {
-            name,
-            source,
-            metadata,
-            mut parsed,
-            cursor,
-            checkout,
-            files,
-            fixes,
-            fold,
-        } = update;
+        let SessionUpdate { name, source, metadata, parsed, cursor, checkout, files, fixes, fold } =
+            update;
         // The branch is needed wherever a session is listed, and the rest of a parse result is not.
+        let mut parsed = parsed.into_inner();
         let branch = std::mem::take(&mut parsed.branch);
         Self {
             name,

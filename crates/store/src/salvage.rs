@@ -82,7 +82,7 @@ fn session(old: &Store, id: SessionId) -> Option<(Batch, SessionUpdate)> {
         source,
         checkout: row.as_ref().and_then(|row| old.checkout(row.checkout?).ok()?),
         metadata: row.map(|row| row.metadata).unwrap_or_default(),
-        parsed,
+        parsed: Redacted::new(parsed),
         cursor: Vec::new(),
         files: old.files(id).unwrap_or_default(),
         fixes: Vec::new(),

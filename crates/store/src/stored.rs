@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use segue_repo::Checkout;
 use segue_search::{DocumentMetadata, Extent};
-use segue_session::{Branch, Ending, FileMetadata, Liveness, ParseResult, SessionName};
+use segue_session::{
+    Branch, Ending, FileMetadata, Liveness, ParseResult, Redact, Redacted, SessionName,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Superseded, Versions, is_superseded};
@@ -38,6 +40,11 @@ pub struct StoredSession {
 }
 
 impl StoredSession {
+    /// An event or a parse result that was read from it, as today's rules redact it.
+    pub fn redacted<T: Redact>(&self, value: T) -> Redacted<T> {
+        Redacted::stored(value, self.source.versions.redaction)
+    }
+
     /// The liveness of one of its events that the index has found.
     pub fn liveness(&self, document: &DocumentMetadata) -> Liveness {
         if is_superseded(document) {

@@ -66,7 +66,7 @@ fn update() -> SessionUpdate {
         name: SessionName::new("pi", "a"),
         source: LastRead::default(),
         metadata: Default::default(),
-        parsed: Default::default(),
+        parsed: Redacted::new(Default::default()),
         cursor: Vec::new(),
         checkout: None,
         files: Vec::new(),

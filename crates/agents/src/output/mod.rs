@@ -17,7 +17,7 @@ use crate::transcript::Part;
 
 const MAX_GIT_BRANCHES: usize = 64;
 
-/// Turns one agent's records into events. Its state is stored, so any text in it must be clean.
+/// Turns one agent's records into events. Its state is stored, so it redacts any text that it keeps.
 pub(crate) trait Reader: State {
     /// An error means that the line is not a record of this agent, and costs that line.
     fn record(&mut self, json: &str, out: &mut Output<'_>) -> serde_json::Result<()>;

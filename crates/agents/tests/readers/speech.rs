@@ -122,7 +122,7 @@ fn a_direct_read_gives_the_events_that_the_archive_stores() {
         check(hidden, None);
         let read = |path: &std::path::Path| collect(&Transcript::at(path).unwrap()).0;
         for event in with_file(jsonl(&chain([user(&*message), says(&message)])), read) {
-            assert_eq!(event.clone().cleaned(), event);
+            assert_eq!(*segue_session::Redacted::new(event.clone()), event);
         }
     }
 }

@@ -265,7 +265,7 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
         };
         batch.push(&segue_session::Redacted::stored(event, u16::MAX));
         let summary = SessionUpdate {
-            parsed: store.archived(&stored.name).unwrap().unwrap().parsed,
+            parsed: stored.redacted(store.archived(&stored.name).unwrap().unwrap().parsed),
             source: LastRead { versions: segue_store::Versions::from_packed(1), ..stored.source },
             metadata: SessionMetadata { title: None, ..stored.metadata },
             name: stored.name,

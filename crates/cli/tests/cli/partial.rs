@@ -38,7 +38,7 @@ fn outdate(world: &World) {
             ..stored.source
         },
         metadata: stored.metadata,
-        parsed: archived.parsed,
+        parsed: segue_session::Redacted::new(archived.parsed),
         cursor: Vec::new(),
         files: Vec::new(),
         fixes: Vec::new(),

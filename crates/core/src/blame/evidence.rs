@@ -10,7 +10,7 @@ use segue_history::names::named_in_document;
 use segue_history::{Result, Source, View};
 use segue_repo::Commit;
 use segue_session::text::clean;
-use segue_session::{Event, Kind, Line, Redacted, paths};
+use segue_session::{Event, Kind, Line, LineRange, paths};
 
 use super::edits::adds;
 use super::reply::{Basis, BlamedChange};
@@ -113,15 +113,14 @@ impl<'a> Evidence<'a> {
         else {
             return Ok(found);
         };
-        source.read_from(*first, &mut |event: Event<'_>| {
-            let line = event.line;
-            if lines.contains(&line)
-                && matches!(event.kind, Kind::Call { .. })
-                && adds(&Redacted::new(event).text, wanted)
-            {
-                found.insert(line);
+        let is_call = |event: &Event<'_>| {
+            lines.contains(&event.line) && matches!(event.kind, Kind::Call { .. })
+        };
+        source.read_redacted(LineRange { first: *first, last: *last }, is_call, |event| {
+            if adds(&event.text, wanted) {
+                found.insert(event.line);
             }
-            if line > *last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            ControlFlow::Continue(())
         })?;
         Ok(found)
     }

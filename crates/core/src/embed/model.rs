@@ -3,6 +3,7 @@
 use segue_history::{Error, Progress, Result, View};
 use segue_models::embed::{Embedder, HUB, MODELS, Model, Provider};
 use segue_models::{Address, Error as ModelError};
+use segue_session::Redacted;
 
 /// A fixed sentence. A model is known by its vector for it, whatever the model is called.
 const PROBE: &str = "The cache is emptied whenever a price changes.";
@@ -23,8 +24,8 @@ pub fn model_to_download(view: &View) -> Option<(String, u64)> {
 }
 
 /// The probe as this model is given it.
-pub(crate) fn probe_for(model: &Model) -> String {
-    format!("{}{PROBE}", model.passage_prefix)
+pub(crate) fn probe_for(model: &Model) -> Redacted<String> {
+    Redacted::new(format!("{}{PROBE}", model.passage_prefix))
 }
 
 /// The model's vector for the probe.

@@ -8,8 +8,7 @@ use segue_history::{Error, Progress, Result};
 use segue_memory::Memory;
 use segue_models::embed::{Embedder, Model};
 use segue_search::meaning::{Vector, VectorBlock, Window, Windows};
-use segue_session::text::head;
-use segue_session::{Liveness, hash};
+use segue_session::{Liveness, Redacted, hash};
 use segue_store::{Embedded, Error as StoreError, MemoryVector, StoredSession, text_to_embed};
 use serde::Serialize;
 
@@ -90,7 +89,8 @@ impl Writer<'_> {
     fn write_memories(&self, memories: &[Memory]) -> Result<()> {
         let texts: Vec<String> = memories.iter().map(text_to_embed).collect();
         let mut rows = Vec::new();
-        for ((memory, text), vector) in memories.iter().zip(&texts).zip(self.embed(&texts)?) {
+        let vectors = self.embed(&texts, Redacted::new)?;
+        for ((memory, text), vector) in memories.iter().zip(&texts).zip(vectors) {
             rows.push(MemoryVector { id: &memory.id, text_hash: hash(text), vector });
         }
         self.vectors.store.add_memory_vectors(&self.vectors.space, &rows)?;
@@ -109,7 +109,7 @@ impl Writer<'_> {
         let mut count = 0;
         while done.events < stored.extent.events {
             let NextBlock { windows, end } = self.next_block(stored, done, &mut cutter)?;
-            self.embed_unknown(&windows, known)?;
+            self.embed_unknown(stored, &windows, known)?;
             let block = VectorBlock {
                 windows: windows.iter().map(|(window, _)| *window).collect(),
                 vectors: windows
@@ -178,22 +178,32 @@ impl Writer<'_> {
         Ok(NextBlock { windows, end })
     }
 
-    fn embed_unknown(&self, windows: &[(Window, String)], known: &mut KnownVectors) -> Result<()> {
+    fn embed_unknown(
+        &self,
+        stored: &StoredSession,
+        windows: &[(Window, String)],
+        known: &mut KnownVectors,
+    ) -> Result<()> {
         let mut unknown: Vec<_> =
             windows.iter().filter(|(window, _)| !known.contains_key(&window.hash)).collect();
         unknown.sort_by_key(|(window, _)| window.hash);
         unknown.dedup_by_key(|(window, _)| window.hash);
-        let vectors = self.embed(unknown.iter().map(|(_, text)| text))?;
+        let vectors =
+            self.embed(unknown.iter().map(|(_, text)| text), |text| stored.redacted(text))?;
         for ((window, _), vector) in unknown.into_iter().zip(vectors) {
             known.insert(window.hash, vector.0);
         }
         Ok(())
     }
 
-    fn embed<'t>(&self, texts: impl IntoIterator<Item = &'t String>) -> Result<Vec<Vector>> {
-        let passage =
-            |text: &String| format!("{}{}", self.model.passage_prefix, head(text, MAX_TEXT_BYTES));
-        let passages: Vec<String> = texts.into_iter().map(passage).collect();
+    fn embed<'t>(
+        &self,
+        texts: impl IntoIterator<Item = &'t String>,
+        redact: impl Fn(String) -> Redacted<String>,
+    ) -> Result<Vec<Vector>> {
+        let prefix = &self.model.passage_prefix;
+        let passage = |text| redact(format!("{prefix}{text}")).head(prefix.len() + MAX_TEXT_BYTES);
+        let passages: Vec<_> = texts.into_iter().map(passage).collect();
         let vectors: Vec<Vector> =
             self.embedder.embed(&passages)?.iter().map(|values| Vector::of(values)).collect();
         if vectors.iter().any(|vector| vector.0.len() != self.vectors.space.probe.len()) {

@@ -1,5 +1,6 @@
 //! Exact text, sought straight in the transcripts, and in the archive for what they no longer hold.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use foldhash::{HashMap, HashSet};
@@ -167,10 +168,12 @@ impl<'a> SessionSearch<'a> {
     fn in_current_events(&self, source: &Source) -> Result<Vec<Occurrence>> {
         let most = self.request.limit.saturating_add(SPARE_MATCHES);
         let mut candidates = Vec::new();
-        let parsed = source.read(&mut |event: Event<'_>| {
-            if candidates.len() < most && self.may_hold(&event) {
-                candidates.extend(self.occurrence(Redacted::new(event)));
-            }
+        let has_room = Cell::new(true);
+        let is_wanted = |event: &Event<'_>| has_room.get() && self.may_hold(event);
+        // It goes on to the end, since what is live is known only there.
+        let parsed = source.read_redacted(LineRange::ALL, is_wanted, |event| {
+            candidates.extend(self.occurrence(event));
+            has_room.set(candidates.len() < most);
             ControlFlow::Continue(())
         })?;
         let mut found = Vec::new();
@@ -187,7 +190,7 @@ impl<'a> SessionSearch<'a> {
     fn add_superseded(&self, source: &Source, found: &mut Vec<Occurrence>) -> Result<()> {
         let mut seen: HashSet<_> = found.iter().map(|occurrence| occurrence.fingerprint).collect();
         for event in source.superseded(LineRange::ALL, &|event| self.may_hold(event))? {
-            if let Some(occurrence) = self.occurrence(Redacted::new(event))
+            if let Some(occurrence) = self.occurrence(event)
                 && seen.insert(occurrence.fingerprint)
             {
                 let hit = occurrence.hit.with_liveness(Liveness::Superseded);

@@ -7,8 +7,8 @@ use segue_history::{Result, View};
 use segue_memory::Access;
 use segue_search::meaning::{Near, Nearest, QueryVector, Scale};
 use segue_search::{DocumentMetadata, is_exact};
-use segue_session::hash;
-use segue_session::text::{clean, counted, head};
+use segue_session::text::counted;
+use segue_session::{Redacted, hash};
 use segue_store::{Embedded, MemorySimilarity, SessionSet, Store, VectorBlockKey, text_to_embed};
 
 use super::archived::ArchivedSessions;
@@ -65,8 +65,8 @@ pub(super) fn embed_query(
     if mode == Mode::Hybrid && is_exact(request.query) {
         return Ok(Err(WhyNot("a name or quoted words are sought as they stand".into())));
     }
-    let mut texts =
-        vec![format!("{}{}", model.query_prefix, head(&clean(request.query), MAX_QUERY_BYTES))];
+    let query = Redacted::new(format!("{}{}", model.query_prefix, request.query));
+    let mut texts = vec![query.head(model.query_prefix.len() + MAX_QUERY_BYTES)];
     // An endpoint can change its model unannounced.
     if model.folder().is_none() {
         texts.push(probe_for(&model));

@@ -4,7 +4,7 @@ use segue_history::indexing::SearchIndex;
 use segue_history::{NO_TITLE, Result, Titles, View};
 use segue_search::meaning::{Fused, fuse};
 use segue_search::{Corpus, Matcher, Query, Snippet};
-use segue_session::{LineRange, Redacted};
+use segue_session::LineRange;
 
 use super::archived::{ArchivedSession, ArchivedSessions};
 use super::keyword::{self, KeywordHits};
@@ -109,7 +109,7 @@ impl RankedSearch<'_> {
             let document = found.document();
             let ArchivedSession { session, stored, neighbour } = *self.sessions.of(&document);
             let event = self.view.store_of(stored.id)?.event(&document)?;
-            let event = Redacted::stored(event, stored.source.versions.redaction);
+            let event = stored.redacted(event);
             let snippet = |text: &str| match (&found.ranked, found.near) {
                 (None, Some(near)) => Snippet::of_piece(text, near.offset, &mut matcher),
                 _ => Snippet::of(text, &mut matcher),

@@ -112,8 +112,7 @@ impl Hit {
         event: Redacted<Event<'_>>,
         snippet: impl FnOnce(&str) -> Snippet,
     ) -> Self {
-        let event = event.into_inner();
-        let Event { line, time, actor, .. } = event;
+        let Event { line, time, actor, .. } = *event;
         let kind = event.kind.name();
         let Snippet { text, highlights } = snippet(&show::showable(event));
         let parent = metadata.parent.as_ref().filter(|id| !id.is_empty());

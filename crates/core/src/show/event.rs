@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use segue_session::text::{one_line, withhold_orders};
-use segue_session::{Actor, Event, Kind, Line, Liveness, Notice};
+use segue_session::{Actor, Event, Kind, Line, Liveness, Notice, Redacted};
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -40,8 +40,8 @@ pub(crate) fn is_shown(event: &Event<'_>) -> bool {
     event.kind != Kind::Notice(Notice::TurnEnd)
 }
 
-/// An event, which must be clean, as it is shown.
-pub(crate) fn shown(event: Event<'_>, liveness: Liveness) -> ShownEvent {
+/// An event as it is shown.
+pub(crate) fn shown(event: Redacted<Event<'_>>, liveness: Liveness) -> ShownEvent {
     let detail = match &event.kind {
         Kind::Human { command, .. } => command.clone(),
         Kind::Call { tool, .. } => Some(tool.clone()),
@@ -60,8 +60,9 @@ pub(crate) fn shown(event: Event<'_>, liveness: Liveness) -> ShownEvent {
     }
 }
 
-/// The text of a clean event, without what reads as an order in text that anyone may have written.
-pub(crate) fn showable(event: Event<'_>) -> String {
+/// The text of an event, without what reads as an order in text that anyone may have written.
+pub(crate) fn showable(event: Redacted<Event<'_>>) -> String {
+    let event = event.into_inner();
     let is_from_tool =
         matches!(event.kind, Kind::Result { .. } | Kind::Notice(Notice::Context | Notice::Error));
     if is_from_tool { withhold_orders(event.text.into_owned()) } else { event.text.into_owned() }

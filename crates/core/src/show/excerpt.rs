@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use segue_history::Source;
-use segue_session::{Branch, Event, Line, LineRange, Liveness, ParseResult, SessionName};
+use segue_session::{Branch, Event, Line, LineRange, Liveness, ParseResult, Redacted, SessionName};
 
 use super::event::{ShownEvent, is_shown, shown};
 use segue_history::Result;
@@ -16,7 +16,7 @@ pub(crate) struct Survey {
     /// In order.
     pub(crate) occupied: Vec<Line>,
     pub(crate) parsed: ParseResult,
-    superseded: Vec<Event<'static>>,
+    superseded: Vec<Redacted<Event<'static>>>,
 }
 
 /// The events that a request selects, ready to be read.
@@ -30,7 +30,7 @@ pub struct Excerpt {
     source: Source,
     branch: Branch,
     /// What earlier versions of the transcript had in `lines`, in order.
-    superseded: Vec<Event<'static>>,
+    superseded: Vec<Redacted<Event<'static>>>,
 }
 
 impl Survey {
@@ -103,21 +103,18 @@ impl Excerpt {
     pub fn read(&self, mut sink: impl FnMut(ShownEvent) -> ControlFlow<()>) -> Result<()> {
         let last = self.results.iter().copied().fold(self.lines.last, Line::max);
         let mut superseded = &self.superseded[..];
-        let mut flow = ControlFlow::Continue(());
-        self.source.read_from(self.lines.first, &mut |event: Event<'_>| {
-            if event.line > last {
-                return ControlFlow::Break(());
-            }
-            let liveness = self.branch.liveness(event.line);
+        let is_wanted = |event: &Event<'_>| {
             let is_selected = self.lines.contains(event.line) || self.results.contains(&event.line);
-            if !is_selected || !is_shown(&event) || (self.only_live && liveness != Liveness::Live) {
-                return ControlFlow::Continue(());
-            }
+            is_selected && is_shown(event) && (!self.only_live || self.branch.is_live(event.line))
+        };
+        let lines = LineRange { first: self.lines.first, last };
+        let mut flow = ControlFlow::Continue(());
+        self.source.read_redacted(lines, is_wanted, |event| {
             let earlier = superseded.partition_point(|other| other.line < event.line);
             flow = show_superseded(&superseded[..earlier], &mut sink);
             superseded = &superseded[earlier..];
             if flow.is_continue() {
-                let event = if self.source.is_clean() { event } else { event.cleaned() };
+                let liveness = self.branch.liveness(event.line);
                 flow = sink(shown(event, liveness));
             }
             flow
@@ -130,7 +127,7 @@ impl Excerpt {
 }
 
 fn show_superseded(
-    events: &[Event<'_>],
+    events: &[Redacted<Event<'_>>],
     sink: &mut impl FnMut(ShownEvent) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
     for event in events {

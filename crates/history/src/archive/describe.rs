@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use segue_agents::Transcript;
 use segue_handoff::{Facts, Fold, title_of};
 use segue_repo::Checkout;
-use segue_session::{Header, NO_BRANCH, ParseResult, SessionName, paths};
+use segue_session::{Header, NO_BRANCH, ParseResult, Redacted, SessionName, paths};
 use segue_store::{File, LastRead, SessionMetadata, SessionUpdate, StoredSession};
 
 use super::Ingest;
@@ -27,13 +27,13 @@ pub(super) struct Described<'a> {
 impl Ingest<'_> {
     /// The update for a session, with no cursor and no fold.
     pub(super) fn describe(&self, session: Described<'_>) -> Result<SessionUpdate> {
-        let Described { name, transcript, stored, source, mut parsed, fold } = session;
+        let Described { name, transcript, stored, source, parsed, fold } = session;
         let planning =
             Planning { store: Some(self.store), triage: self.triage, header: &parsed.header };
         let inherited = |id: &str| planning.title(&SessionName::new(name.agent(), id), transcript);
         let title = fold.title(&parsed.header, &parsed.branch, &inherited);
         let facts = fold.finish(&parsed.branch);
-        parsed.header = parsed.header.cleaned();
+        let parsed = Redacted::new(parsed);
 
         // A repository that was moved or removed is known only by what was seen of it before.
         let mut known_checkout = None;
@@ -47,7 +47,7 @@ impl Ingest<'_> {
         Ok(SessionUpdate {
             name: name.clone(),
             source,
-            metadata: SessionMetadata { title, ..metadata(&parsed.header, Some(&facts)) },
+            metadata: SessionMetadata { title, ..metadata(parsed.header(), Some(&facts)) },
             checkout: known_checkout.or_else(|| self.triage.home(&parsed.header)),
             files: self.changed_files(&parsed.header, &facts, known_files),
             fixes: facts.fixes(),
@@ -90,12 +90,12 @@ impl Ingest<'_> {
     }
 }
 
-/// A session's metadata, as far as its header tells or else with its facts. The header must be clean.
-pub fn metadata(header: &Header, facts: Option<&Facts>) -> SessionMetadata {
+/// A session's metadata, as far as its header tells or else with its facts.
+pub fn metadata(header: Redacted<&Header>, facts: Option<&Facts>) -> SessionMetadata {
     SessionMetadata {
         cwd: header.cwd.clone(),
         title: header.title.as_deref().and_then(title_of),
-        git_branches: git_branches(header, facts),
+        git_branches: git_branches(&header, facts),
         started: header.started,
         updated: header.updated.or(header.started),
         ending: facts.and_then(Facts::ending),

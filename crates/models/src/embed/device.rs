@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use schemars::JsonSchema;
+use segue_session::Redacted;
 use serde::{Deserialize, Serialize};
 
 use super::load_local;
@@ -60,14 +61,15 @@ impl Device {
 
 /// Times the model in this folder on each device, the fastest first. It fails if the processor does.
 pub fn calibrate(folder: &Path) -> Result<Vec<Timing>> {
-    let texts = Vec::from_iter((0..24).map(|number| SAMPLE.repeat(1 + number % 4)));
+    let texts = Vec::from_iter((0..24).map(|number| Redacted::new(SAMPLE.repeat(1 + number % 4))));
+    let bytes: usize = texts.iter().map(|text| text.len()).sum();
     let rate = |device| {
         let model = load_local(folder, device)?;
         // A graphics card compiles its kernels at their first use.
         model.embed(&texts[..1])?;
         let start = Instant::now();
         model.embed(&texts)?;
-        Ok((texts.concat().len() as f64 / start.elapsed().as_secs_f64()) as u64)
+        Ok((bytes as f64 / start.elapsed().as_secs_f64()) as u64)
     };
     let time = |device| match rate(device) {
         Ok(bytes_per_second) => Ok(Timing { device, bytes_per_second, failure: None }),

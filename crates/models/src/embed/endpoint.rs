@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use segue_session::Redacted;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -49,7 +50,7 @@ impl Endpoint {
 }
 
 impl Embedder for Endpoint {
-    fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+    fn embed(&self, texts: &[Redacted<String>]) -> Result<Vec<Vec<f32>>> {
         let mut vectors: Vec<Vec<f32>> = Vec::new();
         for batch in texts.chunks(BATCH) {
             let request = json!({"model": self.model, "input": batch, "encoding_format": "float"});

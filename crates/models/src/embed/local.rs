@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
+use segue_session::Redacted;
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
@@ -57,9 +58,10 @@ impl Local {
         })
     }
 
-    fn run(&self, texts: &[String]) -> tokenizers::Result<Vec<Vec<f32>>> {
-        let encode =
-            |text: &String| Ok(self.tokenizer.encode_fast(&**text, true)?.get_ids().to_vec());
+    fn run(&self, texts: &[Redacted<String>]) -> tokenizers::Result<Vec<Vec<f32>>> {
+        let encode = |text: &Redacted<String>| {
+            Ok(self.tokenizer.encode_fast(text.as_str(), true)?.get_ids().to_vec())
+        };
         let all: Vec<Vec<u32>> = texts.iter().map(encode).collect::<tokenizers::Result<_>>()?;
         let mut tokens = 0;
         let size = if self.device == Device::Cpu { CPU_BATCH } else { GPU_BATCH };
@@ -82,7 +84,7 @@ impl Local {
 }
 
 impl Embedder for Local {
-    fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+    fn embed(&self, texts: &[Redacted<String>]) -> Result<Vec<Vec<f32>>> {
         // From outside the pool, each product would wait for a thread of it to wake.
         rayon::scope(|_| self.run(texts)).map_err(|cause| {
             let message = format!("the model failed on the {}: {cause}", self.device.name());

@@ -18,6 +18,8 @@ use std::time::Duration;
 pub use device::{Device, Timing, calibrate};
 pub use hub::{DEFAULT, File, HUB, MODELS, Published};
 
+use segue_session::Redacted;
+
 use crate::{Address, Error, Result};
 
 const WEIGHTS_FILE: &str = "model.safetensors";
@@ -28,7 +30,7 @@ const LEAST_FLOOR: f32 = 0.1;
 /// A loaded embedding model.
 pub trait Embedder: Send + Sync {
     /// A vector for each text, in order.
-    fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>>;
+    fn embed(&self, texts: &[Redacted<String>]) -> Result<Vec<Vec<f32>>>;
 }
 
 /// An embedding model's description, which [`Model::load`] turns into an [`Embedder`].

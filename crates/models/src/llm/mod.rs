@@ -11,6 +11,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use segue_session::Redacted;
 use serde_json::Value;
 
 use crate::{Address, Error, Result};
@@ -26,7 +27,7 @@ pub trait Backend {
 /// One request to a model.
 pub struct Prompt<'a> {
     pub instructions: &'a str,
-    pub text: &'a str,
+    pub text: &'a Redacted<String>,
     /// The JSON Schema of the answer, for back ends that can hold a model to one.
     pub schema: &'a Value,
     /// The size of the model's context, in tokens.

@@ -3,6 +3,7 @@ use std::fs;
 
 use candle_core::Tensor;
 use segue_models::embed::{Device, Model, Provider, calibrate};
+use segue_session::Redacted;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -46,7 +47,8 @@ fn tiny() -> TempDir {
 }
 
 fn embed(folder: &TempDir, texts: &[String]) -> segue_models::Result<Vec<Vec<f32>>> {
-    Model::new(Provider::Folder(folder.path().into())).load(Device::Cpu, false)?.embed(texts)
+    let texts = Vec::from_iter(texts.iter().cloned().map(Redacted::new));
+    Model::new(Provider::Folder(folder.path().into())).load(Device::Cpu, false)?.embed(&texts)
 }
 
 #[test]

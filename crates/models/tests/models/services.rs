@@ -3,6 +3,7 @@ use std::time::{Duration, Instant};
 use segue_models::embed::{Device, Model, Provider};
 use segue_models::llm::{Answer, KINDS, Prompt, Settings};
 use segue_models::{Address, Result};
+use segue_session::Redacted;
 use serde_json::{Value, json};
 
 use crate::mock::{Mock, Reply, reply};
@@ -21,7 +22,7 @@ fn ask_at(name: &str, address: &Address, timeout: Duration) -> Result<Answer> {
     let schema = &json!({"type": "object"});
     (kind.connect)(settings)?.complete(&Prompt {
         instructions: "Do.",
-        text: "Text.",
+        text: &Redacted::text("Text."),
         schema,
         context: 9000,
         max_completion: 700,
@@ -147,7 +148,7 @@ fn an_endpoints_vectors_are_put_in_order_and_counted() {
         timeout: Duration::from_secs(60),
     };
     let embedder = Model::new(provider).load(Device::Cpu, false).unwrap();
-    let texts = ["a".into(), "b".into()];
+    let texts = ["a", "b"].map(Redacted::text);
     assert_eq!(embedder.embed(&texts).unwrap(), [[0.6, 0.8], [0.0, 1.0]]);
     assert!(embedder.embed(&texts).unwrap_err().to_string().contains("one vector for each"));
     assert!(!mock.seen()[0].headers.contains_key("authorization"));

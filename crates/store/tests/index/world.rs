@@ -86,7 +86,7 @@ impl World {
             name: session_name,
             source: Default::default(),
             metadata: Default::default(),
-            parsed: Default::default(),
+            parsed: segue_session::Redacted::new(Default::default()),
             cursor: Vec::new(),
             checkout: Some(checkout),
             files: Vec::new(),

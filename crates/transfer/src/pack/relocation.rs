@@ -3,7 +3,7 @@
 //! A session is a project's by its folder and by the files that it changed. So these paths also decide whose hooks and
 //! tools will see it.
 
-use segue_session::{Action, Event, Header, Kind, paths};
+use segue_session::{Event, Header, paths};
 
 /// Put before each path of another project's session, so that it names nothing on this machine.
 const NOWHERE: &str = "(pack)";
@@ -18,8 +18,11 @@ pub(super) enum Relocation<'a> {
 }
 
 impl Relocation<'_> {
-    pub(super) fn event<'e>(self, event: Event<'e>) -> Event<'e> {
-        map_paths(event, |path| self.path(path))
+    pub(super) fn event<'e>(self, mut event: Event<'e>) -> Event<'e> {
+        for path in event.kind.paths_mut() {
+            *path = self.path(path);
+        }
+        event
     }
 
     pub(super) fn header(self, header: &mut Header) {
@@ -52,22 +55,6 @@ impl Relocation<'_> {
 /// Whether a stored session's folder is one that [`Relocation::Nowhere`] gave it.
 pub(super) fn is_nowhere(cwd: &str) -> bool {
     cwd.starts_with(NOWHERE)
-}
-
-/// The event with other paths where segue acts on them. Its text stays as it was said.
-pub(super) fn map_paths<'e>(mut event: Event<'e>, map: impl Fn(&str) -> String) -> Event<'e> {
-    match &mut event.kind {
-        Kind::Call { action: Action::Edit(files), .. } => {
-            for file in files {
-                file.path = map(&file.path);
-            }
-        }
-        Kind::Call { action: Action::Command { folder: Some(folder) }, .. } => {
-            *folder = map(folder)
-        }
-        _ => {}
-    }
-    event
 }
 
 fn nowhere(path: &str) -> String {

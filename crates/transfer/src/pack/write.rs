@@ -10,14 +10,13 @@ use segue_history::names::named_in_document;
 use segue_history::subagents::subagents_of;
 use segue_history::{Error, Result, Selection, Source, View};
 use segue_repo::{Checkout, Project, resolve};
-use segue_session::{Event, LineRange, REDACTION_VERSION, Redacted, Schema, SessionName, paths};
+use segue_session::{LineRange, Redacted, Schema, SessionName, paths};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::changes::{CarriedFile, UncommittedChanges, is_pack, uncommitted_changes};
 use super::error::PackError;
 use super::format::{PackManifest, PackWriter};
-use super::relocation::map_paths;
 
 /// A piece of work to be packed.
 pub struct Work<'a> {
@@ -197,20 +196,22 @@ fn write_session(
     // where it is unpacked.
     let cwd = source.header()?.cwd.unwrap_or_default();
     let absolute = |path: &str| paths::join(&cwd, path);
-    let redacted_by = if source.is_clean() { REDACTION_VERSION } else { 0 };
+
     writer.begin(&source.name).map_err(Error::io("write", out))?;
     let mut written = Ok(());
-    let parsed = source.read(&mut |event: Event<'_>| {
-        if written.is_ok() {
-            written = writer.event(&Redacted::stored(map_paths(event, absolute), redacted_by));
-        }
-        if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    })?;
+    let parsed = source.read_redacted(
+        LineRange::ALL,
+        |_| true,
+        |event| {
+            if written.is_ok() {
+                written = writer.event(&event.map_paths(absolute));
+            }
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        },
+    )?;
     written.map_err(Error::io("write", out))?;
     for event in source.superseded(LineRange::ALL, &|_| true)? {
-        writer
-            .superseded(&Redacted::new(map_paths(event, absolute)))
-            .map_err(Error::io("write", out))?;
+        writer.superseded(&event.map_paths(absolute)).map_err(Error::io("write", out))?;
     }
     writer.end(Redacted::new(parsed)).map_err(Error::io("write", out))
 }

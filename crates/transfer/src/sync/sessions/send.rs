@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use segue_history::{Result, Titles};
-use segue_session::{Event, ParseResult, Redacted, SessionName};
+use segue_session::{Event, ParseResult, SessionName};
 use segue_store::{Archived, StoredSession};
 
 use super::payload::{EventLines, SessionDetails};
@@ -49,8 +49,9 @@ fn send_events(syncer: &mut Syncer<'_>, stored: &StoredSession) -> Result<Option
     let mut lines = EventLines::default();
     let mut sent = Ok(());
     syncer.store.read(stored, prefix.events, &mut |event: Event<'_>| {
+        let event = stored.redacted(event);
         hash = hash_after(hash, &event);
-        lines.push(&Redacted::stored(event, stored.source.versions.redaction));
+        lines.push(&event);
         if lines.is_full() {
             sent = send_chunk(&mut lines, hash);
         }

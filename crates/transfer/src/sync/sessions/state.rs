@@ -55,6 +55,7 @@ pub(super) fn with_title(
     titles: &mut Titles,
 ) -> Result<Archived> {
     let mut archived = syncer.store.archived(name)?.ok_or(StoreError::WriteConflict)?;
+    archived.parsed = archived.stored.redacted(archived.parsed).into_inner();
     if let Some(title) = titles.given(syncer.view, name) {
         archived.parsed.header.title = Some(title);
     }
@@ -69,7 +70,7 @@ pub(super) fn hash_events(
 ) -> Result<EventsHash> {
     let mut hash = EventsHash::START;
     store.read(stored, 0, &mut |event: Event<'_>| {
-        hash = hash_after(hash, &event);
+        hash = hash_after(hash, &stored.redacted(event));
         each(hash);
         ControlFlow::Continue(())
     })?;

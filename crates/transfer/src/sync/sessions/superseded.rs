@@ -127,7 +127,7 @@ fn send(syncer: &mut Syncer<'_>, stored: &StoredSession, in_remote: &HashSet<u64
     let mut lines = EventLines::default();
     let mut sent = Ok(());
     syncer.store.read_superseded(stored, LineRange::ALL, |event| {
-        let event = Redacted::stored(event, stored.source.versions.redaction);
+        let event = stored.redacted(event);
         let fingerprint = fingerprint(&event);
         if !in_remote.contains(&fingerprint) {
             fingerprints.push(fingerprint);
