@@ -41,7 +41,8 @@ pub(super) fn run(segue: &Segue, peers: &Peers, runs: usize) -> Result<()> {
             "lastUpdatedAt": 1_790_000_000_000 + conversation * 1000 + bubble,
             "workspaceIdentifier": {"uri": {"fsPath": home.path()}},
         });
-        Ok(put(format!("composerData:{id}"), composer).map(drop)?)
+        put(format!("composerData:{id}"), composer)?;
+        Ok(())
     };
     (0..CONVERSATIONS * BUBBLES).try_for_each(|index| add(index / BUBBLES, index % BUBBLES))?;
     put("last".into(), json!("zqforplainread"))?;

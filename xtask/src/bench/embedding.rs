@@ -35,7 +35,8 @@ struct Endpoint {
 }
 
 pub(super) fn run(segue: &Segue, data: &Path, tools: &Tools, runs: usize) -> Result<()> {
-    let (endpoint, home) = (Endpoint::start()?, TempDir::new()?);
+    let endpoint = Endpoint::start()?;
+    let home = TempDir::new()?;
     let store = Store::new(segue, home.path(), home.path())?;
     store.configure(&endpoint.setting)?;
     stdout(store.command(&["scan", "--embed"]).args(transcripts::public(data)?))?;
@@ -51,7 +52,8 @@ fn rate(segue: &Segue, windows: &[String], tools: &Tools, runs: usize) -> Result
         &["config.json", "tokenizer.json", "model.safetensors"],
     )?;
     let onnx = tools.fetch("Xenova/all-MiniLM-L6-v2", &["onnx/model.onnx", "tokenizer.json"])?;
-    let (endpoint, home) = (Endpoint::start()?, TempDir::new()?);
+    let endpoint = Endpoint::start()?;
+    let home = TempDir::new()?;
     let [session, texts, vectors] =
         ["session.jsonl", "texts.json", "vectors.json"].map(|name| home.path().join(name));
     let sample = windows
@@ -129,8 +131,8 @@ fn queries(
             transcript(number, &project, texts.by_ref().take(MESSAGES)),
         )?;
     }
-    let (store, real) =
-        (Store::new(segue, home.path(), &project)?, Store::new(segue, home.path(), home.path())?);
+    let store = Store::new(segue, home.path(), &project)?;
+    let real = Store::new(segue, home.path(), home.path())?;
     store.configure(&endpoint.setting)?;
     let scan: Value =
         serde_json::from_slice(&stdout(&mut store.command(&["scan", "--embed", "--json", "."]))?)?;
@@ -165,7 +167,8 @@ fn queries(
     print_target("under 250 ms", from_new_process("hybrid")?.wall < 0.25);
 
     let serve = |count: usize| -> Result<_> {
-        let (mut client, mut walls) = (Client::start(&mut store.command(&["mcp"]))?, Vec::new());
+        let mut client = Client::start(&mut store.command(&["mcp"]))?;
+        let mut walls = Vec::new();
         for question in QUESTIONS.iter().cycle().take(count) {
             let start = Instant::now();
             let reply = client
@@ -179,7 +182,8 @@ fn queries(
         walls.sort_by(f64::total_cmp);
         client.end(walls[count / 2])
     };
-    let (first, mut cost) = (serve(1)?, serve(71)?);
+    let first = serve(1)?;
+    let mut cost = serve(71)?;
     cost.cpu = (cost.cpu - first.cpu) / 70.0;
     print_row("hybrid, in a running server", cost);
     print_target("under 30 ms", cost.wall < 0.03);

@@ -49,7 +49,8 @@ impl<'a> History<'a> {
         let typical = by_size[by_size.len() / 2];
         let history = Self { folder: TempDir::new()?, typical, largest, ids_used: Cell::new(0) };
         for session in &corpus.sessions {
-            let (from, to) = (corpus.folder.join(&session.path), history.path(session));
+            let from = corpus.folder.join(&session.path);
+            let to = history.path(session);
             if session.id == typical.id || session.id == largest.id {
                 copy(&from, &to)?;
             } else {
@@ -104,7 +105,9 @@ impl<'a> History<'a> {
             Change::TurnInLargest => self.largest,
             Change::TurnInTypical | Change::NewSession => self.typical,
         };
-        let (mut path, mut id, mut turns) = (self.path(session), session.id.clone(), 1);
+        let mut path = self.path(session);
+        let mut id = session.id.clone();
+        let mut turns = 1;
         let mut tail = read_tail(&path)?;
         if let Change::NewSession = change {
             (id, turns, tail.uuid) = (self.new_id(), TURNS_IN_NEW_SESSION, None);
@@ -132,8 +135,8 @@ impl<'a> History<'a> {
     /// Ends the typical session, as of now, with a request that a usage limit cut off.
     pub(super) fn stop_typical_at_limit(&self) -> Result<()> {
         let (session, path) = self.typical();
-        let (mut parent, mut file) =
-            (read_tail(&path)?.uuid, File::options().append(true).open(&path)?);
+        let mut parent = read_tail(&path)?.uuid;
+        let mut file = File::options().append(true).open(&path)?;
         for (role, text) in [
             ("user", "Retry uploads. Never touch the lockfile."),
             ("assistant", "Usage limit reached."),

@@ -34,7 +34,8 @@ pub(super) fn run(
         wait_for_background(&store.folder())?;
         with_input(store.command(&["hook", "claude"]), &input.to_string())
     };
-    let (busiest, quietest) = (corpus.busiest_project(), corpus.quietest_project());
+    let busiest = corpus.busiest_project();
+    let quietest = corpus.quietest_project();
     let start = |cwd: &Path, id: String| {
         hook("SessionStart", cwd, json!({"session_id": id, "source": "startup"}))
     };
@@ -130,7 +131,8 @@ pub(super) fn run(
     ensure!(log.is_empty(), "a hook failed, so its time says nothing: {log}");
     let mut floor = vec![Trial::new("segue --version (median)", store.command(&["--version"]))];
     floor.extend(plain_read);
-    print_medians(&mut floor, 5).map(drop)
+    print_medians(&mut floor, 5)?;
+    Ok(())
 }
 
 fn speaks(hook: &mut Command) -> Result<bool> {

@@ -52,11 +52,10 @@ pub(super) fn fill(store: &Store, project: &Path) -> Result<()> {
     };
     write_code(1)?;
     let draft = |number: usize| {
-        let files = Vec::from_iter(
-            number
-                .is_multiple_of(3)
-                .then(|| format!("remembered/part{}.ts#step{}", number % FILES, number % 97)),
-        );
+        let mut files = Vec::new();
+        if number.is_multiple_of(3) {
+            files.push(format!("remembered/part{}.ts#step{}", number % FILES, number % 97));
+        }
         json!({"text": sentence(number), "kind": KINDS[number % KINDS.len()], "files": files, "pin": number < PINS})
     };
     let drafts: Value = (0..MEMORIES).map(draft).collect();

@@ -6,9 +6,9 @@ mod corpus;
 mod crowd;
 mod cursor;
 mod embedding;
-#[cfg(unix)]
-mod faces;
 mod first_scan;
+#[cfg(unix)]
+mod front_ends;
 mod history;
 mod hooks;
 mod list;
@@ -72,7 +72,8 @@ enum Part {
     Scale,
     /// The picker and the dashboard
     #[cfg(unix)]
-    Faces,
+    #[value(name = "faces")]
+    FrontEnds,
 }
 
 pub(crate) fn run(segue: &Segue, data: &Path, tools: &Tools, options: &Options) -> Result<()> {
@@ -90,7 +91,7 @@ pub(crate) fn run(segue: &Segue, data: &Path, tools: &Tools, options: &Options) 
             Part::Crowd => crowd::run(segue, data, corpora, &options.sizes, runs)?,
             Part::Scale => at_ten_times(segue, data, corpora, &peers, runs)?,
             #[cfg(unix)]
-            Part::Faces => faces(segue, data, corpora, &peers)?,
+            Part::FrontEnds => picker_and_dashboard(segue, data, corpora, &peers)?,
         }
     }
     Ok(())
@@ -126,9 +127,10 @@ fn sessions(segue: &Segue, data: &Path, corpora: &Path, peers: &Peers, runs: usi
 fn history(segue: &Segue, corpus: &Corpus, peers: &Peers, runs: usize) -> Result<()> {
     let history = History::mirror(corpus)?;
     let store = Store::new(segue, &history.home(), &corpus.busiest_project())?;
-    let agentsview =
-        peers.agentsview.as_ref().map(|program| Agentsview::new(program, &history.home()));
-    let agentsview = agentsview.transpose()?;
+    let agentsview = match &peers.agentsview {
+        Some(program) => Some(Agentsview::new(program, &history.home())?),
+        None => None,
+    };
     let plain_read = || peers.plain_read(&history.home());
 
     list::unread(&store, corpus, plain_read(), runs)?;
@@ -147,12 +149,13 @@ fn hooks(segue: &Segue, corpus: &Corpus, peers: &Peers) -> Result<()> {
 }
 
 #[cfg(unix)]
-fn faces(segue: &Segue, data: &Path, corpora: &Path, peers: &Peers) -> Result<()> {
-    let (history, session) = (many(data, corpora)?, one(data, corpora, "claude-code")?);
+fn picker_and_dashboard(segue: &Segue, data: &Path, corpora: &Path, peers: &Peers) -> Result<()> {
+    let history = many(data, corpora)?;
+    let session = one(data, corpora, "claude-code")?;
     let store = Store::new(segue, &history.home(), &history.busiest_project())?;
-    faces::picker(&store, peers.plain_read(&history.home()))?;
-    faces::dashboard(&store, &history, "1 GB")?;
-    faces::dashboard(
+    front_ends::picker(&store, peers.plain_read(&history.home()))?;
+    front_ends::dashboard(&store, &history, "1 GB")?;
+    front_ends::dashboard(
         &Store::new(segue, &session.home(), &session.busiest_project())?,
         &session,
         "300 MB",

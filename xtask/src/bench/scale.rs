@@ -25,14 +25,16 @@ pub(super) fn run(
     let measure = |[one, many]: &[Corpus; 2]| {
         anyhow::Ok([session(segue, one, peers, runs)?, history(segue, many, peers, runs)?].concat())
     };
-    let (small, large) = (measure(&small)?, measure(&large)?);
+    let small = measure(&small)?;
+    let large = measure(&large)?;
     println!(
         "\n{:<44} {:>20} {:>20} {:>14}",
         "At ten times the size", "CPU ms", "peak MiB", "growth"
     );
     let mut is_met = [true; 3];
     for ((name, is_flat, before), (.., after)) in small.into_iter().zip(large) {
-        let (time, memory) = (after.cpu / before.cpu, after.peak_mib / before.peak_mib);
+        let time = after.cpu / before.cpu;
+        let memory = after.peak_mib / before.peak_mib;
         println!(
             "  {name:<42} {:>9.1} {:>10.1} {:>9.1} {:>10.1} {time:>7.1} {memory:>6.1}",
             before.cpu * 1e3,
@@ -51,10 +53,11 @@ pub(super) fn run(
 }
 
 fn session(segue: &Segue, corpus: &Corpus, peers: &Peers, runs: usize) -> Result<Vec<Row>> {
-    let (store, session) =
-        (Store::new(segue, &corpus.home(), &corpus.busiest_project())?, &corpus.sessions[0]);
-    let (name, file, line) =
-        (session.name(), corpus.folder.join(&session.path), session.needles[0].line.to_string());
+    let store = Store::new(segue, &corpus.home(), &corpus.busiest_project())?;
+    let session = &corpus.sessions[0];
+    let name = session.name();
+    let file = corpus.folder.join(&session.path);
+    let line = session.needles[0].line.to_string();
     let mut rows = plain_read(peers, "rg -c, one session", &file)?;
     rows.extend([
         ("handoff, unread", false, once(store.command(&["handoff"]).arg(&file))?),
@@ -66,8 +69,8 @@ fn session(segue: &Segue, corpus: &Corpus, peers: &Peers, runs: usize) -> Result
 }
 
 fn history(segue: &Segue, corpus: &Corpus, peers: &Peers, runs: usize) -> Result<Vec<Row>> {
-    let (store, remote) =
-        (Store::new(segue, &corpus.home(), &corpus.busiest_project())?, TempDir::new()?);
+    let store = Store::new(segue, &corpus.home(), &corpus.busiest_project())?;
+    let remote = TempDir::new()?;
     store.configure("everywhere = true")?;
     let hook = |event: &str| {
         let mut costs = Vec::new();

@@ -14,7 +14,8 @@ use crate::product::{Segue, stdout};
 const MAX_RUNS: usize = 3;
 
 pub(super) fn run(segue: &Segue, corpus: &Corpus, peers: &Peers, runs: usize) -> Result<()> {
-    let (remote, empty) = (TempDir::new()?, TempDir::new()?);
+    let remote = TempDir::new()?;
+    let empty = TempDir::new()?;
     let own = Store::new(segue, &corpus.home(), &corpus.busiest_project())?;
     let other = Store::new(segue, empty.path(), empty.path())?;
     let sync = ["sync", remote.path().to_str().context("its path is not Unicode")?];

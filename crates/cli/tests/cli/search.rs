@@ -259,3 +259,70 @@ fn a_word_with_a_dash_is_text_unless_it_is_a_flag() {
     assert_eq!(world.hits(&["--force-with-lease", "--mode", "literal"]), ["1:1"]);
     assert_eq!(world.segue(&["show", "search", "--force"]).code, 2);
 }
+
+#[test]
+fn an_event_with_no_time_has_its_sessions_and_never_its_files() {
+    let write = |world: &World| {
+        // The files are written now, as those of a copied history are.
+        for (number, dated_records) in [(1, 1), (2, 0)] {
+            let story = world.story(number, "").user("Begin.").agent("The walrus is fed.").save();
+            let mut text = String::new();
+            for (index, line) in story.text().lines().enumerate() {
+                let mut record: serde_json::Value = serde_json::from_str(line).unwrap();
+                if index >= dated_records {
+                    record.as_object_mut().unwrap().remove("timestamp");
+                }
+                text += &format!("{record}\n");
+            }
+            std::fs::write(&story.path, text).unwrap();
+        }
+    };
+    check(write, |world| {
+        for mode in ["keyword", "literal"] {
+            let hits =
+                |filter: &[&str]| world.hits(&[&["walrus", "--mode", mode], filter].concat());
+            assert_eq!(hits(&[]).len(), 2, "{mode}");
+            assert_eq!(hits(&["--since", "2026-05-31"]), ["1:2"], "{mode}");
+            assert_eq!(hits(&["--since", "2026-06-02"]), [""; 0], "{mode}");
+            assert_eq!(hits(&["--before", "2026-06-02"]), ["1:2"], "{mode}");
+        }
+    });
+}
+
+#[test]
+fn a_word_is_completed_only_from_the_projects_that_are_searched() {
+    let write = |world: &World| {
+        world.story(1, "").user("Feed the walrus.").save();
+        world.story(2, "zoo").user("Count the wallabies, and the wombats.").save();
+        world.git("zoo", crate::world::NOW, &["init", "-q"]);
+        world.json(&["scan", "--all"]);
+    };
+    check(write, |world| {
+        let completed = |typed, all| {
+            let request = segue_core::CompletionRequest { typed, all, is_partial: true };
+            segue_core::completed(&world.core(), &request).unwrap()
+        };
+        assert_eq!(completed("wal", false), "walrus");
+        assert_eq!(completed("wom", false), "wom");
+        assert_eq!(completed("wom", true), "wombat");
+    });
+}
+
+#[test]
+fn a_search_indexes_its_own_project_and_leaves_the_others() {
+    let world = World::new();
+    for (number, project) in [(1, ""), (2, "zoo")] {
+        let story = world.story(number, project).user("Feed the walrus.");
+        story.run("cat log", &filler(number, 200_000)).save();
+    }
+    world.git("zoo", crate::world::NOW, &["init", "-q"]);
+    world.json(&["scan", "--all"]);
+    world.database().execute("UPDATE segments SET terms_version = 0", []).unwrap();
+    let unindexed = || world.json(&["status"])["store"]["unindexed_bytes"].as_u64().unwrap();
+    let of_both = unindexed();
+
+    assert_eq!(world.hits(&["walrus"]), ["1:1"]);
+    assert!((of_both / 3..of_both * 2 / 3).contains(&unindexed()), "{} of {of_both}", unindexed());
+    assert_eq!(world.hits(&["--all", "walrus"]).len(), 2);
+    assert_eq!(unindexed(), 0);
+}

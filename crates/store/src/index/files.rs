@@ -104,13 +104,14 @@ impl IndexFiles {
     /// writer or an older format left.
     pub(super) fn remove_all_but(&self, kept: &[SegmentRow]) -> io::Result<()> {
         let kept: HashSet<&str> = kept.iter().map(|row| row.name.as_str()).collect();
+        let mut result = Ok(());
         for file in folder::entries(&self.path) {
             let segment = file.file_stem().and_then(|stem| stem.to_str());
             if !segment.is_some_and(|name| kept.contains(name)) {
-                folder::remove(&file)?;
+                result = result.and(folder::remove(&file));
             }
         }
-        Ok(())
+        result
     }
 
     fn segment(&self, row: &SegmentRow) -> tantivy::Result<Segment> {

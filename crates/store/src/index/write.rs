@@ -55,11 +55,11 @@ impl Store {
                     self.merge(files, vec![segment])?;
                 }
             }
-            Ok(())
+            Ok(files.remove_all_but(&self.segments()?)?)
         })
     }
 
-    /// Does the work under the index's lock. Whether or not it succeeds, no unused file is left.
+    /// Does the work under the index's lock. Whether or not it succeeds, unused files are then removed.
     fn write_index(
         &self,
         timeout: Duration,
@@ -69,7 +69,8 @@ impl Store {
         folder::create_private(&self.folder.index())?;
         let files = IndexFiles::open(self.folder.index())?;
         let done = work(&files);
-        files.remove_all_but(&self.segments()?)?;
+        // Windows keeps a file that a reader has mapped. It is left for the next writer.
+        _ = files.remove_all_but(&self.segments()?);
         done
     }
 

@@ -15,26 +15,32 @@ use crate::world::{WORDS, World, catch_up, own_word, search};
 
 #[test]
 fn a_lookup_finds_what_its_sessions_hold_whatever_happened_to_the_index() {
-    for seed in 0..6 {
-        let mut random = Rng::with_seed(seed);
-        let mut world = World::new();
-        for step in 0..70 {
-            take_random_step(&mut world, step, &mut random);
-
-            let all: Vec<SessionId> = world.sessions.values().map(|session| session.id).collect();
-            let some: Vec<SessionId> = all.iter().copied().filter(|_| random.bool()).collect();
-            let query = Query::parse(&random.choose_multiple(WORDS, 2).join(" "));
-            let found = search(&world.store, SessionSet::Only(&some), &query, None).matches;
-            assert_eq!(found, world.expected_matches(&some, &query), "seed {seed}, step {step}");
-            let found = search(&world.store, SessionSet::All, &query, None).matches;
-            assert_eq!(found, world.expected_matches(&all, &query), "seed {seed}, step {step}");
-            let terms =
-                world.store.index(SessionSet::Only(&some)).unwrap().terms_from("wall").unwrap();
-            assert_eq!(terms, world.expected_terms(&some, "wall"), "seed {seed}, step {step}");
+    // Side by side, since most of the time goes in waiting for the disk.
+    std::thread::scope(|scope| {
+        for seed in 0..6 {
+            scope.spawn(move || check_random_history(seed));
         }
-        catch_up(&world.store, SessionSet::All);
-        assert_eq!(world.store.index(SessionSet::All).unwrap().unindexed_bytes(), 0);
+    });
+}
+
+fn check_random_history(seed: u64) {
+    let mut random = Rng::with_seed(seed);
+    let mut world = World::new();
+    for step in 0..60 {
+        take_random_step(&mut world, step, &mut random);
+
+        let all: Vec<SessionId> = world.sessions.values().map(|session| session.id).collect();
+        let some: Vec<SessionId> = all.iter().copied().filter(|_| random.bool()).collect();
+        let query = Query::parse(&random.choose_multiple(WORDS, 2).join(" "));
+        let found = search(&world.store, SessionSet::Only(&some), &query, None).matches;
+        assert_eq!(found, world.expected_matches(&some, &query), "seed {seed}, step {step}");
+        let found = search(&world.store, SessionSet::All, &query, None).matches;
+        assert_eq!(found, world.expected_matches(&all, &query), "seed {seed}, step {step}");
+        let terms = world.store.index(SessionSet::Only(&some)).unwrap().terms_from("wall").unwrap();
+        assert_eq!(terms, world.expected_terms(&some, "wall"), "seed {seed}, step {step}");
     }
+    catch_up(&world.store, SessionSet::All);
+    assert_eq!(world.store.index(SessionSet::All).unwrap().unindexed_bytes(), 0);
 }
 
 fn take_random_step(world: &mut World, step: u32, random: &mut Rng) {

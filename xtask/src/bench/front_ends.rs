@@ -17,7 +17,7 @@ use super::store::Store;
 use crate::measure::{Cost, Trial, print_medians, print_row, print_target, print_title};
 use crate::product::stdout;
 
-/// A scan starts with either face, and is over after this.
+/// A scan starts with either front end, and is over after this.
 const SETTLING: Duration = Duration::from_millis(500);
 
 struct Picker {
@@ -30,7 +30,8 @@ pub(super) fn picker(store: &Store, plain_read: Option<Trial>) -> Result<()> {
     stdout(&mut store.scan())?;
     print_title("The picker: a whole run's CPU time, and the 95th percentile's wall time");
     print_medians(&mut Vec::from_iter(plain_read), 3)?;
-    let (mut walls, mut cost) = ([const { Vec::new() }; 3], None);
+    let mut walls = [const { Vec::new() }; 3];
+    let mut cost = None;
     for _ in 0..20 {
         let start = Instant::now();
         let mut picker = Picker::start(store)?;
@@ -48,7 +49,8 @@ pub(super) fn picker(store: &Store, plain_read: Option<Trial>) -> Result<()> {
     for (scope, keys, sign) in
         [("one project", "", " sessions "), ("all projects", "p", "all projects ")]
     {
-        let (mut picker, mut walls) = (Picker::start(store)?, Vec::new());
+        let mut picker = Picker::start(store)?;
+        let mut walls = Vec::new();
         picker.press(keys, sign)?;
         std::thread::sleep(SETTLING);
         picker.press("/", "clear")?;
@@ -83,8 +85,8 @@ pub(super) fn dashboard(store: &Store, corpus: &Corpus, title: &str) -> Result<(
     stdout(&mut store.scan())?;
     let largest =
         corpus.sessions.iter().max_by_key(|session| session.lines).context("no session")?;
-    let (session, question) =
-        (format!("session={}", largest.name()), format!("q={}", QUESTIONS[0].replace(' ', "+")));
+    let session = format!("session={}", largest.name());
+    let question = format!("q={}", QUESTIONS[0].replace(' ', "+"));
     let pages = [
         ("/", String::new()),
         ("/projects", String::new()),
@@ -133,7 +135,8 @@ fn report(name: &str, cost: Cost, mut walls: Vec<f64>, target_ms: f64) {
 
 impl Picker {
     fn start(store: &Store) -> Result<Self> {
-        let (rows, columns) = (40, 160);
+        let rows = 40;
+        let columns = 160;
         let terminal = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
         pty::grantpt(&terminal).and_then(|()| pty::unlockpt(&terminal))?;
         tcsetwinsize(
@@ -155,7 +158,8 @@ impl Picker {
     /// Returns once the sign is on the screen.
     fn press(&mut self, keys: &str, sign: &str) -> Result<()> {
         self.terminal.write_all(keys.as_bytes())?;
-        let (mut buffer, start) = ([0; 1 << 14], Instant::now());
+        let mut buffer = [0; 1 << 14];
+        let start = Instant::now();
         while !self.screen.screen().contents().contains(sign) {
             anyhow::ensure!(
                 start.elapsed().as_secs() < 20,
