@@ -100,7 +100,7 @@ impl World {
         self.now += SignedDuration::from_secs(self.random.i64(1..100_000));
         let at = self.random.usize(..self.records.len().max(1));
         let has_records = !self.records.is_empty();
-        let step = match self.random.u8(..22) {
+        let step = match self.random.u8(..23) {
             0..3 => {
                 let count = self.random.usize(1..8);
                 self.append(count);
@@ -162,6 +162,16 @@ impl World {
                 }
                 self.delete();
                 "grow, kill and delete"
+            }
+            19 => {
+                let tail = self.records.split_off(at);
+                self.save(0);
+                self.refresh(Budget::unlimited());
+                self.records.extend(tail);
+                self.save(0);
+                self.refresh(Budget::unlimited());
+                self.check_caught_up();
+                "lose the tail for a while"
             }
             _ => {
                 self.refresh(Budget::unlimited());
