@@ -13,6 +13,7 @@
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 pub mod activity;
+mod adoption;
 pub mod archive;
 mod bookkeeping;
 mod budget;

@@ -50,6 +50,9 @@ impl History {
         } else {
             selection
         };
+        if let Selection::Project(project) = selection {
+            self.adopt_lost(project, budget)?;
+        }
         let mut candidates = self.candidates_to_refresh(selection, budget)?;
         let triage = view.triage(selection.project())?;
         for session in &mut candidates.sessions {

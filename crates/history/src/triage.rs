@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use segue_agents::{Transcript, mentions, read_header};
-use segue_repo::{Checkout, Project, Relation};
+use segue_repo::{Adopter, Checkout, Project, Relation};
 use segue_session::hash;
 use segue_session::{FileMetadata, Header, SessionName};
 use segue_store::{SessionUpdate, SkipRecord, Store};
 
 use segue_config::Exclusions;
 
+use crate::adoption::may_adopt;
 use crate::originals::Originals;
 use crate::scope::Relations;
 use crate::tombstones::Tombstones;
@@ -30,6 +31,8 @@ pub struct Triage<'a> {
     is_strict: bool,
     /// A session that changed its files from outside has to name one of these folders.
     names: Vec<String>,
+    /// Knows a session whose folder is gone by its commits, if a repository is wanted.
+    pub(crate) adopter: Option<Adopter<'a>>,
     checkouts: Mutex<HashMap<PathBuf, Checkout>>,
     relations: Relations,
     /// Has what earlier runs decided.
@@ -56,6 +59,7 @@ impl View {
             here: project,
             is_strict: self.is_confined(),
             names,
+            adopter: project.and_then(Adopter::new),
             checkouts: Mutex::default(),
             relations: self.relations.clone(),
             store: self.store()?,
@@ -111,6 +115,12 @@ impl Triage<'_> {
         let searched = self.skips_of(session)?.into_iter().find(|skip| skip.context == context);
         let known =
             searched.map(|skip| skip.size).filter(|size| *size < session.size()).unwrap_or(0);
+        if let Some(adopter) = &self.adopter
+            && self.home(&header).is_some_and(|home| home.is_lost())
+            && may_adopt(adopter, transcript, known)
+        {
+            return Ok(None);
+        }
         let names: Vec<&str> = self.names.iter().map(|name| &**name).collect();
         let may_belong = !names.is_empty() && mentions(transcript, &names, known).unwrap_or(true);
         Ok(if may_belong { None } else { Some(Skip::Elsewhere) })

@@ -242,6 +242,7 @@ impl World {
             parsed: Redacted::new(archived.parsed),
             files: Vec::new(),
             fixes: Vec::new(),
+            lost: None,
             fold: None,
         };
         store.commit(batch, update).unwrap();

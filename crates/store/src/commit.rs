@@ -12,6 +12,7 @@ use crate::block::{Area, PackedBlock};
 use crate::block_rows::{remove_blocks, remove_unused_texts, write_backlog, write_blocks};
 use crate::compress::compress;
 use crate::forget::mark_unerased;
+use crate::lost::{LostWork, write_lost};
 use crate::sessions::{COLUMNS, stored};
 use crate::staged::discard_staged;
 use crate::superseded::SupersededBlocks;
@@ -34,6 +35,8 @@ pub struct SessionUpdate {
     pub files: Vec<File>,
     /// For each error that it got past, the error's hash and the lines from the failure to the pass.
     pub fixes: Vec<(u64, LineRange)>,
+    /// What may show its project, if its folder is gone and no project has adopted it.
+    pub lost: Option<LostWork>,
     /// The digest's state, if it is to be kept.
     pub fold: Option<Vec<u8>>,
 }
@@ -57,6 +60,7 @@ struct Rows {
     checkout: Option<Checkout>,
     files: Vec<File>,
     fixes: Vec<(u64, LineRange)>,
+    lost: Option<LostWork>,
     fold: Option<Vec<u8>>,
 }
 
@@ -180,8 +184,18 @@ impl Change {
 
 impl Rows {
     fn of(update: SessionUpdate, extent: Extent, superseded: Superseded) -> Self {
-        let SessionUpdate { name, source, metadata, parsed, cursor, checkout, files, fixes, fold } =
-            update;
+        let SessionUpdate {
+            name,
+            source,
+            metadata,
+            parsed,
+            cursor,
+            checkout,
+            files,
+            fixes,
+            lost,
+            fold,
+        } = update;
         // The branch is needed wherever a session is listed, and the rest of a parse result is not.
         let mut parsed = parsed.into_inner();
         let branch = std::mem::take(&mut parsed.branch);
@@ -196,6 +210,7 @@ impl Rows {
             checkout,
             files,
             fixes,
+            lost,
             fold: fold.map(|fold| compress(&fold)),
         }
     }
@@ -230,6 +245,7 @@ impl Rows {
             sql.prepare_cached("REPLACE INTO folds VALUES (?, ?, ?, ?)")?.execute(values)?;
         }
         write_files(sql, id, &self.files)?;
+        write_lost(sql, id, self.lost.as_ref())?;
         sql.prepare_cached("DELETE FROM fixes WHERE session = ?")?.execute([id.0])?;
         for (cause, lines) in &self.fixes {
             let values = (id.0, cause.cast_signed(), lines.first.0, lines.last.0);

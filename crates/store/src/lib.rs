@@ -32,6 +32,7 @@ mod folder;
 mod forget;
 mod hooks;
 mod index;
+mod lost;
 mod memories;
 mod migrate;
 mod names;
@@ -66,6 +67,7 @@ pub use index::{
     BacklogLimit, Effort, Found, IndexSnapshot, Lookup, MAX_UNINDEXED_BYTES, SessionSet, TermCount,
     Work,
 };
+pub use lost::{LostSession, LostWork};
 pub use memories::{ActiveMemories, KnownWording, Memories, ScopeId};
 pub use open::Store;
 pub use recover::{Recovery, recover};

@@ -86,6 +86,7 @@ fn session(old: &Store, id: SessionId) -> Option<(Batch, SessionUpdate)> {
         cursor: Vec::new(),
         files: old.files(id).unwrap_or_default(),
         fixes: Vec::new(),
+        lost: None,
         fold: None,
     };
     Some((batch, update))

@@ -71,6 +71,7 @@ fn update() -> SessionUpdate {
         checkout: None,
         files: Vec::new(),
         fixes: Vec::new(),
+        lost: None,
         fold: None,
     }
 }

@@ -273,6 +273,7 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
             checkout: None,
             files: Vec::new(),
             fixes: Vec::new(),
+            lost: None,
             fold: None,
         };
         store.commit(batch, summary).unwrap();

@@ -42,6 +42,7 @@ fn outdate(world: &World) {
         cursor: Vec::new(),
         files: Vec::new(),
         fixes: Vec::new(),
+        lost: None,
         fold: None,
     };
     store.commit(batch, summary).unwrap();

@@ -11,6 +11,7 @@ use segue_store::{File, LastRead, SessionMetadata, SessionUpdate, StoredSession}
 
 use super::Ingest;
 use crate::Result;
+use crate::adoption::place_if_lost;
 use crate::titles::Planning;
 
 /// A session as far as it has been read.
@@ -44,7 +45,7 @@ impl Ingest<'_> {
             }
             known_files = self.store.files(stored.id)?;
         }
-        Ok(SessionUpdate {
+        let mut update = SessionUpdate {
             name: name.clone(),
             source,
             metadata: SessionMetadata { title, ..metadata(parsed.header(), Some(&facts)) },
@@ -53,8 +54,11 @@ impl Ingest<'_> {
             fixes: facts.fixes(),
             parsed,
             cursor: Vec::new(),
+            lost: None,
             fold: None,
-        })
+        };
+        place_if_lost(&mut update, &facts, self.triage.adopter.as_ref());
+        Ok(update)
     }
 
     /// The files that a session changed. Only those that are not `known` are looked for on disk.

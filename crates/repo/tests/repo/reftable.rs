@@ -20,7 +20,7 @@ fn check_against_git(disk: &Disk, folder: &str) {
 }
 
 fn first_entry(disk: &Disk, folder: &str) -> serde_json::Value {
-    serde_json::to_value(disk.checkout(folder)).unwrap()["first_entry"].take()
+    serde_json::to_value(disk.checkout(folder)).expect("it is JSON")["first_entry"].take()
 }
 
 #[test]

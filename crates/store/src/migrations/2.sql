@@ -126,3 +126,11 @@ CREATE TABLE staged (
 ) STRICT;
 
 CREATE INDEX checkpoints_by_place ON checkpoints (place, time);
+
+-- Sessions whose folder was gone before segue saw it, with the commits that may show which project has it.
+CREATE TABLE lost (
+    sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+    session  INTEGER NOT NULL UNIQUE REFERENCES sessions ON DELETE CASCADE,
+    folder   TEXT    NOT NULL,
+    commits  TEXT    NOT NULL -- What git printed, a line for each.
+) STRICT;

@@ -91,6 +91,7 @@ impl World {
             checkout: Some(checkout),
             files: Vec::new(),
             fixes: Vec::new(),
+            lost: None,
             fold: None,
         };
         let id = self.store.commit(batch, update).unwrap().id;
