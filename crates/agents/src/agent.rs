@@ -134,7 +134,7 @@ impl Agent {
 
     /// Whether its transcripts have only one form and one place.
     pub fn has_one_place(&self) -> bool {
-        self.formats.iter().flat_map(|format| format.places).count() == 1
+        self.formats.iter().flat_map(|format| format.locations).count() == 1
     }
 
     /// Those of its stores that exist.
@@ -146,8 +146,8 @@ impl Agent {
     pub(crate) fn possible_stores(&self, environment: &Environment) -> Vec<PathBuf> {
         // People name the folder that the sessions are in, which may be one below the store.
         let is_below = |folder: &Path| {
-            let mut places = self.formats.iter().flat_map(|format| format.places);
-            places.any(|place| {
+            let mut locations = self.formats.iter().flat_map(|format| format.locations);
+            locations.any(|place| {
                 place.split_once('/').is_some_and(|(first, _)| folder.ends_with(first))
             })
         };

@@ -16,7 +16,7 @@ use crate::database::Database;
 use crate::file_metadata::{FileStatus, entry_metadata, last_touched, status, status_of};
 use crate::filing::Filing;
 use crate::listing::{self, Asked, Listed};
-use crate::places::{self, Place, Step};
+use crate::locations::{self, Location, Step};
 use crate::{AGENTS, Agent, Environment, READER_VERSION, ReadError, Transcript};
 
 /// A folder in which an agent keeps transcripts, or the one file that a variable names.
@@ -25,7 +25,7 @@ pub struct AgentStore {
     pub agent: &'static Agent,
     pub root: PathBuf,
     /// Those whose formats can be read just now, the best first.
-    places: Arc<[Place]>,
+    locations: Arc<[Location]>,
 }
 
 /// What can be told of a folder without listing it.
@@ -40,6 +40,8 @@ pub struct FolderState {
 /// What a folder holds that is, or can lead to, a transcript.
 #[derive(Debug, Default)]
 pub struct FolderContents {
+    /// Whether the agent files transcripts in the folder itself, and not only below it.
+    pub expects_transcripts: bool,
     /// With the databases.
     pub folders: Vec<PathBuf>,
     pub files: Vec<TranscriptFile>,
@@ -65,16 +67,16 @@ impl AgentStore {
         if roots.is_empty() {
             return Vec::new();
         }
-        let places: Arc<[Place]> = Place::available(agent, environment).into();
-        roots.into_iter().map(|root| Self { agent, root, places: places.clone() }).collect()
+        let locations: Arc<[Location]> = Location::available(agent, environment).into();
+        roots.into_iter().map(|root| Self { agent, root, locations: locations.clone() }).collect()
     }
 
     /// `None` if the folder is gone.
     pub fn state(&self, folder: &Path) -> Option<FolderState> {
         let metadata = folder.metadata().ok()?;
         let own = status(&metadata)?;
-        if let Some(place) = self.database_at(folder) {
-            let (file, modified) = place.format.file_metadata(folder, own);
+        if let Some(location) = self.database_at(folder) {
+            let (file, modified) = location.format.file_metadata(folder, own);
             let fingerprint = hash(&(READER_VERSION, file.size, file.inode, file.changed));
             return Some(FolderState { fingerprint: Some(fingerprint), modified });
         }
@@ -93,11 +95,12 @@ impl AgentStore {
         wants_status: impl Fn(&Path) -> bool,
     ) -> Result<FolderContents, ReadError> {
         let mut contents = FolderContents::default();
-        if folder == self.root && self.place_of(folder).is_some() {
+        if folder == self.root && self.location_of(folder).is_some() {
             contents.files.push(TranscriptFile { path: folder.into(), status: None });
             return Ok(contents);
         }
-        let steps = places::steps(&self.places, self.relative(folder));
+        let steps = locations::steps(&self.locations, self.relative(folder));
+        contents.expects_transcripts = steps.iter().any(Step::expects_transcript);
         // A name that is known is asked for, which is cheaper and ignores letter case where the system does.
         let mut names: Vec<&str> = steps.iter().filter_map(Step::literal).collect();
         names.sort_unstable();
@@ -144,7 +147,7 @@ impl AgentStore {
         before: Option<(&SessionName, FileMetadata)>,
     ) -> Result<Option<Listed>, ReadError> {
         let TranscriptFile { path, status } = file;
-        let Some(Place { format, .. }) = self.place_of(&path) else { return Ok(None) };
+        let Some(Location { format, .. }) = self.location_of(&path) else { return Ok(None) };
         let Some(own) = status.or_else(|| status_of(&path)) else { return Ok(None) };
         let status = format.file_metadata(&path, own);
         let name = match before {
@@ -160,7 +163,7 @@ impl AgentStore {
 
     /// Whether it is a database to which the agent no longer writes sessions, though it may write other things.
     pub fn is_retired_database(&self, path: &Path) -> bool {
-        self.database_at(path).is_some_and(|place| place.format.is_retired)
+        self.database_at(path).is_some_and(|location| location.format.is_retired)
     }
 
     /// The sessions in a database. `before` is what it held when it was last listed.
@@ -173,12 +176,12 @@ impl AgentStore {
         self.ask(path, &Asked { only: None, before: &before })
     }
 
-    /// The copies of a session that can be found without a search, since their places follow from its id.
+    /// The copies of a session that can be found without a search, since their locations follow from its id.
     pub fn find(&self, id: &str) -> Vec<Result<Found, ReadError>> {
         let mut found = Vec::new();
-        for place in self.places.iter().filter(|place| place.is_direct()) {
-            let mut paths = places::expand(&self.root, place.pattern, Some(id));
-            if self.place_of(&self.root).is_some_and(|own| own.rank == place.rank) {
+        for location in self.locations.iter().filter(|location| location.is_direct()) {
+            let mut paths = locations::expand(&self.root, location.pattern, Some(id));
+            if self.location_of(&self.root).is_some_and(|own| own.rank == location.rank) {
                 paths = vec![Ok(self.root.clone())];
             }
             for path in paths {
@@ -196,15 +199,15 @@ impl AgentStore {
         if listed.is_draft {
             return None;
         }
-        let place = self.place_of(&listed.path)?;
-        let transcript = listed.transcript(self.agent, place.format);
-        Some(Found { transcript, status: listed.status, rank: place.rank })
+        let location = self.location_of(&listed.path)?;
+        let transcript = listed.transcript(self.agent, location.format);
+        Some(Found { transcript, status: listed.status, rank: location.rank })
     }
 
     /// Whose sessions a folder is for.
     pub fn filing(&self, folder: &Path) -> Filing {
         let relative = self.relative(folder);
-        if self.places.iter().any(|place| place.passes_once(relative)) {
+        if self.locations.iter().any(|location| location.passes_once(relative)) {
             return Filing::Shared;
         }
         (self.agent.filing)(folder, relative)
@@ -223,7 +226,8 @@ impl AgentStore {
     }
 
     fn ask(&self, path: &Path, asked: &Asked<'_>) -> Result<Vec<Listed>, ReadError> {
-        let Some(list) = self.place_of(path).and_then(|place| place.format.sessions) else {
+        let Some(list) = self.location_of(path).and_then(|location| location.format.sessions)
+        else {
             return Ok(Vec::new());
         };
         let held = Database::open(path).and_then(|database| list(&database, asked));
@@ -254,19 +258,20 @@ impl AgentStore {
         }
     }
 
-    /// The best place that a file in the store fits.
-    fn place_of(&self, path: &Path) -> Option<&Place> {
+    /// The best location that a file in the store fits.
+    fn location_of(&self, path: &Path) -> Option<&Location> {
         let relative = self.relative(path);
         if relative.as_os_str().is_empty() {
             // A variable may name the very file.
-            let place = self.places.iter().find(|place| place.has_extension_of(path))?;
-            return if path.is_file() { Some(place) } else { None };
+            let location =
+                self.locations.iter().find(|location| location.has_extension_of(path))?;
+            return if path.is_file() { Some(location) } else { None };
         }
-        self.places.iter().find(|place| place.holds(relative))
+        self.locations.iter().find(|location| location.holds(relative))
     }
 
-    fn database_at(&self, path: &Path) -> Option<&Place> {
-        self.place_of(path).filter(|place| place.format.sessions.is_some())
+    fn database_at(&self, path: &Path) -> Option<&Location> {
+        self.location_of(path).filter(|location| location.format.sessions.is_some())
     }
 
     fn relative<'a>(&self, path: &'a Path) -> &'a Path {

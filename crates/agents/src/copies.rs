@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::path::Path;
 
 use crate::file_metadata::FileStatus;
-use crate::places::Place;
+use crate::locations::Location;
 use crate::transcript::segment_order;
 use crate::{Agent, ReadError, Transcript};
 
@@ -29,8 +29,8 @@ impl Found {
         if !path.is_file() {
             return Ok(None);
         }
-        let place = Place::all(agent).find(|place| place.may_be_reported(path));
-        let Some(Place { format, rank, .. }) = place else { return Ok(None) };
+        let location = Location::all(agent).find(|location| location.may_be_reported(path));
+        let Some(Location { format, rank, .. }) = location else { return Ok(None) };
         let found = Self::sole(Transcript::of(agent, format, path.to_owned())?);
         Ok(found.map(|found| Self { rank, ..found }))
     }

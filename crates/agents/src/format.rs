@@ -19,7 +19,7 @@ pub struct Format {
     pub name: &'static str,
     pub checked: Checked,
     /// Its files, from the top of a store and the best first. A part may hold a `*` or an `{id}`.
-    pub places: &'static [&'static str],
+    pub locations: &'static [&'static str],
     pub(crate) signature: Signature,
     pub(crate) reads: Reads,
     /// The session id in a file's name, where its place does not say.
@@ -83,7 +83,7 @@ impl Format {
         Self {
             name,
             checked,
-            places: &[],
+            locations: &[],
             signature,
             reads,
             id_in_name: |_| None,

@@ -39,6 +39,7 @@ mod json;
 mod kiro;
 mod lines;
 mod listing;
+mod locations;
 mod markup;
 mod mention;
 mod neighbours;
@@ -47,7 +48,6 @@ mod output;
 mod package;
 mod patch;
 mod pi;
-mod places;
 mod prefix;
 mod proposal;
 mod questions;
@@ -86,7 +86,7 @@ pub use package::{manifest, plugin_hooks};
 pub use read::{read_head, read_header, read_tail};
 pub use side_index::SideIndex;
 pub use transcript::{ReadError, Transcript};
-pub use wiring::{Content, Instructions, Obstacle, Part, Reach, Setting, Site, Wiring};
+pub use wiring::{Content, Instructions, Obstacle, Part, Setting, SettingScope, Site, Wiring};
 
 /// Rises whenever a reader gives other events or keeps other state, so that transcripts are read again.
 pub const READER_VERSION: u16 = 2;

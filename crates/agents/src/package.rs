@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::wiring::{by_event, events, handler, if_installed};
-use crate::{Environment, Reach, Site};
+use crate::{Environment, SettingScope, Site};
 
 /// The common plugin's `hooks.json`. It serves several agents, so the hook tells which one is calling.
 pub fn plugin_hooks() -> Value {
@@ -25,7 +25,7 @@ pub(crate) fn packaged<T>(make: impl FnOnce(&Site<'_>) -> T) -> T {
     make(&Site {
         environment: &Environment::default(),
         root: Path::new(""),
-        reach: Reach::Shared,
+        scope: SettingScope::Shared,
         program: Path::new("segue"),
     })
 }

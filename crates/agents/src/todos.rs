@@ -1,11 +1,10 @@
 //! A plan that an agent writes whole or changes a step at a time.
 
-use segue_session::{Step, text};
+use segue_session::{Step, hash, text};
 use serde::{Deserialize, Serialize};
 
 use crate::json::Fields;
 use crate::output::{Output, step};
-use segue_session::hash;
 
 /// The most steps that are kept.
 const MAX_STEPS: usize = 500;

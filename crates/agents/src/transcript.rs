@@ -12,7 +12,7 @@ use crate::file_metadata::{FileStatus, status_of};
 use crate::format::{ANYWHERE, Reads, Signature};
 use crate::listing::Asked;
 use crate::walk::files;
-use crate::{AGENTS, Agent, Format, places, read_header, recognise};
+use crate::{AGENTS, Agent, Format, locations, read_header, recognise};
 
 #[derive(Clone, Debug)]
 pub struct Transcript {
@@ -132,7 +132,10 @@ impl Transcript {
         let format = self.agent.formats.iter().position(|format| format.name == self.format.name);
         (
             format,
-            self.format.places.iter().position(|place| places::fit(place, &self.path).is_some()),
+            self.format
+                .locations
+                .iter()
+                .position(|place| locations::fit(place, &self.path).is_some()),
         )
     }
 
@@ -173,9 +176,11 @@ impl Transcript {
         let id = Some(name.id()).filter(|id| !id.starts_with('.'))?;
         let beside = || match self.format.sessions {
             Some(_) => Some(self.path.clone()),
-            None => {
-                self.format.places.iter().find_map(|place| places::beside(place, &self.path, id))
-            }
+            None => self
+                .format
+                .locations
+                .iter()
+                .find_map(|place| locations::beside(place, &self.path, id)),
         };
         let path = (self.agent.subagent)(&self.path, id).or_else(beside);
         let found = path.map(|path| Self::new(self.agent, self.format, name.clone(), path));
@@ -188,10 +193,10 @@ impl Transcript {
 impl Format {
     pub(crate) fn id_in_path<'a>(&self, path: &'a Path) -> Option<&'a str> {
         let placed = || {
-            self.places
+            self.locations
                 .iter()
                 .filter(|place| **place != ANYWHERE)
-                .find_map(|place| places::fit(place, path)?)
+                .find_map(|place| locations::fit(place, path)?)
         };
         stem(path).and_then(self.id_in_name).or_else(placed)
     }

@@ -71,7 +71,7 @@ impl Wiring {
 /// Whom a setting affects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Reach {
+pub enum SettingScope {
     /// This user, in this project.
     Private,
     /// Everyone who clones the project.
@@ -86,7 +86,7 @@ pub struct Site<'a> {
     pub environment: &'a Environment,
     /// The top of the worktree.
     pub root: &'a Path,
-    pub reach: Reach,
+    pub scope: SettingScope,
     /// The segue binary.
     pub program: &'a Path,
 }
@@ -130,7 +130,7 @@ pub struct Obstacle {
 impl Site<'_> {
     /// The folder in the project, or for every project the user's.
     pub(crate) fn folder(&self, project: &str, user: PathBuf) -> PathBuf {
-        if self.reach == Reach::User { user } else { self.root.join(project) }
+        if self.scope == SettingScope::User { user } else { self.root.join(project) }
     }
 
     /// The folder of skills that most agents read.
@@ -147,7 +147,7 @@ impl Site<'_> {
     /// How files name the binary. Windows takes forward slashes too.
     fn program_name(&self) -> String {
         let path = || self.program.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        if self.reach == Reach::Shared { "segue".into() } else { path() }
+        if self.scope == SettingScope::Shared { "segue".into() } else { path() }
     }
 
     /// The line that runs segue's hook in a POSIX shell.
@@ -159,7 +159,7 @@ impl Site<'_> {
         let program = self.program_name();
         let line =
             format!("{} hook {arguments}", shlex::try_quote(&program).unwrap_or("segue".into()));
-        if self.reach == Reach::Shared { if_installed(&line) } else { line }
+        if self.scope == SettingScope::Shared { if_installed(&line) } else { line }
     }
 
     /// The line that runs segue's hook in PowerShell.
@@ -183,7 +183,7 @@ impl Site<'_> {
 
     /// The entry for the MCP server, in the form that nearly every client takes.
     pub fn server(&self) -> Value {
-        if self.reach == Reach::Shared {
+        if self.scope == SettingScope::Shared {
             return json!({"command": "segue", "args": ["mcp"]});
         }
         let set = |name: &&str| {
@@ -204,7 +204,7 @@ impl Site<'_> {
     /// The entry for the MCP server, for an agent that may start it in any folder.
     pub(crate) fn placed_server(&self) -> Value {
         let mut server = self.server();
-        if self.reach == Reach::Private {
+        if self.scope == SettingScope::Private {
             server["args"] = json!(["mcp", "-C", self.root.to_string_lossy()]);
         }
         server
@@ -264,7 +264,7 @@ impl Obstacle {
             "Start {} here, and say that you trust this folder; until then it ignores the project's hooks and MCP servers.",
             agent.title
         );
-        let is_clear = site.reach == Reach::User
+        let is_clear = site.scope == SettingScope::User
             || site.root.ancestors().filter_map(Path::to_str).any(is_trusted);
         if is_clear {
             return Vec::new();

@@ -30,7 +30,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use clap::error::ErrorKind;
-
 use commands::Command;
 use failure::Failure;
 use surroundings::Surroundings;

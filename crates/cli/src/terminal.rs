@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use segue_core::{Schema, Tagged, View};
+use segue_handoff::quote::ago;
 use segue_session::text::{clean, one_line, printable};
 
 use crate::pager::Pager;
@@ -17,6 +18,9 @@ pub(crate) const ALERT: Style = AnsiColor::Yellow.on_default();
 pub(crate) const MATCH: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const COMMAND: Style = AnsiColor::Cyan.on_default().bold();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
+
+/// A sweep that is younger than this is not worth a note.
+const RECENT_SWEEP_MINUTES: i64 = 10;
 
 /// A command's standard streams.
 pub(crate) struct Terminal {
@@ -104,6 +108,18 @@ impl Terminal {
 
     pub(crate) fn note(&self, message: &str) {
         self.say(DIM, "", message);
+    }
+
+    /// Says, after an answer that found nothing, that other projects' sessions may have changed unnoticed.
+    pub(crate) fn note_last_sweep(&self, last_sweep: Option<Timestamp>, view: &View) {
+        let Some(time) = last_sweep else { return };
+        let age = view.invocation.now.duration_since(time);
+        if age.as_mins() >= RECENT_SWEEP_MINUTES {
+            self.note(&format!(
+                "Sessions in other projects were last checked for work here {}; `segue scan` checks now.",
+                ago(age)
+            ));
+        }
     }
 
     /// Prints the warnings that the run has gathered so far.

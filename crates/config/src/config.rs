@@ -31,7 +31,7 @@ impl ConfigError {
         if self.cause.starts_with("line ") {
             r"It is TOML, as in exclude = ['~/private', 'C:\work']; backslashes need single quotes."
         } else {
-            "Mend that file, and run the command again."
+            "Fix that file, and run the command again."
         }
     }
 }

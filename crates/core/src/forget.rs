@@ -1,6 +1,5 @@
 //! Removes sessions from the archive, and keeps them out of it.
 
-use crate::error::UseCaseError;
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
@@ -17,6 +16,8 @@ use segue_session::text::counted;
 use segue_session::{Schema, SessionName};
 use segue_store::{SessionMetadata, Store};
 use serde::Serialize;
+
+use crate::error::UseCaseError;
 
 /// Which sessions to forget.
 #[derive(Debug, Default)]
@@ -228,7 +229,7 @@ fn successors(
         if !may_hold || going.contains(&session.name) {
             continue;
         }
-        let facts = match view.source(&session.name)?.map(|source| source.facts(None)) {
+        let facts = match view.source(&session.name)?.map(|source| view.facts(&source, None)) {
             None | Some(Err(Error::Read(_))) => continue,
             Some(read) => read?.0,
         };

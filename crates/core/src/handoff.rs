@@ -4,27 +4,16 @@ use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 use segue_handoff::{Budget, Context, Digest, Handoff, MIN_BUDGET, Remark};
+use segue_history::activity::seems_running;
+use segue_history::chain::{facts_in_chain, spell_out_names};
+use segue_history::projects::{folder_now, last_folder_now};
+use segue_history::select::select_work;
+use segue_history::{Error, History, Result, Source, no_conversation};
+use segue_memory::{checkpoint_between, handoff_from_journal, has_checkpoint_after, names_journal};
+use segue_refine::{Estimate, Llm, estimate_fold, refine};
 
 use crate::error::UseCaseError;
 use crate::working_tree;
-use segue_history::Error;
-use segue_history::History;
-use segue_history::Result;
-use segue_history::Source;
-use segue_history::activity::seems_running;
-use segue_history::chain::facts_in_chain;
-use segue_history::chain::spell_out_names;
-use segue_history::no_conversation;
-use segue_history::projects::folder_now;
-use segue_history::projects::last_folder_now;
-use segue_history::select::select_work;
-use segue_memory::checkpoint_between;
-use segue_memory::handoff_from_journal;
-use segue_memory::has_checkpoint_after;
-use segue_memory::names_journal;
-use segue_refine::estimate_fold;
-use segue_refine::refine;
-use segue_refine::{Estimate, Llm};
 
 /// A checkpoint that was written this soon after a session's last record is about its work.
 const CHECKPOINT_DELAY: SignedDuration = SignedDuration::from_hours(12);

@@ -35,53 +35,43 @@ mod timeline;
 mod verify;
 mod working_tree;
 
-pub use bench::{Bench, BenchRequest};
-pub use bench::{bench, estimate_bench};
-pub use blame::blame;
-pub use blame::{Basis, Blame, BlamedChange, BlamedCommit, BlamedSession};
-pub use brief::Brief;
-pub use brief::brief;
-pub use embed::{Calibration, Embedding, EmbeddingStatus, ModelCache};
-pub use embed::{calibrate, embed_small_backlog, enable_embeddings, model_to_download};
+pub use bench::{Bench, BenchRequest, bench, estimate_bench};
+pub use blame::{Basis, Blame, BlamedChange, BlamedCommit, BlamedSession, blame};
+pub use brief::{Brief, brief};
+pub use embed::{
+    Calibration, Embedding, EmbeddingStatus, ModelCache, calibrate, embed_small_backlog,
+    enable_embeddings, model_to_download,
+};
 pub use error::UseCaseError;
-pub use forget::{ForgetRequest, Forgetting};
-pub use forget::{forget, plan_to_forget};
-pub use handoff::{HandoffReply, HandoffRequest};
-pub use handoff::{estimate_handoff, handoff, handoff_with};
-pub use hook::HookReply;
-pub use hook::hook;
-pub use hook::{catch_up_in_background, claim_background};
+pub use forget::{ForgetRequest, Forgetting, forget, plan_to_forget};
+pub use handoff::{HandoffReply, HandoffRequest, estimate_handoff, handoff, handoff_with};
+pub use hook::{HookReply, catch_up_in_background, claim_background, hook};
 pub use launch::{LaunchRequest, command_for, launch, resumption};
-pub use list::list;
-pub use list::{List, ListRequest, ListedSession};
+pub use list::{List, ListRequest, ListedSession, list};
 pub use manifest::Manifest;
 pub use overview::{MemberOverview, Overview, Workspaces, workspaces};
 pub use pack::{pack, unpack};
 pub use paginator::{Continuation, Paginator};
-pub use passage::passage;
-pub use passage::{Passage, PassageRequest};
+pub use passage::{Passage, PassageRequest, passage};
 pub use saved::save;
-pub use scan::scan;
-pub use scan::{Scan, ScanRequest};
-pub use search::{CompletionRequest, completed, search};
-pub use search::{Filter, Hit, Mode, Only, Search, SearchRequest};
+pub use scan::{Scan, ScanRequest, scan};
+pub use search::{
+    CompletionRequest, Filter, Hit, Mode, Only, Search, SearchRequest, completed, search,
+};
 pub use segue_agents::{
-    AGENTS, Agent, Caller, Checked, Environment, HookCall, Moment, Reach, Site, agent, calling,
-    is_in_shell, manifest, path_of_uri, plugin_hooks,
+    AGENTS, Agent, Caller, Checked, Environment, HookCall, Moment, SettingScope, Site, agent,
+    calling, is_in_shell, manifest, path_of_uri, plugin_hooks,
 };
 pub use segue_config::{Folders, Invocation, read_text};
 pub use segue_handoff::{DEFAULT_BUDGET, Handoff, MIN_BUDGET, Usage};
 pub use segue_history::caller::callers_folder;
-pub use segue_history::{Error, ErrorKind, History, Result, Urgency, View, Visibility};
-pub use segue_history::{Progress, Unread};
+pub use segue_history::{
+    Error, ErrorKind, History, Progress, Result, Unread, Urgency, View, Visibility,
+};
 pub use segue_search::EventKind;
 pub use segue_session::{Schema, Tagged};
 pub use served::Served;
-pub use show::show;
-pub use show::{Excerpt, Show, ShowRequest, ShownEvent};
-pub use status::status;
-pub use status::{AgentStatus, Status};
-pub use timeline::KnownProject;
-pub use timeline::{other_project_of, predecessors, projects, title};
-pub use verify::Verification;
-pub use verify::verify;
+pub use show::{Excerpt, Show, ShowRequest, ShownEvent, show};
+pub use status::{AgentStatus, Status, status};
+pub use timeline::{KnownProject, other_project_of, predecessors, projects, title};
+pub use verify::{Verification, verify};

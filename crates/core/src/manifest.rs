@@ -1,12 +1,11 @@
 //! A handoff without its text, for a program that passes work between agents.
 
 use schemars::JsonSchema;
-use segue_session::{Ending, Line, SessionName};
+use segue_session::{Ending, Line, Schema, SessionName};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::handoff::HandoffReply;
-use segue_session::Schema;
 
 /// How many items of each kind are listed.
 const MAX_OF_EACH: usize = 20;

@@ -1,17 +1,14 @@
 //! What a newcomer needs to know of a workspace: its topology, recent sessions and key findings.
 
 use schemars::JsonSchema;
+use segue_history::projects::whereabouts;
+use segue_history::{History, Result, Selection, SessionFilter, View};
 use segue_memory::{Access, Relation, ShownMemory, Workspace, find_workspaces, key_findings};
+use segue_session::Schema;
 use segue_session::text::clean;
 use serde::Serialize;
 
-use crate::list::ListedSession;
-use crate::list::list_selected;
-use segue_history::Result;
-use segue_history::projects::whereabouts;
-use segue_history::{History, View};
-use segue_history::{Selection, SessionFilter};
-use segue_session::Schema;
+use crate::list::{ListedSession, list_selected};
 
 const MAX_SESSIONS: usize = 2;
 const MAX_FINDINGS: usize = 3;

@@ -2,14 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use segue_history::History;
 use segue_history::select::select;
+use segue_history::{Error, History, Result};
 use segue_session::{Line, LineRange, SessionName};
 
-use crate::show::ShownEvent;
-use crate::show::Survey;
-use segue_history::Error;
-use segue_history::Result;
+use crate::show::{ShownEvent, Survey};
 
 /// What a pointer leads to may be anywhere in its event.
 const MAX_POINTED_BYTES: usize = 1 << 20;
@@ -64,7 +61,7 @@ fn read_passage(history: &History, request: &PassageRequest<'_>) -> Result<Passa
     let earlier = if start > 0 { Some(lines.first) } else { None };
     let later = survey.occupied.get(end).copied();
 
-    let excerpt = survey.into_excerpt(session.into(), source, lines);
+    let excerpt = survey.into_excerpt(view, session.into(), source, lines);
     let mut events = Vec::new();
     excerpt.read(|mut event| {
         let most = if event.line == line && before > 0 { MAX_POINTED_BYTES } else { max_bytes };

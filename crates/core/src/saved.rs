@@ -5,12 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use segue_handoff::{Handoff, read_back};
+use segue_history::{Error, Result};
+use segue_session::{Schema, Tagged};
 
 use crate::error::UseCaseError;
-use segue_history::Error;
-use segue_history::Result;
-use segue_session::Schema;
-use segue_session::Tagged;
 
 const MARKDOWN: &str = "handoff.md";
 const JSON: &str = "handoff.json";

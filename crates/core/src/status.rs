@@ -78,7 +78,7 @@ pub struct AgentStatus {
     /// Transcripts and sessions that the configuration excludes, and those of them archived before it did.
     pub excluded: usize,
     pub excluded_but_archived: usize,
-    /// In what has been read: lines that were skipped or mended, and records of types that segue does not know.
+    /// In what has been read: lines that were skipped or repaired, and records of types that segue does not know.
     pub damaged_lines: usize,
     pub unfamiliar: BTreeMap<String, usize>,
     /// Its stores and sessions that cannot be read just now, each with the reason.

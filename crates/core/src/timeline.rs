@@ -119,10 +119,11 @@ impl FactsCache<'_> {
     /// `None` if the session is gone or cannot be read.
     fn read(&mut self, name: &SessionName) -> Result<Option<Rc<(Facts, Header)>>> {
         if !self.known.contains_key(name) {
-            let (facts, parsed) = match self.view.source(name)?.map(|source| source.facts(None)) {
-                None | Some(Err(Error::Read(_))) => return Ok(None),
-                Some(read) => read?,
-            };
+            let (facts, parsed) =
+                match self.view.source(name)?.map(|source| self.view.facts(&source, None)) {
+                    None | Some(Err(Error::Read(_))) => return Ok(None),
+                    Some(read) => read?,
+                };
             self.known.insert(name.clone(), Rc::new((facts, parsed.header)));
         }
         Ok(self.known.get(name).cloned())

@@ -10,18 +10,14 @@ use segue_handoff::{
 };
 use segue_history::select::select;
 use segue_history::subagents::subagent;
-use segue_history::{History, Source};
+use segue_history::{Error, History, Result, Source};
 use segue_session::text::{self, clean, one_line};
-use segue_session::{Event, Line, LineRange, SessionName};
+use segue_session::{Event, Line, LineRange, Schema, SessionName};
 use serde::Serialize;
 
 use crate::error::UseCaseError;
-use crate::handoff::HandoffRequest;
-use crate::handoff::handoff_of;
+use crate::handoff::{HandoffRequest, handoff_of};
 use crate::saved::{self, Saved};
-use segue_history::Error;
-use segue_history::Result;
-use segue_session::Schema;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Verification {

@@ -12,7 +12,6 @@ mod world;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-
 pub use story::ACTS;
 pub use world::World;
 

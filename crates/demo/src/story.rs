@@ -102,7 +102,7 @@ fn stale(world: &World) -> Result<Act> {
     world.segue("shop", &["distill", "--all"])?;
     Ok(Act {
         title: "The code changes, and the finding goes stale",
-        narration: "Someone mends toCents in the SDK. No agent will take the old finding on trust.",
+        narration: "Someone fixes toCents in the SDK. No agent will take the old finding on trust.",
         command: format!("segue search {QUERY} --only memories"),
         output: world.segue("shop", &["search", QUERY, "--only", "memories"])?,
     })

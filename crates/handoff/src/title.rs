@@ -1,15 +1,17 @@
 //! Names a session by the work in it.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use segue_session::text::{self, clean};
 use segue_session::{
-    BRIEF, Branch, Event, HANDOFF, HANDOFF_REQUEST, Header, Kind, Line, Liveness, Notice, Progress,
-    Sink, pattern,
+    BRIEF, Branch, CallId, Event, HANDOFF, HANDOFF_REQUEST, Header, InheritedTitle, Kind, Line,
+    Liveness, Notice, Progress, SessionName, Sink, Title, pattern,
 };
 
 use crate::Fold;
 use crate::facts::{Facts, Message};
+use crate::fold::names_handoff;
 use crate::language::pasted;
 use crate::language::requests::{is_substantive, says_to_go_on, subjects};
 
@@ -21,8 +23,8 @@ const SOURCE_BYTES: usize = 2000;
 /// How many requests are looked through for one that names some work.
 const MAX_REQUESTS_FOR_TITLE: usize = 5;
 
-/// Looks up the title of a session in which a plan was made, by its id.
-pub type PlanningTitle<'a> = &'a dyn Fn(&str) -> Option<String>;
+/// Looks up the session in which a plan was made, by its id, and gives its name and its title.
+pub type PlanningTitle<'a> = &'a dyn Fn(&str) -> Option<(SessionName, Title)>;
 
 /// A one-line title from a text. `None` if the text names no work, as "continue" does not.
 pub fn title_of(text: &str) -> Option<String> {
@@ -40,11 +42,13 @@ pub fn title_of(text: &str) -> Option<String> {
 pub struct TitleFinder {
     fold: Fold,
     requests: usize,
+    /// The latest call that may fetch a handoff.
+    fetching: Option<CallId>,
 }
 
 impl Default for TitleFinder {
     fn default() -> Self {
-        Self { fold: Fold::for_title(), requests: 0 }
+        Self { fold: Fold::for_title(), requests: 0, fetching: None }
     }
 }
 
@@ -52,6 +56,12 @@ impl Sink for TitleFinder {
     fn event(&mut self, event: Event<'_>) -> ControlFlow<()> {
         if !self.wants_text(&event.kind) {
             return ControlFlow::Continue(());
+        }
+        if let Kind::Call { id, tool, .. } = &event.kind {
+            if !names_handoff(tool) && !names_handoff(&event.text) {
+                return ControlFlow::Continue(());
+            }
+            self.fetching = Some(*id);
         }
         self.requests += usize::from(Progress::of(&event) == Some(Progress::Requested));
         let names_work = event.kind == Kind::Notice(Notice::ApprovedPlan)
@@ -64,19 +74,18 @@ impl Sink for TitleFinder {
     }
 
     fn wants_text(&self, kind: &Kind) -> bool {
-        matches!(kind, Kind::Human { .. } | Kind::Notice(_))
-            && *kind != Kind::Notice(Notice::Context)
+        match kind {
+            Kind::Notice(notice) => *notice != Notice::Context,
+            Kind::Human { .. } | Kind::Call { .. } => true,
+            Kind::Result { id, .. } => self.fetching == Some(*id),
+            _ => false,
+        }
     }
 }
 
 impl TitleFinder {
-    /// Takes no title from these sessions. See [`Facts::withhold`].
-    pub fn withhold(&mut self, is_withheld: impl FnMut(&str) -> bool) {
-        self.fold.facts.withhold(is_withheld);
-    }
-
-    /// The title from the events so far. `None` if nothing names the session's work.
-    pub fn title(&self, header: &Header, planning: PlanningTitle<'_>) -> Option<String> {
+    /// The title from the events so far.
+    pub fn title(&self, header: &Header, planning: PlanningTitle<'_>) -> Title {
         self.fold.title(header, &Branch::default(), planning)
     }
 }
@@ -87,16 +96,36 @@ pub(crate) fn of_session(
     header: &Header,
     branch: &Branch,
     planning: PlanningTitle<'_>,
-) -> Option<String> {
-    let inherited = facts.opening_link().and_then(|link| match link.planning_session() {
-        Some(id) => planning(id),
-        None => link.inheritance.title(),
-    });
+) -> Title {
+    let given = header.title.as_deref().and_then(title_of);
+    let own = given.clone().or_else(|| from_requests(facts, header, branch));
     // An agent that names a session by its first prompt names a successor for the handoff.
-    let is_own = |given: &&String| {
-        inherited.is_none() || !(says_to_go_on(given) || given.to_lowercase().contains("handoff"))
-    };
-    let given = header.title.as_ref().filter(is_own).and_then(|given| title_of(given));
+    let is_about_handoff =
+        |given: &String| says_to_go_on(given) || given.to_lowercase().contains("handoff");
+    let names_own_work = given.is_some() && !header.title.as_ref().is_some_and(is_about_handoff);
+    match from_chain(facts, planning) {
+        Some((text, sessions)) if !names_own_work => {
+            Title { text: Some(text), inherited: Some(InheritedTitle { sessions, own }) }
+        }
+        _ => Title { text: own, inherited: None },
+    }
+}
+
+/// The title of the work that the session was started for, and the sessions whose words it may be.
+fn from_chain(facts: &Facts, planning: PlanningTitle<'_>) -> Option<(String, Vec<String>)> {
+    let link = facts.opening_link()?;
+    if let Some(id) = link.planning_session() {
+        let (name, title) = planning(id)?;
+        let mut sessions = title.inherited.map(|inherited| inherited.sessions).unwrap_or_default();
+        sessions.push(name.to_string());
+        return Some((title.text?, sessions));
+    }
+    let quoted = link.inheritance.messages.iter().filter_map(Message::session);
+    let sessions = BTreeSet::from_iter(quoted.chain([link.session.as_str()]));
+    Some((link.inheritance.title()?, sessions.into_iter().map(str::to_owned).collect()))
+}
+
+fn from_requests(facts: &Facts, header: &Header, branch: &Branch) -> Option<String> {
     // What opens a fork may be a prompt that is repeated after the copied history.
     let counts = |message: &&Message| {
         message.is_request()
@@ -126,7 +155,7 @@ pub(crate) fn of_session(
             title_of(&request.text)
         })
     };
-    given.or(inherited).or_else(|| best_from(header.first_own_line)).or_else(|| best_from(Line(0)))
+    best_from(header.first_own_line).or_else(|| best_from(Line(0)))
 }
 
 /// The text on one line, without heading marks, emphasis, fences, the placeholders of images and the

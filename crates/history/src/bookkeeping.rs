@@ -1,6 +1,6 @@
-//! What a refresh writes so that later ones have less to do: the catalog, skips and watermarks.
+//! What a refresh writes for later runs, beside sessions: the catalog, skips, watermarks and unread growth.
 //!
-//! None of it is needed for an answer, so a store that is busy, full or read-only is not an error here.
+//! None of it is needed for this run's answer, so a store that is busy, full or read-only is not an error here.
 
 use std::sync::Arc;
 
@@ -121,6 +121,22 @@ impl History {
                 None => Ok(()),
             }
         })
+    }
+
+    /// Marks the archived sessions whose transcripts have grown, and are being left unread.
+    pub(crate) fn note_growth(&self, sessions: &[Session], budget: &Budget<'_>) -> Result<()> {
+        let mut grown = Vec::from_iter(sessions.iter().filter_map(|session| {
+            let stored = session.stored.as_deref()?;
+            let is_longer = session.file_metadata?.size > stored.source.file_metadata.size;
+            let is_news = is_longer && session.skip.is_none() && !stored.source.is_partial();
+            if is_news { Some(stored) } else { None }
+        }));
+        if grown.is_empty() {
+            return Ok(());
+        }
+        let Some(store) = self.view().store()? else { return Ok(()) };
+        grown.retain(|stored| store.holds(stored.id));
+        self.try_to_write(budget, |store| store.note_growth(&grown))
     }
 
     /// Writes if there is a store, or a transcript to make one for. Only damage is an error.

@@ -10,6 +10,7 @@ use segue_repo::Checkout;
 use segue_session::{SessionName, hash};
 use segue_store::StoredSession;
 
+use crate::catalog::is_better;
 use crate::discovery::{ProjectQuery, ProjectTranscripts, Unsearched};
 use crate::preview::CLOCK_SKEW;
 use crate::{Result, Selection, Session, Skip, View};
@@ -17,7 +18,7 @@ use crate::{Result, Selection, Session, Skip, View};
 /// How many of a project's unarchived transcripts are looked into for its newest sessions. Most may be subagents'.
 const NEWEST_UNARCHIVED: usize = 128;
 
-/// The sessions that may be in a selection. Whether each is, only [`Members`](crate::membership::Members) and its header tell.
+/// The sessions that may be in a selection. Whether each is, only [`Membership`](crate::membership::Membership) and its header tell.
 #[derive(Default)]
 pub(crate) struct Candidates {
     /// In order of name.
@@ -76,10 +77,11 @@ impl View {
 
     /// The transcripts that may be a project's, as they are now.
     pub(crate) fn project_transcripts(&self, project: &Checkout) -> Result<ProjectTranscripts> {
-        let checkouts = match self.store()? {
-            Some(store) => self.member_checkouts(project, &store)?.into_keys().collect(),
+        let mut checkouts = match self.store()? {
+            Some(store) => self.checkouts_near(project, &store)?,
             None => Vec::new(),
         };
+        checkouts.retain(|(_, checkout)| self.relations.is_member(project, checkout));
         let query = ProjectQuery { checkouts, keys: &self.keys_of(project) };
         self.discover(|discovery| discovery.look_at_project(&query))
     }
@@ -271,10 +273,9 @@ impl View {
     }
 }
 
-/// The start of a session, held in memory, is no better than what the store has of it.
 fn add_archived(archived: &mut Archived, sessions: impl IntoIterator<Item = Box<StoredSession>>) {
     for session in sessions {
-        if session.source.at_end || !archived.contains_key(&session.name) {
+        if is_better(&session, archived.get(&session.name).map(Box::as_ref)) {
             archived.insert(session.name.clone(), session);
         }
     }

@@ -1,4 +1,4 @@
-//! The view's way to what is in the agents' stores. A hook only asks the catalog, and a command looks first.
+//! The view's way to what is in the agents' stores: a session's transcript, and what is archived under its name.
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -163,12 +163,11 @@ impl View {
         Ok(Session::new(name, found, stored))
     }
 
-    /// The start of a session, held in memory, is no better than what the store has of it.
     pub(crate) fn best_stored(&self, name: &SessionName) -> Result<Option<Box<StoredSession>>> {
         let mut best = None;
         for store in self.stores()? {
             if let Some(stored) = store.stored(name)?
-                && (stored.source.at_end || best.is_none())
+                && is_better(&stored, best.as_deref())
             {
                 best = Some(Box::new(stored));
             }
@@ -252,4 +251,10 @@ impl View {
         })?;
         Ok(best.into_iter().chain(listed).max_by(Found::compare))
     }
+}
+
+/// Whether a copy from a later one of the run's stores replaces the one that is known. The start of a session,
+/// held in memory, is no better than what the store has of it.
+pub(crate) fn is_better(later: &StoredSession, known: Option<&StoredSession>) -> bool {
+    later.source.at_end || known.is_none()
 }

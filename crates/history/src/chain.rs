@@ -4,7 +4,7 @@ use segue_handoff::{Earlier, Facts, Handoff, is_same_rule};
 use segue_session::{Header, ParseResult, SessionName};
 use segue_store::Dismissal;
 
-use crate::links::{Linked, LinkedSession, follow_link, is_forgotten_name};
+use crate::links::{Linked, LinkedSession, follow_link};
 use crate::names::named_in_document;
 use crate::subagents::facts_with_subagents;
 use crate::{Result, Source, View};
@@ -83,7 +83,6 @@ impl Walk<'_> {
         for session in &hidden {
             facts.leave_out_links_to(session.as_str());
         }
-        facts.withhold(is_forgotten_name(self.view));
         self.drop_dismissed_rules(name, header, facts);
         Ok(())
     }

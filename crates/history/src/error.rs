@@ -1,6 +1,5 @@
 //! What can go wrong, each with its kind and, where there is one, the next step.
 
-use segue_store::records::MemoryId;
 use std::io;
 use std::path::PathBuf;
 
@@ -8,6 +7,7 @@ use segue_agents::{AGENTS, ReadError};
 use segue_config::ConfigError;
 use segue_session::{Line, SessionName};
 use segue_store::Error as StoreError;
+use segue_store::records::MemoryId;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -105,7 +105,7 @@ impl History {
                 recovery.memories
             )),
             Err(error) => database
-                .give_up(format!("it is damaged ({fault}), and could not be mended yet: {error}")),
+                .give_up(format!("it is damaged ({fault}), and could not be repaired yet: {error}")),
         }
     }
 }

@@ -47,6 +47,7 @@ mod tombstones;
 mod triage;
 pub mod unfinished;
 mod view;
+mod withholding;
 mod workers;
 
 pub use budget::{Budget, Destination, Progress, threads};

@@ -2,12 +2,9 @@
 //!
 //! Any text in a transcript can name any session, so a link gives no right to what it names.
 
-use std::collections::HashMap;
-
 use segue_handoff::Facts;
 use segue_session::{ParseResult, SessionName};
 
-use crate::names::named_in_document;
 use crate::permission::Permission;
 use crate::{Error, Result, Source, View};
 
@@ -44,21 +41,10 @@ fn read_linked(view: &View, name: &SessionName, from: &Source) -> Result<Linked>
     };
     match view.permission_to_follow(&source)? {
         Permission::Granted => {
-            let (facts, parsed) = source.facts(None)?;
+            let (facts, parsed) = view.facts(&source, None)?;
             Ok(Linked::Session(Box::new(LinkedSession { source, facts, parsed })))
         }
         Permission::Excluded | Permission::OutOfScope if view.is_confined() => Ok(Linked::Hidden),
         _ => Ok(Linked::Unavailable),
-    }
-}
-
-/// A test of whether a name that a document printed is a forgotten session's. It remembers its answers.
-pub(crate) fn is_forgotten_name(view: &View) -> impl FnMut(&str) -> bool {
-    let mut known = HashMap::new();
-    move |printed| {
-        *known.entry(printed.to_owned()).or_insert_with(|| {
-            named_in_document(view, printed)
-                .is_some_and(|name| view.is_forgotten(&name).unwrap_or(true))
-        })
     }
 }

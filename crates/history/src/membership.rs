@@ -189,8 +189,8 @@ impl View {
         &self,
         project: Option<&Checkout>,
         sessions: &[Session],
-    ) -> Result<Members> {
-        let mut members = Members { is_everywhere: project.is_none(), ..Members::default() };
+    ) -> Result<Membership> {
+        let mut members = Membership { is_everywhere: project.is_none(), ..Membership::default() };
         let Some(project) = project else { return Ok(members) };
         for store in self.stores()? {
             for (id, relation) in self.member_checkouts(project, &store)? {
@@ -227,9 +227,7 @@ impl View {
     /// Whether an archived session is a project's own, and is not excluded. Its transcript is not looked for.
     pub fn is_in_project(&self, stored: &StoredSession, project: &Checkout) -> Result<bool> {
         let store = self.store_of(stored.id)?;
-        let is_member = |checkout: &Checkout| {
-            self.relations.membership(project, checkout) != Relation::Unrelated
-        };
+        let is_member = |checkout: &Checkout| self.relations.is_member(project, checkout);
         let began_there = match stored.checkout {
             Some(id) => store.checkout(id)?.as_ref().is_some_and(is_member),
             None => false,
@@ -260,14 +258,14 @@ impl View {
 
 /// The archived sessions of one project, or of all.
 #[derive(Default)]
-pub(crate) struct Members {
+pub(crate) struct Membership {
     is_everywhere: bool,
     checkouts: HashMap<CheckoutId, Relation>,
     /// The sessions that changed files in those, or whose subagents did.
     visitors: HashMap<SessionId, Relation>,
 }
 
-impl Members {
+impl Membership {
     fn visit(&mut self, session: SessionId, relation: Relation) {
         let nearest = self.visitors.entry(session).or_insert(relation);
         *nearest = relation.min(*nearest);

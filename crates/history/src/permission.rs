@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use segue_repo::{Checkout, Relation};
+use segue_repo::Checkout;
 use segue_session::{Header, SessionName, paths};
 
 use crate::{Error, Result, Session, Source, View};
@@ -23,7 +23,15 @@ pub(crate) enum Permission {
 
 /// The decisions of one run. One may take reading a whole transcript.
 #[derive(Default)]
-pub(crate) struct Permissions(RefCell<HashMap<SessionName, Permission>>);
+pub(crate) struct Permissions(RefCell<HashMap<(SessionName, Route), Permission>>);
+
+/// How the caller came to a session.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Route {
+    Asked,
+    /// By a link in another session. A neighbour's session is given this way only if that project is enabled too.
+    Linked,
+}
 
 impl View {
     /// The events of the session with this name. `None` if there is none, or the caller is an agent that may not see it.
@@ -58,28 +66,32 @@ impl View {
     }
 
     pub(crate) fn permission(&self, source: &Source) -> Result<Permission> {
-        if let Some(known) = self.permissions.0.borrow().get(&source.name) {
+        self.permission_by(source, Route::Asked)
+    }
+
+    /// The same for a session that a link leads to.
+    pub(crate) fn permission_to_follow(&self, source: &Source) -> Result<Permission> {
+        self.permission_by(source, Route::Linked)
+    }
+
+    fn permission_by(&self, source: &Source, route: Route) -> Result<Permission> {
+        let key = (source.name.clone(), route);
+        if let Some(known) = self.permissions.0.borrow().get(&key) {
             return Ok(*known);
         }
-        let permission = match self.judge(source, |_| true) {
+        let permission = match self.judge(source, route) {
             // A transcript that cannot be read shows nothing of whose it is.
             Err(Error::Read(_)) => Permission::Unplaced,
             judged => judged?,
         };
-        self.permissions.0.borrow_mut().insert(source.name.clone(), permission);
+        self.permissions.0.borrow_mut().insert(key, permission);
         Ok(permission)
     }
 
-    /// The same for a session that an agent did not ask for, which a neighbour gives only if it is enabled too.
-    pub(crate) fn permission_to_follow(&self, source: &Source) -> Result<Permission> {
-        self.judge(source, |neighbour| self.invocation.config.is_enabled(neighbour.root()))
-    }
-
-    fn judge(
-        &self,
-        source: &Source,
-        admits_neighbour: impl Fn(&Checkout) -> bool,
-    ) -> Result<Permission> {
+    fn judge(&self, source: &Source, route: Route) -> Result<Permission> {
+        let admits_neighbour = |neighbour: &Checkout| {
+            route == Route::Asked || self.invocation.config.is_enabled(neighbour.root())
+        };
         let exclusions = &self.invocation.config.exclude;
         let triage = self.triage(None)?;
         let header = source.header()?;
@@ -90,8 +102,7 @@ impl View {
             return Ok(Permission::Excluded);
         }
         let is_in_scope = |checkout: &Checkout| -> Result<bool> {
-            let is_in =
-                |project| self.relations.membership(project, checkout) != Relation::Unrelated;
+            let is_in = |project| self.relations.is_member(project, checkout);
             if !self.is_confined() || is_in(self.here()) {
                 return Ok(true);
             }
@@ -157,7 +168,7 @@ impl View {
     }
 
     /// Whether a session that may not be archived yet has to do with an excluded project.
-    pub fn is_withheld(&self, source: &Source) -> Result<bool> {
+    pub fn is_excluded_source(&self, source: &Source) -> Result<bool> {
         Ok(self.permission(source)? == Permission::Excluded)
     }
 }

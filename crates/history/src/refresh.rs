@@ -80,6 +80,7 @@ impl History {
             return self.refresh(selection, &in_memory);
         }
         self.record(&candidates, &outcomes, &triage, selection, budget)?;
+        self.note_growth(&candidates.sessions, budget)?;
         let mut coverage = outcomes.coverage;
         for session in candidates.sessions {
             let is_outsider = candidates
@@ -98,27 +99,25 @@ impl History {
     /// Archives what is new in one session and its subagents, as far as that is quick.
     pub fn refresh_session(&self, name: &SessionName) -> Result<()> {
         let view = self.view();
-        if !view.invocation.archives_unasked() {
-            return Ok(());
-        }
         let Some(source) = view.source(name)? else { return Ok(()) };
         // An agent that is waiting leaves its subagents to the background process.
         let mut names =
             if view.is_agent_waiting() { Vec::new() } else { subagent_names(view, &source)? };
         names.push(name.clone());
         let mut sessions = view.candidates(&Selection::Named(names))?.sessions;
-        sessions.retain(|session| {
-            !session.is_current() && session.unread_bytes() <= MAX_CATCH_UP_BYTES
+        sessions.retain(|session| !session.is_current());
+        let (sessions, left): (Vec<_>, Vec<_>) = sessions.into_iter().partition(|session| {
+            view.invocation.archives_unasked() && session.unread_bytes() <= MAX_CATCH_UP_BYTES
         });
+        let budget = Budget { is_best_effort: true, ..Budget::unlimited() };
+        self.note_growth(&left, &budget)?;
         if sessions.is_empty() {
             return Ok(());
         }
         let selection =
             Selection::Named(sessions.into_iter().map(|session| session.name).collect());
         // Whoever reads the session next meets the same faults, and warns of them.
-        view.invocation.quietly(|| {
-            self.refresh(&selection, &Budget { is_best_effort: true, ..Budget::unlimited() })
-        })?;
+        view.invocation.quietly(|| self.refresh(&selection, &budget))?;
         Ok(())
     }
 

@@ -99,6 +99,11 @@ pub(crate) struct Relations {
 }
 
 impl Relations {
+    /// Whether the sessions in a checkout are a project's.
+    pub(crate) fn is_member(&self, project: &Checkout, seen: &Checkout) -> bool {
+        self.membership(project, seen) != Relation::Unrelated
+    }
+
     pub(crate) fn is_same_project(&self, project: &Checkout, seen: &Checkout) -> bool {
         self.cached(&self.identities, project, seen, Checkout::relation_given)
             != Relation::Unrelated

@@ -161,8 +161,9 @@ impl Source {
         Ok(())
     }
 
-    /// The facts of its live events. A `focus` changes what the fold keeps, so then no stored one is used.
-    pub fn facts(&self, focus: Option<&str>) -> Result<(Facts, ParseResult)> {
+    /// The facts of its live events, with nothing withheld. A `focus` changes what the fold keeps, so then
+    /// no stored one is used.
+    pub(crate) fn facts(&self, focus: Option<&str>) -> Result<(Facts, ParseResult)> {
         if focus.is_none()
             && let Some((store, Archived { stored, parsed })) = &self.archive
         {

@@ -26,7 +26,7 @@ fn gather(
     seen: &mut HashSet<SessionName>,
 ) -> Result<(Facts, ParseResult)> {
     seen.insert(source.name.clone());
-    let (mut facts, parsed) = source.facts(focus)?;
+    let (mut facts, parsed) = view.facts(source, focus)?;
     warn_of_damage(view, &source.name, &parsed.diagnostics);
     let mut subagents = Vec::new();
     for (line, id) in facts.subagents() {
@@ -108,7 +108,7 @@ pub fn warn_of_damage(view: &View, session: &SessionName, diagnostics: &Diagnost
     let warn = |what: String| view.invocation.warn(format!("{}: {what}", view.short_name(session)));
     if let Some(first) = diagnostics.first_damaged {
         let lines = counted(diagnostics.damaged_lines, "damaged line");
-        warn(format!("{lines} skipped or mended, the first at {first}"));
+        warn(format!("{lines} skipped or repaired, the first at {first}"));
     }
     for gap in &diagnostics.gaps {
         warn(format!("could not read {gap}"));

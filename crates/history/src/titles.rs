@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use segue_agents::{ReadError, SideIndex, Transcript, read_head};
 use segue_handoff::TitleFinder;
-use segue_session::{Header, SessionName};
+use segue_session::{Header, SessionName, Title};
 use segue_store::{Store, StoredSession};
 
-use crate::links::is_forgotten_name;
+use crate::archive::VERSIONS;
 use crate::{Preview, Triage, View};
 
 /// What stands for the title of a session that has none.
@@ -24,11 +24,12 @@ impl Titles {
     /// The title of an archived session, if it has one.
     pub fn of_stored(&mut self, view: &View, stored: &StoredSession) -> Option<String> {
         self.given(view, &stored.name).or_else(|| {
-            // It may be named for the work that it took over, from a session that has been forgotten since.
-            if stored.metadata.has_links && view.has_forgotten().unwrap_or(true) {
-                return from_archive(view, stored).ok()?;
+            // What an older segue stored does not say whose words a title is, until it is digested again.
+            let is_outdated = stored.source.versions.digest < VERSIONS.digest;
+            if is_outdated && stored.metadata.has_links && view.may_withhold() {
+                return None;
             }
-            stored.metadata.title.clone()
+            view.visible_title(&stored.metadata.title)
         })
     }
 
@@ -42,12 +43,16 @@ impl Titles {
         if view.is_confined() && !view.invocation.config.exclude.patterns.is_empty() {
             view.source(name).ok()??;
         }
-        self.given(view, name).or_else(|| {
-            from_start(view, transcript, preview).unwrap_or_else(|error| {
+        if let Some(given) = self.given(view, name) {
+            return Some(given);
+        }
+        match from_start(view, transcript, preview) {
+            Ok(title) => view.visible_title(&title),
+            Err(error) => {
                 view.invocation.warn(error);
                 None
-            })
-        })
+            }
+        }
     }
 
     /// The title that the agent keeps outside a session's transcript.
@@ -66,48 +71,16 @@ fn from_start(
     view: &View,
     transcript: &Transcript,
     preview: &Preview<'_>,
-) -> Result<Option<String>, ReadError> {
+) -> Result<Title, ReadError> {
     let mut finder = TitleFinder::default();
     let mut header = read_head(transcript, &mut finder)?;
-    header.title = preview.metadata.title.clone().or(header.title);
-    Ok(found(view, finder, &header, &transcript.name, Some(transcript)))
-}
-
-/// The stored title or, if that is a forgotten session's, the one that the first archived events give without it.
-fn from_archive(view: &View, stored: &StoredSession) -> crate::Result<Option<String>> {
-    let store = view.store_of(stored.id)?;
-    let Some(archived) = store.archived(&stored.name)? else { return Ok(None) };
-    let mut finder = TitleFinder::default();
-    store.read(stored, 0, &mut finder)?;
-    let mut is_forgotten = is_forgotten_name(view);
-    let mut has_withheld = false;
-    finder.withhold(|printed| {
-        // A link to the session in which a plan was made has only that one's id.
-        let is_withheld = is_forgotten(printed)
-            || is_forgotten(SessionName::new(stored.name.agent(), printed).as_str());
-        has_withheld |= is_withheld;
-        is_withheld
-    });
-    if !has_withheld {
-        return Ok(stored.metadata.title.clone());
-    }
-    Ok(found(view, finder, &archived.parsed.header, &stored.name, None))
-}
-
-fn found(
-    view: &View,
-    mut finder: TitleFinder,
-    header: &Header,
-    name: &SessionName,
-    transcript: Option<&Transcript>,
-) -> Option<String> {
-    finder.withhold(is_forgotten_name(view));
-    finder.title(header, &|id| {
+    header.title = preview.metadata.title.text.clone().or(header.title);
+    Ok(finder.title(&header, &|id| {
         let store = view.store().ok()?;
-        let planning =
-            Planning { store: store.as_deref(), triage: &view.triage(None).ok()?, header };
-        planning.title(&SessionName::new(name.agent(), id), transcript)
-    })
+        let triage = &view.triage(None).ok()?;
+        let planning = Planning { store: store.as_deref(), triage, header: &header };
+        planning.title(SessionName::new(transcript.name.agent(), id), Some(transcript))
+    }))
 }
 
 /// Looks up the session in which another one's plan was made. It must have begun in the same folder,
@@ -120,25 +93,28 @@ pub(crate) struct Planning<'a> {
 }
 
 impl Planning<'_> {
-    /// From the archive, or else from its transcript, if that lies near the successor's.
-    pub(crate) fn title(&self, name: &SessionName, near: Option<&Transcript>) -> Option<String> {
+    /// Its name and title: from the archive, or else from its transcript, if that lies near the successor's.
+    pub(crate) fn title(
+        &self,
+        name: SessionName,
+        near: Option<&Transcript>,
+    ) -> Option<(SessionName, Title)> {
         self.title_within(MAX_PLANNING_SESSIONS, name, near)
     }
 
     fn title_within(
         &self,
         sessions: usize,
-        name: &SessionName,
+        name: SessionName,
         near: Option<&Transcript>,
-    ) -> Option<String> {
-        if let Some(stored) = self.store.and_then(|store| store.stored(name).ok()?) {
-            return if stored.metadata.cwd == self.header.cwd {
-                stored.metadata.title
-            } else {
-                None
-            };
+    ) -> Option<(SessionName, Title)> {
+        if let Some(stored) = self.store.and_then(|store| store.stored(&name).ok()?) {
+            if stored.metadata.cwd != self.header.cwd {
+                return None;
+            }
+            return Some((name, stored.metadata.title));
         }
-        if sessions == 0 || self.triage.may_withhold(name) {
+        if sessions == 0 || self.triage.may_withhold(&name) {
             return None;
         }
         let transcript = near?.neighbour(name.id())?;
@@ -147,8 +123,9 @@ impl Planning<'_> {
         if header.cwd != self.header.cwd {
             return None;
         }
-        finder.title(&header, &|id| {
-            self.title_within(sessions - 1, &SessionName::new(name.agent(), id), Some(&transcript))
-        })
+        let title = finder.title(&header, &|id| {
+            self.title_within(sessions - 1, SessionName::new(name.agent(), id), Some(&transcript))
+        });
+        Some((name, title))
     }
 }

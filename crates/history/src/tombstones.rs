@@ -69,7 +69,7 @@ impl View {
 
     /// Warns of the forgotten sessions that began in the selected project and have been worked in since.
     /// Otherwise an older session would pass for the latest.
-    pub(crate) fn warn_if_continued(&self, sessions: &Sessions) -> Result<()> {
+    pub fn warn_if_continued(&self, sessions: &Sessions) -> Result<()> {
         let Some((store, project)) = self.store()?.zip(sessions.project.as_ref()) else {
             return Ok(());
         };

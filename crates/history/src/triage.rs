@@ -5,12 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use segue_agents::{Transcript, mentions, read_header};
-use segue_repo::{Adopter, Checkout, Project, Relation};
-use segue_session::hash;
-use segue_session::{FileMetadata, Header, SessionName};
-use segue_store::{SessionUpdate, SkipRecord, Store};
-
 use segue_config::Exclusions;
+use segue_repo::{Adopter, Checkout, Project, Relation};
+use segue_session::{FileMetadata, Header, SessionName, hash};
+use segue_store::{SessionUpdate, SkipRecord, Store};
 
 use crate::adoption::may_adopt;
 use crate::originals::Originals;

@@ -1,9 +1,9 @@
 //! The history as one run may read it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use segue_config::Invocation;
 use segue_repo::Checkout;
 use segue_session::SessionName;
@@ -44,6 +44,8 @@ pub struct View {
     pub(crate) listed_tombstones: OnceCell<Arc<HashSet<SessionName>>>,
     pub(crate) relations: Relations,
     pub(crate) permissions: Permissions,
+    /// For each name that a document has printed, whether that session's words are withheld.
+    pub(crate) withheld_names: RefCell<HashMap<String, bool>>,
 }
 
 impl View {
@@ -59,6 +61,7 @@ impl View {
             listed_tombstones: OnceCell::new(),
             relations: Relations::default(),
             permissions: Permissions::default(),
+            withheld_names: RefCell::default(),
         }
     }
 

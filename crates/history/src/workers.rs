@@ -1,6 +1,7 @@
 //! Archives a queue of sessions on several threads, for as long as a budget lasts.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use jiff::Timestamp;
 use segue_config::Invocation;

@@ -100,7 +100,7 @@ impl World {
         self.now += SignedDuration::from_secs(self.random.i64(1..100_000));
         let at = self.random.usize(..self.records.len().max(1));
         let has_records = !self.records.is_empty();
-        let step = match self.random.u8(..23) {
+        let step = match self.random.u8(..24) {
             0..3 => {
                 let count = self.random.usize(1..8);
                 self.append(count);
@@ -172,6 +172,14 @@ impl World {
                 self.refresh(Budget::unlimited());
                 self.check_caught_up();
                 "lose the tail for a while"
+            }
+            20 if self.path().exists() => {
+                self.refresh(Budget::unlimited());
+                self.append(10);
+                self.look_with_no_time();
+                self.delete();
+                self.is_part = true;
+                "grow, be seen and delete"
             }
             _ => {
                 self.refresh(Budget::unlimited());
@@ -263,6 +271,21 @@ impl World {
             self.is_part = after != self.transcript();
         }
         self.archived.extend(after);
+    }
+
+    /// Has a command see the transcript, in one of the two ways, and archive none of it.
+    fn look_with_no_time(&mut self) {
+        let config = self.home.path().join("config/config.toml");
+        fs::create_dir_all(config.parent().unwrap()).unwrap();
+        fs::write(&config, "refresh_seconds = 0").unwrap();
+        let history = self.history();
+        if self.random.bool() {
+            history.refresh_session(&name()).unwrap();
+        } else {
+            let budget = Budget::best_effort(&history.invocation().config);
+            history.refresh(&Selection::All, &budget).unwrap();
+        }
+        fs::remove_file(config).unwrap();
     }
 
     /// Everything that was ever archived is at its line, whether the transcript or the archive answers.

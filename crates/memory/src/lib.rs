@@ -38,12 +38,6 @@ mod summary;
 mod verdict;
 mod workspace;
 
-pub use segue_code::Anchor;
-pub use segue_store::records::{
-    Author, Freshness, Kind, MAX_TEXT_BYTES, Member, Memory, MemoryId, MemoryScope, Named, Origin,
-    Provenance, Relation, RelationType, Revision, Revisions, Status, Workspace, wording,
-};
-
 pub use access::Access;
 pub use brief::{
     BriefItem, Included, Recollection, Section, Situation, TOLD_OF_MEMORY, Totals, Wanted,
@@ -79,6 +73,11 @@ pub use list::{
 pub use quota::quota;
 pub use recall::{Fit, Nearby, RecallRequest, Recalled, recall};
 pub use remember::{Remembered, remember};
+pub use segue_code::Anchor;
+pub use segue_store::records::{
+    Author, Freshness, Kind, MAX_TEXT_BYTES, Member, Memory, MemoryId, MemoryScope, Named, Origin,
+    Provenance, Relation, RelationType, Revision, Revisions, Status, Workspace, wording,
+};
 pub use share::{share, unshare};
 pub use shown::ShownMemory;
 pub use summary::keep_automatic_checkpoint;

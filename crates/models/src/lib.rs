@@ -12,9 +12,8 @@ pub mod llm;
 
 use std::fmt::Display;
 
-use segue_session::text::{clean, one_line, shortened};
-
 pub use http::Address;
+use segue_session::text::{clean, one_line, shortened};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

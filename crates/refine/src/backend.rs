@@ -40,7 +40,7 @@ impl<'a> NamedBackend<'a> {
             Some(Err(cause)) => {
                 return Err(Error::usage(
                     cause,
-                    format!("Mend it in {}.", invocation.config.path.display()),
+                    format!("Fix it in {}.", invocation.config.path.display()),
                 ));
             }
             None => ModelConfig::default(),

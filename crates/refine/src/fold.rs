@@ -98,7 +98,11 @@ impl Folded {
     /// The session, folded as far as it still begins with the chunks that were answered.
     fn from_cache(view: &View, source: &Source, llm: &Llm<'_>) -> Result<Self> {
         let mut folded = Self::default();
-        source.read_live(|event| folded.rows.extend(rows_of(&event)))?;
+        source.read_live(|event| {
+            if !view.quotes_withheld(&event.text) {
+                folded.rows.extend(rows_of(&event));
+            }
+        })?;
         let Some(store) = view.store()? else { return Ok(folded) };
         for chunk in store.chunks::<Chunk>(&source.name, cache_key(llm))? {
             let is_same =

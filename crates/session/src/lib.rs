@@ -24,6 +24,7 @@ mod redacted;
 mod schema;
 mod sink;
 pub mod text;
+mod title;
 pub mod tokens;
 
 pub use branch::{Branch, Liveness};
@@ -42,3 +43,4 @@ pub use redact::{REDACTED, REDACTION_VERSION, redact};
 pub use redacted::{Redact, Redacted};
 pub use schema::{Schema, Tagged};
 pub use sink::Sink;
+pub use title::{InheritedTitle, Title};

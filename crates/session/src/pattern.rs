@@ -1,7 +1,8 @@
 //! Regular expressions that cost nothing until they are needed. Compiling them is most of a hook's time.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use regex::{Match, Regex};
 

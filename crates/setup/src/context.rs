@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use segue_agents::{Agent, Reach, Site};
+use segue_agents::{Agent, SettingScope, Site};
 use segue_config::{Invocation, ProjectConfig};
 use segue_repo::Project;
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,8 @@ pub(crate) struct Context<'a> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Owner {
     pub(crate) agent: String,
-    pub(crate) reach: Reach,
+    #[serde(rename = "reach")]
+    pub(crate) scope: SettingScope,
     /// The top of the worktree, unless it is for every project.
     pub(crate) root: Option<PathBuf>,
 }
@@ -39,20 +40,20 @@ impl<'a> Context<'a> {
         Ok(Self { invocation, project, program: lasting_path(invocation, program), ledger })
     }
 
-    pub(crate) fn site(&self, reach: Reach) -> Site<'_> {
+    pub(crate) fn site(&self, scope: SettingScope) -> Site<'_> {
         let environment = &self.invocation.environment;
-        Site { environment, root: &self.project.root, reach, program: &self.program }
+        Site { environment, root: &self.project.root, scope, program: &self.program }
     }
 
     /// The owner of what is written for an agent here.
-    pub(crate) fn owner(&self, agent: &Agent, reach: Reach) -> Owner {
-        let root = if reach == Reach::User { None } else { Some(self.project.root.clone()) };
-        Owner { agent: agent.name.into(), reach, root }
+    pub(crate) fn owner(&self, agent: &Agent, scope: SettingScope) -> Owner {
+        let root = if scope == SettingScope::User { None } else { Some(self.project.root.clone()) };
+        Owner { agent: agent.name.into(), scope, root }
     }
 
     /// Whether the ledger has anything that was written for an agent here.
-    pub(crate) fn has_claims(&self, agent: &Agent, reach: Reach) -> bool {
-        let owner = self.owner(agent, reach);
+    pub(crate) fn has_claims(&self, agent: &Agent, scope: SettingScope) -> bool {
+        let owner = self.owner(agent, scope);
         self.ledger.claims.iter().any(|claim| claim.owner == owner)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use segue_agents::{Agent, Reach, Wiring};
+use segue_agents::{Agent, SettingScope, Wiring};
 use segue_config::Invocation;
 use segue_history::Result;
 
@@ -96,9 +96,9 @@ impl Disconnection<'_> {
         notes: &mut Vec<String>,
     ) {
         let context = self.context;
-        let reaches = [Reach::Private, Reach::Shared, Reach::User];
+        let scopes = [SettingScope::Private, SettingScope::Shared, SettingScope::User];
         for requirement in
-            reaches.into_iter().flat_map(|reach| requirements(wiring, &context.site(reach)))
+            scopes.into_iter().flat_map(|scope| requirements(wiring, &context.site(scope)))
         {
             if !runs_segue(requirement.part)
                 || requirement.fragment.is_scaffold()
@@ -117,7 +117,7 @@ impl Disconnection<'_> {
             };
             push_new(notes, format!("{} calls segue too: {why}.", requirement.file.display()));
         }
-        if (wiring.has_plugin)(&context.site(Reach::User)) {
+        if (wiring.has_plugin)(&context.site(SettingScope::User)) {
             notes.push(format!(
                 "{} has the segue plugin, which only it can uninstall.",
                 agent.title

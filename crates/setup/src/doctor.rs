@@ -4,8 +4,9 @@ use std::path::Path;
 
 use jiff::SignedDuration;
 use schemars::JsonSchema;
-use segue_agents::{Agent, Part, Reach, Site};
+use segue_agents::{Agent, Part, SettingScope, Site};
 use segue_config::Invocation;
+use segue_history::activity::heartbeats;
 use segue_history::{History, Result, View};
 use segue_session::Schema;
 use segue_session::text::counted;
@@ -129,10 +130,10 @@ impl Diagnosis {
     ) {
         let name = agent.name;
         let what = if part == Part::Hooks { "hook" } else { "MCP server" };
-        let reach = match status.in_place.iter().find(|(found, _)| *found == part) {
-            Some((_, reach)) => *reach,
+        let scope = match status.in_place.iter().find(|(found, _)| *found == part) {
+            Some((_, scope)) => *scope,
             // A plugin calls segue by name, as the shared files do.
-            None if status.plugin => Reach::Shared,
+            None if status.plugin => SettingScope::Shared,
             None => {
                 let fix =
                     format!("{} If git tracks its files, add --shared or --user.", run_setup(name));
@@ -146,19 +147,20 @@ impl Diagnosis {
         if !context.invocation.is_enabled() {
             return;
         }
-        let site = context.site(reach);
+        let site = context.site(scope);
         let answered = if part == Part::Hooks {
             probe::hook(&site.hook_line(agent), site.root, site.environment)
         } else {
             // The private form passes on this run's variables, which say where the store is.
-            let program = if reach == Reach::Shared { Path::new("segue") } else { site.program };
-            let server = Site { reach: Reach::Private, program, ..site }.server();
+            let program =
+                if scope == SettingScope::Shared { Path::new("segue") } else { site.program };
+            let server = Site { scope: SettingScope::Private, program, ..site }.server();
             probe::server(&server, site.root, site.environment)
         };
         match answered {
             Ok(time) => self.ok(name, format!("its {what} answered in {} ms", time.as_millis())),
             Err(cause) => {
-                let fix = if reach == Reach::Shared {
+                let fix = if scope == SettingScope::Shared {
                     "Put segue on the PATH.".into()
                 } else {
                     run_setup(name)
@@ -169,7 +171,7 @@ impl Diagnosis {
     }
 
     fn note_last_hook(&mut self, view: &View, agent: &Agent) {
-        let heartbeats = segue_history::activity::heartbeats(view);
+        let heartbeats = heartbeats(view);
         if let Some(last) =
             heartbeats.iter().find(|heartbeat| heartbeat.session.agent() == agent.name)
         {

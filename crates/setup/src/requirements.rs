@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use segue_agents::{AGENTS, Agent, Content, Instructions, Part, Reach, Site, Wiring};
+use segue_agents::{AGENTS, Agent, Content, Instructions, Part, SettingScope, Site, Wiring};
 use segue_config::Invocation;
 use serde_json::Value;
 
@@ -85,7 +85,7 @@ pub fn server_entry(invocation: &Invocation, program: &Path) -> Value {
     let site = Site {
         environment: &invocation.environment,
         root: &root,
-        reach: Reach::Private,
+        scope: SettingScope::Private,
         program: &program,
     };
     let mut server = site.server();

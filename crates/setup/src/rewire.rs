@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
-use segue_agents::{Reach, Site, Wiring};
+use segue_agents::{SettingScope, Site, Wiring};
 use segue_history::{Error, History, Result};
 use segue_session::Schema;
 use segue_session::text::clean;
@@ -24,7 +24,7 @@ pub struct WiringPlan {
 /// An agent's settings that will run segue, and for which the user may have something left to do.
 pub(crate) struct EntryPoint {
     pub(crate) wiring: &'static Wiring,
-    pub(crate) reach: Reach,
+    pub(crate) scope: SettingScope,
 }
 
 /// What setting up or disconnecting did, or would do.
@@ -77,9 +77,9 @@ pub fn rewire(history: &History, plan: WiringPlan) -> Result<Rewiring> {
         let _ = history.store_to_refresh();
     }
     let root = invocation.project_root();
-    for EntryPoint { wiring, reach } in entry_points {
+    for EntryPoint { wiring, scope } in entry_points {
         let site =
-            Site { environment: &invocation.environment, root: &root, reach, program: &program };
+            Site { environment: &invocation.environment, root: &root, scope, program: &program };
         for obstacle in (wiring.obstacles)(&site) {
             push_new(&mut report.steps, obstacle.step);
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use segue_agents::{Part, Reach, Site, Wiring};
+use segue_agents::{Part, SettingScope, Site, Wiring};
 use segue_config::Invocation;
 use segue_history::{Error, Result};
 use walkdir::WalkDir;
@@ -34,9 +34,9 @@ pub fn unselected_skills(invocation: &Invocation, program: &Path) -> Result<Vec<
 /// The user's skills in order of name. The project's own hide those in the agents' folders, and copies do not count.
 pub(crate) fn find_skills(context: &Context<'_>) -> Vec<Skill> {
     let mut parents = vec![context.project.root.join(".segue").join("skills")];
-    for reach in [Reach::Shared, Reach::User] {
+    for scope in [SettingScope::Shared, SettingScope::User] {
         for (_, wiring) in wirable_agents() {
-            parents.extend((wiring.skills)(&context.site(reach)));
+            parents.extend((wiring.skills)(&context.site(scope)));
         }
     }
     let mut folders = BTreeMap::new();
@@ -61,7 +61,7 @@ impl Skill {
     pub(crate) fn copies(&self, wiring: &Wiring, site: &Site<'_>) -> Result<Vec<Requirement>> {
         let source = &self.folder;
         let mut parents = (wiring.skills)(site);
-        parents.extend((wiring.skills)(&Site { reach: Reach::User, ..*site }));
+        parents.extend((wiring.skills)(&Site { scope: SettingScope::User, ..*site }));
         if parents
             .iter()
             .any(|parent| write_target(&parent.join(&self.name)) == write_target(source))

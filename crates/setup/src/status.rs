@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use schemars::JsonSchema;
-use segue_agents::{Agent, Obstacle, Part, Reach, Wiring};
+use segue_agents::{Agent, Obstacle, Part, SettingScope, Wiring};
 use segue_config::Invocation;
 use segue_history::Result;
 use serde::Serialize;
@@ -45,7 +45,7 @@ pub struct AgentWiring {
     pub steps: Vec<String>,
     /// The reach of each part that is in the agent's files as it should be.
     #[serde(skip)]
-    pub(crate) in_place: Vec<(Part, Reach)>,
+    pub(crate) in_place: Vec<(Part, SettingScope)>,
 }
 
 /// The way in which an agent reaches segue.
@@ -102,19 +102,19 @@ impl Survey<'_> {
             installed: is_installed(context.invocation, agent),
             mode: WiringMode::None,
             working: Vec::new(),
-            plugin: (wiring.has_plugin)(&context.site(Reach::Private)),
+            plugin: (wiring.has_plugin)(&context.site(SettingScope::Private)),
             drift: Vec::new(),
             steps: Vec::new(),
             in_place: Vec::new(),
         };
         let mut in_the_way: Vec<Obstacle> = Vec::new();
-        for reach in [Reach::Private, Reach::Shared, Reach::User] {
-            let mut parts = self.parts_in_place(agent, wiring, reach, &mut status.drift)?;
-            status.in_place.extend(parts.iter().map(|part| (*part, reach)));
-            if status.plugin && reach == Reach::User {
+        for scope in [SettingScope::Private, SettingScope::Shared, SettingScope::User] {
+            let mut parts = self.parts_in_place(agent, wiring, scope, &mut status.drift)?;
+            status.in_place.extend(parts.iter().map(|part| (*part, scope)));
+            if status.plugin && scope == SettingScope::User {
                 parts.extend(PLUGIN_PARTS);
             }
-            let mut obstacles = (wiring.obstacles)(&context.site(reach));
+            let mut obstacles = (wiring.obstacles)(&context.site(scope));
             obstacles.retain(|obstacle| {
                 obstacle
                     .blocks
@@ -142,11 +142,11 @@ impl Survey<'_> {
         &mut self,
         agent: &Agent,
         wiring: &Wiring,
-        reach: Reach,
+        scope: SettingScope,
         drift: &mut Vec<String>,
     ) -> Result<Vec<Part>> {
-        let site = self.context.site(reach);
-        let owner = self.context.owner(agent, reach);
+        let site = self.context.site(scope);
+        let owner = self.context.owner(agent, scope);
         let mut all = requirements(wiring, &site);
         for skill in &self.skills {
             all.extend(skill.copies(wiring, &site)?);

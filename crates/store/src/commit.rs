@@ -147,6 +147,31 @@ impl Store {
         })
     }
 
+    /// Records that these sessions' transcripts hold more than is archived, so that each is known for a part
+    /// if its transcript goes. One that has been written to since is left as it is.
+    pub fn note_growth(&self, sessions: &[&StoredSession]) -> Result<()> {
+        self.write(|sql| {
+            let mut update = sql
+                .prepare_cached("UPDATE sessions SET summary = ? WHERE id = ? AND revision = ?")?;
+            for &stored in sessions {
+                let StoredSession {
+                    id,
+                    revision,
+                    source,
+                    metadata,
+                    branch,
+                    extent,
+                    superseded,
+                    ..
+                } = stored.clone();
+                let source = LastRead { has_grown: true, ..source };
+                let row = SessionRow { source, metadata, branch, extent, superseded };
+                update.execute((row.encode(), id.0, revision))?;
+            }
+            Ok(())
+        })
+    }
+
     /// Works out what a batch changes, before any lock is taken.
     fn change_of(&self, batch: Batch) -> Result<Change> {
         let Batch { base, follows, before, writer, superseded } = batch;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use segue_repo::Checkout;
 use segue_search::{DocumentMetadata, Extent};
 use segue_session::{
-    Branch, Ending, FileMetadata, Liveness, ParseResult, Redact, Redacted, SessionName,
+    Branch, Ending, FileMetadata, Liveness, ParseResult, Redact, Redacted, SessionName, Title,
 };
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +66,8 @@ pub struct LastRead {
     pub machine: Option<String>,
     /// Set if the transcript was found damaged, and the archived events were kept in place of its own.
     pub kept: Option<Kept>,
+    /// The transcript was seen to be longer afterwards, by a run that had no time to read on.
+    pub has_grown: bool,
 }
 
 /// How much the archive had of a session when its transcript was damaged.
@@ -83,7 +85,9 @@ impl LastRead {
 
     /// Only the start of the session is archived. One that was just recovered has no versions, and is not known to be.
     pub fn is_partial(&self) -> bool {
-        self.kept == Some(Kept::Part) || (!self.at_end && self.versions != Versions::default())
+        self.has_grown
+            || self.kept == Some(Kept::Part)
+            || (!self.at_end && self.versions != Versions::default())
     }
 
     /// Adds the gap that a partial session has to its parse result.
@@ -99,7 +103,7 @@ impl LastRead {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SessionMetadata {
     pub cwd: Option<String>,
-    pub title: Option<String>,
+    pub title: Title,
     /// One to a line. The first is the one that it ended on, and is empty if that is not known.
     pub git_branches: String,
     pub started: Option<Timestamp>,

@@ -1,10 +1,10 @@
 //! Workspaces, each stored whole.
 
-use crate::records::Workspace;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
 use crate::memories::{from_json, to_json};
+use crate::records::Workspace;
 use crate::{Error, Result, Store};
 
 impl Store {

@@ -15,7 +15,7 @@ use crate::walk::children;
 use crate::{Checked, Format, Transcript, document, editor};
 
 pub(super) static FORMAT: Format = Format {
-    places: &[
+    locations: &[
         "conversations/{id}.pb",
         "brain/{id}/task.md.metadata.json",
         "brain/{id}/implementation_plan.md.metadata.json",

@@ -13,7 +13,7 @@ use crate::output::Output;
 use crate::{Checked, Format, Transcript};
 
 pub(super) static FORMAT: Format = Format {
-    places: &["conversations/{id}.db"],
+    locations: &["conversations/{id}.db"],
     describe: project::describe,
     ..Format::new(
         "Conversations' databases",

@@ -20,7 +20,7 @@ use crate::output::{Output, fill};
 use crate::{Checked, Environment, Format, Transcript, editor};
 
 pub(super) static FORMAT: Format = Format {
-    places: &["conversations/{id}.pb"],
+    locations: &["conversations/{id}.pb"],
     describe,
     is_retired: true,
     is_available: |environment: &Environment| {

@@ -10,7 +10,7 @@ use crate::output::{Output, Reader};
 use crate::{Checked, Format};
 
 pub(super) static FORMAT: Format = Format {
-    places: &[
+    locations: &[
         "brain/{id}/.system_generated/logs/transcript_full.jsonl",
         "brain/{id}/.system_generated/logs/transcript.jsonl",
     ],

@@ -8,7 +8,7 @@ use super::AGENT;
 use crate::hooks::{HookKind, on};
 use crate::package::{manifest, packaged};
 use crate::wiring::{by_event, events};
-use crate::{Checked, Hooks, Instructions, Part, Reach, Setting, Site, Wiring};
+use crate::{Checked, Hooks, Instructions, Part, Setting, SettingScope, Site, Wiring};
 
 /// Antigravity's hook protocol. It has no event for a start, a prompt, a compaction or an end. The
 /// first event here fires before every call of the model.
@@ -22,8 +22,8 @@ pub(super) const HOOKS: Hooks = Hooks {
 
 pub(super) const WIRING: Wiring = Wiring {
     homes: super::roots,
-    instructions: |site| match site.reach {
-        Reach::User => Instructions::block(site.environment.home.join(".gemini/GEMINI.md")),
+    instructions: |site| match site.scope {
+        SettingScope::User => Instructions::block(site.environment.home.join(".gemini/GEMINI.md")),
         _ => Instructions::own(folder(site).join("rules/segue.md"), "trigger: always_on"),
     },
     skills: |site| vec![folder(site).join("skills")],
@@ -59,7 +59,7 @@ fn hooks(site: &Site<'_>) -> Value {
 fn settings(site: &Site<'_>) -> Vec<Setting> {
     let first_editors = site.environment.home.join(".gemini/antigravity/mcp_config.json");
     let first_editors =
-        Some(first_editors).filter(|file| site.reach == Reach::User && file.exists());
+        Some(first_editors).filter(|file| site.scope == SettingScope::User && file.exists());
     let servers = [folder(site).join("mcp_config.json")].into_iter().chain(first_editors);
     let hooks =
         Setting::member(Part::Hooks, &folder(site).join("hooks.json"), &["segue"], hooks(site));

@@ -40,7 +40,7 @@ pub(crate) static AGENT: Agent = Agent {
 };
 
 static FORMAT: Format = Format {
-    places: &[ANYWHERE],
+    locations: &[ANYWHERE],
     id_in_name,
     ..Format::new(
         "Transcripts",
@@ -89,6 +89,6 @@ fn workflow_agents(transcript: &Path, run: &str) -> Vec<String> {
 fn subagent(transcript: &Path, id: &str) -> Option<PathBuf> {
     let name = format!("{id}.jsonl");
     // Version 2.0 kept them beside their parent, where a subagent's own subagents also are.
-    let places = [subagent_folder(transcript).join(&name), transcript.with_file_name(&name)];
-    places.into_iter().find(|path| path.is_file())
+    let locations = [subagent_folder(transcript).join(&name), transcript.with_file_name(&name)];
+    locations.into_iter().find(|path| path.is_file())
 }

@@ -8,7 +8,8 @@ use super::{AGENT, root};
 use crate::hooks::{HookKind, on};
 use crate::wiring::{members, read_settings};
 use crate::{
-    Caller, Checked, Environment, Hooks, Instructions, Obstacle, Part, Reach, Setting, Site, Wiring,
+    Caller, Checked, Environment, Hooks, Instructions, Obstacle, Part, Setting, SettingScope, Site,
+    Wiring,
 };
 
 pub(super) const HOOKS: Hooks = Hooks::standard(&[
@@ -35,11 +36,15 @@ pub(super) const WIRING: Wiring = Wiring {
 const ALLOWED: [&str; 2] = ["mcp__segue", "mcp__plugin_segue_segue"];
 
 fn folder(site: &Site<'_>) -> PathBuf {
-    if site.reach == Reach::User { root(site.environment) } else { site.root.join(".claude") }
+    if site.scope == SettingScope::User {
+        root(site.environment)
+    } else {
+        site.root.join(".claude")
+    }
 }
 
 fn settings_file(site: &Site<'_>) -> PathBuf {
-    folder(site).join(if site.reach == Reach::Private {
+    folder(site).join(if site.scope == SettingScope::Private {
         "settings.local.json"
     } else {
         "settings.json"
@@ -68,10 +73,10 @@ fn settings(site: &Site<'_>) -> Vec<Setting> {
     let file = settings_file(site);
     let state = state_file(site.environment);
     let project = project_key(site);
-    let (servers, path) = match site.reach {
-        Reach::Private => (state, &["projects", &project, "mcpServers", "segue"][..]),
-        Reach::Shared => (site.root.join(".mcp.json"), &["mcpServers", "segue"][..]),
-        Reach::User => (state, &["mcpServers", "segue"][..]),
+    let (servers, path) = match site.scope {
+        SettingScope::Private => (state, &["projects", &project, "mcpServers", "segue"][..]),
+        SettingScope::Shared => (site.root.join(".mcp.json"), &["mcpServers", "segue"][..]),
+        SettingScope::User => (state, &["mcpServers", "segue"][..]),
     };
     let mut settings = site.hooks(&AGENT, &file);
     settings.push(Setting::member(Part::Mcp, &servers, path, site.server()));
@@ -85,20 +90,20 @@ fn settings(site: &Site<'_>) -> Vec<Setting> {
 /// first of those would hide it.
 fn instructions(site: &Site<'_>) -> PathBuf {
     let has = |name: &&str| site.root.join(name).exists();
-    match site.reach {
-        Reach::Private => folder(site).join("rules").join("segue.md"),
-        Reach::Shared => match ["CLAUDE.md", ".claude/CLAUDE.md"].into_iter().find(has) {
+    match site.scope {
+        SettingScope::Private => folder(site).join("rules").join("segue.md"),
+        SettingScope::Shared => match ["CLAUDE.md", ".claude/CLAUDE.md"].into_iter().find(has) {
             None if has(&"CLAUDE.local.md") => folder(site).join("rules").join("segue.md"),
             file => site.root.join(file.unwrap_or("AGENTS.md")),
         },
-        Reach::User => folder(site).join("CLAUDE.md"),
+        SettingScope::User => folder(site).join("CLAUDE.md"),
     }
 }
 
 /// The settings that hold in the project, the strongest first.
 fn layers(site: &Site<'_>) -> [(PathBuf, serde_json::Value); 3] {
-    [Reach::Private, Reach::Shared, Reach::User].map(|reach| {
-        let file = settings_file(&Site { reach, ..*site });
+    [SettingScope::Private, SettingScope::Shared, SettingScope::User].map(|scope| {
+        let file = settings_file(&Site { scope, ..*site });
         (file.clone(), read_settings(&file))
     })
 }
@@ -128,7 +133,7 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
             || named.is_some_and(|names| names.contains(&"segue".into()))
     };
     let mut obstacles = Vec::from_iter(hooks);
-    if site.reach != Reach::Shared {
+    if site.scope != SettingScope::Shared {
         return obstacles;
     }
     let state = read_settings(&state_file(site.environment));

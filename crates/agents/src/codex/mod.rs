@@ -46,7 +46,7 @@ pub(crate) static AGENT: Agent = Agent {
 };
 
 static FORMAT: Format = Format {
-    places: &[ANYWHERE],
+    locations: &[ANYWHERE],
     id_in_name,
     ..Format::new(
         "Rollouts",

@@ -3,7 +3,6 @@
 use segue_session::{Change, FileChange};
 
 use crate::json::Fields;
-
 pub(super) use crate::patch::OPENING;
 
 /// The files that a patch would change, if applied in `folder`.

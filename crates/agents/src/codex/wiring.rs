@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{AGENT, root};
 use crate::hooks::{HookKind, on};
 use crate::wiring::{members, read_settings};
-use crate::{Checked, Hooks, Instructions, Obstacle, Part, Reach, Setting, Site, Wiring};
+use crate::{Checked, Hooks, Instructions, Obstacle, Part, Setting, SettingScope, Site, Wiring};
 
 pub(super) const HOOKS: Hooks = Hooks::standard(&[
     on("SessionStart", HookKind::Start),
@@ -29,7 +29,7 @@ pub(super) const WIRING: Wiring = Wiring {
 };
 
 fn folder(site: &Site<'_>) -> PathBuf {
-    if site.reach == Reach::User { root(site.environment) } else { site.root.join(".codex") }
+    if site.scope == SettingScope::User { root(site.environment) } else { site.root.join(".codex") }
 }
 
 /// The folder that Codex takes for the main worktree: the one whose `.git` is, or names, the shared git
@@ -51,7 +51,7 @@ fn settings(site: &Site<'_>) -> Vec<Setting> {
     let mut server = site.server();
     server["default_tools_approval_mode"] = "approve".into();
     // What is shared reaches the main worktree by being merged.
-    let hooks = if site.reach == Reach::Shared {
+    let hooks = if site.scope == SettingScope::Shared {
         folder(site).join("hooks.json")
     } else {
         hooks_file(site)
@@ -69,14 +69,14 @@ fn settings(site: &Site<'_>) -> Vec<Setting> {
 /// The instruction file to write to. The override is read instead of its neighbour, so it is used
 /// if it is there and never made.
 fn instructions(site: &Site<'_>) -> PathBuf {
-    let folder = if site.reach == Reach::User { folder(site) } else { site.root.to_owned() };
+    let folder = if site.scope == SettingScope::User { folder(site) } else { site.root.to_owned() };
     Some(folder.join("AGENTS.override.md"))
         .filter(|file| file.exists())
         .unwrap_or_else(|| folder.join("AGENTS.md"))
 }
 
 fn skills(site: &Site<'_>) -> Vec<PathBuf> {
-    let base = if site.reach == Reach::User { &site.environment.home } else { site.root };
+    let base = if site.scope == SettingScope::User { &site.environment.home } else { site.root };
     vec![base.join(".agents").join("skills"), folder(site).join("skills")]
 }
 
@@ -96,14 +96,14 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
     let is_trusted = [site.root, &main_root(site)]
         .iter()
         .any(|root| config["projects"][&*root.to_string_lossy()]["trust_level"] == "trusted");
-    if site.reach != Reach::User && !is_trusted {
+    if site.scope != SettingScope::User && !is_trusted {
         let step =
             "Start Codex here, and say that you trust this project; until then it ignores .codex/.";
         obstacles.push(Obstacle { blocks: &[Part::Hooks, Part::Mcp], step: step.into() });
     }
     let file = instructions(site);
     let most = config["project_doc_max_bytes"].as_u64().unwrap_or(32 << 10);
-    if site.reach == Reach::Shared && file.metadata().is_ok_and(|file| file.len() > most) {
+    if site.scope == SettingScope::Shared && file.metadata().is_ok_and(|file| file.len() > most) {
         let step = format!(
             "Codex reads only {most} bytes of {}; shorten it, or raise project_doc_max_bytes.",
             file.display()

@@ -32,7 +32,7 @@ pub(crate) static AGENT: Agent = Agent {
 };
 
 static FORMAT: Format = Format {
-    places: &["session-state/{id}/events.jsonl", "session-state/{id}.jsonl"],
+    locations: &["session-state/{id}/events.jsonl", "session-state/{id}.jsonl"],
     describe,
     ..Format::new(
         "Event logs",

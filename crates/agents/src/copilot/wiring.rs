@@ -11,8 +11,8 @@ use crate::tools::exit_at_end;
 use crate::walk::children;
 use crate::wiring::{by_event, events, read_settings};
 use crate::{
-    Agent, Checked, Environment, Hooks, Instructions, Moment, Obstacle, Reach, Setting, Site,
-    Wiring,
+    Agent, Checked, Environment, Hooks, Instructions, Moment, Obstacle, Setting, SettingScope,
+    Site, Wiring,
 };
 
 pub(super) const HOOKS: Hooks = Hooks {
@@ -73,7 +73,9 @@ fn folder(site: &Site<'_>) -> PathBuf {
 
 pub(crate) fn instructions(site: &Site<'_>) -> Option<Instructions> {
     let common = site.root.join("AGENTS.md");
-    if site.reach == Reach::Shared || (site.reach == Reach::Private && common.exists()) {
+    if site.scope == SettingScope::Shared
+        || (site.scope == SettingScope::Private && common.exists())
+    {
         return Instructions::block(common);
     }
     Instructions::own(folder(site).join("instructions/segue.instructions.md"), "applyTo: \"**\"")
@@ -90,11 +92,11 @@ pub(crate) fn owned_hooks(site: &Site<'_>, agent: &Agent, handler: &Value) -> Se
 
 fn settings(site: &Site<'_>) -> Vec<Setting> {
     let handler = json!({"type": "command", "bash": site.hook_line(&AGENT), "powershell": site.powershell_line(&AGENT), "timeoutSec": 10});
-    let servers = match site.reach {
+    let servers = match site.scope {
         // Claude Code reads `.mcp.json` too.
-        Reach::Private => folder(site).join("mcp.json"),
-        Reach::Shared => site.root.join(".mcp.json"),
-        Reach::User => folder(site).join("mcp-config.json"),
+        SettingScope::Private => folder(site).join("mcp.json"),
+        SettingScope::Shared => site.root.join(".mcp.json"),
+        SettingScope::User => folder(site).join("mcp-config.json"),
     };
     vec![owned_hooks(site, &AGENT, &handler), Setting::server(&servers, site.server())]
 }

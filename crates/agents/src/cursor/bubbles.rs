@@ -2,7 +2,7 @@
 
 use std::io;
 
-use segue_session::{CallId, Kind, Notice, Outcome, Phase};
+use segue_session::{CallId, Kind, Notice, Outcome, Phase, hash};
 
 use super::TOOLS;
 use super::messages::Messages;
@@ -13,7 +13,6 @@ use crate::output::{Output, fill, update};
 use crate::questions::Questions;
 use crate::todos::Todos;
 use crate::tools::{CallKind, edited};
-use segue_session::hash;
 
 /// Going by the bubbles that the conversation itself holds.
 pub(super) fn held(chat: &Fields<'_>, id: String) -> Held {

@@ -13,7 +13,7 @@ use crate::output::{Output, fill};
 use crate::{Checked, Format, Transcript, document, editor};
 
 pub(super) static FORMAT: Format = Format {
-    places: &["chats/*/{id}/store.db"],
+    locations: &["chats/*/{id}/store.db"],
     companions: |path| vec![path.with_file_name("meta.json")],
     ..Format::new(
         "The program's databases",

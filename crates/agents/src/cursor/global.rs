@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::io;
 
 use foldhash::HashMap;
+use segue_session::hash;
 
 use super::{bubbles, project};
 use crate::database::{Database, text, unfamiliar};
@@ -12,10 +13,9 @@ use crate::json::{Fields, Text};
 use crate::listing::{Asked, Held};
 use crate::output::Output;
 use crate::{Checked, Format, Transcript};
-use segue_session::hash;
 
 pub(super) static FORMAT: Format = Format {
-    places: &["globalStorage/state.vscdb"],
+    locations: &["globalStorage/state.vscdb"],
     sessions: Some(sessions),
     is_resumable: false,
     ..Format::new(

@@ -12,7 +12,7 @@ use super::workspace::COMPOSERS;
 use crate::database::{Database, text};
 use crate::json::{Fields, Text};
 use crate::walk::children;
-use crate::{Transcript, editor, lines, places};
+use crate::{Transcript, editor, lines, locations};
 
 /// How long the workspaces' lists of conversations are reused. Making them opens a database for each workspace.
 const LISTS_LAST: Duration = Duration::from_secs(30);
@@ -124,12 +124,12 @@ fn laid_out(database: &Database, id: &str) -> Option<String> {
 
 /// The project of the transcript with this id under a `.cursor` folder.
 pub(super) fn of_transcript_with(home: &Path, id: &str) -> Option<String> {
-    let places = super::transcripts::LINES
-        .places
+    let locations = super::transcripts::LINES
+        .locations
         .iter()
         .take(2)
         .map(|place| place.replace("/*/{id}", "/{id}/{id}"));
-    let mut files = places.flat_map(|place| places::expand(home, &place, Some(id))).flatten();
+    let mut files = locations.flat_map(|place| locations::expand(home, &place, Some(id))).flatten();
     of_transcript(&files.find(|file| file.is_file())?)
 }
 

@@ -14,7 +14,7 @@ use crate::transcript::folder_name;
 use crate::{Checked, Format, Transcript, document};
 
 pub(super) static LINES: Format = Format {
-    places: &[
+    locations: &[
         "projects/*/agent-transcripts/*/{id}.jsonl",
         "projects/*/agent-transcripts/{id}.jsonl",
         "projects/*/agent-transcripts/*/subagents/{id}.jsonl",
@@ -32,7 +32,7 @@ pub(super) static LINES: Format = Format {
 };
 
 pub(super) static TEXT: Format = Format {
-    places: &["projects/*/agent-transcripts/{id}.txt"],
+    locations: &["projects/*/agent-transcripts/{id}.txt"],
     describe,
     is_retired: true,
     is_resumable: false,

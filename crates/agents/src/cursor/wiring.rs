@@ -9,7 +9,7 @@ use crate::hooks::{HookEvent, HookKind, command, failed_command, on};
 use crate::json::{self, Fields};
 use crate::package::{manifest, packaged};
 use crate::wiring::{by_event, events, matching};
-use crate::{Checked, Hooks, Instructions, Part, Reach, Setting, Site, Wiring};
+use crate::{Checked, Hooks, Instructions, Part, Setting, SettingScope, Site, Wiring};
 
 /// Cursor's hook protocol. Its hook for prompts cannot add context.
 pub(super) const HOOKS: Hooks = Hooks {
@@ -44,7 +44,7 @@ pub(super) const WIRING: Wiring = Wiring {
     instructions: |site| {
         let front_matter =
             "description: Earlier sessions and memories, through segue\nalwaysApply: true";
-        if site.reach == Reach::User {
+        if site.scope == SettingScope::User {
             return None;
         }
         Instructions::own(folder(site).join("rules/segue.mdc"), front_matter)
@@ -73,7 +73,7 @@ fn handler(event: &HookEvent, site: &Site<'_>) -> Value {
 /// The MCP entry. Cursor may start a server in the home folder.
 fn server(site: &Site<'_>) -> Value {
     let mut server = site.placed_server();
-    if site.reach != Reach::Private {
+    if site.scope != SettingScope::Private {
         server["args"] = json!(["mcp", "-C", "${workspaceFolder}"]);
     }
     server

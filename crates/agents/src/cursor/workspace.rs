@@ -11,7 +11,7 @@ use crate::output::Output;
 use crate::{Checked, Format, Transcript, editor};
 
 pub(super) static FORMAT: Format = Format {
-    places: &["workspaceStorage/*/state.vscdb"],
+    locations: &["workspaceStorage/*/state.vscdb"],
     sessions: Some(sessions),
     is_retired: true,
     is_resumable: false,

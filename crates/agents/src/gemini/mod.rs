@@ -31,7 +31,7 @@ pub(crate) static AGENT: Agent = Agent {
 };
 
 static LOG: Format = Format {
-    places: &["tmp/*/chats/session-*.jsonl", "tmp/*/chats/*/{id}.jsonl"],
+    locations: &["tmp/*/chats/session-*.jsonl", "tmp/*/chats/*/{id}.jsonl"],
     describe: project::describe,
     ..Format::new(
         "Logs of operations",
@@ -42,7 +42,7 @@ static LOG: Format = Format {
 };
 
 static DOCUMENT: Format = Format {
-    places: &["tmp/*/chats/session-*.json"],
+    locations: &["tmp/*/chats/session-*.json"],
     describe: project::describe,
     ..Format::new(
         "Whole sessions in JSON",

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use segue_session::{Kind, Line, LineRange, Liveness, Notice, Outcome, Phase};
+use segue_session::{Kind, Line, LineRange, Liveness, Notice, Outcome, Phase, hash};
 use serde::{Deserialize, Serialize};
 
 use super::steering;
@@ -12,7 +12,6 @@ use crate::json::{self, Fields};
 use crate::markup::{inner, take_elements};
 use crate::output::{Output, Reader, fill, update};
 use crate::tools::exit_at_end;
-use segue_session::hash;
 
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 const BEFORE_FILES: &str = "--- Content from referenced files ---";

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use segue_session::{CallId, Kind, Notice, Outcome};
+use segue_session::{CallId, Kind, Notice, Outcome, hash};
 use serde::{Deserialize, Serialize};
 
 use super::steering;
@@ -14,7 +14,6 @@ use crate::proposal::Proposal;
 use crate::questions::Questions;
 use crate::todos::Todos;
 use crate::tools::{CallKind, Tools, exit_at_end};
-use segue_session::hash;
 
 const TOOLS: Tools = Tools {
     shells: &["run_shell_command"],

@@ -15,7 +15,7 @@ use crate::{Agent, Checked, Format};
 pub(crate) static AGENT: Agent = Agent::plain("generic", &[&LINES]);
 
 static LINES: Format = Format {
-    places: &[ANYWHERE],
+    locations: &[ANYWHERE],
     ..Format::new(
         "The generic format",
         Checked::Docs,

@@ -20,9 +20,9 @@ impl Cutter {
     }
 
     /// The record without the field and all after it, and the field's value. `None` unless the
-    /// field starts within `reach` bytes, and the rest of the line shows no sign of a tear.
-    pub(crate) fn cut<'a>(&self, line: &'a str, reach: usize) -> Option<(String, Raw<'a>)> {
-        let at = self.key.find(&line.as_bytes()[..line.len().min(reach)])?;
+    /// field starts within `scope` bytes, and the rest of the line shows no sign of a tear.
+    pub(crate) fn cut<'a>(&self, line: &'a str, scope: usize) -> Option<(String, Raw<'a>)> {
+        let at = self.key.find(&line.as_bytes()[..line.len().min(scope)])?;
         let rest = &line[at + self.key.needle().len()..];
         let is_whole = rest.ends_with(self.closing)
             && self.record.find(rest.as_bytes()).is_none()

@@ -8,10 +8,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+pub(crate) use cutter::Cutter;
 use jiff::Timestamp;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-
-pub(crate) use cutter::Cutter;
 
 /// How deep [`Fields::to_text`] spells out nested arguments. Below that they stay JSON.
 const MAX_SPELLED_DEPTH: usize = 4;

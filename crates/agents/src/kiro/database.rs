@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use jiff::Timestamp;
-use segue_session::{Kind, Notice, Outcome, Phase};
+use segue_session::{Kind, Notice, Outcome, Phase, hash};
 
 use super::tools::{Calls, prompt};
 use crate::database::{Database, text, unfamiliar};
@@ -13,10 +13,9 @@ use crate::json::{self, Fields, Text};
 use crate::listing::{Asked, Held};
 use crate::output::{Output, fill, update};
 use crate::{Checked, Format, Transcript, document};
-use segue_session::hash;
 
 pub(super) static FORMAT: Format = Format {
-    places: &["data.sqlite3"],
+    locations: &["data.sqlite3"],
     sessions: Some(|database, asked| {
         Ok(rows(database, asked)?.into_values().map(|row| row.held).collect())
     }),

@@ -18,7 +18,7 @@ use crate::walk::children;
 use crate::{Checked, Format, Transcript, document};
 
 pub(super) static SESSIONS: Format = Format {
-    places: &["globalStorage/kiro.kiroagent/workspace-sessions/*/*-*.json"],
+    locations: &["globalStorage/kiro.kiroagent/workspace-sessions/*/*-*.json"],
     is_resumable: false,
     ..Format::new(
         "Sessions: IDE 0.x",
@@ -29,7 +29,7 @@ pub(super) static SESSIONS: Format = Format {
 };
 
 pub(super) static CHATS: Format = Format {
-    places: &["globalStorage/kiro.kiroagent/*/{id}.chat"],
+    locations: &["globalStorage/kiro.kiroagent/*/{id}.chat"],
     is_retired: true,
     is_resumable: false,
     ..Format::new(

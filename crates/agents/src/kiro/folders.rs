@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use segue_session::{CallId, Header, Kind, Line, LineRange, Liveness, Notice, Outcome, Phase};
+use segue_session::{
+    CallId, Header, Kind, Line, LineRange, Liveness, Notice, Outcome, Phase, hash,
+};
 use serde::{Deserialize, Serialize};
 
 use super::tools::{Calls, TOOLS, without_hooks};
@@ -14,10 +16,9 @@ use crate::questions::Questions;
 use crate::tools::exit_at_end;
 use crate::transcript::folder_name;
 use crate::{Checked, Format, document};
-use segue_session::hash;
 
 pub(super) static FORMAT: Format = Format {
-    places: &["sessions/*/{id}/messages.jsonl", "sessions/*/*/sub-executions/{id}.jsonl"],
+    locations: &["sessions/*/{id}/messages.jsonl", "sessions/*/*/sub-executions/{id}.jsonl"],
     describe,
     companions: |path| vec![path.with_file_name("session.json")],
     ..Format::new(

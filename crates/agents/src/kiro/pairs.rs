@@ -13,7 +13,7 @@ use crate::output::{Output, Reader, fill, update};
 use crate::{Checked, Format, Transcript, document};
 
 pub(super) static FORMAT: Format = Format {
-    places: &["sessions/cli/{id}.jsonl"],
+    locations: &["sessions/cli/{id}.jsonl"],
     describe: |path: &Path, header| {
         about(&Fields::parse(&document::sidecar(&path.with_extension("json"))), header)
     },

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use jiff::Timestamp;
+use segue_session::hash;
 
 use super::messages::{Conversation, MOVE};
 use crate::database::{Database, text, unfamiliar};
@@ -12,10 +13,9 @@ use crate::json::Fields;
 use crate::listing::{Asked, Held};
 use crate::output::Output;
 use crate::{Checked, Format, Transcript};
-use segue_session::hash;
 
 pub(super) static FORMAT: Format = Format {
-    places: &["opencode*.db"],
+    locations: &["opencode*.db"],
     sessions: Some(sessions),
     ..Format::new(
         "Database, 1.x and 2.x",

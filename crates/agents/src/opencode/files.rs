@@ -11,7 +11,7 @@ use crate::walk::children;
 use crate::{Checked, Format, Transcript, document};
 
 pub(super) static STORAGE: Format = Format {
-    places: &["storage/session/*/{id}.json"],
+    locations: &["storage/session/*/{id}.json"],
     companions: |session| {
         Vec::from_iter(folder(
             session,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::hooks::{HookKind, on};
-use crate::{Checked, Environment, Hooks, Instructions, Part, Reach, Setting, Site, Wiring};
+use crate::{Checked, Environment, Hooks, Instructions, Part, Setting, SettingScope, Site, Wiring};
 
 const SCHEMA: &str = "https://opencode.ai/config.json";
 
@@ -21,7 +21,7 @@ pub(super) const HOOKS: Hooks = Hooks::standard(&[
 pub(super) const WIRING: Wiring = Wiring {
     homes: |environment| vec![config(environment), super::data(environment)],
     instructions: |site| {
-        Instructions::block(if site.reach == Reach::User {
+        Instructions::block(if site.scope == SettingScope::User {
             users_instructions(site)
         } else {
             site.agents_file()
@@ -47,7 +47,7 @@ fn users_instructions(site: &Site<'_>) -> PathBuf {
 }
 
 fn settings(site: &Site<'_>) -> Vec<Setting> {
-    let top = if site.reach == Reach::User { folder(site) } else { site.root.to_owned() };
+    let top = if site.scope == SettingScope::User { folder(site) } else { site.root.to_owned() };
     let file = Some(top.join("opencode.jsonc"))
         .filter(|file| file.exists())
         .unwrap_or_else(|| top.join("opencode.json"));

@@ -28,7 +28,7 @@ pub(crate) static AGENT: Agent = Agent {
 };
 
 static FORMAT: Format = Format {
-    places: &[ANYWHERE],
+    locations: &[ANYWHERE],
     id_in_name,
     ..Format::new(
         "Sessions",

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{AGENT, root};
 use crate::hooks::{HookKind, on};
 use crate::wiring::read_settings;
-use crate::{Checked, Hooks, Instructions, Obstacle, Reach, Setting, Site, Wiring};
+use crate::{Checked, Hooks, Instructions, Obstacle, Setting, SettingScope, Site, Wiring};
 
 /// The events that `extension.ts` sends.
 pub(super) const HOOKS: Hooks = Hooks::standard(&[
@@ -20,7 +20,7 @@ pub(super) const HOOKS: Hooks = Hooks::standard(&[
 pub(super) const WIRING: Wiring = Wiring {
     homes: |environment| vec![root(environment)],
     instructions: |site| {
-        Instructions::block(if site.reach == Reach::User {
+        Instructions::block(if site.scope == SettingScope::User {
             folder(site).join("AGENTS.md")
         } else {
             site.agents_file()

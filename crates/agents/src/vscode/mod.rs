@@ -46,7 +46,7 @@ pub(crate) static AGENT: Agent = Agent {
 const PRODUCTS: [&str; 3] = ["Code", "Code - Insiders", "VSCodium"];
 
 static HOOK_TRANSCRIPT: Format = Format {
-    places: &["workspaceStorage/*/GitHub.copilot-chat/transcripts/{id}.jsonl"],
+    locations: &["workspaceStorage/*/GitHub.copilot-chat/transcripts/{id}.jsonl"],
     describe: |path, header| header.cwd = header.cwd.take().or_else(|| editor::workspace_of(path)),
     is_resumable: false,
     ..Format::new(

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use segue_session::hash;
+
 use super::log::{Node, replay};
 use super::requests;
 use crate::database::{Database, unfamiliar};
@@ -10,10 +12,9 @@ use crate::json::{Fields, Raw};
 use crate::listing::{Asked, Held};
 use crate::output::{Output, fill};
 use crate::{Checked, Format, Transcript, document, editor};
-use segue_session::hash;
 
 pub(super) static LOG: Format = Format {
-    places: &[
+    locations: &[
         "workspaceStorage/*/chatSessions/{id}.jsonl",
         "globalStorage/emptyWindowChatSessions/{id}.jsonl",
     ],
@@ -29,7 +30,7 @@ pub(super) static LOG: Format = Format {
 };
 
 pub(super) static SNAPSHOT: Format = Format {
-    places: &[
+    locations: &[
         "workspaceStorage/*/chatSessions/{id}.json",
         "globalStorage/emptyWindowChatSessions/{id}.json",
     ],
@@ -46,7 +47,7 @@ pub(super) static SNAPSHOT: Format = Format {
 };
 
 pub(super) static DATABASE: Format = Format {
-    places: &["workspaceStorage/*/state.vscdb"],
+    locations: &["workspaceStorage/*/state.vscdb"],
     sessions: Some(sessions),
     is_retired: true,
     is_resumable: false,

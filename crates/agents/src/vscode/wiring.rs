@@ -6,7 +6,9 @@ use serde_json::json;
 
 use super::{AGENT, PRODUCTS};
 use crate::hooks::{HookKind, on};
-use crate::{Checked, Environment, Hooks, Part, Reach, Setting, Site, Wiring, copilot, editor};
+use crate::{
+    Checked, Environment, Hooks, Part, Setting, SettingScope, Site, Wiring, copilot, editor,
+};
 
 const CHAT: &str = "globalStorage/github.copilot-chat";
 
@@ -48,7 +50,7 @@ fn settings(site: &Site<'_>) -> Vec<Setting> {
     let handler = json!({"type": "command", "command": site.hook_line(&AGENT), "windows": site.powershell_line(&AGENT), "timeout": 10});
     let mut server = site.server();
     server["type"] = "stdio".into();
-    if site.reach == Reach::User {
+    if site.scope == SettingScope::User {
         server["args"] = json!(["mcp", "-C", "${workspaceFolder}"]);
     }
     let servers = site.folder(".vscode", profile(site.environment)).join("mcp.json");

@@ -8,14 +8,13 @@ use std::io;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use segue_session::{FileMetadata, Header, Line, SessionName};
+use segue_session::{FileMetadata, Header, Line, SessionName, hash};
 
 use crate::format::{Reads, Signature};
 use crate::hosted::Hosted;
 use crate::json::Fields;
 use crate::transcript::Told;
 use crate::{Agent, Checked, Environment, Format, Launch, ReadError, Transcript, document};
-use segue_session::hash;
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Xirp",

@@ -32,12 +32,11 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use discovery::{Discovered, discover};
 use rusqlite::Connection;
 use segue_agents::{Environment, Transcript};
 use segue_session::{Action, Actor, Change, Event, Kind, Liveness, Notice, ParseResult};
 use serde_json::Value;
-
-use discovery::{Discovered, discover};
 
 fn jsonl(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()

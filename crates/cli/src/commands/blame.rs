@@ -40,6 +40,7 @@ pub(super) fn run(
         terminal.note("There are more: raise --limit.");
     } else if blame.sessions.is_empty() {
         terminal.note(&format!("No session is known to have changed {}. Changes by hand or by scripts leave no record.", arguments.target));
+        terminal.note_last_sweep(blame.last_sweep, history.view());
     }
     Ok(())
 }

@@ -1,6 +1,5 @@
 use segue_core::{History, View};
-use segue_memory::Status;
-use segue_memory::{DistillRequest, Distilled};
+use segue_memory::{DistillRequest, Distilled, Status};
 use segue_session::text::counted;
 
 use super::llm;

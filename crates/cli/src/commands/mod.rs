@@ -35,10 +35,9 @@ mod update;
 mod verify;
 mod workspace;
 
-use segue_core::{History, View};
-
 pub(crate) use hook::{is_hook, log_misuse};
 pub(crate) use search::take_as_query;
+use segue_core::{History, View};
 
 use crate::failure::Failure;
 use crate::surroundings::Surroundings;

@@ -183,6 +183,7 @@ pub(super) fn run(
             "Nothing was found in {}. --all searches every project.",
             root.display()
         ));
+        terminal.note_last_sweep(search.last_sweep, view);
     }
     Ok(())
 }

@@ -1,14 +1,15 @@
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use segue_core::{DEFAULT_BUDGET, Error, Excerpt, History, MIN_BUDGET, Schema, Show, ShowRequest};
+use segue_core::{
+    DEFAULT_BUDGET, Error, Excerpt, History, MIN_BUDGET, Schema, Show, ShowRequest, UseCaseError,
+};
 use segue_session::LineRange;
 
 use crate::failure::Failure;
 use crate::input::parse_budget;
 use crate::render;
 use crate::terminal::Terminal;
-use segue_core::UseCaseError;
 
 /// Print the text behind a pointer
 ///
@@ -62,7 +63,7 @@ pub(super) fn run(
 }
 
 /// Writes a [`Show`] without holding it.
-fn write_json(excerpt: &Excerpt, out: &mut impl Write) -> Result<(), Failure> {
+fn write_json(excerpt: &Excerpt<'_>, out: &mut impl Write) -> Result<(), Failure> {
     let name = Show::NAME;
     let session = excerpt.session();
     let is_gone = excerpt.is_transcript_gone();

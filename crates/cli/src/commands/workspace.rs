@@ -1,8 +1,7 @@
 use std::io::Write;
 
 use segue_core::History;
-use segue_memory::{Named, RelateRequest, SuggestRequest};
-use segue_memory::{Suggestions, named};
+use segue_memory::{Named, RelateRequest, SuggestRequest, Suggestions, named};
 
 use crate::failure::Failure;
 use crate::render;

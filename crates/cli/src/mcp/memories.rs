@@ -4,9 +4,9 @@ use std::io::Write;
 
 use segue_core::{History, View};
 use segue_memory::{
-    ConflictsRequest, Curated, Curation, Draft, Edit, MemoryFilter, named, statuses,
+    ConflictsRequest, Curated, Curation, Draft, Edit, Kind, MemoryFilter, Named, Status, named,
+    statuses,
 };
-use segue_memory::{Kind, Named, Status};
 use segue_session::HANDOFF_NOTICE;
 use serde::Deserialize;
 use serde_json::Value;

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use segue_core::View;
-use segue_memory::ConflictKind;
-use segue_memory::{Conflicts, Curated, Journaled, MemoryDetails, Remembered, ShownMemory};
-use segue_memory::{Freshness, Named, Status};
+use segue_memory::{
+    ConflictKind, Conflicts, Curated, Freshness, Journaled, MemoryDetails, Named, Remembered,
+    ShownMemory, Status,
+};
 use segue_session::text::{one_line, shortened};
 
 use super::DOT;

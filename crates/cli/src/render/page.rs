@@ -8,7 +8,7 @@ use crate::failure::Failure;
 /// The page of at most `budget` tokens that begins `offset` bytes into the first event. `more`
 /// makes its last line, which says how to ask for the lines and the offset that come next.
 pub(crate) fn text(
-    excerpt: &Excerpt,
+    excerpt: &Excerpt<'_>,
     budget: usize,
     offset: usize,
     more: impl Fn(String, usize) -> String,

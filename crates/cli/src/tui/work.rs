@@ -6,8 +6,7 @@ use segue_core::{
     Agent, DEFAULT_BUDGET, Filter, Handoff, HandoffRequest, History, Hit, ListRequest,
     ListedSession, Mode, Only, Passage, PassageRequest, SearchRequest,
 };
-use segue_memory::{Curation, MemoryFilter, MemoryList};
-use segue_memory::{Edit, Status};
+use segue_memory::{Curation, Edit, MemoryFilter, MemoryList, Status};
 use segue_session::{Line, SessionName};
 
 use super::reader::Join;

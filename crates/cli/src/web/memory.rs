@@ -1,9 +1,9 @@
 //! What is remembered: the review queue, the lists, conflicts, and the brief that comes of them.
 
 use maud::{Markup, html};
-use segue_memory::{ConflictKind, ConflictsRequest};
-use segue_memory::{Curation, MemoryFilter, ShownMemory};
-use segue_memory::{Freshness, Named, Status};
+use segue_memory::{
+    ConflictKind, ConflictsRequest, Curation, Freshness, MemoryFilter, Named, ShownMemory, Status,
+};
 use segue_session::text::counted;
 
 use super::layout::{self, Tone, badge, empty, only_if};

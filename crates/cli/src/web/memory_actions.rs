@@ -1,11 +1,9 @@
 //! One memory's forms, and what they do.
 
 use maud::html;
-use segue_memory::{Curation, Draft, Edit};
-use segue_memory::{Kind, Named};
+use segue_memory::{Curation, Draft, Edit, Kind, Named};
 
-use super::layout;
-use super::{Answer, Visit, memory};
+use super::{Answer, Visit, layout, memory};
 use crate::failure::Failure;
 
 /// Does what a form's button says.

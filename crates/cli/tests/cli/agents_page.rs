@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use segue_core::{AGENTS, Agent, Checked, Environment, Reach, Site};
+use segue_core::{AGENTS, Agent, Checked, Environment, SettingScope, Site};
 
 const OPENING: &str = "# Agents
 
@@ -42,7 +42,7 @@ fn section(agent: &Agent) -> String {
         text += &format!(
             "| {} | {} | {} |\n",
             format.name,
-            code(format.places),
+            code(format.locations),
             verified(format.checked)
         );
     }
@@ -54,15 +54,15 @@ fn section(agent: &Agent) -> String {
         );
         text += "\n| Written | Hooks and MCP | Instructions | Skills |\n|---|---|---|---|\n";
         let environment = Environment { home: "~".into(), ..Environment::default() };
-        for (reach, name) in [
-            (Reach::Private, "By default"),
-            (Reach::Shared, "`--shared`"),
-            (Reach::User, "`--user`"),
+        for (scope, name) in [
+            (SettingScope::Private, "By default"),
+            (SettingScope::Shared, "`--shared`"),
+            (SettingScope::User, "`--user`"),
         ] {
             let site = Site {
                 environment: &environment,
                 root: Path::new("/project"),
-                reach,
+                scope,
                 program: Path::new("segue"),
             };
             let shown = |path: &Path| {

@@ -267,7 +267,7 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
         let summary = SessionUpdate {
             parsed: stored.redacted(store.archived(&stored.name).unwrap().unwrap().parsed),
             source: LastRead { versions: segue_store::Versions::from_packed(1), ..stored.source },
-            metadata: SessionMetadata { title: None, ..stored.metadata },
+            metadata: SessionMetadata { title: Default::default(), ..stored.metadata },
             name: stored.name,
             cursor: Vec::new(),
             checkout: None,

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::time::{Duration, SystemTime};
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::brief::at_work;
@@ -64,7 +65,9 @@ fn set_modified(path: &std::path::Path, time: SystemTime) {
 fn commands_in_one_project_leave_the_others_alone_and_say_when_they_were_last_swept() {
     let world = crowded();
     at_work(&world, 1, "shop", 60).limit().save();
-    let earlier = "2026-12-25T08:00:00Z";
+    let hours_ago =
+        |hours| (NOW.parse::<Timestamp>().unwrap() - SignedDuration::from_hours(hours)).to_string();
+    let earlier = &*hours_ago(3);
     assert_eq!(world.segue_with(&[("SEGUE_NOW", earlier)], &["-C", "shop", "scan"]).stderr, "");
     // Whoever went through them all would find that they have changed, and can no longer be read.
     let mut spoiled = 0;
@@ -83,12 +86,19 @@ fn commands_in_one_project_leave_the_others_alone_and_say_when_they_were_last_sw
         (1, &json!(earlier))
     );
     assert_eq!(world.at("shop", &["search", "coupons"])["last_sweep"], earlier);
+    let nothing = world.segue(&["-C", "shop", "search", "otter"]).stderr;
+    assert!(nothing.contains("last checked for work here 3 hours ago"), "{nothing}");
     world.at("shop", &["brief"]);
     world.at("shop", &["show", "00000001"]);
     assert!(noticed() < i64::from(CROWD / 4), "{}", noticed());
 
     assert_eq!(world.at("shop", &["status"])["store"]["last_sweep"], NOW);
     assert_eq!(noticed(), i64::from(CROWD));
+
+    // A command sweeps by itself once the last sweep is a day old.
+    let tomorrow = &*hours_ago(-25);
+    let list = world.segue_with(&[("SEGUE_NOW", tomorrow)], &["-C", "shop", "list", "--json"]);
+    assert_eq!(serde_json::from_str::<Value>(&list.stdout).unwrap()["last_sweep"], tomorrow);
 }
 
 #[test]
@@ -133,11 +143,13 @@ fn a_forgotten_session_that_goes_on_is_reported_in_its_project() {
     let story = world.story(2, "shop").user("Mind the xylophonist.").save();
     world.at("shop", &["scan"]);
     world.json(&["forget", "00000002"]);
-    let warnings = |folder: &str, command: &str| world.segue(&["-C", folder, command]).stderr;
+    let warnings = |folder: &str, command: &str| {
+        world.segue(&Vec::from_iter(["-C", folder].into_iter().chain(command.split(' ')))).stderr
+    };
     assert_eq!(warnings("shop", "list"), "");
 
     story.user("More on the xylophonist.").save();
-    for command in ["list", "handoff"] {
+    for command in ["list", "handoff", "search stock"] {
         let expected = "claude:00000002 has gone on since it was forgotten";
         assert!(warnings("shop", command).contains(expected), "{}", warnings("shop", command));
     }

@@ -23,7 +23,7 @@ fn start(world: &World, arguments: &[&str]) -> Child {
     command.args(arguments).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().expect("it starts")
 }
 
-/// Every session is there once, in the archive and in the index, and nothing had to be mended.
+/// Every session is there once, in the archive and in the index, and nothing had to be repaired.
 fn assert_whole(world: &World) {
     world.json(&["scan", "--all"]);
     let search = world.json(&["search", "today", "--limit", "100", "--kind", "human"]);
@@ -286,7 +286,7 @@ fn a_damaged_store_is_set_aside_and_what_can_be_read_is_kept() {
 }
 
 #[test]
-fn a_reading_command_mends_the_damage_that_it_meets() {
+fn a_reading_command_repairs_the_damage_that_it_meets() {
     let world = World::new();
     history(&world);
     world.json(&["scan"]);

@@ -86,15 +86,13 @@ pub(crate) fn every(kind: &str) -> Vec<PathBuf> {
 }
 
 #[test]
-fn superseded_events_of_format_2_open_from_a_store_a_pack_and_a_bundle() {
+fn superseded_events_of_format_2_open_from_a_pack_and_a_bundle() {
     let fixtures = project_file("crates/cli/tests/fixtures/format-2/superseded");
-    let [stored, unpacked, synced] = [(); 3].map(|()| World::with_shop());
-    let database = fs::File::open(fixtures.join("segue.db.zst")).unwrap();
-    stored.write(".segue/store/segue.db", zstd::decode_all(database).unwrap());
+    let [unpacked, synced] = [(); 2].map(|()| World::with_shop());
     unpacked.at("shop", &["unpack", fixtures.join("work.pack").to_str().unwrap()]);
     synced.copy(&fixtures.join("remote"), "remote");
     synced.json(&["sync", "remote"]);
-    for world in [stored, unpacked, synced] {
+    for world in [unpacked, synced] {
         let events = world.json(&["show", "claude:00000001", "3..4"])["events"].take();
         let texts = ["Brush the badger.", "Never wake the otter.", "Quiet."];
         assert_eq!(each(&events, "text"), serde_json::json!(texts));

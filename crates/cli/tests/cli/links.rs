@@ -24,7 +24,7 @@ fn with_vault(edited: &str) -> (World, String) {
 }
 
 /// Session 2, in `shop`, sees only the first and last line of the handoff.
-fn glimpse(world: &World, handoff: &str) -> Story {
+fn print_ends(world: &World, handoff: &str) -> Story {
     let ends = [handoff.lines().next().unwrap(), handoff.lines().last().unwrap()].join("\n");
     assert!(!ends.contains(MARKER));
     let story = world.story(2, "shop").ago(60).user("Go on.");
@@ -51,7 +51,7 @@ fn agents_are_told_nothing_of_another_project_by_way_of_a_link() {
             let linking = if is_pasted {
                 world.story(2, "shop").ago(60).user(&handoff).agent("On it.").limit().save()
             } else {
-                glimpse(&world, &handoff)
+                print_ends(&world, &handoff)
             };
             let told = told_to_agents(&world, &linking);
             assert!(!told.contains(MARKER), "{settings:?} {is_archived} {is_pasted}: {told}");
@@ -66,7 +66,7 @@ fn agents_are_told_nothing_of_another_project_by_way_of_a_link() {
 fn agents_are_led_to_a_session_that_changed_their_project() {
     let (world, handoff) = with_vault("shop/cart.rs");
     world.enable("shop", "");
-    assert!(told_to_agents(&world, &glimpse(&world, &handoff)).contains(MARKER));
+    assert!(told_to_agents(&world, &print_ends(&world, &handoff)).contains(MARKER));
 }
 
 #[test]
@@ -75,14 +75,14 @@ fn agents_are_led_into_their_workspace_only_where_it_is_enabled() {
         let (world, handoff) = with_vault("vault/ledger.py");
         world.enable("shop", settings);
         world.json(&["workspace", "create", "store", "shop", "vault"]);
-        assert_eq!(told_to_agents(&world, &glimpse(&world, &handoff)).contains(MARKER), is_led);
+        assert_eq!(told_to_agents(&world, &print_ends(&world, &handoff)).contains(MARKER), is_led);
     }
 }
 
 #[test]
 fn the_user_is_led_to_any_project_but_not_to_what_is_excluded_or_forgotten() {
     let (world, handoff) = with_vault("vault/ledger.py");
-    glimpse(&world, &handoff);
+    print_ends(&world, &handoff);
     let is_led = || world.segue(&["handoff", "00000002"]).stdout.contains(MARKER);
     assert!(is_led());
     for settings in [EXCLUDED, "exclude = ['~/vault/ledger.py']"] {
@@ -96,10 +96,16 @@ fn the_user_is_led_to_any_project_but_not_to_what_is_excluded_or_forgotten() {
 
 #[test]
 fn a_forgotten_sessions_words_are_not_handed_on_by_the_one_that_took_its_handoff() {
-    for is_archived in [false, true] {
+    for (is_archived, is_pasted) in [(false, false), (false, true), (true, false), (true, true)] {
         let (world, handoff) = with_vault("vault/ledger.py");
-        let successor =
-            world.story(2, "vault").ago(60).user(&handoff).agent("On it.").limit().save();
+        let successor = world.story(2, "vault").ago(60);
+        let successor = if is_pasted {
+            successor.user(&handoff)
+        } else {
+            successor.user("Go on.").run("segue handoff", &handoff)
+        };
+        let edited = world.home.join("vault/ledger.py");
+        let successor = successor.edit(edited.to_str().unwrap(), "b", "c").limit().save();
         if is_archived {
             world.json(&["scan", "--all"]);
         }
@@ -111,7 +117,10 @@ fn a_forgotten_sessions_words_are_not_handed_on_by_the_one_that_took_its_handoff
 
         let report = world.segue(&["forget", "00000001"]).stdout;
         assert!(report.contains("went to 1 session (claude:00000002)"), "{report}");
-        for said in handed_on() {
+        let before_scan = handed_on();
+        world.json(&["scan", "--all"]);
+        let blamed = world.segue(&["-C", "vault", "blame", "ledger.py", "--json"]).stdout;
+        for said in before_scan.into_iter().chain(handed_on()).chain([blamed]) {
             assert!(said.contains("00000002") && !said.contains(MARKER), "{said}");
         }
         world.write(".segue/config.toml", "[projects.'~/vault']\nenabled = true");

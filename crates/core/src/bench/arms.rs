@@ -3,10 +3,9 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
+use segue_history::{Error, History, Result, Source, View};
 use segue_session::text::{clean, tail};
 use segue_session::{Event, Kind, Notice, tokens};
-
-use segue_history::{Error, History, Result, Source, View};
 
 use super::request::BenchRequest;
 use crate::handoff::{HandoffRequest, handoff_of};

@@ -7,17 +7,16 @@ mod questions;
 mod request;
 mod successor;
 
+use exam::{Exam, Outcome, exams};
+use lookups::look_within_reach;
+use questions::{Class, Part, Question};
+pub use request::BenchRequest;
 use schemars::JsonSchema;
 use segue_handoff::Usage;
 use segue_history::{History, Result};
 use segue_refine::{Estimate, Llm};
 use segue_session::{Line, Schema, SessionName};
 use serde::Serialize;
-
-use exam::{Exam, Outcome, exams};
-use lookups::look_within_reach;
-use questions::{Class, Part, Question};
-pub use request::BenchRequest;
 use successor::ask_successor;
 
 #[derive(Debug, Serialize, JsonSchema)]

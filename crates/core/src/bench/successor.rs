@@ -1,12 +1,10 @@
 //! A model plays the next agent: it answers a session's questions from what an arm gives it.
 
-use segue_refine::{REMINDER, fenced, items_in, schema_of_items};
+use segue_history::{Error, History, Result, View};
+use segue_refine::{Estimate, Llm, REMINDER, fenced, items_in, not_json, schema_of_items};
 use segue_session::tokens;
 use serde::Deserialize;
 use serde_json::json;
-
-use segue_history::{Error, History, Result, View};
-use segue_refine::{Estimate, Llm, not_json};
 
 use super::arms::Arm;
 use super::exam::{Exam, Outcome};

@@ -12,6 +12,7 @@ use std::cmp::Reverse;
 use std::time::Instant;
 
 use foldhash::HashSet;
+pub use reply::{Basis, Blame, BlamedChange, BlamedCommit, BlamedSession};
 use segue_handoff::{Facts, Quote};
 use segue_history::subagents::facts_with_subagents;
 use segue_history::{
@@ -19,8 +20,6 @@ use segue_history::{
 };
 use segue_session::text::{clean, clean_output, head, shortened};
 use segue_store::StoredSession;
-
-pub use reply::{Basis, Blame, BlamedChange, BlamedCommit, BlamedSession};
 
 use self::evidence::Evidence;
 use self::target::Target;
@@ -79,7 +78,7 @@ fn answer(view: &View, target: &Target, typed: &str, limit: usize) -> Result<Bla
         time: commit.authored,
     });
     let complete = unread.transcripts == 0 && !view.lacks_archive()?;
-    Ok(Blame { commit, sessions: blamed, more, complete, unread })
+    Ok(Blame { commit, sessions: blamed, more, complete, unread, last_sweep: view.last_sweep()? })
 }
 
 /// The sessions that changed the files or were at work when the commit was made, newest first.

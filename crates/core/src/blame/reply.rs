@@ -18,6 +18,10 @@ pub struct Blame {
     /// Nothing in the project is unread.
     pub complete: bool,
     pub unread: Unread,
+    /// When all of the agents' stores were last gone through. A session from another project that has
+    /// changed a file here since then may be missing.
+    #[schemars(with = "Option<String>")]
+    pub last_sweep: Option<Timestamp>,
 }
 
 impl Schema for Blame {

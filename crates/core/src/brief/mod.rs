@@ -3,10 +3,10 @@
 mod mention;
 mod subject;
 
-use crate::error::UseCaseError;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use mention::Mentions;
 use schemars::JsonSchema;
 use segue_handoff::{Budget, Digest, MIN_BUDGET, Mention, SessionState, short_brief};
 use segue_history::activity::{is_fresh, may_be_at_work};
@@ -17,9 +17,9 @@ use segue_memory::{MemoryId, Recollection, Wanted, corrections, recollect};
 use segue_repo::Checkout;
 use segue_session::{Schema, SessionName, tokens};
 use serde::Serialize;
-
-use mention::Mentions;
 pub(crate) use subject::Subject;
+
+use crate::error::UseCaseError;
 
 /// The budget that memories take their share of, unless the user has set one. In tokens.
 pub(crate) const MEMORY_BUDGET: usize = 1000;

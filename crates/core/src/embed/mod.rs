@@ -11,14 +11,13 @@ mod status;
 mod vectors;
 mod writer;
 
-use segue_history::{History, Progress, Result, Selection, Sessions};
-use segue_models::embed::{Device, Embedder, Model, on_one_thread};
-use segue_session::text::{counted, span};
-
 pub use calibrate::{Calibration, calibrate};
 pub use model::model_to_download;
 pub(crate) use model::{embedding_model, probe_for};
 pub use model_cache::ModelCache;
+use segue_history::{History, Progress, Result, Selection, Sessions};
+use segue_models::embed::{Device, Embedder, Model, on_one_thread};
+use segue_session::text::{counted, span};
 pub use status::EmbeddingStatus;
 pub(crate) use status::embedding_status;
 pub(crate) use vectors::{OrWhyNot, Vectors, WhyNot, has_embeddings};

@@ -28,7 +28,7 @@ struct Restored {
 
 /// Whether the session's transcript has a compaction that no hook has acted on.
 pub(super) fn has_just_happened(hook: &Hook<'_>) -> Result<bool> {
-    let own = hook.view.source(&hook.own)?.and_then(|own| own.facts(None).ok());
+    let own = hook.view.source(&hook.own)?.and_then(|own| hook.view.facts(&own, None).ok());
     let line = own.and_then(|(facts, _)| facts.last_compaction());
     Ok(line.is_some_and(|line| hook.is_first_to_tell(&[keys::compacted_at(line)])))
 }

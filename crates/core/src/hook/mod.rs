@@ -16,12 +16,11 @@ mod reminders;
 mod start;
 mod turn;
 
-use segue_agents::{Agent, HookCall, Moment, Start};
-use segue_history::{History, Result};
-
 pub use background::{catch_up_in_background, claim_background};
 use context::Hook;
 pub use context::HookReply;
+use segue_agents::{Agent, HookCall, Moment, Start};
+use segue_history::{History, Result};
 
 /// Answers one call of a hook.
 pub fn hook(history: &History, agent: &'static Agent, call: &HookCall) -> Result<HookReply> {

@@ -69,7 +69,8 @@ fn beginning(hook: &Hook<'_>, start: Start) -> Result<Beginning> {
         Start::Resumed | Start::Unknown => {}
         _ => return Ok(Beginning::New),
     }
-    let Some((facts, parsed)) = hook.view.source(&hook.own)?.and_then(|own| own.facts(None).ok())
+    let Some((facts, parsed)) =
+        hook.view.source(&hook.own)?.and_then(|own| hook.view.facts(&own, None).ok())
     else {
         return Ok(if start == Start::Resumed { Beginning::Silent } else { Beginning::New });
     };

@@ -27,6 +27,7 @@ struct Occurrence {
 
 /// The search of one session.
 struct SessionSearch<'a> {
+    view: &'a View,
     request: &'a SearchRequest<'a>,
     preview: &'a Preview<'a>,
     /// The text may be part of the mark that stands for a secret, which no transcript holds.
@@ -49,7 +50,7 @@ pub(super) fn search(
         // A fork gives only what it adds to the sessions before it.
         let mut seen = HashSet::default();
         for preview in family {
-            let mut found = match SessionSearch::new(request, preview).run(view) {
+            let mut found = match SessionSearch::new(view, request, preview).run() {
                 Ok(found) => found,
                 Err(error @ Error::Read(_)) => {
                     view.invocation.warn(error);
@@ -127,12 +128,13 @@ fn families<'a, 'b>(previews: &'a [Preview<'b>]) -> Vec<Vec<&'a Preview<'b>>> {
 }
 
 impl<'a> SessionSearch<'a> {
-    fn new(request: &'a SearchRequest<'a>, preview: &'a Preview<'a>) -> Self {
-        Self { request, preview, seeks_redaction: request.query.contains(&REDACTED[1..7]) }
+    fn new(view: &'a View, request: &'a SearchRequest<'a>, preview: &'a Preview<'a>) -> Self {
+        Self { view, request, preview, seeks_redaction: request.query.contains(&REDACTED[1..7]) }
     }
 
     /// The events that hold the text after redaction, so that a secret cannot be found or guessed at.
-    fn run(&self, view: &View) -> Result<Vec<Occurrence>> {
+    fn run(&self) -> Result<Vec<Occurrence>> {
+        let view = self.view;
         let session = self.preview.session;
         let may_be_current = self.may_be_current();
         let may_be_superseded = session
@@ -148,7 +150,7 @@ impl<'a> SessionSearch<'a> {
             self.add_superseded(&source, &mut found)?;
         }
         // Only reading a session that is not archived shows whether it changed an excluded file.
-        if !found.is_empty() && !session.is_current() && view.is_withheld(&source)? {
+        if !found.is_empty() && !session.is_current() && view.is_excluded_source(&source)? {
             return Ok(Vec::new());
         }
         Ok(found)
@@ -210,6 +212,7 @@ impl<'a> SessionSearch<'a> {
     fn occurrence(&self, event: Redacted<Event<'_>>) -> Option<Occurrence> {
         let SearchRequest { query: wanted, filter, .. } = self.request;
         let Preview { session, metadata, .. } = self.preview;
+        let event = self.view.screened(event);
         if !event.text.contains(wanted) {
             return None;
         }

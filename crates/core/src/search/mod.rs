@@ -22,13 +22,12 @@ mod sessions;
 
 use std::time::Instant;
 
-use segue_history::select::{Selected, resolve};
-use segue_history::{History, Result, View};
-use segue_search::{Query, is_exact};
-
 pub use completion::{CompletionRequest, completed};
 pub use reply::{Hit, Search};
 pub use request::{Filter, Mode, Only, SearchRequest};
+use segue_history::select::{Selected, resolve};
+use segue_history::{History, Result, View};
+use segue_search::{Query, is_exact};
 
 use self::archived::ArchivedSessions;
 use self::meaning::NearMemory;

@@ -71,6 +71,7 @@ impl SearchedSessions {
         let mut searched = Self::of(view, &selection)?;
         if deadline.is_some() {
             searched.unread = searched.count_unread(view);
+            view.warn_if_continued(&searched.groups[0].sessions)?;
         }
         if let Some(path) = request.filter.file {
             searched.changers = Some(changers(view, &searched.ids(), path)?.into_keys().collect());

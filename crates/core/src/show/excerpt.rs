@@ -2,11 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use segue_history::Source;
+use segue_history::{Result, Source, View};
 use segue_session::{Branch, Event, Line, LineRange, Liveness, ParseResult, Redacted, SessionName};
 
 use super::event::{ShownEvent, is_shown, shown};
-use segue_history::Result;
 
 /// Agents write a few lines of bookkeeping for each that has an event.
 const LINES_PER_EVENT: u32 = 8;
@@ -20,7 +19,8 @@ pub(crate) struct Survey {
 }
 
 /// The events that a request selects, ready to be read.
-pub struct Excerpt {
+pub struct Excerpt<'a> {
+    view: &'a View,
     /// The argument that selects the session again, quoted for a shell.
     pub handle: String,
     pub lines: LineRange,
@@ -78,15 +78,31 @@ impl Survey {
     }
 
     /// Every event on these lines, live or not.
-    pub(crate) fn into_excerpt(self, handle: String, source: Source, lines: LineRange) -> Excerpt {
+    pub(crate) fn into_excerpt(
+        self,
+        view: &View,
+        handle: String,
+        source: Source,
+        lines: LineRange,
+    ) -> Excerpt<'_> {
         let Self { parsed, mut superseded, .. } = self;
         superseded.retain(|event| lines.contains(event.line));
+        let superseded = superseded.into_iter().map(|event| view.screened(event)).collect();
         let branch = parsed.branch;
-        Excerpt { handle, lines, only_live: false, results: Vec::new(), source, branch, superseded }
+        Excerpt {
+            view,
+            handle,
+            lines,
+            only_live: false,
+            results: Vec::new(),
+            source,
+            branch,
+            superseded,
+        }
     }
 }
 
-impl Excerpt {
+impl Excerpt<'_> {
     pub fn session(&self) -> &SessionName {
         &self.source.name
     }
@@ -115,7 +131,7 @@ impl Excerpt {
             superseded = &superseded[earlier..];
             if flow.is_continue() {
                 let liveness = self.branch.liveness(event.line);
-                flow = sink(shown(event, liveness));
+                flow = sink(shown(self.view.screened(event), liveness));
             }
             flow
         })?;

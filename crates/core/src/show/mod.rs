@@ -6,21 +6,16 @@ mod excerpt;
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use schemars::JsonSchema;
-use segue_history::select::select;
-use segue_history::subagents::warn_of_damage;
-use segue_history::{History, Source, no_conversation};
-use segue_session::{CallId, Event, Kind, Line, LineRange, Outcome, SessionName};
-use serde::Serialize;
-
 pub use event::ShownEvent;
 pub(crate) use event::{note, showable};
 pub use excerpt::Excerpt;
 pub(crate) use excerpt::Survey;
-
-use segue_history::Error;
-use segue_history::Result;
-use segue_session::Schema;
+use schemars::JsonSchema;
+use segue_history::select::select;
+use segue_history::subagents::warn_of_damage;
+use segue_history::{Error, History, Result, Source, no_conversation};
+use segue_session::{CallId, Event, Kind, Line, LineRange, Outcome, Schema, SessionName};
+use serde::Serialize;
 
 /// The lines of a session that are asked for.
 #[derive(Debug)]
@@ -51,11 +46,11 @@ impl Schema for Show {
 
 /// Finds the events that a request selects. A transcript is read to its end for this, since what is
 /// live is known only there.
-pub fn show(history: &History, request: &ShowRequest<'_>) -> Result<Excerpt> {
+pub fn show<'a>(history: &'a History, request: &ShowRequest<'_>) -> Result<Excerpt<'a>> {
     history.with_store(|| excerpt(history, request))
 }
 
-fn excerpt(history: &History, request: &ShowRequest<'_>) -> Result<Excerpt> {
+fn excerpt<'a>(history: &'a History, request: &ShowRequest<'_>) -> Result<Excerpt<'a>> {
     let view = history.view();
     let source = select(history, request.session)?;
     let asked = request.lines.unwrap_or(LineRange::ALL);
@@ -94,7 +89,7 @@ fn excerpt(history: &History, request: &ShowRequest<'_>) -> Result<Excerpt> {
         last: occupied[end.saturating_add(context).min(occupied.len()) - 1],
     };
     meet_damage(&source, lines.first)?;
-    let mut excerpt = survey.into_excerpt(view.handle(&source), source, lines);
+    let mut excerpt = survey.into_excerpt(view, view.handle(&source), source, lines);
     excerpt.only_live = request.lines.is_none();
     excerpt.results = results.lines;
     Ok(excerpt)

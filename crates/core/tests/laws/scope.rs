@@ -35,7 +35,9 @@ enum Fence {
 enum Step {
     VaultSession,
     /// A session in `shop` prints the first and last line of a handoff.
-    Glimpse(usize),
+    PrintEnds(usize),
+    /// It holds a whole handoff.
+    Take(usize, Delivery),
     /// It says that it carries out a plan from there.
     ClaimPlan(usize),
     /// It names a subagent from there as its own.
@@ -55,11 +57,29 @@ enum Step {
     Archive,
 }
 
+/// How a handoff gets into a session.
+#[derive(Clone, Copy, Debug)]
+enum Delivery {
+    Pasted,
+    Command,
+    /// It is in a file, which a command prints.
+    File,
+    /// The user names that file, and the agent reads it.
+    NamedFile,
+}
+
 fn step() -> impl Strategy<Value = Step> {
     let session = || 0..4usize;
+    let delivery = prop::sample::select(&[
+        Delivery::Pasted,
+        Delivery::Command,
+        Delivery::File,
+        Delivery::NamedFile,
+    ]);
     prop_oneof![
         Just(Step::VaultSession),
-        session().prop_map(Step::Glimpse),
+        (session(), delivery).prop_map(|(number, delivery)| Step::Take(number, delivery)),
+        session().prop_map(Step::PrintEnds),
         session().prop_map(Step::ClaimPlan),
         session().prop_map(Step::ClaimSubagent),
         Just(Step::SendSubagent),
@@ -152,7 +172,7 @@ impl Scene {
                 let transcript = self.marked_work(transcript);
                 self.vault.push(transcript);
             }
-            Step::Glimpse(number) => {
+            Step::PrintEnds(number) => {
                 let Some(handoff) = handoff(&in_vault, &self.vault[pick(number)].id) else {
                     return;
                 };
@@ -161,6 +181,20 @@ impl Scene {
                 assert!(!ends.contains(MARKER));
                 self.in_shop(|transcript| {
                     transcript.user("Go on.").run("segue handoff | sed -n '1p;$p'", &ends)
+                });
+            }
+            Step::Take(number, delivery) => {
+                let Some(handoff) = handoff(&in_vault, &self.vault[pick(number)].id) else {
+                    return;
+                };
+                assert!(handoff.contains(MARKER));
+                self.in_shop(|transcript| match delivery {
+                    Delivery::Pasted => transcript.user(&handoff),
+                    Delivery::Command => transcript.user("Go on.").run("segue handoff", &handoff),
+                    Delivery::File => transcript.user("Go on.").run("cat notes", &handoff),
+                    Delivery::NamedFile => {
+                        transcript.user("Read work.md and go on.").run("cat work.md", &handoff)
+                    }
                 });
             }
             Step::ClaimPlan(number) => {
@@ -261,6 +295,7 @@ impl Scene {
             &ListRequest { all: true, with_subagents: true, ..ListRequest::default() },
         ));
         note(&segue_core::brief(history, None));
+        note(&segue_core::blame(history, "ledger.py", 50));
         note(&segue_core::workspaces(history, None, false));
         note(&segue_core::handoff(
             history,
@@ -330,6 +365,21 @@ fn call_hook(world: &World, project: &str, transcript: &Transcript, moment: Mome
 fn leak(said: &str) -> Option<&str> {
     let at = said.find(MARKER)?;
     Some(&said[said.floor_char_boundary(at.saturating_sub(600))..said.ceil_char_boundary(at + 100)])
+}
+
+#[test]
+fn a_whole_handoff_from_outside_the_scope_reaches_no_agent_however_it_came() {
+    for delivery in [Delivery::Pasted, Delivery::Command, Delivery::File, Delivery::NamedFile] {
+        for is_archived in [false, true] {
+            let mut scene = Scene::new(Fence::Unrelated, 1 << 20);
+            scene.play(&Step::Take(0, delivery));
+            if is_archived {
+                scene.play(&Step::Archive);
+            }
+            let said = scene.hooks() + &scene.tools(Visibility::Workspace);
+            assert_eq!(leak(&said), None, "{delivery:?}, archived: {is_archived}");
+        }
+    }
 }
 
 proptest! {

@@ -51,22 +51,6 @@ impl Inheritance {
         self.given_title.clone().or_else(|| title_of(&first?.text))
     }
 
-    /// Drops the words and rules of the sessions with these printed names, and a title that may be theirs.
-    pub(super) fn withhold(&mut self, is_withheld: &mut impl FnMut(&str) -> bool) {
-        let before = self.messages.len();
-        self.messages.retain(|message| !message.session().is_some_and(&mut *is_withheld));
-        if self.messages.len() < before {
-            self.given_title = None;
-        }
-        let mut is_theirs = |statement: &Statement| {
-            statement.origin.as_ref().is_some_and(|(name, _)| is_withheld(name))
-        };
-        // A rule whose withdrawal cannot be quoted must not come back into force.
-        self.rules.retain(|(rule, withdrawal)| {
-            !is_theirs(rule) && !withdrawal.as_ref().is_some_and(&mut is_theirs)
-        });
-    }
-
     /// Drops what was said in this session, to which the work has come back.
     pub(super) fn leave_out(&mut self, own: &str) {
         self.messages

@@ -7,15 +7,17 @@
 mod dismissal;
 mod inheritance;
 mod uptake;
+mod withholding;
 
+pub use dismissal::{is_same_rule, rule_key};
+use inheritance::Inheritance;
 use jiff::Timestamp;
 use segue_session::{Header, Line};
 use serde::{Deserialize, Serialize};
+pub use withholding::quotes_any;
 
 use crate::facts::{Facts, Position};
 use crate::read_back;
-pub use dismissal::{is_same_rule, rule_key};
-use inheritance::Inheritance;
 
 /// The most links that are kept. A session that looks at more handoffs keeps the first and the
 /// latest.
@@ -111,16 +113,6 @@ impl Facts {
         self.links.retain(|link| !own.starts_with(&link.session));
         for link in &mut self.links {
             link.inheritance.leave_out(own);
-        }
-    }
-
-    /// Removes all that links quote of some sessions, which are known by their printed names.
-    pub fn withhold(&mut self, mut is_withheld: impl FnMut(&str) -> bool) {
-        for link in &mut self.links {
-            if is_withheld(&link.session) {
-                link.inheritance.given_title = None;
-            }
-            link.inheritance.withhold(&mut is_withheld);
         }
     }
 

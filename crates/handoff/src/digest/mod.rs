@@ -12,15 +12,14 @@ mod rules;
 mod task;
 mod turns;
 
-use jiff::Timestamp;
-use segue_session::{Ending, Header, Line, paths};
-
 pub(crate) use checks::LatestCheck;
 pub(crate) use claims::Claim;
 pub use claims::Verdict;
 pub(crate) use failures::{Retry, Unresolved};
 pub(crate) use files::{ChangedFile, changed};
+use jiff::Timestamp;
 pub(crate) use rules::Rule;
+use segue_session::{Ending, Header, Line, paths};
 pub(crate) use task::{Proposal, Task};
 pub(crate) use turns::Turn;
 

@@ -28,13 +28,13 @@ mod work;
 use std::cell::OnceCell;
 
 use jiff::SignedDuration;
+use page::{Page, Section, Size};
+use readback::heading;
 use segue_session::{HANDOFF, SessionName, tokens};
+use setbacks::Setback;
 
 use crate::language::rules::Strength;
 use crate::{Digest, Note, WorkingTree};
-use page::{Page, Section, Size};
-use readback::heading;
-use setbacks::Setback;
 
 /// The default length of a handoff, in o200k tokens.
 pub const DEFAULT_BUDGET: usize = 4000;

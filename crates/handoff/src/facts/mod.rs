@@ -6,15 +6,15 @@ mod statement;
 mod work;
 
 use jiff::Timestamp;
+pub(crate) use records::*;
 use segue_session::{
     Branch, Delivery, Event, GOAL_COMMAND, Line, Liveness, Notice, Phase, Progress, Step,
 };
 use serde::{Deserialize, Serialize};
-
-use crate::{Link, Quotation};
-pub(crate) use records::*;
 pub(crate) use statement::*;
 pub use work::*;
+
+use crate::{Link, Quotation};
 
 /// What a [`Fold`](crate::Fold) keeps of one session: its messages, checks, edits and side effects,
 /// each list in order of position.

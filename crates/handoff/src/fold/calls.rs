@@ -218,11 +218,10 @@ impl Waiting {
     }
 
     fn may_fetch_handoff(&self) -> bool {
-        let names_one = |text: &str| text::head(text, MAX_ARGUMENT_BYTES).contains("handoff");
         self.actor != Actor::Subagent
             && match &self.call {
-                CallText::Command(line) => names_one(line),
-                CallText::Tool(tool, arguments) => names_one(tool) || names_one(arguments),
+                CallText::Command(line) => names_handoff(line),
+                CallText::Tool(tool, arguments) => names_handoff(tool) || names_handoff(arguments),
                 _ => false,
             }
     }
@@ -303,4 +302,9 @@ impl Waiting {
             _ => {}
         }
     }
+}
+
+/// Whether a tool's name, or the start of a call's text, speaks of a handoff.
+pub(crate) fn names_handoff(text: &str) -> bool {
+    text::head(text, MAX_ARGUMENT_BYTES).contains("handoff")
 }

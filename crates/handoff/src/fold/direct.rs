@@ -5,11 +5,10 @@
 
 use std::ops::ControlFlow;
 
-use segue_session::{Event, Kind, Sink};
+use segue_session::{Event, Kind, Redacted, Sink};
 
 use super::last_calls::MAX_LAST_CALLS;
 use super::{Fold, records};
-use segue_session::Redacted;
 
 /// From how far before the transcript's end outputs and edits are kept. That holds hundreds of
 /// commands.

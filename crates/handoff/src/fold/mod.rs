@@ -16,14 +16,15 @@ mod trace;
 
 use std::ops::ControlFlow;
 
-use segue_session::{Action, Actor, Branch, Event, Header, Kind, Notice, Progress, Sink};
+use calls::Calls;
+pub(crate) use calls::names_handoff;
+use messages::Messages;
+use records::Records;
+use segue_session::{Action, Actor, Branch, Event, Header, Kind, Notice, Progress, Sink, Title};
 use serde::{Deserialize, Serialize};
 
 use crate::facts::{Facts, Position, Speaker, TodoList};
 use crate::{Link, PlanningTitle, title};
-use calls::Calls;
-use messages::Messages;
-use records::Records;
 
 /// The version of the fold. Raise it whenever the same events give other facts, or a [`Fold`] is
 /// serialised otherwise.
@@ -134,13 +135,8 @@ impl Fold {
         self.messages.push(speaker, event, facts);
     }
 
-    /// The session's title. `None` if nothing names its work.
-    pub fn title(
-        &self,
-        header: &Header,
-        branch: &Branch,
-        planning: PlanningTitle<'_>,
-    ) -> Option<String> {
+    /// The session's title.
+    pub fn title(&self, header: &Header, branch: &Branch, planning: PlanningTitle<'_>) -> Title {
         title::of_session(&self.facts, header, branch, planning)
     }
 

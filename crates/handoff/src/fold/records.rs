@@ -164,7 +164,10 @@ impl Records {
                 if self.shortcuts.is_far {
                     self.shortcuts.has_skipped_output = true;
                     facts.outputs.clear();
-                } else if outcome != Outcome::Refused && !event.text.trim().is_empty() {
+                } else if outcome != Outcome::Refused
+                    && !event.text.trim().is_empty()
+                    && !prints_history(command)
+                {
                     facts
                         .outputs
                         .retain(|kept| kept.position != *position || kept.command != *command);
@@ -224,6 +227,11 @@ fn written_document<'a>(tool: &str, action: &'a Action) -> Option<&'a str> {
     let tool = tool.to_ascii_lowercase();
     let writes_whole = ["write", "create", "patch"].iter().any(|verb| tool.contains(verb));
     if writes_whole { Some(&file.path) } else { None }
+}
+
+/// Whether a shell line runs segue. That quotes history, which a handoff does not quote again.
+fn prints_history(line: &str) -> bool {
+    line.contains("segue") && Script::parse(line).runs_segue()
 }
 
 fn keep_reverts(position: &Position, line: &str, facts: &mut Facts) {

@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use segue_session::text::{clean, clean_output};
 use segue_session::{Ending, Line, SessionName};
 use serde::{Deserialize, Serialize};
+use work::{Check, Claim, Effect};
 
 use crate::facts::{Message, Statement};
 use crate::{Context, Digest, Repository, WorkingTree, document};
-use work::{Check, Claim, Effect};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Handoff {

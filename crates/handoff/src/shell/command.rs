@@ -35,6 +35,11 @@ pub(crate) struct Command {
 }
 
 impl Command {
+    /// Whether it runs the program with this name, from whatever folder.
+    pub(crate) fn runs(&self, program: &str) -> bool {
+        segue_session::paths::name(&self.words[0]).trim_end_matches(".exe") == program
+    }
+
     pub(super) fn new(simple: Simple, flow: Flow, folder: &str) -> Self {
         let Simple { source, words, assignments, redirected_to, .. } = simple;
         let role = classify::role(&words);

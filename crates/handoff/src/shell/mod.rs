@@ -17,16 +17,14 @@ mod scope;
 pub(crate) mod signs;
 pub(crate) mod summaries;
 
-use segue_session::paths;
-use serde::{Deserialize, Serialize};
-
 pub(crate) use checks::CheckKinds;
 pub(crate) use command::Command;
 pub(crate) use effects::{EffectKind, Supervisor, tool_publishes};
 pub(crate) use flow::Flow;
 pub(crate) use lex::Joint;
-
 pub(crate) use scope::CheckScope;
+use segue_session::paths;
+use serde::{Deserialize, Serialize};
 
 /// How many times `sh -c` is looked into.
 const MAX_NESTING: usize = 2;
@@ -124,15 +122,17 @@ impl Script {
         })
     }
 
+    /// Whether any of its commands is segue.
+    pub(crate) fn runs_segue(&self) -> bool {
+        self.commands.iter().any(|command| command.runs("segue"))
+    }
+
     /// Whether what it prints is a handoff from segue, though perhaps only the start of one.
     pub(crate) fn prints_handoff(&self) -> bool {
-        let is = |command: &Command, program| {
-            paths::name(&command.words[0]).trim_end_matches(".exe") == program
-        };
         let mut working = self.working();
         working.next().is_some_and(|command| {
-            command.words.iter().take(4).any(|word| word == "handoff") && is(command, "segue")
-        }) && working.all(|command| is(command, "head") && command.words.len() <= 3)
+            command.words.iter().take(4).any(|word| word == "handoff") && command.runs("segue")
+        }) && working.all(|command| command.runs("head") && command.words.len() <= 3)
     }
 
     /// Whether this exit code is an answer rather than a failure, as 1 from `grep` is.

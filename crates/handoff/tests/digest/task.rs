@@ -366,7 +366,7 @@ fn a_template_comes_with_the_words_typed_into_it_and_gives_no_rule_or_title() {
     };
     let header = Header::default();
     let branch = Branch::default();
-    assert_eq!(fold("continue").title(&header, &branch, &|_| None), None);
+    assert_eq!(fold("continue").title(&header, &branch, &|_| None).text, None);
 
     let facts = fold("Gift cards can be split across several orders.").finish(&branch);
     let context = Context {

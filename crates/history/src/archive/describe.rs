@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use segue_agents::Transcript;
 use segue_handoff::{Facts, Fold, title_of};
 use segue_repo::Checkout;
-use segue_session::{Header, NO_BRANCH, ParseResult, Redacted, SessionName, paths};
+use segue_session::{Header, NO_BRANCH, ParseResult, Redacted, SessionName, Title, paths};
 use segue_store::{File, LastRead, SessionMetadata, SessionUpdate, StoredSession};
 
 use super::Ingest;
@@ -31,7 +31,7 @@ impl Ingest<'_> {
         let Described { name, transcript, stored, source, parsed, fold } = session;
         let planning =
             Planning { store: Some(self.store), triage: self.triage, header: &parsed.header };
-        let inherited = |id: &str| planning.title(&SessionName::new(name.agent(), id), transcript);
+        let inherited = |id: &str| planning.title(SessionName::new(name.agent(), id), transcript);
         let title = fold.title(&parsed.header, &parsed.branch, &inherited);
         let facts = fold.finish(&parsed.branch);
         let parsed = Redacted::new(parsed);
@@ -98,7 +98,7 @@ impl Ingest<'_> {
 pub fn metadata(header: Redacted<&Header>, facts: Option<&Facts>) -> SessionMetadata {
     SessionMetadata {
         cwd: header.cwd.clone(),
-        title: header.title.as_deref().and_then(title_of),
+        title: Title { text: header.title.as_deref().and_then(title_of), inherited: None },
         git_branches: git_branches(&header, facts),
         started: header.started,
         updated: header.updated.or(header.started),

@@ -4,10 +4,10 @@ mod arrival;
 mod describe;
 mod folding;
 mod ingest;
-mod reading;
+mod ingestion;
 
 pub use arrival::{Arrival, Draft};
 pub use describe::metadata;
 pub use folding::fold_of;
 pub use ingest::{BATCH_BYTES, Ingest, Ingested, Pace, VERSIONS};
-pub use reading::follower_after;
+pub use ingestion::follower_after;

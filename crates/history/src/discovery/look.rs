@@ -1,12 +1,13 @@
 //! Decides which folders and files are compared with the disk.
 //!
 //! A folder's times show new and deleted files, but not appends. So a look at a project examines all of that
-//! project's files and folders, those that all projects share, those that were written lately anywhere, and a
-//! sample of the rest that changes with the clock.
+//! project's files and folders, the folders in which any project's next session may appear, what was written
+//! lately anywhere, and a sample of the rest that changes with the clock.
 
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use jiff::{SignedDuration, Timestamp};
 use segue_agents::{Found, best_copies};
 use segue_repo::{Checkout, Project};
 use segue_session::{SessionName, hash};
@@ -20,10 +21,13 @@ use super::walk::Walk;
 use super::{Discovery, Stage, folder_id};
 use crate::preview::CLOCK_SKEW;
 
+/// A command sweeps if none has for this long, which bounds how long anything stays unnoticed.
+const SWEEP_INTERVAL: SignedDuration = SignedDuration::from_hours(24);
+
 /// A project, as the catalog is asked for it.
 pub(crate) struct ProjectQuery<'a> {
     /// The stored checkouts whose sessions are its own.
-    pub(crate) checkouts: Vec<CheckoutId>,
+    pub(crate) checkouts: Vec<(CheckoutId, Checkout)>,
     pub(crate) keys: &'a ProjectKeys,
 }
 
@@ -44,13 +48,22 @@ pub(crate) struct ProjectTranscripts {
     pub(crate) changes: Vec<i64>,
 }
 
+impl ProjectQuery<'_> {
+    /// The labels of the folders for its worktrees, and for the other clones that sessions were seen in.
+    fn labels(&self) -> Vec<String> {
+        let mut labels = self.keys.labels.clone();
+        labels.extend(self.checkouts.iter().map(|(_, checkout)| label_of_project(checkout.root())));
+        labels.sort();
+        labels.dedup();
+        labels
+    }
+}
+
 impl ProjectKeys {
     pub(crate) fn of(project: &Checkout) -> Self {
         let mut roots = Project::of(project.root()).worktrees();
         roots.push(project.root().to_owned());
-        let mut labels = Vec::from_iter(roots.iter().map(|root| label_of_project(root)));
-        labels.sort();
-        labels.dedup();
+        let labels = roots.iter().map(|root| label_of_project(root)).collect();
         Self { search: project.search_keys(), labels }
     }
 }
@@ -62,7 +75,7 @@ impl Discovery {
     }
 
     /// Finds the new transcripts that can be found without knowing whose they are. It is a sweep where that
-    /// is cheap, or has never been done.
+    /// is cheap, or is due.
     pub(crate) fn look_around(&mut self) -> Result<()> {
         self.look_around_for(&[])
     }
@@ -83,7 +96,7 @@ impl Discovery {
         &mut self,
         project: &ProjectQuery<'_>,
     ) -> Result<ProjectTranscripts> {
-        let labels = &project.keys.labels;
+        let labels = &project.labels();
         self.look_around_for(labels)?;
         let mut rows = self.rows_from_store(project)?;
         if !self.looked_at.contains(project.keys) {
@@ -145,7 +158,7 @@ impl Discovery {
     fn rows_from_store(&self, project: &ProjectQuery<'_>) -> Result<Vec<TranscriptRow>> {
         let mut queries = vec![TranscriptQuery::BeganIn { cwd: CwdId::NONE, count: usize::MAX }];
         queries.extend(project.keys.search.iter().map(|key| TranscriptQuery::FiledUnder(*key)));
-        queries.extend(project.checkouts.iter().map(|id| TranscriptQuery::ArchivedIn(*id)));
+        queries.extend(project.checkouts.iter().map(|(id, _)| TranscriptQuery::ArchivedIn(*id)));
         if !self.is_agent_waiting {
             queries.push(TranscriptQuery::ArchivedNowhere);
         }
@@ -203,8 +216,9 @@ impl Discovery {
             return Ok(());
         }
         let limits = self.limits;
+        let is_recent = |time: Timestamp| self.now.duration_since(time).abs() < SWEEP_INTERVAL;
         if !self.tables.ask(|store| store.catalog_exceeds(limits.small_catalog))?
-            || (!self.is_agent_waiting && self.tables.last_sweep()?.is_none())
+            || (!self.is_agent_waiting && !self.tables.last_sweep()?.is_some_and(is_recent))
         {
             return self.sweep_for(own_labels);
         }
@@ -213,9 +227,11 @@ impl Discovery {
         let start = hash(&self.now).cast_signed();
         // A file that was modified later has a wrong time, and was not written lately.
         let until = self.now.checked_add(CLOCK_SKEW).unwrap_or(self.now);
+        let count = if self.is_agent_waiting { limits.hook_open_folders } else { usize::MAX };
         let mut queries = vec![
             FolderQuery::Labelled(SHARED),
-            FolderQuery::LastLabelled { start: DAY, count: limits.recent_days },
+            FolderQuery::LastLabelled { start: DAY, count },
+            FolderQuery::Vacant { count },
             FolderQuery::Slice { start, count: limits.sample },
         ];
         let count = limits.recent_folders;

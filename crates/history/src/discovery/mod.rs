@@ -19,12 +19,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
+pub(crate) use look::{ProjectKeys, ProjectQuery, ProjectTranscripts};
+pub(crate) use mentions::Unsearched;
 use segue_agents::{Agent, AgentStore, Environment, Found, HostedSessions, Listed, ReadError};
 use segue_session::{SessionName, hash};
 use segue_store::{CwdId, FolderId, Store, TranscriptId, TranscriptRow};
-
-pub(crate) use look::{ProjectKeys, ProjectQuery, ProjectTranscripts};
-pub(crate) use mentions::Unsearched;
 use tables::Tables;
 
 /// The transcripts as one run knows them.
@@ -70,10 +69,10 @@ pub struct Limits {
     pub recent_folders: usize,
     /// How many of the most recently written transcripts are, and as many of those that hooks reported.
     pub recent_transcripts: usize,
-    /// How many of the latest days' folders are, where an agent files by date.
-    pub recent_days: usize,
     /// How many other folders are, chosen by the clock, and as many other transcripts.
     pub sample: usize,
+    /// How many of the latest days' folders a hook examines, and as many vacant ones. A command examines all.
+    pub hook_open_folders: usize,
     /// How many folders a hook lists that are not known to be its project's. The rest wait for the next command.
     pub hook_listings: usize,
     /// How many new transcripts' headers a hook reads.
@@ -90,8 +89,8 @@ impl Default for Limits {
             few_checkouts: 24,
             recent_folders: 8,
             recent_transcripts: 16,
-            recent_days: 31,
             sample: 32,
+            hook_open_folders: 31,
             hook_listings: 128,
             hook_headers: 256,
             best_effort_mentions: 6,

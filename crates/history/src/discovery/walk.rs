@@ -144,9 +144,9 @@ impl<'a> Walk<'a> {
             let is_whole = if is_deferred {
                 false
             } else if store.is_database(&row.path) {
-                self.list_database(&store, &row)?
+                self.list_database(&store, &mut row)?
             } else {
-                self.list_folder(&store, &row)?
+                self.list_folder(&store, &mut row)?
             };
             if !is_whole {
                 row.fingerprint = None;
@@ -181,14 +181,22 @@ impl<'a> Walk<'a> {
         let is_required = label
             .as_deref()
             .is_some_and(|label| label == SHARED || is_of_project(label, self.own_labels));
-        let row =
-            FolderRow { id, parent, root, path, label, fingerprint, modified: stored(modified) };
+        let row = FolderRow {
+            id,
+            parent,
+            root,
+            path,
+            label,
+            fingerprint,
+            modified: stored(modified),
+            is_vacant: false,
+        };
         self.waiting.insert(Priority { is_required, modified, id }, Changed { row, before });
         Ok(())
     }
 
     /// False if some of it could not be read.
-    fn list_folder(&mut self, store: &AgentStore, folder: &FolderRow) -> Result<bool> {
+    fn list_folder(&mut self, store: &AgentStore, folder: &mut FolderRow) -> Result<bool> {
         let is_sweep = self.known.is_sweep();
         let (mut subfolders, mut files) =
             self.known.take_children(&self.discovery.tables, folder.id)?;
@@ -202,6 +210,7 @@ impl<'a> Walk<'a> {
             }
         };
         self.discovery.work.entries_listed += contents.folders.len() + contents.files.len();
+        folder.is_vacant = contents.expects_transcripts && contents.files.is_empty();
         for path in contents.folders {
             let id = folder_id(folder.id, &path);
             let position = Position { id, parent: Some(folder.id), root: folder.root, path };
@@ -243,7 +252,7 @@ impl<'a> Walk<'a> {
     }
 
     /// False if it could not be read, and then it still holds what it held before.
-    fn list_database(&mut self, store: &AgentStore, database: &FolderRow) -> Result<bool> {
+    fn list_database(&mut self, store: &AgentStore, database: &mut FolderRow) -> Result<bool> {
         let rows = self.known.take_transcripts(&self.discovery.tables, database.id)?;
         let before: Vec<Listed> = rows.iter().map(listed).collect();
         let sessions = match store.list_database(&database.path, before.iter()) {
@@ -255,6 +264,8 @@ impl<'a> Walk<'a> {
             }
         };
         self.discovery.work.entries_listed += sessions.len();
+        // One with a label is found by that, and an editor keeps one for every folder that it has opened.
+        database.is_vacant = database.label.is_none() && sessions.is_empty();
         let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id, row)).collect();
         for now in sessions {
             let id = id_in_database(database.id, &now.name);

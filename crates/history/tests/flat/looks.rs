@@ -49,8 +49,10 @@ fn change(world: &mut World, own: &mut Vec<Written>, others: &mut Vec<Written>) 
         4 if !own.is_empty() => {
             let gone = own.swap_remove(world.random.usize(..own.len()));
             fs::remove_file(&gone.path).expect("it exists");
-            // Its folder goes too if that is now empty.
-            let _ = fs::remove_dir(gone.path.parent().expect("it has one"));
+            if world.random.bool() {
+                // Its folder goes too if that is now empty.
+                let _ = fs::remove_dir(gone.path.parent().expect("it has one"));
+            }
         }
         5 => world.day += world.random.u32(1..20),
         6 => others[world.random.usize(..others.len())].say("Again."),
@@ -164,5 +166,29 @@ fn a_name_that_no_look_finds_is_sought_everywhere() {
         let source =
             segue_history::select::select(&world.command(), &new.name.id().to_uppercase()[..12]);
         assert_eq!(source.unwrap().name, new.name);
+    }
+}
+
+#[test]
+fn a_new_session_is_found_in_a_folder_that_held_none_of_the_projects() {
+    for agent in AGENTS {
+        let mut world = World::new(1);
+        // No agent's folder is named after the project if its sessions begin behind a link.
+        let link = world.home.join("link");
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(world.project(OWN), &link).unwrap();
+        let own = world.begin_in(agent, if cfg!(unix) { link } else { world.project(OWN) });
+        let transcript = fs::read(&own.path).unwrap();
+        fs::remove_file(&own.path).unwrap();
+        world.pause();
+        for index in 0..120 {
+            world.day = index / 4;
+            world.begin(AGENTS[index as usize % 4], 1 + index);
+        }
+        world.pause();
+        scan(&world, true);
+
+        fs::write(&own.path, transcript).unwrap();
+        assert_eq!(Vec::from_iter(searched(&world).into_keys()), [own.name], "{agent:?}");
     }
 }

@@ -21,7 +21,7 @@ pub(crate) const TIGHT: Limits = Limits {
     few_checkouts: 0,
     recent_folders: 1,
     recent_transcripts: 2,
-    recent_days: 2,
+    hook_open_folders: 2,
     sample: 2,
     hook_listings: 64,
     hook_headers: 64,
@@ -84,7 +84,10 @@ impl World {
 
     /// Begins a session with one request.
     pub(crate) fn begin(&mut self, agent: Agent, project: u32) -> Written {
-        let cwd = self.project(project);
+        self.begin_in(agent, self.project(project))
+    }
+
+    pub(crate) fn begin_in(&mut self, agent: Agent, cwd: PathBuf) -> Written {
         let id = format!("{:08x}-0000-4000-8000-{:012x}", self.random.u32(..), self.random.u32(..));
         let dashed = cwd.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let (month, day) = (1 + self.day / 28 % 12, 1 + self.day % 28);

@@ -4,15 +4,14 @@ mod compare;
 
 use std::cmp::Reverse;
 
+pub(crate) use compare::contradicts;
+pub use compare::{ConflictKind, ConflictingPair, conflicting_pairs, keeper};
 use schemars::JsonSchema;
 use segue_history::{History, Result};
 use segue_session::Schema;
 use segue_session::text::shortened;
 use segue_store::{ActiveMemories, Store};
 use serde::Serialize;
-
-pub(crate) use compare::contradicts;
-pub use compare::{ConflictKind, ConflictingPair, conflicting_pairs, keeper};
 
 use crate::access::Access;
 use crate::freshness::FreshnessChecker;

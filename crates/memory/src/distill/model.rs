@@ -101,7 +101,7 @@ fn propose(
     if view.is_forgotten(&source.name)? {
         return Ok(Vec::new());
     }
-    let (facts, parsed) = source.facts(None)?;
+    let (facts, parsed) = view.facts(source, None)?;
     let header = &parsed.header;
     let Some(digest) = &Digest::of(header, &facts) else { return Ok(Vec::new()) };
     let project = &project_of_session(view, source, header);

@@ -8,12 +8,11 @@ mod ranking;
 use std::cmp::Ordering;
 
 use foldhash::HashMap;
+pub use ranking::Fit;
+use ranking::{Ranker, TermStatistics};
 use segue_history::{Neighbour, Result};
 use segue_search::{Matcher, Query, Terms};
 use segue_store::{ActiveMemories, Store};
-
-pub use ranking::Fit;
-use ranking::{Ranker, TermStatistics};
 
 use crate::access::Access;
 use crate::freshness::FreshnessChecker;

@@ -1,7 +1,6 @@
 use segue_memory::ConflictKind::{self, Contradiction, Duplicate};
 use segue_memory::Kind::{self, Decision, Finding, Rule};
-use segue_memory::{Anchor, Author, Freshness, Memory};
-use segue_memory::{conflicting_pairs, keeper};
+use segue_memory::{Anchor, Author, Freshness, Memory, conflicting_pairs, keeper};
 
 use crate::memory;
 

@@ -1,6 +1,5 @@
 use segue_handoff::{Digest, Fold, rules_of};
-use segue_memory::Named;
-use segue_memory::{Proposal, proposals};
+use segue_memory::{Named, Proposal, proposals};
 use segue_session::{
     Actor, Branch, CallId, Event, Header, Kind, Line, Outcome, Phase, SessionName, Sink,
 };

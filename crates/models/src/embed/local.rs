@@ -53,7 +53,7 @@ impl Local {
             Error::new(
                 format!("cannot load the model in {}: {cause}", folder.display()),
                 "It needs a BERT model's config.json, tokenizer.json and model.safetensors. \
-                 `segue scan --embed --check` mends a download.",
+                 `segue scan --embed --check` repairs a download.",
             )
         })
     }

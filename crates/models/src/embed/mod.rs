@@ -17,7 +17,6 @@ use std::time::Duration;
 
 pub use device::{Device, Timing, calibrate};
 pub use hub::{DEFAULT, File, HUB, MODELS, Published};
-
 use segue_session::Redacted;
 
 use crate::{Address, Error, Result};

@@ -7,15 +7,15 @@ mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use patterns::{PATTERNS, SecretPattern, VALUE};
 use regex_automata::meta::Regex;
 use regex_automata::util::captures::Captures;
 use regex_automata::util::syntax;
-
-use patterns::{PATTERNS, SecretPattern, VALUE};
 
 /// The placeholder for a secret.
 pub const REDACTED: &str = "[REDACTED]";

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use segue_agents::{Agent, Part, Reach, Wiring};
+use segue_agents::{Agent, Part, SettingScope, Wiring};
 use segue_history::Result;
 
 use super::git_ignore::keep_git_clean;
@@ -15,7 +15,7 @@ use crate::skills::Skill;
 /// What is to be done for every agent.
 pub(super) struct Choices {
     /// The reaches that were asked for, beside the private one.
-    pub(super) reaches: Vec<Reach>,
+    pub(super) scopes: Vec<SettingScope>,
     /// False in the home folder, which gets no private files.
     pub(super) has_project: bool,
     pub(super) skills: Vec<Skill>,
@@ -36,7 +36,7 @@ pub(super) struct Draft {
 /// A part that the team's files or the user's own already give an agent.
 struct Inherited {
     part: Part,
-    reach: Reach,
+    scope: SettingScope,
 }
 
 impl Draft {
@@ -47,33 +47,36 @@ impl Draft {
         agent: &'static Agent,
         wiring: &'static Wiring,
     ) -> Result<()> {
-        let mut reaches = choices.reaches.clone();
+        let mut scopes = choices.scopes.clone();
         // What this user has shared before is kept up to date.
-        if context.has_claims(agent, Reach::Shared) && !reaches.contains(&Reach::Shared) {
-            reaches.push(Reach::Shared);
+        if context.has_claims(agent, SettingScope::Shared)
+            && !scopes.contains(&SettingScope::Shared)
+        {
+            scopes.push(SettingScope::Shared);
         }
         // A skill from the user's home is never committed.
         let is_committed = |skill: &Skill| {
-            reaches.contains(&Reach::Shared) && skill.folder.starts_with(&context.project.root)
+            scopes.contains(&SettingScope::Shared)
+                && skill.folder.starts_with(&context.project.root)
         };
 
-        for &reach in &reaches {
-            let site = context.site(reach);
+        for &scope in &scopes {
+            let site = context.site(scope);
             let mut wanted = requirements(wiring, &site);
-            self.note_entry_point(&wanted, wiring, reach);
-            if reach == Reach::Shared {
+            self.note_entry_point(&wanted, wiring, scope);
+            if scope == SettingScope::Shared {
                 for skill in choices.skills.iter().filter(|skill| is_committed(skill)) {
                     wanted.extend(skill.copies(wiring, &site)?);
                 }
             }
-            self.claim(context.owner(agent, reach), wanted, Adoption::No);
+            self.claim(context.owner(agent, scope), wanted, Adoption::No);
         }
 
         if choices.has_project {
-            let site = context.site(Reach::Private);
+            let site = context.site(SettingScope::Private);
             let adoption = adoption(context, agent, wiring);
             let mut wanted = Vec::new();
-            if reaches.is_empty() {
+            if scopes.is_empty() {
                 wanted = self.not_inherited(context, wiring, adoption);
             }
             for skill in choices.skills.iter().filter(|skill| !is_committed(skill)) {
@@ -81,11 +84,11 @@ impl Draft {
             }
             let clean = keep_git_clean(context, agent, wanted, &mut self.report)?;
             self.spared.extend(clean.tracked);
-            self.claim(context.owner(agent, Reach::Private), clean.wanted, adoption);
+            self.claim(context.owner(agent, SettingScope::Private), clean.wanted, adoption);
         }
 
         if let Some(note) = wiring.note
-            && !choices.reaches.contains(&Reach::User)
+            && !choices.scopes.contains(&SettingScope::User)
         {
             self.report.notes.push(note.into());
         }
@@ -103,20 +106,25 @@ impl Draft {
         let mut inherited = inherited_parts(context, wiring);
         if adoption == Adoption::Yes {
             // What looks like the team's files is then segue's own, from before the ledger was lost.
-            inherited.retain(|found| found.reach == Reach::User);
+            inherited.retain(|found| found.scope == SettingScope::User);
         }
-        let mut wanted = requirements(wiring, &context.site(Reach::Private));
+        let mut wanted = requirements(wiring, &context.site(SettingScope::Private));
         wanted.retain(|wanted| inherited.iter().all(|found| found.part != wanted.part));
-        self.note_entry_point(&wanted, wiring, Reach::Private);
+        self.note_entry_point(&wanted, wiring, SettingScope::Private);
         for found in inherited.iter().filter(|found| found.part == Part::Hooks) {
-            self.entry_points.push(EntryPoint { wiring, reach: found.reach });
+            self.entry_points.push(EntryPoint { wiring, scope: found.scope });
         }
         wanted
     }
 
-    fn note_entry_point(&mut self, wanted: &[Requirement], wiring: &'static Wiring, reach: Reach) {
+    fn note_entry_point(
+        &mut self,
+        wanted: &[Requirement],
+        wiring: &'static Wiring,
+        scope: SettingScope,
+    ) {
         if wanted.iter().any(|wanted| runs_segue(wanted.part)) {
-            self.entry_points.push(EntryPoint { wiring, reach });
+            self.entry_points.push(EntryPoint { wiring, scope });
         }
     }
 
@@ -143,18 +151,18 @@ enum Adoption {
 
 /// Private hooks that the ledger does not know are adopted, since it was lost or the project has moved.
 fn adoption(context: &Context<'_>, agent: &Agent, wiring: &Wiring) -> Adoption {
-    if context.has_claims(agent, Reach::Private) {
+    if context.has_claims(agent, SettingScope::Private) {
         return Adoption::No;
     }
-    let hooks = |reach| {
-        let all = requirements(wiring, &context.site(reach));
+    let hooks = |scope| {
+        let all = requirements(wiring, &context.site(scope));
         all.into_iter().filter(|requirement| requirement.part == Part::Hooks)
     };
     let mut files = FileCache::default();
     // The binary may have moved too, so any version of the hook counts, unless it is the team's.
-    let has_hook = hooks(Reach::Private)
+    let has_hook = hooks(SettingScope::Private)
         .any(|hook| !hook.fragment.is_scaffold() && files.has_any_version(&hook));
-    if has_hook && !hooks(Reach::Shared).any(|hook| files.is_met(&hook)) {
+    if has_hook && !hooks(SettingScope::Shared).any(|hook| files.is_met(&hook)) {
         Adoption::Yes
     } else {
         Adoption::No
@@ -165,17 +173,17 @@ fn inherited_parts(context: &Context<'_>, wiring: &Wiring) -> Vec<Inherited> {
     // A file such as AGENTS.md is the same whether it is private or shared.
     let is_private = |requirement: &Requirement| {
         let file = write_target(&requirement.file);
-        context.ledger.claims_on(&file).any(|claim| claim.owner.reach == Reach::Private)
+        context.ledger.claims_on(&file).any(|claim| claim.owner.scope == SettingScope::Private)
     };
     let mut files = FileCache::default();
     let mut inherited = Vec::new();
-    for reach in [Reach::Shared, Reach::User] {
-        for (part, needed) in by_part(&requirements(wiring, &context.site(reach))) {
+    for scope in [SettingScope::Shared, SettingScope::User] {
+        for (part, needed) in by_part(&requirements(wiring, &context.site(scope))) {
             if needed
                 .iter()
-                .all(|one| files.is_met(one) && (reach == Reach::User || !is_private(one)))
+                .all(|one| files.is_met(one) && (scope == SettingScope::User || !is_private(one)))
             {
-                inherited.push(Inherited { part, reach });
+                inherited.push(Inherited { part, scope });
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR, Path};
 
-use segue_agents::Reach;
+use segue_agents::SettingScope;
 
 use super::git_ignore::relative_to;
 use crate::context::{Context, Owner};
@@ -14,7 +14,11 @@ use crate::rewire::Rewiring;
 pub const GIT: &str = "git";
 
 pub(super) fn owner(context: &Context<'_>) -> Owner {
-    Owner { agent: GIT.into(), reach: Reach::Private, root: Some(context.project.root.clone()) }
+    Owner {
+        agent: GIT.into(),
+        scope: SettingScope::Private,
+        root: Some(context.project.root.clone()),
+    }
 }
 
 /// The line in the post-commit hook and, if segue makes that file in the worktree, the line that has git ignore it.

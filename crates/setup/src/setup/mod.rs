@@ -6,7 +6,9 @@ mod git_ignore;
 
 use std::path::Path;
 
-use segue_agents::{Agent, Reach, Wiring};
+use agent::{Choices, Draft};
+pub use git_hook::GIT;
+use segue_agents::{Agent, SettingScope, Wiring};
 use segue_config::{Invocation, ProjectConfig};
 use segue_history::Result;
 use segue_repo::resolve;
@@ -18,8 +20,6 @@ use crate::error::SetupError;
 use crate::requirements::{is_installed, require_wirable, wirable_agents};
 use crate::rewire::{Rewiring, WiringPlan};
 use crate::skills::{Skill, find_skills};
-use agent::{Choices, Draft};
-pub use git_hook::GIT;
 
 /// The arguments of `segue setup`.
 pub struct SetupRequest<'a> {
@@ -52,7 +52,7 @@ pub fn plan_setup(invocation: &Invocation, request: &SetupRequest<'_>) -> Result
     let mut config = context.project_config();
     let skills = choose_skills(&context, request, &mut config, &mut draft.report)?;
 
-    let choices = Choices { reaches: request.reaches(), has_project: !is_home, skills };
+    let choices = Choices { scopes: request.scopes(), has_project: !is_home, skills };
     for (agent, wiring) in agents {
         draft.add_agent(&context, &choices, agent, wiring)?;
     }
@@ -90,15 +90,15 @@ impl SetupRequest<'_> {
     }
 
     /// The reaches that were asked for, beside the private one.
-    fn reaches(&self) -> Vec<Reach> {
-        let mut reaches = Vec::new();
+    fn scopes(&self) -> Vec<SettingScope> {
+        let mut scopes = Vec::new();
         if self.shared {
-            reaches.push(Reach::Shared);
+            scopes.push(SettingScope::Shared);
         }
         if self.is_for_all_projects() {
-            reaches.push(Reach::User);
+            scopes.push(SettingScope::User);
         }
-        reaches
+        scopes
     }
 }
 

@@ -10,13 +10,11 @@ mod write;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use segue_session::{FileMetadata, SessionName};
-
 pub use read::{FolderQuery, TranscriptQuery};
+use segue_session::{FileMetadata, SessionName};
 pub use skipped::{SkipRecord, Watermark};
-pub use write::{CatalogUpdate, FolderUpdate};
-
 pub(crate) use write::mark_forgotten;
+pub use write::{CatalogUpdate, FolderUpdate};
 
 /// A hash of a folder's agent, store and path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -44,6 +42,8 @@ pub struct FolderRow {
     /// Of its state when it was listed. `None` if it must be listed again.
     pub fingerprint: Option<u64>,
     pub modified: Timestamp,
+    /// It is for transcripts and holds none, so nothing in it shows whose the next will be.
+    pub is_vacant: bool,
 }
 
 /// One copy of a session in an agent's store.

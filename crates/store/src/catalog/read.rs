@@ -25,6 +25,10 @@ pub enum FolderQuery<'a> {
     Roots,
     /// Those that have to be listed again, whatever their state.
     Unlisted,
+    /// The vacant ones that were modified last.
+    Vacant {
+        count: usize,
+    },
     /// Those with this label, or with one that goes on from it after a `-`.
     Labelled(&'a str),
     /// Those whose labels come last of all that begin so.
@@ -96,6 +100,9 @@ impl Store {
             FolderQuery::One(id) => self.folders_where("id = ?", [id.0]),
             FolderQuery::Roots => self.folders_where("parent IS NULL", []),
             FolderQuery::Unlisted => self.folders_where("fingerprint IS NULL", []),
+            FolderQuery::Vacant { count } => {
+                self.folders_where("is_vacant ORDER BY modified DESC LIMIT ?", [limit(count)])
+            }
             FolderQuery::Labelled(label) => {
                 self.folders_where("label >= ?1 AND label < ?1 || '.'", [label])
             }
@@ -240,6 +247,7 @@ fn folder(row: &Row<'_>) -> Result<FolderRow> {
         label: row.get(4)?,
         fingerprint: row.get::<_, Option<i64>>(5)?.map(i64::cast_unsigned),
         modified: Timestamp::from_microsecond(row.get(6)?).map_err(Error::damaged)?,
+        is_vacant: row.get(7)?,
     })
 }
 

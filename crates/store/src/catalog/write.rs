@@ -119,8 +119,9 @@ fn apply(sql: &Transaction<'_>, update: &CatalogUpdate<'_>) -> Result<()> {
 /// If another process has listed the folder meanwhile and seen something else, the rows are a mixture of
 /// the two listings. The folder is then left with no fingerprint, to be listed again.
 fn write_folder(sql: &Transaction<'_>, FolderUpdate { row, before }: &FolderUpdate) -> Result<()> {
-    let upsert = "INSERT INTO folders VALUES (?, ?, ?, ?, ?5, ?6, ?7) ON CONFLICT DO UPDATE \
-         SET (label, modified, fingerprint) = (?5, ?7, iif(fingerprint IS ?8 OR fingerprint IS ?6, ?6, NULL))";
+    let upsert = "INSERT INTO folders VALUES (?, ?, ?, ?, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE \
+         SET (label, modified, is_vacant) = (?5, ?7, ?8), \
+         fingerprint = iif(fingerprint IS ?9 OR fingerprint IS ?6, ?6, NULL)";
     sql.prepare_cached(upsert)?.execute(params![
         row.id.0,
         row.parent.map(|parent| parent.0),
@@ -129,6 +130,7 @@ fn write_folder(sql: &Transaction<'_>, FolderUpdate { row, before }: &FolderUpda
         row.label,
         row.fingerprint.map(u64::cast_signed),
         row.modified.as_microsecond(),
+        row.is_vacant,
         before.map(u64::cast_signed),
     ])?;
     Ok(())

@@ -5,15 +5,14 @@ mod read;
 mod upkeep;
 mod write;
 
-use crate::records::MemoryId;
+pub use read::{ActiveMemories, KnownWording};
 use rusqlite::Row;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub use write::Memories;
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use read::{ActiveMemories, KnownWording};
-pub use write::Memories;
-
+use crate::records::MemoryId;
 use crate::{CheckoutId, Error, Result};
 
 /// The key that memories are filed under: a checkout, a workspace or the user. Its column is `shelf`.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::records::{Memory, MemoryId, Revision};
 use foldhash::HashSet;
 use jiff::Timestamp;
 use rusqlite::types::Value;
@@ -11,6 +10,7 @@ use segue_session::{REDACTION_VERSION, Redacted, SessionName};
 
 use super::{from_json, to_json};
 use crate::forget::mark_unerased;
+use crate::records::{Memory, MemoryId, Revision};
 use crate::recover::MAX_GAP;
 use crate::{Error, Memories, Result, Store};
 

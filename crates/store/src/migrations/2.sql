@@ -10,7 +10,8 @@ CREATE TABLE folders (
     path        BLOB    NOT NULL, -- A database of many sessions counts as a folder.
     label       TEXT,             -- Whose sessions it is for, if its agent tells.
     fingerprint INTEGER,          -- Of its state when it was listed. Null if it must be listed again.
-    modified    INTEGER NOT NULL
+    modified    INTEGER NOT NULL,
+    is_vacant   INTEGER NOT NULL  -- It is for transcripts, and holds none.
 ) STRICT;
 
 CREATE TABLE transcripts (
@@ -64,6 +65,7 @@ CREATE INDEX folders_by_label ON folders (label) WHERE label NOT NULL;
 CREATE INDEX folders_by_parent ON folders (parent);
 CREATE INDEX folders_by_time ON folders (root, modified);
 CREATE INDEX folders_unlisted ON folders (fingerprint) WHERE fingerprint IS NULL;
+CREATE INDEX folders_vacant ON folders (modified) WHERE is_vacant;
 CREATE INDEX forgotten_by_id ON forgotten (substr(name, instr(name, ':') + 1) COLLATE NOCASE);
 CREATE INDEX sessions_by_id ON sessions (substr(name, instr(name, ':') + 1) COLLATE NOCASE);
 CREATE INDEX transcripts_by_change ON transcripts (change) WHERE change NOT NULL;

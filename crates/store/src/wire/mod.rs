@@ -8,7 +8,7 @@
 /// Declares a wire enum without fields, and converts it both ways. Each pair is `Wire = Domain`.
 macro_rules! wire_enum {
     ($name:ident = $domain:ty { $($wire:ident = $variant:ident),+ $(,)? }) => {
-        #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
         pub(crate) enum $name {
             $($wire),+
         }
@@ -40,7 +40,6 @@ pub(crate) use event::EventRecord;
 pub use event::{Event, digest_after, fingerprint};
 pub use parsed::ParseResult;
 pub(crate) use row::{SessionRow, StagedRow};
-
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};

@@ -72,28 +72,40 @@ struct Extent {
 }
 
 /// Follows the rest of a session's row, unless it has nothing to say. Format 2 added it.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Trailer {
     superseded_events: u32,
     last_superseded_line: u32,
     kept: Option<Kept>,
+    has_grown: bool,
+    inherited_title: Option<InheritedTitle>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct InheritedTitle {
+    sessions: Vec<String>,
+    own: Option<String>,
 }
 
 impl SessionRow {
-    pub(crate) fn encode(self) -> Vec<u8> {
-        let kept = self.source.kept.map(Kept::from);
+    pub(crate) fn encode(mut self) -> Vec<u8> {
+        let inherited = self.metadata.title.inherited.take();
+        let trailer = Trailer {
+            superseded_events: self.superseded.events,
+            last_superseded_line: self.superseded.last_line.0,
+            kept: self.source.kept.map(Kept::from),
+            has_grown: self.source.has_grown,
+            inherited_title: inherited
+                .map(|domain::InheritedTitle { sessions, own }| InheritedTitle { sessions, own }),
+        };
         let mut bytes = encode(&(
             LastRead::from(self.source),
             SessionMetadata::from(self.metadata),
             Branch::from(&self.branch),
             Extent::from(self.extent),
         ));
-        if self.superseded.events > 0 || kept.is_some() {
-            bytes.extend(encode(&Trailer {
-                superseded_events: self.superseded.events,
-                last_superseded_line: self.superseded.last_line.0,
-                kept,
-            }));
+        if trailer != Trailer::default() {
+            bytes.extend(encode(&trailer));
         }
         bytes
     }
@@ -103,9 +115,17 @@ impl SessionRow {
             postcard::take_from_bytes::<(LastRead, SessionMetadata, Branch, Extent)>(bytes)
                 .map_err(Error::damaged)?;
         let trailer = if rest.is_empty() { Trailer::default() } else { decode(rest)? };
+        let mut metadata = crate::SessionMetadata::from(metadata);
+        metadata.title.inherited = trailer
+            .inherited_title
+            .map(|InheritedTitle { sessions, own }| domain::InheritedTitle { sessions, own });
         Ok(Self {
-            source: crate::LastRead { kept: trailer.kept.map(Into::into), ..source.into() },
-            metadata: metadata.into(),
+            source: crate::LastRead {
+                kept: trailer.kept.map(Into::into),
+                has_grown: trailer.has_grown,
+                ..source.into()
+            },
+            metadata,
             branch: branch.into(),
             extent: extent.into(),
             superseded: Superseded {
@@ -152,6 +172,7 @@ impl From<LastRead> for crate::LastRead {
             versions: Versions::from_packed(versions),
             machine,
             kept: None,
+            has_grown: false,
         }
     }
 }
@@ -160,7 +181,7 @@ impl From<crate::SessionMetadata> for SessionMetadata {
     fn from(metadata: crate::SessionMetadata) -> Self {
         Self {
             cwd: metadata.cwd,
-            title: metadata.title,
+            title: metadata.title.text,
             git_branches: metadata.git_branches,
             started: metadata.started,
             updated: metadata.updated,
@@ -179,7 +200,7 @@ impl From<SessionMetadata> for crate::SessionMetadata {
     fn from(metadata: SessionMetadata) -> Self {
         Self {
             cwd: metadata.cwd,
-            title: metadata.title,
+            title: domain::Title { text: metadata.title, inherited: None },
             git_branches: metadata.git_branches,
             started: metadata.started,
             updated: metadata.updated,

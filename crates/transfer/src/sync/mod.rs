@@ -15,19 +15,19 @@ mod syncer;
 
 use std::path::Path;
 
-use segue_config::Invocation;
-use segue_history::indexing::unless_busy;
-use segue_history::{Budget, History, Progress, Result, Selection, WRITER_TIMEOUT};
-use segue_store::records::Memory;
-
-use crate::remote::{Exchange, Key, Remote, SyncError};
 use forgettings::ForgettingDiff;
 use memories::IncomingMemory;
 use report::leaving_projects;
 pub use report::{Exchanged, LeavingProject, SkippedBundle, Synced};
+use segue_config::Invocation;
+use segue_history::indexing::unless_busy;
+use segue_history::{Budget, History, Progress, Result, Selection, WRITER_TIMEOUT};
+use segue_store::records::Memory;
 use sessions::SessionDiff;
 use settings::SettingDiff;
 use syncer::Syncer;
+
+use crate::remote::{Exchange, Key, Remote, SyncError};
 
 /// The arguments of `segue sync`.
 pub struct SyncRequest<'a> {

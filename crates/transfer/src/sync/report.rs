@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use schemars::JsonSchema;
 use segue_repo::Checkout;
+use segue_session::Schema;
 use segue_store::records::Memory;
 use segue_store::{CheckoutId, StoredSession};
 use serde::Serialize;
-
-use segue_session::Schema;
 
 /// What a sync did, or would do.
 #[derive(Debug, Default, Serialize, JsonSchema)]

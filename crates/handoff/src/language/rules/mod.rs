@@ -24,17 +24,17 @@ mod setting;
 mod topic;
 mod words;
 
-use serde::{Deserialize, Serialize};
-
-use super::sentences::{is_question, normalise};
 pub(crate) use lists::{Lead, list_at};
 use mood::{Directive, Mood};
 pub(crate) use quotations::quotations;
 use quotations::without_mentions;
 use scope::TimeScope;
+use serde::{Deserialize, Serialize};
 pub(crate) use setting::Setting;
 use topic::Object;
 pub(super) use words::{is_preposition, opens_clause};
+
+use super::sentences::{is_question, normalise};
 
 /// The longest sentence that is parsed. A longer run of text with no full stop is a paste.
 const MAX_SENTENCE_BYTES: usize = 1200;

@@ -14,7 +14,7 @@ use super::{Ingest, Ingested, VERSIONS};
 use crate::Result;
 
 /// A transcript that is being read.
-struct Reading<'a> {
+struct Ingestion<'a> {
     ingest: &'a Ingest<'a>,
     transcript: &'a Transcript,
     /// As it was before the reading began, so that whatever is written meanwhile counts as new next time.
@@ -40,18 +40,18 @@ impl Ingest<'_> {
         transcript: &Transcript,
         stored: Option<StoredSession>,
     ) -> Result<Ingested> {
-        let Some(mut reading) = Reading::begin(self, transcript, stored)? else {
+        let Some(mut ingestion) = Ingestion::begin(self, transcript, stored)? else {
             return Ok(Ingested::Postponed);
         };
         loop {
-            if let Some(ingested) = reading.next_batch()? {
+            if let Some(ingested) = ingestion.next_batch()? {
                 return Ok(ingested);
             }
         }
     }
 }
 
-impl<'a> Reading<'a> {
+impl<'a> Ingestion<'a> {
     /// Finds where to go on from. `None` if the work is to be left to a caller with more time.
     fn begin(
         ingest: &'a Ingest<'a>,
@@ -60,15 +60,15 @@ impl<'a> Reading<'a> {
     ) -> Result<Option<Self>> {
         let Ingest { store, pace, .. } = ingest;
         let (file_metadata, _) = transcript.file_metadata().unwrap_or_default();
-        let reading = |follower, folded, target| {
+        let ingestion = |follower, folded, target| {
             Ok(Some(Self { ingest, transcript, file_metadata, follower, folded, target }))
         };
         let Some(stored) = stored else {
-            return reading(Follower::new(transcript), Folded::empty(), Target::NewSession);
+            return ingestion(Follower::new(transcript), Folded::empty(), Target::NewSession);
         };
         let follower = follower_after(store, &stored, transcript, file_metadata, pace.is_thorough)?;
         if let Some(follower) = follower {
-            return reading(follower, fold_of(store, &stored)?, Target::Append(stored));
+            return ingestion(follower, fold_of(store, &stored)?, Target::Append(stored));
         }
 
         // A newer segue that shares the store goes on from its own cursor, and would redo this one's work.
@@ -82,9 +82,13 @@ impl<'a> Reading<'a> {
         {
             let mut folded = Folded::empty();
             store.read_staged(&staged, &mut folded.fold)?;
-            return reading(follower, folded, Target::NextGeneration(stored, Some(staged.into())));
+            return ingestion(
+                follower,
+                folded,
+                Target::NextGeneration(stored, Some(staged.into())),
+            );
         }
-        reading(Follower::new(transcript), Folded::empty(), Target::NextGeneration(stored, None))
+        ingestion(Follower::new(transcript), Folded::empty(), Target::NextGeneration(stored, None))
     }
 
     /// Reads and stores one batch. `None` if another is to follow.

@@ -12,14 +12,14 @@ const ID: &str = "{id}";
 
 /// One pattern of one of an agent's formats.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
+pub(crate) struct Location {
     pub(crate) format: &'static Format,
     pub(crate) pattern: &'static str,
     /// Its position among its agent's, the best first.
     pub(crate) rank: usize,
 }
 
-/// What a place expects next, in some folder on its way.
+/// What a location expects next, in some folder on its way.
 pub(crate) struct Step {
     pub(crate) format: &'static Format,
     /// One part of the pattern, or all of [`ANYWHERE`].
@@ -28,20 +28,20 @@ pub(crate) struct Step {
     is_last: bool,
 }
 
-impl Place {
+impl Location {
     pub(crate) fn all(agent: &'static Agent) -> impl Iterator<Item = Self> {
         let formats = agent.formats.iter();
         let patterns =
-            formats.flat_map(|format| format.places.iter().map(move |it| (*format, *it)));
+            formats.flat_map(|format| format.locations.iter().map(move |it| (*format, *it)));
         patterns.enumerate().map(|(rank, (format, pattern))| Self { format, pattern, rank })
     }
 
     /// Those whose formats can be read just now.
     pub(crate) fn available(agent: &'static Agent, environment: &Environment) -> Vec<Self> {
-        Self::all(agent).filter(|place| (place.format.is_available)(environment)).collect()
+        Self::all(agent).filter(|location| (location.format.is_available)(environment)).collect()
     }
 
-    /// Whether it is the place of the file with this path from the top of a store.
+    /// Whether it is the location of the file with this path from the top of a store.
     pub(crate) fn holds(&self, relative: &Path) -> bool {
         let step = relative.parent().and_then(|folder| self.step(folder));
         step.zip(relative.file_name()).is_some_and(|(step, name)| step.admits_file(name))
@@ -54,7 +54,7 @@ impl Place {
         path.extension() == Path::new(self.pattern).extension()
     }
 
-    /// Whether a hook that names this file can mean one of this place.
+    /// Whether a hook that names this file can mean one of this location.
     pub(crate) fn may_be_reported(&self, path: &Path) -> bool {
         self.format.sessions.is_none()
             && !self.format.is_retired
@@ -71,7 +71,7 @@ impl Place {
             && (is_named || self.format.sessions.is_some())
     }
 
-    /// Whether this path from the top of a store is on the way to all of the place's sessions.
+    /// Whether this path from the top of a store is on the way to all of the location's sessions.
     pub(crate) fn passes_once(&self, relative: &Path) -> bool {
         let mut parts = self.pattern.split('/').peekable();
         relative.iter().all(|name| {
@@ -102,6 +102,11 @@ impl Step {
         if self.part.contains(['*', '{']) { None } else { Some(self.part) }
     }
 
+    /// Whether what it expects may be the file of one session.
+    pub(crate) fn expects_transcript(&self) -> bool {
+        (self.is_last || self.part == ANYWHERE) && self.format.sessions.is_none()
+    }
+
     pub(crate) fn admits_folder(&self, name: &OsStr) -> bool {
         !self.is_last && (self.part == ANYWHERE || admits(self.part, name))
     }
@@ -111,9 +116,9 @@ impl Step {
     }
 }
 
-/// What the places expect in the folder with this path from the top of a store, the best first.
-pub(crate) fn steps(places: &[Place], folder: &Path) -> Vec<Step> {
-    places.iter().filter_map(|place| place.step(folder)).collect()
+/// What the locations expect in the folder with this path from the top of a store, the best first.
+pub(crate) fn steps(locations: &[Location], folder: &Path) -> Vec<Step> {
+    locations.iter().filter_map(|location| location.step(folder)).collect()
 }
 
 /// Whether a name fits one part of a pattern.
@@ -122,16 +127,16 @@ fn admits(part: &str, name: &OsStr) -> bool {
     name.to_str().is_some_and(|name| name == part || matched(part, gap, name).is_some())
 }
 
-/// The paths in the store that fit the place, of one session if its id is given. The last part of
+/// The paths in the store that fit the location, of one session if its id is given. The last part of
 /// one need not exist.
 pub(crate) fn expand(
     store: &Path,
-    place: &str,
+    location: &str,
     id: Option<&str>,
 ) -> Vec<Result<PathBuf, ReadError>> {
-    let place = place.replace(ID, id.unwrap_or("*"));
+    let location = location.replace(ID, id.unwrap_or("*"));
     let (mut paths, mut problems) = (vec![store.to_owned()], Vec::new());
-    for part in place.split('/') {
+    for part in location.split('/') {
         if !part.contains('*') {
             paths.iter_mut().for_each(|path| path.push(part));
             continue;
@@ -154,10 +159,10 @@ pub(crate) fn expand(
     paths.into_iter().map(Ok).chain(problems).collect()
 }
 
-/// `None` unless the path ends as the place does. Otherwise the id in it, if the place has one.
-pub(crate) fn fit<'a>(place: &str, path: &'a Path) -> Option<Option<&'a str>> {
+/// `None` unless the path ends as the location does. Otherwise the id in it, if the location has one.
+pub(crate) fn fit<'a>(location: &str, path: &'a Path) -> Option<Option<&'a str>> {
     let (mut names, mut id) = (path.iter().rev(), None);
-    for part in place.rsplit('/') {
+    for part in location.rsplit('/') {
         let name = names.next()?.to_str()?;
         if part.contains(ID) {
             id = Some(matched(part, ID, name)?);
@@ -169,10 +174,10 @@ pub(crate) fn fit<'a>(place: &str, path: &'a Path) -> Option<Option<&'a str>> {
 }
 
 /// Where another session would be filed, beside this one.
-pub(crate) fn beside(place: &str, path: &Path, id: &str) -> Option<PathBuf> {
-    fit(place, path)??;
-    let depth = place.rsplit('/').position(|part| part.contains(ID))? + 1;
-    let parts: Vec<&str> = place.split('/').collect();
+pub(crate) fn beside(location: &str, path: &Path, id: &str) -> Option<PathBuf> {
+    fit(location, path)??;
+    let depth = location.rsplit('/').position(|part| part.contains(ID))? + 1;
+    let parts: Vec<&str> = location.split('/').collect();
     Some(path.ancestors().nth(depth)?.join(parts[parts.len() - depth..].join("/").replace(ID, id)))
 }
 
