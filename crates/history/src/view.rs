@@ -13,6 +13,7 @@ use crate::catalog::Catalog;
 use crate::database::Database;
 use crate::permission::Permissions;
 use crate::scope::Relations;
+use crate::withholding::Access;
 use crate::{Error, Result, Scope};
 
 /// Which projects the caller may read.
@@ -44,8 +45,8 @@ pub struct View {
     pub(crate) listed_tombstones: OnceCell<Arc<HashSet<SessionName>>>,
     pub(crate) relations: Relations,
     pub(crate) permissions: Permissions,
-    /// For each name that a document has printed, whether that session's words are withheld.
-    pub(crate) withheld_names: RefCell<HashMap<String, bool>>,
+    /// The caller's access to each session that a document has cited, by its printed name.
+    pub(crate) cited_sessions: RefCell<HashMap<String, Access>>,
 }
 
 impl View {
@@ -61,7 +62,7 @@ impl View {
             listed_tombstones: OnceCell::new(),
             relations: Relations::default(),
             permissions: Permissions::default(),
-            withheld_names: RefCell::default(),
+            cited_sessions: RefCell::default(),
         }
     }
 

@@ -2,7 +2,10 @@
 //!
 //! Nobody is handed the words of a forgotten session. Nor is an agent given those of one outside its scope.
 
-use segue_handoff::{Facts, quotes_any};
+use std::path::Path;
+
+use segue_handoff::{Citation, Facts, quotes_any};
+use segue_repo::Checkout;
 use segue_session::{Event, ParseResult, Redacted, Title};
 
 use crate::names::named_in_document;
@@ -12,17 +15,26 @@ use crate::{Result, Source, View};
 /// What an agent is shown in place of a text that it may not see.
 const WITHHELD_TEXT: &str = "[withheld: it quotes a session that is forgotten or out of scope]";
 
+/// Whether the caller may have the words of a session that a document cites.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Granted,
+    Denied,
+    /// The caller is an agent, and nothing here shows whose the session is.
+    Unknown,
+}
+
 impl View {
     /// The facts of a session's live events. A `focus` is the topic whose turns are to be favoured.
     pub fn facts(&self, source: &Source, focus: Option<&str>) -> Result<(Facts, ParseResult)> {
         let (mut facts, parsed) = source.facts(focus)?;
-        facts.withhold(|printed| self.withholds(printed));
+        facts.withhold(|citation| self.withholds(citation));
         Ok((facts, parsed))
     }
 
     /// Whether a text holds a handoff or a brief with words that are not to be handed on.
     pub fn quotes_withheld(&self, text: &str) -> bool {
-        quotes_any(text, |printed| self.withholds(printed))
+        quotes_any(text, |citation| self.withholds(citation))
     }
 
     /// An event as the caller may see it. A person sees all that a transcript holds.
@@ -33,12 +45,11 @@ impl View {
         event
     }
 
-    /// The text of a title, or the session's own if that came from one that is withheld.
+    /// The text of a title, or the session's own if that came from one that may not be the caller's to see.
     pub(crate) fn visible_title(&self, title: &Title) -> Option<String> {
+        let is_granted = |name: &String| self.access(name) == Access::Granted;
         match &title.inherited {
-            Some(inherited) if inherited.sessions.iter().any(|name| self.withholds(name)) => {
-                inherited.own.clone()
-            }
+            Some(inherited) if !inherited.sessions.iter().all(is_granted) => inherited.own.clone(),
             _ => title.text.clone(),
         }
     }
@@ -48,28 +59,59 @@ impl View {
         self.is_confined() || self.has_forgotten().unwrap_or(true)
     }
 
-    /// Whether the words of the session that a document named so are withheld. If the store cannot say, they are.
-    fn withholds(&self, printed: &str) -> bool {
-        if let Some(known) = self.withheld_names.borrow().get(printed) {
-            return *known;
+    fn withholds(&self, citation: Citation<'_>) -> bool {
+        match self.access(citation.session) {
+            Access::Granted => false,
+            Access::Denied => true,
+            // The folder is the only evidence left, and tells nothing of others if the subject is from this machine.
+            Access::Unknown => {
+                self.access(citation.subject) != Access::Unknown
+                    || !citation.folder.is_some_and(|folder| self.is_folder_of_project(folder))
+            }
         }
-        let is_withheld = self.may_withhold() && self.is_withheld_name(printed).unwrap_or(true);
-        self.withheld_names.borrow_mut().insert(printed.to_owned(), is_withheld);
-        is_withheld
     }
 
-    fn is_withheld_name(&self, printed: &str) -> Result<bool> {
-        let Some(name) = named_in_document(self, printed) else { return Ok(false) };
-        if self.is_forgotten(&name)? {
-            return Ok(true);
+    /// Whether a folder is in this project. One that is not on this machine is judged by its name.
+    fn is_folder_of_project(&self, folder: &str) -> bool {
+        let exclusions = &self.invocation.config.exclude;
+        if exclusions.cover(folder) {
+            return false;
+        }
+        if !Path::new(folder).is_dir() {
+            return folder.split(['/', '\\']).any(|part| part == self.here().name());
+        }
+        self.relations.is_member(self.here(), &Checkout::of(Path::new(folder)))
+    }
+
+    /// The caller's access to the session that a document named so. If the store cannot say, there is none.
+    fn access(&self, printed: &str) -> Access {
+        if !self.may_withhold() {
+            return Access::Granted;
+        }
+        if let Some(known) = self.cited_sessions.borrow().get(printed) {
+            return *known;
+        }
+        let access = self.decide_access(printed).unwrap_or(Access::Denied);
+        self.cited_sessions.borrow_mut().insert(printed.to_owned(), access);
+        access
+    }
+
+    fn decide_access(&self, printed: &str) -> Result<Access> {
+        let name = named_in_document(self, printed);
+        if let Some(name) = &name
+            && self.is_forgotten(name)?
+        {
+            return Ok(Access::Denied);
         }
         if !self.is_confined() {
-            return Ok(false);
+            return Ok(Access::Granted);
         }
-        let Some(source) = self.unchecked_source(&name)? else { return Ok(false) };
-        Ok(matches!(
-            self.permission_to_follow(&source)?,
-            Permission::Excluded | Permission::OutOfScope
-        ))
+        let Some(name) = name else { return Ok(Access::Unknown) };
+        let Some(source) = self.unchecked_source(&name)? else { return Ok(Access::Unknown) };
+        Ok(match self.permission_to_follow(&source)? {
+            Permission::Granted => Access::Granted,
+            Permission::Excluded | Permission::OutOfScope => Access::Denied,
+            Permission::Unplaced => Access::Unknown,
+        })
     }
 }

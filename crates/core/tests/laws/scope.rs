@@ -382,6 +382,34 @@ fn a_whole_handoff_from_outside_the_scope_reaches_no_agent_however_it_came() {
     }
 }
 
+#[test]
+fn a_handoff_of_a_session_that_is_gone_is_judged_by_its_folder() {
+    for (fence, folder) in [
+        (Fence::Excluded, None),
+        (Fence::Unrelated, None),
+        (Fence::Unrelated, Some("/other/machine/vault")),
+    ] {
+        assert_eq!(leak(&told_of_lost_session(fence, folder)), None, "{fence:?}, {folder:?}");
+    }
+    let of_this_project = told_of_lost_session(Fence::Unrelated, Some("/other/machine/shop/api"));
+    assert!(of_this_project.contains("Never rename the walrus table."));
+}
+
+/// What an agent is told of a pasted handoff whose session is nowhere, and which may give another folder.
+fn told_of_lost_session(fence: Fence, folder: Option<&str>) -> String {
+    let mut scene = Scene::new(fence, 1 << 20);
+    let lost = scene.vault[0].clone();
+    scene.world.store = "other";
+    let mut text = handoff(&scene.world.person("vault"), &lost.id).unwrap();
+    scene.world.store = "store";
+    if let Some(folder) = folder {
+        text = text.replace(scene.world.home.join("vault").to_str().unwrap(), folder);
+    }
+    std::fs::remove_dir_all(lost.path.parent().unwrap()).unwrap();
+    scene.in_shop(|transcript| transcript.user(&text));
+    scene.hooks() + &scene.tools(Visibility::Workspace)
+}
+
 proptest! {
     #![proptest_config(crate::seeded(20))]
 

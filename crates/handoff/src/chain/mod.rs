@@ -14,7 +14,7 @@ use inheritance::Inheritance;
 use jiff::Timestamp;
 use segue_session::{Header, Line};
 use serde::{Deserialize, Serialize};
-pub use withholding::quotes_any;
+pub use withholding::{Citation, quotes_any};
 
 use crate::facts::{Facts, Position};
 use crate::read_back;
@@ -30,6 +30,8 @@ pub struct Link {
     /// The earlier session, by the name that was printed, which is mostly a prefix. That of a
     /// [planning session](Self::planning_session) is its id alone until it has been read.
     pub session: String,
+    /// The folder in which the text says that it worked.
+    folder: Option<String>,
     pub(crate) line: Line,
     time: Option<Timestamp>,
     kind: LinkKind,
@@ -69,9 +71,11 @@ impl Link {
             LinkKind::Mention
         };
         let session = said.session.clone();
+        let folder = said.folder.clone();
         let inheritance = Inheritance::in_document(said, line);
         Some(Self {
             session,
+            folder,
             line,
             time,
             kind,
@@ -84,7 +88,15 @@ impl Link {
     pub(crate) fn to_planning(id: &str, line: Line, time: Option<Timestamp>) -> Self {
         let session = id.to_owned();
         let inheritance = Inheritance::default();
-        Self { session, line, time, kind: LinkKind::Plan, is_continued: false, inheritance }
+        Self {
+            session,
+            folder: None,
+            line,
+            time,
+            kind: LinkKind::Plan,
+            is_continued: false,
+            inheritance,
+        }
     }
 
     /// The id of the session, of the same agent, in which the plan was made. `None` once that has been read.

@@ -6,21 +6,37 @@ use super::Inheritance;
 use crate::facts::{Facts, Statement};
 use crate::read_back;
 
-/// Whether a text holds a handoff or a brief that is of, or quotes, a session with such a printed name.
-pub fn quotes_any(text: &str, mut is_withheld: impl FnMut(&str) -> bool) -> bool {
+/// A session that a handoff or a brief is of, or quotes. Sessions go by their printed names.
+#[derive(Clone, Copy, Debug)]
+pub struct Citation<'a> {
+    pub session: &'a str,
+    /// The session that the document is of.
+    pub subject: &'a str,
+    /// The folder in which the document says that its subject worked.
+    pub folder: Option<&'a str>,
+}
+
+/// Whether a text holds a handoff or a brief that cites a session whose words are withheld.
+pub fn quotes_any(text: &str, mut is_withheld: impl FnMut(Citation<'_>) -> bool) -> bool {
     let Some(document) = read_back(text) else { return false };
-    is_withheld(&document.session)
-        || document.quotations.iter().any(|quotation| is_withheld(&quotation.session))
+    let subject = document.session.as_str();
+    let folder = document.folder.as_deref();
+    let quoted = document.quotations.iter().map(|quotation| quotation.session.as_str());
+    let mut cited = std::iter::once(subject).chain(quoted);
+    cited.any(|session| is_withheld(Citation { session, subject, folder }))
 }
 
 impl Facts {
-    /// Removes all that is quoted of some sessions, which are known by their printed names.
-    pub fn withhold(&mut self, mut is_withheld: impl FnMut(&str) -> bool) {
+    /// Removes all that is quoted of the sessions whose words are withheld.
+    pub fn withhold(&mut self, mut is_withheld: impl FnMut(Citation<'_>) -> bool) {
         for link in &mut self.links {
-            if is_withheld(&link.session) {
+            let subject = link.session.as_str();
+            let folder = link.folder.as_deref();
+            let mut is_theirs = |session: &str| is_withheld(Citation { session, subject, folder });
+            if is_theirs(subject) {
                 link.inheritance.given_title = None;
             }
-            link.inheritance.withhold(&mut is_withheld);
+            link.inheritance.withhold(&mut is_theirs);
         }
         let mut is_theirs = |text: &str| quotes_any(text, &mut is_withheld);
         self.outputs.retain(|output| !is_theirs(&output.returned.text));

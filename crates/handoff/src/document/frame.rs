@@ -93,7 +93,7 @@ impl Writer<'_> {
         let user_turns = messages.iter().filter(|message| message.is_human()).count();
         let mut details = Vec::new();
         if let Some(cwd) = &header.cwd {
-            details.push(format!("In {}", quote::name(cwd)));
+            details.push(format!("{}{}", label::FOLDER, quote::name(cwd)));
         }
         if let Some(model) = &header.model {
             details.push(quote::name(model));

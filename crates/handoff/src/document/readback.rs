@@ -26,6 +26,7 @@ pub(super) mod heading {
 
 /// The fixed words before and between quotations.
 pub(super) mod label {
+    pub(crate) const FOLDER: &str = "In ";
     pub(crate) const TITLE: &str = "Title: ";
     pub(crate) const BEGINNING: &str = "The work began with ";
     pub(crate) const LATER_CHECKPOINT: &str =
@@ -65,6 +66,8 @@ pub struct ReadBack {
     pub handle: Option<String>,
     pub quotations: Vec<Quotation>,
     pub(crate) is_brief: bool,
+    /// The folder in which the session worked.
+    pub(crate) folder: Option<String>,
     pub(crate) title: Option<String>,
     /// The user's turns and the task's replies, oldest first.
     pub(crate) conversation: Vec<Said>,
@@ -137,6 +140,12 @@ pub fn read_back(markdown: &str) -> Option<ReadBack> {
             continue;
         } else if let Some(title) = line.strip_prefix(label::TITLE) {
             found.title = Some(title.trim_matches(['“', '”']).to_owned());
+            continue;
+        } else if heading.is_empty()
+            && found.folder.is_none()
+            && let Some(details) = line.strip_prefix(label::FOLDER)
+        {
+            found.folder = details.split(" · ").next().map(str::to_owned);
             continue;
         }
         let first = found.quotations.len();

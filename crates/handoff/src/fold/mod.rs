@@ -28,7 +28,7 @@ use crate::{Link, PlanningTitle, title};
 
 /// The version of the fold. Raise it whenever the same events give other facts, or a [`Fold`] is
 /// serialised otherwise.
-pub const DIGEST_VERSION: u16 = 3;
+pub const DIGEST_VERSION: u16 = 4;
 
 /// How many versions of the to-do list are kept. Only the last live one is used, and no rewind goes
 /// back past this many.

@@ -10,6 +10,8 @@ use crate::world::{AGENTS, OWN, World, Written};
 
 const OWN_SESSIONS: usize = 8;
 const SESSIONS_PER_PROJECT: usize = 4;
+/// A command examines each of Codex's folders for a day, so every history here covers the same days.
+const DAYS: u32 = 3;
 
 /// What has become of the other projects' sessions.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +77,7 @@ fn costs(seed: u64, elsewhere: usize, others: Others) -> Vec<[u64; 2]> {
     let own = Vec::from_iter((0..OWN_SESSIONS).map(|index| world.begin(AGENTS[index % 4], OWN)));
     let mut names = Vec::new();
     for index in 0..elsewhere {
-        world.day = world.random.u32(..28);
+        world.day = index as u32 % DAYS;
         let agent = AGENTS[(index + world.random.usize(..2)) % 4];
         names.push(world.begin(agent, 1 + (index / SESSIONS_PER_PROJECT) as u32).name);
     }
