@@ -236,7 +236,7 @@ fn successors(
         let is_going = |printed: &str| {
             named_in_document(view, printed).is_some_and(|name| going.contains(&name))
         };
-        if facts.links().iter().any(|(_, link)| is_going(&link.session)) {
+        if facts.cited_sessions().iter().any(|printed| is_going(printed)) {
             successors.push(session.name.clone());
         }
     }

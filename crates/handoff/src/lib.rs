@@ -26,7 +26,7 @@ mod shell;
 mod title;
 mod working_tree;
 
-pub use chain::{Citation, Earlier, Link, is_same_rule, quotes_any, rule_key};
+pub use chain::{Citation, Citations, Earlier, Link, WITHHELD_TEXT, is_same_rule, rule_key};
 pub use digest::{ChangedPath, Digest, Verdict};
 pub use document::brief::{Mention, SessionState, brief, recap, short_brief};
 pub use document::pieces::{Piece, pieces};

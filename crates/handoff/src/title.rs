@@ -9,11 +9,11 @@ use segue_session::{
     Liveness, Notice, Progress, SessionName, Sink, Title, pattern,
 };
 
-use crate::Fold;
 use crate::facts::{Facts, Message};
 use crate::fold::names_handoff;
 use crate::language::pasted;
 use crate::language::requests::{is_substantive, says_to_go_on, subjects};
+use crate::{Citations, Fold};
 
 const MAX_TITLE_BYTES: usize = 160;
 
@@ -28,6 +28,9 @@ pub type PlanningTitle<'a> = &'a dyn Fn(&str) -> Option<(SessionName, Title)>;
 
 /// A one-line title from a text. `None` if the text names no work, as "continue" does not.
 pub fn title_of(text: &str) -> Option<String> {
+    if Citations::in_text(text).is_some() {
+        return None;
+    }
     let text = clean(text::head(text.trim(), SOURCE_BYTES));
     if [HANDOFF.opening, BRIEF.opening, HANDOFF_REQUEST].iter().any(|own| text.starts_with(own)) {
         return None;

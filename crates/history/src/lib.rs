@@ -5,7 +5,7 @@
 //!
 //! 1. [`History::refresh`] archives what is new in a [`Selection`] of sessions, within a [`Budget`].
 //! 2. The [`View`] reads, and never changes the archive. [`View::sessions`] gives the selected sessions that are in
-//!    the caller's [`Scope`], and [`View::source`] is the one way to a session's events.
+//!    the caller's [`Scope`], and [`View::source`] gives the events of one that the caller may see.
 //!
 //! The public modules are built on those two. [`select`] finds the session that an argument names, and [`chain`]
 //! gathers a session's facts with those of its subagents and of the sessions that it continues.

@@ -1,4 +1,4 @@
-//! Decides whether one session is in an agent's scope. Every way to a session's events asks here.
+//! Decides whether one session is in an agent's scope. Every [`Source`] is given out through it.
 
 use std::cell::RefCell;
 use std::path::Path;

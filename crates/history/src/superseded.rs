@@ -30,9 +30,11 @@ enum Agreement {
 impl View {
     /// Warns if a refresh has found that a transcript lost events.
     pub(crate) fn warn_if_shortened(&self, before: Option<&StoredSession>, after: &StoredSession) {
+        // A newer reader may find fewer events in the same file.
         if let Some(before) = before
             && after.extent.events < before.extent.events
-            && after.source.file_metadata.size < before.source.file_metadata.size
+            && after.source.file_metadata != before.source.file_metadata
+            && after.source.file_metadata.size <= before.source.file_metadata.size
         {
             self.invocation.warn(format!(
                 "the transcript of {} was rewritten, and now has {} where it had {}; the archive keeps the rest",

@@ -67,15 +67,22 @@ impl View {
         Ok(Tombstones::Listed(self.listed_tombstones.get_or_init(listed).clone()))
     }
 
-    /// Warns of the forgotten sessions that began in the selected project and have been worked in since.
-    /// Otherwise an older session would pass for the latest.
+    /// Gives [`passed_over`](Self::passed_over) as a warning. A hook has nowhere to show one.
     pub fn warn_if_continued(&self, sessions: &Sessions) -> Result<()> {
-        let Some((store, project)) = self.store()?.zip(sessions.project.as_ref()) else {
-            return Ok(());
-        };
-        if self.is_agent_waiting() {
-            return Ok(());
+        if !self.is_agent_waiting()
+            && let Some(warning) = self.passed_over(sessions)?
+        {
+            self.invocation.warn(warning);
         }
+        Ok(())
+    }
+
+    /// Words on the forgotten sessions that began in the selected project and have been worked in since.
+    /// Without them, an older session would pass for the latest.
+    pub fn passed_over(&self, sessions: &Sessions) -> Result<Option<String>> {
+        let Some((store, project)) = self.store()?.zip(sessions.project.as_ref()) else {
+            return Ok(None);
+        };
         let mut continued = Vec::new();
         for session in &sessions.forgotten {
             if self.has_gone_on(session, &store)? && self.began_in(session, project)? {
@@ -83,16 +90,15 @@ impl View {
             }
         }
         let Some(newest) = continued.iter().max_by_key(|session| session.modified) else {
-            return Ok(());
+            return Ok(None);
         };
         let name = self.short_name(&newest.name);
-        self.invocation.warn(match continued.len() {
+        Ok(Some(match continued.len() {
             1 => format!("{name} has gone on since it was forgotten, and is left out"),
             count => format!(
                 "{count} sessions have gone on since they were forgotten and are left out, the newest being {name}"
             ),
-        });
-        Ok(())
+        }))
     }
 
     /// A file's time alone does not show it, since a copy or a restore sets that too.

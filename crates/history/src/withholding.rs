@@ -1,19 +1,16 @@
-//! Keeps a session's words from coming out by way of a later one that holds its handoff or its brief.
+//! Keeps a session's words from coming out by way of a later one that holds what segue printed of it.
 //!
 //! Nobody is handed the words of a forgotten session. Nor is an agent given those of one outside its scope.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use segue_handoff::{Citation, Facts, quotes_any};
+use segue_handoff::{Citation, Citations, Facts, WITHHELD_TEXT};
 use segue_repo::Checkout;
 use segue_session::{Event, ParseResult, Redacted, Title};
 
 use crate::names::named_in_document;
 use crate::permission::Permission;
 use crate::{Result, Source, View};
-
-/// What an agent is shown in place of a text that it may not see.
-const WITHHELD_TEXT: &str = "[withheld: it quotes a session that is forgotten or out of scope]";
 
 /// Whether the caller may have the words of a session that a document cites.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,14 +29,20 @@ impl View {
         Ok((facts, parsed))
     }
 
-    /// Whether a text holds a handoff or a brief with words that are not to be handed on.
+    /// Whether a text holds what segue printed of a session whose words are not to be handed on.
     pub fn quotes_withheld(&self, text: &str) -> bool {
-        quotes_any(text, |citation| self.withholds(citation))
+        Citations::in_text(text)
+            .is_some_and(|citations| citations.iter().any(|citation| self.withholds(citation)))
     }
 
-    /// An event as the caller may see it. A person sees all that a transcript holds.
+    /// Whether the caller may see an event's text. A person sees all that a transcript holds.
+    pub fn may_see(&self, event: &Event<'_>) -> bool {
+        !self.is_confined() || !self.quotes_withheld(&event.text)
+    }
+
+    /// The event, with a note in place of its text unless the caller [may see](Self::may_see) that.
     pub fn screened<'a>(&self, event: Redacted<Event<'a>>) -> Redacted<Event<'a>> {
-        if self.is_confined() && self.quotes_withheld(&event.text) {
+        if !self.may_see(&event) {
             return Redacted::new(Event { text: WITHHELD_TEXT.into(), ..event.into_inner() });
         }
         event
@@ -60,25 +63,30 @@ impl View {
     }
 
     fn withholds(&self, citation: Citation<'_>) -> bool {
-        match self.access(citation.session) {
-            Access::Granted => false,
-            Access::Denied => true,
+        match (self.access(citation.session()), citation) {
+            (Access::Granted, _) | (Access::Unknown, Citation::Named(_)) => false,
+            (Access::Denied, _) => true,
             // The folder is the only evidence left, and tells nothing of others if the subject is from this machine.
-            Access::Unknown => {
-                self.access(citation.subject) != Access::Unknown
-                    || !citation.folder.is_some_and(|folder| self.is_folder_of_project(folder))
+            (Access::Unknown, Citation::Quoted { subject, folder, .. }) => {
+                self.access(subject) != Access::Unknown
+                    || !folder.is_some_and(|folder| self.is_folder_of_project(folder))
             }
         }
     }
 
-    /// Whether a folder is in this project. One that is not on this machine is judged by its name.
+    /// Whether a folder is in this project. One that is not on this machine is if its path ends with the
+    /// project's name, or with that and one of the project's subfolders.
     fn is_folder_of_project(&self, folder: &str) -> bool {
         let exclusions = &self.invocation.config.exclude;
         if exclusions.cover(folder) {
             return false;
         }
         if !Path::new(folder).is_dir() {
-            return folder.split(['/', '\\']).any(|part| part == self.here().name());
+            let parts = Vec::from_iter(folder.split(['/', '\\']));
+            let Some(top) = parts.iter().rposition(|part| *part == self.here().name()) else {
+                return false;
+            };
+            return self.here().root().join(PathBuf::from_iter(&parts[top + 1..])).is_dir();
         }
         self.relations.is_member(self.here(), &Checkout::of(Path::new(folder)))
     }

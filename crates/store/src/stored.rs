@@ -115,7 +115,7 @@ pub struct SessionMetadata {
     pub origin: Option<String>,
     pub forked: bool,
     pub only_imported: bool,
-    /// It holds a handoff or a brief whose work it may have gone on with.
+    /// It may have gone on with the work of a handoff or a brief, or holds what segue printed of a session.
     pub has_links: bool,
 }
 

@@ -94,5 +94,5 @@ fn description(change: &BlamedChange) -> String {
         Basis::EditedForCommit => format!("edited {path} before the commit"),
         Basis::Edited => format!("edited {path}"),
     };
-    if change.rewound { description + ", in a turn that was rewound" } else { description }
+    if change.rewound { description + ", in a turn that was rewound or lost" } else { description }
 }

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::brief::at_work;
-use crate::hooks::start;
+use crate::hooks::{notice_at_start, start};
 use crate::story::number;
 use crate::world::{NOW, World};
 
@@ -153,6 +153,9 @@ fn a_forgotten_session_that_goes_on_is_reported_in_its_project() {
         let expected = "claude:00000002 has gone on since it was forgotten";
         assert!(warnings("shop", command).contains(expected), "{}", warnings("shop", command));
     }
+    world.enable("shop", "");
+    let notice = notice_at_start(&world);
+    assert!(notice.contains("claude:00000002 has gone on since it was forgotten"), "{notice}");
     fs::create_dir(world.home.join("blog")).unwrap();
     assert!(!warnings("blog", "list").contains("forgotten"));
     assert!(world.listed("shop") == [1] && !world.store_holds("xylophonist"));

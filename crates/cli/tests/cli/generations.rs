@@ -79,6 +79,39 @@ fn what_a_transcript_loses_stays_in_the_archive_until_it_is_forgotten() {
 }
 
 #[test]
+fn a_scan_warns_of_a_transcript_that_has_lost_its_end() {
+    for lose in &LOSSES[..2] {
+        let world = World::with_shop();
+        whole(&world).save();
+        world.json(&["scan", "--all"]);
+        lose(&world);
+        let warnings = world.segue(&["scan", "--all"]).stderr;
+        assert!(warnings.contains("the archive keeps the rest"), "{warnings}");
+    }
+}
+
+#[test]
+fn blame_knows_an_edit_that_the_transcript_has_lost() {
+    for lose in &LOSSES[1..] {
+        let world = World::with_shop();
+        let file = world.write("shop/otter.py", "sleep_until_noon()\n");
+        let story = start(&world).user("Let the otter sleep.");
+        let story = story.edit(file.to_str().unwrap(), "wake()", "sleep_until_noon()").save();
+        world.json(&["scan", "--all"]);
+        lose(&world);
+        world.json(&["scan", "--all"]);
+        story.delete();
+        let changes =
+            world.json(&["-C", "shop", "blame", "otter.py:1"])["sessions"][0]["changes"].take();
+        let change = &changes[0];
+        assert_eq!(
+            json!([change["line"], change["basis"], change["rewound"], change["request"]]),
+            json!([4, "wrote_line", true, null])
+        );
+    }
+}
+
+#[test]
 fn a_pointer_keeps_its_meaning_before_the_archive_has_caught_up() {
     let world = World::with_shop();
     whole(&world).save();

@@ -34,6 +34,14 @@ pub(crate) fn start(world: &World, own: &Story, source: &str) -> String {
     hook(world, own, "SessionStart", json!({"source": source}))
 }
 
+/// What the user is shown when a new session starts.
+pub(crate) fn notice_at_start(world: &World) -> String {
+    let call = input(world, &world.story(99, "shop"), "SessionStart", json!({"source": "startup"}));
+    let answer: Value =
+        serde_json::from_str(&world.fed(&[], &["hook", "claude"], &call).stdout).unwrap();
+    answer["systemMessage"].as_str().unwrap().to_owned()
+}
+
 fn enabled() -> World {
     let world = World::new();
     world.enable("shop", "");

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::hooks::start;
 use crate::mcp::Client;
-use crate::story::Story;
+use crate::story::{Story, number};
 use crate::world::World;
 
 const MARKER: &str = "walrus";
@@ -126,4 +126,49 @@ fn a_forgotten_sessions_words_are_not_handed_on_by_the_one_that_took_its_handoff
         world.write(".segue/config.toml", "[projects.'~/vault']\nenabled = true");
         assert!(!start(&world, &successor, "compact").contains(MARKER));
     }
+}
+
+#[test]
+fn what_a_command_printed_of_another_project_is_withheld_from_agents() {
+    for command in [
+        "list --all",
+        "list --all --json",
+        "search --all ledger",
+        "search --all ledger --json",
+        "-C vault blame ledger.py",
+        "-C vault brief",
+    ] {
+        let (world, _) = with_vault("vault/ledger.py");
+        world.json(&["scan", "--all"]);
+        let printed = world.segue(&Vec::from_iter(command.split(' '))).stdout;
+        assert!(printed.contains(MARKER), "{command}: {printed}");
+        world.story(2, "shop").user("Look around.").run("./look", &printed).limit().save();
+
+        world.enable("shop", "");
+        let mut client = Client::new(&world, &[]);
+        let shown = client.call("show", json!({"session": "00000002", "lines": "3"})).unwrap();
+        let handoff = client.call("handoff", json!({"session": "00000002"})).unwrap();
+        assert!(
+            shown.contains("[withheld") && !handoff.contains(MARKER),
+            "{command}: {shown}{handoff}"
+        );
+
+        let successors = world.json(&["forget", "00000001"])["successors"].take();
+        assert_eq!(number(&successors[0]), 2, "{command}");
+    }
+}
+
+#[test]
+fn notes_that_only_have_a_handoffs_title_are_not_withheld() {
+    let world = World::with_shop();
+    let notes = "# Handoff: Walrus feeding\n- Thaw the herring first.";
+    world
+        .story(1, "shop")
+        .user("Read notes.md and go on.")
+        .run("cat notes.md", notes)
+        .limit()
+        .save();
+    world.enable("shop", "");
+    let handoff = Client::new(&world, &[]).call("handoff", json!({"session": "00000001"})).unwrap();
+    assert!(handoff.contains("Thaw the herring first."), "{handoff}");
 }

@@ -5,12 +5,12 @@ use std::ops::ControlFlow;
 
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
-use segue_handoff::{Edited, Facts};
+use segue_handoff::{Edited, Facts, Fold};
 use segue_history::names::named_in_document;
 use segue_history::{Result, Source, View};
 use segue_repo::Commit;
 use segue_session::text::clean;
-use segue_session::{Event, Kind, Line, LineRange, paths};
+use segue_session::{Branch, Event, Kind, Line, LineRange, Sink, paths};
 
 use super::edits::adds;
 use super::reply::{Basis, BlamedChange};
@@ -30,6 +30,16 @@ pub(super) struct Evidence<'a> {
     line: Option<&'a str>,
     /// When each of the commit's files was committed before it.
     previous: HashMap<&'a str, Option<Timestamp>>,
+}
+
+/// An edit of one of the target's files.
+struct Edit {
+    line: Line,
+    time: Option<Timestamp>,
+    path: String,
+    rewound: bool,
+    /// It adds the target's line.
+    has_written: bool,
 }
 
 impl<'a> Evidence<'a> {
@@ -60,22 +70,24 @@ impl<'a> Evidence<'a> {
         let own_edits = edits.iter().filter(|(edit, _)| edit.within.is_none());
         let writing =
             self.lines_that_write(source, &own_edits.map(|(edit, _)| edit.line).collect())?;
-        let mut changes = Vec::new();
-        for (edit, path) in edits {
-            let has_written = match edit.within {
+        let mut found = Vec::new();
+        for (Edited { line, time, rewound, within, .. }, path) in edits {
+            let has_written = match within {
                 Some((subagent, line)) => self.subagent_wrote(subagent, *line)?,
-                None => writing.contains(&edit.line),
+                None => writing.contains(&line),
             };
-            let basis = match &self.target.commit {
-                None if has_written => Basis::WroteLine,
-                None => Basis::Edited,
-                // A file that is written whole repeats the lines that it had.
-                Some(commit) if has_written && !is_after(commit, edit.time) => Basis::WroteLine,
-                Some(commit) if self.led_to(commit, &path, edit.time) => Basis::EditedForCommit,
-                Some(_) => continue,
-            };
-            let Edited { line, time, rewound, .. } = edit;
-            let path = Some(clean(&paths::shown(cwd, &path)));
+            found.push(Edit { line, time, path, rewound, has_written });
+        }
+        // An edit that only moved to another line is in both.
+        let current = HashSet::from_iter(found.iter().map(|edit| (edit.time, edit.path.clone())));
+        let superseded = self.superseded_edits(source, cwd)?.into_iter();
+        found.extend(superseded.filter(|edit| !current.contains(&(edit.time, edit.path.clone()))));
+
+        let mut changes = Vec::new();
+        for edit in found {
+            let Some(basis) = self.basis(&edit) else { continue };
+            let Edit { line, time, rewound, .. } = edit;
+            let path = Some(clean(&paths::shown(cwd, &edit.path)));
             changes.push(BlamedChange { line, time, basis, path, rewound, request: None });
         }
         if let Some(commit) = &self.target.commit {
@@ -94,6 +106,45 @@ impl<'a> Evidence<'a> {
             }
         }
         Ok(changes)
+    }
+
+    /// `None` if the edit has nothing to do with the target's commit.
+    fn basis(&mut self, edit: &Edit) -> Option<Basis> {
+        match &self.target.commit {
+            None if edit.has_written => Some(Basis::WroteLine),
+            None => Some(Basis::Edited),
+            // A file that is written whole repeats the lines that it had.
+            Some(commit) if edit.has_written && !is_after(commit, edit.time) => {
+                Some(Basis::WroteLine)
+            }
+            Some(commit) if self.led_to(commit, &edit.path, edit.time) => {
+                Some(Basis::EditedForCommit)
+            }
+            Some(_) => None,
+        }
+    }
+
+    /// The edits that only an earlier version of the transcript has. Losing their record did not undo them.
+    fn superseded_edits(&self, source: &Source, cwd: &str) -> Result<Vec<Edit>> {
+        let is_wanted =
+            |event: &Event<'_>| matches!(event.kind, Kind::Call { .. } | Kind::Result { .. });
+        let mut fold = Fold::default();
+        let mut writing = HashSet::default();
+        for event in source.superseded(LineRange::ALL, &is_wanted)? {
+            if self.line.is_some_and(|wanted| adds(&event.text, wanted)) {
+                writing.insert(event.line);
+            }
+            _ = fold.event(event.into_inner());
+        }
+        let facts = fold.finish(&Branch::default());
+        let edits = facts.edits().map(|Edited { line, time, path, .. }| Edit {
+            line,
+            time,
+            path: paths::join(cwd, path),
+            rewound: true,
+            has_written: writing.contains(&line),
+        });
+        Ok(edits.filter(|edit| self.paths.contains(&*edit.path)).collect())
     }
 
     /// Whether a subagent's call on one of its own lines adds the target's line.

@@ -58,7 +58,8 @@ pub struct BlamedChange {
     pub basis: Basis,
     /// The file, as the session knew it. Null for the making of a commit.
     pub path: Option<String>,
-    /// It was made in a turn that was then rewound, which does not restore files in every agent.
+    /// It was made in a turn that was then rewound or lost from the transcript. Going back does not restore
+    /// files in every agent.
     pub rewound: bool,
     /// The request that led to it. Null if there is none, or it was rewound.
     pub request: Option<Quote>,

@@ -69,6 +69,9 @@ pub struct Brief {
     /// The time of that last session's last record.
     #[serde(skip)]
     pub(crate) updated: Option<Timestamp>,
+    /// Words for the user on a forgotten session that has gone on.
+    #[serde(skip)]
+    pub(crate) passed_over: Option<String>,
 }
 
 impl Schema for Brief {
@@ -175,7 +178,8 @@ pub(crate) fn brief_for(history: &History, reader: &Reader<'_>) -> Result<Brief>
         recollection.leave_of(Budget { tokens: memory_budget, bytes: reader.max_bytes });
 
     let running_names = running.iter().map(|preview| preview.session.name.clone()).collect();
-    let mut brief = Brief { running: running_names, ..Brief::default() };
+    let passed_over = view.passed_over(&sessions)?;
+    let mut brief = Brief { running: running_names, passed_over, ..Brief::default() };
     if let Some((subject, digest)) = &work {
         let own = mentions.of_subject(subject.preview, digest.ending(), subject.last_branch());
         brief.session = Some(subject.preview.session.name.clone());

@@ -42,7 +42,7 @@ pub(super) fn after_command(
             &stored,
             store.event_before(&stored, lines.first, 0)?,
             &mut |event: Event<'_>| {
-                if stored.branch.is_live(event.line) {
+                if stored.branch.is_live(event.line) && view.may_see(&event) {
                     fix.push(&event)
                 } else {
                     ControlFlow::Continue(())

@@ -52,7 +52,7 @@ pub(super) fn point_to(
             return Ok(Vec::new());
         }
         let event = store.event(document)?;
-        if event.actor != Actor::Main {
+        if event.actor != Actor::Main || !view.may_see(&event) {
             return Ok(Vec::new());
         }
         sessions.insert(document.session, stored);

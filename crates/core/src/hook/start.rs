@@ -127,7 +127,10 @@ fn reply_with(hook: &Hook<'_>, brief: Brief) -> HookReply {
     if brief.pins_left_out > 0 {
         topics.push(format!("{} with no room", counted(brief.pins_left_out, "pin")));
     }
-    let notice =
+    let mut notice =
         format!("segue told the agent of {} ({} tokens).", topics.join(" and "), brief.tokens);
+    if let Some(passed_over) = &brief.passed_over {
+        notice += &format!(" {passed_over}.");
+    }
     HookReply::saying(brief.markdown, notice)
 }

@@ -212,8 +212,7 @@ impl<'a> SessionSearch<'a> {
     fn occurrence(&self, event: Redacted<Event<'_>>) -> Option<Occurrence> {
         let SearchRequest { query: wanted, filter, .. } = self.request;
         let Preview { session, metadata, .. } = self.preview;
-        let event = self.view.screened(event);
-        if !event.text.contains(wanted) {
+        if !event.text.contains(wanted) || !self.view.may_see(&event) {
             return None;
         }
         let document = DocumentMetadata::of(0, (0, 0), &event)?;

@@ -109,7 +109,11 @@ impl RankedSearch<'_> {
             let document = found.document();
             let ArchivedSession { session, stored, neighbour } = *self.sessions.of(&document);
             let event = self.view.store_of(stored.id)?.event(&document)?;
-            let event = self.view.screened(stored.redacted(event));
+            // That it matches would tell what it says.
+            if !self.view.may_see(&event) {
+                continue;
+            }
+            let event = stored.redacted(event);
             let snippet = |text: &str| match (&found.ranked, found.near) {
                 (None, Some(near)) => Snippet::of_piece(text, near.offset, &mut matcher),
                 _ => Snippet::of(text, &mut matcher),

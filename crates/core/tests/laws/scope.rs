@@ -11,6 +11,7 @@ use segue_core::{Filter, HandoffRequest, ListRequest, Mode, SearchRequest, ShowR
 use segue_history::{History, Urgency, Visibility};
 use segue_memory::{ConflictsRequest, DistillRequest, Draft, MemoryFilter};
 
+use crate::copies::{Delivery, Shape};
 use crate::transcript::Transcript;
 use crate::world::World;
 
@@ -36,8 +37,8 @@ enum Step {
     VaultSession,
     /// A session in `shop` prints the first and last line of a handoff.
     PrintEnds(usize),
-    /// It holds a whole handoff.
-    Take(usize, Delivery),
+    /// It holds what segue printed of one.
+    Take(usize, Shape, Delivery),
     /// It says that it carries out a plan from there.
     ClaimPlan(usize),
     /// It names a subagent from there as its own.
@@ -57,28 +58,12 @@ enum Step {
     Archive,
 }
 
-/// How a handoff gets into a session.
-#[derive(Clone, Copy, Debug)]
-enum Delivery {
-    Pasted,
-    Command,
-    /// It is in a file, which a command prints.
-    File,
-    /// The user names that file, and the agent reads it.
-    NamedFile,
-}
-
 fn step() -> impl Strategy<Value = Step> {
     let session = || 0..4usize;
-    let delivery = prop::sample::select(&[
-        Delivery::Pasted,
-        Delivery::Command,
-        Delivery::File,
-        Delivery::NamedFile,
-    ]);
+    let copy = (session(), prop::sample::select(&Shape::ALL), prop::sample::select(&Delivery::ALL));
     prop_oneof![
         Just(Step::VaultSession),
-        (session(), delivery).prop_map(|(number, delivery)| Step::Take(number, delivery)),
+        copy.prop_map(|(number, shape, delivery)| Step::Take(number, shape, delivery)),
         session().prop_map(Step::PrintEnds),
         session().prop_map(Step::ClaimPlan),
         session().prop_map(Step::ClaimSubagent),
@@ -183,19 +168,14 @@ impl Scene {
                     transcript.user("Go on.").run("segue handoff | sed -n '1p;$p'", &ends)
                 });
             }
-            Step::Take(number, delivery) => {
+            Step::Take(number, shape, delivery) => {
                 let Some(handoff) = handoff(&in_vault, &self.vault[pick(number)].id) else {
                     return;
                 };
-                assert!(handoff.contains(MARKER));
-                self.in_shop(|transcript| match delivery {
-                    Delivery::Pasted => transcript.user(&handoff),
-                    Delivery::Command => transcript.user("Go on.").run("segue handoff", &handoff),
-                    Delivery::File => transcript.user("Go on.").run("cat notes", &handoff),
-                    Delivery::NamedFile => {
-                        transcript.user("Read work.md and go on.").run("cat work.md", &handoff)
-                    }
-                });
+                let own = self::handoff(&self.world.person("shop"), &self.shop[0].id).unwrap();
+                let text = shape.of(&handoff, &own);
+                assert!(text.contains(MARKER));
+                self.in_shop(|transcript| delivery.put(&text, transcript));
             }
             Step::ClaimPlan(number) => {
                 let planning = self.vault[pick(number)].clone();
@@ -368,18 +348,34 @@ fn leak(said: &str) -> Option<&str> {
 }
 
 #[test]
-fn a_whole_handoff_from_outside_the_scope_reaches_no_agent_however_it_came() {
-    for delivery in [Delivery::Pasted, Delivery::Command, Delivery::File, Delivery::NamedFile] {
+fn a_handoff_from_outside_the_scope_reaches_no_agent_however_it_came() {
+    for shape in Shape::ALL {
         for is_archived in [false, true] {
             let mut scene = Scene::new(Fence::Unrelated, 1 << 20);
-            scene.play(&Step::Take(0, delivery));
+            for delivery in Delivery::ALL {
+                scene.play(&Step::Take(0, shape, delivery));
+            }
             if is_archived {
                 scene.play(&Step::Archive);
             }
             let said = scene.hooks() + &scene.tools(Visibility::Workspace);
-            assert_eq!(leak(&said), None, "{delivery:?}, archived: {is_archived}");
+            assert_eq!(leak(&said), None, "{shape:?}, archived: {is_archived}");
         }
     }
+}
+
+#[test]
+fn a_search_does_not_show_that_withheld_text_has_a_word() {
+    let mut scene = Scene::new(Fence::Unrelated, 1 << 20);
+    scene.play(&Step::Take(0, Shape::Numbered, Delivery::File));
+    let hits = |visibility| {
+        let history = scene.world.run("shop", visibility, Urgency::Normal);
+        let mode = Some(Mode::Keyword);
+        let request =
+            SearchRequest { query: MARKER, all: false, mode, limit: 50, filter: Filter::default() };
+        segue_core::search(&history, &request).unwrap().hits.len()
+    };
+    assert_eq!([hits(Visibility::Everything), hits(Visibility::Workspace)], [1, 0]);
 }
 
 #[test]
@@ -388,6 +384,7 @@ fn a_handoff_of_a_session_that_is_gone_is_judged_by_its_folder() {
         (Fence::Excluded, None),
         (Fence::Unrelated, None),
         (Fence::Unrelated, Some("/other/machine/vault")),
+        (Fence::Unrelated, Some("/other/shop/vault")),
     ] {
         assert_eq!(leak(&told_of_lost_session(fence, folder)), None, "{fence:?}, {folder:?}");
     }
@@ -405,6 +402,7 @@ fn told_of_lost_session(fence: Fence, folder: Option<&str>) -> String {
     if let Some(folder) = folder {
         text = text.replace(scene.world.home.join("vault").to_str().unwrap(), folder);
     }
+    std::fs::create_dir(scene.world.home.join("shop/api")).unwrap();
     std::fs::remove_dir_all(lost.path.parent().unwrap()).unwrap();
     scene.in_shop(|transcript| transcript.user(&text));
     scene.hooks() + &scene.tools(Visibility::Workspace)

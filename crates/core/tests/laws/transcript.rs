@@ -74,7 +74,7 @@ impl Transcript {
     }
 
     /// Returns the record of the result.
-    fn call(&mut self, name: &str, input: Value, output: &str) -> &mut Value {
+    pub(crate) fn call(&mut self, name: &str, input: Value, output: &str) -> &mut Value {
         let id = format!("call-{}", self.records.len());
         self.record(
             "assistant",

@@ -4,17 +4,19 @@
 //! was continued. It starts with what its own text says, and gets all that the earlier session has if
 //! that can be read ([`Facts::inherit`]).
 
+mod citations;
 mod dismissal;
 mod inheritance;
 mod uptake;
 mod withholding;
 
+pub use citations::{Citation, Citations};
 pub use dismissal::{is_same_rule, rule_key};
 use inheritance::Inheritance;
 use jiff::Timestamp;
 use segue_session::{Header, Line};
 use serde::{Deserialize, Serialize};
-pub use withholding::{Citation, quotes_any};
+pub use withholding::WITHHELD_TEXT;
 
 use crate::facts::{Facts, Position};
 use crate::read_back;
@@ -72,7 +74,11 @@ impl Link {
         };
         let session = said.session.clone();
         let folder = said.folder.clone();
-        let inheritance = Inheritance::in_document(said, line);
+        // A cut in the middle of two documents leaves the start of one and the end of the other.
+        let is_spliced =
+            citations::closed_subjects(text).next().is_some_and(|last| !last.starts_with(&session));
+        let inheritance =
+            if is_spliced { Inheritance::default() } else { Inheritance::in_document(said, line) };
         Some(Self {
             session,
             folder,

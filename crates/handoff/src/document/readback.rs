@@ -111,7 +111,7 @@ impl Quotation {
     }
 }
 
-/// Parses a handoff or a brief. `None` if the text holds neither.
+/// Parses the first handoff or brief in a text. `None` if it holds neither.
 pub fn read_back(markdown: &str) -> Option<ReadBack> {
     let starts = [HANDOFF, BRIEF]
         .into_iter()
@@ -129,6 +129,9 @@ pub fn read_back(markdown: &str) -> Option<ReadBack> {
             let command =
                 line.split_once("`segue show ").and_then(|(_, command)| command.rsplit_once(' '));
             found.handle = command.map(|(handle, _)| handle.to_owned());
+            break;
+        }
+        if [HANDOFF, BRIEF].iter().any(|next| line.starts_with(next.opening)) {
             break;
         }
         if line.starts_with("## ") {

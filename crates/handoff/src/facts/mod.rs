@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use statement::*;
 pub use work::*;
 
-use crate::{Link, Quotation};
+use crate::{Citations, Link, Quotation};
 
 /// What a [`Fold`](crate::Fold) keeps of one session: its messages, checks, edits and side effects,
 /// each list in order of position.
@@ -25,6 +25,8 @@ pub struct Facts {
     pub(crate) calls: Vec<Line>,
     pub(crate) statements: Vec<Statement>,
     pub(crate) links: Vec<Link>,
+    /// The texts that hold something that segue printed, live or not.
+    pub(crate) citations: Vec<(Line, Citations)>,
     pub(crate) todo_lists: Vec<TodoList>,
     pub(crate) documents: Vec<Document>,
     pub(crate) delegations: Vec<Delegation>,

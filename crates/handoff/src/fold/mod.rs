@@ -24,11 +24,11 @@ use segue_session::{Action, Actor, Branch, Event, Header, Kind, Notice, Progress
 use serde::{Deserialize, Serialize};
 
 use crate::facts::{Facts, Position, Speaker, TodoList};
-use crate::{Link, PlanningTitle, title};
+use crate::{Citations, Link, PlanningTitle, title};
 
 /// The version of the fold. Raise it whenever the same events give other facts, or a [`Fold`] is
 /// serialised otherwise.
-pub const DIGEST_VERSION: u16 = 4;
+pub const DIGEST_VERSION: u16 = 5;
 
 /// How many versions of the to-do list are kept. Only the last live one is used, and no rewind goes
 /// back past this many.
@@ -79,6 +79,7 @@ impl Fold {
     }
 
     fn push(&mut self, event: &Event<'_>) {
+        self.note_citations(event);
         let facts = &mut self.facts;
         facts.progress.extend(Progress::of(event).map(|progress| (event.line, progress)));
         let speaker = match &event.kind {
@@ -133,6 +134,17 @@ impl Fold {
             self.records.request(&event.text);
         }
         self.messages.push(speaker, event, facts);
+    }
+
+    /// Looks at the whole text, since what is kept of it may lack the words that show whose it is.
+    fn note_citations(&mut self, event: &Event<'_>) {
+        // Nothing is kept of a brief but its link.
+        if event.kind != Kind::Notice(Notice::Brief)
+            && self.wants_text(&event.kind)
+            && let Some(citations) = Citations::in_text(&event.text)
+        {
+            self.facts.citations.push((event.line, citations));
+        }
     }
 
     /// The session's title.

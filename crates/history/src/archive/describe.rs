@@ -108,7 +108,7 @@ pub fn metadata(header: Redacted<&Header>, facts: Option<&Facts>) -> SessionMeta
         origin: header.origin.clone(),
         forked: header.forked,
         only_imported: header.only_imported,
-        has_links: facts.is_some_and(|facts| !facts.links().is_empty()),
+        has_links: facts.is_some_and(|facts| !facts.cited_sessions().is_empty()),
     }
 }
 
