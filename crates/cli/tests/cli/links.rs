@@ -142,7 +142,7 @@ fn what_a_command_printed_of_another_project_is_withheld_from_agents() {
         world.json(&["scan", "--all"]);
         let printed = world.segue(&Vec::from_iter(command.split(' '))).stdout;
         assert!(printed.contains(MARKER), "{command}: {printed}");
-        world.story(2, "shop").user("Look around.").run("./look", &printed).limit().save();
+        world.story(2, "shop").ago(60).user("Look around.").run("./look", &printed).limit().save();
 
         world.enable("shop", "");
         let mut client = Client::new(&world, &[]);
