@@ -82,30 +82,38 @@ pub(super) fn run(
     others::make_repository(&own.busiest_project())?;
     let crowd = corpora.join(format!("crowd-{}", sizes.crowd_sessions));
     let config = format!("everywhere = true\nexclude = [{}]", json!(others::project(&crowd, 7)));
-    let setting = |name: String, beside: Option<PathBuf>, scan: &[&str]| {
+    let home = |beside: Option<PathBuf>| {
         let history = History::mirror(&own)?;
         history.stop_typical_at_limit()?;
-        if let Some(home) = beside {
-            history.add_home(&home)?;
+        if let Some(other) = beside {
+            history.add_home(&other)?;
         }
-        let store = Store::new(segue, &history.home(), &own.busiest_project())?;
-        store.configure(&config)?;
-        let scanned: Value = serde_json::from_slice(&stdout(store.command(scan).arg("--json"))?)?;
-        println!("{name}: {} sessions archived", scanned["read"]);
-        anyhow::Ok(Setting { name, history, store })
+        anyhow::Ok(history)
     };
 
-    let mut settings = vec![setting("Alone".into(), None, &["scan", "--all"])?];
+    // All homes are made before any is scanned, since a new hard link makes a file look changed in the others.
+    let (scan_all, scan_project) = (&["scan", "--all"][..], &["scan"][..]);
+    let mut homes = vec![("Alone".to_owned(), home(None)?, scan_all)];
     if sizes.crowd_sessions > 0 {
         others::generate(&crowd, sizes.crowd_sessions)?;
-        let name = |state| format!("Beside {} sessions, {state}", sizes.crowd_sessions);
-        settings.push(setting(name("archived"), Some(crowd.join("home")), &["scan", "--all"])?);
-        settings.push(setting(name("never archived"), Some(crowd.join("home")), &["scan"])?);
+        for (state, scan) in [("archived", scan_all), ("never archived", scan_project)] {
+            let name = format!("Beside {} sessions, {state}", sizes.crowd_sessions);
+            homes.push((name, home(Some(crowd.join("home")))?, scan));
+        }
     }
     if sizes.history_mb > 0 {
         let large = Corpus::history_of(data, corpora, sizes.history_mb)?;
         let name = format!("Beside {} MB of history", sizes.history_mb);
-        settings.push(setting(name, Some(large.home()), &["scan", "--all"])?);
+        homes.push((name, home(Some(large.home()))?, scan_all));
+    }
+
+    let mut settings = Vec::new();
+    for (name, history, scan) in homes {
+        let store = Store::new(segue, &history.home(), &own.busiest_project())?;
+        store.configure(&config)?;
+        let scanned: Value = serde_json::from_slice(&stdout(store.command(scan).arg("--json"))?)?;
+        println!("{name}: {} sessions archived", scanned["read"]);
+        settings.push(Setting { name, history, store });
     }
 
     let hits: Vec<_> = settings.iter().map(Setting::hits).collect::<Result<_>>()?;
