@@ -23,12 +23,20 @@ pub(crate) struct Catalog {
     discovery: Mutex<Option<Discovery>>,
     pub(crate) limits: Limits,
     keys: RefCell<HashMap<Checkout, Rc<ProjectKeys>>>,
-    /// The transcripts that hooks have named.
-    reported: RefCell<HashMap<SessionName, Option<Transcript>>>,
+    /// The sessions that hooks have named as their own.
+    reported: RefCell<HashMap<SessionName, Reported>>,
     /// What this run's refreshes skipped, and for which project. The store may not have taken it.
     pub(crate) skipped: RefCell<HashMap<(SessionName, Option<Checkout>), Skip>>,
     /// The projects for which this run has searched all other projects' transcripts.
     pub(crate) searched: RefCell<HashSet<Checkout>>,
+}
+
+/// The best copy of a hook's session that has been found.
+#[derive(Clone)]
+struct Reported {
+    found: Option<Found>,
+    /// The catalog may have a better one. Most hooks never need it, so it is not asked until one does.
+    may_have_better: bool,
 }
 
 /// The run's [`Discovery`], in a form that threads can share.
@@ -91,10 +99,10 @@ impl View {
     /// Returns the name that the session goes by.
     pub fn report(&self, name: &SessionName, path: Option<PathBuf>) -> SessionName {
         // A store that fails now fails again, where the hook can say so.
-        let found = self.locate(name, path).unwrap_or(None);
-        let transcript = found.map(|found| found.transcript);
-        let name = transcript.as_ref().map_or(name, |found| &found.name).clone();
-        self.catalog.reported.borrow_mut().insert(name.clone(), transcript);
+        let reported =
+            self.locate(name, path).unwrap_or(Reported { found: None, may_have_better: true });
+        let name = reported.found.as_ref().map_or(name, |found| &found.transcript.name).clone();
+        self.catalog.reported.borrow_mut().insert(name.clone(), reported);
         name
     }
 
@@ -216,8 +224,8 @@ impl View {
     }
 
     fn try_transcript(&self, name: &SessionName) -> Result<Option<Transcript>> {
-        if let Some(Some(reported)) = self.catalog.reported.borrow().get(name) {
-            return Ok(Some(reported.clone()));
+        if let Some(found) = self.reported_copy(name)? {
+            return Ok(Some(found.transcript));
         }
         self.discover(|discovery| {
             if !self.is_agent_waiting() {
@@ -230,26 +238,39 @@ impl View {
         })
     }
 
-    /// The best copy of a hook's session. Each step is taken only if there may be a better one than has been found.
-    fn locate(&self, name: &SessionName, path: Option<PathBuf>) -> Result<Option<Found>> {
-        let Some(agent) = segue_agents::agent(name.agent()) else { return Ok(None) };
-        let reported = path.as_ref().and_then(|path| Found::reported(agent, path).ok()?);
+    /// The best copy of a hook's session that can be found from its path or its name alone.
+    fn locate(&self, name: &SessionName, path: Option<PathBuf>) -> Result<Reported> {
+        let Some(agent) = segue_agents::agent(name.agent()) else {
+            return Ok(Reported { found: None, may_have_better: false });
+        };
+        let found = path.as_ref().and_then(|path| Found::reported(agent, path).ok()?);
         let is_best = |found: &Option<Found>| found.as_ref().is_some_and(Found::is_in_best_form);
         // Where there is one form, a file that is missing has yet to be written.
-        if is_best(&reported) || (path.is_some() && agent.has_one_place()) {
-            return Ok(reported);
+        if is_best(&found) || (path.is_some() && agent.has_one_place()) {
+            return Ok(Reported { found, may_have_better: false });
         }
         let direct = self.discover(|discovery| Ok(discovery.direct_copies(name)))?;
-        let best = reported.into_iter().chain(direct).max_by(Found::compare);
-        if is_best(&best) {
-            return Ok(best);
+        let found = found.into_iter().chain(direct).max_by(Found::compare);
+        Ok(Reported { may_have_better: !is_best(&found), found })
+    }
+
+    /// The best copy of a session, if a hook has named it.
+    fn reported_copy(&self, name: &SessionName) -> Result<Option<Found>> {
+        let Some(reported) = self.catalog.reported.borrow().get(name).cloned() else {
+            return Ok(None);
+        };
+        if !reported.may_have_better {
+            return Ok(reported.found);
         }
         self.project_transcripts(self.here())?;
         let listed = self.discover(|discovery| {
             discovery.look_at_session(name)?;
             discovery.best_copy(name)
         })?;
-        Ok(best.into_iter().chain(listed).max_by(Found::compare))
+        let found = reported.found.into_iter().chain(listed).max_by(Found::compare);
+        let settled = Reported { found: found.clone(), may_have_better: false };
+        self.catalog.reported.borrow_mut().insert(name.clone(), settled);
+        Ok(found)
     }
 }
 
