@@ -107,6 +107,10 @@ impl View {
         doubts.forgotten = forgotten;
         let triage = self.triage(selection.project())?;
         let members = self.members(selection.project(), &sessions)?;
+        // Where every project is wanted, a header can only show that a session is to be left out.
+        let needs_headers = !matches!(selection, Selection::All)
+            || !self.invocation.config.exclude.patterns.is_empty()
+            || self.has_forgotten()?;
         for session in &mut sessions {
             session.relation = members.relation(session);
             let Some(transcript) = session.unread_transcript() else { continue };
@@ -114,7 +118,7 @@ impl View {
                 None => triage.recalled(session)?,
                 skip => skip,
             };
-            if skip != Some(Skip::Elsewhere) {
+            if needs_headers && skip != Some(Skip::Elsewhere) {
                 match read_header(transcript) {
                     Ok(header) => {
                         if triage.excludes(transcript, &header) {

@@ -58,9 +58,10 @@ pub enum TranscriptQuery<'a> {
     Named(&'a SessionName),
     /// Those whose ids begin so, in any letter case.
     IdPrefix(&'a str),
-    /// Those of the archived sessions that began in this checkout or changed its files.
+    /// Those of the archived sessions that began in this checkout or changed its files, and any other
+    /// agent's with the same ids.
     ArchivedIn(CheckoutId),
-    /// Those of the archived sessions that name no folder.
+    /// The same, for the archived sessions that name no folder.
     ArchivedNowhere,
     /// The unarchived ones that began in a folder that is filed under this key.
     FiledUnder(u64),
@@ -202,13 +203,12 @@ impl Store {
         self.rows(&format!("SELECT * FROM folders WHERE {condition}"), values, folder)
     }
 
-    /// The transcripts of the archived sessions that meet a condition.
+    /// The transcripts with the ids of the archived sessions that meet a condition. SQLite sorts each `IN` list,
+    /// so it reads every page once, where a join would jump about.
     fn transcripts_of(&self, condition: &str, values: impl Params) -> Result<Vec<TranscriptRow>> {
-        let sql = format!(
-            "SELECT transcripts.* FROM (SELECT name AS wanted FROM sessions WHERE {condition}) \
-             CROSS JOIN transcripts ON {ID} = substr(wanted, instr(wanted, ':') + 1) AND name = wanted"
-        );
-        self.rows(&sql, values, transcript)
+        let session_ids = format!("SELECT {ID} FROM sessions WHERE {condition}");
+        let row_ids = format!("SELECT id FROM transcripts WHERE {ID} IN ({session_ids})");
+        self.transcripts_where(&format!("id IN ({row_ids})"), values)
     }
 
     fn transcripts_where(
