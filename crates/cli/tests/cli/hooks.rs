@@ -276,6 +276,21 @@ fn bad_input_exits_0_in_silence_and_is_logged_within_a_cap() {
 }
 
 #[test]
+fn another_writer_at_a_sessions_start_or_end_is_not_logged_as_a_fault() {
+    let world = enabled();
+    at_work(&world, 1, "shop", 60).limit().save();
+    world.json(&["scan", "--all"]);
+    world.enable("shop", "refresh_seconds = 0");
+    let writer = world.database();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+
+    let own = world.story(2, "shop");
+    assert!(start(&world, &own, "startup").contains(RULE));
+    assert_eq!(hook(&world, &own, "SessionEnd", json!({})), "");
+    assert_eq!(fs::read_to_string(world.store().join("hooks.log")).unwrap_or_default(), "");
+}
+
+#[test]
 fn a_locked_corrupt_or_unwritable_store_still_gives_the_brief() {
     for fault in ["locked", "held", "corrupt", "unwritable"] {
         let world = enabled();

@@ -6,10 +6,10 @@ use std::time::Duration;
 use segue_agents::{Agent, HookCall, Injection};
 use segue_history::{History, Result, View};
 use segue_session::SessionName;
-use segue_store::Heartbeat;
+use segue_store::{Error as StoreError, Heartbeat};
 
-/// How long a hook with something to say waits for one that runs beside it, on a busy machine.
-const TWIN_HOOK_TIMEOUT: Duration = Duration::from_millis(200);
+/// How long a hook's write waits for another hook or the background process, on a busy machine.
+const WRITE_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// A hook's answer.
 #[derive(Debug, Default)]
@@ -61,7 +61,7 @@ impl<'a> Hook<'a> {
     /// that run at once, only one gets true. `None` if the store cannot say.
     pub(super) fn record_told(&self, keys: &[u64]) -> Option<bool> {
         let store = self.history.store_to_refresh().ok()??;
-        store.set_timeout(TWIN_HOOK_TIMEOUT).ok()?;
+        store.set_timeout(WRITE_TIMEOUT).ok()?;
         if let Ok(is_first) = store.tell(&self.own, keys, self.view.invocation.now) {
             return Some(is_first);
         }
@@ -86,8 +86,10 @@ impl<'a> Hook<'a> {
             time: self.view.invocation.now,
             is_open,
         };
-        if let Err(error) = store.record_heartbeat(&heartbeat) {
-            self.view.invocation.warn(error);
+        match store.set_timeout(WRITE_TIMEOUT).and_then(|()| store.record_heartbeat(&heartbeat)) {
+            // It only sharpens a guess, and another writer is no fault for `doctor` to report.
+            Ok(()) | Err(StoreError::Busy) => {}
+            Err(error) => self.view.invocation.warn(error),
         }
         Ok(())
     }
