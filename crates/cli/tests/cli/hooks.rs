@@ -276,9 +276,9 @@ fn bad_input_exits_0_in_silence_and_is_logged_within_a_cap() {
 }
 
 #[test]
-fn another_writer_at_a_sessions_start_or_end_is_not_logged_as_a_fault() {
+fn another_writer_beside_a_hook_is_not_logged_as_a_fault() {
     let world = enabled();
-    at_work(&world, 1, "shop", 60).limit().save();
+    let earlier = at_work(&world, 1, "shop", 60).limit().save();
     world.json(&["scan", "--all"]);
     world.enable("shop", "refresh_seconds = 0");
     let writer = world.database();
@@ -286,6 +286,7 @@ fn another_writer_at_a_sessions_start_or_end_is_not_logged_as_a_fault() {
 
     let own = world.story(2, "shop");
     assert!(start(&world, &own, "startup").contains(RULE));
+    assert!(start(&world, &earlier, "compact").contains(RULE));
     assert_eq!(hook(&world, &own, "SessionEnd", json!({})), "");
     assert_eq!(fs::read_to_string(world.store().join("hooks.log")).unwrap_or_default(), "");
 }

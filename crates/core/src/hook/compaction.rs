@@ -45,11 +45,7 @@ pub(super) fn restore(hook: &Hook<'_>) -> Result<HookReply> {
         text += &reminder(STANDING, &section.markdown);
         counts.push(counted(section.items.len(), "remembered item"));
     }
-    if let Some(store) = hook.history.store_to_refresh()?
-        && let Err(error) = store.untell(&hook.own, TOLD_OF_MEMORY)
-    {
-        invocation.warn(error);
-    }
+    hook.try_to_write(|store| store.untell(&hook.own, TOLD_OF_MEMORY))?;
     if text.is_empty() || hook.record_told(&[keys::restored(line)]) == Some(false) {
         return Ok(HookReply::default());
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use segue_agents::{Agent, HookCall, Injection};
 use segue_history::{History, Result, View};
 use segue_session::SessionName;
-use segue_store::{Error as StoreError, Heartbeat};
+use segue_store::{Error as StoreError, Heartbeat, Result as StoreResult, Store};
 
 /// How long a hook's write waits for another hook or the background process, on a busy machine.
 const WRITE_TIMEOUT: Duration = Duration::from_millis(200);
@@ -76,18 +76,22 @@ impl<'a> Hook<'a> {
 
     /// Records that the session has started or ended.
     pub(super) fn record_heartbeat(&self, is_open: bool) -> Result<()> {
-        let Some(store) = self.history.store_to_refresh()? else { return Ok(()) };
-        if self.view.is_forgotten(&self.own)? {
-            return Ok(());
-        }
         let heartbeat = Heartbeat {
             session: self.own.clone(),
             transcript: self.transcript.map(Path::to_owned).unwrap_or_default(),
             time: self.view.invocation.now,
             is_open,
         };
-        match store.set_timeout(WRITE_TIMEOUT).and_then(|()| store.record_heartbeat(&heartbeat)) {
-            // It only sharpens a guess, and another writer is no fault for `doctor` to report.
+        self.try_to_write(|store| match store.forgotten_at(&self.own)? {
+            Some(_) => Ok(()),
+            None => store.record_heartbeat(&heartbeat),
+        })
+    }
+
+    /// Makes a write that the hook's answer does not depend on. Another writer is no fault for `doctor` to report.
+    pub(super) fn try_to_write(&self, write: impl FnOnce(&Store) -> StoreResult<()>) -> Result<()> {
+        let Some(store) = self.history.store_to_refresh()? else { return Ok(()) };
+        match store.set_timeout(WRITE_TIMEOUT).and_then(|()| write(&store)) {
             Ok(()) | Err(StoreError::Busy) => {}
             Err(error) => self.view.invocation.warn(error),
         }
