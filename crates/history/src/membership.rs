@@ -108,9 +108,7 @@ impl View {
         let triage = self.triage(selection.project())?;
         let members = self.members(selection.project(), &sessions)?;
         // Where every project is wanted, a header can only show that a session is to be left out.
-        let needs_headers = !matches!(selection, Selection::All)
-            || !self.invocation.config.exclude.patterns.is_empty()
-            || self.has_forgotten()?;
+        let needs_headers = !matches!(selection, Selection::All) || triage.may_exclude()?;
         for session in &mut sessions {
             session.relation = members.relation(session);
             let Some(transcript) = session.unread_transcript() else { continue };

@@ -27,6 +27,13 @@ impl Tombstones {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> StoreResult<bool> {
+        match self {
+            Self::Stored(store) => Ok(!store.has_forgotten()?),
+            Self::Listed(names) => Ok(names.is_empty()),
+        }
+    }
+
     /// Those whose ids begin so, in any letter case.
     pub(crate) fn starting_with(&self, start: &str) -> StoreResult<Vec<SessionName>> {
         match self {
@@ -45,10 +52,7 @@ impl View {
 
     /// Whether any session has been forgotten.
     pub fn has_forgotten(&self) -> Result<bool> {
-        match self.tombstones()? {
-            Tombstones::Stored(store) => Ok(store.has_forgotten()?),
-            Tombstones::Listed(names) => Ok(!names.is_empty()),
-        }
+        Ok(!self.tombstones()?.is_empty()?)
     }
 
     /// The names of all forgotten sessions, in every project.

@@ -150,6 +150,11 @@ impl Triage<'_> {
         self.is_forgotten(name) || !self.exclusions.patterns.is_empty()
     }
 
+    /// False if [`excludes`](Self::excludes) is false of every session.
+    pub(crate) fn may_exclude(&self) -> Result<bool> {
+        Ok(!self.exclusions.patterns.is_empty() || !self.tombstones.is_empty()?)
+    }
+
     pub(crate) fn excludes(&self, transcript: &Transcript, header: &Header) -> bool {
         self.excludes_start(&transcript.name, &transcript.path, header)
     }

@@ -204,7 +204,7 @@ impl Store {
     }
 
     /// The transcripts with the ids of the archived sessions that meet a condition. SQLite sorts each `IN` list,
-    /// so it reads every page once, where a join would jump about.
+    /// so it reads each page once. A join would read them in random order.
     fn transcripts_of(&self, condition: &str, values: impl Params) -> Result<Vec<TranscriptRow>> {
         let session_ids = format!("SELECT {ID} FROM sessions WHERE {condition}");
         let row_ids = format!("SELECT id FROM transcripts WHERE {ID} IN ({session_ids})");
