@@ -3,10 +3,11 @@
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use segue_session::SessionName;
 
+use crate::busy::retry_while_busy;
 use crate::{Error, Result};
 
 /// How the name of a folder with a damaged database begins.
@@ -100,17 +101,12 @@ impl Folder {
 
     pub(crate) fn lock(&self, lock: Lock, timeout: Duration) -> Result<File> {
         let file = private_file().open(self.lock_file(lock))?;
-        let give_up = Instant::now() + timeout;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(TryLockError::Error(error)) => return Err(error.into()),
-                Err(TryLockError::WouldBlock) if Instant::now() >= give_up => {
-                    return Err(Error::Busy);
-                }
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-            }
-        }
+        retry_while_busy(timeout, || match file.try_lock() {
+            Ok(()) => Ok(()),
+            Err(TryLockError::WouldBlock) => Err(Error::Busy),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        })?;
+        Ok(file)
     }
 
     /// Takes a share in [`Lock::Use`]. Where not even its file can be had, nobody can recover either.

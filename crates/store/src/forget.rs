@@ -9,10 +9,11 @@ use rusqlite::{OptionalExtension, Transaction};
 use segue_session::SessionName;
 
 use crate::block_rows::remove_unused_texts;
+use crate::busy::retry_while_busy;
 use crate::commit::remove_session;
 use crate::folder::private_file;
 use crate::sessions::session_name;
-use crate::{Error, Memories, Result, SessionId, Store};
+use crate::{Memories, Result, SessionId, Store};
 
 /// The note that says that removed text may still be on the disk.
 const UNERASED: &str = "unerased";
@@ -80,9 +81,8 @@ impl Store {
         self.purge_index(timeout)?;
         // Deleted rows were overwritten, but a page that was split earlier may hold a stale copy.
         self.connection().execute_batch("VACUUM")?;
-        if !self.empty_log()? {
-            return Err(Error::Busy);
-        }
+        // SQLite's own timeout does not cover another process's checkpoint, and any run may make one as it ends.
+        retry_while_busy(timeout, || self.empty_log())?;
         self.write(|sql| {
             sql.execute("DELETE FROM notes WHERE key = ? AND value = ?", (UNERASED, mark))?;
             Ok(())

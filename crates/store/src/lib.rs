@@ -19,6 +19,7 @@
 mod batch;
 mod block;
 mod block_rows;
+mod busy;
 mod catalog;
 mod check;
 mod checkout_keys;

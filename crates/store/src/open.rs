@@ -181,7 +181,7 @@ impl Store {
         self.steps.load(Relaxed)
     }
 
-    /// Moves a long log into the database, unless another process is using it.
+    /// Moves a long log into the database. It does not wait for another process that is using the log.
     pub fn checkpoint(&self) -> Result<()> {
         let [log, _] = self.folder.logs();
         if self.is_writable && log.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
@@ -191,11 +191,11 @@ impl Store {
         Ok(())
     }
 
-    /// False if another process kept it from finishing.
-    pub(crate) fn empty_log(&self) -> Result<bool> {
+    /// Fails with [`Error::Busy`] if another process kept it from finishing.
+    pub(crate) fn empty_log(&self) -> Result<()> {
         let is_busy: bool =
             self.connection().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-        Ok(!is_busy)
+        if is_busy { Err(Error::Busy) } else { Ok(()) }
     }
 
     pub(crate) fn connection(&self) -> MutexGuard<'_, Connection> {
