@@ -118,6 +118,21 @@ fn a_session_is_distilled_when_it_ends_and_an_older_one_is_not() {
 }
 
 #[test]
+fn the_automatic_checkpoint_waits_for_another_writer() {
+    let world = enabled();
+    let own = at_work(&world, 1, "shop", 2).save();
+    world.json(&["scan", "--all"]);
+    let writer = world.database();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        drop(writer);
+    });
+    hook(&world, &own, "PreCompact", json!({}));
+    assert_eq!(world.count("SELECT count(*) FROM checkpoints"), 1);
+}
+
+#[test]
 fn the_automatic_checkpoint_stays_in_the_store_behind_the_users() {
     let world = enabled();
     let own = at_work(&world, 1, "shop", 2).save();

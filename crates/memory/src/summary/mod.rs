@@ -2,6 +2,8 @@
 
 mod text;
 
+use std::time::Duration;
+
 use segue_handoff::{Budget, Context, Digest, Facts, Handoff, MIN_BUDGET, WorkingTree};
 use segue_history::caller::own_source;
 use segue_history::chain::facts_in_chain;
@@ -41,8 +43,12 @@ pub(crate) fn summary_of(
     })
 }
 
-/// Records where a session stands, before a compaction.
-pub fn keep_automatic_checkpoint(history: &History, source: &Source) -> Result<()> {
+/// Records where a session stands, before a compaction. It waits so long for another writer.
+pub fn keep_automatic_checkpoint(
+    history: &History,
+    source: &Source,
+    timeout: Duration,
+) -> Result<()> {
     let view = history.view();
     let Some(store) = history.store_to_refresh()? else { return Ok(()) };
     let (facts, parsed) = facts_in_chain(view, source, None)?;
@@ -53,6 +59,7 @@ pub fn keep_automatic_checkpoint(history: &History, source: &Source) -> Result<(
         reason: handoff.requests.last().map(|request| shortened(&request.text, MAX_NEXT_BYTES)),
         ..blank_memory(Access::new(view)?, Kind::Checkpoint, source, &parsed)?
     };
+    store.set_timeout(timeout)?;
     Ok(store.keep_checkpoint(&source.name, &Redacted::new(checkpoint))?)
 }
 
