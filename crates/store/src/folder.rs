@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use segue_session::SessionName;
 
-use crate::busy::retry_while_busy;
+use crate::lock::{FileLock, retry_while_busy};
 use crate::{Error, Result};
 
 /// How the name of a folder with a damaged database begins.
@@ -80,12 +80,14 @@ impl Folder {
         found
     }
 
-    /// The right to work in the background, unless another process has it.
+    /// The right to work in the background, unless another process has it. A child that is given the file keeps it.
     pub fn background_lock(&self) -> Option<File> {
-        self.lock(Lock::Background, Duration::ZERO).ok()
+        let file = private_file().open(self.lock_file(Lock::Background)).ok()?;
+        file.try_lock().ok()?;
+        Some(file)
     }
 
-    pub fn embedding_lock(&self) -> Option<File> {
+    pub fn embedding_lock(&self) -> Option<FileLock> {
         self.lock(Lock::Embedding, Duration::ZERO).ok()
     }
 
@@ -99,25 +101,25 @@ impl Folder {
         if self.0.is_dir() { Ok(()) } else { create_private(&self.0) }
     }
 
-    pub(crate) fn lock(&self, lock: Lock, timeout: Duration) -> Result<File> {
-        let file = private_file().open(self.lock_file(lock))?;
-        retry_while_busy(timeout, || match file.try_lock() {
-            Ok(()) => Ok(()),
-            Err(TryLockError::WouldBlock) => Err(Error::Busy),
-            Err(TryLockError::Error(error)) => Err(error.into()),
-        })?;
-        Ok(file)
+    pub(crate) fn lock(&self, lock: Lock, timeout: Duration) -> Result<FileLock> {
+        retry_while_busy(timeout, || {
+            match FileLock::exclusive(private_file().open(self.lock_file(lock))?) {
+                Ok(lock) => Ok(lock),
+                Err(TryLockError::WouldBlock) => Err(Error::Busy),
+                Err(TryLockError::Error(error)) => Err(error.into()),
+            }
+        })
     }
 
     /// Takes a share in [`Lock::Use`]. Where not even its file can be had, nobody can recover either.
-    pub(crate) fn share(&self) -> Result<Option<File>> {
+    pub(crate) fn share(&self) -> Result<Option<FileLock>> {
         let path = self.lock_file(Lock::Use);
         let Ok(file) = File::open(&path).or_else(|_| private_file().open(&path)) else {
             return Ok(None);
         };
-        match file.try_lock_shared() {
+        match FileLock::shared(file) {
             Err(TryLockError::WouldBlock) => Err(Error::Busy),
-            _ => Ok(Some(file)),
+            taken => Ok(taken.ok()),
         }
     }
 

@@ -9,9 +9,9 @@ use rusqlite::{OptionalExtension, Transaction};
 use segue_session::SessionName;
 
 use crate::block_rows::remove_unused_texts;
-use crate::busy::retry_while_busy;
 use crate::commit::remove_session;
 use crate::folder::private_file;
+use crate::lock::retry_while_busy;
 use crate::sessions::session_name;
 use crate::{Memories, Result, SessionId, Store};
 

@@ -19,7 +19,6 @@
 mod batch;
 mod block;
 mod block_rows;
-mod busy;
 mod catalog;
 mod check;
 mod checkout_keys;
@@ -33,6 +32,7 @@ mod folder;
 mod forget;
 mod hooks;
 mod index;
+mod lock;
 mod lost;
 mod memories;
 mod migrate;
@@ -68,6 +68,7 @@ pub use index::{
     BacklogLimit, Effort, Found, IndexSnapshot, Lookup, MAX_UNINDEXED_BYTES, SessionSet, TermCount,
     Work,
 };
+pub use lock::FileLock;
 pub use lost::{LostSession, LostWork};
 pub use memories::{ActiveMemories, KnownWording, Memories, ScopeId};
 pub use open::Store;

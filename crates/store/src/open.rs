@@ -1,6 +1,6 @@
 //! Opens a store, creating it or bringing its schema up to date.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,7 +14,7 @@ use rusqlite::{Connection, OpenFlags, StatementStatus, Transaction, TransactionB
 use crate::checkout_keys::file_unfiled_checkouts;
 use crate::folder::{self, Lock};
 use crate::migrate::{MIGRATIONS, format, imitate_migration, is_older, migrate, refuse_newer};
-use crate::{Error, Folder, Result, SessionId};
+use crate::{Error, FileLock, Folder, Result, SessionId};
 
 /// How long to wait for another process that is creating or migrating the store.
 const SETUP_TIMEOUT: Duration = Duration::from_secs(2);
@@ -36,7 +36,7 @@ pub struct Store {
     pub(crate) is_scratch: bool,
     /// How many steps SQLite has taken for queries.
     steps: AtomicU64,
-    _share: Option<File>,
+    _share: Option<FileLock>,
 }
 
 impl Store {

@@ -200,7 +200,10 @@ impl World {
     }
 
     pub(crate) fn wait_for_background(&self) {
-        let _ = fs::File::open(self.store().join("background.lock")).and_then(|lock| lock.lock());
+        if let Ok(file) = fs::File::open(self.store().join("background.lock")) {
+            // Only closed, it would stay locked while another test's child has a copy of it.
+            file.lock().and_then(|()| file.unlock()).expect("it can be locked");
+        }
     }
 
     /// Makes hooks and tools answer in this folder.

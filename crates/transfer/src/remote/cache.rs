@@ -4,6 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use segue_store::FileLock;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -33,7 +34,7 @@ pub(crate) struct BundleCache {
     pub(crate) folder: PathBuf,
     /// The folder that this machine writes to in every remote.
     pub(crate) writer: String,
-    _lock: File,
+    _lock: FileLock,
 }
 
 impl BundleCache {
@@ -41,8 +42,8 @@ impl BundleCache {
     pub(crate) fn open(all: &Path, remote: &str, key: &[u8]) -> Result<Self> {
         let folder = all.join(checksum(remote.as_bytes())).join(checksum(key));
         fs::create_dir_all(&folder).map_err(SyncError::io(&folder))?;
-        let lock = File::create(all.join("lock")).map_err(SyncError::io(all))?;
-        lock.try_lock().map_err(|error| match error {
+        let file = File::create(all.join("lock")).map_err(SyncError::io(all))?;
+        let lock = FileLock::exclusive(file).map_err(|error| match error {
             TryLockError::WouldBlock => SyncError::Busy,
             TryLockError::Error(cause) => SyncError::io(all)(cause),
         })?;
