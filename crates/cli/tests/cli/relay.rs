@@ -239,6 +239,8 @@ fn a_clean_stop_gets_a_recap_and_the_rest_comes_if_the_first_prompt_takes_it_up(
         ("Add a favicon to the landing page", false),
     ];
     let world = shop();
+    // This gives git time to list the uncommitted files on a busy machine.
+    world.enable("shop", "refresh_seconds = 20");
     let story = at_work(&world, 1, "shop", 60).run("pytest", "2 passed");
     let story = story.run("gh pr create --fill", "https://example.com/acme/shop/pull/7");
     story.agent("The discount now comes first.").save();

@@ -14,7 +14,6 @@ use segue_history::caller::own_sessions;
 use segue_history::unfinished::is_taken_up;
 use segue_history::{History, Preview, Result, Selection, SessionFilter, Sessions, View};
 use segue_memory::{MemoryId, Recollection, Wanted, corrections, recollect};
-use segue_repo::Checkout;
 use segue_session::{Schema, SessionName, tokens};
 use serde::Serialize;
 pub(crate) use subject::Subject;
@@ -33,8 +32,9 @@ const RECAP_BUDGET: usize = 320;
 /// The tokens that each line on another session adds to that.
 const LINE_TOKENS: usize = 40;
 
-/// How long a recap waits for git, which can take seconds in a large repository.
-const GIT_TIMEOUT: Duration = Duration::from_millis(100);
+/// The bounds on how long a recap waits for git, which can take seconds in a large repository.
+const MIN_GIT_TIMEOUT: Duration = Duration::from_millis(100);
+const MAX_GIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// How many of the newest sessions are considered.
 const CANDIDATES: u32 = 12;
@@ -228,18 +228,20 @@ fn recap(
 ) -> String {
     let budget =
         Budget { tokens: room.tokens.min(RECAP_BUDGET + LINE_TOKENS * others.len()), ..room };
-    let dirty = dirty(view.here(), &subject.files(view, digest));
+    let dirty = dirty(view, &subject.files(view, digest));
     subject.write(view, &subject.remarks(), budget, |context| {
         segue_handoff::recap(digest, context, own, &dirty, others)
     })
 }
 
 /// What git shows as uncommitted here, the session's own files first. Nothing if git is slow to say.
-fn dirty(here: &Checkout, own: &[String]) -> Vec<String> {
+fn dirty(view: &View, own: &[String]) -> Vec<String> {
+    let here = view.here();
     if !here.is_repository() {
         return Vec::new();
     }
-    let status = segue_repo::status_within(here.root(), GIT_TIMEOUT);
+    let timeout = (view.invocation.config.refresh / 20).clamp(MIN_GIT_TIMEOUT, MAX_GIT_TIMEOUT);
+    let status = segue_repo::status_within(here.root(), timeout);
     let mut dirty = Vec::from_iter(status.map(|status| status.dirty).unwrap_or_default());
     dirty.sort_by_cached_key(|path| (!own.contains(path), path.clone()));
     dirty
