@@ -51,15 +51,20 @@ fn a_kill_at_any_moment_loses_nothing() {
     history(&world);
     let began = std::time::Instant::now();
     world.json(&["scan", "--all"]);
-    let (whole_run, mut killed) = (began.elapsed(), 0);
+    let (mut whole_run, mut killed) = (began.elapsed(), 0);
     for round in 0..12u32 {
         // Each round is killed a little later, first from nothing and then from where it was killed.
         fs::remove_dir_all(world.store()).unwrap();
-        for delay in [whole_run * round / 12, whole_run / 8] {
+        for (is_from_nothing, delay) in [(true, whole_run * round / 12), (false, whole_run / 8)] {
             let mut scan = start(&world, &["scan", "--all"]);
             std::thread::sleep(delay);
             scan.kill().unwrap();
-            killed += u32::from(!scan.wait().unwrap().success());
+            if !scan.wait().unwrap().success() {
+                killed += 1;
+            } else if is_from_nothing {
+                // The machine was busier when the run was timed.
+                whole_run = whole_run.min(delay);
+            }
         }
         assert_whole(&world);
     }

@@ -55,15 +55,21 @@ fn a_migration_that_is_killed_leaves_one_format_or_the_other() {
     let before = fs::read(world.home.join(DATABASE)).unwrap();
     let began = Instant::now();
     world.json(&["workspace", "show"]);
-    let whole_run = began.elapsed();
+    let mut whole_run = began.elapsed();
     let mut killed = 0;
     for round in 0..16 {
         put_back(&world, &before, &[]);
         let mut command = world.command(env!("CARGO_BIN_EXE_segue"));
         let mut run = command.args(["workspace", "show"]).stdout(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(whole_run * round / 16);
+        let delay = whole_run * round / 16;
+        std::thread::sleep(delay);
         run.kill().unwrap();
-        killed += u32::from(!run.wait().unwrap().success());
+        if run.wait().unwrap().success() {
+            // The machine was busier when the run was timed.
+            whole_run = whole_run.min(delay);
+        } else {
+            killed += 1;
+        }
         sound_format(&world, sessions);
         drop(world.opened());
         assert_eq!(sound_format(&world, sessions), 2);
