@@ -10,7 +10,7 @@ use segue_store::{Error, Folder, Result, Store};
 use crate::Urgency;
 
 /// Lock timeout for commands that write only to save later work.
-pub(crate) const READER_TIMEOUT: Duration = Duration::from_millis(50);
+const READER_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// Lock timeout for commands that must write, such as `scan` and `forget`.
 pub const WRITER_TIMEOUT: Duration = Duration::from_secs(30);

@@ -1,13 +1,12 @@
 //! The history as one run may change it.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use segue_config::Invocation;
 use segue_session::text::counted;
-use segue_store::{Error as StoreError, Store};
+use segue_store::{Error as StoreError, Store, retry_while_busy};
 
-use crate::database::{READER_TIMEOUT, WRITER_TIMEOUT};
+use crate::database::WRITER_TIMEOUT;
 use crate::{Error, Limits, Result, Urgency, View, Visibility};
 
 /// One run's access to the transcripts and the store. A function that only reads takes its [`View`].
@@ -50,13 +49,14 @@ impl History {
     /// The store, created if need be, for a command whose job is to write.
     pub fn store_to_write(&self) -> Result<Arc<Store>> {
         let database = &self.view.database;
-        let deadline = Instant::now() + WRITER_TIMEOUT;
-        // Another process is repairing or creating it.
-        while matches!(database.open(), Err(StoreError::Busy)) && Instant::now() < deadline {
-            database.close();
-            std::thread::sleep(READER_TIMEOUT);
-        }
-        let store = database.open()?;
+        // It is busy while another process is repairing or creating it.
+        let store = retry_while_busy(WRITER_TIMEOUT, || {
+            let opened = database.open();
+            if matches!(opened, Err(StoreError::Busy)) {
+                database.close();
+            }
+            opened
+        })?;
         store.set_timeout(WRITER_TIMEOUT)?;
         if !store.is_writable() {
             return Err(StoreError::ReadOnly.into());

@@ -68,7 +68,7 @@ pub use index::{
     BacklogLimit, Effort, Found, IndexSnapshot, Lookup, MAX_UNINDEXED_BYTES, SessionSet, TermCount,
     Work,
 };
-pub use lock::FileLock;
+pub use lock::{FileLock, retry_while_busy};
 pub use lost::{LostSession, LostWork};
 pub use memories::{ActiveMemories, KnownWording, Memories, ScopeId};
 pub use open::Store;

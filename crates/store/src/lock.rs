@@ -3,6 +3,8 @@
 use std::fs::{File, TryLockError};
 use std::time::{Duration, Instant};
 
+use backon::{BlockingRetryable, ConstantBuilder};
+
 use crate::Error;
 
 const PAUSE: Duration = Duration::from_millis(5);
@@ -32,17 +34,15 @@ impl Drop for FileLock {
 }
 
 /// Makes the attempt once, and again while it fails with [`Error::Busy`] and there is time.
-pub(crate) fn retry_while_busy<T>(
+pub fn retry_while_busy<T>(
     timeout: Duration,
     attempt: impl Fn() -> Result<T, Error>,
 ) -> Result<T, Error> {
     let deadline = Instant::now() + timeout;
-    loop {
-        match attempt() {
-            Err(Error::Busy) if Instant::now() < deadline => std::thread::sleep(PAUSE),
-            done => return done,
-        }
-    }
+    attempt
+        .retry(ConstantBuilder::new().with_delay(PAUSE).without_max_times())
+        .when(|error| matches!(error, Error::Busy) && Instant::now() < deadline)
+        .call()
 }
 
 #[cfg(test)]
