@@ -23,8 +23,9 @@ pub struct Agent {
     pub caller: fn(&Environment, &Caller<'_>) -> Option<String>,
     /// The variable through which the agent tells its shell commands which session runs them.
     pub session_variable: Option<&'static str>,
-    /// One that only tells them that it does.
-    pub(crate) shell_variable: Option<&'static str>,
+    /// Those that only tell them that it does. None is one that users export, or that an editor also
+    /// sets in its user's terminal.
+    pub(crate) shell_variables: &'static [&'static str],
     /// How the name begins, in lower case, by which it greets an MCP server. Only if it does not say which session calls.
     pub(crate) client: Option<&'static str>,
     /// The ways in which it stores sessions. Of two copies of one, the earlier format's is read.
@@ -100,7 +101,7 @@ impl Agent {
             wiring: None,
             caller: |_, _| None,
             session_variable: None,
-            shell_variable: None,
+            shell_variables: &[],
             client: None,
             filing: |_, _| Filing::Unknown,
             formats,
@@ -118,12 +119,19 @@ impl Agent {
         }
     }
 
+    /// The variables by which its shell is recognised. Any one is enough.
+    pub fn shell_markers(&self) -> impl Iterator<Item = &'static str> {
+        self.session_variable.into_iter().chain(self.shell_variables.iter().copied())
+    }
+
+    /// Whether this process has the variables of its shell.
+    pub(crate) fn owns_shell(&self, environment: &Environment) -> bool {
+        self.shell_markers().any(|name| environment.variable(name).is_some())
+    }
+
     /// Whether this process is run by it, as a shell command or as its MCP server.
     pub fn is_running_this(&self, environment: &Environment) -> bool {
-        [self.session_variable, self.shell_variable]
-            .into_iter()
-            .flatten()
-            .any(|name| environment.variable(name).is_some())
+        self.owns_shell(environment)
             || self.client.is_some_and(|start| environment.client.to_lowercase().starts_with(start))
     }
 

@@ -109,9 +109,7 @@ pub static AGENTS: [&Agent; 12] = [
 
 /// Whether this is a shell that an agent runs its commands in.
 pub fn is_in_shell(environment: &Environment) -> bool {
-    let mut signs =
-        AGENTS.iter().flat_map(|agent| [agent.session_variable, agent.shell_variable]).flatten();
-    signs.any(|name| environment.variable(name).is_some())
+    AGENTS.iter().any(|agent| agent.owns_shell(environment))
 }
 
 /// The agent with this name, in any letter case.

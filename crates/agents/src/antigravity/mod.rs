@@ -22,7 +22,7 @@ pub(crate) static AGENT: Agent = Agent {
     ),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
-    shell_variable: Some("ANTIGRAVITY_AGENT"),
+    shell_variables: &["ANTIGRAVITY_AGENT", "ANTIGRAVITY_CONVERSATION_ID"],
     client: Some("antigravity"),
     usual_roots: "`antigravity-cli`, `antigravity` and `antigravity-ide` in `~/.gemini`",
     roots,

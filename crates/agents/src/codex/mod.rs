@@ -33,6 +33,7 @@ pub(crate) static AGENT: Agent = Agent {
     caller: |_, caller| caller.meta["threadId"].as_str().map(str::to_owned),
     filing,
     session_variable: Some("CODEX_THREAD_ID"),
+    shell_variables: &["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"],
     variables: &["CODEX_HOME"],
     usual_roots: "`~/.codex/sessions`, `~/.codex/archived_sessions`",
     roots: |environment| STORES.iter().map(|store| root(environment).join(store)).collect(),

@@ -25,6 +25,7 @@ pub(crate) static AGENT: Agent = Agent {
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     session_variable: Some("COPILOT_AGENT_SESSION_ID"),
+    shell_variables: &["COPILOT_CLI"],
     variables: &["COPILOT_HOME"],
     usual_roots: "`~/.copilot`",
     roots: |environment| vec![root(environment)],

@@ -23,7 +23,8 @@ pub(crate) static AGENT: Agent = Agent {
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     variables: &["CURSOR_CONFIG_DIR"],
-    shell_variable: Some("CURSOR_AGENT"),
+    // The editor sets CURSOR_TRACE_ID in its user's terminal too.
+    shell_variables: &["CURSOR_AGENT"],
     client: Some("cursor"),
     usual_roots: "The editor's `User` folder, `~/.cursor`, `~/.config/cursor`",
     roots: |environment| {

@@ -21,7 +21,7 @@ pub(crate) static AGENT: Agent = Agent {
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     variables: &["GEMINI_CLI_HOME"],
-    shell_variable: Some("GEMINI_CLI"),
+    shell_variables: &["GEMINI_CLI"],
     client: Some("gemini"),
     usual_roots: "`~/.gemini`, `~/.cache/.gemini`",
     filing: project::filing,

@@ -20,6 +20,8 @@ pub(crate) static AGENT: Agent = Agent {
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     session_variable: Some("KIRO_SESSION_ID"),
+    // The editor is known to set only TERM_PROGRAM, which its user's terminal has too.
+    shell_variables: &["AGENT_CONTEXT_OUT"],
     variables: &["KIRO_HOME"],
     client: Some("kiro"),
     usual_roots: "`~/.kiro`, `kiro-cli` in the system's folder for data, the editor's `User` folder",

@@ -17,7 +17,7 @@ pub(crate) static AGENT: Agent = Agent {
     wiring: Some(wiring::WIRING),
     session_variable: Some("OPENCODE_SESSION_ID"),
     variables: &["XDG_DATA_HOME", "OPENCODE_DB"],
-    shell_variable: Some("OPENCODE"),
+    shell_variables: &["OPENCODE"],
     client: Some("opencode"),
     usual_roots: "`~/.local/share/opencode`",
     roots: |environment| {

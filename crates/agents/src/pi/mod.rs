@@ -15,6 +15,7 @@ use crate::{Agent, Checked, Environment, Filing, Format, Launch};
 pub(crate) static AGENT: Agent = Agent {
     title: "Pi",
     session_variable: Some("PI_SESSION_ID"),
+    shell_variables: &["PI_CODING_AGENT"],
     launch: Some(Launch::new(&["pi"], &[], &["--session"])),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),

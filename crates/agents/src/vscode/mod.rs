@@ -24,6 +24,7 @@ pub(crate) static AGENT: Agent = Agent {
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     variables: &["VSCODE_PORTABLE"],
+    shell_variables: &["COPILOT_AGENT"],
     client: Some("visual studio code"),
     usual_roots: "The `User` folder of VS Code, Insiders and VSCodium",
     roots: |environment| {

@@ -23,6 +23,7 @@ mod opencode;
 mod pi;
 mod plans;
 mod services;
+mod shells;
 mod speech;
 mod subagents;
 mod vscode;
