@@ -6,8 +6,9 @@ use std::ops::Deref;
 
 use serde::Serialize;
 
+use crate::redact::redact_by;
 use crate::text::{head, printable};
-use crate::{Action, Event, Header, Kind, Notice, ParseResult, REDACTION_VERSION, redact};
+use crate::{Action, Event, Header, Kind, Notice, ParseResult, Patterns, REDACTION_VERSION};
 
 /// A value whose texts hold no secret that today's rules know, and no terminal escape or control
 /// character.
@@ -33,20 +34,29 @@ pub struct Redacted<T>(T);
 /// A type that holds text from outside segue.
 pub trait Redact {
     /// Redacts every such text in it. Covering another text raises [`REDACTION_VERSION`].
-    fn redact(&mut self);
+    fn redact(&mut self, patterns: Patterns);
 }
 
 impl<T: Redact> Redacted<T> {
-    pub fn new(mut value: T) -> Self {
-        value.redact();
+    pub fn new(value: T) -> Self {
+        Self::by(Patterns::All, value)
+    }
+
+    /// A value that was redacted before, and may be the only copy. Only the patterns of
+    /// [near-certain shape](Patterns::Certain) are applied to it.
+    pub fn again(value: T) -> Self {
+        Self::by(Patterns::Certain, value)
+    }
+
+    pub fn by(patterns: Patterns, mut value: T) -> Self {
+        value.redact(patterns);
         Self(value)
     }
 
-    /// A value that this machine stored under that [`REDACTION_VERSION`]. It is redacted again only
-    /// if today's rules are newer. Packs and bundles go through [`new`](Self::new), since anyone
-    /// may have written them.
+    /// A value that this machine stored under that [`REDACTION_VERSION`]. It is redacted
+    /// [again](Self::again) only if today's rules are newer.
     pub fn stored(value: T, redaction_version: u16) -> Self {
-        if redaction_version < REDACTION_VERSION { Self::new(value) } else { Self(value) }
+        if redaction_version < REDACTION_VERSION { Self::again(value) } else { Self(value) }
     }
 }
 
@@ -62,7 +72,7 @@ impl<T> Redacted<T> {
 
 impl Redacted<String> {
     pub fn text(text: &str) -> Self {
-        Self(changed(text).unwrap_or_else(|| text.to_owned()))
+        Self(changed(text, Patterns::All).unwrap_or_else(|| text.to_owned()))
     }
 
     /// Its start, of at most this many bytes. Cutting before redacting would leave half a secret.
@@ -83,7 +93,7 @@ impl Redacted<Event<'_>> {
     pub fn map_paths(mut self, change: impl Fn(&str) -> String) -> Self {
         for path in self.0.kind.paths_mut() {
             *path = change(path);
-            path.redact();
+            path.redact(Patterns::All);
         }
         self
     }
@@ -110,49 +120,49 @@ impl<T: fmt::Display> fmt::Display for Redacted<T> {
 }
 
 impl Redact for String {
-    fn redact(&mut self) {
-        if let Some(redacted) = changed(self) {
+    fn redact(&mut self, patterns: Patterns) {
+        if let Some(redacted) = changed(self, patterns) {
             *self = redacted;
         }
     }
 }
 
 impl Redact for Cow<'_, str> {
-    fn redact(&mut self) {
-        if let Some(redacted) = changed(self) {
+    fn redact(&mut self, patterns: Patterns) {
+        if let Some(redacted) = changed(self, patterns) {
             *self = redacted.into();
         }
     }
 }
 
 impl<T: Redact> Redact for Option<T> {
-    fn redact(&mut self) {
+    fn redact(&mut self, patterns: Patterns) {
         if let Some(value) = self {
-            value.redact();
+            value.redact(patterns);
         }
     }
 }
 
 impl<T: Redact> Redact for Vec<T> {
-    fn redact(&mut self) {
+    fn redact(&mut self, patterns: Patterns) {
         for value in self {
-            value.redact();
+            value.redact(patterns);
         }
     }
 }
 
 impl Redact for Event<'_> {
-    fn redact(&mut self) {
-        self.text.redact();
+    fn redact(&mut self, patterns: Patterns) {
+        self.text.redact(patterns);
         match &mut self.kind {
-            Kind::Human { command, .. } => command.redact(),
+            Kind::Human { command, .. } => command.redact(patterns),
             Kind::Call { tool, action, .. } => {
-                tool.redact();
+                tool.redact(patterns);
                 match action {
-                    Action::Command { folder } => folder.redact(),
+                    Action::Command { folder } => folder.redact(patterns),
                     Action::Edit(files) => {
                         for file in files {
-                            file.path.redact();
+                            file.path.redact(patterns);
                         }
                     }
                     Action::Question | Action::Delegate | Action::Service | Action::Other => {}
@@ -160,19 +170,19 @@ impl Redact for Event<'_> {
             }
             Kind::Plan(steps) => {
                 for step in steps {
-                    step.text.redact();
+                    step.text.redact(patterns);
                 }
             }
             Kind::Notice(
                 Notice::Subagent(name) | Notice::PlannedIn(name) | Notice::Attachment(name),
-            ) => name.redact(),
+            ) => name.redact(patterns),
             Kind::Assistant(_) | Kind::Result { .. } | Kind::Compaction | Kind::Notice(_) => {}
         }
     }
 }
 
 impl Redact for Header {
-    fn redact(&mut self) {
+    fn redact(&mut self, patterns: Patterns) {
         // Every field is named, so that a new one does not compile until it is placed here.
         let Header {
             id,
@@ -194,22 +204,22 @@ impl Redact for Header {
             queued: _,
         } = self;
         for field in [id, cwd, git_remote, model, title, parent, origin, moved_to] {
-            field.redact();
+            field.redact(patterns);
         }
         if let Some((name, _)) = git_branch {
-            name.redact();
+            name.redact(patterns);
         }
-        earlier_git_branches.redact();
+        earlier_git_branches.redact(patterns);
     }
 }
 
 impl Redact for ParseResult {
-    fn redact(&mut self) {
-        self.header.redact();
+    fn redact(&mut self, patterns: Patterns) {
+        self.header.redact(patterns);
         let diagnostics = &mut self.diagnostics;
-        diagnostics.gaps.redact();
+        diagnostics.gaps.redact(patterns);
         for (mut record_type, count) in std::mem::take(&mut diagnostics.unfamiliar) {
-            record_type.redact();
+            record_type.redact(patterns);
             let total = diagnostics.unfamiliar.entry(record_type).or_default();
             *total = total.saturating_add(count);
         }
@@ -217,11 +227,11 @@ impl Redact for ParseResult {
 }
 
 /// The redacted form of a text, or `None` if it is that already, as most are.
-fn changed(text: &str) -> Option<String> {
+fn changed(text: &str, patterns: Patterns) -> Option<String> {
     // Escapes go first, since one in the middle of a secret would hide it.
     match printable(text) {
-        Cow::Owned(text) => Some(redact(&text).into_owned()),
-        Cow::Borrowed(text) => match redact(text) {
+        Cow::Owned(text) => Some(redact_by(patterns, &text).into_owned()),
+        Cow::Borrowed(text) => match redact_by(patterns, text) {
             Cow::Owned(redacted) => Some(redacted),
             Cow::Borrowed(_) => None,
         },

@@ -55,10 +55,11 @@ fn every_text_of_a_parse_result_is_redacted() {
 }
 
 #[test]
-fn stored_text_is_redacted_again_only_if_the_rules_are_newer() {
-    assert_eq!(*Redacted::stored(secret(), REDACTION_VERSION - 1), "PASSWORD=[REDACTED]");
-    assert_eq!(*Redacted::stored(secret(), REDACTION_VERSION), secret());
-    assert_eq!(*Redacted::stored(secret(), REDACTION_VERSION + 1), secret());
+fn stored_text_is_redacted_again_by_shape_and_only_if_the_rules_are_newer() {
+    let text = || format!("PASSWORD=hunter2 ghp_{}", "a1B2".repeat(9));
+    assert_eq!(*Redacted::stored(text(), REDACTION_VERSION - 1), "PASSWORD=hunter2 [REDACTED]");
+    assert_eq!(*Redacted::stored(text(), REDACTION_VERSION), text());
+    assert_eq!(*Redacted::stored(text(), REDACTION_VERSION + 1), text());
 }
 
 #[test]

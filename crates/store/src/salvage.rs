@@ -54,12 +54,12 @@ fn session(old: &Store, id: SessionId) -> Option<(Batch, SessionUpdate)> {
     let mut last_line = Line(0);
     read_intact_blocks(old, id, Area::Current, |event| {
         last_line = event.line;
-        batch.push(&Redacted::new(event));
+        batch.push(&Redacted::again(event));
     });
     let mut superseded = 0;
     read_intact_blocks(old, id, Area::Superseded, |event| {
         superseded += 1;
-        batch.push_superseded(&Redacted::new(event));
+        batch.push_superseded(&Redacted::again(event));
     });
     parsed.last_line = parsed.last_line.max(last_line);
 
@@ -82,7 +82,7 @@ fn session(old: &Store, id: SessionId) -> Option<(Batch, SessionUpdate)> {
         source,
         checkout: row.as_ref().and_then(|row| old.checkout(row.checkout?).ok()?),
         metadata: row.map(|row| row.metadata).unwrap_or_default(),
-        parsed: Redacted::new(parsed),
+        parsed: Redacted::again(parsed),
         cursor: Vec::new(),
         files: old.files(id).unwrap_or_default(),
         fixes: Vec::new(),

@@ -2,7 +2,7 @@
 //!
 //! An event is *covered* by a generation that [has its words](covers) on the same line. When a generation
 //! is published, every event of the one before that it does not cover is kept as *superseded*, and so is
-//! every superseded event that it does not cover. All are redacted again on the way.
+//! every superseded event that it does not cover. All are [redacted again](Redacted::again) on the way.
 
 use std::ops::{ControlFlow, Range};
 
@@ -201,7 +201,7 @@ impl<'a> Sieve<'a> {
     }
 
     fn offer(&mut self, event: Event<'_>) -> Result<()> {
-        let event = Redacted::new(event);
+        let event = Redacted::again(event);
         if !self.generation.covers(&event)? && self.fingerprints.insert(fingerprint(&event)) {
             self.last_line = self.last_line.max(event.line);
             self.writer.push(&event);

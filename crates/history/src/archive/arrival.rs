@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use segue_repo::Checkout;
-use segue_session::{Event, ParseResult, Redacted, SessionName, Sink};
+use segue_session::{Event, ParseResult, Patterns, Redacted, SessionName, Sink};
 use segue_store::{Batch, File, LastRead, SessionUpdate, StoredSession, UNARCHIVED_REST};
 
 use super::describe::Described;
@@ -19,6 +19,7 @@ pub struct Draft<'a> {
     stored: Option<&'a StoredSession>,
     batch: Batch,
     folded: Folded,
+    patterns: Patterns,
 }
 
 /// What a sync brings with a session's events. Its checkouts stay as that machine saw them.
@@ -33,7 +34,14 @@ impl<'a> Ingest<'a> {
     /// A draft of all of a session's events. If it is `stored`, they are its next generation.
     pub fn draft(&'a self, name: &'a SessionName, stored: Option<&'a StoredSession>) -> Draft<'a> {
         let batch = Batch::new_generation(stored);
-        Draft { ingest: self, name, stored, batch, folded: Folded::empty() }
+        Draft {
+            ingest: self,
+            name,
+            stored,
+            batch,
+            folded: Folded::empty(),
+            patterns: Patterns::All,
+        }
     }
 
     /// A draft of the events that follow the stored ones.
@@ -44,20 +52,27 @@ impl<'a> Ingest<'a> {
             stored: Some(stored),
             batch: self.store.append(stored)?,
             folded: fold_of(self.store, stored)?,
+            patterns: Patterns::All,
         })
     }
 }
 
 impl Sink for Draft<'_> {
     fn event(&mut self, event: Event<'_>) -> ControlFlow<()> {
-        self.folded.take_in(event, &mut self.batch)
+        self.folded.take_in(Redacted::by(self.patterns, event), &mut self.batch)
     }
 }
 
 impl Draft<'_> {
+    /// Takes the events to come from an archive, so that they are only [redacted again](Redacted::again).
+    #[must_use]
+    pub fn of_archived_events(self) -> Self {
+        Self { patterns: Patterns::Certain, ..self }
+    }
+
     /// Adds an event that only an earlier version of the session's transcript had.
     pub fn add_superseded(&mut self, event: Event<'_>) {
-        self.batch.push_superseded(&Redacted::new(event));
+        self.batch.push_superseded(&Redacted::by(self.patterns, event));
     }
 
     /// Stores a session from a pack. False if the archive has it in a state that is as late.
@@ -104,7 +119,7 @@ impl Draft<'_> {
             transcript: None,
             stored: self.stored,
             source,
-            parsed,
+            parsed: Redacted::by(self.patterns, parsed),
             fold: self.folded.fold,
         })?;
         Ok((self.batch, SessionUpdate { fold, ..update }))

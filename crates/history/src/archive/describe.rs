@@ -21,7 +21,7 @@ pub(super) struct Described<'a> {
     /// What the archive has of it already.
     pub(super) stored: Option<&'a StoredSession>,
     pub(super) source: LastRead,
-    pub(super) parsed: ParseResult,
+    pub(super) parsed: Redacted<ParseResult>,
     pub(super) fold: Fold,
 }
 
@@ -34,7 +34,6 @@ impl Ingest<'_> {
         let inherited = |id: &str| planning.title(SessionName::new(name.agent(), id), transcript);
         let title = fold.title(&parsed.header, &parsed.branch, &inherited);
         let facts = fold.finish(&parsed.branch);
-        let parsed = Redacted::new(parsed);
 
         // A repository that was moved or removed is known only by what was seen of it before.
         let mut known_checkout = None;

@@ -24,9 +24,12 @@ impl Folded {
         Self { fold: Fold::default(), kept_bytes: 0 }
     }
 
-    /// Redacts an event, and then adds it to the batch and the fold.
-    pub(super) fn take_in(&mut self, event: Event<'_>, batch: &mut Batch) -> ControlFlow<()> {
-        let event = Redacted::new(event);
+    /// Adds an event to the batch and the fold.
+    pub(super) fn take_in(
+        &mut self,
+        event: Redacted<Event<'_>>,
+        batch: &mut Batch,
+    ) -> ControlFlow<()> {
         batch.push(&event);
         self.fold.event(event.into_inner())
     }

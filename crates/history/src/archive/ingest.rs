@@ -111,7 +111,7 @@ impl Ingest<'_> {
         if source.kept.is_some() && !gaps.iter().any(|gap| gap == DAMAGED_TRANSCRIPT) {
             gaps.push(DAMAGED_TRANSCRIPT.into());
         }
-        let mut draft = self.draft(&stored.name, Some(stored));
+        let mut draft = self.draft(&stored.name, Some(stored)).of_archived_events();
         self.store.read(stored, 0, &mut draft)?;
         let (batch, update) = draft.finish(source, parsed)?;
         let committed = self.store.commit(batch, update)?;

@@ -4,7 +4,7 @@
 //! whose batches are staged until the last one publishes it.
 
 use segue_agents::{Follower, Stretch, Transcript};
-use segue_session::{Event, FileMetadata, ParseResult};
+use segue_session::{Event, FileMetadata, ParseResult, Redacted};
 use segue_store::{Batch, LastRead, SessionUpdate, Staged, Store, StoredSession, UNARCHIVED_REST};
 
 use super::describe::Described;
@@ -96,7 +96,7 @@ impl<'a> Ingestion<'a> {
         let Ingest { store, triage, pace } = self.ingest;
         let bytes_before = self.follower.bytes_read();
         let mut batch = self.target.batch(store)?;
-        let mut sink = |event: Event<'_>| self.folded.take_in(event, &mut batch);
+        let mut sink = |event: Event<'_>| self.folded.take_in(Redacted::new(event), &mut batch);
         // Each batch stores the reader's whole state, so batches grow with the session.
         let batch_bytes = if pace.is_best_effort {
             pace.batch_bytes
@@ -121,7 +121,7 @@ impl<'a> Ingestion<'a> {
             transcript: Some(self.transcript),
             stored: self.target.stored(),
             source: source.clone(),
-            parsed,
+            parsed: Redacted::new(parsed),
             fold,
         })?;
         if let Target::NextGeneration(stored, _) = &self.target

@@ -22,10 +22,22 @@ pub const REDACTED: &str = "[REDACTED]";
 
 /// The version of the patterns. Raise it whenever more is redacted, so that the archive is redacted
 /// again.
-pub const REDACTION_VERSION: u16 = 1;
+pub const REDACTION_VERSION: u16 = 2;
+
+/// Which patterns are applied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patterns {
+    All,
+    /// Only those of near-certain shape. A mistake in text that has no other copy cannot be undone.
+    Certain,
+}
 
 /// The text with each secret replaced by [`REDACTED`].
 pub fn redact(text: &str) -> Cow<'_, str> {
+    redact_by(Patterns::All, text)
+}
+
+pub(crate) fn redact_by(patterns: Patterns, text: &str) -> Cow<'_, str> {
     let is_bulk = REDACTED_BYTES.load(Relaxed) > MAX_NFA_BYTES
         || REDACTED_BYTES.fetch_add(text.len(), Relaxed) + text.len() > MAX_NFA_BYTES;
     let (prefilter, owners) = if is_bulk { &*DFA_PREFILTER } else { &*NFA_PREFILTER };
@@ -34,7 +46,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     let mut searched = [0; PATTERNS.len()];
     for literal in prefilter.find_overlapping_iter(text) {
         let index = owners[literal.pattern()];
-        if literal.start() < searched[index] {
+        let is_applied = patterns == Patterns::All || index < patterns::CERTAIN;
+        if !is_applied || literal.start() < searched[index] {
             continue;
         }
         let pattern = &PATTERNS[index];

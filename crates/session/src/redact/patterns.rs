@@ -26,6 +26,9 @@ pub(super) struct SecretPattern {
 pub(super) const VALUE: &str =
     r#"(?:\\"([^"\\\n]+)\\"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|`([^`\n]+)`|["']?([^\s"'`,;\\]+))"#;
 
+/// How many of the first patterns are of near-certain shape.
+pub(super) const CERTAIN: usize = 5;
+
 pub(super) const PATTERNS: &[SecretPattern] = &[
     SecretPattern {
         literals: &["private key"],

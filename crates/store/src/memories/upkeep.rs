@@ -37,7 +37,7 @@ impl Store {
                 sql.execute(&format!("DELETE FROM {table}"), [])?;
             }
             for revision in revisions {
-                let redacted = Redacted::new(revision.clone());
+                let redacted = Redacted::again(revision.clone());
                 if *redacted != revision {
                     mark_unerased(sql)?;
                 }
@@ -67,7 +67,7 @@ impl Store {
         self.revise(|memories| {
             copy_side_tables(old, memories)?;
             for (id, salvaged) in &found {
-                memories.merge(id, salvaged.revisions.iter().cloned().map(Redacted::new))?;
+                memories.merge(id, salvaged.revisions.iter().cloned().map(Redacted::again))?;
                 if let Some(latest) = &salvaged.latest {
                     memories.put(latest)?;
                 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use segue_code::Anchor;
 use segue_repo::Checkout;
 use segue_session::text::clean;
-use segue_session::{Line, Redact, SessionName};
+use segue_session::{Line, Patterns, Redact, SessionName};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -122,9 +122,9 @@ impl Memory {
 }
 
 impl Redact for Memory {
-    fn redact(&mut self) {
-        self.text.redact();
-        self.reason.redact();
+    fn redact(&mut self, patterns: Patterns) {
+        self.text.redact(patterns);
+        self.reason.redact(patterns);
     }
 }
 

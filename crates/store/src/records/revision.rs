@@ -1,6 +1,6 @@
 //! A memory's history, as a set of revisions. Any machines that have the same set give the same memory.
 
-use segue_session::Redact;
+use segue_session::{Patterns, Redact};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -152,7 +152,7 @@ impl Revision {
 }
 
 impl Redact for Revision {
-    fn redact(&mut self) {
-        self.memory.redact();
+    fn redact(&mut self, patterns: Patterns) {
+        self.memory.redact(patterns);
     }
 }
