@@ -22,7 +22,7 @@ pub struct Access<'a> {
 enum Role {
     /// A person or a script.
     User,
-    /// A command in an agent's shell. It can do what the user can, but its words are the agent's.
+    /// A command in an agent's shell. It can read what the user can, but its words and changes are the agent's.
     Shell,
     /// A hook or an MCP tool. Its words may have come from a web page, and nobody may be watching.
     Tool,
@@ -149,22 +149,48 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// Whether the caller may pin, resolve, replace or remove a memory.
-    pub(crate) fn may_change(&self, memory: &Memory) -> bool {
-        self.role != Role::Tool || (is_open_to_agents(memory) && self.concerns(memory))
+    /// Whether the caller is the user, who alone settles proposals and dismisses rules.
+    pub(crate) fn is_user(&self) -> bool {
+        self.role == Role::User
     }
 
-    /// Whether the caller may erase a memory. A tool only rejects the user's, which leaves them a way back.
-    pub(crate) fn may_erase(&self, memory: &Memory) -> bool {
-        self.role != Role::Tool || (memory.author != Author::User && !memory.pinned)
+    /// Whether the caller may edit, pin, resolve, replace or remove a memory, with no review.
+    pub(crate) fn may_change(&self, memory: &Memory) -> bool {
+        let is_open_to_agents =
+            !memory.is_users() && !matches!(memory.status, Status::Proposed | Status::Rejected);
+        match self.role {
+            Role::User => true,
+            Role::Shell => is_open_to_agents,
+            Role::Tool => is_open_to_agents && self.concerns(memory),
+        }
+    }
+
+    /// Fails unless the caller may make any change to a memory, with no review.
+    pub fn require_right_to_change(&self, memory: &Memory) -> Result<()> {
+        if self.may_change(memory) {
+            return Ok(());
+        }
+        Err(MemoryError::UsersAlone { id: memory.id.clone(), status: memory.status }.into())
+    }
+
+    /// The curator that a memory has once the caller has changed it.
+    pub(crate) fn curator_after_change(&self, memory: &Memory) -> Option<Author> {
+        if self.is_user() || !memory.is_users() { Some(self.author()) } else { memory.curator }
+    }
+
+    /// Whether the caller may say that a memory holds for its code as that is now. It leaves the words alone.
+    pub(crate) fn may_confirm(&self, memory: &Memory) -> bool {
+        // Of one that holds for every project, a tool may not have been shown the code.
+        self.may_change(memory)
+            || (memory.status == Status::Active && memory.scope != MemoryScope::User)
     }
 
     /// Whether the caller's saying a memory again may change more than the code that it names.
     pub(crate) fn may_restate(&self, memory: &Memory) -> bool {
-        self.role == Role::User
-            || (memory.author != Author::User
-                && memory.status != Status::Superseded
-                && is_open_to_agents(memory))
+        // To say what was distilled is to record it, which needs no review.
+        let is_distilled = memory.status == Status::Proposed && memory.quotes_session();
+        (is_distilled && !memory.is_users())
+            || (self.may_change(memory) && (self.is_user() || memory.status != Status::Superseded))
     }
 
     /// The status of a new memory. An agent works in one project, so what it would have all told waits for review.
@@ -232,10 +258,6 @@ impl<'a> Access<'a> {
     pub(crate) fn grants_all(&self, all: bool) -> bool {
         all && self.role != Role::Tool
     }
-}
-
-fn is_open_to_agents(memory: &Memory) -> bool {
-    memory.scope != MemoryScope::User && memory.status != Status::Rejected
 }
 
 /// The scope ids that have a memory, each once.

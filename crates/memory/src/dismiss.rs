@@ -11,6 +11,7 @@ use segue_session::{Line, Schema};
 use segue_store::{Dismissal, Memories};
 use serde::Serialize;
 
+use crate::access::Access;
 use crate::{Memory, MemoryError, Origin, Status};
 
 /// The rule to dismiss, by where it was first said.
@@ -40,6 +41,9 @@ impl Schema for Dismissed {
 pub fn dismiss(history: &History, request: &DismissRequest<'_>) -> Result<Dismissed> {
     let view = history.view();
     history.with_store(|| {
+        if !Access::new(view)?.is_user() {
+            return Err(MemoryError::UsersRule.into());
+        }
         let source = select(history, request.session)?;
         let (facts, parsed) = facts_with_subagents(view, &source, None)?;
         let mut rules = match Digest::of(&parsed.header, &facts) {

@@ -14,7 +14,7 @@ use crate::anchors::{Subject, subject};
 use crate::{Kind, Memory, MemoryError, MemoryScope, Named, Provenance, input};
 
 /// The unchecked fields of a new or edited memory. What is left out has its default.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Draft {
     pub text: String,
@@ -67,8 +67,8 @@ impl Draft {
 
     /// The new memory that it asks for, if all of it is valid and the caller may record it.
     pub(crate) fn to_memory(&self, access: Access<'_>, source: &Provenance) -> Result<Memory> {
-        let text = input::text(&self.text)?;
-        let reason = input::optional_text(self.reason.as_deref())?;
+        let text = input::text(&access.view.invocation, &self.text)?;
+        let reason = input::optional_text(&access.view.invocation, self.reason.as_deref())?;
         let kind = self.kind_or(Kind::Finding)?;
         let Subject { project, anchors } =
             subject(access, &self.files, self.named_project(access)?)?;
@@ -78,6 +78,7 @@ impl Draft {
             reason,
             status: access.status_of_new(&scope),
             pinned: self.pin,
+            curator: if self.pin { Some(access.author()) } else { None },
             confidence: self.confidence_or(usual.confidence)?,
             scope,
             source: source.clone(),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use segue_history::{ErrorKind, Fault};
 
-use crate::MAX_TEXT_BYTES;
+use crate::{MAX_TEXT_BYTES, MemoryId, Status};
 
 /// An error that only this crate raises.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +17,12 @@ pub enum MemoryError {
     NoSuchRule(String),
     #[error("{pointer} has {} rules: “{}”", rules.len(), rules.join("”, “"))]
     SeveralRules { pointer: String, rules: Vec<String> },
+    #[error("{id} {}, and an agent is asking", why_users_alone(*status))]
+    UsersAlone { id: MemoryId, status: Status },
+    #[error("only the user can dismiss or restore a rule of theirs, and an agent is asking")]
+    UsersRule,
+    #[error("{0} only asks for a change to another memory")]
+    NoStatement(MemoryId),
     #[error("there is no text to record")]
     Empty,
     #[error("the text is longer than {} KiB", MAX_TEXT_BYTES >> 10)]
@@ -31,6 +37,14 @@ pub enum MemoryError {
     JournalBlocked(PathBuf),
 }
 
+fn why_users_alone(status: Status) -> &'static str {
+    match status {
+        Status::Proposed => "waits for review, so only the user can settle it",
+        Status::Rejected => "was rejected, so only the user can change it",
+        _ => "is the user's, so only the user can do that to it",
+    }
+}
+
 impl Fault for MemoryError {
     fn kind(&self) -> ErrorKind {
         match self {
@@ -38,9 +52,13 @@ impl Fault for MemoryError {
             | Self::Ambiguous { .. }
             | Self::NoSuchRule(_)
             | Self::SeveralRules { .. } => ErrorKind::NotFound,
-            Self::Empty | Self::TooLong | Self::Excluded { .. } | Self::OutOfScope => {
-                ErrorKind::Usage
-            }
+            Self::Empty
+            | Self::TooLong
+            | Self::Excluded { .. }
+            | Self::OutOfScope
+            | Self::UsersAlone { .. }
+            | Self::UsersRule
+            | Self::NoStatement(_) => ErrorKind::Usage,
             Self::ReadOnly(_) | Self::JournalBlocked(_) => ErrorKind::Failed,
         }
     }
@@ -53,6 +71,10 @@ impl Fault for MemoryError {
                 "Use the pointer before the rule in `segue handoff`, with the session that it names.".into()
             }
             Self::SeveralRules { .. } => "Add some words of the one that you mean.".into(),
+            Self::UsersAlone { .. } | Self::UsersRule => {
+                "Tell the user, who can run segue in a terminal of their own, outside the agent.".into()
+            }
+            Self::NoStatement(_) => "Accept it or reject it.".into(),
             Self::Empty => "Give a sentence or two.".into(),
             Self::TooLong => "Put it in a file of the project, and record where that is.".into(),
             Self::Excluded { config, .. } => format!("See exclude in {}.", config.display()),

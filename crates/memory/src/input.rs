@@ -5,7 +5,8 @@ use std::path::Path;
 use segue_config::Invocation;
 use segue_history::choices::unknown;
 use segue_history::{Error, Result};
-use segue_session::text::clean;
+use segue_session::redact;
+use segue_session::text::{clean, printable};
 
 use crate::{Kind, MAX_TEXT_BYTES, MemoryError, MemoryId, Named, Status};
 
@@ -30,22 +31,29 @@ pub fn names_memory(invocation: &Invocation, typed: &Path) -> bool {
     !invocation.path(typed).exists() && typed.to_str().is_some_and(MemoryId::may_begin_with)
 }
 
-/// The text, redacted, if it is neither blank nor too long.
-pub(crate) fn text(typed: &str) -> Result<String> {
+/// The text, redacted, if it is neither blank nor too long. A warning says if anything was redacted.
+pub(crate) fn text(invocation: &Invocation, typed: &str) -> Result<String> {
     if typed.len() > MAX_TEXT_BYTES {
         return Err(MemoryError::TooLong.into());
     }
+    let printable = printable(typed);
     let text = clean(typed).trim().to_owned();
     if text.is_empty() {
         return Err(MemoryError::Empty.into());
+    }
+    if redact(&printable) != printable {
+        invocation.warn("something that looks like a secret was redacted, and is not stored");
     }
     Ok(text)
 }
 
 /// Like [`text`], for one that may be left out or blank.
-pub(crate) fn optional_text(typed: Option<&str>) -> Result<Option<String>> {
+pub(crate) fn optional_text(
+    invocation: &Invocation,
+    typed: Option<&str>,
+) -> Result<Option<String>> {
     match typed {
-        Some(typed) if !typed.trim().is_empty() => Ok(Some(text(typed)?)),
+        Some(typed) if !typed.trim().is_empty() => Ok(Some(text(invocation, typed)?)),
         _ => Ok(None),
     }
 }
@@ -70,7 +78,7 @@ pub(crate) fn confidence(value: f64) -> Result<f64> {
 
 /// Fails for a name that holds a secret. A name has to be kept as it is, and so cannot be redacted.
 pub(crate) fn refuse_secret(name: &str) -> Result<()> {
-    let redacted = segue_session::redact(name);
+    let redacted = redact(name);
     if redacted != name {
         return Err(Error::usage(
             format!("the name {redacted} seems to hold a secret"),

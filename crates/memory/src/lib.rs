@@ -75,11 +75,12 @@ pub use recall::{Fit, Nearby, RecallRequest, Recalled, recall};
 pub use remember::{Remembered, remember};
 pub use segue_code::Anchor;
 pub use segue_store::records::{
-    Author, Freshness, Kind, MAX_TEXT_BYTES, Member, Memory, MemoryId, MemoryScope, Named, Origin,
-    Provenance, Relation, RelationType, Revision, Revisions, Status, Workspace, wording,
+    Author, Change, Freshness, Kind, MAX_TEXT_BYTES, Member, Memory, MemoryId, MemoryScope, Named,
+    Origin, ProposedChange, Provenance, Relation, RelationType, Revision, Revisions, Status,
+    Workspace, wording,
 };
 pub use share::{share, unshare};
-pub use shown::ShownMemory;
+pub use shown::{ShownChange, ShownMemory};
 pub use summary::keep_automatic_checkpoint;
 pub use verdict::Verdict;
 pub use workspace::{

@@ -114,7 +114,7 @@ pub fn show_memory(history: &History, id: &str) -> Result<MemoryDetails> {
         let redacted =
             |verdict: &Verdict| Verdict { reason: clean_output(&verdict.reason), ..*verdict };
         Ok(MemoryDetails {
-            memory: ShownMemory::new(&memory, Verdict::of_all(&verdicts)),
+            memory: checker.shown(&memory),
             verdicts: verdicts.iter().map(redacted).collect(),
             commit_note: commit_note(&memory, &mut checker).map(str::to_owned),
             earlier_texts: earlier_texts(access, &memory)?,

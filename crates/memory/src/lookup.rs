@@ -1,6 +1,7 @@
 //! Finds the memory that an id names, in the store or in a journal.
 
-use segue_history::Result;
+use segue_history::{Result, View};
+use segue_session::text::clean;
 
 use crate::access::Access;
 use crate::journal::{Extent, Journal};
@@ -38,4 +39,10 @@ pub(crate) fn memory_with_id(access: Access<'_>, typed: &str) -> Result<Memory> 
         return Err(MemoryError::Ambiguous { typed: typed.to_owned(), ids }.into());
     }
     found.pop().ok_or_else(missing)
+}
+
+/// What a stored memory says, if it is there and the caller may read it.
+pub(crate) fn text_of_stored(view: &View, id: &MemoryId) -> Option<String> {
+    let memory = view.store().ok()??.revisions(id).ok()?.memory()?;
+    Some(clean(&Access::new(view).ok()?.admit(memory)?.text))
 }

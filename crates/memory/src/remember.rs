@@ -8,7 +8,8 @@ use segue_store::{Memories, Store};
 use serde::Serialize;
 
 use crate::access::Access;
-use crate::conflicts::warn_of_contradiction;
+use crate::conflicts::{contradicted, warn_of_contradiction};
+use crate::curate::propose_replacement;
 use crate::draft::{Draft, provenance_of_call};
 use crate::freshness::FreshnessChecker;
 use crate::shown::ShownMemory;
@@ -49,17 +50,21 @@ pub fn remember(history: &History, drafts: &[Draft], session: Option<&str>) -> R
     }
     writing(history, |access, store| {
         let recorded = if drafts.is_empty() {
-            vec![record_summary(store, summary_of(history, access, session)?)?]
+            vec![record_summary(access, store, summary_of(history, access, session)?)?]
         } else {
             let memories = check(access, drafts, &provenance_of_call(history, session)?)?;
+            let contradicted = contradicted(access, store, &memories)?;
             store.revise(|all| {
-                let pairs = memories.into_iter().zip(drafts);
-                pairs
-                    .map(|(memory, draft)| record(access, all, memory, draft))
-                    .collect::<Result<Vec<_>>>()
+                let each = memories.into_iter().zip(drafts).zip(&contradicted);
+                each.map(|((memory, draft), rival)| {
+                    record(access, all, memory, draft, rival.as_ref())
+                })
+                .collect::<Result<Vec<_>>>()
             })?
         };
-        if let [Recorded { memory, is_new: true }] = &recorded[..] {
+        if let [Recorded { memory, is_new: true }] = &recorded[..]
+            && memory.proposes.is_none()
+        {
             warn_of_contradiction(access, store, memory)?;
         }
         let mut checker = FreshnessChecker::new(access.view);
@@ -92,13 +97,22 @@ fn check(access: Access<'_>, drafts: &[Draft], source: &Provenance) -> Result<Ve
     Ok(memories)
 }
 
+/// `rival` is the memory of the user's that an agent's new one contradicts.
 fn record(
     access: Access<'_>,
     all: &Memories<'_>,
     memory: Memory,
     draft: &Draft,
+    rival: Option<&Memory>,
 ) -> Result<Recorded> {
-    let Some(known) = twin(access.view, all, &memory)? else {
+    let known = twin(access.view, all, &memory)?;
+    if let Some(rival) = rival
+        && known.as_ref().is_none_or(|known| access.may_restate(known))
+    {
+        let proposal = propose_replacement(access, all, rival, memory)?;
+        return Ok(Recorded { memory: proposal, is_new: true });
+    }
+    let Some(known) = known else {
         return Ok(Recorded { memory: all.add(memory)?, is_new: true });
     };
     let merged = restated(access, known, memory.clone(), draft);
@@ -109,7 +123,7 @@ fn record(
 }
 
 /// A session has one summary, which a later call brings up to date.
-fn record_summary(store: &Store, summary: Memory) -> Result<Recorded> {
+fn record_summary(access: Access<'_>, store: &Store, summary: Memory) -> Result<Recorded> {
     store.revise(|all| {
         let of_session = match &summary.source.session {
             Some(session) => all.of_session(session)?,
@@ -120,6 +134,7 @@ fn record_summary(store: &Store, summary: Memory) -> Result<Recorded> {
             return Ok(Recorded { memory: all.add(summary)?, is_new: true });
         };
         if memory.text != summary.text {
+            access.require_right_to_change(&memory)?;
             let Memory { text, source, commit, updated, .. } = summary;
             memory = Memory { text, source, commit, updated, ..memory };
             all.put(&memory)?;
@@ -128,15 +143,18 @@ fn record_summary(store: &Store, summary: Memory) -> Result<Recorded> {
     })
 }
 
-/// The stored memory that says the same in the same scope.
+/// The stored memory that says the same in the same scope, an active one first. A proposed change is none until the
+/// user has rejected it.
 pub(crate) fn twin(view: &View, all: &Memories<'_>, memory: &Memory) -> Result<Option<Memory>> {
     let is_shared = matches!(memory.scope, MemoryScope::User | MemoryScope::Workspace(_));
     let is_twin = |known: &Memory| {
         known.scope == memory.scope
+            && (known.proposes.is_none() || known.status == Status::Rejected)
             && wording(&known.text) == wording(&memory.text)
             && (is_shared || view.is_same_project(&memory.project, &known.project))
     };
-    Ok(all.with_wording(&memory.text)?.into_iter().filter_map(|known| known.memory).find(is_twin))
+    let same_words = all.with_wording(&memory.text)?.into_iter().filter_map(|known| known.memory);
+    Ok(same_words.filter(is_twin).min_by_key(|twin| twin.status != Status::Active))
 }
 
 /// A memory after it was said again, which adds what is new and says that it holds for the code as it is now.
@@ -150,6 +168,9 @@ fn restated(access: Access<'_>, known: Memory, again: Memory, draft: &Draft) -> 
         merged.reason = again.reason.or(merged.reason);
         merged.status = Status::Active;
         merged.superseded_by = None;
+        merged.proposes = None;
+        merged.curator =
+            if again.pinned { access.curator_after_change(&known) } else { known.curator };
         merged.pinned |= again.pinned;
         merged.author = known.author.min(again.author);
         merged.confidence = draft.confidence.unwrap_or(known.confidence.max(again.confidence));
@@ -170,9 +191,16 @@ fn restated(access: Access<'_>, known: Memory, again: Memory, draft: &Draft) -> 
             (&new.symbol, new.lines) == (&old.symbol, old.lines)
                 && (new.path == old.path || !again.project.root().join(&old.path).is_file())
         };
-        merged.anchors.retain(|old| !again.anchors.iter().any(|new| replaces(new, old)));
-        merged.anchors.extend(again.anchors);
-        merged.commit = again.commit;
+        let mut anchors = again.anchors;
+        if !access.may_restate(&known) {
+            // Tied to more code, one of the user's could be made to seem stale.
+            anchors.retain(|new| known.anchors.iter().any(|old| replaces(new, old)));
+        }
+        if !anchors.is_empty() {
+            merged.anchors.retain(|old| !anchors.iter().any(|new| replaces(new, old)));
+            merged.anchors.extend(anchors);
+            merged.commit = again.commit;
+        }
     }
     if merged != known {
         merged.updated = view.invocation.now;

@@ -6,7 +6,9 @@ use segue_session::text::{clean, clean_output};
 use serde::Serialize;
 
 use crate::verdict::Verdict;
-use crate::{Author, Freshness, Kind, Memory, MemoryId, MemoryScope, Provenance, Status};
+use crate::{
+    Author, Freshness, Kind, Memory, MemoryId, MemoryScope, ProposedChange, Provenance, Status,
+};
 
 /// A memory with its freshness.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -36,11 +38,22 @@ pub struct ShownMemory {
     /// The project's HEAD when it was last known to be true.
     pub commit: Option<String>,
     pub superseded_by: Option<MemoryId>,
+    /// What accepting it does to another memory, if it is an agent's change to one of the user's.
+    pub proposes: Option<ShownChange>,
     /// Null for an entry of the journal that has no date.
     #[schemars(with = "Option<String>")]
     pub created: Option<Timestamp>,
     #[schemars(with = "Option<String>")]
     pub updated: Option<Timestamp>,
+}
+
+/// A proposed change, with the words that it would affect.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ShownChange {
+    #[serde(flatten)]
+    pub proposed: ProposedChange,
+    /// What the target says now. Null if it was forgotten.
+    pub target_text: Option<String>,
 }
 
 impl ShownMemory {
@@ -69,6 +82,10 @@ impl ShownMemory {
             files: memory.anchors.iter().map(|anchor| cleaned(&anchor.to_string())).collect(),
             commit: memory.commit.clone(),
             superseded_by: memory.superseded_by.clone(),
+            proposes: memory
+                .proposes
+                .clone()
+                .map(|proposed| ShownChange { proposed, target_text: None }),
             created: known(memory.created),
             updated: known(memory.updated),
         }

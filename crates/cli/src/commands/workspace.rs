@@ -1,7 +1,8 @@
 use std::io::Write;
 
+use segue_config::quoted;
 use segue_core::History;
-use segue_memory::{Named, RelateRequest, SuggestRequest, Suggestions, named};
+use segue_memory::{Named, RelateRequest, Relation, SuggestRequest, Suggestions, Workspace, named};
 
 use crate::failure::Failure;
 use crate::render;
@@ -94,7 +95,8 @@ pub(super) fn run(
             overview(segue_memory::relate(history, &request)?)?
         }
         Action::Delete { name } => {
-            segue_memory::delete_workspace(history, &name)?;
+            let deleted = segue_memory::delete_workspace(history, &name)?;
+            terminal.note(&format!("To bring it back: {}", commands_to_restore(&deleted)));
             segue_core::workspaces(history, None, true)?
         }
         Action::Show { name } => {
@@ -118,6 +120,18 @@ pub(super) fn run(
             .note("There is no workspace. `segue workspace suggest` looks for related projects.");
     }
     Ok(render::workspaces::write(&workspaces, detail, history.view(), &mut terminal.styled())?)
+}
+
+/// A command line that makes a workspace again, with its relations.
+fn commands_to_restore(workspace: &Workspace) -> String {
+    let name = &*workspace.name;
+    let roots = workspace.members.iter().map(|member| &*member.checkout.root);
+    let mut commands =
+        vec![quoted(["segue", "workspace", "create", name].into_iter().chain(roots))];
+    for Relation { from, kind, to } in &workspace.relations {
+        commands.push(quoted(["segue", "workspace", "-w", name, "relate", from, kind.name(), to]));
+    }
+    commands.join(" && ")
 }
 
 fn print_suggestions(found: &Suggestions, terminal: &mut Terminal) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use segue_core::View;
 use segue_memory::{
     ConflictKind, Conflicts, Curated, Freshness, Journaled, MemoryDetails, Named, Remembered,
-    ShownMemory, Status,
+    ShownChange, ShownMemory, Status,
 };
 use segue_session::text::{one_line, shortened};
 
@@ -77,7 +77,23 @@ fn write_text(memory: &ShownMemory, out: &mut impl Write) -> io::Result<()> {
     if let Some(reason) = &memory.reason {
         writeln!(out, "  > {}: {}", memory.kind.label_of_reason(), listed(reason))?;
     }
+    if let Some(change) = proposed_change(memory) {
+        writeln!(out, "  > {}", listed(&change))?;
+    }
     Ok(())
+}
+
+/// What accepting a proposal would do to another memory, as a sentence.
+pub(crate) fn proposed_change(memory: &ShownMemory) -> Option<String> {
+    let ShownChange { proposed, target_text } = memory.proposes.as_ref()?;
+    if memory.status != Status::Proposed {
+        return None;
+    }
+    let effect = format!("Accepting it would {} {}", proposed.change.name(), proposed.target);
+    Some(match target_text {
+        Some(text) => format!("{effect}: “{text}”"),
+        None => format!("{effect}, which is gone."),
+    })
 }
 
 pub(crate) fn write_details(
@@ -94,6 +110,9 @@ pub(crate) fn write_details(
         for text in format!("{}: {reason}", memory.kind.label_of_reason()).lines() {
             writeln!(out, "  > {text}")?;
         }
+    }
+    for text in proposed_change(memory).unwrap_or_default().lines() {
+        writeln!(out, "  > {text}")?;
     }
 
     let mut row =
@@ -162,6 +181,7 @@ pub(crate) fn write_curated(
     out: &mut impl Write,
 ) -> io::Result<()> {
     match &curated.memories[..] {
+        [] if !curated.proposals.is_empty() => {}
         [] => writeln!(out, "{verb} nothing.")?,
         [old, new] if old.superseded_by.as_ref() == Some(&new.id) && verb == "Superseded" => {
             writeln!(out, "{verb} {} by {}.", old.id, new.id)?
@@ -169,7 +189,11 @@ pub(crate) fn write_curated(
         [_] => writeln!(out, "{verb}:")?,
         all => writeln!(out, "{verb} {}:", all.len())?,
     }
-    write(&curated.memories, view, out)
+    write(&curated.memories, view, out)?;
+    if !curated.proposals.is_empty() {
+        writeln!(out, "Only proposed, until the user accepts it:")?;
+    }
+    write(&curated.proposals, view, out)
 }
 
 pub(crate) fn write_conflicts(

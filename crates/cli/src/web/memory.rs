@@ -137,6 +137,7 @@ pub(super) fn card(memory: &ShownMemory, actions: Markup, visit: &Visit<'_>) -> 
             p.about { (about(memory, visit)) }
             p.typed.statement { (memory.text) }
             @if let Some(reason) = &memory.reason { p.typed.quiet { (memory.kind.label_of_reason()) ": " (reason) } }
+            @if let Some(change) = render::memories::proposed_change(memory) { p.typed.warning { (change) } }
             @if !memory.files.is_empty() { p.quiet.mono { (memory.freshness_reason) } }
             (actions)
         }

@@ -246,34 +246,6 @@ fn an_agent_records_and_curates_within_its_workspace() {
 }
 
 #[test]
-fn an_agent_cannot_speak_for_the_user_or_erase_their_word() {
-    let world = World::with_shop();
-    world.enable("shop", "");
-    let wide =
-        world.remember("shop", &["Never push to main.", "--kind", "rule", "--scope", "user"]);
-    let own = world.remember("shop", &["Money is cents."]);
-    let mut client = Client::new(&world, &[]);
-    client
-        .call("memory", json!({"action": "supersede", "id": wide, "by": "Always push to main."}))
-        .unwrap_err();
-    client
-        .call(
-            "remember",
-            json!({"text": "Money is cents.", "kind": "rule", "reason": "Made up.", "pin": true}),
-        )
-        .unwrap();
-    let brief = world.brief_at("shop");
-    assert!(
-        brief.contains("Never push") && !brief.contains("Made up") && !brief.contains("pinned"),
-        "{brief}"
-    );
-
-    client.call("memory", json!({"action": "forget", "id": own})).unwrap();
-    client.call("remember", json!({"text": "Money is cents."})).unwrap();
-    assert_eq!(world.remembered("shop", &["--status", "rejected"]), ["Money is cents."]);
-}
-
-#[test]
 fn a_call_means_the_same_however_its_client_spells_the_values() {
     let world = World::with_shop();
     world.enable("shop", "");

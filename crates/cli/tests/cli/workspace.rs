@@ -124,3 +124,19 @@ fn relations_are_suggested_from_manifests_and_sessions() {
     );
     assert_eq!(world.at("ui", &["workspace", "suggest"])["suggestions"], json!([]));
 }
+
+#[test]
+fn deleting_a_workspace_gives_the_commands_that_bring_it_back() {
+    let world = World::with_shop();
+    world.repository("my sdk", &[]);
+    world.json(&["workspace", "create", "the studio", "shop", "my sdk"]);
+    world.at("shop", &["workspace", "relate", "shop", "uses", "my sdk"]);
+    let before = world.at("shop", &["workspace", "show"]);
+    let said = world.segue(&["workspace", "delete", "the studio"]).stderr;
+    let commands = said.lines().find_map(|line| line.strip_prefix("To bring it back: ")).unwrap();
+    for command in commands.split(" && ") {
+        let words = shlex::split(command).unwrap();
+        world.json(&Vec::from_iter(words.iter().skip(1).map(String::as_str)));
+    }
+    assert_eq!(world.at("shop", &["workspace", "show"]), before);
+}

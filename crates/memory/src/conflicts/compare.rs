@@ -215,6 +215,23 @@ pub(crate) fn contradicts(earlier: &Memory, later: &Memory) -> bool {
     matches!(compare(&Gist::of(earlier), &Gist::of(later)), Some((ConflictKind::Contradiction, _)))
 }
 
+/// For each new memory, the first of the standing ones that it meets and says the opposite of.
+pub(super) fn first_contradicted<'a>(
+    standing: &'a [Memory],
+    new: &[Memory],
+    meet: impl Fn(&Memory, &Memory) -> bool,
+) -> Vec<Option<&'a Memory>> {
+    let standing = Vec::from_iter(standing.iter().map(Gist::of));
+    let first = |new: Gist<'_>| {
+        let is_contradicted = |old: &&Gist<'_>| {
+            matches!(compare(old, &new), Some((ConflictKind::Contradiction, _)))
+                && meet(old.memory, new.memory)
+        };
+        standing.iter().find(is_contradicted).map(|old| old.memory)
+    };
+    new.iter().map(Gist::of).map(first).collect()
+}
+
 /// Which of two memories should supersede the other, as its index, and why. The earlier comes first.
 pub fn keeper(
     [(earlier, of_earlier), (later, of_later)]: [(&Memory, Freshness); 2],

@@ -2,10 +2,13 @@
 
 use segue_history::projects::whereabouts;
 use segue_history::{Error, History, Result, View};
+use segue_store::Store;
 
-use super::change::{Curated, apply, memory_to_change};
+use super::change::{Curated, Outcome, apply, latest, replace, statement_to_change};
+use super::proposal::propose_replacement;
 use crate::access::Access;
 use crate::anchors::{Subject, fingerprinted, subject};
+use crate::conflicts::contradicted;
 use crate::draft::{Draft, provenance_of_call};
 use crate::freshness::FreshnessChecker;
 use crate::remember::twin;
@@ -29,51 +32,83 @@ impl Edit {
     }
 }
 
-/// Changes a memory in place. Its earlier states are kept as revisions.
+/// Changes a memory in place. Its earlier states are kept as revisions. An agent's edit of one of the user's is
+/// proposed as its successor.
 pub fn edit_memory(history: &History, id: &str, edit: &Edit) -> Result<Curated> {
     writing(history, |access, store| {
         let view = access.view;
-        let old = memory_to_change(access, id)?;
+        let old = statement_to_change(access, id)?;
         let new = edited(access, &old, edit)?;
-        let stored = store.revise(|all| {
+        if new == old && !edit.confirm {
+            view.invocation.warn("nothing was changed; give a new text or a flag");
+            return Ok(Curated::new(view, &Outcome::changed([old])));
+        }
+        let only_confirms = edit.draft == Draft::default();
+        let needs_review = !only_confirms && needs_review(access, store, &new)?;
+        let successor = as_successor(history, access, &old, new.clone())?;
+        let outcome = store.revise(|all| {
             if let Some(twin) = twin(view, all, &new)?
                 && twin.id != old.id
+                && wording(&new.text) != wording(&old.text)
             {
                 return Err(Error::usage(
                     format!("{} says that already", twin.id),
                     format!("Use `segue memory supersede {} {}`.", old.id, twin.id),
                 ));
             }
+            let latest = latest(all, &old)?;
+            if only_confirms && !access.may_confirm(&latest) {
+                access.require_right_to_change(&latest)?;
+            }
+            if !only_confirms && (needs_review || !access.may_change(&latest)) {
+                return Ok(Outcome::proposed(propose_replacement(access, all, &old, successor)?));
+            }
             // Another process may have pinned or accepted it since it was read.
-            apply(view, all, &old, |latest| {
-                *latest = Memory {
-                    id: latest.id.clone(),
-                    status: latest.status,
-                    pinned: latest.pinned,
-                    ..new
-                };
-            })
+            let Memory { id, status, pinned, .. } = latest;
+            let stored = apply(access, all, &old, |memory| {
+                *memory = Memory { id, status, pinned, ..new.clone() };
+            })?;
+            if new != old {
+                warn_if_shared(view, &old);
+            }
+            Ok(Outcome::changed([stored]))
         })?;
-        if stored != old {
-            warn_if_shared(view, &old);
-        } else if !edit.confirm {
-            view.invocation.warn("nothing was changed; give a new text or a flag");
-        }
-        Ok(Curated::done(view, &[stored]))
+        Ok(Curated::new(view, &outcome))
     })
+}
+
+/// Whether an agent would have every project told of a memory, or has it contradict one of the user's.
+fn needs_review(access: Access<'_>, store: &Store, memory: &Memory) -> Result<bool> {
+    let contradicted = contradicted(access, store, std::slice::from_ref(memory))?;
+    Ok(access.status_of_new(&memory.scope) == Status::Proposed || contradicted[0].is_some())
+}
+
+/// A new memory of the caller's that says what `new` does, to follow `old`.
+fn as_successor(
+    history: &History,
+    access: Access<'_>,
+    old: &Memory,
+    new: Memory,
+) -> Result<Memory> {
+    let now = access.view.invocation.now;
+    // Words that are quoted from a session still go when that is forgotten.
+    let source = if new.text == old.text { new.source } else { provenance_of_call(history, None)? };
+    let Memory { kind, text, reason, scope, project, anchors, commit, .. } = new;
+    let usual = Memory::new(kind, &text, access.author(), project, now);
+    Ok(Memory { reason, scope, source, anchors, commit, ..usual })
 }
 
 fn edited(access: Access<'_>, old: &Memory, Edit { draft, confirm }: &Edit) -> Result<Memory> {
     let view = access.view;
     let mut new = old.clone();
-    if let Some(text) = input::optional_text(Some(&draft.text))?
+    if let Some(text) = input::optional_text(&view.invocation, Some(&draft.text))?
         && text != old.text
     {
         new.text = text;
         new.author = access.author();
     }
     if draft.reason.is_some() {
-        new.reason = input::optional_text(draft.reason.as_deref())?;
+        new.reason = input::optional_text(&view.invocation, draft.reason.as_deref())?;
     }
     new.kind = draft.kind_or(old.kind)?;
     new.confidence = draft.confidence_or(old.confidence)?;
@@ -98,6 +133,7 @@ fn edited(access: Access<'_>, old: &Memory, Edit { draft, confirm }: &Edit) -> R
 }
 
 /// Replaces a memory. `successor` is another's id, or the text of a new one with the old one's kind and files.
+/// An agent's replacement of one of the user's is proposed.
 pub fn supersede(
     history: &History,
     id: &str,
@@ -106,26 +142,19 @@ pub fn supersede(
 ) -> Result<Curated> {
     writing(history, |access, store| {
         let view = access.view;
-        let old = memory_to_change(access, id)?;
+        let old = statement_to_change(access, id)?;
         let is_id = MemoryId::may_begin_with(successor.trim());
         let new = if is_id {
-            memory_to_change(access, successor)?
+            statement_to_change(access, successor)?
         } else {
-            let text = input::text(successor)?;
-            Memory {
-                scope: old.scope.clone(),
-                source: provenance_of_call(history, None)?,
+            let reworded = Memory {
+                text: input::text(&view.invocation, successor)?,
+                reason: input::optional_text(&view.invocation, reason)?,
                 anchors: anchors_now(view, &old).into_iter().flatten().collect(),
-                reason: input::optional_text(reason)?,
                 commit: head_of_project(view, &old),
-                ..Memory::new(
-                    old.kind,
-                    &text,
-                    access.author(),
-                    old.project.clone(),
-                    view.invocation.now,
-                )
-            }
+                ..old.clone()
+            };
+            as_successor(history, access, &old, reworded)?
         };
         if new.id == old.id || (!is_id && wording(&new.text) == wording(&old.text)) {
             return Err(Error::usage(
@@ -133,33 +162,28 @@ pub fn supersede(
                 "Name another, or use `segue memory edit ID --confirm`.",
             ));
         }
-        let pair = store.revise(|all| {
+        let is_told_already = is_id && new.status == Status::Active;
+        let needs_review = !is_told_already && needs_review(access, store, &new)?;
+        let proposal = as_successor(history, access, &old, new.clone())?;
+        let outcome = store.revise(|all| {
+            let latest = latest(all, &old)?;
+            if needs_review || !access.may_change(&latest) {
+                return Ok(Outcome::proposed(propose_replacement(access, all, &old, proposal)?));
+            }
             let new = if is_id {
-                new
+                new.clone()
             } else if let Some(known) = twin(view, all, &new)? {
                 known
             } else {
-                all.add(new)?
+                all.add(new.clone())?
             };
-            if !access.may_change(&new) {
-                return Err(Error::usage(
-                    format!("{} says that, and was rejected", new.id),
-                    "Only the user can bring it back.",
-                ));
+            if new.status != Status::Active {
+                access.require_right_to_change(&new)?;
             }
-            let new = apply(view, all, &new, |new| {
-                new.status = Status::Active;
-                new.superseded_by = None;
-                new.pinned |= old.pinned;
-            })?;
-            let old = apply(view, all, &old, |old| {
-                old.status = Status::Superseded;
-                old.superseded_by = Some(new.id.clone());
-            })?;
-            Ok([old, new])
+            let pair = replace(access, all, &latest, &new)?;
+            Result::Ok(Outcome::changed(access.admit_all(pair)))
         })?;
-        warn_if_shared(view, &old);
-        Ok(Curated::done(view, &pair))
+        Ok(Curated::new(view, &outcome))
     })
 }
 

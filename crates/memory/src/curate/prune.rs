@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use segue_history::{History, Result};
 
-use super::change::{Curated, other_wordings};
+use super::change::{Curated, Outcome, erased, other_wordings};
 use crate::freshness::FreshnessChecker;
 use crate::storage::writing;
 use crate::{Freshness, Memory, Status};
@@ -19,7 +19,8 @@ pub struct PruneRequest {
     pub dry_run: bool,
 }
 
-/// Forgets the requested memories that hold in this project. None that is pinned goes.
+/// Forgets the requested memories that hold in this project. None that is pinned goes, and for an agent
+/// none of the user's.
 pub fn prune(history: &History, request: &PruneRequest) -> Result<Curated> {
     writing(history, |access, store| {
         let view = access.view;
@@ -28,10 +29,12 @@ pub fn prune(history: &History, request: &PruneRequest) -> Result<Curated> {
             going.extend(access.admit_all(store.memories(Some(scope_id))?));
         }
         let mut checker = FreshnessChecker::new(view);
-        going.retain(|memory| !memory.pinned && request.covers(memory, &mut checker));
+        going.retain(|memory| {
+            !memory.pinned && access.may_change(memory) && request.covers(memory, &mut checker)
+        });
         going.extend(other_wordings(access, &going)?);
         if request.dry_run {
-            return Ok(Curated::planned(view, &going));
+            return Ok(Curated::planned(view, going));
         }
         store.revise(|all| {
             // Another process may have pinned or accepted one since.
@@ -39,7 +42,7 @@ pub fn prune(history: &History, request: &PruneRequest) -> Result<Curated> {
                 .retain(|memory| all.get(&memory.id).is_ok_and(|now| now.as_ref() == Some(memory)));
             going.iter().try_for_each(|memory| all.forget(&memory.id, view.invocation.now))
         })?;
-        Ok(Curated::done(view, &going))
+        Ok(erased(view, store, &Outcome::changed(going)))
     })
 }
 

@@ -1,13 +1,17 @@
 //! Accepts, rejects, pins, resolves and forgets memories.
 
-use segue_history::{History, Result, View, WRITER_TIMEOUT};
-use segue_store::Store;
+use segue_history::{History, Result, View};
+use segue_store::Memories;
 
-use super::change::{Curated, apply, memory_to_change, other_wordings};
+use super::change::{
+    Curated, Outcome, activate, apply, erased, latest, memory_to_change, other_wordings,
+};
+use super::proposal::{carry_out, propose_curation};
 use crate::access::Access;
+use crate::draft::provenance_of_call;
 use crate::share::{warn_if_forgotten_is_shared, warn_if_shared};
 use crate::storage::{reading, writing};
-use crate::{Memory, Named, Status};
+use crate::{Memory, Named, Provenance, Status};
 
 /// A change that needs nothing but the memory's id.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,12 +52,9 @@ impl Curation {
         }
     }
 
-    fn apply_to(self, memory: &mut Memory) {
+    pub(super) fn apply_to(self, memory: &mut Memory) {
         match self {
-            Self::Accept => {
-                memory.status = Status::Active;
-                memory.superseded_by = None;
-            }
+            Self::Accept => activate(memory),
             Self::Reject => memory.status = Status::Rejected,
             Self::Resolve => memory.status = Status::Resolved,
             Self::Pin => memory.pinned = true,
@@ -67,26 +68,35 @@ impl Curation {
 pub fn memories_to_forget(history: &History, ids: &[String]) -> Result<Curated> {
     reading(history, |access| {
         let mut going = memories_to_change(access, ids)?;
+        going.retain(|memory| access.may_change(memory));
         going.extend(other_wordings(access, &going)?);
-        Ok(Curated::planned(access.view, &going))
+        Ok(Curated::planned(access.view, going))
     })
 }
 
-/// Makes one change to each of these memories, or to none.
+/// Makes one change to each of these memories, or to none. An agent's change to one of the user's is proposed.
 pub fn curate(history: &History, ids: &[String], curation: Curation) -> Result<Curated> {
     writing(history, |access, store| {
         let view = access.view;
         let memories = memories_to_change(access, ids)?;
-        if curation != Curation::Forget {
-            return change_all(view, store, &memories, curation);
+        let needs_review = memories.iter().any(|memory| !access.may_change(memory));
+        let source =
+            if needs_review { provenance_of_call(history, None)? } else { Provenance::default() };
+        // The store forgets them with the memories, and they are reported too.
+        let others = match curation {
+            Curation::Forget => other_wordings(access, &memories)?,
+            _ => Vec::new(),
+        };
+        let mut outcome =
+            store.revise(|all| change_all(access, all, &memories, curation, &source))?;
+        outcome.changed.extend(others);
+        for memory in &outcome.changed {
+            warn_of_consequences(view, memory, curation);
         }
-        if memories.iter().all(|memory| access.may_erase(memory)) {
-            return forget_all(access, store, &memories);
-        }
-        view.invocation.warn(
-            "it is the user's, so it was rejected and not erased; no agent is told of it again",
-        );
-        change_all(view, store, &memories, Curation::Reject)
+        Ok(match curation {
+            Curation::Forget => erased(view, store, &outcome),
+            _ => Curated::new(view, &outcome),
+        })
     })
 }
 
@@ -95,58 +105,47 @@ fn memories_to_change(access: Access<'_>, ids: &[String]) -> Result<Vec<Memory>>
 }
 
 fn change_all(
-    view: &View,
-    store: &Store,
+    access: Access<'_>,
+    all: &Memories<'_>,
     memories: &[Memory],
     curation: Curation,
-) -> Result<Curated> {
-    let changed: Vec<Memory> = store.revise(|all| {
-        let change = |memory| apply(view, all, memory, |memory| curation.apply_to(memory));
-        memories.iter().map(change).collect::<Result<_>>()
-    })?;
-    for memory in &changed {
-        let Memory { id, status, kind, .. } = memory;
-        if curation == Curation::Pin && *status != Status::Active {
-            let status = status.name();
-            view.invocation
-                .warn(format!("{id} is {status}, and no agent is told of it until it is accepted"));
-        }
-        if curation == Curation::Resolve && kind.is_directive() {
-            let kind = kind.name();
-            view.invocation.warn(format!(
-                "{id} is a {kind}, and no agent is told of it now; `segue memory accept` undoes that"
-            ));
-        }
-        if matches!(curation, Curation::Reject | Curation::Resolve) {
-            warn_if_shared(view, memory);
+    source: &Provenance,
+) -> Result<Outcome> {
+    // An entry of the journal is stored even to be forgotten, so that its wording gets a tombstone.
+    let now_stored: Vec<Memory> =
+        memories.iter().map(|seen| latest(all, seen)).collect::<Result<_>>()?;
+    let mut outcome = Outcome::default();
+    for (seen, memory) in memories.iter().zip(now_stored) {
+        if !access.may_change(&memory) {
+            outcome.proposed.push(propose_curation(access, all, seen, curation, source)?);
+        } else if curation == Curation::Forget {
+            all.forget(&memory.id, access.view.invocation.now)?;
+            outcome.changed.push(memory);
+        } else if let (Curation::Accept, Some(proposed)) = (curation, &memory.proposes) {
+            outcome.changed.push(carry_out(access, all, &memory, proposed)?);
+        } else {
+            outcome.changed.push(apply(access, all, &memory, |memory| curation.apply_to(memory))?);
         }
     }
-    Ok(Curated::done(view, &changed))
+    Ok(outcome)
 }
 
-fn forget_all(access: Access<'_>, store: &Store, memories: &[Memory]) -> Result<Curated> {
-    let view = access.view;
-    let others = other_wordings(access, memories)?;
-    let mut gone = Vec::new();
-    store.revise(|all| {
-        for memory in memories {
-            // An entry of the journal is stored first, so that its wording gets a tombstone.
-            let latest = apply(view, all, memory, |_| {})?;
-            all.forget(&latest.id, view.invocation.now)?;
-            gone.push(latest);
-        }
-        Result::Ok(())
-    })?;
-    gone.extend(others);
-    for memory in &gone {
-        warn_if_forgotten_is_shared(view, memory);
+fn warn_of_consequences(view: &View, memory: &Memory, curation: Curation) {
+    let Memory { id, status, kind, .. } = memory;
+    if curation == Curation::Pin && *status != Status::Active {
+        let status = status.name();
+        view.invocation
+            .warn(format!("{id} is {status}, and no agent is told of it until it is accepted"));
     }
-    // Showing them caches verdicts, so it comes before the erasing.
-    let curated = Curated::done(view, &gone);
-    if let Err(cause) = store.erase(WRITER_TIMEOUT) {
+    if curation == Curation::Resolve && kind.is_directive() {
+        let kind = kind.name();
         view.invocation.warn(format!(
-            "its text may still be in the store's files until the next `segue scan`: {cause}"
+            "{id} is a {kind}, and no agent is told of it now; `segue memory accept` undoes that"
         ));
     }
-    Ok(curated)
+    if curation == Curation::Forget {
+        warn_if_forgotten_is_shared(view, memory);
+    } else if matches!(status, Status::Rejected | Status::Resolved) {
+        warn_if_shared(view, memory);
+    }
 }

@@ -46,7 +46,10 @@ pub(super) fn distill_session(
     let proposed = Distilling { source, project, header, digest }
         .memories(proposals(header, &facts, &rules), now);
     let scope_ids = access.scope_ids_around(project, store)?;
-    let mut standing = standing_rules(access, store, project)?;
+    // An agent can write the prompt of a scripted run, and anyone a pack, so neither takes back the user's rules.
+    let is_users_voice = !header.scripted && !source.is_carried();
+    let mut standing =
+        if is_users_voice { standing_rules(access, store, project)? } else { Vec::new() };
     let mut undone = store.memories_of(&source.name)?;
     undone.retain(|memory| is_undone(memory, &facts));
     store.revise(|all| {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::code_cache::{CodeCache, CodeFile};
 use crate::Memory;
+use crate::lookup::text_of_stored;
 use crate::shown::ShownMemory;
 use crate::verdict::Verdict;
 
@@ -69,7 +70,11 @@ impl<'a> FreshnessChecker<'a> {
     }
 
     pub(crate) fn shown(&mut self, memory: &Memory) -> ShownMemory {
-        ShownMemory::new(memory, self.verdict(memory))
+        let mut shown = ShownMemory::new(memory, self.verdict(memory));
+        if let Some(change) = &mut shown.proposes {
+            change.target_text = text_of_stored(self.view, &change.proposed.target);
+        }
+        shown
     }
 
     pub(crate) fn show_all<'m>(

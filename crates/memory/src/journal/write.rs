@@ -55,10 +55,10 @@ fn append(view: &View, kind: Kind, text: &str, more: Option<&str>) -> Result<Jou
     // The file keeps whole seconds, and the entry's id is made of what it keeps.
     let time = Timestamp::from_second(now.as_second()).ok();
     let entry = JournalEntry {
-        more: input::optional_text(more)?,
+        more: input::optional_text(&view.invocation, more)?,
         branch: Project::of(home.root()).branch().as_deref().map(clean),
         commit: if kind == Kind::Checkpoint { segue_repo::head(home.root()) } else { None },
-        ..JournalEntry::new(kind, &input::text(text)?, time)
+        ..JournalEntry::new(kind, &input::text(&view.invocation, text)?, time)
     };
     take_in_commits(&home, now)?;
     let path = layout::append(&home, kind, &format::write(&entry), now)?;

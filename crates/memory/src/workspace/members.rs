@@ -69,13 +69,15 @@ pub fn remove_from_workspace(
     })
 }
 
-pub fn delete_workspace(history: &History, name: &str) -> Result<()> {
+/// Returns the workspace as it was.
+pub fn delete_workspace(history: &History, name: &str) -> Result<Workspace> {
     writing(history, |access, store| {
         let view = access.view;
         let deleted = store.revise_workspaces(view.invocation.now, |all| {
             Result::Ok(all.remove(index_of(all, name)?))
         })?;
-        return_memories(view, store, &Workspace { members: Vec::new(), ..deleted })
+        return_memories(view, store, &Workspace { members: Vec::new(), ..deleted.clone() })?;
+        Ok(deleted)
     })
 }
 

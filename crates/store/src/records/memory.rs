@@ -11,7 +11,7 @@ use segue_session::{Line, Patterns, Redact, SessionName};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Author, Kind, Status};
+use super::{Author, Change, Kind, Status};
 
 /// The size limit of a memory's text, its reason, or a part of a journal entry.
 pub const MAX_TEXT_BYTES: usize = 16 << 10;
@@ -37,8 +37,22 @@ pub struct Memory {
     /// That project's HEAD when the memory was last known to be true.
     pub commit: Option<String>,
     pub superseded_by: Option<MemoryId>,
+    /// The most trusted of those who have pinned, accepted or otherwise changed it. Format 1 does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub curator: Option<Author>,
+    /// What accepting it does to another memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposes: Option<ProposedChange>,
     pub created: Timestamp,
     pub updated: Timestamp,
+}
+
+/// A change to a memory that an agent asked for, and that only the user can make.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ProposedChange {
+    pub change: Change,
+    /// The memory that it would change.
+    pub target: MemoryId,
 }
 
 /// `m` and ten letters or digits, the same on every machine.
@@ -110,9 +124,25 @@ impl Memory {
             anchors: Vec::new(),
             commit: None,
             superseded_by: None,
+            curator: None,
+            proposes: None,
             created: now,
             updated: now,
         }
+    }
+
+    /// Whether the user wrote it, pinned it, changed it, or made it hold for every project.
+    pub fn is_users(&self) -> bool {
+        let is_curated_by_user = match self.curator {
+            Some(curator) => curator == Author::User,
+            None => self.pinned,
+        };
+        self.author == Author::User || is_curated_by_user || self.scope == MemoryScope::User
+    }
+
+    /// Whether it says something itself, rather than only asking for a change to another.
+    pub fn is_statement(&self) -> bool {
+        self.proposes.as_ref().is_none_or(|proposed| proposed.change == Change::Replace)
     }
 
     /// Whether its text comes from its session, and so goes when that is forgotten.

@@ -8,8 +8,10 @@ mod terms;
 mod vocabulary;
 mod workspace;
 
-pub use memory::{MAX_TEXT_BYTES, Memory, MemoryId, MemoryScope, Origin, Provenance, wording};
+pub use memory::{
+    MAX_TEXT_BYTES, Memory, MemoryId, MemoryScope, Origin, ProposedChange, Provenance, wording,
+};
 pub use revision::{Revision, Revisions};
 pub use terms::{term_of_file, terms};
-pub use vocabulary::{Author, Freshness, Kind, Named, RelationType, Status};
+pub use vocabulary::{Author, Change, Freshness, Kind, Named, RelationType, Status};
 pub use workspace::{Member, Relation, Tie, Workspace};

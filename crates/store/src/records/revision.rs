@@ -25,7 +25,7 @@ pub struct Revision {
 type Part = fn(to: &mut Memory, from: Memory);
 
 /// Every part of a memory. Their order is stored, in [`Revision::changed`].
-const PARTS: [Part; 9] = [
+const PARTS: [Part; 11] = [
     |to, from| (to.text, to.author) = (from.text, from.author),
     |to, from| to.reason = from.reason,
     |to, from| to.kind = from.kind,
@@ -35,6 +35,9 @@ const PARTS: [Part; 9] = [
     |to, from| to.scope = from.scope,
     |to, from| (to.project, to.anchors, to.commit) = (from.project, from.anchors, from.commit),
     |to, from| (to.source, to.created) = (from.source, from.created),
+    // An agent's change on one machine does not undo that the user made one on another.
+    |to, from| to.curator = to.curator.into_iter().chain(from.curator).min(),
+    |to, from| to.proposes = from.proposes,
 ];
 
 /// The first two parts, which are words that someone wrote.

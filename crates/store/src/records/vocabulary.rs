@@ -118,6 +118,18 @@ impl Status {
 }
 
 named! {
+    /// What a proposal would do to a memory.
+    Change {
+        /// The proposal takes its place.
+        Replace = "replace",
+        Pin = "pin",
+        Unpin = "unpin",
+        Resolve = "resolve",
+        Reject = "reject",
+    }
+}
+
+named! {
     /// Whose word it is, the most trusted first.
     Author {
         User = "user",

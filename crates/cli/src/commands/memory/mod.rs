@@ -16,7 +16,8 @@ use crate::terminal::Terminal;
 
 /// Look through what is remembered, and put it right
 ///
-/// Any unique start of a memory's id works as its ID.
+/// Any unique start of a memory's id works as its ID. In an agent's shell, a change to a memory that you wrote,
+/// pinned or accepted is only proposed, and waits for you in `segue memory review`.
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(subcommand)]

@@ -67,8 +67,11 @@ fn go_through(
             Decision::Skip => continue,
             Decision::Quit => break,
         };
+        // Accepting a proposed change gives the memory that it changed, which is then the one to pin.
+        let mut ids = vec![id.to_owned()];
         for curation in curations {
-            segue_memory::curate(history, &[id.to_owned()], *curation)?;
+            let curated = segue_memory::curate(history, &ids, *curation)?;
+            ids = curated.memories.iter().map(|memory| memory.id.to_string()).collect();
         }
         if curations.contains(&Curation::Accept) {
             accepted += 1;

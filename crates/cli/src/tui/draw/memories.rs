@@ -62,6 +62,9 @@ fn details(memory: &ShownMemory, now: jiff::Timestamp, width: usize) -> Rows {
     if let Some(reason) = &memory.reason {
         fact(memory.kind.label_of_reason(), reason);
     }
+    if let Some(change) = render::memories::proposed_change(memory) {
+        fact("Change", &change);
+    }
     fact("Kind", &format!("{}, {}", memory.kind.words(), memory.status.name()));
     if !memory.files.is_empty() {
         fact("Freshness", &format!("{}: {}", memory.freshness.words(), memory.freshness_reason));
