@@ -58,6 +58,8 @@ pub struct Config {
     pub off: Vec<String>,
     /// By the top of the main worktree, as it is written.
     pub projects: BTreeMap<String, ProjectConfig>,
+    /// The keys that are no settings.
+    unknown: Vec<String>,
 }
 
 /// What hooks say unasked.
@@ -90,12 +92,15 @@ fn agent_named(name: &str) -> Parsed<&'static str> {
         .ok_or_else(|| format!("{name} is no agent; the agents are {}", agents()))
 }
 
+/// Whether a key, which may have dots, is another form of `exclude` or a slip for it.
+fn resembles_exclude(key: &str) -> bool {
+    const MAX_SLIPS: usize = 2;
+    let name = plain(key.rsplit('.').next().unwrap_or(key));
+    name.contains("exclu") || strsim::damerau_levenshtein(&name, "exclude") <= MAX_SLIPS
+}
+
 impl Config {
-    /// With a warning for each setting that is not known.
-    pub(crate) fn load(
-        folder: &Path,
-        environment: &Environment,
-    ) -> Result<(Self, Vec<String>), ConfigError> {
+    pub(crate) fn load(folder: &Path, environment: &Environment) -> Result<Self, ConfigError> {
         let path = folder.join("config.toml");
         let mut config = Self {
             path: path.clone(),
@@ -110,21 +115,33 @@ impl Config {
             everywhere: false,
             off: Vec::new(),
             projects: BTreeMap::new(),
+            unknown: Vec::new(),
         };
-        let unknown =
-            config.read(environment).map_err(|cause| ConfigError { path: path.clone(), cause })?;
-        let warning = |key| {
-            format!(
-                "{} has an unknown setting \"{key}\"; the settings are {SETTINGS}",
-                path.display()
-            )
-        };
-        Ok((config, unknown.into_iter().map(warning).collect()))
+        config.read(environment).map_err(|cause| ConfigError { path, cause })?;
+        Ok(config)
     }
 
-    /// Returns the keys that it does not know.
-    fn read(&mut self, environment: &Environment) -> Parsed<Vec<String>> {
-        let (mut patterns, mut unknown) = (Vec::new(), Vec::new());
+    /// A warning for each setting that is not known.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let path = self.path.display();
+        let warning =
+            |key| format!("{path} has an unknown setting \"{key}\"; the settings are {SETTINGS}");
+        self.unknown.iter().map(warning).collect()
+    }
+
+    /// Fails if a setting is not known. Whatever sends history somewhere asks this first.
+    pub fn require_understood(&self) -> Result<(), ConfigError> {
+        let Some(key) = self.unknown.first() else { return Ok(()) };
+        Err(ConfigError {
+            path: self.path.clone(),
+            cause: format!(
+                "\"{key}\" is no setting, and may be meant to keep something private, so nothing was sent"
+            ),
+        })
+    }
+
+    fn read(&mut self, environment: &Environment) -> Parsed<()> {
+        let mut patterns = Vec::new();
         let settings = table(&self.path)?;
         placement::check(&settings)?;
         for (key, value) in settings {
@@ -183,18 +200,21 @@ impl Config {
                                 "on" => project.on = texts(&key, value)?,
                                 "git_hook" => project.git_hook = flag(&key, &value)?,
                                 "skills" => project.skills = texts(&key, value)?,
-                                _ => unknown.push(format!("projects.{root}.{key}")),
+                                _ => self.unknown.push(format!("projects.{root}.{key}")),
                             }
                         }
                         self.projects.insert(root, project);
                     }
                 }
                 _ if self.preferences.set(&key, &value)? => {}
-                _ => unknown.push(key),
+                _ => self.unknown.push(key),
             }
         }
         self.exclude = Exclusions::new(patterns, environment)?;
-        Ok(unknown)
+        if let Some(key) = self.unknown.iter().find(|key| resembles_exclude(key)) {
+            return Err(format!("\"{key}\" is no setting, and seems to be meant as \"exclude\""));
+        }
+        Ok(())
     }
 
     /// The settings of the project that a folder is in, with their key. A repository inside a plain

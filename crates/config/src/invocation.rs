@@ -38,7 +38,8 @@ impl Invocation {
         cwd: PathBuf,
         now: Timestamp,
     ) -> Result<Self, ConfigError> {
-        let (config, warnings) = Config::load(&folders.config, &environment)?;
+        let config = Config::load(&folders.config, &environment)?;
+        let warnings = config.warnings();
         environment.folders = config.folders.clone();
         environment.may_ask = config.ask.clone();
         Ok(Self { environment, folders, cwd, now, config, warnings: warnings.into() })

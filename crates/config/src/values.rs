@@ -16,6 +16,9 @@ const MAX_BYTES: u64 = 1 << 20;
 pub(crate) fn table(path: &Path) -> Parsed<Table> {
     let text = match File::open(path).and_then(|file| read_text(file, MAX_BYTES)) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            if let Some(link) = dangling_link(path) {
+                return Err(format!("the link {} leads nowhere", link.display()));
+            }
             String::new()
         }
         text => text.map_err(|error| error.to_string())?,
@@ -24,6 +27,12 @@ pub(crate) fn table(path: &Path) -> Parsed<Table> {
         let line = text[..error.span().map_or(0, |span| span.start)].split('\n').count();
         format!("line {line}: {}", error.message())
     })
+}
+
+/// The link that makes a file seem absent, as one does whose drive is not mounted or whose dotfiles have moved.
+fn dangling_link(path: &Path) -> Option<&Path> {
+    let deepest = path.ancestors().find(|path| path.symlink_metadata().is_ok())?;
+    if deepest.exists() { None } else { Some(deepest) }
 }
 
 pub(crate) fn plain(key: &str) -> String {

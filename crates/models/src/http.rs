@@ -24,6 +24,8 @@ const MAX_WAIT: Duration = Duration::from_secs(60);
 /// Words in the code of an error that has a rate limit's status, and that no wait will cure.
 const SPENT: [&str; 4] = ["quota", "credit_balance", "spend_limit", "usage_limit"];
 
+const PROXY_VARIABLES: [&str; 3] = ["all_proxy", "https_proxy", "http_proxy"];
+
 /// An `http` or `https` address with no slash at its end.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Address {
@@ -65,7 +67,7 @@ impl Address {
     }
 
     /// A client that trusts what this system trusts, and uses no proxy for this machine.
-    pub(crate) fn client(&self) -> ConfigBuilder<AgentScope> {
+    pub(crate) fn client(&self) -> Result<ConfigBuilder<AgentScope>> {
         #[expect(
             deprecated,
             reason = "it lacks post-quantum algorithms, and builds with only a C compiler"
@@ -78,8 +80,27 @@ impl Address {
             .tls_config(tls.build())
             .user_agent(concat!("segue/", env!("CARGO_PKG_VERSION")))
             .timeout_connect(Some(CONNECT_TIMEOUT));
-        if self.is_local { client.proxy(None) } else { client }
+        if self.is_local {
+            return Ok(client.proxy(None));
+        }
+        require_usable_proxies()?;
+        Ok(client)
     }
+}
+
+/// The client passes over a proxy that it cannot parse, and would then connect directly.
+fn require_usable_proxies() -> Result<()> {
+    for (name, value) in std::env::vars_os() {
+        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+        let is_proxy = PROXY_VARIABLES.contains(&&*name.to_lowercase());
+        if is_proxy && !value.is_empty() && ureq::Proxy::new(&value).is_err() {
+            return Err(Error::new(
+                format!("{name} names no proxy that segue can use, so nothing was sent"),
+                "Write it as in socks5h://host:1080 or http://host:3128, with any password percent-encoded.",
+            ));
+        }
+    }
+    Ok(())
 }
 
 impl fmt::Display for Address {
@@ -111,7 +132,8 @@ impl Service {
     }
 
     fn attempt(&self, path: &str, body: &Value) -> std::result::Result<Value, Attempt> {
-        let client = self.address.client().timeout_global(Some(self.timeout));
+        let client = self.address.client().map_err(|error| Attempt { error, wait: None })?;
+        let client = client.timeout_global(Some(self.timeout));
         // A redirect would take the text, and the key, somewhere that the user did not name.
         let client = client.http_status_as_error(false).max_redirects(0).build().new_agent();
         let request =

@@ -67,6 +67,7 @@ impl<'a> Llm<'a> {
         request: &LlmRequest<'_>,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
+        invocation.config.require_understood()?;
         let named = NamedBackend::find(invocation, request.backend)?;
         let settings = named.settings(invocation, request.model)?;
         let NamedBackend { kind, config, .. } = named;

@@ -1,3 +1,4 @@
+use crate::endpoint::Endpoint;
 use crate::world::World;
 
 fn world() -> World {
@@ -48,6 +49,10 @@ fn a_file_that_cannot_be_understood_stops_everything_and_says_why() {
         ("\nexclude = [\"C:\\Users\"]", "line 2"),
         ("exclude = 3", "a list of paths"),
         ("refresh_seconds = -1", "from 0"),
+        ("excludes = ['secret']", "meant as \"exclude\""),
+        ("Exlcude = 'secret'", "meant as \"exclude\""),
+        ("[exclusions]\npaths = ['secret']", "meant as \"exclude\""),
+        ("[projects.secret]\nexcluded = true", "meant as \"exclude\""),
     ] {
         world.write(".segue/config.toml", config);
         let output = world.segue(&["scan", "--all"]);
@@ -76,4 +81,42 @@ fn a_session_that_changed_an_excluded_file_is_hidden_however_much_of_it_was_read
         whole.delete();
         assert!(world.hits(&["walrus"]).is_empty());
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_leads_nowhere_is_not_taken_for_no_configuration() {
+    for link in [".segue/config.toml", ".segue"] {
+        let world = world();
+        let link = world.home.join(link);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(world.home.join("dotfiles/gone"), link).unwrap();
+        let output = world.segue(&["scan", "--all"]);
+        assert!(output.code == 1 && output.stderr.contains("leads nowhere"), "{}", output.stderr);
+        assert!(!world.store().exists());
+    }
+}
+
+#[test]
+fn with_an_unknown_setting_history_is_read_but_none_leaves() {
+    let (world, model) = (world(), Endpoint::new(|_| None));
+    let config = format!("private = ['secret']\n[embeddings]\nurl = '{}'", model.address);
+    world.write(".segue/config.toml", config);
+    let remote = world.home.join("remote");
+    std::fs::create_dir(&remote).unwrap();
+    assert_eq!(world.listed("shop"), [1]);
+    for arguments in [
+        &["sync", "--yes", remote.to_str().unwrap()][..],
+        &["scan", "--all", "--embed"],
+        &["handoff", "00000002", "--llm", &model.address],
+        &["distill", "00000002", "--llm", &model.address],
+    ] {
+        let output = world.segue(arguments);
+        assert!(
+            output.code == 1 && output.stderr.contains("\"private\" is no setting"),
+            "{arguments:?}: {}",
+            output.stderr
+        );
+    }
+    assert!(model.requests().is_empty() && remote.read_dir().unwrap().next().is_none());
 }

@@ -95,6 +95,7 @@ pub fn embed_small_backlog(history: &History) -> Result<()> {
         return Ok(());
     }
     let vectors = Vectors { store: history.store_to_write()?, ..vectors };
+    model::require_safe_to_send(view, &model)?;
     let embedder = ModelCache::shared().embedder(&model)?;
     // An endpoint can change its model unannounced.
     if model.folder().is_none() && !vectors.are_made_by(&model::probe(&model, &*embedder)?) {
@@ -117,6 +118,7 @@ fn prepare(
     if options.check {
         model::discard_damaged_files(model)?;
     }
+    model::require_safe_to_send(view, model)?;
     model::download(view, model, options.progress)?;
     let timed = if options.calibrate && model.folder().is_some() {
         Some(calibrate(view, false)?)

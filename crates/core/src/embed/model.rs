@@ -23,6 +23,14 @@ pub fn model_to_download(view: &View) -> Option<(String, u64)> {
     Some((model.name(), model.download_bytes()?))
 }
 
+/// Fails if the model is at an endpoint, and what the user wants kept from it cannot be known.
+pub(super) fn require_safe_to_send(view: &View, model: &Model) -> Result<()> {
+    if let Provider::Endpoint { .. } = model.provider {
+        view.invocation.config.require_understood()?;
+    }
+    Ok(())
+}
+
 /// The probe as this model is given it.
 pub(crate) fn probe_for(model: &Model) -> Redacted<String> {
     Redacted::new(format!("{}{PROBE}", model.passage_prefix))

@@ -142,6 +142,7 @@ fn fetch_more(
 ) -> io::Result<()> {
     let client = hub
         .client()
+        .map_err(io::Error::other)?
         .timeout_recv_response(Some(CONNECTION_TIMEOUT))
         .timeout_recv_body(Some(CONNECTION_TIMEOUT));
     let before = length(part);
