@@ -19,6 +19,11 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    /// A question could not be asked. `outcome` is what holds therefore, such as "nothing was removed".
+    pub(crate) fn without_terminal(outcome: &str) -> Self {
+        Self::Usage(format!("{outcome}: there is no terminal to ask at, so add --yes"))
+    }
+
     /// What went wrong, as a phrase.
     pub(crate) fn message(&self) -> String {
         match self {

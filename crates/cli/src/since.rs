@@ -16,7 +16,7 @@ pub(crate) enum Since {
 }
 
 impl FromStr for Since {
-    type Err = &'static str;
+    type Err = String;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let text = text.trim();
@@ -41,12 +41,26 @@ impl FromStr for Since {
             }
         }
         if let Ok(span) = lowered.parse::<Span>() {
+            if let Some(count) = count_of_capital_m(text) {
+                return Err(format!(
+                    "{count}M could mean minutes or months: write {count}m for minutes, or {count}mo for months"
+                ));
+            }
             return Ok(Self::Ago(span.abs()));
         }
         Err(
-            "expected a span such as 2h or 3d, a date with the year first such as 2026-06-22, today or yesterday",
+            "expected a span such as 2h or 3d, a date with the year first such as 2026-06-22, today or yesterday".into(),
         )
     }
+}
+
+/// The 6 of `6M` or `1Y6M`, where many programs mean months. After hours or in ISO 8601 it is in no doubt.
+fn count_of_capital_m(span: &str) -> Option<&str> {
+    let (before, after) = span.split_once('M')?;
+    if after.starts_with(char::is_alphabetic) || before.contains(['h', 'H', 'p', 'P']) {
+        return None;
+    }
+    before.trim_end().rsplit(|c: char| !c.is_ascii_digit()).next()
 }
 
 impl Since {
@@ -61,5 +75,29 @@ impl Since {
             }
         };
         time.map_or(Timestamp::MIN, |time| time.timestamp())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_capital_m_is_refused_only_where_it_could_mean_either() {
+        for typed in ["6M", " 6 M", "6M ago", "-6M", "1Y6M", "1y 6M"] {
+            let error = typed.parse::<Since>().unwrap_err();
+            assert!(error.contains("6m for minutes, or 6mo for months"), "{typed}: {error}");
+        }
+        for (typed, months, minutes) in [
+            ("6m", 0, 6),
+            ("6MO", 6, 0),
+            ("6 Months", 6, 0),
+            ("6Min", 0, 6),
+            ("1H6M", 0, 6),
+            ("P6M", 6, 0),
+        ] {
+            let Ok(Since::Ago(span)) = typed.parse() else { panic!("{typed} is no span") };
+            assert_eq!((span.get_months(), span.get_minutes()), (months, minutes), "{typed}");
+        }
     }
 }

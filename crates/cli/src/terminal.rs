@@ -10,6 +10,7 @@ use segue_core::{Schema, Tagged, View};
 use segue_handoff::quote::ago;
 use segue_session::text::{clean, one_line, printable};
 
+use crate::failure::Failure;
 use crate::pager::Pager;
 
 pub(crate) const DIM: Style = Style::new().dimmed();
@@ -86,10 +87,22 @@ impl Terminal {
         io::stdin().is_terminal() && io::stderr().is_terminal()
     }
 
-    /// Asks a question of yes or no. With nobody there to ask, the command itself is the consent.
+    /// Fails unless the user answers yes. `outcome` is what holds otherwise, such as "nothing was removed".
+    pub(crate) fn require_yes(&self, question: &str, outcome: &str) -> Result<(), Failure> {
+        if !self.can_ask() {
+            self.note(question);
+            return Err(Failure::without_terminal(outcome));
+        }
+        if !self.confirms(question)? {
+            return Err(Failure::Failed(outcome.into(), "Answer y, or add --yes."));
+        }
+        Ok(())
+    }
+
+    /// Asks a question of yes or no. With nobody there to ask, the answer is no.
     pub(crate) fn confirms(&self, question: &str) -> io::Result<bool> {
         if !self.can_ask() {
-            return Ok(true);
+            return Ok(false);
         }
         let answer = self.ask(&format!("{question} [y/N]"))?.unwrap_or_default();
         Ok(matches!(&*answer.to_lowercase(), "y" | "yes"))
@@ -171,6 +184,11 @@ pub(crate) fn size(bytes: u64) -> String {
 /// The day in the user's time zone.
 pub(crate) fn day(time: Timestamp) -> String {
     TimeZone::system().to_datetime(time).date().to_string()
+}
+
+/// The day and the minute in the user's time zone.
+pub(crate) fn minute(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M %Z").to_string()
 }
 
 /// The time since then: "now", "5m", "3h" or "12d".

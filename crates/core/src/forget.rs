@@ -10,7 +10,7 @@ use segue_history::select::resolve;
 use segue_history::{
     Budget, Error, History, Result, Selection, Session, Sessions, View, WRITER_TIMEOUT,
 };
-use segue_memory::{Memory, Status};
+use segue_memory::{Access, Memory, Status};
 use segue_repo::Checkout;
 use segue_session::text::counted;
 use segue_session::{Schema, SessionName};
@@ -41,6 +41,9 @@ pub struct Forgetting {
     /// The sessions that stay and were given a handoff or a brief of them. It is no longer handed on, but their
     /// archived events hold its text.
     pub successors: Vec<SessionName>,
+    /// The time that `--before` was taken to mean.
+    #[schemars(with = "Option<String>")]
+    pub before: Option<Timestamp>,
     /// False if this only says what would be forgotten.
     pub done: bool,
 }
@@ -96,11 +99,12 @@ pub fn plan_to_forget(history: &History, request: &ForgetRequest<'_>) -> Result<
         }
         add_subagents(&known, &mut going);
 
-        warn_of_memories(view, &store, &going, project.as_ref())?;
+        check_memories(view, &store, &going, project.as_ref())?;
         Ok(Forgetting {
             copies: copies(view, &known, &going)?,
             successors: successors(view, &known, &going)?,
             sessions: going.into_iter().collect(),
+            before: request.before,
             done: false,
         })
     })
@@ -255,18 +259,23 @@ fn may_name(transcript: &segue_agents::Transcript, names: &BTreeSet<SessionName>
     segue_agents::mentions(transcript, &ids, 0).unwrap_or(true)
 }
 
-fn warn_of_memories(
+/// Says what becomes of the memories from these sessions. Fails if one would go that the caller may not remove.
+fn check_memories(
     view: &View,
     store: &Store,
     going: &BTreeSet<SessionName>,
     project: Option<&Checkout>,
 ) -> Result<()> {
     let invocation = &view.invocation;
+    let access = Access::new(view)?;
     let mut proposals = 0;
     for name in going {
         for memory in store.memories_of(name)? {
             proposals += usize::from(memory.status == Status::Proposed && memory.quotes_session());
             if memory.status == Status::Active {
+                if memory.quotes_session() {
+                    access.require_right_to_change(&memory)?;
+                }
                 let pinned = if memory.pinned { "pinned " } else { "" };
                 let fate = if memory.quotes_session() {
                     "quotes it, and goes too"

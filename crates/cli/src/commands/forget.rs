@@ -4,7 +4,7 @@ use segue_session::text::counted;
 
 use crate::failure::Failure;
 use crate::since::Since;
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, minute};
 
 /// The most sessions that a message names. JSON has them all.
 const MAX_NAMED: usize = 10;
@@ -12,7 +12,8 @@ const MAX_NAMED: usize = 10;
 /// Remove sessions from the archive for good
 ///
 /// Their text leaves segue's files, and no later scan brings it back. The agents' own transcripts
-/// are not touched. The next sync forgets them on your other machines too. In a terminal it asks first.
+/// are not touched. The next sync forgets them on your other machines too. It asks first, and
+/// without a terminal it needs --yes.
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("what").required(true).multiple(true)))]
 pub(crate) struct Arguments {
@@ -24,7 +25,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "PROJECT", group = "what")]
     project: Option<String>,
 
-    /// Forget the sessions last active before then, such as 90d or 2026-06-22; in every project unless one is named
+    /// Forget the sessions last active before then, such as 90d, 6mo or 2026-06-22; in every project unless one is named
     #[arg(long, value_name = "WHEN", group = "what")]
     before: Option<Since>,
 
@@ -58,10 +59,14 @@ pub(super) fn run(
         },
     )?;
     terminal.warnings(view);
-    let question = format!("Forget {} for good?", described(&forgetting.sessions, view));
     if !arguments.dry_run {
-        if !arguments.yes && !forgetting.sessions.is_empty() && !terminal.confirms(&question)? {
-            return Err(Failure::Failed("nothing was forgotten".into(), "Answer y, or add --yes."));
+        if !arguments.yes && !forgetting.sessions.is_empty() {
+            let question = format!(
+                "Forget {}{} for good, here and on any machine that you sync with?",
+                described(&forgetting.sessions, view),
+                cut_off(&forgetting)
+            );
+            terminal.require_yes(&question, "nothing was forgotten")?;
         }
         forgetting = segue_core::forget(history, forgetting)?;
     }
@@ -70,12 +75,13 @@ pub(super) fn run(
 
 fn report(forgetting: &Forgetting, view: &View) -> String {
     if forgetting.sessions.is_empty() {
-        return "There is nothing to forget.\n".into();
+        return format!("There is nothing{} to forget.\n", cut_off(forgetting));
     }
     let verb = if forgetting.done { "Forgot" } else { "Would forget" };
     let mut report = format!(
-        "{verb} {}. The agents' own transcripts are not touched.\n",
-        described(&forgetting.sessions, view)
+        "{verb} {}{}. The agents' own transcripts are not touched.\n",
+        described(&forgetting.sessions, view),
+        cut_off(forgetting)
     );
     if !forgetting.copies.is_empty() {
         report += &format!(
@@ -91,6 +97,14 @@ fn report(forgetting: &Forgetting, view: &View) -> String {
         );
     }
     report
+}
+
+/// What `--before` was taken to mean, as words to follow a noun.
+fn cut_off(forgetting: &Forgetting) -> String {
+    match forgetting.before {
+        Some(time) => format!(" last active before {}", minute(time)),
+        None => String::new(),
+    }
 }
 
 fn described(names: &[SessionName], view: &View) -> String {

@@ -142,7 +142,7 @@ fn a_forgotten_session_that_goes_on_is_reported_in_its_project() {
     world.story(1, "shop").user("Count the stock.").agent("Done.").save();
     let story = world.story(2, "shop").user("Mind the xylophonist.").save();
     world.at("shop", &["scan"]);
-    world.json(&["forget", "00000002"]);
+    world.json(&["forget", "--yes", "00000002"]);
     let warnings = |folder: &str, command: &str| {
         world.segue(&Vec::from_iter(["-C", folder].into_iter().chain(command.split(' ')))).stderr
     };

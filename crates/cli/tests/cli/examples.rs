@@ -30,10 +30,12 @@ fn every_command_in_the_docs_succeeds() {
             for line in
                 block.lines().filter(|line| line.starts_with("segue") && !line.starts_with(SERVER))
             {
-                // A person answers setup's question, and `.ci/s3` has the bucket.
+                // A person answers these commands' questions, and `.ci/s3` has the bucket.
                 let line = line
                     .replace("m7k2x9qp4ab", &memory)
                     .replace("segue setup", "segue setup --yes")
+                    .replace("segue forget", "segue forget --yes")
+                    .replace("segue sync", "segue sync --yes")
                     .replace("s3://my-bucket/", "~/");
                 let mut shell = world.command("sh");
                 let path = format!(
@@ -71,6 +73,9 @@ fn prepared(model: &Endpoint) -> (World, String) {
     );
     for project in ["sdk", "old/shop", ".config/segue"] {
         world.git(project, NOW, &["init"]);
+    }
+    for remote in ["Dropbox", "history"] {
+        fs::create_dir(world.home.join(remote)).unwrap();
     }
     let story = world.story(1, "ui").ago(60).user("Drop the cache.").edit(
         "src/cart.rs",

@@ -77,7 +77,7 @@ fn a_killed_forget_is_finished_by_the_next_scan() {
     history(&world);
     world.json(&["scan"]);
     for number in 1..=8 {
-        let mut forget = start(&world, &["forget", &format!("{number:08}")]);
+        let mut forget = start(&world, &["forget", "--yes", &format!("{number:08}")]);
         while world.count("SELECT count(*) FROM forgotten") < number {
             std::thread::sleep(Duration::from_millis(1));
         }
@@ -232,9 +232,13 @@ fn a_store_from_a_newer_segue_is_refused_untouched() {
         files.map(|file| (fs::read(file.path()).ok(), file.into_path())).collect::<Vec<_>>()
     };
     let before = files();
-    for command in
-        [&["scan"][..], &["search", "today"], &["status"], &["forget", "00000001"], &["blame", "."]]
-    {
+    for command in [
+        &["scan"][..],
+        &["search", "today"],
+        &["status"],
+        &["forget", "--yes", "00000001"],
+        &["blame", "."],
+    ] {
         let output = world.segue(command);
         assert!(
             output.code == 1 && output.stderr.contains("a newer segue"),
@@ -262,7 +266,7 @@ fn a_damaged_store_is_set_aside_and_what_can_be_read_is_kept() {
         let world = World::new();
         history(&world);
         world.json(&["scan"]);
-        world.json(&["forget", "00000001"]);
+        world.json(&["forget", "--yes", "00000001"]);
         (3..=SESSIONS).for_each(|number| world.story(number, "").delete());
         world.count("SELECT count(*) FROM sessions");
         let path = world.store().join("segue.db");

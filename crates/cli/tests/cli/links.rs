@@ -90,7 +90,7 @@ fn the_user_is_led_to_any_project_but_not_to_what_is_excluded_or_forgotten() {
         assert!(!is_led(), "{settings}");
     }
     world.write(".segue/config.toml", "");
-    world.json(&["forget", "00000001"]);
+    world.json(&["forget", "--yes", "00000001"]);
     assert!(!is_led());
 }
 
@@ -115,7 +115,7 @@ fn a_forgotten_sessions_words_are_not_handed_on_by_the_one_that_took_its_handoff
         };
         assert!(handed_on().iter().all(|said| said.contains(MARKER)));
 
-        let report = world.segue(&["forget", "00000001"]).stdout;
+        let report = world.segue(&["forget", "--yes", "00000001"]).stdout;
         assert!(report.contains("went to 1 session (claude:00000002)"), "{report}");
         let before_scan = handed_on();
         world.json(&["scan", "--all"]);
@@ -153,7 +153,7 @@ fn what_a_command_printed_of_another_project_is_withheld_from_agents() {
             "{command}: {shown}{handoff}"
         );
 
-        let successors = world.json(&["forget", "00000001"])["successors"].take();
+        let successors = world.json(&["forget", "--yes", "00000001"])["successors"].take();
         assert_eq!(number(&successors[0]), 2, "{command}");
     }
 }

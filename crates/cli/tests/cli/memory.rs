@@ -135,8 +135,9 @@ fn curating_changes_what_is_told_and_nothing_pinned_is_pruned() {
     assert!(brief.contains("“Use pnpm 9.”") && brief.matches("\n- ").count() == 1, "{brief}");
 
     assert_eq!(world.at("shop", &["memory", "prune"])["memories"], json!([]));
-    world.at("shop", &["memory", "prune", "--before", "0d"]);
+    world.at("shop", &["memory", "prune", "--yes", "--before", "0d"]);
     assert_eq!(world.remembered("shop", &["--status", "all"]), ["Use pnpm 9.", "Why cents?"]);
+    assert!(!world.store_holds("Cover refunds"));
     assert_eq!(world.at("shop", &["memory", "stats"])["by_status"]["resolved"], 1);
 }
 
@@ -180,8 +181,8 @@ fn distilling_activates_only_what_is_said_to_last_and_proposes_nothing_twice() {
     assert_eq!(world.at("shop", &["distill"])["sessions"], 0);
 
     world.at("shop", &["memory", "reject", found[1]["id"].as_str().unwrap()]);
-    world.at("shop", &["memory", "forget", found[2]["id"].as_str().unwrap()]);
-    world.at("shop", &["memory", "prune", "--before", "0d", "--proposed"]);
+    world.at("shop", &["memory", "forget", "--yes", found[2]["id"].as_str().unwrap()]);
+    world.at("shop", &["memory", "prune", "--yes", "--before", "0d", "--proposed"]);
     world.story(2, "shop").user("I prefer tabs. Never squash commits.").agent("Noted.").save();
     story.user("Forget what I said about British English.").agent("Noted.").save();
     assert_eq!(world.at("shop", &["distill", "00000002", "00000001"])["memories"], json!([]));
@@ -199,9 +200,9 @@ fn what_is_forgotten_or_secret_is_not_in_the_store() {
     );
     let id = world.remember("shop", &["The narwhal is shy."]);
     world.at("shop", &["memory", "edit", &id, "It is shy."]);
-    assert_eq!(world.at("shop", &["memory", "forget", &id, "--dry-run"])["done"], false);
-    assert_eq!(world.at("shop", &["memory", "forget", &id])["done"], true);
-    world.json(&["forget", "00000001"]);
+    assert_eq!(world.at("shop", &["memory", "forget", "--yes", &id, "--dry-run"])["done"], false);
+    assert_eq!(world.at("shop", &["memory", "forget", "--yes", &id])["done"], true);
+    world.json(&["forget", "--yes", "00000001"]);
     assert_eq!(world.remembered("shop", &[]), ["The token [REDACTED] is old."]);
     assert!(["walrus", "narwhal", &secret].iter().all(|text| !world.store_holds(text)));
 }
@@ -327,4 +328,33 @@ fn a_new_memory_that_contradicts_one_is_pointed_out() {
             .contains(&format!("supersede {old}"))
     };
     assert_eq!([warned("Always run the linter."), warned("Never use tabs.")], [false, true]);
+}
+
+#[test]
+fn whatever_records_a_text_says_when_it_has_redacted_something() {
+    let world = World::with_shop();
+    let id = world.remember("shop", &["Deploys need a token."]);
+    let with_secret = format!("Deploy with {}.", crate::endpoint::secret());
+    let commands: [&[&str]; 7] = [
+        &["remember"],
+        &["remember", "It is old.", "--reason"],
+        &["note"],
+        &["note", "Deployed.", "--detail"],
+        &["checkpoint"],
+        &["memory", "edit", &id, "--reason"],
+        &["memory", "supersede", &id],
+    ];
+    for command in commands {
+        let says_so = |text: &str| {
+            let output = world.segue(&[&["-C", "shop"], command, &[text]].concat());
+            assert_eq!(output.code, 0, "{}", output.stderr);
+            output.stderr.contains("was redacted")
+        };
+        assert!(!says_so(" It stays [REDACTED] in \x1b[1mbold\r\n") && says_so(&with_secret));
+    }
+    world.enable("shop", "");
+    let mut client = crate::mcp::Client::new(&world, &[]);
+    let call = json!({"name": "remember", "arguments": {"text": with_secret, "kind": "note"}});
+    let reply = client.ask("tools/call", call).to_string();
+    assert!(reply.contains("was redacted"), "{reply}");
 }

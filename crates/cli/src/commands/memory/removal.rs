@@ -1,4 +1,4 @@
-//! The subcommands of `memory` that remove some for good. In a terminal they ask first.
+//! The subcommands of `memory` that remove some for good. They ask first.
 
 use segue_core::{History, View};
 use segue_memory::{Curated, Curation, PruneRequest};
@@ -6,7 +6,7 @@ use segue_memory::{Curated, Curation, PruneRequest};
 use super::print_curated;
 use crate::failure::Failure;
 use crate::render;
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, minute};
 
 #[derive(clap::Args)]
 pub(super) struct Consent {
@@ -19,8 +19,8 @@ pub(super) struct Consent {
 }
 
 impl Consent {
-    fn is_asked(&self, terminal: &Terminal) -> bool {
-        !self.dry_run && !self.yes && terminal.can_ask()
+    fn is_needed(&self) -> bool {
+        !self.dry_run && !self.yes
     }
 }
 
@@ -35,7 +35,7 @@ pub(super) fn forget(
         let plan = segue_memory::memories_to_forget(history, ids)?;
         return print_curated("Would forget", &plan, view, terminal);
     }
-    if consent.is_asked(terminal) {
+    if consent.is_needed() {
         confirm(&segue_memory::memories_to_forget(history, ids)?, view, terminal)?;
     }
     let forgotten = segue_memory::curate(history, ids, Curation::Forget)?;
@@ -49,7 +49,8 @@ pub(super) fn prune(
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
     let view = history.view();
-    if consent.is_asked(terminal) {
+    terminal.note(&format!("The cut-off is {}.", minute(request.before)));
+    if consent.is_needed() {
         let plan = segue_memory::prune(history, &PruneRequest { dry_run: true, ..request })?;
         confirm(&plan, view, terminal)?;
     }
@@ -59,9 +60,10 @@ pub(super) fn prune(
 
 /// Shows what would be removed, and fails unless the user agrees.
 fn confirm(plan: &Curated, view: &View, terminal: &Terminal) -> Result<(), Failure> {
-    render::memories::write(&plan.memories, view, &mut anstream::stderr())?;
-    if !plan.memories.is_empty() && !terminal.confirms("Remove the above for good?")? {
-        return Err(Failure::Failed("nothing was removed".into(), "Answer y, or add --yes."));
+    if plan.memories.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    render::memories::write(&plan.memories, view, &mut anstream::stderr())?;
+    let question = "Remove the above for good, here and on any machine that you sync with?";
+    terminal.require_yes(question, "nothing was removed")
 }
