@@ -46,6 +46,9 @@ pub fn unshare(history: &History, id: &str) -> Result<Journaled> {
                 "`segue memory show` says where it is.",
             ));
         };
+        if memory.status == Status::Active {
+            access.require_right_to_change(&memory)?;
+        }
         std::fs::remove_file(&file).map_err(Error::io("remove", &file))?;
         Ok(Journaled { removed: true, ..Journaled::written(access.view, &memory, &file) })
     })

@@ -194,3 +194,31 @@ fn a_proposal_keeps_none_of_the_words_of_a_memory_that_is_forgotten() {
     world.at("shop", &["memory", "accept", &proposal]);
     assert_eq!(world.remembered("shop", &[]), [""; 0]);
 }
+
+#[test]
+fn an_agent_cannot_narrow_who_is_told_of_the_users_memory() {
+    let (world, id) = world();
+    world.at("shop", &["memory", "share", &id]);
+    world.at("shop", &["workspace", "create", "studio"]);
+    world.remember("shop", &["Money is cents.", "--scope", "workspace"]);
+    for command in [
+        &["memory", "share", "--remove", &id][..],
+        &["workspace", "remove"],
+        &["workspace", "delete", "Studio"],
+    ] {
+        assert!(in_shell(&world, command).stderr.contains("is the user's"), "{command:?}");
+    }
+}
+
+#[test]
+fn an_agents_pins_do_not_crowd_the_users_out_of_the_brief() {
+    let world = World::with_shop();
+    world.remember("shop", &["Why cents?", "--kind", "question", "--pin"]);
+    let findings = (0..40).map(|number| format!("--finding=Keep thing {number} as it is."));
+    let findings = Vec::from_iter(findings);
+    let mut arguments = vec!["remember", "--kind", "rule", "--pin"];
+    arguments.extend(findings.iter().map(String::as_str));
+    as_agent(&world, &arguments);
+    let brief = world.at("shop", &["brief", "--budget", "300"]);
+    assert!(brief["pins_left_out"] != 0 && brief["markdown"].to_string().contains("Why cents?"));
+}

@@ -58,7 +58,10 @@ pub fn choose(
 
 impl Scored {
     fn best_first(a: &Self, b: &Self) -> Ordering {
+        // An agent's pins must not crowd out the user's.
+        let is_users_pin = |memory: &Memory| memory.pinned && memory.is_users();
         (b.memory.pinned.cmp(&a.memory.pinned))
+            .then(is_users_pin(&b.memory).cmp(&is_users_pin(&a.memory)))
             .then(b.score.total_cmp(&a.score))
             .then(b.memory.updated.cmp(&a.memory.updated))
     }

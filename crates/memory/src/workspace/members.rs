@@ -7,9 +7,10 @@ use segue_session::text::counted;
 use segue_store::{ScopeId, Store};
 
 use super::find::{get_or_add, index_of, member_named, workspace_meant};
+use crate::access::Access;
 use crate::input::refuse_secret;
 use crate::storage::{reading, writing};
-use crate::{Memory, MemoryScope, Workspace};
+use crate::{Memory, MemoryScope, Status, Workspace};
 
 const MAX_NAME_BYTES: usize = 64;
 
@@ -54,6 +55,7 @@ pub fn remove_from_workspace(
     writing(history, |access, store| {
         let view = access.view;
         let (name, projects) = workspace_meant(access, workspace, words)?;
+        require_right_to_narrow(access, store, &name)?;
         let here = [view.invocation.cwd.to_string_lossy().into_owned()];
         let projects = if projects.is_empty() { &here } else { projects };
         let rest = store.revise_workspaces(view.invocation.now, |all| {
@@ -73,6 +75,7 @@ pub fn remove_from_workspace(
 pub fn delete_workspace(history: &History, name: &str) -> Result<Workspace> {
     writing(history, |access, store| {
         let view = access.view;
+        require_right_to_narrow(access, store, name)?;
         let deleted = store.revise_workspaces(view.invocation.now, |all| {
             Result::Ok(all.remove(index_of(all, name)?))
         })?;
@@ -113,6 +116,16 @@ pub(super) fn add_member(view: &View, workspace: &mut Workspace, checkout: Check
     };
     member.checkout = checkout;
     member.name.clone()
+}
+
+/// Fails if an agent would have fewer projects told of a memory of the user's.
+fn require_right_to_narrow(access: Access<'_>, store: &Store, workspace: &str) -> Result<()> {
+    for memory in access.admit_all(store.memories(Some(ScopeId::of_workspace(workspace)))?) {
+        if memory.status == Status::Active {
+            access.require_right_to_change(&memory)?;
+        }
+    }
+    Ok(())
 }
 
 /// Makes a workspace's memories hold for their own projects alone, where those are no longer members.

@@ -40,3 +40,26 @@ proptest! {
         prop_assert_eq!(kept, standing);
     }
 }
+
+fn agents_memory() -> Memory {
+    Memory::new(Kind::Finding, "A", Author::Agent, Default::default(), Timestamp::UNIX_EPOCH)
+}
+
+#[test]
+fn a_pin_is_the_users_unless_it_is_known_to_be_an_agents() {
+    let pinned_by = |curator| Memory { pinned: true, curator, ..agents_memory() };
+    let curators = [None, Some(Author::User), Some(Author::Agent)];
+    assert_eq!(curators.map(|curator| pinned_by(curator).is_users()), [true, true, false]);
+}
+
+#[test]
+fn the_users_pin_stays_theirs_when_an_agent_pins_it_on_another_machine() {
+    let first = Revisions::default().next(&agents_memory()).unwrap();
+    let pin = |curator, second| {
+        let updated = Timestamp::from_second(second).unwrap();
+        let pinned = Memory { pinned: true, curator: Some(curator), updated, ..agents_memory() };
+        Revisions::new([first.clone()]).next(&pinned).unwrap()
+    };
+    let merged = Revisions::new([first.clone(), pin(Author::User, 1), pin(Author::Agent, 2)]);
+    assert!(merged.memory().unwrap().is_users());
+}
