@@ -142,7 +142,13 @@ pub(crate) fn handoff_of(
         session: &source.name,
         short_name: &short_name,
         handle: &handle,
-        working_tree: &working_tree::inspect(cwd.as_deref(), folder.as_deref(), header, &digest),
+        working_tree: &working_tree::inspect(
+            &view.invocation.environment.home,
+            cwd.as_deref(),
+            folder.as_deref(),
+            header,
+            &digest,
+        ),
         running: source.transcript.is_some()
             && seems_running(view, &source.name, digest.ending(), parsed.header.updated),
         remarks: &remarks,

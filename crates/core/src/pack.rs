@@ -1,6 +1,6 @@
 //! Packs a session with its handoff, and checks that handoff where the pack arrives.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use segue_handoff::{DEFAULT_BUDGET, read_back};
 use segue_history::select::select;
@@ -11,15 +11,20 @@ use segue_transfer::{Packed, Unpacked, Work};
 use crate::handoff::{HandoffRequest, handoff_of};
 use crate::verify::missing_quotations;
 
-/// Writes a session's handoff, the sessions behind it and the uncommitted changes to one file.
-pub fn pack(history: &History, session: &str, out: &Path) -> Result<Packed> {
+/// Writes a session's handoff, the sessions behind it and its uncommitted changes to one file.
+/// The changes at the paths in `include` are taken too.
+pub fn pack(history: &History, session: &str, include: &[PathBuf], out: &Path) -> Result<Packed> {
     history.with_store(|| {
         let source = select(history, session)?;
         let request =
             HandoffRequest { session: Some(session), budget: DEFAULT_BUDGET, focus: None };
         let reply = handoff_of(history, &source, &request, None)?;
-        let work =
-            Work { source: &source, handoff: &reply.handoff, folder: reply.folder.as_deref() };
+        let work = Work {
+            source: &source,
+            handoff: &reply.handoff,
+            folder: reply.folder.as_deref(),
+            include,
+        };
         segue_transfer::pack(history.view(), &work, out)
     })
 }

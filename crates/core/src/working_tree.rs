@@ -16,6 +16,7 @@ const MAX_FILES_IN_HOOK: usize = 50;
 ///
 /// `cwd` and `last` are where the folders that the session started and ended in are now.
 pub(crate) fn inspect(
+    home: &Path,
     cwd: Option<&Path>,
     last: Option<&Path>,
     header: &Header,
@@ -32,7 +33,10 @@ pub(crate) fn inspect(
     let Some(project) = worktree_to_check(cwd, last, digest) else {
         return unchecked(why_no_worktree(last));
     };
-    match compare(&project, cwd, header, digest) {
+    // A repository of the whole home folder, such as one of dotfiles, has much that is no part of this work.
+    let area =
+        if resolve(home).starts_with(&project.root) { resolve(last) } else { project.root.clone() };
+    match compare(&project, &area, cwd, header, digest) {
         Ok(repository) => WorkingTree::Checked(repository),
         Err(error) => unchecked(&error.to_string()),
     }
@@ -82,8 +86,10 @@ struct SessionFile<'a> {
 }
 
 /// Checks the worktree, and each submodule that the session changed against that submodule's own status.
+/// Of the files that the session did not change, only those in `area` count.
 fn compare(
     project: &Project,
+    area: &Path,
     cwd: &Path,
     header: &Header,
     digest: &Digest<'_>,
@@ -115,6 +121,7 @@ fn compare(
         repository.commits_since.extend(later);
         repository.commits_complete &= part.commits_complete;
     }
+    repository.other_dirty.retain(|path| project.root.join(path).starts_with(area));
     repository.other_dirty.sort();
     let is_newer = |path: &String| is_after(modified(&project.root.join(path)), ended);
     repository.others_changed_since = repository.other_dirty.iter().any(is_newer);

@@ -23,6 +23,8 @@ pub struct Status {
     pub unpushed: Option<usize>,
     /// Modified, staged, deleted, conflicted and untracked files. A submodule counts as one file.
     pub dirty: HashSet<String>,
+    /// Those in `dirty` that are in neither the index nor the last commit.
+    pub untracked: HashSet<String>,
     /// The submodules in `dirty` that are at their recorded commit, and only have dirty files inside.
     pub dirty_inside: HashSet<String>,
 }
@@ -82,7 +84,14 @@ fn parse(listing: &str) -> Status {
                 }
             }
             ["u", ..] => status.dirty.extend(rest_from(10)),
-            ["?", ..] => status.dirty.extend(rest_from(1)),
+            // These come last. A file that was taken out of the index has been listed already.
+            ["?", ..] => {
+                if let Some(path) = rest_from(1)
+                    && status.dirty.insert(path.clone())
+                {
+                    status.untracked.insert(path);
+                }
+            }
             _ => {}
         }
     }

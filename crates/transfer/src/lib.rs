@@ -15,8 +15,8 @@ mod remote;
 mod sync;
 
 pub use pack::{
-    CarriedFile, PackManifest, PackReader, PackWriter, Packed, PackedEvent, PatchStatus, Unpacked,
-    Work, apply, pack, unpack,
+    CarriedFile, LeftOut, LeftOutReason, PackManifest, PackReader, PackWriter, Packed, PackedEvent,
+    PatchStatus, Unpacked, Work, apply, pack, unpack,
 };
 pub use remote::{
     BundleBuilder, BundleError, EventsHash, FactVersion, Item, ItemHeader, ItemId, Rank,

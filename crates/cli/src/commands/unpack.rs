@@ -32,10 +32,9 @@ pub(super) fn run(
     if !terminal.wants_json {
         write(&unpacked, &name, arguments.apply, &mut terminal.styled())?;
     }
-    if arguments.apply
-        && was_ready
-        && (terminal.wants_json || terminal.confirms("Apply these changes?")?)
-    {
+    // The flag is the consent. A person who has just been shown the changes may still take it back.
+    let asks = terminal.can_ask() && !terminal.wants_json;
+    if arguments.apply && was_ready && (!asks || terminal.confirms("Apply these changes?")?) {
         segue_transfer::apply(&history.view().invocation, &mut unpacked)?;
     }
     if terminal.wants_json {

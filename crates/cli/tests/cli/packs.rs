@@ -1,3 +1,5 @@
+mod selection;
+
 use std::fs::{self, File};
 
 use segue_session::Redacted;
@@ -41,19 +43,19 @@ impl Move {
             .story(1, "shop/src")
             .user(&format!("Make totals gross, with {}. {RULE}", secret()))
             .edit("cart.txt", "net", "gross")
+            .run("printf '\\0\\237\\222\\226' > '../new ü.bin'", "")
             .limit()
             .save();
         Self { from, to, story }
     }
 
     fn pack(&self) -> Value {
-        self.from.json(&[
-            "-C",
-            "shop",
-            "pack",
-            "--out",
-            self.to.home.join("work.pack").to_str().unwrap(),
-        ])
+        self.pack_with(&[])
+    }
+
+    fn pack_with(&self, flags: &[&str]) -> Value {
+        let out = self.to.home.join("work.pack");
+        self.from.json(&[&["-C", "shop", "pack", "--out", out.to_str().unwrap()], flags].concat())
     }
 
     fn unpack(&self, flags: &[&str]) -> (i32, Value) {
@@ -210,7 +212,7 @@ fn a_file_that_was_taken_out_of_git_stays_behind_and_a_folder_can_replace_one() 
     work.from.write("shop/.git/info/exclude", "cart.txt\n");
     work.from.write("shop/old.txt/inner", "say \u{1b}]0;unseen\u{7}\n");
     assert_eq!(
-        each(&work.pack()["files"], "path"),
+        each(&work.pack_with(&["--include", "old.txt"])["files"], "path"),
         json!(["new ü.bin", "old.txt", "old.txt/inner"])
     );
     let output = work.to.segue(&["-C", "work/store", "unpack", "../../work.pack", "--apply"]);
@@ -227,7 +229,7 @@ fn nothing_is_deleted_where_a_folder_cannot_give_way() {
     work.from.story(2, "shop").user("Flatten it.").agent("Done.").save();
     fs::remove_dir_all(work.from.home.join("shop/src")).unwrap();
     work.from.write("shop/src", "flat\n");
-    work.pack();
+    work.pack_with(&["--include", "src"]);
     work.to.write("work/store/src/.env", "mine\n");
     assert!(work.unpack(&["--apply"]).0 == 1 && work.read("src/cart.txt").is_some());
 }
@@ -253,14 +255,15 @@ fn work_that_began_above_the_repository_is_packed_with_it() {
 }
 
 #[test]
-fn a_secret_is_warned_of_and_no_other_file_is_replaced() {
+fn a_pack_holds_no_pack_and_replaces_no_other_file() {
     let work = Move::new();
-    work.from.write("shop/keys.txt", secret());
+    work.from.write("shop/keys.txt", "Mine.");
     for _ in 0..2 {
-        let packed = work.from.json(&["-C", "shop", "pack", "--out", "here.pack"]);
+        let packed =
+            work.from.json(&["-C", "shop", "pack", "--out", "here.pack", "--include", "."]);
         assert_eq!(
-            (&packed["suspect_files"], packed["files"].as_array().unwrap().len()),
-            (&json!(["keys.txt"]), 4)
+            each(&packed["files"], "path"),
+            json!(["keys.txt", "new ü.bin", "old.txt", "src/cart.txt"])
         );
     }
     assert!(

@@ -1,17 +1,19 @@
 //! Collects a worktree's uncommitted changes for a pack.
 
-use std::fs::{self, File};
+use std::collections::HashSet;
+use std::fs::File;
 use std::path::Path;
 
 use schemars::JsonSchema;
 use segue_config::Invocation;
-use segue_repo::{Patch, PatchedFile};
+use segue_repo::{Patch, PatchedFile, Status};
 use segue_session::text::{clean, counted, printable};
-use segue_session::{paths, redact};
 use serde::Serialize;
 
 use super::error::PackError;
 use super::format::{MAX_PATCH_BYTES, PackReader};
+use super::secrets::suspect_files;
+use super::selection::{FileSelection, LeftOut, LeftOutReason};
 
 /// Changed files that are larger than this in all are refused before git is asked for a patch.
 const MAX_FILES_BYTES: u64 = 4 * MAX_PATCH_BYTES as u64;
@@ -26,7 +28,7 @@ pub struct CarriedFile {
     pub removed: Option<usize>,
 }
 
-/// All that a worktree has beyond its last commit.
+/// What a pack takes of all that a worktree has beyond its last commit.
 #[derive(Default)]
 pub(super) struct UncommittedChanges {
     pub(super) branch: Option<String>,
@@ -34,51 +36,75 @@ pub(super) struct UncommittedChanges {
     pub(super) base: Option<String>,
     pub(super) patch: Vec<u8>,
     pub(super) files: Vec<CarriedFile>,
-    /// The files whose changes seem to hold a secret.
+    /// The files that were asked for, though they seem to hold a secret.
     pub(super) suspect_files: Vec<String>,
+    pub(super) left_out: Vec<LeftOut>,
 }
 
-/// The changes in the worktree at `root`. It warns of each thing that the other machine will not get.
+/// The selected changes in the worktree at `root`, less the secrets that were not asked for.
 pub(super) fn uncommitted_changes(
     invocation: &Invocation,
     root: &Path,
+    status: &Status,
+    selection: &FileSelection,
 ) -> Result<UncommittedChanges, PackError> {
-    let status = segue_repo::status(root)?;
-    let mut dirty = Vec::from_iter(status.dirty.iter().map(String::as_str));
-    dirty.retain(|path| !is_pack(&root.join(path)));
-    dirty.sort_unstable();
-    let patch = patch_of(root, status.head.as_deref(), &dirty)?;
-    let files = patch.files(root)?;
+    let base = status.head.as_deref();
+    let mut wanted = Vec::new();
+    let mut left_out = Vec::new();
+    for path in &status.dirty {
+        match selection.objection(status, path) {
+            Some(reason) => left_out.push(LeftOut::new(path, reason)),
+            None => wanted.push(path.as_str()),
+        }
+    }
 
+    let mut patch = patch_of(root, base, &wanted)?;
+    let mut files = patch.files(root)?;
+    let (named_secrets, secrets): (Vec<String>, Vec<String>) =
+        suspect_files(&patch, &files, root, base)
+            .into_iter()
+            .partition(|path| selection.is_named(path));
+    if !secrets.is_empty() {
+        wanted.retain(|path| secrets.iter().all(|secret| secret != path));
+        patch = patch_of(root, base, &wanted)?;
+        files = patch.files(root)?;
+    }
+
+    left_out.extend(secrets.iter().map(|path| LeftOut::new(path, LeftOutReason::Secret)));
+    let carried: HashSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
+    let unsupported = wanted.iter().filter(|path| !carried.contains(*path));
+    left_out.extend(unsupported.map(|path| LeftOut::new(path, LeftOutReason::Unsupported)));
+    left_out.sort_by(|a, b| (a.reason, &a.path).cmp(&(b.reason, &b.path)));
+
+    let changes = UncommittedChanges {
+        branch: status.branch.as_deref().map(clean),
+        base: status.head.clone(),
+        patch: patch.0,
+        files: carried_files(files),
+        suspect_files: named_secrets.iter().map(|path| clean(path)).collect(),
+        left_out,
+    };
+    warn_of_hazards(invocation, root, &changes);
+    Ok(changes)
+}
+
+fn warn_of_hazards(invocation: &Invocation, root: &Path, changes: &UncommittedChanges) {
     if let Some(count @ 1..) = segue_repo::unpublished(root) {
         let commits = counted(count, "commit");
         invocation.warn(format!(
             "the other clone will also need {commits} that this branch has not pushed"
         ));
     }
-    if patch.0.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"+<<<<<<< ")) {
+    if changes.patch.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"+<<<<<<< ")) {
         invocation
             .warn("the changes hold the marks of a conflict, and the merge itself is not packed");
     }
-    for path in dirty.iter().filter(|path| files.iter().all(|file| file.path != **path)) {
+    if !changes.suspect_files.is_empty() {
+        let names = changes.suspect_files.join(", ");
         invocation.warn(format!(
-            "{path} is not packed: it is ignored, a repository, changed only in the index, or not named in UTF-8"
+            "the changes to {names} seem to hold a secret, and are packed as they are, since you asked for them"
         ));
     }
-    let suspect_files = suspect_files(&patch, &files, root);
-    if !suspect_files.is_empty() {
-        let names = suspect_files.join(", ");
-        invocation.warn(format!(
-            "the changes to {names} seem to hold a secret, and are packed as they are"
-        ));
-    }
-    Ok(UncommittedChanges {
-        branch: status.branch.as_deref().map(clean),
-        base: status.head,
-        patch: patch.0,
-        files: carried_files(files),
-        suspect_files,
-    })
 }
 
 /// A patch's files as a reply shows them.
@@ -97,13 +123,14 @@ pub(super) fn is_pack(path: &Path) -> bool {
     path.is_file() && File::open(path).and_then(PackReader::new).is_ok()
 }
 
-/// The patch of those `dirty` paths that are neither ignored nor repositories of their own.
+/// The patch of those `dirty` paths that are not ignored, repositories of their own, or packs.
 fn patch_of(root: &Path, base: Option<&str>, dirty: &[&str]) -> Result<Patch, PackError> {
     // A file that has just been taken out of git is dirty, and ignored.
     let ignored = segue_repo::ignored_by_rule(root, dirty)?;
     let mut paths = dirty.to_vec();
     paths.retain(|path| {
-        !root.join(path).join(".git").exists() && !ignored.iter().any(|other| other == path)
+        let file = root.join(path);
+        !file.join(".git").exists() && !is_pack(&file) && !ignored.iter().any(|other| other == path)
     });
 
     let size = |path: &&str| root.join(path).symlink_metadata().map_or(0, |file| file.len());
@@ -115,28 +142,4 @@ fn patch_of(root: &Path, base: Option<&str>, dirty: &[&str]) -> Result<Patch, Pa
     }
     let largest = paths.into_iter().max_by_key(size).unwrap_or_default();
     Err(PackError::ChangesTooLarge { largest: clean(largest) })
-}
-
-/// The files whose name or part of the patch suggests a secret.
-fn suspect_files(patch: &Patch, files: &[PatchedFile], root: &Path) -> Vec<String> {
-    let mut suspects = Vec::new();
-    for (diff, file) in String::from_utf8_lossy(&patch.0).split("\ndiff --git ").zip(files) {
-        let text = carried_text(diff, file, root);
-        if redact(&text) != text || paths::may_hold_secrets(&file.path) {
-            suspects.push(clean(&file.path));
-        }
-    }
-    suspects.dedup();
-    suspects
-}
-
-/// The text that one file's diff carries, with the removed lines and those around them.
-fn carried_text(diff: &str, file: &PatchedFile, root: &Path) -> String {
-    if file.lines.is_some() {
-        let hunks = diff.lines().skip_while(|line| !line.starts_with("@@"));
-        return Vec::from_iter(hunks.map(|line| line.get(1..).unwrap_or_default())).join("\n");
-    }
-    // What git takes for binary is encoded in the patch, so it is looked at on disk.
-    let path = root.join(&file.path);
-    if path.is_symlink() { String::new() } else { fs::read_to_string(path).unwrap_or_default() }
 }

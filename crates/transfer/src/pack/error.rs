@@ -14,6 +14,8 @@ pub(super) enum PackError {
     WouldOverwrite(PathBuf),
     #[error("the uncommitted changes exceed {} MiB", MAX_PATCH_BYTES >> 20)]
     ChangesTooLarge { largest: String },
+    #[error("{} has no uncommitted changes that git shows", .0.display())]
+    NoChangesIn(PathBuf),
     #[error("cannot unpack {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("the home folder is no project")]
@@ -27,7 +29,9 @@ pub(super) enum PackError {
 impl Fault for PackError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::HomeIsNoProject | Self::Excluded { .. } => ErrorKind::Usage,
+            Self::NoChangesIn(_) | Self::HomeIsNoProject | Self::Excluded { .. } => {
+                ErrorKind::Usage
+            }
             _ => ErrorKind::Failed,
         }
     }
@@ -37,6 +41,9 @@ impl Fault for PackError {
             Self::WouldOverwrite(_) => "Name another file.".into(),
             Self::ChangesTooLarge { largest } => {
                 format!("Commit or ignore the largest, {largest}.")
+            }
+            Self::NoChangesIn(_) => {
+                "Name a path that `git status` lists. An ignored file is never packed.".into()
             }
             Self::Unreadable { cause, .. } if cause.kind() == io::ErrorKind::FileTooLarge => {
                 "Move the sessions with `segue sync`, and the changes with git.".into()

@@ -17,6 +17,8 @@ use tempfile::NamedTempFile;
 use super::changes::{CarriedFile, UncommittedChanges, is_pack, uncommitted_changes};
 use super::error::PackError;
 use super::format::{PackManifest, PackWriter};
+use super::selection::{FileSelection, LeftOut, area_of, asked_paths};
+use super::touched::{edited, made_by_commands};
 
 /// A piece of work to be packed.
 pub struct Work<'a> {
@@ -24,6 +26,8 @@ pub struct Work<'a> {
     pub handoff: &'a Handoff,
     /// Where the folder that the session ended in is now.
     pub folder: Option<&'a Path>,
+    /// The files and folders that the user wants in the pack, beside the work's own.
+    pub include: &'a [PathBuf],
 }
 
 /// What was put into a pack.
@@ -36,8 +40,10 @@ pub struct Packed {
     /// The commit that the changes are against.
     pub base: Option<String>,
     pub files: Vec<CarriedFile>,
-    /// The files whose changes seem to hold a secret. Changes are not redacted.
+    /// Those that were asked for by name, though they seem to hold a secret. Changes are not redacted.
     pub suspect_files: Vec<String>,
+    /// Every changed or untracked file that stays behind.
+    pub left_out: Vec<LeftOut>,
 }
 
 impl Schema for Packed {
@@ -53,14 +59,7 @@ pub fn pack(view: &View, work: &Work<'_>, out: &Path) -> Result<Packed> {
     }
     let folder = resolve(work.folder.unwrap_or(Path::new("")));
     let worktree = worktree_of(work.handoff, &folder);
-    let changes = match &worktree {
-        Some(root) => uncommitted_changes(invocation, root)?,
-        None => {
-            invocation
-                .warn("the session's folder is no git repository here, so no changes are packed");
-            UncommittedChanges::default()
-        }
-    };
+    let recorded_root = recorded_root(work.handoff, &folder, worktree.as_deref());
 
     let mut sources = vec![work.source.clone()];
     sources.extend(subagents_of(view, work.source)?);
@@ -74,6 +73,23 @@ pub fn pack(view: &View, work: &Work<'_>, out: &Path) -> Result<Packed> {
     sources.extend(linked);
     let sessions = Vec::from_iter(sources.iter().map(|source| source.name.clone()));
 
+    let changes = match &worktree {
+        Some(root) => {
+            let own = Vec::from_iter(sources.iter().filter(|one| !foreign.contains(&one.name)));
+            changes_of(
+                view,
+                work,
+                &own,
+                &Worktree { root, recorded_root: &recorded_root, folder: &folder },
+            )?
+        }
+        None => {
+            invocation
+                .warn("the session's folder is no git repository here, so no changes are packed");
+            UncommittedChanges::default()
+        }
+    };
+
     let mut dismissed = match view.store()? {
         Some(store) => store.dismissed()?,
         None => Vec::new(),
@@ -82,7 +98,7 @@ pub fn pack(view: &View, work: &Work<'_>, out: &Path) -> Result<Packed> {
     let manifest = PackManifest {
         session: work.handoff.session.clone(),
         handoff: work.handoff.markdown.clone(),
-        root: recorded_root(work.handoff, &folder, worktree.as_deref()),
+        root: recorded_root,
         branch: changes.branch,
         base: changes.base.clone(),
         dismissed: dismissed
@@ -99,7 +115,38 @@ pub fn pack(view: &View, work: &Work<'_>, out: &Path) -> Result<Packed> {
         base: changes.base,
         files: changes.files,
         suspect_files: changes.suspect_files,
+        left_out: changes.left_out,
     })
+}
+
+/// The worktree that a piece of work is in.
+struct Worktree<'a> {
+    root: &'a Path,
+    /// Its top as the session's events name it.
+    recorded_root: &'a str,
+    /// The folder that the session ended in.
+    folder: &'a Path,
+}
+
+/// The uncommitted changes that belong to the work, which was done in these `sessions`.
+fn changes_of(
+    view: &View,
+    work: &Work<'_>,
+    sessions: &[&Source],
+    worktree: &Worktree<'_>,
+) -> Result<UncommittedChanges> {
+    let Worktree { root, recorded_root, folder } = *worktree;
+    let invocation = &view.invocation;
+    let status = segue_repo::status(root).map_err(PackError::from)?;
+    let mut touched = edited(view, work.source, root, recorded_root)?;
+    let others = status.untracked.difference(&touched).map(String::as_str);
+    touched.extend(made_by_commands(sessions, root, others)?);
+    let selection = FileSelection {
+        touched,
+        asked: asked_paths(invocation, root, &status, work.include)?,
+        area: area_of(invocation, root, folder),
+    };
+    Ok(uncommitted_changes(invocation, root, &status, &selection)?)
 }
 
 /// The top of the worktree that the work is in. Work that began in a folder above the repositories is in the one
