@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, afterEach, before, beforeEach, test } from "node:test";
 import { Stage, browser } from "./stage.js";
 
-let stage, chromium, url, page, faults;
+let stage, chromium, url, oneUseUrl, page, faults;
 const link = (name) => page.getByRole("link", { name }).first();
 const button = (name) => page.getByRole("button", { name, exact: true }).first();
 const visit = (path, fields = "") => page.goto(`${url.replace("/?", `${path}?`)}&${fields}`);
@@ -10,7 +10,8 @@ const memories = (status) => stage.segue("memory", "list", "--status", status).m
 
 before(async () => {
   stage = new Stage();
-  [chromium, url] = [await browser(), await stage.serve()];
+  chromium = await browser();
+  ({ url, one_use_url: oneUseUrl } = await stage.serve());
 });
 
 after(async () => {
@@ -33,6 +34,12 @@ beforeEach(async () => {
 afterEach(async () => {
   await page.close();
   assert.deepEqual(faults, []);
+});
+
+test("the address for one use leads to the dashboard, once", async () => {
+  await page.goto(oneUseUrl);
+  assert.equal(page.url(), url);
+  assert.equal((await page.request.get(oneUseUrl)).status(), 403);
 });
 
 test("the timeline draws each chain, and a pointer leads to its line", async () => {

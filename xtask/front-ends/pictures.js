@@ -9,7 +9,7 @@ const library = (file) => ({ path: createRequire(import.meta.url).resolve(`@xter
 const picture = (name) => ({ path: join(process.argv[2], `${name}.png`) });
 try {
   const page = await chromium.newPage({ viewport: { width: 1100, height: 640 }, deviceScaleFactor: 1.5 });
-  await page.goto(await stage.serve());
+  await page.goto((await stage.serve()).url);
   await page.screenshot(picture("dashboard"));
 
   const size = { cols: 120, rows: 30 };

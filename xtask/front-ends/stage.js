@@ -44,10 +44,10 @@ export class Stage {
     this.segue("scan", `../${id}.jsonl`);
   }
 
-  /** Returns the dashboard's address. */
+  /** Returns the dashboard's addresses. */
   async serve() {
     this.server = spawn(process.env.SEGUE, ["serve", "--port", "0", "--json"], this.options);
-    return JSON.parse(await once(this.server.stdout, "data")).url;
+    return JSON.parse(await once(this.server.stdout, "data"));
   }
 
   tmux(...words) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
+use segue_core::Served;
 use segue_demo::{ACTS, Act, Demo, World};
 use tempfile::TempDir;
 
@@ -175,10 +176,10 @@ fn visit(front_end: FrontEnd, world: &World, terminal: &mut Terminal) -> io::Res
         .stdout(std::process::Stdio::piped())
         .spawn()?;
     let served = server.stdout.take().and_then(|output| {
-        serde_json::Deserializer::from_reader(output).into_iter::<serde_json::Value>().next()?.ok()
+        serde_json::Deserializer::from_reader(output).into_iter::<Served>().next()?.ok()
     });
-    if let Some(url) = served.as_ref().and_then(|served| served["url"].as_str()) {
-        super::serve::announce(url, terminal.can_ask(), terminal)?;
+    if let Some(served) = &served {
+        super::serve::announce(served, terminal.can_ask(), terminal)?;
     }
     // Once this process is told to end, its folder goes, and the server must not outlive that.
     while server.try_wait()?.is_none() && world.home.exists() {

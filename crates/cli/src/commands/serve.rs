@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 7348)]
     port: u16,
 
-    /// Open it in the browser
+    /// Open it in the browser, through an address that is good for one use
     #[arg(long)]
     open: bool,
 }
@@ -41,20 +41,20 @@ pub(super) fn run(
         Failure::Failed(message, "Name another with --port, or let --port 0 pick one.")
     })?;
     let site = Site::new(surroundings, project)?;
-    announce(&site.address(listener.local_addr()?), open, terminal)?;
+    announce(&site.addresses(listener.local_addr()?), open, terminal)?;
     Ok(site.serve(listener)?)
 }
 
 /// Prints the dashboard's address, and opens it in the browser if asked to.
-pub(super) fn announce(url: &str, opens: bool, terminal: &mut Terminal) -> io::Result<()> {
+pub(super) fn announce(served: &Served, opens: bool, terminal: &mut Terminal) -> io::Result<()> {
     if terminal.wants_json {
-        terminal.json(&Served { url: url.into() })?;
+        terminal.json(served)?;
     } else {
-        terminal.text(&format!("{url}\n"))?;
+        terminal.text(&format!("{}\n", served.url))?;
         terminal
             .note("Whoever has this address can read your sessions. Ctrl-C stops the dashboard.");
     }
-    if opens && open::that_detached(url).is_err() {
+    if opens && open::that_detached(&served.one_use_url).is_err() {
         terminal.note("No browser could be started; open the address yourself.");
     }
     Ok(())

@@ -7,7 +7,9 @@ mod memory;
 mod memory_actions;
 mod prose;
 mod search;
+mod secret;
 mod session;
+mod ticket;
 mod timeline;
 mod transcript;
 mod visit;
@@ -18,15 +20,18 @@ use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use axum::Router;
 use axum::extract::{Form, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
-use segue_core::ErrorKind;
+use segue_core::{ErrorKind, Served};
 
 use self::layout::Page;
+use self::secret::Secret;
+use self::ticket::Ticket;
 use self::visit::Visit;
 use crate::failure::Failure;
 use crate::scanner::Scanner;
@@ -37,7 +42,8 @@ pub(crate) struct Site {
     surroundings: Surroundings,
     /// The project that it was started in.
     project: PathBuf,
-    token: String,
+    token: Secret,
+    ticket: Ticket,
     scanner: Scanner,
     notices: Notices,
 }
@@ -69,8 +75,8 @@ type Handler = fn(&Visit<'_>) -> Result<Answer, Failure>;
 
 impl Site {
     pub(crate) fn new(surroundings: Surroundings, project: PathBuf) -> io::Result<Self> {
-        let mut secret = [0; 16];
-        getrandom::fill(&mut secret).map_err(io::Error::other)?;
+        let token = Secret::new()?;
+        let ticket = Ticket::new(Instant::now())?;
         let notices = Notices::default();
         let of_scans = notices.clone();
         let scanner = Scanner::start(surroundings.clone(), move |scan| {
@@ -79,11 +85,18 @@ impl Site {
             }
         });
         scanner.scan(project.clone(), false);
-        Ok(Self { surroundings, project, token: hex::encode(secret), scanner, notices })
+        Ok(Self { surroundings, project, token, ticket, scanner, notices })
     }
 
-    pub(crate) fn address(&self, socket: SocketAddr) -> String {
-        format!("http://{socket}/?token={}", self.token)
+    pub(crate) fn addresses(&self, socket: SocketAddr) -> Served {
+        Served {
+            url: format!("http://{socket}{}", self.front_page()),
+            one_use_url: format!("http://{socket}/?ticket={}", self.ticket.secret.as_str()),
+        }
+    }
+
+    fn front_page(&self) -> String {
+        format!("/?token={}", self.token.as_str())
     }
 
     pub(crate) fn serve(self, listener: TcpListener) -> io::Result<()> {

@@ -117,7 +117,7 @@ impl<'a> Visit<'a> {
 
     /// The fields that every address carries on.
     fn carried(&self) -> Vec<(&str, &str)> {
-        let mut fields = vec![("token", &*self.site.token)];
+        let mut fields = vec![("token", self.site.token.as_str())];
         if let Some(project) = self.adopted.get().map(String::as_str).or(self.field("project")) {
             fields.push(("project", project));
         }

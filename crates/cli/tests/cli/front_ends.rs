@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
@@ -16,9 +16,13 @@ struct Dashboard {
 
 impl Dashboard {
     fn start(world: &World) -> Self {
-        let mut command = world.command(env!("CARGO_BIN_EXE_segue"));
-        let mut server = command
+        Self::start_as(&mut world.command(env!("CARGO_BIN_EXE_segue")), &[])
+    }
+
+    fn start_as(segue: &mut Command, flags: &[&str]) -> Self {
+        let mut server = segue
             .args(["serve", "--port", "0", "--json", "-C", "shop"])
+            .args(flags)
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
@@ -100,6 +104,38 @@ fn the_dashboard_answers_only_its_own_address() {
         "{}",
         busy.stderr
     );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_browser_is_given_an_address_that_is_good_for_one_use() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = World::new();
+    world.story(1, "shop").user("Mend the cart.").save();
+    let browser = world.write("bin/xdg-open", "#!/bin/sh\nprintf %s \"$*\" > \"$HOME/opened\"\n");
+    std::fs::set_permissions(browser, PermissionsExt::from_mode(0o755)).unwrap();
+    assert!(world.command("mkfifo").arg("opened").status().unwrap().success());
+    let path = format!("{}:/usr/bin:/bin", world.home.join("bin").display());
+    let mut segue = world.command(env!("CARGO_BIN_EXE_segue"));
+    let dashboard = Dashboard::start_as(segue.env("PATH", path), &["--open"]);
+
+    let opened = std::fs::read_to_string(world.home.join("opened")).unwrap();
+    let (_, ticket) = opened.split_once("/?ticket=").unwrap();
+    assert!(!dashboard.token.contains(ticket) && !opened.contains("token"), "{opened}");
+    let ask = |query: &str, host| dashboard.ask(&format!("GET /?{query}"), host, "");
+    let right = format!("ticket={ticket}");
+    assert_eq!(ask(&format!("token={ticket}"), "Host: HOST").0, 403);
+    assert_eq!(ask(&format!("{right}0"), "Host: HOST").0, 403);
+    assert_eq!(ask(&right, "Host: example.com").0, 403);
+
+    let (status, first) = ask(&right, "Host: HOST");
+    assert!(
+        status == 303 && first.contains(&format!("location: /?{}\r", dashboard.token)),
+        "{first}"
+    );
+    let (status, second) = ask(&right, "Host: HOST");
+    assert!(status == 403 && !second.contains(&dashboard.token), "{second}");
+    assert_eq!(ask("TOKEN", "Host: HOST").0, 200);
 }
 
 #[test]
