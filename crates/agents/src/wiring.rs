@@ -23,6 +23,8 @@ pub struct Wiring {
     pub instructions: fn(&Site<'_>) -> Option<Instructions>,
     /// The folders that hold a folder for each skill. New ones go into the first.
     pub skills: fn(&Site<'_>) -> Vec<PathBuf>,
+    /// The name of a project's settings file that is never to be committed, and that the agent itself has git ignore.
+    pub local_settings: Option<&'static str>,
     pub has_plugin: fn(&Site<'_>) -> bool,
     /// What only the user can do before the settings at this site take effect.
     pub obstacles: fn(&Site<'_>) -> Vec<Obstacle>,
@@ -59,6 +61,7 @@ impl Wiring {
             settings,
             instructions: |_| None,
             skills: |site| vec![site.common_skills()],
+            local_settings: None,
             has_plugin: |_| false,
             obstacles: |_| Vec::new(),
             note: None,

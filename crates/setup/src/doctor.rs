@@ -16,6 +16,7 @@ use crate::context::Context;
 use crate::hook_log::{HookLog, hooks_are_off};
 use crate::probe;
 use crate::requirements::{runs_segue, wirable_agents};
+use crate::setup::wrongly_ignored;
 use crate::status::{AgentWiring, WiringMode, status_in};
 
 /// How long a problem in the hooks' log is held against them.
@@ -51,6 +52,7 @@ pub fn doctor(history: &History, program: &Path) -> Result<Diagnosis> {
     let wiring = status_in(&context)?;
     let mut diagnosis = Diagnosis { healthy: true, checks: Vec::new() };
     diagnosis.check_project(view, &wiring.project);
+    diagnosis.check_ignored(&context);
     diagnosis.check_store(history);
     for ((agent, _), status) in wirable_agents().zip(&wiring.agents) {
         if diagnosis.check_is_wired(status) {
@@ -76,6 +78,16 @@ impl Diagnosis {
         }
         if hooks_are_off(&view.invocation.environment) {
             self.failed("project", "SEGUE_OFF is set, so hooks are silent", "Unset it.");
+        }
+    }
+
+    fn check_ignored(&mut self, context: &Context<'_>) {
+        for path in wrongly_ignored(context) {
+            self.failed(
+                "project",
+                format!("an earlier setup has git ignore {path}, so a merge may overwrite your settings in it"),
+                "Run `segue setup`.",
+            );
         }
     }
 

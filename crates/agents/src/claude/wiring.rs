@@ -26,10 +26,13 @@ pub(super) const WIRING: Wiring = Wiring {
     homes: |environment| vec![root(environment)],
     instructions: |site| Instructions::block(instructions(site)),
     skills: |site| vec![folder(site).join("skills")],
+    local_settings: Some(LOCAL_SETTINGS),
     has_plugin,
     obstacles,
     ..Wiring::plain(settings, Checked::Program("2.1.358"))
 };
+
+const LOCAL_SETTINGS: &str = "settings.local.json";
 
 /// The permissions that setup grants. Even tools that only read need permission, and a plugin's
 /// have another name. The commands are not allowed, since they can read every project.
@@ -45,7 +48,7 @@ fn folder(site: &Site<'_>) -> PathBuf {
 
 fn settings_file(site: &Site<'_>) -> PathBuf {
     folder(site).join(if site.scope == SettingScope::Private {
-        "settings.local.json"
+        LOCAL_SETTINGS
     } else {
         "settings.json"
     })

@@ -1,3 +1,5 @@
+mod ignoring;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
@@ -100,7 +102,10 @@ fn twice_is_once_and_disconnecting_restores_every_byte() {
                 );
             }
             assert_eq!(json(&world, "setup --yes")["edits"], json!([]), "{flags:?}");
-            assert_eq!(changes(&world).is_empty(), !flags.contains(&" --shared"), "{flags:?}");
+            let changes_own_files = changes(&world)
+                .lines()
+                .any(|line| line != "?? .codex/" && line != "?? .codex/hooks.json");
+            assert_eq!(changes_own_files, flags.contains(&" --shared"), "{flags:?}");
             json(&world, "disconnect codex");
             assert!(
                 segue(&world, "disconnect --all --user").stderr.contains("The archive is kept")
@@ -197,7 +202,7 @@ fn no_file_that_people_write_instructions_in_is_hidden_from_git() {
     world.write("shop/AGENTS.md", "Use cents.\n");
     json(&world, "setup --yes");
     assert!(
-        changes(&world) == "?? AGENTS.md\n"
+        changes(&world) == "?? .codex/\n?? AGENTS.md\n"
             && read(&world, "shop/AGENTS.md").contains("segue:begin")
     );
 }
@@ -299,7 +304,7 @@ fn selected_skills_are_kept_in_step() {
     let copies = || copies.map(|folder| read(&world, &format!("shop/{folder}/SKILL.md")));
     assert_eq!(
         (copies(), changes(&world)),
-        (["One.", "One.", "Lint.", ""].map(String::from), String::new())
+        (["One.", "One.", "Lint.", ""].map(String::from), "?? .codex/\n".into())
     );
 
     world.write("shop/.segue/skills/deploy/SKILL.md", "Two.");
@@ -367,7 +372,7 @@ fn a_removed_worktree_leaves_nothing_after_a_disconnect() {
         (read(&world, ".claude.json"), read(&world, "shop/.git/info/exclude"));
     world.git("shop", TIME, &["worktree", "add", "-q", "../side"]);
     world.json(&["-C", "side", "setup", "--yes"]);
-    world.git("shop", TIME, &["worktree", "remove", "../side"]);
+    world.git("shop", TIME, &["worktree", "remove", "--force", "../side"]);
     json(&world, "disconnect --all");
     assert_eq!(
         (read(&world, ".claude.json"), read(&world, "shop/.git/info/exclude")),

@@ -70,11 +70,28 @@ impl<Owner: Clone + PartialEq + Serialize + DeserializeOwned> EditPlan<Owner> {
     pub fn add_own(&mut self, file: &Path, set: &[Fragment], remove: &[Fragment]) -> Result<()> {
         let file = disk::write_target(file);
         let now = Contents::open(&file)?;
-        let rest = now.clone().without_all(remove, &now.holding(None))?;
+        let so_far = match self.changes.iter().position(|change| change.file == file) {
+            Some(index) => now.holding(self.changes.remove(index).after),
+            None => now.clone(),
+        };
+        let rest = so_far.without_all(remove, &now.holding(None))?;
         let planned = set.iter().try_fold(rest, Contents::with)?;
         if planned.bytes != now.bytes {
             let mode = FileMode::default();
             self.changes.push(FileChange { file, before: now.bytes, after: planned.bytes, mode });
+        }
+        Ok(())
+    }
+
+    /// Also takes fragments of segue's out of a file, whoever has a claim to them, and if nobody has.
+    pub fn withdraw(&mut self, file: &Path, fragments: &[Fragment]) -> Result<()> {
+        self.add_own(file, &[], fragments)?;
+        let file = disk::write_target(file);
+        self.after.claims.retain(|claim| {
+            claim.file != file || fragments.iter().all(|gone| !gone.shares_slot(&claim.fragment))
+        });
+        if self.after.claims_on(&file).next().is_none() {
+            self.after.existed.remove(&file);
         }
         Ok(())
     }

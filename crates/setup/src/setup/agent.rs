@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use segue_agents::{Agent, Part, SettingScope, Wiring};
 use segue_history::Result;
 
-use super::git_ignore::keep_git_clean;
+use super::git_ignore::keep_untracked;
 use crate::context::{Context, Owner};
 use crate::edit::{Claim, write_target};
 use crate::requirements::{FileCache, Requirement, by_part, requirements, runs_segue};
@@ -30,6 +30,8 @@ pub(super) struct Draft {
     pub(super) claims: Vec<Claim<Owner>>,
     /// Files that git tracks, and that a private setup therefore leaves as they are.
     pub(super) spared: Vec<PathBuf>,
+    /// Files that segue makes and git will list, as git names them.
+    pub(super) visible: Vec<String>,
     pub(super) entry_points: Vec<EntryPoint>,
 }
 
@@ -82,9 +84,10 @@ impl Draft {
             for skill in choices.skills.iter().filter(|skill| !is_committed(skill)) {
                 wanted.extend(skill.copies(wiring, &site)?);
             }
-            let clean = keep_git_clean(context, agent, wanted, &mut self.report)?;
-            self.spared.extend(clean.tracked);
-            self.claim(context.owner(agent, SettingScope::Private), clean.wanted, adoption);
+            let untracked = keep_untracked(context, agent, wanted, &mut self.report)?;
+            self.spared.extend(untracked.tracked);
+            self.visible.extend(untracked.visible);
+            self.claim(context.owner(agent, SettingScope::Private), untracked.wanted, adoption);
         }
 
         if let Some(note) = wiring.note

@@ -1,8 +1,9 @@
 //! Has git tell segue of each commit, beside whatever hook is there.
 
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use segue_agents::SettingScope;
+use segue_repo::Project;
 
 use super::git_ignore::relative_to;
 use crate::context::{Context, Owner};
@@ -21,16 +22,21 @@ pub(super) fn owner(context: &Context<'_>) -> Owner {
     }
 }
 
-/// The line in the post-commit hook and, if segue makes that file in the worktree, the line that has git ignore it.
-pub(super) fn claims(
+/// The post-commit hook. `None` outside a repository.
+pub(super) fn file(project: &Project) -> Option<PathBuf> {
+    if !project.is_repository() {
+        return None;
+    }
+    Some(write_target(&segue_repo::hooks_folder(&project.root)?.join("post-commit")))
+}
+
+/// The line in the post-commit hook.
+pub(super) fn claim(
     context: &Context<'_>,
     report: &mut Rewiring,
-) -> Result<Vec<Claim<Owner>>, SetupError> {
+) -> Result<Claim<Owner>, SetupError> {
     let project = &context.project;
-    let folder =
-        if project.is_repository() { segue_repo::hooks_folder(&project.root) } else { None };
-    let Some(folder) = folder else { return Err(SetupError::NoRepository(project.root.clone())) };
-    let file = write_target(&folder.join("post-commit"));
+    let file = file(project).ok_or_else(|| SetupError::NoRepository(project.root.clone()))?;
     // `core.hooksPath` may name a folder in the worktree.
     let in_worktree =
         relative_to(&project.root, &file).filter(|path| !Path::new(path).starts_with(".git"));
@@ -55,20 +61,6 @@ pub(super) fn claims(
             .push(format!("Make {} executable; until then git does not run it.", file.display()));
     }
 
-    let claim = |file: &Path, fragment| Claim {
-        owner: owner(context),
-        file: write_target(file),
-        fragment,
-        is_adopted: false,
-    };
     let line = format!("{program} hook {GIT} </dev/null >/dev/null 2>&1 || true");
-    let mut claims = vec![claim(&file, Fragment::Script(line))];
-    let is_made_by_segue = !file.exists() || context.ledger.created(&file);
-    if is_made_by_segue
-        && let Some(path) = in_worktree
-        && let Some(exclude_file) = project.exclude_file()
-    {
-        claims.push(claim(&exclude_file, Fragment::Line(format!("/{path}"))));
-    }
-    Ok(claims)
+    Ok(Claim { owner: owner(context), file, fragment: Fragment::Script(line), is_adopted: false })
 }

@@ -8,13 +8,14 @@ use std::path::Path;
 
 use agent::{Choices, Draft};
 pub use git_hook::GIT;
+pub(crate) use git_ignore::wrongly_ignored;
 use segue_agents::{Agent, SettingScope, Wiring};
 use segue_config::{Invocation, ProjectConfig};
 use segue_history::Result;
 use segue_repo::resolve;
 
 use crate::config_edits::{ConfigEdits, project_key};
-use crate::context::Context;
+use crate::context::{Context, Owner};
 use crate::edit::EditPlan;
 use crate::error::SetupError;
 use crate::requirements::{is_installed, require_wirable, wirable_agents};
@@ -57,12 +58,19 @@ pub fn plan_setup(invocation: &Invocation, request: &SetupRequest<'_>) -> Result
         draft.add_agent(&context, &choices, agent, wiring)?;
     }
     if request.git_hook {
-        let claims = git_hook::claims(&context, &mut draft.report)?;
+        let claim = git_hook::claim(&context, &mut draft.report)?;
         draft.owners.push(git_hook::owner(&context));
-        draft.claims.extend(claims);
+        draft.claims.push(claim);
         draft.report.agents.push(GIT);
     }
-    let Draft { mut report, owners, claims, spared, entry_points } = draft;
+    let Draft { mut report, owners, claims, spared, visible, entry_points } = draft;
+    if !visible.is_empty() {
+        report.notes.push(format!(
+            "Git lists {} as untracked, since a merge would overwrite an ignored file with all that you add to it. \
+            What segue writes there is for this machine, so do not commit it; --user or --shared avoids that.",
+            visible.join(", ")
+        ));
+    }
     if request.shared {
         advise_on_sharing(&context, &mut report);
     }
@@ -75,6 +83,7 @@ pub fn plan_setup(invocation: &Invocation, request: &SetupRequest<'_>) -> Result
 
     let mut edits =
         EditPlan::new(&context.ledger, |owner| owners.contains(owner), &claims, &spared);
+    stop_ignoring(&context, &mut edits, &mut report)?;
     let mut settings = ConfigEdits::default();
     enable_for_user(&context, request, &report.agents, &mut settings);
     if !is_home {
@@ -160,6 +169,23 @@ fn choose_skills(
     }
     found.retain(|skill| config.skills.contains(&skill.name));
     Ok(found)
+}
+
+/// Takes out the lines that hide people's settings from git, whichever agent or worktree they were written for.
+fn stop_ignoring(
+    context: &Context<'_>,
+    edits: &mut EditPlan<Owner>,
+    report: &mut Rewiring,
+) -> Result<()> {
+    let paths = wrongly_ignored(context);
+    let Some(file) = context.project.exclude_file() else { return Ok(()) };
+    if paths.is_empty() {
+        return Ok(());
+    }
+    report.notes.push(format!("Git no longer ignores {}.", paths.join(", ")));
+    let lines = Vec::from_iter(paths.iter().map(|path| git_ignore::exclude_line(path)));
+    edits.withdraw(&file, &lines).map_err(|cause| SetupError::OwnFile { path: file, cause })?;
+    Ok(())
 }
 
 /// Says what to know, and what is left to do, before the shared files are committed.
