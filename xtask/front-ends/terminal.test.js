@@ -16,7 +16,7 @@ async function isRestored(keys) {
 beforeEach(async () => {
   stage = new Stage();
   for (const agent of ["claude", "codex"]) {
-    stage.write(`bin/${agent}`, `#!/bin/sh\necho "${agent} got $*" | grep -E ' got |# Handoff'\n`);
+    stage.write(`bin/${agent}`, `#!/bin/sh\necho "${agent} got $*" | cut -c -70\ngrep -rh '# Handoff' "$HOME" --include handoff.md\n`);
   }
   stage.terminal(80, 24);
   await stage.press([], /ready>/);

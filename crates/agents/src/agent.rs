@@ -9,7 +9,7 @@ use segue_session::SessionName;
 
 use crate::hosted::Hosted;
 use crate::transcript::Part;
-use crate::{Filing, Format, Hooks, ReadError, SideIndex, Wiring};
+use crate::{Filing, Format, Hooks, Launch, ReadError, SideIndex, Wiring};
 
 pub struct Agent {
     /// The name in sessions' names, in flags and in JSON.
@@ -54,32 +54,6 @@ pub struct Agent {
     pub titles: fn(&Environment) -> SideIndex<String>,
     /// The sessions that the agent imported from others: each one's id, and the transcript it copies.
     pub imports: fn(&Environment) -> SideIndex<PathBuf>,
-}
-
-/// How an agent is started with a handoff.
-pub struct Launch {
-    /// The names that its program goes by, of which only the first shows that it is installed.
-    pub programs: &'static [&'static str],
-    /// The arguments before a first prompt.
-    pub prompt: &'static [&'static str],
-    /// The arguments before the id of a session of its own to go on with.
-    pub resume: &'static [&'static str],
-    /// Where a person pastes the handoff if there is no such program.
-    pub chat: Option<&'static str>,
-}
-
-impl Launch {
-    pub(crate) const fn new(
-        programs: &'static [&'static str],
-        prompt: &'static [&'static str],
-        resume: &'static [&'static str],
-    ) -> Self {
-        Self { programs, prompt, resume, chat: None }
-    }
-
-    pub(crate) const fn or_paste_into(self, chat: &'static str) -> Self {
-        Self { chat: Some(chat), ..self }
-    }
 }
 
 /// What the MCP server can tell of who is calling.

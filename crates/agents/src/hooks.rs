@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::editor::without_slash_before_drive;
 use crate::json::{Fields, Text};
+use crate::launch::split_pointing_prompt;
 use crate::markup::{opening_tag, split_document};
 use crate::{AGENTS, Agent, Environment};
 
@@ -268,6 +269,7 @@ fn transcript(input: &Fields<'_>) -> Option<PathBuf> {
 /// wrote.
 fn is_typed(prompt: &str) -> bool {
     opening_tag(prompt).is_none()
+        && split_pointing_prompt(prompt).is_none()
         && [HANDOFF, BRIEF, REMINDER]
             .into_iter()
             .all(|marks| split_document(prompt, marks).is_none())

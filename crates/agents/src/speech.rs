@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use segue_session::{BRIEF, HANDOFF, Kind, Notice, REMINDER, text};
 
+use crate::launch::split_pointing_prompt;
 use crate::markup::{self, opening_tag};
 use crate::output::Output;
 
@@ -57,6 +58,13 @@ impl Output<'_> {
     pub(crate) fn human(&mut self, kind: Kind, text: &str) {
         let text = text::printable(text);
         let mut typed = Cow::Borrowed(&*text);
+        if let Some((rest, session)) = split_pointing_prompt(&text) {
+            // Where the handoff itself is missing, its title is enough to link the sessions.
+            if markup::split_document(&rest, HANDOFF).is_none() {
+                self.notice(Notice::Handoff, format!("{}{session}", HANDOFF.opening));
+            }
+            typed = rest.into();
+        }
         for (marks, notice) in
             [(HANDOFF, Notice::Handoff), (BRIEF, Notice::Brief), (REMINDER, Notice::Context)]
         {

@@ -34,7 +34,7 @@ pub enum UseCaseError {
     CannotResume(String),
     #[error("{0} is not on the PATH")]
     NotInstalled(String),
-    #[error("the handoff is too long to pass as an argument")]
+    #[error("the handoff is too long to start that agent with")]
     TooLongToLaunch,
 }
 

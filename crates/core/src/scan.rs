@@ -54,6 +54,7 @@ impl Schema for Scan {
 /// Archives and indexes all that is new in a project, in every project, or in some paths.
 pub fn scan(history: &History, request: &ScanRequest<'_>) -> Result<Scan> {
     let view = history.view();
+    crate::launch::remove_old_handoff_files(view);
     history.with_store(|| {
         let mut given = Vec::new();
         for path in request.paths {

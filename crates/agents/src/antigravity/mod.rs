@@ -12,14 +12,11 @@ mod wiring;
 
 use std::path::PathBuf;
 
-use crate::{Agent, Environment, Launch, editor};
+use crate::{Agent, Environment, FileRoute, Launch, editor};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Antigravity",
-    launch: Some(
-        Launch::new(&["agy"], &["-i"], &["--conversation"])
-            .or_paste_into("a new conversation in Antigravity"),
-    ),
+    launch: Some(LAUNCH),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     shell_variables: &["ANTIGRAVITY_AGENT", "ANTIGRAVITY_CONVERSATION_ID"],
@@ -30,6 +27,15 @@ pub(crate) static AGENT: Agent = Agent {
         "antigravity",
         &[&transcript::FORMAT, &database::FORMAT, &server::FORMAT, &artifacts::FORMAT],
     )
+};
+
+const LAUNCH: Launch = Launch {
+    file: FileRoute {
+        arguments: |file| vec!["--add-dir".into(), file.own_folder.display().to_string()],
+        ..FileRoute::PLAIN
+    },
+    ..Launch::new(&["agy"], &["-i"], &["--conversation"])
+        .or_paste_into("a new conversation in Antigravity")
 };
 
 fn roots(environment: &Environment) -> Vec<PathBuf> {

@@ -20,11 +20,11 @@ use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::Fields;
 use crate::transcript::stem;
 use crate::walk::{children, files};
-use crate::{Agent, Checked, Environment, Filing, Format, Launch};
+use crate::{Agent, Checked, Environment, FileRoute, Filing, Format, Launch, StdinRoute};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Claude Code",
-    launch: Some(Launch::new(&["claude"], &[], &["--resume"])),
+    launch: Some(LAUNCH),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     caller: wiring::caller,
@@ -39,6 +39,13 @@ pub(crate) static AGENT: Agent = Agent {
     subagent,
     subagent_folder: |transcript| Some(subagent_folder(transcript)),
     ..Agent::plain("claude", &[&FORMAT])
+};
+
+const LAUNCH: Launch = Launch {
+    stdin: StdinRoute::Prompt,
+    file: FileRoute { mention: |path| format!("@\"{path}\""), ..FileRoute::PLAIN },
+    route: "The handoff is its standard input, and is in the first request. On Windows, going by its docs, it is an `@` mention of a private file.",
+    ..Launch::new(&["claude"], &[], &["--resume"])
 };
 
 static FORMAT: Format = Format {

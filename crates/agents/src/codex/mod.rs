@@ -23,11 +23,11 @@ use crate::agent::uuid_at_end;
 use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::Fields;
 use crate::side_index::{Layout, SideIndex};
-use crate::{Agent, Checked, Environment, Filing, Format, Launch};
+use crate::{Agent, Checked, Environment, Filing, Format, Launch, StdinRoute};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Codex",
-    launch: Some(Launch::new(&["codex"], &[], &["resume"])),
+    launch: Some(LAUNCH),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     caller: |_, caller| caller.meta["threadId"].as_str().map(str::to_owned),
@@ -44,6 +44,13 @@ pub(crate) static AGENT: Agent = Agent {
     titles,
     imports,
     ..Agent::plain("codex", &[&FORMAT])
+};
+
+const LAUNCH: Launch = Launch {
+    // Its terminal interface refuses any other standard input, and attaches no text file.
+    stdin: StdinRoute::Subcommand("exec"),
+    route: "The prompt names a private file, which its sandbox lets the model read unasked. With `-- exec` the handoff is its standard input, and is in the first request.",
+    ..Launch::new(&["codex"], &[], &["resume"])
 };
 
 static FORMAT: Format = Format {

@@ -17,11 +17,11 @@ use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::{Output, Reader, update};
 use crate::tools::Tools;
-use crate::{Agent, Checked, Format, Launch, document};
+use crate::{Agent, Checked, FileRoute, Format, Launch, document};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Copilot CLI",
-    launch: Some(Launch::new(&["copilot"], &["-i"], &["--resume"])),
+    launch: Some(LAUNCH),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     session_variable: Some("COPILOT_AGENT_SESSION_ID"),
@@ -30,6 +30,17 @@ pub(crate) static AGENT: Agent = Agent {
     usual_roots: "`~/.copilot`",
     roots: |environment| vec![root(environment)],
     ..Agent::plain("copilot", &[&FORMAT])
+};
+
+const LAUNCH: Launch = Launch {
+    // It drops standard input beside a prompt, and gives its model only the name of a file that is mentioned.
+    file: FileRoute {
+        name: ".github/instructions/handoff.instructions.md",
+        folders_variable: Some("COPILOT_CUSTOM_INSTRUCTIONS_DIRS"),
+        ..FileRoute::PLAIN
+    },
+    route: "The handoff is a private file of custom instructions, and is in the first request. It stays until the program ends, and is not there on a resume.",
+    ..Launch::new(&["copilot"], &["-i"], &["--resume"])
 };
 
 static FORMAT: Format = Format {

@@ -13,11 +13,13 @@ use self::reader::GeminiReader;
 use crate::format::{Reads, Signature};
 use crate::json::Fields;
 use crate::output::Output;
-use crate::{Agent, Checked, Environment, Format, Launch, Transcript, document};
+use crate::{
+    Agent, Checked, Environment, FileRoute, Format, Launch, TextLimits, Transcript, document,
+};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Gemini CLI",
-    launch: Some(Launch::new(&["gemini"], &["-i"], &["--resume"])),
+    launch: Some(LAUNCH),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     variables: &["GEMINI_CLI_HOME"],
@@ -29,6 +31,33 @@ pub(crate) static AGENT: Agent = Agent {
     subagent_folder,
     ..Agent::plain("gemini", &[&LOG, &DOCUMENT])
 };
+
+const LAUNCH: Launch = Launch {
+    file: FileRoute {
+        // It asks whether to trust a folder that is added, and can remember the answer for a lasting one.
+        arguments: |file| vec![format!("--include-directories={}", file.lasting_folder.display())],
+        mention,
+        limits: Some(TextLimits { lines: 2000, line_bytes: 2000 }),
+        ..FileRoute::PLAIN
+    },
+    route: "The handoff is an `@` mention of a private file, and is in the first request, with lines of over 2,000 bytes wrapped. It then asks whether to trust that file's folder; any answer will do.",
+    ..Launch::new(&["gemini"], &["-i"], &["--resume"])
+};
+
+/// A path as its prompts name one. Spaces and most punctuation would end it.
+fn mention(path: &str) -> String {
+    if cfg!(windows) {
+        return format!("@\"{path}\"");
+    }
+    let mut mention = String::from("@");
+    for character in path.chars() {
+        if !character.is_alphanumeric() && !"/._-".contains(character) {
+            mention.push('\\');
+        }
+        mention.push(character);
+    }
+    mention
+}
 
 static LOG: Format = Format {
     locations: &["tmp/*/chats/session-*.jsonl", "tmp/*/chats/*/{id}.jsonl"],

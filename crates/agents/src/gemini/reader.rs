@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::steering;
 use super::tools::Calls;
 use crate::json::{self, Fields};
+use crate::launch::with_attached_handoff;
 use crate::markup::{inner, take_elements};
 use crate::output::{Output, Reader, fill, update};
 use crate::tools::exit_at_end;
@@ -156,8 +157,9 @@ impl GeminiReader {
         let shown = words(message, "displayContent");
         let (typed, _) =
             take_elements(if shown.is_empty() { rest } else { &shown }, "hook_context");
-        out.prompt(typed.split(BEFORE_FILES).next().unwrap_or_default());
+        let prompt = typed.split(BEFORE_FILES).next().unwrap_or_default();
         let files = rest.split_once(BEFORE_FILES).map_or("", |(_, files)| files);
+        out.prompt(&with_attached_handoff(prompt, files));
         for file in files.trim_end_matches(AFTER_FILES).split("\nContent from @").skip(1) {
             if let Some((path, content)) = file.split_once(":\n") {
                 out.notice(Notice::Attachment(path.to_owned()), content.trim());

@@ -8,11 +8,11 @@ mod wiring;
 
 use std::path::PathBuf;
 
-use crate::{Agent, Environment, Launch};
+use crate::{Agent, Environment, FileRoute, Launch, StdinRoute};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "opencode",
-    launch: Some(Launch::new(&["opencode"], &["--prompt"], &["--session"])),
+    launch: Some(LAUNCH),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     session_variable: Some("OPENCODE_SESSION_ID"),
@@ -25,6 +25,17 @@ pub(crate) static AGENT: Agent = Agent {
         [data(environment)].into_iter().chain(named).collect()
     },
     ..Agent::plain("opencode", &[&database::FORMAT, &files::STORAGE, &files::EXPORT])
+};
+
+const LAUNCH: Launch = Launch {
+    stdin: StdinRoute::SomeVersions,
+    file: FileRoute {
+        // It asks before it reads outside the project, but not where it keeps long outputs of its tools.
+        readable_folder: Some(|environment| data(environment).join("tool-output")),
+        ..FileRoute::PLAIN
+    },
+    route: "In 1.x the handoff is its standard input, and is in the first request. In 2.x the prompt names a private file in `~/.local/share/opencode/tool-output`, which the model reads unasked.",
+    ..Launch::new(&["opencode"], &["--prompt"], &["--session"])
 };
 
 fn data(environment: &Environment) -> PathBuf {

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 
 use crate::format::{ANYWHERE, Reads, Signature};
 use crate::json::Fields;
-use crate::{Agent, Checked, Environment, Filing, Format, Launch};
+use crate::{Agent, Checked, Environment, FileRoute, Filing, Format, Launch};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Pi",
     session_variable: Some("PI_SESSION_ID"),
     shell_variables: &["PI_CODING_AGENT"],
-    launch: Some(Launch::new(&["pi"], &[], &["--session"])),
+    launch: Some(LAUNCH),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     variables: &["PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"],
@@ -26,6 +26,15 @@ pub(crate) static AGENT: Agent = Agent {
     filing: Filing::by_top_folder,
 
     ..Agent::plain("pi", &[&FORMAT])
+};
+
+const LAUNCH: Launch = Launch {
+    file: FileRoute {
+        arguments: |file| vec![format!("@{}", file.path.display())],
+        ..FileRoute::PLAIN
+    },
+    route: "The handoff is attached from a private file, and is in the first request.",
+    ..Launch::new(&["pi"], &[], &["--session"])
 };
 
 static FORMAT: Format = Format {

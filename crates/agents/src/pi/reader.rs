@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::tools::Tools;
 use super::wire::{BOOKKEEPING, Block, Message, Record};
 use crate::json::{self, Content};
+use crate::launch::with_attached_handoff;
 use crate::markup::{opening_tag, skip_elements, typed_into_template};
 use crate::output::{Output, Reader, fill, parse_time, update};
 use crate::tree::{Parent, Role, Tree};
@@ -97,7 +98,7 @@ fn user(text: &str, message: &Message<'_>, out: &mut Output<'_>) {
             typed.len() < after_elements.trim().len() || opening_tag(text) == Some("skill");
         out.notice(if is_template { Notice::Request } else { Notice::Context }, text);
     }
-    out.human(Kind::PROMPT, typed);
+    out.human(Kind::PROMPT, &with_attached_handoff(typed, text));
     for file in text[..text.len() - after_elements.len()].split("<file name=\"").skip(1) {
         if let Some((path, content)) = file.split_once("\">") {
             let content = content.rsplit_once("</file>").map_or(content, |(content, _)| content);

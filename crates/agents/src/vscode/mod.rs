@@ -13,14 +13,11 @@ use serde::{Deserialize, Serialize};
 use crate::copilot::Events;
 use crate::format::{Reads, Signature};
 use crate::output::{Output, Reader};
-use crate::{Agent, Checked, Filing, Format, Launch, editor};
+use crate::{Agent, Checked, FileRoute, Filing, Format, Launch, editor};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "Copilot Chat in VS Code",
-    launch: Some(
-        Launch::new(&["code", "code-insiders"], &["chat", "-m", "agent"], &[])
-            .or_paste_into("a new chat in VS Code"),
-    ),
+    launch: Some(LAUNCH),
     hooks: Some(wiring::HOOKS),
     wiring: Some(wiring::WIRING),
     variables: &["VSCODE_PORTABLE"],
@@ -42,6 +39,16 @@ pub(crate) static AGENT: Agent = Agent {
         "vscode",
         &[&sessions::LOG, &sessions::SNAPSHOT, &sessions::DATABASE, &HOOK_TRANSCRIPT],
     )
+};
+
+const LAUNCH: Launch = Launch {
+    file: FileRoute {
+        arguments: |file| vec!["--add-file".into(), file.path.display().to_string()],
+        ..FileRoute::PLAIN
+    },
+    route: "The handoff is attached from a private file.",
+    ..Launch::new(&["code", "code-insiders"], &["chat", "-m", "agent"], &[])
+        .or_paste_into("a new chat in VS Code")
 };
 
 const PRODUCTS: [&str; 3] = ["Code", "Code - Insiders", "VSCodium"];

@@ -52,7 +52,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "AGENT", value_parser = parse_agent)]
     to: Option<&'static Agent>,
 
-    /// Run that command
+    /// Start that agent now; the handoff is in none of its arguments
     #[arg(long, requires = "to")]
     run: bool,
 
@@ -94,19 +94,17 @@ pub(super) fn run(
 
     let mut process = None;
     if let Some(agent) = arguments.to {
-        let launch = segue_core::launch(
-            view,
-            &segue_core::LaunchRequest {
-                agent,
-                extra: &arguments.extra,
-                reply: &reply,
-                handoff: &request,
-                llm: arguments.llm.request(),
-                segue: &program(),
-            },
-        )?;
+        let request = segue_core::LaunchRequest {
+            agent,
+            extra: &arguments.extra,
+            reply: &reply,
+            handoff: &request,
+            llm: arguments.llm.request(),
+            segue: &program(),
+        };
+        let launch = segue_core::launch(view, &request)?;
         if arguments.run && launch.instruction.is_none() {
-            process = Some(segue_core::command_for(view, &reply, &launch)?);
+            process = Some(segue_core::command_for(view, &request)?);
         }
         reply.handoff.launch = Some(launch);
     }

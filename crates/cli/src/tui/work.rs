@@ -182,7 +182,7 @@ fn hand_off(
             instruction,
         });
     }
-    Ok(Reply::Start(segue_core::command_for(view, &reply, &launch)?.into()))
+    Ok(Reply::Start(segue_core::command_for(view, &request)?.into()))
 }
 
 fn find(asked: Find, history: &History) -> segue_core::Result<Found> {

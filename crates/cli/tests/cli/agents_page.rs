@@ -16,6 +16,11 @@ Each part says what it was verified against: the real **program**, run on Linux 
 Paths are those of Linux. An editor's `User` folder is looked for in `~/.config`, `~/Library/Application Support` and
 `%APPDATA%`, in its server's folder on a remote host, and from WSL in the profiles on Windows. More stores can be named in
 [the configuration](configuration.md#settings).
+
+A command counts as an agent's if it has any of the variables by which that agent's shell is recognised, and otherwise as
+yours. `CLAUDECODE`, `CURSOR_TRACE_ID`, `TERM_PROGRAM` and `AI_AGENT` do not count, since editors set them in your own
+terminal or people export them. Kiro's editor is not known to set any other, so only its CLI is recognised. Xirp runs
+one of the other agents, whose variables count.
 ";
 
 fn verified(checked: Checked) -> String {
@@ -81,18 +86,26 @@ fn section(agent: &Agent) -> String {
         }
         text.extend(wiring.note.map(|note| format!("\n{note}\n")));
     }
+    // The suite that runs a program covers its wiring, its launch and its shell.
+    let checked = match agent.wiring.as_ref().map(|wiring| wiring.checked) {
+        Some(program @ Checked::Program(_)) => program,
+        _ => Checked::Docs,
+    };
     if let Some(launch) = &agent.launch {
-        text += &format!(
-            "\n`--to {}` runs `{} PROMPT`",
-            agent.name,
-            [&launch.programs[..1], launch.prompt].concat().join(" ")
-        );
+        text += &format!("\n`--to {}` starts `{}`", agent.name, launch.programs[0]);
         text.extend(
             launch
                 .chat
                 .map(|chat| format!(", or without that program copies the handoff for {chat}")),
         );
-        text += ".\n";
+        text += &format!(". {} Verified against {}.\n", launch.route, verified(checked));
+    }
+    let markers = code(agent.shell_markers());
+    if !markers.is_empty() {
+        text += &format!(
+            "\nIts shell is recognised by {markers}. Verified against {}.\n",
+            verified(checked)
+        );
     }
     text
 }

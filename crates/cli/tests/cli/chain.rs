@@ -112,7 +112,7 @@ fn the_beginning_and_the_rules_survive_many_hops() {
     world.json(&["handoff", "00000013", "--out", "saved"]);
     assert_eq!(world.json(&["verify", "saved"])["holds"], true);
     // What earlier sessions said outlasts the one that passed it on.
-    world.json(&["forget", "00000012"]);
+    world.json(&["forget", "00000012", "--yes"]);
     check();
 }
 

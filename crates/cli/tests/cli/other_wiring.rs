@@ -170,40 +170,11 @@ fn a_compaction_that_no_hook_announces_is_made_good_at_the_next_prompt() {
     assert_eq!(prompt(&log), "");
 }
 
-#[cfg(unix)]
 #[test]
-fn each_program_is_started_in_its_own_way_and_an_editor_gets_a_paste() {
+fn an_editor_with_no_program_gets_a_paste() {
     let world = World::new();
     at_work(&world, 1, "shop", 60).limit().save();
     fs::create_dir_all(world.home.join("shop")).unwrap();
-    let starts = [
-        "pi",
-        "opencode --prompt",
-        "copilot -i",
-        "gemini -i",
-        "cursor-agent",
-        "code chat -m agent",
-        "agy -i",
-        "kiro-cli chat",
-    ];
-    for (agent, start) in AGENTS.into_iter().zip(starts) {
-        let program = world.write(
-            &format!("bin/{}", start.split(' ').next().unwrap()),
-            "#!/bin/sh\necho \"${0##*/} $*\"",
-        );
-        fs::set_permissions(program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-        let run = |path: &str| {
-            world.segue_with(
-                &[("PATH", &world.home.join(path).to_string_lossy())],
-                &["-C", "shop", "handoff", "--to", agent, "--run"],
-            )
-        };
-        let started = run("bin").stdout;
-        assert!(
-            started.starts_with(&format!("{start} Continue the work")) && started.contains(RULE),
-            "{started}"
-        );
-    }
     let pasted =
         world.segue_with(&[("PATH", "")], &["-C", "shop", "handoff", "--to", "cursor", "--json"]);
     let launch = serde_json::from_str::<Value>(&pasted.stdout).unwrap()["launch"].take();

@@ -219,7 +219,7 @@ fn a_forgotten_planning_session_is_not_read_from_its_transcript() {
     let [_, cleared] = planned_and_cleared(&world, "shop");
     cleared.delete();
     world.json(&["scan", "--all"]);
-    world.json(&["forget", "00000001"]);
+    world.json(&["forget", "00000001", "--yes"]);
     cleared.save();
     for told in [brief(&world), world.segue(&["handoff", "00000002"]).stdout] {
         assert!(told.contains("Add a table") && told.contains(MISSING), "{told}");

@@ -30,6 +30,7 @@ pub fn claim_background(view: &View) -> Option<File> {
 pub fn catch_up_in_background(history: &History) -> Result<()> {
     let view = history.view();
     view.require_enabled()?;
+    crate::launch::remove_old_handoff_files(view);
     history.with_store(|| {
         let store = history.store_to_write()?;
         let project = view.selection(false);

@@ -81,9 +81,10 @@ pub struct Launch {
     pub agent: String,
     /// The folder to start it in.
     pub cwd: String,
-    /// The program and its arguments, the last of which holds the handoff.
+    /// The program and its arguments, the last of which holds the handoff. Other users of the machine can read
+    /// a program's arguments, so `--run` and `command` do not use these.
     pub arguments: Vec<String>,
-    /// The same for a POSIX shell.
+    /// The line for a POSIX shell that has segue start it.
     pub command: String,
     /// If the session is that agent's own, the command that resumes it whole.
     pub resume: Option<String>,

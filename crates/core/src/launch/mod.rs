@@ -1,8 +1,13 @@
 //! How another agent is started with a handoff loaded.
 
+mod files;
+mod process;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub(crate) use files::{remove_handoff_files, remove_old_handoff_files};
+pub use process::command_for;
 use segue_agents::Agent;
 use segue_config::{Invocation, quoted};
 use segue_handoff::{DEFAULT_BUDGET, Launch};
@@ -34,44 +39,54 @@ pub struct LaunchRequest<'a> {
     pub segue: &'a Path,
 }
 
-/// Works out the command that starts an agent with a handoff.
+/// Says how to start an agent with a handoff. It writes nothing; [`command_for`] makes the process.
 pub fn launch(view: &View, request: &LaunchRequest<'_>) -> Result<Launch> {
     let LaunchRequest { agent, extra, reply, .. } = *request;
     let launch = agent.launch.as_ref().ok_or(UseCaseError::CannotLaunch(agent.name))?;
-    let prompt = format!("{HANDOFF_REQUEST}\n\n{}", reply.handoff.markdown);
+    let prompt = whole_prompt(reply);
     let program = program_of(&view.invocation, agent);
     let chat = if program.is_none() { launch.chat } else { None };
     if prompt.len() > MAX_PROMPT_BYTES && chat.is_none() {
         return Err(UseCaseError::TooLongToLaunch.into());
     }
-    // The user's flags follow any subcommand. One that takes several values would take the prompt too.
-    let (subcommand, prompt_flag) = match launch.prompt.split_last() {
-        Some((last, before)) if last.starts_with('-') => (before, Some(*last)),
-        _ if extra.is_empty() => (launch.prompt, None),
-        _ => (launch.prompt, Some("--")),
-    };
-    let mut words = vec![program.unwrap_or(launch.programs[0])];
-    words.extend(subcommand);
-    words.extend(extra.iter().map(String::as_str));
-    words.extend(prompt_flag);
+    let mut arguments = vec![program.unwrap_or(launch.programs[0]).to_owned()];
+    arguments.extend(arguments_with_prompt(launch, extra.to_vec(), prompt));
 
     let cwd = folder_to_start_in(view, reply).to_string_lossy().into_owned();
     let session = &reply.handoff.session;
     let resume = if session.agent() == agent.name { resuming(view, session) } else { None };
     Ok(Launch {
         agent: agent.name.into(),
-        // A shell does not look into what a command in quotes prints.
-        command: format!(
-            "cd {} && {} \"{HANDOFF_REQUEST} $({})\"",
-            quoted([&*cwd]),
-            quoted(words.iter().copied()),
-            handoff_command(&view.invocation, request),
-        ),
+        command: format!("cd {} && {}", quoted([&*cwd]), run_command(&view.invocation, request)),
         resume: resume.map(quoted),
-        arguments: words.iter().map(|word| (*word).to_owned()).chain([prompt]).collect(),
+        arguments,
         instruction: chat.map(|chat| format!("Paste the handoff into {chat}, opened on {cwd}.")),
         cwd,
     })
+}
+
+/// The first prompt, with the handoff in it.
+fn whole_prompt(reply: &HandoffReply) -> String {
+    format!("{HANDOFF_REQUEST}\n\n{}", reply.handoff.markdown)
+}
+
+/// A program's arguments: any subcommand, these options, and the prompt.
+fn arguments_with_prompt(
+    launch: &segue_agents::Launch,
+    options: Vec<String>,
+    prompt: String,
+) -> Vec<String> {
+    // An option that takes several values would take the prompt too.
+    let (subcommand, prompt_flag) = match launch.prompt.split_last() {
+        Some((last, before)) if last.starts_with('-') => (before, Some(*last)),
+        _ if options.is_empty() => (launch.prompt, None),
+        _ => (launch.prompt, Some("--")),
+    };
+    let mut arguments = Vec::from_iter(subcommand.iter().map(|word| (*word).to_owned()));
+    arguments.extend(options);
+    arguments.extend(prompt_flag.map(str::to_owned));
+    arguments.push(prompt);
+    arguments
 }
 
 /// This folder, unless the session ended in another project or moved to another worktree.
@@ -89,9 +104,9 @@ fn folder_to_start_in<'a>(view: &'a View, reply: &'a HandoffReply) -> &'a Path {
         .unwrap_or(&view.invocation.cwd)
 }
 
-/// The shell command that prints the same handoff.
-fn handoff_command(invocation: &Invocation, request: &LaunchRequest<'_>) -> String {
-    let LaunchRequest { reply, handoff, llm, segue, .. } = request;
+/// The shell command that writes the same handoff again, and starts the agent with it.
+fn run_command(invocation: &Invocation, request: &LaunchRequest<'_>) -> String {
+    let LaunchRequest { agent, extra, reply, handoff, llm, segue } = request;
     let program = if invocation.on_path("segue").is_some() {
         "segue".into()
     } else {
@@ -111,24 +126,13 @@ fn handoff_command(invocation: &Invocation, request: &LaunchRequest<'_>) -> Stri
         flags.extend(llm.context.map(|tokens| format!("--model-context={tokens}")));
         flags.extend(llm.max_completion.map(|tokens| format!("--max-completion={tokens}")));
     }
-    let command = format!(
-        "{} handoff {} {}",
-        quoted([&*program]),
-        reply.handle,
-        quoted(flags.iter().map(String::as_str))
-    );
-    command.trim_end().to_owned()
-}
-
-/// The process for a launch. No shell comes between.
-pub fn command_for(view: &View, reply: &HandoffReply, launch: &Launch) -> Result<Command> {
-    let (program, arguments) = launch.arguments.split_first().expect("a launch names its program");
-    let mut command = command(&view.invocation, program)?;
-    command
-        .args(arguments)
-        .current_dir(&launch.cwd)
-        .env(HANDED_VARIABLE, reply.handoff.session.as_str());
-    Ok(command)
+    flags.extend(["--to", agent.name, "--run"].map(str::to_owned));
+    if !extra.is_empty() {
+        flags.push("--".into());
+        flags.extend_from_slice(extra);
+    }
+    let flags = quoted(flags.iter().map(String::as_str));
+    format!("{} handoff {} {flags}", quoted([&*program]), reply.handle)
 }
 
 /// The process in which the session's own agent resumes it whole.
