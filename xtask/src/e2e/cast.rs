@@ -136,7 +136,14 @@ impl Agent {
                     ".claude/settings.json",
                     json!({"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash"]}}),
                 ),
-                (".claude.json", json!({"projects": {project: {"hasTrustDialogAccepted": true}}})),
+                (
+                    ".claude.json",
+                    json!({
+                        "hasCompletedOnboarding": true,
+                        "customApiKeyResponses": {"approved": [&KEY[KEY.len() - 20..]]},
+                        "projects": {project: {"hasTrustDialogAccepted": true}},
+                    }),
+                ),
             ],
             Opencode | Opencode2 => {
                 let models = json!({"mock-1": {"limit": {"context": 128_000, "output": 8000}}});

@@ -2,6 +2,7 @@
 
 mod backends;
 mod cast;
+mod launches;
 mod memories;
 mod model;
 mod others;
@@ -9,6 +10,7 @@ mod packs;
 mod plans;
 mod protocols;
 mod stage;
+mod terminal;
 
 use std::path::Path;
 
@@ -27,12 +29,14 @@ const TESTS: &str = "sh run-tests.sh";
 type Scene = fn(&Stage, Agent, Agent) -> Result<()>;
 
 /// Each is played twice, with the agents in either order.
-const SCENES: [(&str, Scene); 13] = [
+const SCENES: [(&str, Scene); 15] = [
     ("limit", a_limit_is_handed_on),
     ("plan", plans::an_approved_plan_outlasts_two_limits),
     ("compaction", a_compaction_is_made_good),
     ("mcp", tools_answer),
     ("launch", a_launch_carries_the_chain),
+    ("terminal", launches::a_handoff_arrives_whole_and_unseen),
+    ("shell", its_shell_is_not_the_users),
     ("top-ups", prompts_and_errors_get_earlier_work),
     ("plugin", the_plugin_works_alone_and_with_setup),
     ("shared", shared_and_user_files_work),
@@ -44,8 +48,10 @@ const SCENES: [(&str, Scene); 13] = [
 ];
 
 /// Each is played with Claude Code first, and each of these second.
-const WITH_OTHERS: [(&str, Scene, &[Agent]); 4] = [
+const WITH_OTHERS: [(&str, Scene, &[Agent]); 6] = [
     ("brief", others::a_brief_comes_and_the_work_goes_on, &OTHERS),
+    ("terminal", launches::a_handoff_arrives_whole_and_unseen, &OTHERS),
+    ("shell", its_shell_is_not_the_users, &OTHERS),
     ("top-ups", prompts_and_errors_get_earlier_work, &OTHERS),
     ("shared", shared_and_user_files_work, &OTHERS),
     ("plugin", others::the_plugin_installs, &[Copilot, Gemini]),
@@ -105,6 +111,18 @@ fn last_holds(received: &[String], wanted: &[&str]) -> Result<()> {
     Ok(())
 }
 
+/// Checks that git sees no change but for agents' untracked settings.
+fn only_settings_are_new(stage: &Stage, folder: &str) -> Result<()> {
+    let status = stage.run("git", &["-C", folder, "status", "--porcelain", "-uall"])?;
+    let is_settings = |line: &str| {
+        line.starts_with("?? ")
+            && (line.ends_with(".json") || line.ends_with(".toml"))
+            && !line.contains("segue")
+    };
+    ensure!(status.lines().all(is_settings), "git status says {status}");
+    Ok(())
+}
+
 fn count(received: &[String], text: &str) -> usize {
     received.last().map_or(0, |last| last.matches(text).count())
 }
@@ -140,7 +158,7 @@ fn a_limit_is_handed_on(stage: &Stage, first: Agent, second: Agent) -> Result<()
         "the resumed session has {} briefs",
         count(&resumed, "# Brief:")
     );
-    ensure!(stage.run("git", &["status", "--porcelain"])?.is_empty(), "git sees a change");
+    only_settings_are_new(stage, ".")?;
 
     stage.run("segue", &["disconnect", "--all"])?;
     ensure!(count(&stage.prompt(first, "Hello.", &[])?, "segue") == 0, "segue is still there");
@@ -225,6 +243,19 @@ fn a_launch_carries_the_chain(stage: &Stage, first: Agent, second: Agent) -> Res
         &[&format!("# Handoff: {}:", second.name()), RULE, REQUEST],
     )?;
     continues_with_the_rule(stage, first)
+}
+
+fn its_shell_is_not_the_users(stage: &Stage, _: Agent, agent: Agent) -> Result<()> {
+    let author = |file: &str| -> Result<Value> {
+        let remembered = std::fs::read(stage.home.join(file))?;
+        Ok(serde_json::from_slice::<Value>(&remembered)?["author"].take())
+    };
+    stage.run("sh", &["-c", "segue remember 'Totals are gross.' --json > ../typed.json"])?;
+    let line = "segue remember 'Refunds are rounded down.' --json > ../run.json";
+    stage.prompt(agent, "Keep that.", &[agent.shell(line), Step::Say("Done.")])?;
+    let authors = [author("typed.json")?, author("run.json")?];
+    ensure!(authors == ["user", "agent"], "the authors are {authors:?}");
+    Ok(())
 }
 
 fn prompts_and_errors_get_earlier_work(stage: &Stage, first: Agent, second: Agent) -> Result<()> {
@@ -322,11 +353,6 @@ fn a_linked_worktree_can_be_set_up(stage: &Stage, first: Agent, second: Agent) -
         &stage.play("sh", &["-c", &line], &script.concat())?,
         &[RULE, "in another worktree", "this one"],
     )?;
-    for folder in [".", "../side"] {
-        ensure!(
-            stage.run("git", &["-C", folder, "status", "--porcelain"])?.is_empty(),
-            "git sees a change in {folder}"
-        );
-    }
-    Ok(())
+    only_settings_are_new(stage, ".")?;
+    only_settings_are_new(stage, "../side")
 }

@@ -20,6 +20,8 @@ pub(super) enum Step {
     Script(String),
     /// The same, and the context is reported as full.
     Full(Box<Step>),
+    /// Whatever this makes of the request's text.
+    Depending(fn(&str) -> Step),
     /// This and every later request is refused.
     Limit,
 }
@@ -178,7 +180,10 @@ fn next_step(body: &Value, state: &mut State) -> (Step, usize) {
         state.requests.push(body.clone());
         match state.script.front() {
             Some(Step::Limit) => Step::Limit,
-            _ => state.script.pop_front().unwrap_or(Step::Say("Done.")),
+            _ => match state.script.pop_front() {
+                Some(Step::Depending(choose)) => choose(&strings(body)),
+                step => step.unwrap_or(Step::Say("Done.")),
+            },
         }
     };
     (step, state.count)

@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 use super::cast::Agent::{self, Copilot};
 use super::model::Step;
 use super::stage::Stage;
-use super::{REQUEST, RULE, continues_with_the_rule, count, last_holds, set_up, stop_at_limit};
+use super::{
+    REQUEST, RULE, continues_with_the_rule, count, last_holds, only_settings_are_new, set_up,
+    stop_at_limit,
+};
 
 fn json(stage: &Stage, arguments: &[&str]) -> Result<Value> {
     Ok(serde_json::from_str(&stage.run("segue", &[arguments, &["--json"]].concat())?)?)
@@ -60,8 +63,7 @@ pub(super) fn a_brief_comes_and_the_work_goes_on(
 
     let received = stage.prompt(first, "Carry on.", &[])?;
     last_holds(&received, &[&format!("{}:", second.name()), RULE, OWN_RULE, "no linter here"])?;
-    let changed = stage.run("git", &["status", "--porcelain"])?;
-    ensure!(changed.is_empty(), "git status says {changed}");
+    only_settings_are_new(stage, ".")?;
     all_is_understood(stage)
 }
 

@@ -19,7 +19,7 @@ echo 'FAIL: test_discount (test_cart.Cart)'; echo '1 failed, 1 passed'; exit 1
 ";
 
 pub(super) struct Stage {
-    model: Model,
+    pub(super) model: Model,
     pub(super) cast: Vec<Agent>,
     path: std::ffi::OsString,
     pub(super) home: PathBuf,
@@ -164,7 +164,7 @@ impl Stage {
         self.home.join(".local/share/segue")
     }
 
-    fn command(&self, program: &str) -> Command {
+    pub(super) fn command(&self, program: &str) -> Command {
         let mut command = in_home(program, &self.home);
         command.envs(self.cast.iter().flat_map(|agent| agent.variables(&self.model.address)));
         command.envs([("SHELL", "/bin/bash"), ("NO_PROXY", "127.0.0.1")]);
