@@ -117,7 +117,7 @@ pub fn forget(history: &History, plan: Forgetting) -> Result<Forgetting> {
         let store = history.store_to_write()?;
         store.redo_memories()?;
         if !plan.sessions.is_empty() {
-            store.forget(&plan.sessions, view.invocation.now)?;
+            history.forget(&plan.sessions)?;
         }
         store.erase(WRITER_TIMEOUT).map_err(|cause| match cause {
             segue_store::Error::Damaged(_) => cause.into(),

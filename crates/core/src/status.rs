@@ -10,6 +10,7 @@ use segue_history::{History, Result, Selection, Session, Sessions, Skip, View};
 use segue_memory::{JournalSize, MemoryFilter, filtered, journal_size};
 use segue_session::{Diagnostics, Schema};
 use segue_setup::{WiringStatus, wiring_status};
+use segue_transfer::{SyncTarget, default_target};
 use serde::Serialize;
 
 use crate::brief::brief_as_it_stands;
@@ -33,6 +34,8 @@ pub struct Status {
     /// The names of its workspaces.
     pub workspaces: Vec<String>,
     pub embeddings: EmbeddingStatus,
+    /// What a bare `segue sync` goes to. Null if nothing is configured, and no sync has worked yet.
+    pub sync: Option<SyncTarget>,
 }
 
 impl Schema for Status {
@@ -109,6 +112,7 @@ pub fn status(history: &History, program: &Path) -> Result<Status> {
             brief_tokens: brief.tokens,
             workspaces: scope.workspaces.iter().map(|workspace| workspace.name.clone()).collect(),
             embeddings: embedding_status(view)?,
+            sync: default_target(view),
         })
     })
 }

@@ -63,6 +63,7 @@ impl History {
         }
         // What is written next may bear on the catalog's rows, as forgetting does.
         self.save_catalog(&store)?;
+        self.take_over_if_copied(&store)?;
         Ok(store)
     }
 

@@ -183,8 +183,11 @@ impl View {
         project: &Checkout,
         store: &Store,
     ) -> Result<Vec<(CheckoutId, Checkout)>> {
-        let keys = &self.keys_of(project).search;
-        Ok(store.checkouts_under(keys, self.catalog.limits.few_checkouts)?)
+        let mut keys = self.keys_of(project).search.clone();
+        for linked in self.relations.links.of(project) {
+            keys.extend(linked.index_keys(linked));
+        }
+        Ok(store.checkouts_under(&keys, self.catalog.limits.few_checkouts)?)
     }
 
     pub(crate) fn members(

@@ -7,6 +7,8 @@ use segue_config::Config;
 use segue_repo::{Checkout, Project, Relation};
 use segue_store::records::{Tie, Workspace};
 
+use crate::project_links::Links;
+
 /// A project with its neighbours. An agent may read what is in its project's scope, and nothing else.
 #[derive(Clone)]
 pub struct Scope {
@@ -90,8 +92,9 @@ impl Scope {
 }
 
 /// How checkouts stand to projects. It is a cache, since each answer takes several system calls.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Relations {
+    pub(crate) links: Arc<Links>,
     /// What is at each checkout's path now.
     now: Arc<Mutex<HashMap<String, Checkout>>>,
     identities: Arc<Mutex<HashMap<(Checkout, Checkout), Relation>>>,
@@ -99,6 +102,15 @@ pub(crate) struct Relations {
 }
 
 impl Relations {
+    pub(crate) fn new(links: Links) -> Self {
+        Self {
+            links: links.into(),
+            now: Arc::default(),
+            identities: Arc::default(),
+            memberships: Arc::default(),
+        }
+    }
+
     /// Whether the sessions in a checkout are a project's.
     pub(crate) fn is_member(&self, project: &Checkout, seen: &Checkout) -> bool {
         self.membership(project, seen) != Relation::Unrelated
@@ -128,7 +140,11 @@ impl Relations {
         *known.entry((project.clone(), seen.clone())).or_insert_with(|| {
             let mut now = self.now.lock().unwrap_or_else(PoisonError::into_inner);
             let now = now.entry(seen.root.clone()).or_insert_with(|| Checkout::of(seen.root()));
-            relate(project, seen, now)
+            match (relate(project, seen, now), self.links.decision(project, seen)) {
+                (Relation::Unrelated, Some(true)) => Relation::OtherWorktree,
+                (Relation::OtherWorktree, Some(false)) => Relation::Unrelated,
+                (relation, _) => relation,
+            }
         })
     }
 }

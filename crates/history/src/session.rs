@@ -129,12 +129,13 @@ impl Session {
         self.stored.as_ref()?.source.machine.as_deref()
     }
 
-    /// Whether it is from the machine that a filter names. `here` stands for this one.
+    /// Whether it is from the machine that a filter names. `here` stands for this one, and for no other of its name.
     pub fn is_from(&self, wanted: Option<&str>, invocation: &Invocation) -> bool {
         let Some(wanted) = wanted.map(str::trim) else { return true };
-        let own = invocation.machine();
-        let wanted = if wanted.eq_ignore_ascii_case("here") { &own } else { wanted };
-        self.machine().unwrap_or(&own).to_lowercase() == wanted.to_lowercase()
+        if wanted.eq_ignore_ascii_case("here") {
+            return self.machine().is_none();
+        }
+        self.machine().unwrap_or(&invocation.machine()).to_lowercase() == wanted.to_lowercase()
     }
 }
 

@@ -1,15 +1,16 @@
 //! The sessions that were forgotten, and what has become of their transcripts since.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
 use segue_agents::read_header;
 use segue_repo::{Checkout, Relation};
-use segue_session::SessionName;
-use segue_store::{Result as StoreResult, SkipRecord, Store};
+use segue_session::{LineRange, SessionName};
+use segue_store::{Archived, Result as StoreResult, Seen, SkipRecord, Store};
 
-use crate::{Result, Session, Sessions, View};
+use crate::{History, Result, Session, Sessions, Source, View};
 
 /// The names of the forgotten sessions. Threads can share it.
 #[derive(Clone)]
@@ -45,7 +46,46 @@ impl Tombstones {
     }
 }
 
+impl History {
+    /// Removes sessions, and leaves tombstones that cover as much of them as this machine has.
+    /// [`Store::erase`] then takes their text off the disk.
+    pub fn forget(&self, names: &[SessionName]) -> Result<()> {
+        let store = self.store_to_write()?;
+        let mut tombstones = Vec::new();
+        for name in names {
+            tombstones.push((name.clone(), self.view().seen_of(name, &store)?));
+        }
+        store.add_tombstones(&tombstones)?;
+        Ok(store.forget(names, self.invocation().now)?)
+    }
+}
+
 impl View {
+    /// All that this machine has of a session, in the archive and in its transcript.
+    fn seen_of(&self, name: &SessionName, store: &Store) -> Result<Seen> {
+        let mut seen = store.merged(name)?;
+        if let Some(Archived { stored, parsed }) = store.archived(name)? {
+            store.read_all(&stored, |event| seen.add(event))?;
+            seen.add_end(&parsed);
+        }
+        let Some(session) = self.find(name)? else { return Ok(seen) };
+        if let Some(transcript) = session.unread_transcript() {
+            let read = Source::of_transcript(transcript.clone()).read_redacted(
+                LineRange::ALL,
+                |_| true,
+                |event| {
+                    seen.add(&event);
+                    ControlFlow::Continue(())
+                },
+            );
+            // A session that cannot be read can still be forgotten.
+            if let Ok(parsed) = read {
+                seen.add_end(&parsed);
+            }
+        }
+        Ok(seen)
+    }
+
     pub fn is_forgotten(&self, name: &SessionName) -> Result<bool> {
         Ok(self.tombstones()?.has(name)?)
     }

@@ -12,6 +12,7 @@ use segue_store::{Error as StoreError, Folder, SessionId, Store};
 use crate::catalog::Catalog;
 use crate::database::Database;
 use crate::permission::Permissions;
+use crate::project_links::Links;
 use crate::scope::Relations;
 use crate::withholding::Access;
 use crate::{Error, Result, Scope};
@@ -53,6 +54,7 @@ impl View {
     pub(crate) fn new(invocation: Invocation, visibility: Visibility, urgency: Urgency) -> Self {
         Self {
             database: Database::new(invocation.folders.store.clone(), urgency),
+            relations: Relations::new(Links::new(Folder(invocation.folders.store.clone()))),
             invocation,
             visibility,
             urgency,
@@ -60,7 +62,6 @@ impl View {
             scope: OnceCell::new(),
             catalog: Catalog::default(),
             listed_tombstones: OnceCell::new(),
-            relations: Relations::default(),
             permissions: Permissions::default(),
             cited_sessions: RefCell::default(),
         }

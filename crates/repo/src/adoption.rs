@@ -155,7 +155,7 @@ fn top_of<'a>(lost: &'a Path, commit: &Commit, edited: &[&str]) -> Option<&'a Pa
 }
 
 /// The arguments that list each move of these references as a commit's id and the reason.
-fn reflog(references: &str) -> [&str; 6] {
+pub(crate) fn reflog(references: &str) -> [&str; 6] {
     ["log", "--no-show-signature", "--walk-reflogs", "--format=%H %gs", references, "--"]
 }
 

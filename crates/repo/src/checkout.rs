@@ -1,7 +1,7 @@
 //! A record of a project's folder, by which it is known again after it was moved or removed.
 //!
 //! A repository's first commit would be the obvious mark, but finding it walks the whole history, and
-//! projects begun from one template share it. So it is the last resort, for a checkout on another machine.
+//! projects begun from one template share it. So it only shows which checkout on another machine may be the same.
 
 use std::path::Path;
 use std::time::UNIX_EPOCH;
@@ -9,6 +9,7 @@ use std::time::UNIX_EPOCH;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::adoption::reflog;
 use crate::git::git;
 use crate::repository::parent_of_dot_git;
 use crate::{Project, head, remote, resolve};
@@ -33,6 +34,9 @@ pub struct Checkout {
     /// The id of its first commit, if the checkout has been sent to another machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) first_commit: Option<String>,
+    /// The id of the latest commit that was made in it, if it has been sent and is no clone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) own_commit: Option<String>,
     /// The project's main root, unless that is simply the folder that holds `.git`, or this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) main_root: Option<String>,
@@ -66,18 +70,27 @@ impl Checkout {
         checkout
     }
 
-    /// Adds the mark for another machine, where the others mean nothing and a clone may have another source.
+    /// Adds the marks for another machine, where the others mean nothing and a clone may have another source.
     #[must_use]
-    pub fn with_first_commit(mut self) -> Self {
-        if self.first_commit.is_none()
-            && self.is_repository()
-            && self.lives_on_in(&Self::of(self.root()))
-        {
-            let ids =
-                git(self.root(), &["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"]);
-            self.first_commit = ids.unwrap_or_default().lines().next().map(str::to_owned);
+    pub fn portable(mut self) -> Self {
+        if self.is_foreign() || !self.is_repository() || !self.lives_on_in(&Self::of(self.root())) {
+            return self;
         }
+        let ask = |arguments: &[&str]| git(self.root(), arguments).unwrap_or_default();
+        let roots = ask(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"]);
+        let moves = if self.is_own_source() { ask(&reflog("HEAD")) } else { String::new() };
+        let made = moves.lines().find_map(|line| {
+            let (id, reason) = line.split_once(' ')?;
+            if reason.starts_with("commit") { Some(id) } else { None }
+        });
+        self.own_commit = made.map(str::to_owned);
+        self.first_commit = roots.lines().next().map(str::to_owned);
         self
+    }
+
+    /// Whether it is a repository's record that came by a sync.
+    pub fn is_foreign(&self) -> bool {
+        self.first_commit.is_some()
     }
 
     /// Takes the remote that a transcript recorded as the source, if the folder is gone.
@@ -138,7 +151,7 @@ impl Checkout {
 }
 
 /// A fingerprint of when a folder was created. `None` where the file system does not record it.
-pub(crate) fn birth(folder: &Path) -> Option<u64> {
+pub fn birth(folder: &Path) -> Option<u64> {
     let metadata = folder.metadata().ok()?;
     let born = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
     // The clock of a file system ticks only every few milliseconds.

@@ -18,10 +18,8 @@ enum Kind {
     FolderBirth = 2,
     GitBirth = 3,
     FirstEntry = 4,
-    /// A checkout from another machine whose first commit may be in any repository. A project cannot name
-    /// its own first commit without running git, so it has to look at each of these.
-    AnyRepository = 5,
-    /// The same, for one that counts only in a repository with no network address.
+    /// A checkout from another machine of which any repository with no network address may be a clone.
+    /// A project cannot name its own commits without running git, so it has to look at each of these.
     AnyLocalRepository = 6,
 }
 
@@ -56,8 +54,7 @@ impl Checkout {
         for folder in project.worktrees().iter().map(|root| &**root).chain(project.container()) {
             keys.add_folder(folder);
         }
-        keys.add(Kind::AnyRepository, &[]);
-        if self.has_local_source() {
+        if self.has_local_source() && !self.is_own_source() {
             keys.add(Kind::AnyLocalRepository, &[]);
         }
         keys.finish()
@@ -83,9 +80,8 @@ impl Keys {
         {
             self.add_folder(container);
         }
-        if checkout.first_commit.is_some() {
-            let is_local = checkout.has_local_source();
-            self.add(if is_local { Kind::AnyRepository } else { Kind::AnyLocalRepository }, &[]);
+        if checkout.own_commit.is_some() {
+            self.add(Kind::AnyLocalRepository, &[]);
         }
     }
 

@@ -30,7 +30,7 @@ mod repository;
 mod status;
 
 pub use adoption::{Adopter, PrintedCommit};
-pub use checkout::Checkout;
+pub use checkout::{Checkout, birth};
 pub use files::{earlier_names, file_at, files, files_with, ignored_by_rule, renamed, tracked};
 pub use git::GitError;
 pub use log::{

@@ -58,14 +58,30 @@ impl Checkout {
         relation
     }
 
+    /// Whether a repository on another machine may be this one, or just as well another from the same template:
+    /// they have their first commit in common. Two network addresses leave no doubt either way.
+    pub fn may_be(&self, then: &Checkout) -> bool {
+        (self.has_local_source() || then.has_local_source()) && self.has_commit(&then.first_commit)
+    }
+
+    /// Whether two records are of one project by their marks alone, wherever that is.
+    pub fn records_same(&self, other: &Checkout) -> bool {
+        marks_match(self.git_birth, other.git_birth)
+            || (self.root == other.root && self.folder_birth == other.folder_birth)
+            || (self.source.is_some() && self.source == other.source && !self.has_local_source())
+    }
+
     /// For a repository that has left its path. Only its marks say what became of it.
     fn relation_by_marks(&self, then: &Checkout) -> Relation {
         let was_renamed = marks_match(self.git_birth, then.git_birth);
-        // A copy has the same log, so this counts only if the original is gone.
+        // A copy has the same log, so this counts only if the original is gone, and not if it is on another machine.
         let changed_disks = marks_match(self.first_entry, then.first_entry)
+            && !then.is_foreign()
             && !then.common().is_some_and(Path::exists);
-        let is_clone = self.source == then.source && !then.was_replaced();
-        if was_renamed || changed_disks || is_clone || self.shares_history_with(then) {
+        // One path on two machines need not hold the same thing.
+        let is_source_comparable = !then.is_foreign() || !then.has_local_source();
+        let is_clone = self.source == then.source && is_source_comparable && !then.was_replaced();
+        if was_renamed || changed_disks || is_clone || self.was_cloned_from(then) {
             Relation::OtherWorktree
         } else {
             Relation::Unrelated
@@ -78,7 +94,7 @@ impl Checkout {
             Relation::Unrelated
         } else if self.root == now.root {
             Relation::SameWorktree
-        } else if self.source == now.source || self.shares_history_with(then) {
+        } else if self.source == now.source || self.was_cloned_from(then) {
             Relation::OtherWorktree
         } else {
             Relation::Unrelated
@@ -140,17 +156,18 @@ impl Checkout {
             && Project::of(self.root()).worktrees().iter().any(|root| folder.starts_with(root))
     }
 
-    /// Whether it has the other's first commit. Two network addresses overrule that: forks share one.
-    fn shares_history_with(&self, then: &Checkout) -> bool {
-        let (Some(common), Some(first_commit)) = (self.common(), &then.first_commit) else {
-            return false;
-        };
-        (self.has_local_source() || then.has_local_source())
-            && Objects::of(common).has(first_commit)
+    /// Whether it is a clone, by way of a folder or a git bundle, that has what was last committed in a repository
+    /// on another machine. Two projects from one template have only the template's commits in common.
+    fn was_cloned_from(&self, then: &Checkout) -> bool {
+        self.has_local_source() && !self.is_own_source() && self.has_commit(&then.own_commit)
+    }
+
+    fn has_commit(&self, id: &Option<String>) -> bool {
+        self.common().zip(id.as_deref()).is_some_and(|(common, id)| Objects::of(common).has(id))
     }
 
     /// Whether it is no clone.
-    fn is_own_source(&self) -> bool {
+    pub(crate) fn is_own_source(&self) -> bool {
         self.common().map(remote::top) == self.source.as_deref().map(Path::new)
     }
 

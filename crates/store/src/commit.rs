@@ -114,8 +114,7 @@ impl Store {
                         loosened = remove_session(sql, base.id)?;
                         // The old generation may hold a secret that is only now known for one.
                         if base.versions.is_older_than(versions) {
-                            sql.execute("DELETE FROM chunks WHERE name = ?", [name])?;
-                            mark_unerased(sql)?;
+                            mark_redacted(sql, name)?;
                         }
                     } else if sql
                         .prepare_cached("SELECT 1 FROM sessions WHERE name = ?")?
@@ -137,6 +136,11 @@ impl Store {
         })
     }
 
+    /// Has [`erase`](Self::erase) take a session's earlier text off the disk, since that was not redacted as well.
+    pub fn note_redacted(&self, name: &SessionName) -> Result<()> {
+        self.write(|sql| mark_redacted(sql, name.as_str()))
+    }
+
     /// Records which files a session has changed, though no more of it is to be stored.
     pub fn set_files(&self, stored: &StoredSession, files: &[File]) -> Result<()> {
         self.write(|sql| {
@@ -150,23 +154,24 @@ impl Store {
     /// Records that these sessions' transcripts hold more than is archived, so that each is known for a part
     /// if its transcript goes. One that has been written to since is left as it is.
     pub fn note_growth(&self, sessions: &[&StoredSession]) -> Result<()> {
+        self.amend_sources(sessions, |source| source.has_grown = true)
+    }
+
+    /// Changes what is recorded of these sessions' transcripts, but for those that have been written to since.
+    pub(crate) fn amend_sources(
+        &self,
+        sessions: &[&StoredSession],
+        amend: impl Fn(&mut LastRead),
+    ) -> Result<()> {
         self.write(|sql| {
             let mut update = sql
                 .prepare_cached("UPDATE sessions SET summary = ? WHERE id = ? AND revision = ?")?;
             for &stored in sessions {
-                let StoredSession {
-                    id,
-                    revision,
-                    source,
-                    metadata,
-                    branch,
-                    extent,
-                    superseded,
-                    ..
-                } = stored.clone();
-                let source = LastRead { has_grown: true, ..source };
+                let StoredSession { mut source, metadata, branch, extent, superseded, .. } =
+                    stored.clone();
+                amend(&mut source);
                 let row = SessionRow { source, metadata, branch, extent, superseded };
-                update.execute((row.encode(), id.0, revision))?;
+                update.execute((row.encode(), stored.id.0, stored.revision))?;
             }
             Ok(())
         })
@@ -293,6 +298,12 @@ pub(crate) fn require_unchanged(
         is_unchanged &= sql.prepare_cached(staged)?.exists((base.id.0, revision))?;
     }
     if is_unchanged { Ok(()) } else { Err(Error::WriteConflict) }
+}
+
+/// Drops what a model made of a session's earlier text, and notes that this text may still be on the disk.
+fn mark_redacted(sql: &Transaction<'_>, name: &str) -> Result<()> {
+    sql.execute("DELETE FROM chunks WHERE name = ?", [name])?;
+    mark_unerased(sql)
 }
 
 /// Makes these the files that a session has changed.

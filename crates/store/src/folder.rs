@@ -13,6 +13,8 @@ use crate::{Error, Result};
 /// How the name of a folder with a damaged database begins.
 pub(crate) const SET_ASIDE: &str = "damaged-";
 
+pub(crate) const FORGOTTEN_FILE: &str = "forgotten.txt";
+
 /// The folder that a store is in, which need not exist.
 #[derive(Clone, Debug)]
 pub struct Folder(pub PathBuf);
@@ -46,7 +48,7 @@ impl Folder {
 
     /// The names of forgotten sessions, kept here too so that no damage brings one back.
     pub(crate) fn forgotten(&self) -> PathBuf {
-        self.0.join("forgotten.txt")
+        self.0.join(FORGOTTEN_FILE)
     }
 
     /// For when the database cannot be asked.

@@ -12,6 +12,7 @@ use crate::block_rows::remove_unused_texts;
 use crate::commit::remove_session;
 use crate::folder::private_file;
 use crate::lock::retry_while_busy;
+use crate::records::Memory;
 use crate::sessions::session_name;
 use crate::{Memories, Result, SessionId, Store};
 
@@ -19,13 +20,20 @@ use crate::{Memories, Result, SessionId, Store};
 const UNERASED: &str = "unerased";
 
 /// The tables that know a session by its name, and so outlast its row.
-const TABLES_BY_NAME: [&str; 7] =
-    ["checkpoints", "chunks", "dismissed", "distilled", "sightings", "strips", "told"];
+const TABLES_BY_NAME: [&str; 8] =
+    ["checkpoints", "chunks", "dismissed", "distilled", "merged", "sightings", "strips", "told"];
 
 /// Notes that [`Store::erase`] has work to do.
 pub(crate) fn mark_unerased(sql: &Transaction<'_>) -> Result<()> {
     sql.execute("REPLACE INTO notes VALUES (?, randomblob(8))", [UNERASED])?;
     Ok(())
+}
+
+impl Memory {
+    /// Whether somebody has pinned, accepted or otherwise changed it.
+    pub fn is_curated(&self) -> bool {
+        self.pinned || self.curator.is_some()
+    }
 }
 
 impl Store {
@@ -35,15 +43,15 @@ impl Store {
         Ok(names.into_iter().collect())
     }
 
-    /// Gives a new store the tombstones of the one before it.
-    pub(crate) fn add_tombstones<'a>(
+    /// Gives a new store the forgotten names of the one before it.
+    pub(crate) fn add_forgotten<'a>(
         &self,
         names: impl IntoIterator<Item = &'a SessionName>,
         now: Timestamp,
     ) -> Result<()> {
         self.write(|sql| {
             for name in names {
-                add_tombstone(sql, name.as_str(), now)?;
+                add_name(sql, name.as_str(), now)?;
             }
             Ok(())
         })
@@ -51,9 +59,26 @@ impl Store {
 
     /// Removes sessions, so that no command finds them. [`erase`](Self::erase) then takes their text off the disk.
     pub fn forget(&self, names: &[SessionName], now: Timestamp) -> Result<()> {
+        self.remove(names, now, |_| true)
+    }
+
+    /// Like [`forget`](Self::forget), for sessions that another machine has forgotten. A memory that quotes
+    /// one stays if somebody has taken it up, since that machine forgets those that it knows of itself.
+    pub fn follow_forgetting(&self, names: &[SessionName], now: Timestamp) -> Result<()> {
+        self.remove(names, now, |quotation| !quotation.is_curated())
+    }
+
+    /// Removes sessions, with those of the memories that quote them that are to go.
+    fn remove(
+        &self,
+        names: &[SessionName],
+        now: Timestamp,
+        goes: fn(&Memory) -> bool,
+    ) -> Result<()> {
         self.write(|sql| {
             let mut texts = Vec::new();
             for name in names {
+                Memories::within(sql).forget_quotations(name.as_str(), now, goes)?;
                 texts.extend(forget_session(sql, name.as_str(), now)?);
             }
             remove_unused_texts(sql, &texts)?;
@@ -90,7 +115,7 @@ impl Store {
     }
 }
 
-fn add_tombstone(sql: &Transaction<'_>, name: &str, now: Timestamp) -> Result<()> {
+fn add_name(sql: &Transaction<'_>, name: &str, now: Timestamp) -> Result<()> {
     sql.prepare_cached("INSERT OR IGNORE INTO forgotten VALUES (?, ?)")?
         .execute((name, now.as_microsecond()))?;
     Ok(())
@@ -98,12 +123,11 @@ fn add_tombstone(sql: &Transaction<'_>, name: &str, now: Timestamp) -> Result<()
 
 /// Removes all that is stored of a session, and returns the ids of its texts, which others may share.
 fn forget_session(sql: &Transaction<'_>, name: &str, now: Timestamp) -> Result<Vec<i64>> {
-    add_tombstone(sql, name, now)?;
+    add_name(sql, name, now)?;
     for table in TABLES_BY_NAME {
         sql.prepare_cached(&format!("DELETE FROM {table} WHERE name = ?"))?.execute([name])?;
     }
     crate::catalog::mark_forgotten(sql, name)?;
-    Memories::within(sql).forget_quotations(name, now)?;
     let mut find = sql.prepare_cached("SELECT id FROM sessions WHERE name = ?")?;
     match find.query_row([name], |row| row.get(0)).optional()? {
         Some(id) => remove_session(sql, SessionId(id)),

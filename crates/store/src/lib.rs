@@ -34,6 +34,7 @@ mod hooks;
 mod index;
 mod lock;
 mod lost;
+mod machines;
 mod memories;
 mod migrate;
 mod names;
@@ -44,11 +45,14 @@ mod read;
 pub mod records;
 mod recover;
 mod salvage;
+mod seen;
 mod sessions;
+mod side_files;
 mod staged;
 mod stored;
 mod superseded;
 mod synced;
+mod tombstones;
 mod vectors;
 mod versions;
 pub mod wire;
@@ -70,14 +74,17 @@ pub use index::{
 };
 pub use lock::{FileLock, retry_while_busy};
 pub use lost::{LostSession, LostWork};
+pub use machines::Machine;
 pub use memories::{ActiveMemories, KnownWording, Memories, ScopeId};
 pub use open::Store;
 pub use recover::{Recovery, recover};
+pub use seen::Seen;
 pub use staged::Staged;
 pub use stored::{
     Archived, CheckoutId, File, Kept, KeptFold, LastRead, SessionId, SessionMetadata,
     StoredSession, UNARCHIVED_REST,
 };
 pub use superseded::{Superseded, is_superseded};
+pub use tombstones::Tombstone;
 pub use vectors::{Embedded, MemorySimilarity, MemoryVector, Space, VectorBlockKey, text_to_embed};
 pub use versions::Versions;

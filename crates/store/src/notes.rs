@@ -1,13 +1,13 @@
 //! Small things that save work, and could be lost without harm.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 use rusqlite::{OptionalExtension, Transaction};
 
 use crate::sessions::blob;
 use crate::wire::{decode, encode};
 use crate::{Result, Store};
 
-/// How many lists of what syncs have declined are kept. Each change of the exclusions begins new ones.
+/// How many of sync's lists are kept. Each remote and each change of the exclusions begins new ones.
 const MAX_LISTS: u32 = 64;
 
 const NOTE: &str = "SELECT value FROM notes WHERE key = ?";
@@ -18,16 +18,16 @@ impl Store {
         Ok(self.rows(NOTE, [key], |row| decode(blob(row, 0)?))?.pop())
     }
 
-    /// What syncs have not taken from the remote, by hash. `list` is a hash of all that decided it.
-    pub fn declined(&self, list: u64) -> Result<HashMap<u64, u64>> {
+    /// A set of hashes that a sync has noted. `list` is a hash of what it is for, and of all that decided it.
+    pub fn sync_list(&self, list: u64) -> Result<HashSet<u64>> {
         Ok(self.rows(NOTE, [key(list)], |row| decode(blob(row, 0)?))?.pop().unwrap_or_default())
     }
 
-    pub fn set_declined(&self, list: u64, declined: &HashMap<u64, u64>) -> Result<()> {
+    pub fn set_sync_list(&self, list: u64, hashes: &HashSet<u64>) -> Result<()> {
         self.write(|sql| {
-            sql.execute("REPLACE INTO notes VALUES (?, ?)", (key(list), encode(declined)))?;
+            sql.execute("REPLACE INTO notes VALUES (?, ?)", (key(list), encode(hashes)))?;
             let oldest = "DELETE FROM notes WHERE rowid IN \
-                (SELECT rowid FROM notes WHERE key LIKE 'declined %' ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
+                (SELECT rowid FROM notes WHERE key LIKE 'sync %' ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
             sql.execute(oldest, [MAX_LISTS])?;
             Ok(())
         })
@@ -49,5 +49,5 @@ pub(crate) fn set_number(sql: &Transaction<'_>, key: &str, number: i64) -> Resul
 }
 
 fn key(list: u64) -> String {
-    format!("declined {list:016x}")
+    format!("sync {list:016x}")
 }

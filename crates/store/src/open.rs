@@ -53,7 +53,7 @@ impl Store {
             if !folder.has_database() {
                 // Deleting the database takes back no `forget`.
                 Self::install(folder, |new| {
-                    new.add_tombstones(&folder.forgotten_names(), Timestamp::UNIX_EPOCH)
+                    new.add_forgotten(&folder.forgotten_names(), Timestamp::UNIX_EPOCH)
                 })?;
             }
         }

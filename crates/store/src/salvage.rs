@@ -21,7 +21,12 @@ pub(crate) fn salvage(
 ) -> Result<()> {
     let mut forgotten = old.forgotten().unwrap_or_default();
     forgotten.extend(new.folder.forgotten_names());
-    new.add_tombstones(&forgotten, now)?;
+    new.add_forgotten(&forgotten, now)?;
+    new.keep_tombstones(&old.tombstones().unwrap_or_default())?;
+    new.revise(|memories| {
+        let mut revisions = old.forgotten_revisions().unwrap_or_default().into_iter();
+        revisions.try_for_each(|(id, hashes)| memories.add_tombstones(&id, &hashes))
+    })?;
     new.dismiss(&old.dismissed().unwrap_or_default(), now)?;
     recovery.memories = new.salvage_memories(old, &forgotten)?;
     let mut id = 0;

@@ -20,7 +20,10 @@ pub use pack::{
 };
 pub use remote::{
     BundleBuilder, BundleError, EventsHash, FactVersion, Item, ItemHeader, ItemId, Rank,
-    RemoteContents, RemoteFact, RemoteMemory, RemoteSession, RemoteSuperseded, SyncError,
-    decompress_frame, parse_bundle,
+    RemoteContents, RemoteFact, RemoteMemory, RemoteSession, RemoteSuperseded, RemoteTombstone,
+    SyncError, decompress_frame, parse_bundle,
 };
-pub use sync::{Exchanged, LeavingProject, SkippedBundle, SyncRequest, Synced, sync};
+pub use sync::{
+    Consent, Doubt, Exchanged, FirstPush, LeavingProject, Linked, SkippedBundle, SyncRequest,
+    SyncTarget, Synced, default_target, link, sync,
+};

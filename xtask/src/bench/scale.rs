@@ -100,7 +100,11 @@ fn history(segue: &Segue, corpus: &Corpus, peers: &Peers, runs: usize) -> Result
         ),
         ("the start hook", true, hook("SessionStart")?),
         ("the prompt hook", true, hook("UserPromptSubmit")?),
-        ("sync, sending it all", false, once(store.command(&["sync"]).arg(remote.path()))?),
+        (
+            "sync, sending it all",
+            false,
+            once(store.command(&["sync", "--yes"]).arg(remote.path()))?,
+        ),
     ]);
     Ok(rows)
 }

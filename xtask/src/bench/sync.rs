@@ -18,7 +18,7 @@ pub(super) fn run(segue: &Segue, corpus: &Corpus, peers: &Peers, runs: usize) ->
     let empty = TempDir::new()?;
     let own = Store::new(segue, &corpus.home(), &corpus.busiest_project())?;
     let other = Store::new(segue, empty.path(), empty.path())?;
-    let sync = ["sync", remote.path().to_str().context("its path is not Unicode")?];
+    let sync = ["sync", "--yes", remote.path().to_str().context("its path is not Unicode")?];
     let emptied = || Ok(fs::remove_dir_all(&remote).and_then(|()| fs::create_dir(&remote))?);
     let unread = || emptied().and_then(|()| own.remove());
 

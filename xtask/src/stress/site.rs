@@ -102,9 +102,10 @@ impl<'a> Site<'a> {
             Job::Note => own(&["note", &word]),
             Job::Setup if random.bool() => own(&["setup", "claude", "codex", "--yes"]),
             Job::Setup => own(&["disconnect", "claude", "codex", "--yes"]),
-            Job::Sync => {
-                self.command(if random.bool() { "own" } else { "other" }, &["sync", "../remote"])
-            }
+            Job::Sync => self.command(
+                if random.bool() { "own" } else { "other" },
+                &["sync", "../remote", "--yes"],
+            ),
         };
         let promise =
             if matches!(job, Job::Remember | Job::Note) { Some((job, word)) } else { None };
@@ -133,7 +134,7 @@ impl<'a> Site<'a> {
         wait_for_background(&self.path("own/store"))?;
         for store in ["own", "other", "fresh"] {
             let arguments: &[&str] =
-                if store == "fresh" { &["scan", "--all"] } else { &["sync", "../remote"] };
+                if store == "fresh" { &["scan", "--all"] } else { &["sync", "../remote", "--yes"] };
             for arguments in [arguments, &["scan", "--all", "--check"]] {
                 let mut command = self.command(store, arguments);
                 let output = command.output()?;

@@ -100,6 +100,13 @@ fn write_store(status: &Status, out: &mut impl Write) -> io::Result<()> {
     };
     writeln!(out, "\nStore: {} ({state})", line(&store.path))?;
     writeln!(out, "Configuration: {}", line(&status.config))?;
+    if let Some(target) = &status.sync {
+        let key = match &target.key {
+            Some(key) => format!("with the key in {}", key.display()),
+            None => "with no key".into(),
+        };
+        writeln!(out, "Sync: {}, {}", line(&target.remote), line(&key))?;
+    }
     for note in notes(status) {
         writeln!(out, "{}", line(&note))?;
     }

@@ -42,7 +42,7 @@ fn the_events_that_format_2_added_open_from_a_store_a_pack_and_a_bundle() {
 pub(crate) fn assert_holds_the_fixture(old: &World) {
     let fresh = World::captured();
     fresh.json(&["scan", "--all"]);
-    fresh.json(&["forget", "codex:11111111"]);
+    fresh.json(&["forget", "codex:11111111", "--yes"]);
     let sessions = each(&fresh.json(&["list", "--all"])["sessions"], "session");
     assert_eq!(each(&old.json(&["list", "--all"])["sessions"], "session"), sessions);
     let mut shown = String::new();
@@ -134,6 +134,7 @@ fn a_configuration_of_every_format_is_understood() {
             "{}",
             status.stdout
         );
+        fs::create_dir(world.home.join("Dropbox")).unwrap();
         assert!(world.segue(&["sync"]).stderr.contains("sync.key"));
     }
 }

@@ -1,3 +1,9 @@
+mod consent;
+mod divergence;
+mod forgetting;
+mod identity;
+mod redaction;
+
 use std::fs;
 use std::path::PathBuf;
 
@@ -6,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::endpoint::secret;
 use crate::shop::CART;
-use crate::story::{filler, folder_holds};
+use crate::story::{Story, filler, folder_holds};
 use crate::world::{NOW, Output, World, each};
 
 /// A laptop with a repository that has no remote, a desktop, and a folder that they share.
@@ -25,7 +31,7 @@ impl Pair {
         let name = if world.home == self.laptop.home { "laptop" } else { "desk" };
         world.segue_with(
             &[("SEGUE_MACHINE", name)],
-            &[&["sync", self.remote.path().to_str().unwrap()], flags].concat(),
+            &[&["sync", self.remote.path().to_str().unwrap(), "--yes"], flags].concat(),
         )
     }
 
@@ -48,6 +54,18 @@ impl Pair {
         self.desk.git("", NOW, &["clone", "shop.bundle", folder]);
     }
 
+    /// Runs the syncs as if at the same moment: neither machine sees what the other writes.
+    fn sync_unseen_by_each_other(&self) {
+        let before = self.bundles();
+        self.sync(&self.laptop);
+        let mut new = self.bundles();
+        new.retain(|path| !before.contains(path));
+        let hidden = Vec::from_iter(new.iter().map(|path| (path, fs::read(path).unwrap())));
+        new.iter().for_each(|path| fs::remove_file(path).unwrap());
+        self.sync(&self.desk);
+        hidden.into_iter().for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
+    }
+
     fn bundles(&self) -> Vec<PathBuf> {
         let files = walkdir::WalkDir::new(&self.remote).sort_by_file_name().into_iter().flatten();
         files.filter(|file| file.file_type().is_file()).map(|file| file.into_path()).collect()
@@ -55,6 +73,26 @@ impl Pair {
 
     fn holds(&self, text: &str) -> bool {
         folder_holds(self.remote.path(), text)
+    }
+}
+
+impl World {
+    /// Gives this machine a copy of a transcript, as copying the agent's folder does.
+    pub(crate) fn take_copy(&self, story: &Story) -> Story {
+        let mut copy = story.clone();
+        copy.path = self.home.join(format!(".claude/projects/any/{}.jsonl", story.id));
+        copy.save()
+    }
+
+    /// The line and the text of each event of a session, live or not, in order.
+    pub(crate) fn texts(&self, session: &str) -> Vec<(u64, String)> {
+        let events = self.json(&["show", session, "1.."])["events"].take();
+        let text = |event: &Value| {
+            (event["line"].as_u64().unwrap(), event["text"].as_str().unwrap().into())
+        };
+        let mut texts = Vec::from_iter(events.as_array().unwrap().iter().map(text));
+        texts.sort();
+        texts
     }
 }
 
@@ -191,7 +229,7 @@ fn concurrent_edits_converge_and_lose_neither_text() {
     pair.settle();
     let reasons = each(&desk.at("store", &["memory", "list"])["memories"], "reason").to_string();
     assert!(reasons.contains("The law") && reasons.contains("Floats"), "{reasons}");
-    desk.json(&["memory", "forget", id]);
+    desk.json(&["memory", "forget", id, "--yes"]);
     pair.settle();
     assert!(!pair.holds("Totals are"));
 }
@@ -214,7 +252,7 @@ fn a_proposal_that_was_reworded_outlives_the_memory_that_it_came_from() {
     laptop.at("shop", &["memory", "edit", reworded.as_str().unwrap(), "Prices are in euros."]);
 
     let plan = laptop.at("shop", &["memory", "forget", id, "--dry-run"]);
-    let done = laptop.at("shop", &["memory", "forget", id]);
+    let done = laptop.at("shop", &["memory", "forget", id, "--yes"]);
     for said in [plan, done] {
         assert_eq!(each(&said["memories"], "status"), json!(["active", "proposed"]));
     }
@@ -262,8 +300,8 @@ fn what_is_forgotten_leaves_the_others_and_the_remote() {
     pair.settle();
     let writer = pair.bundles()[0].parent().unwrap().to_owned();
     fs::write(writer.join("0123.bundle#1"), "What a killed sync left of the walrus.").unwrap();
-    desk.json(&["forget", "00000001"]);
-    desk.json(&["memory", "forget", &id]);
+    desk.json(&["forget", "00000001", "--yes"]);
+    desk.json(&["memory", "forget", &id, "--yes"]);
     pair.sync(desk);
     assert!(pair.sync(laptop)["forgotten"].as_array().unwrap().contains(&json!(id)));
     for word in ["walrus", "dugong"] {
@@ -331,6 +369,7 @@ fn a_pattern_covers_its_project_at_every_path_with_its_subagents() {
     desk.json(&["memory", "edit", &id, "The narwhal bites."]);
     pair.sync(desk);
     assert!(!pair.holds("narwhal"));
+    desk.write("second/notes.txt", "");
     assert_eq!(desk.json(&["sync", "second"])["bytes_sent"], 0);
 }
 
@@ -424,7 +463,7 @@ fn an_encrypted_remote_takes_nothing_without_its_key() {
         ".segue/config.toml",
         format!("[sync]\nkey = 'sync.key'\nremote = '{}'", pair.remote.path().display()),
     );
-    assert_eq!(desk.json(&["sync"])["received"]["sessions"], 1);
+    assert_eq!(desk.json(&["sync", "--yes"])["received"]["sessions"], 1);
 }
 
 #[test]
@@ -444,8 +483,11 @@ fn small_bundles_are_joined() {
 fn a_remote_that_cannot_be_is_refused_with_a_next_step() {
     let world = World::with_shop();
     world.remember("shop", &["Totals are net."]);
-    world.json(&["sync", "drive"]);
-    fs::remove_dir_all(world.home.join("drive")).unwrap();
+    world.write("drive/notes.txt", "");
+    let bare = world.segue(&["sync"]);
+    assert!(bare.code == 2 && bare.stderr.contains("there is no remote"), "{}", bare.stderr);
+    world.json(&["sync", "drive", "--yes"]);
+    fs::remove_dir_all(world.home.join("drive/segue-sync")).unwrap();
     assert!(world.segue(&["sync", "drive", "--new-key", "key"]).stderr.contains("--afresh"));
     let keys = [
         ("AWS_ACCESS_KEY_ID", "a"),
@@ -453,8 +495,7 @@ fn a_remote_that_cannot_be_is_refused_with_a_next_step() {
         ("AWS_ENDPOINT_URL", "http://nas.invalid"),
     ];
     for (variables, arguments, code, cause) in [
-        (&[][..], &["sync"][..], 2, "there is no remote"),
-        (&[], &["sync", ""], 2, "neither a folder"),
+        (&[][..], &["sync", ""][..], 2, "neither a folder"),
         (&[], &["sync", "box:history"], 2, "neither a folder"),
         (&[], &["sync", "gs://history"], 2, "neither a folder"),
         (&[], &["sync", "drive"], 1, "is not there"),
@@ -478,7 +519,8 @@ fn a_bundle_of_every_format_opens_whole() {
     for remote in crate::formats::every("remotes") {
         let world = World::new();
         world.copy(&remote, "remote");
-        let key: &[&str] = if remote.join("key").exists() { &["--key", "remote/key"] } else { &[] };
+        let has_key = fs::rename(world.home.join("remote/key"), world.home.join("key")).is_ok();
+        let key: &[&str] = if has_key { &["--key", "key"] } else { &[] };
         let synced = world.json(&[&["sync", "remote"], key].concat());
         assert_eq!(
             (&synced["skipped"], &synced["received"]["forgettings"]),
@@ -492,7 +534,8 @@ fn a_bundle_of_every_format_opens_whole() {
 fn segues_own_folder_is_the_remote_that_holds_it() {
     let world = World::with_shop();
     world.remember("shop", &["The walrus bites."]);
-    world.json(&["sync", "remote", "--new-key", "key"]);
+    world.write("remote/notes.txt", "");
+    world.json(&["sync", "remote", "--new-key", "key", "--yes"]);
     assert_eq!(world.segue(&["sync", "remote/segue-sync"]).code, 1);
     assert_eq!(world.json(&["sync", "remote/segue-sync", "--key", "key"])["bytes_sent"], 0);
     assert!(!folder_holds(&world.home.join("remote"), "walrus"));
@@ -501,7 +544,7 @@ fn segues_own_folder_is_the_remote_that_holds_it() {
 #[test]
 fn another_machines_project_at_the_same_path_is_not_this_one() {
     let remote = TempDir::new().unwrap();
-    let sync = ["sync", remote.path().to_str().unwrap()];
+    let sync = ["sync", remote.path().to_str().unwrap(), "--yes"];
     let world = World::new();
     world.repository("shop", &[("ledger.py", "")]);
     let story =

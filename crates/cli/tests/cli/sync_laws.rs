@@ -1,20 +1,27 @@
-//! Three homes that work and sync in random order, and are killed at it. `.ci/s3` runs those that need a bucket.
+//! Three homes that work, forget and sync in random order, and are killed at it. `.ci/s3` runs those that need a bucket.
 
+mod model;
+
+use std::collections::BTreeSet;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use model::Model;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::story::{Story, filler, folder_holds};
+use crate::story::folder_holds;
 use crate::world::{World, each};
 
-const STEPS: u32 = 90;
+const STEPS: u32 = 70;
+
+/// Two of the homes have one name, and so has the one that the history is restored to.
+const NAMES: [&str; 4] = ["laptop", "laptop", "desk", "laptop"];
 
 struct Remote {
     address: String,
@@ -33,8 +40,8 @@ impl Remote {
     fn command(&self, world: &World, machine: usize) -> Command {
         let mut command = world.command(env!("CARGO_BIN_EXE_segue"));
         command
-            .args(["sync", &self.address, "--json"])
-            .env("SEGUE_MACHINE", format!("home{machine}"));
+            .args(["sync", &self.address, "--json", "--yes"])
+            .env("SEGUE_MACHINE", NAMES[machine]);
         command.envs([
             ("AWS_ACCESS_KEY_ID", "test"),
             ("AWS_SECRET_ACCESS_KEY", "test"),
@@ -58,7 +65,12 @@ fn three_homes_converge_through_a_folder() {
             &Remote { address: folder.path().to_string_lossy().into(), endpoint: String::new() },
             seed,
         );
-        assert!(forgotten.iter().all(|word| !folder_holds(folder.path(), word)));
+        for word in forgotten {
+            assert!(
+                !folder_holds(folder.path(), &word),
+                "{word} is on the remote, with seed {seed}"
+            );
+        }
     }
 }
 
@@ -112,122 +124,77 @@ fn relay(listener: TcpListener, server: String) -> Arc<AtomicUsize> {
     requests
 }
 
-/// Returns a word of each thing that was forgotten.
+/// Checks that all machines come to the same, that nothing is lost but what a machine had seen when it forgot, and
+/// that this is gone. Returns the words that must be.
 fn converge(remote: &Remote, seed: u64) -> Vec<String> {
-    let (mut random, homes) =
-        (fastrand::Rng::with_seed(seed), [(); 3].map(|()| World::with_shop()));
-    let mut stories: [Option<Story>; 3] = Default::default();
-    let (mut sessions, mut forgotten, mut killed) = (0, Vec::new(), 0);
-    let mut written: Vec<(Vec<String>, String)> = Vec::new();
-    let began = Instant::now();
-    remote.sync(&homes[0], 0);
-    let mut usual = began.elapsed();
-    for step in 0..STEPS {
-        let (machine, word) = (random.usize(..3), format!("walrus{step}x"));
-        let home = &homes[machine];
-        let mut any = |command: &[&str], list: &str| {
-            random.choice(home.json(command)[list].as_array().unwrap().clone())
-        };
-        let (memory, session) =
-            (any(&["memory", "list", "--all"], "memories"), any(&["list", "--all"], "sessions"));
-        match (random.u8(..16), memory.as_ref().and_then(|memory| memory["id"].as_str()), session) {
-            (0..2, ..) => {
-                stories[machine] = Some(
-                    home.story(step, "shop").user(&format!("Feed {word}.")).agent("Fed.").save(),
-                );
-                sessions += 1;
-            }
-            (2..4, ..) => {
-                let go_on = |story: Story| {
-                    story.user("Go on.").run("cat log", &filler(step, 20_000)).agent("Done.").save()
-                };
-                stories[machine] = stories[machine].take().map(go_on);
-            }
-            (4, ..) => written.push((vec![home.remember("shop", &[&word])], word)),
-            (5..8, Some(id), _) => {
-                home.json(&["memory", "edit", id, &word]);
-                // A machine that has not seen this edit forgets a proposal with the memory that it came from.
-                let text = &memory.as_ref().unwrap()["text"];
-                let (sources, _) = written.iter().find(|(_, word)| text == word).unwrap();
-                written.push(([sources, &[id.into()][..]].concat(), word));
-            }
-            (8, Some(id), _) if step % 3 > 0 => _ = home.json(&["memory", "pin", id]),
-            (8, Some(id), _) => {
-                home.json(&["memory", "forget", id]);
-                forgotten.push(id.to_owned());
-            }
-            (9, _, Some(session)) if step % 2 == 0 => {
-                home.json(&["forget", session["session"].as_str().unwrap()]);
-                forgotten.push(session["title"].as_str().unwrap().into());
-            }
-            (10..13, ..) => {
-                // All at once, and the first is killed.
-                let start = |at: usize| {
-                    remote
-                        .command(&homes[at], at)
-                        .stdout(Stdio::null())
-                        .stderr(Stdio::piped())
-                        .spawn()
-                        .unwrap()
-                };
-                let [mut first, others @ ..] =
-                    [0, 1, 2].map(|offset| start((machine + offset) % 3));
-                std::thread::sleep(usual.mul_f64(random.f64()));
-                first.kill().unwrap();
-                killed += u32::from(!first.wait().unwrap().success());
-                for output in others.map(|other| other.wait_with_output().unwrap()) {
-                    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-                }
+    let mut random = fastrand::Rng::with_seed(seed);
+    let homes = [(); 3].map(|()| World::with_shop());
+    let mut model = Model::new(&homes, seed);
+    let settle = || (0..3).cycle().take(5).for_each(|at| _ = remote.sync(&homes[at], at));
+    for machine in 0..3 {
+        model.begin_session(machine);
+        model.remember(machine);
+    }
+    settle();
+    let mut usual = Duration::ZERO;
+    for _ in 0..STEPS {
+        let machine = random.usize(..3);
+        let other = (machine + random.usize(1..3)) % 3;
+        match random.u8(..20) {
+            0 => model.begin_session(machine),
+            1..3 => model.go_on(machine),
+            3..5 => model.diverge(machine, other),
+            5..7 => model.forget_session(machine, other),
+            7 => model.remember(machine),
+            8..10 => model.change_memory(machine),
+            10..12 => model.forget_memory(machine, other),
+            12 => model.check_forget_before(machine, NAMES[machine]),
+            13..15 => {
+                let delay = usual.mul_f64(random.f64());
+                sync_all_and_kill(remote, &homes, machine, delay);
             }
             _ => {
                 let began = Instant::now();
-                remote.sync(home, machine);
+                remote.sync(&homes[machine], machine);
                 usual = began.elapsed();
             }
         }
     }
-    for machine in (0..3).cycle().take(9) {
-        remote.sync(&homes[machine], machine);
-    }
+    settle();
+    settle();
     let restored = World::new();
     remote.sync(&restored, 3);
-    let all = contents(&restored, 3);
+    let all = contents(&restored);
     for (machine, home) in homes.iter().enumerate() {
-        assert_eq!(contents(home, machine), all, "seed {seed}");
+        assert_eq!(contents(home), all, "seed {seed}");
         assert_eq!(remote.sync(home, machine)["bytes_sent"], 0, "seed {seed}");
+        model.check_forget_before(machine, NAMES[machine]);
     }
-
-    forgotten.sort();
-    forgotten.dedup();
-    let (titles, ids): (Vec<_>, Vec<_>) =
-        forgotten.into_iter().partition(|name| name.starts_with("Feed"));
-    assert_eq!(all["sessions"].as_array().unwrap().len(), sessions - titles.len());
-    let text = all.to_string();
-    let kept = written.iter().filter(|(sources, _)| !sources.iter().any(|id| ids.contains(id)));
-    kept.for_each(|(_, word)| assert!(text.contains(word), "{word} was lost, with seed {seed}"));
-    assert!(
-        killed > 1 && titles.iter().chain(&ids).all(|name| !text.contains(name)),
-        "seed {seed}"
-    );
-    titles
+    model.check(&all.to_string())
 }
 
-fn contents(world: &World, machine: usize) -> Value {
-    let list = world
-        .segue_with(&[("SEGUE_MACHINE", &format!("home{machine}"))], &["list", "--all", "--json"]);
-    let list: Value = serde_json::from_str(&list.stdout).unwrap();
-    let sessions = list["sessions"].as_array().unwrap().iter().map(|listed| {
-        json!([
-            listed["machine"],
-            listed["title"],
-            world.json(&["show", listed["session"].as_str().unwrap()])["events"]
-        ])
-    });
-    let ids = each(&world.json(&["memory", "list", "--all", "--status", "all"])["memories"], "id");
-    let mut ids: Vec<String> = serde_json::from_value(ids).unwrap();
-    ids.sort();
-    let memories = ids.iter().map(|id| {
-        let memory = world.json(&["memory", "show", id]);
+/// Runs a sync on every machine at once, and kills the first after a while.
+fn sync_all_and_kill(remote: &Remote, homes: &[World; 3], first: usize, delay: Duration) {
+    let start = |offset: usize| {
+        let at = (first + offset) % 3;
+        remote.command(&homes[at], at).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    };
+    let [mut killed, others @ ..] = [0, 1, 2].map(start);
+    std::thread::sleep(delay);
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    for output in others.map(|other| other.wait_with_output().unwrap()) {
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+/// Which continuation of a session is the live one differs between machines, and is left out.
+fn contents(world: &World) -> Value {
+    let sorted = |names: Value| serde_json::from_value::<BTreeSet<String>>(names).unwrap();
+    let names = sorted(each(&world.json(&["list", "--all"])["sessions"], "session"));
+    let sessions = names.iter().map(|name| json!([name, world.texts(name)]));
+    let memories = world.json(&["memory", "list", "--all", "--status", "all"]);
+    let memories = sorted(each(&memories["memories"], "id")).into_iter().map(|id| {
+        let memory = world.json(&["memory", "show", &id]);
         json!(["id", "text", "status", "pinned", "earlier_texts"].map(|field| &memory[field]))
     });
     json!({"sessions": Vec::from_iter(sessions), "memories": Vec::from_iter(memories)})

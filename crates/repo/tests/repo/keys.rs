@@ -86,7 +86,7 @@ impl History {
             let folder = self.random.choice(&self.folders).expect("there are some");
             let mut checkout = self.disk.checkout(folder);
             if self.random.u8(0..8) == 0 {
-                checkout = checkout.with_first_commit();
+                checkout = checkout.portable();
             }
             let keys = checkout.index_keys(&Checkout::of(checkout.root()));
             self.filed.push(Filed { checkout, keys });

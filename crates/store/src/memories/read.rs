@@ -99,8 +99,17 @@ impl Store {
 
     /// The hashes of every memory's revisions.
     pub fn revision_hashes(&self) -> Result<HashMap<MemoryId, Vec<u64>>> {
+        self.hashes_in("revisions")
+    }
+
+    /// The hashes of the revisions that were forgotten, here or elsewhere.
+    pub fn forgotten_revisions(&self) -> Result<HashMap<MemoryId, Vec<u64>>> {
+        self.hashes_in("forgotten_revisions")
+    }
+
+    fn hashes_in(&self, table: &str) -> Result<HashMap<MemoryId, Vec<u64>>> {
         let mut all = HashMap::<_, Vec<_>>::default();
-        self.rows("SELECT memory, hash FROM revisions", [], |row| {
+        self.rows(&format!("SELECT memory, hash FROM {table}"), [], |row| {
             all.entry(id_at(row, 0)?).or_default().push(unsigned(row, 1)?);
             Ok(())
         })?;

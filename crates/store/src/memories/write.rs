@@ -83,7 +83,8 @@ impl<'a> Memories<'a> {
         revisions: impl IntoIterator<Item = Redacted<Revision>>,
     ) -> Result<Option<Revisions>> {
         let insert = "INSERT INTO revisions SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM revisions \
-                      WHERE (memory, hash) = (?1, ?2) UNION ALL SELECT 1 FROM forgotten_memories WHERE id = ?1)";
+                      WHERE (memory, hash) = (?1, ?2) UNION ALL SELECT 1 FROM forgotten_memories WHERE id = ?1 \
+                      UNION ALL SELECT 1 FROM forgotten_revisions WHERE (memory, hash) = (?1, ?2))";
         let mut has_grown = false;
         for revision in revisions {
             let row = (id.as_str(), revision.hash.cast_signed(), to_json(&revision));
@@ -108,20 +109,56 @@ impl<'a> Memories<'a> {
         for other in read::other_wordings(self.sql, id)? {
             self.forget(&other.id, now)?;
         }
-        self.unindex(id)?;
-        self.execute("DELETE FROM revisions WHERE memory = ?", [id.as_str()])?;
+        let hashes = Vec::from_iter(self.revisions(id)?.revisions().iter().map(|it| it.hash));
+        self.forget_revisions(id, &hashes, now)
+    }
+
+    /// Removes these revisions of a memory, and keeps them out. The memory is what the others make of it, or
+    /// is forgotten if there are none.
+    pub fn forget_revisions(&self, id: &MemoryId, hashes: &[u64], now: Timestamp) -> Result<()> {
+        self.add_tombstones(id, hashes)?;
+        let delete = "DELETE FROM revisions WHERE memory = ?1 \
+                      AND hash IN (SELECT hash FROM forgotten_revisions WHERE memory = ?1)";
+        let has_shrunk = self.sql.prepare_cached(delete)?.execute([id.as_str()])? > 0;
+        match self.revisions(id)?.memory() {
+            Some(rest) => self.index(&rest)?,
+            None => {
+                self.unindex(id)?;
+                let tombstone = (id.as_str(), now.as_microsecond());
+                self.execute("INSERT OR IGNORE INTO forgotten_memories VALUES (?, ?)", tombstone)?;
+            }
+        }
+        if !has_shrunk {
+            return Ok(());
+        }
         self.execute("DELETE FROM memory_vectors WHERE memory = ?", [id.as_str()])?;
-        let tombstone = (id.as_str(), now.as_microsecond());
-        self.execute("INSERT OR IGNORE INTO forgotten_memories VALUES (?, ?)", tombstone)?;
         // Verdicts name the memory's code, and are filed under hashes that do not lead back to it.
         self.execute("DELETE FROM verdicts", [])?;
         mark_unerased(self.sql)
     }
 
-    /// Forgets the memories whose text comes from this session.
-    pub(crate) fn forget_quotations(&self, session: &str, now: Timestamp) -> Result<()> {
+    /// Lets a forgotten memory have the revisions that were not forgotten with it.
+    pub fn revive(&self, id: &MemoryId) -> Result<()> {
+        self.execute("DELETE FROM forgotten_memories WHERE id = ?", [id.as_str()])
+    }
+
+    pub(crate) fn add_tombstones(&self, id: &MemoryId, hashes: &[u64]) -> Result<()> {
+        for hash in hashes {
+            let row = (id.as_str(), hash.cast_signed());
+            self.execute("INSERT OR IGNORE INTO forgotten_revisions VALUES (?, ?)", row)?;
+        }
+        Ok(())
+    }
+
+    /// Forgets the memories whose text comes from this session, and that are to go.
+    pub(crate) fn forget_quotations(
+        &self,
+        session: &str,
+        now: Timestamp,
+        goes: fn(&Memory) -> bool,
+    ) -> Result<()> {
         for memory in read::of_session(self.sql, session)? {
-            if memory.quotes_session() {
+            if memory.quotes_session() && goes(&memory) {
                 self.forget(&memory.id, now)?;
             }
         }

@@ -74,7 +74,7 @@ CREATE INDEX transcripts_by_folder ON transcripts (folder);
 CREATE INDEX transcripts_by_id ON transcripts (substr(name, instr(name, ':') + 1) COLLATE NOCASE);
 CREATE INDEX transcripts_by_time ON transcripts (modified);
 
-DELETE FROM notes WHERE key LIKE 'passed %';
+DELETE FROM notes WHERE key LIKE 'passed %' OR key LIKE 'declined %';
 
 -- The index's files are listed here, and no longer in a manifest of their own, so it is built again.
 -- Format 1 kept every row of the backlog. From now on a row goes once its events are in a span.
@@ -136,3 +136,35 @@ CREATE TABLE lost (
     folder   TEXT    NOT NULL,
     commits  TEXT    NOT NULL -- What git printed, a line for each.
 ) STRICT;
+
+-- Each time that a session was forgotten, on any machine. A name in `forgotten` with no row here is from
+-- format 1, and covers every copy of its session.
+CREATE TABLE tombstones (
+    name TEXT    NOT NULL,
+    id   INTEGER NOT NULL,
+    seen TEXT, -- JSON, or null once the session is found to have gone on elsewhere.
+    PRIMARY KEY (name, id)
+) STRICT;
+
+-- An outline of the other copies of a session that were merged into this store's. A copy's event is not kept
+-- if this one has the same words on that line, so the archive alone does not show all that was seen.
+CREATE TABLE merged (
+    name TEXT PRIMARY KEY,
+    seen TEXT NOT NULL -- JSON.
+) STRICT;
+
+-- The revisions that were forgotten, on any machine. An id in `forgotten_memories` with no row here is from
+-- format 1, and covers every revision.
+CREATE TABLE forgotten_revisions (
+    memory TEXT    NOT NULL,
+    hash   INTEGER NOT NULL,
+    PRIMARY KEY (memory, hash)
+) STRICT, WITHOUT ROWID;
+
+-- The machines that sessions have come from, each with the label that they go by in this store.
+CREATE TABLE machines (
+    id    INTEGER NOT NULL,
+    name  TEXT    NOT NULL,
+    label TEXT    NOT NULL COLLATE NOCASE,
+    PRIMARY KEY (id, name)
+) STRICT, WITHOUT ROWID;

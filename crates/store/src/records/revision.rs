@@ -132,6 +132,12 @@ impl Revisions {
 }
 
 impl Revision {
+    /// The id of the proposal that a memory's revision becomes if it is [displaced](Revisions::displaced).
+    /// That proposal's first revision has the same hash.
+    pub fn proposal_id(memory: &MemoryId, hash: u64) -> MemoryId {
+        MemoryId::of(&format!("{memory} {hash}"))
+    }
+
     fn sets(&self, part: usize) -> bool {
         self.changed >> part & 1 == 1
     }
@@ -144,7 +150,7 @@ impl Revision {
             changed: u16::MAX,
             saw: [None; 2],
             memory: Memory {
-                id: MemoryId::of(&format!("{} {}", self.memory.id, self.hash)),
+                id: Self::proposal_id(&self.memory.id, self.hash),
                 status: Status::Proposed,
                 pinned: false,
                 superseded_by: None,

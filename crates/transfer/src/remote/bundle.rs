@@ -11,7 +11,7 @@ use super::{Item, Result, SyncError};
 
 /// The first line. Its number rises only if an older reader would misread it.
 const FORMAT: &[u8] = b"segue.bundle/2\n";
-/// Each has only added kinds of event to the one before, so one reader serves them all.
+/// Each has only added kinds of event and of item to the one before, so one reader serves them all.
 const READABLE_FORMATS: [&[u8]; 2] = [b"segue.bundle/1\n", FORMAT];
 const ANY_FORMAT: &[u8] = b"segue.bundle/";
 
@@ -30,6 +30,10 @@ pub struct ItemHeader {
     pub item: Item,
     /// The version of the rules that its payload was redacted by.
     pub redaction: u32,
+    /// It is part of a session's state that was redacted without the transcript. It may hold a secret that only
+    /// its surroundings give away, and so goes as soon as there is a better state.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_second_hand: bool,
     /// The size of its frame.
     pub bytes: u32,
 }
@@ -55,18 +59,12 @@ pub struct BundleBuilder {
 impl BundleBuilder {
     /// Adds an item whose payload was redacted by today's rules.
     pub fn add(&mut self, item: Item, payload: &[u8]) -> Result<()> {
-        if payload.len() as u64 > MAX_PAYLOAD_BYTES {
-            return Err(SyncError::TooLarge);
-        }
-        let frame = if payload.is_empty() { Vec::new() } else { compress(payload) };
-        self.copy(
-            ItemHeader { item, redaction: REDACTION_VERSION.into(), bytes: frame.len() as u32 },
-            &frame,
-        );
+        let (header, frame) = framed(item, payload)?;
+        self.copy(header, &frame);
         Ok(())
     }
 
-    /// Adds an item from another bundle.
+    /// Adds an item that is [`framed`] already.
     pub(crate) fn copy(&mut self, header: ItemHeader, frame: &[u8]) {
         self.items.push(header);
         self.frames.extend(frame);
@@ -87,6 +85,21 @@ impl BundleBuilder {
         let length = (contents.len() as u32).to_le_bytes();
         (self.items, [FORMAT, &length, &contents, &self.frames].concat())
     }
+}
+
+/// The header and the frame for a payload that was redacted by today's rules.
+pub(crate) fn framed(item: Item, payload: &[u8]) -> Result<(ItemHeader, Vec<u8>)> {
+    if payload.len() as u64 > MAX_PAYLOAD_BYTES {
+        return Err(SyncError::TooLarge);
+    }
+    let frame = if payload.is_empty() { Vec::new() } else { compress(payload) };
+    let header = ItemHeader {
+        item,
+        redaction: REDACTION_VERSION.into(),
+        is_second_hand: false,
+        bytes: frame.len() as u32,
+    };
+    Ok((header, frame))
 }
 
 /// A bundle's table of contents, and its frames in a row.
@@ -126,13 +139,15 @@ fn has_plain_names(item: &Item) -> bool {
     match item {
         Item::Events { session, .. }
         | Item::Superseded { session, .. }
+        | Item::Tombstone { session, .. }
+        | Item::Lifted { session, .. }
         | Item::Forgotten(session) => session.is_plain(),
         Item::Session { session, parent, .. } => {
             session.is_plain() && parent.iter().all(|name| name.is_plain())
         }
-        Item::Memory { id, .. } | Item::ForgottenMemory(id) => {
-            MemoryId::parse(id.as_str()).as_ref() == Some(id)
-        }
+        Item::Memory { id, .. }
+        | Item::ForgottenRevisions { id, .. }
+        | Item::ForgottenMemory(id) => MemoryId::parse(id.as_str()).as_ref() == Some(id),
         Item::Fact { .. } => true,
     }
 }

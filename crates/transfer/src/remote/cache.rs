@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::bundle::ItemHeader;
 use super::{Result, SyncError};
 
-/// The file that says that the user has been told what goes to this remote.
+/// The file that says that the user has agreed to send to this remote.
 const TOLD: &str = "told";
 
 /// The file that says that the remote has had bundles, under any key.
@@ -39,15 +39,20 @@ pub(crate) struct BundleCache {
 
 impl BundleCache {
     /// Opens one of the caches in the folder `all`. Each key has its own, so that a new one is tried on every bundle.
-    pub(crate) fn open(all: &Path, remote: &str, key: &[u8]) -> Result<Self> {
-        let folder = all.join(checksum(remote.as_bytes())).join(checksum(key));
-        fs::create_dir_all(&folder).map_err(SyncError::io(&folder))?;
+    pub(crate) fn open(all: &Path, remote: &str, key: &[u8], machine: u64) -> Result<Self> {
+        let folder = folder_for(&all.join(checksum(remote.as_bytes())), key)?;
         let file = File::create(all.join("lock")).map_err(SyncError::io(all))?;
         let lock = FileLock::exclusive(file).map_err(|error| match error {
             TryLockError::WouldBlock => SyncError::Busy,
             TryLockError::Error(cause) => SyncError::io(all)(cause),
         })?;
-        Ok(Self { folder, writer: writer_name(&all.join("writer"))?, _lock: lock })
+        Ok(Self { folder, writer: writer_name(&all.join("writer"), machine)?, _lock: lock })
+    }
+
+    /// Changes to the same remote's cache for another key.
+    pub(crate) fn change_key(&mut self, key: &[u8]) -> Result<()> {
+        self.folder = folder_for(self.folder.parent().unwrap_or(&self.folder), key)?;
+        Ok(())
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<KnownBundle> {
@@ -76,8 +81,7 @@ impl BundleCache {
     }
 
     pub(crate) fn mark_told(&self) -> Result<()> {
-        write(&self.folder.join(TOLD), b"")?;
-        self.mark_used()
+        if self.has_told() { Ok(()) } else { write(&self.folder.join(TOLD), b"") }
     }
 
     pub(crate) fn is_used(&self) -> bool {
@@ -93,16 +97,28 @@ impl BundleCache {
     }
 }
 
-/// This machine's random name, which is made and kept in this file if there is none.
-fn writer_name(file: &Path) -> Result<String> {
-    if let Ok(name) = fs::read_to_string(file)
-        && is_hex(&name, 16)
-    {
-        return Ok(name);
+fn folder_for(remote_folder: &Path, key: &[u8]) -> Result<PathBuf> {
+    let folder = remote_folder.join(checksum(key));
+    fs::create_dir_all(&folder).map_err(SyncError::io(&folder))?;
+    Ok(folder)
+}
+
+/// This machine's random name. It is kept in this file with the machine's id, so that a copy of the file gets another.
+fn writer_name(file: &Path, machine: u64) -> Result<String> {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    let machine = format!("{machine:016x}");
+    // Format 1 has only the name.
+    let (known, owner) = text.split_once(' ').unwrap_or((&text, &machine));
+    let name = if is_hex(known, 16) && owner == machine {
+        known.to_owned()
+    } else {
+        let number = getrandom::u64().map_err(io::Error::other).map_err(SyncError::io(file))?;
+        format!("{number:016x}")
+    };
+    let line = format!("{name} {machine}");
+    if line != text {
+        write(file, line.as_bytes())?;
     }
-    let number = getrandom::u64().map_err(io::Error::other).map_err(SyncError::io(file))?;
-    let name = format!("{number:016x}");
-    write(file, name.as_bytes())?;
     Ok(name)
 }
 

@@ -17,7 +17,7 @@ pub struct ItemId {
     pub(crate) index: usize,
 }
 
-/// An index of a remote's items, without those that are outdated or forgotten.
+/// An index of a remote's items, without those that are outdated, and without the forgotten revisions of memories.
 #[derive(Default)]
 pub struct RemoteContents {
     /// The greatest state of each session whose events are all there.
@@ -28,8 +28,19 @@ pub struct RemoteContents {
     pub memories: HashMap<MemoryId, Vec<RemoteMemory>>,
     /// The greatest version of each fact, by its key.
     pub facts: HashMap<u64, RemoteFact>,
-    pub forgotten: HashMap<SessionName, ItemId>,
-    pub forgotten_memories: HashMap<MemoryId, ItemId>,
+    /// For each session, the hashes of the events of its other whole states that no greater one goes on from.
+    /// Each is an earlier version of its transcript, or another continuation.
+    pub rivals: HashMap<SessionName, Vec<EventsHash>>,
+    /// By session and id. Only their payloads tell whether a session is forgotten.
+    pub tombstones: HashMap<(SessionName, u64), RemoteTombstone>,
+    pub forgotten_revisions: HashMap<MemoryId, HashSet<u64>>,
+    /// Those with a tombstone of format 1.
+    pub forgotten: HashSet<SessionName>,
+    pub forgotten_memories: HashSet<MemoryId>,
+    /// The items that say something new of what is forgotten, but for [`tombstones`](Self::tombstones).
+    forgettings: Vec<ItemId>,
+    /// The states behind each session's rivals.
+    rival_states: HashMap<SessionName, Vec<ItemId>>,
     /// Each session's chunks of events, by the hash that they start from.
     chunks: HashMap<SessionName, HashMap<EventsHash, Vec<Chunk>>>,
     /// States that are greater than the one that holds, and still lack some of their events.
@@ -48,15 +59,19 @@ pub struct RemoteSession {
 #[derive(Clone)]
 pub struct RemoteSuperseded {
     pub fingerprints: Vec<u64>,
-    pub redaction: u32,
     pub id: ItemId,
 }
 
 /// Some revisions of a memory.
 pub struct RemoteMemory {
     pub revisions: HashSet<u64>,
-    redaction: u32,
     pub id: ItemId,
+}
+
+/// One forgetting of a session.
+pub struct RemoteTombstone {
+    pub is_lifted: bool,
+    pub item: ItemId,
 }
 
 /// One state of a fact.
@@ -88,10 +103,43 @@ impl RemoteContents {
             all.choose_state(session, states);
         }
         all.superseded.values_mut().for_each(drop_covered);
-        all.superseded.retain(|session, _| !all.forgotten.contains_key(session));
-        all.sessions.retain(|session, _| !all.forgotten.contains_key(session));
-        all.memories.retain(|id, _| !all.forgotten_memories.contains_key(id));
+        all.memories.retain(|id, _| !all.forgotten_memories.contains(id));
+        all.drop_revisions(&all.forgotten_revisions.clone());
         all
+    }
+
+    /// Leaves out all of these sessions.
+    pub(crate) fn drop_sessions(&mut self, names: &HashSet<SessionName>) {
+        self.sessions.retain(|name, _| !names.contains(name));
+        self.superseded.retain(|name, _| !names.contains(name));
+        self.rivals.retain(|name, _| !names.contains(name));
+        self.chunks.retain(|name, _| !names.contains(name));
+    }
+
+    /// Leaves out these revisions of memories, and the items that then add nothing to the others.
+    pub(crate) fn drop_revisions(&mut self, forgotten: &HashMap<MemoryId, HashSet<u64>>) {
+        for (id, hashes) in forgotten {
+            let Some(items) = self.memories.remove(id) else { continue };
+            for mut item in items {
+                item.revisions.retain(|hash| !hashes.contains(hash));
+                self.add_memory(id.clone(), item);
+            }
+        }
+    }
+
+    /// The hashes of the events of a session's greatest state and of its rivals.
+    pub(crate) fn tips(&self, session: &SessionName) -> Vec<EventsHash> {
+        let greatest = self.sessions.get(session).map(|state| state.events);
+        greatest
+            .into_iter()
+            .chain(self.rivals.get(session).into_iter().flatten().copied())
+            .collect()
+    }
+
+    /// Every item with events of a session, whether or not it belongs to a whole state.
+    pub(crate) fn all_events(&self, session: &SessionName) -> Vec<ItemId> {
+        let superseded = self.superseded.get(session).into_iter().flatten().map(|item| item.id);
+        self.chunks_of(session).map(|chunk| chunk.id).chain(superseded).collect()
     }
 
     /// The hashes that the session's chunks lead to from its start, which is among them.
@@ -120,38 +168,42 @@ impl RemoteContents {
         Some(path)
     }
 
-    /// Whether the remote has these revisions, redacted by rules as good as this program's.
+    /// Whether the remote has these revisions.
     pub fn has_revisions(&self, id: &MemoryId, revisions: &[u64]) -> bool {
         let items = self.memories.get(id).map_or(&[][..], Vec::as_slice);
-        revisions.iter().all(|hash| {
-            items.iter().any(|item| {
-                item.redaction >= REDACTION_VERSION.into() && item.revisions.contains(hash)
-            })
-        })
+        revisions.iter().all(|hash| items.iter().any(|item| item.revisions.contains(hash)))
     }
 
-    /// Whether an item holds text of something that was forgotten.
-    pub(crate) fn is_forgotten(&self, item: &Item) -> bool {
-        match item {
-            Item::Events { session, .. }
-            | Item::Session { session, .. }
-            | Item::Superseded { session, .. } => self.forgotten.contains_key(session),
-            Item::Memory { id, .. } => self.forgotten_memories.contains_key(id),
-            Item::Fact { .. } | Item::Forgotten(_) | Item::ForgottenMemory(_) => false,
+    /// Whether an item holds text that older rules redacted, or a forgotten revision of a memory.
+    pub(crate) fn needs_scrub(&self, header: &ItemHeader) -> bool {
+        let is_outdated = header.redaction < REDACTION_VERSION.into();
+        match &header.item {
+            Item::Memory { id, revisions } => {
+                is_outdated || revisions.iter().any(|hash| self.is_forgotten(id, *hash))
+            }
+            item => is_outdated && item.text_of().is_some(),
         }
     }
 
-    /// The items that are not outdated. Chunks that may belong to a state that is on its way are among them.
-    pub(crate) fn needed(&self) -> HashSet<ItemId> {
+    pub(crate) fn is_forgotten(&self, memory: &MemoryId, revision: u64) -> bool {
+        self.forgotten_memories.contains(memory)
+            || self.forgotten_revisions.get(memory).is_some_and(|hashes| hashes.contains(&revision))
+    }
+
+    /// The items that are not outdated. Chunks that may belong to a state that is on its way are among them,
+    /// and so are the rivals of the `unmerged` sessions.
+    pub(crate) fn needed(&self, unmerged: &HashSet<SessionName>) -> HashSet<ItemId> {
         let mut needed = HashSet::from_iter(self.facts.values().map(|fact| fact.id));
-        needed.extend(self.forgotten.values().chain(self.forgotten_memories.values()));
+        needed.extend(&self.forgettings);
+        needed.extend(self.tombstones.values().map(|tombstone| tombstone.item));
         needed.extend(self.memories.values().flatten().map(|memory| memory.id));
         needed.extend(self.sessions.values().map(|session| session.id));
         needed.extend(self.superseded.values().flatten().map(|events| events.id));
         needed.extend(self.awaited.values().flatten());
-        for (name, chunks) in &self.chunks {
+        needed.extend(unmerged.iter().filter_map(|name| self.rival_states.get(name)).flatten());
+        for name in self.chunks.keys() {
             match self.sessions.get(name) {
-                Some(session) if !self.awaited.contains_key(name) => {
+                Some(session) if !self.awaited.contains_key(name) && !unmerged.contains(name) => {
                     needed.extend(
                         self.path(name, EventsHash::START, session.events).unwrap_or_default(),
                     );
@@ -159,7 +211,7 @@ impl RemoteContents {
                         self.shortest_paths(name, session.events).values().map(|chunk| chunk.id),
                     );
                 }
-                _ => needed.extend(chunks.values().flatten().map(|chunk| chunk.id)),
+                _ => needed.extend(self.chunks_of(name).map(|chunk| chunk.id)),
             }
         }
         needed
@@ -172,7 +224,6 @@ impl RemoteContents {
         id: ItemId,
         states: &mut HashMap<SessionName, Vec<RemoteSession>>,
     ) {
-        let redaction = header.redaction;
         match header.item.clone() {
             Item::Events { session, before, after } => {
                 let chunks = self.chunks.entry(session).or_default();
@@ -182,41 +233,102 @@ impl RemoteContents {
                 states.entry(session).or_default().push(RemoteSession { parent, events, rank, id });
             }
             Item::Superseded { session, fingerprints } => {
-                let events = RemoteSuperseded { fingerprints, redaction, id };
+                let events = RemoteSuperseded { fingerprints, id };
                 self.superseded.entry(session).or_default().push(events);
             }
             Item::Memory { id: memory, revisions } => {
-                let new = RemoteMemory { revisions: HashSet::from_iter(revisions), redaction, id };
-                let known = self.memories.entry(memory).or_default();
-                if !known.iter().any(|known| known.covers(&new)) {
-                    known.retain(|known| !new.covers(known));
-                    known.push(new);
-                }
+                self.add_memory(
+                    memory,
+                    RemoteMemory { revisions: HashSet::from_iter(revisions), id },
+                );
             }
             Item::Fact { key, version } => {
                 if self.facts.get(&key).is_none_or(|known| known.version < version) {
                     self.facts.insert(key, RemoteFact { version, id });
                 }
             }
+            Item::Tombstone { session, id: tombstone } => {
+                let standing = RemoteTombstone { is_lifted: false, item: id };
+                self.tombstones.entry((session, tombstone)).or_insert(standing);
+            }
+            Item::Lifted { session, id: tombstone } => {
+                let lifted = RemoteTombstone { is_lifted: true, item: id };
+                self.tombstones.insert((session, tombstone), lifted);
+            }
+            Item::ForgottenRevisions { id: memory, revisions } => {
+                let known = self.forgotten_revisions.entry(memory).or_default();
+                if revisions.iter().any(|hash| !known.contains(hash)) {
+                    known.extend(revisions);
+                    self.forgettings.push(id);
+                }
+            }
             Item::Forgotten(session) => {
-                self.forgotten.entry(session).or_insert(id);
+                if self.forgotten.insert(session) {
+                    self.forgettings.push(id);
+                }
             }
             Item::ForgottenMemory(memory) => {
-                self.forgotten_memories.entry(memory).or_insert(id);
+                if self.forgotten_memories.insert(memory) {
+                    self.forgettings.push(id);
+                }
             }
+        }
+    }
+
+    fn add_memory(&mut self, id: MemoryId, new: RemoteMemory) {
+        if new.revisions.is_empty() {
+            return;
+        }
+        let known = self.memories.entry(id).or_default();
+        if !known.iter().any(|known| known.revisions.is_superset(&new.revisions)) {
+            known.retain(|known| !new.revisions.is_superset(&known.revisions));
+            known.push(new);
         }
     }
 
     fn choose_state(&mut self, session: SessionName, mut states: Vec<RemoteSession>) {
         states.sort_by_key(|state| Reverse(state.rank));
         let reachable = self.reachable(&session);
+        let mut passed = HashSet::default();
         for state in states {
-            if reachable.contains(&state.events) {
-                self.sessions.insert(session, state);
-                return;
+            let has_greatest = self.sessions.contains_key(&session);
+            if !reachable.contains(&state.events) {
+                if !has_greatest {
+                    self.awaited.entry(session.clone()).or_default().push(state.id);
+                }
+            } else if !passed.contains(&state.events) {
+                self.add_ancestors(&session, state.events, &mut passed);
+                if has_greatest {
+                    self.rivals.entry(session.clone()).or_default().push(state.events);
+                    self.rival_states.entry(session.clone()).or_default().push(state.id);
+                } else {
+                    self.sessions.insert(session.clone(), state);
+                }
             }
-            self.awaited.entry(session.clone()).or_default().push(state.id);
         }
+    }
+
+    /// Adds a hash to the set, with each from which the session's chunks lead to it.
+    fn add_ancestors(
+        &self,
+        session: &SessionName,
+        hash: EventsHash,
+        set: &mut HashSet<EventsHash>,
+    ) {
+        let mut starts = HashMap::<_, Vec<_>>::default();
+        for chunk in self.chunks_of(session) {
+            starts.entry(chunk.after).or_default().push(chunk.before);
+        }
+        let mut pending = vec![hash];
+        while let Some(hash) = pending.pop() {
+            if set.insert(hash) {
+                pending.extend(starts.get(&hash).into_iter().flatten());
+            }
+        }
+    }
+
+    fn chunks_of(&self, session: &SessionName) -> impl Iterator<Item = &Chunk> {
+        self.chunks.get(session).into_iter().flat_map(HashMap::values).flatten()
     }
 
     /// For each hash that can be reached, the last chunk of a shortest path there.
@@ -240,15 +352,9 @@ impl RemoteContents {
     }
 }
 
-impl RemoteMemory {
-    fn covers(&self, other: &Self) -> bool {
-        self.redaction >= other.redaction && self.revisions.is_superset(&other.revisions)
-    }
-}
-
-/// Drops the items whose events are all in others that are larger or better redacted.
+/// Drops the items whose events are all in others that are larger.
 fn drop_covered(items: &mut Vec<RemoteSuperseded>) {
-    items.sort_by_key(|item| Reverse((item.redaction, item.fingerprints.len())));
+    items.sort_by_key(|item| Reverse(item.fingerprints.len()));
     let mut seen = HashSet::<u64>::default();
     items.retain(|item| {
         let before = seen.len();

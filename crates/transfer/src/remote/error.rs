@@ -19,6 +19,10 @@ pub enum SyncError {
     Address(String),
     #[error("there is no folder {}", .0.display())]
     NoFolder(PathBuf),
+    #[error("{} is inside the repository {}, so your whole history could be committed with it", folder.display(), root.display())]
+    InWorktree { folder: PathBuf, root: PathBuf },
+    #[error("the key {} is inside the remote, where whoever can read the bundles would find it", .0.display())]
+    KeyInRemote(PathBuf),
     #[error("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY are not both set")]
     NoCredentials,
     #[error("{0} is not encrypted, and is not on this machine")]
@@ -67,7 +71,14 @@ impl Fault for SyncError {
             ),
             Self::KeyExists(_) => "Name another file. If it is a key, use it with --key.",
             Self::Address(_) => "Mount other storage, and name its folder.",
-            Self::NoFolder(_) => "Mount it or create it, and sync again.",
+            Self::NoFolder(_) => {
+                "The argument is the remote: mount or create its folder first. `segue status` shows the remote \
+                 in use, and `segue sync --dry-run` what would be exchanged."
+            }
+            Self::InWorktree { .. } => "Name a folder outside it, such as one that Dropbox shares.",
+            Self::KeyInRemote(_) => {
+                "Keep the key outside the remote, and copy it to each machine yourself."
+            }
             Self::NoCredentials => {
                 "Set them, and AWS_ENDPOINT_URL for a service other than Amazon's. For a profile, \
                  `aws configure export-credentials --format env` prints them."

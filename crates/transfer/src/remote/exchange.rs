@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::bundle::{
-    BundleBuilder, BundleError, ItemHeader, MAX_BYTES, decompress_frame, parse_bundle,
+    BundleBuilder, BundleError, ItemHeader, MAX_BYTES, decompress_frame, framed, parse_bundle,
 };
 use super::cache::{BundleCache, KnownBundle, checksum, is_hex};
-use super::compaction::plan_rewrites;
+use super::compaction::{Cleanup, plan_rewrites};
 use super::spool::Spool;
 use super::storage::RemoteFile;
 use super::{Item, ItemId, Key, Remote, RemoteContents, Result, SyncError};
@@ -20,9 +20,11 @@ const PLAIN: &str = "bundle";
 const ENCRYPTED: &str = "bundle.age";
 
 /// An open remote, with what this sync has read of it and has yet to write.
-pub(crate) struct Exchange {
+pub(crate) struct Exchange<'a> {
     remote: Remote,
     key: Option<Key>,
+    progress: &'a dyn Progress,
+    has_consent: bool,
     cache: BundleCache,
     /// Those that were listed, by name, and then those that were added. None moves, since an [`ItemId`] points here.
     bundles: Vec<KnownBundle>,
@@ -42,26 +44,30 @@ pub(crate) struct Skipped {
     pub(crate) cause: BundleError,
 }
 
-impl Exchange {
-    /// Lists the remote, and fetches the bundles that are new. `folder` is where this machine keeps its caches.
+impl<'a> Exchange<'a> {
+    /// Lists the remote, and fetches the bundles that are new. `folder` is where the `machine` keeps its caches.
     ///
     /// A remote that had bundles and has none is taken for a drive that is not mounted, unless it `may_be_emptied`.
     pub(crate) fn open(
         remote: Remote,
         key: Option<Key>,
         folder: &Path,
+        machine: u64,
         may_be_emptied: bool,
-        progress: &dyn Progress,
+        progress: &'a dyn Progress,
     ) -> Result<Self> {
         let cache = BundleCache::open(
             folder,
             &remote.to_string(),
             key.as_ref().map_or(&[][..], Key::public),
+            machine,
         )?;
         let mut exchange = Self {
             spool: Spool::new_in(folder).map_err(SyncError::io(folder))?,
             remote,
             key,
+            progress,
+            has_consent: false,
             cache,
             bundles: Vec::new(),
             unsent: BundleBuilder::default(),
@@ -78,7 +84,8 @@ impl Exchange {
         } else if exchange.cache.is_used() && !may_be_emptied {
             return Err(SyncError::Emptied(exchange.remote.to_string()));
         }
-        exchange.read_tables(files, progress)?;
+        exchange.has_consent = exchange.cache.has_told() && !exchange.was_empty;
+        exchange.read_tables(files)?;
         Ok(exchange)
     }
 
@@ -86,9 +93,33 @@ impl Exchange {
         RemoteContents::of(self.bundles.iter().map(|bundle| &*bundle.items))
     }
 
-    /// Whether nothing has gone from this machine to the remote yet, or the remote has been emptied.
-    pub(crate) fn is_new(&self) -> bool {
-        !self.cache.has_told() || self.was_empty
+    pub(crate) fn remote(&self) -> &Remote {
+        &self.remote
+    }
+
+    pub(crate) fn address(&self) -> String {
+        self.remote.to_string()
+    }
+
+    pub(crate) fn key_file(&self) -> Option<&Path> {
+        self.key.as_ref().map(Key::file)
+    }
+
+    /// Gives an empty remote a key.
+    pub(crate) fn encrypt_with(&mut self, key: Key) -> Result<()> {
+        self.cache.change_key(key.public())?;
+        self.key = Some(key);
+        Ok(())
+    }
+
+    /// Whether the user has agreed to send from this machine to the remote, and that has not been emptied since.
+    pub(crate) fn has_consent(&self) -> bool {
+        self.has_consent
+    }
+
+    /// It lasts beyond this sync once something has been sent.
+    pub(crate) fn give_consent(&mut self) {
+        self.has_consent = true;
     }
 
     /// The size of an item's frame.
@@ -129,6 +160,18 @@ impl Exchange {
         self.flush_if_full()
     }
 
+    /// Sends a part of a session's state, which may be [second-hand](ItemHeader::is_second_hand).
+    pub(crate) fn add_state(
+        &mut self,
+        item: Item,
+        payload: &[u8],
+        is_second_hand: bool,
+    ) -> Result<()> {
+        let (header, frame) = framed(item, payload)?;
+        self.unsent.copy(ItemHeader { is_second_hand, ..header }, &frame);
+        self.flush_if_full()
+    }
+
     pub(crate) fn add_json(&mut self, item: Item, payload: &impl Serialize) -> Result<()> {
         self.add(item, &serde_json::to_vec(payload).expect("its keys are strings"))
     }
@@ -136,14 +179,17 @@ impl Exchange {
     /// Writes what is unsent, and then [rewrites](plan_rewrites) the bundles that need it.
     ///
     /// Returns the paths of those that hold text which must go, and could not be read.
-    pub(crate) fn finish(&mut self) -> Result<Vec<String>> {
+    pub(crate) fn finish(&mut self, cleanup: &Cleanup<'_>) -> Result<Vec<String>> {
         self.flush()?;
+        // A new key is kept even if there was nothing to encrypt.
+        self.saving_key(|_| Ok(()))?;
         self.remote.remove_unfinished_writes(&self.cache.writer);
         let first_new = self.bundles.len();
         let mut replaced = Vec::new();
         let mut unreadable = Vec::new();
-        for rewrite in plan_rewrites(&self.bundles, &self.contents(), &self.cache.writer) {
-            if self.copy(&rewrite.kept)? {
+        let contents = self.contents();
+        for rewrite in plan_rewrites(&self.bundles, &contents, cleanup, &self.cache.writer) {
+            if self.copy(&rewrite.kept, &contents, cleanup)? {
                 replaced.push(rewrite.name);
             } else if rewrite.is_urgent {
                 unreadable.push(self.remote.path_of(&rewrite.name));
@@ -188,7 +234,7 @@ impl Exchange {
     }
 
     /// Gets each bundle's table of contents, from the cache or else from the remote.
-    fn read_tables(&mut self, files: Vec<RemoteFile>, progress: &dyn Progress) -> Result<()> {
+    fn read_tables(&mut self, files: Vec<RemoteFile>) -> Result<()> {
         let cached = |file: &RemoteFile| {
             self.cache
                 .get(&file.name)
@@ -198,7 +244,7 @@ impl Exchange {
         let to_fetch =
             files.iter().filter(|(known, _)| known.is_none()).map(|(_, file)| file.bytes).sum();
         if to_fetch > 0 {
-            progress.begin("Fetching", to_fetch);
+            self.progress.begin("Fetching", to_fetch);
         }
         for (known, RemoteFile { name, bytes, tag }) in files {
             if let Some(known) = known {
@@ -210,7 +256,7 @@ impl Exchange {
                 self.cache.keep(&bundle)?;
                 self.bundles.push(bundle);
             }
-            progress.advance(bytes);
+            self.progress.advance(bytes);
         }
         self.cache.keep_only(&self.bundles);
         Ok(())
@@ -231,23 +277,76 @@ impl Exchange {
         };
         let name = format!("{}/{}.{ending}", self.cache.writer, checksum(&stored));
         let bytes = stored.len() as u64;
-        let bundle = KnownBundle { tag: self.remote.put(&name, stored)?, name, bytes, items };
+        let tag = self.saving_key(|remote| remote.put(&name, stored))?;
+        let bundle = KnownBundle { tag, name, bytes, items };
         self.bytes_sent += bytes;
         self.spool.remove(&bundle.name);
         self.cache.keep(&bundle)?;
-        self.cache.mark_told()?;
+        self.cache.mark_used()?;
+        if self.has_consent {
+            self.cache.mark_told()?;
+        }
         self.bundles.push(bundle);
         Ok(())
     }
 
-    /// Sends items again as they are. Returns false if their bundle could not be had.
-    fn copy(&mut self, ids: &[ItemId]) -> Result<bool> {
+    /// Writes to the remote. A new key is saved first, and removed again if the write fails.
+    fn saving_key<T>(&mut self, write: impl FnOnce(&Remote) -> Result<T>) -> Result<T> {
+        let Some(key) = &mut self.key else { return write(&self.remote) };
+        if !key.save()? {
+            return write(&self.remote);
+        }
+        let written = write(&self.remote).inspect_err(|_| _ = std::fs::remove_file(key.file()))?;
+        self.progress.announce(&format!(
+            "Wrote a key to {}. Copy it to your other machines, and keep a copy: without it the remote cannot be read.",
+            key.file().display()
+        ));
+        Ok(written)
+    }
+
+    /// Sends items again, scrubbed if they need it. Returns false, and sends none, if one could not be had.
+    fn copy(
+        &mut self,
+        ids: &[ItemId],
+        contents: &RemoteContents,
+        cleanup: &Cleanup<'_>,
+    ) -> Result<bool> {
+        let mut copies = Vec::new();
         for &id in ids {
-            let Some(frame) = self.frame(id)? else { return Ok(false) };
-            self.unsent.copy(self.header(id).clone(), &frame);
+            let header = self.header(id).clone();
+            let copy = if contents.needs_scrub(&header) {
+                self.scrubbed(id, contents, cleanup)?
+            } else {
+                self.frame(id)?.map(|frame| (header, frame))
+            };
+            let Some(copy) = copy else { return Ok(false) };
+            copies.push(copy);
+        }
+        for (header, frame) in copies {
+            self.unsent.copy(header, &frame);
             self.flush_if_full()?;
         }
         Ok(true)
+    }
+
+    /// The header and the frame that replace an item's. Its hashes stay, so no machine takes it for a new one.
+    fn scrubbed(
+        &mut self,
+        id: ItemId,
+        contents: &RemoteContents,
+        cleanup: &Cleanup<'_>,
+    ) -> Result<Option<(ItemHeader, Vec<u8>)>> {
+        let mut item = self.header(id).item.clone();
+        if let Item::Memory { id, revisions } = &mut item {
+            revisions.retain(|hash| !contents.is_forgotten(id, *hash));
+        }
+        let Some(payload) = self.payload(id)?.and_then(|payload| (cleanup.scrub)(&item, &payload))
+        else {
+            return Ok(None);
+        };
+        let is_second_hand = matches!(item, Item::Events { .. } | Item::Session { .. });
+        let (header, frame) = framed(item, &payload)?;
+        Ok(Some((ItemHeader { is_second_hand, ..header }, frame)))
     }
 
     fn header(&self, id: ItemId) -> &ItemHeader {

@@ -1,6 +1,7 @@
 //! What a bundle says of each thing in it. It holds no text, so a machine may keep it after the thing is forgotten.
 
-use segue_session::SessionName;
+use segue_session::{REDACTION_VERSION, SessionName};
+use segue_store::Versions;
 use segue_store::records::MemoryId;
 use serde::{Deserialize, Serialize};
 
@@ -18,36 +19,41 @@ impl EventsHash {
 #[serde(rename_all = "snake_case")]
 pub enum Item {
     /// A chunk: some events in a row, which lead from one hash to another.
-    Events {
-        session: SessionName,
-        before: EventsHash,
-        after: EventsHash,
-    },
+    Events { session: SessionName, before: EventsHash, after: EventsHash },
     /// All else that is known of a session once its events have this hash.
-    Session {
-        session: SessionName,
-        parent: Option<SessionName>,
-        events: EventsHash,
-        rank: Rank,
-    },
+    Session { session: SessionName, parent: Option<SessionName>, events: EventsHash, rank: Rank },
     /// Some events that only earlier versions of a session's transcript had.
     Superseded {
         session: SessionName,
-        /// Those of the events, and any that they had before they were redacted again.
+        /// Those of the events, as they were when they were sent.
         fingerprints: Vec<u64>,
     },
     /// All the revisions that its writer had of a memory, by their hashes.
-    Memory {
-        id: MemoryId,
-        revisions: Vec<u64>,
-    },
+    Memory { id: MemoryId, revisions: Vec<u64> },
     /// One thing that is so or not, such as that a project is in a workspace. The greatest version holds.
-    Fact {
-        key: u64,
-        version: FactVersion,
-    },
+    Fact { key: u64, version: FactVersion },
+    /// One forgetting of a session. Its payload says what the machine had seen of that.
+    Tombstone { session: SessionName, id: u64 },
+    /// That tombstone is no longer in force, since the session had gone on elsewhere.
+    Lifted { session: SessionName, id: u64 },
+    /// Some revisions of a memory were forgotten.
+    ForgottenRevisions { id: MemoryId, revisions: Vec<u64> },
+    /// A tombstone of format 1, which covers every copy of the session.
     Forgotten(SessionName),
+    /// The same for a memory.
     ForgottenMemory(MemoryId),
+}
+
+impl Item {
+    /// The session whose text is in its payload.
+    pub(crate) fn text_of(&self) -> Option<&SessionName> {
+        match self {
+            Self::Events { session, .. }
+            | Self::Session { session, .. }
+            | Self::Superseded { session, .. } => Some(session),
+            _ => None,
+        }
+    }
 }
 
 /// One state of a fact. Of two, the greater holds.
@@ -84,8 +90,15 @@ pub struct Rank {
     pub last_line: u32,
     /// The versions of the code that read it.
     pub versions: i64,
-    /// Its writer read it from a transcript.
+    /// Its writer had its transcript, and so could apply every rule of redaction.
     pub is_first_hand: bool,
     /// A hash of its events and its parse result.
     pub state: u64,
+}
+
+impl Rank {
+    /// Whether its state was read from a transcript, by today's rules of redaction.
+    pub(crate) fn is_fully_redacted(&self) -> bool {
+        self.is_first_hand && Versions::from_packed(self.versions).redaction >= REDACTION_VERSION
+    }
 }

@@ -20,8 +20,10 @@ mod spool;
 mod storage;
 
 pub use bundle::{BundleBuilder, BundleError, ItemHeader, decompress_frame, parse_bundle};
+pub(crate) use compaction::Cleanup;
 pub use contents::{
     ItemId, RemoteContents, RemoteFact, RemoteMemory, RemoteSession, RemoteSuperseded,
+    RemoteTombstone,
 };
 pub(crate) use error::Result;
 pub use error::SyncError;

@@ -7,8 +7,6 @@ use super::{Result, SyncError};
 
 pub(crate) enum Key {}
 
-pub(crate) enum UnsavedKey {}
-
 const NOT_BUILT: SyncError = SyncError::NotBuilt("encryption");
 
 impl Key {
@@ -16,8 +14,16 @@ impl Key {
         Err(NOT_BUILT)
     }
 
-    pub(crate) fn generate() -> Result<(Self, UnsavedKey)> {
+    pub(crate) fn generate(_path: &Path) -> Result<Self> {
         Err(NOT_BUILT)
+    }
+
+    pub(crate) fn file(&self) -> &Path {
+        match *self {}
+    }
+
+    pub(crate) fn save(&mut self) -> Result<bool> {
+        match *self {}
     }
 
     pub(crate) fn public(&self) -> &[u8] {
@@ -30,11 +36,5 @@ impl Key {
 
     pub(crate) fn open(&self, _sealed: &[u8], _name: &str) -> Result<Option<Vec<u8>>> {
         match *self {}
-    }
-}
-
-impl UnsavedKey {
-    pub(crate) fn save(self, _path: &Path) -> Result<()> {
-        match self {}
     }
 }

@@ -2,15 +2,15 @@
 
 use std::fmt;
 use std::fs::{self, DirBuilder};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use futures_util::TryStreamExt;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Location;
 use object_store::{ObjectStore, ObjectStoreExt};
-use segue_agents::Environment;
 use segue_config::Invocation;
-use segue_repo::resolve;
+use segue_repo::{Project, resolve};
 use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
@@ -23,9 +23,7 @@ const OWN_FOLDER: &str = "segue-sync";
 
 /// The storage that machines share. Its calls block.
 pub(crate) struct Remote {
-    address: String,
-    /// `None` for a bucket.
-    folder: Option<PathBuf>,
+    address: Address,
     objects: Box<dyn ObjectStore>,
     prefix: Location,
     runtime: Runtime,
@@ -39,61 +37,90 @@ pub(crate) struct RemoteFile {
     pub(crate) tag: String,
 }
 
-impl Remote {
-    /// The remote at `s3://bucket/prefix`, a `file://` address or a folder's path. Nothing is sent yet.
-    pub(crate) fn open(address: &str, invocation: &Invocation) -> Result<Self> {
+/// What an address names.
+enum Address {
+    /// With its links resolved.
+    Folder(PathBuf),
+    Bucket {
+        bucket: String,
+        prefix: Location,
+    },
+}
+
+impl Address {
+    fn parse(address: &str, invocation: &Invocation) -> Result<Self> {
         match address.trim().split_once("://") {
-            None => Self::in_folder(address, address, invocation),
+            None => Self::of_folder(address, address, invocation),
             Some((scheme, rest)) if scheme.eq_ignore_ascii_case("s3") => {
-                Self::in_bucket(address, rest, &invocation.environment)
+                let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+                match Location::parse(outside_own(Path::new(prefix)).to_string_lossy()) {
+                    Ok(prefix) if !bucket.is_empty() => {
+                        Ok(Self::Bucket { bucket: bucket.into(), prefix })
+                    }
+                    _ => Err(refused(address)),
+                }
             }
             Some((scheme, _)) if scheme.eq_ignore_ascii_case("file") => {
                 let url = Url::parse(address).map_err(|_| refused(address))?;
                 let path = url.to_file_path().map_err(|()| refused(address))?;
-                Self::in_folder(address, &path.to_string_lossy(), invocation)
+                Self::of_folder(address, &path.to_string_lossy(), invocation)
             }
             Some(_) => Err(refused(address)),
         }
     }
 
-    fn in_bucket(address: &str, path: &str, environment: &Environment) -> Result<Self> {
-        let (bucket, prefix) = path.split_once('/').unwrap_or((path, ""));
-        if bucket.is_empty() {
-            return Err(refused(address));
-        }
-        let prefix = outside_own(Path::new(prefix)).to_string_lossy();
-        let prefix = Location::parse(prefix).map_err(|_| refused(address))?;
-        Ok(Self {
-            address: format!("s3://{bucket}/{prefix}").trim_end_matches('/').to_owned(),
-            folder: None,
-            objects: open_bucket(bucket, environment)?,
-            prefix: prefix.join(OWN_FOLDER),
-            runtime: runtime(address)?,
-        })
-    }
-
-    fn in_folder(address: &str, path: &str, invocation: &Invocation) -> Result<Self> {
+    fn of_folder(address: &str, path: &str, invocation: &Invocation) -> Result<Self> {
         let folder = resolve(&invocation.path(Path::new(path)));
         // One letter before a colon is a drive, and more is a host.
         let is_host = path.split(['/', '\\']).next().is_some_and(|first| first.find(':') > Some(1));
         if path.trim().is_empty() || folder.is_file() || (is_host && !folder.exists()) {
             return Err(refused(address));
         }
-        if let Some(parent) = folder.parent()
-            && !parent.is_dir()
-        {
-            return Err(SyncError::NoFolder(parent.to_owned()));
+        Ok(Self::Folder(outside_own(&folder).to_owned()))
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder(folder) => folder.display().fmt(f),
+            Self::Bucket { bucket, prefix } => {
+                f.write_str(format!("s3://{bucket}/{prefix}").trim_end_matches('/'))
+            }
         }
-        let folder = outside_own(&folder).to_owned();
-        Ok(Self {
-            address: folder.to_string_lossy().into(),
-            prefix: Location::from_absolute_path(folder.join(OWN_FOLDER))
-                .map_err(|_| refused(address))?,
-            // A bundle that replaces others is on the disk before they are deleted.
-            objects: Box::new(LocalFileSystem::new().with_fsync(true)),
-            folder: Some(folder),
-            runtime: runtime(address)?,
-        })
+    }
+}
+
+impl Remote {
+    /// The remote at `s3://bucket/prefix`, a `file://` address or a folder's path. Nothing is sent yet.
+    pub(crate) fn open(typed: &str, invocation: &Invocation) -> Result<Self> {
+        let address = Address::parse(typed, invocation)?;
+        let (objects, prefix): (Box<dyn ObjectStore>, _) = match &address {
+            Address::Bucket { bucket, prefix } => {
+                (open_bucket(bucket, &invocation.environment)?, prefix.clone().join(OWN_FOLDER))
+            }
+            Address::Folder(folder) => {
+                require_fit(folder, invocation)?;
+                let prefix = Location::from_absolute_path(folder.join(OWN_FOLDER));
+                // A bundle that replaces others is on the disk before they are deleted.
+                let objects = LocalFileSystem::new().with_fsync(true);
+                (Box::new(objects), prefix.map_err(|_| refused(typed))?)
+            }
+        };
+        Ok(Self { address, objects, prefix, runtime: runtime(typed)? })
+    }
+
+    /// The one spelling of an address, as an open remote is printed.
+    pub(crate) fn address_of(typed: &str, invocation: &Invocation) -> Result<String> {
+        Ok(Address::parse(typed, invocation)?.to_string())
+    }
+
+    /// Whether a file, or the link that leads to it, is in the remote's folder.
+    pub(crate) fn holds(&self, file: &Path) -> bool {
+        let Address::Folder(folder) = &self.address else { return false };
+        let places = [resolve(file), resolve(file.parent().unwrap_or(file))];
+        let own = resolve(&folder.join(OWN_FOLDER));
+        places.iter().any(|place| place.starts_with(folder) || place.starts_with(&own))
     }
 
     /// All files below segue's own folder, in order of name.
@@ -126,16 +153,30 @@ impl Remote {
 
     /// Writes a file, and returns its tag.
     pub(crate) fn put(&self, name: &str, bytes: Vec<u8>) -> Result<String> {
-        if let Some(folder) = &self.folder {
-            let folder = folder.join(OWN_FOLDER);
-            let mut builder = DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            builder.recursive(true).create(&folder).map_err(SyncError::io(&folder))?;
+        let put = || {
+            let result =
+                self.runtime.block_on(self.objects.put(&self.location(name), bytes.into()))?;
+            Ok(unquoted(result.e_tag))
+        };
+        let Address::Folder(folder) = &self.address else { return put() };
+        let own = folder.join(OWN_FOLDER);
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        // It is not recursive, since the remote's own folder is gone if its drive has been unmounted.
+        match builder.create(&own) {
+            Err(cause) if cause.kind() != ErrorKind::AlreadyExists => {
+                return Err(SyncError::io(&own)(cause));
+            }
+            _ => {}
         }
-        Ok(unquoted(
-            self.runtime.block_on(self.objects.put(&self.location(name), bytes.into()))?.e_tag,
-        ))
+        put().inspect_err(|_| {
+            // Only an empty folder can be removed.
+            let file = own.join(name);
+            for made in file.ancestors().skip(1).take_while(|made| made != folder) {
+                let _ = fs::remove_dir(made);
+            }
+        })
     }
 
     pub(crate) fn delete(&self, name: &str) -> Result<()> {
@@ -148,7 +189,7 @@ impl Remote {
     /// Removes what killed writes have left in a folder: files like `name#1`, which no listing shows and no
     /// forgetting would reach.
     pub(crate) fn remove_unfinished_writes(&self, writer: &str) {
-        let Some(folder) = &self.folder else { return };
+        let Address::Folder(folder) = &self.address else { return };
         let Ok(files) = folder.join(OWN_FOLDER).join(writer).read_dir() else { return };
         for file in files.flatten() {
             if file.file_name().to_string_lossy().contains('#') {
@@ -169,13 +210,32 @@ impl Remote {
 
 impl fmt::Display for Remote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.address)
+        self.address.fmt(f)
     }
 }
 
 #[cfg(not(feature = "buckets"))]
-fn open_bucket(_bucket: &str, _environment: &Environment) -> Result<Box<dyn ObjectStore>> {
+fn open_bucket(
+    _bucket: &str,
+    _environment: &segue_agents::Environment,
+) -> Result<Box<dyn ObjectStore>> {
     Err(SyncError::NotBuilt("buckets"))
+}
+
+/// Fails unless a folder exists, and is outside the repository that this run is in. One that holds the whole home
+/// folder, as for dotfiles, is no reason to refuse.
+fn require_fit(folder: &Path, invocation: &Invocation) -> Result<()> {
+    if !folder.is_dir() {
+        return Err(SyncError::NoFolder(folder.to_owned()));
+    }
+    let project = Project::of(&invocation.cwd);
+    if project.is_repository()
+        && project.root != resolve(&invocation.environment.home)
+        && resolve(&folder.join(OWN_FOLDER)).starts_with(&project.root)
+    {
+        return Err(SyncError::InWorktree { folder: folder.to_owned(), root: project.root });
+    }
+    Ok(())
 }
 
 /// The path less a last part that is segue's own folder. Whoever names that means the remote that holds it.

@@ -36,9 +36,12 @@ impl<'a> ProjectFilter<'a> {
         Ok(Self { view, store, patterns, clones })
     }
 
+    /// A project that only may be a covered one is covered too.
     pub(super) fn covers(&self, checkout: &Checkout) -> bool {
-        self.patterns.cover_checkout(checkout)
-            || self.clones.iter().any(|clone| self.view.is_same_project(clone, checkout))
+        let stands_for_it = |clone: &Checkout| {
+            self.view.is_same_project(clone, checkout) || self.view.is_in_doubt(clone, checkout)
+        };
+        self.patterns.cover_checkout(checkout) || self.clones.iter().any(stands_for_it)
     }
 
     /// The sessions that began in a covered project or changed its files, with their parents and subagents.

@@ -6,7 +6,7 @@ use segue_history::Result;
 use segue_session::{Redacted, SessionName};
 use segue_store::records::{Memory, MemoryId, Revision, Status};
 
-use super::declined::Declined;
+use super::noted::Noted;
 use super::syncer::Syncer;
 use crate::remote::Item;
 
@@ -25,8 +25,10 @@ pub(super) fn outgoing(syncer: &Syncer<'_>) -> Result<Vec<Memory>> {
             || quoted(memory).is_some_and(|name| syncer.withheld.contains(name))
     };
     let mut outgoing = Vec::new();
-    for (id, hashes) in &syncer.store.revision_hashes()? {
-        if remote.has_revisions(id, hashes) || remote.forgotten_memories.contains_key(id) {
+    for (id, mut hashes) in syncer.store.revision_hashes()? {
+        let id = &id;
+        hashes.retain(|hash| !remote.is_forgotten(id, *hash));
+        if remote.has_revisions(id, &hashes) {
             continue;
         }
         let merged = syncer.store.revisions(id)?;
@@ -41,11 +43,10 @@ pub(super) fn outgoing(syncer: &Syncer<'_>) -> Result<Vec<Memory>> {
 /// Fetches the revisions that this machine lacks, but for those of excluded projects.
 pub(super) fn incoming(syncer: &mut Syncer<'_>) -> Result<Vec<IncomingMemory>> {
     let own = syncer.store.revision_hashes()?;
-    let forgotten = syncer.store.forgotten_memories()?;
-    let mut declined = Declined::memories(syncer)?;
+    let mut declined = Noted::declined_memories(syncer)?;
     let mut fetched = BTreeMap::<MemoryId, Vec<Revision>>::new();
     for (id, items) in &syncer.remote.memories {
-        if forgotten.contains(id) || declined.contains(id) {
+        if declined.contains(id) {
             continue;
         }
         let known = own.get(id).map_or(&[][..], Vec::as_slice);
@@ -54,7 +55,7 @@ pub(super) fn incoming(syncer: &mut Syncer<'_>) -> Result<Vec<IncomingMemory>> {
         {
             let mut revisions: Vec<Revision> =
                 syncer.exchange.read_json(item.id)?.unwrap_or_default();
-            revisions.retain(|revision| revision.memory.id == *id);
+            revisions.retain(|it| it.memory.id == *id && item.revisions.contains(&it.hash));
             if revisions.iter().any(|revision| syncer.excluded.covers(&revision.memory.project)) {
                 declined.insert(id);
             } else if !revisions.is_empty() {
@@ -74,25 +75,27 @@ pub(super) fn incoming(syncer: &mut Syncer<'_>) -> Result<Vec<IncomingMemory>> {
 
 /// Merges the revisions into the store. Returns how many memories are new or have changed.
 pub(super) fn take(syncer: &Syncer<'_>, incoming: &[IncomingMemory]) -> Result<usize> {
-    let forgotten = syncer.store.forgotten()?;
-    let quotes_forgotten =
-        |revision: &Revision| quoted(&revision.memory).is_some_and(|name| forgotten.contains(name));
+    // A machine forgets the quotations that it has of a session. Of the others, those stay that somebody has taken up.
+    let goes_with_session = |memory: &Memory| {
+        quoted(memory).is_some_and(|name| syncer.forgotten.contains(name)) && !memory.is_curated()
+    };
     syncer.store.revise(|memories| {
         let mut taken = 0;
         for IncomingMemory { id, revisions } in incoming {
-            if revisions.iter().any(quotes_forgotten) {
+            let displaced_before = memories.revisions(id)?.displaced();
+            memories.revive(id)?;
+            let Some(merged) = memories.merge(id, revisions.iter().cloned().map(Redacted::again))? else {
+                continue;
+            };
+            if merged.memory().as_ref().is_some_and(goes_with_session) {
                 memories.forget(id, syncer.view.invocation.now)?;
                 continue;
             }
-            let displaced_before = memories.revisions(id)?.displaced();
-            let Some(merged) = memories.merge(id, revisions.iter().cloned().map(Redacted::new))? else {
-                continue;
-            };
             taken += 1;
             // A wording that lost to another machine's becomes a memory of its own.
             for displaced in merged.displaced().into_iter().filter(|new| !displaced_before.contains(new)) {
                 let other = displaced.memory.id.clone();
-                memories.merge(&other, [Redacted::new(displaced)])?;
+                memories.merge(&other, [Redacted::again(displaced)])?;
                 if memories.get(&other)?.is_some_and(|other| other.status == Status::Proposed) {
                     syncer.warn(format!(
                         "{id} was reworded on two machines; the other wording is now {other}, for `segue memory review`"

@@ -3,35 +3,42 @@
 //! Each of those has a module, which compares this machine with the remote, takes what is better there and sends
 //! what is better here. This file puts those steps in order.
 
-mod declined;
+mod doubts;
 mod fact;
 mod filter;
 mod forgettings;
 mod memories;
+mod noted;
 mod report;
+mod scrub;
 mod sessions;
 mod settings;
 mod syncer;
+mod target;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+pub use doubts::link;
 use forgettings::ForgettingDiff;
 use memories::IncomingMemory;
 use report::leaving_projects;
-pub use report::{Exchanged, LeavingProject, SkippedBundle, Synced};
-use segue_config::Invocation;
+pub use report::{Doubt, Exchanged, LeavingProject, Linked, SkippedBundle, Synced};
 use segue_history::indexing::unless_busy;
 use segue_history::{Budget, History, Progress, Result, Selection, WRITER_TIMEOUT};
+use segue_session::SessionName;
+use segue_store::SessionSet;
 use segue_store::records::Memory;
 use sessions::SessionDiff;
 use settings::SettingDiff;
 use syncer::Syncer;
+pub use target::{SyncTarget, default_target};
 
-use crate::remote::{Exchange, Key, Remote, SyncError};
+use crate::remote::Cleanup;
 
 /// The arguments of `segue sync`.
 pub struct SyncRequest<'a> {
-    /// A folder or `s3://bucket/prefix`. This and the key default to those in the configuration.
+    /// A folder or `s3://bucket/prefix`. This and the key [have defaults](default_target).
     pub remote: Option<&'a str>,
     pub key: Option<&'a Path>,
     /// The key is to be made, and written to that file.
@@ -39,9 +46,24 @@ pub struct SyncRequest<'a> {
     pub dry_run: bool,
     /// The remote was emptied on purpose, and is to be filled again.
     pub was_emptied: bool,
-    /// Told what would happen before anything first goes to a remote, and says whether to go on.
-    pub consent: &'a dyn Fn(&Synced) -> bool,
+    /// Asked before anything first goes to a remote.
+    pub consent: &'a dyn Fn(&FirstPush<'_>) -> Consent,
     pub progress: &'a dyn Progress,
+}
+
+/// What the user is asked to agree to.
+pub struct FirstPush<'a> {
+    pub plan: &'a Synced,
+    /// The file of a key that the remote could be encrypted with. It is made if it does not exist.
+    pub offered_key: Option<&'a Path>,
+}
+
+/// The answer to a [`FirstPush`].
+#[derive(Clone, Copy, PartialEq)]
+pub enum Consent {
+    Refused,
+    Given,
+    GivenWithOfferedKey,
 }
 
 /// How this machine and the remote differ.
@@ -56,46 +78,31 @@ struct Differences<'a> {
 /// Archives all that is new, takes what the remote has better, and sends what this machine has better.
 pub fn sync(history: &History, request: &SyncRequest<'_>) -> Result<Synced> {
     let view = history.view();
-    let invocation = &view.invocation;
-    let config = &invocation.config;
-    let Some(address) = request.remote.or(config.sync.remote.as_deref()) else {
-        return Err(SyncError::NoRemote { config: config.path.clone() }.into());
-    };
-    let key_file = request.key.map(|path| invocation.path(path)).or(config.sync.key.clone());
+    view.invocation.config.require_understood()?;
+    let target = target::requested(view, request)?;
     history.with_store(|| {
         let store = history.store_to_write()?;
         store.redo_memories()?;
-        let remote = Remote::open(address, invocation)?;
-        let mut report = Synced {
-            remote: remote.to_string(),
-            machine: invocation.machine(),
-            encrypted: key_file.is_some(),
-            ..Synced::default()
-        };
-        let exchange = open_exchange(invocation, remote, key_file.as_deref(), request)?;
-
+        let exchange = target::open(view, &target, request)?;
         let budget = Budget { progress: request.progress, ..Budget::unlimited() };
         history.refresh(&Selection::All, &budget)?.require_stored()?;
         let local = view.inventory(&Selection::All)?;
         let mut syncer = Syncer::new(view, &store, &local, exchange, request.progress)?;
 
         let differences = compare(&mut syncer)?;
-        describe(&syncer, &differences, &mut report)?;
-        let needs_consent = syncer.exchange.is_new() && differences.sends_content();
-        if request.dry_run || needs_consent {
+        let mut report = describe(&syncer, &differences)?;
+        let is_first_push = !syncer.exchange.has_consent() && report.sent != Exchanged::default();
+        if request.dry_run || is_first_push {
             report.idle_patterns = syncer.left_out.idle_patterns(&local)?;
         }
-        if !request.dry_run && (!needs_consent || (request.consent)(&report)) {
-            take(&mut syncer, &differences, &mut report)?;
-            send(&mut syncer, &differences, &mut report)?;
-            if report.received.sessions > 0 {
-                let budget = segue_history::Budget {
-                    progress: request.progress,
-                    ..segue_history::Budget::unlimited()
-                };
-                history.index(&store, segue_store::SessionSet::All, &budget)?;
+        if !request.dry_run && (!is_first_push || ask(&mut syncer, request, &report)?) {
+            let has_arrivals = exchange_all(&mut syncer, &differences, &mut report)?;
+            if has_arrivals {
+                history.index(&store, SessionSet::All, &budget)?;
             }
             store.erase(WRITER_TIMEOUT).or_else(unless_busy)?;
+            target::remember(view, &syncer.exchange)?;
+            report.doubts = doubts::doubts(view, &store, report.received != Exchanged::default())?;
             report.done = true;
         }
         describe_traffic(&syncer, &mut report);
@@ -103,32 +110,7 @@ pub fn sync(history: &History, request: &SyncRequest<'_>) -> Result<Synced> {
     })
 }
 
-fn open_exchange(
-    invocation: &Invocation,
-    remote: Remote,
-    key_file: Option<&Path>,
-    request: &SyncRequest<'_>,
-) -> Result<Exchange> {
-    let caches = invocation.folders.store.join("sync");
-    let open = |key| Exchange::open(remote, key, &caches, request.was_emptied, request.progress);
-    let Some(path) = key_file else { return Ok(open(None)?) };
-    if !request.is_key_new {
-        return Ok(open(Some(Key::read(path)?))?);
-    }
-    if path.exists() {
-        return Err(SyncError::KeyExists(path.to_owned()).into());
-    }
-    // A new key's file is not written until the remote is known to take the key.
-    let (key, unsaved) = Key::generate()?;
-    let exchange = open(Some(key))?;
-    unsaved.save(path)?;
-    request.progress.announce(&format!(
-        "Wrote a key to {}. Copy it to your other machines, and keep a copy: without it the remote cannot be read.",
-        path.display()
-    ));
-    Ok(exchange)
-}
-
+/// Forgettings come first, since they decide what the others compare.
 fn compare<'a>(syncer: &mut Syncer<'a>) -> Result<Differences<'a>> {
     Ok(Differences {
         forgettings: forgettings::compare(syncer)?,
@@ -139,45 +121,107 @@ fn compare<'a>(syncer: &mut Syncer<'a>) -> Result<Differences<'a>> {
     })
 }
 
-impl Differences<'_> {
-    /// Whether anything but tombstones is to be sent.
-    fn sends_content(&self) -> bool {
-        !self.sessions.outgoing.is_empty()
-            || !self.outgoing_memories.is_empty()
-            || self.settings.outgoing > 0
-    }
-}
-
-/// Puts into the report what is about to be done.
-fn describe(syncer: &Syncer<'_>, differences: &Differences<'_>, report: &mut Synced) -> Result<()> {
+/// A report of what is about to be done.
+fn describe(syncer: &Syncer<'_>, differences: &Differences<'_>) -> Result<Synced> {
     let Differences { forgettings, sessions, incoming_memories, outgoing_memories, settings } =
         differences;
-    let is_no_subagent = |name: &&_| syncer.remote.sessions[*name].parent.is_none();
-    report.received = Exchanged {
-        sessions: sessions.incoming.iter().filter(is_no_subagent).count(),
-        memories: incoming_memories.len(),
-        settings: settings.incoming.len(),
-        forgettings: forgettings.incoming_sessions.len() + forgettings.incoming_memories.len(),
-    };
-    report.projects =
-        leaving_projects(&sessions.outgoing, outgoing_memories, &syncer.store.checkouts()?);
-    report.sent = Exchanged {
-        sessions: report.projects.iter().map(|project| project.sessions).sum(),
-        memories: outgoing_memories.len(),
-        settings: settings.outgoing,
-        forgettings: forgettings.outgoing.len(),
-    };
-    report.left_out = syncer.withheld.len();
-    report.forgotten = forgettings::losses(syncer, forgettings)?;
-    report.was_empty = syncer.exchange.was_empty;
-    Ok(())
+    let mut leaving = sessions.outgoing.clone();
+    if !syncer.exchange.has_consent() {
+        // These may have gone another way here.
+        leaving.extend(sessions.outranked.iter().filter(|stored| !stored.source.is_carried()));
+    }
+    let projects = leaving_projects(&leaving, outgoing_memories, &syncer.store.checkouts()?);
+    let lost_sessions =
+        forgettings.sessions.going.iter().filter(|name| syncer.local.get(name).is_some());
+    let kept_sessions = forgettings.sessions.kept.iter().filter(|name| !syncer.is_subagent(name));
+    Ok(Synced {
+        remote: syncer.exchange.address(),
+        machine: syncer.machine.name.clone(),
+        encrypted: syncer.exchange.key_file().is_some(),
+        received: Exchanged {
+            sessions: sessions.incoming.iter().filter(|name| !syncer.is_subagent(name)).count(),
+            memories: incoming_memories.len(),
+            settings: settings.incoming.len(),
+            forgettings: forgettings.incoming(),
+        },
+        sent: Exchanged {
+            sessions: projects.iter().map(|project| project.sessions).sum(),
+            memories: outgoing_memories.len(),
+            settings: settings.outgoing,
+            forgettings: forgettings::outgoing(syncer)?,
+        },
+        projects,
+        left_out: syncer.withheld.len(),
+        forgotten: names(lost_sessions, &forgettings.memories.lost),
+        kept: names(kept_sessions, &forgettings.memories.kept),
+        was_empty: syncer.exchange.was_empty,
+        ..Synced::default()
+    })
+}
+
+/// The names of some sessions and memories, in order.
+fn names<'a>(
+    sessions: impl Iterator<Item = &'a SessionName>,
+    memories: &[impl ToString],
+) -> Vec<String> {
+    let names = sessions.map(ToString::to_string).chain(memories.iter().map(ToString::to_string));
+    BTreeSet::from_iter(names).into_iter().collect()
+}
+
+/// Asks for consent to a first push, and returns whether it was given.
+fn ask(syncer: &mut Syncer<'_>, request: &SyncRequest<'_>, plan: &Synced) -> Result<bool> {
+    let offered_key = target::key_to_offer(syncer.view, &syncer.exchange);
+    let consent = (request.consent)(&FirstPush { plan, offered_key: offered_key.as_deref() });
+    match (consent, offered_key) {
+        (Consent::Refused, _) => return Ok(false),
+        (Consent::GivenWithOfferedKey, Some(path)) => target::encrypt(&mut syncer.exchange, &path)?,
+        _ => {}
+    }
+    syncer.exchange.give_consent();
+    Ok(true)
+}
+
+/// Takes and sends, and returns whether any session got new events here.
+fn exchange_all(
+    syncer: &mut Syncer<'_>,
+    differences: &Differences<'_>,
+    report: &mut Synced,
+) -> Result<bool> {
+    let Differences { forgettings, sessions, .. } = differences;
+    syncer.store.set_owner(&syncer.machine)?;
+    take(syncer, differences, report)?;
+    if syncer.exchange.has_consent() {
+        send(syncer, differences, report)?;
+    }
+
+    let merged = sessions::merge(syncer, sessions)?;
+    describe_divergence(syncer, sessions, &merged, report);
+    let changed = Vec::from_iter(sessions.incoming.iter().chain(&merged.enlarged));
+    sessions::exchange_superseded(syncer, sessions, &changed)?;
+
+    let mut unreadable = syncer.exchange.finish(&Cleanup {
+        forgotten: &forgettings.sessions.gone,
+        unmerged: &merged.unmerged,
+        scrub: scrub::scrub,
+    })?;
+    merged.compared.save(syncer.store)?;
+    if report.sent.forgettings > 0 {
+        unreadable.extend(syncer.exchange.unread());
+    }
+    for file in unreadable {
+        syncer.warn(format!(
+            "{file} could not be read, and may still hold what was forgotten or redacted"
+        ));
+    }
+    Ok(!changed.is_empty())
 }
 
 fn take(syncer: &mut Syncer<'_>, differences: &Differences<'_>, report: &mut Synced) -> Result<()> {
-    forgettings::forget_sessions(syncer, &differences.forgettings.incoming_sessions)?;
+    let forgettings = &differences.forgettings;
+    forgettings.memories.forget_revisions(syncer)?;
+    forgettings.sessions.apply(syncer)?;
     report.received.memories = memories::take(syncer, &differences.incoming_memories)?;
-    // Only now is it known which other wordings of a forgotten memory have been edited, and stay.
-    forgettings::forget_memories(syncer, &differences.forgettings.incoming_memories)?;
+    forgettings.memories.forget_whole(syncer)?;
     settings::take(syncer, &differences.settings.incoming)?;
     report.received.sessions = sessions::take(syncer, &differences.sessions)?;
     Ok(())
@@ -190,20 +234,34 @@ fn send(syncer: &mut Syncer<'_>, differences: &Differences<'_>, report: &mut Syn
     report.sent.memories = outgoing_memories.len();
     memories::send(syncer, &outgoing_memories)?;
     settings::send(syncer)?;
-
-    sessions::send(syncer, &differences.sessions.outgoing)?;
-    sessions::exchange_superseded(syncer, &differences.sessions.incoming)?;
-    let mut unreadable = syncer.exchange.finish()?;
-    if report.sent.forgettings > 0 {
-        unreadable.extend(syncer.exchange.unread());
-    }
-    for file in unreadable {
-        syncer.warn(format!("{file} could not be read, and may still hold what was forgotten"));
-    }
+    report.sent.sessions = sessions::send(syncer, &differences.sessions.outgoing)?;
     Ok(())
 }
 
+/// Counts and names the sessions that have gone on both here and elsewhere.
+fn describe_divergence(
+    syncer: &Syncer<'_>,
+    sessions: &SessionDiff<'_>,
+    merged: &sessions::Merged,
+    report: &mut Synced,
+) {
+    let is_conversation = |name: &&SessionName| !syncer.is_subagent(name);
+    let incoming = BTreeSet::from_iter(&sessions.incoming);
+    let enlarged = merged.enlarged.iter().filter(|name| !incoming.contains(name));
+    let enlarged = BTreeSet::from_iter(enlarged.filter(is_conversation));
+    let sent = BTreeSet::from_iter(merged.sent.iter().filter(is_conversation));
+    report.received.sessions += enlarged.len();
+    report.sent.sessions += sent.len();
+    for name in enlarged.union(&sent) {
+        let name = syncer.view.short_name(name);
+        syncer.warn(format!(
+            "{name} went on differently on another machine; `segue show {name} 1..` has both continuations"
+        ));
+    }
+}
+
 fn describe_traffic(syncer: &Syncer<'_>, report: &mut Synced) {
+    report.encrypted = syncer.exchange.key_file().is_some();
     report.bytes_sent = syncer.exchange.bytes_sent;
     report.bytes_received = syncer.exchange.bytes_received;
     for skipped in &syncer.exchange.skipped {

@@ -29,6 +29,10 @@ pub struct Synced {
     pub idle_patterns: Vec<String>,
     /// The sessions and memories that this machine had, and that another has forgotten.
     pub forgotten: Vec<String>,
+    /// Those that were forgotten on one machine and stay, because another had changed them.
+    pub kept: Vec<String>,
+    /// The projects that may be the same as one on another machine, and are kept apart until they are linked.
+    pub doubts: Vec<Doubt>,
     /// The remote held nothing before.
     pub was_empty: bool,
     /// Each is read once it is whole.
@@ -59,6 +63,30 @@ pub struct LeavingProject {
     pub name: String,
     pub sessions: usize,
     pub memories: usize,
+}
+
+/// Two repositories that have their first commit in common, as clones and projects from one template both do.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Doubt {
+    /// The folder on this machine.
+    pub project: String,
+    /// The folder on the other.
+    pub other: String,
+}
+
+/// The reply of `segue sync --link` and `--unlink`.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Linked {
+    /// The folder on this machine.
+    pub project: String,
+    /// The folder on the other.
+    pub other: String,
+    /// False if they are kept apart.
+    pub linked: bool,
+}
+
+impl Schema for Linked {
+    const NAME: &'static str = "segue.link/1";
 }
 
 /// A bundle that could not be read.

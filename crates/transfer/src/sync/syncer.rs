@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use segue_history::{Progress, Result, Sessions, View};
 use segue_repo::Checkout;
 use segue_session::SessionName;
-use segue_store::Store;
+use segue_store::{Machine, Store};
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -15,9 +15,10 @@ use crate::remote::{Exchange, RemoteContents};
 pub(super) struct Syncer<'a> {
     pub(super) view: &'a View,
     pub(super) store: &'a Store,
+    pub(super) machine: Machine,
     /// This machine's sessions, as they were before this sync took any.
     pub(super) local: &'a Sessions,
-    pub(super) exchange: Exchange,
+    pub(super) exchange: Exchange<'a>,
     /// The remote's items, as they were before this sync added any.
     pub(super) remote: RemoteContents,
     pub(super) progress: &'a dyn Progress,
@@ -27,6 +28,8 @@ pub(super) struct Syncer<'a> {
     pub(super) left_out: ProjectFilter<'a>,
     /// This machine's sessions that those two cover.
     pub(super) withheld: HashSet<SessionName>,
+    /// The sessions that are forgotten here or, once the forgettings are compared, will be after this sync.
+    pub(super) forgotten: HashSet<SessionName>,
     /// The answers of [`portable`](Self::portable), each of which takes a run of git.
     portable: HashMap<Checkout, Checkout>,
 }
@@ -36,7 +39,7 @@ impl<'a> Syncer<'a> {
         view: &'a View,
         store: &'a Store,
         local: &'a Sessions,
-        exchange: Exchange,
+        exchange: Exchange<'a>,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
         let config = &view.invocation.config;
@@ -47,6 +50,8 @@ impl<'a> Syncer<'a> {
         Ok(Self {
             view,
             store,
+            machine: view.machine(),
+            forgotten: store.forgotten()?,
             local,
             remote: exchange.contents(),
             exchange,
@@ -58,15 +63,27 @@ impl<'a> Syncer<'a> {
         })
     }
 
-    /// A checkout with the mark by which another machine knows it.
+    /// A checkout with the marks by which another machine knows it.
     pub(super) fn portable(&mut self, checkout: &Checkout) -> Checkout {
         let known = self.portable.entry(checkout.clone());
-        known.or_insert_with(|| checkout.clone().with_first_commit()).clone()
+        known.or_insert_with(|| checkout.clone().portable()).clone()
     }
 
     /// Whether nothing of this project may be sent.
     pub(super) fn withholds(&self, checkout: &Checkout) -> bool {
         self.excluded.covers(checkout) || self.left_out.covers(checkout)
+    }
+
+    /// Whether a session's events may be sent, and added to.
+    pub(super) fn may_exchange(&self, name: &SessionName) -> bool {
+        !self.withheld.contains(name)
+            && !self.forgotten.contains(name)
+            && self.local.get(name).is_none_or(|session| session.skip.is_none())
+    }
+
+    pub(super) fn is_subagent(&self, name: &SessionName) -> bool {
+        self.remote.sessions.get(name).is_some_and(|session| session.parent.is_some())
+            || self.local.get(name).is_some_and(|session| session.parent().is_some())
     }
 
     pub(super) fn warn(&self, warning: String) {
@@ -76,5 +93,9 @@ impl<'a> Syncer<'a> {
 
 /// A hash of a value's JSON, which is the same on every machine.
 pub(super) fn stable_hash(value: &impl Serialize) -> u64 {
-    xxh3_64(&serde_json::to_vec(value).expect("its keys are strings"))
+    xxh3_64(&to_json(value))
+}
+
+pub(super) fn to_json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("its keys are strings")
 }

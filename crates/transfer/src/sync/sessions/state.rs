@@ -21,7 +21,12 @@ pub(super) struct SyncState {
 }
 
 impl SyncState {
-    pub(super) fn new(stored: &StoredSession, events: EventsHash, parsed: &ParseResult) -> Self {
+    pub(super) fn new(
+        syncer: &Syncer<'_>,
+        stored: &StoredSession,
+        events: EventsHash,
+        parsed: &ParseResult,
+    ) -> Self {
         let source = &stored.source;
         let is_unpacked = source.is_carried() && source.machine.is_none();
         let rank = Rank {
@@ -29,7 +34,7 @@ impl SyncState {
             last_line: parsed.last_line.0,
             // A copy from a pack has had its paths moved, and gives way to the original.
             versions: if is_unpacked { 0 } else { source.versions.packed() },
-            is_first_hand: !source.is_carried(),
+            is_first_hand: is_first_hand(syncer, stored),
             state: stable_hash(&(events, wire::ParseResult::from(parsed.clone()))),
         };
         Self { events, rank, superseded: 0 }
@@ -42,10 +47,17 @@ impl SyncState {
         titles: &mut Titles,
     ) -> Result<Self> {
         let Archived { stored, parsed } = with_title(syncer, name, titles)?;
-        let state = Self::new(&stored, hash_events(syncer.store, &stored, |_| ())?, &parsed);
+        let state =
+            Self::new(syncer, &stored, hash_events(syncer.store, &stored, |_| ())?, &parsed);
         syncer.store.keep_mark(&stored, &state)?;
         Ok(state)
     }
+}
+
+/// Whether a session was read from a transcript that is still here.
+pub(super) fn is_first_hand(syncer: &Syncer<'_>, stored: &StoredSession) -> bool {
+    !stored.source.is_carried()
+        && syncer.local.get(&stored.name).is_some_and(|session| session.transcript.is_some())
 }
 
 /// An archived session, with any title that its agent keeps outside the transcript.

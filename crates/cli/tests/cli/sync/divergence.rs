@@ -1,0 +1,86 @@
+//! A session that goes on at two machines keeps both continuations.
+
+use serde_json::json;
+
+use super::Pair;
+use crate::world::{World, each};
+
+/// Begins a session on the laptop, syncs it, and goes on with it on both machines with these prompts.
+fn diverge(pair: &Pair, prompts: [&str; 2]) {
+    let story = pair.laptop.story(1, "shop").user("Feed the walrus.").agent("Fed.").save();
+    pair.settle();
+    let copy = pair.desk.take_copy(&story);
+    story.user(prompts[0]).agent("The dugong is fed.").save();
+    copy.ago(60).user(prompts[1]).agent("The narwhal is fed.").save();
+}
+
+fn assert_has_both(world: &World) {
+    for word in ["dugong", "narwhal"] {
+        assert_eq!(world.hits(&["--all", word]), ["1:4"], "{word}");
+        assert!(world.segue(&["show", "00000001", "1.."]).stdout.contains(word), "{word}");
+    }
+}
+
+#[test]
+fn both_continuations_reach_every_machine_in_either_order() {
+    for is_later_first in [true, false] {
+        let pair @ Pair { laptop, desk, .. } = &Pair::new();
+        diverge(pair, ["Feed one.", "Feed another."]);
+        let (first, second) = if is_later_first { (desk, laptop) } else { (laptop, desk) };
+        pair.sync(first);
+        assert!(pair.run(second, &[]).stderr.contains("went on differently on another machine"));
+        pair.sync(first);
+        let new = &World::new();
+        pair.sync(new);
+        for world in [laptop, desk, new] {
+            assert_has_both(world);
+            assert_eq!(world.texts("00000001"), new.texts("00000001"));
+            assert_eq!(pair.run(world, &[]).stdout, "Nothing is new.\n");
+        }
+        let live =
+            |world: &World| each(&world.json(&["search", "--all", "dugong"])["hits"], "live");
+        assert_eq!([laptop, desk, new].map(live), [json!([true]), json!([false]), json!([false])]);
+    }
+}
+
+#[test]
+fn a_continuation_that_lost_a_race_is_restored_without_its_machine() {
+    let pair = &Pair::new();
+    diverge(pair, ["Feed one.", "Feed another."]);
+    pair.sync_unseen_by_each_other();
+    let new = World::new();
+    pair.sync(&new);
+    assert_has_both(&new);
+}
+
+#[test]
+fn a_machine_with_the_start_of_a_transcript_gets_the_rest() {
+    let pair @ Pair { laptop, desk, .. } = &Pair::new();
+    let story = laptop.story(1, "shop").user("Feed the walrus.").agent("Fed.").save();
+    desk.take_copy(&story).user("Feed the narwhal.").agent("Fed.").save();
+    pair.sync(desk);
+    assert_eq!(pair.sync(laptop)["sent"]["sessions"], 0);
+    assert_eq!(laptop.hits(&["--all", "narwhal"]), ["1:3"]);
+}
+
+#[test]
+fn continuations_that_begin_with_the_same_words_are_kept_and_forgotten_together() {
+    let pair @ Pair { laptop, desk, .. } = &Pair::new();
+    diverge(pair, ["Go on."; 2]);
+    pair.settle();
+    [laptop, desk].into_iter().for_each(assert_has_both);
+    desk.json(&["forget", "00000001", "--yes"]);
+    pair.sync(desk);
+    pair.settle();
+    assert!(!pair.holds("is fed") && !laptop.store_holds("is fed") && !desk.store_holds("is fed"));
+}
+
+#[test]
+fn forgetting_one_continuation_does_not_erase_an_earlier_one_that_was_not_seen() {
+    let pair @ Pair { laptop, desk, .. } = &Pair::new();
+    diverge(pair, ["Feed one.", "Feed another."]);
+    desk.json(&["forget", "00000001", "--yes"]);
+    pair.sync(desk);
+    assert_eq!(pair.sync(laptop)["kept"].as_array().unwrap().len(), 1);
+    assert_eq!(laptop.hits(&["--all", "dugong"]), ["1:4"]);
+}
