@@ -25,7 +25,7 @@ pub(crate) struct Candidates {
     pub(crate) sessions: Vec<Session>,
     /// Those of them whose rows in the catalog do not say that they are archived.
     pub(crate) unarchived: HashSet<SessionName>,
-    /// The forgotten sessions that still have transcripts, if a project is selected. They are not among the others.
+    /// The forgotten sessions that still have transcripts, if a project or all are selected. They are not among the others.
     pub(crate) forgotten: Vec<Session>,
     pub(crate) outsiders: Option<Outsiders>,
     /// The catalog's numbers for the changes to the project's own transcripts.
@@ -96,8 +96,12 @@ impl View {
             self.discover(|discovery| Ok((discovery.best_copies(), discovery.unarchived())))?;
         let mut candidates = Candidates { unarchived, ..Candidates::default() };
         let forgotten = self.forgotten()?;
-        for found in found.into_iter().filter(|found| !forgotten.contains(&found.transcript.name)) {
+        for found in found {
             let name = found.transcript.name.clone();
+            if forgotten.contains(&name) {
+                candidates.forgotten.push(Session::new(name, Some(found), None));
+                continue;
+            }
             let stored = archived.remove(&name);
             candidates.sessions.push(Session::new(name, Some(found), stored));
         }

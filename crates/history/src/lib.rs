@@ -37,6 +37,7 @@ mod preview;
 mod project_links;
 pub mod projects;
 mod refresh;
+mod revival;
 mod scope;
 pub mod select;
 mod selection;

@@ -1,6 +1,6 @@
 //! Which machine this is, and noticing that the store has come from another.
 
-use segue_repo::birth;
+use segue_repo::{birth, resolve};
 use segue_session::hash;
 use segue_store::{Machine, Store};
 
@@ -10,7 +10,7 @@ impl View {
     /// This machine. Its id comes from the creation of the home folder, which no copy or restore repeats, and
     /// so is neither shared by namesakes nor carried along with the store.
     pub fn machine(&self) -> Machine {
-        let home = &self.invocation.environment.home;
+        let home = &resolve(&self.invocation.environment.home);
         Machine {
             id: hash(&(home.to_string_lossy(), birth(home))),
             name: self.invocation.machine(),

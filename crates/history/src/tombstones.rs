@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use segue_agents::read_header;
 use segue_repo::{Checkout, Relation};
 use segue_session::{LineRange, SessionName};
-use segue_store::{Archived, Result as StoreResult, Seen, SkipRecord, Store};
+use segue_store::{Archived, Maker, Result as StoreResult, Seen, SkipRecord, Store};
 
 use crate::{History, Result, Session, Sessions, Source, View};
 
@@ -55,7 +55,7 @@ impl History {
         for name in names {
             tombstones.push((name.clone(), self.view().seen_of(name, &store)?));
         }
-        store.add_tombstones(&tombstones)?;
+        store.add_tombstones(&tombstones, Maker::User)?;
         Ok(store.forget(names, self.invocation().now)?)
     }
 }
@@ -146,7 +146,7 @@ impl View {
     }
 
     /// A file's time alone does not show it, since a copy or a restore sets that too.
-    fn has_gone_on(&self, session: &Session, store: &Store) -> Result<bool> {
+    pub(crate) fn has_gone_on(&self, session: &Session, store: &Store) -> Result<bool> {
         let skips = store.skips(&session.name)?;
         let then = skips.iter().find(|skip| skip.context == SkipRecord::FORGOTTEN);
         if let Some((then, now)) = then.zip(session.file_metadata)

@@ -64,11 +64,10 @@ impl Checkout {
         (self.has_local_source() || then.has_local_source()) && self.has_commit(&then.first_commit)
     }
 
-    /// Whether two records are of one project by their marks alone, wherever that is.
+    /// Whether two records are of one repository or plain folder by their marks alone, on whichever machine that is.
     pub fn records_same(&self, other: &Checkout) -> bool {
         marks_match(self.git_birth, other.git_birth)
             || (self.root == other.root && self.folder_birth == other.folder_birth)
-            || (self.source.is_some() && self.source == other.source && !self.has_local_source())
     }
 
     /// For a repository that has left its path. Only its marks say what became of it.

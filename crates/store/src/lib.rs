@@ -85,6 +85,6 @@ pub use stored::{
     StoredSession, UNARCHIVED_REST,
 };
 pub use superseded::{Superseded, is_superseded};
-pub use tombstones::Tombstone;
+pub use tombstones::{Maker, Tombstone};
 pub use vectors::{Embedded, MemorySimilarity, MemoryVector, Space, VectorBlockKey, text_to_embed};
 pub use versions::Versions;

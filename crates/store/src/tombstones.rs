@@ -16,20 +16,30 @@ pub struct Tombstone {
     pub id: u64,
     /// What it covers. `None` once it is lifted, because the session had gone on elsewhere.
     pub seen: Option<Seen>,
+    /// The user forgot the session on this machine.
+    pub is_own: bool,
+}
+
+/// Who has a tombstone made on this machine.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Maker {
+    User,
+    /// It follows from another machine's.
+    Sync,
 }
 
 impl Store {
     /// Every tombstone, standing or lifted.
     pub fn tombstones(&self) -> Result<Vec<Tombstone>> {
-        self.rows("SELECT name, id, seen FROM tombstones", [], tombstone)
+        self.rows("SELECT name, id, seen, is_own FROM tombstones", [], tombstone)
     }
 
     /// Makes a tombstone for each session, which covers what was seen of it.
-    pub fn add_tombstones(&self, sessions: &[(SessionName, Seen)]) -> Result<()> {
+    pub fn add_tombstones(&self, sessions: &[(SessionName, Seen)], maker: Maker) -> Result<()> {
         self.write(|sql| {
-            let mut insert = sql.prepare("INSERT INTO tombstones VALUES (?, random(), ?)")?;
+            let mut insert = sql.prepare("INSERT INTO tombstones VALUES (?, random(), ?, ?)")?;
             for (name, seen) in sessions {
-                insert.execute((name.as_str(), to_json(seen)))?;
+                insert.execute((name.as_str(), to_json(seen), maker == Maker::User))?;
             }
             Ok(())
         })
@@ -38,12 +48,13 @@ impl Store {
     /// Stores tombstones that were made or lifted elsewhere.
     pub fn keep_tombstones(&self, tombstones: &[Tombstone]) -> Result<()> {
         self.write(|sql| {
-            let mut replace = sql.prepare("REPLACE INTO tombstones VALUES (?, ?, ?)")?;
-            for Tombstone { session, id, seen } in tombstones {
+            let mut replace = sql.prepare("REPLACE INTO tombstones VALUES (?, ?, ?, ?)")?;
+            for Tombstone { session, id, seen, is_own } in tombstones {
                 replace.execute((
                     session.as_str(),
                     id.cast_signed(),
                     seen.as_ref().map(to_json),
+                    is_own,
                 ))?;
             }
             Ok(())
@@ -72,5 +83,5 @@ fn tombstone(row: &Row<'_>) -> Result<Tombstone> {
         Some(json) => Some(serde_json::from_str(&json).map_err(Error::damaged)?),
         None => None,
     };
-    Ok(Tombstone { session: session_name(row)?, id: unsigned(row, 1)?, seen })
+    Ok(Tombstone { session: session_name(row)?, id: unsigned(row, 1)?, seen, is_own: row.get(3)? })
 }

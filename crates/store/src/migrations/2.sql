@@ -140,9 +140,10 @@ CREATE TABLE lost (
 -- Each time that a session was forgotten, on any machine. A name in `forgotten` with no row here is from
 -- format 1, and covers every copy of its session.
 CREATE TABLE tombstones (
-    name TEXT    NOT NULL,
-    id   INTEGER NOT NULL,
-    seen TEXT, -- JSON, or null once the session is found to have gone on elsewhere.
+    name   TEXT    NOT NULL,
+    id     INTEGER NOT NULL,
+    seen   TEXT,             -- JSON, or null once the session is found to have gone on elsewhere.
+    is_own INTEGER NOT NULL, -- The user forgot it on this machine.
     PRIMARY KEY (name, id)
 ) STRICT;
 

@@ -33,6 +33,8 @@ pub(crate) struct Exchange<'a> {
     /// Copies of bundles that other programs have made, or are making.
     strays: Vec<String>,
     pub(crate) was_empty: bool,
+    /// Text that must not stay has been taken off the remote.
+    pub(crate) has_purged: bool,
     pub(crate) skipped: Vec<Skipped>,
     pub(crate) bytes_sent: u64,
     pub(crate) bytes_received: u64,
@@ -73,6 +75,7 @@ impl<'a> Exchange<'a> {
             unsent: BundleBuilder::default(),
             strays: Vec::new(),
             was_empty: false,
+            has_purged: false,
             skipped: Vec::new(),
             bytes_sent: 0,
             bytes_received: 0,
@@ -190,6 +193,7 @@ impl<'a> Exchange<'a> {
         let contents = self.contents();
         for rewrite in plan_rewrites(&self.bundles, &contents, cleanup, &self.cache.writer) {
             if self.copy(&rewrite.kept, &contents, cleanup)? {
+                self.has_purged |= rewrite.is_urgent;
                 replaced.push(rewrite.name);
             } else if rewrite.is_urgent {
                 unreadable.push(self.remote.path_of(&rewrite.name));

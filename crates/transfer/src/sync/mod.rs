@@ -84,13 +84,14 @@ pub fn sync(history: &History, request: &SyncRequest<'_>) -> Result<Synced> {
         let store = history.store_to_write()?;
         store.redo_memories()?;
         let exchange = target::open(view, &target, request)?;
+        let continued = history.revive_continued(&store)?;
         let budget = Budget { progress: request.progress, ..Budget::unlimited() };
         history.refresh(&Selection::All, &budget)?.require_stored()?;
         let local = view.inventory(&Selection::All)?;
         let mut syncer = Syncer::new(view, &store, &local, exchange, request.progress)?;
 
         let differences = compare(&mut syncer)?;
-        let mut report = describe(&syncer, &differences)?;
+        let mut report = describe(&syncer, &differences, &continued)?;
         let is_first_push = !syncer.exchange.has_consent() && report.sent != Exchanged::default();
         if request.dry_run || is_first_push {
             report.idle_patterns = syncer.left_out.idle_patterns(&local)?;
@@ -121,8 +122,12 @@ fn compare<'a>(syncer: &mut Syncer<'a>) -> Result<Differences<'a>> {
     })
 }
 
-/// A report of what is about to be done.
-fn describe(syncer: &Syncer<'_>, differences: &Differences<'_>) -> Result<Synced> {
+/// A report of what is about to be done. The `continued` sessions have been revived already.
+fn describe(
+    syncer: &Syncer<'_>,
+    differences: &Differences<'_>,
+    continued: &[SessionName],
+) -> Result<Synced> {
     let Differences { forgettings, sessions, incoming_memories, outgoing_memories, settings } =
         differences;
     let mut leaving = sessions.outgoing.clone();
@@ -133,7 +138,8 @@ fn describe(syncer: &Syncer<'_>, differences: &Differences<'_>) -> Result<Synced
     let projects = leaving_projects(&leaving, outgoing_memories, &syncer.store.checkouts()?);
     let lost_sessions =
         forgettings.sessions.going.iter().filter(|name| syncer.local.get(name).is_some());
-    let kept_sessions = forgettings.sessions.kept.iter().filter(|name| !syncer.is_subagent(name));
+    let kept_sessions =
+        forgettings.sessions.kept.iter().chain(continued).filter(|name| !syncer.is_subagent(name));
     Ok(Synced {
         remote: syncer.exchange.address(),
         machine: syncer.machine.name.clone(),
@@ -205,7 +211,7 @@ fn exchange_all(
         scrub: scrub::scrub,
     })?;
     merged.compared.save(syncer.store)?;
-    if report.sent.forgettings > 0 {
+    if report.sent.forgettings > 0 || syncer.exchange.has_purged {
         unreadable.extend(syncer.exchange.unread());
     }
     for file in unreadable {

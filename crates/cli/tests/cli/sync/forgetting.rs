@@ -84,6 +84,29 @@ fn a_session_that_went_on_elsewhere_stays_until_it_is_forgotten_again() {
 }
 
 #[test]
+fn a_session_that_is_resumed_later_comes_back_unless_it_was_forgotten_on_its_own_machine() {
+    let pair @ Pair { laptop, desk, .. } = &Pair::new();
+    let stories =
+        [1, 2].map(|number| laptop.story(number, "shop").user("Begin.").agent("Begun.").save());
+    add_subagent(laptop, &stories[0], "Look at the otter.");
+    pair.settle();
+    desk.json(&["forget", "00000001", "--yes"]);
+    laptop.json(&["forget", "00000002", "--yes"]);
+    pair.settle();
+    assert!(!laptop.store_holds("Begin"));
+
+    for story in stories {
+        story.user("Feed the narwhal.").agent("Fed.").save();
+    }
+    assert_eq!(pair.sync(laptop)["kept"].as_array().unwrap().len(), 1);
+    pair.sync(desk);
+    for world in [laptop, desk] {
+        assert_eq!(world.hits(&["--all", "narwhal"]), ["1:3"]);
+        assert_eq!(world.hits(&["--all", "otter"]).len(), 1);
+    }
+}
+
+#[test]
 fn an_earlier_copy_goes_with_a_session_that_was_never_archived() {
     let pair @ Pair { laptop, desk, .. } = &Pair::new();
     let story = laptop.story(1, "shop").user("Feed the walrus.").agent("Fed.");

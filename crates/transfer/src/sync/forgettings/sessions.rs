@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use foldhash::{HashMap, HashSet};
 use segue_history::Result;
 use segue_session::{Event, SessionName};
-use segue_store::{Seen, Tombstone};
+use segue_store::{Maker, Seen, Tombstone};
 
 use crate::remote::Item;
 use crate::sync::sessions::read_events;
@@ -78,7 +78,7 @@ type Tombstones = HashMap<SessionName, BTreeMap<u64, Option<Seen>>>;
 
 fn merge_tombstones(syncer: &mut Syncer<'_>, diff: &mut SessionForgettings) -> Result<Tombstones> {
     let mut all = Tombstones::default();
-    for Tombstone { session, id, seen } in syncer.store.tombstones()? {
+    for Tombstone { session, id, seen, .. } in syncer.store.tombstones()? {
         all.entry(session).or_default().insert(id, seen);
     }
     for ((session, id), remote) in &syncer.remote.tombstones {
@@ -93,7 +93,7 @@ fn merge_tombstones(syncer: &mut Syncer<'_>, diff: &mut SessionForgettings) -> R
             Some(_) => continue,
         };
         all.entry(session.clone()).or_default().insert(*id, seen.clone());
-        diff.changed.push(Tombstone { session: session.clone(), id: *id, seen });
+        diff.changed.push(Tombstone { session: session.clone(), id: *id, seen, is_own: false });
     }
     Ok(all)
 }
@@ -198,7 +198,12 @@ impl SessionForgettings {
     }
 
     fn lift(&mut self, session: SessionName, ids: &[u64]) {
-        let lifted = ids.iter().map(|&id| Tombstone { session: session.clone(), id, seen: None });
+        let lifted = ids.iter().map(|&id| Tombstone {
+            session: session.clone(),
+            id,
+            seen: None,
+            is_own: false,
+        });
         self.changed.extend(lifted);
         self.kept.insert(session);
     }
@@ -207,7 +212,7 @@ impl SessionForgettings {
         let store = syncer.store;
         if !self.changed.is_empty() || !self.orphans.is_empty() {
             store.keep_tombstones(&self.changed)?;
-            store.add_tombstones(&self.orphans)?;
+            store.add_tombstones(&self.orphans, Maker::Sync)?;
         }
         if !self.revived.is_empty() {
             store.revive(&self.revived)?;
@@ -256,7 +261,7 @@ pub(super) fn unsent(syncer: &Syncer<'_>) -> Result<Unsent> {
     for name in own.chain(remote.tombstones.keys().map(|(name, _)| name)) {
         whole.remove(name);
     }
-    tombstones.retain(|Tombstone { session, id, seen }| {
+    tombstones.retain(|Tombstone { session, id, seen, .. }| {
         let sent = remote.tombstones.get(&(session.clone(), *id));
         sent.is_none_or(|sent| seen.is_none() && !sent.is_lifted)
     });
@@ -274,7 +279,7 @@ impl Unsent {
         for name in self.whole {
             syncer.exchange.add(Item::Forgotten(name), b"")?;
         }
-        for Tombstone { session, id, seen } in self.tombstones {
+        for Tombstone { session, id, seen, .. } in self.tombstones {
             match seen {
                 Some(seen) => syncer.exchange.add_json(Item::Tombstone { session, id }, &seen)?,
                 None => syncer.exchange.add(Item::Lifted { session, id }, b"")?,
