@@ -27,6 +27,8 @@ pub struct Launch {
     /// Where a person pastes the handoff if there is no such program.
     pub chat: Option<&'static str>,
     pub stdin: StdinRoute,
+    /// Makes plain text of whatever it would act on in a prompt. A handoff quotes output that anyone may have written.
+    pub escape: fn(&str) -> String,
     /// The route wherever standard input is not enough.
     pub file: FileRoute,
     /// How the handoff reaches its model, for the docs.
@@ -91,6 +93,7 @@ impl Launch {
             resume,
             chat: None,
             stdin: StdinRoute::None,
+            escape: str::to_owned,
             file: FileRoute::PLAIN,
             route: "The prompt names a private file, for the model to read.",
         }

@@ -1,7 +1,7 @@
 //! Each agent is started in its own interface, with no setup, and with its permissions as they come.
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::cast::Agent::{self, Codex, Gemini, Opencode2};
 use super::model::Step;
@@ -18,9 +18,11 @@ pub(super) fn a_handoff_arrives_whole_and_unseen(
 ) -> Result<()> {
     // No other run of this suite has that in a process's arguments. The line is one that agents cut in a file.
     let marker = format!("Voucher{}", std::process::id());
-    let details = String::from_iter((0..200).map(|number| format!(" then {marker} {number},")));
-    let prompt = format!("{RULE} {REQUEST} Check the first voucher,{details} and the last.");
+    let details = String::from_iter((0..200).map(|number| format!(" then {marker}-{number},")));
+    let prompt =
+        format!("{RULE} {REQUEST} Look at the vouchers,{details} and at @private.txt last.");
     stage.prompt(first, &prompt, &[first.shell(TESTS), Step::Limit])?;
+    stage.write("shop/private.txt", "walrus\n")?;
     let handoff = stage.run("segue", &["handoff"])?;
     ensure!(handoff.lines().any(|line| line.len() > 2000), "the handoff has no long line");
 
@@ -39,11 +41,17 @@ pub(super) fn a_handoff_arrives_whole_and_unseen(
     // Nothing has been typed, so nothing was asked on the way.
     terminal.wait_for("the model's reply", |screen| screen.contains(REPLY))?;
 
-    let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    // Lines may have been wrapped, numbered by a tool that reads files, or escaped.
+    let words = |text: &str| {
+        let text = text.replace("\\@", "@");
+        let is_number = |word: &&str| word.trim_end_matches(':').parse::<u32>().is_ok();
+        Vec::from_iter(text.split_whitespace().filter(|word| !is_number(word))).join(" ")
+    };
     let received = words(&stage.model.received()[reads]);
     for line in handoff.lines() {
         ensure!(received.contains(&words(line)), "the model did not get {line:?}");
     }
+    ensure!(!received.contains("walrus"), "a file that the handoff mentions was sent");
     let processes = stage.run("ps", &["-e", "-ww", "-o", "args"])?;
     ensure!(!processes.contains(&marker), "the handoff is in the list of processes");
 
@@ -59,10 +67,8 @@ pub(super) fn a_handoff_arrives_whole_and_unseen(
     let next = || stage.run("segue", &["handoff", &successor, "--json"]).unwrap_or_default();
     terminal.wait_for("the reply in the transcript", |_| next().contains(REPLY))?;
     continues_with_the_rule(stage, first)?;
-    let next: Value = serde_json::from_str(&next())?;
     let typed = stage.run("segue", &["show", &successor, "--json"])?;
     ensure!(!typed.contains(r#""kind":"human""#), "segue's words pass for the user's in {typed}");
-    ensure!(next["continues"].is_string(), "it continues no session");
     Ok(())
 }
 

@@ -251,7 +251,8 @@ fn its_shell_is_not_the_users(stage: &Stage, _: Agent, agent: Agent) -> Result<(
         Ok(serde_json::from_slice::<Value>(&remembered)?["author"].take())
     };
     stage.run("sh", &["-c", "segue remember 'Totals are gross.' --json > ../typed.json"])?;
-    let line = "segue remember 'Refunds are rounded down.' --json > ../run.json";
+    // Codex's is a login shell, which sets the PATH anew.
+    let line = "~/bin/segue remember 'Refunds are rounded down.' --json > ../run.json";
     stage.prompt(agent, "Keep that.", &[agent.shell(line), Step::Say("Done.")])?;
     let authors = [author("typed.json")?, author("run.json")?];
     ensure!(authors == ["user", "agent"], "the authors are {authors:?}");

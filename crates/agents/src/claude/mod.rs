@@ -43,10 +43,24 @@ pub(crate) static AGENT: Agent = Agent {
 
 const LAUNCH: Launch = Launch {
     stdin: StdinRoute::Prompt,
+    escape: without_mentions,
     file: FileRoute { mention: |path| format!("@\"{path}\""), ..FileRoute::PLAIN },
-    route: "The handoff is its standard input, and is in the first request. On Windows, going by its docs, it is an `@` mention of a private file.",
+    route: "The handoff is its standard input, and is in the first request, with a backslash before each `@word`, which would attach a file. On Windows, going by its docs, it is an `@` mention of a private file.",
     ..Launch::new(&["claude"], &[], &["--resume"])
 };
+
+/// The text with each `@` that begins a word escaped as in Markdown. It would send the file of that name to the model.
+fn without_mentions(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        let ends_word = |last: char| last.is_whitespace() || "\u{feff}。、？！".contains(last);
+        if character == '@' && escaped.chars().next_back().is_none_or(ends_word) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
 
 static FORMAT: Format = Format {
     locations: &[ANYWHERE],

@@ -20,6 +20,9 @@ const AFTER_FILES: &str = "--- End of content ---";
 const BEFORE_COMMAND: &str = "I ran the following shell command:\n```sh\n";
 const BEFORE_OUTPUT: &str = "\n```\n\nThis produced the following result:\n```\n";
 
+/// How the message begins that tells the model of a folder that was added to the workspace.
+const FOLDER_ADDED: &str = "- **Workspace Directories:**";
+
 /// The state of the reader of Gemini CLI's logs.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct GeminiReader {
@@ -149,6 +152,7 @@ impl GeminiReader {
         }
         if rest.is_empty()
             || rest.starts_with("<session_context>")
+            || rest.starts_with(FOLDER_ADDED)
             || rest.starts_with("System: Please continue")
         {
             return;

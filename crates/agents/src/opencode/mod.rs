@@ -8,7 +8,7 @@ mod wiring;
 
 use std::path::PathBuf;
 
-use crate::{Agent, Environment, FileRoute, Launch, StdinRoute};
+use crate::{Agent, Environment, FileRoute, Launch, StdinRoute, TextLimits};
 
 pub(crate) static AGENT: Agent = Agent {
     title: "opencode",
@@ -32,9 +32,10 @@ const LAUNCH: Launch = Launch {
     file: FileRoute {
         // It asks before it reads outside the project, but not where it keeps long outputs of its tools.
         readable_folder: Some(|environment| data(environment).join("tool-output")),
+        limits: Some(TextLimits { lines: 2000, line_bytes: 2000 }),
         ..FileRoute::PLAIN
     },
-    route: "In 1.x the handoff is its standard input, and is in the first request. In 2.x the prompt names a private file in `~/.local/share/opencode/tool-output`, which the model reads unasked.",
+    route: "In 1.x the handoff is its standard input, and is in the first request. In 2.x the prompt names a private file in `~/.local/share/opencode/tool-output`, which the model reads unasked. Lines of over 2,000 bytes are wrapped in it.",
     ..Launch::new(&["opencode"], &["--prompt"], &["--session"])
 };
 

@@ -17,6 +17,7 @@ mod generic;
 mod goals;
 mod kiro;
 mod language_server;
+mod launches;
 mod long_commands;
 mod moves;
 mod opencode;

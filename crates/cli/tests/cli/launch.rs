@@ -121,6 +121,14 @@ fn the_printed_command_does_the_same_and_until_then_nothing_is_written() {
 }
 
 #[test]
+fn a_quoted_mention_does_not_have_claude_code_attach_a_file() {
+    let relay = Relay::with(&["claude"]);
+    relay.world.story(1, "my shop").user("Mail dev@example.com about @.env").limit().save();
+    relay.handoff(&["--to", "claude", "--run"]);
+    assert!(relay.stdin().contains("Mail dev@example.com about \\@.env"), "{}", relay.stdin());
+}
+
+#[test]
 fn the_arguments_in_json_hold_the_handoff() {
     let relay = Relay::with(&["codex"]);
     let handoff: Value =

@@ -28,15 +28,15 @@ pub fn command_for(view: &View, request: &LaunchRequest<'_>) -> Result<Command> 
     // Windows has no `/dev/tty` to take the keys from instead.
     match launch.stdin {
         StdinRoute::Prompt if cfg!(unix) => {
-            command.args(extra).stdin(input(&whole_prompt(reply))?);
+            command.args(extra).stdin(input(launch, &whole_prompt(reply))?);
         }
         StdinRoute::Subcommand(name) if extra.iter().any(|word| word == name) => {
             command.args(arguments_with_prompt(launch, extra.to_vec(), "-".into()));
-            command.stdin(input(&whole_prompt(reply))?);
+            command.stdin(input(launch, &whole_prompt(reply))?);
         }
         StdinRoute::SomeVersions if cfg!(unix) => {
             point_to_file(view, request, launch, &mut command)?;
-            command.stdin(input(&reply.handoff.markdown)?);
+            command.stdin(input(launch, &reply.handoff.markdown)?);
         }
         _ => point_to_file(view, request, launch, &mut command)?,
     }
@@ -44,10 +44,10 @@ pub fn command_for(view: &View, request: &LaunchRequest<'_>) -> Result<Command> 
 }
 
 /// A text as standard input. Its file has no name, and goes when the program ends.
-fn input(text: &str) -> Result<File> {
+fn input(launch: &Launch, text: &str) -> Result<File> {
     let write = || -> io::Result<File> {
         let mut file = tempfile::tempfile()?;
-        file.write_all(text.as_bytes())?;
+        file.write_all((launch.escape)(text).as_bytes())?;
         file.rewind()?;
         Ok(file)
     };
