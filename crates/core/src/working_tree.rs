@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use segue_handoff::{ChangedPath, Digest, FileState, Repository, WorkingTree};
 use segue_history::activity::{LAST_CALL, modified};
-use segue_repo::{Checkout, GitError, Layout, Project, RecentCommits, Status, resolve};
+use segue_repo::{
+    Checkout, GitError, Layout, Project, RecentCommits, Status, area_of_work, resolve,
+};
 use segue_session::Header;
 
 /// How many of a session's files [`has_moved_on`] looks at.
@@ -33,10 +35,8 @@ pub(crate) fn inspect(
     let Some(project) = worktree_to_check(cwd, last, digest) else {
         return unchecked(why_no_worktree(last));
     };
-    // A repository of the whole home folder, such as one of dotfiles, has much that is no part of this work.
-    let area =
-        if resolve(home).starts_with(&project.root) { resolve(last) } else { project.root.clone() };
-    match compare(&project, &area, cwd, header, digest) {
+    let area = area_of_work(&project.root, last, home);
+    match compare(&project, area.as_deref(), cwd, header, digest) {
         Ok(repository) => WorkingTree::Checked(repository),
         Err(error) => unchecked(&error.to_string()),
     }
@@ -89,7 +89,7 @@ struct SessionFile<'a> {
 /// Of the files that the session did not change, only those in `area` count.
 fn compare(
     project: &Project,
-    area: &Path,
+    area: Option<&Path>,
     cwd: &Path,
     header: &Header,
     digest: &Digest<'_>,
@@ -121,7 +121,9 @@ fn compare(
         repository.commits_since.extend(later);
         repository.commits_complete &= part.commits_complete;
     }
-    repository.other_dirty.retain(|path| project.root.join(path).starts_with(area));
+    repository
+        .other_dirty
+        .retain(|path| area.is_some_and(|area| project.root.join(path).starts_with(area)));
     repository.other_dirty.sort();
     let is_newer = |path: &String| is_after(modified(&project.root.join(path)), ended);
     repository.others_changed_since = repository.other_dirty.iter().any(is_newer);

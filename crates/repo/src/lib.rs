@@ -13,6 +13,7 @@
 //! This crate is a part of the `segue` binary and offers no API of its own.
 
 mod adoption;
+mod area;
 mod checkout;
 mod config;
 mod files;
@@ -30,6 +31,7 @@ mod repository;
 mod status;
 
 pub use adoption::{Adopter, PrintedCommit};
+pub use area::area_of_work;
 pub use checkout::{Checkout, birth};
 pub use files::{earlier_names, file_at, files, files_with, ignored_by_rule, renamed, tracked};
 pub use git::GitError;

@@ -70,18 +70,6 @@ impl FileSelection {
     }
 }
 
-/// The folder whose tracked changes belong to work that was done in `folder`.
-///
-/// That is the whole worktree, unless it spans the home folder, as one of dotfiles does. It then holds much
-/// that is not one project, so only the work's own folder counts, and the home folder is none.
-pub(super) fn area_of(invocation: &Invocation, root: &Path, folder: &Path) -> Option<String> {
-    let home = resolve(&invocation.environment.home);
-    if !home.starts_with(root) {
-        return Some(String::new());
-    }
-    if home.starts_with(folder) { None } else { relative(root, folder) }
-}
-
 /// The paths that the user gave, each of which must have a dirty file at or under it.
 ///
 /// One is taken from the current folder, or else from the worktree's top, as a pack's report names it.
@@ -108,7 +96,8 @@ fn resolve_folder(path: &Path) -> PathBuf {
     }
 }
 
-fn relative(root: &Path, path: &Path) -> Option<String> {
+/// A path from the top of the worktree, if it lies in that.
+pub(super) fn relative(root: &Path, path: &Path) -> Option<String> {
     paths::inside(&root.to_string_lossy(), &path.to_string_lossy())
 }
 

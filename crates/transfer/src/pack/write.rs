@@ -9,7 +9,7 @@ use segue_history::links::{Linked, follow_link};
 use segue_history::names::named_in_document;
 use segue_history::subagents::subagents_of;
 use segue_history::{Error, Result, Selection, Source, View};
-use segue_repo::{Checkout, Project, resolve};
+use segue_repo::{Checkout, Project, area_of_work, resolve};
 use segue_session::{LineRange, Redacted, Schema, SessionName, paths};
 use serde::Serialize;
 use tempfile::NamedTempFile;
@@ -17,7 +17,7 @@ use tempfile::NamedTempFile;
 use super::changes::{CarriedFile, UncommittedChanges, is_pack, uncommitted_changes};
 use super::error::PackError;
 use super::format::{PackManifest, PackWriter};
-use super::selection::{FileSelection, LeftOut, area_of, asked_paths};
+use super::selection::{FileSelection, LeftOut, asked_paths, relative};
 use super::touched::{edited, made_by_commands};
 
 /// A piece of work to be packed.
@@ -144,7 +144,8 @@ fn changes_of(
     let selection = FileSelection {
         touched,
         asked: asked_paths(invocation, root, &status, work.include)?,
-        area: area_of(invocation, root, folder),
+        area: area_of_work(root, folder, &invocation.environment.home)
+            .and_then(|area| relative(root, &area)),
     };
     Ok(uncommitted_changes(invocation, root, &status, &selection)?)
 }

@@ -69,6 +69,7 @@ fn work_in_the_home_folder_itself_takes_only_what_it_touched() {
     let packed = world.json(&["pack", "00000002", "--out", "home.pack"]);
     assert_eq!(each(&packed["files"], "path"), json!([".vimrc"]));
     assert_eq!(left_out(&packed, "unrelated"), json!([".bashrc", "blog/index.md"]));
+    assert!(!text_of(&world, "home.pack").contains("00000001"));
 }
 
 #[test]
