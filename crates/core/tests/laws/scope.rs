@@ -208,7 +208,8 @@ impl Scene {
                 let transcript = &self.vault[pick(number)];
                 let pack = self.world.home.join("work.pack");
                 self.world.store = "other";
-                let packed = segue_core::pack(&self.world.person("vault"), &transcript.id, &pack);
+                let packed =
+                    segue_core::pack(&self.world.person("vault"), &transcript.id, &[], &pack);
                 self.world.store = "store";
                 if packed.is_ok() && std::fs::remove_file(&transcript.path).is_ok() {
                     segue_core::unpack(&in_vault, &pack).ok();
