@@ -163,7 +163,11 @@ impl<'a> Model<'a> {
     fn change(&mut self, machine: usize, memory: &Value) {
         let id = memory["id"].as_str().unwrap();
         if memory["pinned"] == false && self.random.bool() {
-            self.homes[machine].json(&["memory", "pin", id]);
+            // The same change at the same instant is one revision, whichever machines make it.
+            let now = format!("2026-12-25T09:00:0{machine}Z");
+            let pin =
+                self.homes[machine].segue_with(&[("SEGUE_NOW", &now)], &["memory", "pin", id]);
+            assert_eq!(pin.code, 0, "{}", pin.stderr);
             self.pinned.insert(id.into());
             self.pinned_words.insert(memory["text"].as_str().unwrap().into());
         } else {
