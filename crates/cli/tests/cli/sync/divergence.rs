@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::Pair;
-use crate::world::{World, each};
+use crate::formats::with_store_of_format_1;
+use crate::world::{World, each, project_file};
 
 /// Begins a session on the laptop, syncs it, and goes on with it on both machines with these prompts.
 fn diverge(pair: &Pair, prompts: [&str; 2]) {
@@ -83,4 +84,19 @@ fn forgetting_one_continuation_does_not_erase_an_earlier_one_that_was_not_seen()
     pair.sync(desk);
     assert_eq!(pair.sync(laptop)["kept"].as_array().unwrap().len(), 1);
     assert_eq!(laptop.hits(&["--all", "dugong"]), ["1:4"]);
+}
+
+#[test]
+fn a_newer_reading_of_the_same_transcripts_is_no_other_continuation() {
+    let [reader, keeper, new] = [World::captured(), with_store_of_format_1(), World::new()];
+    new.copy(&project_file("crates/cli/tests/fixtures/remotes/1"), "remote");
+    let remote = new.home.join("remote");
+    let sync = |world: &World| world.segue(&["sync", remote.to_str().unwrap(), "--yes"]);
+    for world in [&keeper, &reader, &new, &keeper, &reader, &new] {
+        let output = sync(world);
+        assert!(output.code == 0 && !output.stderr.contains("went on"), "{}", output.stderr);
+    }
+    for world in [&keeper, &reader, &new] {
+        assert_eq!(sync(world).stdout, "Nothing is new.\n");
+    }
 }

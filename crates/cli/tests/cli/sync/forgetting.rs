@@ -3,11 +3,12 @@
 use std::fs;
 
 use serde_json::json;
+use tempfile::TempDir;
 
 use super::Pair;
 use crate::formats::with_store_of_format_1;
 use crate::story::Story;
-use crate::world::{World, project_file};
+use crate::world::{World, each, project_file};
 
 #[test]
 fn pruning_on_a_stale_machine_spares_a_memory_that_was_reopened_and_pinned() {
@@ -163,6 +164,23 @@ fn a_tombstone_of_format_1_covers_every_copy() {
         }
         assert!(sync(&other, &remote)["forgotten"].to_string().contains("codex:11111111"));
         assert!(other.segue(&["show", "codex:11111111"]).stderr.contains("was forgotten"));
+    }
+}
+
+#[test]
+fn a_newer_reading_of_the_same_transcripts_is_no_unseen_work() {
+    let (keeper, reader, remote) =
+        (with_store_of_format_1(), World::captured(), TempDir::new().unwrap());
+    let sessions = each(&keeper.json(&["list", "--all"])["sessions"], "session");
+    for session in sessions.as_array().unwrap() {
+        keeper.json(&["forget", session.as_str().unwrap(), "--yes"]);
+    }
+    for world in [&keeper, &reader] {
+        assert_eq!(
+            world.json(&["sync", remote.path().to_str().unwrap(), "--yes"])["kept"],
+            json!([])
+        );
+        assert_eq!(world.json(&["list", "--all"])["sessions"], json!([]));
     }
 }
 
