@@ -39,7 +39,7 @@ pub use marks::{BRIEF, HANDOFF, HANDOFF_NOTICE, HANDOFF_REQUEST, Marks, REMINDER
 pub use name::{Line, LineRange, LineRangeError, SessionName};
 pub use parsed::{Diagnostics, FileMetadata, ParseResult};
 pub use pattern::Prefiltered;
-pub use redact::{Patterns, REDACTED, REDACTION_VERSION, redact};
+pub use redact::{Patterns, REDACTED, REDACTION_VERSION, Secret, redact, secrets_in};
 pub use redacted::{Redact, Redacted};
 pub use schema::{Schema, Tagged};
 pub use sink::Sink;

@@ -1,28 +1,43 @@
-//! Removes secrets from text, by known patterns and by what stands around them.
+//! Finds secrets in text, and removes them.
 //!
-//! Entropy is not used: it misses keys with plain bodies, and eats hashes and identifiers.
+//! There are three kinds of evidence. A token may have a vendor's [format](formats). A value may be
+//! [labelled](labels) with a credential's [name](names), and then its [shape] decides. Or it may
+//! stand where some program or file expects a password, which [patterns] describe.
+//!
+//! Randomness alone is no evidence, since hashes and ids have it too.
 
+mod formats;
+mod labels;
+mod manifests;
+mod names;
 mod patterns;
+mod prefilter;
+#[cfg(test)]
+mod samples;
+mod shape;
+mod tables;
+mod tokens;
 mod values;
+#[rustfmt::skip]
+mod vocabulary;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use patterns::{PATTERNS, SecretPattern, VALUE};
+use labels::Labels;
+use patterns::{PATTERNS, PRIVATE_KEY};
+use prefilter::Cue;
 use regex_automata::meta::Regex;
-use regex_automata::util::captures::Captures;
 use regex_automata::util::syntax;
 
 /// The placeholder for a secret.
 pub const REDACTED: &str = "[REDACTED]";
 
-/// The version of the patterns. Raise it whenever more is redacted, so that the archive is redacted
-/// again.
+/// The version of the patterns. Raise it whenever they change, so that the archive is redacted again.
 pub const REDACTION_VERSION: u16 = 2;
+
+/// The kind of a line that only goes on with the secret on the line before it.
+const CONTINUATION: &str = "continuation";
 
 /// Which patterns are applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,70 +47,119 @@ pub enum Patterns {
     Certain,
 }
 
+/// A secret within a text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Secret {
+    /// What it seems to be, such as "GitHub token" or "password".
+    pub kind: &'static str,
+    pub range: Range<usize>,
+    /// Its own shape gives it away, whatever stands around it.
+    pub is_certain: bool,
+}
+
 /// The text with each secret replaced by [`REDACTED`].
 pub fn redact(text: &str) -> Cow<'_, str> {
     redact_by(Patterns::All, text)
 }
 
+/// The secrets that [`redact`] removes, in order. Of one that is wrapped, this gives the first line.
+pub fn secrets_in(text: &str) -> Vec<Secret> {
+    let mut secrets = find(Patterns::All, text);
+    secrets.retain(|secret| secret.kind != CONTINUATION);
+    secrets
+}
+
 pub(crate) fn redact_by(patterns: Patterns, text: &str) -> Cow<'_, str> {
-    let is_bulk = REDACTED_BYTES.load(Relaxed) > MAX_NFA_BYTES
-        || REDACTED_BYTES.fetch_add(text.len(), Relaxed) + text.len() > MAX_NFA_BYTES;
-    let (prefilter, owners) = if is_bulk { &*DFA_PREFILTER } else { &*NFA_PREFILTER };
-    let mut secrets: Vec<Range<usize>> = Vec::new();
-    // How far each pattern has been searched for.
-    let mut searched = [0; PATTERNS.len()];
-    for literal in prefilter.find_overlapping_iter(text) {
-        let index = owners[literal.pattern()];
-        let is_applied = patterns == Patterns::All || index < patterns::CERTAIN;
-        if !is_applied || literal.start() < searched[index] {
-            continue;
-        }
-        let pattern = &PATTERNS[index];
-        let part = if pattern.spans_lines { 0..text.len() } else { line_at(text, literal.start()) };
-        searched[index] = part.end;
-        let found = COMPILED[index]
-            .get_or_init(|| compile(pattern))
-            .captures_iter(text[part.clone()].as_bytes());
-        let rest = &text[part.start..];
-        let found = found.filter_map(|captures| secret_in(pattern, rest, &captures));
-        secrets.extend(found.map(|secret| part.start + secret.start..part.start + secret.end));
-    }
+    let secrets = find(patterns, text);
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }
-    secrets.sort_unstable_by_key(|secret| secret.start);
     let mut kept = String::with_capacity(text.len());
     let mut done = 0;
-    for secret in secrets {
-        if secret.start >= done {
-            kept.push_str(&text[done..secret.start]);
-            kept.push_str(REDACTED);
-        }
-        done = done.max(secret.end);
+    for Secret { range, .. } in secrets {
+        kept.extend([&text[done..range.start], REDACTED]);
+        done = range.end;
     }
     Cow::Owned(kept + &text[done..])
 }
 
-/// How much text a run redacts with the NFA. Up to here, building the DFA would take longer than it
-/// saves.
-const MAX_NFA_BYTES: usize = 128 << 10;
+/// The secrets in order, none overlapping another.
+fn find(patterns: Patterns, text: &str) -> Vec<Secret> {
+    let is_all = patterns == Patterns::All;
+    let mut found = tokens::find(text);
+    let mut labels = Labels::new(text);
+    let mut has_manifest = false;
+    // How far each pattern has been searched for.
+    let mut searched = [0; PATTERNS.len()];
+    prefilter::for_each_cue(text, |cue, literal| match cue {
+        Cue::Pattern(index) => {
+            if literal.start >= searched[index] && (is_all || PATTERNS[index].is_certain) {
+                searched[index] = patterns::search(index, text, literal.start, &mut found);
+            }
+        }
+        _ if !is_all => {}
+        Cue::PartOfName => labels.look_around(literal.start, &mut found),
+        Cue::Translation(sense) => labels.look_after(literal, sense, &mut found),
+        Cue::Manifest => has_manifest = true,
+    });
+    if has_manifest {
+        found.extend(manifests::find(text));
+    }
+    found.retain(|secret| is_all || secret.is_certain);
+    with_continuations(patterns, text, merged(found))
+}
 
-static REDACTED_BYTES: AtomicUsize = AtomicUsize::new(0);
-static NFA_PREFILTER: LazyLock<(AhoCorasick, Vec<usize>)> =
-    LazyLock::new(|| prefilter(AhoCorasickKind::NoncontiguousNFA));
-static DFA_PREFILTER: LazyLock<(AhoCorasick, Vec<usize>)> =
-    LazyLock::new(|| prefilter(AhoCorasickKind::DFA));
+/// Joins the secrets that overlap. The kind is that of one that is certain, if there is one.
+fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
+    secrets.sort_by_key(|secret| secret.range.start);
+    secrets.dedup_by(|next, kept| {
+        let overlaps = next.range.start < kept.range.end;
+        if overlaps {
+            kept.range.end = kept.range.end.max(next.range.end);
+            if next.is_certain && !kept.is_certain {
+                (kept.kind, kept.is_certain) = (next.kind, true);
+            }
+        }
+        overlaps
+    });
+    secrets
+}
 
-/// An automaton for every pattern's prefilter literals, and for each literal the index of its
-/// pattern.
-fn prefilter(kind: AhoCorasickKind) -> (AhoCorasick, Vec<usize>) {
-    let patterns = PATTERNS.iter().enumerate();
-    let (literals, owners): (Vec<&str>, _) = patterns
-        .flat_map(|(index, pattern)| pattern.literals.iter().map(move |literal| (*literal, index)))
-        .unzip();
-    let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(kind)).prefilter(false).dense_depth(1);
-    (builder.build(literals).expect("literals are constants"), owners)
+/// Adds the lines onto which long secrets were wrapped. Each is replaced by itself, so that the text
+/// keeps its lines.
+fn with_continuations(patterns: Patterns, text: &str, secrets: Vec<Secret>) -> Vec<Secret> {
+    const SHORTEST_WRAPPED: usize = 20;
+    let mut all = Vec::with_capacity(secrets.len());
+    let mut secrets = secrets.into_iter().peekable();
+    while let Some(secret) = secrets.next() {
+        let may_be_wrapped = secret.kind == PRIVATE_KEY
+            || (patterns == Patterns::All && secret.range.len() >= SHORTEST_WRAPPED);
+        let mut rest = &text[secret.range.end..];
+        let next = secrets.peek().map_or(text.len(), |next| next.range.start);
+        all.push(secret);
+        while may_be_wrapped
+            && let Some(line) = values::continuation(rest)
+            && let range = range_in(text, line)
+            && range.end <= next
+        {
+            rest = &text[range.end..];
+            all.push(Secret { kind: CONTINUATION, range, is_certain: false });
+        }
+    }
+    all
+}
+
+impl Secret {
+    /// A `value` that is a slice of `text`, and is taken for a secret because of what stands around it.
+    fn in_context(kind: &'static str, text: &str, value: &str) -> Self {
+        Self { kind, range: range_in(text, value), is_certain: false }
+    }
+}
+
+/// Where a slice of a text lies in it.
+fn range_in(text: &str, slice: &str) -> Range<usize> {
+    let start = slice.as_ptr().addr() - text.as_ptr().addr();
+    start..start + slice.len()
 }
 
 fn line_at(text: &str, at: usize) -> Range<usize> {
@@ -103,87 +167,12 @@ fn line_at(text: &str, at: usize) -> Range<usize> {
     start..text[at..].find('\n').map_or(text.len(), |length| at + length)
 }
 
-static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; PATTERNS.len()];
-
-fn compile(pattern: &SecretPattern) -> Regex {
-    // As Unicode patterns these take a hundred times longer to compile, and with the engine's own
-    // prefilter, which ours has made needless for a single line, twice as long.
+/// Compiles a pattern that works on bytes. As a Unicode pattern it would take a hundred times longer,
+/// and with the engine's own prefilter, which only a long haystack needs, twice as long.
+fn compile(pattern: &str, has_prefilter: bool) -> Regex {
     Regex::builder()
         .syntax(syntax::Config::new().unicode(false).utf8(false))
-        .configure(Regex::config().utf8_empty(false).auto_prefilter(pattern.spans_lines))
-        .build(&pattern.regex.replace("VALUE", VALUE))
+        .configure(Regex::config().utf8_empty(false).auto_prefilter(has_prefilter))
+        .build(pattern)
         .expect("each pattern is tested on its samples")
-}
-
-fn secret_in(pattern: &SecretPattern, text: &str, captures: &Captures) -> Option<Range<usize>> {
-    let whole = captures.get_match()?;
-    let secret = captures.iter().flatten().last()?;
-    let value = text.get(secret.range())?;
-    let before = text.get(whole.start()..secret.start)?;
-    let after = &text[secret.end..];
-    if value.starts_with(REDACTED) || !(pattern.is_secret)(before, value, after) {
-        return None;
-    }
-    Some(secret.range())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_pattern_catches_its_samples() {
-        for pattern in PATTERNS {
-            for (text, secret) in pattern.samples {
-                let own = compile(pattern)
-                    .captures_iter(text.as_bytes())
-                    .next()
-                    .and_then(|c| secret_in(pattern, text, &c));
-                assert!(own.is_some_and(|range| text[range].contains(secret)), "{text}");
-                let redacted = redact(text);
-                assert!(!redacted.contains(secret), "{redacted}");
-                assert_eq!(redact(&redacted), redacted);
-                let among = redact(&format!("a key\n{text}\n\n{text}")).into_owned();
-                assert!(!among.contains(secret), "{among}");
-            }
-        }
-    }
-
-    #[test]
-    fn a_value_is_taken_whole() {
-        assert_eq!(redact("PASSWORD=abc,def;ghi make"), "PASSWORD=[REDACTED] make");
-    }
-
-    #[test]
-    fn only_the_secret_goes() {
-        assert_eq!(
-            redact("psql postgres://app:pw@db/shop -c x"),
-            "psql postgres://app:[REDACTED]@db/shop -c x"
-        );
-        assert_eq!(redact("API_KEY=\"größe\" make"), "API_KEY=\"[REDACTED]\" make");
-    }
-
-    #[test]
-    fn identifiers_hashes_paths_and_code_survive() {
-        for text in [
-            "commit 98f9e8324b17cb4b06b79272775f8ed02ec071e5 in 019eecb9-cc3a-73c2-814a-dd4f8ced7545",
-            "src/auth/token_store/refresh_token.rs:12:5 and task-management-dashboard-component",
-            "fn login(password: String, token: &str) -> Option<Token>",
-            "let token = next_token; const apiKey = process.env.API_KEY;",
-            "password = get_password(user)\nif token == other {",
-            "self.password = password\n",
-            "export GITHUB_TOKEN=$(gh auth token) API_KEY=${API_KEY} PWD=/home/dev/shop",
-            "--- PASS: TestRefresh (0.00s)\nmax_tokens: 4096",
-            "Token::Word and SyntaxError: Unexpected token: identifier",
-            "git@github.com:acme/shop.git ssh://git@example.com:22/shop http://localhost:3000/@acme",
-            "docker login --password-stdin; mkdir -p a/b; mysql -u root -p shop",
-            "GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp/key.json",
-            "the password is stored in the keychain; Authorization: Bearer $TOKEN",
-            "pip install sk-learn npm_config_registry hf_hub_download",
-            "src/token:12:5 pass=12 fail=0 FOREIGN_KEY=user_id TOKEN_URL=https://example.com MAX_TOKENS=9",
-            "password = sha256(pw)\nunexpected token: \"}\"\nconnect(user=name, password=password)",
-        ] {
-            assert_eq!(redact(text), text);
-        }
-    }
 }
