@@ -75,5 +75,5 @@ impl Proposal {
 }
 
 fn kept(plan: &str) -> String {
-    text::clean(&text::shortened(plan, MAX_PLAN_BYTES))
+    text::shortened(&text::clean(plan), MAX_PLAN_BYTES)
 }

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use segue_session::text::{self, clean};
 use segue_session::{
     BRIEF, Branch, CallId, Event, HANDOFF, HANDOFF_REQUEST, Header, InheritedTitle, Kind, Line,
-    Liveness, Notice, Progress, SessionName, Sink, Title, pattern,
+    Liveness, Notice, Progress, Redacted, SessionName, Sink, Title, pattern,
 };
 
 use crate::facts::{Facts, Message};
@@ -31,12 +31,13 @@ pub fn title_of(text: &str) -> Option<String> {
     if Citations::in_text(text).is_some() {
         return None;
     }
-    let text = clean(text::head(text.trim(), SOURCE_BYTES));
+    let text = clean(text);
+    let text = text::head(text.trim(), SOURCE_BYTES);
     if [HANDOFF.opening, BRIEF.opening, HANDOFF_REQUEST].iter().any(|own| text.starts_with(own)) {
         return None;
     }
-    let typed = pasted::typed(&text).join("\n");
-    let plain = without_markup(if typed.is_empty() { &text } else { &typed });
+    let typed = pasted::typed(text).join("\n");
+    let plain = without_markup(if typed.is_empty() { text } else { &typed });
     let title = text::shortened(&plain, MAX_TITLE_BYTES);
     if subjects(&title).is_empty() { None } else { Some(title) }
 }
@@ -66,6 +67,7 @@ impl Sink for TitleFinder {
             }
             self.fetching = Some(*id);
         }
+        let event = Redacted::new(event).into_inner();
         self.requests += usize::from(Progress::of(&event) == Some(Progress::Requested));
         let names_work = event.kind == Kind::Notice(Notice::ApprovedPlan)
             || (matches!(event.kind, Kind::Human { .. }) && is_substantive(&event.text));

@@ -66,7 +66,7 @@ fn run(command: &mut Command, timeout: Duration) -> io::Result<String> {
         )
     })?;
     if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
+        let said = segue_session::text::clean(&String::from_utf8_lossy(&output.stderr));
         return Err(io::Error::other(format!(
             "it failed: {}",
             segue_session::text::head(said.lines().next().unwrap_or_default(), 200)

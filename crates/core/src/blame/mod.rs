@@ -18,7 +18,7 @@ use segue_history::subagents::facts_with_subagents;
 use segue_history::{
     Budget, History, NO_TITLE, Result, Selection, Session, Sessions, Titles, View,
 };
-use segue_session::text::{clean, clean_output, head, shortened};
+use segue_session::text::{clean, clean_output, shortened};
 use segue_store::StoredSession;
 
 use self::evidence::Evidence;
@@ -168,7 +168,7 @@ fn by_request(mut changes: Vec<BlamedChange>, facts: &Facts) -> Vec<BlamedChange
             session: request.session.map(str::to_owned),
             line: request.line,
             // It is redacted before it is shortened, so that no half of a secret is left.
-            text: shortened(&clean(head(request.text, 10 * MAX_REQUEST_BYTES)), MAX_REQUEST_BYTES),
+            text: shortened(&clean(request.text), MAX_REQUEST_BYTES),
         });
         kept.push(BlamedChange { request, ..change });
     }

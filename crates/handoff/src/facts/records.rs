@@ -39,7 +39,7 @@ pub(crate) struct Output {
     pub(crate) returned: Returned,
 }
 
-/// One of the last few calls. Its texts are cut before they are redacted, so only their starts may be quoted.
+/// One of the last few calls. Only the starts of its texts are kept.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LastCall {
     pub(crate) id: CallId,

@@ -21,53 +21,45 @@ impl Fold {
         focus: Option<&str>,
         mut read: impl FnMut(&mut dyn Sink) -> Result<T, E>,
     ) -> Result<(Self, T), E> {
-        let mut direct = Direct(Self::new(focus));
-        direct.0.records.shortcuts.defers_reports = true;
-        let mut returned = read(&mut direct)?;
-        let Direct(mut fold) = direct;
+        let mut fold = Self::new(focus);
+        let mut returned = read(&mut Direct { fold: &mut fold, takes_shortcuts: true })?;
         let lacks_calls =
             fold.records.shortcuts.has_skipped_call && fold.facts.last_calls.len() < MAX_LAST_CALLS;
         if lacks_calls || fold.records.lacks_outputs(&fold.facts) {
             fold = Self::new(focus);
-            returned = read(&mut fold)?;
-        } else {
-            fold.records.shortcuts = records::Shortcuts::default();
-            records::cut_reports(&mut fold.facts);
+            returned = fold.read_on(read)?;
         }
-        fold.redact_messages(0);
+        fold.records.shortcuts = records::Shortcuts::default();
         Ok((fold, returned))
     }
 
     /// Goes on from the archived events with those of a transcript, which are not redacted yet.
     pub fn read_on<T>(&mut self, read: impl FnOnce(&mut dyn Sink) -> T) -> T {
-        let archived = self.facts.messages.len();
-        let returned = read(self);
-        self.redact_messages(archived);
-        returned
-    }
-
-    /// What is quoted of a message depends on its length and words, so it has to be as the archive has it.
-    /// Only the messages that were kept are looked at, which are a small part of a long transcript.
-    fn redact_messages(&mut self, first: usize) {
-        for message in self.facts.messages.iter_mut().skip(first) {
-            message.text = Redacted::new(std::mem::take(&mut message.text)).into_inner();
-        }
+        read(&mut Direct { fold: self, takes_shortcuts: false })
     }
 }
 
-/// A fold that skips work while the end is far off.
-struct Direct(Fold);
+/// Gives a fold the events of a transcript as the archive would have them. Each is redacted whole,
+/// since a fold splits and cuts texts, and a piece may lack what shows it to be a secret.
+struct Direct<'a> {
+    fold: &'a mut Fold,
+    /// The fold may skip work while the end is far off.
+    takes_shortcuts: bool,
+}
 
-impl Sink for Direct {
-    fn event(&mut self, event: Event<'_>) -> ControlFlow<()> {
-        self.0.event(event)
+impl Sink for Direct<'_> {
+    fn event(&mut self, mut event: Event<'_>) -> ControlFlow<()> {
+        if !self.wants_text(&event.kind) {
+            event.text = "".into();
+        }
+        self.fold.event(Redacted::new(event).into_inner())
     }
 
     fn wants_text(&self, kind: &Kind) -> bool {
-        self.0.wants_text(kind)
+        self.fold.wants_text(kind)
     }
 
     fn bytes_left(&mut self, bytes: u64) {
-        self.0.records.shortcuts.is_far = bytes > CLOSING_BYTES;
+        self.fold.records.shortcuts.is_far = self.takes_shortcuts && bytes > CLOSING_BYTES;
     }
 }

@@ -7,8 +7,7 @@ use crate::facts::{CallText, Facts, LastCall, Returned};
 
 pub(super) const MAX_LAST_CALLS: usize = 12;
 
-/// The ceiling for an edit's arguments and a lookup's result. They are cut before they are redacted,
-/// so this is several times what a handoff quotes of them, and no secret that the cut splits is shown.
+/// The ceiling for an edit's arguments and a lookup's result.
 const MAX_TEXT_BYTES: usize = 16 << 10;
 
 pub(super) fn wants_result(id: CallId, facts: &Facts) -> bool {

@@ -35,6 +35,8 @@ pub const DIGEST_VERSION: u16 = 5;
 const MAX_TODO_LISTS: usize = 64;
 
 /// A [`Sink`] that collects a session's [`Facts`] in one pass, in bounded memory.
+///
+/// It splits and cuts texts, so its events must be redacted already. [`read`](Self::read) sees to that.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Fold {
     pub(crate) facts: Facts,

@@ -18,11 +18,7 @@ const MAX_OUTPUTS: usize = 3;
 /// The longest document or report that is kept whole. Of a longer one, the two ends are kept.
 const MAX_TEXT_BYTES: usize = 32 << 10;
 
-/// The ceiling for a report whose cut is put off.
-const MAX_DEFERRED_BYTES: usize = 4 * MAX_TEXT_BYTES;
-
-/// The ceiling for an output. It is cut before it is redacted, so each end is several times what a
-/// handoff quotes of it, and no secret that the cut splits is shown.
+/// The ceiling for an output.
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
 
 /// How much is kept of a command, or of a subagent's task.
@@ -48,8 +44,6 @@ pub(super) struct Shortcuts {
     pub(super) is_far: bool,
     pub(super) has_skipped_call: bool,
     has_skipped_output: bool,
-    /// Most reports are dropped for later ones, so they wait for [`cut_reports`] to be redacted and cut.
-    pub(super) defers_reports: bool,
 }
 
 /// What a call's result will be kept as.
@@ -185,28 +179,16 @@ impl Records {
             None => {
                 if let Some(delegation) = facts.delegations.iter_mut().rfind(|known| known.id == id)
                 {
-                    let ceiling = if self.shortcuts.defers_reports {
-                        MAX_DEFERRED_BYTES
-                    } else {
-                        MAX_TEXT_BYTES
-                    };
-                    delegation.report = Some(returned(within(&event.text, ceiling)));
+                    delegation.report = Some(returned(kept_of(&event.text)));
                 }
             }
         }
     }
 }
 
-/// Makes the cuts that [`Shortcuts::defers_reports`] put off.
-pub(super) fn cut_reports(facts: &mut Facts) {
-    for report in facts.delegations.iter_mut().filter_map(|delegation| delegation.report.as_mut()) {
-        report.text = within(&report.text, MAX_TEXT_BYTES);
-    }
-}
-
 /// Keeps the event's text as that file's, unless a much fuller copy is known.
 pub(super) fn keep_document(path: &str, event: &Event<'_>, facts: &mut Facts) {
-    let text = within(&event.text, MAX_TEXT_BYTES);
+    let text = kept_of(&event.text);
     let is_fuller =
         |known: &Document| Document::is_at(&known.path, path) && known.text.len() > 2 * text.len();
     if text.is_empty() || facts.documents.iter().any(is_fuller) {
@@ -258,13 +240,9 @@ fn keep_reverts(position: &Position, line: &str, facts: &mut Facts) {
     }
 }
 
-/// The text, cut to the ceiling. It is redacted before a cut, since half of a secret no longer
-/// matches its pattern.
-fn within(whole: &str, ceiling: usize) -> String {
-    if whole.len() <= ceiling {
-        return whole.trim_end().to_owned();
-    }
-    text::both_ends(text::clean(whole).trim_end(), ceiling)
+/// What is kept of a document or a report.
+fn kept_of(whole: &str) -> String {
+    text::both_ends(whole.trim_end(), MAX_TEXT_BYTES)
 }
 
 /// Adds an item, and drops the oldest if there are then too many.

@@ -1,26 +1,14 @@
 //! Finds the rules and withdrawals in one of the user's messages.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use segue_session::{Line, redact};
+use segue_session::Line;
 
 use crate::facts::Statement;
 use crate::language::rules::{self, Lead, Setting, list_at, quotations};
 use crate::language::{pasted, sentences, withdrawals};
 
 pub(super) fn find(text: &str, line: Line) -> Vec<Statement> {
-    let found = statements(text, line);
-    // A secret may run across the end of a sentence. Most messages have no rule, and are spared the search.
-    if !found.is_empty()
-        && let Cow::Owned(redacted) = redact(text)
-    {
-        return statements(&redacted, line);
-    }
-    found
-}
-
-fn statements(text: &str, line: Line) -> Vec<Statement> {
     let typed: Vec<&str> =
         pasted::outside_elements(text).into_iter().flat_map(pasted::typed).collect();
     let setting = Setting::of(&typed);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use segue_session::{pattern, prefiltered, redact, text};
+use segue_session::{pattern, prefiltered, text};
 
 /// How much of each end of an output is searched. Tools put their first error at the start and
 /// their summary at the end.
@@ -12,24 +12,13 @@ pub(crate) const ENDS: usize = 4 << 10;
 /// anywhere in it.
 pub(crate) const THOROUGH: usize = 512 << 10;
 
-/// How much of a line is kept. It is generous, so that a secret is still whole when the line is
-/// redacted.
+/// How much of a line is kept.
 const MAX_LINE_BYTES: usize = 600;
 
 const MAX_FAILING_TESTS: usize = 32;
 
 /// The part of an output that is worth searching, without its colours.
 pub(crate) fn searchable(output: &str, each_end: usize) -> Cow<'_, str> {
-    // One line of a private key, picked as the error, could not be told for one later.
-    if memchr::memmem::find(output.as_bytes(), b"PRIVATE KEY").is_some()
-        && let Cow::Owned(redacted) = redact(output)
-    {
-        return ends(&redacted, each_end).into_owned().into();
-    }
-    ends(output, each_end)
-}
-
-fn ends(output: &str, each_end: usize) -> Cow<'_, str> {
     if output.len() <= 2 * each_end {
         return text::printable(output);
     }

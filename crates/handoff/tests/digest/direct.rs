@@ -26,7 +26,7 @@ fn passes(events: &[(Kind, String)], far: usize) -> usize {
     };
     let mut plain = Fold::new(None);
     let mut passes = 0;
-    feed(events, far, &mut plain);
+    plain.read_on(|sink| feed(events, far, sink));
     let Ok((direct, ())) = Fold::read(None, |sink| {
         passes += 1;
         feed(events, far, sink);

@@ -69,10 +69,8 @@ fn handoff_with(steps: &[Step], budget: usize, focus: Option<&str>) -> Handoff {
     for (line, step) in (1..).map(Line).zip(steps.iter().cloned()) {
         let mut push = |kind: Kind, text: String| {
             let text = if fold.wants_text(&kind) { text } else { String::new() };
-            assert!(
-                fold.event(Event { line, time: None, actor: Actor::Main, kind, text: text.into() })
-                    .is_continue()
-            );
+            let event = Event { line, time: None, actor: Actor::Main, kind, text: text.into() };
+            assert!(fold.read_on(|sink| sink.event(event)).is_continue());
         };
         match step {
             Step::Event(kind, text) => push(kind, text),

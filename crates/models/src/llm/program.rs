@@ -72,6 +72,7 @@ impl Program {
     pub(super) fn failed(&self, said: &str) -> Error {
         let hint =
             format!("Check that `{}` is up to date, signed in and within its limits.", self.name);
+        let said = segue_session::text::clean(said);
         Error::new(
             format!("{} failed: {}", self.name, segue_session::text::tail(said.trim(), 300)),
             hint,
