@@ -92,6 +92,7 @@ pub fn scan(history: &History, request: &ScanRequest<'_>) -> Result<Scan> {
             &budget,
         )?;
         // An upgrade, or a `forget` that was killed, leaves something to erase.
+        store.redo_memories().or_else(unless_busy)?;
         store.erase(WRITER_TIMEOUT).or_else(unless_busy)?;
 
         let embedded = if request.embed {

@@ -9,7 +9,7 @@ use std::ops::{ControlFlow, Range};
 use foldhash::HashSet;
 use rusqlite::Transaction;
 use segue_search::{DocumentMetadata, Extent};
-use segue_session::{Event, Line, LineRange, Redacted, covers};
+use segue_session::{Event, Line, LineRange, REDACTED, Redacted, covers};
 
 use crate::batch::{Base, Follows};
 use crate::block::{Area, Block, BlockWriter, PackedBlock, TextHash};
@@ -201,7 +201,13 @@ impl<'a> Sieve<'a> {
     }
 
     fn offer(&mut self, event: Event<'_>) -> Result<()> {
-        let event = Redacted::again(event);
+        if self.generation.covers(&event)? {
+            return Ok(());
+        }
+        // An older reader may have worded a line otherwise, and left in it the secret that it is now
+        // known to have.
+        let has_secret = self.generation.on_line(event.line)?.any(|text| text.contains(REDACTED));
+        let event = if has_secret { Redacted::new(event) } else { Redacted::again(event) };
         if !self.generation.covers(&event)? && self.fingerprints.insert(fingerprint(&event)) {
             self.last_line = self.last_line.max(event.line);
             self.writer.push(&event);
@@ -253,10 +259,14 @@ impl<'a> LineLookup<'a> {
         if event.text.is_empty() {
             return Ok(true);
         }
-        self.load(event.line)?;
-        let start = self.texts.partition_point(|(line, _)| *line < event.line);
-        let mut on_line = self.texts[start..].iter().take_while(|(line, _)| *line == event.line);
-        Ok(on_line.any(|(_, text)| covers(text, &event.text)))
+        Ok(self.on_line(event.line)?.any(|text| covers(text, &event.text)))
+    }
+
+    fn on_line(&mut self, line: Line) -> Result<impl Iterator<Item = &str>> {
+        self.load(line)?;
+        let start = self.texts.partition_point(|(own, _)| *own < line);
+        let texts = self.texts[start..].iter().take_while(move |(own, _)| *own == line);
+        Ok(texts.map(|(_, text)| text.as_str()))
     }
 
     fn load(&mut self, line: Line) -> Result<()> {

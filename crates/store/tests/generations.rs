@@ -113,9 +113,9 @@ fn turns_that_only_move_to_other_lines_are_stored_and_indexed_once() {
 #[test]
 fn superseded_events_are_redacted_with_each_generation() {
     let world = World::new();
-    world.publish(&["Use PASSWORD=hunter22 here.", "Try API_KEY=hunter33 there."]);
+    world.publish(&["Use PASSWORD=hunter22 here.", "Try pg://me:hunter33@db there."]);
     world.publish(&["Use PASSWORD=[REDACTED] here."]);
-    assert_eq!(world.superseded(), ["L2 Try API_KEY=[REDACTED] there."]);
+    assert_eq!(world.superseded(), ["L2 Try pg://me:[REDACTED]@db there."]);
     assert_eq!(world.count("SELECT count(*) FROM texts"), 2);
 }
 

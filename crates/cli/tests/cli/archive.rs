@@ -261,7 +261,7 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
             time: None,
             actor: Actor::Main,
             kind: Kind::Compaction,
-            text: "PASSWORD=hunter22".into(),
+            text: "pg://me:hunter22@db".into(),
         };
         batch.push(&segue_session::Redacted::stored(event, u16::MAX));
         let summary = SessionUpdate {
@@ -285,7 +285,7 @@ fn after_an_upgrade_transcripts_are_read_again_and_archived_text_is_redone() {
         each(&world.json(&["list"])["sessions"], "title"),
         json!(["Study the otter.", "Study the walrus."])
     );
-    assert_eq!(world.json(&["show", "00000002"])["events"][1]["text"], "PASSWORD=[REDACTED]");
+    assert_eq!(world.json(&["show", "00000002"])["events"][1]["text"], "pg://me:[REDACTED]@db");
     assert!(!world.store_holds("hunter22"));
 }
 

@@ -73,7 +73,7 @@ fn what_a_transcript_loses_stays_in_the_archive_until_it_is_forgotten() {
         story.delete();
         assert_keeps_the_otter(&world);
 
-        world.json(&["forget", "00000001"]);
+        world.json(&["forget", "00000001", "--yes"]);
         assert!(!world.store_holds("otter"));
     }
 }
@@ -150,7 +150,7 @@ fn what_a_transcript_loses_reaches_every_machine_and_leaves_all_when_forgotten()
     for lose in LOSSES {
         let [laptop, desk, late] = [(); 3].map(|()| World::with_shop());
         let remote = TempDir::new().unwrap();
-        let sync = |world: &World| world.json(&["sync", remote.path().to_str().unwrap()]);
+        let sync = |world: &World| world.json(&["sync", remote.path().to_str().unwrap(), "--yes"]);
         whole(&laptop).save();
         sync(&laptop);
         sync(&desk);
@@ -167,7 +167,7 @@ fn what_a_transcript_loses_reaches_every_machine_and_leaves_all_when_forgotten()
             assert_eq!(json!([again["bytes_sent"], again["bytes_received"]]), json!([0, 0]));
         }
 
-        desk.json(&["forget", "00000001"]);
+        desk.json(&["forget", "00000001", "--yes"]);
         sync(&desk);
         sync(&late);
         assert!(!folder_holds(remote.path(), "otter") && !late.store_holds("otter"));
@@ -183,8 +183,8 @@ fn what_was_lost_before_the_first_sync_or_pack_travels_too() {
     let paths = ["remote", "work.pack"].map(|name| laptop.home.join(name));
     let [remote, pack] = paths.each_ref().map(|path| path.to_str().unwrap());
     fs::create_dir(remote).unwrap();
-    laptop.json(&["sync", remote]);
-    synced.json(&["sync", remote]);
+    laptop.json(&["sync", remote, "--yes"]);
+    synced.json(&["sync", remote, "--yes"]);
     laptop.at("shop", &["pack", "00000001", "--out", pack]);
     unpacked.at("shop", &["unpack", pack]);
     assert_keeps_the_otter(&synced);

@@ -13,7 +13,7 @@ const DATABASE: &str = ".segue/store/segue.db";
 const LOG: &str = ".segue/store/segue.db-wal";
 
 /// The released store, with so many more checkouts that migrating it takes a while.
-fn format_1(checkouts: u32) -> World {
+pub(crate) fn format_1(checkouts: u32) -> World {
     let world = World::new();
     let packed = File::open(project_file("crates/cli/tests/fixtures/stores/1.db.zst"));
     world.write(DATABASE, zstd::decode_all(packed.expect("it exists")).expect("it is whole"));

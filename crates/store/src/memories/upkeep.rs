@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
+use rusqlite::Transaction;
 use rusqlite::types::Value;
 use segue_search::TERMS_VERSION;
 use segue_session::{REDACTION_VERSION, Redacted, SessionName};
@@ -19,6 +20,7 @@ const VERSIONS: &str = "memories";
 
 impl Store {
     /// Redacts and indexes the memories again, if the rules for either have changed.
+    /// [`erase`](Self::erase) then takes the old text off the disk.
     pub fn redo_memories(&self) -> Result<()> {
         let versions = format!("{TERMS_VERSION} {REDACTION_VERSION}").into_bytes();
         let known = self.rows("SELECT value FROM notes WHERE key = ?", [VERSIONS], |row| {
@@ -33,7 +35,7 @@ impl Store {
                 .prepare("SELECT body FROM revisions ORDER BY rowid")?
                 .query_and_then([], from_json)?
                 .collect::<Result<_>>()?;
-            for table in ["postings", "memories", "revisions", "checkpoints"] {
+            for table in ["postings", "memories", "revisions"] {
                 sql.execute(&format!("DELETE FROM {table}"), [])?;
             }
             for revision in revisions {
@@ -43,6 +45,7 @@ impl Store {
                 }
                 memories.merge(&revision.memory.id, [redacted])?;
             }
+            redact_derived(sql)?;
             sql.execute("REPLACE INTO notes VALUES (?, ?)", (VERSIONS, versions))?;
             Ok(())
         })
@@ -80,6 +83,30 @@ impl Store {
         })?;
         Ok(found.len())
     }
+}
+
+/// Takes the secrets out of what was worked out from sessions, and outlasts their next generations.
+fn redact_derived(sql: &Transaction<'_>) -> Result<()> {
+    let checkpoints: Vec<(Memory, String)> = sql
+        .prepare("SELECT body, name FROM checkpoints")?
+        .query_and_then([], |row| Ok((from_json(row)?, row.get(1)?)))?
+        .collect::<Result<_>>()?;
+    let mut changes = 0;
+    for (checkpoint, name) in checkpoints {
+        // It only quotes the archive, so a mistake loses nothing, and every pattern may be applied.
+        let redacted = Redacted::new(checkpoint.clone());
+        if *redacted != checkpoint {
+            let update = "UPDATE checkpoints SET body = ? WHERE name = ?";
+            changes += sql.execute(update, (to_json(&redacted), name))?;
+        }
+    }
+    // A model's answers about an archived session go when that is redacted again.
+    changes +=
+        sql.execute("DELETE FROM chunks WHERE name NOT IN (SELECT name FROM sessions)", [])?;
+    if changes > 0 {
+        mark_unerased(sql)?;
+    }
+    Ok(())
 }
 
 /// What could be read of one memory. It is in two tables, so one damaged page does not lose it.
