@@ -13,6 +13,7 @@ mod llama;
 mod measure;
 mod product;
 mod retrieval;
+mod secrets;
 mod stress;
 mod tools;
 mod top_ups;
@@ -75,6 +76,8 @@ enum Task {
         #[arg(long)]
         verbose: bool,
     },
+    /// Score redaction on made-up secrets and look-alikes; fail if too many leak or change
+    EvalSecrets,
     /// Run `segue bench` on the public transcripts, beside sctxx
     EvalHandoffs {
         /// More flags for it
@@ -134,6 +137,7 @@ fn main() -> anyhow::Result<()> {
             let model = if hybrid { Some(tools.embedding_model(&segue)?) } else { None };
             retrieval::run(&segue, &data, model.as_deref(), quick, verbose)
         }
+        Task::EvalSecrets => secrets::run(&segue, &data),
         Task::EvalHandoffs { flags } => handoffs::run(&segue, &data, &flags),
         Task::FrontEnds => front_ends::test(&segue),
         Task::Install => install::run(&segue),
