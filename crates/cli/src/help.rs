@@ -27,6 +27,7 @@ const GROUPS: [Group; 6] = [
         &[
             ("search", &["why did we drop the cache", "--all --mode literal 'E0502'"]),
             ("blame", &["src/cart.rs:42"]),
+            ("secrets", &["--all", "--all --json"]),
             ("scan", &["--all", "--embed"]),
             ("calibrate", &["--force"]),
             ("forget", &["claude:7c1e8f82", "--before 2026-01-01"]),

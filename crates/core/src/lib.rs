@@ -28,6 +28,7 @@ mod passage;
 mod saved;
 mod scan;
 mod search;
+mod secrets;
 mod served;
 mod show;
 mod status;
@@ -58,6 +59,7 @@ pub use scan::{Scan, ScanRequest, scan};
 pub use search::{
     CompletionRequest, Filter, Hit, Mode, Only, Search, SearchRequest, completed, search,
 };
+pub use secrets::{FoundSecret, Secrets, Sighting, secrets};
 pub use segue_agents::{
     AGENTS, Agent, Caller, Checked, Environment, HookCall, Moment, SettingScope, Site, agent,
     calling, is_in_shell, manifest, path_of_uri, plugin_hooks,

@@ -25,6 +25,7 @@ mod remember;
 mod rewire;
 mod scan;
 mod search;
+mod secrets;
 mod serve;
 mod setup;
 mod show;
@@ -55,6 +56,7 @@ pub(crate) enum Command {
     Dismiss(dismiss::Arguments),
     Search(search::Arguments),
     Blame(blame::Arguments),
+    Secrets(secrets::Arguments),
     Scan(scan::Arguments),
     Calibrate(calibrate::Arguments),
     Forget(forget::Arguments),
@@ -114,6 +116,7 @@ impl Command {
             Self::Dismiss(arguments) => run.with_history(dismiss::run, arguments),
             Self::Search(arguments) => run.with_history(search::run, arguments),
             Self::Blame(arguments) => run.with_history(blame::run, arguments),
+            Self::Secrets(arguments) => run.with_history(secrets::run, arguments),
             Self::Scan(arguments) => run.with_history(scan::run, arguments),
             Self::Calibrate(arguments) => run.with_view(calibrate::run, arguments),
             Self::Forget(arguments) => run.with_history(forget::run, arguments),

@@ -75,6 +75,7 @@ fn the_schemas_are_the_types() {
     check_schema::<Verification>();
     check_schema::<Search>();
     check_schema::<Blame>();
+    check_schema::<segue_core::Secrets>();
     check_schema::<Scan>();
     check_schema::<Forgetting>();
     check_schema::<Status>();

@@ -1,5 +1,9 @@
 //! A made-up secret in every kind of event and of input, and then a search of all that segue writes, prints or sends.
 
+mod cutting;
+mod listing;
+mod upgrade;
+
 use std::fs;
 
 use serde_json::json;
@@ -105,6 +109,7 @@ fn plant(secret: &str) {
         &["search", "--mode=literal", "today"],
         &["search", "--mode=semantic", &fact],
         &["blame", "cart.rs"],
+        &["secrets"],
         &["handoff", "00000001", "--out", "../out/saved", "--llm", &model.address],
         &["distill", "00000001", "--llm", &model.address],
         &["bench", "00000001"],
@@ -114,7 +119,7 @@ fn plant(secret: &str) {
         &["note", &note, "-d", &fact],
         &["checkpoint", &note, "--next", &fact],
         &["pack", "00000001", "--out", "../out/work.pack"],
-        &["sync", "../out"],
+        &["sync", "../out", "--yes"],
     ] {
         for flags in [&[][..], &["--json"]] {
             let output = world.segue(&[&["-C", "shop"], arguments, flags].concat());
