@@ -7,11 +7,15 @@ use segue_transfer::{Item, decompress_frame, parse_bundle};
 use sha2::{Digest, Sha256};
 
 use super::Pair;
-use crate::endpoint::secret;
 use crate::world::World;
 
 /// Stands in a transcript for what the older rules are to have missed.
 const MISSED: &str = "xxmissedxx";
+
+/// A token whose shape the first rules did not know.
+fn secret() -> String {
+    format!("squ_{}", "0a1b".repeat(10))
+}
 
 /// Rewrites the remote as the first rules of redaction would have left it, had they missed this text.
 fn age(pair: &Pair, missed: &str) {
