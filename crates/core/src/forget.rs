@@ -18,6 +18,7 @@ use segue_store::{SessionMetadata, Store};
 use serde::Serialize;
 
 use crate::error::UseCaseError;
+use crate::launch::remove_handoff_files;
 
 /// Which sessions to forget.
 #[derive(Debug, Default)]
@@ -117,6 +118,7 @@ pub fn forget(history: &History, plan: Forgetting) -> Result<Forgetting> {
         let store = history.store_to_write()?;
         store.redo_memories()?;
         if !plan.sessions.is_empty() {
+            remove_handoff_files(view)?;
             history.forget(&plan.sessions)?;
         }
         store.erase(WRITER_TIMEOUT).map_err(|cause| match cause {

@@ -87,6 +87,7 @@ fn the_schemas_are_the_types() {
     check_schema::<segue_transfer::Packed>();
     check_schema::<segue_transfer::Unpacked>();
     check_schema::<segue_transfer::Synced>();
+    check_schema::<segue_transfer::Linked>();
     check_schema::<segue_setup::Update>();
     check_schema::<segue_core::Served>();
     check_schema::<segue_demo::Demo>();
