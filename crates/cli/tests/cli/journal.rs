@@ -160,7 +160,10 @@ fn gits_hook_logs_commits_beside_another() {
         world.git("shop", NOW, &["commit", "--allow-empty", "--amend", "-m", "Two"]);
         assert_eq!(
             (changes(&world), world.home.join("ran").exists()),
-            (if folder == Some(".githooks") { "?? .githooks/\n" } else { "" }.to_owned(), theirs.is_some())
+            (
+                if folder == Some(".githooks") { "?? .githooks/\n" } else { "" }.to_owned(),
+                theirs.is_some()
+            )
         );
         assert_eq!(world.remembered("shop", &["--kind", "commit"]), ["One", "Two"]);
 

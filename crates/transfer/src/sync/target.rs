@@ -79,10 +79,21 @@ pub(super) fn open<'a>(
         )
     };
     let standard = standard_key(view);
-    Ok(match open_with(target.key.as_deref()) {
+    let exchange = match open_with(target.key.as_deref()) {
         Err(SyncError::NeedsKey(_)) if standard.exists() => open_with(Some(&standard))?,
         opened => opened?,
-    })
+    };
+    if let Some(path) = exchange.key_file().filter(|path| exchange.remote().holds(path)) {
+        if exchange.was_empty {
+            return Err(SyncError::KeyInRemote(path.to_owned()).into());
+        }
+        // Refusing would protect nothing by now, and would keep the user from their backup.
+        view.invocation.warn(format!(
+            "the key {} is inside the remote, so whoever reads that can decrypt it; move the key elsewhere",
+            path.display()
+        ));
+    }
+    Ok(exchange)
 }
 
 /// The file of the key that a first push offers, if the remote can still be encrypted with that.
@@ -121,8 +132,11 @@ fn standard_key(view: &View) -> PathBuf {
 
 /// The key in a file or, if there is none and one `may_be_new`, a key that is yet to be written there.
 fn key_for(remote: &Remote, path: &Path, may_be_new: bool) -> crate::remote::Result<Key> {
+    if !may_be_new || path.exists() {
+        return Key::read(path);
+    }
     if remote.holds(path) {
         return Err(SyncError::KeyInRemote(path.to_owned()));
     }
-    if may_be_new && !path.exists() { Key::generate(path) } else { Key::read(path) }
+    Key::generate(path)
 }

@@ -96,13 +96,19 @@ fn a_folder_must_exist_and_be_outside_the_worktree() {
 }
 
 #[test]
-fn a_key_is_neither_written_into_its_remote_nor_used_from_there() {
+fn a_key_is_not_written_into_its_remote_and_starts_none_from_there() {
     let world = world();
     let refusal = |flag: &str| world.segue(&["sync", "drive", flag, "drive/key", "--yes"]).stderr;
     assert!(refusal("--new-key").contains("is inside the remote") && is_empty(&world, "drive"));
     world.json(&["sync", "drive", "--new-key", "key", "--yes"]);
     fs::rename(world.home.join("key"), world.home.join("drive/key")).unwrap();
-    assert!(refusal("--key").contains("is inside the remote"));
+    let later = world.segue(&["sync", "drive", "--key", "drive/key"]);
+    assert!(later.code == 0 && later.stderr.contains("is inside the remote"), "{}", later.stderr);
+
+    fs::create_dir(world.home.join("other")).unwrap();
+    fs::copy(world.home.join("drive/key"), world.home.join("other/key")).unwrap();
+    let first = world.segue(&["sync", "other", "--key", "other/key", "--yes"]);
+    assert!(first.code != 0 && !world.home.join("other/segue-sync").exists());
 }
 
 #[test]
