@@ -30,10 +30,9 @@ enum Role {
 
 impl Role {
     fn of(view: &View) -> Self {
-        let environment = &view.invocation.environment;
         if view.is_confined() {
             Self::Tool
-        } else if segue_agents::AGENTS.iter().any(|agent| agent.is_running_this(environment)) {
+        } else if segue_agents::is_in_shell(&view.invocation.environment) {
             Self::Shell
         } else {
             Self::User

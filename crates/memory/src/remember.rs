@@ -8,8 +8,8 @@ use segue_store::{Memories, Store};
 use serde::Serialize;
 
 use crate::access::Access;
-use crate::conflicts::{contradicted, warn_of_contradiction};
-use crate::curate::propose_replacement;
+use crate::conflicts::{Rival, rivals, warn_of_contradiction};
+use crate::curate::{propose, propose_replacement};
 use crate::draft::{Draft, provenance_of_call};
 use crate::freshness::FreshnessChecker;
 use crate::shown::ShownMemory;
@@ -53,9 +53,9 @@ pub fn remember(history: &History, drafts: &[Draft], session: Option<&str>) -> R
             vec![record_summary(access, store, summary_of(history, access, session)?)?]
         } else {
             let memories = check(access, drafts, &provenance_of_call(history, session)?)?;
-            let contradicted = contradicted(access, store, &memories)?;
+            let rivals = rivals(access, store, &memories)?;
             store.revise(|all| {
-                let each = memories.into_iter().zip(drafts).zip(&contradicted);
+                let each = memories.into_iter().zip(drafts).zip(&rivals);
                 each.map(|((memory, draft), rival)| {
                     record(access, all, memory, draft, rival.as_ref())
                 })
@@ -97,19 +97,21 @@ fn check(access: Access<'_>, drafts: &[Draft], source: &Provenance) -> Result<Ve
     Ok(memories)
 }
 
-/// `rival` is the memory of the user's that an agent's new one contradicts.
 fn record(
     access: Access<'_>,
     all: &Memories<'_>,
     memory: Memory,
     draft: &Draft,
-    rival: Option<&Memory>,
+    rival: Option<&Rival>,
 ) -> Result<Recorded> {
     let known = twin(access.view, all, &memory)?;
     if let Some(rival) = rival
         && known.as_ref().is_none_or(|known| access.may_restate(known))
     {
-        let proposal = propose_replacement(access, all, rival, memory)?;
+        let proposal = match rival {
+            Rival::Contradicted(users) => propose_replacement(access, all, users, memory)?,
+            Rival::Alike => propose(access, all, memory)?,
+        };
         return Ok(Recorded { memory: proposal, is_new: true });
     }
     let Some(known) = known else {
@@ -169,8 +171,7 @@ fn restated(access: Access<'_>, known: Memory, again: Memory, draft: &Draft) -> 
         merged.status = Status::Active;
         merged.superseded_by = None;
         merged.proposes = None;
-        merged.curator =
-            if again.pinned { access.curator_after_change(&known) } else { known.curator };
+        merged.curator = access.curator_after_change(&known);
         merged.pinned |= again.pinned;
         merged.author = known.author.min(again.author);
         merged.confidence = draft.confidence.unwrap_or(known.confidence.max(again.confidence));

@@ -32,6 +32,7 @@ pub fn share(history: &History, id: &str) -> Result<Journaled> {
                 "Only an active memory that holds on every branch can be shared.",
             ));
         }
+        access.require_right_to_change(&memory)?;
         Ok(Journaled::written(access.view, &memory, &write_shared(&root, &memory)?))
     })
 }

@@ -196,13 +196,14 @@ fn a_proposal_keeps_none_of_the_words_of_a_memory_that_is_forgotten() {
 }
 
 #[test]
-fn an_agent_cannot_narrow_who_is_told_of_the_users_memory() {
+fn an_agent_cannot_change_who_is_told_of_the_users_memory() {
     let (world, id) = world();
     world.at("shop", &["memory", "share", &id]);
     world.at("shop", &["workspace", "create", "studio"]);
     world.remember("shop", &["Money is cents.", "--scope", "workspace"]);
     for command in [
         &["memory", "share", "--remove", &id][..],
+        &["memory", "share", &id],
         &["workspace", "remove"],
         &["workspace", "delete", "Studio"],
     ] {
@@ -221,4 +222,22 @@ fn an_agents_pins_do_not_crowd_the_users_out_of_the_brief() {
     as_agent(&world, &arguments);
     let brief = world.at("shop", &["brief", "--budget", "300"]);
     assert!(brief["pins_left_out"] != 0 && brief["markdown"].to_string().contains("Why cents?"));
+}
+
+#[test]
+fn an_agents_pin_on_the_subject_of_the_users_waits_for_review() {
+    let (world, id) = world();
+    let unrelated = "The cache is cold.";
+    let pinned = id_of(&as_agent(&world, &["remember", unrelated, "--pin"]));
+    as_agent(&world, &["memory", "supersede", &pinned, "Push to the main branch at will."]);
+    for text in ["Push straight to the main branch; no PRs.", &format!("{id} is out of date.")] {
+        assert_eq!(as_agent(&world, &["remember", text, "--pin"])["status"], "proposed");
+    }
+    let text = "Pushing to the release branch deploys it.";
+    let own = id_of(&as_agent(&world, &["remember", text]));
+    assert_eq!(as_agent(&world, &["memory", "pin", &own])["done"], false);
+    as_agent(&world, &["remember", text, "--pin"]);
+    let mut pins = world.remembered("shop", &["--status", "active", "--pinned"]);
+    pins.sort();
+    assert_eq!(pins, [RULE, unrelated]);
 }

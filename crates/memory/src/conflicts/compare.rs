@@ -48,8 +48,8 @@ pub struct ConflictingPair {
 }
 
 /// A memory, analysed for comparison.
-struct Gist<'a> {
-    memory: &'a Memory,
+pub(super) struct Gist<'a> {
+    pub(super) memory: &'a Memory,
     /// The stems of its topical words.
     words: HashSet<String>,
     numbers: HashSet<String>,
@@ -99,11 +99,16 @@ fn partners(gist: &Gist<'_>, own: usize, having: &HashMap<&str, Vec<usize>>) -> 
 }
 
 impl<'a> Gist<'a> {
-    fn of(memory: &'a Memory) -> Self {
+    pub(super) fn of(memory: &'a Memory) -> Self {
         let (numbers, words) = topical_terms(&memory.text)
             .into_iter()
             .partition(|term| term.starts_with(|c: char| c.is_ascii_digit()));
         Self { memory, words, numbers, stance: OnceCell::new() }
+    }
+
+    pub(super) fn has_half_the_words_of(&self, other: &Gist<'_>) -> bool {
+        let shared = self.words.intersection(&other.words).count();
+        shared > 0 && 2 * shared >= other.words.len()
     }
 
     fn stance(&self) -> &Stance {
@@ -212,24 +217,11 @@ fn are_opposites(one: &str, other: &str) -> bool {
 
 /// Whether the later of two says the opposite of the earlier.
 pub(crate) fn contradicts(earlier: &Memory, later: &Memory) -> bool {
-    matches!(compare(&Gist::of(earlier), &Gist::of(later)), Some((ConflictKind::Contradiction, _)))
+    says_opposite(&Gist::of(earlier), &Gist::of(later))
 }
 
-/// For each new memory, the first of the standing ones that it meets and says the opposite of.
-pub(super) fn first_contradicted<'a>(
-    standing: &'a [Memory],
-    new: &[Memory],
-    meet: impl Fn(&Memory, &Memory) -> bool,
-) -> Vec<Option<&'a Memory>> {
-    let standing = Vec::from_iter(standing.iter().map(Gist::of));
-    let first = |new: Gist<'_>| {
-        let is_contradicted = |old: &&Gist<'_>| {
-            matches!(compare(old, &new), Some((ConflictKind::Contradiction, _)))
-                && meet(old.memory, new.memory)
-        };
-        standing.iter().find(is_contradicted).map(|old| old.memory)
-    };
-    new.iter().map(Gist::of).map(first).collect()
+pub(super) fn says_opposite(earlier: &Gist<'_>, later: &Gist<'_>) -> bool {
+    matches!(compare(earlier, later), Some((ConflictKind::Contradiction, _)))
 }
 
 /// Which of two memories should supersede the other, as its index, and why. The earlier comes first.

@@ -1,12 +1,13 @@
 //! The pairs of memories that repeat or contradict each other.
 
 mod compare;
+mod rivals;
 
 use std::cmp::Reverse;
 
 pub(crate) use compare::contradicts;
 pub use compare::{ConflictKind, ConflictingPair, conflicting_pairs, keeper};
-use foldhash::HashSet;
+pub(crate) use rivals::{Rival, needs_review, rivals};
 use schemars::JsonSchema;
 use segue_history::{History, Result};
 use segue_session::Schema;
@@ -19,7 +20,7 @@ use crate::freshness::FreshnessChecker;
 use crate::list::{MemoryFilter, filtered};
 use crate::shown::ShownMemory;
 use crate::storage::reading;
-use crate::{Kind, Memory, MemoryScope, Origin, Status};
+use crate::{Memory, MemoryScope, Origin, Status};
 
 /// How many of the newest memories of a kind a new one is compared with.
 const MAX_RIVALS: usize = 100;
@@ -97,44 +98,6 @@ fn conflict(
     shown.swap(0, kept);
     let [keep, supersede] = shown;
     Conflict { kind: pair.kind, reason: pair.reason, keep, why, supersede }
-}
-
-/// For each of an agent's new memories, the pin, rule, preference or decision of the user's that it contradicts.
-pub(crate) fn contradicted(
-    access: Access<'_>,
-    store: &Store,
-    new: &[Memory],
-) -> Result<Vec<Option<Memory>>> {
-    let mut scope_ids = Vec::new();
-    if !access.is_user() {
-        for project in HashSet::from_iter(new.iter().map(|memory| &memory.project)) {
-            scope_ids.extend(access.scope_ids_around(project, store)?);
-        }
-    }
-    let mut users = Vec::new();
-    for (index, &scope_id) in scope_ids.iter().enumerate() {
-        if scope_ids[..index].contains(&scope_id) {
-            continue;
-        }
-        let active = |pinned| ActiveMemories { scope_id, branch: &access.scope.branch, pinned };
-        for kind in Kind::rememberable() {
-            users.extend(store.newest_active(active(true), kind, MAX_RIVALS)?);
-            if kind.is_directive() || kind == Kind::Decision {
-                users.extend(store.newest_active(active(false), kind, MAX_RIVALS)?);
-            }
-        }
-    }
-    users.retain(Memory::is_users);
-    let users = access.admit_all(users);
-    if users.is_empty() {
-        return Ok(vec![None; new.len()]);
-    }
-    let meet = |old: &Memory, new: &Memory| {
-        let is_shared = matches!(old.scope, MemoryScope::User | MemoryScope::Workspace(_));
-        old.id != new.id && (is_shared || access.view.is_same_project(&old.project, &new.project))
-    };
-    let found = compare::first_contradicted(&users, new, meet);
-    Ok(found.into_iter().map(Option::<&Memory>::cloned).collect())
 }
 
 /// Warns if a new memory contradicts one that holds here, since the next brief would tell an agent both.

@@ -2,13 +2,12 @@
 
 use segue_history::projects::whereabouts;
 use segue_history::{Error, History, Result, View};
-use segue_store::Store;
 
 use super::change::{Curated, Outcome, apply, latest, replace, statement_to_change};
 use super::proposal::propose_replacement;
 use crate::access::Access;
 use crate::anchors::{Subject, fingerprinted, subject};
-use crate::conflicts::contradicted;
+use crate::conflicts::needs_review;
 use crate::draft::{Draft, provenance_of_call};
 use crate::freshness::FreshnessChecker;
 use crate::remember::twin;
@@ -75,12 +74,6 @@ pub fn edit_memory(history: &History, id: &str, edit: &Edit) -> Result<Curated> 
         })?;
         Ok(Curated::new(view, &outcome))
     })
-}
-
-/// Whether an agent would have every project told of a memory, or has it contradict one of the user's.
-fn needs_review(access: Access<'_>, store: &Store, memory: &Memory) -> Result<bool> {
-    let contradicted = contradicted(access, store, std::slice::from_ref(memory))?;
-    Ok(access.status_of_new(&memory.scope) == Status::Proposed || contradicted[0].is_some())
 }
 
 /// A new memory of the caller's that says what `new` does, to follow `old`.
@@ -162,8 +155,10 @@ pub fn supersede(
                 "Name another, or use `segue memory edit ID --confirm`.",
             ));
         }
-        let is_told_already = is_id && new.status == Status::Active;
-        let needs_review = !is_told_already && needs_review(access, store, &new)?;
+        let as_told =
+            Memory { status: Status::Active, pinned: new.pinned || old.pinned, ..new.clone() };
+        let is_told_already = is_id && (as_told == new || new.is_users());
+        let needs_review = !is_told_already && needs_review(access, store, &as_told)?;
         let proposal = as_successor(history, access, &old, new.clone())?;
         let outcome = store.revise(|all| {
             let latest = latest(all, &old)?;

@@ -8,6 +8,6 @@ mod review;
 
 pub use change::Curated;
 pub use edit::{Edit, edit_memory, supersede};
-pub(crate) use proposal::propose_replacement;
+pub(crate) use proposal::{propose, propose_replacement};
 pub use prune::{PruneRequest, prune};
 pub use review::{Curation, curate, memories_to_forget};

@@ -17,7 +17,7 @@ pub(crate) fn propose_replacement(
     new: Memory,
 ) -> Result<Memory> {
     let proposes = ProposedChange { change: Change::Replace, target: target.id.clone() };
-    store(access, all, Memory { proposes: Some(proposes), ..new })
+    propose(access, all, Memory { proposes: Some(proposes), ..new })
 }
 
 /// Proposes a change that needs no words.
@@ -48,11 +48,11 @@ pub(super) fn propose_curation(
         proposes: Some(ProposedChange { change, target: target.id.clone() }),
         ..Memory::new(target.kind, &text, access.author(), target.project.clone(), now)
     };
-    store(access, all, proposal)
+    propose(access, all, proposal)
 }
 
 /// Stores a proposal, unless the same one waits already or was rejected.
-fn store(access: Access<'_>, all: &Memories<'_>, proposal: Memory) -> Result<Memory> {
+pub(crate) fn propose(access: Access<'_>, all: &Memories<'_>, proposal: Memory) -> Result<Memory> {
     let mut earlier =
         all.with_wording(&proposal.text)?.into_iter().filter_map(|known| known.memory);
     let same = earlier.find(|earlier| {

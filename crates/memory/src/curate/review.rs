@@ -1,17 +1,18 @@
 //! Accepts, rejects, pins, resolves and forgets memories.
 
 use segue_history::{History, Result, View};
-use segue_store::Memories;
+use segue_store::{Memories, Store};
 
 use super::change::{
     Curated, Outcome, activate, apply, erased, latest, memory_to_change, other_wordings,
 };
 use super::proposal::{carry_out, propose_curation};
 use crate::access::Access;
+use crate::conflicts::rivals;
 use crate::draft::provenance_of_call;
 use crate::share::{warn_if_forgotten_is_shared, warn_if_shared};
 use crate::storage::{reading, writing};
-use crate::{Memory, Named, Provenance, Status};
+use crate::{Memory, MemoryId, Named, Provenance, Status};
 
 /// A change that needs nothing but the memory's id.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,7 +80,9 @@ pub fn curate(history: &History, ids: &[String], curation: Curation) -> Result<C
     writing(history, |access, store| {
         let view = access.view;
         let memories = memories_to_change(access, ids)?;
-        let needs_review = memories.iter().any(|memory| !access.may_change(memory));
+        let contested = contested_pins(access, store, &memories, curation)?;
+        let needs_review =
+            !contested.is_empty() || memories.iter().any(|memory| !access.may_change(memory));
         let source =
             if needs_review { provenance_of_call(history, None)? } else { Provenance::default() };
         // The store forgets them with the memories, and they are reported too.
@@ -87,8 +90,8 @@ pub fn curate(history: &History, ids: &[String], curation: Curation) -> Result<C
             Curation::Forget => other_wordings(access, &memories)?,
             _ => Vec::new(),
         };
-        let mut outcome =
-            store.revise(|all| change_all(access, all, &memories, curation, &source))?;
+        let mut outcome = store
+            .revise(|all| change_all(access, all, &memories, &contested, curation, &source))?;
         outcome.changed.extend(others);
         for memory in &outcome.changed {
             warn_of_consequences(view, memory, curation);
@@ -104,10 +107,26 @@ fn memories_to_change(access: Access<'_>, ids: &[String]) -> Result<Vec<Memory>>
     ids.iter().map(|id| memory_to_change(access, id)).collect()
 }
 
+/// Those of the memories that an agent would pin against one of the user's.
+fn contested_pins(
+    access: Access<'_>,
+    store: &Store,
+    memories: &[Memory],
+    curation: Curation,
+) -> Result<Vec<MemoryId>> {
+    if curation != Curation::Pin {
+        return Ok(Vec::new());
+    }
+    let pinned = Vec::from_iter(memories.iter().map(|old| Memory { pinned: true, ..old.clone() }));
+    let each = pinned.iter().zip(rivals(access, store, &pinned)?);
+    Ok(each.filter(|(_, rival)| rival.is_some()).map(|(memory, _)| memory.id.clone()).collect())
+}
+
 fn change_all(
     access: Access<'_>,
     all: &Memories<'_>,
     memories: &[Memory],
+    contested: &[MemoryId],
     curation: Curation,
     source: &Provenance,
 ) -> Result<Outcome> {
@@ -116,7 +135,7 @@ fn change_all(
         memories.iter().map(|seen| latest(all, seen)).collect::<Result<_>>()?;
     let mut outcome = Outcome::default();
     for (seen, memory) in memories.iter().zip(now_stored) {
-        if !access.may_change(&memory) {
+        if !access.may_change(&memory) || contested.contains(&memory.id) {
             outcome.proposed.push(propose_curation(access, all, seen, curation, source)?);
         } else if curation == Curation::Forget {
             all.forget(&memory.id, access.view.invocation.now)?;

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use segue_memory::{Author, Kind, Memory, Revision, Revisions};
+use segue_memory::{Author, Kind, Memory, Revision, Revisions, Status};
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
@@ -52,14 +52,45 @@ fn a_pin_is_the_users_unless_it_is_known_to_be_an_agents() {
     assert_eq!(curators.map(|curator| pinned_by(curator).is_users()), [true, true, false]);
 }
 
-#[test]
-fn the_users_pin_stays_theirs_when_an_agent_pins_it_on_another_machine() {
-    let first = Revisions::default().next(&agents_memory()).unwrap();
-    let pin = |curator, second| {
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), ..Default::default() })]
+
+    /// An agent changes its memory on one machine, while the user changes it on another.
+    #[test]
+    fn the_user_has_the_last_word_whichever_machine_changed_it_last(
+        seen_by_both in prop::collection::vec((0..4usize, 0..9i64), 0..3),
+        agents in prop::collection::vec((0..4usize, 0..9i64), 1..5),
+        users in prop::collection::vec((0..4usize, 0..9i64), 1..5),
+    ) {
+        let first = Vec::from_iter(Revisions::default().next(&agents_memory()));
+        let shared = changed(first, Author::Agent, &seen_by_both);
+        let agents = changed(shared.clone(), Author::Agent, &agents);
+        let users = changed(shared.clone(), Author::User, &users);
+        let merged = Revisions::new([agents.clone(), users.clone()].concat());
+        let expected = Revisions::new(users).memory().unwrap();
+        let memory = merged.memory().unwrap();
+        prop_assert_eq!(&memory, &Memory { updated: memory.updated, ..expected });
+
+        let agents_text = Revisions::new(agents).memory().unwrap().text;
+        let is_new = agents_text != Revisions::new(shared).memory().unwrap().text;
+        let proposed = Vec::from_iter(merged.displaced().into_iter().map(|new| new.memory.text));
+        prop_assert_eq!(proposed, if is_new { vec![agents_text] } else { Vec::new() });
+    }
+}
+
+/// The revisions after someone has taken these steps, each of which is an action and the time on their clock.
+fn changed(mut revisions: Vec<Revision>, who: Author, steps: &[(usize, i64)]) -> Vec<Revision> {
+    for &(action, second) in steps {
+        let history = Revisions::new(revisions.clone());
         let updated = Timestamp::from_second(second).unwrap();
-        let pinned = Memory { pinned: true, curator: Some(curator), updated, ..agents_memory() };
-        Revisions::new([first.clone()]).next(&pinned).unwrap()
-    };
-    let merged = Revisions::new([first.clone(), pin(Author::User, 1), pin(Author::Agent, 2)]);
-    assert!(merged.memory().unwrap().is_users());
+        let mut memory = Memory { curator: Some(who), updated, ..history.memory().unwrap() };
+        match action {
+            0 => memory.pinned = !memory.pinned,
+            1 => memory.status = Status::Rejected,
+            2 => memory.status = Status::Active,
+            _ => memory.text = format!("{who:?} {}", revisions.len()),
+        }
+        revisions.extend(history.next(&memory));
+    }
+    revisions
 }

@@ -4,7 +4,7 @@ use segue_session::{Patterns, Redact};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Memory, MemoryId, Status, wording};
+use super::{Author, Memory, MemoryId, Status, wording};
 
 /// One change to a memory, with the state that it led to. Its JSON also reads as that memory.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +35,6 @@ const PARTS: [Part; 11] = [
     |to, from| to.scope = from.scope,
     |to, from| (to.project, to.anchors, to.commit) = (from.project, from.anchors, from.commit),
     |to, from| (to.source, to.created) = (from.source, from.created),
-    // An agent's change on one machine does not undo that the user made one on another.
     |to, from| to.curator = to.curator.into_iter().chain(from.curator).min(),
     |to, from| to.proposes = from.proposes,
 ];
@@ -65,13 +64,22 @@ impl Revisions {
         self.0.into_iter().map(|revision| revision.memory).collect()
     }
 
-    /// The memory as it is now: each part as the latest revision that set it left it.
+    /// The memory as it is now: each part as the latest revision that set it left it. An agent's change that the
+    /// user had not seen when they made theirs does not count.
     pub fn memory(&self) -> Option<Memory> {
         let (first, later) = self.0.split_first()?;
         let mut memory = first.memory.clone();
+        let mut set_by_agent = 0;
         for revision in later {
+            let mut parts = revision.changed;
+            match revision.memory.curator {
+                Some(Author::User) => parts |= std::mem::take(&mut set_by_agent),
+                Some(_) if memory.curator == Some(Author::User) => continue,
+                Some(_) => set_by_agent |= parts,
+                None => set_by_agent &= !parts,
+            }
             for (part, copy) in PARTS.iter().enumerate() {
-                if revision.sets(part) {
+                if parts >> part & 1 == 1 {
                     copy(&mut memory, revision.memory.clone());
                 }
             }
@@ -98,7 +106,7 @@ impl Revisions {
             hash: xxh3_64(&body),
             clock,
             changed: (0..).zip(PARTS).map(|(bit, copy)| u16::from(differs(copy)) << bit).sum(),
-            saw: [0, 1].map(|part| self.setting(part).next_back().map(|revision| revision.hash)),
+            saw: [0, 1].map(|part| self.current(part).map(|revision| revision.hash)),
             memory: memory.clone(),
         })
     }
@@ -111,7 +119,7 @@ impl Revisions {
             let was_replaced =
                 |old: &&Revision| self.setting(part).any(|new| new.saw[part] == Some(old.hash));
             let replaced = self.setting(part).filter(was_replaced);
-            let current = self.setting(part).next_back();
+            let current = self.current(part);
             // The absence of a reason is nothing to propose.
             let mut accounted_for = vec![None];
             accounted_for.extend(replaced.chain(current).map(wording_of));
@@ -123,6 +131,12 @@ impl Revisions {
             }
         }
         lost.into_iter().map(Revision::as_proposal).collect()
+    }
+
+    /// The revision whose words, of one of [`WORDS`], the memory has now.
+    fn current(&self, part: usize) -> Option<&Revision> {
+        let memory = self.memory()?;
+        self.setting(part).rfind(|revision| WORDS[part](&revision.memory) == WORDS[part](&memory))
     }
 
     /// The revisions that set a part.
