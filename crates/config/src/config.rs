@@ -172,6 +172,12 @@ impl Config {
                 "embeddings" => self.embeddings = ModelConfig::read(&key, value)?,
                 "llm" => {
                     for (name, settings) in members(&key, value)? {
+                        // A line that is added at the end of the file may land here. No model takes a list.
+                        for (key, value) in settings.as_table().into_iter().flatten() {
+                            if value.is_array() || resembles_exclude(key) {
+                                self.unknown.push(format!("llm.{name}.{key}"));
+                            }
+                        }
                         self.llms.insert(
                             name.to_lowercase(),
                             ModelConfig::read(&format!("llm.{name}"), settings),

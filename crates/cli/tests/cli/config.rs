@@ -50,6 +50,7 @@ fn a_file_that_cannot_be_understood_stops_everything_and_says_why() {
         ("exclude = 3", "a list of paths"),
         ("refresh_seconds = -1", "from 0"),
         ("excludes = ['secret']", "meant as \"exclude\""),
+        ("[llm.openai]\nexcludes = 'secret'", "meant as \"exclude\""),
         ("Exlcude = 'secret'", "meant as \"exclude\""),
         ("[exclusions]\npaths = ['secret']", "meant as \"exclude\""),
         ("[projects.secret]\nexcluded = true", "meant as \"exclude\""),
