@@ -21,7 +21,9 @@ pub(crate) enum Failure {
 impl Failure {
     /// A question could not be asked. `outcome` is what holds therefore, such as "nothing was removed".
     pub(crate) fn without_terminal(outcome: &str) -> Self {
-        Self::Usage(format!("{outcome}: there is no terminal to ask at, so add --yes"))
+        Self::Usage(format!(
+            "{outcome}: there is no terminal to ask at, so add --yes if the user has agreed"
+        ))
     }
 
     /// What went wrong, as a phrase.

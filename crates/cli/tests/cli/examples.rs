@@ -9,8 +9,9 @@ use serde_json::json;
 use crate::endpoint::Endpoint;
 use crate::world::{NOW, World, project_file};
 
-/// It stays until it is stopped. `cargo xtask faces` runs it.
-const SERVER: &str = "segue serve --open";
+/// The first stays until it is stopped, and `cargo xtask faces` runs it. The others need a second machine, which the
+/// tests of sync have.
+const NOT_RUN: [&str; 3] = ["segue serve --open", "segue sync --link", "segue sync --unlink"];
 
 #[test]
 fn every_command_in_the_docs_succeeds() {
@@ -27,9 +28,10 @@ fn every_command_in_the_docs_succeeds() {
         let text = fs::read_to_string(&page).unwrap();
         for block in text.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()) {
             let (world, memory) = prepared(&model);
-            for line in
-                block.lines().filter(|line| line.starts_with("segue") && !line.starts_with(SERVER))
-            {
+            let is_run = |line: &&str| {
+                line.starts_with("segue") && !NOT_RUN.iter().any(|start| line.starts_with(start))
+            };
+            for line in block.lines().filter(is_run) {
                 // A person answers these commands' questions, and `.ci/s3` has the bucket.
                 let line = line
                     .replace("m7k2x9qp4ab", &memory)

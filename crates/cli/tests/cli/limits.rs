@@ -31,7 +31,7 @@ fn what_is_too_large_is_refused_with_its_limit() {
         ("shop/.segue/notes/2026-01-01.md", "", "memory list", 0, "16 MiB"),
         ("saved.md", "# Handoff", "verify ../saved.md", 1, "64 MiB"),
         ("chat.json", "{", "handoff ../chat.json", 1, "512 MiB"),
-        ("shop/large.bin", "", "pack 00000001 --out ../work.pack", 1, "48 MiB"),
+        ("shop/large.bin", "", "pack 00000001 --out ../work.pack --include large.bin", 1, "48 MiB"),
         ("shop/large.rs", "", "remember Large. --file large.rs#main", 2, "4 MiB"),
         ("batch.json", "", "remember --batch ../batch.json", 2, "16 MiB"),
         (&bundle, "", "sync ../remote", 0, "larger than a bundle may be"),
