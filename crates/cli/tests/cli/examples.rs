@@ -76,6 +76,9 @@ fn prepared(model: &Endpoint) -> (World, String) {
     for project in ["sdk", "old/shop", ".config/segue"] {
         world.git(project, NOW, &["init"]);
     }
+    for untracked in ["package-lock.json", "tests/fake.pem"] {
+        world.write(&format!("ui/{untracked}"), "{}");
+    }
     for remote in ["Dropbox", "history"] {
         fs::create_dir(world.home.join(remote)).unwrap();
     }

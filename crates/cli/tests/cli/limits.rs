@@ -34,7 +34,7 @@ fn what_is_too_large_is_refused_with_its_limit() {
         ("shop/large.bin", "", "pack 00000001 --out ../work.pack --include large.bin", 1, "48 MiB"),
         ("shop/large.rs", "", "remember Large. --file large.rs#main", 2, "4 MiB"),
         ("batch.json", "", "remember --batch ../batch.json", 2, "16 MiB"),
-        (&bundle, "", "sync ../remote", 0, "larger than a bundle may be"),
+        (&bundle, "", "sync ../remote --yes", 0, "larger than a bundle may be"),
     ] {
         let world = World::with_shop();
         world.story(1, "shop").user("Go on.").agent("Done.").save();
