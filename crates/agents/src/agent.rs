@@ -26,6 +26,8 @@ pub struct Agent {
     /// Those that only tell them that it does. None is one that users export, or that an editor also
     /// sets in its user's terminal.
     pub(crate) shell_variables: &'static [&'static str],
+    /// One that its editor sets in the user's terminal too. It counts only without a terminal, as its own commands run.
+    pub(crate) shared_variable: Option<&'static str>,
     /// How the name begins, in lower case, by which it greets an MCP server. Only if it does not say which session calls.
     pub(crate) client: Option<&'static str>,
     /// The ways in which it stores sessions. Of two copies of one, the earlier format's is read.
@@ -76,6 +78,7 @@ impl Agent {
             caller: |_, _| None,
             session_variable: None,
             shell_variables: &[],
+            shared_variable: None,
             client: None,
             filing: |_, _| Filing::Unknown,
             formats,
@@ -100,7 +103,9 @@ impl Agent {
 
     /// Whether this process has the variables of its shell.
     pub(crate) fn owns_shell(&self, environment: &Environment) -> bool {
-        self.shell_markers().any(|name| environment.variable(name).is_some())
+        let is_set = |name| environment.variable(name).is_some();
+        self.shell_markers().any(is_set)
+            || (!environment.has_terminal && self.shared_variable.is_some_and(is_set))
     }
 
     /// Whether this process is run by it, as a shell command or as its MCP server.
@@ -163,6 +168,8 @@ pub struct Environment {
     /// This machine's name on the network.
     pub host: String,
     pub variables: HashMap<OsString, OsString>,
+    /// Whether any of the standard streams is a terminal.
+    pub has_terminal: bool,
     /// What the MCP client calls itself, if there is one.
     pub client: String,
     /// More stores, by agent.

@@ -1,6 +1,7 @@
 //! The environment, the folders and the clock, which only this binary looks at.
 
 use std::env;
+use std::io::{IsTerminal, stderr, stdin, stdout};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -27,6 +28,7 @@ impl Surroundings {
             home: env::home_dir().unwrap_or_default(),
             host: sysinfo::System::host_name().unwrap_or_default(),
             variables,
+            has_terminal: stdin().is_terminal() || stdout().is_terminal() || stderr().is_terminal(),
             ..Environment::default()
         };
         // On Windows the standard library ignores HOME, which agents started from Git Bash follow.

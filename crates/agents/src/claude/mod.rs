@@ -29,8 +29,8 @@ pub(crate) static AGENT: Agent = Agent {
     wiring: Some(wiring::WIRING),
     caller: wiring::caller,
     session_variable: Some("CLAUDE_CODE_SESSION_ID"),
-    // Its extensions for editors set CLAUDECODE in the user's terminal too.
     shell_variables: &["CLAUDE_CODE_CHILD_SESSION"],
+    shared_variable: Some("CLAUDECODE"),
     variables: &["CLAUDE_CONFIG_DIR"],
     usual_roots: "`~/.claude/projects`",
     roots: |environment| vec![root(environment).join("projects")],

@@ -5,7 +5,7 @@ use segue_agents::{AGENTS, Environment, is_in_shell};
 /// The agents that take a shell with these variables for their own.
 fn owners(variables: &[(&str, &str)]) -> Vec<&'static str> {
     let variables = variables.iter().map(|(name, value)| (name.into(), value.into())).collect();
-    let environment = Environment { variables, ..Environment::default() };
+    let environment = Environment { variables, has_terminal: true, ..Environment::default() };
     let running = AGENTS.iter().filter(|agent| agent.is_running_this(&environment));
     let owners = Vec::from_iter(running.map(|agent| agent.name));
     assert_eq!(is_in_shell(&environment), !owners.is_empty());
@@ -55,4 +55,10 @@ fn an_editors_terminal_and_the_users_own_exports_are_the_users() {
         ("GEMINI_CLI", ""),
     ];
     assert_eq!(owners(&variables), [""; 0]);
+}
+
+#[test]
+fn a_variable_that_the_users_terminal_has_too_counts_without_a_terminal() {
+    let variables = [("CLAUDECODE".into(), "1".into())].into_iter().collect();
+    assert!(is_in_shell(&Environment { variables, has_terminal: false, ..Environment::default() }));
 }

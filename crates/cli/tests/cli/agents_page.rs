@@ -18,7 +18,8 @@ Paths are those of Linux. An editor's `User` folder is looked for in `~/.config`
 [the configuration](configuration.md#settings).
 
 A command counts as an agent's if it has any of the variables by which that agent's shell is recognised, and otherwise as
-yours. `CLAUDECODE`, `CURSOR_TRACE_ID`, `TERM_PROGRAM` and `AI_AGENT` do not count, since editors set them in your own
+yours. `CLAUDECODE` counts only where the command has no terminal, since editors set it in yours too.
+`CURSOR_TRACE_ID`, `TERM_PROGRAM` and `AI_AGENT` do not count, since editors set them in your own
 terminal or people export them. Kiro's editor is not known to set any other, so only its CLI is recognised. Xirp runs
 one of the other agents, whose variables count.
 ";

@@ -104,7 +104,8 @@ fn a_change_that_the_user_rejected_is_not_proposed_again() {
 #[test]
 fn the_shell_of_every_agent_is_recognised() {
     let (world, id) = world();
-    for variable in segue_core::AGENTS.iter().flat_map(|agent| agent.shell_markers()) {
+    let markers = segue_core::AGENTS.iter().flat_map(|agent| agent.shell_markers());
+    for variable in markers.chain(["CLAUDECODE"]) {
         let arguments = ["-C", "shop", "memory", "forget", "--yes", &id];
         let output = world.segue_with(&[(variable, "1")], &arguments);
         assert!(output.stdout.contains("Only proposed"), "{variable}: {}", output.stderr);

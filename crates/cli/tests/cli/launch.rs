@@ -167,6 +167,17 @@ fn a_private_file_goes_after_a_day() {
 }
 
 #[test]
+fn forgetting_a_session_removes_the_private_files() {
+    let relay = Relay::with(&["codex", "opencode"]);
+    for agent in ["codex", "opencode"] {
+        relay.handoff(&["--to", agent, "--run"]);
+    }
+    assert_eq!(relay.files().len(), 2);
+    relay.world.json(&["forget", "00000001", "--yes"]);
+    assert!(relay.files().is_empty());
+}
+
+#[test]
 fn what_cannot_be_started_is_refused() {
     let relay = Relay::with(&[]);
     let resume = "`claude --resume 00000001-0000-4000-8000-000000000000`";
