@@ -7,9 +7,10 @@ use std::process::Command;
 use segue_agents::{Launch, StdinRoute, TextLimits, pointing_prompt};
 use segue_history::{Error, Result, View};
 
-use super::{
-    HANDED_VARIABLE, LaunchRequest, arguments_with_prompt, command, files, folder_to_start_in,
-    program_of, whole_prompt,
+use super::files;
+use super::plan::{
+    HANDED_VARIABLE, LaunchRequest, arguments_with_prompt, command, folder_to_start_in, program_of,
+    whole_prompt,
 };
 use crate::error::UseCaseError;
 
