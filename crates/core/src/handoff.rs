@@ -143,7 +143,7 @@ pub(crate) fn handoff_of(
         short_name: &short_name,
         handle: &handle,
         working_tree: &working_tree::inspect(
-            &view.invocation.environment.home,
+            &view.invocation,
             cwd.as_deref(),
             folder.as_deref(),
             header,

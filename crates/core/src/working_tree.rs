@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use segue_config::Invocation;
 use segue_handoff::{ChangedPath, Digest, FileState, Repository, WorkingTree};
 use segue_history::activity::{LAST_CALL, modified};
 use segue_repo::{
@@ -18,7 +19,7 @@ const MAX_FILES_IN_HOOK: usize = 50;
 ///
 /// `cwd` and `last` are where the folders that the session started and ended in are now.
 pub(crate) fn inspect(
-    home: &Path,
+    invocation: &Invocation,
     cwd: Option<&Path>,
     last: Option<&Path>,
     header: &Header,
@@ -35,8 +36,8 @@ pub(crate) fn inspect(
     let Some(project) = worktree_to_check(cwd, last, digest) else {
         return unchecked(why_no_worktree(last));
     };
-    let area = area_of_work(&project.root, last, home);
-    match compare(&project, area.as_deref(), cwd, header, digest) {
+    let area = area_of_work(&project.root, last, &invocation.environment.home);
+    match compare(invocation, &project, area.as_deref(), cwd, header, digest) {
         Ok(repository) => WorkingTree::Checked(repository),
         Err(error) => unchecked(&error.to_string()),
     }
@@ -88,6 +89,7 @@ struct SessionFile<'a> {
 /// Checks the worktree, and each submodule that the session changed against that submodule's own status.
 /// Of the files that the session did not change, only those in `area` count.
 fn compare(
+    invocation: &Invocation,
     project: &Project,
     area: Option<&Path>,
     cwd: &Path,
@@ -100,6 +102,8 @@ fn compare(
 
     let worktree = Worktree::read(&project.root, began, ended)?;
     let mut repository = worktree.compare(&files.remove(&project.root).unwrap_or_default())?;
+    let private = segue_setup::private_files(invocation, &project.root, &worktree.status);
+    repository.other_dirty.retain(|path| !private.contains(path));
     let mut dirty_inside = worktree.status.dirty_inside;
     // They are in order of path, so a submodule comes before those within it.
     for (root, files) in files {

@@ -1,10 +1,10 @@
 //! What every use case starts from: the project, the binary's path and the ledger.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use segue_agents::{Agent, SettingScope, Site};
 use segue_config::{Invocation, ProjectConfig};
-use segue_repo::Project;
+use segue_repo::{Project, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::edit::{Claim, Ledger, write_target};
@@ -75,4 +75,24 @@ impl<'a> Context<'a> {
 /// The folder in the store that holds the ledger and the backups.
 pub(crate) fn ledger_folder(invocation: &Invocation) -> PathBuf {
     invocation.folders.store.join("wiring")
+}
+
+/// The untracked files of a worktree that a private setup made, as git names them. They are no one's work, and an
+/// agent that is told of them might commit them.
+pub fn private_files(invocation: &Invocation, root: &Path, status: &Status) -> Vec<String> {
+    if status.untracked.is_empty() {
+        return Vec::new();
+    }
+    let Ok(ledger) = Ledger::<Owner>::open(&ledger_folder(invocation)) else { return Vec::new() };
+    let made = ledger
+        .claims
+        .iter()
+        .filter(|claim| claim.owner.scope == SettingScope::Private && ledger.created(&claim.file));
+    let paths = made.filter_map(|claim| relative_to(root, &claim.file));
+    paths.filter(|path| status.untracked.contains(path)).collect()
+}
+
+/// A path below a folder, with the slashes that git uses.
+pub(crate) fn relative_to(folder: &Path, path: &Path) -> Option<String> {
+    Some(path.strip_prefix(folder).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"))
 }

@@ -28,6 +28,7 @@ mod setup;
 mod skills;
 mod status;
 
+pub use context::private_files;
 pub use disconnect::{DisconnectRequest, plan_disconnect};
 pub use doctor::{Check, Diagnosis, doctor};
 pub use edit::{

@@ -11,7 +11,7 @@ use crate::terminal::{Terminal, size};
 /// Make the installed agents use segue in this project
 ///
 /// It wires hooks, the MCP server, tool permissions, a few lines of instructions and a skill. By default
-/// that is private to you and this project, and git sees no change. Run it again to repair or update.
+/// that is private to you and this project, and no tracked file changes. Run it again to repair or update.
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The agents to wire, installed or not [default: those installed and not disconnected]
@@ -88,9 +88,7 @@ pub(super) fn run(
     )?;
     if !arguments.consent.is_given_or_asked(terminal) {
         super::rewire::show(&plan.report, false, terminal)?;
-        return Err(Failure::Usage(
-            "nothing was changed: there is no terminal to ask at, so add --yes".into(),
-        ));
+        return Err(Failure::without_terminal("nothing was changed"));
     }
     carry_out(plan, &arguments.consent, history, terminal, |_| {
         "`segue doctor` tests the wiring, and `segue disconnect --all` undoes it.".into()

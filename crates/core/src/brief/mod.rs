@@ -242,7 +242,9 @@ fn dirty(view: &View, own: &[String]) -> Vec<String> {
     }
     let timeout = (view.invocation.config.refresh / 20).clamp(MIN_GIT_TIMEOUT, MAX_GIT_TIMEOUT);
     let status = segue_repo::status_within(here.root(), timeout);
-    let mut dirty = Vec::from_iter(status.map(|status| status.dirty).unwrap_or_default());
+    let Some(status) = status else { return Vec::new() };
+    let private = segue_setup::private_files(&view.invocation, view.here().root(), &status);
+    let mut dirty = Vec::from_iter(status.dirty.into_iter().filter(|path| !private.contains(path)));
     dirty.sort_by_cached_key(|path| (!own.contains(path), path.clone()));
     dirty
 }

@@ -5,8 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use segue_agents::SettingScope;
 use segue_repo::Project;
 
-use super::git_ignore::relative_to;
-use crate::context::{Context, Owner};
+use crate::context::{Context, Owner, relative_to};
 use crate::edit::{Claim, Fragment, write_target};
 use crate::error::SetupError;
 use crate::rewire::Rewiring;

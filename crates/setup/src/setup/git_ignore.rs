@@ -4,13 +4,13 @@
 //! an untracked one. So a file in which people keep settings of their own is never ignored, even if segue made it.
 
 use std::io;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use segue_agents::{Agent, SettingScope};
 use segue_history::{Error, Result};
 use segue_repo::Project;
 
-use crate::context::Context;
+use crate::context::{Context, relative_to};
 use crate::edit::{Contents, Fragment, Presence, write_target};
 use crate::requirements::{Requirement, requirements, wirable_agents};
 use crate::rewire::{Rewiring, push_new};
@@ -117,11 +117,6 @@ fn may_be_ignored(agent: &Agent, requirement: &Requirement) -> bool {
     matches!(requirement.fragment, Fragment::File { .. })
         || file.file_stem().is_some_and(|stem| stem == "segue")
         || local_settings.is_some_and(|name| file.ends_with(name))
-}
-
-/// A path below a folder, with the slashes that git uses.
-pub(super) fn relative_to(folder: &Path, path: &Path) -> Option<String> {
-    Some(path.strip_prefix(folder).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"))
 }
 
 fn tracked_among<'a>(project: &'a Project, wanted: &[Requirement]) -> Result<Vec<GitPath<'a>>> {

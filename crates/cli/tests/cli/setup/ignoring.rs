@@ -102,3 +102,18 @@ fn lines_that_hide_them_go_with_a_disconnect_and_without_a_ledger() {
     json(&world, "setup --yes");
     assert!(!read(&world, "shop/.git/info/exclude").contains(".codex"));
 }
+
+#[test]
+fn the_next_agent_is_not_told_of_setups_files_as_uncommitted_work() {
+    let world = World::with_shop();
+    world.at("shop", &["setup", "codex", "--yes"]);
+    world.story(1, "shop").ago(60).user("Mend the total of the cart.").agent("Done.").save();
+    world.write("shop/notes.txt", "");
+    assert!(world.home.join("shop/.codex/config.toml").exists());
+    // Git gets a whole second for a recap.
+    world.enable("shop", "refresh_seconds = 20");
+    for command in ["handoff", "brief"] {
+        let told = world.at("shop", &[command])["markdown"].to_string();
+        assert!(told.contains("notes.txt") && !told.contains(".codex"), "{told}");
+    }
+}
