@@ -59,7 +59,7 @@ impl Remote {
 
 #[test]
 fn three_homes_converge_through_a_folder() {
-    for seed in [1, 2] {
+    for seed in 1..=4 {
         let folder = TempDir::new().unwrap();
         let forgotten = converge(
             &Remote { address: folder.path().to_string_lossy().into(), endpoint: String::new() },
@@ -77,7 +77,7 @@ fn three_homes_converge_through_a_folder() {
 #[test]
 #[ignore = "it needs an S3 server"]
 fn three_homes_converge_through_a_bucket() {
-    (3..6).for_each(|seed| drop(converge(&Remote::bucket(), seed)));
+    (5..8).for_each(|seed| drop(converge(&Remote::bucket(), seed)));
 }
 
 #[test]

@@ -86,6 +86,61 @@ fn forgetting_one_continuation_does_not_erase_an_earlier_one_that_was_not_seen()
     assert_eq!(laptop.hits(&["--all", "dugong"]), ["1:4"]);
 }
 
+/// Copies a transcript to the desk in mid-turn. The laptop's agent ends that turn, and later the desk gets a prompt.
+fn diverge_in_mid_turn(pair: &Pair) {
+    let story = pair.laptop.story(1, "shop").user("Feed the walrus.").agent("Looking.").save();
+    let copy = pair.desk.take_copy(&story);
+    story.agent("The dugong is fed.").save();
+    copy.ago(60).user("Go on.").agent("The narwhal is fed.").save();
+}
+
+#[test]
+fn a_continuation_without_a_prompt_reaches_every_machine_in_either_order() {
+    for is_later_first in [true, false] {
+        let pair @ Pair { laptop, desk, .. } = &Pair::new();
+        diverge_in_mid_turn(pair);
+        if is_later_first {
+            pair.sync(desk);
+        }
+        pair.settle();
+        let new = &World::new();
+        pair.sync(new);
+        for world in [laptop, desk, new] {
+            assert_eq!(world.hits(&["--all", "dugong"]), ["1:3"]);
+            assert_eq!(world.hits(&["--all", "narwhal"]), ["1:4"]);
+        }
+        new.json(&["forget", "00000001", "--yes"]);
+        pair.sync(new);
+        pair.settle();
+        assert!(!pair.holds("is fed") && !laptop.store_holds("is fed"));
+    }
+}
+
+#[test]
+fn a_forgetting_spares_a_continuation_without_a_prompt_that_it_had_not_seen() {
+    let pair @ Pair { laptop, desk, .. } = &Pair::new();
+    diverge_in_mid_turn(pair);
+    desk.json(&["forget", "00000001", "--yes"]);
+    pair.sync(desk);
+    pair.settle();
+    for world in [laptop, desk] {
+        assert_eq!(world.hits(&["--all", "dugong"]), ["1:3"]);
+    }
+}
+
+#[test]
+fn a_reply_that_was_rewritten_with_another_time_is_forgotten_with_its_session() {
+    let pair @ Pair { laptop, desk, .. } = &Pair::new();
+    let story = laptop.story(1, "shop").user("Feed the walrus.");
+    story.clone().agent("Fed.").save();
+    pair.sync(laptop);
+    story.ago(60).agent("Fed.").user("Again.").save();
+    pair.sync(laptop);
+    laptop.json(&["forget", "00000001", "--yes"]);
+    pair.settle();
+    assert!(!pair.holds("walrus") && !desk.store_holds("walrus"));
+}
+
 #[test]
 fn a_newer_reading_of_the_same_transcripts_is_no_other_continuation() {
     let [reader, keeper, new] = [World::captured(), with_store_of_format_1(), World::new()];

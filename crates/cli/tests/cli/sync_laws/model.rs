@@ -9,6 +9,9 @@ use serde_json::Value;
 use crate::story::{Story, filler, number};
 use crate::world::{World, each};
 
+/// Long enough ago for `forget --before 1d` to take any session.
+const FIRST_WORD_MINUTES_AGO: i64 = 7 * 24 * 60;
+
 pub(super) struct Model<'a> {
     homes: &'a [World; 3],
     seed: u64,
@@ -47,11 +50,11 @@ impl<'a> Model<'a> {
 
     pub(super) fn go_on(&mut self, machine: usize) {
         if let Some(number) = self.own_session(machine) {
-            self.add_turn(machine, number);
+            self.add_work(machine, number);
         }
     }
 
-    /// One of a machine's sessions goes on both there and on another.
+    /// One of a machine's sessions goes on both there, perhaps with no prompt, and on another.
     pub(super) fn diverge(&mut self, machine: usize, other: usize) {
         let Some(number) = self.own_session(machine) else { return };
         if self.has_forgotten(other, number) {
@@ -61,7 +64,7 @@ impl<'a> Model<'a> {
             let copy = self.homes[other].take_copy(&self.stories[machine][&number]);
             self.stories[other].insert(number, copy);
         }
-        self.add_turn(machine, number);
+        self.add_work(machine, number);
         self.add_turn(other, number);
     }
 
@@ -76,7 +79,7 @@ impl<'a> Model<'a> {
         home.json(&["forget", &name, "--yes"]);
         self.forgettings.push((number.to_string(), self.words_in(&shown.stdout)));
         if self.random.bool() {
-            self.add_turn(other, number);
+            self.add_work(other, number);
         }
     }
 
@@ -151,11 +154,28 @@ impl<'a> Model<'a> {
         seen.any(|seen| all.clone().all(|(word, _)| seen.contains(word)))
     }
 
+    /// A whole turn, or more that the agent says by itself.
+    fn add_work(&mut self, machine: usize, number: u32) {
+        if self.random.bool() {
+            self.add_turn(machine, number);
+        } else {
+            self.add_word(machine, number, |story, word| story.agent(&format!("Fed {word}.")));
+        }
+    }
+
     fn add_turn(&mut self, machine: usize, number: u32) {
-        let word = self.next_word();
         let output = filler(self.words.len() as u32, 2_000);
-        let story = self.stories[machine][&number].clone().user(&format!("Feed {word}."));
-        self.stories[machine].insert(number, story.run("cat log", &output).agent("Fed.").save());
+        self.add_word(machine, number, |story, word| {
+            story.user(&format!("Feed {word}.")).run("cat log", &output).agent("Fed.")
+        });
+    }
+
+    /// Has the next word written to a session, later than any word before it on any machine.
+    fn add_word(&mut self, machine: usize, number: u32, write: impl Fn(Story, &str) -> Story) {
+        let word = self.next_word();
+        let minutes_ago = FIRST_WORD_MINUTES_AGO - self.words.len() as i64;
+        let story = self.stories[machine][&number].clone().ago(minutes_ago);
+        self.stories[machine].insert(number, write(story, &word).save());
         self.words.insert(word, number.to_string());
     }
 
