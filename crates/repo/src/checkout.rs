@@ -3,6 +3,7 @@
 //! A repository's first commit would be the obvious mark, but finding it walks the whole history, and
 //! projects begun from one template share it. So it only shows which checkout on another machine may be the same.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
@@ -13,6 +14,12 @@ use crate::adoption::reflog;
 use crate::git::git;
 use crate::repository::parent_of_dot_git;
 use crate::{Project, head, remote, resolve};
+
+/// The most commits that a record names as its own.
+const MAX_SAMPLED_COMMITS: usize = 16;
+
+/// How many digits of their ids it keeps.
+const SAMPLED_DIGITS: usize = 12;
 
 /// A worktree or a plain folder, with the marks that it had when it was seen.
 ///
@@ -37,6 +44,9 @@ pub struct Checkout {
     /// The id of the latest commit that was made in it, if it has been sent and is no clone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) own_commit: Option<String>,
+    /// The short ids of some commits that were made in it, if it has been sent and has a network address.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) sampled_commits: Vec<String>,
     /// The project's main root, unless that is simply the folder that holds `.git`, or this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) main_root: Option<String>,
@@ -78,13 +88,13 @@ impl Checkout {
         }
         let ask = |arguments: &[&str]| git(self.root(), arguments).unwrap_or_default();
         let roots = ask(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"]);
-        let moves = if self.is_own_source() { ask(&reflog("HEAD")) } else { String::new() };
-        let made = moves.lines().find_map(|line| {
-            let (id, reason) = line.split_once(' ')?;
-            if reason.starts_with("commit") { Some(id) } else { None }
-        });
-        self.own_commit = made.map(str::to_owned);
-        self.first_commit = roots.lines().next().map(str::to_owned);
+        let first_commit = roots.lines().next().map(str::to_owned);
+        if self.is_own_source() {
+            self.own_commit = commits_made(&ask(&reflog("HEAD"))).next().map(str::to_owned);
+        } else if !self.has_local_source() {
+            self.sampled_commits = sample(commits_made(&ask(&reflog("--all"))));
+        }
+        self.first_commit = first_commit;
         self
     }
 
@@ -158,6 +168,22 @@ pub fn birth(folder: &Path) -> Option<u64> {
     #[cfg(unix)]
     let born = (born, std::os::unix::fs::MetadataExt::ino(&metadata));
     Some(xxh3_64(format!("{born:?}").as_bytes()))
+}
+
+/// The commits that a [`reflog`] shows being made, the latest first.
+fn commits_made(reflog: &str) -> impl DoubleEndedIterator<Item = &str> {
+    reflog.lines().filter_map(|line| {
+        let (id, reason) = line.split_once(' ')?;
+        if reason.starts_with("commit") { Some(id) } else { None }
+    })
+}
+
+/// Short ids from all through a history, since another clone may lack the latest commits and any that were squashed.
+fn sample<'a>(latest_first: impl DoubleEndedIterator<Item = &'a str>) -> Vec<String> {
+    let mut known = HashSet::new();
+    let ids = Vec::from_iter(latest_first.rev().filter(|id| known.insert(*id)));
+    let step = ids.len().div_ceil(MAX_SAMPLED_COMMITS).max(1);
+    ids.iter().step_by(step).map(|id| id.chars().take(SAMPLED_DIGITS).collect()).collect()
 }
 
 fn text(path: &Path) -> String {

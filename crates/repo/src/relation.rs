@@ -59,9 +59,13 @@ impl Checkout {
     }
 
     /// Whether a repository on another machine may be this one, or just as well another from the same template:
-    /// they have their first commit in common. Two network addresses leave no doubt either way.
+    /// they have their first commit in common, or only their origin. Two different network addresses leave no doubt.
     pub fn may_be(&self, then: &Checkout) -> bool {
-        (self.has_local_source() || then.has_local_source()) && self.has_commit(&then.first_commit)
+        if self.has_local_source() || then.has_local_source() {
+            self.has_any_commit(then.first_commit.as_slice())
+        } else {
+            self.source == then.source && self.may_share_only_template(then)
+        }
     }
 
     /// Whether two records are of one repository or plain folder by their marks alone, on whichever machine that is.
@@ -79,7 +83,10 @@ impl Checkout {
             && !then.common().is_some_and(Path::exists);
         // One path on two machines need not hold the same thing.
         let is_source_comparable = !then.is_foreign() || !then.has_local_source();
-        let is_clone = self.source == then.source && is_source_comparable && !then.was_replaced();
+        let is_clone = self.source == then.source
+            && is_source_comparable
+            && !then.was_replaced()
+            && !self.may_share_only_template(then);
         if was_renamed || changed_disks || is_clone || self.was_cloned_from(then) {
             Relation::OtherWorktree
         } else {
@@ -158,11 +165,26 @@ impl Checkout {
     /// Whether it is a clone, by way of a folder or a git bundle, that has what was last committed in a repository
     /// on another machine. Two projects from one template have only the template's commits in common.
     fn was_cloned_from(&self, then: &Checkout) -> bool {
-        self.has_local_source() && !self.is_own_source() && self.has_commit(&then.own_commit)
+        self.has_local_source()
+            && !self.is_own_source()
+            && self.has_any_commit(then.own_commit.as_slice())
     }
 
-    fn has_commit(&self, id: &Option<String>) -> bool {
-        self.common().zip(id.as_deref()).is_some_and(|(common, id)| Objects::of(common).has(id))
+    /// Whether the origin that it shares with a repository on another machine may be a template's, which both have
+    /// kept: that one has another name, and commits of its own of which this one has none.
+    fn may_share_only_template(&self, then: &Checkout) -> bool {
+        !then.sampled_commits.is_empty()
+            && !self.name().eq_ignore_ascii_case(then.name())
+            && !self.has_any_commit(&then.sampled_commits)
+    }
+
+    fn has_any_commit(&self, ids: &[String]) -> bool {
+        let Some(common) = self.common() else { return false };
+        if ids.is_empty() {
+            return false;
+        }
+        let objects = Objects::of(common);
+        ids.iter().any(|id| objects.has(id))
     }
 
     /// Whether it is no clone.

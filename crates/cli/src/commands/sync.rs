@@ -152,8 +152,8 @@ fn link(
 
 fn hint(Doubt { project, other }: &Doubt) -> String {
     format!(
-        "{other} on another machine has the same first commit as {project}, and is kept apart. If they are one \
-         project, run `{}`; if not, `--unlink` ends this note.",
+        "{other} on another machine may be a clone of {project} or only share its template, and is kept apart. If \
+         they are one project, run `{}`; if not, `--unlink` ends this note.",
         quoted(["segue", "-C", project, "sync", "--link", other])
     )
 }

@@ -65,7 +65,7 @@ pub struct LeavingProject {
     pub memories: usize,
 }
 
-/// Two repositories that have their first commit in common, as clones and projects from one template both do.
+/// Two repositories that have their first commit or their origin in common, as clones and projects from one template both do.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Doubt {
     /// The folder on this machine.

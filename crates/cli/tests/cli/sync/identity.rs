@@ -91,6 +91,64 @@ fn projects_from_one_template_stay_apart_until_they_are_linked() {
     }
 }
 
+/// Clones the laptop's `shop`, and gives the clone an origin on a network.
+fn clone_from_network(pair: &Pair, world: &World, name: &str) {
+    world.git("", NOW, &["clone", pair.laptop.home.join("shop").to_str().unwrap(), name]);
+    world.git(name, NOW, &["remote", "set-url", "origin", "https://example.com/acme/shop.git"]);
+}
+
+fn commit(world: &World, folder: &str, subject: &str) {
+    world.git(folder, NOW, &["commit", "--allow-empty", "-m", subject]);
+}
+
+/// Sends a session and a memory of the laptop's `blog`, and takes that folder out of the desk's sight.
+fn send_blog(pair @ Pair { laptop, .. }: &Pair) {
+    laptop.story(1, "blog").user("Feed the walrus.").agent("Fed.").save();
+    laptop.remember("blog", &["The walrus bites."]);
+    pair.sync(laptop);
+    fs::remove_dir_all(laptop.home.join("blog")).unwrap();
+}
+
+#[test]
+fn projects_that_kept_their_templates_origin_stay_apart_until_they_are_linked() {
+    let pair @ Pair { laptop, desk, .. } = &Pair::new();
+    for (world, name) in [(laptop, "blog"), (desk, "wiki")] {
+        clone_from_network(pair, world, name);
+        commit(world, name, &format!("Begin the {name}"));
+    }
+    desk.story(2, "wiki").user("Feed the narwhal.").agent("Fed.").save();
+    send_blog(pair);
+
+    let doubt = json!([{"project": desk.home.join("wiki"), "other": laptop.home.join("blog")}]);
+    assert_eq!(pair.sync(desk)["doubts"], doubt);
+    let in_wiki = || (desk.listed("wiki"), desk.remembered("wiki", &[]).len());
+    assert_eq!(in_wiki(), (vec![2], 0));
+    desk.at("wiki", &["sync", "--link", "blog"]);
+    assert_eq!(in_wiki(), (vec![2, 1], 1));
+}
+
+#[test]
+fn one_origin_is_one_project_given_one_name_or_a_shared_commit_or_no_commit() {
+    for (name, has_commits, is_pulled) in
+        [("blog", true, false), ("wiki", true, true), ("wiki", false, false)]
+    {
+        let pair @ Pair { laptop, desk, .. } = &Pair::new();
+        clone_from_network(pair, laptop, "blog");
+        clone_from_network(pair, desk, name);
+        if has_commits {
+            commit(laptop, "blog", "Begin the blog");
+            if is_pulled {
+                desk.git(name, NOW, &["pull", laptop.home.join("blog").to_str().unwrap()]);
+            }
+            commit(laptop, "blog", "Add what is not pushed");
+        }
+        send_blog(pair);
+        pair.sync(desk);
+        assert_eq!((desk.listed(name), desk.remembered(name, &[]).len()), (vec![1], 1));
+        assert_eq!(desk.at(name, &["sync"])["doubts"], json!([]));
+    }
+}
+
 #[test]
 fn a_project_in_doubt_is_excluded_with_the_one_that_it_may_be() {
     let pair @ Pair { laptop, desk, .. } = &Pair::new();
