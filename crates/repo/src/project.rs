@@ -1,5 +1,6 @@
 //! Which project a folder belongs to.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -100,6 +101,20 @@ impl Project {
         {
             let dot_git = follow(&record.path().join("gitdir"), "");
             roots.extend(dot_git.as_deref().and_then(Path::parent).map(Path::to_owned));
+        }
+        roots
+    }
+
+    /// Its own worktrees, and those of each repository that encloses one of them.
+    pub fn worktrees_with_enclosing(&self) -> BTreeSet<PathBuf> {
+        let mut own = self.worktrees();
+        own.push(self.root.clone());
+        let mut roots = BTreeSet::new();
+        for folder in BTreeSet::from_iter(own.iter().flat_map(|root| root.ancestors())) {
+            let Some(repository) = Repository::at(folder) else { continue };
+            roots
+                .extend(Self { root: folder.to_owned(), repository: Some(repository) }.worktrees());
+            roots.insert(folder.to_owned());
         }
         roots
     }

@@ -222,18 +222,19 @@ fn open_bucket(
     Err(SyncError::NotBuilt("buckets"))
 }
 
-/// Fails unless a folder exists, and is outside the repository that this run is in. One that holds the whole home
-/// folder, as for dotfiles, is no reason to refuse.
+/// Fails unless a folder exists, and is outside every worktree of the project that this run is in and of the
+/// repositories around it. A worktree that is the home folder, as for dotfiles, is no reason to refuse.
 fn require_fit(folder: &Path, invocation: &Invocation) -> Result<()> {
     if !folder.is_dir() {
         return Err(SyncError::NoFolder(folder.to_owned()));
     }
-    let project = Project::of(&invocation.cwd);
-    if project.is_repository()
-        && project.root != resolve(&invocation.environment.home)
-        && resolve(&folder.join(OWN_FOLDER)).starts_with(&project.root)
-    {
-        return Err(SyncError::InWorktree { folder: folder.to_owned(), root: project.root });
+    let home = resolve(&invocation.environment.home);
+    let own = resolve(&folder.join(OWN_FOLDER));
+    for worktree in Project::of(&invocation.cwd).worktrees_with_enclosing() {
+        let root = resolve(&worktree);
+        if root != home && own.starts_with(&root) {
+            return Err(SyncError::InWorktree { folder: folder.to_owned(), root });
+        }
     }
     Ok(())
 }

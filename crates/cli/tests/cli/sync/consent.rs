@@ -96,6 +96,28 @@ fn a_folder_must_exist_and_be_outside_the_worktree() {
 }
 
 #[test]
+fn a_folder_must_be_outside_the_other_worktrees_and_the_repositories_around_them() {
+    let world = world();
+    world.git("shop", NOW, &["worktree", "add", "../fix"]);
+    world.git("shop", NOW, &["init", "nested"]);
+    world.git("shop/nested", NOW, &["commit", "--allow-empty", "-m", "Begin"]);
+    world.git("shop/nested", NOW, &["worktree", "add", "../../outside"]);
+    world.write("shop/docs/index.md", "");
+    world.git("", NOW, &["init"]);
+    for (folder, remote) in [
+        ("fix", "../shop/docs"),
+        ("shop", "../fix"),
+        ("shop/nested", ".."),
+        ("shop/nested", "../../fix"),
+        ("outside", "../shop/docs"),
+    ] {
+        let refusal = world.segue(&["-C", folder, "sync", remote, "--yes"]).stderr;
+        assert!(refusal.contains("is inside the repository"), "{remote} from {folder}: {refusal}");
+    }
+    assert_eq!(world.at("shop/nested", &["sync", "../../drive", "--yes"])["sent"]["memories"], 1);
+}
+
+#[test]
 fn a_key_is_not_written_into_its_remote_and_starts_none_from_there() {
     let world = world();
     let refusal = |flag: &str| world.segue(&["sync", "drive", flag, "drive/key", "--yes"]).stderr;
