@@ -142,11 +142,16 @@ pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// Creates the folder and any above it that are missing.
 pub(crate) fn create_private(folder: &Path) -> io::Result<()> {
+    private_folder().recursive(true).create(folder)?;
+    make_private(folder)
+}
+
+/// Creates folders that only their owner may read.
+pub fn private_folder() -> DirBuilder {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
-    make_private(folder)
+    builder
 }
 
 /// Opens a file to add to, or creates it.

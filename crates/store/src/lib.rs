@@ -66,7 +66,7 @@ pub use catalog::{
 pub use commit::SessionUpdate;
 pub use dismissed::Dismissal;
 pub use error::{Error, Result};
-pub use folder::Folder;
+pub use folder::{Folder, private_folder};
 pub use hooks::Heartbeat;
 pub use index::{
     BacklogLimit, Effort, Found, IndexSnapshot, Lookup, MAX_UNINDEXED_BYTES, SessionSet, TermCount,

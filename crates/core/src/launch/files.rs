@@ -3,13 +3,14 @@
 //! Each lies at `segue-handoffs/PLACE/LAUNCH/NAME`, in the store or in a folder that its agent may read. `PLACE` stands
 //! for the folder that the agent starts in, and `LAUNCH` begins with the time.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use segue_agents::{AGENTS, FileRoute, HandoffFile};
 use segue_history::{Error, Result, View};
+use segue_store::private_folder;
 use xxhash_rust::xxh3::xxh3_64;
 
 const FOLDER: &str = "segue-handoffs";
@@ -26,7 +27,7 @@ pub(super) fn write(view: &View, route: &FileRoute, cwd: &Path, text: &str) -> R
         let launch = format!("{}-{}", view.invocation.now.as_second(), std::process::id());
         let own_folder = lasting_folder.join(launch);
         let path = own_folder.join(route.name);
-        create_private(path.parent().unwrap_or(&own_folder))?;
+        private_folder().recursive(true).create(path.parent().unwrap_or(&own_folder))?;
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -81,12 +82,4 @@ fn top_folders(view: &View) -> Vec<PathBuf> {
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-/// Creates a folder and any above it that are missing, for this user alone.
-fn create_private(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }

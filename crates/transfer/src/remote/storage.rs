@@ -1,7 +1,7 @@
 //! A folder or a bucket, as a list of named files.
 
 use std::fmt;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +11,7 @@ use object_store::path::Path as Location;
 use object_store::{ObjectStore, ObjectStoreExt};
 use segue_config::Invocation;
 use segue_repo::{Project, resolve};
+use segue_store::private_folder;
 use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
@@ -160,11 +161,8 @@ impl Remote {
         };
         let Address::Folder(folder) = &self.address else { return put() };
         let own = folder.join(OWN_FOLDER);
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         // It is not recursive, since the remote's own folder is gone if its drive has been unmounted.
-        match builder.create(&own) {
+        match private_folder().create(&own) {
             Err(cause) if cause.kind() != ErrorKind::AlreadyExists => {
                 return Err(SyncError::io(&own)(cause));
             }
