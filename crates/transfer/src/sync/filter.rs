@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use foldhash::HashSet;
+use segue_agents::read_header;
 use segue_config::Exclusions;
-use segue_history::{Result, Sessions, Skip, View};
+use segue_history::{Result, Session, Sessions, Skip, View};
 use segue_repo::Checkout;
 use segue_session::SessionName;
 use segue_store::Store;
@@ -87,6 +88,51 @@ impl<'a> ProjectFilter<'a> {
             }
         }
         Ok(idle)
+    }
+
+    /// Like [`idle_patterns`](Self::idle_patterns), for those of `exclude`. What they cover is kept out of the
+    /// store, so this also goes by what is on the disk, and by where the excluded sessions began.
+    pub(super) fn idle_exclusions(&self, sessions: &Sessions) -> Result<Vec<String>> {
+        let environment = &self.view.invocation.environment;
+        let excluded = sessions.iter().filter(|session| session.skip == Some(Skip::Excluded));
+        let folders = HashSet::from_iter(excluded.filter_map(StartingFolder::of));
+        // Such a session was excluded for a file that it changed, and only reading all of it would show which.
+        let has_visitor = folders.iter().any(|folder| !folder.is_covered_by(self.patterns));
+        let unknown_to_store = self.idle_patterns(sessions)?;
+
+        let mut idle = Vec::new();
+        for alone in self.patterns.apart(environment) {
+            let Some(pattern) = alone.patterns.first() else { continue };
+            let path = environment.expand(pattern.trim().as_ref());
+            let may_cover_files = if path.is_absolute() { path.exists() } else { has_visitor };
+            if unknown_to_store.contains(pattern)
+                && !may_cover_files
+                && !folders.iter().any(|folder| folder.is_covered_by(&alone))
+            {
+                idle.push(pattern.clone());
+            }
+        }
+        Ok(idle)
+    }
+}
+
+/// Where a session began, by the start of its transcript.
+#[derive(PartialEq, Eq, Hash)]
+struct StartingFolder {
+    path: String,
+    checkout: Checkout,
+}
+
+impl StartingFolder {
+    fn of(session: &Session) -> Option<Self> {
+        let header = read_header(session.transcript.as_ref()?).ok()?;
+        let path = header.cwd?;
+        let checkout = Checkout::of(Path::new(&path)).or_cloned_from(header.git_remote.as_deref());
+        Some(Self { path, checkout })
+    }
+
+    fn is_covered_by(&self, patterns: &Exclusions) -> bool {
+        patterns.cover(&self.path) || patterns.cover_checkout(&self.checkout)
     }
 }
 

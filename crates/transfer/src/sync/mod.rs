@@ -95,6 +95,7 @@ pub fn sync(history: &History, request: &SyncRequest<'_>) -> Result<Synced> {
         let is_first_push = !syncer.exchange.has_consent() && report.sent != Exchanged::default();
         if request.dry_run || is_first_push {
             report.idle_patterns = syncer.left_out.idle_patterns(&local)?;
+            report.idle_exclusions = syncer.excluded.idle_exclusions(&local)?;
         }
         if !request.dry_run && (!is_first_push || ask(&mut syncer, request, &report)?) {
             let has_arrivals = exchange_all(&mut syncer, &differences, &mut report)?;

@@ -27,6 +27,8 @@ pub struct Synced {
     pub left_out: usize,
     /// For a first push or a dry run, the patterns in `leave_out` that keep nothing back, and may be mistyped.
     pub idle_patterns: Vec<String>,
+    /// The same of the patterns in `exclude`.
+    pub idle_exclusions: Vec<String>,
     /// The sessions and memories that this machine had, and that another has forgotten.
     pub forgotten: Vec<String>,
     /// Those that were forgotten on one machine and stay, because another had changed them.

@@ -41,6 +41,32 @@ fn a_first_push_without_a_terminal_is_refused_and_leaves_nothing() {
 }
 
 #[test]
+fn an_agent_is_told_to_ask_the_user_before_a_first_push() {
+    let world = world();
+    let as_agent =
+        |arguments: &[&str]| world.segue_with(&[("CLAUDE_CODE_SESSION_ID", "1")], arguments);
+    let refused = as_agent(&["sync", "drive"]);
+    assert!(refused.stderr.contains("ask the user"), "{}", refused.stderr);
+    assert!(refused.code == 2 && is_empty(&world, "drive"));
+    assert!(!world.segue(&["sync", "drive"]).stderr.contains("ask the user"));
+
+    assert_eq!(as_agent(&["sync", "drive", "--yes"]).code, 0);
+    assert!(!is_empty(&world, "drive"));
+}
+
+#[test]
+fn a_first_push_names_the_exclusions_that_match_nothing() {
+    let world = world();
+    world.write(".segue/config.toml", "exclude = ['~/clints', '~/clients', 'vault', '~/taxes']");
+    world.story(1, "clients/acme").user("Feed the narwhal.").agent("Fed.").save();
+    world.story(2, "old/vault").user("Feed the otter.").agent("Fed.").save();
+    world.write("taxes/return.txt", "");
+    assert_eq!(world.json(&["sync", "drive", "--dry-run"])["idle_exclusions"], json!(["~/clints"]));
+    let asked = world.segue(&["sync", "drive"]).stderr;
+    assert!(asked.contains("Nothing here matches ~/clints in `exclude`."), "{asked}");
+}
+
+#[test]
 fn a_machine_that_has_only_received_is_asked_before_it_sends_or_forgets() {
     let (first, second) = (world(), World::with_shop());
     let drive = first.home.join("drive");
