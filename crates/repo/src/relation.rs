@@ -171,10 +171,16 @@ impl Checkout {
     }
 
     /// Whether the origin that it shares with a repository on another machine may be a template's, which both have
-    /// kept: that one has another name, and commits of its own of which this one has none.
+    /// kept: they are named neither alike nor after it, and that one has commits of its own of which this one has none.
     fn may_share_only_template(&self, then: &Checkout) -> bool {
+        let origin = self.source.as_deref().and_then(|source| source.rsplit('/').next());
+        let has_origins_name = |checkout: &Checkout| {
+            origin.is_some_and(|name| name.eq_ignore_ascii_case(checkout.name()))
+        };
         !then.sampled_commits.is_empty()
             && !self.name().eq_ignore_ascii_case(then.name())
+            && !has_origins_name(self)
+            && !has_origins_name(then)
             && !self.has_any_commit(&then.sampled_commits)
     }
 

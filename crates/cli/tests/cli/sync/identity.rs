@@ -176,3 +176,14 @@ fn a_plain_folder_can_be_linked_and_an_unknown_one_cannot() {
     assert_eq!(desk.listed("drafts"), [7]);
     assert_eq!(desk.segue(&["-C", "drafts", "sync", "--link", "nothing"]).code, 3);
 }
+
+#[test]
+fn a_clone_that_is_named_after_its_origin_is_not_taken_for_a_templates() {
+    let pair @ Pair { laptop, desk, .. } = &Pair::new();
+    clone_from_network(pair, laptop, "blog");
+    clone_from_network(pair, desk, "work/shop");
+    commit(laptop, "blog", "Add what is not pushed");
+    send_blog(pair);
+    pair.sync(desk);
+    assert_eq!(desk.listed("work/shop"), [1]);
+}
