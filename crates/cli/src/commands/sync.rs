@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::path::PathBuf;
 
 use segue_config::quoted;
-use segue_core::{History, is_in_shell};
+use segue_core::History;
 use segue_session::text::counted;
 use segue_transfer::{Consent, Doubt, Exchanged, FirstPush, SyncRequest, Synced};
 
@@ -57,16 +57,6 @@ pub(crate) struct Arguments {
 /// The arguments that only a sync has a use for.
 const SYNCING: [&str; 5] = ["remote", "key", "new_key", "dry_run", "afresh"];
 
-/// Who is asked before a first push.
-#[derive(Clone, Copy, PartialEq)]
-enum Asking {
-    /// `--yes` was given.
-    Nobody,
-    User,
-    /// An agent runs the command with no terminal, and is to pass the question on.
-    ThroughAgent,
-}
-
 pub(super) fn run(
     arguments: Arguments,
     history: &History,
@@ -77,17 +67,9 @@ pub(super) fn run(
     }
     let bar = Bar::new();
     let refusal = Cell::new(None);
-    let is_agent = is_in_shell(&history.view().invocation.environment);
-    let asking = if arguments.yes {
-        Asking::Nobody
-    } else if is_agent && !terminal.can_ask() {
-        Asking::ThroughAgent
-    } else {
-        Asking::User
-    };
     let consent = |push: &FirstPush<'_>| {
         bar.clear();
-        ask(push, asking, terminal).unwrap_or_else(|failure| {
+        ask(push, arguments.yes, terminal).unwrap_or_else(|failure| {
             refusal.set(Some(failure));
             Consent::Refused
         })
@@ -116,7 +98,7 @@ pub(super) fn run(
 }
 
 /// Says what a first push sends, and fails unless the user agrees.
-fn ask(push: &FirstPush<'_>, asking: Asking, terminal: &Terminal) -> Result<Consent, Failure> {
+fn ask(push: &FirstPush<'_>, is_given: bool, terminal: &Terminal) -> Result<Consent, Failure> {
     let plan = push.plan;
     let sent = listed(&plan.sent);
     let form = |is_encrypted| {
@@ -134,7 +116,7 @@ fn ask(push: &FirstPush<'_>, asking: Asking, terminal: &Terminal) -> Result<Cons
 
     let mut consent = Consent::Given;
     match push.offered_key {
-        Some(path) if terminal.can_ask() && asking == Asking::User => {
+        Some(path) if terminal.can_ask() && !is_given => {
             let key = if path.exists() { "the key" } else { "a new key, to be kept" };
             let answer =
                 terminal.ask(&format!("Encrypt them with {key} in {}? [Y/n]", path.display()))?;
@@ -147,19 +129,11 @@ fn ask(push: &FirstPush<'_>, asking: Asking, terminal: &Terminal) -> Result<Cons
         }
         None => {}
     }
-    let form = form(plan.encrypted || consent == Consent::GivenWithOfferedKey);
-    let question =
-        format!("Send {sent} to {}, {form}, and at each later sync what is new?", plan.remote);
-    let outcome = "nothing was sent or received";
-    match asking {
-        Asking::Nobody => {}
-        Asking::User => terminal.require_yes(&question, outcome)?,
-        Asking::ThroughAgent => {
-            terminal.note(&question);
-            return Err(Failure::Usage(format!(
-                "{outcome}: ask the user this question first, and add --yes only if they agree"
-            )));
-        }
+    if !is_given {
+        let form = form(plan.encrypted || consent == Consent::GivenWithOfferedKey);
+        let question =
+            format!("Send {sent} to {}, {form}, and at each later sync what is new?", plan.remote);
+        terminal.require_yes(&question, "nothing was sent or received")?;
     }
     Ok(consent)
 }

@@ -46,9 +46,8 @@ fn an_agent_is_told_to_ask_the_user_before_a_first_push() {
     let as_agent =
         |arguments: &[&str]| world.segue_with(&[("CLAUDE_CODE_SESSION_ID", "1")], arguments);
     let refused = as_agent(&["sync", "drive"]);
-    assert!(refused.stderr.contains("ask the user"), "{}", refused.stderr);
+    assert!(refused.stderr.contains("if the user has agreed"), "{}", refused.stderr);
     assert!(refused.code == 2 && is_empty(&world, "drive"));
-    assert!(!world.segue(&["sync", "drive"]).stderr.contains("ask the user"));
 
     assert_eq!(as_agent(&["sync", "drive", "--yes"]).code, 0);
     assert!(!is_empty(&world, "drive"));
