@@ -24,28 +24,32 @@ pub fn name(path: &str) -> &str {
 
 /// Whether the file's name says that it holds keys or settings that redaction may not recognise.
 pub fn may_hold_secrets(path: &str) -> bool {
-    const ENDINGS: [&str; 9] =
-        [".p12", ".pfx", ".jks", ".keystore", ".key", ".pem", ".env", ".tfvars", ".tfstate"];
-    const NAMES: [&str; 12] = [
-        ".netrc",
-        ".pgpass",
-        ".npmrc",
-        ".pypirc",
-        ".envrc",
-        ".dev.vars",
-        ".htpasswd",
-        ".git-credentials",
-        "credentials",
-        "kubeconfig",
-        "id_rsa",
-        "id_ed25519",
+    #[rustfmt::skip]
+    const ENDINGS: &[&str] = &[
+        // Private keys.
+        ".key", ".pem", ".ppk", ".p8", ".pk8", ".pkcs8", ".pvk", ".snk", ".keytab",
+        "_rsa", "_dsa", "_ecdsa", "_ed25519", "_ecdsa_sk", "_ed25519_sk",
+        // Stores of keys and passwords.
+        ".p12", ".pfx", ".pkcs12", ".jks", ".jceks", ".bks", ".keystore", ".kdb", ".kdbx", ".psafe3", ".1pif",
+        ".1pux", ".keychain", ".keychain-db", ".keyring", ".kwl",
+        // Settings.
+        ".env", ".tfvars", ".tfstate", ".tfstate.backup", ".ovpn",
+    ];
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        ".netrc", "_netrc", ".pgpass", ".my.cnf", ".npmrc", ".pypirc", ".envrc", ".dev.vars", ".htpasswd",
+        ".git-credentials", ".s3cfg", ".vault-token", ".vault_pass", "credentials", "kubeconfig", "keystore",
+        "secring.gpg", "key3.db", "key4.db", "logins.json", "wallet.dat",
     ];
     let name = name(path).to_ascii_lowercase();
     match name.rsplit_once('.') {
         Some((_, "example" | "sample" | "template")) => false,
+        // A certificate has this ending too.
+        Some((stem, "der")) => stem.contains("key") || stem.contains("priv"),
         Some(("secrets" | "credentials" | "auth", "json" | "yaml" | "yml" | "toml")) => true,
         _ => {
             name.starts_with(".env.")
+                || (name.starts_with("ssh_host_") && name.ends_with("_key"))
                 || NAMES.contains(&name.as_str())
                 || ENDINGS.iter().any(|ending| name.ends_with(ending))
         }
@@ -115,6 +119,20 @@ mod tests {
         assert_eq!(shown("/w/shop", "/w/shopping/d.rs"), "/w/shopping/d.rs");
         assert_eq!(shown("/w/shop", "/W/Shop/d.rs"), "/W/Shop/d.rs");
         assert_eq!(shown("", "src/a.rs"), "src/a.rs");
+    }
+
+    #[test]
+    fn key_and_vault_files_are_known_by_name() {
+        let secret = ".ssh/id_ecdsa id_dsa id_ed25519_sk deploy_rsa etc/ssh_host_rsa_key box.PPK AuthKey_1.p8 \
+            a.p12 a.pfx server-key.der team.kdbx .gnupg/secring.gpg release.keystore a.jceks .env.local";
+        for path in secret.split(' ') {
+            assert!(may_hold_secrets(path), "{path}");
+        }
+        let harmless =
+            "id_ecdsa.pub ssh_host_rsa_key.pub ca.der pubring.gpg src/keystore.rs .env.example";
+        for path in harmless.split(' ') {
+            assert!(!may_hold_secrets(path), "{path}");
+        }
     }
 
     #[test]
