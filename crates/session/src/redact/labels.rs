@@ -5,8 +5,12 @@
 
 use std::ops::Range;
 
+use super::mentions::Mention;
 use super::names::{Name, Sense};
-use super::shape::{Shape, has_any, has_both_cases, has_symbol, is_among, is_hex, runs, words};
+use super::shape::{
+    Shape, has_any, has_both_cases, has_symbol, is_among, is_fingerprint, is_hex, is_identifier,
+    runs, words,
+};
 use super::tables::Tables;
 use super::values::{Value, escape_letters, is_wide, next_line, skip_blanks, within};
 use super::vocabulary::{CONNECTIVES, COPULA_ENDINGS, COPULAS, PLAIN_WORDS, VALUE_FIELDS};
@@ -49,10 +53,10 @@ impl<'a> Labels<'a> {
         Self { text, done: 0, tables: Tables::new(text) }
     }
 
-    /// Looks at the identifier around this position.
-    pub(super) fn look_around(&mut self, at: usize, found: &mut Vec<Secret>) {
+    /// Looks at the identifier around this position. A name with no value is given back as a mention.
+    pub(super) fn look_around(&mut self, at: usize, found: &mut Vec<Secret>) -> Option<Mention> {
         if at < self.done {
-            return;
+            return None;
         }
         let text = self.text;
         let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
@@ -62,17 +66,21 @@ impl<'a> Labels<'a> {
             start += escape_letters(text, start);
         }
         let identifier = text[start..self.done].trim_end_matches(['.', '-']);
-        if identifier.len() <= MAX_NAME_BYTES
-            && let Some(name) = Name::parse(identifier, word_before(&text[..start]))
-        {
-            self.follow(name, found);
+        if identifier.len() > MAX_NAME_BYTES {
+            return None;
         }
+        self.follow(Name::parse(identifier, word_before(&text[..start]))?, found)
     }
 
     /// Looks after the stem of a word in another language.
-    pub(super) fn look_after(&mut self, stem: Range<usize>, sense: Sense, found: &mut Vec<Secret>) {
+    pub(super) fn look_after(
+        &mut self,
+        stem: Range<usize>,
+        sense: Sense,
+        found: &mut Vec<Secret>,
+    ) -> Option<Mention> {
         if stem.end < self.done {
-            return;
+            return None;
         }
         let ending = self.text[stem.end..].chars().take(4);
         let ending = ending.take_while(|c| c.is_alphabetic() && !is_wide(*c));
@@ -81,14 +89,15 @@ impl<'a> Labels<'a> {
         let word = &self.text[stem.start..end];
         // The plain words of other languages are not known, so only a variable's value may be one.
         let is_doubtful = !word.bytes().all(|byte| byte.is_ascii_uppercase());
-        self.follow(Name { text: word, sense, head: word, is_doubtful }, found);
+        self.follow(Name { text: word, sense, head: word, is_doubtful }, found)
     }
 
-    fn follow(&mut self, name: Name<'a>, found: &mut Vec<Secret>) {
+    fn follow(&mut self, name: Name<'a>, found: &mut Vec<Secret>) -> Option<Mention> {
         let range = range_in(self.text, name.text);
         let label = Label { name, before: &self.text[..range.start] };
         let Some(value) = label.value_in(&self.text[range.end..]) else {
-            return self.tables.look_below(range, found);
+            self.tables.look_below(range.clone(), found);
+            return Some(Mention { range, sense: name.sense_nearby() });
         };
         let mut secret = Secret::in_context(name.kind(), self.text, value.text);
         secret.range.end += value.unjudged_bytes();
@@ -99,6 +108,7 @@ impl<'a> Labels<'a> {
             self.done = self.done.max(secret.range.end);
         }
         found.push(secret);
+        None
     }
 }
 
@@ -117,6 +127,10 @@ struct Label<'a> {
 impl<'a> Label<'a> {
     /// The secret that the name stands for, given the text after the name.
     fn value_in(&self, after: &'a str) -> Option<Value<'a>> {
+        // Most names in code end in a way that links them to nothing.
+        if after.starts_with(['.', ';', '/', '}']) {
+            return None;
+        }
         let rest = after_closing_marks(after);
         let is_string = after[..after.len() - rest.len()].contains(['"', '\'']);
         self.assigned(rest)
@@ -134,7 +148,10 @@ impl<'a> Label<'a> {
             "=", ":", "：", "%3D",
         ];
         let spaced = skip_blanks(text.strip_prefix(')').unwrap_or(text));
-        let operator = *OPERATORS.iter().find(|operator| spaced.starts_with(**operator))?;
+        let first = spaced.bytes().next()?;
+        let is_here =
+            |operator: &&str| operator.as_bytes()[0] == first && spaced.starts_with(operator);
+        let operator = OPERATORS.into_iter().find(is_here)?;
         let after_operator = &spaced[operator.len()..];
         let after_operator =
             after_operator.strip_prefix("** ").map_or(after_operator, |_| &after_operator[2..]);
@@ -265,6 +282,7 @@ impl<'a> Label<'a> {
             if is_code
                 || word.is_empty()
                 || word.contains(['。', '，'])
+                || word.contains("\\n")
                 || word.trim_end_matches(['"', '\'', ')']).ends_with(['.', ';'])
                 || !goes_on
             {
@@ -348,8 +366,13 @@ pub(super) fn is_secret(name: &Name<'_>, link: Link, value: &Value<'_>) -> bool 
     let is_assigned = matches!(link, Link::Setting | Link::Assignment);
     let is_chosen = matches!(name.sense, Sense::Password | Sense::Secret);
     let is_long_enough = text.len() >= if is_chosen && is_assigned { 3 } else { 6 };
-    let is_option =
-        !is_assigned && (text.starts_with('-') || text.trim_end_matches('=').contains(['=', ' ']));
+    let is_passphrase = link == Link::Sentence
+        && name.sense == Sense::Password
+        && text.split(' ').count() >= 3
+        && value.quote != Some('`');
+    let is_option = !is_assigned
+        && !is_passphrase
+        && (text.starts_with('-') || text.trim_end_matches('=').contains(['=', ' ']));
     if !is_long_enough || is_option {
         return false;
     }
@@ -377,9 +400,15 @@ pub(super) fn is_secret(name: &Name<'_>, link: Link, value: &Value<'_>) -> bool 
             link == Link::Setting
                 && name.is_variable()
                 && !name.is_doubtful
+                && !text.contains('/')
                 && has_key_like_run(text)
         }
         (_, Sense::Weak) => false,
+        (Shape::Mixed, _)
+            if link != Link::Setting && is_identifier(text) && name.may_be_of(text) =>
+        {
+            false
+        }
         (Shape::Mixed, Sense::Password) if link == Link::Nearness => {
             has_symbol(text)
                 || (has_both_cases(text) && (!name.is_verb() || has_key_like_run(text)))
@@ -438,13 +467,6 @@ fn has_key_like_run(value: &str) -> bool {
     runs(value).any(|run| {
         run.len() >= 5 && run.contains(char::is_alphabetic) && run.contains(char::is_numeric)
     })
-}
-
-/// Whether the value is the id of a PGP key or the address of a contract, which are public.
-fn is_fingerprint(value: &str) -> bool {
-    is_hex(value)
-        && ((matches!(value.len(), 16 | 40) && !value.contains(char::is_lowercase))
-            || (value.len() == 42 && value.starts_with("0x")))
 }
 
 /// The text after the quotes, brackets and emphasis that close a name.

@@ -1,14 +1,18 @@
 //! Finds secrets in text, and removes them.
 //!
-//! There are three kinds of evidence. A token may have a vendor's [format](formats). A value may be
-//! [labelled](labels) with a credential's [name](names), and then its [shape] decides. Or it may
-//! stand where some program or file expects a password, which [patterns] describe.
+//! There are four kinds of evidence. A token may have a vendor's [format](formats). A value may be
+//! [labelled](labels) with a credential's [name](names), and then its [shape] decides. It may
+//! stand where some program or file expects a password, which [patterns] describe. Or it may be so
+//! plainly [generated] or [typed] as a password that it only has to be near a [mention](mentions).
 //!
-//! Randomness alone is no evidence, since hashes and ids have it too.
+//! Randomness alone is little evidence, since hashes and ids have it too.
 
 mod formats;
+mod generated;
 mod labels;
+mod lead;
 mod manifests;
+mod mentions;
 mod names;
 mod patterns;
 mod prefilter;
@@ -17,6 +21,7 @@ mod samples;
 mod shape;
 mod tables;
 mod tokens;
+mod typed;
 mod values;
 #[rustfmt::skip]
 mod vocabulary;
@@ -25,6 +30,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use labels::Labels;
+use mentions::Mention;
 use patterns::{PATTERNS, PRIVATE_KEY};
 use prefilter::Cue;
 use regex_automata::meta::Regex;
@@ -34,7 +40,7 @@ use regex_automata::util::syntax;
 pub const REDACTED: &str = "[REDACTED]";
 
 /// The version of the patterns. Raise it whenever they change, so that the archive is redacted again.
-pub const REDACTION_VERSION: u16 = 2;
+pub const REDACTION_VERSION: u16 = 3;
 
 /// The kind of a line that only goes on with the secret on the line before it.
 const CONTINUATION: &str = "continuation";
@@ -86,7 +92,8 @@ pub(crate) fn redact_by(patterns: Patterns, text: &str) -> Cow<'_, str> {
 /// The secrets in order, none overlapping another.
 fn find(patterns: Patterns, text: &str) -> Vec<Secret> {
     let is_all = patterns == Patterns::All;
-    let mut found = tokens::find(text);
+    let mut found = Vec::new();
+    let mut mentions = Vec::new();
     let mut labels = Labels::new(text);
     let mut has_manifest = false;
     // How far each pattern has been searched for.
@@ -98,10 +105,18 @@ fn find(patterns: Patterns, text: &str) -> Vec<Secret> {
             }
         }
         _ if !is_all => {}
-        Cue::PartOfName => labels.look_around(literal.start, &mut found),
-        Cue::Translation(sense) => labels.look_after(literal, sense, &mut found),
+        Cue::PartOfName => mentions.extend(labels.look_around(literal.start, &mut found)),
+        Cue::Translation(sense) => mentions.extend(labels.look_after(literal, sense, &mut found)),
+        Cue::Login => mentions.extend(Mention::of_login(text, literal)),
         Cue::Manifest => has_manifest = true,
     });
+    for word in tokens::candidates(text) {
+        tokens::find_in(text, word.clone(), &mut found);
+        if is_all {
+            generated::find_in(text, &text[word], &mentions, &mut found);
+        }
+    }
+    typed::find(text, &mentions, &mut found);
     if has_manifest {
         found.extend(manifests::find(text));
     }

@@ -68,6 +68,19 @@ impl<'a> Name<'a> {
         self.text.eq_ignore_ascii_case("pass")
     }
 
+    /// What it says of the values near it, when it has none of its own.
+    pub(super) fn sense_nearby(&self) -> Option<Sense> {
+        let is_of_several =
+            || is_among(&["keys", "tokens"], self.head) && has_any(KINDS_OF_KEY, self.text);
+        match self.sense {
+            _ if self.is_verb() => None,
+            Sense::Weak if is_among(&["passwords", "secrets"], self.head) => Some(Sense::Password),
+            // A doubtful name of this sense has a surer word inside it, as `BASIC_AUTH_USERS` does.
+            Sense::Weak if self.is_doubtful || is_of_several() => Some(Sense::Key),
+            sense => Some(sense),
+        }
+    }
+
     /// Whether it names several words, such as those that restore a wallet.
     pub(super) fn is_of_phrase(&self) -> bool {
         ends_with_any(&["phrase", "mnemonic"], self.head)
@@ -83,6 +96,15 @@ impl<'a> Name<'a> {
         has_head
             || has_any(&["pass", "pwd", "password"], value)
             || has_any(PASSWORD_TRANSLATIONS, value)
+    }
+
+    /// Whether it may stand for this identifier and no secret, as a compiler's pass or a design token does.
+    pub(super) fn may_be_of(&self, identifier: &str) -> bool {
+        let is_its_type = words(identifier).skip(1).last().is_some_and(|last| {
+            last.starts_with(char::is_uppercase) && last.eq_ignore_ascii_case(self.head)
+        });
+        let is_any_token = is_among(&["token"], self.head) && !has_any(KINDS_OF_KEY, self.text);
+        !self.is_variable() && (is_its_type || is_any_token)
     }
 
     /// What its value is called in a report.
@@ -127,7 +149,11 @@ fn sense_of(kind: &str, word: &str) -> Option<Sense> {
 }
 
 fn ends_with_any(endings: Words, word: &str) -> bool {
-    endings.iter().any(|ending| without_ending(word, ending).is_some())
+    // The last letter rules out nearly every ending, at little cost.
+    let last = |word: &str| word.bytes().last().map(|byte| byte | 0x20);
+    endings
+        .iter()
+        .any(|ending| last(ending) == last(word) && without_ending(word, ending).is_some())
 }
 
 fn without_ending<'a>(word: &'a str, ending: &str) -> Option<&'a str> {

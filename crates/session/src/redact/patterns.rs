@@ -16,6 +16,8 @@ pub(super) struct SecretPattern {
     /// The prefilter literals, in lower case. Every match holds one, and without one the regex is
     /// not even compiled.
     pub(super) literals: &'static [&'static str],
+    /// Every match also holds this. It spares the regex most lines, where the literals are common.
+    mark: Option<char>,
     /// The regular expression, in which the [`FRAGMENTS`] are filled in. The last group that matched
     /// is the secret.
     regex: &'static str,
@@ -44,11 +46,14 @@ static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() };
 /// Searches for a pattern around one of its literals. Returns how far the text has been searched.
 pub(super) fn search(index: usize, text: &str, literal: usize, found: &mut Vec<Secret>) -> usize {
     let pattern = &PATTERNS[index];
+    let part = if pattern.spans_lines { 0..text.len() } else { line_at(text, literal) };
+    if pattern.mark.is_some_and(|mark| !text[part.clone()].contains(mark)) {
+        return part.end;
+    }
     let regex = COMPILED[index].get_or_init(|| {
         let fill_in = |regex: String, (name, part): &(&str, &str)| regex.replace(name, part);
         compile(&FRAGMENTS.iter().fold(pattern.regex.to_owned(), fill_in), pattern.spans_lines)
     });
-    let part = if pattern.spans_lines { 0..text.len() } else { line_at(text, literal) };
     for captures in regex.captures_iter(text[part.clone()].as_bytes()) {
         let Some(group) = captures.iter().flatten().last() else { continue };
         let range = part.start + group.start..part.start + group.end;
@@ -89,6 +94,7 @@ fn is_generated(value: &str, _: &str) -> bool {
 const USUAL: SecretPattern = SecretPattern {
     kind: "password",
     literals: &[],
+    mark: None,
     regex: "",
     spans_lines: false,
     is_certain: false,
@@ -102,6 +108,7 @@ pub(super) const PATTERNS: &[SecretPattern] = &[
         literals: &["private key-", "private key b"],
         // With no END line, as in cut output, the key runs as far as it looks like one.
         regex: r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:(?:[^-]|-[^-])*-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:(?:\s|\\+[nr])+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z-]+: [^\n]*))*))",
+        mark: None,
         spans_lines: true,
         is_certain: true,
         is_secret: |key, after| {
@@ -118,6 +125,7 @@ pub(super) const PATTERNS: &[SecretPattern] = &[
         kind: PRIVATE_KEY,
         literals: &["private key-"],
         regex: r"((?:[A-Za-z0-9+/=]{16,}\r?\nGUTTER)+(?:[A-Za-z0-9+/=]+\r?\nGUTTER)?-----END [A-Z0-9 ]*PRIVATE KEY-----)",
+        mark: None,
         spans_lines: true,
         is_certain: true,
         is_secret: |_, _| true,
@@ -130,6 +138,7 @@ pub(super) const PATTERNS: &[SecretPattern] = &[
         kind: PRIVATE_KEY,
         literals: &["private-lines"],
         regex: r"Private-Lines: [0-9]+\r?\nGUTTER([A-Za-z0-9+/=]{16,})",
+        mark: None,
         spans_lines: true,
         is_certain: true,
         is_secret: |_, _| true,
@@ -139,6 +148,7 @@ pub(super) const PATTERNS: &[SecretPattern] = &[
         kind: "key",
         literals: &["static key v"],
         regex: r"-----BEGIN OpenVPN Static key V1-----\s+GUTTER((?:[0-9a-f]{32}\s+GUTTER)*[0-9a-f]{32})",
+        mark: None,
         spans_lines: true,
         is_certain: true,
         is_secret: |_, _| true,
@@ -181,6 +191,7 @@ pub(super) const PATTERNS: &[SecretPattern] = &[
     SecretPattern {
         kind: "password in a URL",
         literals: &["://"],
+        mark: Some('@'),
         regex: r#"://[^\s/:"']*:([^\s/"']+|[0-9]*[^\s/"'0-9][^\s"'@]*)@|://([\w-]{20,})(?::x-oauth-basic|:)?@"#,
         is_certain: true,
         samples: &[
@@ -365,6 +376,14 @@ pub(super) const PATTERNS: &[SecretPattern] = &[
             is_likely_password(value, after) && !value.contains(['(', '=', '/'])
         },
         samples: &["use ‹hunter22› as the password"],
+        ..USUAL
+    },
+    SecretPattern {
+        kind: "PIN",
+        literals: &["pin=", "pin:", "pin\"", "pin =", "pin is", "pin code"],
+        // The number of a chip's pin is shorter.
+        regex: r#"(?i)(?:\b|_)pin(?: code)?"?(?: ?[=:] ?| is )["']?([0-9]{4,12})(?:[\s"',;]|\.?$)"#,
+        samples: &["SIM_PIN=‹482913›", "the PIN is ‹4829›"],
         ..USUAL
     },
     SecretPattern {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use super::manifests;
 use super::names::Sense;
 use super::patterns::PATTERNS;
-use super::vocabulary::{KEY_TRANSLATIONS, PARTS_OF_NAMES, PASSWORD_TRANSLATIONS};
+use super::vocabulary::{KEY_TRANSLATIONS, LOGIN_WORDS, PARTS_OF_NAMES, PASSWORD_TRANSLATIONS};
 
 /// What a literal is a sign of.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,11 +20,16 @@ pub(super) enum Cue {
     PartOfName,
     /// The word for one in another language.
     Translation(Sense),
+    /// Logging in, or connecting to a service.
+    Login,
     /// A Kubernetes Secret.
     Manifest,
 }
 
 const SLOTS: usize = 1 << 12;
+
+/// How many positions are looked up in one turn of the loop.
+const BLOCK: usize = 16;
 
 /// The literals, filed under a hash of their first three bytes.
 struct Prefilter {
@@ -54,12 +59,30 @@ pub(super) fn for_each_cue(text: &str, mut sink: impl FnMut(Cue, Range<usize>)) 
             }
         }
     };
-    for (at, window) in text.windows(4).enumerate() {
-        let window = [window[0], window[1], window[2], window[3]];
-        if fourth_bytes[slot_of(window)] & bit_of(window[3]) != 0 {
-            look_closer(at, slot_of(window));
-        }
+    let mut from = 0;
+    while let Some((at, slot)) = next_hit(fourth_bytes, text, from) {
+        look_closer(at, slot);
+        from = at + 1;
     }
+}
+
+/// The next position at which a literal may begin, and its slot.
+fn next_hit(fourth_bytes: &[u32; SLOTS], text: &[u8], mut from: usize) -> Option<(usize, usize)> {
+    let hit_in = |part: &[u8], at: usize| {
+        let window = *part[at..].first_chunk()?;
+        let slot = slot_of(window);
+        if fourth_bytes[slot] & bit_of(window[3]) == 0 { None } else { Some((at, slot)) }
+    };
+    // The compiler unrolls the loop over a block, and checks no bounds in it.
+    while let Some(block) = text[from..].first_chunk::<{ BLOCK + 3 }>() {
+        for at in 0..BLOCK {
+            if let Some((at, slot)) = hit_in(block, at) {
+                return Some((from + at, slot));
+            }
+        }
+        from += BLOCK;
+    }
+    (from..text.len()).find_map(|at| hit_in(text, at))
 }
 
 impl Prefilter {
@@ -88,6 +111,7 @@ fn literals() -> impl Iterator<Item = (&'static str, Cue)> {
         (PARTS_OF_NAMES, Cue::PartOfName),
         (PASSWORD_TRANSLATIONS, Cue::Translation(Sense::Password)),
         (KEY_TRANSLATIONS, Cue::Translation(Sense::Key)),
+        (LOGIN_WORDS, Cue::Login),
         (manifests::LITERALS, Cue::Manifest),
     ]
     .into_iter()

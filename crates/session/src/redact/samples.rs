@@ -194,6 +194,48 @@ fn a_password_in_a_sentence_goes() {
 }
 
 #[test]
+fn a_typed_password_goes_if_it_is_near_a_mention() {
+    check(&[
+        "new mysqli('localhost', 'root', '‹Walrus_69x4py›', 'shop')",
+        "stats auth admin:‹Walrus-7Kq2z›",
+        "# client server secret\nann * \"‹Walrus!566›\" *",
+        "DBPassword:\n  Type: String\n  NoEcho: true\n  Default: ‹Walrus_11Q2CQ›",
+        "הסיסמה לשרת היא ‹Walrus.961aI0t›",
+        "‹Tr0ub4dor› should be the root password",
+        "ftp = FTP(host, 'deploy', '‹walrus551›')",
+        "the wifi password is \"‹purple otter canyon drum›\", I think",
+        "Walrus-7Kq2z is far from any such word",
+        "Log in with OAuth2 on Windows11; the password goes through PBKDF2-HMAC-SHA256",
+        "mkdir -p Build2024; password_id: x7Kq2mZp9; Login_password__x7Kq2",
+    ]);
+}
+
+#[test]
+fn a_generated_value_goes_by_where_it_stands() {
+    check(&[
+        "Client(sid, \"‹<h32>›\")",
+        "EXPORTER_HEADERS=\"x-acme-team=‹7<m23>›\"",
+        "acme deploy -t ‹7<m23>›",
+        "<string name=\"maps_secret\" translatable=\"false\">‹7<m27>›</string>",
+        "$ cat config/master.key\n‹<h32>›",
+        "api_keys:\n  mobile: ‹7<m31>›",
+        "https://api.example.com/v6/‹<h24>›/latest",
+        "acme service install ‹0<m60>›",
+        "git revert -n <h40>; docker logs -t <h64>; ObjectId(\"<h24>\"); api.getUser(\"<m28>\")",
+        "AUTH_CLIENT_ID=<m32>\nx-request-id: <m32>\nOriginal token count: 11\nOutput:\n<h40>",
+    ]);
+}
+
+#[test]
+fn types_and_identifiers_survive_a_credentials_name() {
+    check(&[
+        "login(password: String!, secret: SecretInput!)",
+        "--color-token: blue500; the gap token is space200",
+        "Running pass: LoopUnroll2Pass",
+    ]);
+}
+
+#[test]
 fn code_messages_and_placeholders_survive() {
     check(&[
         "commit <h40> in <g>",

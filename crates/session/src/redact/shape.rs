@@ -45,7 +45,10 @@ impl Shape {
 }
 
 pub(super) fn is_among(list: Words, word: &str) -> bool {
-    list.iter().any(|known| known.len() == word.len() && known.eq_ignore_ascii_case(word))
+    // The length and the first letter rule out nearly every word, at little cost.
+    let outline = |word: &str| (word.len(), word.bytes().next().map(|byte| byte | 0x20));
+    let own = outline(word);
+    list.iter().any(|known| outline(known) == own && known.eq_ignore_ascii_case(word))
 }
 
 pub(super) fn has_any(list: Words, text: &str) -> bool {
@@ -84,7 +87,18 @@ pub(super) fn is_random(value: &str) -> bool {
     {
         return false;
     }
-    let pronounced: usize = words(value)
+    // About a quarter of a random text is, and nearly all of an identifier.
+    let most_percent = match length {
+        ..16 => 30,
+        16..24 => 50,
+        24.. => 62,
+    };
+    pronounced_bytes(value) * 100 <= length * most_percent || (length >= 32 && is_hex(value))
+}
+
+/// How much of the value is words, or terms such as `sha256`.
+pub(super) fn pronounced_bytes(value: &str) -> usize {
+    words(value)
         .map(|word| {
             if is_among(TECHNICAL_TERMS, word) {
                 return word.len();
@@ -92,14 +106,16 @@ pub(super) fn is_random(value: &str) -> bool {
             let letters = word.split(|c: char| c.is_ascii_digit());
             letters.filter(|letters| is_pronounceable(letters)).map(str::len).sum()
         })
-        .sum();
-    // About a quarter of a random text is, and nearly all of an identifier.
-    let most_percent = match length {
-        ..16 => 30,
-        16..24 => 50,
-        24.. => 62,
-    };
-    pronounced * 100 <= length * most_percent || (length >= 32 && is_hex(value))
+        .sum()
+}
+
+/// Whether the value is words that at most end in a number, as `blue500` and `LoopUnroll2Pass` are.
+pub(super) fn is_identifier(value: &str) -> bool {
+    !has_symbol(value)
+        && words(value).all(|word| {
+            let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
+            stem.is_empty() || (!stem.contains(char::is_numeric) && is_pronounceable(stem))
+        })
 }
 
 fn is_pronounceable(letters: &str) -> bool {
@@ -112,7 +128,15 @@ fn is_pronounceable(letters: &str) -> bool {
 /// Whether the value is hexadecimal, as a hash or a UUID is.
 pub(super) fn is_hex(value: &str) -> bool {
     let digits = value.strip_prefix("0x").unwrap_or(value);
-    digits.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+    // Without short circuits there is no branch for a random text to make the processor mispredict.
+    digits.bytes().fold(true, |all, byte| all & (byte.is_ascii_hexdigit() | (byte == b'-')))
+}
+
+/// Whether the value is the id of a PGP key or the address of a contract, which are public.
+pub(super) fn is_fingerprint(value: &str) -> bool {
+    is_hex(value)
+        && ((matches!(value.len(), 16 | 40) && !value.contains(char::is_lowercase))
+            || (value.len() == 42 && value.starts_with("0x")))
 }
 
 pub(super) fn has_both_cases(value: &str) -> bool {

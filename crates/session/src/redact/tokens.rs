@@ -7,13 +7,18 @@ use regex_automata::meta::Regex;
 use regex_automata::{Anchored, Input};
 
 use super::formats::{FORMATS, Format, Mark};
-use super::shape::{has_both_cases, is_among, is_hex, is_masked, is_random, runs};
+use super::shape::{
+    has_both_cases, is_among, is_hex, is_masked, is_random, pronounced_bytes, runs,
+};
 use super::values::escape_letters;
 use super::vocabulary::{ID_PREFIXES, PLACEHOLDERS, SECRET_PREFIXES};
 use super::{Secret, compile};
 
 /// Every token has a run of this many letters, digits, hyphens and underscores.
 const SHORTEST_CORE: usize = 16;
+
+/// How many bytes are searched for a core at once.
+const WINDOW: usize = u64::BITS as usize;
 
 /// A prefix, with the index of its format.
 type Prefix = (&'static [u8], usize);
@@ -32,71 +37,109 @@ static PREFIXES: LazyLock<[Vec<Prefix>; 128]> = LazyLock::new(|| {
 
 static COMPILED: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
 
-pub(super) fn find(text: &str) -> Vec<Secret> {
-    let mut found = Vec::new();
+/// The words that are long and odd enough to hold a token.
+pub(super) fn candidates(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut from = 0;
-    while let Some(mut word) = next_candidate(text.as_bytes(), from) {
+    std::iter::from_fn(move || {
+        let word = next_candidate(text.as_bytes(), from)?;
         from = word.end;
-        word.start += escape_letters(text, word.start);
-        find_prefixed(text, word.clone(), &mut found);
-        find_marked(text, word, &mut found);
-    }
-    found
+        Some(word.start + escape_letters(text, word.start)..word.end)
+    })
 }
 
-/// Which bytes a core is made of. Looking that up takes no branch.
-const IS_IN_CORE: [bool; 256] = {
-    let mut table = [false; 256];
+/// Finds the tokens in one of the [`candidates`].
+pub(super) fn find_in(text: &str, word: Range<usize>, found: &mut Vec<Secret>) {
+    find_prefixed(text, word.clone(), found);
+    find_marked(text, word, found);
+}
+
+/// The bytes of a core, of the word around it, and those after which no token begins.
+const CORE: ByteSet = alphanumerics_and(b"_-");
+const WORD: ByteSet = alphanumerics_and(b"_-+/=.~:|%");
+const IDENTIFIER: ByteSet = alphanumerics_and(b"_");
+
+/// Looking a byte up takes no branch, which random text would make the processor mispredict.
+type ByteSet = [bool; 256];
+
+const fn alphanumerics_and(mut marks: &[u8]) -> ByteSet {
+    let mut set = [false; 256];
     let mut byte = 0_u8;
     while byte.is_ascii() {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+        set[byte as usize] = byte.is_ascii_alphanumeric();
         byte += 1;
     }
-    table
-};
+    while let [mark, rest @ ..] = marks {
+        set[*mark as usize] = true;
+        marks = rest;
+    }
+    set
+}
 
 fn is_in_core(byte: &u8) -> bool {
-    IS_IN_CORE[usize::from(*byte)]
+    CORE[usize::from(*byte)]
 }
 
 /// The next word that may hold a token: one with a long core that is not plain.
 fn next_candidate(text: &[u8], from: usize) -> Option<Range<usize>> {
-    let extended = |range: Range<usize>, is_inside: fn(&u8) -> bool| {
-        let before = text[from..range.start].iter().rev().take_while(|byte| is_inside(byte));
-        let after = text[range.end..].iter().take_while(|byte| is_inside(byte));
-        range.start - before.count()..range.end + after.count()
-    };
+    let is_in_word = |byte: &&u8| WORD[usize::from(**byte)];
     let mut at = from;
     loop {
-        at += end_of_long_run(&text[at..])?;
-        let range = extended(at..at, is_in_core);
+        at += start_of_long_run(&text[at..])?;
+        let range = at..at
+            + SHORTEST_CORE
+            + text[at + SHORTEST_CORE..].iter().take_while(|byte| is_in_core(byte)).count();
         let core = &text[range.clone()];
-        if core.len() >= SHORTEST_CORE && !is_plain(core) {
-            return Some(extended(range, |byte| is_in_core(byte) || b"+/=.~:|%".contains(byte)));
+        if !is_plain(core) {
+            let before = text[from..range.start].iter().rev().take_while(is_in_word);
+            let after = text[range.end..].iter().take_while(is_in_word);
+            return Some(range.start - before.count()..range.end + after.count());
         }
         at = range.end;
     }
 }
 
-/// A position in the first run that may be as long as a core. Wherever a core begins, it fills three
-/// blocks in a row, and few other words do.
-fn end_of_long_run(text: &[u8]) -> Option<usize> {
-    const BLOCK: usize = SHORTEST_CORE / 4;
-    let mut full_blocks = 0;
-    let last = text.as_chunks::<BLOCK>().0.iter().position(|block| {
-        let is_full = block.iter().fold(true, |all, byte| all & is_in_core(byte));
-        full_blocks = (full_blocks + 1) * u32::from(is_full);
-        full_blocks == 3
-    })?;
-    Some((last + 1) * BLOCK)
+/// Where the first run begins that is as long as a core.
+fn start_of_long_run(text: &[u8]) -> Option<usize> {
+    // Windows overlap, so that each such run has its start whole in one of them.
+    (0..text.len()).step_by(WINDOW - SHORTEST_CORE).find_map(|start| {
+        let rest = &text[start..];
+        let mut starts = rest.first_chunk().map_or_else(|| core_bits(&padded(rest)), core_bits);
+        for doubling in 0..SHORTEST_CORE.ilog2() {
+            starts &= starts >> (1 << doubling);
+        }
+        if starts == 0 { None } else { Some(start + starts.trailing_zeros() as usize) }
+    })
+}
+
+/// A bit for each byte that is in [`CORE`]. The compiler can vectorise arithmetic, but not a look-up.
+fn core_bits(window: &[u8; WINDOW]) -> u64 {
+    /// Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut flags = [0; WINDOW];
+    for (flag, byte) in flags.iter_mut().zip(window) {
+        let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
+        let is_digit = byte.wrapping_sub(b'0') < 10;
+        *flag = u8::from(is_letter | is_digit | (*byte == b'_') | (*byte == b'-'));
+    }
+    let eights = flags.as_chunks().0.iter().rev();
+    eights.fold(0, |bits, eight| bits << 8 | u64::from_le_bytes(*eight).wrapping_mul(GATHER) >> 56)
+}
+
+fn padded(text: &[u8]) -> [u8; WINDOW] {
+    let mut window = [0; WINDOW];
+    window[..text.len()].copy_from_slice(text);
+    window
 }
 
 /// Whether a core is short words, with no digit and not the capitals that a random text would have.
 fn is_plain(core: &[u8]) -> bool {
-    let capitals = core.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    const LONGEST_WORD: usize = 19;
+    let has_short_words =
+        || core.split(|byte| matches!(byte, b'_' | b'-')).all(|run| run.len() <= LONGEST_WORD);
     !core.iter().any(u8::is_ascii_digit)
-        && (capitals < 6 || !core.iter().any(u8::is_ascii_lowercase))
-        && core.split(|byte| matches!(byte, b'_' | b'-')).all(|run| run.len() < 20)
+        && (core.len() <= LONGEST_WORD || has_short_words())
+        && (core.iter().filter(|byte| byte.is_ascii_uppercase()).count() < 6
+            || !core.iter().any(u8::is_ascii_lowercase))
 }
 
 /// Tries each place in a word at which a token could begin.
@@ -141,7 +184,7 @@ fn find_prefixed(text: &str, word: Range<usize>, found: &mut Vec<Secret>) {
 fn may_begin_token(before: &[u8]) -> bool {
     match before {
         [.., b'\\', _] | [.., b'%', b'0'..=b'9', _] | [] => true,
-        [.., last] => !last.is_ascii_alphanumeric() && *last != b'_',
+        [.., last] => !IDENTIFIER[usize::from(*last)],
     }
 }
 
@@ -155,8 +198,12 @@ fn follows_id(before: &str) -> bool {
 fn find_marked(text: &str, word: Range<usize>, found: &mut Vec<Secret>) {
     const SHORTEST_MARKED: usize = 32;
     let own = &text[word.clone()];
+    let is_long_with_digit = |run: &[u8]| run.len() >= 14 && run.iter().any(u8::is_ascii_digit);
     if own.len() < SHORTEST_MARKED
-        || !runs(own).any(|run| run.len() >= 14 && run.contains(char::is_numeric))
+        || !own
+            .as_bytes()
+            .split(|byte| !IDENTIFIER[usize::from(*byte)] || *byte == b'_')
+            .any(is_long_with_digit)
     {
         return;
     }
@@ -183,6 +230,8 @@ fn is_genuine(body: &str) -> bool {
 /// The length of the token that a word begins with, if it is built as vendors build theirs: a short
 /// prefix, and then a long random body.
 fn unlisted_token(word: &str) -> Option<usize> {
+    // The first tag is short, and most words end this search before they are measured.
+    word.bytes().take(12).find(|byte| !byte.is_ascii_alphanumeric()).filter(is_in_core)?;
     let token = &word[..word.bytes().take_while(is_in_core).count()];
     let is_tag = |run: &&str| {
         (2..=11).contains(&run.len())
@@ -192,15 +241,29 @@ fn unlisted_token(word: &str) -> Option<usize> {
     let tags = Vec::from_iter(runs(token).take(3).take_while(is_tag));
     let body = token.get(tags.iter().map(|tag| tag.len() + 1).sum::<usize>()..)?;
     let has_tag = |list| tags.iter().any(|tag| is_among(list, tag));
+    if body.len() < 20 {
+        return None;
+    }
     let first_run = runs(body).next()?.len();
-    let is_long = if has_tag(SECRET_PREFIXES) {
+    let is_long = if tags.last()?.ends_with("key") || has_tag(SECRET_PREFIXES) {
         first_run >= 20 || (body.len() >= 32 && !is_hex(body) && has_both_cases(body))
     } else {
         let is_mixed = has_both_cases(body) && body.contains(char::is_numeric);
         // A hash follows a hyphen in the name of many a file or an image.
-        (is_mixed && first_run >= 28) || (body.len() >= 40 && is_hex(body) && !token.contains('-'))
+        let is_of_long_runs = runs(body).all(|run| run.len() >= 20)
+            && !token.contains('-')
+            && body.contains(char::is_numeric);
+        let is_base64url =
+            body.len() >= 36 && runs(body).all(|run| run.len() < 8 || has_both_cases(run));
+        // Ids have a noun for a prefix more often than tokens do.
+        let is_abbreviated = tags.iter().all(|tag| {
+            tag.len() <= 4 && pronounced_bytes(tag) == 0 || !tag.contains(char::is_lowercase)
+        });
+        let shortest_of_one_case = if is_abbreviated { 32 } else { 40 };
+        (is_mixed && (first_run >= 28 || is_base64url))
+            || (is_of_long_runs && body.len() >= shortest_of_one_case)
     };
-    if tags.is_empty() || !is_long || has_tag(ID_PREFIXES) || !is_random(body) || is_masked(body) {
+    if !is_long || has_tag(ID_PREFIXES) || !is_random(body) || is_masked(body) {
         return None;
     }
     let rest = &word[token.len()..];

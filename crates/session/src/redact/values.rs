@@ -1,6 +1,7 @@
 //! Finds where a value ends, in quotes or bare, and where the next line's content begins.
 
-use super::shape::{Shape, has_both_cases, is_random, runs};
+use super::shape::{Shape, has_both_cases, is_among, is_random, runs, words};
+use super::vocabulary::TYPE_ENDINGS;
 
 /// How much of a value is looked at. That bounds the work for each name in a hostile text.
 const MAX_JUDGED_BYTES: usize = 256;
@@ -84,7 +85,9 @@ impl<'a> Value<'a> {
     /// Its shape. Code has none that matters, and nor has a sentence.
     pub(super) fn shape(&self) -> Shape {
         let is_harmless = match self.quote {
-            None => is_code(self.text) || self.after.starts_with('…'),
+            None => {
+                is_code(self.text) || is_required_type(self.text) || self.after.starts_with('…')
+            }
             Some('`') => is_code(self.text) || self.text.contains(' '),
             Some(_) => is_sentence(self.text),
         };
@@ -152,6 +155,14 @@ fn is_code(text: &str) -> bool {
         && runs(path).all(is_name)
 }
 
+/// Whether the text is a type with the `!` of GraphQL, Swift or Kotlin, such as `String!`.
+fn is_required_type(text: &str) -> bool {
+    let name = text.trim_matches(['[', ']', '!', '?']);
+    text.ends_with('!')
+        && name.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && words(name).last().is_some_and(|last| is_among(TYPE_ENDINGS, last))
+}
+
 /// Whether the text is a message or a label. A passphrase has no capital and no full stop.
 fn is_sentence(text: &str) -> bool {
     let mut words = text.split(' ');
@@ -196,6 +207,9 @@ pub(super) fn without_gutter(line: &str) -> &str {
 /// The text from the content of the next line on, if it begins at the end of a line.
 pub(super) fn next_line(text: &str) -> Option<&str> {
     let text = skip_blanks(text);
+    if !text.starts_with(['\n', '\r', '\\']) {
+        return None;
+    }
     let breaks = ["\n", "\r\n", "\\n", "\\\\n", "\\\n"];
     let line = breaks.iter().find_map(|line_break| text.strip_prefix(line_break))?;
     Some(skip_blanks(without_gutter(line)))

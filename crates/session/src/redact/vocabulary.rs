@@ -5,7 +5,7 @@ pub(super) type Words = &'static [&'static str];
 
 /// Every English name of a credential holds one of these.
 pub(super) const PARTS_OF_NAMES: Words = &[
-    "pass", "pwd", "pswd", "_pw", "pw=", "pw:", "pw ", "pw\"", "secret", "token", "key", "cred", "auth", "psk", "salt", "pepper", "hmac",
+    "pass", "pwd", "psw", "_pw", "pw=", "pw:", "pw ", "pw\"", "secret", "token", "key", "cred", "auth", "psk", "salt", "pepper", "hmac",
     "_pat", "sessid", "sessionid", "session=", ".sid", "mnemonic", "phrase", "licen",
 ];
 
@@ -14,7 +14,8 @@ pub(super) const PASSWORD_TRANSLATIONS: Words = &[
     "passwort", "kennwort", "mot de passe", "mdp", "contrase", "clave", "senha", "palavra-passe",
     "parola", "wachtwoord", "hasło", "heslo", "lösenord", "passord", "adgangskode", "salasana", "jelsz",
     "ifre", "sandi", "mật khẩu", "арол", "密码", "密碼", "口令", "パスワード", "비밀번호", "비번", "암호",
-    "पासवर्ड", "المرور", "סיסמ", "รหัสผ่าน",
+    "पासवर्ड", "المرور", "סיסמ", "รหัสผ่าน", "ωδικ", "رمز", "lozink", "geslo", "slaptažod", "laluan",
+    "পাসওয়ার্ড", "nenosiri", "lykilorð",
 ];
 
 /// "Key" and "token" in other languages.
@@ -23,9 +24,39 @@ pub(super) const KEY_TRANSLATIONS: Words = &[
     "金鑰", "令牌", "キー", "トークン", "토큰", "키",
 ];
 
+/// What stands near a password that is not called one: an account, a service, or a usual flag.
+pub(super) const LOGIN_WORDS: Words = &[
+    "user ", "user:", "user=", "user\"", "username", "admin", "root", "login", "logon", "log in", "sign in", "signin", "account", "conn.", "connect", "bind", "proxy=", "unlock",
+    "crypt", "localhost", "smtp", "imap", "ftp", "ldap", "sql", "redis", "wifi", "ssid", " -p", " -u ", " -w ",
+    " -a ", " -k ", " /p ", "basic ", "echo '",
+];
+
+/// Words in the name of a function that sets up a service's client.
+pub(super) const CLIENT_WORDS: Words = &[
+    "client", "api", "sdk", "service", "connect", "connection", "init", "initialize", "configure", "setup",
+    "login", "auth", "authenticate", "authorize", "credential", "credentials", "bot", "sign", "encrypt", "decrypt",
+];
+
+/// Words that call the value after them an id, a digest or something else that anyone may see.
+pub(super) const PUBLIC_THINGS: Words = &[
+    "id", "uuid", "guid", "uid", "kid", "sid", "cid", "etag", "hash", "integrity", "signature", "thumbprint",
+    "serial", "nonce", "commit", "revision", "rev", "tag", "branch", "build", "release", "image", "container",
+    "pod", "job", "run", "request", "trace", "span", "transaction", "tx", "order", "tenant", "project", "bucket",
+    "model", "class", "user", "username", "login", "challenge", "state", "cert", "certificate", "pubkey", "iv",
+    "session", "account", "zone", "workspace", "folder", "sheet", "document", "channel", "wallet", "price", "oid", "jti", "topic", "h1", "md5", "sha1", "sha256", "sha512",
+];
+
+/// Words in the segment of a URL's path that comes before a key.
+pub(super) const KEY_SEGMENTS: Words =
+    &["key", "apikey", "token", "secret", "password", "hook", "hooks", "webhook", "webhooks", "push", "ping", "heartbeat"];
+
+/// The last words of the names of types.
+pub(super) const TYPE_ENDINGS: Words =
+    &["string", "int", "boolean", "id", "data", "input", "payload", "field", "label", "view", "token", "type"];
+
 /// A word that ends in one of these names a password, as `PGPASSWORD` does.
 pub(super) const PASSWORD_ENDINGS: Words = &[
-    "password", "passwd", "passphrase", "passcode", "pwd", "pswd", "storepass", "keypass", "requirepass",
+    "password", "passwd", "passphrase", "passcode", "pwd", "psw", "pswd", "storepass", "keypass", "requirepass",
     "sshpass", "dbpass", "rootpw", "bindpw", "masterauth", "mnemonic", "psk",
 ];
 
@@ -39,7 +70,7 @@ pub(super) const KINDS_OF_KEY: Words = &[
 
 /// Words that may name a credential, and often name something else.
 pub(super) const WEAK_NAMES: Words = &[
-    "key", "keys", "tokens", "secrets", "passwords", "salt", "pepper", "hmac", "pat", "sid", "session",
+    "key", "keys", "keyfile", "tokens", "secrets", "passwords", "salt", "pepper", "hmac", "pat", "sid", "session",
     "sessionid", "jsessionid", "phpsessid", "license", "licence",
 ];
 
@@ -49,6 +80,7 @@ pub(super) const HARMLESS_KINDS: Words = &[
     "sort", "partition", "row", "object", "s3", "dedup", "lock", "websocket", "page", "next", "continuation",
     "pagination", "sync", "cursor", "proxy", "fastcgi", "uwsgi", "grpc", "render", "first", "second",
     "unexpected", "eos", "bos", "pad", "unk", "sep", "cls", "mask", "start", "stop", "end", "special",
+    "color", "colour", "design", "spacing", "theme",
 ];
 
 /// Words at the end of a name that only say which credential it is, or how it is encoded.
@@ -99,7 +131,7 @@ pub(super) const PLAIN_WORDS: Words = &[
 pub(super) const TECHNICAL_TERMS: Words = &[
     "base32", "base58", "base64", "base64url", "b64", "b64encode", "b64decode", "utf8", "md5", "sha1", "sha256",
     "sha384", "sha512", "argon2", "argon2i", "argon2id", "pbkdf2", "aes128", "aes256", "chacha20", "ed25519",
-    "x25519", "secp256k1", "p256", "hs256", "hs512", "rs256", "es256", "x509", "pkcs8", "pkcs12", "oauth2", "auth0",
+    "x25519", "curve25519", "secp256k1", "p256", "hs256", "hs512", "rs256", "es256", "x509", "pkcs8", "pkcs12", "oauth2", "auth0",
     "fido2", "2fa", "wpa2", "u8", "u32", "u64", "i32", "i64", "uint8", "int32", "int64", "uint256", "bytes32",
     "erc20", "s3", "ec2", "k8s", "i18n", "e2e", "ipv4", "ipv6", "uuid4", "v1", "v2", "v3", "v4", "128", "256", "512",
 ];
@@ -145,4 +177,4 @@ pub(super) const ID_PREFIXES: Words = &[
 
 /// Parts of a token's prefix that say that it is a credential.
 pub(super) const SECRET_PREFIXES: Words =
-    &["sk", "pat", "api", "key", "apikey", "secret", "token", "tok", "live", "private"];
+    &["sk", "pat", "api", "key", "apikey", "secret", "token", "tok", "live", "prod", "private"];
