@@ -373,7 +373,8 @@ pub(super) fn is_secret(name: &Name<'_>, link: Link, value: &Value<'_>) -> bool 
     let is_option = !is_assigned
         && !is_passphrase
         && (text.starts_with('-') || text.trim_end_matches('=').contains(['=', ' ']));
-    if !is_long_enough || is_option {
+    let is_verdict = name.is_verb() && text.contains(' ');
+    if !is_long_enough || is_option || is_verdict {
         return false;
     }
     let is_written_out = value.quote.is_some_and(|quote| quote != '`');

@@ -26,7 +26,7 @@ pub(super) enum Cue {
     Manifest,
 }
 
-const SLOTS: usize = 1 << 12;
+const SLOTS: usize = 1 << 13;
 
 /// How many positions are looked up in one turn of the loop.
 const BLOCK: usize = 16;

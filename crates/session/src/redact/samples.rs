@@ -232,6 +232,7 @@ fn types_and_identifiers_survive_a_credentials_name() {
         "login(password: String!, secret: SecretInput!)",
         "--color-token: blue500; the gap token is space200",
         "Running pass: LoopUnroll2Pass",
+        "Pass: \"all 5 checks ran\"",
     ]);
 }
 

@@ -18,7 +18,15 @@ const LENGTHS: RangeInclusive<usize> = 8..=32;
 pub(super) fn find(text: &str, mentions: &[Mention], found: &mut Vec<Secret>) {
     // How far the text has been searched, around words about logging in and around names.
     let mut searched = [0, 0];
-    for mention in mentions.iter().filter(|mention| mention.sense != Some(Sense::Weak)) {
+    // Code is full of `key`, but seldom has a word after it, as a configuration file or a sentence does.
+    let is_telling = |mention: &&Mention| {
+        mention.sense != Some(Sense::Weak)
+            || matches!(
+                text.as_bytes()[mention.range.end..],
+                [b' ', b'\'' | b'"' | b'0'..=b'9' | b'A'..=b'Z', ..]
+            )
+    };
+    for mention in mentions.iter().filter(is_telling) {
         let done = &mut searched[usize::from(mention.is_sure())];
         let near = mention.surroundings(text);
         let mut from = near.start.max(*done);
@@ -88,7 +96,7 @@ fn is_password(text: &str, value: &str, mention: &Mention) -> bool {
     } else {
         let is_last_word =
             lead.joint.ends_with([' ', '\'']) && !lead.is_assignment() && value.ends_line();
-        lead.sets_value_off()
+        (lead.sets_value_off() && mention.range.start < start)
             || (is_last_word && matches!(mention.sense, Some(Sense::Password | Sense::Secret)))
     };
     let is_assigned_to_mention =
@@ -124,9 +132,7 @@ fn style_of(value: &str) -> Option<Style> {
     let is_path = value.contains('/') || value.matches(['.', '-', '_']).count() > 2;
     if is_path || !has_both_cases(value) || value.starts_with("0x") {
         None
-    } else if has_password_symbol(value) {
-        Some(Style::Decorated)
-    } else if is_word_and_jumble(value) {
+    } else if has_password_symbol(value) || is_word_and_jumble(value) {
         Some(Style::Decorated)
     } else if !value.contains(['_', '.']) && runs(value).any(is_scrambled) {
         Some(Style::Scrambled)

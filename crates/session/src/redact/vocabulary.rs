@@ -14,7 +14,7 @@ pub(super) const PASSWORD_TRANSLATIONS: Words = &[
     "passwort", "kennwort", "mot de passe", "mdp", "contrase", "clave", "senha", "palavra-passe",
     "parola", "wachtwoord", "hasło", "heslo", "lösenord", "passord", "adgangskode", "salasana", "jelsz",
     "ifre", "sandi", "mật khẩu", "арол", "密码", "密碼", "口令", "パスワード", "비밀번호", "비번", "암호",
-    "पासवर्ड", "المرور", "סיסמ", "รหัสผ่าน", "ωδικ", "رمز", "lozink", "geslo", "slaptažod", "laluan",
+    "पासवर्ड", "المرور", "كلمة السر", "סיסמ", "รหัสผ่าน", "ωδικ", "رمز", "lozink", "geslo", "slaptažod", "laluan",
     "পাসওয়ার্ড", "nenosiri", "lykilorð",
 ];
 
@@ -26,7 +26,7 @@ pub(super) const KEY_TRANSLATIONS: Words = &[
 
 /// What stands near a password that is not called one: an account, a service, or a usual flag.
 pub(super) const LOGIN_WORDS: Words = &[
-    "user ", "user:", "user=", "user\"", "username", "admin", "root", "login", "logon", "log in", "sign in", "signin", "account", "conn.", "connect", "bind", "proxy=", "unlock",
+    "user ", "user:", "user=", "user\"", "username", "admin", "root", "login", "logon", "log in", "sign in", "signin", "account", "conn.", "connect", "bind", "proxy=", "unlock", "sudo", "identify",
     "crypt", "localhost", "smtp", "imap", "ftp", "ldap", "sql", "redis", "wifi", "ssid", " -p", " -u ", " -w ",
     " -a ", " -k ", " /p ", "basic ", "echo '",
 ];
