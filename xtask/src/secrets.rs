@@ -34,7 +34,7 @@ pub(crate) fn run(segue: &Segue, data: &Path) -> Result<()> {
     let shared = fs::read_to_string(&path).with_context(|| path.display().to_string())?;
     score(segue, "eval/secrets.jsonl", &shared, &Target { leaks: 2, changes: 2 })?;
     let own = OWN_SET.replace('¦', "");
-    score(segue, "xtask/data/secrets.jsonl", &own, &Target { leaks: 3, changes: 0 })
+    score(segue, "xtask/data/secrets.jsonl", &own, &Target { leaks: 32, changes: 0 })
 }
 
 fn score(segue: &Segue, name: &str, set: &str, target: &Target) -> Result<()> {
