@@ -85,7 +85,8 @@ fn is_key(text: &str, range: &Range<usize>, mentions: &[Mention]) -> bool {
     let is_expected = is_given_to_program(&lead, value.text)
         || is_offered(&lead, &value)
         || before.iter().rev().take(4).filter(is_near).any(|mention| {
-            let gap = &text[mention.range.end..range.start];
+            // A long name may run into the value.
+            let Some(gap) = text.get(mention.range.end..range.start) else { return false };
             (mention.sense.is_some() || (gap.len() <= MAX_LOGIN_GAP_BYTES && !gap.contains('\n')))
                 && is_meant(mention.is_sure(), gap, &lead, &value)
         })

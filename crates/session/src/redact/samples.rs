@@ -278,7 +278,7 @@ const PIECES: &[&str] = &[
     "password", "API_KEY", "token", "secret", "value", "name", "пароль", "密码", "키", "kind: Secret\ndata:\n  a",
     "=", ":", ": ", " ", " is ", "\n", "\\", "\\n", "\"", "'", "`", "“", "「", ",", "|", "(", ")", "<", ">", "</", "**",
     "$", "{", "%", "@", "://", "-", "_", ".", "é", "→", "1", "hunter2", "abcd ", "q7Xk29mzP4vw8rTb3nhc", "ghp_", "sk-",
-    " values ", "-----BEGIN PRIVATE KEY-----",
+    " values ", "admin", " -p", "Walrus!22", "-----BEGIN PRIVATE KEY-----",
 ];
 
 proptest! {
