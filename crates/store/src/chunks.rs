@@ -24,6 +24,8 @@ impl Store {
         ordinal: u32,
         chunk: &impl Serialize,
     ) -> Result<()> {
+        // Otherwise that would later take this answer for one from under older rules, and delete it.
+        self.redo_memories()?;
         let drop_later = "DELETE FROM chunks WHERE (name, reader) = (?, ?) AND ordinal >= ?";
         let add = "INSERT INTO chunks SELECT ?1, ?2, ?3, ?4 WHERE NOT EXISTS (SELECT 1 FROM forgotten WHERE name = ?1)";
         let reader = reader.cast_signed();

@@ -219,3 +219,15 @@ fn a_models_proposals_wait_for_review_and_are_made_once() {
     );
     assert_eq!((distill()["memories"].take(), model.requests().len()), (json!([]), 1));
 }
+
+#[test]
+fn the_first_answers_in_a_new_store_are_not_paid_for_twice() {
+    let (world, model) = (World::new(), Endpoint::new(|_| notes()));
+    let story = story(&world);
+    world.write("elsewhere.jsonl", story.text());
+    story.delete();
+    for command in ["handoff", "distill"] {
+        world.json(&[command, "elsewhere.jsonl", "--llm", &model.address]);
+    }
+    assert_eq!(model.requests().len(), 1);
+}
